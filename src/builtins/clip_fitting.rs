@@ -11,6 +11,7 @@ use crate::check::Checker;
 use crate::check::tree::{Expr, literal};
 use crate::diagnostic::{Diagnostic, suggest};
 use crate::intrinsics::poses::listed;
+use crate::motion::extent::Extent;
 use crate::rig::editing::{Markers, Matching, Pairing};
 use crate::rig::{Clip, Pose};
 use crate::source::Span;
@@ -198,6 +199,25 @@ fn contacts(clip: Arc<Clip>, feet: Option<Vec<Arc<str>>>) -> Outcome<Vec<Contact
     Ok(contacts.collect())
 }
 
+static POSITIONS: LazyLock<Native> =
+    LazyLock::new(|| Native { params: vec!["markers", "time", "names"], ..Native::new(positions) });
+
+static EXTENT: LazyLock<Native> = LazyLock::new(|| {
+    Native::new(|markers: Arc<Markers>, frame_time: f64| {
+        Extent::of_recording(markers.duration(), frame_time, true)
+    })
+});
+
+fn positions(markers: Arc<Markers>, time: Seconds, names: Option<Vec<Arc<str>>>) -> Outcome<Vec<DVec3>> {
+    let chosen: Vec<usize> = match names {
+        Some(names) => {
+            names.iter().map(|name| marker_called(&markers, name, "names")).collect::<Outcome<_>>()?
+        }
+        None => (0..markers.trajectories.len()).collect(),
+    };
+    Ok(chosen.into_iter().filter_map(|marker| markers.place(&markers.trajectories[marker], time.0)).collect())
+}
+
 pub(super) fn declare(table: &mut Table) {
     table
         .add(
@@ -247,17 +267,12 @@ fn declare_markers(table: &mut Table) {
             "Where the markers that are seen at a time are: all of them, or those in `names`.",
             "for p in positions(load(\"take.csv\")) { push; translate(p); sphere(0.02); pop }",
         )
-        .pure(|markers: Arc<Markers>, time: Seconds, names: Option<Vec<Arc<str>>>| -> Outcome<Vec<DVec3>> {
-            let chosen: Vec<usize> = match names {
-                Some(names) => {
-                    names.iter().map(|name| marker_called(&markers, name, "names")).collect::<Outcome<_>>()?
-                }
-                None => (0..markers.trajectories.len()).collect(),
-            };
-            Ok(chosen
-                .into_iter()
-                .filter_map(|marker| markers.place(&markers.trajectories[marker], time.0))
-                .collect())
+        .generic::<(Arc<Markers>, Seconds, Option<Vec<Arc<str>>>)>(|checker, mut args, span| {
+            let (markers, time, names) = (args.remove(0), args.remove(0), args.remove(0));
+            checker.with_shared(markers, span, |checker, markers| {
+                let extent = Expr::native(&EXTENT, vec![markers.clone(), checker.frame_time(span)], span);
+                Expr::native(&POSITIONS, vec![markers, time.playing(extent), names], span)
+            })
         });
     table
         .add(

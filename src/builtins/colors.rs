@@ -1,6 +1,7 @@
 //! Making colours. The CSS names are values that the checker looks up itself.
 
 use super::Table;
+use crate::check::table::Scale;
 use crate::check::tree::{Expr, Kind};
 use crate::motion::color::Color;
 use crate::value::Type;
@@ -13,6 +14,7 @@ pub(super) fn declare(table: &mut Table) {
             "A colour from sRGB components and opacity, each in 0..1. Every CSS colour name is a value too.",
             "rgb(1, 0, 0) == red",
         )
+        .on(Scale::Channel, &["r", "g", "b", "a"])
         .generic::<(f64, f64, f64, f64)>(|_, parts, span| Expr::new(Kind::Pack(parts), Type::Color, span));
     table
         .add(
@@ -20,5 +22,7 @@ pub(super) fn declare(table: &mut Table) {
             "A colour from a hue, which is an angle, and the rest in 0..1.",
             "hsl(120deg, 1, 0.5) ~= lime",
         )
+        .on(Scale::Angle, &["hue"])
+        .on(Scale::Share, &["saturation", "lightness", "a"])
         .pure(Color::from_hsl);
 }

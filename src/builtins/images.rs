@@ -1,18 +1,20 @@
 //! Images as values, and as textures.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::Table;
 use crate::check::Checker;
 use crate::check::tree::{Expr, literal};
 use crate::diagnostic::Diagnostic;
 use crate::formats::image_sequence::ImageSequence;
-use crate::scene::{Canvas, Material, Picture};
+use crate::ir::Effects;
+use crate::motion::extent::Extent;
+use crate::scene::{Canvas, Material, Pass, Picture};
 use crate::source::Span;
 use crate::value::{Object, ObjectKind};
-use crate::vm::Fault;
 use crate::vm::data::Named;
+use crate::vm::{Fault, Native};
 
 type Image = Arc<ImageSequence>;
 
@@ -30,12 +32,24 @@ impl Named for ImageSequence {
     const KIND: ObjectKind = ObjectKind { name: "image", blends: false };
 }
 
+static TEXTURE: LazyLock<Native> = LazyLock::new(|| {
+    let texture = Native::new(|canvas: &mut Canvas, image: Image, index: f64| {
+        let picture = image.picture(index).map_err(|message| Fault::new(message).arg("image"));
+        picture.map(|picture| set_texture(canvas, Some(picture)))
+    });
+    Native { params: vec!["image", "index"], wants_finite: true, ..texture.with(Effects::DRAWS) }
+});
+
+static EXTENT: LazyLock<Native> = LazyLock::new(|| {
+    Native::new(|image: Image| match image.frames() {
+        1 => Extent::up_to(f64::NEG_INFINITY),
+        frames => Extent::up_to(frames as f64),
+    })
+});
+
 pub(super) fn load(checker: &mut Checker, path: &Path, span: Span) -> Result<Expr, Diagnostic> {
     let image = ImageSequence::open(path).map_err(Diagnostic::error)?;
     image.paths().filter(|file| *file != path).for_each(|file| checker.watch(file.into()));
-    if image.frames() > 1 {
-        checker.note_ending(Expr::number(image.frames() as f64, span));
-    }
     Ok(literal(Arc::new(image), span))
 }
 
@@ -48,9 +62,12 @@ pub(super) fn declare(table: &mut Table) {
              picture at this `index`, counting from 0 and holding at both ends.",
             "texture(load(\"earth.jpg\"))\nsphere()",
         )
-        .style(|canvas: &mut Canvas, image: Image, index: f64| {
-            let picture = image.picture(index).map_err(|message| Fault::new(message).arg("image"));
-            picture.map(|picture| set_texture(canvas, Some(picture)))
+        .generic::<(Image, f64)>(|checker, mut args, span| {
+            let (image, index) = (args.remove(0), args.remove(0));
+            checker.with_shared(image, span, |checker, image| {
+                let index = index.playing(Expr::native(&EXTENT, vec![image.clone()], span));
+                checker.look(&TEXTURE, Pass::Draw, vec![image, index], span)
+            })
         });
     table
         .add("texture()", "Goes back to drawing with no texture.", "texture(); cube()")

@@ -7,6 +7,7 @@ use glam::{DAffine3, DVec3};
 use super::Table;
 use super::meshes::builder;
 use crate::check::Checker;
+use crate::check::table::Scale;
 use crate::check::tree::Expr;
 use crate::diagnostic::Diagnostic;
 use crate::ir::Effects;
@@ -71,7 +72,7 @@ pub(super) fn declare(table: &mut Table) {
              roll and `|` turns back; `[ ]` enclose a branch; `!` multiplies the width by `taper`; `L` calls the \
              function `leaf`. It draws lit tubes, or thin lines with no `width`. `upto` grows it, from 0 to 1.",
             "turtle(rewrite(\"F\", (F: \"F[+F]F[-F]F\"), 3), angle: 25deg, step: 0.1)",
-        )
+        ).on(Scale::Angle, &["angle"]).on(Scale::Share, &["upto"])
         .generic::<(Arc<str>, f64, f64, Option<f64>, f64, f64, Option<Leaf>)>(|checker, mut args, span| {
             let leaf = args.split_off(6).remove(0);
             let has_leaves = leaf.ty != Type::Nothing;

@@ -25,12 +25,14 @@ pub(super) fn declare(table: &mut Table) {
         .generic::<(Typed,)>(count);
     table
         .add("sum(list)", "The sum of some numbers.", "sum([1, 2, 3]) == 6")
+        .like(&["list"])
         .pure(|list: Vec<f64>| total(&list, 0.0));
     table
         .add("sum(list)", "The sum of some vectors.", "sum([(1, 0), (0, 2)]) == (1, 2)")
         .pure(|list: Vec<DVec3>| total(&list, DVec3::ZERO));
     table
         .add("mean(list)", "The average of some numbers.", "mean([1, 2, 6]) == 3")
+        .like(&["list"])
         .pure(|list: Vec<f64>| first(&list, "mean").map(|_| total(&list, 0.0) / list.len() as f64));
     table
         .add("mean(list)", "The centre of some points.", "mean([(0, 0), (2, 4)]) == (1, 2)")
@@ -53,7 +55,7 @@ pub(super) fn declare(table: &mut Table) {
             "max([(1, 5), (2, 4)]) == (2, 5)",
         ),
     ] {
-        table.add(signature, doc, example).pure(move |list: Vec<f64>| {
+        table.add(signature, doc, example).like(&["list"]).pure(move |list: Vec<f64>| {
             first(&list, word).map(|first| list.iter().fold(first, |a, b| op.apply(a, *b)))
         });
         table.add(signature, "That corner of the box around some points.", vector_example).pure(

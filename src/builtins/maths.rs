@@ -6,6 +6,7 @@ use glam::DVec3;
 
 use super::Table;
 use crate::check::mix::mix;
+use crate::check::table::Scale;
 use crate::check::tree::Expr;
 use crate::ir::{BinaryOp, UnaryOp};
 use crate::value::Typed;
@@ -29,7 +30,8 @@ pub(super) fn declare(table: &mut Table) {
         ("exp(x)", UnaryOp::Exp, "e to the power `x`.", "exp(1) ~= 2.7182818"),
         ("log(x)", UnaryOp::Log, "The natural logarithm.", "log(exp(2)) ~= 2"),
     ] {
-        table.add(signature, doc, example).unary::<f64>(op);
+        let phase: &[&str] = if signature.contains("angle") { &["angle"] } else { &[] };
+        table.add(signature, doc, example).on(Scale::Phase, phase).unary::<f64>(op);
     }
     table
         .add(
@@ -37,9 +39,11 @@ pub(super) fn declare(table: &mut Table) {
             "The angle from the x axis to the point (x, y), in -pi..pi.",
             "atan2(1, -1) ~= 135deg",
         )
+        .alike(&["y", "x"])
         .binary::<f64>(BinaryOp::Atan2);
     table
         .add("degrees(angle)", "Radians as degrees.", "degrees(pi / 2) == 90")
+        .on(Scale::Angle, &["angle"])
         .script::<(f64,), f64>("angle / pi * 180");
     rounding(table);
     ranges(table);
@@ -69,7 +73,8 @@ fn rounding(table: &mut Table) {
             "round((1.4, 1.6)) == (1, 2)",
         ),
     ] {
-        table.add(of_number, doc, example).unary::<f64>(op);
+        let entry = table.add(of_number, doc, example);
+        if op == UnaryOp::Sign { entry } else { entry.like(&["x"]) }.unary::<f64>(op);
         table.add(of_vector, EACH, vector_example).unary::<DVec3>(op);
     }
     table.add("fract(x)", "`x - floor(x)`.", "fract(-0.25) == 0.75").script::<(f64,), f64>("x - floor(x)");
@@ -77,22 +82,34 @@ fn rounding(table: &mut Table) {
 }
 
 fn ranges(table: &mut Table) {
-    table.add("min(a, b)", "The smaller number.", "min(3, 2) == 2").binary::<f64>(BinaryOp::Min);
+    table
+        .add("min(a, b)", "The smaller number.", "min(3, 2) == 2")
+        .like(&["a", "b"])
+        .binary::<f64>(BinaryOp::Min);
     table
         .add("min(a, b, c)", "The smallest of three.", "min(3, 2, 5) == 2")
+        .like(&["a", "b", "c"])
         .script::<(f64, f64, f64), f64>("min(min(a, b), c)");
     table
         .add("min(a, b)", "The smaller of each part.", "min((1, 5), (2, 4)) == (1, 4)")
         .binary::<DVec3>(BinaryOp::Min);
-    table.add("max(a, b)", "The larger number.", "max(3, 2) == 3").binary::<f64>(BinaryOp::Max);
     table
-        .add("max(a, b, c)", "The largest of three.", "max(3, 2, 5) == 5")
-        .script::<(f64, f64, f64), f64>("max(max(a, b), c)");
+        .add("max(a, b)", "The larger number.", "max(3, 2) == 3")
+        .like(&["a", "b"])
+        .binary::<f64>(BinaryOp::Max);
+    table.add("max(a, b, c)", "The largest of three.", "max(3, 2, 5) == 5").like(&["a", "b", "c"]).script::<(
+        f64,
+        f64,
+        f64,
+    ), f64>(
+        "max(max(a, b), c)",
+    );
     table
         .add("max(a, b)", "The larger of each part.", "max((1, 5), (2, 4)) == (2, 5)")
         .binary::<DVec3>(BinaryOp::Max);
     table
         .add("clamp(x, lo = 0, hi = 1)", "`x`, kept between `lo` and `hi`.", "clamp(7, 0, 5) == 5")
+        .like(&["x", "lo", "hi"])
         .script::<(f64, f64, f64), f64>("min(max(x, lo), hi)");
     table
         .add("clamp(v, lo, hi)", "A point, kept inside a box.", "clamp((7, -1), (0, 0), (5, 5)) == (5, 0)")
@@ -111,6 +128,7 @@ fn ranges(table: &mut Table) {
             "Rises from 0 to 1 as `x` goes from `lo` to `hi`, flat at both ends.",
             "smoothstep(2, 4, 2.5) == 0.15625",
         )
+        .alike(&["lo", "hi", "x"])
         .script::<(f64, f64, f64), f64>(
             "t = if lo == hi { if x < lo { 0 } else { 1 } } else { clamp((x - lo) / (hi - lo)) }
              t * t * (3 - 2 * t)",
@@ -121,9 +139,13 @@ fn ranges(table: &mut Table) {
             "Where `x` lands when one span is stretched onto another. It is not clamped.",
             "remap(5, 0, 10, 100, 200) == 150",
         )
+        .alike(&["x", "from_lo", "from_hi"])
+        .like(&["to_lo", "to_hi"])
         .script::<(f64, f64, f64, f64, f64), f64>("mix(to_lo, to_hi, (x - from_lo) / (from_hi - from_lo))");
     table
         .add("remap(x, from, to)", "The same with two ranges.", "remap(5, 0..10, 100..200) == 150")
+        .alike(&["x", "from"])
+        .like(&["to"])
         .script::<(f64, std::ops::Range<f64>, std::ops::Range<f64>), f64>(
             "remap(x, from.start, from.end, to.start, to.end)",
         );

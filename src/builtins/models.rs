@@ -10,6 +10,7 @@ use crate::diagnostic::{Diagnostic, suggest};
 use crate::formats::model;
 use crate::formats::model::Report;
 use crate::intrinsics::poses::{joint_names, position_among};
+use crate::motion::extent::Extent;
 use crate::motion::track::Repeat;
 use crate::rig::{Clip, Model};
 use crate::source::Span;
@@ -87,10 +88,9 @@ static PLAY: LazyLock<Native> = LazyLock::new(|| {
 });
 
 /// A one-shot shows its last pose; a loop leaves that out, as it is its first again.
-static FRAMES_NEEDED: LazyLock<Native> = LazyLock::new(|| {
-    Native::new(|clip: Arc<Clip>, fps: f64, Word(Replay(repeat)): Word<Replay>| {
-        // Files round their times, which must not add a frame.
-        (clip.duration * fps - 0.01).ceil() + f64::from(repeat == Repeat::Hold)
+static EXTENT: LazyLock<Native> = LazyLock::new(|| {
+    Native::new(|clip: Arc<Clip>, frame_time: f64, Word(Replay(repeat)): Word<Replay>| {
+        Extent::of_recording(clip.duration, frame_time, repeat == Repeat::Hold)
     })
 });
 
@@ -99,13 +99,13 @@ fn choose(checker: &mut Checker, native: &'static Native, args: Vec<Expr>, span:
     checker.once(Expr::native(native, args, span))
 }
 
-fn play(checker: &mut Checker, args: Vec<Expr>, span: Span) -> Expr {
-    // A default argument has the place of the whole call.
-    if args[1].span == span {
-        let fps = checker.as_frames(Expr::number(1.0, span));
-        checker.note_ending(Expr::native(&FRAMES_NEEDED, vec![args[0].clone(), fps, args[2].clone()], span));
-    }
-    Expr::native(&PLAY, args, span)
+fn play(checker: &mut Checker, mut args: Vec<Expr>, span: Span) -> Expr {
+    let (clip, time, repeat) = (args.remove(0), args.remove(0), args.remove(0));
+    checker.with_shared(clip, span, |checker, clip| {
+        let extent =
+            Expr::native(&EXTENT, vec![clip.clone(), checker.frame_time(span), repeat.clone()], span);
+        Expr::native(&PLAY, vec![clip, time.playing(extent), repeat], span)
+    })
 }
 
 pub(super) fn declare(table: &mut Table) {

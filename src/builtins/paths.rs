@@ -6,6 +6,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3};
 
 use super::Table;
+use crate::check::table::Scale;
 use crate::intrinsics::nodes::move_pen;
 use crate::motion::blend::Channel;
 use crate::motion::path::{Path, PathError};
@@ -68,7 +69,7 @@ pub(super) fn declare(table: &mut Table) {
             "Draws a path as a line, or the first `upto` of its length. With no `width` the line is thin at any \
              distance. `controls` adds the points that shape it, joined in order.",
             "draw(bezier([(0, 0), (1, 2), (2, -1), (3, 1)]), upto: time, width: 0.05, controls: true)",
-        )
+        ).on(Scale::Share, &["upto"])
         .shape(draw);
 }
 

@@ -3,6 +3,7 @@
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
 use super::Table;
+use crate::check::table::Scale;
 use crate::intrinsics::nodes::move_pen;
 use crate::motion::color::Color;
 use crate::motion::rotation::look_rotation;
@@ -47,6 +48,7 @@ fn transforms(table: &mut Table) {
     ] {
         table
             .add(signature, doc, example)
+            .on(Scale::Angle, &["angle"])
             .transform(move |canvas: &mut Canvas, angle: f64| canvas.transform(turn(angle)));
     }
     table
@@ -138,6 +140,7 @@ fn styles(table: &mut Table) {
             "Multiplies the pen's opacity, so that a whole group fades.",
             "opacity(0.5); cube()",
         )
+        .on(Scale::Share, &["a"])
         .style(opacity);
     table
         .add(

@@ -6,6 +6,7 @@ use glam::{DQuat, DVec3};
 
 use super::Table;
 use crate::check::Checker;
+use crate::check::table::Scale;
 use crate::intrinsics::poses::{Joint, everywhere, find, finite, joint_names};
 use crate::rig::ik::{Goal, Method};
 use crate::rig::{Pose, ik};
@@ -114,6 +115,7 @@ pub(super) fn declare(table: &mut Table) {
             "The pose with a hinge turned further.",
             with_arm!("turned(pose(arm, elbow: 1).elbow, 0.5).elbow.angle == 1.5"),
         )
+        .on(Scale::Angle, &["by"])
         .pure(|joint: Arc<Joint>, by: f64| joint.turned_to(&[joint.turn().angle + by]));
     table
         .add(
@@ -121,6 +123,7 @@ pub(super) fn declare(table: &mut Table) {
             "The pose with a ball joint turned further, about its own axes.",
             with_arm!("turned(arm.hand, euler(x: 1)).hand.rotation ~= euler(x: 1)"),
         )
+        .on(Scale::Angle, &["by"])
         .pure(|joint: Arc<Joint>, by: DQuat| joint.turned_to(&(joint.turn().rotation * by).to_array()));
     table
         .add(

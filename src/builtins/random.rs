@@ -21,6 +21,7 @@ pub(super) fn declare(table: &mut Table) {
         .generic::<()>(|_, _, span| Expr::new(Kind::Draw, Type::NUMBER, span));
     table
         .add("random(lo, hi)", "A number from `lo` up to `hi`.", "random(5, 6) >= 5")
+        .like(&["lo", "hi"])
         .script::<(f64, f64), f64>("lo + (hi - lo) * random()");
     table
         .add("random(lo, hi)", "A point in a box.", "random((0, 2, 0), (1, 2, 1)).y == 2")
@@ -31,6 +32,7 @@ pub(super) fn declare(table: &mut Table) {
             "A number that depends only on the scene's seed and on `key`, which may be any value.",
             "random(key: 7) == random(key: 7)",
         )
+        .like(&["lo", "hi"])
         .pure(|machine: &mut Machine, lo: f64, hi: f64, key: Typed| {
             lo + (hi - lo) * random::unit(hash(machine, &key))
         });
@@ -62,6 +64,7 @@ pub(super) fn declare(table: &mut Table) {
             "Smooth noise in -1..1, with about one rise or fall per unit. With a `period` it repeats.",
             "noise(0.3, period: 4) ~= noise(4.3, period: 4)",
         )
+        .alike(&["x", "period"])
         .pure(|machine: &mut Machine, x: f64, period: Option<f64>| {
             Ok(noise1(x, positive(period)?, machine.seed()))
         });

@@ -23,6 +23,7 @@ static REPLACED: LazyLock<Native> =
 pub(super) fn declare(table: &mut Table) {
     table
         .add("sorted(list)", "The numbers from least to greatest.", "sorted([3, 1, 2]) == [1, 2, 3]")
+        .like(&["list"])
         .pure(|list: Vec<f64>| rising(&list).map(|at| list[at]).collect::<Vec<f64>>());
     table
         .add(

@@ -3,6 +3,7 @@
 use glam::{DMat3, DQuat, DVec3, DVec4};
 
 use super::Table;
+use crate::check::table::Scale;
 use crate::motion::rotation;
 use crate::motion::rotation::EulerOrder;
 use crate::vm::native::{Word, Words};
@@ -32,7 +33,7 @@ fn making(table: &mut Table) {
             "Three turns about fixed axes, in the order named, or about the moving axes if `intrinsic`. If the \
              order repeats an axis, as `zxz` does, the angles are those of the first, second and third turn.",
             "euler(z: 90deg) * (1, 0, 0) ~= (0, 1, 0)",
-        )
+        ).on(Scale::Angle, &["x", "y", "z"])
         .pure(|x: f64, y: f64, z: f64, Word(order): Word<EulerOrder>, intrinsic: bool| {
             rotation::euler(DVec3::new(x, y, z), order, intrinsic)
         });
@@ -42,6 +43,7 @@ fn making(table: &mut Table) {
             "The same with the three angles in a vector, as `to_euler` gives them.",
             "euler((0, 90deg, 0)) ~= euler(y: 90deg)",
         )
+        .on(Scale::Angle, &["angles"])
         .pure(|angles: DVec3, Word(order): Word<EulerOrder>, intrinsic: bool| {
             rotation::euler(angles, order, intrinsic)
         });
@@ -50,7 +52,7 @@ fn making(table: &mut Table) {
             "axis_angle(axis, angle)",
             "A turn about an axis of any length, anticlockwise as seen from its tip. A zero axis turns nothing.",
             "axis_angle((1, 1, 1), 120deg) * (1, 0, 0) ~= (0, 1, 0)",
-        )
+        ).on(Scale::Angle, &["angle"])
         .pure(rotation::axis_angle);
     table
         .add(

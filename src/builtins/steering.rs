@@ -7,6 +7,7 @@ use glam::DVec3;
 
 use super::Table;
 use crate::check::Checker;
+use crate::check::table::Scale;
 use crate::check::tree::Expr;
 use crate::ir::BinaryOp;
 use crate::sim::steering::Neighbourhood;
@@ -45,7 +46,7 @@ fn towards_and_away(table: &mut Table) {
             "Whether a point is within `range`, and within a view `angle` wide around the actor's heading, edges included.",
             "actor guard { state alert = false; rules { self.alert = can_see((0, 0, 5), range: 10, angle: 90deg) } }\n\
              at(guard.alert, frame: 1) == true",
-        )
+        ).on(Scale::Angle, &["angle"])
         .script::<(DVec3, f64, f64), bool>(
             "sight = point - self.position; away = length(sight)
              away <= range and dot(sight, normalize(self.heading)) >= away * (cos(clamp(angle, 0, tau) / 2) - 1e-12)",

@@ -5,6 +5,7 @@ use std::f64::consts::PI;
 use glam::{DVec3, Vec3};
 
 use super::Table;
+use crate::check::table::Scale;
 use crate::motion::color::Color;
 use crate::scene::{Camera, Canvas, Lamp, Projection, Sun};
 use crate::value::show_number;
@@ -52,6 +53,7 @@ pub(super) fn declare(table: &mut Table) {
         });
     table
         .add("ambient(k)", "How much light reaches every surface, from 0 to 1.", "ambient(0.4); sphere()")
+        .on(Scale::Share, &["k"])
         .style(|canvas: &mut Canvas, k: f64| canvas.scene.lighting.ambient = Some(k.clamp(0.0, 1e6) as f32));
 }
 

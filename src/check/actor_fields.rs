@@ -39,6 +39,26 @@ impl Checker {
         }
     }
 
+    /// A state that starts as a plain number counts what is first assigned to it, as in `self.born = frame`.
+    pub(super) fn take_unit_of_state(
+        &mut self,
+        actor: ActorId,
+        field: usize,
+        target: Span,
+        ty: &Type,
+        value: &Expr,
+    ) {
+        self.check_alike(&Expr::nothing(target).typed(ty.clone()), value);
+        let is_clock = matches!(self.quote(value.span), "frame" | "time") && value.ty != Type::NUMBER;
+        if is_clock
+            && self.field_type(actor, field) == Type::NUMBER
+            && self.actors[actor.0].fields[field].span.is_some()
+        {
+            self.actors[actor.0].fields[field].ty = Some(value.ty.passed());
+            self.actors[actor.0].is_stale = true;
+        }
+    }
+
     pub(super) fn has_field(&self, actor: ActorId, name: &ast::Name) -> bool {
         self.actors[actor.0].field(name).is_some()
             || DERIVED.contains(&&*name.text)

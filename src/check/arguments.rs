@@ -4,10 +4,10 @@ use super::Checker;
 use super::tree::{Expr, literal};
 use crate::diagnostic::{Diagnostic, suggest};
 use crate::intrinsics::text;
-use crate::source::Span;
+use crate::source::{PRELUDE, Span};
 use crate::syntax::ast;
 use crate::syntax::ast::ExprKind;
-use crate::value::{Ref, Type, Unit, Value};
+use crate::value::{Ref, Type, Value};
 use crate::vm::native::Accepts;
 
 /// For each parameter, given as its name and whether it is required, the index of its argument.
@@ -179,29 +179,13 @@ impl Checker {
 
     /// `value`, if it has the type that `what` must have.
     pub fn conform(&mut self, value: Expr, wanted: &Type, what: &str) -> Expr {
+        match self.wrong_unit(&value, wanted, what).filter(|_| value.ty.fits(wanted)) {
+            Some(error) if error.is_error() => return self.fail(error),
+            Some(warning) if value.span.file != PRELUDE => self.report(warning),
+            _ => {}
+        }
         let (span, quoted) = (value.span, self.quote(value.span));
         let error = match (&value.ty, wanted) {
-            (Type::Number(Unit::Seconds), Type::Number(Unit::Frames))
-            | (Type::Range(Unit::Seconds), Type::Range(Unit::Frames)) => {
-                let hint = match (what, wanted) {
-                    (_, Type::Range(_)) => "multiply each end by `fps`, as in `0..2s * fps`".into(),
-                    ("`frames`", _) => {
-                        format!("write `duration: {quoted}`, or `frames: {}`", self.in_frames(span))
-                    }
-                    ("`frame`", _) if self.scope.role != super::Role::Constant("a test's frame") => {
-                        format!("write `time: {quoted}`, or `frame: {}`", self.in_frames(span))
-                    }
-                    _ => format!("write `{}`", self.in_frames(span)),
-                };
-                Diagnostic::error(format!("{what} counts frames, not seconds"))
-                    .label(span, "this is in seconds")
-                    .hint(hint)
-            }
-            (Type::Number(Unit::Frames), Type::Number(Unit::Seconds)) => {
-                Diagnostic::error(format!("{what} counts seconds, not frames"))
-                    .label(span, "this is in frames")
-                    .hint("use `time` in place of `frame`, or divide by `fps`")
-            }
             (Type::Range(_), Type::List(item)) if item.fits(&Type::NUMBER) => return Checker::listed(value),
             (ty, _) if ty.fits(wanted) => return value,
             (ty, _) => Diagnostic::error(format!("{what} must be {}", wanted.described()))

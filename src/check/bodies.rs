@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use super::Checker;
 use super::graph::{Survey, survey};
+use super::table::Scale;
 use super::tree::{BodyId, Expr, Kind, LocalId};
 use crate::diagnostic::{Diagnostic, Label};
 use crate::ir::Effects;
@@ -85,8 +86,8 @@ pub(super) struct Findings {
     pub diagnostics: Vec<Diagnostic>,
     /// Constants to work out while loading, so that their errors come before the first frame.
     pub eager: Vec<BodyId>,
-    /// Constant numbers of frames that an export needs, if the script gives no length.
-    pub endings: Vec<Expr>,
+    /// The places of the arguments that are often written on the wrong scale.
+    pub scales: Vec<(Span, Scale)>,
 }
 
 /// The body being checked.
@@ -99,7 +100,7 @@ pub(super) struct Scope {
     /// Errors only if the function turns out to mention `self`.
     pub errors_if_self: Vec<Diagnostic>,
     pub eager: Vec<BodyId>,
-    pub endings: Vec<Expr>,
+    pub scales: Vec<(Span, Scale)>,
     pub params: Vec<(LocalId, Type)>,
     pub visible: Vec<LocalId>,
     /// Locals whose blocks have ended, for hints.
@@ -182,7 +183,12 @@ impl Checker {
     pub fn global(&mut self, id: BodyId, span: Span) -> Expr {
         self.ensure(id);
         let entry = &self.entries[id.0];
-        let kept = Effects::VARIES | Effects::LIVE | Effects::STATE | Effects::PIXELS | Effects::LENGTH;
+        let kept = Effects::VARIES
+            | Effects::LIVE
+            | Effects::STATE
+            | Effects::PIXELS
+            | Effects::LENGTH
+            | Effects::ENDS;
         Expr::new(Kind::Global(id), entry.body.result.clone(), span).with(entry.effects & kept)
     }
 
@@ -209,13 +215,6 @@ impl Checker {
         let id = self.add_built(Role::Value, None, constant);
         self.scope.eager.push(id);
         self.global(id, span)
-    }
-
-    /// Makes an export that has no set length run for at least this many frames, if that is a constant.
-    pub fn note_ending(&mut self, frames: Expr) {
-        if frames.is_constant() && !frames.effects.contains(Effects::LENGTH) && !frames.ty.is_void() {
-            self.scope.endings.push(frames);
-        }
     }
 
     pub(super) fn ensure(&mut self, id: BodyId) {
@@ -282,7 +281,7 @@ impl Checker {
         let scope = Scope { id: Some(id), role, actor: entry.actor, widened, ..Scope::default() };
         let (outer, span) = (std::mem::replace(&mut self.scope, scope), entry.body.span);
         let value = self.deeper(span, |checker| source(checker));
-        let result = self.result_of(&value);
+        let mut result = self.result_of(&value);
         self.check_effects(&value);
         let mut scope = std::mem::replace(&mut self.scope, outer);
         if value.effects.contains(Effects::SELF) {
@@ -290,11 +289,15 @@ impl Checker {
         }
 
         let entry = &mut self.entries[id.0];
+        // The unit of a recursion's result could change back and forth for ever.
+        if entry.was_assumed && result != entry.body.result && result.plain() == entry.body.result.plain() {
+            result = result.plain();
+        }
         let has_changed = result != entry.body.result || value.effects != entry.effects;
         let was_wrong = has_changed && entry.was_assumed && role == Role::Function;
         (entry.effects, entry.widened) = (value.effects, scope.widened);
         entry.findings =
-            Findings { diagnostics: scope.diagnostics, eager: scope.eager, endings: scope.endings };
+            Findings { diagnostics: scope.diagnostics, eager: scope.eager, scales: scope.scales };
         entry.survey = survey(&value);
         (entry.body.params, entry.body.value, entry.body.result) = (scope.params, value, result);
         was_wrong || scope.needs_retry
@@ -319,8 +322,8 @@ impl Checker {
         if self.scope.role != Role::Function {
             return value.ty.clone();
         }
-        let Some((returned, first)) = self.scope.returned.take() else { return value.ty.plain() };
-        returned.join(&value.ty).map(|ty| ty.plain()).unwrap_or_else(|| {
+        let Some((returned, first)) = self.scope.returned.take() else { return value.ty.passed() };
+        returned.join(&value.ty).map(|ty| ty.passed()).unwrap_or_else(|| {
             let last = value.last_step();
             let ending = if value.ty == Type::Nothing {
                 "but it can end here".into()

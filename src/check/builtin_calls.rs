@@ -107,7 +107,13 @@ impl Checker {
                 (None, None) => Expr::nothing(span),
             });
         }
-        self.apply(builtin, checked, span)
+        self.note_scales(builtin, &checked, span);
+        let unit = self.unit_of_call(builtin, &checked);
+        let call = self.apply(builtin, checked, span);
+        match unit {
+            Some(unit) => Expr { ty: call.ty.with_units(&|_| unit), ..call },
+            None => call,
+        }
     }
 
     fn default(&mut self, text: &'static str, accepts: &Accepts) -> Expr {
@@ -202,7 +208,8 @@ impl Checker {
         args: Vec<Expr>,
         span: Span,
     ) -> Expr {
-        let shapes: Vec<(Type, bool)> = args.iter().map(shape_of).collect();
+        let shapes: Vec<(Type, bool)> =
+            args.iter().map(shape_of).map(|(ty, varies)| (ty.plain(), varies)).collect();
         let actor = self.scope.actor;
         let instance = Instance {
             callee: Callee::Prelude(builtin),

@@ -11,7 +11,7 @@ use crate::ir::Effects;
 use crate::limits::INSTANCES;
 use crate::source::Span;
 use crate::syntax::ast;
-use crate::value::{ActorId, Type};
+use crate::value::{ActorId, Measure, Type};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Instance {
@@ -28,7 +28,15 @@ pub(super) enum Callee {
 }
 
 pub(super) fn shape_of(arg: &Expr) -> (Type, bool) {
-    (arg.ty.plain(), arg.effects.intersects(Effects::VARIES))
+    (arg.ty.passed(), arg.effects.intersects(Effects::VARIES))
+}
+
+fn described_with_unit(ty: &Type) -> String {
+    match (ty, ty.unit().measure) {
+        (Type::Number(_), Measure::Seconds) => "a number of seconds".into(),
+        (Type::Number(_), Measure::Frames) => "a number of frames".into(),
+        _ => ty.described(),
+    }
 }
 
 impl Checker {
@@ -96,7 +104,7 @@ impl Checker {
         let define = self.functions[function].clone();
         let (name, args) = (define.name.clone(), instance.args.clone());
         let given = define.params.iter().zip(&args).filter_map(|(param, arg)| {
-            arg.as_ref().map(|(ty, _)| format!("`{}` is {}", param.name.text, ty.described()))
+            arg.as_ref().map(|(ty, _)| format!("`{}` is {}", param.name.text, described_with_unit(ty)))
         });
         let given: Vec<String> = given.collect();
         let text = match &given[..] {
@@ -174,7 +182,7 @@ impl Checker {
         {
             return self.fail(wrong(format!("this takes {} arguments", define.params.len())));
         }
-        let args = (0..define.params.len()).map(|at| takes.get(at).map(|ty| (ty.clone(), false))).collect();
+        let args = (0..define.params.len()).map(|at| takes.get(at).map(|ty| (ty.passed(), false))).collect();
         let id = self.instantiate(function, args, Some(span));
         let value = self.function_value(id, span);
         match &self.entries[id.0].body.result {

@@ -8,15 +8,17 @@ use super::species::{FORMS, form_named};
 use super::tree::{BodyId, Expr, Kind, literal};
 use super::{Checker, Role};
 use crate::diagnostic::{Diagnostic, suggest};
-use crate::intrinsics::nodes;
+use crate::intrinsics::{length, nodes};
 use crate::ir::{BinaryOp, Effects};
 use crate::random::hash_text;
 use crate::source::Span;
 use crate::syntax::ast;
 use crate::value::{Type, Unit};
 
-const KINDS: [&str; 11] =
-    ["node", "actor", "test", "use", "overlay", "shot", "rules", "skeleton", "joint", "skin", "lattice"];
+const KINDS: [&str; 12] = [
+    "node", "actor", "test", "use", "overlay", "shot", "rules", "skeleton", "joint", "morph", "skin",
+    "lattice",
+];
 
 /// The words that a statement can start with.
 fn kinds() -> impl Iterator<Item = &'static str> {
@@ -201,7 +203,6 @@ impl Checker {
             let seconds = self.typed_argument(&declare.args[slot].value, Type::SECONDS, name);
             ends.push(Expr::unary(crate::ir::UnaryOp::Snap, self.as_frames(seconds)));
         }
-        self.note_ending(Expr::unary(crate::ir::UnaryOp::Ceil, ends[1].clone()));
         let open = Expr::native(&nodes::PUSH, Vec::new(), head);
         let frame = self.frame(head);
         let inside = self.under(&frame, |checker| {
@@ -215,7 +216,9 @@ impl Checker {
             if let Kind::At { is_shot, .. } = &mut shot.kind {
                 *is_shot = true;
             }
-            Expr::when(has_begun, Expr::when(goes_on, shot))
+            let body = Box::new(Expr::when(has_begun, Expr::when(goes_on, shot)));
+            let extent = Box::new(Expr::native(&length::UP_TO, vec![ends[1].clone()], head));
+            Expr::statement(Kind::Timed { body, extent, is_shot: true }, span)
         }))
     }
 
@@ -232,8 +235,8 @@ impl Checker {
                     .at(first.span);
                 return self.diagnostics.push(error.hint("remove one of them"));
             }
-            [Some(frame), _] => Some((frame.clone(), Type::Number(Unit::Frames), "frame")),
-            [_, frames] => frames.map(|frames| (frames.clone(), Type::Range(Unit::Frames), "frames")),
+            [Some(frame), _] => Some((frame.clone(), Type::Number(Unit::FRAMES), "frame")),
+            [_, frames] => frames.map(|frames| (frames.clone(), Type::Range(Unit::FRAMES), "frames")),
         };
         let frames = frames.map(|(arg, ty, name)| {
             let role = Role::Constant("a test's frame");

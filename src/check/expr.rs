@@ -9,7 +9,7 @@ use crate::limits;
 use crate::source::Span;
 use crate::syntax::ast;
 use crate::syntax::ast::{Clause, ExprKind, Suffix, TextPart};
-use crate::value::{Type, Unit, Value};
+use crate::value::{Type, Value};
 
 impl Checker {
     pub fn expr(&mut self, expr: &ast::Expr) -> Expr {
@@ -135,6 +135,7 @@ impl Checker {
             };
             ty = joined;
         }
+        self.check_all_alike(&items.iter().collect::<Vec<_>>());
         self.within_limits(Expr::new(Kind::List(items), Type::list(stored(&ty)), span))
     }
 
@@ -153,6 +154,8 @@ impl Checker {
                 .label(second.last_step().span, format!("this is {}", second.ty.described()))
                 .label(first.last_step().span, format!("this is {}", first.ty.described()));
             self.report(error.hint(hint));
+        } else {
+            self.check_alike(first, second);
         }
         joined
     }
@@ -245,8 +248,8 @@ impl Checker {
 
     /// A range as the list of its numbers.
     pub(super) fn listed(range: Expr) -> Expr {
-        let span = range.span;
-        Expr::native(&lists::OF_RANGE, vec![range], span).typed(Type::list(Type::Number(Unit::Plain)))
+        let (span, item) = (range.span, Type::Number(range.ty.unit()).passed());
+        Expr::native(&lists::OF_RANGE, vec![range], span).typed(Type::list(item))
     }
 }
 

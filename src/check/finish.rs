@@ -87,14 +87,9 @@ impl Checker {
         roots.extend(actors.iter().flat_map(|actor| [actor.birth, actor.step]));
         let pen_from = self.pens_in_force();
         let in_main = |body: &BodyId| self.entries[body.0].body.span.file == main && !queries.contains(body);
-        let in_film = roots[on_their_own..]
-            .iter()
-            .copied()
-            .filter(in_main)
-            .filter(|body| self.entries[body.0].role != Role::Test);
-        let in_film = Graph::new(&self, &actors, &pen_from).reach(in_film);
-        let endings = in_film.iter().flat_map(|body| self.entries[body.0].findings.endings.clone()).collect();
-        self.settle_length(endings);
+        let items = roots[on_their_own..].iter().copied().filter(in_main);
+        let items: Vec<BodyId> = items.filter(|body| self.entries[body.0].role != Role::Test).collect();
+        let in_film = Graph::new(&self, &actors, &pen_from).reach(items.iter().copied());
         let settings: Vec<BodyId> =
             Setting::ALL.into_iter().map(|setting| self.setting_body(setting)).collect();
         roots.extend(&settings);
@@ -109,6 +104,10 @@ impl Checker {
         if !diagnostics.iter().any(Diagnostic::is_error) {
             diagnostics.extend(self.unsettled(&run));
         }
+        let is_sound = !diagnostics.iter().any(Diagnostic::is_error);
+        if is_sound {
+            diagnostics.extend(self.slips(&run));
+        }
         let eager_in = |bodies: &BTreeSet<BodyId>| {
             bodies.iter().flat_map(|body| self.entries[body.0].findings.eager.clone()).collect()
         };
@@ -121,6 +120,10 @@ impl Checker {
         for (reader, read) in watched {
             (actors[read.0].is_watched, actors[read.0].is_solitary) = (true, false);
             actors[reader.0].is_solitary = false;
+        }
+
+        if is_sound && !self.has_length() {
+            self.settle_length(&items);
         }
 
         let diagnostics = tidy(diagnostics);
@@ -192,14 +195,14 @@ impl Checker {
         self.statements.iter().enumerate().map(step).collect()
     }
 
-    /// A body's diagnostics, each error with the calls that led to the body.
+    /// A body's diagnostics, each with the calls that led to the body.
     fn findings(&self, body: BodyId) -> Vec<Diagnostic> {
         let mut found = self.entries[body.0].findings.diagnostics.clone();
-        for error in found.iter_mut().filter(|it| it.is_error()) {
+        for finding in &mut found {
             let calls = std::iter::successors(self.entries[body.0].called_from.as_ref(), |(_, caller)| {
                 self.entries[caller.0].called_from.as_ref()
             });
-            error.calls = calls.map(|(call, _)| call.clone()).take(20).collect();
+            finding.calls = calls.map(|(call, _)| call.clone()).take(20).collect();
         }
         found
     }

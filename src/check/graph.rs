@@ -85,6 +85,16 @@ pub(super) struct Graph<'a> {
     pen_from: &'a [Option<usize>],
 }
 
+impl Survey {
+    /// The values and functions that it mentions.
+    pub fn bodies(&self) -> impl Iterator<Item = BodyId> {
+        self.mentions.iter().filter_map(|mention| match mention.target {
+            Target::Global(body) | Target::Call(body) => Some(body),
+            _ => None,
+        })
+    }
+}
+
 impl Checker {
     /// The fields of `self` that a body reads, itself or through its calls.
     pub(super) fn own_fields_read(&self, body: BodyId) -> Vec<(usize, Span)> {

@@ -8,13 +8,13 @@ use super::{Checker, any_void, void};
 use crate::diagnostic::{Diagnostic, nearest};
 use crate::intrinsics::keys;
 use crate::intrinsics::keys::{Via, Written, WrittenKey};
-use crate::ir::Effects;
+use crate::ir::{Effects, UnaryOp};
 use crate::motion::easing::Easing;
 use crate::motion::track::{Curve, Repeat};
 use crate::source::Span;
 use crate::syntax::ast;
-use crate::syntax::ast::{ExprKind, Suffix};
-use crate::value::{Flat, Type, Unit};
+use crate::syntax::ast::ExprKind;
+use crate::value::{Flat, Measure, Type};
 use crate::vm::native::{Accepts, Words};
 
 /// For the built-ins that mean something only in a key.
@@ -44,14 +44,17 @@ impl Checker {
         };
         let (curve, repeat) = (word(curve, Curve::words(), "curve"), word(repeat, Repeat::words(), "repeat"));
         let is_in_frames = along.is_none();
-        let along = along.map_or(self.frame(head), |along| self.typed_argument(along, Type::NUMBER, "along"));
+        let along = match along {
+            Some(along) => self.typed_argument(along, Type::NUMBER, "along"),
+            None => self.frame(head),
+        };
         if keys.is_empty() {
             let error = Diagnostic::error("this block has no keys").at(span);
             return self
                 .fail(error.hint("write keys as `frame: value`, such as `keyframes { 0: 0, 60: 1 }`"));
         }
         let mut parts = Parts::default();
-        keys.iter().for_each(|key| self.key(key, is_in_frames, &mut parts));
+        keys.iter().for_each(|key| self.key(key, &along, &mut parts));
 
         let Parts { written, times, values, slopes, easing_args, easing_effects } = parts;
         let first = values[0].clone();
@@ -65,7 +68,7 @@ impl Checker {
             }
         };
         let args = vec![numbers(times), values, slopes, numbers(easing_args), curve, repeat.clone(), along];
-        let (Type::List(ty), false) = (args[1].ty.plain(), any_void(&args)) else { return void(args, span) };
+        let (Type::List(ty), false) = (args[1].ty.passed(), any_void(&args)) else { return void(args, span) };
         if !ty.is_keyable() {
             let error = Diagnostic::error(format!("{} cannot be keyframed", ty.described())).at(first.span);
             return self.fail(error.hint("key one of its fields, such as `.position`"));
@@ -75,20 +78,16 @@ impl Checker {
         let (along, times) = (args.remove(6), args.remove(0));
         let written = literal(Arc::new(Written { keys: written, is_in_frames }), head);
         let times = self.once(Expr::native(&keys::SORT, vec![written, times], head));
-        if is_in_frames && matches!(times.kind, Kind::Global(_)) {
-            self.note_ending(Expr::native(&keys::FRAMES_NEEDED, vec![times.clone(), repeat], head));
-        }
-        args.insert(0, times);
-        let baked = self.once(Expr::native(&keys::BAKE, args, head));
         let is_personal =
             easing_effects.intersects(Effects::SELF | Effects::RANDOM | Effects::PRINTS | Effects::DRAWS);
-        Expr::native(
-            if is_personal { &keys::SAMPLE_WITH_EFFECTS } else { &keys::SAMPLE },
-            vec![baked, along],
-            span,
-        )
-        .typed((*ty).clone())
-        .with(easing_effects)
+        let sample = if is_personal { &keys::SAMPLE_WITH_EFFECTS } else { &keys::SAMPLE };
+        let value = self.with_shared(times, span, |checker, times| {
+            let extent = Expr::native(&keys::EXTENT, vec![times.clone(), repeat], head);
+            args.insert(0, times);
+            let baked = checker.once(Expr::native(&keys::BAKE, args, head));
+            Expr::native(sample, vec![baked, along.playing(extent)], span).typed((*ty).clone())
+        });
+        value.with(easing_effects)
     }
 
     /// Has `expr` worked out while the script loads, if it is a constant.
@@ -96,8 +95,8 @@ impl Checker {
         if expr.is_constant() { self.eagerly(expr) } else { expr }
     }
 
-    fn key(&mut self, key: &ast::Key, is_in_frames: bool, parts: &mut Parts) {
-        parts.times.push(self.key_time(&key.time, is_in_frames));
+    fn key(&mut self, key: &ast::Key, along: &Expr, parts: &mut Parts) {
+        parts.times.push(self.key_time(&key.time, along));
         let mut slopes = [false; 2];
         let value = match self.builtin_call(&key.value, "knot") {
             Some(args) => self.knot(args, key.value.span, &mut slopes, &mut parts.slopes),
@@ -131,38 +130,52 @@ impl Checker {
         }
     }
 
-    fn key_time(&mut self, time: &ast::Expr, is_in_frames: bool) -> Expr {
+    fn key_time(&mut self, time: &ast::Expr, along: &Expr) -> Expr {
         let unsigned =
             if let ExprKind::Unary(ast::UnaryOp::Negate, inner) = &time.kind { inner } else { time };
         let value = self.value(time);
-        match &unsigned.kind {
-            ExprKind::Number(_, Suffix::Seconds) if is_in_frames => self.as_frames(value),
-            ExprKind::Number(..) | ExprKind::Error => value,
-            ExprKind::Group(_) if value.effects.intersects(Effects::VARIES | Effects::LIVE) => {
-                let error =
-                    Diagnostic::error("a key's time must be a constant").label(time.span, "this can change");
-                self.fail(
-                    error.hint(
+        let value =
+            match &unsigned.kind {
+                ExprKind::Number(..) | ExprKind::Error => value,
+                ExprKind::Group(_) if value.effects.intersects(Effects::VARIES | Effects::LIVE) => {
+                    let error = Diagnostic::error("a key's time must be a constant")
+                        .label(time.span, "this can change");
+                    self.fail(error.hint(
                         "to shift or stretch the keys, write `keyframes(along: frame - start) { ... }`",
-                    ),
-                )
+                    ))
+                }
+                ExprKind::Group(_) => self.conform(value, &Type::NUMBER, "a key's time"),
+                _ if value.ty.is_void() => value,
+                _ => {
+                    let error = Diagnostic::error("a key's time is a number, or a constant in brackets")
+                        .at(time.span);
+                    self.fail(error.hint(format!("write `({}): ...`", self.quote(time.span))))
+                }
+            };
+        self.counted_as(value, along)
+    }
+
+    /// A key's time in the unit of `along`.
+    fn counted_as(&mut self, time: Expr, along: &Expr) -> Expr {
+        let warning = match (time.ty.unit().measure, along.ty.unit().measure) {
+            (Measure::Seconds, Measure::Frames) => return Expr::unary(UnaryOp::Snap, self.as_frames(time)),
+            (Measure::Seconds, Measure::ScaledFrames(_)) => {
+                Diagnostic::warning("these keys are in seconds, and what drives them is made from frames")
+                    .label(along.span, "`1s` is 1 of this")
+                    .hint("use `time` in place of `frame`, or write the keys as plain numbers")
             }
-            ExprKind::Group(_) if is_in_frames => {
-                self.conform(value, &Type::Number(Unit::Frames), "a key's time in brackets")
-            }
-            ExprKind::Group(_) => self.conform(value, &Type::NUMBER, "a key's time"),
-            _ if value.ty.is_void() => value,
+            (Measure::SecondsOrFrames, Measure::Frames) => Diagnostic::warning(
+                "this key's time could be seconds or frames, and is taken as frames",
+            )
+            .at(time.span)
+            .hint("for frames, write `fps` in place of the number; for seconds, put `* fps` after it all"),
             _ => {
-                let spelling = if value.ty == Type::SECONDS && is_in_frames {
-                    self.in_frames(time.span)
-                } else {
-                    self.quote(time.span).into()
-                };
-                let error =
-                    Diagnostic::error("a key's time is a number, or a constant in brackets").at(time.span);
-                self.fail(error.hint(format!("write `({spelling}): ...`")))
+                self.check_alike(&time, along);
+                return time;
             }
-        }
+        };
+        self.report(warning);
+        time
     }
 
     fn knot(&mut self, args: &[ast::Arg], span: Span, has: &mut [bool; 2], slopes: &mut Vec<Expr>) -> Expr {

@@ -103,6 +103,19 @@ impl Checker {
         Expr::block(steps, span)
     }
 
+    /// The same for one value, which is left in its place if it is a top-level one, so that it stays a constant there.
+    pub fn with_shared(
+        &mut self,
+        value: Expr,
+        span: Span,
+        build: impl FnOnce(&mut Checker, Expr) -> Expr,
+    ) -> Expr {
+        match value.kind {
+            Kind::Global(_) | Kind::Literal(_) => build(self, value),
+            _ => self.with_locals(vec![value], span, |checker, known| build(checker, known[0].clone())),
+        }
+    }
+
     pub(super) fn assignment(
         &mut self,
         target: &ast::Expr,
@@ -131,6 +144,9 @@ impl Checker {
         }
         match place.root {
             Root::Own(actor, field) => {
+                if op.is_none() {
+                    self.take_unit_of_state(actor, field, target.span, &place.ty, &value);
+                }
                 self.widen_state(actor, field, &place.part, &ty);
                 let kind = Kind::SetOwn { actor, field, part: place.part, value: Box::new(value) };
                 Expr::statement(kind, span).with(Effects::ACTS)

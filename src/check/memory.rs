@@ -73,7 +73,7 @@ pub(crate) fn spring(checker: &mut Checker, args: Vec<Expr>, span: Span) -> Expr
             })
         })
     });
-    checker.recall(memory, 0, span)
+    checker.recall(memory, 0, span).typed(args[0].ty.passed())
 }
 
 pub(crate) fn since(checker: &mut Checker, args: Vec<Expr>, span: Span) -> Expr {

@@ -17,10 +17,10 @@ pub(crate) fn mix(checker: &mut Checker, args: Vec<Expr>, span: Span) -> Expr {
         return checker.fail(error.hint("to choose one or the other, write `if t < 0.5 { a } else { b }`"));
     }
     if !matches!(ty, Type::Number(_) | Type::Vector) {
-        return Expr::native(&MIX, args, span).typed(ty.plain());
+        return Expr::native(&MIX, args, span).typed(ty.passed());
     }
     // Measured from the nearer end, so that it is exact at both, and wherever they are equal.
-    checker.with_locals(args, span, |_, locals| {
+    let blend = checker.with_locals(args, span, |_, locals| {
         let [a, b, t] = [0, 1, 2].map(|at| move || locals[at].clone());
         let from = |end: Expr, along: Expr| {
             let way = Expr::binary(BinaryOp::Subtract, b(), a());
@@ -32,5 +32,6 @@ pub(crate) fn mix(checker: &mut Checker, args: Vec<Expr>, span: Span) -> Expr {
             from(a(), t()),
             from(b(), back),
         )
-    })
+    });
+    blend.typed(ty.passed())
 }

@@ -1,4 +1,4 @@
-//! Operators, and the check that seconds never pass for frames.
+//! Operators.
 
 use super::tree::{Expr, Kind};
 use super::{Checker, void};
@@ -8,7 +8,7 @@ use crate::ir::{self, UnaryOp};
 use crate::source::Span;
 use crate::syntax::ast;
 use crate::syntax::ast::BinaryOp;
-use crate::value::{Type, Unit};
+use crate::value::Type;
 
 const DEFAULT_TOLERANCE: f64 = 1e-6;
 
@@ -70,8 +70,8 @@ impl Checker {
             return if is_comparison(op) { both.typed(Type::Bool) } else { both };
         }
         let result = match (op, &left.ty, &right.ty) {
-            (_, Type::Number(a), Type::Number(b)) => {
-                let unit = self.unit_of(op, (*a, *b), &left, &right);
+            (_, Type::Number(_), Type::Number(_)) => {
+                let unit = self.unit_of(op, &left, &right);
                 match op {
                     Range => Expr::new(Kind::Pack(vec![left, right]), Type::Range(unit), span),
                     _ if is_comparison(op) => self.arithmetic(op, left, right),
@@ -141,8 +141,9 @@ impl Checker {
         if left.ty.is_void() || right.ty.is_void() {
             return void(vec![left, right], span);
         }
-        if let (Type::Number(a), Type::Number(b)) = (&left.ty, &right.ty) {
-            self.unit_of(BinaryOp::Equal, (*a, *b), &left, &right);
+        if let (Type::Number(_), Type::Number(_)) = (&left.ty, &right.ty) {
+            self.unit_of(BinaryOp::Equal, &left, &right);
+            return Expr::native(&values::DIFFERENCE, vec![left, right], span);
         }
         match self.common_type(&left, &right, "only values of one type can be compared") {
             Some(_) => Expr::native(&values::DIFFERENCE, vec![left, right], span),
@@ -154,35 +155,6 @@ impl Checker {
         let Some(within) = within else { return Expr::number(DEFAULT_TOLERANCE, span) };
         let tolerance = self.value(within);
         self.conform(tolerance, &Type::NUMBER, "`within`")
-    }
-
-    fn unit_of(&mut self, op: BinaryOp, units: (Unit, Unit), left: &Expr, right: &Expr) -> Unit {
-        use Unit::{Frames, Plain, Rate, Seconds};
-        match (op, units) {
-            (BinaryOp::Multiply, (Seconds, Plain | Frames) | (Plain | Frames, Seconds)) => Seconds,
-            (BinaryOp::Divide, (Seconds, Plain) | (Frames, Rate)) => Seconds,
-            (BinaryOp::Multiply, (Rate, Plain) | (Plain, Rate)) | (BinaryOp::Divide, (Rate, Plain)) => Rate,
-            (BinaryOp::Multiply | BinaryOp::Divide | BinaryOp::Power, _) => Plain,
-            (_, (Seconds, Frames) | (Frames, Seconds)) => {
-                let (seconds, frames) = if units.0 == Seconds { (left, right) } else { (right, left) };
-                let hint = format!(
-                    "write `{}` for frames, or use `time` in place of `frame`",
-                    self.in_frames(seconds.span)
-                );
-                let error = Diagnostic::error("seconds and frames are mixed here")
-                    .label(seconds.span, "this is in seconds")
-                    .label(frames.span, "this is in frames");
-                self.report(error.hint(hint));
-                Plain
-            }
-            (_, (a, b)) => a.join(b),
-        }
-    }
-
-    /// How to write the seconds at `span` as frames.
-    pub(super) fn in_frames(&self, span: Span) -> String {
-        let seconds = self.quote(span);
-        if seconds.contains(' ') { format!("({seconds}) * fps") } else { format!("{seconds} * fps") }
     }
 }
 

@@ -63,7 +63,7 @@ impl Checker {
                 (_, Some(given)) => {
                     let given = checker.value(given);
                     let wanted =
-                        if default.ty == Type::NUMBER { Type::Number(Unit::Plain) } else { default.ty };
+                        if default.ty == Type::NUMBER { Type::Number(Unit::PLAIN) } else { default.ty };
                     let given = checker.conform(given, &wanted, &what);
                     let ty = wanted.join(&given.ty).filter(|_| !given.ty.is_void()).unwrap_or(Type::Unknown);
                     given.typed(ty)
@@ -76,7 +76,7 @@ impl Checker {
         let range = range.map(|range| {
             self.add_body(ROLE, None, range.span, move |checker| {
                 let range = checker.value(&range);
-                checker.conform(range, &Type::Range(Unit::Plain), "what follows `in`")
+                checker.conform(range, &Type::Range(Unit::PLAIN), "what follows `in`")
             })
         });
         self.params.push(Param { name: name.text, value, range, text });

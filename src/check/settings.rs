@@ -49,8 +49,8 @@ impl Setting {
     /// For the length, this gives only the type.
     fn default(self, span: Span) -> Expr {
         match self {
-            Setting::Fps => Expr::number(60.0, span).typed(Type::Number(Unit::Rate)),
-            Setting::Frames => Expr::number(0.0, span).typed(Type::Number(Unit::Frames)),
+            Setting::Fps => Expr::number(60.0, span).typed(Type::Number(Unit::RATE)),
+            Setting::Frames => Expr::number(0.0, span).typed(Type::Number(Unit::FRAMES)),
             Setting::Duration => Expr::number(0.0, span).typed(Type::SECONDS),
             Setting::Size => literal(DVec3::new(1280.0, 720.0, 0.0), span),
             Setting::Background => literal(
@@ -100,17 +100,18 @@ impl Checker {
         self.settings.default_length = Some(self.add_built(Role::Value, None, unsettled));
     }
 
-    /// `endings` are numbers of frames that the film must have.
-    pub(super) fn settle_length(&mut self, endings: Vec<Expr>) {
+    /// Fills in the length of a film that gives none, from what these top-level items play.
+    pub(super) fn settle_length(&mut self, items: &[BodyId]) {
         let span = Span::new(PRELUDE, 0, 0);
         let least = Expr::unary(UnaryOp::Ceil, self.as_frames(Expr::number(DEFAULT_SECONDS, span)));
-        let all = Expr::new(
-            Kind::List([least].into_iter().chain(endings).collect()),
-            Type::list(Type::NUMBER),
-            span,
-        );
-        let frames = self.apply_named("max", vec![all], span).with(Effects::LENGTH);
+        let frames = self.frames_to_play(items, least).with(Effects::LENGTH);
         self.set_built(self.settings.default_length.expect("it was declared"), frames);
+    }
+
+    /// The text that gives the frame rate.
+    pub(super) fn written_fps(&self) -> &str {
+        self.settings.bodies[Setting::Fps as usize]
+            .map_or("60", |id| self.quote(self.entries[id.0].body.span))
     }
 
     pub(super) fn has_length(&self) -> bool {
@@ -139,7 +140,7 @@ impl Checker {
     }
 
     pub fn frame(&mut self, span: Span) -> Expr {
-        Expr::new(Kind::Get(Var::Frame), Type::Number(Unit::Frames), span)
+        Expr::new(Kind::Get(Var::Frame), Type::Number(Unit::FRAMES), span)
     }
 
     pub fn time(&mut self, span: Span) -> Expr {
@@ -158,6 +159,11 @@ impl Checker {
             self.setting(Setting::Substeps, span),
         );
         Expr::binary(BinaryOp::Divide, Expr::number(1.0, span), steps).typed(Type::SECONDS)
+    }
+
+    /// The seconds from one frame to the next.
+    pub fn frame_time(&mut self, span: Span) -> Expr {
+        Expr::binary(BinaryOp::Divide, Expr::number(1.0, span), self.setting(Setting::Fps, span))
     }
 
     /// Seconds as a number of frames.

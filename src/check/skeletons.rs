@@ -8,6 +8,7 @@ use glam::{DQuat, DVec3};
 use super::arguments::bind;
 use super::declarations::shape;
 use super::names::Named;
+use super::table::Scale;
 use super::tree::{Expr, Kind, literal};
 use super::{Checker, Role, any_void, void};
 use crate::diagnostic::Diagnostic;
@@ -78,6 +79,7 @@ impl Checker {
             _ => {}
         }
 
+        [limits, cone, twist].into_iter().flatten().for_each(|arg| self.note_scale(arg.span, Scale::Angle));
         let twist = twist.map_or(Expr::nothing(head), |twist| self.twist(twist));
         let mut given = |arg: Option<&ast::Expr>, name: &str, ty: Type, default: Expr| {
             arg.map_or(default, |arg| self.typed_argument(arg, ty, name))
@@ -87,7 +89,7 @@ impl Checker {
             Expr::text(&name.text, name.span),
             given(offset, "offset", Type::Vector, literal(DVec3::ZERO, head)),
             given(axis, "axis", Type::Vector, none()),
-            given(limits, "limits", Type::Range(Unit::Plain), none()),
+            given(limits, "limits", Type::Range(Unit::PLAIN), none()),
             given(cone, "cone", Type::NUMBER, none()),
             twist,
             given(rotation, "rotation", Type::Rotation, literal(DQuat::IDENTITY, head)),
@@ -108,7 +110,7 @@ impl Checker {
         self.scope.in_loop = outer_loop;
         let over = Box::new(Expr::new(
             Kind::Pack(vec![Expr::number(0.0, head), begin]),
-            Type::Range(Unit::Plain),
+            Type::Range(Unit::PLAIN),
             head,
         ));
         let variable = self.hidden_local(Type::NUMBER, false, head);
@@ -120,7 +122,7 @@ impl Checker {
 
     /// A range, or one angle for as far each way.
     fn twist(&mut self, arg: &ast::Expr) -> Expr {
-        let (twist, range) = (self.value(arg), Type::Range(Unit::Plain));
+        let (twist, range) = (self.value(arg), Type::Range(Unit::PLAIN));
         if !matches!(twist.ty, Type::Number(_)) {
             return self.conform(twist, &range, "`twist`");
         }
@@ -193,7 +195,11 @@ impl Checker {
                 );
             }
         };
-        let identity = if function.effects.is_empty() { Expr::number(id.0 as f64, arg.span) } else { none() };
+        let identity = if (function.effects - Effects::ENDS).is_empty() {
+            Expr::number(id.0 as f64, arg.span)
+        } else {
+            none()
+        };
         Ok([function, fields, identity])
     }
 
@@ -224,6 +230,7 @@ impl Checker {
                 return self.fail(error.label(earlier.span, "first here").hint("remove one of them"));
             }
             let turn = self.value(value);
+            self.note_scale(turn.span, Scale::Angle);
             let one = if let Type::List(item) = &turn.ty { item } else { &turn.ty };
             if !one.fits(&Type::NUMBER) && !one.fits(&Type::Rotation) {
                 let is_triple = turn.ty == Type::Vector && matches!(value.kind, ExprKind::Vector(_));

@@ -9,7 +9,7 @@ use crate::ir::Effects;
 use crate::source::Span;
 use crate::syntax::ast;
 use crate::syntax::ast::{BinaryOp, ExprKind, StmtKind};
-use crate::value::{Type, Unit};
+use crate::value::Type;
 
 pub(super) fn unmatched_pop(span: Span) -> Diagnostic {
     Diagnostic::error("this `pop` has no `push`")
@@ -140,8 +140,11 @@ impl Checker {
         body: impl FnOnce(&mut Checker) -> Expr,
     ) -> Expr {
         let over = self.value(over);
+        // How far a count goes says nothing of what it counts, nor of whether its first few numbers vary.
+        let source =
+            if let (Type::Range(_), Kind::Pack(ends)) = (&over.ty, &over.kind) { &ends[0] } else { &over };
         let item = match &over.ty {
-            Type::Range(_) => Type::Number(Unit::Plain),
+            Type::Range(_) => Type::Number(source.ty.unit()).passed(),
             Type::List(item) => (**item).clone(),
             ty if ty.is_void() => ty.clone(),
             ty => {
@@ -154,9 +157,6 @@ impl Checker {
                 self.fail(error.at(over.span).hint(hint)).ty
             }
         };
-        // How far a count goes may vary, and its first few numbers still be the same on every frame.
-        let source =
-            if let (Type::Range(_), Kind::Pack(ends)) = (&over.ty, &over.kind) { &ends[0] } else { &over };
         let varies = source.effects.intersects(Effects::VARIES);
         let (variable, body) = self.under(&over, |checker| {
             checker.scoped(|checker| (checker.declare_local(variable, item, varies), checker.in_loop(body)))

@@ -37,6 +37,32 @@ pub(crate) struct Builtin {
     /// `Unknown` where it depends on the arguments.
     pub result: Type,
     pub how: How,
+    /// What the checker may assume of the parameters of these names.
+    pub senses: Senses,
+}
+
+type Senses = Vec<(Sense, &'static [&'static str])>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Sense {
+    /// They are all in seconds or all in frames.
+    Alike,
+    /// The same, and so is the result.
+    LikeResult,
+    On(Scale),
+}
+
+/// A scale that other tools have in other units.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Scale {
+    /// Radians, not degrees.
+    Angle,
+    /// The same, but any number may be meant, as a wave's or a hash's argument.
+    Phase,
+    /// From 0 to 1, not to 100.
+    Share,
+    /// From 0 to 1, not to 255.
+    Channel,
 }
 
 pub(crate) struct Param {
@@ -72,6 +98,7 @@ pub(crate) struct Entry<'a> {
     signature: &'static str,
     doc: &'static str,
     example: &'static str,
+    senses: Senses,
 }
 
 impl Default for &Table {
@@ -88,7 +115,7 @@ impl Table {
     }
 
     pub fn add(&mut self, signature: &'static str, doc: &'static str, example: &'static str) -> Entry<'_> {
-        Entry { table: self, signature, doc, example }
+        Entry { table: self, signature, doc, example, senses: Vec::new() }
     }
 
     /// Adds a helper for the built-ins that are written in Anim.
@@ -132,9 +159,36 @@ impl Builtin {
     pub fn is_value(&self) -> bool {
         matches!(self.how, How::Value(_))
     }
+
+    /// Of one argument for each parameter, those for these names.
+    pub fn arguments<'a>(&'a self, names: &'a [&str], args: &'a [Expr]) -> impl Iterator<Item = &'a Expr> {
+        self.params.iter().zip(args).filter(|(param, _)| names.contains(&param.name)).map(|(_, arg)| arg)
+    }
 }
 
 impl Entry<'_> {
+    /// These parameters must not mix seconds and frames.
+    pub fn alike(self, names: &'static [&'static str]) -> Self {
+        self.sense(Sense::Alike, names)
+    }
+
+    /// The same, and the result counts what they count.
+    pub fn like(self, names: &'static [&'static str]) -> Self {
+        self.sense(Sense::LikeResult, names)
+    }
+
+    /// These parameters get a warning if they are written on another scale.
+    pub fn on(self, scale: Scale, names: &'static [&'static str]) -> Self {
+        self.sense(Sense::On(scale), names)
+    }
+
+    fn sense(mut self, sense: Sense, names: &'static [&'static str]) -> Self {
+        let has = |name: &&str| parameters(self.signature).any(|(own, _)| own == *name);
+        assert!(names.iter().all(has), "the parameters of `{}`", self.signature);
+        self.senses.push((sense, names));
+        self
+    }
+
     /// Depends only on its arguments, so a call with constants is made once.
     pub fn pure<M>(self, run: impl Handler<M>) {
         self.native(Effects::empty(), run);
@@ -212,12 +266,13 @@ impl Entry<'_> {
     }
 
     fn finish(self, accepts: Vec<(Accepts, bool)>, result: Type, how: How) {
-        let Entry { table, signature, doc, example } = self;
+        let Entry { table, signature, doc, example, senses } = self;
         assert_eq!(parameters(signature).count(), accepts.len(), "the parameters of `{signature}`");
         let param = |((name, default), (accepts, is_optional))| Param { name, default, accepts, is_optional };
         let params = parameters(signature).zip(accepts).map(param).collect();
         let name = signature.split(['(', ' ']).next().unwrap_or(signature);
-        let builtin = Builtin { name, signature, topic: table.topic, doc, example, params, result, how };
+        let builtin =
+            Builtin { name, signature, topic: table.topic, doc, example, params, result, how, senses };
         if doc.is_empty() {
             return table.private.push(builtin);
         }

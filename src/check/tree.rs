@@ -79,6 +79,13 @@ pub(crate) enum Kind {
         body: Box<Expr>,
         is_shot: bool,
     },
+    /// It is `body`, which is a clock that plays something of this `extent`, or with `is_shot` a shot that ends as that
+    /// does. The extent is no child: it is worked out only to find the film's length.
+    Timed {
+        body: Box<Expr>,
+        extent: Box<Expr>,
+        is_shot: bool,
+    },
     /// Skipped by the passes before this one, which want only where nodes are.
     Look(Pass, Box<Expr>),
     /// A top-level node: the index of its name, and which of that name.
@@ -127,6 +134,7 @@ impl Kind {
             | Kind::Assign(_, _, only)
             | Kind::Return(only)
             | Kind::Look(_, only)
+            | Kind::Timed { body: only, .. }
             | Kind::Root { which: only, .. }
             | Kind::SetOwn { value: only, .. }
             | Kind::Other { index: only, .. }
@@ -165,6 +173,7 @@ impl Expr {
                 effects = (effects - Effects::BREAKS) | head.effects;
             }
             Kind::At { frame, .. } => effects = (effects - Effects::VARIES) | frame.effects,
+            Kind::Timed { .. } => effects |= Effects::ENDS,
             Kind::Root { .. } => effects |= Effects::MOVING | Effects::LIVE,
             Kind::Other { .. } | Kind::Reads(..) => effects |= Effects::READS_STATE,
             Kind::Native(native, _) => effects |= native.effects,
@@ -249,6 +258,15 @@ impl Expr {
         Expr { span, ..self }
     }
 
+    /// This clock, as what plays something whose [`Extent`](crate::motion::extent::Extent) is given.
+    pub fn playing(self, extent: Expr) -> Expr {
+        if !self.effects.intersects(Effects::VARIES) {
+            return self;
+        }
+        let (ty, span) = (self.ty.clone(), self.span);
+        Expr::new(Kind::Timed { body: Box::new(self), extent: Box::new(extent), is_shot: false }, ty, span)
+    }
+
     /// Calls `visit` on this and everything inside it, parents first.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
         visit(self);
@@ -272,7 +290,8 @@ impl Expr {
 
     /// Whether it has one value for the whole run and does nothing else, so that it can be computed once.
     pub fn is_constant(&self) -> bool {
-        (self.effects - Effects::ASSIGNS - Effects::LENGTH).is_empty() && self.outer_local(|_| true).is_none()
+        (self.effects - Effects::ASSIGNS - Effects::LENGTH - Effects::ENDS).is_empty()
+            && self.outer_local(|_| true).is_none()
     }
 }
 

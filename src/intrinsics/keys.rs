@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Effects, UnaryOp};
 use crate::motion::easing::Easing;
+use crate::motion::extent::Extent;
 use crate::motion::track::{Curve, Repeat, Slopes, Track};
 use crate::source::Span;
 use crate::value::{Flat, Layout, Object, ObjectKind, Ref, Type, Typed, Value, show_number};
@@ -119,10 +120,12 @@ pub(crate) static SAMPLE: LazyLock<Native> = LazyLock::new(|| {
 pub(crate) static SAMPLE_WITH_EFFECTS: LazyLock<Native> =
     LazyLock::new(|| Native::new(sample).with(Effects::RANDOM));
 
-/// How many frames an export needs to show these keys: a loop leaves out its last, which is its first again.
-pub(crate) static FRAMES_NEEDED: LazyLock<Native> = LazyLock::new(|| {
-    Native::new(|times: Arc<Times>, Word(repeat): Word<Repeat>| {
-        times.sorted[times.sorted.len() - 1].ceil() + if repeat == Repeat::Loop { 0.0 } else { 1.0 }
+/// A loop leaves out its last key, which is its first again.
+pub(crate) static EXTENT: LazyLock<Native> = LazyLock::new(|| {
+    Native::new(|times: Arc<Times>, Word(repeat): Word<Repeat>| Extent {
+        first: times.sorted[0],
+        last: times.sorted[times.sorted.len() - 1],
+        is_end_shown: repeat != Repeat::Loop,
     })
 });
 

@@ -6,6 +6,7 @@ pub(crate) mod contacts;
 pub(crate) mod deformables;
 pub(crate) mod keys;
 pub(crate) mod lattices;
+pub(crate) mod length;
 pub(crate) mod lists;
 pub(crate) mod memory;
 mod models;

@@ -33,6 +33,8 @@ bitflags! {
         /// Leaves the pen moved.
         const MOVES_PEN = 1 << 15;
         const INPUT = 1 << 16;
+        /// Plays keys, a shot or a clip, whose end a film with no set length must reach.
+        const ENDS = 1 << 17;
 
         const VARIES = Self::TIME.bits() | Self::MOVING.bits();
         const NOT_CONSTANT = Self::VARIES.bits() | Self::LIVE.bits() | Self::SELF.bits();

@@ -290,6 +290,7 @@ impl Lowering<'_> {
                 self.need_actor(*actor);
                 self.in_place(body)
             }
+            Kind::Timed { body, .. } => self.value(body),
             Kind::Set(var, value) => {
                 let from = self.number(value);
                 self.effect(Inst::Set { var: *var, from })

@@ -4,6 +4,7 @@ pub(crate) mod blend;
 pub(crate) mod color;
 pub(crate) mod easing;
 mod euler;
+pub(crate) mod extent;
 pub(crate) mod noise;
 pub(crate) mod path;
 mod roots;

@@ -5,6 +5,7 @@ mod blend;
 mod compare;
 mod show;
 mod types;
+mod unit;
 
 use std::any::Any;
 use std::fmt;
@@ -13,7 +14,8 @@ use std::sync::Arc;
 pub(crate) use blend::{Flat, mix};
 pub(crate) use compare::{difference, equal};
 pub(crate) use show::{Notation, show, show_number};
-pub(crate) use types::{ActorId, Layout, ObjectKind, Part, Type, Unit};
+pub(crate) use types::{ActorId, Layout, ObjectKind, Part, Type};
+pub(crate) use unit::{Measure, Unit};
 
 use crate::motion::blend::Channel;
 

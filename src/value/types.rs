@@ -4,6 +4,8 @@ use std::fmt;
 use std::ops::{Add, Range};
 use std::sync::Arc;
 
+use super::Unit;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Type {
     /// An error was reported, or a recursive call's result is not known yet. It fits everywhere.
@@ -29,16 +31,6 @@ pub(crate) enum Type {
     /// `self`: an individual whose own changes show at once.
     Myself(ActorId),
     Object(ObjectKind),
-}
-
-/// What a number counts, as far as the checker can follow it. It costs nothing at run time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Unit {
-    Plain,
-    Seconds,
-    Frames,
-    /// `fps`, which turns seconds plain.
-    Rate,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -103,20 +95,9 @@ impl Part {
     }
 }
 
-impl Unit {
-    /// The unit of a sum, or of a choice between two numbers.
-    pub fn join(self, other: Unit) -> Unit {
-        match (self, other) {
-            (Unit::Plain, unit) | (unit, Unit::Plain) => unit,
-            _ if self == other => self,
-            _ => Unit::Plain,
-        }
-    }
-}
-
 impl Type {
-    pub const NUMBER: Type = Type::Number(Unit::Plain);
-    pub const SECONDS: Type = Type::Number(Unit::Seconds);
+    pub const NUMBER: Type = Type::Number(Unit::PLAIN);
+    pub const SECONDS: Type = Type::Number(Unit::SECONDS);
 
     pub fn list(item: Type) -> Type {
         Type::List(Arc::new(item))
@@ -168,8 +149,10 @@ impl Type {
             }
             _ => &[],
         };
-        let component =
-            |(at, name): (usize, &&'static str)| (*name, Type::NUMBER, Part { nums: at..at + 1, refs: 0..0 });
+        let number = Type::Number(Unit::inferred(self.unit().measure));
+        let component = |(at, name): (usize, &&'static str)| {
+            (*name, number.clone(), Part { nums: at..at + 1, refs: 0..0 })
+        };
         names.iter().enumerate().map(component).collect()
     }
 
@@ -197,19 +180,6 @@ impl Type {
 
     pub fn fits(&self, wanted: &Type) -> bool {
         self.join(wanted).is_some()
-    }
-
-    /// The same type with every unit forgotten.
-    pub fn plain(&self) -> Type {
-        match self {
-            Type::Number(_) => Type::NUMBER,
-            Type::Range(_) => Type::Range(Unit::Plain),
-            Type::List(item) => Type::list(item.plain()),
-            Type::Record(fields) => Type::Record(
-                fields.iter().map(|field| Field { ty: field.ty.plain(), ..field.clone() }).collect(),
-            ),
-            other => other.clone(),
-        }
     }
 
     /// Whether `test` holds for this type or any inside it.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use glam::{DQuat, DVec3};
 
 use crate::motion::color::Color;
+use crate::motion::extent::Extent;
 use crate::physics::Place;
 use crate::physics::engine::Owner;
 use crate::scene::Bounds;
@@ -66,12 +67,12 @@ macro_rules! numbers {
 
 numbers!(f64, Type::NUMBER, 1, |nums| nums[0], |number| [number]);
 numbers!(Seconds, Type::SECONDS, 1, |nums| Seconds(nums[0]), |seconds| [seconds.0]);
-numbers!(Frames, Type::Number(Unit::Frames), 1, |nums| Frames(nums[0]), |frames| [frames.0]);
+numbers!(Frames, Type::Number(Unit::FRAMES), 1, |nums| Frames(nums[0]), |frames| [frames.0]);
 numbers!(bool, Type::Bool, 1, |nums| nums[0] != 0.0, |truth| [f64::from(u8::from(truth))]);
 numbers!(DVec3, Type::Vector, 3, |nums| DVec3::from_slice(nums), |vector| vector.to_array());
 numbers!(DQuat, Type::Rotation, 4, |nums| DQuat::from_slice(nums), |rotation| rotation.to_array());
 numbers!(Color, Type::Color, 4, |nums| Color::from_slice(nums), |color| color.to_array());
-numbers!(Range<f64>, Type::Range(Unit::Plain), 2, |nums| nums[0]..nums[1], |range| [range.start, range.end]);
+numbers!(Range<f64>, Type::Range(Unit::PLAIN), 2, |nums| nums[0]..nums[1], |range| [range.start, range.end]);
 numbers!(
     NodeRef,
     Type::Node,
@@ -97,6 +98,17 @@ numbers!(
         let Place { position: at, rotation: turn } = place;
         [at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w]
     }
+);
+numbers!(
+    Extent,
+    Type::record([
+        ("first".into(), Type::NUMBER),
+        ("is_end_shown".into(), Type::Bool),
+        ("last".into(), Type::NUMBER)
+    ]),
+    3,
+    |nums| Extent { first: nums[0], is_end_shown: nums[1] != 0.0, last: nums[2] },
+    |extent| [extent.first, f64::from(extent.is_end_shown), extent.last]
 );
 numbers!(
     Owner,

@@ -20,6 +20,7 @@ struct Details {
     frame: Option<f64>,
     individual: Option<String>,
     is_interruption: bool,
+    is_runaway: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -68,6 +69,17 @@ impl Fault {
     pub(super) fn too_much_work() -> Fault {
         Fault::new(format!("this does not finish: one frame took more than {} steps of work", limits::WORK))
             .hint(limits::WORK.or_raise("look for a loop or a recursion that never ends"))
+            .runaway()
+    }
+
+    pub(super) fn runaway(mut self) -> Fault {
+        self.0.is_runaway = true;
+        self
+    }
+
+    /// Whether it stopped a loop or a recursion that seemed to have no end.
+    pub fn is_runaway(&self) -> bool {
+        self.0.is_runaway
     }
 
     #[cold]
@@ -168,6 +180,7 @@ impl From<Diagnostic> for Fault {
             frame: None,
             individual: None,
             is_interruption: false,
+            is_runaway: false,
         }))
     }
 }

@@ -91,7 +91,7 @@ impl Machine {
         if self.calls.len() >= most
             || self.top.nums + self.top.refs > LEAST_REGISTERS.max(most * REGISTERS_PER_CALL)
         {
-            return Err(Fault::new(format!("calls are nested {} deep", self.calls.len())).hint(
+            return Err(Fault::new(format!("calls are nested {} deep", self.calls.len())).runaway().hint(
                 limits::RECURSION.or_raise("give it a case that stops, such as `if depth == 0 { return }`"),
             ));
         }

@@ -12,6 +12,7 @@ use super::rigging::Rigging;
 use super::{Actor, Control, Fault, Outcome, Program};
 use crate::ir::{FunctionId, GlobalId, Var};
 use crate::limits;
+use crate::motion::extent::Reading;
 use crate::random;
 use crate::scene::{Canvas, Picture};
 use crate::sim::State;
@@ -80,6 +81,8 @@ pub(crate) struct Machine {
     pub why_false: Option<Box<dyn FnOnce() -> String + Send + Sync>>,
     /// What `print` wrote, for the caller to show.
     pub printed: Vec<String>,
+    /// What a rehearsal has read of the clocks that it plays.
+    pub readings: Vec<Reading>,
 }
 
 impl Machine {
@@ -114,6 +117,7 @@ impl Machine {
             input_horizon: f64::INFINITY,
             why_false: None,
             printed: Vec::new(),
+            readings: Vec::new(),
         };
         machine.begin(0.0);
         machine
@@ -220,6 +224,14 @@ impl Machine {
     /// Runs a test's block.
     pub fn run_item(&mut self, function: FunctionId, stream: u64) -> Outcome<()> {
         self.as_item(stream, |machine| machine.call(function, View::default()))
+    }
+
+    /// Runs an item at another frame, with all the work that a frame may take.
+    pub fn rehearse(&mut self, function: FunctionId, stream: u64, frame: f64) -> Outcome<()> {
+        let work = std::mem::replace(&mut self.work, limits::WORK.get() as i64);
+        let outcome = self.at(frame, |machine| machine.run_item(function, stream));
+        self.work = work;
+        outcome
     }
 
     /// The value of a global at the current frame.

@@ -98,7 +98,7 @@ fn frame(workbench: &mut Workbench, argument: &str) -> Result<(), Failure> {
     let script = workbench.script.with_queries(&[argument.to_owned()])?;
     let value = workbench.ask(&script, |world| world.value(0, workbench.frame))?;
     let frame = match value.ty {
-        Type::Number(Unit::Seconds) => crate::ir::UnaryOp::Snap.apply(value.value.nums[0] * script.fps()),
+        Type::Number(Unit::SECONDS) => crate::ir::UnaryOp::Snap.apply(value.value.nums[0] * script.fps()),
         Type::Number(_) => value.value.nums[0],
         _ => f64::NAN,
     };

@@ -1,0 +1,172 @@
+//! Numbers that are written on another tool's scale: degrees, bytes and percentages.
+
+use std::collections::{BTreeSet, HashMap};
+use std::f64::consts::TAU;
+
+use super::origins::{Holder, Origin, Origins};
+use crate::check::table::Scale;
+use crate::check::tree::{BodyId, Expr, Kind};
+use crate::diagnostic::Diagnostic;
+use crate::ir::{BinaryOp, UnaryOp};
+use crate::source::{PRELUDE, Span};
+use crate::value::{Type, show_number};
+
+/// The largest value that an expression is known to have, from numbers written with no unit, `pi` or `tau`.
+#[derive(Clone, Copy)]
+struct Bare {
+    value: f64,
+    /// The largest of those numbers, and its place.
+    written: (f64, Span),
+    /// Whether it has no other value.
+    is_exact: bool,
+    /// Whether it is that times a count or a random number.
+    is_multiple: bool,
+}
+
+pub(super) fn slips(origins: &Origins, bodies: &BTreeSet<BodyId>) -> Vec<Diagnostic> {
+    let (mut search, mut warnings) = (Search { origins, known: HashMap::new() }, Vec::new());
+    for entry in bodies.iter().map(|body| &origins.checker.entries[body.0]) {
+        let mut wanted: HashMap<Span, Scale> = entry.findings.scales.iter().copied().collect();
+        // The constants that are worked out while loading have been moved out of the body.
+        let eager = entry.findings.eager.iter().map(|body| &origins.checker.entries[body.0].body.value);
+        let mut last_colour = None;
+        for tree in eager.chain([&entry.body.value]).filter(|_| !entry.findings.scales.is_empty()) {
+            tree.walk(&mut |parent| {
+                parent.kind.each_child(|arg| {
+                    let Some(scale) = has_numbers(&arg.ty).then(|| wanted.remove(&arg.span)).flatten() else {
+                        return;
+                    };
+                    let Some(bare) = search.bare(arg).filter(|bare| bare.is_off(scale)) else { return };
+                    // One warning is enough for all the channels of a colour.
+                    if parent.ty != Type::Color || last_colour.replace(parent.span) != Some(parent.span) {
+                        warnings.push(warning(bare, scale, arg, parent));
+                    }
+                });
+            });
+        }
+    }
+    warnings
+}
+
+fn has_numbers(ty: &Type) -> bool {
+    ty.any(&|ty| matches!(ty, Type::Number(_) | Type::Vector | Type::Range(_)))
+}
+
+impl Bare {
+    fn is_off(&self, scale: Scale) -> bool {
+        let (size, is_whole) = (self.value.abs(), |number: f64| number.fract() == 0.0);
+        match scale {
+            // A multiple of a few radians is a fair way to scatter things.
+            Scale::Angle if self.is_multiple => size >= 10.0 && is_whole(2.0 * self.written.0),
+            Scale::Angle => size > TAU && is_whole(2.0 * self.written.0),
+            Scale::Phase => self.is_exact && (30.0..=360.0).contains(&size) && is_whole(size / 15.0),
+            Scale::Share | Scale::Channel => self.value >= if self.is_multiple { 10.0 } else { 2.0 },
+        }
+    }
+}
+
+struct Search<'a> {
+    origins: &'a Origins<'a>,
+    known: HashMap<Holder, Option<Bare>>,
+}
+
+impl<'a> Search<'a> {
+    fn bare(&mut self, expr: &'a Expr) -> Option<Bare> {
+        let counted = Bare { value: 1.0, written: (0.0, expr.span), is_exact: false, is_multiple: true };
+        match (self.origins.origin(expr), &expr.kind) {
+            (Origin::Held(Holder::Local(local)), _) if self.origins.counters.contains(&local) => {
+                Some(counted)
+            }
+            (_, Kind::Draw) => Some(counted),
+            // All the calls of a built-in share one body, which would mix their numbers up.
+            (_, Kind::Call(body, args)) if self.origins.checker.entries[body.0].body.span.file == PRELUDE => {
+                let is_random = self.origins.checker.quote(expr.span).starts_with("random(");
+                let most = self.largest(&args.iter().filter(|_| is_random).collect::<Vec<_>>())?;
+                Some(Bare { is_multiple: true, ..most })
+            }
+            (Origin::Held(holder), _) => {
+                if let Some(known) = self.known.get(&holder) {
+                    return *known;
+                }
+                // Until it is known, for the sake of what is given itself, as in `x += 1`.
+                self.known.insert(holder, None);
+                let origins = self.origins;
+                let bare = crate::syntax::ast::with_stack(|| self.largest(origins.given(holder)));
+                self.known.insert(holder, bare);
+                bare
+            }
+            (Origin::Among(all), _) => self.largest(&all),
+            (_, Kind::Literal(literal)) => {
+                let text = self.origins.checker.quote(expr.span);
+                let (&[value], true) = (&literal.nums[..], text.parse::<f64>().is_ok()) else { return None };
+                Some(Bare { value, written: (value, expr.span), is_exact: true, is_multiple: false })
+            }
+            (_, Kind::Unary(UnaryOp::Negate, inner)) => {
+                self.bare(inner).map(|it| Bare { value: -it.value, ..it })
+            }
+            (_, Kind::Binary(op, left, right)) => {
+                let (a, b) = (self.bare(left)?, self.bare(right)?);
+                let is_sound = match op {
+                    BinaryOp::Multiply => a.is_exact || b.is_exact,
+                    BinaryOp::Divide => b.is_exact,
+                    BinaryOp::Add | BinaryOp::Subtract => a.is_exact && b.is_exact,
+                    _ => false,
+                };
+                // Such as 3.14159, which makes radians of the rest.
+                let converts = [a, b].iter().any(|it| (4.0 * it.written.0).fract() != 0.0);
+                (is_sound && !converts).then(|| Bare {
+                    value: op.apply(a.value, b.value),
+                    written: if b.written.0 > a.written.0 { b.written } else { a.written },
+                    is_exact: a.is_exact && b.is_exact,
+                    is_multiple: a.is_multiple || b.is_multiple,
+                })
+            }
+            _ => None,
+        }
+    }
+
+    fn largest(&mut self, all: &[&'a Expr]) -> Option<Bare> {
+        let each = all.iter().filter_map(|expr| self.bare(expr));
+        let most = each.reduce(|most, next| if next.value.abs() > most.value.abs() { next } else { most })?;
+        Some(Bare { is_exact: most.is_exact && all.len() == 1, ..most })
+    }
+}
+
+fn warning(bare: Bare, scale: Scale, arg: &Expr, call: &Expr) -> Diagnostic {
+    let (number, place) = bare.written;
+    let (value, written) = (show_number(bare.value), show_number(number));
+    let (message, hint) = match scale {
+        Scale::Angle | Scale::Phase => (
+            format!("angles are in radians, and {value} is {:.1} turns", bare.value / TAU),
+            format!("for degrees, write `{written}deg`"),
+        ),
+        Scale::Channel => (
+            format!("the parts of a colour go from 0 to 1, and this is {value}"),
+            match hexadecimal(call) {
+                Some(colour) => format!("write `{colour}`, or divide each part by 255"),
+                None => format!("divide each part by 255, as in `{written} / 255`"),
+            },
+        ),
+        Scale::Share => (
+            format!("this goes from 0 to 1, and is {value} here"),
+            match number > 100.0 {
+                true => format!("for {written} out of 255, write `{written} / 255`"),
+                false => format!("for {written}%, write `{}`", show_number(number / 100.0)),
+            },
+        ),
+    };
+    let is_inside = place.file == arg.span.file && (arg.span.start..arg.span.end).contains(&place.start);
+    let warning = Diagnostic::warning(message).at(place).hint(hint);
+    if is_inside { warning } else { warning.label(arg.span, "it is used here") }
+}
+
+/// An opaque colour whose parts are written out as bytes.
+fn hexadecimal(colour: &Expr) -> Option<String> {
+    let byte = |part: &Expr| match &part.kind {
+        Kind::Literal(value) if value.nums[0] <= 255.0 => Some(format!("{:02x}", value.nums[0] as u8)),
+        _ => None,
+    };
+    let Kind::Pack(parts) = &colour.kind else { return None };
+    let bytes: Vec<String> = parts.iter().map(byte).collect::<Option<_>>()?;
+    (bytes[3] == "01").then(|| format!("#{}", bytes[..3].concat()))
+}
