@@ -67,6 +67,7 @@ fn out_of_memory(shortage: Shortage) {
         return;
     }
     IS_MY_TASK.set(true);
+    let place = crate::vm::whereabouts::place().map(|place| format!(" at {place}")).unwrap_or_default();
     let hint = match shortage {
         Shortage::FarPastLimit => {
             MEMORY.or_raise(&format!("this needs far more than {MEMORY}; ask for less"))
@@ -77,7 +78,7 @@ fn out_of_memory(shortage: Shortage) {
     };
     crate::export::abandon_then(|| {
         // The usual way of reporting takes locks that this thread may hold.
-        _ = writeln!(std::io::stderr(), "error: out of memory\n  hint: {hint}");
+        _ = writeln!(std::io::stderr(), "error: out of memory{place}\n  hint: {hint}");
         std::process::exit(1);
     });
 }

@@ -9,7 +9,7 @@ use crate::limits;
 use crate::physics::cloth::smooth_mesh;
 use crate::physics::fluid::Fluid;
 use crate::physics::soft::Flesh;
-use crate::scene::{Canvas, Instance, Sprite};
+use crate::scene::Canvas;
 use crate::vm::{Fault, Outcome};
 
 pub(super) fn declare(table: &mut Table) {
@@ -63,8 +63,7 @@ fn bend_drawing(canvas: &mut Canvas, flesh: Arc<Flesh>, points: Vec<DVec3>) {
 
 /// What the block drew at the origin goes to every point. A `tank` of no size is none.
 fn draw_fluid(canvas: &mut Canvas, points: Vec<DVec3>, spacing: f64, tank: DVec3) -> Outcome<()> {
-    let marks = canvas.marked();
-    if !canvas.has_drawn_since_mark() {
+    if canvas.drawn_since_mark() == 0 {
         let fluid =
             Fluid { spacing, tank: (tank != DVec3::ZERO).then_some(tank), density: 1.0, viscosity: 0.0 };
         let (origin, mesh) = fluid.surface(&points);
@@ -74,20 +73,9 @@ fn draw_fluid(canvas: &mut Canvas, points: Vec<DVec3>, spacing: f64, tank: DVec3
         }
         return Ok(());
     }
-    let world = &mut canvas.scene.world;
-    let (instances, sprites) =
-        (world.instances.split_off(marks.instances), world.sprites.split_off(marks.sprites));
-    if points.len() * (instances.len() + sprites.len()) > limits::SHAPES.get() {
+    if points.len() * canvas.drawn_since_mark() > limits::SHAPES.get() {
         return Err(Fault::too_many_shapes());
     }
-    for shift in points {
-        let moved = DAffine3::from_translation(shift);
-        world
-            .instances
-            .extend(instances.iter().map(|it| Instance { transform: moved * it.transform, ..*it }));
-        world
-            .sprites
-            .extend(sprites.iter().map(|it| Sprite { position: it.position + shift.as_vec3(), ..*it }));
-    }
+    canvas.repeat_since_mark(&points);
     Ok(())
 }

@@ -67,15 +67,16 @@ fn dress(canvas: &mut Canvas, part: &Part, is_tinted: bool) {
         canvas.pen.color = Some(std::array::from_fn(|channel| own[channel] * tint[channel]));
     }
     if let Some(own) = &part.material {
-        let (pen, default) = (canvas.material(), Material::default());
+        let pen = canvas.material();
         canvas.set_material(Material {
-            shine: if pen.shine == default.shine { own.shine } else { pen.shine },
-            specular: if pen.specular == default.specular { own.specular } else { pen.specular },
+            shine: if pen.is_given[0] { pen.shine } else { own.shine },
+            specular: if pen.is_given[1] { pen.specular } else { own.specular },
             glow: own.glow.max(pen.glow),
             unlit: own.unlit || pen.unlit,
             wire: own.wire || pen.wire,
             additive: own.additive || pen.additive,
             texture: own.texture.clone().or(pen.texture.clone()),
+            ..*own
         });
     }
 }

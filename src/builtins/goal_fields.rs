@@ -8,8 +8,7 @@ use super::Table;
 use crate::check::Checker;
 use crate::check::tree::{Expr, Kind};
 use crate::diagnostic::Diagnostic;
-use crate::scene::Scene;
-use crate::scene::nodes::Node;
+use crate::scene::nodes::Contents;
 use crate::sim::goal_field::{Floor, GoalField, Person};
 use crate::sim::slot;
 use crate::source::Span;
@@ -169,10 +168,9 @@ fn build(
 }
 
 /// The triangles that a node draws, seen from above.
-fn footprint(node: &Node, scene: &Scene) -> Vec<[DVec2; 3]> {
-    let instances = &scene.world.instances[node.drawn.start.instances..node.drawn.end.instances];
-    let triangles = instances.iter().flat_map(|instance| {
-        let mesh = &scene.meshes[instance.mesh as usize];
+fn footprint(inside: Contents) -> Vec<[DVec2; 3]> {
+    let triangles = inside.instances().flat_map(|instance| {
+        let mesh = &inside.scene.meshes[instance.mesh as usize];
         let corner = |vertex: u32| {
             instance.transform.transform_point3(mesh.positions[vertex as usize].as_dvec3()).xz()
         };

@@ -1,6 +1,6 @@
 //! Lists.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use glam::DVec3;
 
@@ -11,8 +11,8 @@ use crate::diagnostic::Diagnostic;
 use crate::intrinsics::lists::OF_RANGE;
 use crate::ir::BinaryOp;
 use crate::source::Span;
-use crate::value::{Type, Typed};
-use crate::vm::{Fault, Native, Outcome};
+use crate::value::{Ref, Type, Typed};
+use crate::vm::{Fault, Machine, Native, Outcome};
 
 pub(super) fn declare(table: &mut Table) {
     table.topic("Lists");
@@ -87,8 +87,16 @@ fn first<T: Copy>(list: &[T], what: &str) -> Outcome<T> {
 }
 
 fn count(checker: &mut Checker, mut args: Vec<Expr>, span: Span) -> Expr {
-    static LETTERS: LazyLock<Native> =
-        LazyLock::new(|| Native::new(|text: Arc<str>| text.chars().count() as f64));
+    static LETTERS: LazyLock<Native> = LazyLock::new(|| {
+        let letters = Native::new(|machine: &mut Machine, text: Typed| {
+            let text = &text.value.refs[0];
+            // One that is growing keeps count.
+            machine
+                .go_through(if let Ref::Text(text) = text { text.len() } else { 0 })
+                .map(|()| text.letters() as f64)
+        });
+        Native { is_shallow: true, ..letters }
+    });
     let list = args.remove(0);
     match &list.ty {
         Type::List(_) => Expr::new(Kind::Count(Box::new(list)), Type::NUMBER, span),

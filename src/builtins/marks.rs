@@ -91,7 +91,13 @@ fn arrow(canvas: &mut Canvas, from: DVec3, to: DVec3, width: Option<f64>, color:
     }
     let Some(parts) = shapes::arrow(from, to, width) else { return };
 
-    canvas.set_material(Material { unlit: true, wire: false, texture: None, ..canvas.material().clone() });
+    canvas.set_material(Material {
+        unlit: true,
+        wire: false,
+        is_line: true,
+        texture: None,
+        ..canvas.material().clone()
+    });
     (canvas.pen.transform, canvas.pen.color) = (DAffine3::IDENTITY, Some(color));
     for (solid, transform) in parts {
         canvas.solid(solid, transform);

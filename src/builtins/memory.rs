@@ -25,7 +25,7 @@ pub(super) fn declare(table: &mut Table) {
     table
         .add(
             "crossfade(value, on, seconds = 0.25)",
-            "The value, but whenever `on` changes it eases over from where it was, in place of jumping.",
+            "The value, but whenever `on` changes, the jump that it makes is spread over `seconds`. It moves on meanwhile.",
             "is_lit = frame >= 60\nlamp = crossfade(if is_lit { 1 } else { 0 }, on: is_lit, seconds: 1)\nat(lamp, frame: 90) ~= 0.5",
         )
         .generic::<(Typed, Typed, Seconds)>(memory::crossfade);

@@ -41,12 +41,12 @@ pub(super) fn declare(table: &mut Table) {
     table
         .add(
             ".bounds(node)",
-            "The box around all the vertices drawn inside a node, as `.min` and `.max`.",
+            "The box around all the vertices drawn inside a node, as `.min` and `.max`. A hidden node keeps its own.",
             "node box { cube(2) }\nbox.bounds.max == (1, 1, 1)",
         )
         .native(READS, |machine: &mut Machine, node: NodeRef| {
             let (bounds, triangles) =
-                machine.measure_node(node, |node, scene| (node.bounds(scene), node.triangles(scene)))?;
+                machine.measure_node(node, |inside| (inside.bounds(), inside.triangles()))?;
             machine.spend(triangles / 4).map(|()| bounds)
         });
     table
@@ -56,7 +56,8 @@ pub(super) fn declare(table: &mut Table) {
             "node box { cube() }\nbox.triangles == 12",
         )
         .native(READS, |machine: &mut Machine, node: NodeRef| {
-            machine.measure_node(node, |node, scene| node.triangles(scene) as f64)
+            let is_hidden = machine.is_out_of_sight(node)?;
+            if is_hidden { Ok(0.0) } else { machine.measure_node(node, |inside| inside.triangles() as f64) }
         });
     table
         .add(

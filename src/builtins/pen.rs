@@ -180,6 +180,7 @@ fn material(
     canvas.set_material(Material {
         shine: amount(shine, old.shine),
         specular: amount(specular, old.specular),
+        is_given: [old.is_given[0] || shine.is_some(), old.is_given[1] || specular.is_some()],
         glow: amount(glow, old.glow),
         unlit: unlit.unwrap_or(old.unlit),
         wire: wire.unwrap_or(old.wire),

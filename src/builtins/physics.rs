@@ -157,7 +157,7 @@ fn declare_contacts(table: &mut Table) {
 
 /// Unless its block drew it.
 fn draw_ragdoll(machine: &mut Machine, pose: Arc<Pose>) -> Outcome<()> {
-    if machine.canvas.has_drawn_since_mark() {
+    if machine.canvas.drawn_since_mark() > 0 {
         return Ok(());
     }
     machine.canvas.pen.transform = DAffine3::IDENTITY;
@@ -166,7 +166,7 @@ fn draw_ragdoll(machine: &mut Machine, pose: Arc<Pose>) -> Outcome<()> {
 
 /// A rope or a coil between two points of the world, if its block drew nothing in its place.
 fn draw_link(canvas: &mut Canvas, a: DVec3, b: DVec3, length: f64, is_coil: bool) {
-    if !canvas.has_drawn_since_mark() {
+    if canvas.drawn_since_mark() == 0 {
         canvas.pen.transform = DAffine3::IDENTITY;
         let points = if is_coil { helix(a, b, 0.06 * length) } else { slack_line(a, b, length) };
         canvas.stroke(points, None, Vec::new());

@@ -7,7 +7,7 @@ use glam::{DQuat, DVec3};
 use super::Table;
 use crate::check::Checker;
 use crate::check::table::Scale;
-use crate::intrinsics::poses::{Joint, everywhere, find, finite, joint_names};
+use crate::intrinsics::poses::{Joint, distinct_names, everywhere, find, finite};
 use crate::rig::ik::{Goal, Method};
 use crate::rig::{Pose, ik};
 use crate::value::Object;
@@ -174,10 +174,10 @@ pub(super) fn declare(table: &mut Table) {
     table
         .add(
             "joints(pose)",
-            "The name of every joint, parents first.",
+            "A name for every joint, parents first. Where several share one, the second `link` is `\"link[1]\"`.",
             with_arm!("joints(arm) == [\"shoulder\", \"elbow\", \"hand\"]"),
         )
-        .pure(|pose: Arc<Pose>| joint_names(pose.skeleton()));
+        .pure(|pose: Arc<Pose>| distinct_names(pose.skeleton()));
     declare_joints(table);
 }
 

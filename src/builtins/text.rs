@@ -15,7 +15,11 @@ const MOST_PRINTED: usize = 100_000;
 pub(super) fn declare(table: &mut Table) {
     table.topic("Strings");
     table
-        .add("fixed(x, digits)", "A number as a string, with this many decimals.", "fixed(pi, 2) == \"3.14\"")
+        .add(
+            "fixed(x, digits)",
+            "A number as a string, with this many decimals. It rounds as `round` does.",
+            "fixed(pi, 2) == \"3.14\"",
+        )
         .pure(fixed);
     table
         .add("print(values)", "Writes its values on one line of standard error.", "print(\"frame\", frame)")
@@ -39,6 +43,9 @@ fn fixed(x: f64, digits: f64) -> Outcome<Arc<str>> {
     if digits.fract() != 0.0 || !(0.0..=20.0).contains(&digits) {
         return Err(Fault::new("`digits` must be a whole number from 0 to 20").arg("digits"));
     }
+    // Formatting alone would round a tie to the even digit.
+    let scale = (0..digits as usize).fold(1.0, |scale, _| scale * 10.0);
+    let x = if (x * scale).abs() < 1e15 { (x * scale).round() / scale } else { x };
     let text = format!("{x:.*}", digits as usize);
     // A small negative number would show as "-0.00".
     let is_zero = text.bytes().all(|byte| b"-0.".contains(&byte));

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use glam::{DAffine3, DVec3, Vec4};
+use glam::{DAffine3, Vec4};
 
 use super::Table;
 use super::meshes::drawer;
@@ -10,8 +10,10 @@ use crate::check::Checker;
 use crate::check::tree::{Expr, Kind};
 use crate::diagnostic::Diagnostic;
 use crate::ir::Effects;
+use crate::motion::trace::{Fix, trace};
 use crate::scene::Pass;
-use crate::sim::{Population, slot};
+use crate::sim::jumps::{Change, Motion, is_jump};
+use crate::sim::slot;
 use crate::source::Span;
 use crate::value::{ActorId, Type, Typed};
 use crate::vm::data::{Data, Seconds};
@@ -19,6 +21,8 @@ use crate::vm::{Fault, Machine, Native, NodeRef, Outcome};
 
 /// A longer trail takes every second frame, or every fourth, and so on.
 const MOST_POINTS: f64 = 480.0;
+/// Between all the individuals that one `trail` follows.
+const MOST_STEPS_OF_A_FRAME: usize = 4096;
 
 static TRAIL: LazyLock<Native> = LazyLock::new(|| {
     drawer(&["subject", "seconds", "width"], trail).with(Effects::DRAWS | Effects::VARIES | Effects::LIVE)
@@ -58,23 +62,21 @@ fn trail(machine: &mut Machine, subject: Typed, seconds: Seconds, width: Option<
         return Err(Fault::new("a trail's `seconds` cannot be negative").arg("seconds"));
     }
     let (now, length) = (machine.frame(), seconds.0 * machine.program().settings().fps);
-    let frames = frames_between(now - length, now);
-    let paths = match (subject.ty.actor(), &subject.ty) {
+    let stretches = match (subject.ty.actor(), &subject.ty) {
         (Some(actor), Type::List(_)) => {
-            paths_of_individuals(machine, actor, &subject.value.refs[0].list().items.nums, &frames)?
+            ways_of_individuals(machine, actor, &subject.value.refs[0].list().items.nums, now - length)?
         }
-        (Some(actor), _) => paths_of_individuals(machine, actor, &subject.value.nums, &frames)?,
-        (None, _) => vec![path_of_node(machine, NodeRef::take(&mut subject.value.view()), &frames)?],
+        (Some(actor), _) => ways_of_individuals(machine, actor, &subject.value.nums, now - length)?,
+        (None, _) => way_of_node(machine, NodeRef::take(&mut subject.value.view()), now - length)?,
     };
 
     let canvas = &mut machine.canvas;
     let pen = std::mem::replace(&mut canvas.pen.transform, DAffine3::IDENTITY);
-    for path in paths.into_iter().filter(|path| path.iter().any(|point| *point != path[0])) {
+    for stretch in stretches.iter().filter(|all| all.iter().any(|fix| fix.place != all[0].place)) {
         // Squared, since a fade that is even in linear light seems to stop short.
-        let fade = |frame: &f64| (1.0 - (now - frame) / length) as f32;
-        let colors =
-            frames[frames.len() - path.len()..].iter().map(fade).map(|fade| Vec4::ONE.with_w(fade * fade));
-        canvas.stroke(path, width, colors.collect());
+        let fades = stretch.iter().map(|fix| (1.0 - (now - fix.frame) / length) as f32);
+        let colors = fades.map(|fade| Vec4::ONE.with_w(fade * fade)).collect();
+        canvas.stroke(stretch.iter().map(|fix| fix.place), width, colors);
     }
     canvas.pen.transform = pen;
     Ok(())
@@ -88,43 +90,63 @@ fn frames_between(start: f64, end: f64) -> Vec<f64> {
     [start].into_iter().chain(whole.take_while(|frame| *frame < end)).chain([end]).collect()
 }
 
-/// Its places on the last of `frames`, as far back as it has been there without a break.
-fn path_of_node(machine: &mut Machine, node: NodeRef, frames: &[f64]) -> Outcome<Vec<DVec3>> {
-    machine.spend(40 * frames.len())?;
+/// From the frame `start` on, or as far back as it has been there without a break.
+fn way_of_node(machine: &mut Machine, node: NodeRef, start: f64) -> Outcome<Vec<Vec<Fix>>> {
     // In a shot, the node's clock is not the code's.
-    let ahead = node.frame - machine.frame();
-    let mut path = Vec::new();
-    for frame in frames {
-        match machine.node_on_frame(node, frame + ahead)? {
-            Some(then) => path.push(machine.node_transform(then)?.translation),
-            None => path.clear(),
+    let (now, ahead) = (machine.frame(), node.frame - machine.frame());
+    let mut place_on = |frame: f64| {
+        machine.spend(40)?;
+        let then = machine.node_on_frame(node, frame + ahead)?;
+        then.map(|then| Ok(machine.node_transform(then)?.translation)).transpose()
+    };
+    let mut known = Vec::new();
+    for frame in frames_between(start, now) {
+        match place_on(frame)? {
+            Some(place) => known.push(Fix { frame, place }),
+            None => known.clear(),
         }
     }
-    Ok(path)
+    known.dedup_by_key(|fix| fix.frame);
+    trace(&known, place_on)
 }
 
-/// The same for individuals, given by their indices now. Each frame's state is fetched once, oldest first,
-/// which is the order that the simulation runs in.
-fn paths_of_individuals(
+/// The same for individuals, given by their indices now. They go straight from step to step. Each state is fetched once,
+/// oldest first, which is the order that the simulation runs in.
+fn ways_of_individuals(
     machine: &mut Machine,
     actor: ActorId,
     indices: &[f64],
-    frames: &[f64],
-) -> Outcome<Vec<Vec<DVec3>>> {
+    start: f64,
+) -> Outcome<Vec<Vec<Fix>>> {
+    let (settings, may_jump) =
+        (*machine.program().settings(), machine.program().actor(actor).schema.position_may_jump());
+    // A crowd has too many trails to follow each step of a frame.
+    let steps = settings.substeps.min(MOST_STEPS_OF_A_FRAME / indices.len().max(1)).max(1) as f64;
+    let frames: Vec<f64> =
+        frames_between(start * steps, machine.frame() * steps).iter().map(|it| it / steps).collect();
     machine.spend(indices.len() * frames.len())?;
     let everyone = machine.population(actor)?;
     let ids: Vec<f64> = indices.iter().map(|index| everyone.nums[slot::ID][*index as usize]).collect();
-    let mut paths = vec![Vec::new(); ids.len()];
-    for &frame in frames {
+    let mut ways: Vec<Vec<Motion>> = vec![Vec::new(); ids.len()];
+    for &frame in &frames {
         let then = machine.at(frame, |machine| machine.population(actor).cloned())?;
-        for (path, id) in paths.iter_mut().zip(&ids) {
-            path.extend(position(&then, *id));
+        for (way, id) in ways.iter_mut().zip(&ids) {
+            way.extend(then.index_of(*id).map(|index| then.motion(index)));
         }
     }
-    Ok(paths)
-}
-
-fn position(population: &Population, id: f64) -> Option<DVec3> {
-    let index = population.index_of(id)?;
-    Some(DVec3::from_array([0, 1, 2].map(|axis| population.nums[slot::POSITION + axis][index])))
+    let mut stretches: Vec<Vec<Fix>> = Vec::new();
+    for way in ways {
+        let frames = &frames[frames.len() - way.len()..];
+        let change =
+            |at: usize| Change::of_motion(way[at - 1], way[at], (frames[at] - frames[at - 1]) / settings.fps);
+        let changes: Vec<Change> = (1..way.len()).filter(|_| may_jump).map(change).collect();
+        for (at, (motion, &frame)) in way.iter().zip(frames).enumerate() {
+            let fix = Fix { frame, place: motion.position };
+            match stretches.last_mut().filter(|_| at > 0 && !(may_jump && is_jump(&changes, at - 1))) {
+                Some(stretch) => stretch.push(fix),
+                None => stretches.push(vec![fix]),
+            }
+        }
+    }
+    Ok(stretches)
 }

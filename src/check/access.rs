@@ -76,6 +76,7 @@ impl Checker {
             ty => ty.described(),
         };
         let hint = match (&whole.ty, text.as_str()) {
+            _ if !self.is_worth_a_hint() => None,
             (Type::List(_) | Type::Text, "length" | "len" | "count" | "size") => {
                 Some(format!("write `count({quoted})`"))
             }

@@ -133,6 +133,7 @@ impl Checker {
             .filter(|at| declared.fields[*at].access == Access::Write || name.span.file == PRELUDE);
         if let Some(field) = field {
             self.actors[actor.0].fields[field].given.get_or_insert(name.span);
+            self.actors[actor.0].fields[field].is_assigned |= name.span.file != PRELUDE;
             // Every step reads it, to see who has reached it.
             self.actors[actor.0].fields[field].is_read |= field == fields::LIFE;
             return Some((field, self.field_type(actor, field)));

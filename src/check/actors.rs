@@ -69,6 +69,8 @@ pub(super) struct Field {
     pub first: Option<BodyId>,
     /// Whether any code reads it. One that none does needs no column.
     pub is_read: bool,
+    /// Whether the script's own rules assign it.
+    pub is_assigned: bool,
     /// If some `spawn` sets it, the bit that says so at a birth.
     pub spawn_bit: Option<f64>,
     /// The argument that gives it, or else some place that sets it.
@@ -88,6 +90,7 @@ impl Field {
             access,
             first: None,
             is_read: false,
+            is_assigned: false,
             spawn_bit: None,
             given: None,
             is_argument: false,

@@ -103,6 +103,8 @@ pub(super) struct Scope {
     pub scales: Vec<(Span, Scale)>,
     pub params: Vec<(LocalId, Type)>,
     pub visible: Vec<LocalId>,
+    /// The nodes that have been opened in the blocks around this place.
+    pub nodes: Vec<super::own_nodes::OwnNode>,
     /// Locals whose blocks have ended, for hints.
     pub ended: Vec<LocalId>,
     /// By the place of a local's first assignment: its type, and whether it varies, as later ones showed.

@@ -61,6 +61,9 @@ impl Checker {
             |arg: usize| bindings.iter().any(|binding| reads_names(accepts(binding, arg), &args[arg].value));
         // What `at` and `delay` take may be a call that draws.
         let takes_actions = matches!(overloads[0].name, "at" | "delay");
+        // A memory is one for the whole script, so it cannot read the node of one call.
+        let has_memory = matches!(overloads[0].name, "spring" | "since" | "crossfade");
+        let own_nodes = has_memory.then(|| std::mem::take(&mut self.scope.nodes));
         let mut values: Vec<Option<Expr>> = (0..args.len())
             .map(|arg| {
                 (!is_name(arg)).then(|| {
@@ -68,6 +71,7 @@ impl Checker {
                 })
             })
             .collect();
+        self.scope.nodes.extend(own_nodes.into_iter().flatten());
         let fitting = |binding: &&Binding| {
             let fits = |(arg, value): (usize, &Option<Expr>)| match (value, &args[arg].value.kind) {
                 (Some(value), _) => accepts(binding, arg).fits(&value.ty),

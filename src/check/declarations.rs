@@ -130,12 +130,7 @@ impl Checker {
                 "a function is made with `define {0}(...) {{ ... }}`, and a node with `node {0} {{ ... }}`",
                 name.text
             )),
-            _ => {
-                let words = || kinds().chain(["define", "keyframes"]);
-                suggest(kind, words(), "").or_else(|| {
-                    Some(format!("a statement can start with `{}`", words().collect::<Vec<_>>().join("`, `")))
-                })
-            }
+            _ => suggest(kind, kinds().chain(["define", "keyframes"]), "a statement can start with"),
         };
         Diagnostic::error(format!("there is no `{kind}` statement")).at(declare.kind.span).hint_if(hint)
     }
@@ -178,11 +173,8 @@ impl Checker {
         let one = literal(DVec3::ONE, head);
         let scale = scale.map_or(one, |scale| self.along_each_axis(scale, "`scale`"));
         let args = vec![Expr::text(&name.text, name.span), position, rotation, scale, pivot, visible];
-        Ok(self.enclosed(
-            Expr::native(&nodes::OPEN, args, head),
-            body,
-            Expr::native(&nodes::CLOSE, Vec::new(), head),
-        ))
+        let open = [vec![Expr::native(&nodes::OPEN, args, head)], self.declare_own_node(name)].concat();
+        Ok(self.enclosed(Expr::block(open, head), body, Expr::native(&nodes::CLOSE, Vec::new(), head)))
     }
 
     /// A vector, or one number for all its parts.

@@ -1,6 +1,6 @@
 //! Expressions: literals, lists, records and `if`.
 
-use super::tree::{Expr, Kind};
+use super::tree::{Expr, Growth, Kind};
 use super::{Checker, any_void, void};
 use crate::diagnostic::Diagnostic;
 use crate::intrinsics::{lists, text};
@@ -13,7 +13,11 @@ use crate::value::{Type, Value};
 
 impl Checker {
     pub fn expr(&mut self, expr: &ast::Expr) -> Expr {
-        self.deeper(expr.span, |checker| checker.expr_kind(&expr.kind, expr.span))
+        match &expr.kind {
+            // Only operators and definitions are links of a chain.
+            ExprKind::Name(name) => self.name(name, expr.span),
+            kind => self.deeper(expr.span, |checker| checker.expr_kind(kind, expr.span)),
+        }
     }
 
     fn expr_kind(&mut self, kind: &ExprKind, span: Span) -> Expr {
@@ -167,7 +171,7 @@ impl Checker {
         let fill = self.clauses(clauses, span, &mut |checker| {
             let item = checker.value(item);
             item_type = stored(&item.ty);
-            Expr::statement(Kind::Append(list, Box::new(item)), span)
+            Expr::statement(Kind::Append(list, Growth { slot: 0, is_splice: false }, Box::new(item)), span)
         });
         let ty = Type::list(item_type);
         let start = Expr::statement(

@@ -62,7 +62,7 @@ impl Checker {
             entry.body.value.walk(&mut |expr| match &expr.kind {
                 Kind::Let(local, value)
                 | Kind::Assign(local, _, value)
-                | Kind::Append(local, value)
+                | Kind::Append(local, _, value)
                 | Kind::For { variable: local, over: value, .. } => {
                     tracer.assigned.entry(*local).or_default().push(value);
                 }
@@ -90,11 +90,14 @@ impl Checker {
                 .iter()
                 .flat_map(written)
                 .filter(|(name, _)| !name.is_empty() && !known.contains(name))
+                .filter(|(name, _)| poses::numbered(name).is_none_or(|(shared, _)| !known.contains(shared)))
+                .take(crate::limits::MESSAGES.saturating_sub(errors.len()))
             {
                 // After a joint, one of its own fields may have been meant.
                 let fields = self.field_names(&args[0].ty);
-                let candidates = known.iter().map(|name| &**name).chain(fields.iter().map(String::as_str));
-                let (message, hint) = poses::unknown_joint(&name, candidates);
+                let fields: Vec<&str> = fields.iter().map(String::as_str).collect();
+                let known: Vec<&str> = known.iter().map(|name| &**name).collect();
+                let (message, hint) = poses::unknown_joint(&name, &known, &fields);
                 errors.push((body, Diagnostic::error(message).at(span).hint(hint)));
             }
         }

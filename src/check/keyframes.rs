@@ -239,8 +239,8 @@ impl Checker {
                 if let Some(easing) = Easing::named(name) {
                     return Some(Via::Named(easing));
                 }
-                let own =
-                    self.visible_files(via.span.file).into_iter().flat_map(|file| file.functions.keys());
+                let files = self.visible_files(via.span.file).into_iter().filter(|_| self.is_worth_a_hint());
+                let own = files.flat_map(|file| file.functions.keys());
                 match nearest(name, own.map(String::as_str).chain(Easing::names().collect::<Vec<_>>())) {
                     _ if name == "linear" => {
                         Some("leave out `via`: a segment is linear unless it says otherwise".into())

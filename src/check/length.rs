@@ -209,7 +209,7 @@ impl<'a> Cutter<'a> {
         let span = expr.span;
         let statement = |kind: Kind| Some(Expr::statement(kind, span));
         match &expr.kind {
-            Kind::Let(local, value) | Kind::Assign(local, _, value) | Kind::Append(local, value)
+            Kind::Let(local, value) | Kind::Assign(local, _, value) | Kind::Append(local, _, value)
                 if cut.needed.contains(local) && !cut.unknown.contains(local) =>
             {
                 steps([self.inside_kept(value, cut), Some(self.keep(expr, cut))], span)
@@ -358,7 +358,7 @@ impl Cut {
     /// `doubts` counts the branches and loops around `expr` that are not fixed, and `made_in` has that for each local.
     fn find_unknown(&mut self, expr: &Expr, mut doubts: usize, made_in: &mut HashMap<LocalId, usize>) {
         match &expr.kind {
-            Kind::Let(local, value) | Kind::Assign(local, _, value) | Kind::Append(local, value) => {
+            Kind::Let(local, value) | Kind::Assign(local, _, value) | Kind::Append(local, _, value) => {
                 let own = if let Kind::Let(..) = expr.kind { doubts } else { 0 };
                 if *made_in.entry(*local).or_insert(own) < doubts || !self.can_work_out(value) {
                     self.unknown.insert(*local);

@@ -10,7 +10,7 @@ use super::{Checker, Role};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{BinaryOp, Effects, Var};
 use crate::physics::Species;
-use crate::sim::{Blending, MASS_FROM_SHAPES, Schema};
+use crate::sim::{Blended, MASS_FROM_SHAPES, Schema};
 use crate::source::Span;
 use crate::value::{ActorId, Flat, Layout, Part, Type, Value};
 use crate::vm::Physical;
@@ -73,9 +73,11 @@ impl Checker {
             if is_stored {
                 schema.stored_nums.extend(part.nums.clone());
                 schema.stored_refs.extend(part.refs.clone());
-                schema.blended.extend(
-                    blending(index, &ty).filter(|_| field.blends).map(|blending| (part.clone(), blending)),
-                );
+                if field.blends && Flat::has_channels(&ty) && ![fields::ID, fields::LIFE].contains(&index) {
+                    // Drag assigns a velocity on every step, and looking out for jumps takes more steps in memory.
+                    let may_jump = field.is_assigned && index != fields::VELOCITY;
+                    schema.blended.push(Blended { part: part.clone(), ty: ty.plain(), may_jump });
+                }
             }
             fields.push((field.name.clone(), ty, schema.row));
             schema.row = schema.row + part.layout();
@@ -259,14 +261,5 @@ fn default_value(field: usize, ty: Type, span: Span) -> Expr {
         fields::ALIVE | fields::MASS => literal(1.0, span),
         fields::LIFE => literal(f64::INFINITY, span),
         _ => Expr::literal(Value::zeroed(ty.layout()), ty, span),
-    }
-}
-
-fn blending(field: usize, ty: &Type) -> Option<Blending> {
-    match ty {
-        _ if field == fields::ID || field == fields::LIFE => None,
-        _ if field == fields::HEADING => Some(Blending::Direction),
-        Type::Number(_) | Type::Vector => Some(Blending::Linear),
-        _ => Flat::has_channels(ty).then(|| Blending::Value(ty.clone())),
     }
 }

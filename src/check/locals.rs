@@ -3,8 +3,9 @@
 use super::Checker;
 use super::bodies::Role;
 use super::names::Named;
-use super::tree::{Expr, Kind, LocalId};
+use super::tree::{Expr, Growth, Kind, LocalId};
 use crate::diagnostic::Diagnostic;
+use crate::intrinsics::{lists, text};
 use crate::ir::Effects;
 use crate::source::{PRELUDE, Span};
 use crate::syntax::ast;
@@ -63,8 +64,9 @@ impl Checker {
 
     /// Runs `check` with locals that end afterwards.
     pub(super) fn scoped<T>(&mut self, check: impl FnOnce(&mut Checker) -> T) -> T {
-        let outer = self.scope.visible.len();
+        let (outer, nodes) = (self.scope.visible.len(), self.scope.nodes.len());
         let result = check(self);
+        self.scope.nodes.truncate(nodes);
         let ended = self.scope.visible.split_off(outer);
         self.scope.ended.extend(ended);
         result
@@ -153,10 +155,13 @@ impl Checker {
             }
             Root::Local(local) => {
                 self.widen(local, &place.part, &value, ty);
-                appended_item(local, &value).map_or_else(
-                    || Expr::statement(Kind::Assign(local, place.part, Box::new(value.clone())), span),
-                    |item| Expr::statement(Kind::Append(local, Box::new(item.clone())), span),
-                )
+                let kind = match addition(local, &place.part, &value) {
+                    Some((is_splice, more)) => {
+                        Kind::Append(local, Growth { slot: place.part.refs.start, is_splice }, Box::new(more))
+                    }
+                    None => Kind::Assign(local, place.part, Box::new(value)),
+                };
+                Expr::statement(kind, span)
             }
         }
     }
@@ -290,17 +295,39 @@ pub(super) fn with_part(whole: &Type, part: &Part, wider: &Type) -> Type {
     Type::Record(fields.into())
 }
 
-/// The `x` of `xs + [x]`, which can be added to `xs` in place.
-fn appended_item(local: LocalId, value: &Expr) -> Option<&Expr> {
-    let Kind::Native(native, args) = &value.kind else { return None };
-    match (&args.first()?.kind, &args.get(1)?.kind) {
-        (Kind::Local(front), Kind::List(items))
-            if std::ptr::eq(*native, &*crate::intrinsics::lists::JOIN) =>
-        {
-            items.first().filter(|item| {
-                *front == local && items.len() == 1 && !item.effects.contains(Effects::ASSIGNS)
-            })
-        }
+/// What `value` adds to the end of this part of a local, if that is all that it does; and whether that is a whole list or
+/// string, and not one item.
+fn addition(local: LocalId, part: &Part, value: &Expr) -> Option<(bool, Expr)> {
+    let Kind::Native(join, _) = value.kind else { return None };
+    let is_text = std::ptr::eq(join, &*text::JOIN);
+    if !is_text && !std::ptr::eq(join, &*lists::JOIN) || value.effects.contains(Effects::ASSIGNS) {
+        return None;
+    }
+    // `s + a + b` is `(s + a) + b`.
+    let (mut front, mut rest) = (value, Vec::new());
+    while let Kind::Native(native, args) = &front.kind
+        && std::ptr::eq(*native, join)
+    {
+        rest.extend(args[1..].iter().rev());
+        front = &args[0];
+    }
+    if part_read(front, local)? != *part {
+        return None;
+    }
+    let rest = rest.into_iter().rev().cloned();
+    let joined = |args: Vec<Expr>| Expr::native(join, args, value.span).typed(value.ty.clone());
+    let more = if is_text { joined(rest.collect()) } else { rest.reduce(|a, b| joined(vec![a, b]))? };
+    match more.kind {
+        Kind::List(mut items) if items.len() == 1 => Some((false, items.remove(0))),
+        _ => Some((true, more)),
+    }
+}
+
+/// The part of a local that an expression reads, if it does only that.
+fn part_read(expr: &Expr, local: LocalId) -> Option<Part> {
+    match &expr.kind {
+        Kind::Local(read) if *read == local => Some(Part::whole(&expr.ty)),
+        Kind::Part(whole, part) => Some(part_read(whole, local)?.narrow(part)),
         _ => None,
     }
 }

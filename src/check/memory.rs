@@ -6,12 +6,12 @@ use super::mix::mix;
 use super::tree::{BodyId, Expr, Kind};
 use super::{Checker, Role};
 use crate::diagnostic::Diagnostic;
-use crate::intrinsics::memory::{SPRING, TURNED};
+use crate::intrinsics::memory::{SHIFT, SPRING, TURNED};
 use crate::intrinsics::rotations;
 use crate::ir::{BinaryOp, Effects, Var};
 use crate::source::Span;
 use crate::syntax::ast;
-use crate::value::{ActorId, Part, Type, Value};
+use crate::value::{ActorId, Flat, Part, Type, Value};
 
 /// Where one is kept.
 #[derive(Clone, Copy)]
@@ -88,42 +88,86 @@ pub(crate) fn since(checker: &mut Checker, args: Vec<Expr>, span: Span) -> Expr 
     Expr::binary(BinaryOp::Multiply, steps, checker.dt(span)).typed(Type::SECONDS)
 }
 
-pub(crate) fn crossfade(checker: &mut Checker, args: Vec<Expr>, span: Span) -> Expr {
-    let Some(args) = checker.remembered(args, "crossfade") else { return Expr::unknown(span) };
-    let (value, key) = (args[0].clone(), args[1].clone());
-    // The fields are: the key, what was last shown, what is being faded from, and the steps since the key changed.
-    let shown = |checker: &mut Checker, fields: &[Expr]| {
-        let elapsed = Expr::binary(BinaryOp::Multiply, fields[3].clone(), checker.dt(span));
-        let progress =
-            checker.apply_named("smoothstep", vec![Expr::number(0.0, span), args[2].clone(), elapsed], span);
-        let fading = checker.with_locals(vec![progress, value.clone()], span, |checker, known| {
-            let blend = mix(checker, vec![fields[2].clone(), known[1].clone(), known[0].clone()], span);
+/// The fields of a `crossfade`. The state of a step has what the step before it saw.
+struct Fade<'a> {
+    key: &'a Expr,
+    /// What was shown, one and two steps ago.
+    shown: [&'a Expr; 2],
+    /// When the key last changed, what would have been shown, and the value. Their difference is what fades.
+    gap: [&'a Expr; 2],
+    steps: &'a Expr,
+    /// How often the key has changed: as it holds, and blended towards the next step's count.
+    changes: [&'a Expr; 2],
+}
+
+impl Fade<'_> {
+    const FIELDS: usize = 8;
+
+    fn of(fields: &[Expr]) -> Fade<'_> {
+        let pair = |at: usize| [&fields[at], &fields[at + 1]];
+        Fade { key: &fields[0], shown: pair(1), gap: pair(3), steps: &fields[5], changes: pair(6) }
+    }
+
+    /// What would be shown if it carried on as it was going, `into` of the way through this step.
+    fn carried_on(&self, checker: &mut Checker, into: Expr) -> Expr {
+        let span = into.span;
+        let ahead = Expr::binary(BinaryOp::Add, into, Expr::number(2.0, span));
+        mix(checker, vec![self.shown[1].clone(), self.shown[0].clone(), ahead], span)
+    }
+
+    /// `args` are those of the call.
+    fn shown(&self, checker: &mut Checker, args: &[Expr], into: Expr) -> Expr {
+        let span = into.span;
+        let progress = |checker: &mut Checker, steps: Expr| {
+            let elapsed = Expr::binary(BinaryOp::Multiply, steps, checker.dt(span));
+            checker.apply_named("smoothstep", vec![Expr::number(0.0, span), args[2].clone(), elapsed], span)
+        };
+        let going_on = progress(checker, Expr::binary(BinaryOp::Add, self.steps.clone(), into.clone()));
+        let going_on = checker.with_locals(vec![args[0].clone(), going_on], span, |_, known| {
+            let left = Expr::binary(BinaryOp::Subtract, Expr::number(1.0, span), known[1].clone());
+            let parts = vec![known[0].clone(), self.gap[1].clone(), self.gap[0].clone(), left];
+            let is_fading = Expr::binary(BinaryOp::Less, known[1].clone(), Expr::number(1.0, span));
             Expr::choice(
-                Expr::binary(BinaryOp::Less, known[0].clone(), Expr::number(1.0, span)),
-                blend,
-                known[1].clone(),
+                is_fading,
+                Expr::native(&SHIFT, parts, span).typed(known[0].ty.clone()),
+                known[0].clone(),
             )
         });
-        checker.unless_changed(&key, &fields[0], fading, fields[1].clone())
-    };
-    let long_ago = Expr::number(1e15, span);
+        // A key that changed after the start of this step has not begun to fade.
+        let since = Expr::binary(BinaryOp::Subtract, self.changes[1].clone(), self.changes[0].clone());
+        let beginning = vec![self.carried_on(checker, into), args[0].clone(), progress(checker, since)];
+        let beginning = mix(checker, beginning, span);
+        checker.unless_changed(&args[1], self.key, going_on, beginning)
+    }
+}
+
+pub(crate) fn crossfade(checker: &mut Checker, args: Vec<Expr>, span: Span) -> Expr {
+    // `mix` says what is wrong with a value that cannot blend.
+    if !args[0].ty.is_keyable() || !Flat::has_channels(&args[0].ty) {
+        return mix(checker, vec![args[0].clone(), args[0].clone(), args[2].clone()], span);
+    }
+    let Some(args) = checker.remembered(args, "crossfade") else { return Expr::unknown(span) };
+    let (value, key, number) = (&args[0], &args[1], |number: f64| Expr::number(number, span));
+    let long_ago = number(1e15);
     let starts =
-        vec![(key.clone(), false), (value.clone(), false), (value.clone(), false), (long_ago, false)];
+        [key, value, value, value, value, &long_ago, &number(0.0)].map(|start| (start.clone(), false));
+    let starts = starts.into_iter().chain([(number(0.0), true)]).collect();
     let memory = checker.memory(span, starts, |checker, fields| {
-        let from = checker.unless_changed(&key, &fields[0], fields[2].clone(), fields[1].clone());
-        let steps = checker.unless_changed(&key, &fields[0], fields[3].clone(), Expr::number(0.0, span));
-        pack(
-            vec![
-                key.clone(),
-                shown(checker, fields),
-                from,
-                Expr::binary(BinaryOp::Add, steps, Expr::number(1.0, span)),
-            ],
-            span,
-        )
+        let fade = Fade::of(fields);
+        let (shown, old) = (fade.shown(checker, &args, number(0.0)), fade.carried_on(checker, number(0.0)));
+        let mut either =
+            |same: &Expr, changed: Expr| checker.unless_changed(key, fade.key, same.clone(), changed);
+        let plus_one = |count: Expr| Expr::binary(BinaryOp::Add, count, number(1.0));
+        let changes = either(fade.changes[0], plus_one(fade.changes[0].clone()));
+        let gap = [either(fade.gap[0], old), either(fade.gap[1], value.clone())];
+        let steps = plus_one(either(fade.steps, number(0.0)));
+        let next = [key.clone(), shown, fade.shown[0].clone()].into_iter().chain(gap);
+        pack(next.chain([steps, changes.clone(), changes]).collect(), span)
     });
-    let fields = [0, 1, 2, 3].map(|field| checker.recall(memory, field, span));
-    shown(checker, &fields)
+    let fields: Vec<Expr> = (0..Fade::FIELDS).map(|field| checker.recall(memory, field, span)).collect();
+    let into = checker.share_of_step(span);
+    let shown = Fade::of(&fields).shown(checker, &args, into);
+    if shown.ty.is_void() { shown } else { shown.typed(value.ty.passed()) }
 }
 
 /// The values one after another, as a record whose fields are in that order.

@@ -29,6 +29,7 @@ pub(crate) mod mix;
 mod names;
 mod operators;
 pub(crate) mod other_times;
+mod own_nodes;
 mod params;
 pub(crate) mod settings;
 mod skeletons;
@@ -84,6 +85,7 @@ pub(crate) struct Checker {
     sources: Sources,
     /// Those found outside any body.
     diagnostics: Vec<Diagnostic>,
+    errors_reported: usize,
     files: Vec<names::FileScope>,
     files_read: Vec<PathBuf>,
     loaded: HashMap<PathBuf, Expr>,
@@ -102,6 +104,8 @@ pub(crate) struct Checker {
     roots: Vec<RootName>,
     /// The name of every node anywhere in the script.
     node_names: std::collections::BTreeSet<String>,
+    /// The places of the nodes that their own blocks read.
+    read_nodes: std::collections::HashSet<Span>,
     actors: Vec<actors::Declared>,
     /// By where each is written, and the actor whose code that is.
     memories: HashMap<(Span, Option<crate::value::ActorId>), memory::Memory>,
@@ -122,7 +126,13 @@ pub(crate) fn check(request: Request) -> Report {
 impl Checker {
     /// Reports a mistake in the body being checked.
     pub fn report(&mut self, diagnostic: Diagnostic) {
+        self.errors_reported += usize::from(diagnostic.is_error());
         self.scope.diagnostics.push(diagnostic);
+    }
+
+    /// A search for the nearest name reads them all, and few errors are shown. Some are found more than once.
+    fn is_worth_a_hint(&self) -> bool {
+        self.errors_reported < 2 * crate::limits::MESSAGES
     }
 
     /// Reports an error, and gives what stands in the tree for it.

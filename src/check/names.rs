@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::Checker;
+use super::files::inner_blocks;
 use super::table::How;
 use super::tree::{BodyId, Expr, Kind, literal};
 use crate::diagnostic::{Diagnostic, nearest};
@@ -58,6 +59,28 @@ const FOREIGN: &[(&str, &str)] = &[
     ("int", "`floor(x)`"),
     ("pushMatrix", "`push`"),
     ("popMatrix", "`pop`"),
+    ("glPushMatrix", "`push`"),
+    ("glPopMatrix", "`pop`"),
+    ("save", "`push`"),
+    ("restore", "`pop`"),
+    ("glTranslate", "`translate(x, y, z)`"),
+    ("glRotate", "`rotate_y(90deg)`, or `rotate(axis_angle(axis, 90deg))`"),
+    ("glScale", "`scale(x, y, z)`"),
+    ("glColor", "`color(rgb(r, g, b))`"),
+    ("glMultMatrix", "`transform(rows)`"),
+    ("glLoadIdentity", "`push` and `pop` round what moves the pen"),
+    ("glBegin", "`mesh(points, faces)`, `polygon(points)` or `line(a, b)`"),
+    ("glVertex", "a point of `mesh(points, faces)` or `polygon(points)`"),
+    ("glClearColor", "`scene(background: c)`"),
+    ("gluLookAt", "`camera(position, target)`"),
+    ("gluPerspective", "`camera(position, target, fov: 45deg)`"),
+    ("glutSolidCube", "`cube(size)`"),
+    ("glutSolidSphere", "`sphere(radius)`"),
+    ("glutSolidCone", "`cone(radius, height)`"),
+    ("glutSolidTorus", "`torus(radius, thickness)`"),
+    ("stroke", "`color(c)`"),
+    ("ellipse", "`circle(radius)`, after a `scale`"),
+    ("millis", "`1000 * time`"),
     ("frameCount", "`frame`"),
     ("t", "`time`"),
     ("True", "`true`"),
@@ -150,6 +173,9 @@ impl Checker {
         if let Some(local) = self.local(name) {
             return Some(self.read_local(local, span));
         }
+        if let Some(node) = self.own_node(name, span) {
+            return Some(node);
+        }
         let named = self.top_level(name, span.file)?;
         self.check_ambiguity(name, span, |_, file| match file.values.get(name) {
             Some((Named::Value(_), span)) => Some(*span),
@@ -182,6 +208,10 @@ impl Checker {
         }
     }
 
+    pub(super) fn is_built_in_value(&self, name: &str) -> bool {
+        self.table.named(name).any(|it| it.is_value()) || Color::named(name).is_some()
+    }
+
     /// Whether an error elsewhere explains why a name is missing.
     pub(super) fn is_excused(&self, name: &str, file: FileId, by_any_use: bool) -> bool {
         self.visible_files(file)
@@ -191,6 +221,9 @@ impl Checker {
 
     fn unknown_value(&self, name: &str, span: Span) -> Diagnostic {
         let error = Diagnostic::error(format!("`{name}` is not defined")).at(span);
+        if !self.is_worth_a_hint() {
+            return error;
+        }
         if self.function_named(name, span.file).is_some() || self.table.named(name).any(|it| it.is_function())
         {
             return Diagnostic::error(format!("`{name}` is a function, and is not called here"))
@@ -216,6 +249,11 @@ impl Checker {
                 "`{name}` is a node inside another: read it through its parents, as `parent.{name}`"
             ));
         }
+        if let Some((function, local)) = self.function_with_local(name) {
+            return error.label(local, format!("this one is `{function}`'s own")).hint(format!(
+                "to share it, write `{name} = ...` at the top level; or have `{function}` give it as its value"
+            ));
+        }
         let files = self.visible_files(span.file);
         let own = (self.scope.visible.iter().map(|local| &*self.locals[local.0].name))
             .chain(files.iter().flat_map(|file| file.values.keys()).map(String::as_str));
@@ -228,12 +266,33 @@ impl Checker {
         )
     }
 
+    /// Another function that has a parameter or a local of this name, and the place of that.
+    fn function_with_local(&self, name: &str) -> Option<(&str, Span)> {
+        fn assigned(block: &ast::Block, name: &str) -> Option<Span> {
+            block.statements.iter().find_map(|statement| match &statement.kind {
+                ast::StmtKind::Assign { target, .. } if matches!(&target.kind, ast::ExprKind::Name(it) if it == name) => {
+                    Some(target.span)
+                }
+                _ => inner_blocks(statement).into_iter().find_map(|inner| assigned(inner, name)),
+            })
+        }
+        let own = self.scope.id.map(|id| self.entries[id.0].body.span);
+        self.functions.iter().filter(|it| Some(it.name.span) != own).find_map(|function| {
+            let param =
+                function.params.iter().find(|param| param.name.text == name).map(|param| param.name.span);
+            Some((&*function.name.text, assigned(&function.body, name).or(param.filter(|_| name.len() > 1))?))
+        })
+    }
+
     pub(super) fn unknown_function(&self, name: &ast::Name) -> Diagnostic {
         let text = &name.text;
         let is_value = self.local(text).is_some()
             || self.top_level(text, name.span.file).is_some()
             || self.table.named(text).any(|it| it.is_value());
         let error = Diagnostic::error(format!("there is no function `{text}`")).at(name.span);
+        if !self.is_worth_a_hint() {
+            return error;
+        }
         if is_value {
             return error.hint(format!(
                 "`{text}` is a value: leave out the brackets, or multiply with `{text} * (...)`"
@@ -259,7 +318,12 @@ impl Checker {
 }
 
 fn spelling_hint<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -> Option<String> {
-    match FOREIGN.iter().find(|(foreign, _)| *foreign == name) {
+    // OpenGL's names end in how many numbers they take, and of what type: `glColor3f`.
+    let is_it = |foreign: &str| match name.strip_prefix(foreign) {
+        Some(ending) if foreign.starts_with("gl") => ending.chars().all(|it| "234fdiubv".contains(it)),
+        ending => ending == Some(""),
+    };
+    match FOREIGN.iter().find(|(foreign, _)| is_it(foreign)) {
         Some((_, spelling)) => Some(format!("did you mean {spelling}?")),
         None => nearest(name, candidates.filter(|it| !it.is_empty()))
             .map(|nearest| format!("did you mean `{nearest}`?")),

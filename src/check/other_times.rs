@@ -5,13 +5,15 @@ use super::settings::Setting;
 use super::tree::{Expr, Kind};
 use crate::diagnostic::Diagnostic;
 use crate::intrinsics::rotations;
-use crate::ir::{BinaryOp, Effects, Var};
+use crate::ir::{BinaryOp, Effects, UnaryOp, Var};
 use crate::source::Span;
 use crate::value::Type;
 
 /// How many frames either side `velocity` looks. Its error from curvature and its error from rounding are then
 /// both near 1e-10 of the value, and a power of two adds to a frame number exactly.
 const REACH: f64 = 1.0 / 1024.0;
+/// Motion changes about as much across a moment as on its two sides together. This many times as much is a jump.
+const JUMP: f64 = 8.0;
 
 pub(crate) fn at(checker: &mut Checker, args: Vec<Expr>, span: Span) -> Expr {
     let Ok([body, frame, time]) = <[Expr; 3]>::try_from(args) else {
@@ -47,25 +49,51 @@ pub(crate) fn velocity(checker: &mut Checker, mut args: Vec<Expr>, span: Span) -
         let frame = Expr::binary(BinaryOp::Add, checker.frame(span), Expr::number(offset, span));
         checker.at_frame(body.clone(), frame, "velocity", span)
     };
-    let (before, after) = (side(-REACH), side(REACH));
-    if before.ty.is_void() {
-        return before;
+    let samples = [-2.0, -1.0, 1.0, 2.0].map(|reaches| side(reaches * REACH));
+    if samples[0].ty.is_void() {
+        return samples[0].clone();
     }
-    // Both sides must make the same random draws.
+    // All of them must make the same random draws.
     let draws =
         if is_random { Expr::new(Kind::Get(Var::Draws), Type::NUMBER, span) } else { Expr::nothing(span) };
-    let change = checker.with_locals(vec![draws, before], span, |_, known| {
+    let change = checker.with_locals(vec![draws], span, |checker, draws| {
         let rewind =
-            is_random.then(|| Expr::statement(Kind::Set(Var::Draws, Box::new(known[0].clone())), span));
-        let after = Expr::block(rewind.into_iter().chain([after]).collect(), span);
-        match ty {
-            Type::Rotation => Expr::native(&rotations::CHANGE, vec![known[1].clone(), after], span),
-            _ => Expr::binary(BinaryOp::Subtract, after, known[1].clone()),
-        }
+            is_random.then(|| Expr::statement(Kind::Set(Var::Draws, Box::new(draws[0].clone())), span));
+        let samples =
+            samples.map(|sample| Expr::block(rewind.iter().cloned().chain([sample]).collect(), span));
+        checker.with_locals(samples.into(), span, |checker, known| {
+            let change = |pair: &[Expr]| match ty {
+                Type::Rotation => Expr::native(&rotations::CHANGE, pair.to_vec(), span),
+                _ => Expr::binary(BinaryOp::Subtract, pair[1].clone(), pair[0].clone()),
+            };
+            checker
+                .with_locals(known.windows(2).map(change).collect(), span, |_, changes| without_jump(changes))
+        })
     });
     let per_second =
         Expr::binary(BinaryOp::Divide, checker.setting(Setting::Fps, span), Expr::number(2.0 * REACH, span));
     Expr::binary(BinaryOp::Multiply, change, per_second)
+}
+
+/// Of the changes before, across and after a moment: the middle one, or where that is a jump, the sum of the others.
+fn without_jump(changes: &[Expr]) -> Expr {
+    let [before, across, after] = [0, 1, 2].map(|at| move || changes[at].clone());
+    let (ty, span) = (changes[1].ty.clone(), changes[1].span);
+    // Number by number, which a comparison's own type would not be.
+    let each = |op: BinaryOp, a: Expr, b: Expr| {
+        Expr::new(Kind::Binary(op, Box::new(a), Box::new(b)), ty.clone(), span)
+    };
+    let size = |change: Expr| Expr::unary(UnaryOp::Abs, change);
+    let most = || {
+        each(BinaryOp::Multiply, each(BinaryOp::Add, size(before()), size(after())), Expr::number(JUMP, span))
+    };
+    let smooth = each(BinaryOp::Multiply, across(), each(BinaryOp::LessEqual, size(across()), most()));
+    let around = each(BinaryOp::Add, before(), after());
+    each(
+        BinaryOp::Add,
+        smooth,
+        each(BinaryOp::Multiply, around, each(BinaryOp::Less, most(), size(across()))),
+    )
 }
 
 impl Checker {

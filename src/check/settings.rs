@@ -161,6 +161,13 @@ impl Checker {
         Expr::binary(BinaryOp::Divide, Expr::number(1.0, span), steps).typed(Type::SECONDS)
     }
 
+    /// How far through a step of the simulation this moment is. It has not begun before frame 0.
+    pub fn share_of_step(&mut self, span: Span) -> Expr {
+        let frame = Expr::binary(BinaryOp::Max, self.frame(span), Expr::number(0.0, span));
+        let steps = Expr::binary(BinaryOp::Multiply, frame, self.setting(Setting::Substeps, span));
+        Expr::binary(BinaryOp::Remainder, Expr::unary(UnaryOp::Snap, steps), Expr::number(1.0, span))
+    }
+
     /// The seconds from one frame to the next.
     pub fn frame_time(&mut self, span: Span) -> Expr {
         Expr::binary(BinaryOp::Divide, Expr::number(1.0, span), self.setting(Setting::Fps, span))

@@ -49,7 +49,8 @@ pub(crate) enum Kind {
         list: Box<Expr>,
         index: Box<Expr>,
     },
-    Append(LocalId, Box<Expr>),
+    /// Grows a list or a string of a local in place.
+    Append(LocalId, Growth, Box<Expr>),
     Call(BodyId, Vec<Expr>),
     Native(&'static Native, Vec<Expr>),
     Block(Vec<Expr>),
@@ -113,6 +114,14 @@ pub(crate) enum Kind {
     Spawns(ActorId, Box<Expr>),
 }
 
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Growth {
+    /// Which of the local's references grows.
+    pub slot: usize,
+    /// Whether what is added is another list or string, and not one item.
+    pub is_splice: bool,
+}
+
 impl Kind {
     pub fn each_child<'a>(&'a self, mut visit: impl FnMut(&'a Expr)) {
         match self {
@@ -129,7 +138,7 @@ impl Kind {
             | Kind::Part(only, _)
             | Kind::Unary(_, only)
             | Kind::Count(only)
-            | Kind::Append(_, only)
+            | Kind::Append(_, _, only)
             | Kind::Let(_, only)
             | Kind::Assign(_, _, only)
             | Kind::Return(only)
@@ -278,7 +287,7 @@ impl Expr {
         let (mut inner, mut found) = (std::collections::HashSet::new(), None);
         self.walk(&mut |expr| match &expr.kind {
             Kind::Let(local, _) | Kind::For { variable: local, .. } => _ = inner.insert(*local),
-            Kind::Local(local) | Kind::Assign(local, ..) | Kind::Append(local, _)
+            Kind::Local(local) | Kind::Assign(local, ..) | Kind::Append(local, ..)
                 if found.is_none() && !inner.contains(local) && test(expr) =>
             {
                 found = Some((*local, expr.span));

@@ -3,7 +3,7 @@
 mod nearest;
 mod render;
 
-pub(crate) use nearest::{nearest, suggest};
+pub(crate) use nearest::{listing, nearest, suggest};
 pub(crate) use render::{Style, wrap};
 
 use crate::source::Span;

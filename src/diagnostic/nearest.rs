@@ -20,7 +20,7 @@ pub(crate) fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a s
     candidates.into_iter().filter_map(rank).min().map(|(.., candidate)| candidate)
 }
 
-/// "did you mean ...?" if a candidate is near, or else all of them if they are few.
+/// "did you mean ...?" if a candidate is near, or else a list of them.
 pub(crate) fn suggest<'a>(
     name: &str,
     candidates: impl IntoIterator<Item = &'a str>,
@@ -29,9 +29,16 @@ pub(crate) fn suggest<'a>(
     let candidates: Vec<&str> = candidates.into_iter().collect();
     match nearest(name, candidates.iter().copied()) {
         Some(nearest) => Some(format!("did you mean `{nearest}`?")),
-        None if (1..=14).contains(&candidates.len()) => Some(format!("{what} `{}`", candidates.join("`, `"))),
-        None => None,
+        None => listing(&candidates, what),
     }
+}
+
+/// `what`, and then the names.
+pub(crate) fn listing(names: &[&str], what: &str) -> Option<String> {
+    const MOST_LISTED: usize = 100;
+    let (listed, rest) = names.split_at(names.len().min(MOST_LISTED));
+    let more = if rest.is_empty() { String::new() } else { format!(", and {} more", rest.len()) };
+    (!names.is_empty()).then(|| format!("{what} `{}`{more}", listed.join("`, `")))
 }
 
 fn folded(name: &str) -> String {

@@ -1,13 +1,30 @@
 //! The values that cloth and soft bodies keep in their fields.
 
+use std::sync::{Arc, LazyLock};
+
 use glam::DVec3;
 
+use crate::diagnostic::suggest;
 use crate::physics::soft::Flesh;
 use crate::value::{Object, ObjectKind, Type, Value, View};
 use crate::vm::data::{Data, Named};
+use crate::vm::{Fault, Native, Outcome};
 
 /// The words for a cloth's `pin`.
 pub(crate) const EDGES: [&str; 5] = ["left", "right", "top", "bottom", "corners"];
+
+/// Some of those, as [`Pins::Edges`] has them.
+pub(crate) static EDGE_BITS: LazyLock<Native> = LazyLock::new(|| {
+    Native::new(|words: Vec<Arc<str>>| -> Outcome<f64> {
+        let bit = |word: &Arc<str>| {
+            EDGES.iter().position(|edge| **edge == **word).map(|at| 1u32 << at).ok_or_else(|| {
+                let hint = suggest(word, EDGES, "it is one of").unwrap_or_default();
+                Fault::new(format!("`pin` cannot be `{word}`")).hint(hint)
+            })
+        };
+        words.iter().try_fold(0, |bits, word| Ok(bits | bit(word)?)).map(f64::from)
+    })
+});
 
 /// The words for a soft body's `pin`, and which way each side faces.
 pub(crate) const SIDES: [(&str, DVec3); 6] = [

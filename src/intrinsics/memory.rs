@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use glam::{DQuat, DVec3};
 
 use crate::motion::rotation::axis_angle;
-use crate::value::Value;
+use crate::value::{Typed, Value, shift};
 use crate::vm::Native;
 use crate::vm::{Fault, Outcome};
 
@@ -21,6 +21,15 @@ pub(crate) static SPRING: LazyLock<Native> = LazyLock::new(|| Native {
 /// A rotation, turned further by an axis times an angle.
 pub(crate) static TURNED: LazyLock<Native> = LazyLock::new(|| {
     Native::new(|rotation: DQuat, by: DVec3| (axis_angle(by, by.length()) * rotation).normalize())
+});
+
+/// A value, moved by a share of the way from one other to a third.
+pub(crate) static SHIFT: LazyLock<Native> = LazyLock::new(|| {
+    Native::new(|Typed { ty, value }: Typed, from: Typed, to: Typed, share: f64| {
+        let mut shifted = Value::default();
+        let outcome = shift(&ty, value.view(), [from.value.view(), to.value.view()], share, &mut shifted);
+        outcome.map(|()| shifted).map_err(Fault::new)
+    })
 });
 
 fn spring(frequency: f64, damping: f64, dt: f64) -> Outcome<Value> {

@@ -27,8 +27,7 @@ pub(crate) static OPEN: LazyLock<Native> = LazyLock::new(|| {
         if canvas.size() >= limits::SHAPES.get() {
             return Err(Fault::too_many_shapes());
         }
-        canvas.open_node(name);
-        canvas.pen.is_visible &= visible;
+        canvas.open_node(name, !visible);
         let about_pivot = DAffine3::from_scale_rotation_translation(scale, turn, at + pivot);
         move_pen(canvas, DAffine3 { translation: about_pivot.transform_point3(-pivot), ..about_pivot })
     };
@@ -47,6 +46,16 @@ pub(crate) static OVERLAY: LazyLock<Native> = LazyLock::new(|| {
 
 pub(crate) static ROOT: LazyLock<Native> = LazyLock::new(|| {
     Native::new(|machine: &mut Machine, name: f64, which: f64| machine.root_node(name as usize, which))
+});
+
+pub(crate) static NEWEST: LazyLock<Native> =
+    LazyLock::new(|| Native::new(|machine: &mut Machine| machine.newest_node()).with(Effects::DRAWS));
+
+pub(crate) static NOW: LazyLock<Native> = LazyLock::new(|| {
+    Native::new(|machine: &mut Machine, node: NodeRef, name: Arc<str>, then: f64| {
+        machine.node_now(node, &name, then)
+    })
+    .with(Effects::MOVING | Effects::LIVE)
 });
 
 pub(crate) static CHILD: LazyLock<Native> = LazyLock::new(|| {

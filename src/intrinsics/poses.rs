@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use glam::DQuat;
 
-use crate::diagnostic::suggest;
+use crate::diagnostic::{listing, nearest};
 use crate::motion::blend::Channel;
 use crate::rig::{Pose, Skeleton, Turn};
 use crate::value::{Object, ObjectKind, Type, Typed, show_number};
@@ -74,32 +74,50 @@ pub(crate) fn listed(noun: &str, names: Vec<Arc<str>>) -> String {
     if names.is_empty() { count } else { format!("{count} ({})", names.join(", ")) }
 }
 
-pub(crate) fn unknown_joint<'a>(
-    name: &str,
-    known: impl Iterator<Item = &'a str> + Clone,
-) -> (String, String) {
+/// `fields` may have been meant too.
+pub(crate) fn unknown_joint(name: &str, known: &[&str], fields: &[&str]) -> (String, String) {
     // Models put the rig's name before each joint's: `mixamorig:Head`, `b_Head_05`.
-    let longer = known
-        .clone()
-        .filter(|known| known.to_lowercase().contains(&name.to_lowercase()))
-        .min_by_key(|known| known.len());
-    let hint = suggest(name, known, "the joints are")
-        .or(longer.map(|longer| format!("did you mean `[{longer:?}]`?")));
+    let longer = known.iter().filter(|known| known.to_lowercase().contains(&name.to_lowercase()));
+    let hint = (nearest(name, known.iter().chain(fields).copied())
+        .map(|meant| format!("did you mean `{meant}`?")))
+    .or(longer.min_by_key(|known| known.len()).map(|longer| format!("did you mean `[{longer:?}]`?")))
+    .or(listing(known, "the joints are"));
     (format!("there is no joint `{name}`"), hint.unwrap_or_else(|| "`joints(pose)` lists their names".into()))
+}
+
+/// A name that leads to each joint: the third `link` is `link[2]`.
+pub(crate) fn distinct_names(skeleton: &Skeleton) -> Vec<Arc<str>> {
+    let name = |(index, joint): (usize, &crate::rig::Joint)| match skeleton
+        .named(&joint.name)
+        .partition_point(|namesake| *namesake < index)
+    {
+        0 => joint.name.as_str().into(),
+        which => format!("{}[{which}]", joint.name).into(),
+    };
+    skeleton.joints().iter().enumerate().map(name).collect()
+}
+
+/// The two parts of a name such as `link[2]`.
+pub(crate) fn numbered(name: &str) -> Option<(&str, usize)> {
+    let (shared, which) = name.strip_suffix(']')?.rsplit_once('[')?;
+    Some((shared, which.parse().ok()?))
 }
 
 /// The joints of that name among these: at least one.
 pub(crate) fn find(skeleton: &Skeleton, name: &str, among: &Range<usize>) -> Outcome<Vec<usize>> {
-    let found: Vec<usize> =
-        skeleton.named(name).iter().copied().filter(|joint| among.contains(joint)).collect();
+    let named = match (skeleton.named(name), numbered(name)) {
+        ([], Some((shared, which))) => skeleton.named(shared).get(which..=which).unwrap_or_default(),
+        (all, _) => all,
+    };
+    let found: Vec<usize> = named.iter().copied().filter(|joint| among.contains(joint)).collect();
     if !found.is_empty() {
         return Ok(found);
     }
-    if !skeleton.named(name).is_empty() {
+    if !named.is_empty() {
         let message = format!("`{name}` does not hang from this joint");
         return Err(Fault::new(message).hint("read it from the pose itself"));
     }
-    let (message, hint) = unknown_joint(name, skeleton.names());
+    let (message, hint) = unknown_joint(name, &skeleton.names().collect::<Vec<_>>(), &[]);
     Err(Fault::new(message).hint(hint))
 }
 

@@ -13,8 +13,7 @@ pub(crate) static JOIN: LazyLock<Native> = LazyLock::new(|| {
     Native::new(|machine: &mut Machine, Rest(pieces): Rest| -> Outcome<Arc<str>> {
         let text: String = pieces.iter().map(|piece| piece.show(Notation::Prose)).collect();
         if text.len() > limits::STRING.get() {
-            return Err(Fault::new(format!("a string cannot be longer than {}", limits::STRING))
-                .hint(limits::STRING.or_raise("make it shorter")));
+            return Err(Fault::string_too_long());
         }
         // Writing out a number takes far longer than copying a string.
         let copied: usize =

@@ -139,9 +139,11 @@ pub(crate) enum Inst {
         site: SiteId,
     },
     Native(Box<NativeCall>),
+    /// With `is_splice`, `item` is another list or string, and all of it is added.
     Append {
         list: Reg,
         item: Operands,
+        is_splice: bool,
         site: SiteId,
     },
     Count {

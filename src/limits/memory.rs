@@ -50,6 +50,20 @@ pub(crate) fn has_room(bytes: usize) -> bool {
     USED.0.load(Ordering::Relaxed).saturating_add(bytes) <= allowance()
 }
 
+/// Whether the system would give a block of this size, which costs nothing to ask as long as it is not touched.
+pub(crate) fn system_has(bytes: usize) -> bool {
+    Layout::array::<u8>(bytes.max(1)).is_ok_and(|layout| {
+        // SAFETY: the size is not zero, and the block goes straight back with the same layout.
+        unsafe {
+            let block = std::hint::black_box(System.alloc(layout));
+            if !block.is_null() {
+                System.dealloc(block, layout);
+            }
+            !block.is_null()
+        }
+    })
+}
+
 #[inline(always)]
 pub(crate) fn is_exhausted() -> bool {
     IS_OVER.load(Ordering::Relaxed) && !has_room(0)

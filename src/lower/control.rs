@@ -2,7 +2,7 @@
 
 use super::Lowering;
 use crate::check::Body;
-use crate::check::tree::{Expr, Kind, LocalId};
+use crate::check::tree::{Expr, Growth, Kind, LocalId};
 use crate::ir::{BinaryOp, Effects, Inst, Label, Num, Obj, Operands};
 use crate::value::{Layout, Type};
 
@@ -58,11 +58,11 @@ impl Lowering<'_> {
                 self.value_into(&target, value);
                 Operands::default()
             }
-            Kind::Append(local, item) => {
+            Kind::Append(local, Growth { slot, is_splice }, item) => {
                 let (item, site) = (self.value(item), self.site(expr.span));
-                match self.current.locals[local].refs[..] {
-                    [Obj::Reg(list)] => self.effect(Inst::Append { list, item, site }),
-                    _ => unreachable!("a list that is appended to is a variable"),
+                match self.current.locals[local].refs[*slot] {
+                    Obj::Reg(list) => self.effect(Inst::Append { list, item, is_splice: *is_splice, site }),
+                    Obj::Const(_) => unreachable!("a list that is appended to is a variable"),
                 }
             }
             Kind::If { condition, then, otherwise }

@@ -3,7 +3,7 @@
 use glam::DQuat;
 
 use super::color::Color;
-use super::rotation::slerp;
+use super::rotation::{slerp, turn_between, turned};
 
 /// What a run of numbers in a flattened value means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,6 +47,24 @@ pub(crate) fn blend(channels: &[Channel], a: &[f64], b: &[f64], t: f64, out: &mu
                 out[..4].copy_from_slice(&Color::from_slice(a).mix(Color::from_slice(b), t).to_array());
             }
             Channel::Rotation => slerp(DQuat::from_slice(a), DQuat::from_slice(b), t).write_to_slice(out),
+        }
+    }
+}
+
+/// Moves `row` by a share of the way between two others. So if it is the first of them, this is [`blend`].
+pub(crate) fn shift(channels: &[Channel], row: &mut [f64], [from, to]: [&[f64]; 2], share: f64) {
+    for (channel, at) in with_offsets(channels) {
+        let (own, from, to) = (&mut row[at..at + channel.width()], &from[at..], &to[at..]);
+        match channel {
+            Channel::Number => own[0] += (to[0] - from[0]) * share,
+            Channel::Color => {
+                let [color, from, to] = [own, from, to].map(|it| Color::from_slice(it).to_oklab());
+                own.copy_from_slice(&Color::from_oklab(color + (to - from) * share).to_array());
+            }
+            Channel::Rotation => {
+                let turn = turn_between(DQuat::from_slice(from), DQuat::from_slice(to));
+                turned(DQuat::from_slice(own), turn * share).write_to_slice(own);
+            }
         }
     }
 }

@@ -11,4 +11,5 @@ mod roots;
 pub(crate) mod rotation;
 #[cfg(test)]
 mod testing;
+pub(crate) mod trace;
 pub(crate) mod track;

@@ -1,8 +1,11 @@
 //! Unit quaternions. Everything here is finite for equal, opposite and zero inputs, and treats q and -q alike.
 
-use glam::{DMat3, DQuat, DVec3};
+use glam::{DMat3, DQuat, DVec3, DVec4};
 
 pub(crate) use super::euler::{EulerOrder, euler, to_euler};
+
+/// What rounding can leave of the `w` of a half turn, between angles of thousands of turns.
+const HALF_TURN_ROUNDING: f64 = 1e-10;
 
 /// Of q and -q, the one that turns by at most half a turn. An exact half turn goes about the axis whose first
 /// component that is not zero is positive.
@@ -24,7 +27,14 @@ pub(crate) fn rotation_vector(q: DQuat) -> DVec3 {
 
 /// The shortest turn from `a` to `b`, as an axis times an angle. The axis is in the frame of either.
 pub(crate) fn turn_between(a: DQuat, b: DQuat) -> DVec3 {
-    rotation_vector(a.conjugate() * b)
+    log(way_between(a, b))
+}
+
+/// What turns `a` to `b` the short way. Half a turn has none, and rounding must not choose: there the signs of the two
+/// tell which way their angles were written, unless they were written as exact quaternions.
+fn way_between(a: DQuat, b: DQuat) -> DQuat {
+    let (turn, is_exact) = (a.conjugate() * b, DVec4::from(a) * DVec4::from(b) == DVec4::ZERO);
+    if turn.w.abs() < HALF_TURN_ROUNDING && !is_exact { turn } else { short_way(turn) }
 }
 
 /// `q`, turned about an axis in its own frame: the inverse of [`turn_between`].
@@ -45,7 +55,7 @@ pub(crate) fn slerp(a: DQuat, b: DQuat, t: f64) -> DQuat {
 
 /// The same arc as [`slerp`], but faster in the middle.
 pub(crate) fn nlerp(a: DQuat, b: DQuat, t: f64) -> DQuat {
-    a * (DQuat::IDENTITY * (1.0 - t) + short_way(a.conjugate() * b) * t).normalize()
+    a * (DQuat::IDENTITY * (1.0 - t) + way_between(a, b) * t).normalize()
 }
 
 /// In 0..pi, and accurate near both.

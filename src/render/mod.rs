@@ -27,7 +27,7 @@ use self::blend::Background;
 use self::camera::View;
 use self::grid::{TILE, Window};
 use self::lanes::Instructions;
-use self::prepare::{Assets, Binned, Cache, Shape};
+use self::prepare::{Assets, Binned, Cache, Shape, with_arrows_flat};
 use self::shade::{Atlas, Lights, Materials, Shader, SparePages, Texture};
 use self::tile::{Pass, Tile, Workspace};
 use crate::scene::{Camera, Mesh, Picture, Scene};
@@ -80,7 +80,8 @@ impl Renderer {
         let assets = &Assets { scene, shapes, materials: Materials::new(scene, &mut self.textures) };
         let pin = |label: &crate::scene::Label| project(camera, settings.width, settings.height, label.point);
         let labels: Vec<_> = scene.labels.iter().filter_map(|label| Some((label, pin(label)?))).collect();
-        self.world.fill(assets, &scene.world, &[], &view);
+        let world = &*with_arrows_flat(scene, &view);
+        self.world.fill(assets, world, &[], &view);
         self.overlay.fill(assets, &scene.overlay, &labels, &overlay);
 
         let (lights, materials) = (Lights::new(&scene.lighting, &view), &assets.materials);
@@ -91,7 +92,7 @@ impl Renderer {
         let lit = Shader { view: &view, materials, lights: Some(&lights), atlas: atlas.as_ref() };
         let unlit = Shader { view: &overlay, materials, lights: None, atlas: None };
         let passes = [
-            Pass { assets, list: &scene.world, binned: &self.world, shader: lit },
+            Pass { assets, list: world, binned: &self.world, shader: lit },
             Pass { assets, list: &scene.overlay, binned: &self.overlay, shader: unlit },
         ];
         self.draw_tiles(&passes, settings, out);

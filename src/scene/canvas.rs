@@ -16,7 +16,9 @@ pub(crate) enum Pass {
     Place,
     /// Their shapes too.
     Measure,
-    /// Style, camera and lights too.
+    /// Those of hidden nodes too.
+    Reveal,
+    /// The shapes that show, with style, camera and lights.
     #[default]
     Draw,
 }
@@ -154,11 +156,19 @@ impl Canvas {
         self.pen = self.saved.pop().unwrap_or_default();
     }
 
-    pub fn open_node(&mut self, name: Arc<str>) {
+    pub fn open_node(&mut self, name: Arc<str>, is_hidden: bool) {
         self.push();
+        self.pen.is_visible &= !is_hidden || self.pass == Pass::Reveal;
         let marks = Marks::of(&self.scene.world);
         let transform = self.pen.transform;
-        self.nodes.push(Node { name, parent: self.open, transform, end: None, drawn: marks..marks });
+        self.nodes.push(Node {
+            name,
+            parent: self.open,
+            transform,
+            is_hidden,
+            end: None,
+            drawn: marks..marks,
+        });
         (self.open, self.is_unplaced) = (Some(self.nodes.len() - 1), true);
     }
 
@@ -189,13 +199,48 @@ impl Canvas {
         self.order as usize + self.nodes.len() - self.scene.world.sprites.len() * 3 / 4
     }
 
-    /// Starts the time that [`Canvas::has_drawn_since_mark`] asks about.
+    /// Starts the time that [`Canvas::drawn_since_mark`] asks about.
     pub fn mark(&mut self) {
         self.mark = (self.order, Marks::of(&self.scene.world));
     }
 
-    pub fn has_drawn_since_mark(&self) -> bool {
-        self.order != self.mark.0
+    pub fn drawn_since_mark(&self) -> usize {
+        (self.order - self.mark.0) as usize
+    }
+
+    /// Puts a copy of what has been drawn in the world since the mark at each of these offsets, in place of it.
+    pub fn repeat_since_mark(&mut self, shifts: &[DVec3]) {
+        let ((first_order, marks), world) = (self.mark, &mut self.scene.world);
+        let (instances, strokes) =
+            (world.instances.split_off(marks.instances), world.strokes.split_off(marks.strokes));
+        let (sprites, outlines) =
+            (world.sprites.split_off(marks.sprites), world.outlines.split_off(marks.outlines));
+        let each = self.order - first_order;
+        for (copy, &shift) in (0..).zip(shifts) {
+            let moved = DAffine3::from_translation(shift);
+            let later = |paint: Paint| Paint { order: paint.order + copy * each, ..paint };
+            let instance =
+                |it: &Instance| Instance { transform: moved * it.transform, paint: later(it.paint), ..*it };
+            let sprite = |it: &Sprite| Sprite {
+                position: it.position + shift.as_vec3(),
+                paint: later(it.paint),
+                ..*it
+            };
+            let outline = |it: &Outline| Outline {
+                transform: moved * it.transform,
+                paint: later(it.paint),
+                ..it.clone()
+            };
+            let stroke = |it: &Stroke| {
+                let points = it.points.iter().map(|point| *point + shift).collect();
+                Stroke { points, colors: it.colors.clone(), paint: later(it.paint), ..*it }
+            };
+            world.instances.extend(instances.iter().map(instance));
+            world.strokes.extend(strokes.iter().map(stroke));
+            world.sprites.extend(sprites.iter().map(sprite));
+            world.outlines.extend(outlines.iter().map(outline));
+        }
+        self.order = first_order + each * shifts.len().max(1) as u32;
     }
 
     /// How much the world held at the mark.
@@ -295,6 +340,8 @@ impl Material {
             (
                 it.shine,
                 it.specular,
+                it.is_given,
+                it.is_line,
                 it.glow,
                 it.unlit,
                 it.wire,

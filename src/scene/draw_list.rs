@@ -52,11 +52,15 @@ pub(crate) struct Material {
     /// The Blinn-Phong exponent.
     pub shine: f32,
     pub specular: f32,
+    /// Whether the script has given each of those two, which then wins over a model's own.
+    pub is_given: [bool; 2],
     /// How much of its own colour it gives off, whatever the light.
     pub glow: f32,
     pub unlit: bool,
     pub wire: bool,
     pub additive: bool,
+    /// Its shapes stand for a line along their y axis, and lie in any plane that holds that.
+    pub is_line: bool,
     /// Multiplies the paint.
     pub texture: Option<Arc<Picture>>,
 }
@@ -66,6 +70,8 @@ impl Default for Material {
         Material {
             shine: 32.0,
             specular: 0.15,
+            is_given: [false; 2],
+            is_line: false,
             glow: 0.0,
             unlit: false,
             wire: false,
@@ -120,4 +126,16 @@ pub(crate) struct Label {
     /// The height of an em, in overlay units.
     pub size: f32,
     pub paint: Paint,
+}
+
+/// Colours are blended in this form, so that a clear one lends nothing of its hue.
+pub(crate) fn premultiplied(color: Vec4) -> Vec4 {
+    let alpha = color.w.clamp(0.0, 1.0);
+    (color * alpha).with_w(alpha)
+}
+
+/// Between two colours with straight alpha, as the renderer blends them.
+pub(crate) fn color_between(from: Vec4, to: Vec4, fraction: f32) -> Vec4 {
+    let blend = premultiplied(from).lerp(premultiplied(to), fraction);
+    if from.w == to.w || blend.w <= 0.0 { from.lerp(to, fraction) } else { (blend / blend.w).with_w(blend.w) }
 }

@@ -13,7 +13,9 @@ pub(crate) mod text;
 mod view;
 
 pub(crate) use canvas::{Canvas, INK, Pass, Pen, Piece};
-pub(crate) use draw_list::{DrawList, Instance, Label, Material, Outline, Paint, Scene, Sprite, Stroke};
+pub(crate) use draw_list::{
+    DrawList, Instance, Label, Material, Outline, Paint, Scene, Sprite, Stroke, color_between, premultiplied,
+};
 pub(crate) use mesh::{Bounds, Mesh};
 pub use picture::Picture;
 pub(crate) use recent::Recent;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
-use super::{Bounds, DrawList, Scene};
+use super::{Bounds, DrawList, Instance, Scene};
 
 /// Nodes are kept in one list, each before its children.
 #[derive(Clone, Debug)]
@@ -15,6 +15,8 @@ pub(crate) struct Node {
     pub parent: Option<usize>,
     /// In world space.
     pub transform: DAffine3,
+    /// By its own `visible`. What is inside a hidden node does not show either.
+    pub is_hidden: bool,
     /// One past its last descendant; `None` while it is open.
     pub end: Option<usize>,
     /// What was drawn inside it, its children's shapes included.
@@ -102,28 +104,66 @@ pub(crate) fn scale_and_rotation(transform: &DAffine3) -> (DVec3, DQuat) {
     (scale, DQuat::from_mat3(&DMat3::from_cols(x, z.cross(x), z)).normalize())
 }
 
-impl Node {
-    /// Of all the vertices drawn inside it; just its own place if there are none.
-    pub fn bounds(&self, scene: &Scene) -> Bounds {
-        let (list, Range { start, end }) = (&scene.world, &self.drawn);
-        let vertices = list.instances[start.instances..end.instances].iter().flat_map(|instance| {
-            let positions = &scene.meshes[instance.mesh as usize].positions;
-            positions.iter().map(|position| instance.transform.transform_point3(position.as_dvec3()))
-        });
-        let strokes =
-            list.strokes[start.strokes..end.strokes].iter().flat_map(|stroke| stroke.points.iter().copied());
-        let sprites =
-            list.sprites[start.sprites..end.sprites].iter().map(|sprite| sprite.position.as_dvec3());
-        let outlines = list.outlines[start.outlines..end.outlines].iter().flat_map(|outline| {
-            let points = outline.contours.iter().flatten();
-            points.map(|point| outline.transform.transform_point3(point.as_dvec2().extend(0.0)))
-        });
-        let bounds = Bounds::of(vertices.chain(strokes).chain(sprites).chain(outlines));
-        if bounds.is_empty() { Bounds::of([self.transform.translation]) } else { bounds }
+/// Whether a node is hidden, or inside one that is.
+pub(crate) fn is_out_of_sight(nodes: &[Node], node: usize) -> bool {
+    std::iter::successors(Some(node), |at| nodes[*at].parent).any(|at| nodes[at].is_hidden)
+}
+
+/// A node that is closed, with all that was drawn inside it.
+#[derive(Clone, Copy)]
+pub(crate) struct Contents<'a> {
+    /// The node itself, and then its descendants.
+    pub nodes: &'a [Node],
+    pub scene: &'a Scene,
+}
+
+impl<'a> Contents<'a> {
+    pub fn of(nodes: &'a [Node], node: usize, scene: &'a Scene) -> Contents<'a> {
+        Contents { nodes: &nodes[node..nodes[node].end.unwrap_or(nodes.len())], scene }
     }
 
-    pub fn triangles(&self, scene: &Scene) -> usize {
-        let instances = &scene.world.instances[self.drawn.start.instances..self.drawn.end.instances];
-        instances.iter().map(|instance| scene.meshes[instance.mesh as usize].triangles.len()).sum()
+    /// What was drawn outside its hidden descendants.
+    fn runs(self) -> impl Iterator<Item = Range<Marks>> {
+        let (whole, mut runs) = (&self.nodes[0].drawn, Vec::new());
+        let (mut start, mut at, first) = (whole.start, 1, self.nodes[0].end.unwrap_or(0) - self.nodes.len());
+        while let Some(node) = self.nodes.get(at) {
+            at += 1;
+            if node.is_hidden {
+                runs.push(std::mem::replace(&mut start, node.drawn.end)..node.drawn.start);
+                at = node.end.map_or(at, |end| end - first);
+            }
+        }
+        runs.into_iter().chain([start..whole.end])
+    }
+
+    pub fn instances(self) -> impl Iterator<Item = &'a Instance> {
+        self.runs().flat_map(|run| &self.scene.world.instances[run.start.instances..run.end.instances])
+    }
+
+    /// Of all the vertices; just the node's own place if there are none.
+    pub fn bounds(self) -> Bounds {
+        let list = &self.scene.world;
+        let vertices = self.instances().flat_map(|instance| {
+            let positions = &self.scene.meshes[instance.mesh as usize].positions;
+            positions.iter().map(|position| instance.transform.transform_point3(position.as_dvec3()))
+        });
+        let marks = self.runs().flat_map(|Range { start, end }| {
+            let strokes = list.strokes[start.strokes..end.strokes]
+                .iter()
+                .flat_map(|stroke| stroke.points.iter().copied());
+            let sprites =
+                list.sprites[start.sprites..end.sprites].iter().map(|sprite| sprite.position.as_dvec3());
+            let outlines = list.outlines[start.outlines..end.outlines].iter().flat_map(|outline| {
+                let points = outline.contours.iter().flatten();
+                points.map(|point| outline.transform.transform_point3(point.as_dvec2().extend(0.0)))
+            });
+            strokes.chain(sprites).chain(outlines)
+        });
+        let bounds = Bounds::of(vertices.chain(marks));
+        if bounds.is_empty() { Bounds::of([self.nodes[0].transform.translation]) } else { bounds }
+    }
+
+    pub fn triangles(self) -> usize {
+        self.instances().map(|instance| self.scene.meshes[instance.mesh as usize].triangles.len()).sum()
     }
 }

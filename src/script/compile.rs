@@ -13,10 +13,11 @@ use crate::check::{self, Checked, Request};
 use crate::diagnostic::Diagnostic;
 use crate::intrinsics::keys::{Baked, Times};
 use crate::ir::{self, Effects, FunctionId, GlobalId};
+use crate::limits;
 use crate::lower::{Lowering, lower};
 use crate::random;
 use crate::sim::input::Recording;
-use crate::source::SourceFile;
+use crate::source::{SourceFile, Sources};
 use crate::timeline::Timeline;
 use crate::value::{ActorId, Typed, Value, show_number};
 use crate::vm::{Actor, Fault, Machine, Outcome, Physical, Program, Statement};
@@ -28,7 +29,12 @@ const LEAST_STACK_BYTES: usize = 12 << 20;
 impl Script {
     pub(crate) fn compile(main: SourceFile, options: &Options, queries: &[String]) -> Result<Script, Error> {
         let given_input = options.input.as_deref().map(Recording::read).transpose()?.unwrap_or_default();
-        stacker::grow(LEAST_STACK_BYTES + STACK_BYTES_PER_LEVEL * crate::limits::CHAIN.get(), || {
+        let no_room = || {
+            let error =
+                Diagnostic::error("out of memory").hint("the system has too little to check this script");
+            Error::new(vec![error], Arc::default(), main.path.iter().cloned().collect())
+        };
+        stacker::grow(stack_bytes(&main).ok_or_else(no_room)?, || {
             let report = check::check(Request {
                 table: &TABLE,
                 main: main.clone(),
@@ -40,9 +46,9 @@ impl Script {
             files.extend(options.input.clone());
             files.sort();
             files.dedup();
-            let loaded = report
-                .checked
-                .and_then(|checked| Loader::new(&checked, options, &mut diagnostics).load(options, queries));
+            let loaded = report.checked.and_then(|checked| {
+                Loader::new(&checked, &sources, options, &mut diagnostics).load(options, queries)
+            });
             let Some(loaded) = loaded else { return Err(Error::new(diagnostics, sources, files)) };
             *loaded.program.recording_mut() = given_input.clone();
             Ok(Script(Arc::new(Compiled {
@@ -57,6 +63,13 @@ impl Script {
     }
 }
 
+/// Where addresses are scarce, as under `ulimit -v`, a script gets only as many levels as it has characters.
+fn stack_bytes(main: &SourceFile) -> Option<usize> {
+    let levels = [limits::CHAIN.get(), limits::CHAIN.get().min(main.text.len())];
+    let mut sizes = levels.into_iter().map(|levels| LEAST_STACK_BYTES + STACK_BYTES_PER_LEVEL * levels);
+    sizes.find(|bytes| limits::memory::system_has(2 * bytes))
+}
+
 pub(super) struct Loader<'a> {
     pub checked: &'a Checked,
     diagnostics: &'a mut Vec<Diagnostic>,
@@ -67,7 +80,12 @@ pub(super) struct Loader<'a> {
 }
 
 impl<'a> Loader<'a> {
-    fn new(checked: &'a Checked, options: &Options, diagnostics: &'a mut Vec<Diagnostic>) -> Loader<'a> {
+    fn new(
+        checked: &'a Checked,
+        sources: &Arc<Sources>,
+        options: &Options,
+        diagnostics: &'a mut Vec<Diagnostic>,
+    ) -> Loader<'a> {
         let (module, natives, (statements, tests, globals, actors)) = lower(checked, |lowering| {
             let statement = |it: &check::CheckedStatement| Statement {
                 function: lowering.function(it.body),
@@ -89,8 +107,15 @@ impl<'a> Loader<'a> {
         });
         let births =
             checked.birth_order.iter().copied().filter(|actor: &ActorId| actors[actor.0].is_some()).collect();
-        let program =
-            Arc::new(Program::new(module, natives, statements, checked.roots.clone(), actors, births));
+        let program = Arc::new(Program::new(
+            module,
+            sources.clone(),
+            natives,
+            statements,
+            checked.roots.clone(),
+            actors,
+            births,
+        ));
         let machine = Machine::new(program.clone(), None, Arc::default());
         Loader { checked, diagnostics, program, globals, tests, machine }
     }
@@ -171,12 +196,10 @@ impl<'a> Loader<'a> {
                 ref frame => ir::UnaryOp::Snap.apply(frame[0])..frame[0] + 0.5,
             };
             match frames.end - frames.start {
-                count if count > 0.0 && count <= crate::limits::FRAMES as f64 => Ok(frames),
-                _ => {
-                    Err(Fault::new(format!("a test must run on from 1 to {} frames", crate::limits::FRAMES))
-                        .label(self.checked.bodies[body.0].span, "")
-                        .hint("the end of a range is left out, so `0..1` is frame 0 alone"))
-                }
+                count if count > 0.0 && count <= limits::FRAMES as f64 => Ok(frames),
+                _ => Err(Fault::new(format!("a test must run on from 1 to {} frames", limits::FRAMES))
+                    .label(self.checked.bodies[body.0].span, "")
+                    .hint("the end of a range is left out, so `0..1` is frame 0 alone")),
             }
         });
         let (function, stream) = (self.tests[index], self.checked.bodies[test.body.0].stream);

@@ -1,7 +1,9 @@
 //! Simulated state, and the numerical work of crowds. Knows nothing of the language's syntax or bytecode.
 
+mod between;
 pub(crate) mod goal_field;
 pub(crate) mod input;
+pub(crate) mod jumps;
 mod neighbours;
 mod population;
 mod rows;
@@ -9,8 +11,9 @@ pub(crate) mod steering;
 
 use std::sync::{Arc, OnceLock};
 
+pub(crate) use between::{Blended, between};
 pub(crate) use neighbours::{Found, Grid, Query};
-pub(crate) use population::{Blending, MASS_FROM_SHAPES, Population, Schema, slot};
+pub(crate) use population::{MASS_FROM_SHAPES, Population, Schema, slot};
 pub(crate) use rows::{Rows, RowsMut};
 
 use crate::value::ActorId;

@@ -4,7 +4,8 @@ use std::sync::{Arc, OnceLock};
 
 use glam::DVec3;
 
-use crate::value::{Layout, List, Part, Ref, Type, Value, View, mix};
+use super::Blended;
+use crate::value::{Layout, List, Part, Ref, Value, View};
 
 /// The first numbers of every individual's row.
 pub(crate) mod slot {
@@ -26,14 +27,7 @@ pub(crate) struct Schema {
     pub stored_nums: Vec<usize>,
     pub stored_refs: Vec<usize>,
     /// What changes smoothly between two steps. The rest holds its earlier value.
-    pub blended: Vec<(Part, Blending)>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Blending {
-    Linear,
-    Direction,
-    Value(Type),
+    pub blended: Vec<Blended>,
 }
 
 /// Individuals are in order of birth, so their ids rise.
@@ -141,7 +135,7 @@ impl Population {
         schema.stored_refs.iter().for_each(|&slot| row.refs[slot] = self.refs[slot][index].clone());
     }
 
-    fn store(&mut self, schema: &Schema, index: usize, row: &Value) {
+    pub(super) fn store(&mut self, schema: &Schema, index: usize, row: &Value) {
         schema.stored_nums.iter().for_each(|&slot| self.nums[slot][index] = row.nums[slot]);
         schema.stored_refs.iter().for_each(|&slot| self.refs[slot][index] = row.refs[slot].clone());
     }
@@ -184,42 +178,5 @@ impl Population {
             }
             self.len -= dead.len();
         }
-    }
-
-    /// Those who are alive now, `t` of the way to where they are in `next`.
-    pub fn blend(&self, next: &Population, schema: &Schema, t: f64) -> Population {
-        let mut between = self.clone();
-        let (mut row, mut later, mut mixed) = (Value::default(), Value::default(), Value::default());
-        let mut successors = next.nums[slot::ID].iter().enumerate().peekable();
-        for index in 0..self.len {
-            let Some((successor, _)) = successors.next_if(|(_, id)| **id == self.nums[slot::ID][index])
-            else {
-                continue;
-            };
-            self.load(schema, index, &mut row);
-            next.load(schema, successor, &mut later);
-            for (part, blending) in &schema.blended {
-                let nums = part.nums.clone();
-                if let Blending::Value(ty) = blending {
-                    mixed.clear();
-                    // Lists of different lengths cannot blend, and hold.
-                    if mix(ty, row.view().part(part), later.view().part(part), t, &mut mixed).is_ok() {
-                        row.nums[nums].copy_from_slice(&mixed.nums);
-                        row.refs[part.refs.clone()].clone_from_slice(&mixed.refs);
-                    }
-                    continue;
-                }
-                let earlier = DVec3::from_slice(&row.nums[slot::HEADING..]);
-                nums.clone().for_each(|at| {
-                    row.nums[at] = crate::motion::blend::lerp(row.nums[at], later.nums[at], t)
-                });
-                if *blending == Blending::Direction {
-                    let direction = DVec3::from_slice(&row.nums[nums.clone()]).normalize_or(earlier);
-                    direction.write_to_slice(&mut row.nums[nums]);
-                }
-            }
-            between.store(schema, index, &row);
-        }
-        between
     }
 }

@@ -4,6 +4,7 @@ mod checkpoints;
 mod physics;
 mod stepper;
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
@@ -13,9 +14,10 @@ use checkpoints::Checkpoints;
 use physics::Physics;
 use stepper::Stepper;
 
-use crate::sim::State;
 use crate::sim::input::{Input, Recording};
-use crate::value::show_number;
+use crate::sim::jumps::STEPS_AROUND;
+use crate::sim::{Population, State, between};
+use crate::value::{ActorId, show_number};
 use crate::vm::{Control, Fault, Outcome, Program};
 
 /// Steps that a large population takes at once in a seek. Longer leaps gain little, and report progress less often.
@@ -56,8 +58,8 @@ struct Inner {
     checkpoints: Checkpoints,
     /// The state last asked for, which the next step can change in place.
     latest: Option<(usize, Snapshot)>,
-    /// The two states on either side of the last fractional frame.
-    pair: Option<(usize, [Arc<State>; 2])>,
+    /// By step, the states around the last fractional frame.
+    around: BTreeMap<usize, Arc<State>>,
     /// The furthest step that has been taken. Taking an earlier one again prints nothing.
     furthest: Option<usize>,
 }
@@ -73,7 +75,7 @@ impl Timeline {
             stepper,
             checkpoints: Checkpoints::new(checkpoint_bytes),
             latest: None,
-            pair: None,
+            around: BTreeMap::new(),
             furthest: None,
         };
         Timeline {
@@ -122,7 +124,8 @@ impl Timeline {
             let last = frame * self.program.settings().substeps;
             inner.checkpoints.discard_after(last);
             inner.latest.take_if(|(step, _)| *step > last);
-            (inner.pair, inner.furthest) = (None, inner.furthest.min(Some(last)));
+            inner.around.retain(|step, _| *step <= last);
+            inner.furthest = inner.furthest.min(Some(last));
         }
         inner
     }
@@ -159,23 +162,38 @@ impl Timeline {
         fraction: f64,
         control: &Arc<Control>,
     ) -> Outcome<Arc<State>> {
-        let [earlier, later] = match inner.pair.take() {
-            Some((known, pair)) if known == step => pair,
-            _ => [inner.seek(step, control)?, inner.seek(step + 1, control)?],
-        };
-        let mut state = State::new(earlier.populations.clone());
-        for id in &self.program.birth_order {
-            let schema = &self.program.actor(*id).schema;
-            state.populations[id.0] =
-                Arc::new(earlier.populations[id.0].blend(&later.populations[id.0], schema, fraction));
+        let (program, settings) = (&self.program, self.program.settings());
+        let may_jump = |id: &ActorId| program.actor(*id).schema.may_jump();
+        let reach = if program.birth_order.iter().any(may_jump) { STEPS_AROUND } else { 0 };
+        let (first, last) = (step.saturating_sub(reach), step + 1 + reach);
+        // With one to spare, since `velocity` asks on both sides of a step in turn.
+        inner.around.retain(|kept, _| (first.saturating_sub(1)..=last + 1).contains(kept));
+        let mut states = Vec::new();
+        for wanted in first..=last {
+            match inner.seek(wanted, control) {
+                Ok(state) => states.push(inner.around.entry(wanted).or_insert(state).clone()),
+                // It is no fault of this frame's.
+                Err(fault) if wanted > step + 1 && !fault.is_interruption() => break,
+                Err(fault) => return Err(fault),
+            }
         }
-        inner.pair = Some((step, [earlier, later]));
+        let (now, dt) = (step - first, 1.0 / (settings.fps * settings.substeps as f64));
+        let mut state = State::new(states[now].populations.clone());
+        for id in &program.birth_order {
+            let (used, now) = if may_jump(id) { (&states[..], now) } else { (&states[now..now + 2], 0) };
+            let steps: Vec<&Population> = used.iter().map(|state| &*state.populations[id.0]).collect();
+            state.populations[id.0] =
+                Arc::new(between(&steps, now, &program.actor(*id).schema, fraction, dt));
+        }
         Ok(Arc::new(state))
     }
 }
 
 impl Inner {
     fn seek(&mut self, wanted: usize, control: &Arc<Control>) -> Outcome<Arc<State>> {
+        if let Some(state) = self.around.get(&wanted) {
+            return Ok(State::new(state.populations.clone()).into());
+        }
         let mut has_leapt = false;
         match self.travel(wanted, control, Some(&mut has_leapt)) {
             Err(fault) if has_leapt && !fault.is_interruption() => self.travel(wanted, control, None),

@@ -2,7 +2,7 @@
 //! the lengths of lists) is taken from one of the values when the result is rebuilt.
 
 use super::{List, Ref, Type, Value, View};
-use crate::motion::blend::{Channel, blend};
+use crate::motion::blend::{self, Channel, blend};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Flat {
@@ -112,5 +112,22 @@ pub(crate) fn mix(ty: &Type, a: View, b: View, t: f64, out: &mut Value) -> Resul
     let mut nums = vec![0.0; from.nums.len()];
     blend(&from.channels, &from.nums, &to.nums, t, &mut nums);
     Flat::rebuild(ty, if t < 1.0 { a } else { b }, &mut &nums[..], out);
+    Ok(())
+}
+
+/// `value`, moved by a share of the way between two others. What does not blend stays as in `value`.
+pub(crate) fn shift(
+    ty: &Type,
+    value: View,
+    way: [View; 2],
+    share: f64,
+    out: &mut Value,
+) -> Result<(), String> {
+    if let Some(reason) = way.iter().find_map(|end| Flat::mismatch(ty, value, *end)) {
+        return Err(reason);
+    }
+    let ([from, to], mut flat) = (way.map(|end| Flat::of(ty, end).nums), Flat::of(ty, value));
+    blend::shift(&flat.channels, &mut flat.nums, [&from, &to], share);
+    Flat::rebuild(ty, value, &mut &flat.nums[..], out);
     Ok(())
 }

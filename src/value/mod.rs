@@ -11,7 +11,7 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-pub(crate) use blend::{Flat, mix};
+pub(crate) use blend::{Flat, mix, shift};
 pub(crate) use compare::{difference, equal};
 pub(crate) use show::{Notation, show, show_number};
 pub(crate) use types::{ActorId, Layout, ObjectKind, Part, Type};
@@ -55,8 +55,16 @@ pub(crate) enum Ref {
     #[default]
     Empty,
     Text(Arc<str>),
+    /// A string that has been added to, and has room for more.
+    Grown(Arc<Grown>),
     List(Arc<List>),
     Object(Arc<dyn Object>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Grown {
+    text: String,
+    letters: usize,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -90,7 +98,26 @@ static EMPTY_LIST: List = List { len: 0, items: Value { nums: Vec::new(), refs: 
 
 impl Ref {
     pub fn text(&self) -> &str {
-        if let Ref::Text(text) = self { text } else { "" }
+        match self {
+            Ref::Text(text) => text,
+            Ref::Grown(grown) => &grown.text,
+            _ => "",
+        }
+    }
+
+    pub fn letters(&self) -> usize {
+        if let Ref::Grown(grown) = self { grown.letters } else { self.text().chars().count() }
+    }
+
+    /// The string is copied only if something else holds it.
+    pub fn push_text(&mut self, more: &str) {
+        if !matches!(self, Ref::Grown(_)) {
+            *self = Ref::Grown(Arc::new(Grown { text: self.text().into(), letters: self.letters() }));
+        }
+        let Ref::Grown(grown) = self else { unreachable!("it was just made one") };
+        let grown = Arc::make_mut(grown);
+        grown.text.push_str(more);
+        grown.letters += more.chars().count();
     }
 
     pub fn list(&self) -> &List {
@@ -202,7 +229,7 @@ impl<'a> View<'a> {
         for reference in self.refs {
             bytes += match reference {
                 _ if bytes > most => break,
-                Ref::Text(text) => text.len(),
+                Ref::Text(_) | Ref::Grown(_) => reference.text().len(),
                 Ref::List(list) => {
                     let items = list.items.view();
                     size_of_val(items.nums) + size_of_val(items.refs) + items.bulk(most - bytes)

@@ -31,7 +31,9 @@ pub(crate) fn show_number(number: f64) -> String {
     if number.fract() == 0.0 {
         return (number + 0.0).to_string();
     }
-    exact(format!("{number:.5e}").parse().unwrap_or(number))
+    // A tie goes away from zero, as with `round`, where formatting alone would make its last digit even.
+    let nudged = number.abs().next_up().copysign(number);
+    exact(format!("{nudged:.5e}").parse().unwrap_or(number))
 }
 
 fn exact(number: f64) -> String {

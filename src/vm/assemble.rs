@@ -4,12 +4,16 @@ use std::collections::HashMap;
 
 use super::Native;
 use super::code::{Call, Code, Gather, Instr, Slow, Target};
-use crate::ir::{BinaryOp, Function, Inst, Label, Num, Operands, Reg, UnaryOp, Uses};
+use crate::ir::{BinaryOp, Function, Inst, Label, Num, Operands, Reg, SiteId, UnaryOp, Uses};
 use crate::value::Layout;
 
-/// The steps of work that one pass through some code counts as, whichever way its branches go.
-fn work_of(instrs: &[Instr]) -> u32 {
-    let sixteenths = |instr: &Instr| match instr {
+/// A branch with this many instructions, or a built-in, is charged when it is taken. A lighter one counts whichever way the code goes, which
+/// saves an instruction.
+const HEAVY_BRANCH: usize = 32;
+
+/// In sixteenths of a step of work.
+fn weight(instr: &Instr) -> usize {
+    match instr {
         Instr::Slow(slow) if matches!(**slow, Slow::Native { .. }) => 64,
         Instr::SinCos { .. } => 32,
         Instr::Unary { op, .. } if op.is_slow() => 32,
@@ -17,8 +21,13 @@ fn work_of(instrs: &[Instr]) -> u32 {
         Instr::Slow(_) => 12,
         Instr::Unary { .. } | Instr::Binary { .. } => 4,
         _ => 1,
-    };
-    1 + (instrs.iter().map(sixteenths).sum::<usize>() / 16) as u32
+    }
+}
+
+/// A guess from its own instructions, without the branches inside it.
+fn is_heavy(branch: &[Inst]) -> bool {
+    let is_call = |inst: &Inst| matches!(inst, Inst::Native(_) | Inst::Look { .. } | Inst::At { .. });
+    branch.len() >= HEAVY_BRANCH || branch.iter().any(is_call)
 }
 
 pub(super) fn assemble(function: &Function, natives: &[&'static Native]) -> Code {
@@ -31,10 +40,12 @@ pub(super) fn assemble(function: &Function, natives: &[&'static Native]) -> Code
         paired: None,
         product: None,
         exits: Vec::new(),
+        weight: 0,
+        in_loop: None,
     };
     assembler.body(&function.body);
     assembler.code.result = assembler.gather(&function.result);
-    assembler.code.work = work_of(&assembler.code.instrs);
+    assembler.code.work = 1 + (assembler.weight / 16) as u32;
     let (mut code, mut numbers) = (assembler.code, assembler.numbers);
     numbers.resize(numbers.len().next_multiple_of(4), 0.0);
     code.registers.nums += numbers.len();
@@ -75,6 +86,9 @@ struct Assembler<'a> {
     product: Option<[Num; 3]>,
     /// Jumps that wait for the end of a block.
     exits: Vec<(Label, usize)>,
+    /// Of the instructions so far that are not charged apart.
+    weight: usize,
+    in_loop: Option<SiteId>,
 }
 
 impl Assembler<'_> {
@@ -93,6 +107,7 @@ impl Assembler<'_> {
     }
 
     fn emit(&mut self, instr: Instr) -> usize {
+        self.weight += weight(&instr);
         self.code.instrs.push(instr);
         self.code.instrs.len() - 1
     }
@@ -208,13 +223,23 @@ impl Assembler<'_> {
         let jump = self.emit(jump(when));
         if let [Inst::Exit(label)] = taken {
             self.exits.push((*label, jump));
-            return self.body(skipped);
+            return self.one_way(skipped);
         }
-        self.body(skipped);
+        self.one_way(skipped);
         let over = (!taken.is_empty()).then(|| self.emit(Instr::Jump { target: 0 }));
         self.land(jump);
-        self.body(taken);
+        self.one_way(taken);
         over.into_iter().for_each(|over| self.land(over));
+    }
+
+    fn one_way(&mut self, branch: &[Inst]) {
+        if !is_heavy(branch) {
+            return self.body(branch);
+        }
+        let (outer, charge) = (self.weight, self.emit(Instr::Return));
+        self.body(branch);
+        let work = (std::mem::replace(&mut self.weight, outer) - outer).div_ceil(16) as u32;
+        self.code.instrs[charge] = Instr::Charge { work, target: charge as Target + 1, site: self.in_loop };
     }
 
     fn inst(&mut self, inst: &Inst) {
@@ -232,9 +257,11 @@ impl Assembler<'_> {
                 return self.branch(then, otherwise, |when| Instr::JumpTrue { when, a, target: 0 });
             }
             Inst::Loop { ref body, site } => {
-                let target = self.code.instrs.len() as Target;
+                let (target, before, outer) =
+                    (self.code.instrs.len() as Target, self.weight, self.in_loop.replace(site));
                 self.body(body);
-                Instr::Repeat { target, site, work: work_of(&self.code.instrs[target as usize..]) }
+                self.in_loop = outer;
+                Instr::Charge { target, site: Some(site), work: 1 + ((self.weight - before) / 16) as u32 }
             }
             Inst::Block { label, ref body } => {
                 let outer = self.exits.len();
@@ -270,7 +297,9 @@ impl Assembler<'_> {
                 to: call.to.clone(),
                 site: call.site,
             },
-            Inst::Append { list, ref item, site } => Slow::Append { list, item: self.gather(item), site },
+            Inst::Append { list, ref item, is_splice, site } => {
+                Slow::Append { list, item: self.gather(item), is_splice, site }
+            }
             Inst::Count { to, ref list } => Slow::Count { to, list: list.clone() },
             Inst::Item { ref list, index, ref to, site, .. } => {
                 Slow::Item { list: list.clone(), index: self.reg(index), to: to.clone(), site }

@@ -88,11 +88,11 @@ pub(super) enum Instr {
         b: Reg,
         target: Target,
     },
-    /// The jump back to the start of a loop, which counts as work.
-    Repeat {
+    /// Counts work and jumps: back to the start of a loop, or on into a branch. The site is that of the loop around it.
+    Charge {
         work: u32,
         target: Target,
-        site: SiteId,
+        site: Option<SiteId>,
     },
     Get {
         to: Reg,
@@ -149,6 +149,7 @@ pub(super) enum Slow {
     Append {
         list: Reg,
         item: Gather,
+        is_splice: bool,
         site: SiteId,
     },
     Count {

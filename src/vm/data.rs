@@ -138,7 +138,10 @@ impl Data for Arc<str> {
     }
 
     fn take(from: &mut View) -> Self {
-        if let Ref::Text(text) = take_ref(from) { text.clone() } else { Arc::default() }
+        match take_ref(from) {
+            Ref::Text(text) => text.clone(),
+            other => other.text().into(),
+        }
     }
 
     fn put(self, out: &mut Value) {

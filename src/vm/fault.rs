@@ -60,6 +60,11 @@ impl Fault {
             .hint(limit.or_raise("make fewer, give them a `life`"))
     }
 
+    pub fn string_too_long() -> Fault {
+        Fault::new(format!("a string cannot be longer than {}", limits::STRING))
+            .hint(limits::STRING.or_raise("make it shorter"))
+    }
+
     pub fn list_too_long() -> Fault {
         Fault::new(format!("a list cannot have more than {} items", limits::LIST))
             .hint(limits::LIST.or_raise("make it shorter"))

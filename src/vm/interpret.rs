@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::code::{Code, Gather, Instr, Slow, Target};
 use super::fault::Argument;
+use super::growing::append;
 use super::machine::known_global;
-use super::{Fault, Machine, Native, Outcome, Program};
+use super::{Fault, Machine, Native, Outcome, Program, whereabouts};
 use crate::ir::{FunctionId, Module, Obj, Regs, SiteId, Var};
 use crate::limits;
 use crate::random;
@@ -36,6 +37,9 @@ impl Machine {
     pub fn call(&mut self, function: FunctionId, args: View) -> Outcome<()> {
         let program = self.program.clone();
         let (depth, departures, base) = (self.calls.len(), self.moments.departures.len(), self.top);
+        if depth == 0 {
+            whereabouts::enter(&program.sources);
+        }
         let mut outcome = self.open(&program.code[function.0 as usize], base).and_then(|()| {
             self.nums[base.nums..][..args.nums.len()].copy_from_slice(args.nums);
             self.refs[base.refs..][..args.refs.len()].clone_from_slice(args.refs);
@@ -56,6 +60,9 @@ impl Machine {
             while self.moments.departures.len() > departures {
                 self.leave();
             }
+        }
+        if depth == 0 {
+            whereabouts::leave();
         }
         self.top = base;
         outcome
@@ -141,7 +148,7 @@ impl Machine {
                     Instr::JumpEqual { when, a, b, target } => jump_if((r!(a) == r!(b)) == when, target),
                     Instr::Get { to, var } => r!(to) = self.vars[var as usize],
                     Instr::Own { to, slot } => r!(to) = self.me.row.nums[slot as usize],
-                    Instr::Repeat { target, work, .. } => {
+                    Instr::Charge { target, work, .. } => {
                         jump_if(true, target);
                         if is_check_due(&mut self.work, work) {
                             break instr;
@@ -214,8 +221,12 @@ impl Machine {
                     }
                     _ => self.slow(program, slow, now.base)?,
                 },
-                Instr::Repeat { site, .. } => {
-                    self.check_work().map_err(|fault| fault.through(&program.module, *site, None))?;
+                Instr::Charge { site, .. } => {
+                    let blamed = |fault| {
+                        site.iter()
+                            .fold(fault, |fault: Fault, site| fault.through(&program.module, *site, None))
+                    };
+                    self.check_work().map_err(blamed)?;
                 }
                 _ => unreachable!("the inner loop runs the others"),
             }
@@ -246,6 +257,7 @@ impl Machine {
         let (nums, refs) = (&mut self.nums[base.nums..], &mut self.refs[base.refs..]);
         match *slow {
             Slow::Native { native, ref args, ref types, ref spans, ref to, site } => {
+                whereabouts::note(module.sites[site.0 as usize].span);
                 gather(args, nums, refs, &mut self.args);
                 self.run_native(native, types).map_err(|fault| blame(fault, module, native, spans, site))?;
                 // A stale reference would make the next append copy its list.
@@ -272,9 +284,11 @@ impl Machine {
             }
             Slow::Append { list, ref item, .. }
                 if item.refs.is_empty() && push_numbers(&mut refs[list as usize], item, nums) => {}
-            Slow::Append { list, ref item, site } => {
+            Slow::Append { list, ref item, is_splice, site } => {
+                whereabouts::note(module.sites[site.0 as usize].span);
                 gather(item, nums, refs, &mut self.args);
-                let copied = append(&mut refs[list as usize], self.args.view()).map_err(at(site))?;
+                let copied =
+                    append(&mut refs[list as usize], self.args.view(), is_splice).map_err(at(site))?;
                 self.args.clear();
                 if copied > 0 {
                     self.spend(copied).map_err(at(site))?;
@@ -377,23 +391,13 @@ pub(super) fn blame(
 #[inline(always)]
 fn push_numbers(list: &mut Ref, item: &Gather, nums: &[f64]) -> bool {
     let Ref::List(list) = list else { return false };
-    let Some(list) = Arc::get_mut(list).filter(|list| list.len < limits::LIST.get()) else {
-        return false;
+    let has_room = |list: &&mut List| {
+        list.len < limits::LIST.get() && list.items.nums.len() + item.nums.len() <= list.items.nums.capacity()
     };
+    let Some(list) = Arc::get_mut(list).filter(has_room) else { return false };
     item.nums.iter().for_each(|reg| list.items.nums.push(nums[*reg as usize]));
     list.len += 1;
     true
-}
-
-/// Returns how many items had to be copied because something else holds the list.
-pub(super) fn append(list: &mut Ref, item: View) -> Outcome<usize> {
-    let len = list.list().len;
-    if len >= limits::LIST.get() {
-        return Err(Fault::list_too_long());
-    }
-    let is_shared = matches!(list, Ref::List(shared) if Arc::strong_count(shared) > 1);
-    list.list_mut().push(item);
-    Ok(if is_shared { len } else { 0 })
 }
 
 /// Where `index` is in the list; a negative one counts from the end.

@@ -20,7 +20,7 @@ use crate::sim::input::Input;
 use crate::value::{Layout, Ref, Value, View};
 
 /// Reading or copying this much is one step of work.
-const BYTES_PER_STEP: usize = 32;
+pub(super) const BYTES_PER_STEP: usize = 32;
 
 /// What a machine cannot work out from the script alone.
 pub(crate) trait Host: Send + Sync {

@@ -13,6 +13,7 @@ mod control;
 mod crowd;
 pub(crate) mod data;
 mod fault;
+mod growing;
 mod interpret;
 mod machine;
 mod moments;
@@ -20,6 +21,7 @@ pub(crate) mod native;
 mod placement;
 mod program;
 pub(crate) mod rigging;
+pub(crate) mod whereabouts;
 
 pub(crate) use actors::Spawn;
 pub(crate) use control::Control;

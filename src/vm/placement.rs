@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use glam::DAffine3;
 
 use super::{Fault, Machine, Outcome};
-use crate::scene::nodes::{Directory, Node};
+use crate::scene::nodes::{Contents, Directory, Node, is_out_of_sight};
 use crate::scene::{Canvas, Pass, Pen, Scene};
 use crate::value::{View, show_number};
 
@@ -40,6 +40,9 @@ pub(super) struct Running {
 #[derive(Clone, Copy)]
 pub(super) struct Within {
     statement: usize,
+    frame: f64,
+    /// How many nodes the canvas had before it.
+    first_node: usize,
     /// A frame on the statement's clock, and the same moment on the clock of the shot that the code is in.
     clocks: (f64, f64),
 }
@@ -80,7 +83,8 @@ impl Machine {
         let (function, stream) =
             (self.program.statements[statement].function, self.program.statements[statement].stream);
         self.as_item(stream, |machine| {
-            machine.within = Some(Within { statement, clocks: (0.0, 0.0) });
+            let (frame, first_node) = (machine.frame(), machine.canvas.nodes.len());
+            machine.within = Some(Within { statement, frame, first_node, clocks: (0.0, 0.0) });
             machine.call(function, View::default())
         })
     }
@@ -196,19 +200,39 @@ impl Machine {
         })
     }
 
-    /// Reads what was drawn inside a node.
-    pub fn measure_node<T>(&mut self, node: NodeRef, measure: impl FnOnce(&Node, &Scene) -> T) -> Outcome<T> {
-        self.with_placed((node.statement, node.frame), Pass::Measure, |placed| {
-            match placed.node(node.index)? {
-                open @ Node { end: None, .. } => {
-                    Err(Fault::new(format!("`{}` is measured while it is still being drawn", open.name))
-                        .hint(
-                            "put what you want to measure in a child node above this line, and measure that",
-                        ))
-                }
-                closed => Ok(measure(closed, placed.scene)),
-            }
+    /// Whether a node is hidden, or inside one that is.
+    pub fn is_out_of_sight(&mut self, node: NodeRef) -> Outcome<bool> {
+        self.with_placed((node.statement, node.frame), Pass::Place, |placed| {
+            placed.node(node.index).map(|_| is_out_of_sight(placed.nodes, node.index))
         })
+    }
+
+    /// Reads what is drawn inside a node, or would be if it showed.
+    pub fn measure_node<T>(&mut self, node: NodeRef, measure: impl FnOnce(Contents) -> T) -> Outcome<T> {
+        let pass = if self.is_out_of_sight(node)? { Pass::Reveal } else { Pass::Measure };
+        self.with_placed((node.statement, node.frame), pass, |placed| match placed.node(node.index)? {
+            Node { end: Some(_), .. } => Ok(measure(Contents::of(placed.nodes, node.index, placed.scene))),
+            open => Err(Fault::new(format!("`{}` is measured while it is still being drawn", open.name))
+                .hint("put what you want to measure in a child node above this line, and measure that")),
+        })
+    }
+
+    /// The node that has just been opened.
+    pub fn newest_node(&self) -> Outcome<NodeRef> {
+        let Some(Within { statement, frame, first_node, .. }) = self.within else {
+            return Err(Fault::new("a node in a skeleton cannot be read").hint("make it a `joint`"));
+        };
+        Ok(NodeRef { statement, index: self.canvas.nodes.len() - 1 - first_node, frame })
+    }
+
+    /// A node that this code opened when its clock was at `then`, as it is now.
+    pub fn node_now(&mut self, node: NodeRef, name: &str, then: f64) -> Outcome<NodeRef> {
+        if then == self.frame() {
+            return Ok(node);
+        }
+        let within = self.within.filter(|within| within.statement == node.statement);
+        let frame = within.map_or(self.frame(), |within| within.own_frame(self.frame()));
+        self.node_on_frame(node, frame)?.map_or_else(|| Search::new(name, 0.0)?.result(name), Ok)
     }
 
     /// The same node on another frame: the one with the same names and places among its namesakes, all the way

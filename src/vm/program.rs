@@ -1,7 +1,7 @@
 //! A compiled script: what all the machines that run it share.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{Arc, OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use super::assemble::assemble;
 use super::code::Code;
@@ -12,11 +12,12 @@ use crate::motion::color::Color;
 use crate::physics::Species;
 use crate::sim::Schema;
 use crate::sim::input::Recording;
-use crate::source::Span;
+use crate::source::{Sources, Span};
 use crate::value::{ActorId, Type, Value, show_number};
 
 pub(crate) struct Program {
     pub(super) module: Module,
+    pub sources: Arc<Sources>,
     /// By [`ir::NativeId`].
     pub(super) natives: Vec<&'static Native>,
     pub(super) code: Vec<Code>,
@@ -127,6 +128,7 @@ impl Actor {
 impl Program {
     pub fn new(
         module: Module,
+        sources: Arc<Sources>,
         natives: Vec<&'static Native>,
         statements: Vec<Statement>,
         roots: Vec<RootName>,
@@ -150,6 +152,7 @@ impl Program {
         let costs = module.functions.iter().map(|function| cost(&function.body)).collect();
         Program {
             module,
+            sources,
             natives,
             code,
             constants,

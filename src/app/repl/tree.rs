@@ -6,7 +6,7 @@ use crate::app::terminal::counted;
 use crate::diagnostic::Style;
 use crate::motion::rotation::{EulerOrder, to_euler};
 use crate::scene::Scene;
-use crate::scene::nodes::{Node, children, scale_and_rotation};
+use crate::scene::nodes::{Contents, Node, children, scale_and_rotation};
 use crate::value::show_number;
 
 /// Nodes of one name under one parent that are shown before the rest are counted.
@@ -25,7 +25,7 @@ pub(super) fn draw(scene: &Scene, nodes: &[Node], style: Style) -> String {
     let mut text = String::new();
     for (name, node) in &rows {
         text += &match node {
-            Some(node) => format!("{name:width$}  {}\n", describe(&nodes[*node], scene, style)),
+            Some(node) => format!("{name:width$}  {}\n", describe(Contents::of(nodes, *node, scene), style)),
             None => format!("{name}\n"),
         };
     }
@@ -85,7 +85,8 @@ fn add_children(
 }
 
 /// In world space, leaving out what is as by default.
-fn describe(node: &Node, scene: &Scene, style: Style) -> String {
+fn describe(inside: Contents, style: Style) -> String {
+    let node = &inside.nodes[0];
     // Rounding error would show a right angle's cosine as 6e-17.
     let number = |value: f64| show_number(if value.abs() < 1e-9 { 0.0 } else { value });
     let vector = |value: DVec3| format!("({})", value.to_array().map(number).join(", "));
@@ -101,7 +102,7 @@ fn describe(node: &Node, scene: &Scene, style: Style) -> String {
         let is_even = scale.abs_diff_eq(DVec3::splat(scale.x), 1e-9);
         parts.push(format!("scale {}", if is_even { number(scale.x) } else { vector(scale) }));
     }
-    if let triangles @ 1.. = node.triangles(scene) {
+    if let triangles @ 1.. = inside.triangles() {
         parts.push(style.paint("2", &counted(triangles as u64, "triangle")));
     }
     parts.join("  ")

@@ -65,7 +65,7 @@ impl<'a> Origins<'a> {
             }
             Kind::Let(local, value)
             | Kind::Assign(local, _, value)
-            | Kind::Append(local, value)
+            | Kind::Append(local, _, value)
             | Kind::For { variable: local, over: value, .. } => self.give(Holder::Local(*local), value),
             Kind::Return(value) => self.give(Holder::Body(body), value),
             Kind::SetOwn { actor, field, value, .. } => self.give(Holder::Field(*actor, *field), value),

@@ -7,12 +7,12 @@ use glam::{DQuat, DVec3};
 use super::{Form, Property, When};
 use crate::check::Checker;
 use crate::check::tree::{Expr, Kind, literal};
-use crate::intrinsics::deformables::{EDGES, Pins, SIDES};
-use crate::ir::BinaryOp;
+use crate::intrinsics::deformables::{EDGE_BITS, EDGES, Pins, SIDES};
 use crate::physics::Species;
 use crate::physics::soft::Flesh;
 use crate::scene::Bounds;
 use crate::syntax::ast::{self, ExprKind};
+use crate::value::Type;
 use crate::vm::data::Data;
 use crate::vm::native::Accepts;
 
@@ -116,29 +116,35 @@ pub(super) fn fluid() -> Form {
 
 /// One of [`EDGES`], a list of them, or a list of points of the grid.
 fn pins(checker: &mut Checker, arg: &ast::Expr, name: &str) -> Expr {
-    let is_word = match &arg.kind {
-        ExprKind::Name(word) => EDGES.contains(&&**word) || checker.own_value(word, arg.span).is_none(),
-        _ => false,
-    };
-    let mut edge = |item: &ast::Expr| match &item.kind {
-        ExprKind::Name(word) => EDGES
-            .iter()
-            .position(|edge| **edge == **word)
-            .filter(|_| checker.own_value(word, item.span).is_none()),
-        _ => None,
-    };
-    let listed: Option<u32> = match &arg.kind {
-        ExprKind::List(items) => items.iter().try_fold(0, |all, item| Some(all | 1 << edge(item)?)),
-        _ => None,
-    };
-    let (no_points, number) = (literal(Vec::<DVec3>::new(), arg.span), |it: f64| Expr::number(it, arg.span));
-    let parts = match listed {
-        Some(edges) => [no_points, number(edges.into())],
-        None if is_word => match checker.argument(arg, &Accepts::Words(EDGES.into()), name) {
-            wrong if wrong.ty.is_void() => return wrong,
-            edge => [no_points, Expr::binary(BinaryOp::Power, number(2.0), edge)],
+    let word_or_value = |checker: &mut Checker, item: &ast::Expr| match &item.kind {
+        ExprKind::Name(word) => match checker.own_value(word, item.span) {
+            Some(value) if value.ty == Type::Text || !EDGES.contains(&&**word) => value,
+            _ => match checker.argument(item, &Accepts::Words(EDGES.into()), name) {
+                wrong if wrong.ty.is_void() => wrong,
+                _ => Expr::text(word, item.span),
+            },
         },
-        None => [checker.typed_argument(arg, Vec::<DVec3>::ty(), name), number(0.0)],
+        _ => checker.value(item),
+    };
+    let given = match &arg.kind {
+        ExprKind::List(items) => {
+            let items = items.iter().map(|item| word_or_value(checker, item)).collect();
+            checker.list(items, "`pin` takes edges or points, not both", arg.span)
+        }
+        _ => word_or_value(checker, arg),
+    };
+    let words = Vec::<Arc<str>>::ty();
+    let given = if given.ty == Type::Text {
+        Expr::new(Kind::List(vec![given]), words.clone(), arg.span)
+    } else {
+        given
+    };
+    let parts = match given.ty == words {
+        true => {
+            let edges = checker.once(Expr::native(&EDGE_BITS, vec![given], arg.span));
+            [literal(Vec::<DVec3>::new(), arg.span), edges]
+        }
+        false => [checker.conform(given, &Vec::<DVec3>::ty(), "`pin`"), Expr::number(0.0, arg.span)],
     };
     match parts.iter().find(|part| part.ty.is_void()) {
         Some(wrong) => wrong.clone(),

@@ -1,7 +1,7 @@
 //! Lines, as the points within a radius of their segments.
 
 use super::Layers;
-use super::layers::{Patch, premultiply};
+use super::layers::Patch;
 use crate::render::grid::{BLOCK, BLOCKS, Rect, SPAN, Window, centers};
 use crate::render::lanes::*;
 use crate::render::prepare::Segment;
@@ -178,8 +178,10 @@ impl Ink {
             let blot = &mut self.blots[block];
             blot.used = false;
             let [red, green, blue, alpha] = &blot.color;
-            let color = [red.load(simd), green.load(simd), blue.load(simd), alpha.load(simd)];
-            let color = premultiply(color, blot.coverage.load(simd), last.additive);
+            let coverage = blot.coverage.load(simd);
+            let hides = if last.additive { floats(simd, 0.0) } else { alpha.load(simd) * coverage };
+            let color =
+                [red.load(simd) * coverage, green.load(simd) * coverage, blue.load(simd) * coverage, hides];
             let (depth, samples) = (blot.depth.load(simd), blot.samples.load(simd));
             layers.push(simd, block, Patch { color, depth, samples, order: last.order });
         }

@@ -1,5 +1,6 @@
 //! The second stage: everything drawn is projected once, culled, and listed under the tiles it touches.
 
+mod arrows;
 mod bins;
 mod cache;
 mod figures;
@@ -10,6 +11,7 @@ mod sprites;
 
 use std::sync::Arc;
 
+pub(super) use arrows::with_arrows_flat;
 pub(super) use bins::Bins;
 pub(super) use cache::Cache;
 pub(super) use figures::Figure;

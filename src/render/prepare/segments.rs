@@ -7,7 +7,7 @@ use super::figures::label_transform;
 use super::{Assets, Bins, Pinned, Placement};
 use crate::render::camera::{Clipper, View};
 use crate::render::grid::Rect;
-use crate::scene::{DrawList, Instance, Paint, Stroke};
+use crate::scene::{DrawList, Instance, Paint, Stroke, premultiplied};
 
 /// The width of a thin line as a share of the picture's height: a pixel and a half in 720.
 const THIN: f64 = 1.5 / 720.0;
@@ -29,6 +29,7 @@ pub(crate) struct End {
     pub pixel: Vec2,
     pub depth: f32,
     pub radius: f32,
+    /// Premultiplied.
     pub color: [f32; 4],
 }
 
@@ -166,11 +167,12 @@ impl Pen<'_> {
         if kept.x > kept.y || self.paint.color[3] <= 0.0 {
             return;
         }
+        let [start, end] = [from.1, to.1].map(|color| premultiplied(color * Vec4::from(self.paint.color)));
         let ends = kept.to_array().map(|share| {
             let clip = from.0 + (to.0 - from.0) * share;
             let screen = self.view.screen(clip).as_vec3();
             let radius = (self.radius.0 + self.radius.1 / self.view.divisor(clip)) as f32;
-            let color = (from.1 + (to.1 - from.1) * share as f32) * Vec4::from(self.paint.color);
+            let color = start + (end - start) * share as f32;
             End { pixel: screen.truncate(), depth: screen.z, radius, color: color.into() }
         });
         let segment = Segment { ends, line: self.line, order: self.paint.order, additive: self.additive };

@@ -74,7 +74,7 @@ impl Materials {
                 let planes = records.fetch(simd, colored.select(ids + LANES as i32, ids).as_array(), x, y);
                 let alpha = colored.select((planes.value(3) * scale).saturate(), one);
                 for (channel, value) in color[..3].iter_mut().enumerate() {
-                    *value *= colored.select((planes.value(channel) * scale).saturate() * alpha, one);
+                    *value *= colored.select((planes.value(channel) * scale).saturate().at_most(alpha), one);
                 }
                 color[3] = alpha;
             }

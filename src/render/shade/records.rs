@@ -10,7 +10,7 @@ use crate::render::lanes::*;
 use crate::render::prepare::Assets;
 use crate::render::raster::{Job, Setup};
 
-use crate::scene::{Instance, Paint};
+use crate::scene::{Instance, Paint, premultiplied};
 
 /// The fields of a record, after the three planes of the normal.
 const DEPTH: usize = 9;
@@ -101,7 +101,7 @@ impl Records {
                     simd,
                     setup,
                     job,
-                    &at_corners(&mesh.colors, triangles, |color| color.to_array()),
+                    &at_corners(&mesh.colors, triangles, |color| premultiplied(*color).to_array()),
                 );
             }
             if style.tag & TEXTURED != 0 {

@@ -2,6 +2,7 @@
 
 mod cluster;
 mod cords;
+mod crossing;
 mod faces;
 mod isosurface;
 mod l_system;

@@ -2,6 +2,7 @@
 
 use glam::{DVec2, Vec2, Vec3};
 
+use super::crossing::is_simple;
 use crate::scene::Mesh;
 
 /// How many times edges may meet the levels at which a tangled polygon is sliced.
@@ -18,7 +19,8 @@ pub(crate) fn polygon(points: &[DVec2], z: f64) -> Result<Mesh, String> {
         .map(|[from, to]| [from + 0.0, to + 0.0])
         .collect();
     edges.sort_by(|a, b| bottom(a).total_cmp(&bottom(b)));
-    let crossings = crossing_heights(&edges).ok_or_else(tangled)?;
+    let crossings =
+        if is_simple(points) { Vec::new() } else { crossing_heights(&edges).ok_or_else(tangled)? };
     let (corners, triangles) = if crossings.is_empty() {
         (points.to_vec(), triangulate(points))
     } else {

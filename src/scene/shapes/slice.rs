@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::scene::Mesh;
+use crate::scene::{Mesh, color_between};
 
 /// The most cuts across any one axis.
 const MOST_CUTS: f32 = 256.0;
@@ -100,7 +100,7 @@ fn add_between(mesh: &mut Mesh, from: u32, to: u32, fraction: f32) -> u32 {
         mesh.uvs.push(mesh.uvs[from].lerp(mesh.uvs[to], fraction));
     }
     if !mesh.colors.is_empty() {
-        mesh.colors.push(mesh.colors[from].lerp(mesh.colors[to], fraction));
+        mesh.colors.push(color_between(mesh.colors[from], mesh.colors[to], fraction));
     }
     mesh.positions.len() as u32 - 1
 }

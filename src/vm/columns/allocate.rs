@@ -43,7 +43,7 @@ fn events<'a>(steps: &'a mut [Step], all: &mut Vec<Event<'a>>) {
                 all.push(Event::LoopEnd);
             }
             Step::Block(_, body) => events(body, all),
-            Step::Exit(_) => {}
+            Step::Exit(_) | Step::GiveUp => {}
         }
     }
 }
@@ -168,7 +168,7 @@ fn each_run(steps: &mut [Step], change: &mut impl FnMut(&mut Vec<Arithmetic>)) {
                 [then, otherwise].into_iter().for_each(|body| each_run(body, change))
             }
             Step::Loop(body) | Step::Block(_, body) => each_run(body, change),
-            Step::Action { .. } | Step::Draw { .. } | Step::Exit(_) => {}
+            Step::Action { .. } | Step::Draw { .. } | Step::Exit(_) | Step::GiveUp => {}
         }
     }
 }

@@ -52,6 +52,8 @@ pub(super) enum Step {
     Loop(Vec<Step>),
     Block(usize, Vec<Step>),
     Exit(usize),
+    /// Stands for a branch that only the bytecode can run.
+    GiveUp,
 }
 
 impl Step {
@@ -66,6 +68,7 @@ impl Step {
             Step::Arithmetic(run) => run.iter().map(arithmetic).sum(),
             Step::Action { action: Action::Native(..), .. } | Step::Draw { .. } => 3 * LANES,
             Step::If { then, otherwise, .. } => Step::work_of(then) + Step::work_of(otherwise),
+            Step::GiveUp => 0,
             Step::Block(_, body) => Step::work_of(body),
             _ => LANES / 4,
         };
@@ -84,7 +87,9 @@ pub(super) enum Action {
     },
     /// `life` may be endless.
     StoreLife,
-    Append,
+    Append {
+        is_splice: bool,
+    },
     Count,
     Item,
     /// The item for this turn of a loop, from the table of this number.

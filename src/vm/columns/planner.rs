@@ -43,7 +43,7 @@ struct FieldReads {
 }
 
 impl Plan {
-    /// `None` if the function does something that only the bytecode can, such as `at` or `print`.
+    /// `None` if the function always does something that only the bytecode can, such as `at` or `print`.
     pub(in crate::vm) fn new(
         module: &Module,
         natives: &[&'static Native],
@@ -198,7 +198,9 @@ impl Planner<'_> {
                 copies.into_iter().for_each(|copy| arithmetic(steps, copy));
             } else if let Inst::If { condition, then, otherwise } = inst {
                 let test = self.test(*condition, steps);
-                steps.push(Step::If { test, then: self.nested(then)?, otherwise: self.nested(otherwise)? });
+                let [then, otherwise] =
+                    [then, otherwise].map(|body| self.nested(body).unwrap_or(vec![Step::GiveUp]));
+                steps.push(Step::If { test, then, otherwise });
             } else if let Inst::Block { label, body } = inst
                 && !self.exited.contains(&(label.0 as usize))
             {
@@ -207,8 +209,9 @@ impl Planner<'_> {
                 self.own(inst, steps);
             } else if let Inst::Look { pass, body } = inst {
                 let outer = std::mem::replace(&mut self.is_in_shape, *pass == Pass::Measure);
-                self.body(body, steps)?;
+                let planned = self.body(body, steps);
                 self.is_in_shape = outer;
+                planned?;
             } else {
                 steps.push(self.step(inst)?);
             }
@@ -369,9 +372,12 @@ impl Planner<'_> {
                     vec![RefArg::Each(*to as usize)],
                 )
             }
-            Inst::Append { list, item, .. } => {
-                each(Action::Append, self.args(item), Vec::new(), vec![RefArg::Each(*list as usize)])
-            }
+            Inst::Append { list, item, is_splice, .. } => each(
+                Action::Append { is_splice: *is_splice },
+                self.args(item),
+                Vec::new(),
+                vec![RefArg::Each(*list as usize)],
+            ),
             Inst::Draw { to } => {
                 (self.plan.is_random, self.plan.uses_vars) = (true, true);
                 each(Action::Random, Args::default(), vec![column(*to)], Vec::new())

@@ -13,7 +13,8 @@ use crate::random;
 use crate::sim::{Rows, slot};
 use crate::value::{Layout, Ref, Value};
 use crate::vm::Machine;
-use crate::vm::interpret::{append, position};
+use crate::vm::growing::append;
+use crate::vm::interpret::position;
 
 /// A loop that takes more turns than this is left to the bytecode, which can tell whether it is endless.
 const MOST_TURNS: usize = 1 << 18;
@@ -253,6 +254,7 @@ impl<'a> Chunk<'a> {
                     mask = self.steps(body, mask)? | std::mem::take(&mut self.registers.exited[*label])
                 }
                 Step::Exit(label) => self.registers.exited[*label] |= std::mem::take(&mut mask),
+                Step::GiveUp => return None,
             }
         }
         Some(mask)
@@ -361,9 +363,9 @@ impl<'a> Chunk<'a> {
                 return None;
             }
             Action::Move { .. } | Action::StoreLife => std::mem::swap(&mut machine.args, &mut machine.out),
-            Action::Append => {
+            Action::Append { is_splice } => {
                 let [RefArg::Each(list)] = to.refs[..] else { return None };
-                let copied = append(&mut registers.refs[list][lane], machine.args.view()).ok()?;
+                let copied = append(&mut registers.refs[list][lane], machine.args.view(), *is_splice).ok()?;
                 return machine.spend(1 + copied).ok();
             }
             Action::Item => {
