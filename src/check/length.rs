@@ -6,12 +6,14 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use super::settings::Setting;
 use super::tree::{BodyId, Expr, Kind, LocalId};
-use super::{Checker, Role};
-use crate::intrinsics::length::{FRAMES, READ};
+use super::{Checker, Role, fields};
+use crate::intrinsics::length::{FRAMES, Item, READ};
 use crate::ir::{Effects, UnaryOp, Var};
 use crate::source::Span;
 use crate::value::{Type, Unit};
+use crate::vm::data::Data;
 
 /// All that a rehearsal may do to work out a value.
 const ALLOWED: Effects = Effects::VARIES.union(Effects::RANDOM).union(Effects::ASSIGNS).union(Effects::ENDS);
@@ -45,8 +47,8 @@ struct Cutter<'a> {
 }
 
 /// The body being cut.
-#[derive(Default)]
-struct Cut {
+struct Cut<'a> {
+    checker: &'a Checker,
     /// Locals whose values a rehearsal cannot work out.
     unknown: HashSet<LocalId>,
     needed: HashSet<LocalId>,
@@ -64,22 +66,27 @@ impl Checker {
             (roots, cutter) = Cutter::rehearse(self, items, Effects::ENDS | Effects::RANDOM, counter);
         }
         let (span, first, rehearsals) = (least.span, self.entries.len(), cutter.rehearsals);
-        let root = |index: usize| {
-            let stream = self.entries[rehearsals[index].0.0].body.stream;
+        let mut root = |index: usize| {
+            let entry = &self.entries[rehearsals[index].0.0];
+            let (stream, count) =
+                (entry.body.stream, entry.actor.and_then(|actor| self.actors[actor.0].count));
+            let count =
+                count.map(|count| self.global(count, span)).filter(|count| ALLOWED.contains(count.effects));
             let function = Expr::new(Kind::Function(BodyId(first + index)), Type::NUMBER, span);
             let [high, low] =
                 [stream >> 32, stream & 0xffff_ffff].map(|half| Expr::number(half as f64, span));
-            Expr::new(Kind::Pack(vec![function, high, low]), Type::Vector, span)
+            let parts = vec![count.unwrap_or(Expr::number(1.0, span)), function, high, low];
+            Expr::new(Kind::Pack(parts), Item::ty(), span)
         };
         let roots =
-            Expr::new(Kind::List(roots.into_iter().map(root).collect()), Type::list(Type::Vector), span);
+            Expr::new(Kind::List(roots.into_iter().map(&mut root).collect()), Vec::<Item>::ty(), span);
         for (original, Rehearsal { value, takes, is_recursive, .. }) in rehearsals {
             let params = taken(&self.entries[original.0].body.params, &takes).cloned().collect();
             let id = self.add_built(Role::Function, None, value.unwrap_or(Expr::nothing(span)));
             let body = &mut self.entries[id.0].body;
             (body.name, body.params, body.is_recursive) = (Some("rehearsal".into()), params, is_recursive);
         }
-        Expr::native(&FRAMES, vec![least, roots], span)
+        Expr::native(&FRAMES, vec![least, self.setting(Setting::Substeps, span), roots], span)
     }
 }
 
@@ -142,8 +149,9 @@ impl<'a> Cutter<'a> {
             return index;
         }
         let body = &self.checker.entries[id.0].body;
-        let mut cut =
-            Cut { unknown: body.params.iter().map(|(local, _)| *local).collect(), ..Cut::default() };
+        let (unknown, needed, reads) =
+            (body.params.iter().map(|it| it.0).collect(), HashSet::new(), BTreeSet::new());
+        let mut cut = Cut { checker: self.checker, unknown, needed, reads, is_in_doubt: false };
         taken(&body.params, &is_known).for_each(|(local, _)| _ = cut.unknown.remove(local));
         self.rehearsals
             .push((id, Rehearsal { takes: is_known, is_being_made: true, ..Rehearsal::default() }));
@@ -324,11 +332,28 @@ fn once(body: Expr, counter: LocalId) -> Expr {
     Expr::statement(Kind::For { variable: counter, over, body: Box::new(body) }, span)
 }
 
-impl Cut {
+impl Cut<'_> {
+    /// An individual's id and age are known without simulating.
+    fn is_allowed(&self, expr: &Expr) -> bool {
+        let mut is_allowed = match expr.kind {
+            _ if ALLOWED.contains(expr.effects) => return true,
+            Kind::Own(_, field) => [fields::ID, fields::STEPS].contains(&field),
+            Kind::Call(callee, _) => {
+                ALLOWED.contains(self.checker.entries[callee.0].effects - Effects::JUMPS)
+            }
+            Kind::Native(native, _) => ALLOWED.contains(native.effects),
+            Kind::Unary(..) | Kind::Binary(..) | Kind::Block(_) | Kind::Let(..) | Kind::Timed { .. } => true,
+            Kind::If { .. } | Kind::Item { .. } | Kind::Part(..) | Kind::Pack(_) | Kind::List(_) => true,
+            _ => false,
+        };
+        expr.kind.each_child(|child| is_allowed = is_allowed && self.is_allowed(child));
+        is_allowed
+    }
+
     fn can_work_out(&self, expr: &Expr) -> bool {
         let is_barred =
             |mention: &Expr| !matches!(mention.kind, Kind::Local(local) if !self.unknown.contains(&local));
-        ALLOWED.contains(expr.effects) && expr.outer_local(is_barred).is_none()
+        self.is_allowed(expr) && expr.outer_local(is_barred).is_none()
     }
 
     /// Whether it can be worked out, and is the same on every frame.

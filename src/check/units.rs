@@ -167,7 +167,12 @@ impl Checker {
     /// How to write the seconds at `span` as frames.
     pub(super) fn in_frames(&self, span: Span) -> String {
         let seconds = self.quote(span);
-        if seconds.contains(' ') { format!("({seconds}) * fps") } else { format!("{seconds} * fps") }
+        let mut depth = 0;
+        let is_one_term = seconds.chars().all(|letter| {
+            depth += i32::from("([{".contains(letter)) - i32::from(")]}".contains(letter));
+            depth > 0 || !" +-".contains(letter)
+        });
+        if is_one_term { format!("{seconds} * fps") } else { format!("({seconds}) * fps") }
     }
 }
 

@@ -2,11 +2,11 @@
 
 use std::sync::LazyLock;
 
-use glam::DVec3;
-
 use crate::ir::{Effects, FunctionId};
 use crate::limits;
 use crate::motion::extent::{Extent, Reading, frames_needed};
+use crate::value::{Type, Value, View};
+use crate::vm::data::Data;
 use crate::vm::{Fault, Machine, Native, Outcome};
 
 /// Of one top-level item. Any more are passed over.
@@ -28,24 +28,51 @@ pub(crate) static READ: LazyLock<Native> = LazyLock::new(|| {
     Native::new(read).with(Effects::TIME | Effects::ENDS)
 });
 
-/// Each rehearsal is a function, and the two halves of its item's stream of random numbers.
 pub(crate) static FRAMES: LazyLock<Native> = LazyLock::new(|| Native::new(frames));
 
-fn frames(machine: &mut Machine, least: f64, rehearsals: Vec<DVec3>) -> Outcome<f64> {
+/// The rehearsal of a top-level item.
+pub(crate) struct Item {
+    /// Of the individuals whose code it is.
+    count: f64,
+    function: FunctionId,
+    /// What its random numbers hash, which takes two numbers.
+    stream: u64,
+}
+
+impl Data for Item {
+    fn ty() -> Type {
+        Type::record(["count", "function", "high", "low"].map(|name| (name.into(), Type::NUMBER)))
+    }
+
+    fn take(from: &mut View) -> Item {
+        let [count, function, high, low] = [(); 4].map(|()| f64::take(from));
+        Item { count, function: FunctionId(function as u32), stream: (high as u64) << 32 | low as u64 }
+    }
+
+    fn put(self, out: &mut Value) {
+        let halves = [self.stream >> 32, self.stream & 0xffff_ffff].map(|half| half as f64);
+        out.nums.extend([self.count, self.function.0.into()].into_iter().chain(halves));
+    }
+}
+
+fn frames(machine: &mut Machine, least: f64, substeps: f64, items: Vec<Item>) -> Outcome<f64> {
     let (mut frames, mut runaways) = (least, 0);
-    for rehearsal in rehearsals {
-        let (function, stream) =
-            (FunctionId(rehearsal.x as u32), (rehearsal.y as u64) << 32 | rehearsal.z as u64);
-        let mut has_run_away = runaways == MOST_RUNAWAYS;
-        let read = |frame: f64| {
-            // Any other error is reported by the frame that meets it, and the readings before it are good.
-            if !has_run_away && machine.rehearse(function, stream, frame).is_err_and(|it| it.is_runaway()) {
-                (has_run_away, runaways) = (true, runaways + 1);
-            }
-            Some(std::mem::take(&mut machine.readings)).filter(|_| !has_run_away).unwrap_or_default()
-        };
-        frames = frames.max(frames_needed(least, limits::FRAMES as f64, read));
-        machine.control.check()?;
+    for Item { count, function, stream } in items {
+        // The first and the last of a population stand for all.
+        for id in [0.0].into_iter().chain(Some(count - 1.0).filter(|last| *last > 0.0)) {
+            let mut has_run_away = runaways == MOST_RUNAWAYS;
+            let read = |frame: f64| {
+                machine.pose_as(id, frame * substeps);
+                // Any other error is reported by the frame that meets it, and the readings before it are good.
+                if !has_run_away && machine.rehearse(function, stream, frame).is_err_and(|it| it.is_runaway())
+                {
+                    (has_run_away, runaways) = (true, runaways + 1);
+                }
+                Some(std::mem::take(&mut machine.readings)).filter(|_| !has_run_away).unwrap_or_default()
+            };
+            frames = frames.max(frames_needed(least, limits::FRAMES as f64, read));
+            machine.control.check()?;
+        }
     }
     Ok(frames)
 }

@@ -14,6 +14,7 @@ pub(crate) mod slot {
     pub const VELOCITY: usize = 4;
     pub const HEADING: usize = 7;
     pub const ALIVE: usize = 10;
+    pub const STEPS: usize = 13;
 }
 
 /// The `mass` that a newborn of physics has if the script gives none, until the engine has weighed it.

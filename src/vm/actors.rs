@@ -103,6 +103,12 @@ impl Machine {
         Ok(())
     }
 
+    /// For a rehearsal, makes `self` an individual that has nothing but an id and an age.
+    pub fn pose_as(&mut self, id: f64, steps_lived: f64) {
+        self.me = Me { actor: None, row: Value::of_numbers(&[0.0; slot::STEPS + 1]) };
+        (self.me.row.nums[slot::ID], self.me.row.nums[slot::STEPS]) = (id, steps_lived);
+    }
+
     pub fn spawn(&mut self, spawn: Spawn) -> Outcome<()> {
         if self.spawns.len() >= crate::limits::POPULATION.get() {
             return Err(Fault::too_many_individuals(self.spawns.len() as f64 + 1.0));

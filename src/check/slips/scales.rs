@@ -19,7 +19,7 @@ struct Bare {
     written: (f64, Span),
     /// Whether it has no other value.
     is_exact: bool,
-    /// Whether it is that times a count or a random number.
+    /// Whether it is that times a count, a wave or a random number.
     is_multiple: bool,
 }
 
@@ -77,7 +77,7 @@ impl<'a> Search<'a> {
             (Origin::Held(Holder::Local(local)), _) if self.origins.counters.contains(&local) => {
                 Some(counted)
             }
-            (_, Kind::Draw) => Some(counted),
+            (_, Kind::Draw | Kind::Unary(UnaryOp::Sin | UnaryOp::Cos, _)) => Some(counted),
             // All the calls of a built-in share one body, which would mix their numbers up.
             (_, Kind::Call(body, args)) if self.origins.checker.entries[body.0].body.span.file == PRELUDE => {
                 let is_random = self.origins.checker.quote(expr.span).starts_with("random(");
