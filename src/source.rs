@@ -34,6 +34,7 @@ pub(crate) struct SourceFile {
     pub name: String,
     /// `None` for text that was typed or built in.
     pub path: Option<PathBuf>,
+    /// It has a NUL for each byte that did not decode.
     pub text: String,
 }
 

@@ -8,6 +8,7 @@ use super::values::{self, FrameRange, Part};
 use crate::export::Exposure;
 use crate::limits::{self, Limit};
 use crate::script::Options;
+use crate::text_file::NamedEncoding;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -37,18 +38,10 @@ pub(super) struct Limits {
     /// Raise or lower a limit, as in work=1e9 or memory=8G; may be repeated
     #[arg(long, global = true, value_name = "NAME=VALUE", value_parser = values::limit, long_help = limits_help())]
     limit: Vec<(&'static Limit, usize)>,
-    /// The same as --limit population=N
-    #[arg(long, global = true, value_name = "N", value_parser = |text: &str| limits::POPULATION.parse(text))]
-    max_population: Option<usize>,
-    /// The same as --limit checkpoints=SIZE
-    #[arg(long, global = true, value_name = "SIZE", value_parser = |text: &str| limits::CHECKPOINTS.parse(text))]
-    checkpoint_memory: Option<usize>,
 }
 
 impl Limits {
     pub fn apply(&self) {
-        self.max_population.inspect(|value| limits::POPULATION.set(*value));
-        self.checkpoint_memory.inspect(|value| limits::CHECKPOINTS.set(*value));
         self.limit.iter().for_each(|(limit, value)| limit.set(*value));
     }
 }
@@ -335,6 +328,9 @@ pub(super) struct Fmt {
     /// Change nothing; name the scripts that are not formatted, and fail if there are any
     #[arg(long)]
     pub check: bool,
+    /// Convert to UTF-8 from this encoding, such as windows-1252; also for recordings and data files
+    #[arg(long, value_name = "ENCODING", value_parser = values::encoding)]
+    pub from: Option<NamedEncoding>,
 }
 
 #[derive(Args, Debug)]

@@ -19,9 +19,21 @@ const SYNONYMS: [(&str, &str); 9] = [
     ("version", "--version"),
 ];
 
+/// Options that people try for what `--limit` sets.
+const LIMITS: [(&str, &str); 2] =
+    [("--max-population", "population=N"), ("--checkpoint-memory", "checkpoints=SIZE")];
+
 /// Puts the command first, adding `run` before a bare file and `repl` if there is neither. `words` leaves out
 /// the program's name.
 pub(super) fn spell_out(mut words: Vec<OsString>, grammar: &clap::Command) -> Result<Vec<OsString>, Failure> {
+    let is_given =
+        |option: &str| words.iter().any(|word| word.to_string_lossy().split('=').next() == Some(option));
+    if let Some((option, limit)) = LIMITS.iter().find(|(option, _)| is_given(option)) {
+        return Err(Failure::usage(
+            format!("there is no option `{option}`"),
+            format!("write `--limit {limit}`"),
+        ));
+    }
     let is_any = |word: &OsString, of: &[&str]| of.iter().any(|known| word == known);
     let commands: Vec<&str> =
         grammar.get_subcommands().map(clap::Command::get_name).chain(["help"]).collect();

@@ -5,6 +5,7 @@ use std::ops::Range;
 use crate::diagnostic::nearest;
 use crate::limits::{self, FRAMES, Limit, PICTURE_SIDE};
 use crate::render::SAMPLE_COUNTS;
+use crate::text_file::NamedEncoding;
 
 /// `A..B`, where either end may be left to the script.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,6 +100,13 @@ pub(super) fn limit(text: &str) -> Result<(&'static Limit, usize), String> {
         (None, Some(meant)) => Err(format!("there is no such limit; did you mean `{meant}`?")),
         (None, None) => Err(format!("the limits are {}", names.collect::<Vec<_>>().join(", "))),
     }
+}
+
+pub(super) fn encoding(text: &str) -> Result<NamedEncoding, String> {
+    NamedEncoding::called(text).ok_or_else(|| {
+        "name an encoding, such as windows-1252, windows-1251, macintosh, shift_jis, gbk, euc-kr, utf-16le or utf-32"
+            .into()
+    })
 }
 
 pub(super) fn setting(text: &str) -> Result<(String, String), String> {

@@ -1,6 +1,5 @@
 //! Fitting motion to the ground and to other skeletons, and skeletons to markers.
 
-use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use glam::DVec3;
@@ -8,7 +7,7 @@ use glam::DVec3;
 use super::Table;
 use super::clip_editing::{done, joints_called, not_negative, take, with_clip};
 use crate::check::Checker;
-use crate::check::tree::{Expr, literal};
+use crate::check::tree::Expr;
 use crate::diagnostic::{Diagnostic, suggest};
 use crate::intrinsics::poses::listed;
 use crate::motion::extent::Extent;
@@ -128,13 +127,6 @@ impl Object for Markers {
 
 impl Named for Markers {
     const KIND: ObjectKind = ObjectKind { name: "set of markers", blends: false };
-}
-
-/// What `load` gives for a CSV file, which is named at `span`.
-pub(super) fn read_markers(path: &Path, span: Span) -> Result<Expr, Diagnostic> {
-    let markers = crate::formats::markers::load(path)
-        .map_err(|fault| Diagnostic::error(format!("cannot load {fault}")))?;
-    Ok(literal(Arc::new(markers), span))
 }
 
 fn marker_called(markers: &Markers, name: &str, arg: &'static str) -> Outcome<usize> {

@@ -1,10 +1,14 @@
 //! Reading other files. It happens while checking, since what a file holds decides its type.
 
-use super::{Table, clip_fitting, images, models};
+use std::sync::Arc;
+
+use super::{Table, images};
 use crate::check::Checker;
-use crate::check::tree::Expr;
-use crate::formats::markers::is_markers;
-use crate::formats::model::is_model;
+use crate::check::tree::{Expr, literal};
+use crate::diagnostic::Diagnostic;
+use crate::formats::kind::{self, KINDS, Kind};
+use crate::formats::markers;
+use crate::formats::model::{self, Report};
 use crate::source::Span;
 use crate::syntax::ast;
 
@@ -24,12 +28,29 @@ pub(super) fn declare(table: &mut Table) {
 fn load(checker: &mut Checker, args: &[ast::Arg], span: Span) -> Expr {
     let Some((path, place)) = checker.path_argument("load", args, span) else { return Expr::unknown(span) };
     checker.load_once(&path, place, |checker| {
-        if is_model(&path) {
-            models::read(checker, &path, place)
-        } else if is_markers(&path) {
-            clip_fitting::read_markers(&path, place)
-        } else {
-            images::load(checker, &path, span)
-        }
+        let mut report = Report::default();
+        let value = match Kind::of(&path) {
+            Some(Kind::Image) => return images::load(checker, &path, span),
+            Some(Kind::Markers) => markers::load(&path, &mut report).map(|it| literal(Arc::new(it), place)),
+            Some(_) => model::load(&path, &mut report).map(|it| literal(Arc::new(it), place)),
+            None => {
+                let message = format!("cannot load {}: {}", path.display(), kind::why_unknown(&path));
+                return Err(Diagnostic::error(message).hint(format!("`load` reads {KINDS}")));
+            }
+        };
+        pass_on(report, checker, place);
+        value.map_err(|fault| Diagnostic::error(format!("cannot load {fault}")))
     })
+}
+
+fn pass_on(report: Report, checker: &mut Checker, place: Span) {
+    report.files.into_iter().for_each(|file| checker.watch(file));
+    // One place shows one warning.
+    let mut warnings = report.warnings.iter().map(ToString::to_string);
+    if let Some(first) = warnings.next() {
+        let others: Vec<String> = warnings.map(|warning| format!("also {warning}")).collect();
+        checker.report(
+            Diagnostic::warning(first).at(place).hint_if((!others.is_empty()).then(|| others.join("\n"))),
+        );
+    }
 }

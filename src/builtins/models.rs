@@ -1,14 +1,11 @@
 //! Loaded models and their clips.
 
-use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use super::Table;
 use crate::check::Checker;
-use crate::check::tree::{Expr, literal};
-use crate::diagnostic::{Diagnostic, suggest};
-use crate::formats::model;
-use crate::formats::model::Report;
+use crate::check::tree::Expr;
+use crate::diagnostic::suggest;
 use crate::intrinsics::poses::{joint_names, position_among};
 use crate::motion::extent::Extent;
 use crate::motion::track::Repeat;
@@ -30,24 +27,6 @@ impl Words for Replay {
     fn of(index: usize) -> Replay {
         Replay(Repeat::of(index))
     }
-}
-
-/// What `load` gives for a model's file, which is named at `span`.
-pub(super) fn read(checker: &mut Checker, path: &Path, span: Span) -> Result<Expr, Diagnostic> {
-    let mut report = Report::default();
-    let model = model::load(path, &mut report);
-    report.files.into_iter().for_each(|file| checker.watch(file));
-    // One place shows one warning.
-    let mut warnings = report.warnings.iter().map(ToString::to_string);
-    if let Some(first) = warnings.next() {
-        let others: Vec<String> = warnings.map(|warning| format!("also {warning}")).collect();
-        checker.report(
-            Diagnostic::warning(first).at(span).hint_if((!others.is_empty()).then(|| others.join("\n"))),
-        );
-    }
-    model
-        .map(|model| literal(Arc::new(model), span))
-        .map_err(|fault| Diagnostic::error(format!("cannot load {fault}")))
 }
 
 fn no_clip(model: &Model, name: &str) -> Fault {

@@ -69,6 +69,9 @@ fn decode_png(bytes: &[u8]) -> Result<Picture, String> {
 
 fn decode_jpeg(bytes: &[u8]) -> Result<Picture, String> {
     let broken = |error: zune_jpeg::errors::DecodeErrors| {
+        if error.is_recoverable_eof() {
+            return "it is a JPEG that is cut short".to_owned();
+        }
         format!(
             "it is a JPEG that is broken or of a rare kind ({})",
             error.to_string().trim().trim_matches('"')
@@ -83,6 +86,8 @@ fn decode_jpeg(bytes: &[u8]) -> Result<Picture, String> {
     let (width, height) = decoder.output_dimensions().unwrap_or_default();
     check_size(width, height)?;
 
+    // Stray bytes among the headers do no harm, but a lenient decoder paints grey over missing or damaged pixels.
+    decoder.set_options(options.set_strict_mode(true));
     let samples = decoder.decode().map_err(broken)?;
     let picture = from_samples(width, height, samples.len() / (width * height), &samples);
     Ok(upright(picture, decoder.exif().map(Vec::as_slice)))

@@ -69,10 +69,13 @@ pub(crate) struct Pattern<'a> {
 
 impl Pattern<'_> {
     pub fn parse(name: &str) -> Option<Pattern<'_>> {
-        let (before, rest) = name.rsplit_once('%')?;
-        let (width, after) = rest.split_once('d')?;
-        let digits = if width.is_empty() { 1 } else { width.parse::<u8>().ok()?.into() };
-        Some(Pattern { before, digits, after })
+        name.rmatch_indices('%').find_map(|(at, _)| {
+            let (width, after) = name[at + 1..].split_once('d')?;
+            let digits = if width.is_empty() { 1 } else { width.parse::<u8>().ok()?.into() };
+            // In `100%done` and `my%20dog`, the `d` starts a word.
+            let is_word = after.starts_with(char::is_alphabetic) && !width.starts_with('0');
+            (!is_word).then_some(Pattern { before: &name[..at], digits, after })
+        })
     }
 
     pub fn name(&self, number: i64) -> String {

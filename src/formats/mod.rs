@@ -5,6 +5,7 @@ mod file;
 pub(crate) mod gltf;
 pub(crate) mod image;
 pub(crate) mod image_sequence;
+pub(crate) mod kind;
 pub(crate) mod markers;
 pub(crate) mod model;
 mod obj;

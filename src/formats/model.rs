@@ -1,9 +1,11 @@
-//! What the readers of models share: finding files, and saying what is wrong with them.
+//! What the readers of models and markers share: finding files, and saying what is wrong with them.
 
 use std::path::{Path, PathBuf};
 
+use super::kind::{self, Kind};
 use super::{bvh, file, gltf, obj};
 use crate::rig::Model;
+use crate::text_file::{is_decoded, spelled};
 
 const MOST_WARNINGS: usize = 20;
 
@@ -18,7 +20,11 @@ pub(crate) struct Fault {
 
 impl Fault {
     pub fn new(file: &Path, place: impl Into<String>, message: impl Into<String>) -> Fault {
-        Fault { file: file.to_owned(), place: place.into(), message: message.into() }
+        let mut message = message.into();
+        if !is_decoded(&message) {
+            message = spelled(&message) + " (the file is not UTF-8)";
+        }
+        Fault { file: file.to_owned(), place: place.into(), message }
     }
 }
 
@@ -54,31 +60,30 @@ impl Report {
             self.warnings.push(warning);
         }
     }
-}
 
-type Reader = fn(&Path, &[u8], &mut Report) -> Result<Model, Fault>;
-
-fn reader_for(path: &Path) -> Option<Reader> {
-    match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
-        "bvh" => Some(bvh::read),
-        "gltf" | "glb" => Some(gltf::read),
-        "obj" => Some(obj::read),
-        "fbx" | "dae" | "stl" | "ply" | "blend" | "usd" | "usdz" => {
-            Some(|file, _, _| Err(Fault::new(file, "", "this format is not read; export the model as .glb")))
+    /// A name as a script sees it. If it did not decode, `here` puts a warning at its place.
+    pub(super) fn name(&mut self, name: &str, here: impl FnOnce(String) -> Fault) -> String {
+        if !is_decoded(name) {
+            let place = here(String::new());
+            let fix = file::to_utf8(&place.file, "windows-1252");
+            self.warn(Fault { message: format!("this file has a name that is not UTF-8; {fix}"), ..place });
         }
-        _ => None,
+        spelled(name)
     }
-}
-
-/// Whether the path ends as a model's does.
-pub(crate) fn is_model(path: &Path) -> bool {
-    reader_for(path).is_some()
 }
 
 pub(crate) fn load(path: &Path, report: &mut Report) -> Result<Model, Fault> {
     let fault = |message: String| Fault::new(path, "", message);
-    let read = reader_for(path)
-        .ok_or_else(|| fault("a model's name ends in .bvh, .glb, .gltf or .obj".to_owned()))?;
+    let read = match Kind::of(path) {
+        Some(Kind::Bvh) => bvh::read,
+        Some(Kind::Gltf) => gltf::read,
+        Some(Kind::Obj) => obj::read,
+        Some(Kind::Markers | Kind::Image) => return Err(fault("it is not a model".to_owned())),
+        None => return Err(fault(kind::why_unknown(path))),
+    };
     let bytes = report.read(path).map_err(fault)?;
+    if bytes.is_empty() {
+        return Err(fault("it is empty".to_owned()));
+    }
     read(path, &bytes, report)
 }

@@ -4,6 +4,9 @@ use std::path::Path;
 
 use super::file;
 use super::model::Fault;
+use crate::text_file::is_decoded;
+
+const NOTHING: &str = "nothing more";
 
 /// A piece of one line.
 #[derive(Clone, Copy, Debug)]
@@ -16,6 +19,23 @@ pub(super) struct Word<'a> {
 
 pub(super) fn lines(text: &str) -> impl Iterator<Item = Word<'_>> {
     text.split('\n').zip(1..).map(|(text, line)| Word { text, line, whole_line: text })
+}
+
+/// Adds the likely cause to a fault on the last line of `text`, if that line has no end or lacks a word.
+pub(super) fn blame_cut(fault: Fault, text: &str) -> Fault {
+    let last_line = format!("line {},", text.trim_end().split('\n').count());
+    if fault.place.starts_with(&last_line) && (!text.ends_with('\n') || fault.message.ends_with(NOTHING)) {
+        return Fault { message: format!("{}; is the file cut short?", fault.message), ..fault };
+    }
+    fault
+}
+
+/// Whether it is how some C library prints infinity or "not a number": `nan`, `-nan(ind)`, `inf`, or Microsoft's
+/// `-1.#IND00` and `1.#QNAN`, which may be rounded to `-1.#J` or `1.$`.
+pub(super) fn is_not_finite(text: &str) -> bool {
+    let text = text.trim_start_matches(['-', '+']).to_ascii_lowercase();
+    ["nan", "qnan", "snan", "nanq", "inf", "infinity", "1.$"].contains(&text.as_str())
+        || ["nan(", "1.#", "1,#"].iter().any(|start| text.starts_with(start))
 }
 
 impl<'a> Word<'a> {
@@ -60,8 +80,10 @@ impl<'a> Word<'a> {
 
     /// An error that says what should stand here.
     pub fn expected(self, file: &Path, what: &str) -> Fault {
-        let shown: String = self.text.chars().take(30).flat_map(char::escape_debug).collect();
-        let found = if shown.is_empty() { "nothing more".to_owned() } else { format!("`{shown}`") };
+        let shown: String = self.text.chars().take(30).collect();
+        // A fault spells out the bytes that did not decode.
+        let shown = if is_decoded(&shown) { shown.escape_debug().collect() } else { shown };
+        let found = if shown.is_empty() { NOTHING.to_owned() } else { format!("`{shown}`") };
         self.fault(file, format!("expected {what}, but found {found}"))
     }
 

@@ -14,7 +14,7 @@ use crate::script::{Error, source_of};
 use crate::sim::input::Recording;
 use crate::source::{FileId, SourceFile};
 use crate::syntax::format;
-use crate::text_file::decode;
+use crate::text_file::script_text;
 
 /// Where the readers' files are written, beside the picture that the samples name.
 static FOLDER: LazyLock<tempfile::TempDir> = LazyLock::new(|| {
@@ -41,7 +41,7 @@ fn show(outcome: Result<(), Error>) {
 
 /// Parses, checks and formats a script. Formatting twice must be the same as formatting once.
 pub fn script(bytes: &[u8]) {
-    let Some(text) = decode(bytes).filter(|text| !leaves_its_folder(text)) else { return };
+    let Some(text) = Some(script_text(bytes)).filter(|text| !leaves_its_folder(text)) else { return };
     stacker::grow(256 << 20, || {
         if let Ok(formatted) = format(FileId(0), &text) {
             assert_eq!(format(FileId(0), &formatted).as_ref(), Ok(&formatted));
@@ -57,14 +57,14 @@ pub fn script(bytes: &[u8]) {
 
 /// Takes a script all the way to a small picture.
 pub fn picture(bytes: &[u8]) {
-    if let Some(text) = decode(bytes).filter(|text| !leaves_its_folder(text)) {
+    if let Some(text) = Some(script_text(bytes)).filter(|text| !leaves_its_folder(text)) {
         show(trial::run(trial::among_samples(text), &[]));
     }
 }
 
 /// Reads a recording of input. What it writes must read back as the same input.
 pub fn recording(bytes: &[u8]) {
-    let Some(text) = decode(bytes) else { return };
+    let text = script_text(bytes);
     match Recording::parse(&text) {
         Ok(recording) => {
             let copy = Recording::parse(&recording.to_string()).unwrap();
@@ -79,7 +79,7 @@ pub fn recording(bytes: &[u8]) {
 
 /// Reads markers, fills their gaps and smooths them.
 pub fn csv(bytes: &[u8]) {
-    let Ok(markers) = markers::load(&saved("a.csv", bytes)) else { return };
+    let Ok(markers) = markers::load(&saved("a.csv", bytes), &mut Report::default()) else { return };
     let clean = markers.filled(f64::INFINITY).smoothed(0.2);
     for trajectory in &clean.trajectories {
         assert_eq!(trajectory.places.len(), clean.times.len());
@@ -157,7 +157,7 @@ fn every_target_takes_every_sample() {
         assert!(report.warnings.iter().all(|it| it.message.contains("line")), "{:?}", report.warnings);
     }
     for name in ["take.csv", "spreadsheet.csv"] {
-        markers::load(&trial::samples().join(name)).unwrap();
+        markers::load(&trial::samples().join(name), &mut Report::default()).unwrap();
     }
     Recording::read(&trial::samples().join("keys.input")).unwrap();
 }

@@ -37,9 +37,11 @@ impl Recording {
         let outcome = text_file::read(path).and_then(|file| {
             let file = sources.add(file);
             Recording::parse(&sources.file(file).text).map_err(|mistake| {
-                Diagnostic::error(mistake.message)
-                    .at(Span::new(file, mistake.bytes.start, mistake.bytes.end))
-                    .hint(mistake.hint)
+                let span = Span::new(file, mistake.bytes.start, mistake.bytes.end);
+                if sources.text(span).contains(text_file::UNDECODED) {
+                    return text_file::not_utf8(span);
+                }
+                Diagnostic::error(mistake.message).at(span).hint(mistake.hint)
             })
         });
         outcome.map_err(|error| Error::new(vec![error], Arc::new(sources), vec![path.into()]))

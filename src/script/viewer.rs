@@ -1,4 +1,4 @@
-//! The script that plays a model's file as it is: upright, on a floor, and filling the picture whatever its units.
+//! The script that shows a data file as it is. A model is upright, on a floor, and fills the picture whatever its units.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -7,8 +7,11 @@ use std::sync::Arc;
 use glam::{DQuat, DVec3};
 
 use crate::diagnostic::Diagnostic;
+use crate::formats::kind::{self, KINDS, Kind};
+use crate::formats::markers;
 use crate::formats::model::{self, Report};
 use crate::motion::track::Repeat;
+use crate::rig::editing::Markers;
 use crate::rig::{Model, Pose, Skinning};
 use crate::scene::Bounds;
 use crate::source::SourceFile;
@@ -17,19 +20,50 @@ use crate::text_file;
 /// How many poses of each clip the view is fitted to.
 const SAMPLES: u32 = 12;
 
-/// The script in a file, or for a model's file, one that plays it.
+const IMAGE_STAGE: &str = "\
+camera(position: (0, 0, 2), height: max(1, image.width / image.height * 9 / 16))
+material(unlit: true); texture(image); rect((image.width / image.height, 1))
+";
+
+/// The script in a file, or for a file that `load` reads, one that shows it.
 pub(crate) fn source_of(path: &Path) -> Result<SourceFile, Diagnostic> {
-    if model::is_model(path) { Ok(viewer(path)) } else { text_file::read(path) }
+    if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("anim")) {
+        return text_file::read(path);
+    }
+    let kind = Kind::of(path);
+    if kind.is_some() || kind::is_foreign_model(path) {
+        return Ok(viewer(path, kind));
+    }
+    let file = text_file::read(path)?;
+    if file.text.contains(text_file::UNDECODED)
+        && file.text.contains(|letter| ('\x01'..='\x08').contains(&letter))
+    {
+        let error = Diagnostic::error(format!("`{}` is not a kind of file that is read", file.name));
+        return Err(error.hint(format!("the kinds are scripts in UTF-8 (.anim), {KINDS}")));
+    }
+    Ok(file)
 }
 
-fn viewer(path: &Path) -> SourceFile {
-    let mut text =
-        format!("model = load({})\n", quoted(&path.file_name().unwrap_or_default().to_string_lossy()));
-    // If it is broken, that one line says how.
-    if let Ok(model) = model::load(path, &mut Report::default()) {
-        text += &stage(&model);
-    }
+fn viewer(path: &Path, kind: Option<Kind>) -> SourceFile {
+    let report = &mut Report::default();
+    // If it is broken, the line that loads it says how.
+    let (name, rest) = match kind {
+        Some(Kind::Image) => ("image", Ok(IMAGE_STAGE.to_owned())),
+        Some(Kind::Markers) => ("markers", markers::load(path, report).map(|markers| marker_stage(&markers))),
+        _ => ("model", model::load(path, report).map(|model| stage(&model))),
+    };
+    let file = quoted(&path.file_name().unwrap_or_default().to_string_lossy());
+    let text = format!("{name} = load({file})\n{}", rest.unwrap_or_default());
     SourceFile { name: format!("viewer of {}", path.display()), path: Some(path.to_owned()), text }
+}
+
+fn marker_stage(markers: &Markers) -> String {
+    let all = Bounds::of(markers.trajectories.iter().flat_map(|it| it.places.iter().flatten().copied()));
+    let radius = Some(0.01 * all.max.distance(all.min)).filter(|radius| radius.is_normal()).unwrap_or(1.0);
+    format!(
+        "scene(duration: max(markers.duration, 0.1s))\n\
+         for p in positions(markers) {{ push; translate(p); sphere({radius:?}); pop }}\n"
+    )
 }
 
 fn quoted(text: &str) -> String {

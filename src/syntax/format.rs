@@ -5,14 +5,18 @@
 use super::brackets::partner;
 use super::report::Report;
 use super::token::{Kind, Token};
-use super::{lexer, lines, parse};
+use super::{lexer, lines, parse, undecoded};
 use crate::diagnostic::Diagnostic;
 use crate::source::FileId;
+use crate::text_file::UNDECODED;
 
 const INDENT: &str = "  ";
 
-/// Gives the errors instead if the text does not parse.
+/// Gives the errors instead if the text does not parse, or has bytes that did not decode, which writing it would lose.
 pub(crate) fn format(file: FileId, text: &str) -> Result<String, Vec<Diagnostic>> {
+    if let Some(at) = text.find(UNDECODED) {
+        return Err(vec![undecoded(file, text, at)]);
+    }
     let (_, diagnostics) = parse(file, text);
     if diagnostics.iter().any(Diagnostic::is_error) {
         return Err(diagnostics);

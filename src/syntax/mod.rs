@@ -32,6 +32,7 @@ use token::Token;
 use crate::diagnostic::Diagnostic;
 use crate::limits::memory;
 use crate::source::{FileId, Span};
+use crate::text_file::{UNDECODED, not_utf8};
 
 /// About what a token comes to take, in all the trees and code that are made of it.
 const BYTES_PER_TOKEN: usize = 512;
@@ -39,21 +40,40 @@ const BYTES_PER_TOKEN: usize = 512;
 /// Always gives a tree: what does not parse is reported, and becomes an `Error` node.
 pub(crate) fn parse(file: FileId, text: &str) -> (Block, Vec<Diagnostic>) {
     let mut report = Report::new(file, text);
-    let tokens = lines::without_comments(lexer::lex(&mut report), text);
+    let tokens = lexer::lex(&mut report);
     let span = Span::new(file, 0, text.len());
+    let unparsed =
+        || Block { statements: vec![Stmt { kind: StmtKind::Error { defines: None }, span }], span };
+    // Any other error could come of the misreading, so this one stands alone.
+    if let Some(at) = undecoded_outside_comments(text, &tokens) {
+        return (unparsed(), vec![undecoded(file, text, at)]);
+    }
+    let tokens = lines::without_comments(tokens, text);
     if let Some(last) = tokens.last().filter(|_| !memory::has_room(tokens.len() * BYTES_PER_TOKEN)) {
         let (clause, hint) = memory::complaint();
         let error =
             Diagnostic::error(format!("a script this long {clause}")).at(report.span(*last)).hint(hint);
-        let statements = vec![Stmt { kind: StmtKind::Error { defines: None }, span }];
-        return (Block { statements, span }, vec![error]);
+        return (unparsed(), vec![error]);
     }
     let tokens = brackets::balance(tokens, &mut report);
     let statements = lines::filter(&tokens, &mut report)
         .map(|tokens| mistakes::respell_foreign_words(tokens, &mut report))
         .and_then(|tokens| recovery::parse(tokens, &mut report))
-        .unwrap_or_else(|| vec![Stmt { kind: StmtKind::Error { defines: None }, span }]);
+        .unwrap_or_else(|| unparsed().statements);
     (Block { statements, span }, report.finish())
+}
+
+fn undecoded_outside_comments(text: &str, tokens: &[Token]) -> Option<usize> {
+    let is_in_comment = |at: usize| {
+        let token = tokens.get(tokens.partition_point(|token| token.end as usize <= at));
+        token.is_some_and(|token| token.kind == token::Kind::Comment && token.start as usize <= at)
+    };
+    text.match_indices(UNDECODED).map(|(at, _)| at).find(|at| !is_in_comment(*at))
+}
+
+/// The error for the bytes from `at` on that did not decode.
+fn undecoded(file: FileId, text: &str, at: usize) -> Diagnostic {
+    not_utf8(Span::new(file, at, text.len() - text[at..].trim_start_matches(UNDECODED).len()))
 }
 
 /// The tokens of any text, with its comments and line ends, for tools that read what is still being typed.

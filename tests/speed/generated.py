@@ -86,7 +86,7 @@ class Growth:
 
 
 DRAW = ["bench", "--frames", "0..10", "--size", "320x180"]
-STEP = ["eval", "result", "--frame", "30", "--checkpoint-memory", "1K"]
+STEP = ["eval", "result", "--frame", "30", "--limit", "checkpoints=1K"]
 GROWTH = [
     Growth("lines", 10_000, lines, ["check"]),
     Growth("nodes", 10_000, nodes, DRAW),

@@ -101,7 +101,7 @@ def threads(anim: Anim) -> Iterator[Row]:
 def sums(anim: Anim) -> Iterator[Row]:
     """Whole processes that draw nothing."""
     for script in sorted(HERE.glob("sums/*.anim")):
-        run = anim.best("eval", script, "result", "--frame", FRAMES, "--checkpoint-memory", "1K")
+        run = anim.best("eval", script, "result", "--frame", FRAMES, "--limit", "checkpoints=1K")
         yield Row(f"`sums/{script.name}` at frame {FRAMES}", f"{run.seconds:.2f} s, {run.megabytes:.0f} MB")
     seconds = anim.best("check", anim.write(generated.lines(10_000))).seconds
     yield Row("Checking 10,000 lines", f"{seconds * 1000:.0f} ms", "200 ms", seconds <= 0.2)

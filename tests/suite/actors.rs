@@ -25,10 +25,10 @@ fn a_population_past_the_limit_is_refused() {
     Folder::with("actor dot(rate: 1e300)").anim("eval a.anim count(dot) --frame 1").exits(1, "a.anim:1:17");
     let doubling = Folder::with("actor cell(count: 1) { rules { spawn(cell) } }");
     assert_eq!(
-        doubling.anim("eval a.anim count(cell) --frame 7 --max-population 128").succeeds().out,
+        doubling.anim("eval a.anim count(cell) --frame 7 --limit population=128").succeeds().out,
         "128\n"
     );
-    doubling.anim("eval a.anim count(cell) --frame 8 --max-population 128").exits(1, "--limit population=");
+    doubling.anim("eval a.anim count(cell) --frame 8 --limit population=128").exits(1, "--limit population=");
 }
 
 #[test]
@@ -40,7 +40,7 @@ fn threads_and_checkpoints_change_no_value() {
     );
     let run =
         |options| folder.anim(&format!("eval a.anim there_and_back --format json {options}")).succeeds().out;
-    assert_eq!(run("--threads 1"), run("--threads 3 --checkpoint-memory 1K"));
+    assert_eq!(run("--threads 1"), run("--threads 3 --limit checkpoints=1K"));
 }
 
 #[test]
@@ -67,6 +67,6 @@ fn rules_print_once_and_in_order() {
         "actor dot(count: 300) { rules { if self.id % 149 == 0 { print(frame, self.id) } } }
          there_and_back = [at(count(dot), frame: f) for f in [2, 1, 2]]",
     );
-    let ended = folder.anim("eval a.anim there_and_back --checkpoint-memory 1K");
+    let ended = folder.anim("eval a.anim there_and_back --limit checkpoints=1K");
     assert_eq!(ended.succeeds().err, "0 0\n0 149\n0 298\n1 0\n1 149\n1 298\n");
 }

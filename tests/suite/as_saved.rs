@@ -10,11 +10,8 @@ fn encodings(text: &str) -> Vec<(&'static str, Vec<u8>)> {
         ("blank lines and spaces", format!("\n{}", text.replace('\n', " \t\n")).into()),
         ("tabs", text.replace(' ', "\t").into()),
         ("non-breaking spaces", text.replace(' ', "\u{a0}").into()),
-        ("Windows-1252", text.chars().map(|letter| letter as u8).collect()),
         ("UTF-16", marked.encode_utf16().flat_map(u16::to_le_bytes).collect()),
         ("big-endian UTF-16", marked.encode_utf16().flat_map(u16::to_be_bytes).collect()),
-        ("UTF-16 with no mark", text.encode_utf16().flat_map(u16::to_le_bytes).collect()),
-        ("UTF-32", marked.chars().flat_map(|letter| u32::from(letter).to_le_bytes()).collect()),
         ("a mark and CRLF", marked.into()),
     ]
 }
@@ -45,6 +42,30 @@ fn every_kind_of_text_reads_the_same_however_it_is_saved() {
         FILES.iter().for_each(|(name, text)| folder.write(name, &encodings(text)[way].1));
         let ended = folder.anim("eval a.anim answer --input a.input --frame 30");
         assert_eq!((&*ended.out, &*ended.err), ("[7, 3, 5, 4, 0.5, 1]\n", ""), "{}", encodings("")[way].0);
+    }
+}
+
+#[test]
+fn every_kind_of_text_is_converted_from_an_encoding_that_is_named() {
+    let utf32 = |text: &str| format!("\u{feff}{text}").chars().map(u32::from).collect::<Vec<_>>();
+    let ways: [(&str, &dyn Fn(&str) -> Vec<u8>); 5] = [
+        ("windows-1252", &|text| text.chars().map(|letter| letter as u8).collect()),
+        ("utf-16le", &|text| text.encode_utf16().flat_map(u16::to_le_bytes).collect()),
+        ("UTF16BE", &|text| text.encode_utf16().flat_map(u16::to_be_bytes).collect()),
+        ("utf-32", &|text| utf32(text).into_iter().flat_map(u32::to_le_bytes).collect()),
+        ("utf-32", &|text| utf32(text).into_iter().flat_map(u32::to_be_bytes).collect()),
+    ];
+    let folder = Folder::with("");
+    for (encoding, encode) in ways {
+        FILES.iter().for_each(|(name, text)| folder.write(name, encode(text)));
+        let question = "eval a.anim answer --input a.input --frame 30";
+        folder.anim(question).exits(1, "anim fmt --from");
+        folder.anim(&format!("fmt --from {encoding} {}", FILES.map(|(name, _)| name).join(" "))).succeeds();
+        let ended = folder.anim(question);
+        assert_eq!((&*ended.out, &*ended.err), ("[7, 3, 5, 4, 0.5, 1]\n", ""), "{encoding}");
+        for (name, text) in &FILES[..6] {
+            assert_eq!(folder.read(name), text.as_bytes(), "{name} in {encoding}");
+        }
     }
 }
 

@@ -79,6 +79,9 @@ fn wrong_usage_exits_with_2_and_shows_the_fix() {
         ("render a.anim -o a.png --transparant", "--transparent"),
         ("eval a.anim angle --set speed", "speed=25"),
         ("eval a.anim angle --frame nan", "frame"),
+        ("eval a.anim angle --max-population 9", "`--limit population=N`"),
+        ("--checkpoint-memory=1K a.anim", "`--limit checkpoints=SIZE`"),
+        ("fmt --from klingon a.anim", "windows-1252"),
         ("eval a.anim angle --threads 0", "--threads"),
     ] {
         assert_eq!(folder.anim(words).exits(2, fix).out, "", "{words}");

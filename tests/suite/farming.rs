@@ -48,7 +48,7 @@ fn pieces_match_one_run(script: &str, options: &str, pieces: &[&str]) {
 #[test]
 fn ranges_of_a_simulation_are_byte_for_byte_those_of_one_run() {
     let ranges =
-        ["--frames 7.. --threads 1", "--frames 3..7 --checkpoint-memory 1K", "--frames ..3 --threads 3"];
+        ["--frames 7.. --threads 1", "--frames 3..7 --limit checkpoints=1K", "--frames ..3 --threads 3"];
     pieces_match_one_run(SIMULATED, "", &ranges);
 }
 

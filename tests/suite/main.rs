@@ -2,15 +2,18 @@
 
 mod actors;
 mod as_saved;
+mod broken_files;
 mod characters;
 mod command_line;
 mod confinement;
 mod drawing;
+mod encodings;
 mod export;
 mod farming;
 mod folder;
 mod limits;
 mod manual;
+mod marker_files;
 mod mistakes;
 mod motion;
 mod motion_editing;

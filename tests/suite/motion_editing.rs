@@ -95,13 +95,12 @@ fn csv_is_read_as_spreadsheets_save_it() {
         "#,
     );
     let tabs = "Time (ms)\tTête X\tTête Y\tTête Z\r\n0\t1.5\t2\t-3\r\n500\r\n1000\t1000.5\t5\t6\r\n";
-    let files: [Vec<u8>; 5] = [
+    let files: [Vec<u8>; 4] = [
         "\u{feff}time,Tête.x,Tête.y,Tête.z\r\n0,1.5,2,-3\r\n0.5,,,\r\n1,\"1,000.5\",5,6\r\n,,,\r\n".into(),
         "sep=;\ntime;Tête_x;Tête_y;Tête_z\n2;1,5;2;-3\n2,5;#N/A;#N/A;#N/A\n3;1.000,5;5;6".into(),
         "Take 1\r,,Tête,,\rFrame,Time,X,Y,Z\r,s,mm,mm,mm\r1,0,1.5,2,-3\r2,0.5,NaN,1,1\r3,1,1.0005E+3,5,6\r"
             .into(),
         [0xfeff].into_iter().chain(tabs.encode_utf16()).flat_map(u16::to_le_bytes).collect(),
-        tabs.chars().map(|letter| letter as u8).collect(),
     ];
     for file in files {
         folder.write("take.csv", file);

@@ -9,7 +9,7 @@ use crate::app::terminal::{self, counted};
 use crate::diagnostic::Diagnostic;
 use crate::export::file::{find_among, write_whole};
 use crate::script::{Options, Script};
-use crate::text_file;
+use crate::text_file::{self, UNDECODED};
 
 /// Each file that was loaded or saved, with the text that it had then. The latest is last.
 #[derive(Default)]
@@ -50,6 +50,13 @@ impl Files {
         let text = relocated(text, Path::new(""), folder(path));
         if path.is_file() && !replaces_any {
             let there = text_file::read(path).ok().map(|file| file.text);
+            if there.as_ref().is_some_and(|there| there.contains(UNDECODED)) {
+                let error =
+                    Diagnostic::error(format!("`{name}` has text that is not UTF-8, which would be lost"));
+                let hint =
+                    format!("choose another name, or convert it with `anim fmt --from windows-1252 {name}`");
+                return Err(error.hint(hint).into());
+            }
             let known =
                 self.0.iter().rfind(|(known, _)| find_among([known.clone()], &[path.to_owned()]).is_some());
             if there.is_none_or(|there| there != text && known.is_none_or(|(_, known)| *known != there)) {
@@ -61,6 +68,10 @@ impl Files {
                     .into());
             }
         }
+        if text.contains(UNDECODED) {
+            terminal::note("what was not UTF-8 in the comments is saved as \u{fffd}");
+        }
+        let text = text.replace(UNDECODED, "\u{fffd}");
         write_whole(path, text.as_bytes()).map_err(|error| Failure::writing(format!("`{name}`"), &error))?;
         terminal::wrote(path, &counted(text.lines().count() as u64, "line"));
         self.0.push((path.to_owned(), text));

@@ -14,14 +14,14 @@ mod transcript;
 mod tree;
 mod workbench;
 
-use std::io::{self, BufRead, IsTerminal};
+use std::io::{self, IsTerminal};
 use std::ops::ControlFlow;
 
 use super::args::Repl;
 use super::failure::Failure;
 use super::{interrupt, player, terminal};
 use crate::diagnostic::Diagnostic;
-use crate::text_file::decode;
+use crate::text_file;
 use editor::{Editor, Typed};
 use entry::Gatherer;
 use workbench::Workbench;
@@ -70,15 +70,10 @@ fn converse(mut workbench: Workbench) -> Result<(), Failure> {
 /// Goes on after an error, as the prompt does, and fails at the end.
 fn read_pipe(mut workbench: Workbench) -> Result<(), Failure> {
     let mut gatherer = Gatherer::default();
-    let mut lines = io::stdin().lock().split(b'\n');
+    let mut lines = text_file::lines(io::stdin().lock());
     let flow = loop {
         let Some(line) = lines.next() else { break submit(&mut workbench, gatherer.finish()) };
-        let line =
-            line.map_err(|error| Diagnostic::error(format!("cannot read the input: {}", error.kind())))?;
-        let Some(line) = decode(line.strip_suffix(b"\r").unwrap_or(&line)) else {
-            return Err(Diagnostic::error("the input is not text").hint("pipe in lines of UTF-8").into());
-        };
-        if let flow @ ControlFlow::Break(_) = submit(&mut workbench, gatherer.add(&line)) {
+        if let flow @ ControlFlow::Break(_) = submit(&mut workbench, gatherer.add(&line?)) {
             break flow;
         }
     };

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use glam::{DQuat, DVec3};
 
 use super::END_SUFFIX;
+use crate::formats::file;
 use crate::formats::model::{Fault, Report};
 use crate::formats::words::{self, Word};
 use crate::rig::{Clip, Interpolation, Joint, Keys, Model, Pose, Property, Skeleton};
-use crate::text_file;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -36,12 +36,18 @@ struct Parser<'a, Words: Iterator<Item = Word<'a>>> {
 }
 
 pub(in crate::formats) fn read(file: &Path, bytes: &[u8], report: &mut Report) -> Result<Model, Fault> {
-    let text = text_file::text_of(bytes);
+    let text = file::text(file, bytes)?;
     let last = words::lines(&text).next().ok_or_else(|| Fault::new(file, "", "it is empty"))?;
     let words = words::lines(&text).flat_map(Word::words).flat_map(split_braces).peekable();
     let mut parser = Parser { file, words, last, joints: Vec::new(), columns: Vec::new() };
-    parser.hierarchy()?;
-    let motion = if parser.words.peek().is_some() { Some(parser.motion(report)?) } else { None };
+    let motion = parser.hierarchy(report).and_then(|()| {
+        let has_motion = parser.words.peek().is_some();
+        has_motion.then(|| parser.motion(report)).transpose()
+    });
+    let motion = motion.map_err(|fault| words::blame_cut(fault, &text))?;
+    if motion.is_none() {
+        report.warn(parser.last.end().fault(file, "it ends with no MOTION; is the file cut short?"));
+    }
 
     let Parser { joints, columns, .. } = parser;
     let rest = Arc::new(Pose::rest(Arc::new(Skeleton::loaded(joints, Vec::new(), Vec::new()))));
@@ -75,7 +81,7 @@ impl<'a, Words: Iterator<Item = Word<'a>>> Parser<'a, Words> {
         }
     }
 
-    fn hierarchy(&mut self) -> Result<(), Fault> {
+    fn hierarchy(&mut self, report: &mut Report) -> Result<(), Fault> {
         self.expect("HIERARCHY")?;
         let mut open: Vec<usize> = Vec::new();
         loop {
@@ -88,13 +94,13 @@ impl<'a, Words: Iterator<Item = Word<'a>>> Parser<'a, Words> {
                     let what = if self.joints.is_empty() { "`ROOT`" } else { "`MOTION` or another `ROOT`" };
                     return Err(self.last.expected(self.file, what));
                 }
-                open.push(self.open_joint(None, false)?);
+                open.push(self.open_joint(None, false, report)?);
                 continue;
             };
             let word = self.next();
             match word.text.to_ascii_uppercase().as_str() {
-                "JOINT" => open.push(self.open_joint(Some(joint), false)?),
-                "END" | "ENDSITE" => open.push(self.open_joint(Some(joint), true)?),
+                "JOINT" => open.push(self.open_joint(Some(joint), false, report)?),
+                "END" | "ENDSITE" => open.push(self.open_joint(Some(joint), true, report)?),
                 "OFFSET" => {
                     for axis in 0..3 {
                         self.joints[joint].offset[axis] = self.next().number(self.file)?;
@@ -112,7 +118,12 @@ impl<'a, Words: Iterator<Item = Word<'a>>> Parser<'a, Words> {
     }
 
     /// Reads the name, which is the rest of the line, and the brace.
-    fn open_joint(&mut self, parent: Option<usize>, is_end: bool) -> Result<usize, Fault> {
+    fn open_joint(
+        &mut self,
+        parent: Option<usize>,
+        is_end: bool,
+        report: &mut Report,
+    ) -> Result<usize, Fault> {
         self.last.room_for(self.file, 0)?;
         let line = self.last.line;
         let mut name: Option<Word> = None;
@@ -127,7 +138,9 @@ impl<'a, Words: Iterator<Item = Word<'a>>> Parser<'a, Words> {
         self.expect("{")?;
         let name = match parent.filter(|_| is_end) {
             Some(parent) => format!("{}{END_SUFFIX}", self.joints[parent].name),
-            None => name.map_or("joint", |name| name.text).to_owned(),
+            None => {
+                name.map_or("joint".into(), |name| report.name(name.text, |it| name.fault(self.file, it)))
+            }
         };
         self.joints.push(Joint::free(name, parent, DVec3::ZERO));
         Ok(self.joints.len() - 1)
@@ -186,7 +199,8 @@ impl<'a, Words: Iterator<Item = Word<'a>>> Parser<'a, Words> {
             return Err(time.expected(self.file, "the seconds between frames, more than 0"));
         }
         if found as f64 != claimed && !self.columns.is_empty() {
-            let message = format!("it says {claimed} frames, but has {found} rows; the rows are used");
+            let cause = if (found as f64) < claimed { ", so it may be cut short" } else { "" };
+            let message = format!("it says {claimed} frames, but has {found} rows{cause}; the rows are used");
             report.warn(count.fault(self.file, message));
         }
         Ok((frame_time, rows))

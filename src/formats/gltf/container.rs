@@ -7,29 +7,57 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::json::Json;
-use crate::formats::file::room_for;
+use crate::formats::file::{self, room_for};
 use crate::formats::model::{Fault, Report};
-use crate::text_file;
+use crate::text_file::is_decoded;
 
 /// About what a value of JSON takes once it is parsed.
 const BYTES_PER_VALUE: usize = 128;
 
 /// The document, and the binary chunk if there is one.
-pub(super) fn open<'a>(file: &Path, bytes: &'a [u8]) -> Result<(Value, Option<&'a [u8]>), Fault> {
+pub(super) fn open<'a>(
+    file: &Path,
+    bytes: &'a [u8],
+    report: &mut Report,
+) -> Result<(Value, Option<&'a [u8]>), Fault> {
     let (text, binary) = if bytes.starts_with(b"glTF") { chunks(file, bytes)? } else { (bytes, None) };
     let values = text.iter().filter(|byte| b",[{".contains(byte)).count();
     room_for(text.len() + values * BYTES_PER_VALUE).map_err(|message| Fault::new(file, "", message))?;
-    let document =
-        serde_json::from_str(text_file::text_of(text).trim_end_matches('\0')).map_err(|error| {
-            let (line, column, message) = (error.line(), error.column(), error.to_string());
-            let reason = message.split(" at line ").next().unwrap_or_default();
-            Fault::new(
-                file,
-                format!("line {line}, column {column}"),
-                format!("this is not glTF's JSON ({reason})"),
-            )
-        })?;
+    let text = file::text(file, text)?;
+    let mut document = serde_json::from_str(text.trim_end_matches('\0')).map_err(|error| {
+        let (line, column, message) = (error.line(), error.column(), error.to_string());
+        let reason = message.split(" at line ").next().unwrap_or_default();
+        let message = if error.is_eof() {
+            "the file is cut short".into()
+        } else {
+            format!("this is not glTF's JSON ({reason})")
+        };
+        Fault::new(file, format!("line {line}, column {column}"), message)
+    })?;
+    if !is_decoded(&text) {
+        spell_names(&mut document, "", false, file, report);
+    }
     Ok((document, binary))
+}
+
+/// Warns of the names in `value` that did not decode, and spells them as a script will see them.
+fn spell_names(value: &mut Value, place: &str, is_name: bool, file: &Path, report: &mut Report) {
+    match value {
+        Value::String(name) if is_name => *name = report.name(name, |it| Fault::new(file, place, it)),
+        Value::Array(items) => {
+            for (index, item) in items.iter_mut().enumerate() {
+                spell_names(item, &format!("{place}[{index}]"), is_name, file, report);
+            }
+        }
+        Value::Object(fields) => {
+            for (key, field) in fields {
+                let (place, is_name) =
+                    (format!("{place}.{key:.40}"), ["name", "targetNames"].contains(&key.as_str()));
+                spell_names(field, place.trim_start_matches('.'), is_name, file, report);
+            }
+        }
+        _ => {}
+    }
 }
 
 fn chunks<'a>(file: &Path, bytes: &'a [u8]) -> Result<(&'a [u8], Option<&'a [u8]>), Fault> {
@@ -61,10 +89,21 @@ pub(super) fn buffers(
     binary: Option<&[u8]>,
     report: &mut Report,
 ) -> Result<Vec<Vec<u8>>, Fault> {
-    let read = |(index, buffer): (usize, &Json)| match (buffer.find("uri"), binary) {
-        (Some(uri), _) => fetch(&uri, report),
-        (None, Some(binary)) if index == 0 => Ok(binary.to_vec()),
-        (None, _) => Ok(Vec::new()),
+    let read = |(index, buffer): (usize, &Json)| {
+        let bytes = match (buffer.find("uri"), binary) {
+            (Some(uri), _) => fetch(&uri, report)?,
+            (None, Some(binary)) if index == 0 => binary.to_vec(),
+            (None, _) => return Ok(Vec::new()),
+        };
+        // What is missing may be no more than padding or a texture. Whatever else needs it is an error.
+        let (length, stated) = (bytes.len(), buffer.get("byteLength").whole().unwrap_or(0));
+        if length < stated {
+            let name =
+                Some(buffer.get("uri").text()).filter(|uri| !uri.is_empty() && !uri.starts_with("data:"));
+            let name = name.unwrap_or("this buffer");
+            report.warn(buffer.fault(format!("{name} is cut short: it has {length} of its {stated} bytes")));
+        }
+        Ok(bytes)
     };
     root.get("buffers").items()?.iter().enumerate().map(read).collect()
 }

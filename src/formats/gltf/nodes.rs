@@ -33,7 +33,7 @@ pub(super) struct Nodes {
 }
 
 pub(in crate::formats) fn read(file: &Path, bytes: &[u8], report: &mut Report) -> Result<Model, Fault> {
-    let (document, binary) = container::open(file, bytes)?;
+    let (document, binary) = container::open(file, bytes, report)?;
     let root = Json::root(file, &document);
     let version = root.get("asset").get("version");
     if !version.text().starts_with("2.") {

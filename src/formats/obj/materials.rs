@@ -6,12 +6,11 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
-use super::{joined, numbers, statements};
-use crate::formats::image;
+use super::{check_names, joined, numbers, statements};
 use crate::formats::model::{Fault, Report};
 use crate::formats::words::Word;
+use crate::formats::{file, image};
 use crate::scene::{Material, Picture};
-use crate::text_file;
 
 struct Entry {
     /// Linear light and alpha, as Blender writes them.
@@ -25,6 +24,7 @@ struct Entry {
 pub(super) struct Library {
     entries: BTreeMap<String, Entry>,
     pictures: BTreeMap<PathBuf, Option<Arc<Picture>>>,
+    has_file: bool,
     is_incomplete: bool,
 }
 
@@ -35,7 +35,13 @@ impl Library {
         for name in if is_one { Vec::from_iter(joined(names)) } else { names.to_vec() } {
             let file = beside(from, name.text);
             match report.read(&file) {
-                Ok(bytes) => self.parse(&file, &text_file::text_of(&bytes), report),
+                Ok(bytes) => match file::text(&file, &bytes) {
+                    Ok(text) => self.parse(&file, &text, report),
+                    Err(fault) => {
+                        self.is_incomplete = true;
+                        report.warn(fault);
+                    }
+                },
                 Err(reason) => {
                     self.is_incomplete = true;
                     report.warn(
@@ -48,7 +54,9 @@ impl Library {
 
     fn parse(&mut self, file: &Path, text: &str, report: &mut Report) {
         let mut name = "";
+        self.has_file = true;
         for statement in statements(text) {
+            check_names(file, &statement, report);
             if statement[0].is("newmtl") {
                 name = joined(&statement[1..]).map_or("", |name| name.text);
                 let entry = Entry { color: [1.0; 4], material: Material::default(), texture: None };
@@ -63,7 +71,7 @@ impl Library {
 
     pub fn paint(&mut self, from: &Path, name: Word, report: &mut Report) -> Option<([f32; 4], Material)> {
         let Some(entry) = self.entries.get(name.text) else {
-            if !self.is_incomplete && !self.entries.is_empty() {
+            if !self.is_incomplete && self.has_file {
                 report.warn(name.fault(from, format!("no material is called `{}`", name.text)));
             }
             return None;

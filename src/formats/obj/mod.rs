@@ -10,12 +10,12 @@ use std::sync::Arc;
 
 use glam::{DVec3, Vec2, Vec3, Vec4};
 
+use super::file;
 use super::model::{Fault, Report};
-use super::words::{self, Word};
+use super::words::{self, Word, is_not_finite};
 use crate::limits::MESH;
 use crate::motion::color::Color;
 use crate::rig::{Joint, Model, Part, Pose, Skeleton};
-use crate::text_file;
 
 /// About what making meshes of the faces takes.
 const BYTES_PER_CORNER: usize = 48;
@@ -54,13 +54,19 @@ struct Geometry {
 }
 
 pub(super) fn read(file: &Path, bytes: &[u8], report: &mut Report) -> Result<Model, Fault> {
-    let text = text_file::text_of(bytes);
+    let text = file::text(file, bytes)?;
+    parse(file, &text, report).map_err(|fault| words::blame_cut(fault, &text))
+}
+
+fn parse(file: &Path, text: &str, report: &mut Report) -> Result<Model, Fault> {
     let mut geometry = Geometry::default();
     let mut library = materials::Library::default();
     // Each `usemtl` that names something new, after a slot for the faces before the first.
     let (mut used, mut slots) = (vec![None], BTreeMap::new());
     let (mut material, mut smoothing, mut corners) = (0, Smoothing::Unsaid, 0);
-    for statement in statements(&text) {
+    let mut last = Vec::new();
+    for statement in statements(text) {
+        check_names(file, &statement, report);
         let (keyword, arguments) = (statement[0], &statement[1..]);
         corners += if keyword.is("f") { arguments.len() } else { 0 };
         if corners.max(geometry.points.len()) > MESH.get() {
@@ -80,17 +86,23 @@ pub(super) fn read(file: &Path, bytes: &[u8], report: &mut Report) -> Result<Mod
                 }
                 geometry.points.push(DVec3::from_slice(&numbers));
             }
+            "vt" if arguments.iter().any(|word| is_not_finite(word.text)) => {
+                report
+                    .warn(keyword.fault(file, "a place in the texture that is not a number is taken as 0 0"));
+                geometry.uvs.push(Vec2::Y);
+            }
             "vt" => {
                 let numbers = numbers(file, &statement, 1)?;
                 geometry.uvs.push(Vec2::new(numbers[0] as f32, 1.0 - *numbers.get(1).unwrap_or(&0.0) as f32));
             }
             // Exporters write `nan` for a face with no area. Such a normal is worked out afresh.
-            "vn" => geometry.normals.push(match numbers(file, &statement, 3) {
-                Err(_) if arguments.iter().any(|word| word.text.to_ascii_lowercase().contains("nan")) => {
-                    Vec3::ZERO
-                }
-                numbers => DVec3::from_slice(&numbers?).normalize_or_zero().as_vec3(),
-            }),
+            "vn" if arguments.iter().any(|word| is_not_finite(word.text)) => {
+                geometry.normals.push(Vec3::ZERO)
+            }
+            "vn" => {
+                let normal = DVec3::from_slice(&numbers(file, &statement, 3)?);
+                geometry.normals.push(normal.normalize_or_zero().as_vec3());
+            }
             "f" if arguments.len() < 3 => {
                 report.warn(keyword.fault(file, "faces of under three corners are left out"))
             }
@@ -118,6 +130,10 @@ pub(super) fn read(file: &Path, bytes: &[u8], report: &mut Report) -> Result<Mod
             }
             _ => {}
         }
+        last = statement;
+    }
+    if let Some(sign) = sign_of_a_cut(&last, text) {
+        report.warn(last[0].fault(file, format!("it ends {sign}; is the file cut short?")));
     }
     if geometry.faces.is_empty() {
         return Err(Fault::new(
@@ -141,13 +157,35 @@ pub(super) fn read(file: &Path, bytes: &[u8], report: &mut Report) -> Result<Mod
     Ok(Model { rest: Arc::new(Pose::rest(Arc::new(skeleton))), clips: Vec::new() })
 }
 
+/// OBJ states no counts, so only its last statement can show that it is not whole.
+fn sign_of_a_cut(last: &[Word], text: &str) -> Option<&'static str> {
+    let (keyword, arguments) = last.split_first()?;
+    let form = |corner: &Word| corner.text.split('/').map(str::is_empty).collect::<Vec<_>>();
+    let is_broken_face = keyword.is("f")
+        && (arguments.len() < 3 || form(&arguments[0]) != form(&arguments[arguments.len() - 1]));
+    let is_unfinished = !text.ends_with('\n') && (is_broken_face || arguments.is_empty() && !keyword.is("g"));
+    if ["v", "vt", "vn"].iter().any(|word| keyword.is(word)) {
+        Some("with points that no face uses")
+    } else {
+        (is_unfinished || text.trim_end().ends_with(" \\")).then_some("in the middle of a statement")
+    }
+}
+
+/// Warns of a name that did not decode. It still matches the same bytes elsewhere.
+fn check_names(file: &Path, statement: &[Word], report: &mut Report) {
+    if ["o", "g", "usemtl", "mtllib", "newmtl", "map_kd"].iter().any(|keyword| statement[0].is(keyword)) {
+        statement[1..].iter().for_each(|word| drop(report.name(word.text, |it| word.fault(file, it))));
+    }
+}
+
 /// The words of each statement, without comments. A backslash at a line's end joins it to the next.
 fn statements(text: &str) -> impl Iterator<Item = Vec<Word<'_>>> {
     let mut lines = words::lines(text);
     std::iter::from_fn(move || {
         let mut statement = Vec::new();
         for line in lines.by_ref() {
-            let continued = line.text.trim_end().strip_suffix('\\').filter(|text| !text.contains('#'));
+            let has_comment = || line.words().any(|word| word.text.starts_with('#'));
+            let continued = line.text.trim_end().strip_suffix('\\').filter(|_| !has_comment());
             // A `#` inside a name, as in `Material #2`, is common enough to be kept.
             let is_name = line.words().next().is_some_and(|word| word.is("usemtl") || word.is("newmtl"));
             let words = line.part(continued.unwrap_or(line.text)).words();

@@ -1,18 +1,48 @@
-//! Reads text as editors save it: any common encoding, any line ends.
+//! Reads text as editors save it: with or without a byte-order mark, and with any line ends.
 
-use std::borrow::Cow;
-use std::io::{ErrorKind, Read};
+mod convert;
+mod decode;
+
+use std::io::{BufRead, ErrorKind, Read};
 use std::path::Path;
+
+pub(crate) use convert::{Converted, NamedEncoding};
+pub(crate) use decode::{
+    UNDECODED, data_text, is_decoded, not_utf8, script_text, spelled, with_plain_line_ends,
+};
 
 use crate::diagnostic::{Diagnostic, nearest};
 use crate::limits::SCRIPT;
 use crate::source::SourceFile;
 
-/// What Windows-1252 has at 0x80 to 0x9f. The rest of it is Latin-1.
-const WINDOWS_1252: &str = "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8d}Ž\u{8f}\u{90}‘’“”•–—˜™š›œ\u{9d}žŸ";
-
 /// The text has no byte-order mark, and its lines end in `\n`.
 pub(crate) fn read(path: &Path) -> Result<SourceFile, Diagnostic> {
+    let text = script_text(&bytes(path)?);
+    Ok(SourceFile { name: path.display().to_string(), path: Some(path.to_owned()), text })
+}
+
+/// The text of a script with its own line ends.
+pub(crate) fn text_as_saved(bytes: &[u8]) -> String {
+    decode::decode(bytes, |_| UNDECODED).into_owned()
+}
+
+/// The lines of a pipe, each as soon as it has come.
+pub(crate) fn lines(mut pipe: impl BufRead) -> impl Iterator<Item = Result<String, Diagnostic>> {
+    let mut next = move || {
+        let mut bytes = Vec::new();
+        pipe.read_until(b'\n', &mut bytes)?;
+        // In UTF-16 that byte is not always the end of a line.
+        if encoding_rs::Encoding::for_bom(&bytes).is_some_and(|(encoding, _)| !encoding.is_ascii_compatible())
+        {
+            pipe.read_to_end(&mut bytes)?;
+        }
+        Ok(script_text(&bytes).lines().map(|line| Ok(line.to_owned())).collect::<Vec<_>>())
+    };
+    let lines = move || next().unwrap_or_else(|error| vec![Err(unreadable("<input>", &error))]);
+    std::iter::repeat_with(lines).take_while(|lines| !lines.is_empty()).flatten()
+}
+
+pub(crate) fn bytes(path: &Path) -> Result<Vec<u8>, Diagnostic> {
     let name = path.display().to_string();
     if path.is_dir() {
         let error = Diagnostic::error(format!("`{name}` is a folder, not a script"));
@@ -24,28 +54,21 @@ pub(crate) fn read(path: &Path) -> Result<SourceFile, Diagnostic> {
         });
     }
     match std::fs::File::open(path) {
-        Ok(file) => Ok(SourceFile { path: Some(path.to_owned()), ..read_from(file, name)? }),
+        Ok(file) => bytes_from(file, &name),
         Err(error) if error.kind() == ErrorKind::NotFound => Err(missing(path)),
         Err(error) => Err(unreadable(&name, &error)),
     }
 }
 
 /// The same from an open file or a pipe, which messages call `name`.
-pub(crate) fn read_from(source: impl Read, name: String) -> Result<SourceFile, Diagnostic> {
+pub(crate) fn bytes_from(source: impl Read, name: &str) -> Result<Vec<u8>, Diagnostic> {
     let mut bytes = Vec::new();
-    source
-        .take(SCRIPT.get() as u64 + 1)
-        .read_to_end(&mut bytes)
-        .map_err(|error| unreadable(&name, &error))?;
+    source.take(SCRIPT.get() as u64 + 1).read_to_end(&mut bytes).map_err(|error| unreadable(name, &error))?;
     if bytes.len() > SCRIPT.get() {
         let error = Diagnostic::error(format!("`{name}` is larger than {SCRIPT}"));
         return Err(error.hint(SCRIPT.or_raise("keep data in a file that `load` reads")));
     }
-    let Some(text) = decode(&bytes) else {
-        let error = Diagnostic::error(format!("`{name}` is not a text file"));
-        return Err(error.hint("a script is plain text; save it as UTF-8"));
-    };
-    Ok(SourceFile { name, path: None, text })
+    Ok(bytes)
 }
 
 fn unreadable(name: &str, error: &std::io::Error) -> Diagnostic {
@@ -105,51 +128,6 @@ fn differ_in_accents(one: &str, other: &str) -> bool {
     one.contains(is_accent) != other.contains(is_accent) && outline(one) == outline(other)
 }
 
-/// `None` if the bytes are not text.
-pub(crate) fn decode(bytes: &[u8]) -> Option<String> {
-    Some(text_of(bytes)).filter(|text| !text.contains('\0')).map(Cow::into_owned)
-}
-
-/// UTF-8, UTF-16, UTF-32 or Windows-1252, without its byte-order mark. Every kind of line end becomes `\n`.
-pub(crate) fn text_of(bytes: &[u8]) -> Cow<'_, str> {
-    let text: Cow<str> = match bytes {
-        [0xff, 0xfe, 0, 0, ..] => utf32(bytes, u32::from_le_bytes).into(),
-        [0, 0, 0xfe, 0xff, ..] => utf32(bytes, u32::from_be_bytes).into(),
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => utf16(bytes, u16::from_le_bytes).into(),
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => utf16(bytes, u16::from_be_bytes).into(),
-        _ => str::from_utf8(bytes).map_or_else(|_| mixed(bytes).into(), Cow::from),
-    };
-    if !text.starts_with('\u{feff}') && !text.contains('\r') {
-        return text;
-    }
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    if text.contains('\r') { text.replace('\r', "\n").into() } else { text.into() }
-}
-
-/// Bytes that are not UTF-8 are taken one by one, so a file edited in both encodings reads well.
-fn mixed(bytes: &[u8]) -> String {
-    bytes.utf8_chunks().fold(String::new(), |mut text, chunk| {
-        text += chunk.valid();
-        text.extend(chunk.invalid().iter().map(|byte| windows_1252(*byte)));
-        text
-    })
-}
-
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
-    let letters = char::decode_utf16(bytes.as_chunks().0.iter().copied().map(unit));
-    letters.map(|letter| letter.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
-}
-
-fn utf32(bytes: &[u8], unit: fn([u8; 4]) -> u32) -> String {
-    let letter = |bytes: &[u8; 4]| char::from_u32(unit(*bytes)).unwrap_or(char::REPLACEMENT_CHARACTER);
-    bytes.as_chunks().0.iter().map(letter).collect()
-}
-
-fn windows_1252(byte: u8) -> char {
-    let special = byte.checked_sub(0x80).and_then(|index| WINDOWS_1252.chars().nth(index.into()));
-    special.unwrap_or(char::from(byte))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -160,15 +138,18 @@ mod tests {
         let little: Vec<u8> = saved.encode_utf16().flat_map(u16::to_le_bytes).collect();
         let big: Vec<u8> = saved.encode_utf16().flat_map(u16::to_be_bytes).collect();
         for bytes in [saved.as_bytes(), &little, &big] {
-            assert_eq!(decode(bytes).as_deref(), Some("θ = 1\ncube()\n"));
+            assert_eq!(script_text(bytes), "θ = 1\ncube()\n");
         }
-        assert_eq!(decode(b"x\0=\x001\0").as_deref(), Some("x=1"));
-        assert_eq!(decode(b"// caf\xe9 \x93\x80\x9f\x94").as_deref(), Some("// café “€Ÿ”"));
     }
 
     #[test]
-    fn a_picture_is_not_text() {
-        assert_eq!(decode(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"), None);
+    fn each_byte_that_does_not_decode_is_marked() {
+        let long = "é".repeat(500);
+        let bytes = [long.as_bytes(), b"\xe9 \xef\xbf\xbd \xe2\x82"].concat();
+        assert_eq!(script_text(&bytes), format!("{long}\0 \u{fffd} \0\0"));
+        assert_eq!(spelled(&data_text(&bytes)), format!("{long}\\xE9 \u{fffd} \\xE2\\x82"));
+        assert_eq!(spelled(&data_text(b"\xff\xfe\x00\xd8a\x00b")), "\\x00\\xD8a\\x62");
+        assert_eq!(spelled(&data_text(b"\xef\xbba")), "\\xEF\\xBBa");
     }
 
     #[test]

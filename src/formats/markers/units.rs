@@ -1,0 +1,100 @@
+//! Units of time and length, and rates, as people spell them.
+
+use super::numbers::Readings;
+
+const OPENERS: [char; 4] = ['(', '[', '（', '【'];
+const CLOSERS: [char; 4] = [')', ']', '）', '】'];
+
+/// What parts a name from its axis or its unit.
+pub(super) const JOINERS: [char; 7] = ['.', '_', ':', ' ', '-', '/', ','];
+
+/// Seconds, and the spellings in the singular.
+const TIMES: [(f64, &[&str]); 6] = [
+    (
+        1.0,
+        &["s", "sec", "second", "seconde", "sek", "sekunde", "sekunden", "seg", "segundo", "с", "сек", "秒"],
+    ),
+    (
+        1e-3,
+        &["ms", "msec", "milli", "millisec", "millisecond", "milliseconde", "millisekunden", "мс", "毫秒"],
+    ),
+    (1e-6, &["us", "usec", "micro", "microsec", "microsecond", "microseconde", "mikrosekunden", "мкс"]),
+    (1e-9, &["ns", "nsec", "nano", "nanosec", "nanosecond"]),
+    (60.0, &["min", "minute"]),
+    (3600.0, &["h", "hr", "hour"]),
+];
+
+/// Metres, and the spellings in the singular.
+const LENGTHS: [(f64, &[&str]); 7] = [
+    (1.0, &["m", "metre", "meter", "м"]),
+    (0.1, &["dm", "decimetre", "decimeter"]),
+    (0.01, &["cm", "centimetre", "centimeter", "см"]),
+    (0.001, &["mm", "millimetre", "millimeter", "мм"]),
+    (1e-6, &["um", "micron", "micrometre", "micrometer"]),
+    (0.0254, &["in", "inch", "inches"]),
+    (0.3048, &["ft", "foot", "feet"]),
+];
+
+fn size_in(table: &[(f64, &[&str])], unit: &str) -> Option<f64> {
+    let unit = unit.to_lowercase().replace(['µ', 'μ'], "u");
+    let unit = unit.strip_prefix("in ").unwrap_or(&unit).replace([' ', '-', '.'], "");
+    let find =
+        |unit: &str| table.iter().find(|(_, spellings)| spellings.contains(&unit)).map(|(size, _)| *size);
+    // `ms` is not the plural of `m`.
+    find(&unit).or_else(|| find(unit.strip_suffix('s').filter(|singular| singular.len() > 1)?))
+}
+
+pub(super) fn seconds_in(unit: &str) -> Option<f64> {
+    size_in(&TIMES, unit)
+}
+
+pub(super) fn metres_in(unit: &str) -> Option<f64> {
+    size_in(&LENGTHS, unit)
+}
+
+/// A heading, and what it has in brackets at its end.
+pub(super) fn split_brackets(heading: &str) -> (&str, &str) {
+    let parts = heading.strip_suffix(CLOSERS).and_then(|heading| heading.rsplit_once(OPENERS));
+    parts.map_or((heading, ""), |(name, unit)| (name.trim(), unit.trim()))
+}
+
+/// A cell that holds only a unit, without its brackets. Empty if it is only a filler or the label of its row.
+pub(super) fn bare(cell: &str) -> &str {
+    let unit = cell.trim_start_matches(OPENERS).trim_end_matches(CLOSERS).trim();
+    let is_filler =
+        ["-", "--", "#", "n/a", "unit", "units"].iter().any(|word| unit.eq_ignore_ascii_case(word));
+    if is_filler { "" } else { unit }
+}
+
+/// The runs of letters in a text, in lower case.
+pub(super) fn words(text: &str) -> Vec<String> {
+    let words = text.split(|letter: char| !letter.is_alphabetic());
+    words.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+}
+
+/// Each number above 0 in a text, with the text that follows it.
+pub(super) fn amounts(text: &str) -> impl Iterator<Item = (f64, &str)> {
+    let is_digit = |letter: char| letter.is_ascii_digit() || matches!(letter, '.' | ',');
+    let mut rest = text;
+    let runs = std::iter::from_fn(move || {
+        let from = &rest[rest.find(|letter: char| letter.is_ascii_digit())?..];
+        let (digits, after) = from.split_at(from.find(|letter| !is_digit(letter)).unwrap_or(from.len()));
+        rest = after;
+        Some((digits.trim_end_matches(['.', ',']), after.trim_start()))
+    });
+    runs.filter_map(|(digits, after)| {
+        let readings = Readings::of(digits);
+        // Programs write a rate as `120.000`, and nobody captures at 120 thousand.
+        let number = if digits.contains(',') { readings.certain() } else { readings.with_point };
+        Some((number.filter(|number| *number > 0.0)?, after))
+    })
+}
+
+/// The number before one of `units`, as in `120 fps`.
+pub(super) fn amount_of(text: &str, units: &[&str]) -> Option<f64> {
+    let starts_with =
+        |text: &str, unit: &str| text.get(..unit.len()).is_some_and(|it| it.eq_ignore_ascii_case(unit));
+    amounts(text)
+        .find(|(_, after)| units.iter().any(|unit| starts_with(after, unit)))
+        .map(|(number, _)| number)
+}
