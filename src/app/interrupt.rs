@@ -3,19 +3,26 @@
 
 use std::cell::Cell;
 use std::io::Write;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, Once, PoisonError};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, Once, PoisonError};
 
 use super::terminal;
 use crate::limits::MEMORY;
 use crate::limits::memory::{self, Shortage};
 
-/// What shells report for a program that Ctrl-C ended.
-const INTERRUPTED: i32 = 130;
+/// The number of Ctrl-C's signal.
+const CTRL_C: i32 = 2;
 
 type Handler = Box<dyn Fn() + Send>;
 
 static DIVERTED: Mutex<Option<Handler>> = Mutex::new(None);
+static WINDING_UP: Mutex<Option<Handler>> = Mutex::new(None);
+/// The last signal that has asked for the end, or 0. The signal itself sets it, before any thread has woken.
+static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
+
+fn lock(handler: &Mutex<Option<Handler>>) -> MutexGuard<'_, Option<Handler>> {
+    handler.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// From now on Ctrl-C removes unfinished files before it ends the program.
 pub(crate) fn install() {
@@ -32,14 +39,15 @@ pub(crate) fn install() {
 /// `kill`, `timeout` and a closed terminal cannot be diverted, and end the program as they would any other.
 #[cfg(unix)]
 fn tidy_up_when_terminated() {
-    use signal_hook::consts::{SIGHUP, SIGQUIT, SIGTERM, SIGXFSZ};
-    use signal_hook::{iterator::Signals, low_level::emulate_default_handler};
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
+    use signal_hook::iterator::Signals;
+    _ = signal_hook::flag::register_usize(SIGINT, SIGNAL.clone(), SIGINT as usize);
     let caught = [SIGTERM, SIGHUP, SIGQUIT, SIGXFSZ].into_iter().filter(|signal| !is_ignored(*signal));
     let Ok(mut signals) = Signals::new(caught) else { return };
     std::thread::spawn(move || {
         // Once it is caught, a file that grows past its quota is an ordinary error in writing.
         for signal in signals.forever().filter(|signal| *signal != SIGXFSZ) {
-            crate::export::abandon_then(|| _ = emulate_default_handler(signal));
+            wind_up(signal);
         }
     });
 }
@@ -85,16 +93,47 @@ fn out_of_memory(shortage: Shortage) {
 
 /// From now on Ctrl-C only calls `handler`, on another thread.
 pub(crate) fn divert(handler: impl Fn() + Send + 'static) {
-    *DIVERTED.lock().unwrap_or_else(PoisonError::into_inner) = Some(Box::new(handler));
+    *lock(&DIVERTED) = Some(Box::new(handler));
     install();
 }
 
+/// The next signal to end the program only calls `handler`, which must make the command save its work and return.
+pub(crate) fn wind_up_by(handler: impl Fn() + Send + 'static) {
+    *lock(&WINDING_UP) = Some(Box::new(handler));
+    install();
+}
+
+/// For when a command has returned: if that was because of a signal, or in spite of one, the signal has the last word.
+pub(crate) fn end_if_signalled() {
+    match SIGNAL.load(Ordering::SeqCst) as i32 {
+        0 => {}
+        CTRL_C if lock(&DIVERTED).is_some() => {}
+        signal => end_by(signal),
+    }
+}
+
 fn interrupted() {
-    if let Some(handler) = &*DIVERTED.lock().unwrap_or_else(PoisonError::into_inner) {
+    if let Some(handler) = &*lock(&DIVERTED) {
         return handler();
     }
+    wind_up(CTRL_C);
+}
+
+fn wind_up(signal: i32) {
+    SIGNAL.store(signal as usize, Ordering::SeqCst);
+    let handler = lock(&WINDING_UP).take();
+    handler.map_or_else(|| end_by(signal), |handler| handler());
+}
+
+/// A shell goes on with its loop after a program that exits, with whatever status, and stops after one that is killed.
+fn end_by(signal: i32) {
     crate::export::abandon_then(|| {
-        terminal::clear_progress();
-        std::process::exit(INTERRUPTED);
+        // After the others, the terminal may be gone or stuck.
+        if signal == CTRL_C {
+            terminal::clear_progress();
+        }
+        #[cfg(unix)]
+        let _ = signal_hook::low_level::emulate_default_handler(signal);
+        std::process::exit(128 + signal);
     });
 }

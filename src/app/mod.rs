@@ -10,23 +10,25 @@ mod shorthand;
 mod terminal;
 mod values;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, is_command};
 use args::CommandLine;
 use failure::Failure;
 
 /// Runs the `anim` command.
 pub fn main() -> ExitCode {
-    run().map_or_else(|failure| failure.report().into(), |()| ExitCode::SUCCESS)
+    let status = run().map_or_else(|failure| failure.report().into(), |()| ExitCode::SUCCESS);
+    interrupt::end_if_signalled();
+    status
 }
 
 fn run() -> Result<(), Failure> {
     let words = shorthand::spell_out(std::env::args_os().skip(1).collect(), &CommandLine::command())?;
-    let CommandLine { command, threads, limits } =
-        CommandLine::parse_from(["anim".into()].into_iter().chain(words));
+    let CommandLine { command, threads, limits } = parse(&words)?;
     limits.apply();
     if let Some(threads) = threads {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into());
@@ -34,4 +36,16 @@ fn run() -> Result<(), Failure> {
             .map_err(|error| Diagnostic::error(format!("cannot start {threads} threads: {error}")))?;
     }
     commands::run(&command)
+}
+
+fn parse(words: &[OsString]) -> Result<CommandLine, Failure> {
+    CommandLine::try_parse_from([&"anim".into()].into_iter().chain(words)).map_err(|error| {
+        // clap quotes words as they are, and a file's name may hold anything.
+        if !error.use_stderr() || !words.iter().any(|word| word.to_string_lossy().contains(is_command)) {
+            error.exit();
+        }
+        let text = error.to_string();
+        let message = text.lines().next().unwrap_or_default().trim_start_matches("error: ");
+        Failure::usage(message, "`anim --help` lists the commands and their options")
+    })
 }

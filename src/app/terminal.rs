@@ -1,4 +1,6 @@
 //! Standard output for results; standard error for messages and progress, plain unless it is a terminal.
+//!
+//! All text leaves the program here, and none of it reaches a terminal as control codes.
 
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
@@ -10,7 +12,7 @@ use indicatif::{
 };
 
 use super::failure::Failure;
-use crate::diagnostic::{Diagnostic, Style};
+use crate::diagnostic::{Diagnostic, Style, for_terminal};
 use crate::source::Sources;
 use crate::vm::Control;
 
@@ -55,8 +57,17 @@ pub(crate) fn message_style() -> Style {
     style_of(&io::stderr())
 }
 
-/// Writes to standard output, adding no line end.
+/// Writes data to standard output, adding no line end. A pipe or a file gets it exactly.
 pub(crate) fn print(text: &str) -> Result<(), Failure> {
+    if io::stdout().is_terminal() { print_prose(text) } else { write_out(text) }
+}
+
+/// The same for what a person will read, perhaps at the end of a pipe or in a log.
+pub(crate) fn print_prose(text: &str) -> Result<(), Failure> {
+    write_out(&for_terminal(text))
+}
+
+fn write_out(text: &str) -> Result<(), Failure> {
     clear_seek_bar();
     let mut out = io::stdout().lock();
     out.write_all(text.as_bytes())
@@ -67,6 +78,7 @@ pub(crate) fn print(text: &str) -> Result<(), Failure> {
 /// Writes a line to standard error. If that fails there is nobody left to tell.
 pub(crate) fn say(line: &str) {
     clear_seek_bar();
+    let line = for_terminal(line);
     let write = || _ = writeln!(io::stderr(), "{line}");
     let bar = shown_bar().as_ref().and_then(WeakProgressBar::upgrade);
     bar.map_or_else(write, |bar| bar.suspend(write));

@@ -2,9 +2,11 @@
 
 mod nearest;
 mod render;
+mod style;
 
 pub(crate) use nearest::{listing, nearest, suggest};
-pub(crate) use render::{Style, wrap};
+pub(crate) use render::wrap;
+pub(crate) use style::{Style, for_terminal, is_command, printable};
 
 use crate::source::Span;
 

@@ -7,24 +7,9 @@ use miette::{
     SourceSpan, SpanContents, ThemeCharacters, ThemeStyles,
 };
 
+use super::style::{Style, adopt_colors, printable};
 use super::{Diagnostic, Label};
 use crate::source::{Sources, Span};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Style {
-    pub color: bool,
-    /// In columns.
-    pub width: usize,
-}
-
-impl Style {
-    pub const PLAIN: Style = Style { color: false, width: 110 };
-
-    /// `code` is the parameter of an ANSI escape, such as `1;31`.
-    pub fn paint(self, code: &str, text: &str) -> String {
-        if self.color { format!("\x1b[{code}m{text}\x1b[0m") } else { text.to_owned() }
-    }
-}
 
 /// The most lines given to the calls that led to an error.
 const MOST_CALLS: usize = 12;
@@ -74,11 +59,6 @@ pub(crate) fn wrap(text: &str, indent: usize, width: usize) -> String {
         lines.push(line);
     }
     lines.join(&format!("\n{:indent$}", ""))
-}
-
-/// Control characters in a script must not reach the terminal.
-fn printable(text: &str) -> String {
-    text.replace('\t', "  ").replace(char::is_control, "\u{fffd}")
 }
 
 /// Splits labels into those that can share an excerpt. The first label stays the first.
@@ -198,7 +178,7 @@ impl Excerpt {
         // Writing to a string cannot fail, and every label lies in the excerpt.
         let _ = handler.with_context_lines(1).render_report(&mut drawn, self);
         // The first line is miette's own heading.
-        drawn.lines().skip(1).fold(String::new(), |text, line| text + line.trim_end() + "\n")
+        adopt_colors(&drawn).lines().skip(1).fold(String::new(), |text, line| text + line.trim_end() + "\n")
     }
 }
 

@@ -84,7 +84,7 @@ fn draw(world: &mut World, frame: f64) -> Outcome<()> {
     }
     let settings = world.render_settings();
     let scene = world.nodes(frame)?.1;
-    let camera = scene.camera.unwrap_or_else(|| crate::render::fit_camera(std::slice::from_ref(scene), 1.5));
+    let camera = scene.camera.unwrap_or_else(|| crate::render::DefaultView::of(scene, 1.5).camera);
     crate::render::Renderer::default().render(scene, &camera, &settings, &mut picture);
     Ok(())
 }

@@ -153,6 +153,7 @@ impl<'a> Loader<'a> {
         if self.diagnostics.iter().any(Diagnostic::is_error) {
             return None;
         }
+        let drawn = checked.statements.iter().filter(|statement| statement.is_drawn);
         Some(Compiled {
             main: SourceFile { name: String::new(), path: None, text: String::new() },
             options: options.clone(),
@@ -164,6 +165,7 @@ impl<'a> Loader<'a> {
             tests: tests.into_iter().collect::<Option<_>>()?,
             queries,
             definitions: checked.definitions.clone(),
+            drawing: drawn.map(|statement| checked.bodies[statement.body.0].value.effects).collect(),
             timeline: Arc::new(Timeline::new(self.program.clone(), options.checkpoint_bytes)),
             program: self.program,
         })

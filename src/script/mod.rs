@@ -15,7 +15,7 @@ pub(crate) use viewer::source_of;
 
 use crate::check::Definition;
 use crate::diagnostic::Diagnostic;
-use crate::ir::{FunctionId, GlobalId};
+use crate::ir::{Effects, FunctionId, GlobalId};
 use crate::limits;
 use crate::sim::input::Recording;
 use crate::source::{SourceFile, Sources, Span};
@@ -71,6 +71,8 @@ pub(crate) struct Compiled {
     pub tests: Vec<Test>,
     pub queries: Vec<Query>,
     pub definitions: Vec<Definition>,
+    /// The effects of all the statements that draw.
+    pub drawing: Effects,
     pub program: Arc<Program>,
     pub timeline: Arc<Timeline>,
 }

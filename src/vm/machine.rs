@@ -148,6 +148,11 @@ impl Machine {
         self.check_work()
     }
 
+    /// The steps of work since the request began, but for those of constants and populations.
+    pub fn work_done(&self) -> usize {
+        limits::WORK.get().saturating_sub(self.work.max(0) as usize)
+    }
+
     /// Counts the work of reading or copying this many bytes.
     pub fn go_through(&mut self, bytes: usize) -> Outcome<()> {
         self.spend(bytes / BYTES_PER_STEP)?;

@@ -2,6 +2,7 @@
 
 mod ahead;
 mod api;
+mod default_view;
 #[cfg(test)]
 mod examples;
 #[cfg(test)]
@@ -11,11 +12,12 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 pub use api::Value;
+pub(crate) use default_view::fit_apart;
 
 use crate::export::glb::Recording;
 use crate::ir::UnaryOp;
 use crate::limits;
-use crate::render::{self, Renderer};
+use crate::render::{self, DefaultView, Renderer};
 use crate::scene::nodes::Node;
 use crate::scene::{Camera, Picture, Scene};
 use crate::script::{Script, Test};
@@ -23,18 +25,16 @@ use crate::sim::State;
 use crate::value::{Type, Typed};
 use crate::vm::{Control, Fault, Host, Machine, Outcome};
 
-/// The default view is fitted to this many frames, spread over the film.
-const FITTED_FRAMES: usize = 9;
-/// A simulation must be run to reach those frames, so they are taken from no more than its first seconds.
-const FITTED_SECONDS_OF_SIMULATION: f64 = 5.0;
+/// Gives the default view for a scene and an aspect.
+type ViewSource = Box<dyn FnMut(&Scene, f64) -> DefaultView + Send>;
 
 /// One thread's way into a script. Make as many as there are threads that want frames.
 pub(crate) struct World {
     script: Script,
     machine: Machine,
     renderer: Renderer,
-    /// The default view, and the width over the height that it was fitted to.
-    fitted: Option<(f64, Camera)>,
+    fitted: Option<DefaultView>,
+    view_source: Option<ViewSource>,
     ahead: ahead::Ahead,
 }
 
@@ -66,6 +66,7 @@ impl World {
             machine,
             renderer: Renderer::default(),
             fitted: None,
+            view_source: None,
             ahead: Default::default(),
         }
     }
@@ -111,17 +112,17 @@ impl World {
     /// Leaves a frame on the canvas, and gives the script's camera, or else the default view.
     fn evaluate(&mut self, frame: f64, aspect: f64) -> Outcome<Camera> {
         self.begin(frame)?;
-        let printed = self.machine.printed.len();
         self.machine.draw()?;
-        match (self.machine.canvas.scene.camera, self.fitted) {
-            (Some(camera), _) => Ok(camera),
-            (None, Some((fitted_to, camera))) if fitted_to == aspect => Ok(camera),
-            (None, _) => {
-                self.fitted = Some((aspect, self.fit(aspect)?));
-                self.machine.printed.truncate(printed);
-                self.evaluate(frame, aspect)
+        let scene = &self.machine.canvas.scene;
+        let view = match (scene.camera, &mut self.view_source, self.fitted) {
+            (Some(camera), ..) => return Ok(camera),
+            (None, Some(source), _) => source(scene, aspect),
+            (None, None, Some(view)) if view.aspect == aspect => view,
+            (None, None, _) => {
+                *self.fitted.insert(default_view::fit(&self.script, aspect, &self.machine.control)?)
             }
-        }
+        };
+        Ok(view.camera_for(scene))
     }
 
     /// Adds a frame to a recording of the scene.
@@ -134,30 +135,12 @@ impl World {
         outcome.and_then(|()| recording.add(&canvas.scene, &canvas.nodes, &figures).map_err(Fault::new))
     }
 
-    fn fit(&mut self, aspect: f64) -> Outcome<Camera> {
-        let settings = *self.script.settings();
-        let mut last = (settings.frames - 1) as f64;
-        if !self.script.parts().program.birth_order.is_empty() {
-            last = last.min(FITTED_SECONDS_OF_SIMULATION * settings.fps);
-        }
-        let mut scenes = Vec::new();
-        for step in 0..FITTED_FRAMES {
-            // Uneven, so that a motion whose period divides the film is not always caught at one phase.
-            let fraction = step as f64 / (FITTED_FRAMES - 1) as f64;
-            self.begin((last * fraction * (0.83 + 0.17 * fraction)).round())?;
-            match self.machine.draw() {
-                Ok(()) => scenes.push(std::mem::take(&mut self.machine.canvas.scene)),
-                Err(fault) if fault.is_interruption() => return Err(fault),
-                // It will be reported if that frame is asked for.
-                Err(_) => {}
-            }
-        }
-        Ok(render::fit_camera(&scenes, aspect))
-    }
-
-    /// Takes another world's default view, instead of fitting one.
-    pub fn keep_view_of(&mut self, other: &World) {
-        self.fitted = other.fitted;
+    /// From now on it asks `source` on each frame that has no camera, instead of going through the film.
+    pub fn take_default_view_from(
+        &mut self,
+        source: impl FnMut(&Scene, f64) -> DefaultView + Send + 'static,
+    ) {
+        self.view_source = Some(Box::new(source));
     }
 
     /// How the script asks to be rendered.

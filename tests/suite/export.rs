@@ -156,8 +156,8 @@ fn interrupt(setup: &str, name: &str, signals: &[&str]) -> Option<i32> {
 #[test]
 fn an_interrupted_export_leaves_the_old_file_and_nothing_else() {
     let video = if cfg!(feature = "h264") { "old.mp4" } else { "old.y4m" };
-    assert_eq!(interrupt("true", "old.gif", &["INT"]), Some(130));
-    assert_eq!(interrupt("true", video, &["INT"]), Some(130));
+    assert_eq!(interrupt("true", "old.gif", &["INT"]), Some(2));
+    assert_eq!(interrupt("true", video, &["INT"]), Some(2));
     assert_eq!(interrupt("true", "old.apng", &["TERM"]), Some(15));
     // The second ends it if these tests themselves run under `nohup`.
     assert!(matches!(interrupt("true", "old.gif", &["HUP", "TERM"]), Some(1 | 15)));

@@ -6,6 +6,7 @@ mod broken_files;
 mod characters;
 mod command_line;
 mod confinement;
+mod default_view;
 mod drawing;
 mod encodings;
 mod export;
@@ -21,7 +22,10 @@ mod physics;
 mod repl;
 #[cfg(unix)]
 mod repl_terminal;
+mod repl_window;
 mod screen;
 mod scripts;
 mod seeing_motion;
+#[cfg(unix)]
+mod terminal;
 mod window;

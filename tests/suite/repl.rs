@@ -115,6 +115,15 @@ fn a_saved_script_runs_the_same_from_another_folder() {
 }
 
 #[test]
+fn a_set_value_keeps_its_unit_and_reaches_a_used_file() {
+    let folder = Folder::with("use \"lib.anim\"\nparam wait = 1s\n");
+    folder.write("lib.anim", "param depth = 1");
+    let ended = piped(&folder, "repl a.anim --set wait=2 --set depth=5", "a = depth\na\n:save b.anim");
+    assert_eq!(ended.exits(0, "`--set depth=5`").out, "5\n");
+    assert_eq!(folder.read("b.anim"), b"use \"lib.anim\"\nparam wait = 2s\na = depth\n");
+}
+
+#[test]
 fn a_save_replaces_only_what_the_repl_has_seen() {
     let folder = Folder::with("a = 1\n");
     piped(&folder, "", "b = 2\n:save a.anim").exits(1, "`:save! a.anim`");

@@ -126,6 +126,20 @@ fn blocks_are_indented_and_kept_in_the_history_whole() {
 }
 
 #[test]
+fn completions_and_hints_hold_no_control_codes() {
+    let folder = Folder::with("define greet(name = \"\x1b[2J\") = name");
+    for name in ["b\x1b[2J.anim", "b1.anim", "b2.anim"] {
+        folder.write(name, "");
+    }
+    let mut terminal = Terminal::open(&folder, |command| command);
+    terminal.press(":load a.anim\r", "a.anim\n>");
+    terminal.press(":load b\t", "b2.anim\n> :load b");
+    terminal.press(CTRL_C, "\n>");
+    terminal.press("greet(", "\")");
+    assert!(terminal.screen().starts_with("Anim "), "the screen was wiped");
+}
+
+#[test]
 fn a_paste_is_one_entry_in_any_order() {
     let folder = Folder::with("");
     let mut terminal = Terminal::open(&folder, |command| command);

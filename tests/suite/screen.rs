@@ -31,10 +31,14 @@ pub struct Screen {
 
 impl Screen {
     pub fn start() -> Screen {
+        Screen::with_depth(24)
+    }
+
+    pub fn with_depth(bits: u32) -> Screen {
         let folder = tempfile::tempdir().unwrap();
         let mut server = Command::new("Xvfb")
             .args(["-displayfd", "1", "-nolisten", "tcp", "-noreset", "-nocursor", "-screen", "0"])
-            .arg(format!("{}x{}x24", SIZE.0, SIZE.1))
+            .arg(format!("{}x{}x{bits}", SIZE.0, SIZE.1))
             .arg("-fbdir")
             .arg(folder.path())
             .stdout(Stdio::piped())
@@ -56,13 +60,27 @@ impl Screen {
         assert!(ended.status.success(), "xdotool {words}: {ended:?}");
     }
 
+    /// As `setxkbmap` takes it.
+    pub fn set_layout(&self, words: &str) {
+        let ended =
+            Command::new("setxkbmap").args(words.split_whitespace()).env("DISPLAY", &self.name).output();
+        assert!(ended.expect("setxkbmap is installed").status.success());
+    }
+
     pub fn shot(&self) -> Image {
-        // An XWD file ends with its rows, which at this depth hold blue, green, red and a spare byte.
+        // An XWD file starts with a header that says how a pixel is stored, and ends with its rows.
         let file = std::fs::read(self.folder.path().join("Xvfb_screen0")).unwrap();
-        let rows = file[file.len() - 4 * SIZE.0 * SIZE.1..].as_chunks().0;
+        let field = |at: usize| u32::from_be_bytes(file.as_chunks().0[at]);
+        let (bytes, masks) = (field(11) as usize / 8, [14, 15, 16].map(field));
+        let decoded = |stored: &[u8]| {
+            let bits = stored.iter().rev().fold(0, |bits, byte| bits << 8 | u32::from(*byte));
+            let [red, green, blue] =
+                masks.map(|mask| (255.0 * f64::from(bits & mask) / f64::from(mask)).round() as u8);
+            [red, green, blue, 255]
+        };
         Image {
             size: SIZE,
-            pixels: rows.iter().map(|&[blue, green, red, _]| [red, green, blue, 255]).collect(),
+            pixels: file[file.len() - bytes * SIZE.0 * SIZE.1..].chunks(bytes).map(decoded).collect(),
         }
     }
 

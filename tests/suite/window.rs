@@ -1,7 +1,7 @@
 //! The real window, driven as a user would drive it. The scripts fill it with a colour that tells their state.
 
 use std::fs::{self, File};
-use std::process::Child;
+use std::process::{Child, Stdio};
 use std::time::Duration;
 
 use crate::folder::Folder;
@@ -26,10 +26,16 @@ struct Playing {
 impl Playing {
     /// The window fills the screen. With no window manager, keys go to what the pointer is over.
     fn start(script: &str, options: &str) -> Playing {
-        let (folder, screen) = (Folder::with(script), Screen::start());
+        Playing::on(Screen::start(), script, options)
+    }
+
+    fn on(screen: Screen, script: &str, options: &str) -> Playing {
+        let folder = Folder::with(script);
         screen.xdotool(&format!("mousemove {} {}", CLEAR.0, CLEAR.1));
         let mut command = folder.command(&format!("a.anim --size {}x{} {options}", SIZE.0, SIZE.1));
         command.env("DISPLAY", &screen.name).stderr(File::create(folder.path("errors")).unwrap());
+        // An input method that is named but not running must make no difference.
+        command.env("XMODIFIERS", "@im=fcitx").env("TMPDIR", folder.path("")).stdout(Stdio::null());
         Playing { anim: command.spawn().unwrap(), screen, folder }
     }
 
@@ -212,6 +218,128 @@ fn once_closes_after_the_last_frame_or_fails_on_an_error() {
     window.exits(0);
     assert!(window.errors().starts_with("3\n") && window.errors().ends_with("8\n"), "{}", window.errors());
     Playing::start("scene(frames: 9); cube([1][floor(frame / 8)])", "--once").exits(1);
+}
+
+#[test]
+#[ignore = "needs Xvfb"]
+fn colours_are_right_at_any_depth_and_a_palette_is_refused() {
+    let script = filled("scene(frames: 2)", "230, 120, 40");
+    for bits in [15, 16, 30] {
+        let mut window = Playing::on(Screen::with_depth(bits), &script, "");
+        let is_near =
+            |seen: [u8; 4]| seen.iter().zip([230, 120, 40]).all(|(seen, wanted)| seen.abs_diff(wanted) < 8);
+        eventually("the colour", || is_near(window.screen.shot().at(CLEAR.0, CLEAR.1)).then_some(()));
+        window.quits(0);
+    }
+    let mut window = Playing::on(Screen::with_depth(8), &script, "");
+    window.exits(0);
+    assert!(window.errors().contains("8 bits") && window.errors().contains("GIF"), "{}", window.errors());
+}
+
+#[test]
+#[ignore = "needs Xvfb and setxkbmap"]
+fn keys_work_under_any_layout() {
+    // By X's codes for places: a US keyboard's Q, S and 2, and the keypad's 7. Then the key that steps on.
+    for (layout, heard, step) in [
+        ("us", "q s 2 7", "60"),
+        ("fr", "a s 2 7", "50+59"),
+        ("de", "q s 2 7", "60"),
+        ("us -variant dvorak", "o 2 7", "26"),
+        ("ru", "q s 2 7", "61"),
+        ("ru", "q s 2 7", "60"),
+        ("gr", "q s 2 7", "60"),
+        ("ir", "q s 2 7", "60"),
+    ] {
+        let screen = Screen::start();
+        screen.set_layout(layout);
+        let script = filled(
+            "actor a { state n = 0; rules { if pressed(\"7\") { self.n = 50 } } }",
+            "min(frame, 2), a.n, 9",
+        );
+        let mut window = Playing::on(screen, &script, "--record keys.txt");
+        window.shows([2, 0, 9]);
+        window.screen.xdotool("key --delay 60 24 39 11 79");
+        window.shows([2, 50, 9]);
+        window.screen.xdotool(&format!("key 65 110 {step}"));
+        window.shows([1, 0, 9]);
+        window.quits(0);
+        let recording = String::from_utf8(window.folder.read("keys.txt")).unwrap();
+        let mut pressed: Vec<_> = recording
+            .lines()
+            .filter_map(|line| line.split_once("press "))
+            .flat_map(|it| it.1.split(' '))
+            .collect();
+        let mut wanted: Vec<_> = heard.split(' ').collect();
+        pressed.sort();
+        wanted.sort();
+        assert_eq!(pressed, wanted, "{layout}");
+    }
+}
+
+#[test]
+#[ignore = "needs Xvfb"]
+fn any_of_many_sliders_can_be_reached() {
+    let params: String = (0..70).map(|n| format!("param p{n} = 10 in 0..200\n")).collect();
+    let mut window = Playing::start(&filled(&params, "p69, p3, 0"), "--frame 0");
+    window.shows([10, 10, 0]);
+    window
+        .screen
+        .xdotool("mousemove 500 47 click --repeat 3 --delay 0 5 mousedown 1 mousemove 639 47 mouseup 1");
+    window.shows([10, 200, 0]);
+    window.screen.xdotool("mousemove 620 40 mousedown 1 mousemove 620 359 mouseup 1");
+    window.screen.xdotool("mousemove 500 257 keydown ctrl click 4 keyup ctrl");
+    window.shows([11, 200, 0]);
+    window.quits(0);
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs Xvfb"]
+fn a_recording_is_written_however_the_window_ends() {
+    use std::os::unix::process::ExitStatusExt;
+    let script = filled("actor a { state n = 0; rules { if pressed(\"up\") { self.n = 50 } } }", "a.n, 9, 0");
+    for (signal, command) in [
+        (Some(2), "kill -INT $0"),
+        (Some(15), "kill $0"),
+        (None, "xdotool search --name Anim windowclose"),
+        (None, "xdotool search --name Anim windowkill"),
+    ] {
+        let mut window = Playing::start(&script, "--record keys.txt");
+        window.shows([0, 9, 0]);
+        window.screen.xdotool("key Up");
+        window.shows([50, 9, 0]);
+        let mut shell = std::process::Command::new("sh");
+        shell
+            .args(["-c", command, &window.anim.id().to_string()])
+            .env("DISPLAY", &window.screen.name)
+            .status()
+            .unwrap();
+        let ended = eventually("the program to end", || window.anim.try_wait().unwrap());
+        assert_eq!((ended.signal(), ended.success()), (signal, signal.is_none()), "{command}");
+        assert!(String::from_utf8(window.folder.read("keys.txt")).unwrap().contains("press up"), "{command}");
+    }
+}
+
+#[test]
+#[ignore = "needs Xvfb"]
+fn with_no_camera_it_opens_before_the_film_is_fitted_and_then_shows_what_an_export_does() {
+    // The first frame is light. Going through the others takes as long as the limit allows.
+    let script = |turns: &str| {
+        format!(
+            "scene(background: #00f); material(unlit: true); color(red); cube()\n\
+             define busy() {{ n = 0; for i in 0..min(frame, 1) * {turns} {{ n += sin(i) }}; n }}\n\
+             translate(x: 9 * min(frame, 1) + busy() / 1e12); cube()"
+        )
+    };
+    let mut window = Playing::start(&script("1e12"), "--frame 0 --limit work=1e14");
+    window.screen.shows((320, 180), [255, 0, 0]);
+    window.screen.xdotool("key Tab");
+    window.save_by_rename(&script("1e6"));
+    window.folder.anim("render a.anim -o a.png --size 640x360").succeeds();
+    let exported = window.folder.png("a.png");
+    assert_eq!(exported.at(320, 180), [0, 0, 255, 255]);
+    eventually("the full fit", || (window.screen.shot() == exported).then_some(()));
+    window.quits(0);
 }
 
 #[test]

@@ -41,7 +41,7 @@ pub(super) fn run(file: &Path, args: &Play) -> Result<(), Failure> {
 }
 
 fn write_gif(mut script: Opened, file: &Path, args: &Play, reason: &str) -> Result<(), Failure> {
-    terminal::note(&format!("there is no display to open a window on ({reason}), so this goes to a GIF"));
+    terminal::note(&format!("cannot open a window: {reason}; this goes to a GIF instead"));
     if args.record.is_some() {
         terminal::note("without a window there is no input to record");
     }

@@ -40,7 +40,7 @@ pub(super) fn run(args: &Test) -> Result<(), Failure> {
 
 /// A run that a closed pipe cuts short has not passed.
 fn print(line: &str) -> Result<(), Failure> {
-    terminal::print(&format!("{line}\n")).map_err(|failure| match failure {
+    terminal::print_prose(&format!("{line}\n")).map_err(|failure| match failure {
         Failure::PipeClosed => Failure::Reported,
         other => other,
     })

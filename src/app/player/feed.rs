@@ -1,7 +1,6 @@
 //! Gives the keys and the mouse to the script, and decides when they replace what was recorded.
 
-use minifb::{Key as WindowKey, MouseButton};
-
+use super::window::{Key as WindowKey, MouseButton};
 use crate::script::Script;
 use crate::sim::input::{Input, Key};
 
@@ -32,16 +31,15 @@ pub(super) fn button_name(button: MouseButton) -> &'static str {
     match button {
         MouseButton::Left => "mouse_left",
         MouseButton::Middle => "mouse_middle",
-        _ => "mouse_right",
+        MouseButton::Right => "mouse_right",
     }
 }
 
 /// As scripts spell it, if they can read it at all.
 pub(super) fn key_name(key: WindowKey) -> String {
     match key {
-        WindowKey::LeftShift | WindowKey::RightShift => "shift".into(),
-        WindowKey::LeftCtrl | WindowKey::RightCtrl => "ctrl".into(),
-        _ => format!("{key:?}").trim_start_matches("Key").trim_start_matches("NumPad").to_lowercase(),
+        WindowKey::Character(character) => character.into(),
+        _ => format!("{key:?}").to_lowercase(),
     }
 }
 
@@ -189,9 +187,8 @@ mod tests {
     #[test]
     fn every_key_that_scripts_can_read_has_its_name() {
         use WindowKey::*;
-        let names =
-            [A, Z, Key0, NumPad7, Left, Up, Space, Enter, NumPadEnter, RightShift, LeftCtrl].map(key_name);
-        assert_eq!(names.join(" "), "a z 0 7 left up space enter enter shift ctrl");
-        assert!([F1, Comma, Tab, Home].map(key_name).iter().all(|name| Key::named(name).is_none()));
+        let keys = [Character('a'), Character('7'), Left, Right, Up, Down, Space, Enter, Shift, Ctrl];
+        assert_eq!(keys.map(key_name).join(" "), "a 7 left right up down space enter shift ctrl");
+        assert!([F(1), Other(59), Tab, Home].map(key_name).iter().all(|name| Key::named(name).is_none()));
     }
 }

@@ -1,6 +1,6 @@
 //! The player's keys. Letters, digits, arrows and Enter are left to scripts.
 
-use minifb::Key;
+use super::window::Key;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Action {
@@ -52,7 +52,7 @@ pub(super) const HELP: [&[(&[&str], &str)]; 2] = [
         (&["F4"], "Motion trails"),
         (&[], "Sliders"),
         (&["Shift", "Drag"], "Finer steps"),
-        (&["Wheel"], "One step"),
+        (&["Ctrl", "Wheel"], "One step"),
         (&["Right-click"], "The script's value"),
     ],
 ];
@@ -61,13 +61,14 @@ pub(super) const HELP: [&[(&[&str], &str)]; 2] = [
 #[derive(Default)]
 pub(super) struct Keyboard {
     held: Vec<Key>,
+    latest: Option<Key>,
     /// A key has gone down that has not typed a character yet.
     is_fresh: bool,
 }
 
 impl Keyboard {
     pub fn press(&mut self, key: Key) -> Option<Action> {
-        self.is_fresh = !self.held.contains(&key);
+        (self.latest, self.is_fresh) = (Some(key), !self.held.contains(&key));
         if self.is_fresh {
             self.held.push(key);
         }
@@ -81,12 +82,12 @@ impl Keyboard {
             Key::End => Action::ToEnd,
             Key::Backspace => Action::ScriptCamera,
             Key::Tab => Action::Controls,
-            Key::F1 => Action::Help,
-            Key::F2 => Action::Axes,
-            Key::F3 => Action::Names,
-            Key::F4 => Action::Trails,
-            Key::F5 => Action::Reload,
-            Key::F6 => Action::Loop,
+            Key::F(1) => Action::Help,
+            Key::F(2) => Action::Axes,
+            Key::F(3) => Action::Names,
+            Key::F(4) => Action::Trails,
+            Key::F(5) => Action::Reload,
+            Key::F(6) => Action::Loop,
             _ => return None,
         })
     }
@@ -114,7 +115,16 @@ impl Keyboard {
     }
 
     pub fn is_shifted(&self) -> bool {
-        self.held.iter().any(|key| matches!(key, Key::LeftShift | Key::RightShift))
+        self.held.contains(&Key::Shift)
+    }
+
+    pub fn has_ctrl(&self) -> bool {
+        self.held.contains(&Key::Ctrl)
+    }
+
+    /// The key that any character now typed comes from.
+    pub fn latest(&self) -> Option<Key> {
+        self.latest
     }
 }
 
@@ -127,8 +137,8 @@ mod tests {
         let mut keyboard = Keyboard::default();
         assert_eq!([0; 3].map(|_| keyboard.press(Key::Space)), [Some(Action::PlayOrPause), None, None]);
         let mut hold = |key, character| [0; 2].map(|_| keyboard.press(key).or(keyboard.typed(character)));
-        assert_eq!(hold(Key::Slash, '?'), [Some(Action::Help), None]);
-        assert_eq!(hold(Key::Period, '.'), [Some(Action::StepOn); 2]);
+        assert_eq!(hold(Key::Other(61), '?'), [Some(Action::Help), None]);
+        assert_eq!(hold(Key::Other(60), '.'), [Some(Action::StepOn); 2]);
         keyboard.release(Key::Space);
         assert_eq!(keyboard.press(Key::Space), Some(Action::PlayOrPause));
     }
@@ -136,8 +146,8 @@ mod tests {
     #[test]
     fn a_key_that_came_up_in_another_window_works_again() {
         let mut keyboard = Keyboard::default();
-        keyboard.press(Key::F2);
+        keyboard.press(Key::F(2));
         keyboard.release_all();
-        assert_eq!(keyboard.press(Key::F2), Some(Action::Axes));
+        assert_eq!(keyboard.press(Key::F(2)), Some(Action::Axes));
     }
 }

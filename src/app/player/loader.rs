@@ -19,6 +19,8 @@ pub(super) enum Order {
     /// Once nothing has changed for this long.
     Reload(Duration),
     Set(String, f64),
+    /// This value of a slider is now the script's own.
+    Settle(String, f64),
     /// Another script altogether, which was compiled elsewhere.
     Replace(Script),
     Stop,
@@ -89,6 +91,7 @@ impl Loader {
                     self.sliders.iter_mut().filter(|it| it.name == name).for_each(|it| it.value = value);
                     is_moved = true;
                 }
+                Ok(Order::Settle(name, value)) => Slider::settle(&mut self.sliders, &name, value),
                 Ok(Order::Replace(script)) => replacement = Some(script),
                 Ok(Order::Stop) => return None,
                 Err(_) => break,

@@ -13,6 +13,7 @@ mod orbit;
 mod overlays;
 mod paint;
 mod pointer;
+mod refit;
 mod remote;
 mod session;
 mod slider;
@@ -22,8 +23,6 @@ mod tests;
 mod watch;
 mod window;
 mod worker;
-#[cfg_attr(any(windows, target_os = "macos"), path = "no_x11.rs")]
-mod x11;
 
 use std::any::Any;
 use std::ops::Range;
@@ -31,6 +30,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use remote::Status;
 pub(crate) use remote::{Remote, remote};
 
 use super::{interrupt, terminal};
@@ -49,7 +49,7 @@ pub(crate) struct Playback {
     pub frames: Option<Range<f64>>,
     /// Closes after the last frame.
     pub once: bool,
-    /// The input is to be saved, so Ctrl-C closes the window and does not end the program.
+    /// The input is to be saved, so a signal closes the window before it ends the program.
     pub is_recorded: bool,
 }
 
@@ -63,12 +63,11 @@ pub(crate) enum Ending {
 /// What wakes the main thread.
 enum Message {
     Event(window::Event),
-    /// The window has events to be fetched.
-    Wake,
+    /// The default view has been fitted to the whole film.
+    Fitted,
     Rendered(Box<worker::Rendered>),
     Loaded(loader::Loaded),
-    /// To be answered with the frame.
-    Remote(Box<dyn FnOnce(&mut state::Player) + Send>, Sender<f64>),
+    Remote(Box<dyn FnOnce(&mut state::Player) + Send>, Sender<Status>),
     Panicked(Box<dyn Any + Send>),
 }
 
@@ -89,7 +88,7 @@ pub(crate) fn play(
         };
     if playback.is_recorded {
         let sender = session.sender();
-        interrupt::divert(move || _ = sender.send(Message::Event(window::Event::Closed)));
+        interrupt::wind_up_by(move || _ = sender.send(Message::Event(window::Event::Closed)));
     }
     session.run();
     Ending::Closed { input: session.player.script.recording(), has_error: session.player.error().is_some() }

@@ -184,6 +184,7 @@ mod tests {
             edits: 0,
             version: 0,
             jumps: 0,
+            fits: 0,
             frame: 25.0,
             size: (1, 1),
             camera: None,

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use glam::{DVec2, Vec2};
-use minifb::MouseButton;
 
 use super::feed::{button_name, mentions};
 use super::keys::Action;
@@ -12,6 +11,7 @@ use super::loader::Order;
 use super::orbit::{orbited, panned, zoomed};
 use super::slider::Slider;
 use super::state::Player;
+use super::window::MouseButton;
 use crate::scene::Camera;
 
 /// In pixels. A click that only gives the window the focus must not take the camera from the script.
@@ -54,7 +54,7 @@ impl Player {
         let is_left = button == MouseButton::Left;
         match self.hovered() {
             Some(Part::Button(action)) if is_left => return Some(action),
-            Some(part @ (Part::Timeline | Part::Slider(_))) if is_left => {
+            Some(part @ (Part::Timeline | Part::Slider(_) | Part::Scrollbar)) if is_left => {
                 self.pointer.drag = Some((button, Drag::Control(part)));
                 self.move_pointer(Some(at));
             }
@@ -87,6 +87,9 @@ impl Player {
         let (Some(at), Some((button, drag))) = (at, self.pointer.drag) else { return };
         let is_fine = self.keyboard.is_shifted();
         match drag {
+            Drag::Control(Part::Scrollbar) => {
+                self.first_slider = self.layout().scrolled_to(at).unwrap_or(self.first_slider);
+            }
             Drag::Control(part) => match (part, self.layout().fraction_along(part, at)) {
                 (Part::Slider(index), Some(along)) => {
                     self.set_slider(index, |it| it.value_at(along, is_fine))
@@ -107,7 +110,13 @@ impl Player {
     pub fn scroll(&mut self, notches: f32) {
         let (steps, is_fine) =
             (f64::from(notches.abs().ceil().copysign(notches)), self.keyboard.is_shifted());
+        let layout = self.layout();
+        let scrolls = layout.thumb().is_some() && !is_fine && !self.keyboard.has_ctrl();
+        let is_above_bar = self.pointer.at.is_some_and(|at| at.y / layout.scale <= layout.floor());
         match self.hovered() {
+            Some(Part::Slider(_) | Part::Scrollbar | Part::Panel) if scrolls && is_above_bar => {
+                self.first_slider = layout.sliders.start.saturating_add_signed(-steps as isize);
+            }
             Some(Part::Slider(index)) => self.set_slider(index, |slider| slider.value_after(steps, is_fine)),
             Some(Part::Button(Action::NormalSpeed)) => {
                 self.act(if notches > 0.0 { Action::Faster } else { Action::Slower });

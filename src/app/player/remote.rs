@@ -5,25 +5,52 @@ use std::sync::{Arc, Mutex};
 
 use super::loader::{Order, recompile};
 use super::session::Session;
+use super::slider::Slider;
 use super::state::Player;
 use super::window::Event;
 use super::{Message, Playback, lock};
+use crate::scene::Camera;
 use crate::script::Script;
+use crate::sim::input::Recording;
 
 /// A script that prints on every frame must not fill the memory while the prompt waits.
 const MOST_MESSAGES: usize = 200;
+
+/// What the window shows, besides the script that it was given.
+pub(crate) struct Status {
+    pub frame: f64,
+    pub is_playing: bool,
+    /// Those that have been moved, with their values.
+    pub sliders: Vec<(String, f64)>,
+    /// The user's, in place of the script's.
+    pub camera: Option<Camera>,
+    pub input: Recording,
+}
+
+impl Status {
+    pub(super) fn of(player: &Player) -> Status {
+        let moved = player.sliders.iter().filter(|slider| slider.is_moved());
+        Status {
+            frame: player.clock.frame(),
+            is_playing: player.clock.is_playing(),
+            sliders: moved.map(|slider| (slider.name.clone(), slider.value)).collect(),
+            camera: player.camera,
+            input: player.script.recording(),
+        }
+    }
+}
 
 #[derive(Default)]
 struct Shared {
     /// To the window, while there is one.
     session: Option<Sender<Message>>,
-    closed_on: Option<f64>,
+    closed_on: Option<Status>,
     messages: Vec<String>,
     messages_left_out: usize,
 }
 
 impl Shared {
-    fn attach(&mut self, session: Option<Sender<Message>>, closed_on: Option<f64>) {
+    fn attach(&mut self, session: Option<Sender<Message>>, closed_on: Option<Status>) {
         (self.session, self.closed_on) = (session, closed_on);
     }
 }
@@ -31,6 +58,7 @@ impl Shared {
 struct Opening {
     script: Script,
     frame: f64,
+    plays: bool,
     reply: Sender<Result<(), String>>,
 }
 
@@ -57,19 +85,21 @@ pub(crate) fn remote() -> (Remote, Host) {
 impl Host {
     /// Runs a window whenever one is asked for, until every [`Remote`] is dropped.
     pub fn serve(self) {
-        for Opening { script, frame, reply } in &self.openings {
+        for Opening { script, frame, plays, reply } in &self.openings {
             let shared = self.shared.clone();
             let outlet = Arc::new(move |text: &str| match &mut *lock(&shared) {
                 shared if shared.messages.len() < MOST_MESSAGES => shared.messages.push(text.into()),
                 shared => shared.messages_left_out += 1,
             });
-            match Session::open(&script, recompile(&script), &Playback::default(), outlet) {
+            let playback = Playback { frame: (!plays).then_some(frame), ..Playback::default() };
+            match Session::open(&script, recompile(&script), &playback, outlet) {
                 Ok(mut session) => {
                     session.player.clock.seek(frame);
                     lock(&self.shared).attach(Some(session.sender()), None);
                     _ = reply.send(Ok(()));
                     session.run();
-                    lock(&self.shared).attach(None, Some(session.player.clock.frame()));
+                    lock(&self.shared)
+                        .attach(None, Some(Status { camera: None, ..Status::of(&session.player) }));
                 }
                 Err(reason) => _ = reply.send(Err(reason)),
             }
@@ -78,14 +108,13 @@ impl Host {
 }
 
 impl Remote {
-    /// Opens the window, playing from `frame`, or gives an open one the script. The error says why there is no
-    /// display.
-    pub fn show(&self, script: &Script, frame: f64) -> Result<(), String> {
+    /// Opens the window on `frame`, or gives an open one the script. The error says why there can be no window.
+    pub fn show(&self, script: &Script, frame: f64, plays: bool) -> Result<(), String> {
         if self.replace(script).is_some() {
             return Ok(());
         }
         let (reply, answer) = mpsc::channel();
-        _ = self.0.openings.send(Opening { script: script.clone(), frame, reply });
+        _ = self.0.openings.send(Opening { script: script.clone(), frame, plays, reply });
         answer.recv().unwrap_or_else(|_| Err("the window's thread has ended".into()))
     }
 
@@ -94,9 +123,19 @@ impl Remote {
         self.replace(script);
     }
 
-    fn replace(&self, script: &Script) -> Option<f64> {
+    fn replace(&self, script: &Script) -> Option<Status> {
         let script = script.clone();
         self.ask(move |player| player.order(Order::Replace(script)))
+    }
+
+    /// Says that the script has taken these values, so that their sliders no longer count as moved.
+    pub fn settle(&self, sliders: Vec<(String, f64)>) {
+        self.ask(move |player| {
+            for (name, value) in sliders {
+                Slider::settle(&mut player.sliders, &name, value);
+                player.order(Order::Settle(name, value));
+            }
+        });
     }
 
     pub fn play(&self) {
@@ -111,8 +150,8 @@ impl Remote {
         self.ask(move |player| player.jump(|clock| clock.seek(frame)));
     }
 
-    /// The frame that the window is on. After it has closed: once, the frame it closed on.
-    pub fn frame(&self) -> Option<f64> {
+    /// After the window has closed: once, how it was left.
+    pub fn status(&self) -> Option<Status> {
         self.ask(|_| {}).or_else(|| lock(&self.0.shared).closed_on.take())
     }
 
@@ -128,8 +167,8 @@ impl Remote {
         std::mem::take(&mut shared.messages)
     }
 
-    /// Has the window carry out a command, and returns the frame that it is then on.
-    fn ask(&self, command: impl FnOnce(&mut Player) + Send + 'static) -> Option<f64> {
+    /// Has the window carry out a command, and returns what it then shows.
+    fn ask(&self, command: impl FnOnce(&mut Player) + Send + 'static) -> Option<Status> {
         let (reply, answer) = mpsc::channel();
         lock(&self.0.shared).session.as_ref()?.send(Message::Remote(Box::new(command), reply)).ok()?;
         answer.recv().ok()

@@ -7,7 +7,8 @@ use super::loader::{self, Reopen};
 use super::state::Player;
 use super::window::{Event, Window};
 use super::worker::{GRACE, Worker};
-use super::{Message, Outlet, Playback, paint};
+use super::{Message, Outlet, Playback, Status, paint};
+use crate::diagnostic::printable;
 use crate::scene::Picture;
 use crate::script::Script;
 
@@ -27,7 +28,7 @@ pub(super) struct Session {
 }
 
 impl Session {
-    /// The error says why there is no display.
+    /// The error says why there can be no window.
     pub fn open(
         script: &Script,
         reopen: Reopen,
@@ -35,7 +36,7 @@ impl Session {
         outlet: Outlet,
     ) -> Result<Session, String> {
         let (sender, messages) = mpsc::channel();
-        let title = format!("{} - Anim", script.name());
+        let title = format!("{} - Anim", printable(script.name()));
         let window = Window::open(&title, script.settings().size, sender.clone())?;
         let worker = Worker::spawn(outlet.clone(), sender.clone());
         let loader = loader::spawn(script.clone(), reopen, outlet, sender.clone());
@@ -60,7 +61,7 @@ impl Session {
             let now = Instant::now();
             let mut has_changed = self.player.advance(now - std::mem::replace(&mut then, now));
             for message in first.into_iter().chain(rest) {
-                has_changed |= !matches!(message, Message::Wake);
+                has_changed = true;
                 if matches!(message, Message::Rendered(_) | Message::Event(Event::Exposed)) {
                     due = Some(now);
                 }
@@ -95,7 +96,7 @@ impl Session {
     fn deliver(&mut self, message: Message) {
         match message {
             Message::Event(event) => self.player.handle(event),
-            Message::Wake => {}
+            Message::Fitted => self.player.refit(),
             Message::Rendered(rendered) => {
                 if let Some(old) = self.player.show(*rendered) {
                     self.worker.recycle(old);
@@ -104,7 +105,7 @@ impl Session {
             Message::Loaded(loaded) => self.player.load(loaded),
             Message::Remote(command, reply) => {
                 command(&mut self.player);
-                _ = reply.send(self.player.clock.frame());
+                _ = reply.send(Status::of(&self.player));
             }
             Message::Panicked(cause) => std::panic::resume_unwind(cause),
         }

@@ -34,6 +34,11 @@ impl Slider {
         self.value = old.iter().find(is_same).map(|old| old.value).filter(is_allowed).unwrap_or(self.default);
     }
 
+    /// Makes `value` the default of the one with this name.
+    pub fn settle(sliders: &mut [Slider], name: &str, value: f64) {
+        sliders.iter_mut().filter(|slider| slider.name == name).for_each(|slider| slider.default = value);
+    }
+
     pub fn is_moved(&self) -> bool {
         self.value != self.default
     }

@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use super::Playback;
 use super::clock::Clock;
-use super::feed::{Feed, key_name};
+use super::feed::{Feed, key_name, mentions};
 use super::keys::{Action, Keyboard};
 use super::layout::{Layout, fitted};
 use super::loader::{Loaded, Order};
 use super::overlays::Overlays;
 use super::pointer::Pointer;
 use super::slider::Slider;
-use super::window::Event;
+use super::window::{Event, Key};
 use super::worker::{Busy, Rendered, Request};
 use crate::scene::{Camera, Picture};
 use crate::script::{Error, Script};
@@ -39,6 +39,8 @@ pub(super) struct Player {
     pub script: Script,
     pub clock: Clock,
     pub sliders: Vec<Slider>,
+    /// The first that is in sight, if there is no room for all.
+    pub first_slider: usize,
     pub window: (usize, usize),
     /// The user's, in place of the script's.
     pub camera: Option<Camera>,
@@ -64,6 +66,7 @@ pub(super) struct Player {
     edits: u64,
     version: u64,
     jumps: u64,
+    fits: u64,
     /// The pictures and the time since the rate was last worked out.
     counted: (u32, Duration),
 }
@@ -79,6 +82,7 @@ impl Player {
             script: script.clone(),
             clock: Clock::new(script.settings(), playback),
             sliders: Slider::all_of(script),
+            first_slider: 0,
             window,
             camera: None,
             keyboard: Keyboard::default(),
@@ -99,6 +103,7 @@ impl Player {
             edits: 0,
             version: 0,
             jumps: 0,
+            fits: 0,
             counted: (0, Duration::ZERO),
         }
     }
@@ -109,6 +114,7 @@ impl Player {
             edits: self.edits,
             version: self.version,
             jumps: self.jumps,
+            fits: self.fits,
             frame: self.clock.frame(),
             size: fitted(self.script.settings().size, self.window),
             camera: self.camera,
@@ -118,7 +124,8 @@ impl Player {
     }
 
     pub fn layout(&self) -> Layout {
-        let mut layout = Layout::new(self.window, self.sliders.len(), self.camera.is_some());
+        let mut layout =
+            Layout::new(self.window, self.sliders.len(), self.first_slider, self.camera.is_some());
         if self.wants_controls == Some(false) {
             layout.parts.clear();
         }
@@ -237,6 +244,16 @@ impl Player {
         }
     }
 
+    /// Has the picture drawn again, from the default view as it now is.
+    pub fn refit(&mut self) {
+        self.fits += 1;
+    }
+
+    /// A French keyboard has `-` on the key of 6. If the script reads that key, the player leaves it alone.
+    fn is_typing_for_script(&self) -> bool {
+        matches!(self.keyboard.latest(), Some(key @ Key::Character(_)) if mentions(&self.script, &key_name(key)))
+    }
+
     pub fn handle(&mut self, event: Event) {
         let mut action = None;
         match event {
@@ -248,6 +265,7 @@ impl Player {
                 self.keyboard.release(key);
                 self.feed.release(&key_name(key));
             }
+            Event::Typed(_) if self.is_typing_for_script() => {}
             Event::Typed(character) => action = self.keyboard.typed(character),
             Event::FocusLost => {
                 self.keyboard.release_all();

@@ -5,14 +5,13 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use glam::{Vec2, vec2};
-use minifb::{Key, MouseButton};
 
 use super::keys::Action;
 use super::layout::{Part, track};
 use super::loader::{Loaded, Order};
 use super::slider::Slider;
 use super::state::Player;
-use super::window::Event;
+use super::window::{Event, Key, MouseButton};
 use super::worker::{Busy, Rendered, Worker};
 use super::{Message, Playback, paint};
 use crate::scene::Picture;

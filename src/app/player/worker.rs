@@ -7,6 +7,7 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::overlays::{self, Overlays, Trails};
+use super::refit::Refit;
 use super::{Message, Outlet, lock};
 use crate::app::terminal;
 use crate::export::paper::over;
@@ -29,6 +30,8 @@ pub(super) struct Request {
     pub version: u64,
     /// How often time has jumped.
     pub jumps: u64,
+    /// How often the default view has been fitted.
+    pub fits: u64,
     pub frame: f64,
     pub size: (usize, usize),
     pub camera: Option<Camera>,
@@ -77,7 +80,7 @@ impl Worker {
         let shared = Arc::<Shared>::default();
         let worker = Worker { shared: shared.clone(), asked: None };
         super::spawn("worker", replies.clone(), move || {
-            let mut studio = Studio::new(shared.control.clone(), outlet);
+            let mut studio = Studio::new(shared.control.clone(), outlet, Refit::new(replies.clone()));
             while let Some((script, request, picture)) = shared.next_job() {
                 if let Some(rendered) = studio.make(&script, request, picture) {
                     _ = replies.send(Message::Rendered(Box::new(rendered)));
@@ -140,6 +143,7 @@ struct Studio {
     outlet: Outlet,
     /// With the request that it was made for.
     world: Option<(World, Request)>,
+    refit: Refit,
     renderer: Renderer,
     trails: Trails,
     /// The version and frame whose `print`s were last written: looking at it again writes nothing.
@@ -149,9 +153,9 @@ struct Studio {
 }
 
 impl Studio {
-    fn new(control: Arc<Control>, outlet: Outlet) -> Studio {
+    fn new(control: Arc<Control>, outlet: Outlet, refit: Refit) -> Studio {
         let (renderer, trails, reported) = Default::default();
-        Studio { control, outlet, world: None, renderer, trails, printed: None, reported }
+        Studio { control, outlet, world: None, refit, renderer, trails, printed: None, reported }
     }
 
     /// `None` if it was interrupted.
@@ -173,11 +177,12 @@ impl Studio {
             old => old,
         };
         let mut world = World::with_control(script, self.control.clone());
-        match old {
-            // A view fitted afresh would undo a slider that sets a size.
-            Some((old, made_for)) if made_for.edits == request.edits => world.keep_view_of(&old),
-            _ => self.reported.clear(),
+        let is_edit = old.is_none_or(|(_, made_for)| made_for.edits != request.edits);
+        if is_edit {
+            self.reported.clear();
+            self.refit.start_over();
         }
+        self.refit.serve(&mut world, !is_edit);
         self.trails = Trails::default();
         (world, request)
     }

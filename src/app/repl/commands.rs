@@ -12,9 +12,13 @@ use crate::app::failure::Failure;
 use crate::app::{terminal, values};
 use crate::check::DefinitionKind;
 use crate::diagnostic::{Diagnostic, nearest};
+use crate::script::Options;
 use crate::syntax::token::Kind;
 use crate::syntax::tokens;
 use crate::value::{Type, Unit, show_number};
+
+const MOVED_CAMERA: &str =
+    "this has the camera as you moved it; Backspace in the window goes back to the script's";
 
 pub(super) struct Command {
     pub name: &'static str,
@@ -106,17 +110,19 @@ fn frame(workbench: &mut Workbench, argument: &str) -> Result<(), Failure> {
     workbench.frame = values::frame(&frame.to_string())
         .map_err(|_| Failure::usage(format!("`{argument}` is not a frame"), hint))?;
     // A window that played on would leave the frame before anything could be asked of it.
-    workbench.window.pause();
+    pause(workbench, "")?;
     workbench.window.seek(workbench.frame);
     Ok(())
 }
 
 fn show(workbench: &mut Workbench, _: &str) -> Result<(), Failure> {
-    workbench.window.show(&workbench.script, workbench.frame).map_err(|reason| {
-        Diagnostic::error(format!("cannot open a window: {reason}"))
-            .hint("`:render scene.gif` needs no display")
-            .into()
-    })
+    workbench.window.show(&workbench.script_for_window()?, workbench.frame, !workbench.is_paused).map_err(
+        |reason| {
+            Diagnostic::error(format!("cannot open a window: {reason}"))
+                .hint("`:render scene.gif` needs no display")
+                .into()
+        },
+    )
 }
 
 fn play(workbench: &mut Workbench, _: &str) -> Result<(), Failure> {
@@ -126,6 +132,7 @@ fn play(workbench: &mut Workbench, _: &str) -> Result<(), Failure> {
 }
 
 fn pause(workbench: &mut Workbench, _: &str) -> Result<(), Failure> {
+    workbench.is_paused = true;
     workbench.window.pause();
     Ok(())
 }
@@ -215,7 +222,8 @@ fn path(workbench: &Workbench, argument: &str) -> Result<PathBuf, Failure> {
 }
 
 fn load(workbench: &mut Workbench, argument: &str) -> Result<(), Failure> {
-    let text = workbench.files.load(&path(workbench, argument)?, &workbench.options)?;
+    let options = Options { params: Vec::new(), ..workbench.options.clone() };
+    let text = workbench.files.load(&path(workbench, argument)?, &options)?;
     let drops_work = !workbench.text.is_empty() && workbench.text != text;
     workbench.replace(text)?;
     if drops_work {
@@ -226,7 +234,19 @@ fn load(workbench: &mut Workbench, argument: &str) -> Result<(), Failure> {
 
 fn save(workbench: &mut Workbench, argument: &str, replaces_any: bool) -> Result<(), Failure> {
     let path = path(workbench, argument)?;
-    workbench.files.save(&path, &workbench.text, &workbench.script, replaces_any)
+    let (script, with_camera) = (&workbench.script, workbench.text_as_shown());
+    let text = with_camera.as_ref().unwrap_or(&workbench.text);
+    let input = workbench.files.save(&path, text, script, replaces_any)?;
+    if with_camera.is_some() {
+        terminal::note(MOVED_CAMERA);
+    }
+    let params = workbench.options.params.iter().map(|(name, value)| format!("--set {name}={value}"));
+    let options: Vec<String> =
+        params.chain(input.map(|path| format!("--input {}", path.display()))).collect();
+    if !options.is_empty() {
+        terminal::note(&format!("to run it as it is here, give it `{}`", options.join(" ")));
+    }
+    Ok(())
 }
 
 fn render(workbench: &mut Workbench, argument: &str) -> Result<(), Failure> {
@@ -236,7 +256,11 @@ fn render(workbench: &mut Workbench, argument: &str) -> Result<(), Failure> {
             "for more, `:save` the script and use `anim render`",
         ));
     }
-    render::to_path(workbench.world(&workbench.script), &path(workbench, argument)?, workbench.frame)
+    let script = match workbench.text_as_shown() {
+        Some(text) => workbench.compile(&text, &[]).inspect(|_| terminal::note(MOVED_CAMERA))?,
+        None => workbench.script.clone(),
+    };
+    render::to_path(workbench.world(&script), &path(workbench, argument)?, workbench.frame)
 }
 
 fn help(_: &mut Workbench, _: &str) -> Result<(), Failure> {

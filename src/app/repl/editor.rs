@@ -19,7 +19,7 @@ use super::commands::{self, COMMANDS, Takes};
 use super::entry::{Progress, is_command, progress};
 use super::highlight::highlighted;
 use crate::app::terminal;
-use crate::diagnostic::{Diagnostic, Style};
+use crate::diagnostic::{self, Diagnostic, Style, for_terminal};
 use crate::script::Script;
 use crate::syntax::token::Kind;
 use crate::syntax::tokens;
@@ -77,7 +77,8 @@ impl Editor {
 
     pub fn read(&mut self, prompt: &str, script: &Script) -> Result<Typed, Diagnostic> {
         self.editor.helper_mut().into_iter().for_each(|helper| helper.script = script.clone());
-        match self.editor.readline(&(prompt, terminal::message_style().paint("1;36", prompt))) {
+        match self.editor.readline(&(prompt, for_terminal(&terminal::message_style().paint("1;36", prompt))))
+        {
             Ok(lines) => {
                 if let (Ok(true), Some(file)) =
                     (self.editor.add_history_entry(lines.trim_end()), &self.history)
@@ -156,6 +157,22 @@ impl Completer for Helper {
         cursor: usize,
         context: &Context,
     ) -> rustyline::Result<(usize, Vec<Pair>)> {
+        let (start, mut found) = self.candidates(line, cursor, context)?;
+        // rustyline writes these as they are, and the name of a file or a joint may hold anything.
+        found.retain(|it| {
+            ![&it.display, &it.replacement].iter().any(|text| text.contains(diagnostic::is_command))
+        });
+        Ok((start, found))
+    }
+}
+
+impl Helper {
+    fn candidates(
+        &self,
+        line: &str,
+        cursor: usize,
+        context: &Context,
+    ) -> rustyline::Result<(usize, Vec<Pair>)> {
         let before = &line[..cursor];
         let in_string = || {
             tokens(before)
@@ -221,8 +238,8 @@ impl Hinter for Helper {
         {
             lines.push(style.paint("2", "`else`, or Enter to finish"));
         }
-        (!lines.is_empty())
-            .then(|| Below(lines.iter().map(|line| format!("\n{INDENT}{}", line.trim_start())).collect()))
+        let below = |line: &String| format!("\n{INDENT}{}", for_terminal(line.trim_start()));
+        (!lines.is_empty()).then(|| Below(lines.iter().map(below).collect()))
     }
 }
 
@@ -233,7 +250,7 @@ impl Highlighter for Helper {
         let (command, rest) = line.split_at(offset);
         let cursor = cursor.checked_sub(offset).filter(|_| !self.is_entered.get());
         let rest = if takes == Takes::Code { highlighted(rest, cursor, style) } else { rest.to_owned() };
-        (style.paint("36", command) + &rest).into()
+        for_terminal(&(style.paint("36", command) + &rest)).into()
     }
 
     fn highlight_char(&self, _: &str, _: usize, kind: CmdKind) -> bool {

@@ -8,8 +8,9 @@ use crate::app::failure::Failure;
 use crate::app::terminal::{self, counted};
 use crate::diagnostic::Diagnostic;
 use crate::export::file::{find_among, write_whole};
-use crate::script::{Options, Script};
+use crate::script::{Options, Param, Script};
 use crate::text_file::{self, UNDECODED};
+use crate::value::{Type, Unit};
 
 /// Each file that was loaded or saved, with the text that it had then. The latest is last.
 #[derive(Default)]
@@ -30,24 +31,65 @@ impl Files {
         // Compiled as it is first, so that its errors name it.
         let script = Script::compile(file.clone(), options, &[])?;
         script.parts().warnings.iter().for_each(|warning| terminal::report(warning, &script.parts().sources));
-        let text = relocated(&with_params(&file.text, &options.params), folder(path), Path::new(""));
+        // `--set` gives a bare number the unit of the param's own value.
+        let with_unit = |(name, value): &(String, String)| {
+            let is_time = |it: &Param| it.name == *name && it.value.ty == Type::Number(Unit::Seconds);
+            let lacks_unit = value.parse::<f64>().is_ok() && script.parts().params.iter().any(is_time);
+            (name.clone(), format!("{value}{}", if lacks_unit { "s" } else { "" }))
+        };
+        let params: Vec<_> = options.params.iter().map(with_unit).collect();
+        let text = relocated(&with_params(&file.text, &params), folder(path), Path::new(""));
         self.0.push((path.to_owned(), file.text));
         Ok(text)
     }
 
+    /// Input that was played in the window goes into a file beside it, whose path is returned.
     pub fn save(
         &mut self,
         path: &Path,
         text: &str,
         script: &Script,
         replaces_any: bool,
+    ) -> Result<Option<PathBuf>, Failure> {
+        let recording = script.recording();
+        let is_played = script.reads_input() && recording != script.parts().given_input;
+        let input = is_played.then(|| (path.with_extension("input.txt"), recording.to_string()));
+        // The script comes last, so that it is the latest file.
+        let files: Vec<_> = input
+            .iter()
+            .cloned()
+            .chain([(path.to_owned(), relocated(text, Path::new(""), folder(path)))])
+            .collect();
+        for (file, text) in &files {
+            self.check(file, text, script, replaces_any, path)?;
+        }
+        if text.contains(UNDECODED) {
+            terminal::note("what was not UTF-8 in the comments is saved as \u{fffd}");
+        }
+        for (file, text) in files {
+            let text = text.replace(UNDECODED, "\u{fffd}");
+            let unwritable = |error| Failure::writing(format!("`{}`", file.display()), &error);
+            write_whole(&file, text.as_bytes()).map_err(unwritable)?;
+            terminal::wrote(&file, &counted(text.lines().count() as u64, "line"));
+            self.0.push((file, text));
+        }
+        Ok(input.map(|(path, _)| path))
+    }
+
+    /// Whether `text` may be written to `path`, on saving the script as `saved_as`.
+    fn check(
+        &self,
+        path: &Path,
+        text: &str,
+        script: &Script,
+        replaces_any: bool,
+        saved_as: &Path,
     ) -> Result<(), Failure> {
         let name = path.display();
         if find_among([path.to_owned()], &script.parts().files).is_some() {
             let error = Diagnostic::error(format!("the script reads `{name}`, so it cannot be saved there"));
             return Err(error.hint("choose another name").into());
         }
-        let text = relocated(text, Path::new(""), folder(path));
         if path.is_file() && !replaces_any {
             let there = text_file::read(path).ok().map(|file| file.text);
             if there.as_ref().is_some_and(|there| there.contains(UNDECODED)) {
@@ -64,17 +106,10 @@ impl Files {
                     if known.is_some() { "has been changed from outside" } else { "exists already" };
                 let error = Diagnostic::error(format!("`{name}` {problem}"));
                 return Err(error
-                    .hint(format!("choose another name, or replace it with `:save! {name}`"))
+                    .hint(format!("choose another name, or replace it with `:save! {}`", saved_as.display()))
                     .into());
             }
         }
-        if text.contains(UNDECODED) {
-            terminal::note("what was not UTF-8 in the comments is saved as \u{fffd}");
-        }
-        let text = text.replace(UNDECODED, "\u{fffd}");
-        write_whole(path, text.as_bytes()).map_err(|error| Failure::writing(format!("`{name}`"), &error))?;
-        terminal::wrote(path, &counted(text.lines().count() as u64, "line"));
-        self.0.push((path.to_owned(), text));
         Ok(())
     }
 }

@@ -64,7 +64,10 @@ mod tests {
     fn tokens_are_coloured_and_no_text_is_lost() {
         let painted = highlighted("node a { f(if: 1) } // θ", Some(17), Style { color: true, width: 80 });
         let expected = "<35>node<0> a { <34>f<0><1;4>(<0>if: <33>1<0>) } <2>// θ<0>";
-        assert_eq!(painted.replace("\x1b[", "<").replace('m', ">"), expected);
+        assert_eq!(
+            crate::diagnostic::for_terminal(&painted).replace("\x1b[", "<").replace('m', ">"),
+            expected
+        );
         let unfinished = " x = “a” && \"b {c \u{7} /* d";
         assert_eq!(highlighted(unfinished, None, Style::PLAIN), unfinished);
     }

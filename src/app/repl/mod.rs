@@ -10,6 +10,7 @@ mod entry;
 mod files;
 mod highlight;
 mod relocate;
+mod shown;
 mod transcript;
 mod tree;
 mod workbench;

@@ -82,6 +82,11 @@ pub(super) fn extended(script: &str, entry: &str, kept: impl Fn(Span) -> bool) -
     script
 }
 
+/// Whether a `param` of this name is in the text itself.
+pub(super) fn binds(script: &str, name: &str) -> bool {
+    statements(script).iter().any(|it| matches!(&it.kind, StmtKind::Bind(bind) if bind.name.text == name))
+}
+
 /// Writes the values given with `--set` into their params, so that they can be redefined and are saved.
 pub(super) fn with_params(script: &str, params: &[(String, String)]) -> String {
     let edit = |statement: &Stmt| {

@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use super::files::Files;
+use super::shown;
 use super::transcript::{self, bytes, subject};
 use crate::app::args::Repl;
 use crate::app::failure::Failure;
 use crate::app::player::Remote;
 use crate::app::terminal;
 use crate::diagnostic::Diagnostic;
+use crate::scene::Camera;
 use crate::script::{Error, Options, Script};
 use crate::source::{FileId, SourceFile, Sources};
 use crate::syntax::ast::{Stmt, StmtKind};
@@ -27,6 +29,11 @@ pub(super) struct Workbench {
     pub text: String,
     pub script: Script,
     pub frame: f64,
+    /// Whether time has been stopped, so that a window opens paused.
+    pub is_paused: bool,
+    /// Where the user has put the window's camera.
+    pub camera: Option<Camera>,
+    /// Its params are those that were set in files that the script uses, and so cannot be written into the text.
     pub options: Options,
     /// The text before each change, for `:undo`.
     earlier: Vec<String>,
@@ -49,13 +56,16 @@ impl Workbench {
             Some(path) => files.load(path, &given)?,
             None => Script::compile(source(""), &given, &[]).map(|_| String::new())?,
         };
-        let options = Options { params: Vec::new(), ..given };
+        let mut options = given;
+        options.params.retain(|(name, _)| !transcript::binds(&text, name));
         let script = Script::compile(source(&text), &options, &[])?;
         let (frame, earlier, control) = (args.frame.unwrap_or(0.0), Vec::new(), Arc::default());
         Ok(Workbench {
             text,
             script,
             frame,
+            is_paused: args.frame.is_some(),
+            camera: None,
             options,
             earlier,
             files,
@@ -72,10 +82,43 @@ impl Workbench {
         format!("{}> ", if is_named { show_number(self.frame) } else { String::new() })
     }
 
-    /// Takes the window's frame, and shows what it has had to say.
+    /// Takes what the window shows, so that every entry and command sees the same, and shows what it has had to say.
     pub fn follow_window(&mut self) {
-        self.frame = self.window.frame().unwrap_or(self.frame);
+        let status = self.window.status();
+        self.camera = status.as_ref().and_then(|status| status.camera);
+        if let Some(status) = status {
+            (self.frame, self.is_paused) = (status.frame, !status.is_playing);
+            if self.script.reads_input() {
+                self.script.set_input(status.input);
+            }
+            // If the script fails with these values, the window has said so, and shows the last that worked.
+            _ = self.take_sliders(status.sliders);
+        }
         self.window.take_messages().iter().for_each(|message| terminal::say(message.trim_end()));
+    }
+
+    /// Makes their values the script's own, as one change.
+    fn take_sliders(&mut self, sliders: Vec<(String, f64)>) -> Result<(), Failure> {
+        if sliders.is_empty() {
+            return Ok(());
+        }
+        let (text, elsewhere) = shown::with_sliders(&self.text, &self.script, &sliders);
+        let mut options = self.options.clone();
+        options.params.retain(|(name, _)| elsewhere.iter().all(|(moved, _)| moved != name));
+        options.params.extend(elsewhere);
+        let script = self.compile_with(&text, &options, &[])?;
+        self.window.settle(sliders);
+        self.commit(text, script)
+    }
+
+    /// The text with the window's camera, if that has been moved.
+    pub fn text_as_shown(&self) -> Option<String> {
+        Some(shown::with_camera(&self.text, &self.script, self.camera.as_ref()?))
+    }
+
+    /// A window records its input in the script that it plays, which must not change while it is being asked.
+    pub fn script_for_window(&self) -> Result<Script, Error> {
+        if self.script.reads_input() { self.script.with_queries(&[]) } else { Ok(self.script.clone()) }
     }
 
     pub fn world(&self, script: &Script) -> World {
@@ -91,12 +134,29 @@ impl Workbench {
         crate::app::commands::opened::Opened(self.world(script)).ask(question)
     }
 
-    fn compile(&self, text: &str, queries: &[String]) -> Result<Script, Error> {
+    pub fn compile(&self, text: &str, queries: &[String]) -> Result<Script, Error> {
         if text == self.text {
             self.script.with_queries(queries)
         } else {
-            Script::compile(source(text), &self.options, queries)
+            self.compile_with(text, &self.options, queries)
         }
+    }
+
+    /// With the input so far, and with those of the params in `options` that a file which it uses still has.
+    fn compile_with(&self, text: &str, options: &Options, queries: &[String]) -> Result<Script, Error> {
+        let mut script =
+            Script::compile(source(text), &Options { params: Vec::new(), ..options.clone() }, queries)?;
+        let mut options = options.clone();
+        options.params.retain(|(name, _)| {
+            !transcript::binds(text, name) && script.parts().params.iter().any(|param| param.name == *name)
+        });
+        if !options.params.is_empty() {
+            script = Script::compile(source(text), &options, queries)?;
+        }
+        if script.parts().given_input == self.script.parts().given_input {
+            script.set_input(self.script.recording());
+        }
+        Ok(script)
     }
 
     /// Adds what an entry defines and draws, and then prints the values of its expressions.
@@ -220,15 +280,17 @@ impl Workbench {
 
     /// Puts another text in the script's place, as one change.
     pub fn replace(&mut self, text: String) -> Result<(), Failure> {
-        let script = Script::compile(source(&text), &self.options, &[])?;
+        let script = self.compile_with(&text, &self.options, &[])?;
         self.commit(text, script)
     }
 
     fn commit(&mut self, text: String, script: Script) -> Result<(), Failure> {
         self.control.check().map_err(|fault| script.error(fault))?;
         self.earlier.push(std::mem::replace(&mut self.text, text));
-        self.window.set_script(&script);
-        self.script = script;
+        (self.options, self.script) = (script.parts().options.clone(), script);
+        if self.window.is_open() {
+            self.window.set_script(&self.script_for_window()?);
+        }
         Ok(())
     }
 

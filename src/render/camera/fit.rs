@@ -1,11 +1,13 @@
-//! The view of a script that sets no camera.
+//! Fits the default view to any number of scenes, keeping only how far they reach in a few directions.
 
-use glam::{BVec3, DAffine3, DMat3, DVec2, DVec3, Vec3};
+use std::collections::BTreeMap;
 
-use crate::scene::{Bounds, Camera, Projection, Scene};
+use glam::DVec3;
 
-/// A little narrower than the default of `camera`, which flatters a subject that fills the picture.
-const FOV: f64 = 35f64.to_radians();
+use super::framing::{DefaultView, Framing, Reaches};
+use super::things::{ground_of, reach_of, things};
+use crate::scene::{Bounds, Scene};
+
 /// From the subject to the camera: 30 degrees to the right of +z and 22 above the horizon.
 const THREE_QUARTER: DVec3 = DVec3::new(0.4636, 0.3746, 0.803);
 /// How much of the picture's width or height the subject may take.
@@ -14,156 +16,190 @@ const FILL: f64 = 0.84;
 const MODEST_GROUND: f64 = 2.0;
 /// On a larger one, the subject takes this much instead, which leaves room for its shadow.
 const FILL_ON_GROUND: f64 = 0.72;
+/// In sizes of the subject: a fall up to this long is shown whole, and of a longer one this much, which also covers a
+/// bounce between two frames.
+const FALL_SHOWN: (f64, f64) = (3.0, 0.15);
+/// The same, where nothing else would be left to look at.
+const LONE_FALL_SHOWN: (f64, f64) = (25.0, 4.0);
 
-/// Of more sprites than this, an even sample tells their extent as well.
-const MOST_SPRITES: usize = 5000;
-/// With more vertices than this, shapes are framed by their boxes, which is quicker and a little looser.
-const MOST_VERTICES: usize = 50_000;
+/// Which view suits is known only at the end, so there is a row of directions for each, and one for the axes.
+type Rows<T> = [[T; 6]; 5];
+const HEAD_ON: usize = 0;
+const ASLANT: usize = 1;
+const ON_GROUND: usize = 2;
+/// Those of `ON_GROUND`, for the spots under things.
+const UNDERFOOT: usize = 3;
+const AXES: usize = 4;
 
-/// A camera that holds everything the `scenes` draw, in a picture `aspect` times as wide as it is high.
-pub(crate) fn fit_camera(scenes: &[Scene], aspect: f64) -> Camera {
-    let (mut subject, mut ground) = (Bounds::EMPTY, Bounds::EMPTY);
-    each_point(scenes, &mut |point, is_ground| {
-        let bounds = if is_ground { &mut ground } else { &mut subject };
-        *bounds = bounds.union(Bounds::of([point]));
-    });
-    let all = subject.union(ground);
-    let size = (all.max - all.min).max_element();
-    let flat = size > 0.0 && all.max.z - all.min.z <= 0.02 * size;
-    let back = if flat { DVec3::Z } else { THREE_QUARTER.normalize() };
-    let endless = !flat && dwarfs(ground, subject);
-    let mut framing = Framing::new(back, aspect, if endless { FILL_ON_GROUND } else { FILL });
+#[derive(Clone, Copy)]
+struct Extent {
+    subject: Rows<f64>,
+    ground: Rows<f64>,
+}
 
-    if endless {
-        // Of the ground, only the spot under each thing is kept in view, unless that is far below.
-        let reach = (subject.max - subject.min).max_element();
-        let level = ground.max.y.clamp(subject.min.y - reach, subject.max.y);
-        each_point(scenes, &mut |point, is_ground| {
-            if !is_ground {
-                framing.hold(point);
-                framing.hold(point.with_y(level));
-            }
-        });
-    } else if size > 0.0 {
-        each_point(scenes, &mut |point, _| framing.hold(point));
-    } else {
-        let center = if all.is_empty() { DVec3::ZERO } else { all.min };
-        corners(Bounds { min: center - 1.0, max: center + 1.0 }).for_each(|point| framing.hold(point));
+impl Extent {
+    const EMPTY: Extent =
+        Extent { subject: [[f64::NEG_INFINITY; 6]; 5], ground: [[f64::NEG_INFINITY; 6]; 5] };
+
+    fn part(&mut self, is_ground: bool) -> &mut [f64] {
+        if is_ground { self.ground.as_flattened_mut() } else { self.subject.as_flattened_mut() }
     }
-    framing.camera()
+
+    fn union(self, other: &Extent) -> Extent {
+        Extent { subject: greater(self.subject, other.subject), ground: greater(self.ground, other.ground) }
+    }
+}
+
+fn greater(a: Rows<f64>, b: Rows<f64>) -> Rows<f64> {
+    std::array::from_fn(|row| std::array::from_fn(|at| a[row][at].max(b[row][at])))
+}
+
+fn bounds(reaches: &Rows<f64>) -> Bounds {
+    Bounds { max: DVec3::from_slice(&reaches[AXES]), min: -DVec3::from_slice(&reaches[AXES][3..]) }
+}
+
+fn size(bounds: Bounds) -> f64 {
+    (bounds.max - bounds.min).max_element()
+}
+
+/// Numbers depths in order, with eight bands to each doubling.
+fn band(depth: f64) -> u64 {
+    depth.max(0.0).to_bits() >> (f64::MANTISSA_DIGITS - 1 - 3)
+}
+
+/// What has been seen of a film so far.
+pub(crate) struct Survey {
+    aspect: f64,
+    framings: [Framing; 3],
+    directions: Rows<DVec3>,
+    /// The lowest point of the first scene that drew anything.
+    start: Option<f64>,
+    /// The lowest point of anything that was not falling.
+    floor: f64,
+    held: Extent,
+    /// Whether there was a scene of which everything had fallen below the floor.
+    is_deserted: bool,
+    /// What was falling below the floor, by its band of depth under `start`. It may yet land.
+    falling: BTreeMap<u64, Extent>,
+}
+
+impl Survey {
+    /// For a picture `aspect` times as wide as it is high.
+    pub fn new(aspect: f64) -> Survey {
+        let aslant = THREE_QUARTER.normalize();
+        let framings = [(DVec3::Z, FILL), (aslant, FILL), (aslant, FILL_ON_GROUND)]
+            .map(|(back, fill)| Framing::new(back, aspect, fill));
+        let [head_on, aslant, on_ground] = framings.map(|framing| framing.directions());
+        let axes = [DVec3::X, DVec3::Y, DVec3::Z, DVec3::NEG_X, DVec3::NEG_Y, DVec3::NEG_Z];
+        Survey {
+            aspect,
+            framings,
+            directions: [head_on, aslant, on_ground, on_ground.map(|it| it.with_y(0.0)), axes],
+            start: None,
+            floor: f64::NEG_INFINITY,
+            held: Extent::EMPTY,
+            is_deserted: false,
+            falling: BTreeMap::new(),
+        }
+    }
+
+    /// Only of things that are lower does [`Survey::add`] ask whether they are falling.
+    pub fn floor(&self) -> f64 {
+        self.floor
+    }
+
+    /// `is_falling` is given a thing's place among the scene's [`bottoms`](super::bottoms), and how far it is below
+    /// the first scene. Returns the cost, in about hundredths of a microsecond.
+    pub fn add(&mut self, scene: &Scene, is_falling: impl Fn(usize, f64) -> bool) -> usize {
+        if self.start.is_none() {
+            self.start = things(scene).map(|thing| thing.bounds.min.y).reduce(f64::min);
+            self.floor = self.start.unwrap_or(self.floor);
+        }
+        let Some(start) = self.start else { return 0 };
+        let (directions, is_ground, mut cost) = (self.directions.as_flattened(), ground_of(scene), 0);
+        let mut top = None;
+        for (index, thing) in things(scene).enumerate() {
+            let (Bounds { min, max }, is_ground) = (thing.bounds, is_ground(&thing));
+            top = Some(max.y.max(top.unwrap_or(max.y)));
+            let extent = if min.y >= self.floor || !is_falling(index, start - min.y) {
+                self.floor = self.floor.min(min.y);
+                &mut self.held
+            } else if band(start - min.y) <= band(start - max.y) + 1 {
+                self.falling.entry(band(start - min.y)).or_insert(Extent::EMPTY)
+            } else {
+                // Such as a stream that pours off a table, whose top must be kept.
+                thing.each_piece(|piece| {
+                    let extent = self.falling.entry(band(start - piece.min.y)).or_insert(Extent::EMPTY);
+                    for (reach, direction) in extent.part(is_ground).iter_mut().zip(directions) {
+                        *reach = reach.max(reach_of(piece, *direction));
+                    }
+                    cost += 10;
+                });
+                continue;
+            };
+            cost += 15 + thing.stretch(directions, extent.part(is_ground)) / 5;
+        }
+        self.is_deserted |= top.is_some_and(|top| top < self.floor);
+        cost
+    }
+
+    /// All that is no lower than `level`, and a little more.
+    fn down_to(&self, level: f64) -> Extent {
+        let deepest = band(self.start.unwrap_or(0.0) - level) + 1;
+        self.falling.range(..=deepest).fold(self.held, |all, (_, extent)| all.union(extent))
+    }
+
+    /// The height below which things have fallen away.
+    fn lowest(&self) -> f64 {
+        let Extent { subject, ground } = self.down_to(self.floor);
+        let size = size(bounds(if bounds(&subject).is_empty() { &ground } else { &subject })).max(0.0);
+        let all = self.down_to(f64::NEG_INFINITY);
+        let (whole, start) = if self.is_deserted { LONE_FALL_SHOWN } else { FALL_SHOWN };
+        let deepest = bounds(&greater(all.subject, all.ground)).min.y;
+        if deepest >= self.floor - whole * size {
+            deepest.min(self.floor - FALL_SHOWN.1 * size)
+        } else {
+            self.floor - start * size
+        }
+    }
+
+    /// With `can_fall`, the view never gives way to what is below it.
+    pub fn view(&self, can_fall: bool) -> DefaultView {
+        let lowest = if can_fall { self.lowest() } else { f64::NEG_INFINITY };
+        let extent = self.down_to(lowest);
+        let (subject, ground) = (bounds(&extent.subject), bounds(&extent.ground));
+        let all = subject.union(ground);
+        let is_flat = size(all) > 0.0 && all.max.z - all.min.z <= 0.02 * size(all);
+        let crops_ground = !is_flat && dwarfs(ground, subject);
+        let camera = if crops_ground {
+            // Of the ground, only the spot under each thing is kept in view, unless that is far below.
+            let level = ground.max.y.clamp(subject.min.y - size(subject), subject.max.y);
+            let underfoot =
+                |at: usize| extent.subject[UNDERFOOT][at] + level * self.directions[ON_GROUND][at].y;
+            let reaches: Reaches = std::array::from_fn(|at| extent.subject[ON_GROUND][at].max(underfoot(at)));
+            self.framings[ON_GROUND].camera(reaches)
+        } else if size(all) > 0.0 {
+            let row = if is_flat { HEAD_ON } else { ASLANT };
+            self.framings[row].camera(greater(extent.subject, extent.ground)[row])
+        } else {
+            let around = Bounds::of([if all.is_empty() { DVec3::ZERO } else { all.min }]).grown(1.0);
+            self.framings[ASLANT].camera(self.directions[ASLANT].map(|direction| reach_of(around, direction)))
+        };
+        DefaultView { camera, aspect: self.aspect, gives_way: true, lowest, crops_ground }
+    }
+}
+
+impl DefaultView {
+    /// Fitted to one scene alone.
+    pub fn of(scene: &Scene, aspect: f64) -> DefaultView {
+        let mut survey = Survey::new(aspect);
+        survey.add(scene, |_, _| false);
+        survey.view(false)
+    }
 }
 
 /// Whether showing all of the ground would make the subject too small.
 fn dwarfs(ground: Bounds, subject: Bounds) -> bool {
-    let (size, spread) = ((subject.max - subject.min).max_element(), ground.max - ground.min);
+    let (size, spread) = (size(subject), ground.max - ground.min);
     size > 0.0 && spread.x.min(spread.z) > size && spread.x.max(spread.z) > MODEST_GROUND * size
-}
-
-/// Visits the vertices, or the corners of the box, of everything drawn, saying which belong to a level slab or line.
-fn each_point(scenes: &[Scene], visit: &mut dyn FnMut(DVec3, bool)) {
-    let mut visit_shape = |bounds: Bounds, vertices: &[Vec3], transform: &DAffine3, plain: bool| {
-        let points = || corners(bounds).map(|corner| transform.transform_point3(corner));
-        let around = Bounds::of(points());
-        let size = around.max - around.min;
-        if !bounds.is_empty() && size.is_finite() {
-            let level = plain && size.y < 0.1 * size.x.max(size.z);
-            match vertices {
-                [] => points().for_each(|point| visit(point, level)),
-                _ => vertices
-                    .iter()
-                    .for_each(|vertex| visit(transform.transform_point3(vertex.as_dvec3()), level)),
-            }
-        }
-    };
-    let ball = |center: DVec3, radius: f64| Bounds { min: center - radius.abs(), max: center + radius.abs() };
-    // Marks face the camera, so they have no thickness that would keep a drawing from being flat.
-    let disc = |center: DVec3, radius: f64| {
-        let Bounds { min, max } = ball(center, radius);
-        Bounds { min: min.with_z(center.z), max: max.with_z(center.z) }
-    };
-    for scene in scenes {
-        let sizes =
-            scene.world.instances.iter().map(|instance| scene.meshes[instance.mesh as usize].positions.len());
-        let is_light = sizes.sum::<usize>() <= MOST_VERTICES;
-        for instance in &scene.world.instances {
-            let mesh = &scene.meshes[instance.mesh as usize];
-            let thin = (mesh.bounds.max - mesh.bounds.min).min_element() == 0.0;
-            if instance.transform.matrix3 != DMat3::ZERO {
-                let vertices = if is_light { &mesh.positions[..] } else { &[] };
-                visit_shape(mesh.bounds, vertices, &instance.transform, thin || mesh.triangles.len() <= 12);
-            }
-        }
-        let mut visit_box =
-            |bounds: Bounds, transform: &DAffine3, plain: bool| visit_shape(bounds, &[], transform, plain);
-        for stroke in &scene.world.strokes {
-            if let ([from, to], None) = (&stroke.points[..], stroke.width) {
-                visit_box(Bounds::of([*from, *to]), &DAffine3::IDENTITY, true);
-            } else {
-                for &point in &stroke.points {
-                    visit_box(disc(point, stroke.width.unwrap_or(0.0) / 2.0), &DAffine3::IDENTITY, false);
-                }
-            }
-        }
-        for sprite in scene.world.sprites.iter().step_by(scene.world.sprites.len() / MOST_SPRITES + 1) {
-            let bounds = disc(sprite.position.as_dvec3(), f64::from(sprite.size) / 2.0);
-            visit_box(bounds, &DAffine3::IDENTITY, false);
-        }
-        for outline in &scene.world.outlines {
-            let points = outline.contours.iter().flatten().map(|point| point.as_dvec2().extend(0.0));
-            visit_box(Bounds::of(points), &outline.transform, false);
-        }
-        for label in &scene.labels {
-            visit_box(Bounds::of([label.point]), &DAffine3::IDENTITY, false);
-        }
-    }
-}
-
-fn corners(bounds: Bounds) -> impl Iterator<Item = DVec3> {
-    (0..8).map(move |n| DVec3::select(BVec3::new(n & 1 != 0, n & 2 != 0, n & 4 != 0), bounds.max, bounds.min))
-}
-
-/// The four sides of the view, each pushed outwards until every point is inside.
-struct Framing {
-    /// Right, up and towards the camera.
-    axes: DMat3,
-    /// How fast the sides open, across and upwards.
-    spread: DVec2,
-    high: DVec2,
-    low: DVec2,
-    farthest: f64,
-    nearest: f64,
-}
-
-impl Framing {
-    fn new(back: DVec3, aspect: f64, fill: f64) -> Framing {
-        let right = DVec3::Y.cross(back).normalize();
-        Framing {
-            axes: DMat3::from_cols(right, back.cross(right), back),
-            spread: DVec2::new(aspect, 1.0) * libm::tan(FOV / 2.0) * fill,
-            high: DVec2::NEG_INFINITY,
-            low: DVec2::INFINITY,
-            farthest: f64::INFINITY,
-            nearest: f64::NEG_INFINITY,
-        }
-    }
-
-    fn hold(&mut self, point: DVec3) {
-        let point = self.axes.transpose() * point;
-        self.high = self.high.max(point.truncate() + self.spread * point.z);
-        self.low = self.low.min(point.truncate() - self.spread * point.z);
-        (self.farthest, self.nearest) = (self.farthest.min(point.z), self.nearest.max(point.z));
-    }
-
-    /// It stands where the opposite sides meet.
-    fn camera(&self) -> Camera {
-        let middle = self.high.midpoint(self.low);
-        let meeting = ((self.high - self.low) / (2.0 * self.spread)).max_element();
-        let distance = meeting.max(self.nearest + 0.05 * (self.nearest - self.farthest));
-        Camera {
-            position: self.axes * middle.extend(distance),
-            target: self.axes * middle.extend(self.nearest.midpoint(self.farthest)),
-            up: DVec3::Y,
-            projection: Projection::Perspective { fov: FOV },
-        }
-    }
 }

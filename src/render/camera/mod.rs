@@ -1,8 +1,12 @@
 //! The first stage: where the scene is seen from.
 
 mod fit;
+mod framing;
+mod things;
 mod view;
 
-pub(crate) use fit::fit_camera;
+pub(crate) use fit::Survey;
+pub(crate) use framing::DefaultView;
+pub(crate) use things::bottoms;
 pub(crate) use view::project;
 pub(super) use view::{Clipper, Tolerance, View};

@@ -3,7 +3,7 @@
 use glam::{I64Vec2, Vec4};
 
 use super::*;
-use crate::render::{SAMPLE_COUNTS, fit_camera, grid};
+use crate::render::{DefaultView, SAMPLE_COUNTS, grid};
 
 /// The rule of coverage, one sample at a time. Coordinates are subpixels from the top left.
 fn covers([a, b, c]: [I64Vec2; 3], sample: I64Vec2) -> bool {
@@ -194,7 +194,7 @@ fn projection_has_y_down_and_nothing_behind_the_camera() {
 /// The share of the picture's height between the first and the last row with any red, and whether the red
 /// keeps off all four sides.
 fn framing(studio: &mut Studio) -> (f64, bool) {
-    studio.camera = fit_camera(&[Scene::default(), studio.scene.clone()], 1.6);
+    studio.camera = DefaultView::of(&studio.scene, 1.6).camera;
     let red: Vec<_> =
         (0..).zip(studio.render().pixels).filter(|(_, pixel)| pixel[0] > 0).map(|(n, _)| n).collect();
     let inside = red.iter().all(|n| (4..156).contains(&(n % 160)) && (4..96).contains(&(n / 160)));
@@ -223,5 +223,5 @@ fn the_default_view_of_a_drawing_is_head_on() {
     let (height, inside) = framing(&mut studio);
     assert!(inside && height > 0.8);
     assert_eq!(studio.camera.position.truncate(), studio.camera.target.truncate());
-    assert!(fit_camera(&[], 1.0).position.is_finite());
+    assert!(DefaultView::of(&Scene::default(), 1.0).camera.position.is_finite());
 }

@@ -95,7 +95,7 @@ fn absurd_numbers_still_give_a_picture() {
         }
         let mut renderer = Renderer::default();
         studio.render_with(&mut renderer);
-        crate::render::fit_camera(std::slice::from_ref(&studio.scene), 1.5);
+        crate::render::DefaultView::of(&studio.scene, 1.5).camera_for(&studio.scene);
         for projection in [Projection::Perspective { fov: value }, Projection::Orthographic { height: value }]
         {
             studio.camera.projection = projection;

@@ -23,6 +23,15 @@ pub(super) fn paint(brush: &mut Brush, layout: &Layout, player: &Player) {
             Part::Button(action) => button(brush, area, action, clock, is_hovered),
             Part::Timeline => timeline(brush, area, clock, is_hovered),
             Part::Slider(index) => slider(brush, area, &player.sliders[index], is_hovered),
+            Part::Scrollbar => {
+                let bar = |area: Rect| Rect { x: area.x + 2.0, width: 4.0, ..area };
+                brush.slab(bar(area), 2.0, GROOVE);
+                brush.slab(
+                    bar(layout.thumb().unwrap_or(area)),
+                    2.0,
+                    if is_hovered { TEXT } else { FAINT_TEXT },
+                );
+            }
             Part::Frame => {
                 let number = show_number((clock.frame() * 100.0).round() / 100.0);
                 let (left, style) = (vec2(area.x + 4.0, middle(area).y), TextStyle::new(SIZE, TEXT));

@@ -6,7 +6,7 @@ use super::{ACCENT, Brush, CORNER, GROOVE, HIGHLIGHT, SLATE, middle};
 use crate::app::player::keys::HELP;
 use crate::app::player::layout::{Layout, MARGIN};
 use crate::app::player::state::Player;
-use crate::diagnostic::Style;
+use crate::diagnostic::{Style, for_terminal};
 use crate::export::paper::{Align, Color, Rect, TextStyle};
 use crate::export::theme::{CURVES, FAINT_TEXT, TEXT};
 use crate::script::Error;
@@ -73,7 +73,7 @@ fn error_panel(brush: &mut Brush, layout: &Layout, error: &Error) {
     let errors = error.diagnostics.iter().filter(|it| it.is_error()).take(rows);
     let each: Vec<_> =
         errors.map(|it| it.render(&error.sources, Style { color: true, width: columns })).collect();
-    let text = each.join("\n");
+    let text = for_terminal(&each.join("\n"));
     let mut lines: Vec<&str> = text.lines().collect();
     if lines.len() > rows {
         lines.truncate(rows - 1);

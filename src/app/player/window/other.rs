@@ -1,44 +1,31 @@
-//! The window itself: pixels go in, and events come out.
+//! The window on Windows and macOS, through minifb, which has to be asked what has happened.
 
 use std::sync::mpsc::Sender;
 use std::time::Duration;
 
 use glam::Vec2;
-use minifb::{InputCallback, Key, MouseButton, MouseMode, ScaleMode, WindowOptions};
+use minifb::{InputCallback, MouseMode, ScaleMode, WindowOptions};
 
-use super::Message;
-use super::layout::fitted;
-use super::x11::Listener;
+use super::{Event, Key, MouseButton, first_size};
+use crate::app::player::Message;
 use crate::scene::Picture;
 
-/// Assumed where the screen's size cannot be asked for.
+/// minifb does not tell the screen's size.
 const USUAL_SCREEN: (usize, usize) = (1920, 1080);
-const BUTTONS: [MouseButton; 3] = [MouseButton::Left, MouseButton::Middle, MouseButton::Right];
+const BUTTONS: [(minifb::MouseButton, MouseButton); 3] = [
+    (minifb::MouseButton::Left, MouseButton::Left),
+    (minifb::MouseButton::Middle, MouseButton::Middle),
+    (minifb::MouseButton::Right, MouseButton::Right),
+];
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Event {
-    /// Down or up. A held key goes down again and again.
-    Key(Key, bool),
-    Typed(char),
-    FocusLost,
-    Resized((usize, usize)),
-    /// `None` when the pointer leaves the window.
-    Moved(Option<Vec2>),
-    Button(MouseButton, bool),
-    Scrolled(f32),
-    /// The system has lost what the window showed.
-    Exposed,
-    Closed,
-}
-
-pub(super) struct Window {
+pub(in crate::app::player) struct Window {
     inner: minifb::Window,
     events: Sender<Message>,
     pixels: Vec<u32>,
     size: (usize, usize),
     has_focus: bool,
-    /// Where the pointer was and which buttons were down. `None` if a [`Listener`] reports the mouse.
-    mouse: Option<(Option<Vec2>, [bool; 3])>,
+    pointer: Option<Vec2>,
+    buttons: [bool; 3],
 }
 
 /// Asking minifb which keys are down would miss a tap between two questions.
@@ -51,18 +38,43 @@ impl InputCallback for Keys {
         }
     }
 
-    fn set_key_state(&mut self, key: Key, is_down: bool) {
-        _ = self.0.send(Message::Event(Event::Key(key, is_down)));
+    fn set_key_state(&mut self, key: minifb::Key, is_down: bool) {
+        _ = self.0.send(Message::Event(Event::Key(translated(key), is_down)));
+    }
+}
+
+fn translated(key: minifb::Key) -> Key {
+    use minifb::Key as Theirs;
+    // Its keys are numbered in runs.
+    let place = |first: Theirs, last: Theirs| (first..=last).contains(&key).then(|| key as u8 - first as u8);
+    let character = (place(Theirs::Key0, Theirs::Z).or(place(Theirs::NumPad0, Theirs::NumPad9)))
+        .and_then(|place| char::from_digit(place.into(), 36));
+    match key {
+        Theirs::Left => Key::Left,
+        Theirs::Right => Key::Right,
+        Theirs::Up => Key::Up,
+        Theirs::Down => Key::Down,
+        Theirs::Space => Key::Space,
+        Theirs::Enter | Theirs::NumPadEnter => Key::Enter,
+        Theirs::LeftShift | Theirs::RightShift => Key::Shift,
+        Theirs::LeftCtrl | Theirs::RightCtrl => Key::Ctrl,
+        Theirs::Escape => Key::Escape,
+        Theirs::Tab => Key::Tab,
+        Theirs::Backspace => Key::Backspace,
+        Theirs::Home => Key::Home,
+        Theirs::End => Key::End,
+        Theirs::PageUp => Key::PageUp,
+        Theirs::PageDown => Key::PageDown,
+        _ => (character.map(Key::Character))
+            .or(place(Theirs::F1, Theirs::F15).map(|place| Key::F(place + 1)))
+            .unwrap_or(Key::Other(key as u8)),
     }
 }
 
 impl Window {
-    /// At this size, or smaller if the screen is. The error says why there is no display.
+    /// At this size, or smaller if the screen is. The error says why it cannot be opened.
     pub fn open(title: &str, size: (usize, usize), events: Sender<Message>) -> Result<Window, String> {
-        let listener = Listener::connect()?;
-        let screen = listener.as_ref().map_or(USUAL_SCREEN, Listener::screen_size);
-        let is_too_large = size.0 > screen.0 || size.1 > screen.1;
-        let size = if is_too_large { fitted(size, (screen.0 * 9 / 10, screen.1 * 9 / 10)) } else { size };
+        let size = first_size(size, USUAL_SCREEN);
         let options = WindowOptions { resize: true, scale_mode: ScaleMode::UpperLeft, ..Default::default() };
         let mut inner = minifb::Window::new(title, size.0, size.1, options).map_err(|error| match error {
             minifb::Error::WindowCreate(reason) => reason,
@@ -71,9 +83,15 @@ impl Window {
         // The player keeps its own time.
         inner.set_target_fps(0);
         inner.set_input_callback(Box::new(Keys(events.clone())));
-        let is_heard = listener.is_some_and(|listener| listener.listen(&inner, events.clone()));
-        let mouse = (!is_heard).then(Default::default);
-        Ok(Window { inner, events, pixels: Vec::new(), size, has_focus: false, mouse })
+        Ok(Window {
+            inner,
+            events,
+            pixels: Vec::new(),
+            size,
+            has_focus: false,
+            pointer: None,
+            buttons: [false; 3],
+        })
     }
 
     pub fn size(&self) -> (usize, usize) {
@@ -82,7 +100,7 @@ impl Window {
 
     /// The longest that it may go without [`Window::poll`].
     pub fn patience(&self) -> Duration {
-        Duration::from_millis(if self.mouse.is_some() { 10 } else { 200 })
+        Duration::from_millis(10)
     }
 
     /// Shows a whole picture in one step, and polls.
@@ -115,14 +133,13 @@ impl Window {
         if !self.inner.is_open() {
             send(Event::Closed);
         }
-        let Some((pointer, buttons)) = &mut self.mouse else { return };
-        let mode = if buttons.contains(&true) { MouseMode::Pass } else { MouseMode::Discard };
+        let mode = if self.buttons.contains(&true) { MouseMode::Pass } else { MouseMode::Discard };
         let at = self.inner.get_mouse_pos(mode).map(Vec2::from);
-        if std::mem::replace(pointer, at) != at {
+        if std::mem::replace(&mut self.pointer, at) != at {
             send(Event::Moved(at));
         }
-        for (was_down, button) in buttons.iter_mut().zip(BUTTONS) {
-            let is_down = self.inner.get_mouse_down(button);
+        for (was_down, (theirs, button)) in self.buttons.iter_mut().zip(BUTTONS) {
+            let is_down = self.inner.get_mouse_down(theirs);
             if std::mem::replace(was_down, is_down) != is_down {
                 send(Event::Button(button, is_down));
             }
