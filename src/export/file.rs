@@ -1,6 +1,7 @@
 //! Writes files so that nobody sees half of one: into a draft beside the target, renamed when it is whole.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -29,6 +30,15 @@ pub(crate) fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut draft = Draft::create(path)?;
     draft.write_all(bytes)?;
     draft.finish()
+}
+
+/// How much of what was asked for a file holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Extent {
+    /// It takes the target's place.
+    Whole,
+    /// It goes beside the target under a new name, such as `film.partial.mp4`.
+    Partial,
 }
 
 /// The first of `paths` that leads to one of the existing `files`, by whatever links.
@@ -61,7 +71,9 @@ pub(crate) struct Draft {
     file: BufWriter<File>,
     /// `None` when the target is a pipe or a device, which is written to and never replaced.
     temporary: Option<Temporary>,
+    /// With its links followed, and as it was given.
     target: PathBuf,
+    given: PathBuf,
 }
 
 struct Temporary {
@@ -81,6 +93,7 @@ impl Drop for Listed {
 impl Draft {
     /// Makes any missing folders. A symbolic link is followed, and an old file's permissions are kept.
     pub fn create(target: &Path) -> io::Result<Draft> {
+        let given = target.to_owned();
         let target = target.canonicalize().or_else(|_| std::path::absolute(target))?;
         let old = fs::metadata(&target).ok();
         if let Some(old) = &old {
@@ -92,7 +105,7 @@ impl Draft {
             }
             if !old.is_file() {
                 let file = BufWriter::new(OpenOptions::new().write(true).open(&target)?);
-                return Ok(Draft { file, temporary: None, target });
+                return Ok(Draft { file, temporary: None, target, given });
             }
         }
         let folder = target.parent().unwrap_or(Path::new("."));
@@ -113,7 +126,7 @@ impl Draft {
             // Some file systems have no permissions to set.
             let _ = file.set_permissions(old.permissions());
         }
-        Ok(Draft { file: BufWriter::with_capacity(1 << 16, file), temporary: Some(temporary), target })
+        Ok(Draft { file: BufWriter::with_capacity(1 << 16, file), temporary: Some(temporary), target, given })
     }
 
     /// Where the bytes go until the draft is finished, for another program to write to. It is absolute.
@@ -121,25 +134,82 @@ impl Draft {
         self.temporary.as_ref().map_or(&self.target, |temporary| &temporary.path)
     }
 
-    /// A second way into the file, for an encoder that never gives its writer back. Flush it before finishing.
+    /// Whether it can be read back, unlike a pipe or a device.
+    pub fn is_file(&self) -> bool {
+        self.temporary.is_some()
+    }
+
+    /// A second way into the file, for an encoder that never gives its writer back. [`Draft::sync`] must follow.
     pub fn writer(&self) -> io::Result<File> {
         self.file.get_ref().try_clone()
     }
 
-    pub fn finish(self) -> io::Result<()> {
-        let file = self.file.into_inner().map_err(io::IntoInnerError::into_error)?;
-        let Some(Temporary { path, _listed }) = self.temporary else { return Ok(()) };
-        // A network disk may say only now that it is full. Waiting is slow, so it is done when there is a file to lose.
-        if self.target.exists()
-            && let Err(error) = file.sync_data()
-            && !matches!(error.kind(), io::ErrorKind::Unsupported | io::ErrorKind::InvalidInput)
-        {
-            return Err(error);
+    /// Waits until the disk has all that was written, by whatever way. It may say only now that it is full.
+    pub fn sync(&mut self) -> io::Result<()> {
+        self.file.flush()?;
+        match self.file.get_ref().sync_data() {
+            Err(error)
+                if matches!(error.kind(), io::ErrorKind::Unsupported | io::ErrorKind::InvalidInput) =>
+            {
+                Ok(())
+            }
+            outcome => outcome,
         }
-        drop(file);
-        let _no_interruption = drafts();
-        path.persist(&self.target).map_err(|failure| failure.error)
     }
+
+    pub fn finish(self) -> io::Result<()> {
+        self.finish_as(Extent::Whole).map(drop)
+    }
+
+    /// Returns the name that it now has, unless the target is a pipe or a device.
+    pub fn finish_as(mut self, extent: Extent) -> io::Result<Option<PathBuf>> {
+        // Waiting is slow, so it is done when there is a file to lose.
+        if self.is_file() && self.target.exists() {
+            self.sync()?;
+        }
+        close(self.file.into_inner().map_err(io::IntoInnerError::into_error)?)?;
+        let Some(Temporary { mut path, _listed }) = self.temporary else { return Ok(None) };
+        let _no_interruption = drafts();
+        if extent == Extent::Whole {
+            return path.persist(&self.target).map(|()| Some(self.given)).map_err(|failure| failure.error);
+        }
+        let mut attempt = 1;
+        loop {
+            let name = partial_name(&self.given, attempt);
+            let (place, shown) = (self.target.with_file_name(&name), self.given.with_file_name(&name));
+            match path.persist_noclobber(&place) {
+                // A link may have led to another folder.
+                Ok(()) => return Ok(Some(if self.given.is_symlink() { place } else { shown })),
+                Err(failure) if failure.error.kind() == io::ErrorKind::AlreadyExists => path = failure.path,
+                Err(failure) => return Err(failure.error),
+            }
+            attempt += 1;
+        }
+    }
+}
+
+/// `film.partial.mp4`, then `film.partial-2.mp4`.
+fn partial_name(target: &Path, attempt: u64) -> OsString {
+    let mut name = target.file_stem().unwrap_or_default().to_owned();
+    name.push(if attempt == 1 { ".partial.".to_owned() } else { format!(".partial-{attempt}.") });
+    name.push(target.extension().unwrap_or_default());
+    name
+}
+
+/// Dropping a file would hide the error, and a network disk may give its first one here.
+#[cfg(unix)]
+fn close(file: File) -> io::Result<()> {
+    // SAFETY: the descriptor has been taken out of the file, so nothing else closes or uses it.
+    match unsafe { libc::close(std::os::fd::IntoRawFd::into_raw_fd(file)) } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
+    }
+}
+
+#[cfg(not(unix))]
+fn close(file: File) -> io::Result<()> {
+    drop(file);
+    Ok(())
 }
 
 impl Write for Draft {

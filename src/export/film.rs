@@ -4,8 +4,11 @@
 
 use std::io;
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::mpsc::sync_channel;
 
+use super::file::Extent;
+use super::resume::Stamp;
 use super::target::{Format, Target};
 use super::{apng, gif, png, video};
 use crate::scene::Picture;
@@ -22,6 +25,8 @@ pub(crate) struct Film {
     pub frames: Range<i64>,
     /// Whether the pictures' alpha is to be kept.
     pub transparent: bool,
+    /// For the files of a sequence to carry.
+    pub stamp: Option<Stamp>,
 }
 
 impl Film {
@@ -61,24 +66,28 @@ impl Film {
 /// Takes the pictures of one film. Dropped unfinished, it leaves its target as it was.
 pub(super) trait Encoder {
     fn add(&mut self, picture: Picture) -> io::Result<()>;
-    fn finish(self: Box<Self>) -> io::Result<()>;
+    /// Makes a playable file of the pictures so far, at least one, and returns its name if it is one file.
+    fn finish(self: Box<Self>, extent: Extent) -> io::Result<Option<PathBuf>>;
 }
 
 /// Why an export stopped.
 #[derive(Debug)]
 pub(crate) enum Stopped<E> {
-    Drawing(E),
+    /// With what became of the frames before it: the file that keeps them, if one does.
+    Drawing(E, io::Result<Option<PathBuf>>),
     Writing(io::Error),
 }
 
-/// Writes `film` to `target`. `draw` is called on this thread, with rising frame numbers.
+/// Writes `film` to `target`. `draw` is called on this thread, with rising frame numbers. If it fails
+/// with an error that is `worth_keeping` the earlier frames for, they go to a partial file.
 pub(crate) fn write<E>(
     film: &Film,
     target: &Target,
     draw: impl FnMut(i64) -> Result<Picture, E>,
+    worth_keeping: impl FnOnce(&E) -> bool,
 ) -> Result<(), Stopped<E>> {
     let frames = (0..film.pictures(target)).map(|picture| film.frame_of(picture, target));
-    overlap(|| encoder(film, target), frames.map(draw))
+    overlap(|| encoder(film, target), frames.map(draw), worth_keeping)
 }
 
 fn encoder(film: &Film, target: &Target) -> io::Result<Box<dyn Encoder>> {
@@ -94,37 +103,52 @@ fn encoder(film: &Film, target: &Target) -> io::Result<Box<dyn Encoder>> {
     })
 }
 
+/// A queue that closes with no `End` leaves no file.
+enum Queued {
+    Picture(Picture),
+    End(Extent),
+}
+
 fn overlap<E>(
     open: impl FnOnce() -> io::Result<Box<dyn Encoder>> + Send,
-    mut pictures: impl Iterator<Item = Result<Picture, E>>,
+    pictures: impl Iterator<Item = Result<Picture, E>>,
+    worth_keeping: impl FnOnce(&E) -> bool,
 ) -> Result<(), Stopped<E>> {
-    // `None` marks the end of the film; a queue that closes without it means that drawing failed.
-    let (queue, queued) = sync_channel::<Option<Picture>>(QUEUE);
+    let (queue, queued) = sync_channel(QUEUE);
     std::thread::scope(|scope| {
         let encoding = scope.spawn(move || {
             let mut encoder = open()?;
             loop {
                 match queued.recv() {
-                    Ok(Some(picture)) => encoder.add(picture)?,
-                    Ok(None) => return encoder.finish(),
-                    Err(_) => return Ok(()),
+                    Ok(Queued::Picture(picture)) => encoder.add(picture)?,
+                    Ok(Queued::End(extent)) => return encoder.finish(extent),
+                    Err(_) => return Ok(None),
                 }
             }
         });
-        let drawn = loop {
-            match pictures.next().transpose() {
-                Ok(next) => {
-                    let last = next.is_none();
-                    if queue.send(next).is_err() || last {
-                        break Ok(());
-                    }
+        let (mut sent, mut failure) = (0_u64, None);
+        for picture in pictures {
+            match picture.map(|picture| queue.send(Queued::Picture(picture)).is_ok()) {
+                Ok(true) => sent += 1,
+                Ok(false) => break,
+                Err(error) => {
+                    failure = Some(error);
+                    break;
                 }
-                Err(error) => break Err(Stopped::Drawing(error)),
             }
-        };
+        }
+        // If nobody receives it, the encoder has failed, and says so below.
+        match &failure {
+            None => _ = queue.send(Queued::End(Extent::Whole)),
+            Some(error) if sent > 0 && worth_keeping(error) => _ = queue.send(Queued::End(Extent::Partial)),
+            Some(_) => {}
+        }
         drop(queue);
         let written = encoding.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        drawn.and(written.map_err(Stopped::Writing))
+        match failure {
+            Some(error) => Err(Stopped::Drawing(error, if sent > 0 { written } else { Ok(None) })),
+            None => written.map(drop).map_err(Stopped::Writing),
+        }
     })
 }
 
@@ -146,7 +170,10 @@ mod tests {
             (1e9, (65535, 1)),
             (1e-9, (1, 65535)),
         ] {
-            assert_eq!(Film { size: (1, 1), fps, frames: 0..1, transparent: false }.rate(65535), fraction);
+            assert_eq!(
+                Film { size: (1, 1), fps, frames: 0..1, transparent: false, stamp: None }.rate(65535),
+                fraction
+            );
         }
     }
 
@@ -158,7 +185,7 @@ mod tests {
             if self.0.fetch_add(1, SeqCst) == 99 { Err(io::Error::other("disk full")) } else { Ok(()) }
         }
 
-        fn finish(self: Box<Self>) -> io::Result<()> {
+        fn finish(self: Box<Self>, _: Extent) -> io::Result<Option<PathBuf>> {
             unreachable!("the film has no end")
         }
     }
@@ -170,7 +197,7 @@ mod tests {
             assert!(drawn <= encoded.load(SeqCst) + QUEUE + 1);
             Ok::<_, ()>(Picture::default())
         });
-        let stopped = overlap(|| Ok(Box::new(Counter(encoded.clone()))), pictures);
+        let stopped = overlap(|| Ok(Box::new(Counter(encoded.clone()))), pictures, |()| true);
         assert!(matches!(stopped, Err(Stopped::Writing(error)) if error.to_string() == "disk full"));
     }
 }

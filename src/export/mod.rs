@@ -7,6 +7,7 @@ pub(crate) mod file;
 pub(crate) mod film;
 mod gif;
 pub(crate) mod glb;
+mod numbering;
 mod onion;
 pub(crate) mod paper;
 pub(crate) mod plot;
@@ -19,9 +20,10 @@ pub(crate) mod theme;
 mod video;
 
 pub(crate) use exposure::Exposure;
+pub(crate) use numbering::Numbering;
 pub(crate) use onion::onion_skin;
-pub(crate) use resume::Unfinished;
-pub(crate) use target::{Format, Target, numbered};
+pub(crate) use resume::{Stamp, Survey};
+pub(crate) use target::{Format, Target};
 pub(crate) use video::padded;
 
 /// For Ctrl-C, which runs no destructors: removes every trace of unfinished exports, then calls `exit`.

@@ -5,20 +5,30 @@ use std::path::{Path, PathBuf};
 
 use png::{ColorType, Compression, Encoder};
 
-use super::file::Draft;
+use super::file::{Draft, Extent};
 use super::film;
-use super::target::numbered;
+use super::numbering::Numbering;
+use super::resume::{KEYWORD, Stamp};
 use crate::scene::Picture;
 
 /// Writes a small file, whole or not at all. It has an alpha channel only if the picture needs one.
 pub(crate) fn write(path: &Path, picture: &Picture) -> io::Result<()> {
-    write_as(path, picture, picture.pixels.iter().any(|pixel| pixel[3] != 255), Compression::Balanced)
+    write_as(path, picture, picture.pixels.iter().any(|pixel| pixel[3] != 255), Compression::Balanced, None)
 }
 
-fn write_as(path: &Path, picture: &Picture, alpha: bool, compression: Compression) -> io::Result<()> {
+fn write_as(
+    path: &Path,
+    picture: &Picture,
+    alpha: bool,
+    compression: Compression,
+    stamp: Option<Stamp>,
+) -> io::Result<()> {
     let mut draft = Draft::create(path)?;
     let mut encoder = encoder(&mut draft, (picture.width, picture.height), alpha);
     encoder.set_compression(compression);
+    if let Some(stamp) = stamp {
+        encoder.add_text_chunk(KEYWORD.into(), stamp.text())?;
+    }
     let mut writer = encoder.write_header()?;
     writer.write_image_data(&channels(&picture.pixels, alpha))?;
     writer.finish()?;
@@ -48,20 +58,26 @@ impl film::Encoder for Still {
         write(&self.0, &picture)
     }
 
-    fn finish(self: Box<Self>) -> io::Result<()> {
-        Ok(())
+    fn finish(self: Box<Self>, _: Extent) -> io::Result<Option<PathBuf>> {
+        Ok(None)
     }
 }
 
 pub(super) struct Sequence {
-    pattern: PathBuf,
+    numbering: Numbering,
     next: i64,
     transparent: bool,
+    stamp: Option<Stamp>,
 }
 
 impl Sequence {
-    pub fn new(film: &film::Film, pattern: &Path) -> Sequence {
-        Sequence { pattern: pattern.to_owned(), next: film.frames.start, transparent: film.transparent }
+    pub fn new(film: &film::Film, numbering: &Numbering) -> Sequence {
+        Sequence {
+            numbering: numbering.clone(),
+            next: film.frames.start,
+            transparent: film.transparent,
+            stamp: film.stamp,
+        }
     }
 }
 
@@ -69,10 +85,16 @@ impl film::Encoder for Sequence {
     fn add(&mut self, picture: Picture) -> io::Result<()> {
         self.next += 1;
         // These files feed other programs, so speed matters more than size.
-        write_as(&numbered(&self.pattern, self.next - 1), &picture, self.transparent, Compression::Fast)
+        write_as(
+            &self.numbering.file(self.next - 1),
+            &picture,
+            self.transparent,
+            Compression::Fast,
+            self.stamp,
+        )
     }
 
-    fn finish(self: Box<Self>) -> io::Result<()> {
-        Ok(())
+    fn finish(self: Box<Self>, _: Extent) -> io::Result<Option<PathBuf>> {
+        Ok(None)
     }
 }

@@ -1,44 +1,68 @@
-//! Finds what an interrupted sequence still lacks.
+//! Finds what a sequence's folder holds already, and which film each frame is of.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::BufReader;
 use std::ops::Range;
 use std::path::Path;
 
-use super::target::numbered;
+use super::numbering::Numbering;
 
-/// The empty chunk that closes every PNG, with its length and checksum.
-const PNG_END: [u8; 12] = *b"\0\0\0\0IEND\xae\x42\x60\x82";
+/// The keyword of the text in a PNG that holds its [`Stamp`].
+pub(super) const KEYWORD: &str = "Anim film";
 
-pub(crate) struct Unfinished {
-    /// The runs of frames that have no whole file, in order.
-    pub gaps: Vec<Range<i64>>,
-    /// The frame that is there and lies next to the first gap, so that a simulation passes it anyway.
-    pub last_good: Option<i64>,
-}
+/// A hash of all that decides a film's pictures. Each frame of a sequence carries it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Stamp(pub u128);
 
-impl Unfinished {
-    /// `frames` is not empty.
-    pub fn survey(sequence: &Path, frames: Range<i64>) -> Unfinished {
-        let mut gaps: Vec<Range<i64>> = Vec::new();
-        for frame in frames.clone().filter(|&frame| !is_whole(&numbered(sequence, frame))) {
-            match gaps.last_mut() {
-                Some(gap) if gap.end == frame => gap.end += 1,
-                _ => gaps.push(frame..frame + 1),
-            }
-        }
-        let beside = gaps.first().map_or([frames.end - 1; 2], |gap| [gap.start - 1, gap.end]);
-        Unfinished { last_good: beside.into_iter().find(|frame| frames.contains(frame)), gaps }
+impl Stamp {
+    pub(super) fn text(self) -> String {
+        format!("{:032x}", self.0)
     }
 }
 
-/// We never leave half a file, but a power cut or a broken copy can.
-fn is_whole(path: &Path) -> bool {
-    let ending = || -> io::Result<_> {
-        let (mut file, mut ending) = (File::open(path)?, [0; PNG_END.len()]);
-        file.seek(SeekFrom::End(-(PNG_END.len() as i64)))?;
-        file.read_exact(&mut ending).map(|()| ending)
-    };
+/// The frames in a folder, each list in order.
+pub(crate) struct Survey {
+    /// Those of the film that was asked about.
+    pub own: Vec<i64>,
+    /// Those of another, with its stamp if they have one.
+    pub foreign: Vec<(i64, Option<Stamp>)>,
+}
+
+impl Survey {
+    /// Looks at the frames that are `wanted`. A file that does not begin as a PNG is no frame.
+    pub fn of(sequence: &Numbering, film: Stamp, wanted: impl Fn(i64) -> bool) -> Survey {
+        let mut survey = Survey { own: Vec::new(), foreign: Vec::new() };
+        for frame in sequence.frames_present().into_iter().filter(|frame| wanted(*frame)) {
+            let Some(reader) = open(&sequence.file(frame)) else { continue };
+            let text = reader.info().uncompressed_latin1_text.iter().find(|text| text.keyword == KEYWORD);
+            match text.and_then(|text| u128::from_str_radix(&text.text, 16).ok()).map(Stamp) {
+                Some(stamp) if stamp == film => survey.own.push(frame),
+                other => survey.foreign.push((frame, other)),
+            }
+        }
+        survey
+    }
+
+    /// The runs of `frames` that have no whole file of this film, in order.
+    pub fn gaps(&self, sequence: &Numbering, frames: Range<i64>) -> Vec<Range<i64>> {
+        let (mut gaps, mut next) = (Vec::new(), frames.start);
+        let kept =
+            self.own.iter().filter(|frame| frames.contains(frame) && is_whole(&sequence.file(**frame)));
+        for &frame in kept.chain([&frames.end]) {
+            gaps.extend((next < frame).then_some(next..frame));
+            next = frame + 1;
+        }
+        gaps
+    }
+}
+
+fn open(path: &Path) -> Option<png::Reader<BufReader<File>>> {
     // Opening a named pipe would wait for ever.
-    path.is_file() && ending().is_ok_and(|ending| ending == PNG_END)
+    let file = path.is_file().then(|| File::open(path).ok())??;
+    png::Decoder::new(BufReader::new(file)).read_info().ok()
+}
+
+/// We never leave half a file, but a power cut or a broken copy can. This checks every checksum.
+fn is_whole(path: &Path) -> bool {
+    open(path).is_some_and(|mut reader| reader.finish().is_ok())
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::formats::image_sequence::Pattern;
+use super::numbering::Numbering;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Format {
@@ -42,8 +42,8 @@ impl Format {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Target {
     File(Format, PathBuf),
-    /// A PNG for each frame; see [`numbered`].
-    Sequence(PathBuf),
+    /// A PNG for each frame.
+    Sequence(Numbering),
     /// Y4M.
     StandardOutput,
 }
@@ -56,8 +56,8 @@ impl Target {
         }
         let ending = path.extension()?;
         let format = Format::ALL.into_iter().find(|format| ending.eq_ignore_ascii_case(format.ending()))?;
-        Some(match pattern(path) {
-            Some(_) if format == Format::Png => Target::Sequence(path.to_owned()),
+        Some(match Numbering::of(path) {
+            Some(numbering) if format == Format::Png => Target::Sequence(numbering),
             _ => Target::File(format, path.to_owned()),
         })
     }
@@ -67,34 +67,6 @@ impl Target {
             Target::File(format, _) => *format,
             Target::Sequence(_) => Format::Png,
             Target::StandardOutput => Format::Y4m,
-        }
-    }
-}
-
-fn pattern(path: &Path) -> Option<Pattern<'_>> {
-    Pattern::parse(path.file_name()?.to_str()?)
-}
-
-/// The file of a sequence that holds `frame`.
-pub(crate) fn numbered(sequence: &Path, frame: i64) -> PathBuf {
-    pattern(sequence)
-        .map_or_else(|| sequence.to_owned(), |pattern| sequence.with_file_name(pattern.name(frame)))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_png_whose_own_name_has_a_number_is_a_sequence() {
-        let seventh = |name: &str| match Target::named(Path::new(name)).unwrap() {
-            Target::Sequence(path) => Some(numbered(&path, 7)),
-            _ => None,
-        };
-        assert_eq!(seventh("dir/%04d.png"), Some("dir/0007.png".into()));
-        assert_eq!(seventh("100%_wide-%d.PNG"), Some("100%_wide-7.PNG".into()));
-        for single in ["%04d/a.png", "50% red.png", "%04d.gif"] {
-            assert_eq!(seventh(single), None, "{single}");
         }
     }
 }

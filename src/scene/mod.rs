@@ -6,6 +6,7 @@ mod draw_list;
 pub(crate) mod lattice;
 mod mesh;
 pub(crate) mod nodes;
+mod origins;
 mod picture;
 mod recent;
 pub(crate) mod shapes;
@@ -17,6 +18,7 @@ pub(crate) use draw_list::{
     DrawList, Instance, Label, Material, Outline, Paint, Scene, Sprite, Stroke, color_between, premultiplied,
 };
 pub(crate) use mesh::{Bounds, Mesh};
+pub(crate) use origins::Origins;
 pub use picture::Picture;
 pub(crate) use recent::Recent;
 pub(crate) use view::{Camera, Lamp, Lighting, Projection, Sun};

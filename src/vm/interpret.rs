@@ -17,10 +17,10 @@ use crate::value::{Layout, List, Ref, Type, Value, View, show_number};
 /// A call in progress.
 #[derive(Clone, Copy)]
 pub(super) struct Activation {
-    function: FunctionId,
+    pub function: FunctionId,
     /// Of the instruction after the one being run.
-    next: usize,
-    base: Layout,
+    pub next: usize,
+    pub base: Layout,
     /// Where its result goes, if that is one number: an index into all the registers.
     number_to: usize,
 }
@@ -219,7 +219,12 @@ impl Machine {
                             now.next = target as usize;
                         }
                     }
-                    _ => self.slow(program, slow, now.base)?,
+                    _ => {
+                        self.slow(program, slow, now.base)?;
+                        if self.tracer.is_some() {
+                            self.trace(now);
+                        }
+                    }
                 },
                 Instr::Charge { site, .. } => {
                     let blamed = |fault| {

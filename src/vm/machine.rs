@@ -7,6 +7,7 @@ use super::actors::{Me, Spawn};
 use super::columns::Registers;
 use super::interpret::Activation;
 use super::moments::Moments;
+use super::origins::Tracer;
 use super::placement::{Running, Within};
 use super::rigging::Rigging;
 use super::{Actor, Control, Fault, Outcome, Program};
@@ -70,6 +71,8 @@ pub(crate) struct Machine {
 
     pub canvas: Canvas,
     pub rigging: Rigging,
+    /// Notes where what is drawn comes from, if an export has asked.
+    pub tracer: Option<Box<Tracer>>,
     /// A built-in's arguments, and its or a function's result.
     pub args: Value,
     pub out: Value,
@@ -111,6 +114,7 @@ impl Machine {
 
             canvas: Canvas::default(),
             rigging: Rigging::default(),
+            tracer: None,
             args: Value::default(),
             out: Value::default(),
             expectations: 0,

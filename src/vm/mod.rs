@@ -18,6 +18,7 @@ mod interpret;
 mod machine;
 mod moments;
 pub(crate) mod native;
+mod origins;
 mod placement;
 mod program;
 pub(crate) mod rigging;

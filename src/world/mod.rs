@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex};
 pub use api::Value;
 pub(crate) use default_view::fit_apart;
 
-use crate::export::glb::Recording;
+use crate::export::glb::Snapshot;
 use crate::ir::UnaryOp;
 use crate::limits;
 use crate::render::{self, DefaultView, Renderer};
@@ -75,6 +75,10 @@ impl World {
         &self.script
     }
 
+    pub fn control(&self) -> Arc<Control> {
+        self.machine.control.clone()
+    }
+
     fn begin(&mut self, frame: f64) -> Outcome<()> {
         // A frame with no loop or call in it would never look.
         self.machine.control.check()?;
@@ -125,14 +129,17 @@ impl World {
         Ok(view.camera_for(scene))
     }
 
-    /// Adds a frame to a recording of the scene.
-    pub fn record(&mut self, frame: f64, recording: &mut Recording) -> Outcome<()> {
+    /// The scene of a frame, with what an export needs to follow each thing in it. Between frames it prints nothing.
+    pub fn snapshot(&mut self, frame: f64) -> Outcome<Snapshot> {
         self.begin(frame)?;
-        self.machine.rigging.figures = Some(Vec::new());
-        let outcome = self.machine.draw();
-        let (canvas, figures) =
-            (&self.machine.canvas, self.machine.rigging.figures.take().unwrap_or_default());
-        outcome.and_then(|()| recording.add(&canvas.scene, &canvas.nodes, &figures).map_err(Fault::new))
+        let (printed, machine) = (self.machine.printed.len(), &mut self.machine);
+        (machine.rigging.figures, machine.tracer) = (Some(Vec::new()), Some(Box::default()));
+        let outcome = machine.draw();
+        let (figures, tracer) = (machine.rigging.figures.take(), machine.tracer.take().unwrap_or_default());
+        if frame.fract() != 0.0 {
+            machine.printed.truncate(printed);
+        }
+        outcome.map(|()| Snapshot::of(&machine.canvas, &tracer.origins, &figures.unwrap_or_default()))
     }
 
     /// From now on it asks `source` on each frame that has no camera, instead of going through the film.

@@ -95,12 +95,11 @@ fn a_written_glb_plays_as_the_script_did() {
 
 #[test]
 fn what_gltf_cannot_hold_is_named() {
-    let folder = Folder::with(
-        "color(hsl(time, 1, 0.5)); cube()\nscale(1, 2, 1); rotate_z(1); sphere()\nlight((0, 5, 0))",
-    );
+    let folder =
+        Folder::with(&format!("{ARM}ambient(0.5); sprite(1)\nscale(1, 2, 1); rotate_z(1); figure(arm)"));
     folder
         .anim("render a.anim -o a.glb --frames 0..3")
-        .exits(0, "leaves out colours and materials that change; lights; shear");
+        .exits(0, "leaves out ambient light; sprites; the shear of a figure");
 }
 
 #[test]

@@ -115,20 +115,84 @@ fn motion_blur_smears_over_half_a_frame_in_linear_light() {
     assert!(picture.at(7, 24)[0].abs_diff(188) <= 1, "{:?}", picture.at(7, 24));
 }
 
+/// [`SLIDE`] with a pose, and an error on frame 45.
+fn failing_late() -> Folder {
+    let more =
+        "skeleton s { joint a }\np = moved(s, ([time][floor(frame / 45)], 0, 0))\ntranslate(p.a.position)";
+    Folder::with(&format!("{}{more}\ncube(0)", SLIDE.replace("frames: 45", "frames: 60")))
+}
+
 #[test]
-fn a_failed_export_leaves_the_old_file_and_nothing_else() {
-    for name in ["old.gif", "old.apng", "old.y4m", "old.mp4"] {
-        let folder = Folder::with("scene(size: (32, 32))\ncube([1, 2][floor(frame / 10)])");
-        let fails_at_twenty = folder.anim(&format!("render a.anim -o {name} --frames 0..20"));
-        if !cfg!(feature = "h264") && fails_at_twenty.err.contains("needs ffmpeg") {
+fn the_frames_before_a_failure_are_kept_under_a_new_name() {
+    let video = if cfg!(feature = "h264") { "mp4" } else { "y4m" };
+    for ending in ["gif", "apng", "y4m", video, "glb", "bvh --pose p"] {
+        let (folder, words) = (failing_late(), format!("render a.anim --set rate=25 -o out/old.{ending}"));
+        let name = |stem: &str| format!("out/{stem}.{}", ending.split(' ').next().unwrap());
+        let run = |more: &str| {
+            Ended::from(folder.command(&format!("{words} {more}")).env("PATH", folder.path("none")))
+        };
+        folder.write(&name("old"), "old");
+        run("--frames 45..50").exits(1, "frame 45");
+        assert_eq!(folder.list("out").len(), 1);
+
+        folder.write(&name("old.partial"), "the user's");
+        let ended = run("").exits(1, "frame 45").exits(1, &format!("kept in `{}`", name("old.partial-2")));
+        assert_eq!(ended.err.matches("error").count(), 1);
+        assert_eq!(
+            (folder.read(&name("old")), folder.read(&name("old.partial"))),
+            ("old".into(), "the user's".into())
+        );
+        assert_eq!(folder.list("out").len(), 3);
+
+        run("--frames 0..45").succeeds();
+        match ending {
+            // These two have room for all the frames, and motion after the last.
+            "mp4" => assert_eq!(
+                folder.read(&name("old.partial-2")).len(),
+                folder.read(&name("old")).len() + 8 * 15
+            ),
+            "glb" => {
+                let duration = folder.anim("eval out/old.partial-2.glb clip(model).duration").succeeds().out;
+                assert!((duration.trim().parse::<f64>().unwrap() - 1.8).abs() < 1e-4);
+            }
+            _ => assert!(folder.read(&name("old.partial-2")) == folder.read(&name("old")), "{ending}"),
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn the_frames_before_a_failure_play() {
+    let folder = failing_late();
+    for (ending, path) in
+        [("gif", None), ("apng", None), ("mp4", None), ("webm", None), ("mp4", Some("none"))]
+    {
+        if path.is_some() && !cfg!(feature = "h264") {
             continue;
         }
-        fails_at_twenty.succeeds();
-        let old = folder.read(name);
-        folder.anim(&format!("render a.anim -o {name}")).exits(1, "frame 20");
-        assert!(folder.read(name) == old);
-        assert_eq!(folder.list(""), ["a.anim", name]);
+        let (mut command, kept) = (
+            folder.command(&format!("render a.anim --set rate=25 -o a.{ending}")),
+            format!("a.partial.{ending}"),
+        );
+        Ended::from(command.envs(path.map(|path| ("PATH", folder.path(path))))).exits(1, &kept);
+        confirm(&folder, &kept, 45, 1.8);
+        std::fs::remove_file(folder.path(&kept)).unwrap();
     }
+}
+
+#[test]
+fn a_percent_sign_is_a_number_only_where_it_reads_as_one() {
+    let folder = Folder::with(SLIDE);
+    for name in ["100%done.png", "50%.png", "my%20dog.png", "5%discount.png", "%d/a.png", "%04d/9%.png"] {
+        folder.anim(&format!("render a.anim -o still/{name}")).succeeds();
+        assert_eq!(folder.png(&format!("still/{name}")).size, (96, 48));
+    }
+    assert_eq!(folder.list("still").len(), 6);
+    folder.anim("sheet a.anim -o 100%done.png").succeeds();
+    for name in ["%d_100%done.png", "50%-%03d.png", "%02dx.png", "%d-5%.PNG"] {
+        folder.anim(&format!("render a.anim -o 9%d/{name} --frames 7..8")).succeeds();
+    }
+    assert_eq!(folder.list("9%d"), ["07x.png", "50%-007.png", "7-5%.PNG", "7_100%done.png"]);
 }
 
 /// Starts a long export over an old file, sends it these signals, and returns the one that ended it, or its status.
@@ -193,6 +257,42 @@ fn a_full_disk_leaves_the_old_file_and_nothing_else() {
     let folder = Folder::with(&untidy);
     Ended::from(&mut folder.command_after("ulimit -f 1", "fmt a.anim")).exits(1, "cannot write");
     assert_eq!((folder.read("a.anim"), folder.list("").len()), (untidy.into(), 1));
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs ffmpeg"]
+fn a_film_that_ffmpeg_cuts_short_replaces_nothing() {
+    let folder = Folder::with(&format!(
+        "{SLIDE}for i in 0..50 {{ translate(0, 9 * noise(i + frame), 1); color(hsl(i, 1, 0.5)); cube(9) }}"
+    ));
+    for (name, options) in [("a.mp4", ""), ("a.webm", ""), ("a.webm", "--transparent")] {
+        let words = format!("render a.anim -o {name} {options}");
+        folder.anim(&words).succeeds();
+        let old = folder.read(name);
+        // In blocks of 512 bytes. With the signal ignored, ffmpeg sees a failed write, as on a full disk.
+        for blocks in [1, old.len() / 1024, (old.len() - 1) / 512] {
+            let setup = format!("trap '' XFSZ && ulimit -f {blocks}");
+            Ended::from(&mut folder.command_after(&setup, &words)).exits(1, "cannot write");
+            assert!(folder.read(name) == old && folder.list("").len() == 2);
+        }
+        std::fs::remove_file(folder.path(name)).unwrap();
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_encoder_that_ends_well_without_a_film_is_not_believed() {
+    use std::os::unix::fs::PermissionsExt;
+    let folder = Folder::with(SLIDE);
+    folder.write("bin/ffmpeg", "#!/bin/sh\n/bin/cat >/dev/null");
+    std::fs::set_permissions(folder.path("bin/ffmpeg"), PermissionsExt::from_mode(0o755)).unwrap();
+    for name in ["old.mp4", "old.webm"] {
+        folder.write(name, "old");
+        Ended::from(folder.command(&format!("render a.anim -o {name}")).env("PATH", folder.path("bin")))
+            .exits(1, "incomplete");
+        assert_eq!(folder.read(name), b"old");
+    }
 }
 
 #[cfg(unix)]
@@ -341,6 +441,19 @@ fn ffprobe_confirms_the_built_in_mp4_encoder() {
         assert!(!ended.err.contains("OpenH264"), "{ended:?}");
         confirm(&folder, "a.mp4", (45 - first) as usize, f64::from(45 - first) / rate);
     }
+}
+
+#[cfg(feature = "h264")]
+#[test]
+#[ignore = "needs ffmpeg"]
+fn the_built_in_mp4_encoder_gets_through_noise() {
+    let noise = "if frame == -130 or frame == -99 { for y in 0..48 { for x in 0..96 {
+        push; translate(x - 11.5 - frame, y - 23.5, 20); color(rgb(round(random()), round(random()), round(random())))
+        rect(1); pop } } }";
+    let folder = Folder::with(&format!("{SLIDE}{noise}"));
+    let mut command = folder.command("render a.anim -o a.mp4 --frames -131..45");
+    assert_eq!(Ended::from(command.env("PATH", folder.path("nothing"))).succeeds().err, "");
+    confirm(&folder, "a.mp4", 176, 176.0 / 60.0);
 }
 
 #[test]

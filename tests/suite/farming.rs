@@ -94,18 +94,99 @@ fn resuming_draws_what_is_missing_or_cut_short_and_one_frame_more() {
     assert_eq!(resume(), [2, 3, 4, 7]);
     std::fs::remove_file(folder.path("f/0.png")).unwrap();
     assert_eq!(resume(), [1, 0]);
+    let mut holed = whole[5].1.clone();
+    holed[whole[5].1.len() - 40..][..16].fill(0);
+    folder.write("f/5.png", holed);
+    assert_eq!(resume(), [4, 5]);
     assert!(files(&folder, "f") == whole);
 }
 
+/// Reads a file of every kind, none of which shows after frame 0.
+fn reading_files() -> Folder {
+    let folder = Folder::with_samples();
+    folder.write("a.anim", PLAIN);
+    folder.anim("render a.anim -o skin/%d.png --frames 0..3").succeeds();
+    folder.write("lib.anim", "width = 1");
+    let first = "texture(load(\"skin/%d.png\")); cube(width); mesh(load(\"tiles.obj\"))";
+    folder.write("a.anim", format!("use \"lib.anim\"\nparam unused = 0\n{PLAIN}if frame == 0 {{ {first} }}"));
+    folder
+}
+
 #[test]
-fn resuming_another_film_is_refused() {
-    let folder = Folder::with(PLAIN);
-    folder.anim("render a.anim -o f/%d.png --frames 0..3").succeeds();
+fn resuming_another_film_is_refused_though_the_change_shows_on_no_frame_nearby() {
+    let folder = reading_files();
+    let words = "render a.anim -o f/%d.png --input keys.input";
+    folder.anim(&format!("{words} --frames 0..3")).succeeds();
     let old = files(&folder, "f");
-    for change in ["--set tint=blue", "--size 8x8", "--transparent"] {
-        folder.anim(&format!("render a.anim -o f/%d.png --resume {change}")).exits(1, "cannot resume");
+    let is_refused = |options: &str| {
+        for piece in ["", "--part 2/2", "--frames 5..6"] {
+            folder.anim(&format!("{words} --resume {piece} {options}")).exits(1, "cannot resume");
+        }
+    };
+    ["--set unused=1", "--size 8x8", "--samples 1", "--motion-blur 2", "--transparent"]
+        .into_iter()
+        .for_each(is_refused);
+    for name in ["a.anim", "lib.anim", "skin/2.png", "tiles.obj", "tiles.mtl"] {
+        let before = folder.read(name);
+        folder.write(name, [&before[..], b"\n"].concat());
+        is_refused("");
+        folder.write(name, before);
     }
+    std::fs::rename(folder.path("skin/2.png"), folder.path("skin/3.png")).unwrap();
+    is_refused("");
+    std::fs::rename(folder.path("skin/3.png"), folder.path("skin/2.png")).unwrap();
+    folder.anim("render a.anim -o f/%d.png --resume").exits(1, "cannot resume");
     assert!(files(&folder, "f") == old);
+
+    // Where the script is, and how it is named, is no part of the film.
+    let mut elsewhere = folder.command("render -o ../f/%d.png --input ../keys.input --resume --threads 1");
+    assert_eq!(
+        drawn(Ended::from(elsewhere.arg(folder.path("a.anim")).current_dir(folder.path("skin")))),
+        [2, 3, 4, 5, 6, 7]
+    );
+    assert_eq!(drawn(folder.anim("render f/../a.anim -o f/%d.png --input keys.input --resume")), [7]);
+}
+
+#[test]
+fn frames_that_do_not_say_what_made_them_are_not_kept() {
+    let folder = Folder::with(PLAIN);
+    folder.anim("render a.anim -o f/0.png").succeeds();
+    folder.anim("render a.anim -o f/%d.png --resume").exits(1, "cannot resume");
+}
+
+#[test]
+fn an_interrupted_run_over_an_older_film_resumes_to_the_new_one() {
+    let folder = Folder::with(PLAIN);
+    folder.anim("render a.anim -o new/%d.png --set tint=blue").succeeds();
+    folder.anim("render a.anim -o f/%d.png").succeeds();
+    let words = "render a.anim -o f/%d.png --set tint=blue";
+    folder.anim(&format!("{words} --frames 0..2")).succeeds();
+    folder.anim(&format!("{words} --resume --frames 0..5")).exits(1, "`f/5.png`");
+    assert_eq!(drawn(folder.anim(&format!("{words} --resume --part 2/2"))), [4, 5, 6, 7]);
+    assert_eq!(drawn(folder.anim(&format!("{words} --resume --part 1/2"))), [1, 2, 3]);
+    assert!(files(&folder, "f") == files(&folder, "new"));
+}
+
+#[test]
+fn workers_that_start_together_with_different_films_do_not_both_succeed() {
+    let folder = Folder::with(SIMULATED);
+    let start = |options: &str| {
+        folder
+            .command(&format!("render a.anim -o f/%d.png --resume {options}"))
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap()
+    };
+    let workers = [start("--part 1/2"), start("--part 2/2 --samples 1")];
+    assert!(workers.map(|mut worker| worker.wait().unwrap().code()).contains(&Some(1)));
+}
+
+#[test]
+fn the_ending_of_a_film_that_was_longer_is_pointed_out() {
+    let folder = Folder::with(PLAIN);
+    folder.anim("render a.anim -o f/%d.png").succeeds();
+    folder.write("a.anim", PLAIN.replace("frames: 8", "frames: 6"));
+    folder.anim("render a.anim -o f/%d.png").exits(0, "2 frames of another film, from `f/6.png` on");
 }
 
 #[test]

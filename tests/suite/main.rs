@@ -12,6 +12,7 @@ mod encodings;
 mod export;
 mod farming;
 mod folder;
+mod glb;
 mod limits;
 mod manual;
 mod marker_files;

@@ -1,16 +1,18 @@
 //! `anim render` to a file of motion and not of pictures: the scene as `.glb`, or a pose as `.bvh`.
 
+use std::io::Write;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use super::opened::Opened;
+use super::render::with_frames_kept;
 use crate::app::args::{RenderOptions, When};
 use crate::app::failure::Failure;
 use crate::app::terminal;
 use crate::app::terminal::{Progress, counted};
 use crate::diagnostic::Diagnostic;
-use crate::export::file::write_whole;
+use crate::export::file::{Draft, Extent};
 use crate::export::glb::Recording;
 use crate::formats::bvh;
 use crate::rig::Pose;
@@ -53,38 +55,62 @@ pub(super) fn write(script: &mut Opened, output: &Path, when: When) -> Result<()
         when.frame.map_or_else(|| script.frames(when.span), |frame| Ok(frame as i64..frame as i64 + 1))?;
     script.protect_inputs([output.to_owned()])?;
     let count = frames.end.abs_diff(frames.start);
+    let unwritable = |error| Failure::writing(format!("`{}`", output.display()), &error);
+    let mut draft = Draft::create(output).map_err(unwritable)?;
     let progress = Progress::new("baking", count);
-    let bytes = if ends_in(output, "bvh") {
+    let (bytes, failure) = if ends_in(output, "bvh") {
         motion(script, frames, &progress)?
     } else {
         scene(script, frames, &progress)?
     };
     drop(progress);
-    write_whole(output, &bytes)
-        .map_err(|error| Failure::writing(format!("`{}`", output.display()), &error))?;
+    let save = |extent| draft.write_all(&bytes).and_then(|()| draft.finish_as(extent));
+    match failure {
+        // Whoever interrupts an export wants none of it.
+        Some(failure) if script.0.control().check().is_err() => return Err(failure),
+        Some(failure) => return Err(with_frames_kept(failure, save(Extent::Partial))),
+        None => save(Extent::Whole).map_err(unwritable)?,
+    };
     terminal::wrote(output, &counted(count, "frame"));
     Ok(())
 }
+
+/// A file of at least one frame, and the failure that cut it short, if one did.
+type Baked = (Vec<u8>, Option<Failure>);
 
 fn warn(script: &Opened, message: String) {
     terminal::report(&Diagnostic::warning(message), &script.script().parts().sources);
 }
 
-fn scene(script: &mut Opened, frames: Range<i64>, progress: &Progress) -> Result<Vec<u8>, Failure> {
-    let mut recording = Recording::default();
-    for frame in frames {
-        script.ask(|world| world.record(frame as f64, &mut recording))?;
+fn scene(script: &mut Opened, frames: Range<i64>, progress: &Progress) -> Result<Baked, Failure> {
+    let too_large = || -> Failure {
+        Diagnostic::error("the scene is too large for one .glb file")
+            .hint("write fewer frames, with `--frames`")
+            .into()
+    };
+    let (mut recording, start) = (Recording::default(), frames.start as f64);
+    let mut failure = frames.into_iter().find_map(|_| {
+        if recording.is_full() {
+            return Some(too_large());
+        }
         progress.advance();
+        script.ask(|world| recording.add(|time| world.snapshot(start + time))).err()
+    });
+    if let Some(failure) = failure.take_if(|_| recording.frames() == 0) {
+        return Err(failure);
+    }
+    if failure.is_none() {
+        recording.close(|time| script.0.snapshot(start + time).ok());
     }
     let (fps, (width, height)) = (script.settings().fps, script.settings().size);
-    let (bytes, lost) = recording.finish(fps, width as f64 / height as f64).map_err(Diagnostic::error)?;
+    let (bytes, lost) = recording.finish(fps, width as f64 / height as f64);
     if !lost.is_empty() {
         warn(script, format!("the .glb file leaves out {}", lost.join("; ")));
     }
-    Ok(bytes)
+    Ok((bytes.ok_or_else(too_large)?, failure))
 }
 
-fn motion(script: &mut Opened, frames: Range<i64>, progress: &Progress) -> Result<Vec<u8>, Failure> {
+fn motion(script: &mut Opened, frames: Range<i64>, progress: &Progress) -> Result<Baked, Failure> {
     let query = &script.script().parts().queries[0];
     if query.ty != <Arc<Pose>>::ty() {
         let error = Diagnostic::error(format!(
@@ -95,7 +121,7 @@ fn motion(script: &mut Opened, frames: Range<i64>, progress: &Progress) -> Resul
         return Err(error.hint("give what you would give to `figure`").into());
     }
     let mut poses: Vec<Arc<Pose>> = Vec::new();
-    for frame in frames {
+    let mut add = |frame: i64| -> Result<(), Failure> {
         let pose = <Arc<Pose>>::take(&mut script.values(frame as f64)?[0].value.view());
         if poses.first().is_some_and(|first| first.mismatch(&*pose).is_some()) {
             return Err(Diagnostic::error(format!("the pose is of another skeleton on frame {frame}"))
@@ -114,9 +140,14 @@ fn motion(script: &mut Opened, frames: Range<i64>, progress: &Progress) -> Resul
         }
         poses.push(pose);
         progress.advance();
+        Ok(())
+    };
+    let mut failure = frames.into_iter().find_map(|frame| add(frame).err());
+    if let Some(failure) = failure.take_if(|_| poses.is_empty()) {
+        return Err(failure);
     }
     if poses.iter().any(|pose| pose.weights() != poses[0].weights()) {
         warn(script, "the .bvh file leaves out blend shapes".to_owned());
     }
-    Ok(bvh::write(&poses, 1.0 / script.settings().fps).into_bytes())
+    Ok((bvh::write(&poses, 1.0 / script.settings().fps).into_bytes(), failure))
 }

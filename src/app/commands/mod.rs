@@ -11,6 +11,7 @@ mod paths;
 mod play;
 pub(super) mod plot;
 pub(super) mod render;
+mod resume;
 mod sheet;
 mod test;
 

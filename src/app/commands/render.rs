@@ -1,17 +1,17 @@
 //! `anim render`
 
-use std::io::IsTerminal;
-use std::path::Path;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
 
 use super::bake;
 use super::opened::Opened;
+use super::resume::{self, Share};
 use crate::app::args::{Render, RenderOptions, When};
 use crate::app::failure::Failure;
 use crate::app::terminal::{self, Progress, counted};
-use crate::diagnostic::{Diagnostic, nearest};
+use crate::diagnostic::nearest;
 use crate::export::film::{self, Film, Stopped};
-use crate::export::{Exposure, Format, Target, Unfinished, numbered, padded};
-use crate::formats::image;
+use crate::export::{Exposure, Format, Target, padded};
 use crate::render::Settings;
 use crate::scene::Picture;
 use crate::value::show_number;
@@ -48,6 +48,7 @@ pub(super) fn write(script: &mut Opened, output: &Path, options: &RenderOptions)
         (None, None, Target::File(Format::Png, _)) => (0..1, 0.0),
         _ => (script.frames(options.when.span)?, 0.0),
     };
+    let all_parts = frames.clone();
     let frames = options.part.map_or(frames.clone(), |part| part.of(frames));
     if frames.is_empty() {
         terminal::note("there are more parts than frames, and this one has none");
@@ -55,7 +56,7 @@ pub(super) fn write(script: &mut Opened, output: &Path, options: &RenderOptions)
     }
     match &target {
         Target::File(_, path) => script.protect_inputs([path.clone()])?,
-        Target::Sequence(path) => script.protect_inputs(frames.clone().map(|frame| numbered(path, frame)))?,
+        Target::Sequence(files) => script.protect_inputs(frames.clone().map(|frame| files.file(frame)))?,
         Target::StandardOutput => {}
     }
 
@@ -66,29 +67,61 @@ pub(super) fn write(script: &mut Opened, output: &Path, options: &RenderOptions)
         look.background[3] = 1.0;
     }
     let transparent = look.background[3] < 1.0;
-    let film = Film { size: (look.width, look.height), fps: script.settings().fps, frames, transparent };
+    let share = match &target {
+        Target::Sequence(sequence) => {
+            let stamp = resume::stamp(script.script(), options);
+            Some(Share { sequence, stamp, frames: frames.clone(), all_parts })
+        }
+        _ => None,
+    };
+    let stamp = share.as_ref().map(|share| share.stamp);
+    let film =
+        Film { size: (look.width, look.height), fps: script.settings().fps, frames, transparent, stamp };
     explain_changes(&film, &target);
 
     // Exactly what was asked for, which `frame + fraction` may not be.
     let moment =
         |frame: i64| if fraction == 0.0 { frame as f64 } else { options.when.frame.unwrap_or_default() };
+    let control = script.0.control();
     let mut draw = |frame: i64| expose(script, moment(frame), &look, options.motion_blur);
-    let runs = match &target {
-        Target::Sequence(sequence) if options.resume => still_to_write(sequence, &film, &mut draw)?,
-        _ => vec![film.clone()],
+    let resumed =
+        share.as_ref().filter(|_| options.resume).map(|share| share.resume(&mut draw)).transpose()?;
+    let runs = match &resumed {
+        Some(resumed) => resumed.gaps.iter().map(|gap| Film { frames: gap.clone(), ..film }).collect(),
+        None => vec![film.clone()],
     };
     let pictures = runs.iter().map(|run| run.pictures(&target)).sum();
     let progress = Progress::new("rendering", pictures);
-    for run in &runs {
-        let written = film::write(run, &target, |frame| draw(frame).inspect(|_| progress.advance()));
-        written.map_err(|stopped| match stopped {
-            Stopped::Drawing(failure) => failure,
-            Stopped::Writing(error) => Failure::writing(format!("`{}`", output.display()), &error),
-        })?;
-    }
+    let written = runs.iter().try_for_each(|run| {
+        let draw = |frame| draw(frame).inspect(|_| progress.advance());
+        // Whoever interrupts an export wants none of it.
+        film::write(run, &target, draw, |_| control.check().is_ok())
+    });
     drop(progress);
+    written.map_err(|stopped| match stopped {
+        Stopped::Drawing(failure, kept) => with_frames_kept(failure, kept),
+        Stopped::Writing(error) => Failure::writing(format!("`{}`", output.display()), &error),
+    })?;
+    match (&share, &resumed) {
+        (Some(share), Some(resumed)) => share.check_other_workers(resumed)?,
+        (Some(share), None) if options.when.frame.is_none() && options.when.span.frames.is_none() => {
+            share.warn_of_leftovers()
+        }
+        _ => {}
+    }
     summarise(&film, &target, pictures);
     Ok(())
+}
+
+/// Follows the report of a frame's failure with where the frames before it are.
+pub(super) fn with_frames_kept(failure: Failure, kept: io::Result<Option<PathBuf>>) -> Failure {
+    let Some(kept) = kept.transpose() else { return failure };
+    failure.report();
+    match kept {
+        Ok(path) => terminal::note(&format!("the frames before it are kept in `{}`", path.display())),
+        Err(error) => _ = Failure::writing("the frames before it", &error).report(),
+    }
+    Failure::Reported
 }
 
 fn expose(
@@ -108,29 +141,6 @@ fn expose(
         exposure.add(&draw_at(frame + SHUTTER * f64::from(picture) / f64::from(pictures))?);
     }
     Ok(exposure.develop())
-}
-
-/// The stretches of `film` that are missing. One of the old frames is drawn again: a frame always has the same
-/// bits, so any difference means that the old ones belong to another film.
-fn still_to_write(
-    sequence: &Path,
-    film: &Film,
-    draw: impl FnOnce(i64) -> Result<Picture, Failure>,
-) -> Result<Vec<Film>, Failure> {
-    let Unfinished { gaps, last_good } = Unfinished::survey(sequence, film.frames.clone());
-    if let Some(frame) = last_good {
-        let path = numbered(sequence, frame);
-        let refuse =
-            |message| Diagnostic::error(message).hint("to write every frame afresh, leave out `--resume`");
-        if image::load(&path).map_err(refuse)? != draw(frame)? {
-            let message = format!(
-                "cannot resume: `{}` was made by another script, or with other options",
-                path.display()
-            );
-            return Err(refuse(message).into());
-        }
-    }
-    Ok(gaps.into_iter().map(|frames| Film { frames, ..*film }).collect())
 }
 
 /// Only a sequence can be written a piece at a time.
@@ -214,10 +224,10 @@ fn summarise(film: &Film, target: &Target, written: u64) {
         Target::File(_, path) => {
             terminal::wrote(path, &format!("{frames}, {:.2} s", film.length() as f64 / film.fps))
         }
-        Target::Sequence(path) if written < film.length() => {
-            terminal::wrote(path, &format!("{frames}, and kept {}", film.length() - written))
+        Target::Sequence(files) if written < film.length() => {
+            terminal::wrote(files.path(), &format!("{frames}, and kept {}", film.length() - written))
         }
-        Target::Sequence(path) => terminal::wrote(path, &frames),
+        Target::Sequence(files) => terminal::wrote(files.path(), &frames),
         Target::StandardOutput => {}
     }
 }

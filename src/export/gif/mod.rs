@@ -9,11 +9,11 @@ mod palette;
 mod timing;
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gif::{DisposalMethod, Frame, Repeat};
 
-use super::file::Draft;
+use super::file::{Draft, Extent};
 use super::film::{Encoder, Film};
 use super::region::Region;
 use crate::scene::Picture;
@@ -156,8 +156,8 @@ impl Encoder for Gif {
         Ok(())
     }
 
-    fn finish(self: Box<Self>) -> io::Result<()> {
-        self.encoder.into_inner().map_err(io_error)?.finish()
+    fn finish(self: Box<Self>, extent: Extent) -> io::Result<Option<PathBuf>> {
+        self.encoder.into_inner().map_err(io_error)?.finish_as(extent)
     }
 }
 
@@ -185,9 +185,15 @@ mod tests {
     fn viewed(background: [u8; 4]) -> Vec<Vec<[u8; 4]>> {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("a.gif");
-        let film = Film { size: (SIZE, SIZE), fps: 25.0, frames: 0..10, transparent: background[3] == 0 };
+        let film = Film {
+            size: (SIZE, SIZE),
+            fps: 25.0,
+            frames: 0..10,
+            transparent: background[3] == 0,
+            stamp: None,
+        };
         let draw = |frame| Ok::<_, ()>(scene(frame as usize, background));
-        film::write(&film, &Target::named(&path).unwrap(), draw).unwrap();
+        film::write(&film, &Target::named(&path).unwrap(), draw, |_| true).unwrap();
 
         let mut options = gif::DecodeOptions::new();
         options.set_color_output(gif::ColorOutput::RGBA);

@@ -1,59 +1,71 @@
 //! A glTF document being built: its lists, its one buffer, and the GLB container round them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
 /// What a buffer view is for.
 #[derive(Clone, Copy)]
 pub(super) enum Usage {
-    Vertices = 34962,
-    Indices = 34963,
-    Other = 0,
+    Vertices,
+    Indices,
+    Times,
+    Other,
 }
 
 #[derive(Default)]
 pub(super) struct Document {
-    lists: BTreeMap<&'static str, Vec<Value>>,
+    /// As text, which takes a tenth of the memory.
+    lists: BTreeMap<&'static str, Vec<String>>,
+    extensions: BTreeSet<&'static str>,
     buffer: Vec<u8>,
 }
 
 impl Document {
-    /// Appends to the top-level list of that name. Returns the index.
-    pub fn add(&mut self, list: &'static str, item: Value) -> usize {
+    /// Appends some JSON to the top-level list of that name, or to the `lights`. Returns the index.
+    pub fn add(&mut self, list: &'static str, item: impl ToString) -> usize {
         let list = self.lists.entry(list).or_default();
-        list.push(item);
+        list.push(item.to_string());
         list.len() - 1
     }
 
-    /// The index of an equal item, which is appended if there is none. For short lists.
-    pub fn add_once(&mut self, list: &'static str, item: Value) -> usize {
-        let known = self.lists.get(list).and_then(|items| items.iter().position(|other| *other == item));
-        known.unwrap_or_else(|| self.add(list, item))
+    pub fn count(&self, list: &str) -> usize {
+        self.lists.get(list).map_or(0, Vec::len)
+    }
+
+    pub fn uses(&mut self, extension: &'static str) {
+        self.extensions.insert(extension);
     }
 
     pub fn view(&mut self, bytes: &[u8], usage: Usage) -> usize {
         let mut view = json!({"buffer": 0, "byteOffset": self.buffer.len(), "byteLength": bytes.len()});
-        if usage as u32 != 0 {
-            view["target"] = json!(usage as u32);
+        match usage {
+            Usage::Vertices => view["target"] = json!(34962),
+            Usage::Indices => view["target"] = json!(34963),
+            Usage::Times | Usage::Other => {}
         }
         self.buffer.extend(bytes);
         self.buffer.resize(self.buffer.len().next_multiple_of(4), 0);
         self.add("bufferViews", view)
     }
 
-    /// An accessor of at least one element, with the bounds that positions and times must have.
     pub fn floats<const N: usize>(
         &mut self,
         elements: impl IntoIterator<Item = [f32; N]>,
         usage: Usage,
     ) -> usize {
-        let elements: Vec<[f32; N]> = elements.into_iter().collect();
-        let bytes: Vec<u8> = elements.as_flattened().iter().flat_map(|number| number.to_le_bytes()).collect();
-        let mut accessor = self.accessor(&bytes, 5126, N, elements.len(), usage);
-        if N == 1 || N == 3 {
+        self.numbers(elements.into_iter().collect::<Vec<_>>().as_flattened(), N, usage)
+    }
+
+    /// An accessor of at least one element of `width` numbers, with the bounds that positions and times must have.
+    pub fn numbers(&mut self, numbers: &[f32], width: usize, usage: Usage) -> usize {
+        let bytes: Vec<u8> = numbers.iter().flat_map(|number| number.to_le_bytes()).collect();
+        let mut accessor = self.accessor(&bytes, 5126, width, numbers.len() / width, usage);
+        if matches!((usage, width), (Usage::Times, _) | (Usage::Vertices, 3)) {
             let bound = |pick: fn(f32, f32) -> f32| -> Value {
-                (0..N).filter_map(|part| elements.iter().map(|element| element[part]).reduce(pick)).collect()
+                (0..width)
+                    .filter_map(|part| numbers[part..].iter().step_by(width).copied().reduce(pick))
+                    .collect()
             };
             (accessor["min"], accessor["max"]) = (bound(f32::min), bound(f32::max));
         }
@@ -86,9 +98,18 @@ impl Document {
         if !self.buffer.is_empty() {
             self.add("buffers", json!({"byteLength": self.buffer.len()}));
         }
-        let mut root: Value = self.lists.into_iter().collect();
-        (root["asset"], root["scene"]) = (json!({"version": "2.0", "generator": "Anim"}), json!(0));
-        let mut text = root.to_string().into_bytes();
+        std::mem::take(&mut self.extensions)
+            .into_iter()
+            .for_each(|name| _ = self.add("extensionsUsed", json!(name)));
+        let mut text = r#"{"asset":{"version":"2.0","generator":"Anim"},"scene":0"#.to_owned();
+        for (name, items) in self.lists {
+            let list = format!(r#""{name}":[{}]"#, items.join(","));
+            text += &match name {
+                "lights" => format!(r#","extensions":{{"KHR_lights_punctual":{{{list}}}}}"#),
+                _ => format!(",{list}"),
+            };
+        }
+        let mut text = (text + "}").into_bytes();
         text.resize(text.len().next_multiple_of(4), b' ');
 
         let mut glb = b"glTF\x02\0\0\0size".to_vec();

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use glam::Vec3;
 use serde_json::{Value, json};
 
-use super::Look;
 use super::document::{Document, Usage};
+use super::forms::Look;
 use crate::export::png;
-use crate::rig::{Influence, Morph, Skin, Skinning};
+use crate::rig::{Influence, Skin, Skinning};
 use crate::scene::Picture;
 
 /// Everything is known by its address, which stays its own while the recording holds it.
@@ -22,8 +22,8 @@ pub(super) struct Looks {
 }
 
 impl Looks {
-    /// `morphs` are those of the figure that it is a part of, if any.
-    pub fn mesh(&mut self, document: &mut Document, look: &Look, morphs: &[Morph]) -> usize {
+    /// `names` are those of its morph targets, if they have any.
+    pub fn mesh(&mut self, document: &mut Document, look: &Look, names: &[&str]) -> usize {
         let part = &look.part;
         let mut key = vec![Arc::as_ptr(&part.mesh).addr(), look.skinning as usize];
         key.extend(part.skin.iter().map(|skin| Arc::as_ptr(skin).addr()));
@@ -32,9 +32,7 @@ impl Looks {
         let material = self.material(document, look);
         primitive["material"] = json!(self.once(document, "materials", material));
         let mut mesh = json!({"primitives": [primitive]});
-        if !part.targets.is_empty() {
-            let names: Vec<&str> =
-                part.targets.iter().map(|target| morphs[target.morph].name.as_str()).collect();
+        if !names.is_empty() {
             mesh["extras"] = json!({"targetNames": names});
         }
         self.once(document, "meshes", mesh)
@@ -45,8 +43,8 @@ impl Looks {
     }
 
     fn material(&mut self, document: &mut Document, look: &Look) -> Value {
-        let (mesh, material) = (&look.part.mesh, &look.material);
-        let color = look.color.map(|part| part.clamp(0.0, 1.0));
+        let (mesh, material) = (&look.part.mesh, &look.finish.material);
+        let color = look.finish.color.map(|part| part.clamp(0.0, 1.0));
         // The inverse of how a roughness is read: the exponent is 2 / roughness⁴.
         let roughness =
             if material.specular > 0.0 { (2.0 / material.shine.max(2.0)).sqrt().sqrt() } else { 1.0 };
@@ -75,7 +73,7 @@ impl Looks {
             json["alphaMode"] = json!("BLEND");
         }
         if material.unlit {
-            document.add_once("extensionsUsed", json!("KHR_materials_unlit"));
+            document.uses("KHR_materials_unlit");
             json["extensions"] = json!({"KHR_materials_unlit": {}});
         }
         json

@@ -1,169 +1,169 @@
-//! Turns a recording into glTF nodes, skins and one animation.
+//! Turns a recording into glTF nodes and skins.
+
+use std::collections::BTreeSet;
 
 use glam::{DAffine3, DMat4};
 use serde_json::{Value, json};
 
+use super::animation::Animation;
 use super::document::{Document, Usage};
+use super::forms::{Forms, Look};
 use super::looks::Looks;
-use super::{Content, Item, Placement};
+use super::recording::{Item, Recording};
+use super::snapshot::{Content, NUMBERS, ROTATION, SCALE, TRANSLATION};
+use super::track::{Track, is_near};
+use super::variants::{Variant, Variants, Weights};
+use super::viewing;
 use crate::rig::{Bone, Skin};
-use crate::scene::Projection;
 
 struct Writer<'a> {
-    items: &'a [Item],
-    frames: usize,
-    fps: f64,
+    recording: &'a Recording,
     document: Document,
-    samplers: Vec<Value>,
-    channels: Vec<Value>,
-    /// The accessor of the times of every frame.
-    times: Option<usize>,
+    animation: Animation,
+    looks: Looks,
+    variants: Variants,
+    /// The nodes of variants, as JSON, which come after those of the items.
+    extra_nodes: Vec<String>,
 }
 
-/// Each item becomes the node of the same index.
-pub(super) fn glb(items: &[Item], frames: usize, fps: f64, aspect: f64) -> Option<Vec<u8>> {
-    let document = Document::default();
-    let mut writer =
-        Writer { items, frames, fps, document, samplers: Vec::new(), channels: Vec::new(), times: None };
-    let (mut children, mut roots, mut looks) = (vec![Vec::new(); items.len()], Vec::new(), Looks::default());
+/// Each item becomes the node of the same index. `None` if the file is too large.
+pub(super) fn glb(
+    recording: &Recording,
+    fps: f64,
+    aspect: f64,
+    lost: &mut BTreeSet<&'static str>,
+) -> Option<Vec<u8>> {
+    let mut writer = Writer {
+        recording,
+        document: Document::default(),
+        animation: Animation::new(recording.frames() as f64, fps),
+        looks: Looks::default(),
+        variants: Variants::default(),
+        extra_nodes: Vec::new(),
+    };
+    let items = &recording.items;
+    // A skinned mesh goes where its joints take it.
+    let is_skinned = |item: &Item| matches!(&item.content, Content::Shape(look) if look.part.skin.is_some());
+    let (mut children, mut roots) = (vec![Vec::new(); items.len()], Vec::new());
     for (index, item) in items.iter().enumerate() {
         item.parent
-            .filter(|_| item.skin().is_none())
+            .filter(|_| !is_skinned(item))
             .map_or(&mut roots, |parent| &mut children[parent])
             .push(index);
     }
-    for (index, (item, children)) in items.iter().zip(children).enumerate() {
-        let mut node = json!({});
-        if !item.name.is_empty() {
-            node["name"] = json!(item.name);
+    for (index, (item, mut children)) in items.iter().zip(children).enumerate() {
+        let (mut node, numbers) = (json!({}), &item.tracks[NUMBERS]);
+        let out = (&mut writer.document, &mut writer.animation);
+        match &item.content {
+            Content::Node(name) => node["name"] = json!(**name),
+            Content::Figure(_) => node["name"] = json!("figure"),
+            Content::Joint(skeleton, joint) => node["name"] = json!(skeleton.joints()[*joint].name),
+            Content::Camera => {
+                node = json!({"name": "camera", "camera": viewing::camera(out, numbers, aspect as f32, lost)})
+            }
+            Content::Sun => {
+                node = json!({"name": "sun", "extensions": viewing::light(out, "directional", numbers, 1.0)})
+            }
+            Content::Lamp => {
+                node = json!({"name": "light", "extensions": viewing::light(out, "point", numbers, item.squared_reach)})
+            }
+            Content::Shape(_) => {}
+        }
+        if let Some(forms) = &item.forms {
+            children.extend(writer.shape((index, &mut node), forms, numbers));
         }
         if !children.is_empty() {
             node["children"] = json!(children);
         }
-        match &item.content {
-            Content::Shape(look) => {
-                let skeleton = look.figure.and_then(|figure| items[figure].skeleton());
-                node["mesh"] = json!(looks.mesh(
-                    &mut writer.document,
-                    look,
-                    skeleton.map_or(&[], |skeleton| &skeleton.morphs)
-                ));
-                if let Some((skin, figure)) = item.skin().zip(look.figure) {
-                    node["skin"] = json!(writer.skin(skin, figure));
-                }
-                writer.weights(index, &mut node);
-            }
-            &Content::Camera(projection, distance) => {
-                node["camera"] = json!(writer.camera(projection, distance, aspect))
-            }
-            Content::Node | Content::Figure(_) => {}
-        }
-        // A skinned mesh goes where its joints take it.
-        if item.skin().is_none() {
-            writer.transform(index, &mut node);
+        if !is_skinned(item) {
+            writer.transform((index, &mut node), item);
         }
         writer.document.add("nodes", node);
     }
 
-    let Writer { mut document, samplers, channels, .. } = writer;
+    let Writer { mut document, animation, extra_nodes, .. } = writer;
+    extra_nodes.into_iter().for_each(|node| _ = document.add("nodes", node));
     document.add("scenes", if roots.is_empty() { json!({}) } else { json!({"nodes": roots}) });
-    if !channels.is_empty() {
-        document.add("animations", json!({"name": "Animation", "samplers": samplers, "channels": channels}));
-    }
+    animation.finish(&mut document);
     document.into_glb()
 }
 
+/// A node's index, and its JSON.
+type Node<'a> = (usize, &'a mut Value);
+
 impl Writer<'_> {
-    /// For each frame, the item's latest key, or its first before that; and whether it is drawn then.
-    fn timeline(&self, index: usize) -> Vec<(usize, bool)> {
-        let keys = &self.items[index].keys;
-        let latest = |frame: usize| keys.partition_point(|key| key.frames.start <= frame).saturating_sub(1);
-        (0..self.frames).map(|frame| (latest(frame), keys[latest(frame)].frames.contains(&frame))).collect()
-    }
-
-    fn transform(&mut self, index: usize, node: &mut Value) {
-        let (item, timeline) = (&self.items[index], self.timeline(index));
-        let placements: Vec<Placement> = timeline.iter().map(|&(key, _)| item.keys[key].placement).collect();
-        // What is not drawn is scaled to nothing, unless its parent already is.
-        let above = item
-            .parent
-            .filter(|_| timeline.iter().any(|(_, shown)| !shown))
-            .map(|parent| self.timeline(parent));
-        let is_hidden =
-            |frame: usize| !timeline[frame].1 && above.as_ref().is_none_or(|above| above[frame].1);
-        let scale =
-            |frame: usize| if is_hidden(frame) { [0.0; 3] } else { placements[frame].scale.to_array() };
-
-        let mut previous = placements[0].rotation;
-        let rotations = placements.iter().map(|placement| {
-            previous =
-                if placement.rotation.dot(previous) < 0.0 { -placement.rotation } else { placement.rotation };
-            previous.to_array()
-        });
-        let rest = item.rest.unwrap_or(Placement { scale: scale(0).into(), ..placements[0] });
-        let translations = placements.iter().map(|placement| placement.translation.to_array()).collect();
-        let blinks = (0..self.frames).any(is_hidden);
-        self.property((index, node), "translation", translations, [rest.translation.into(), [0.0; 3]], false);
-        self.property(
-            (index, node),
-            "rotation",
-            rotations.collect(),
-            [rest.rotation.into(), [0.0, 0.0, 0.0, 1.0]],
-            false,
-        );
-        self.property(
-            (index, node),
-            "scale",
-            (0..self.frames).map(scale).collect(),
-            [rest.scale.into(), [1.0; 3]],
-            blinks,
-        );
-    }
-
-    fn property<const N: usize>(
-        &mut self,
-        (index, node): (usize, &mut Value),
-        path: &str,
-        values: Vec<[f32; N]>,
-        [rest, default]: [[f32; N]; 2],
-        steps: bool,
-    ) {
-        if rest != default {
-            node[path] = json!(rest.as_slice());
+    fn transform(&mut self, (index, node): Node, item: &Item) {
+        let mut rests = [TRANSLATION, ROTATION, SCALE].map(|channel| item.tracks[channel].first().to_vec());
+        if let Content::Joint(skeleton, joint) = &item.content {
+            let joint = &skeleton.joints()[*joint];
+            rests = [
+                joint.offset.as_vec3().to_array().into(),
+                joint.socket.rest.normalize().as_quat().to_array().into(),
+                joint.scale.as_vec3().to_array().into(),
+            ];
         }
-        // Working a place out from two others leaves noise in the last digit, which is not motion.
-        let size = rest.iter().fold(0.0, |size: f32, part| size.max(part.abs()));
-        if values
-            .iter()
-            .any(|value| value.iter().zip(rest).any(|(part, rest)| (part - rest).abs() > 3e-7 * size + 1e-12))
-        {
-            let output = self.document.floats(values, Usage::Other);
-            self.channel(index, path, output, steps);
+        let defaults: [(&str, &[f32]); 3] =
+            [("translation", &[0.0; 3]), ("rotation", &[0.0, 0.0, 0.0, 1.0]), ("scale", &[1.0; 3])];
+        for (((path, default), rest), track) in defaults.into_iter().zip(rests).zip(&item.tracks) {
+            self.property((index, node), path, track, [&rest, default]);
         }
     }
 
-    fn weights(&mut self, index: usize, node: &mut Value) {
-        let keys = &self.items[index].keys;
-        if keys[0].weights.iter().any(|&weight| weight != 0.0) {
-            node["weights"] = json!(keys[0].weights);
+    fn property(&mut self, (index, node): Node, path: &str, track: &Track, [rest, default]: [&[f32]; 2]) {
+        if !is_near(default, rest) {
+            node[path] = json!(rest);
         }
-        if keys.iter().any(|key| key.weights != keys[0].weights) {
-            let weights = self
-                .timeline(index)
-                .into_iter()
-                .flat_map(|(key, _)| keys[key].weights.iter().map(|&weight| [weight]));
-            let output = self.document.floats(weights, Usage::Other);
-            self.channel(index, "weights", output, false);
-        }
+        let width = if path == "weights" { 1 } else { rest.len() };
+        let sampler = self.animation.sampler(&mut self.document, track, rest, width);
+        self.animation.drive(sampler, index, path);
     }
 
-    fn channel(&mut self, node: usize, path: &str, output: usize, steps: bool) {
-        let times = (0..self.frames).map(|frame| [(frame as f64 / self.fps) as f32]);
-        let input = *self.times.get_or_insert_with(|| self.document.floats(times, Usage::Other));
-        self.channels.push(json!({"sampler": self.samplers.len(), "target": {"node": node, "path": path}}));
-        self.samplers.push(
-            json!({"input": input, "output": output, "interpolation": if steps { "STEP" } else { "LINEAR" }}),
-        );
+    /// Gives the node the shape's mesh; or if it has several, returns the children that hold them.
+    fn shape(&mut self, (index, node): Node, forms: &Forms, numbers: &Track) -> Vec<usize> {
+        let variants = self.variants.of(&forms.all, numbers, self.recording.frames() as f64);
+        let is_shared =
+            variants.iter().any(|variant| matches!(variant.weights, Weights::BlendShapes | Weights::Shear));
+        let shared =
+            is_shared.then(|| self.animation.sampler(&mut self.document, numbers, numbers.first(), 1));
+        let shared = (numbers.first(), shared.flatten());
+        if let [variant] = &variants[..] {
+            self.variant((index, node), variant, shared);
+            return Vec::new();
+        }
+        let child = |variant: &Variant| {
+            let (index, mut node) = (self.recording.items.len() + self.extra_nodes.len(), json!({}));
+            self.variant((index, &mut node), variant, shared);
+            self.property((index, &mut node), "scale", &variant.shown, [variant.shown.first(), &[1.0; 3]]);
+            self.extra_nodes.push(node.to_string());
+            index
+        };
+        variants.iter().map(child).collect()
+    }
+
+    /// `shared` is the shape's numbers at the start, and their sampler.
+    fn variant(&mut self, (index, node): Node, variant: &Variant, shared: (&[f32], Option<usize>)) {
+        let Look { part, figure, .. } = &variant.look;
+        let figure = figure.and_then(|figure| self.recording.by_id.get(&figure).copied());
+        let names = match (figure.map(|figure| &self.recording.items[figure].content), &variant.weights) {
+            (Some(Content::Figure(skeleton)), Weights::BlendShapes) => {
+                part.targets.iter().map(|target| skeleton.morphs[target.morph].name.as_str()).collect()
+            }
+            _ => Vec::new(),
+        };
+        node["mesh"] = json!(self.looks.mesh(&mut self.document, &variant.look, &names));
+        if let Some((skin, figure)) = part.skin.as_deref().zip(figure) {
+            node["skin"] = json!(self.skin(skin, figure));
+        }
+        match &variant.weights {
+            Weights::None => {}
+            Weights::Own(track) => self.property((index, node), "weights", track, [track.first(); 2]),
+            Weights::BlendShapes | Weights::Shear => {
+                if shared.0.iter().any(|&weight| weight != 0.0) {
+                    node["weights"] = json!(shared.0);
+                }
+                self.animation.drive(shared.1, index, "weights");
+            }
+        }
     }
 
     /// A figure's joints are the items straight after it.
@@ -175,21 +175,5 @@ impl Writer<'_> {
             self.document.floats(skin.bones.iter().map(|bone| matrix(bone.inverse_bind)), Usage::Other);
         let joints: Vec<usize> = skin.bones.iter().map(|Bone { joint, .. }| figure + 1 + joint).collect();
         self.document.add("skins", json!({"joints": joints, "inverseBindMatrices": matrices}))
-    }
-
-    /// `distance` is to what it looks at, and sets the scale of its clipping planes.
-    fn camera(&mut self, projection: Projection, distance: f64, aspect: f64) -> usize {
-        let (near, far) = (distance / 100.0, distance * 1000.0);
-        let camera = match projection {
-            Projection::Perspective { fov } => {
-                json!({"type": "perspective", "perspective": {"yfov": fov, "aspectRatio": aspect, "znear": near, "zfar": far}})
-            }
-            Projection::Orthographic { height } => {
-                let lens =
-                    json!({"xmag": aspect * height / 2.0, "ymag": height / 2.0, "znear": near, "zfar": far});
-                json!({"type": "orthographic", "orthographic": lens})
-            }
-        };
-        self.document.add("cameras", camera)
     }
 }

@@ -1,21 +1,32 @@
 //! Encodes video by piping raw frames to ffmpeg.
 
-use std::io::{self, Read, Write};
-use std::path::Path;
+use std::fs::File;
+use std::io::{self, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 
-use super::yuv;
-use crate::export::file::Draft;
+use super::{framing, yuv};
+use crate::export::file::{Draft, Extent};
 use crate::export::film::{Encoder, Film};
 use crate::scene::Picture;
 
+pub(super) struct Codec {
+    options: &'static str,
+    count_frames: framing::Counter,
+}
+
 /// Drawn pictures have no noise, so a careful search for motion would save little.
-pub(super) const H264: &str =
-    "-c:v libx264 -preset veryfast -x264-params me=dia:subme=1:weightp=0 -crf 17 -movflags +faststart -f mp4";
-pub(super) const VP9: &str =
-    "-c:v libvpx-vp9 -crf 22 -b:v 0 -deadline realtime -cpu-used 6 -row-mt 1 -f webm";
+pub(super) const H264: Codec = Codec {
+    options: "-c:v libx264 -preset veryfast -x264-params me=dia:subme=1:weightp=0 -crf 17 -movflags +faststart \
+              -f mp4",
+    count_frames: framing::mp4_frames,
+};
+pub(super) const VP9: Codec = Codec {
+    options: "-c:v libvpx-vp9 -crf 22 -b:v 0 -deadline realtime -cpu-used 6 -row-mt 1 -f webm",
+    count_frames: framing::webm_frames,
+};
 
 /// Given for the input and the output alike, so that ffmpeg converts nothing.
 const COLORS: &str = "-color_range tv -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1 \
@@ -56,6 +67,8 @@ pub(super) struct Ffmpeg {
     process: Process,
     input: Option<ChildStdin>,
     draft: Draft,
+    count_frames: framing::Counter,
+    frames: u64,
     alpha: bool,
 }
 
@@ -70,19 +83,23 @@ impl Process {
         running().extract_if(.., |child| child.id() == self.id).next()
     }
 
-    /// Waits for it to end. If it failed, the error holds its last words.
-    fn wait(&mut self) -> io::Result<()> {
+    /// Waits for it to end, and gives its last complaints. If it failed, the error holds them.
+    fn wait(&mut self) -> io::Result<String> {
         let complaints = self.complaints.take().and_then(|reader| reader.join().ok()).unwrap_or_default();
-        let Some(mut child) = self.take() else { return Ok(()) };
-        let status = child.wait()?;
-        if status.success() {
-            return Ok(());
-        }
         let complaints = String::from_utf8_lossy(&complaints);
         let lines: Vec<&str> = complaints.lines().collect();
         let last_words = lines[lines.len().saturating_sub(10)..].join("\n");
-        Err(io::Error::other(format!("ffmpeg failed ({status})\n{last_words}").trim_end().to_owned()))
+        match self.take().map(|mut child| child.wait()).transpose()? {
+            Some(status) if !status.success() => {
+                Err(failure(&format!("ffmpeg failed ({status})"), &last_words))
+            }
+            _ => Ok(last_words),
+        }
     }
+}
+
+fn failure(what: &str, last_words: &str) -> io::Error {
+    io::Error::other(format!("{what}\n{last_words}").trim_end().to_owned())
 }
 
 impl Drop for Process {
@@ -92,14 +109,14 @@ impl Drop for Process {
 }
 
 impl Ffmpeg {
-    /// `codec` is [`H264`] or [`VP9`].
-    pub fn start(film: &Film, path: &Path, codec: &str, alpha: bool) -> io::Result<Ffmpeg> {
+    pub fn start(film: &Film, path: &Path, codec: Codec, alpha: bool) -> io::Result<Ffmpeg> {
         let draft = Draft::create(path)?;
         let ((width, height), (frames, seconds)) = (yuv::padded(film.size), film.rate(super::RATE_LIMIT));
         let planes = if alpha { "yuva420p" } else { "yuv420p" };
         let options = format!(
             "-hide_banner -loglevel error -y -f rawvideo -pixel_format {planes} -video_size {width}x{height} \
-             -framerate {frames}/{seconds} {COLORS} -i pipe:0 -pix_fmt {planes} {COLORS} {codec}"
+             -framerate {frames}/{seconds} {COLORS} -i pipe:0 -pix_fmt {planes} {COLORS} {}",
+            codec.options
         );
         let mut command = Command::new("ffmpeg");
         // The draft's path is absolute, so it cannot be taken for an option or a protocol.
@@ -125,7 +142,7 @@ impl Ffmpeg {
         });
         let (process, input) = (Process { id: child.id(), complaints }, child.stdin.take());
         running.push(child);
-        Ok(Ffmpeg { process, input, draft, alpha })
+        Ok(Ffmpeg { process, input, draft, count_frames: codec.count_frames, frames: 0, alpha })
     }
 }
 
@@ -133,16 +150,27 @@ impl Encoder for Ffmpeg {
     fn add(&mut self, picture: Picture) -> io::Result<()> {
         let planes = yuv::planes(&picture, yuv::BT709, self.alpha);
         if self.input.as_mut().is_some_and(|input| input.write_all(&planes).is_ok()) {
+            self.frames += 1;
             return Ok(());
         }
         self.input = None;
-        self.process.wait()?;
-        Err(io::Error::other("ffmpeg ended before the last frame"))
+        Err(failure("ffmpeg ended before the last frame", &self.process.wait()?))
     }
 
-    fn finish(mut self: Box<Self>) -> io::Result<()> {
+    fn finish(mut self: Box<Self>, extent: Extent) -> io::Result<Option<PathBuf>> {
         self.input = None;
-        self.process.wait()?;
-        self.draft.finish()
+        // ffmpeg may end well though the disk has refused the end of the film.
+        let last_words = self.process.wait()?;
+        self.draft.sync()?;
+        let is_whole = match self.draft.is_file() {
+            true => {
+                (self.count_frames)(&mut BufReader::new(File::open(self.draft.path())?)) == Some(self.frames)
+            }
+            false => last_words.is_empty(),
+        };
+        if !is_whole {
+            return Err(failure("ffmpeg left the film incomplete; the disk may be full", &last_words));
+        }
+        self.draft.finish_as(extent)
     }
 }

@@ -1,6 +1,7 @@
 //! Video files, and the choice of encoder for each.
 
 mod ffmpeg;
+mod framing;
 #[cfg(feature = "h264")]
 mod h264;
 #[cfg(feature = "h264")]

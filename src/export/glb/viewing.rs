@@ -1,0 +1,63 @@
+//! Writes the camera and the lights.
+
+use std::collections::BTreeSet;
+use std::f64::consts::PI;
+
+use serde_json::{Value, json};
+
+use super::animation::Animation;
+use super::document::Document;
+use super::track::Track;
+
+/// `lens` has the camera's numbers.
+pub(super) fn camera(
+    (document, animation): (&mut Document, &mut Animation),
+    lens: &Track,
+    aspect: f32,
+    lost: &mut BTreeSet<&'static str>,
+) -> usize {
+    let distances = || lens.keys().map(|(_, numbers)| numbers[2].max(1e-3));
+    let (near, far) =
+        (distances().fold(f32::MAX, f32::min) / 100.0, distances().fold(0.0, f32::max) * 1000.0);
+    let is_perspective = lens.first()[0] > 0.0;
+    if lens.keys().any(|(_, numbers)| (numbers[0] > 0.0) != is_perspective) {
+        lost.insert("a change between perspective and orthographic");
+    }
+    let (kind, column, sizes) = match is_perspective {
+        true => ("perspective", 0, &[("yfov", 1.0)][..]),
+        false => ("orthographic", 1, &[("xmag", aspect / 2.0), ("ymag", 0.5)][..]),
+    };
+    let mut camera = json!({"type": kind, kind: {"znear": near, "zfar": far}});
+    if is_perspective {
+        camera[kind]["aspectRatio"] = json!(aspect);
+    }
+    let index = document.count("cameras");
+    for (name, factor) in sizes {
+        let size =
+            |numbers: &[f32]| if numbers[column] > 0.0 { numbers[column] } else { lens.first()[column] };
+        let track = lens.map(|numbers| vec![factor * size(numbers)]);
+        camera[kind][name] = json!(track.first()[0]);
+        animation.point(document, &track, format!("/cameras/{index}/{kind}/{name}"));
+    }
+    document.add("cameras", camera)
+}
+
+/// Gives the extensions of the light's node. Its intensity is the most that it ever has, and its colour dims.
+///
+/// A white surface that faces a light of strength 1 shows as white, which in glTF takes π lux. There a lamp fades
+/// with the square of the distance, so it is given that brightness at `squared_reach`.
+pub(super) fn light(
+    (document, animation): (&mut Document, &mut Animation),
+    kind: &str,
+    light: &Track,
+    squared_reach: f64,
+) -> Value {
+    let peak = light.keys().flat_map(|(_, color)| color).fold(0.0, |peak: f32, part| peak.max(*part));
+    let color =
+        light.map(|color| color.iter().map(|part| (part / peak.max(1e-30)).clamp(0.0, 1.0)).collect());
+    let intensity = PI * f64::from(peak) * squared_reach;
+    let index = document.add("lights", json!({"type": kind, "color": color.first(), "intensity": intensity}));
+    animation.point(document, &color, format!("/extensions/KHR_lights_punctual/lights/{index}/color"));
+    document.uses("KHR_lights_punctual");
+    json!({"KHR_lights_punctual": {"light": index}})
+}

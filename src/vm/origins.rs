@@ -1,0 +1,95 @@
+//! Works out, for an export, what makes each thing drawn the same thing on another frame: the individual that
+//! draws it, the calls that led there, and the turn of each loop around those.
+//!
+//! It reads all that from the calls in progress, so the code is the same whether or not anything asks.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::Machine;
+use super::code::{Code, Instr, Slow};
+use super::interpret::Activation;
+use crate::ir::Reg;
+use crate::random::{combine, combine_number};
+use crate::scene::Origins;
+use crate::sim::slot;
+use crate::value::ActorId;
+
+/// Only the innermost calls count, or deep recursion would take the square of its time.
+const MOST_CALLS: usize = 64;
+
+#[derive(Default)]
+pub(crate) struct Tracer {
+    pub origins: Origins,
+    /// By function.
+    loops: HashMap<u32, Vec<Loop>>,
+}
+
+/// A loop that counts its turns, as every `for` does.
+struct Loop {
+    /// Where a call that is in it may be about to go on.
+    within: Range<usize>,
+    counter: Reg,
+    /// If it goes through individuals: the instruction that fetches the turn's, the register, and its actor.
+    individual: Option<(usize, Reg, ActorId)>,
+}
+
+fn loops_of(code: &Code) -> Vec<Loop> {
+    let found = code.instrs.array_windows().enumerate().filter_map(|(at, pair)| match *pair {
+        [Instr::Add { to, a, b }, Instr::Repeat { target, .. }] if to == a && is_one(code, b) => {
+            let body = target as usize..at;
+            Some(Loop { within: body.start + 1..at + 1, counter: to, individual: individual(code, body, to) })
+        }
+        _ => None,
+    });
+    found.collect()
+}
+
+fn is_one(code: &Code, reg: Reg) -> bool {
+    let constants = code.constants.as_flattened();
+    (reg as usize + constants.len()).checked_sub(code.registers.nums).is_some_and(|at| constants[at] == 1.0)
+}
+
+fn individual(code: &Code, body: Range<usize>, counter: Reg) -> Option<(usize, Reg, ActorId)> {
+    let mut slow = body.filter_map(|at| match &code.instrs[at] {
+        Instr::Slow(slow) => Some((at, &**slow)),
+        _ => None,
+    });
+    let (at, item) = slow.find_map(|(at, slow)| match slow {
+        Slow::Item { index, to, .. } if *index == counter && to.nums.len() == 1 => Some((at, to.nums.start)),
+        _ => None,
+    })?;
+    slow.find_map(|(_, slow)| match *slow {
+        Slow::Other { actor, index, .. } if index == item => Some((at, item, actor)),
+        _ => None,
+    })
+}
+
+impl Machine {
+    /// Gives an origin to whatever the instruction that `now` has just run drew into the frame.
+    #[cold]
+    pub(super) fn trace(&mut self, now: Activation) {
+        let Some(Tracer { origins, loops }) = self.tracer.as_deref_mut() else { return };
+        // Placing a node and building a skeleton draw on other canvases.
+        if !self.running.is_empty() || self.rigging.builder.is_some() || origins.covers(&self.canvas) {
+            return;
+        }
+        // Each statement and each individual has its own random numbers.
+        let mut origin = self.stream;
+        for call in self.calls.iter().chain([&now]).rev().take(MOST_CALLS) {
+            origin = combine(combine(origin, call.function.0.into()), call.next as u64);
+            let (function, register) = (call.function.0, |reg: Reg| self.nums[call.base.nums + reg as usize]);
+            let loops =
+                loops.entry(function).or_insert_with(|| loops_of(&self.program.code[function as usize]));
+            for around in loops.iter().filter(|around| around.within.contains(&call.next)) {
+                let id =
+                    around.individual.filter(|(at, ..)| *at < call.next).and_then(|(_, index, actor)| {
+                        self.moments.state()?.populations[actor.0].nums[slot::ID]
+                            .get(register(index) as usize)
+                    });
+                origin = combine_number(origin, id.copied().unwrap_or(register(around.counter).floor()));
+            }
+        }
+        origins.cover(&self.canvas, origin);
+    }
+}
