@@ -52,6 +52,9 @@ steps:
             - "{{Param.Rate}}"
             - -i
             - "{{Param.Output}}/%04d.png"
+            # Video needs an even size.
+            - -vf
+            - pad=ceil(iw/2)*2:ceil(ih/2)*2
             - -pix_fmt
             - yuv420p
             # Names the matrix that ffmpeg converts with, so that players need not guess.

@@ -15,6 +15,7 @@ pub(crate) mod png;
 mod region;
 mod resume;
 pub(crate) mod sheet;
+mod shutter;
 mod target;
 pub(crate) mod theme;
 mod video;
@@ -23,6 +24,7 @@ pub(crate) use exposure::Exposure;
 pub(crate) use numbering::Numbering;
 pub(crate) use onion::onion_skin;
 pub(crate) use resume::{Stamp, Survey};
+pub(crate) use shutter::blurred;
 pub(crate) use target::{Format, Target};
 pub(crate) use video::padded;
 

@@ -20,7 +20,7 @@ use crate::limits;
 use crate::sim::input::Recording;
 use crate::source::{SourceFile, Sources, Span};
 use crate::timeline::Timeline;
-use crate::value::{Type, Typed};
+use crate::value::{Measure, Type, Typed};
 use crate::vm::{Fault, Program, Settings};
 
 /// What the command line can change about a script.
@@ -83,6 +83,12 @@ pub(crate) struct Param {
     pub value: Typed,
     /// Both ends are allowed.
     pub range: Option<Range<f64>>,
+}
+
+impl Param {
+    pub fn is_in_seconds(&self) -> bool {
+        matches!(self.value.ty, Type::Number(unit) if unit.measure == Measure::Seconds)
+    }
 }
 
 #[derive(Clone, Debug)]

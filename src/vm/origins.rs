@@ -36,7 +36,9 @@ struct Loop {
 
 fn loops_of(code: &Code) -> Vec<Loop> {
     let found = code.instrs.array_windows().enumerate().filter_map(|(at, pair)| match *pair {
-        [Instr::Add { to, a, b }, Instr::Repeat { target, .. }] if to == a && is_one(code, b) => {
+        [Instr::Add { to, a, b }, Instr::Charge { target, .. }]
+            if to == a && is_one(code, b) && target as usize <= at =>
+        {
             let body = target as usize..at;
             Some(Loop { within: body.start + 1..at + 1, counter: to, individual: individual(code, body, to) })
         }

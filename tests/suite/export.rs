@@ -115,6 +115,28 @@ fn motion_blur_smears_over_half_a_frame_in_linear_light() {
     assert!(picture.at(7, 24)[0].abs_diff(188) <= 1, "{:?}", picture.at(7, 24));
 }
 
+#[test]
+fn motion_blur_never_blends_across_a_cut() {
+    let stage = "scene(size: (40, 20), fps: 10, background: black); camera((0, 0, 5), height: 2); material(unlit: true)";
+    for cut in [
+        "shot(0s, 0.32s) { color(red); rect(9) }; shot(0.32s, 1s) { color(blue); rect(9) }",
+        "translate(x: if frame > 3 { 1 } else { -1 }); rect()",
+        "translate(x: keyframes(curve: step) { 0: -1, 3.4: 1 }); rect()",
+        "rect(); if time > 0.31 { camera((1, 0, 5), (1, 0, 0), height: 2) }",
+    ] {
+        let folder = Folder::with(&format!("{stage}\n{cut}"));
+        folder.anim("render a.anim -o sharp.png --frame 3").succeeds();
+        for pictures in [8, 33] {
+            folder.anim(&format!("render a.anim -o a.png --frame 3 --motion-blur {pictures}")).succeeds();
+            assert!(folder.png("a.png") == folder.png("sharp.png"), "{cut}");
+        }
+    }
+    // What starts to move fast in the last quarter of the exposure is no cut.
+    let folder = Folder::with(&format!("{stage}\ntranslate(x: 16 * max(0, frame - 3.375)); rect()"));
+    folder.anim("render a.anim -o a.png --frame 3 --motion-blur").succeeds();
+    assert!(folder.png("a.png").at(30, 10)[2] > 50);
+}
+
 /// [`SLIDE`] with a pose, and an error on frame 45.
 fn failing_late() -> Folder {
     let more =

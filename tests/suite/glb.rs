@@ -149,7 +149,7 @@ fn a_newborn_does_not_take_the_node_of_the_dead() {
 fn a_jump_is_never_a_glide_and_motion_is_never_a_jump() {
     type Exact = fn(f64) -> f64;
     let cases: [(&str, Exact); 6] = [
-        ("keyframes(ease: step) { 0: 1, 5: 30, 11: -20 }", |t| {
+        ("keyframes(curve: step) { 0: 1, 5: 30, 11: -20 }", |t| {
             [1.0, 30.0, -20.0][usize::from(t >= 0.625) + usize::from(t >= 1.375)]
         }),
         ("8 * time % 5", |t| 8.0 * t % 5.0),

@@ -13,6 +13,7 @@ mod export;
 mod farming;
 mod folder;
 mod glb;
+mod length;
 mod limits;
 mod manual;
 mod marker_files;
@@ -29,4 +30,5 @@ mod scripts;
 mod seeing_motion;
 #[cfg(unix)]
 mod terminal;
+mod warnings;
 mod window;

@@ -11,14 +11,11 @@ use crate::app::failure::Failure;
 use crate::app::terminal::{self, Progress, counted};
 use crate::diagnostic::nearest;
 use crate::export::film::{self, Film, Stopped};
-use crate::export::{Exposure, Format, Target, padded};
+use crate::export::{Format, Target, blurred, padded};
 use crate::render::Settings;
 use crate::scene::Picture;
 use crate::value::show_number;
 use crate::world::World;
-
-/// The share of a frame for which motion blur holds the shutter open: a film camera's 180 degrees.
-const SHUTTER: f64 = 0.5;
 
 pub(super) fn run(args: &Render) -> Result<(), Failure> {
     // Wrong usage is found before the script is read.
@@ -134,13 +131,10 @@ fn expose(
         let mut picture = Picture::default();
         script.draw(frame, look, &mut picture).map(|()| picture)
     };
-    let Some(pictures @ 2..) = motion_blur else { return draw_at(frame) };
-    // The shutter opens on the frame, and not before it, so that a cut stays clean.
-    let mut exposure = Exposure::default();
-    for picture in 0..pictures {
-        exposure.add(&draw_at(frame + SHUTTER * f64::from(picture) / f64::from(pictures))?);
+    match motion_blur {
+        Some(pictures @ 2..) => blurred(frame, pictures, draw_at),
+        _ => draw_at(frame),
     }
-    Ok(exposure.develop())
 }
 
 /// Only a sequence can be written a piece at a time.

@@ -10,7 +10,6 @@ use crate::diagnostic::Diagnostic;
 use crate::export::file::{find_among, write_whole};
 use crate::script::{Options, Param, Script};
 use crate::text_file::{self, UNDECODED};
-use crate::value::{Type, Unit};
 
 /// Each file that was loaded or saved, with the text that it had then. The latest is last.
 #[derive(Default)]
@@ -33,7 +32,7 @@ impl Files {
         script.parts().warnings.iter().for_each(|warning| terminal::report(warning, &script.parts().sources));
         // `--set` gives a bare number the unit of the param's own value.
         let with_unit = |(name, value): &(String, String)| {
-            let is_time = |it: &Param| it.name == *name && it.value.ty == Type::Number(Unit::Seconds);
+            let is_time = |it: &Param| it.name == *name && it.is_in_seconds();
             let lacks_unit = value.parse::<f64>().is_ok() && script.parts().params.iter().any(is_time);
             (name.clone(), format!("{value}{}", if lacks_unit { "s" } else { "" }))
         };

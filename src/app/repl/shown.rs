@@ -7,7 +7,7 @@ use crate::scene::{Camera, Projection};
 use crate::script::Script;
 use crate::syntax::ast::StmtKind;
 use crate::syntax::tokens;
-use crate::value::{Type, Unit, show_number};
+use crate::value::show_number;
 
 /// The text with these values for its params, and those of them that are not in it, but in a file that it uses.
 pub(super) fn with_sliders(
@@ -22,7 +22,7 @@ pub(super) fn with_sliders(
             StmtKind::Bind(bind) if bind.name.text == *name => Some(bytes(bind.value.span)),
             _ => None,
         });
-        let unit = if param.value.ty == Type::Number(Unit::Seconds) { "s" } else { "" };
+        let unit = if param.is_in_seconds() { "s" } else { "" };
         match own {
             Some(place) => edits.push((place, format!("{value}{unit}"))),
             None => elsewhere.push((name.clone(), format!("{value}{unit}"))),

@@ -7,7 +7,7 @@ use super::origins::{Holder, Origin, Origins};
 use crate::check::table::Scale;
 use crate::check::tree::{BodyId, Expr, Kind};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{BinaryOp, UnaryOp};
+use crate::ir::{BinaryOp, Effects, UnaryOp};
 use crate::source::{PRELUDE, Span};
 use crate::value::{Type, show_number};
 
@@ -19,8 +19,17 @@ struct Bare {
     written: (f64, Span),
     /// Whether it has no other value.
     is_exact: bool,
-    /// Whether it is that times a count, a wave or a random number.
-    is_multiple: bool,
+    factor: Factor,
+}
+
+/// What the value is multiplied by.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Factor {
+    None,
+    /// A count, a wave or a random number.
+    Small,
+    /// The seconds of a clock.
+    Time,
 }
 
 pub(super) fn slips(origins: &Origins, bodies: &BTreeSet<BodyId>) -> Vec<Diagnostic> {
@@ -55,12 +64,15 @@ fn has_numbers(ty: &Type) -> bool {
 impl Bare {
     fn is_off(&self, scale: Scale) -> bool {
         let (size, is_whole) = (self.value.abs(), |number: f64| number.fract() == 0.0);
-        match scale {
-            // A multiple of a few radians is a fair way to scatter things.
-            Scale::Angle if self.is_multiple => size >= 10.0 && is_whole(2.0 * self.written.0),
-            Scale::Angle => size > TAU && is_whole(2.0 * self.written.0),
-            Scale::Phase => self.is_exact && (30.0..=360.0).contains(&size) && is_whole(size / 15.0),
-            Scale::Share | Scale::Channel => self.value >= if self.is_multiple { 10.0 } else { 2.0 },
+        match (scale, self.factor) {
+            (Scale::Angle, Factor::None) => size > TAU && is_whole(2.0 * self.written.0),
+            // A multiple of a few radians is a fair way to scatter things, and a propeller turns by dozens a second.
+            (Scale::Angle, Factor::Small) => size >= 10.0 && is_whole(2.0 * self.written.0),
+            (Scale::Angle, Factor::Time) => size >= 45.0 && is_whole(size / 45.0),
+            (Scale::Phase, _) => self.is_exact && (30.0..=360.0).contains(&size) && is_whole(size / 15.0),
+            (Scale::Share | Scale::Channel, Factor::None) => self.value >= 2.0,
+            (Scale::Share | Scale::Channel, Factor::Small) => self.value >= 10.0,
+            (Scale::Share | Scale::Channel, Factor::Time) => false,
         }
     }
 }
@@ -72,17 +84,35 @@ struct Search<'a> {
 
 impl<'a> Search<'a> {
     fn bare(&mut self, expr: &'a Expr) -> Option<Bare> {
-        let counted = Bare { value: 1.0, written: (0.0, expr.span), is_exact: false, is_multiple: true };
+        let counted = Bare { value: 1.0, written: (0.0, expr.span), is_exact: false, factor: Factor::Small };
+        let text = self.origins.checker.quote(expr.span);
         match (self.origins.origin(expr), &expr.kind) {
+            _ if text == "time" && expr.effects.contains(Effects::TIME) => {
+                Some(Bare { factor: Factor::Time, ..counted })
+            }
+            // It starts by keeping its two ends.
+            (_, Kind::Block(steps)) if text.starts_with("mix(") && steps.len() == 4 => {
+                let end =
+                    |step: &'a Expr| if let Kind::Let(_, end) = &step.kind { Some(&**end) } else { None };
+                self.largest(&steps[..2].iter().filter_map(end).collect::<Vec<_>>())
+            }
             (Origin::Held(Holder::Local(local)), _) if self.origins.counters.contains(&local) => {
                 Some(counted)
             }
             (_, Kind::Draw | Kind::Unary(UnaryOp::Sin | UnaryOp::Cos, _)) => Some(counted),
             // All the calls of a built-in share one body, which would mix their numbers up.
             (_, Kind::Call(body, args)) if self.origins.checker.entries[body.0].body.span.file == PRELUDE => {
-                let is_random = self.origins.checker.quote(expr.span).starts_with("random(");
-                let most = self.largest(&args.iter().filter(|_| is_random).collect::<Vec<_>>())?;
-                Some(Bare { is_multiple: true, ..most })
+                match text.split('(').next()? {
+                    "random" => {
+                        let most = self.largest(&args.iter().collect::<Vec<_>>())?;
+                        Some(Bare { factor: Factor::Small, ..most })
+                    }
+                    "remap" => {
+                        let ends: Vec<_> = args.iter().skip(args.len().div_ceil(2)).collect();
+                        self.largest(&ends).map(|most| Bare { is_exact: false, ..most })
+                    }
+                    _ => None,
+                }
             }
             (Origin::Held(holder), _) => {
                 if let Some(known) = self.known.get(&holder) {
@@ -97,9 +127,8 @@ impl<'a> Search<'a> {
             }
             (Origin::Among(all), _) => self.largest(&all),
             (_, Kind::Literal(literal)) => {
-                let text = self.origins.checker.quote(expr.span);
                 let (&[value], true) = (&literal.nums[..], text.parse::<f64>().is_ok()) else { return None };
-                Some(Bare { value, written: (value, expr.span), is_exact: true, is_multiple: false })
+                Some(Bare { value, written: (value, expr.span), is_exact: true, factor: Factor::None })
             }
             (_, Kind::Unary(UnaryOp::Negate, inner)) => {
                 self.bare(inner).map(|it| Bare { value: -it.value, ..it })
@@ -118,7 +147,7 @@ impl<'a> Search<'a> {
                     value: op.apply(a.value, b.value),
                     written: if b.written.0 > a.written.0 { b.written } else { a.written },
                     is_exact: a.is_exact && b.is_exact,
-                    is_multiple: a.is_multiple || b.is_multiple,
+                    factor: a.factor.max(b.factor),
                 })
             }
             _ => None,

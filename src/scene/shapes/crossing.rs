@@ -92,3 +92,34 @@ pub(super) fn is_simple(points: &[DVec2]) -> bool {
     }
     true
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::combine;
+
+    /// Tries every two edges that are not neighbours. No three of the points lie on a line.
+    fn crosses(points: &[DVec2]) -> bool {
+        let edge = |at: usize| (points[at], points[(at + 1) % points.len()]);
+        let meet = |((a, b), (c, d)): ((DVec2, DVec2), (DVec2, DVec2))| {
+            let shares =
+                [(c - a).perp_dot(d - c), (c - a).perp_dot(b - a)].map(|it| it / (b - a).perp_dot(d - c));
+            shares.iter().all(|share| (0.0..=1.0).contains(share))
+        };
+        (0..points.len())
+            .any(|i| (i + 2..points.len() - usize::from(i == 0)).any(|j| meet((edge(i), edge(j)))))
+    }
+
+    #[test]
+    fn the_sweep_agrees_with_trying_every_pair() {
+        let mut simple = 0;
+        for seed in 0..3000 {
+            let number = |at: u64| (combine(seed, at) >> 11) as f64;
+            let points: Vec<DVec2> =
+                (0..4 + seed % 4).map(|at| DVec2::new(number(at), number(at + 9))).collect();
+            assert_eq!(is_simple(&points), !crosses(&points), "{points:?}");
+            simple += usize::from(is_simple(&points));
+        }
+        assert!((300..2700).contains(&simple), "{simple}");
+    }
+}

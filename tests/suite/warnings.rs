@@ -1,0 +1,92 @@
+//! Likely slips get a warning and still run, and their honest neighbours get none.
+
+use crate::folder::Folder;
+
+/// Each slip is `(what is warned of, the same put right, words of the warning)`.
+fn assert_warned(slips: &[(&str, &str, &str)]) {
+    let folder = Folder::with("");
+    let said = |script: &str| {
+        folder.write("a.anim", script);
+        folder.anim("check a.anim").succeeds().err
+    };
+    for (wrong, right, words) in slips {
+        let warning = said(wrong);
+        assert!(warning.starts_with("warning: ") && warning.contains(words), "{wrong}: {warning}");
+        assert!(!said(right).contains("warning"), "{right}: {}", said(right));
+    }
+}
+
+#[test]
+fn seconds_and_frames_through_built_ins_and_functions() {
+    let slips = [
+        "x = frame > min(3s, 4s)",
+        "x = clamp(frame, 1s, 2s)",
+        "x = frame > abs(-2s)",
+        "x = floor(frame) > 2s",
+        "x = frame > mix(1s, 2s, 0.5)",
+        "x = frame > random(1s, 2s)",
+        "x = frame > mean([1s, 2s])",
+        "x = frame > sorted([2s, 1s])[0]",
+        "x = remap(frame, 1s..2s, 0..1)",
+        "x = smoothstep(0s, 500ms, frame)",
+        "x = frame / 3s",
+        "define after(cut) = frame > cut\nx = after(2s)",
+        "define twice(x) = 2 * x\nx = frame > twice(1s)",
+        "define wait(t) = delay(time, t)\nx = wait(frame)",
+    ];
+    for slip in slips {
+        assert_warned(&[(slip, &slip.replace("frame", "time"), "seconds")]);
+    }
+}
+
+#[test]
+fn degrees_for_radians() {
+    assert_warned(&[
+        ("rotate_x(45)", "rotate_x(45deg)", "`45deg`"),
+        ("rotate_z(-30)", "rotate_z(-3)", "`30deg`"),
+        ("tilt = 20\nrotate(euler(z: tilt))", "tilt = 20\nrotate(euler(z: radians(tilt)))", "`20deg`"),
+        ("for k in 0..12 { rotate_y(k * 30) }", "for k in 0..12 { rotate_y(k * 30 * pi / 180) }", "`30deg`"),
+        ("define turn(a) { rotate_y(a) }\nturn(180)", "define turn(a) { rotate_y(a) }\nturn(pi)", "`180deg`"),
+        ("rotate_y(keyframes { 0: 0, 60: 360 })", "rotate_y(keyframes { 0: 0, 60: 4 * tau })", "`360deg`"),
+        ("rotate_z(25 * sin(time))", "rotate_z(25deg * sin(time))", "`25deg`"),
+        ("rotate_y(mix(0, 90, time))", "rotate_y(mix(0, 1.5, time))", "`90deg`"),
+        ("rotate_y(remap(time, 0, 4, 0, 360))", "rotate_y(remap(frame, 0, 360, 0, 4))", "`360deg`"),
+        ("rotate_y(time * 90)", "rotate_y(time * 12)", "`90deg`"),
+        ("color(hsl(120, 1, 0.5))", "color(hsl(120deg, 1, 0.5))", "`120deg`"),
+        ("x = sin(90)", "x = sin(90 * time) + sin(100)", "`90deg`"),
+    ]);
+}
+
+#[test]
+fn bytes_and_percentages() {
+    assert_warned(&[
+        ("color(rgb(30, 144, 255))", "color(rgb(30 / 255, 144 / 255, 1))", "`#1e90ff`"),
+        ("color(rgb(1, 0, 0, 128))", "color(rgb(1, 0, 0, 0.5))", "128 / 255"),
+        ("color(hsl(1, 80, 0.5))", "color(hsl(1, 0.8, 0.5))", "`0.8`"),
+        ("opacity(keyframes { 0: 0, 30: 100 })", "opacity(keyframes { 0: 0, 30: 1 })", "`1`"),
+        ("param fade = 75\nopacity(fade)", "param fade = 75\nopacity(fade / 100)", "`0.75`"),
+    ]);
+}
+
+#[test]
+fn a_state_compared_with_a_string_that_it_is_never_given() {
+    let actor = |rules: &str, rest: &str| {
+        format!("actor cat {{ state mood = \"calm\"; rules {{ {rules} }} }}\n{rest}")
+    };
+    let cases = [
+        ("if self.mood == \"WORD\" { die() }", "", "clam", "calm"),
+        (
+            "self.mood = if time > 1 { \"angry\" } else { \"sad\" }",
+            "x = cat.mood != \"WORD\"",
+            "Angry",
+            "angry",
+        ),
+        ("feel(\"hungry\")", "define feel(m) { self.mood = m }\nx = \"WORD\" == cat.mood", "hungy", "hungry"),
+    ];
+    for (rules, rest, wrong, right) in cases {
+        let [wrong, fixed] = [wrong, right].map(|word| actor(rules, rest).replace("WORD", word));
+        assert_warned(&[(&wrong, &fixed, &format!("did you mean \"{right}\"?"))]);
+    }
+    let made_up = actor("self.mood = \"mood {frame}\"", "x = cat.mood == \"mood 3\"");
+    assert!(!Folder::with(&made_up).anim("check a.anim").succeeds().err.contains("warning"));
+}
