@@ -98,14 +98,17 @@ struct Fade<'a> {
     steps: &'a Expr,
     /// How often the key has changed: as it holds, and blended towards the next step's count.
     changes: [&'a Expr; 2],
+    /// The same as `gap`, blended towards the next step's.
+    coming_gap: [&'a Expr; 2],
 }
 
 impl Fade<'_> {
-    const FIELDS: usize = 8;
+    const FIELDS: usize = 10;
 
     fn of(fields: &[Expr]) -> Fade<'_> {
         let pair = |at: usize| [&fields[at], &fields[at + 1]];
-        Fade { key: &fields[0], shown: pair(1), gap: pair(3), steps: &fields[5], changes: pair(6) }
+        let (key, steps) = (&fields[0], &fields[5]);
+        Fade { key, shown: pair(1), gap: pair(3), steps, changes: pair(6), coming_gap: pair(8) }
     }
 
     /// What would be shown if it carried on as it was going, `into` of the way through this step.
@@ -122,21 +125,34 @@ impl Fade<'_> {
             let elapsed = Expr::binary(BinaryOp::Multiply, steps, checker.dt(span));
             checker.apply_named("smoothstep", vec![Expr::number(0.0, span), args[2].clone(), elapsed], span)
         };
+        let one = || Expr::number(1.0, span);
+        let rest = |share: &Expr| Expr::binary(BinaryOp::Subtract, one(), share.clone());
+        let shifted = |value: Expr, from: &Expr, to: &Expr, share: Expr| {
+            let ty = value.ty.clone();
+            Expr::native(&SHIFT, vec![value, from.clone(), to.clone(), share], span).typed(ty)
+        };
         let going_on = progress(checker, Expr::binary(BinaryOp::Add, self.steps.clone(), into.clone()));
         let going_on = checker.with_locals(vec![args[0].clone(), going_on], span, |_, known| {
-            let left = Expr::binary(BinaryOp::Subtract, Expr::number(1.0, span), known[1].clone());
-            let parts = vec![known[0].clone(), self.gap[1].clone(), self.gap[0].clone(), left];
-            let is_fading = Expr::binary(BinaryOp::Less, known[1].clone(), Expr::number(1.0, span));
-            Expr::choice(
-                is_fading,
-                Expr::native(&SHIFT, parts, span).typed(known[0].ty.clone()),
-                known[0].clone(),
-            )
+            let fading = shifted(known[0].clone(), self.gap[1], self.gap[0], rest(&known[1]));
+            Expr::choice(Expr::binary(BinaryOp::Less, known[1].clone(), one()), fading, known[0].clone())
         });
-        // A key that changed after the start of this step has not begun to fade.
+
+        // In the step of the change, the old motion hands over to the new one with the gap that the next step will
+        // have. A key that changed after the start of this step has not begun to fade.
         let since = Expr::binary(BinaryOp::Subtract, self.changes[1].clone(), self.changes[0].clone());
-        let beginning = vec![self.carried_on(checker, into), args[0].clone(), progress(checker, since)];
-        let beginning = mix(checker, beginning, span);
+        let known = vec![self.carried_on(checker, into), rest(&progress(checker, since.clone())), since];
+        let beginning = checker.with_locals(known, span, |checker, known| {
+            let [old, left, since] = [0, 1, 2].map(|at| known[at].clone());
+            let of_old = Expr::binary(BinaryOp::Multiply, left.clone(), rest(&since));
+            let blend = mix(checker, vec![old, args[0].clone(), rest(&of_old)], span);
+            checker.with_locals(vec![blend], span, |_, blend| {
+                // The blended gap still has a share of the last one in it.
+                let both = shifted(blend[0].clone(), self.coming_gap[1], self.coming_gap[0], left);
+                let handed_over = shifted(both, self.gap[0], self.gap[1], of_old);
+                let has_begun = Expr::binary(BinaryOp::Less, Expr::number(0.0, span), since);
+                Expr::choice(has_begun, handed_over, blend[0].clone())
+            })
+        });
         checker.unless_changed(&args[1], self.key, going_on, beginning)
     }
 }
@@ -151,7 +167,8 @@ pub(crate) fn crossfade(checker: &mut Checker, args: Vec<Expr>, span: Span) -> E
     let long_ago = number(1e15);
     let starts =
         [key, value, value, value, value, &long_ago, &number(0.0)].map(|start| (start.clone(), false));
-    let starts = starts.into_iter().chain([(number(0.0), true)]).collect();
+    let starts =
+        starts.into_iter().chain([&number(0.0), value, value].map(|start| (start.clone(), true))).collect();
     let memory = checker.memory(span, starts, |checker, fields| {
         let fade = Fade::of(fields);
         let (shown, old) = (fade.shown(checker, &args, number(0.0)), fade.carried_on(checker, number(0.0)));
@@ -161,8 +178,8 @@ pub(crate) fn crossfade(checker: &mut Checker, args: Vec<Expr>, span: Span) -> E
         let changes = either(fade.changes[0], plus_one(fade.changes[0].clone()));
         let gap = [either(fade.gap[0], old), either(fade.gap[1], value.clone())];
         let steps = plus_one(either(fade.steps, number(0.0)));
-        let next = [key.clone(), shown, fade.shown[0].clone()].into_iter().chain(gap);
-        pack(next.chain([steps, changes.clone(), changes]).collect(), span)
+        let next = [key.clone(), shown, fade.shown[0].clone()].into_iter().chain(gap.clone());
+        pack(next.chain([steps, changes.clone(), changes]).chain(gap).collect(), span)
     });
     let fields: Vec<Expr> = (0..Fade::FIELDS).map(|field| checker.recall(memory, field, span)).collect();
     let into = checker.share_of_step(span);

@@ -48,7 +48,8 @@ fn every_kind_of_text_reads_the_same_however_it_is_saved() {
 #[test]
 fn every_kind_of_text_is_converted_from_an_encoding_that_is_named() {
     let utf32 = |text: &str| format!("\u{feff}{text}").chars().map(u32::from).collect::<Vec<_>>();
-    let ways: [(&str, &dyn Fn(&str) -> Vec<u8>); 5] = [
+    type Encode<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let ways: [(&str, Encode); 5] = [
         ("windows-1252", &|text| text.chars().map(|letter| letter as u8).collect()),
         ("utf-16le", &|text| text.encode_utf16().flat_map(u16::to_le_bytes).collect()),
         ("UTF16BE", &|text| text.encode_utf16().flat_map(u16::to_be_bytes).collect()),

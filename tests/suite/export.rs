@@ -341,19 +341,18 @@ fn an_unwritable_place_is_named_and_the_old_file_stays() {
 fn an_input_is_never_overwritten() {
     let folder = Folder::with(SLIDE);
     folder.anim("render a.anim -o 2.png").succeeds();
-    folder.write("script.png", SLIDE);
     folder.write("textured.anim", "texture(load(\"2.png\"))\ncube()");
     let texture = folder.read("2.png");
     for words in [
-        "render script.png -o ./script.png",
-        "plot script.png frame -o script.png",
+        "render 2.png -o ./2.png",
+        "plot 2.png frame -o 2.png",
         "sheet textured.anim -o 2.png",
         "render textured.anim -o %d.png --frames 0..5",
     ] {
         folder.anim(words).exits(1, "reads");
     }
-    assert!(folder.read("script.png") == SLIDE.as_bytes() && folder.read("2.png") == texture);
-    assert_eq!(folder.list(""), ["2.png", "a.anim", "script.png", "textured.anim"]);
+    assert!(folder.read("2.png") == texture);
+    assert_eq!(folder.list(""), ["2.png", "a.anim", "textured.anim"]);
 }
 
 #[test]

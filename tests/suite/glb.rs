@@ -111,7 +111,7 @@ fn each_thing_keeps_its_node_as_others_come_and_go() {
         "define row(k) { if time < 0.3 + k / 10 { push; translate(5 * k + time, 0, 0); cube(); pop }
            if k < 19 { row(k + 1) } }\nrow(0)"
             .to_owned(),
-        "scene(gravity: (0, 0, 0))\n".to_owned() + &crowd.replace("actor", "body") + " { cube() }",
+        crowd.replace("actor", "body") + " { cube() }",
     ] {
         let (_folder, glb) = export(&script);
         for time in times() {
@@ -218,11 +218,8 @@ fn lights_move_dim_and_go_out() {
     );
     assert_near(&floats(&lights[0]["color"]), &[1.0, 0.0, 0.0], 0.0);
     // A quarter turn back about y takes -z to +x.
-    assert_near(
-        &glb.property(nodes[0], "rotation", 0.0),
-        &[0.0, -(0.5_f64.sqrt()), 0.0, 0.5_f64.sqrt()],
-        1e-6,
-    );
+    let turn = glb.property(nodes[0], "rotation", 0.0);
+    assert_near(&[turn[0], turn[2], turn[1] * turn[3]], &[0.0, 0.0, -0.5], 1e-6);
     let intensities = [0, 1].map(|light| lights[light]["intensity"].as_f64().unwrap() / std::f64::consts::PI);
     assert_near(&intensities, &[2.0, 1.5 * 3.0 * 3.0], 1e-4);
     assert_near(&glb.property(nodes[1], "translation", 1.3), &[0.0, 6.2, 0.0], 1e-4);
@@ -250,11 +247,12 @@ const DEFORMING: [&str; 8] = [
 
 #[test]
 fn meshes_and_colours_that_change_give_the_same_pictures() {
-    let view = "scene(size: (48, 48), shadows: false); camera((1, 1, 6), height: 4)\nmaterial(unlit: true)\n";
+    let view =
+        "scene(fps: 24, frames: 40, size: (48, 48)); camera((1, 1, 6), height: 4)\nmaterial(unlit: true)\n";
     for script in DEFORMING {
         // Long enough for more than one run of morph targets.
-        let folder = Folder::with(&format!("scene(fps: 24, frames: 40)\n{view}{script}"));
-        folder.write("b.anim", format!("scene(fps: 24, frames: 40)\n{view}figure(play(load(\"a.glb\")))"));
+        let folder = Folder::with(&format!("{view}{script}"));
+        folder.write("b.anim", format!("{view}figure(play(load(\"a.glb\")))"));
         assert_eq!(folder.anim("render a.anim -o a.glb").succeeds().err, "");
         folder.anim("render a.anim -o a/%d.png").succeeds();
         folder.anim("render b.anim -o b/%d.png").succeeds();

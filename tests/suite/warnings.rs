@@ -44,7 +44,7 @@ fn degrees_for_radians() {
     assert_warned(&[
         ("rotate_x(45)", "rotate_x(45deg)", "`45deg`"),
         ("rotate_z(-30)", "rotate_z(-3)", "`30deg`"),
-        ("tilt = 20\nrotate(euler(z: tilt))", "tilt = 20\nrotate(euler(z: radians(tilt)))", "`20deg`"),
+        ("tilt = 20\nrotate(euler(z: tilt))", "tilt = 20\nrotate(euler(z: tilt * 1deg))", "`20deg`"),
         ("for k in 0..12 { rotate_y(k * 30) }", "for k in 0..12 { rotate_y(k * 30 * pi / 180) }", "`30deg`"),
         ("define turn(a) { rotate_y(a) }\nturn(180)", "define turn(a) { rotate_y(a) }\nturn(pi)", "`180deg`"),
         ("rotate_y(keyframes { 0: 0, 60: 360 })", "rotate_y(keyframes { 0: 0, 60: 4 * tau })", "`360deg`"),
