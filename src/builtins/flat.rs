@@ -100,7 +100,7 @@ fn lettering(machine: &mut Machine, string: &str, align: Align, bold: bool) -> O
 }
 
 fn outline(canvas: &mut Canvas, contours: Contours, transform: DAffine3) {
-    let outline = Outline { contours, transform, paint: canvas.paint(INK) };
+    let outline = Outline { contours, transform, paint: canvas.paint(INK), is_text: true };
     canvas.list().outlines.push(outline);
 }
 

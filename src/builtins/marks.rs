@@ -86,6 +86,7 @@ fn arrow(canvas: &mut Canvas, from: DVec3, to: DVec3, width: Option<f64>, color:
             contours: vec![corners].into(),
             transform,
             paint,
+            is_text: false,
         }));
         return;
     }

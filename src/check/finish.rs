@@ -32,6 +32,8 @@ pub(crate) struct Checked {
     /// By [`Setting`].
     pub settings: Vec<BodyId>,
     pub has_length: bool,
+    /// Keys, a shot or a clip that the length does not wait for.
+    pub unfollowed_clock: Option<Span>,
     /// Constants to work out while loading.
     pub eager: Vec<BodyId>,
     pub queries: Vec<CheckedQuery>,
@@ -122,9 +124,7 @@ impl Checker {
             actors[reader.0].is_solitary = false;
         }
 
-        if is_sound && !self.has_length() {
-            self.settle_length(&items);
-        }
+        let unfollowed_clock = if is_sound && !self.has_length() { self.settle_length(&items) } else { None };
 
         let diagnostics = tidy(diagnostics);
         let statement = |(it, pen_from): (&super::items::Statement, _)| CheckedStatement {
@@ -135,6 +135,7 @@ impl Checker {
         let checked = (!diagnostics.iter().any(Diagnostic::is_error)).then(|| Checked {
             definitions: self.definitions(main),
             has_length: self.has_length(),
+            unfollowed_clock,
             is_assigned: self.locals.iter().map(|local| local.is_assigned).collect(),
             statements: self.statements.iter().zip(pen_from).map(statement).collect(),
             bodies: std::mem::take(&mut self.entries).into_iter().map(|entry| entry.body).collect(),

@@ -164,6 +164,11 @@ impl Checker {
                     .label(along.span, "`1s` is 1 of this")
                     .hint("use `time` in place of `frame`, or write the keys as plain numbers")
             }
+            (Measure::Seconds, Measure::SecondsOrFrames) => {
+                Diagnostic::warning("these keys are in seconds, and what drives them looks like frames")
+                    .label(along.span, "`1s` is 1 of this")
+                    .hint("for frames, write `fps` in place of the number")
+            }
             (Measure::SecondsOrFrames, Measure::Frames) => Diagnostic::warning(
                 "this key's time could be seconds or frames, and is taken as frames",
             )

@@ -6,13 +6,15 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use super::actors::{Access, Field};
 use super::settings::Setting;
+use super::species::When;
 use super::tree::{BodyId, Expr, Kind, LocalId};
 use super::{Checker, Role, fields};
 use crate::intrinsics::length::{FRAMES, Item, READ};
 use crate::ir::{Effects, UnaryOp, Var};
-use crate::source::Span;
-use crate::value::{Type, Unit};
+use crate::source::{PRELUDE, Span};
+use crate::value::{ActorId, Type, Unit};
 use crate::vm::data::Data;
 
 /// All that a rehearsal may do to work out a value.
@@ -42,6 +44,10 @@ struct Cutter<'a> {
     /// What is worth keeping. A clock that is random needs all the draws before it too.
     wanted: Effects,
     keeps_a_draw: bool,
+    /// The actors whose first values are read.
+    births: HashSet<ActorId>,
+    /// The clocks that change, in ways that a rehearsal cannot work out.
+    unfollowed: Vec<Span>,
     /// A local that nothing reads.
     counter: LocalId,
 }
@@ -58,24 +64,42 @@ struct Cut<'a> {
 }
 
 impl Checker {
-    /// The number of frames, at least `least`, that plays all that these top-level items do.
-    pub(super) fn frames_to_play(&mut self, items: &[BodyId], least: Expr) -> Expr {
+    fn is_kept_from_birth(&self, actor: ActorId, field: usize) -> bool {
+        let all = &self.actors[actor.0].fields;
+        let Field { first, span, access, is_assigned, spawn_bit, when, .. } = &all[field];
+        let needs_length = |body: BodyId| self.entries[body.0].effects.contains(Effects::LENGTH);
+        let is_own = span.is_some() && *access == Access::Write || field == fields::LIFE;
+        is_own
+            && first.is_some()
+            && !is_assigned
+            && spawn_bit.is_none()
+            && *when == When::Birth
+            && !all.iter().filter_map(|field| field.first).any(needs_length)
+    }
+
+    /// The number of frames, at least `least`, that plays all that these top-level items do; and the place of a clock
+    /// that it cannot follow.
+    pub(super) fn frames_to_play(&mut self, items: &[BodyId], least: Expr) -> (Expr, Option<Span>) {
         let counter = self.hidden_local(Type::NUMBER, false, least.span);
         let (mut roots, mut cutter) = Cutter::rehearse(self, items, Effects::ENDS, counter);
         if cutter.keeps_a_draw {
             (roots, cutter) = Cutter::rehearse(self, items, Effects::ENDS | Effects::RANDOM, counter);
         }
         let (span, first, rehearsals) = (least.span, self.entries.len(), cutter.rehearsals);
+        let (unfollowed, births) = (cutter.unfollowed.first().copied(), cutter.births);
         let mut root = |index: usize| {
             let entry = &self.entries[rehearsals[index].0.0];
             let (stream, count) =
                 (entry.body.stream, entry.actor.and_then(|actor| self.actors[actor.0].count));
+            let born =
+                entry.actor.filter(|actor| births.contains(actor)).map_or(-1.0, |actor| actor.0 as f64);
             let count =
                 count.map(|count| self.global(count, span)).filter(|count| ALLOWED.contains(count.effects));
             let function = Expr::new(Kind::Function(BodyId(first + index)), Type::NUMBER, span);
             let [high, low] =
                 [stream >> 32, stream & 0xffff_ffff].map(|half| Expr::number(half as f64, span));
-            let parts = vec![count.unwrap_or(Expr::number(1.0, span)), function, high, low];
+            let parts =
+                vec![Expr::number(born, span), count.unwrap_or(Expr::number(1.0, span)), function, high, low];
             Expr::new(Kind::Pack(parts), Item::ty(), span)
         };
         let roots =
@@ -86,7 +110,7 @@ impl Checker {
             let body = &mut self.entries[id.0].body;
             (body.name, body.params, body.is_recursive) = (Some("rehearsal".into()), params, is_recursive);
         }
-        Expr::native(&FRAMES, vec![least, self.setting(Setting::Substeps, span), roots], span)
+        (Expr::native(&FRAMES, vec![least, self.setting(Setting::Substeps, span), roots], span), unfollowed)
     }
 }
 
@@ -108,8 +132,18 @@ impl<'a> Cutter<'a> {
         wanted: Effects,
         counter: LocalId,
     ) -> (Vec<usize>, Cutter<'a>) {
-        let (rehearsals, made, in_shots) = Default::default();
-        let mut cutter = Cutter { checker, rehearsals, made, in_shots, wanted, keeps_a_draw: false, counter };
+        let (rehearsals, made, in_shots, births, unfollowed) = Default::default();
+        let mut cutter = Cutter {
+            checker,
+            rehearsals,
+            made,
+            in_shots,
+            wanted,
+            keeps_a_draw: false,
+            births,
+            unfollowed,
+            counter,
+        };
         let is_value = |body: &BodyId| checker.entries[body.0].role == Role::Value;
         let plays = |body: &BodyId| checker.entries[body.0].effects.contains(Effects::ENDS);
         let (values, others): (Vec<BodyId>, Vec<BodyId>) =
@@ -194,8 +228,12 @@ impl<'a> Cutter<'a> {
     /// An expression that the rehearsal works out as it stands.
     fn keep(&mut self, expr: &Expr, cut: &mut Cut) -> Expr {
         self.keeps_a_draw |= expr.effects.contains(Effects::RANDOM);
-        expr.walk(&mut |part| {
-            cut.needed.extend(if let Kind::Local(local) = part.kind { Some(local) } else { None })
+        expr.walk(&mut |part| match part.kind {
+            Kind::Local(local) => _ = cut.needed.insert(local),
+            Kind::Own(actor, field) if ![fields::ID, fields::STEPS].contains(&field) => {
+                _ = self.births.insert(actor)
+            }
+            _ => {}
         });
         expr.clone()
     }
@@ -295,6 +333,9 @@ impl<'a> Cutter<'a> {
                 steps([self.cut(value, cut), jump], span)
             }
             other => {
+                if matches!(other, Kind::Timed { .. }) && span.file != PRELUDE {
+                    self.unfollowed.push(span);
+                }
                 let mut children = Vec::new();
                 other.each_child(|child| children.push(child));
                 // Backwards, so that a local is known to be needed by the time its value is met.
@@ -333,11 +374,13 @@ fn once(body: Expr, counter: LocalId) -> Expr {
 }
 
 impl Cut<'_> {
-    /// An individual's id and age are known without simulating.
+    /// An individual's id and age are known without simulating, and so is what it keeps from its birth.
     fn is_allowed(&self, expr: &Expr) -> bool {
         let mut is_allowed = match expr.kind {
             _ if ALLOWED.contains(expr.effects) => return true,
-            Kind::Own(_, field) => [fields::ID, fields::STEPS].contains(&field),
+            Kind::Own(actor, field) => {
+                [fields::ID, fields::STEPS].contains(&field) || self.checker.is_kept_from_birth(actor, field)
+            }
             Kind::Call(callee, _) => {
                 ALLOWED.contains(self.checker.entries[callee.0].effects - Effects::JUMPS)
             }

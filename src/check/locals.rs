@@ -3,9 +3,8 @@
 use super::Checker;
 use super::bodies::Role;
 use super::names::Named;
-use super::tree::{Expr, Growth, Kind, LocalId};
+use super::tree::{Expr, Kind, LocalId};
 use crate::diagnostic::Diagnostic;
-use crate::intrinsics::{lists, text};
 use crate::ir::Effects;
 use crate::source::{PRELUDE, Span};
 use crate::syntax::ast;
@@ -155,13 +154,7 @@ impl Checker {
             }
             Root::Local(local) => {
                 self.widen(local, &place.part, &value, ty);
-                let kind = match addition(local, &place.part, &value) {
-                    Some((is_splice, more)) => {
-                        Kind::Append(local, Growth { slot: place.part.refs.start, is_splice }, Box::new(more))
-                    }
-                    None => Kind::Assign(local, place.part, Box::new(value)),
-                };
-                Expr::statement(kind, span)
+                self.store(local, place.part, value, span)
             }
         }
     }
@@ -293,43 +286,6 @@ pub(super) fn with_part(whole: &Type, part: &Part, wider: &Type) -> Type {
         }
     }
     Type::Record(fields.into())
-}
-
-/// What `value` adds to the end of this part of a local, if that is all that it does; and whether that is a whole list or
-/// string, and not one item.
-fn addition(local: LocalId, part: &Part, value: &Expr) -> Option<(bool, Expr)> {
-    let Kind::Native(join, _) = value.kind else { return None };
-    let is_text = std::ptr::eq(join, &*text::JOIN);
-    if !is_text && !std::ptr::eq(join, &*lists::JOIN) || value.effects.contains(Effects::ASSIGNS) {
-        return None;
-    }
-    // `s + a + b` is `(s + a) + b`.
-    let (mut front, mut rest) = (value, Vec::new());
-    while let Kind::Native(native, args) = &front.kind
-        && std::ptr::eq(*native, join)
-    {
-        rest.extend(args[1..].iter().rev());
-        front = &args[0];
-    }
-    if part_read(front, local)? != *part {
-        return None;
-    }
-    let rest = rest.into_iter().rev().cloned();
-    let joined = |args: Vec<Expr>| Expr::native(join, args, value.span).typed(value.ty.clone());
-    let more = if is_text { joined(rest.collect()) } else { rest.reduce(|a, b| joined(vec![a, b]))? };
-    match more.kind {
-        Kind::List(mut items) if items.len() == 1 => Some((false, items.remove(0))),
-        _ => Some((true, more)),
-    }
-}
-
-/// The part of a local that an expression reads, if it does only that.
-fn part_read(expr: &Expr, local: LocalId) -> Option<Part> {
-    match &expr.kind {
-        Kind::Local(read) if *read == local => Some(Part::whole(&expr.ty)),
-        Kind::Part(whole, part) => Some(part_read(whole, local)?.narrow(part)),
-        _ => None,
-    }
 }
 
 fn mentions_self(target: &ast::Expr) -> bool {

@@ -17,6 +17,7 @@ mod expr;
 mod files;
 mod finish;
 mod graph;
+mod growth;
 mod items;
 mod joint_names;
 pub(crate) mod keyframes;

@@ -100,12 +100,14 @@ impl Checker {
         self.settings.default_length = Some(self.add_built(Role::Value, None, unsettled));
     }
 
-    /// Fills in the length of a film that gives none, from what these top-level items play.
-    pub(super) fn settle_length(&mut self, items: &[BodyId]) {
+    /// Fills in the length of a film that gives none, from what these top-level items play. Gives the place of a
+    /// clock that it cannot follow.
+    pub(super) fn settle_length(&mut self, items: &[BodyId]) -> Option<Span> {
         let span = Span::new(PRELUDE, 0, 0);
         let least = Expr::unary(UnaryOp::Ceil, self.as_frames(Expr::number(DEFAULT_SECONDS, span)));
-        let frames = self.frames_to_play(items, least).with(Effects::LENGTH);
-        self.set_built(self.settings.default_length.expect("it was declared"), frames);
+        let (frames, unfollowed) = self.frames_to_play(items, least);
+        self.set_built(self.settings.default_length.expect("it was declared"), frames.with(Effects::LENGTH));
+        unfollowed
     }
 
     /// The text that gives the frame rate.

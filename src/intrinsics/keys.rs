@@ -7,6 +7,7 @@ use crate::diagnostic::Diagnostic;
 use crate::ir::{Effects, UnaryOp};
 use crate::motion::easing::Easing;
 use crate::motion::extent::Extent;
+use crate::motion::rotation::turn_between;
 use crate::motion::track::{Curve, Repeat, Slopes, Track};
 use crate::source::Span;
 use crate::value::{Flat, Layout, Object, ObjectKind, Ref, Type, Typed, Value, show_number};
@@ -274,22 +275,37 @@ impl Times {
 }
 
 impl Baked {
-    /// Warnings for neighbouring rotation keys that were written a full turn apart.
-    pub fn full_turns(&self) -> Vec<Diagnostic> {
-        let (keys, values) = (&self.times.written.keys, &self.values.list().items.nums);
-        let rotation = |key: usize| glam::DQuat::from_slice(&values[4 * key..]);
-        let is_full_turn = |pair: &&[usize]| {
-            keys[pair[0]].keeps_turns
-                && keys[pair[1]].keeps_turns
-                && rotation(pair[0]).dot(rotation(pair[1])) < 1e-12 - 1.0
+    /// Warnings for neighbouring rotation keys that will not turn as far as they were written to.
+    pub fn lost_turns(&self) -> Vec<Diagnostic> {
+        let (keys, order) = (&self.times.written.keys, &self.times.order);
+        let rotation = |at: usize| glam::DQuat::from_slice(&self.values.list().items.nums[4 * order[at]..]);
+        let turn_to = |at: usize| turn_between(rotation(at - 1), rotation(at));
+        let warning = |at: usize| {
+            let (from, to) = (&keys[order[at - 1]], &keys[order[at]]);
+            let half_cosine = rotation(at - 1).dot(rotation(at));
+            let written = (2.0 * libm::acos(half_cosine.max(-1.0))).to_degrees().round();
+            // From 350deg to 10deg the short way is meant, and so it is where that carries on the turn before.
+            let wraps = || written > 300.0 || at > 1 && turn_to(at - 1).dot(turn_to(at)) > 0.0;
+            let (warning, degrees) = match () {
+                () if !from.keeps_turns || !to.keeps_turns => return None,
+                () if half_cosine < 1e-12 - 1.0 => {
+                    let warning =
+                        Diagnostic::warning("these keys are a full turn apart, so nothing will move");
+                    (warning.label(to.value, "this is the same rotation").label(from.value, "as this"), 360.0)
+                }
+                () if written > 180.0 && !wraps() => {
+                    let warning = Diagnostic::warning(
+                        "these keys are over half a turn apart, so it will turn the other way",
+                    );
+                    let way = format!("this is reached by {}deg backwards", 360.0 - written);
+                    (warning.label(to.value, way).label(from.value, "from this"), written)
+                }
+                () => return None,
+            };
+            Some(warning.hint(format!(
+                "key the angle instead, as in `euler(y: keyframes {{ 0: 0, 60: {degrees}deg }})`"
+            )))
         };
-        let warn = |pair: &[usize]| {
-            Diagnostic::warning("these keys are a full turn apart, so nothing will move")
-                .label(keys[pair[1]].value, "this is the same rotation")
-                .label(keys[pair[0]].value, "as this")
-                .hint("key the angle instead, as in `euler(y: keyframes { 0: 0, 60: 360deg })`")
-        };
-        let pairs = self.times.order.windows(2).filter(|_| self.ty == Type::Rotation);
-        pairs.filter(is_full_turn).map(warn).collect()
+        (1..order.len()).filter(|_| self.ty == Type::Rotation).filter_map(warning).collect()
     }
 }

@@ -5,14 +5,15 @@ use std::sync::LazyLock;
 use crate::ir::{Effects, FunctionId};
 use crate::limits;
 use crate::motion::extent::{Extent, Reading, frames_needed};
-use crate::value::{Type, Value, View};
+use crate::value::{ActorId, Type, Value, View};
 use crate::vm::data::Data;
 use crate::vm::{Fault, Machine, Native, Outcome};
 
 /// Of one top-level item. Any more are passed over.
 const MOST_CLOCKS: usize = 1 << 20;
-/// Each takes as long as the limit on work allows, and a script that has several will hardly draw a frame.
+/// Items that reach that, or the limit on work. Each takes seconds, and a script that has several will hardly draw a frame.
 const MOST_RUNAWAYS: usize = 3;
+const MOST_BIRTHS: usize = 2000;
 
 pub(crate) static UP_TO: LazyLock<Native> = LazyLock::new(|| Native::new(Extent::up_to));
 
@@ -32,6 +33,8 @@ pub(crate) static FRAMES: LazyLock<Native> = LazyLock::new(|| Native::new(frames
 
 /// The rehearsal of a top-level item.
 pub(crate) struct Item {
+    /// The actor whose code it is, if that reads what the individuals are born with.
+    born: Option<ActorId>,
     /// Of the individuals whose code it is.
     count: f64,
     function: FunctionId,
@@ -41,36 +44,44 @@ pub(crate) struct Item {
 
 impl Data for Item {
     fn ty() -> Type {
-        Type::record(["count", "function", "high", "low"].map(|name| (name.into(), Type::NUMBER)))
+        Type::record(["born", "count", "function", "high", "low"].map(|name| (name.into(), Type::NUMBER)))
     }
 
     fn take(from: &mut View) -> Item {
-        let [count, function, high, low] = [(); 4].map(|()| f64::take(from));
-        Item { count, function: FunctionId(function as u32), stream: (high as u64) << 32 | low as u64 }
+        let [born, count, function, high, low] = [(); 5].map(|()| f64::take(from));
+        let born = (born >= 0.0).then_some(ActorId(born as usize));
+        Item { born, count, function: FunctionId(function as u32), stream: (high as u64) << 32 | low as u64 }
     }
 
     fn put(self, out: &mut Value) {
         let halves = [self.stream >> 32, self.stream & 0xffff_ffff].map(|half| half as f64);
-        out.nums.extend([self.count, self.function.0.into()].into_iter().chain(halves));
+        let born = self.born.map_or(-1.0, |actor| actor.0 as f64);
+        out.nums.extend([born, self.count, self.function.0.into()].into_iter().chain(halves));
     }
 }
 
 fn frames(machine: &mut Machine, least: f64, substeps: f64, items: Vec<Item>) -> Outcome<f64> {
     let (mut frames, mut runaways) = (least, 0);
-    for Item { count, function, stream } in items {
-        // The first and the last of a population stand for all.
-        for id in [0.0].into_iter().chain(Some(count - 1.0).filter(|last| *last > 0.0)) {
-            let mut has_run_away = runaways == MOST_RUNAWAYS;
+    for Item { born, count, function, stream } in items {
+        // The first and the last of a population stand for all, unless each is born with its own.
+        let firsts = if born.is_some() { (count as usize).clamp(1, MOST_BIRTHS) } else { 1 };
+        for id in
+            (0..firsts).map(|id| id as f64).chain(Some(count - 1.0).filter(|last| *last >= firsts as f64))
+        {
+            let row = machine.newborn(born, id);
+            let (mut has_run_away, mut is_full) = (runaways >= MOST_RUNAWAYS, false);
             let read = |frame: f64| {
-                machine.pose_as(id, frame * substeps);
+                machine.pose_as(&row, frame * substeps);
                 // Any other error is reported by the frame that meets it, and the readings before it are good.
                 if !has_run_away && machine.rehearse(function, stream, frame).is_err_and(|it| it.is_runaway())
                 {
-                    (has_run_away, runaways) = (true, runaways + 1);
+                    has_run_away = true;
                 }
+                is_full |= machine.readings.len() == MOST_CLOCKS;
                 Some(std::mem::take(&mut machine.readings)).filter(|_| !has_run_away).unwrap_or_default()
             };
             frames = frames.max(frames_needed(least, limits::FRAMES as f64, read));
+            runaways += usize::from(has_run_away || is_full);
             machine.control.check()?;
         }
     }

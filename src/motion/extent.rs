@@ -21,6 +21,9 @@ pub(crate) struct Reading {
 /// The shares of the shortest film at which a clock must not turn back. They are uneven, so that no period fits them.
 const EARLY_LOOKS: [f64; 7] = [0.004, 0.043, 0.11, 0.23, 0.41, 0.67, 1.0];
 
+/// In lengths of the film so far.
+const FAR_AHEAD: f64 = 64.0;
+
 impl Extent {
     /// Only a clock that runs forwards ends it.
     pub fn up_to(last: f64) -> Extent {
@@ -63,6 +66,32 @@ struct Runner {
 /// How many frames, from `least` to about `most`, bring every clock to its end. `read` gives the same clocks in the same
 /// order on any frame, but may leave off the last ones.
 pub(crate) fn frames_needed(least: f64, most: f64, mut read: impl FnMut(f64) -> Vec<Reading>) -> f64 {
+    let needed = first_arrivals(least, most, &mut read);
+    needed.max(last_restart(needed, most, read))
+}
+
+/// A clock may be set back a few times, as when one block of keys serves several scenes, and then run steadily for good.
+/// That last run is followed back from far ahead.
+fn last_restart(needed: f64, most: f64, mut read: impl FnMut(f64) -> Vec<Reading>) -> f64 {
+    let far = (FAR_AHEAD * needed).min(most / 3.0).ceil();
+    let [first, second, third] = [1.0, 2.0, 3.0].map(|times| read(times * far));
+    let due = |(index, ((first, second), third)): (usize, ((&Reading, &Reading), &Reading))| {
+        let (gain, way) = (second.clock - first.clock, way_between(first.clock, second.clock));
+        let is_steady = (third.clock - second.clock - gain).abs() <= 1e-9 * gain.abs();
+        let due = (far + far * first.left(way) / gain.abs() - 1e-3).ceil();
+        (is_steady && first.has_arrived(way) && due >= needed).then_some((due, index, way))
+    };
+    let latest =
+        first.iter().zip(&second).zip(&third).enumerate().filter_map(due).max_by(|a, b| a.0.total_cmp(&b.0));
+    let Some((due, index, way)) = latest else { return 0.0 };
+    let [before, then] = [due - 1.0, due].map(|frame| read(frame).get(index).copied());
+    match before.zip(then).filter(|(before, then)| then.has_arrived(way) && !before.has_arrived(way)) {
+        Some((_, then)) => due + f64::from(then.extent.is_end_shown),
+        None => 0.0,
+    }
+}
+
+fn first_arrivals(least: f64, most: f64, mut read: impl FnMut(f64) -> Vec<Reading>) -> f64 {
     let (start, end) = (read(0.0), read(least - 1.0));
     let is_done = |index: usize| {
         end.get(index).is_some_and(|end| end.has_arrived(way_between(start[index].clock, end.clock)))

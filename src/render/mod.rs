@@ -18,7 +18,7 @@ mod tile;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub(crate) use camera::{DefaultView, Survey, bottoms, project};
+pub(crate) use camera::{DefaultView, Survey, bottoms, project, tops};
 
 use glam::IVec2;
 use rayon::prelude::*;

@@ -115,6 +115,7 @@ pub(crate) struct Outline {
     pub contours: Arc<Vec<Vec<Vec2>>>,
     pub transform: DAffine3,
     pub paint: Paint,
+    pub is_text: bool,
 }
 
 /// Text pinned to a point of the world: upright, of one size on screen, and never hidden.

@@ -4,6 +4,7 @@
 mod canvas;
 mod draw_list;
 pub(crate) mod lattice;
+mod lettering;
 mod mesh;
 pub(crate) mod nodes;
 mod origins;
@@ -17,6 +18,7 @@ pub(crate) use canvas::{Canvas, INK, Pass, Pen, Piece};
 pub(crate) use draw_list::{
     DrawList, Instance, Label, Material, Outline, Paint, Scene, Sprite, Stroke, color_between, premultiplied,
 };
+pub(crate) use lettering::Lettering;
 pub(crate) use mesh::{Bounds, Mesh};
 pub(crate) use origins::Origins;
 pub use picture::Picture;

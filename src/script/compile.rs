@@ -143,7 +143,7 @@ impl<'a> Loader<'a> {
             let unmatched = object.as_ref().and_then(|object| object.object::<Unmatched>());
             self.diagnostics.extend(unmatched.and_then(|it| it.warning(checked.bodies[body.0].value.span)));
             let baked = object.and_then(|object| object.object::<Baked>());
-            self.diagnostics.extend(baked.iter().flat_map(|baked| baked.full_turns()));
+            self.diagnostics.extend(baked.iter().flat_map(|baked| baked.lost_turns()));
         }
         let settings = settle(&mut self, options)?;
         self.program.settings.get_or_init(|| settings);
@@ -165,6 +165,7 @@ impl<'a> Loader<'a> {
             tests: tests.into_iter().collect::<Option<_>>()?,
             queries,
             definitions: checked.definitions.clone(),
+            unfollowed_clock: checked.unfollowed_clock,
             drawing: drawn.map(|statement| checked.bodies[statement.body.0].value.effects).collect(),
             timeline: Arc::new(Timeline::new(self.program.clone(), options.checkpoint_bytes)),
             program: self.program,

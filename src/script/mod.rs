@@ -71,6 +71,8 @@ pub(crate) struct Compiled {
     pub tests: Vec<Test>,
     pub queries: Vec<Query>,
     pub definitions: Vec<Definition>,
+    /// Keys, a shot or a clip that the length does not wait for, as when a simulation drives them.
+    pub unfollowed_clock: Option<Span>,
     /// The effects of all the statements that draw.
     pub drawing: Effects,
     pub program: Arc<Program>,

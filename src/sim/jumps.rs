@@ -11,6 +11,11 @@ use super::{Population, slot};
 pub(crate) const STEPS_AROUND: usize = 2;
 /// A step of a random walk stands out this far from four others about once in 3,000.
 const STANDS_OUT: f64 = 5.0;
+/// Beside other jumps, it must be this many times all the rest.
+const DWARFS: f64 = 30.0;
+/// Between two steps that are alike, it need only differ from them by this many times their size. A count that wraps
+/// at 3 does, and one that goes to and fro does not.
+const BREAKS_STRIDE: f64 = 2.5;
 
 /// What one step does to a value.
 #[derive(Clone, Copy)]
@@ -54,12 +59,20 @@ pub(crate) fn is_jump(changes: &[Change], index: usize) -> bool {
     if assigned.length() <= 2.0 * coasting || near.len() == 1 && coasting == 0.0 {
         return false;
     }
+    if let Some([before, _, after]) = index.checked_sub(1).and_then(|at| changes.get(at..at + 3)) {
+        let (stride, unevenness) =
+            (before.assigned.midpoint(after.assigned), before.assigned.distance(after.assigned));
+        if assigned.distance(stride) > BREAKS_STRIDE * stride.length() + 1000.0 * unevenness {
+            return true;
+        }
+    }
     // One of the others may be a jump along another axis, as at the corner of a screen that wraps.
     let (mut most, mut longest, mut next_longest) = (DVec3::ZERO, 0.0f64, 0.0f64);
-    for other in near.filter(|at| *at != index).map(|at| changes[at].assigned) {
+    for other in near.clone().filter(|at| *at != index).map(|at| changes[at].assigned) {
         most = most.max(other.abs());
         (longest, next_longest) =
             (longest.max(other.length()), next_longest.max(longest.min(other.length())));
     }
     assigned.abs().cmpgt(STANDS_OUT * most.max(DVec3::splat(next_longest))).any()
+        || near.len() > 3 && assigned.length() > DWARFS * next_longest
 }

@@ -103,10 +103,32 @@ impl Machine {
         Ok(())
     }
 
-    /// For a rehearsal, makes `self` an individual that has nothing but an id and an age.
-    pub fn pose_as(&mut self, id: f64, steps_lived: f64) {
-        self.me = Me { actor: None, row: Value::of_numbers(&[0.0; slot::STEPS + 1]) };
-        (self.me.row.nums[slot::ID], self.me.row.nums[slot::STEPS]) = (id, steps_lived);
+    /// For a rehearsal, an individual's fields as if it were born on frame 0. With no `actor`, or if the birth needs a
+    /// simulation, all but its id are zero.
+    pub fn newborn(&mut self, actor: Option<ActorId>, id: f64) -> Value {
+        let (program, mut row) = (self.program.clone(), Value::of_numbers(&[0.0; slot::STEPS + 1]));
+        if let Some(actor) = actor {
+            let schema = &program.actor(actor).schema;
+            let (mut population, work, printed) = (Population::new(schema), self.work, self.printed.len());
+            (population.births, row) = (id as _, Value::zeroed(schema.row));
+            population.grow(schema, 1);
+            if self
+                .at(0.0, |machine| machine.as_item(0, |it| it.bear(actor, &mut population, 0, &[])))
+                .is_ok()
+            {
+                population.load(schema, 0, &mut row);
+            }
+            self.work = work;
+            self.printed.truncate(printed);
+        }
+        row.nums[slot::ID] = id;
+        row
+    }
+
+    /// Makes `self` that individual, at an age.
+    pub fn pose_as(&mut self, row: &Value, steps_lived: f64) {
+        self.me = Me { actor: None, row: row.clone() };
+        self.me.row.nums[slot::STEPS] = steps_lived;
     }
 
     pub fn spawn(&mut self, spawn: Spawn) -> Outcome<()> {

@@ -19,7 +19,7 @@ use crate::ir::UnaryOp;
 use crate::limits;
 use crate::render::{self, DefaultView, Renderer};
 use crate::scene::nodes::Node;
-use crate::scene::{Camera, Picture, Scene};
+use crate::scene::{Camera, Lettering, Picture, Scene};
 use crate::script::{Script, Test};
 use crate::sim::State;
 use crate::value::{Type, Typed};
@@ -174,6 +174,23 @@ impl World {
             .with_frame(frame, aspect, |frame, camera| renderer.render(&frame.scene, &camera, settings, out));
         self.renderer = renderer;
         outcome
+    }
+
+    /// One of the pictures that are blended into a frame. They all say what the first does, and only that prints.
+    pub fn picture_for_blur(
+        &mut self,
+        moment: f64,
+        settings: &render::Settings,
+        lettering: &mut Lettering,
+    ) -> Outcome<Picture> {
+        let (printed, mut picture) = (self.machine.printed.len(), Picture::default());
+        let camera = self.evaluate(moment, settings.width as f64 / settings.height as f64)?;
+        if lettering.is_held() {
+            self.machine.printed.truncate(printed);
+        }
+        lettering.hold(&mut self.machine.canvas.scene);
+        self.renderer.render(&self.machine.canvas.scene, &camera, settings, &mut picture);
+        Ok(picture)
     }
 
     /// Runs a test on each of its frames, as far as its first failure.

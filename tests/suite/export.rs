@@ -122,6 +122,7 @@ fn motion_blur_never_blends_across_a_cut() {
         "shot(0s, 0.32s) { color(red); rect(9) }; shot(0.32s, 1s) { color(blue); rect(9) }",
         "translate(x: if frame > 3 { 1 } else { -1 }); rect()",
         "translate(x: keyframes(curve: step) { 0: -1, 3.4: 1 }); rect()",
+        "text(\"{frame}\"); overlay { text(\"{7 * time}\", 0.5) }",
         "rect(); if time > 0.31 { camera((1, 0, 5), (1, 0, 0), height: 2) }",
     ] {
         let folder = Folder::with(&format!("{stage}\n{cut}"));

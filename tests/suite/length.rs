@@ -33,6 +33,8 @@ fn keys_on_any_clock_that_keeps_going() {
         ("x = keyframes(along: frame / 2) { 0: 0, 60: 1 }", 121),
         ("x = keyframes(along: 2 * floor(frame / 2)) { 0: 0, 75: 1 }", 77),
         ("x = keyframes(along: 100 - frame) { 20: 0, 100: 1 }", 81),
+        ("x = keyframes(along: time - if time < 6s { 0s } else { 6s }) { 0: 0, 4s: 1 }", 101),
+        ("x = keyframes(along: time - [0s, 4s, 8s][min(2, floor(time / 4s))]) { 0: 0, 4s: 1 }", 121),
         ("x = keyframes(along: time * time) { 0: 0, 100: 1 }", 101),
         ("x = keyframes { 0: 0, 2s: 1 }\ntranslate(y: delay(x, 6s)); cube()", 81),
         ("x = keyframes { 0: 0, 4s: 1 }\ntranslate(y: at(x, time: time / 3)); cube()", 121),
@@ -61,6 +63,10 @@ fn keys_in_functions_loops_other_files_and_actors() {
         ("define grow() { cube(keyframes { 0: 0, 1s: 1 }) }\nfor k in 0..8 { delay(grow(), k) }", 81),
         ("define tree(n) { cube(keyframes { 0: 0, (20 * n): 1 }); if n < 4 { tree(n + 1) } }\ntree(1)", 81),
         ("if time > 6s { cube(keyframes { 6s: 0, 8s: 1 }) }", 81),
+        (
+            "actor a(count: 7) { state wait = 3 * (self.id % 4); cube(keyframes(along: time - self.wait) { 0: 0, 1: 1 }) }",
+            101,
+        ),
         ("actor a { rules { self.position.x = keyframes { 0: 0, 7s: 1 } } }", 71),
         ("actor a(count: 9) { cube(keyframes(along: time - self.id) { 0s: 0, 1s: 1 }) }", 91),
     ]);
@@ -88,4 +94,21 @@ fn clips_and_markers() {
         ("define show(model) { figure(play(model)) }\nshow(load(\"clip.bvh\"))", 81),
         ("for p in positions(load(\"take.csv\")) { sphere() }", 71),
     ]);
+}
+
+#[test]
+fn random_delays_are_waited_for() {
+    let folder = Folder::with(
+        "actor a(count: 50) { state wait = random(0s, 20s); cube(keyframes(along: time - self.wait) { 0s: 0, 1s: 1 }) }
+        test \"it is\" { expect duration * fps ~= ceil((max([b.wait for b in a]) + 1s) * fps) + 1 }",
+    );
+    folder.anim("test a.anim").succeeds();
+}
+
+#[test]
+fn an_export_says_which_keys_it_cannot_wait_for() {
+    let script = "actor a(velocity: (1, 0, 0)) { }\ncube(keyframes(along: a.position.x) { 0: 1, 9: 2 })";
+    let render = |script: &str| Folder::with(script).anim("render a.anim -o a.y4m --size 2x2").succeeds().err;
+    assert!(render(script).contains("ends after 5 s, and does not wait for what plays at a.anim:2:"));
+    assert_eq!(render(&format!("scene(duration: 1s)\n{script}")), "");
 }

@@ -51,9 +51,30 @@ fn degrees_for_radians() {
         ("rotate_z(25 * sin(time))", "rotate_z(25deg * sin(time))", "`25deg`"),
         ("rotate_y(mix(0, 90, time))", "rotate_y(mix(0, 1.5, time))", "`90deg`"),
         ("rotate_y(remap(time, 0, 4, 0, 360))", "rotate_y(remap(frame, 0, 360, 0, 4))", "`360deg`"),
+        ("r = (lean: 30, by: 2)\nrotate_y(r.lean)", "r = (lean: 1, by: 30)\nrotate_y(r.lean)", "`30deg`"),
+        ("rotate_y(time + 90)", "rotate_y(time - 90)", "`90deg`"),
+        (
+            "rotate_y(360 / 8)",
+            "d = keyframes { 0: 0, 5s: 20 }\nrotate_z(-d / 0.5); rotate_x(2 * d)",
+            "`360deg`",
+        ),
         ("rotate_y(time * 90)", "rotate_y(time * 12)", "`90deg`"),
         ("color(hsl(120, 1, 0.5))", "color(hsl(120deg, 1, 0.5))", "`120deg`"),
         ("x = sin(90)", "x = sin(90 * time) + sin(100)", "`90deg`"),
+    ]);
+}
+
+#[test]
+fn rotation_keys_that_turn_the_other_way() {
+    let keys = |angles: &[i32]| {
+        let keys: Vec<_> =
+            angles.iter().zip(0..).map(|(angle, key)| format!("{key}: euler(y: {angle}deg)")).collect();
+        format!("x = keyframes {{ {} }}", keys.join(", "))
+    };
+    assert_warned(&[
+        (&keys(&[0, 270]), &keys(&[0, -90, 90]), "90deg backwards"),
+        (&keys(&[-100, 100]), &keys(&[350, 10]), "60: 200deg"),
+        (&keys(&[0, 90, 330]), &keys(&[0, 120, 240, 0]), "120deg backwards"),
     ]);
 }
 
@@ -62,6 +83,9 @@ fn bytes_and_percentages() {
     assert_warned(&[
         ("color(rgb(30, 144, 255))", "color(rgb(30 / 255, 144 / 255, 1))", "`#1e90ff`"),
         ("color(rgb(1, 0, 0, 128))", "color(rgb(1, 0, 0, 0.5))", "128 / 255"),
+        ("color(rgb(128 + 127 * sin(time), 0, 0))", "color(rgb(0.5 + sin(time) / 2, 0, 0))", "128 / 255"),
+        ("color(rgb(255 * time, 0, 0))", "color(rgb(5 * time, 0, 0))", "255 / 255"),
+        ("opacity(100 - 20 * time)", "opacity(5 - time)", "100%"),
         ("color(hsl(1, 80, 0.5))", "color(hsl(1, 0.8, 0.5))", "`0.8`"),
         ("opacity(keyframes { 0: 0, 30: 100 })", "opacity(keyframes { 0: 0, 30: 1 })", "`1`"),
         ("param fade = 75\nopacity(fade)", "param fade = 75\nopacity(fade / 100)", "`0.75`"),
@@ -87,6 +111,9 @@ fn a_state_compared_with_a_string_that_it_is_never_given() {
         let [wrong, fixed] = [wrong, right].map(|word| actor(rules, rest).replace("WORD", word));
         assert_warned(&[(&wrong, &fixed, &format!("did you mean \"{right}\"?"))]);
     }
+    let shared = actor("if is_wild() { die() }", "define is_wild() = self.mood == \"wild\"")
+        + "\nactor dog { state mood = \"wild\"; rules { if is_wild() { die() } } }";
+    assert!(!Folder::with(&shared).anim("check a.anim").succeeds().err.contains("warning"));
     let made_up = actor("self.mood = \"mood {frame}\"", "x = cat.mood == \"mood 3\"");
     assert!(!Folder::with(&made_up).anim("check a.anim").succeeds().err.contains("warning"));
 }

@@ -12,7 +12,7 @@ use crate::export::file::find_among;
 use crate::render;
 use crate::scene::Picture;
 use crate::script::{Options, Script};
-use crate::value::Typed;
+use crate::value::{Typed, show_number};
 use crate::vm::{Outcome, Settings};
 use crate::world::World;
 
@@ -55,6 +55,15 @@ impl Opened {
             return Err(Failure::usage(
                 message,
                 format!("to go further, give the end: `{start}..{}`", start + length),
+            ));
+        }
+        let parts = self.script().parts();
+        if let Some(clock) = parts.unfollowed_clock.filter(|_| end.is_none()) {
+            terminal::note(&format!(
+                "the film ends after {} s, and does not wait for what plays at {}, whose end is not known in advance; \
+                 `scene(duration: ...)` sets the length",
+                show_number(length as f64 / self.settings().fps),
+                parts.sources.place(clock)
             ));
         }
         Ok(start..end.unwrap_or(length))

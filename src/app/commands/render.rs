@@ -13,7 +13,7 @@ use crate::diagnostic::nearest;
 use crate::export::film::{self, Film, Stopped};
 use crate::export::{Format, Target, blurred, padded};
 use crate::render::Settings;
-use crate::scene::Picture;
+use crate::scene::{Lettering, Picture};
 use crate::value::show_number;
 use crate::world::World;
 
@@ -127,14 +127,21 @@ fn expose(
     look: &Settings,
     motion_blur: Option<u32>,
 ) -> Result<Picture, Failure> {
-    let mut draw_at = |frame: f64| {
+    let Some(pictures @ 2..) = motion_blur else {
         let mut picture = Picture::default();
-        script.draw(frame, look, &mut picture).map(|()| picture)
+        return script.draw(frame, look, &mut picture).map(|()| picture);
     };
-    match motion_blur {
-        Some(pictures @ 2..) => blurred(frame, pictures, draw_at),
-        _ => draw_at(frame),
-    }
+    let mut lettering = Lettering::default();
+    blurred(frame, pictures, |moment| {
+        script.ask(|world| world.picture_for_blur(moment, look, &mut lettering)).map_err(|failure| {
+            if moment == frame {
+                return failure;
+            }
+            failure.report();
+            terminal::note("motion blur also draws between frames, where `frame` and states have fractions; `floor` drops those");
+            Failure::Reported
+        })
+    })
 }
 
 /// Only a sequence can be written a piece at a time.

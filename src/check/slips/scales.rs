@@ -9,7 +9,10 @@ use crate::check::tree::{BodyId, Expr, Kind};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{BinaryOp, Effects, UnaryOp};
 use crate::source::{PRELUDE, Span};
-use crate::value::{Type, show_number};
+use crate::value::{Part, Type, show_number};
+
+/// The names that a record is followed back through.
+const MOST_RENAMINGS: usize = 16;
 
 /// The largest value that an expression is known to have, from numbers written with no unit, `pi` or `tau`.
 #[derive(Clone, Copy)]
@@ -72,7 +75,7 @@ impl Bare {
             (Scale::Phase, _) => self.is_exact && (30.0..=360.0).contains(&size) && is_whole(size / 15.0),
             (Scale::Share | Scale::Channel, Factor::None) => self.value >= 2.0,
             (Scale::Share | Scale::Channel, Factor::Small) => self.value >= 10.0,
-            (Scale::Share | Scale::Channel, Factor::Time) => false,
+            (Scale::Share | Scale::Channel, Factor::Time) => [100.0, 255.0].contains(&self.written.0),
         }
     }
 }
@@ -90,11 +93,11 @@ impl<'a> Search<'a> {
             _ if text == "time" && expr.effects.contains(Effects::TIME) => {
                 Some(Bare { factor: Factor::Time, ..counted })
             }
-            // It starts by keeping its two ends.
-            (_, Kind::Block(steps)) if text.starts_with("mix(") && steps.len() == 4 => {
+            // It adds a share of the way to one end or the other.
+            (_, Kind::If { then, otherwise, .. }) if text.starts_with("mix(") => {
                 let end =
-                    |step: &'a Expr| if let Kind::Let(_, end) = &step.kind { Some(&**end) } else { None };
-                self.largest(&steps[..2].iter().filter_map(end).collect::<Vec<_>>())
+                    |sum: &'a Expr| if let Kind::Binary(_, end, _) = &sum.kind { Some(&**end) } else { None };
+                self.largest(&[end(then)?, end(otherwise)?])
             }
             (Origin::Held(Holder::Local(local)), _) if self.origins.counters.contains(&local) => {
                 Some(counted)
@@ -111,9 +114,14 @@ impl<'a> Search<'a> {
                         let ends: Vec<_> = args.iter().skip(args.len().div_ceil(2)).collect();
                         self.largest(&ends).map(|most| Bare { is_exact: false, ..most })
                     }
+                    "smoothstep" | "fract" | "noise" => Some(counted),
+                    "clamp" => self
+                        .largest(&args.iter().skip(1).collect::<Vec<_>>())
+                        .map(|it| Bare { is_exact: false, ..it }),
                     _ => None,
                 }
             }
+            (_, Kind::Part(whole, part)) => self.bare(self.part_of(whole, part)?),
             (Origin::Held(holder), _) => {
                 if let Some(known) = self.known.get(&holder) {
                     return *known;
@@ -135,12 +143,25 @@ impl<'a> Search<'a> {
             }
             (_, Kind::Binary(op, left, right)) => {
                 let (a, b) = (self.bare(left)?, self.bare(right)?);
+                // A keyed distance times a number, or over one, is no longer what was written.
+                let is_keyed = |it: Bare| !it.is_exact && it.factor == Factor::None;
+                let is_whole_scale =
+                    |it: Bare| it.written.0 % 90.0 == 0.0 || [100.0, 255.0].contains(&it.written.0);
+                let is_offset = |it: Bare| it.is_exact && (is_whole_scale(it) || it.written.0 == 128.0);
                 let is_sound = match op {
+                    BinaryOp::Multiply if is_keyed(a) || is_keyed(b) => {
+                        [a, b].iter().any(|it| it.is_exact && it.value.abs() == 1.0 || it.written.0 <= 1.0)
+                    }
                     BinaryOp::Multiply => a.is_exact || b.is_exact,
-                    BinaryOp::Divide => b.is_exact,
-                    BinaryOp::Add | BinaryOp::Subtract => a.is_exact && b.is_exact,
+                    BinaryOp::Divide => b.is_exact && is_whole_scale(a),
+                    BinaryOp::Add => a.is_exact && b.is_exact || is_offset(a) || is_offset(b),
+                    BinaryOp::Subtract => a.is_exact && (b.is_exact || is_offset(a)),
                     _ => false,
                 };
+                if is_sound && matches!(op, BinaryOp::Add | BinaryOp::Subtract) && !(a.is_exact && b.is_exact)
+                {
+                    return Some(Bare { is_exact: false, ..if is_offset(a) { a } else { b } });
+                }
                 // Such as 3.14159, which makes radians of the rest.
                 let converts = [a, b].iter().any(|it| (4.0 * it.written.0).fract() != 0.0);
                 (is_sound && !converts).then(|| Bare {
@@ -152,6 +173,21 @@ impl<'a> Search<'a> {
             }
             _ => None,
         }
+    }
+
+    /// What a field was first written as.
+    fn part_of(&self, mut whole: &'a Expr, part: &Part) -> Option<&'a Expr> {
+        for _ in 0..MOST_RENAMINGS {
+            whole = match (&whole.kind, self.origins.origin(whole)) {
+                (Kind::Pack(all), _) => {
+                    return all.get(whole.ty.parts().iter().position(|it| it.2 == *part)?);
+                }
+                (_, Origin::Held(holder)) => self.origins.given(holder).first()?,
+                (Kind::Block(steps), _) => steps.last()?,
+                _ => return None,
+            };
+        }
+        None
     }
 
     fn largest(&mut self, all: &[&'a Expr]) -> Option<Bare> {

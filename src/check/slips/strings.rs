@@ -1,6 +1,7 @@
 //! A state that is compared with a string that it is never given.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::rc::Rc;
 
 use super::origins::{Holder, Origin, Origins};
 use crate::check::tree::{Expr, Kind};
@@ -8,7 +9,7 @@ use crate::diagnostic::{Diagnostic, nearest};
 use crate::value::{ActorId, Type};
 
 /// Every string that something may be or hold.
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct Strings<'a> {
     all: BTreeSet<&'a str>,
     /// A state that they come by way of.
@@ -17,14 +18,22 @@ struct Strings<'a> {
 
 pub(super) fn slips<'a>(origins: &'a Origins<'a>) -> Vec<Diagnostic> {
     let mut search = Search { origins, known: HashMap::new() };
-    let slip = |sides: &&'a [Expr]| {
+    let mut mismatch = |sides: &'a [Expr]| {
         let [left, right] = [search.strings(&sides[0])?, search.strings(&sides[1])?];
-        let (state, held, other, written) = match (left.state, right.state) {
-            (Some(state), None) => (state, left.all, right.all, &sides[1]),
-            (None, Some(state)) => (state, right.all, left.all, &sides[0]),
+        let (held, other, written) = match (left.state, right.state) {
+            (Some(_), None) => (left, right, &sides[1]),
+            (None, Some(_)) => (right, left, &sides[0]),
             _ => return None,
         };
-        let wanted = other.first().filter(|_| held.is_disjoint(&other))?;
+        let wanted = *other.all.first().filter(|_| held.all.is_disjoint(&other.all))?;
+        Some((held, wanted, written))
+    };
+    // A function is checked once for each actor that calls it, and need suit only one of them.
+    let found: Vec<_> = origins.comparisons.iter().map(|sides| (sides[0].span, mismatch(sides))).collect();
+    let mut settled: HashSet<_> = found.iter().filter(|it| it.1.is_none()).map(|it| it.0).collect();
+    let slips = found.into_iter().filter_map(|(place, slip)| slip.filter(|_| settled.insert(place)));
+    let warning = |(held, wanted, written): (Rc<Strings>, &str, &Expr)| {
+        let (state, held) = (held.state?, &held.all);
         let field = &origins.checker.actors[state.0.0].fields[state.1];
         let hint = match nearest(wanted, held.iter().copied()) {
             Some(meant) => format!("did you mean {meant:?}?"),
@@ -36,17 +45,18 @@ pub(super) fn slips<'a>(origins: &'a Origins<'a>) -> Vec<Diagnostic> {
         let warning = Diagnostic::warning(format!("`{}` is never {wanted:?}", field.name)).at(written.span);
         Some(warning.label(field.span?, "nothing gives this state that string").hint(hint))
     };
-    origins.comparisons.iter().filter_map(slip).collect()
+    // A hint reads all the strings, and few warnings are shown.
+    slips.filter_map(warning).take(2 * crate::limits::MESSAGES).collect()
 }
 
 struct Search<'a> {
     origins: &'a Origins<'a>,
-    known: HashMap<Holder, Option<Strings<'a>>>,
+    known: HashMap<Holder, Option<Rc<Strings<'a>>>>,
 }
 
 impl<'a> Search<'a> {
     /// `None` if it may be any string.
-    fn strings(&mut self, expr: &'a Expr) -> Option<Strings<'a>> {
+    fn strings(&mut self, expr: &'a Expr) -> Option<Rc<Strings<'a>>> {
         let origins = self.origins;
         match origins.origin(expr) {
             Origin::Held(holder) => self.known.entry(holder).or_insert_with(|| trace(origins, expr)).clone(),
@@ -55,7 +65,7 @@ impl<'a> Search<'a> {
     }
 }
 
-fn trace<'a>(origins: &Origins<'a>, start: &'a Expr) -> Option<Strings<'a>> {
+fn trace<'a>(origins: &Origins<'a>, start: &'a Expr) -> Option<Rc<Strings<'a>>> {
     let (mut found, mut waiting, mut seen) = (Strings::default(), vec![start], HashSet::new());
     let is_param = |body| origins.checker.params.iter().any(|param| param.value == body);
     while let Some(expr) = waiting.pop() {
@@ -76,5 +86,5 @@ fn trace<'a>(origins: &Origins<'a>, start: &'a Expr) -> Option<Strings<'a>> {
             _ => return None,
         }
     }
-    Some(found)
+    Some(Rc::new(found))
 }

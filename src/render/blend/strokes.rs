@@ -8,7 +8,8 @@ use crate::render::prepare::Segment;
 use crate::render::raster::{Probe, Visibility};
 use crate::render::shade::Records;
 
-/// One line so far. Each pixel keeps the segment that covers it best, so joins are blended only once.
+/// One line so far. Each pixel keeps the segment that shows most there, so joins are blended only once, and the faint
+/// end of a trail does not hide its start.
 pub(crate) struct Ink {
     blots: Box<[Blot; BLOCKS]>,
     touched: Vec<usize>,
@@ -126,17 +127,19 @@ impl Ink {
                 let blot = &mut self.blots[block];
                 if !std::mem::replace(&mut blot.used, true) {
                     self.touched.push(block);
-                    (blot.coverage, blot.samples) = Default::default();
+                    (blot.coverage, blot.samples, blot.color[3]) = Default::default();
                 }
                 let (old, old_depth, old_samples) =
                     (blot.coverage.load(simd), blot.depth.load(simd), blot.samples.load(simd));
+                let share =
+                    if perspective && from.color != to.color { share * to.depth / depth } else { share };
+                let shown = coverage * (share * (to.color[3] - from.color[3]) + from.color[3]);
+                let old_shown = old * blot.color[3].load(simd);
                 let better = samples.simd_ne(0)
-                    & (coverage.simd_gt(old) | coverage.simd_eq(old) & ribbon.simd_ge(old_depth));
+                    & (shown.simd_gt(old_shown) | shown.simd_eq(old_shown) & ribbon.simd_ge(old_depth));
                 blot.coverage.store(better.select(coverage, old));
                 blot.depth.store(better.select(ribbon, old_depth));
                 blot.samples.store(better.select(samples, old_samples));
-                let share =
-                    if perspective && from.color != to.color { share * to.depth / depth } else { share };
                 for (channel, row) in blot.color.iter_mut().enumerate() {
                     let color = share * (to.color[channel] - from.color[channel]) + from.color[channel];
                     let old = row.load(simd);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use glam::DVec3;
 
-use super::framing::{DefaultView, Framing, Reaches};
+use super::framing::{Caption, DefaultView, Framing, Reaches, with_room_for};
 use super::things::{ground_of, reach_of, things};
 use crate::scene::{Bounds, Scene};
 
@@ -21,6 +21,9 @@ const FILL_ON_GROUND: f64 = 0.72;
 const FALL_SHOWN: (f64, f64) = (3.0, 0.15);
 /// The same, where nothing else would be left to look at.
 const LONE_FALL_SHOWN: (f64, f64) = (25.0, 4.0);
+
+/// Of the labels on all frames together.
+const MOST_CAPTIONS: usize = 20_000;
 
 /// Which view suits is known only at the end, so there is a row of directions for each, and one for the axes.
 type Rows<T> = [[T; 6]; 5];
@@ -81,6 +84,7 @@ pub(crate) struct Survey {
     is_deserted: bool,
     /// What was falling below the floor, by its band of depth under `start`. It may yet land.
     falling: BTreeMap<u64, Extent>,
+    captions: Vec<Caption>,
 }
 
 impl Survey {
@@ -100,6 +104,7 @@ impl Survey {
             held: Extent::EMPTY,
             is_deserted: false,
             falling: BTreeMap::new(),
+            captions: Vec::new(),
         }
     }
 
@@ -139,6 +144,8 @@ impl Survey {
             };
             cost += 15 + thing.stretch(directions, extent.part(is_ground)) / 5;
         }
+        let room = MOST_CAPTIONS.saturating_sub(self.captions.len());
+        self.captions.extend(scene.labels.iter().take(room).map(Caption::of));
         self.is_deserted |= top.is_some_and(|top| top < self.floor);
         cost
     }
@@ -185,6 +192,9 @@ impl Survey {
             let around = Bounds::of([if all.is_empty() { DVec3::ZERO } else { all.min }]).grown(1.0);
             self.framings[ASLANT].camera(self.directions[ASLANT].map(|direction| reach_of(around, direction)))
         };
+        let captions: Vec<Caption> =
+            self.captions.iter().copied().filter(|it| it.point.y >= lowest).collect();
+        let camera = with_room_for(&captions, camera, self.aspect);
         DefaultView { camera, aspect: self.aspect, gives_way: true, lowest, crops_ground }
     }
 }

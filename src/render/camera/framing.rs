@@ -3,12 +3,13 @@
 use glam::{DMat3, DVec2, DVec3};
 
 use super::things::{ground_of, reach_of, things};
-use crate::scene::{Camera, Projection, Scene};
+use crate::scene::{Bounds, Camera, Label, Projection, Scene};
 
 /// A little narrower than the default of `camera`, which flatters a subject that fills the picture.
 const FOV: f64 = 35f64.to_radians();
 /// How much of the picture's width or height a frame may take before the view backs away from it.
 const MOST_FILL: f64 = 0.97;
+const LABEL_FILL: f64 = 0.94;
 
 /// How far things go in each of [`Framing::directions`].
 pub(super) type Reaches = [f64; 6];
@@ -38,6 +39,12 @@ impl Framing {
             .map(|direction| self.axes * DVec3::from(direction))
     }
 
+    /// Those that give this camera, if it looks this way.
+    fn reaches_of(&self, camera: &Camera) -> Reaches {
+        let directions = self.directions();
+        std::array::from_fn(|at| directions[at].dot(if at < 4 { camera.position } else { camera.target }))
+    }
+
     /// It stands where the opposite sides meet.
     pub fn camera(&self, [right, top, left, bottom, nearest, behind]: Reaches) -> Camera {
         let (high, low, farthest) = (DVec2::new(right, top), -DVec2::new(left, bottom), -behind);
@@ -51,6 +58,48 @@ impl Framing {
             projection: Projection::Perspective { fov: FOV },
         }
     }
+}
+
+/// The room that a label takes, which is the same on the screen however far away the camera is.
+#[derive(Clone, Copy)]
+pub(super) struct Caption {
+    pub point: DVec3,
+    /// About the point, in halves of the picture's height.
+    bounds: Bounds,
+}
+
+impl Caption {
+    pub fn of(label: &Label) -> Caption {
+        let corners =
+            label.contours.iter().flatten().map(|point| (*point * label.size).as_dvec2().extend(0.0));
+        Caption { point: label.point, bounds: Bounds::of(corners) }
+    }
+}
+
+/// `camera`, backed away until these labels are whole. One that is nearly as large as the picture cannot be.
+pub(super) fn with_room_for(captions: &[Caption], mut camera: Camera, aspect: f64) -> Camera {
+    let Some(back) = (camera.position - camera.target).try_normalize() else { return camera };
+    let (framing, most) = (Framing::new(back, aspect, LABEL_FILL), DVec2::new(aspect, 1.0) * 1.5);
+    let directions = framing.directions();
+    let fits = |it: &&Caption| {
+        (it.bounds.max - it.bounds.min).truncate().abs().cmplt(most).all() && it.point.is_finite()
+    };
+    // Each move makes the labels larger in the world, by less than the move before.
+    for _ in 0..16 {
+        let own = framing.reaches_of(&camera);
+        let mut reaches = own;
+        for Caption { point, bounds } in captions.iter().filter(fits) {
+            let unit = (camera.position - *point).dot(back) * libm::tan(FOV / 2.0);
+            for corner in [bounds.min, bounds.max].map(|corner| *point + framing.axes * corner * unit) {
+                (0..4).for_each(|side| reaches[side] = reaches[side].max(directions[side].dot(corner)));
+            }
+        }
+        if reaches == own {
+            break;
+        }
+        camera = framing.camera(reaches);
+    }
+    camera
 }
 
 /// The view of a script that sets no camera.
@@ -77,8 +126,7 @@ impl DefaultView {
         let framing = Framing::new(back, self.aspect, MOST_FILL);
         let (directions, is_ground) = (framing.directions(), self.crops_ground.then(|| ground_of(scene)));
         let sides = &directions[..4];
-        let own: Reaches =
-            std::array::from_fn(|at| directions[at].dot(if at < 4 { position } else { target }));
+        let own = framing.reaches_of(&self.camera);
         let mut reaches = own;
         for thing in things(scene).filter(|thing| !is_ground.as_ref().is_some_and(|it| it(thing))) {
             if thing.bounds.min.y >= self.lowest {

@@ -7,6 +7,6 @@ mod view;
 
 pub(crate) use fit::Survey;
 pub(crate) use framing::DefaultView;
-pub(crate) use things::bottoms;
+pub(crate) use things::{bottoms, tops};
 pub(crate) use view::project;
 pub(super) use view::{Clipper, Tolerance, View};

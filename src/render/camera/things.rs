@@ -2,7 +2,7 @@
 
 use glam::{BVec3, DAffine3, DMat3, DVec3, Vec3};
 
-use crate::scene::{Bounds, Instance, Outline, Scene, Stroke};
+use crate::scene::{Bounds, Instance, Outline, Paint, Scene, Stroke};
 
 /// With more vertices than this, shapes are framed by their boxes, which is quicker and a little looser.
 const MOST_VERTICES: usize = 50_000;
@@ -30,7 +30,9 @@ pub(super) fn things(scene: &Scene) -> impl Iterator<Item = Thing<'_>> {
     let sizes = world.instances.iter().map(|instance| scene.meshes[instance.mesh as usize].positions.len());
     let is_light = sizes.sum::<usize>() <= MOST_VERTICES;
     let mark = |center, radius| Thing { bounds: disc(center, radius), form: Form::Upright, is_plain: false };
-    let drawn = world.instances.iter().filter(|instance| instance.transform.matrix3 != DMat3::ZERO);
+    let shows = |paint: &Paint| paint.color[3] > 0.0;
+    let drawn =
+        world.instances.iter().filter(move |it| it.transform.matrix3 != DMat3::ZERO && shows(&it.paint));
     (drawn.map(move |instance| solid(scene, instance, is_light)))
         .chain(world.strokes.iter().map(stroke))
         .chain(world.sprites.iter().map(move |it| mark(it.position.as_dvec3(), f64::from(it.size) / 2.0)))
@@ -42,6 +44,11 @@ pub(super) fn things(scene: &Scene) -> impl Iterator<Item = Thing<'_>> {
 /// The height of each thing's lowest point.
 pub(crate) fn bottoms(scene: &Scene) -> Vec<f64> {
     things(scene).map(|thing| thing.bounds.min.y).collect()
+}
+
+/// The height of each thing's highest point.
+pub(crate) fn tops(scene: &Scene) -> Vec<f64> {
+    things(scene).map(|thing| thing.bounds.max.y).collect()
 }
 
 fn solid<'a>(scene: &'a Scene, instance: &'a Instance, is_light: bool) -> Thing<'a> {
@@ -160,12 +167,17 @@ fn furthest(points: impl Iterator<Item = DVec3>, direction: DVec3) -> f64 {
         .fold(f64::NEG_INFINITY, |most, it| if it > most { it } else { most })
 }
 
-/// Says which of a scene's things make its ground: the widest level one, and those that lie as high as it does.
+/// Says which of a scene's things make its ground: the widest level one, and the lines and like slabs that lie as high
+/// as it does, unless it is only one of many tiles.
 pub(super) fn ground_of(scene: &Scene) -> impl Fn(&Thing) -> bool + use<> {
     let widest = things(scene).filter(Thing::is_level).max_by(|a, b| a.width().total_cmp(&b.width()));
-    let Bounds { min, max } = widest.map_or(Bounds::EMPTY, |thing| thing.bounds);
+    let (Bounds { min, max }, width) =
+        widest.map_or((Bounds::EMPTY, 0.0), |thing| (thing.bounds, thing.width()));
     move |thing| {
-        let near = thing.bounds.grown(0.1 * thing.width());
-        thing.is_level() && near.min.y <= max.y && near.max.y >= min.y
+        let (near, middle) =
+            (thing.bounds.grown(0.1 * thing.width()), thing.bounds.min.midpoint(thing.bounds.max));
+        let is_on_it = middle.clamp(min.min(max), max.max(min)).with_y(middle.y) == middle;
+        let belongs = matches!(thing.form, Form::Discs(..)) || is_on_it && thing.width() > 0.5 * width;
+        thing.is_level() && belongs && near.min.y <= max.y && near.max.y >= min.y
     }
 }

@@ -97,7 +97,8 @@ impl Studio {
     }
 
     fn outline(&mut self, contours: Vec<Vec<Vec2>>, transform: DAffine3, color: [f32; 4]) {
-        let outline = Outline { contours: Arc::new(contours), transform, paint: self.paint(color) };
+        let outline =
+            Outline { contours: Arc::new(contours), transform, paint: self.paint(color), is_text: false };
         self.scene.world.outlines.push(outline);
     }
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use crate::ir::Effects;
 use crate::physics::Species;
-use crate::render::{DefaultView, Survey, bottoms};
+use crate::render::{DefaultView, Survey, bottoms, tops};
 use crate::scene::Scene;
 use crate::script::Script;
 use crate::sim::State;
@@ -70,8 +70,8 @@ impl Eye {
         Ok(Some(&machine.canvas.scene).filter(|scene| is_drawn && scene.camera.is_none()))
     }
 
-    fn bottoms(&mut self, frame: f64, spent: &mut usize) -> Outcome<Vec<f64>> {
-        Ok(self.look(frame, spent)?.map(bottoms).unwrap_or_default())
+    fn heights(&mut self, of: fn(&Scene) -> Vec<f64>, frame: f64, spent: &mut usize) -> Outcome<Vec<f64>> {
+        Ok(self.look(frame, spent)?.map(of).unwrap_or_default())
     }
 }
 
@@ -129,15 +129,16 @@ impl<'a> Scout<'a> {
         Ok((seen, can_fall))
     }
 
-    /// For each thing on the last frame, whether it drops ever faster long after the film is over, as no key does.
+    /// For each thing on the last frame, whether all of it drops ever faster long after the film is over. No key does that,
+    /// and no graph that grows downwards.
     fn endless_falls(&mut self, last: f64) -> Outcome<Vec<bool>> {
         if last == 0.0 {
             return Ok(Vec::new());
         }
-        let mut heights = vec![self.eye.bottoms(0.0, &mut self.spent)?];
+        let mut heights = vec![self.eye.heights(tops, 0.0, &mut self.spent)?];
         for times in 1..=4 {
-            let now = self.eye.bottoms(last * f64::from(times), &mut self.spent)?;
-            let lowest = |bottoms: &[f64]| bottoms.iter().copied().fold(f64::INFINITY, f64::min);
+            let now = self.eye.heights(tops, last * f64::from(times), &mut self.spent)?;
+            let lowest = |tops: &[f64]| tops.iter().copied().fold(f64::INFINITY, f64::min);
             if lowest(&now) >= lowest(&heights[heights.len() - 1])
                 || times > 1 && now.len() != heights[1].len()
             {
@@ -182,7 +183,8 @@ impl<'a> Scout<'a> {
         let Some(scene) = self.eye.look(frame, &mut self.spent)? else { return Ok(()) };
         let now = bottoms(scene);
         let is_any_low = now.iter().any(|bottom| *bottom < self.survey.floor());
-        let soon = if is_any_low { self.early_eye.bottoms(frame, &mut self.spent)? } else { Vec::new() };
+        let soon =
+            if is_any_low { self.early_eye.heights(bottoms, frame, &mut self.spent)? } else { Vec::new() };
         let lead = lead(self.script);
         // What is coming to rest has far less than the mean speed that would have taken it so deep.
         let is_falling = |thing: usize, depth: f64| {
