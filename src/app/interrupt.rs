@@ -133,6 +133,8 @@ fn end_by(signal: i32) {
             terminal::clear_progress();
         }
         #[cfg(unix)]
+        super::terminal_modes::restore();
+        #[cfg(unix)]
         let _ = signal_hook::low_level::emulate_default_handler(signal);
         std::process::exit(128 + signal);
     });

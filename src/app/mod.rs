@@ -8,6 +8,8 @@ mod player;
 mod repl;
 mod shorthand;
 mod terminal;
+#[cfg(unix)]
+mod terminal_modes;
 mod values;
 
 use std::ffi::OsString;

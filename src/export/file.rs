@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufWriter, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tempfile::{TempDir, TempPath};
@@ -44,7 +44,21 @@ pub(crate) enum Extent {
 /// The first of `paths` that leads to one of the existing `files`, by whatever links.
 pub(crate) fn find_among(paths: impl IntoIterator<Item = PathBuf>, files: &[PathBuf]) -> Option<PathBuf> {
     let files: BTreeSet<PathBuf> = files.iter().filter_map(|file| file.canonicalize().ok()).collect();
-    paths.into_iter().find(|path| path.canonicalize().is_ok_and(|path| files.contains(&path)))
+    paths.into_iter().find(|path| resolved(path).is_ok_and(|path| files.contains(&path)))
+}
+
+/// Where a path will lead once its missing folders are made: `new/../a.png` is `a.png`.
+fn resolved(path: &Path) -> io::Result<PathBuf> {
+    let whole = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let step = |mut so_far: PathBuf, part: Component| {
+        match part {
+            Component::ParentDir => _ = so_far.pop(),
+            _ => so_far.push(part),
+        }
+        so_far.canonicalize().unwrap_or(so_far)
+    };
+    let goes_up = whole.components().any(|part| part == Component::ParentDir);
+    Ok(if goes_up { whole.components().fold(PathBuf::new(), step) } else { whole })
 }
 
 /// A new temporary folder, removed with all it holds when this is dropped, or by Ctrl-C.
@@ -94,7 +108,7 @@ impl Draft {
     /// Makes any missing folders. A symbolic link is followed, and an old file's permissions are kept.
     pub fn create(target: &Path) -> io::Result<Draft> {
         let given = target.to_owned();
-        let target = target.canonicalize().or_else(|_| std::path::absolute(target))?;
+        let target = resolved(target)?;
         let old = fs::metadata(&target).ok();
         if let Some(old) = &old {
             if old.is_dir() {

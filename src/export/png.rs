@@ -21,13 +21,13 @@ fn write_as(
     picture: &Picture,
     alpha: bool,
     compression: Compression,
-    stamp: Option<Stamp>,
+    stamp: Option<String>,
 ) -> io::Result<()> {
     let mut draft = Draft::create(path)?;
     let mut encoder = encoder(&mut draft, (picture.width, picture.height), alpha);
     encoder.set_compression(compression);
     if let Some(stamp) = stamp {
-        encoder.add_text_chunk(KEYWORD.into(), stamp.text())?;
+        encoder.add_text_chunk(KEYWORD.into(), stamp)?;
     }
     let mut writer = encoder.write_header()?;
     writer.write_image_data(&channels(&picture.pixels, alpha))?;
@@ -90,7 +90,7 @@ impl film::Encoder for Sequence {
             &picture,
             self.transparent,
             Compression::Fast,
-            self.stamp,
+            self.stamp.map(|stamp| stamp.text(self.next - 1)),
         )
     }
 

@@ -15,8 +15,9 @@ pub(super) const KEYWORD: &str = "Anim film";
 pub(crate) struct Stamp(pub u128);
 
 impl Stamp {
-    pub(super) fn text(self) -> String {
-        format!("{:032x}", self.0)
+    /// With the frame's number, so that a file which has been renamed is not taken for another frame.
+    pub(super) fn text(self, frame: i64) -> String {
+        format!("{:032x} {frame}", self.0)
     }
 }
 
@@ -35,8 +36,11 @@ impl Survey {
         for frame in sequence.frames_present().into_iter().filter(|frame| wanted(*frame)) {
             let Some(reader) = open(&sequence.file(frame)) else { continue };
             let text = reader.info().uncompressed_latin1_text.iter().find(|text| text.keyword == KEYWORD);
-            match text.and_then(|text| u128::from_str_radix(&text.text, 16).ok()).map(Stamp) {
-                Some(stamp) if stamp == film => survey.own.push(frame),
+            let text = text.map_or("", |text| &text.text);
+            match text.split(' ').next().and_then(|hash| u128::from_str_radix(hash, 16).ok()).map(Stamp) {
+                Some(stamp) if stamp == film => {
+                    survey.own.extend((text == film.text(frame)).then_some(frame))
+                }
                 other => survey.foreign.push((frame, other)),
             }
         }

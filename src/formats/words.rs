@@ -38,6 +38,31 @@ pub(super) fn is_not_finite(text: &str) -> bool {
         || ["nan(", "1.#", "1,#"].iter().any(|start| text.starts_with(start))
 }
 
+/// Most programs write every number with as many decimals as the last, which shows a cut inside the final one.
+#[derive(Default)]
+pub(super) struct Decimals {
+    /// Of the numbers before the latest, and how many in a row had that.
+    usual: (usize, usize),
+    latest: Option<usize>,
+}
+
+impl Decimals {
+    pub const CUT: &str =
+        "the last number has fewer decimals than the others, and no line end; is the file cut short?";
+
+    pub fn note(&mut self, number: &str) {
+        let count = number.rsplit_once(['.', ',']).map_or(0, |(_, decimals)| decimals.len());
+        if let Some(before) = self.latest.replace(count) {
+            self.usual = (before, if before == self.usual.0 { self.usual.1 + 1 } else { 1 });
+        }
+    }
+
+    pub fn is_last_short(&self) -> bool {
+        let (usual, run) = self.usual;
+        usual >= 2 && run >= 5 && self.latest < Some(usual)
+    }
+}
+
 impl<'a> Word<'a> {
     /// `text` is a slice of the same line.
     pub fn part(self, text: &'a str) -> Word<'a> {
@@ -62,6 +87,11 @@ impl<'a> Word<'a> {
     /// The empty word just after this one.
     pub fn end(self) -> Word<'a> {
         self.part(&self.text[self.text.len()..])
+    }
+
+    /// Whether it is the very end of `text`, which it is a slice of.
+    pub fn ends(self, text: &str) -> bool {
+        self.text.as_bytes().as_ptr_range().end == text.as_bytes().as_ptr_range().end
     }
 
     pub fn is(self, keyword: &str) -> bool {

@@ -14,7 +14,8 @@ use crate::motion::track::Repeat;
 use crate::rig::editing::Markers;
 use crate::rig::{Model, Pose, Skinning};
 use crate::scene::Bounds;
-use crate::source::SourceFile;
+use crate::source::{FileId, SourceFile};
+use crate::syntax::parse;
 use crate::text_file;
 
 /// How many poses of each clip the view is fitted to.
@@ -35,13 +36,27 @@ pub(crate) fn source_of(path: &Path) -> Result<SourceFile, Diagnostic> {
         return Ok(viewer(path, kind));
     }
     let file = text_file::read(path)?;
-    if file.text.contains(text_file::UNDECODED)
-        && file.text.contains(|letter| ('\x01'..='\x08').contains(&letter))
+    let is_binary = file.text.contains(text_file::UNDECODED)
+        && file.text.contains(|letter| ('\x01'..='\x08').contains(&letter));
+    if is_binary
+        || path.extension().is_some_and(|ending| !ending.eq_ignore_ascii_case("txt"))
+            && starts_badly(&file.text)
     {
         let error = Diagnostic::error(format!("`{}` is not a kind of file that is read", file.name));
         return Err(error.hint(format!("the kinds are scripts in UTF-8 (.anim), {KINDS}")));
     }
     Ok(file)
+}
+
+/// Whether even its first line is no script.
+fn starts_badly(text: &str) -> bool {
+    let (_, errors) = parse(FileId::default(), text);
+    let first_line = text.find('\n').unwrap_or(text.len());
+    errors
+        .iter()
+        .filter(|it| it.is_error())
+        .flat_map(|it| &it.labels)
+        .any(|it| it.span.start as usize <= first_line)
 }
 
 fn viewer(path: &Path, kind: Option<Kind>) -> SourceFile {

@@ -76,6 +76,7 @@ impl Blended {
         match (&self.ty, self.part.nums.start) {
             (Type::Vector, slot::POSITION) => Change::of_motion(motion(from), motion(to), dt),
             (Type::Vector, first) => Change::by(vector(to, first) - vector(from, first)),
+            (Type::Number(_), at) => Change::by(DVec3::X * (to.nums[at] - from.nums[at])),
             (ty, _) => Change::by(
                 DVec3::X * difference(ty, from.view().part(&self.part), to.view().part(&self.part)),
             ),

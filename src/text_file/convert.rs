@@ -1,6 +1,6 @@
 //! Reads text in an encoding that the user names, for `anim fmt --from`.
 
-use encoding_rs::{Encoding, ISO_2022_JP, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, ISO_2022_JP, UTF_8, UTF_16BE, UTF_16LE};
 
 use super::decode::{UNDECODED, decode};
 
@@ -13,12 +13,12 @@ pub(crate) enum NamedEncoding {
     },
 }
 
-/// Text with its own line ends, and no byte-order mark.
-#[derive(Debug, Default)]
-pub(crate) struct Converted {
-    pub text: String,
-    /// The lines, from 1, that had UTF-8 in them already, which is left as it was.
-    pub kept: Vec<usize>,
+/// Why a file is not converted, with the line, from 1.
+#[derive(Debug)]
+pub(crate) enum Obstacle {
+    OtherEncoding(usize),
+    /// Two editors have worked on the file, or the line is UTF-8 by chance. Either reading could garble it.
+    LooksLikeUtf8(usize),
 }
 
 impl NamedEncoding {
@@ -42,13 +42,12 @@ impl NamedEncoding {
         }
     }
 
-    /// A file that is UTF-8, or whose mark says what it is, is read as that. The error is the first line, from 1,
-    /// that is not in this encoding.
-    pub fn convert(self, bytes: &[u8]) -> Result<Converted, usize> {
+    /// The text, with its own line ends. A file that is UTF-8, or whose mark says what it is, is read as that.
+    pub fn convert(self, bytes: &[u8]) -> Result<String, Obstacle> {
         let as_saved = decode(bytes, |_| UNDECODED);
         let is_escaped = self == NamedEncoding::Standard(ISO_2022_JP) && bytes.is_ascii();
         if !as_saved.contains(UNDECODED) && !is_escaped {
-            return Ok(Converted { text: as_saved.into(), kept: Vec::new() });
+            return Ok(as_saved.into());
         }
         let text = match self {
             NamedEncoding::Utf32 { is_big_endian } => utf32(bytes, is_big_endian),
@@ -57,19 +56,20 @@ impl NamedEncoding {
                 return by_lines(encoding, bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes));
             }
             NamedEncoding::Standard(encoding) => {
-                let text =
-                    encoding.decode_without_bom_handling_and_without_replacement(bytes).ok_or(1usize)?;
+                let text = encoding
+                    .decode_without_bom_handling_and_without_replacement(bytes)
+                    .ok_or(Obstacle::OtherEncoding(1))?;
                 // Nearly any bytes are UTF-16, but the wrong ones give a text with no spaces, digits or signs.
                 let is_garbled = 16 * text.bytes().filter(u8::is_ascii).count() < text.chars().count();
                 if is_garbled && [UTF_16LE, UTF_16BE].contains(&encoding) {
-                    return Err(1);
+                    return Err(Obstacle::OtherEncoding(1));
                 }
                 text.into()
             }
         };
         match text.find(UNDECODED) {
-            Some(at) => Err(1 + text[..at].matches('\n').count()),
-            None => Ok(Converted { text, kept: Vec::new() }),
+            Some(at) => Err(Obstacle::OtherEncoding(1 + text[..at].matches('\n').count())),
+            None => Ok(text),
         }
     }
 }
@@ -83,28 +83,29 @@ fn utf32(bytes: &[u8], is_big_endian: bool) -> String {
     letters.skip_while(|letter| *letter == '\u{feff}').collect()
 }
 
-/// A file that two editors have worked on may be partly UTF-8 already, and converting that again would garble it.
-fn by_lines(encoding: &'static Encoding, bytes: &[u8]) -> Result<Converted, usize> {
-    let mut converted = Converted::default();
-    for (line, number) in bytes.split_inclusive(|byte| *byte == b'\n').zip(1..) {
-        let is_one_piece = !encoding.is_single_byte() || str::from_utf8(line).is_ok();
-        for piece in line.chunk_by(|a, b| is_one_piece || a.is_ascii() == b.is_ascii()) {
-            // Less than a line, or two-byte letters, can be UTF-8 by chance, but then seldom spell this encoding's letters.
-            let is_utf8 = |text: &&str| is_one_piece && encoding.is_single_byte() || !encoding.encode(text).2;
-            if let Some(text) = str::from_utf8(piece).ok().filter(is_utf8) {
-                converted.text += text;
-                converted.kept.extend((!text.is_ascii()).then_some(number));
-                continue;
-            }
-            // The Standard fills the holes in Windows's encodings with control codes.
-            let is_hole = |letter| ('\u{80}'..='\u{9f}').contains(&letter);
-            let text = encoding.decode_without_bom_handling_and_without_replacement(piece);
-            converted.text += &text.filter(|text| !text.contains(is_hole)).ok_or(number)?;
+fn by_lines(encoding: &'static Encoding, bytes: &[u8]) -> Result<String, Obstacle> {
+    let convert = |(line, number): (&[u8], usize)| {
+        if looks_like_utf8(line, encoding) {
+            return Err(Obstacle::LooksLikeUtf8(number));
         }
-        if line.contains(&0) {
-            return Err(number);
-        }
-    }
-    converted.kept.dedup();
-    Ok(converted)
+        // The Standard fills the holes in Windows's encodings with control codes.
+        let is_hole = |letter| letter == '\0' || ('\u{80}'..='\u{9f}').contains(&letter);
+        let text = encoding.decode_without_bom_handling_and_without_replacement(line);
+        text.filter(|text| !text.contains(is_hole)).map(String::from).ok_or(Obstacle::OtherEncoding(number))
+    };
+    bytes.split_inclusive(|byte| *byte == b'\n').zip(1..).map(convert).collect()
+}
+
+/// Two bytes are often UTF-8 by chance, as `ß…` is in Windows-1252, but then seldom a letter that people write.
+fn looks_like_utf8(line: &[u8], encoding: &'static Encoding) -> bool {
+    let is_usual = |letter: char| {
+        letter.is_ascii()
+            || letter.len_utf8() > 2
+            || encoding.is_single_byte() && matches!(letter, '\u{a0}'..='ſ' | 'Α'..='ω' | 'Ѐ'..='џ')
+    };
+    let as_utf8 = |bytes| str::from_utf8(bytes).ok().filter(|text| !text.is_ascii());
+    let mut pieces = line.chunk_by(|a, b| a.is_ascii() == b.is_ascii()).filter_map(as_utf8);
+    encoding != UTF_8
+        && (as_utf8(line).is_some_and(|text| text.chars().all(is_usual))
+            || encoding.is_single_byte() && pieces.any(|text| !encoding.encode(text).2))
 }

@@ -6,7 +6,7 @@ mod decode;
 use std::io::{BufRead, ErrorKind, Read};
 use std::path::Path;
 
-pub(crate) use convert::{Converted, NamedEncoding};
+pub(crate) use convert::{NamedEncoding, Obstacle};
 pub(crate) use decode::{
     UNDECODED, data_text, is_decoded, not_utf8, script_text, spelled, with_plain_line_ends,
 };

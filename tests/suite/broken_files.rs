@@ -146,3 +146,41 @@ fn a_percent_sign_before_a_word_makes_no_sequence() {
         assert_eq!(frames(name).succeeds().out, count);
     }
 }
+
+#[test]
+fn a_cut_inside_the_last_number_shows_by_its_decimals() {
+    let folder = Folder::with("");
+    let bvh =
+        "HIERARCHY ROOT a { CHANNELS 3 Xposition Yposition Zposition }\nMOTION\nFrames: 2\nFrame Time: 1\n";
+    for (name, whole) in [
+        ("a.csv", "time,a.x,a.y,a.z\n0,1.000,2.000,300.000\n1,4.000,5.000,310.125".to_owned()),
+        ("a.bvh", format!("{bvh}1.000 2.000 300.000\n4.000 5.000 310.125")),
+    ] {
+        assert!(!load(&folder, name, &whole).succeeds().err.contains("warning"));
+        for lost in 1..7 {
+            load(&folder, name, &whole.as_bytes()[..whole.len() - lost]).exits(0, "cut short");
+        }
+    }
+}
+
+#[test]
+fn a_broken_or_missing_material_is_named() {
+    let (folder, shape) = (Folder::with(""), "v 0 0 0\nv 1 0 0\nv 0 1 0\nusemtl a\nf 1 2 3\n");
+    load(&folder, "a.obj", shape.as_bytes()).exits(0, "no `mtllib`");
+    for (rest, words) in [
+        ("Kd 0.8 0.5\nNs 9\n", "a third number"),
+        ("Kd 0.", "cut short"),
+        ("K", "cut short"),
+        ("Kd 255 9 0\n", "from 0 to 1"),
+    ] {
+        folder.write("a.mtl", format!("newmtl a\n{rest}"));
+        load(&folder, "a.obj", format!("mtllib a.mtl\n{shape}").as_bytes()).exits(0, words);
+    }
+}
+
+#[test]
+fn a_table_of_an_unknown_kind_is_not_taken_for_a_script() {
+    let folder = Folder::with("");
+    folder.write("a.trc", "PathFileType\t4\t(X/Y/Z)\ta.trc\nDataRate\tCameraRate\n");
+    folder.anim("check a.trc").exits(1, "not a kind of file that is read").exits(1, ".csv");
+}

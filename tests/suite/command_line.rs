@@ -195,3 +195,22 @@ fn completions_know_the_commands_and_their_options() {
         assert!(out.contains("sheet") && out.contains("motion-blur"), "{shell}");
     }
 }
+
+#[test]
+fn a_recording_replaces_no_other_kind_of_file() {
+    let folder = Folder::with("cube()");
+    folder.write("b.anim", "sphere()");
+    folder.anim("a.anim --record b.anim").exits(1, "is not a recording");
+    assert_eq!(folder.read("b.anim"), b"sphere()");
+}
+
+#[test]
+fn an_example_says_how_to_print_the_files_that_it_uses() {
+    let folder = Folder::with("");
+    let printed = folder.anim("demo t_rex --print").succeeds();
+    folder.write("a.anim", &printed.out);
+    for part in printed.err.lines().filter_map(|line| line.split('`').nth(1)) {
+        folder.write(part, folder.anim(&format!("demo {part} --print")).succeeds().out);
+    }
+    folder.anim("check a.anim").succeeds();
+}

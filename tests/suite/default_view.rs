@@ -137,3 +137,26 @@ fn fitting_prints_nothing_and_loses_no_line() {
     let folder = Folder::with("actor a { rules { print(frame) }; cube() }");
     assert_eq!(folder.anim("render a.anim -o a.png --size 8x8 --frame 3").succeeds().err, "0\n1\n2\n");
 }
+
+#[test]
+fn what_grows_downwards_does_not_fall_away() {
+    for growing in [
+        "draw(polyline([(3 + time * i / 20, -(time * i / 20)^2) for i in 0..21]), width: 0.5)",
+        "translate(3, -time^2 / 2, 0); cube((1, 1 + time^2, 1))",
+    ] {
+        Film::new("duration: 5s", growing).is_whole_on(299).holds_still_on(299);
+    }
+}
+
+#[test]
+fn a_label_and_every_tile_of_a_board_are_held() {
+    Film::new("duration: 1s", "label(\"the far corner of the post\", (1, 1, 1), size: 0.16, align: left)")
+        .is_whole_on(0);
+    let board = "for x in -4..4 { for z in -4..4 { push; translate(2 * x, -1, 2 * z); plane(1.9); pop } }";
+    Film::new("duration: 1s", board).is_whole_on(0);
+}
+
+#[test]
+fn what_is_quite_clear_takes_no_room() {
+    Film::new("duration: 1s", "opacity(0); translate(90, 0, 0); cube()").keeps_the_post_large_on(0);
+}

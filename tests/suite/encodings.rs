@@ -100,6 +100,19 @@ fn fmt_converts_from_the_encoding_that_is_named() {
 }
 
 #[test]
+fn a_line_that_is_utf8_by_chance_is_converted_too() {
+    let folder = Folder::with("");
+    for (encoding, bytes, text) in [
+        ("windows-1252", &b"// \xf6\ns = \"wei\xdf\x85\"\n"[..], "// ö\ns = \"weiß…\"\n"),
+        ("windows-1251", b"// \xe6\ns = \"\xcd\xb3\"\n", "// ж\ns = \"Ні\"\n"),
+    ] {
+        folder.write("a.anim", bytes);
+        folder.anim(&format!("fmt --from {encoding} a.anim")).succeeds();
+        assert_eq!(folder.read("a.anim"), text.as_bytes());
+    }
+}
+
+#[test]
 fn converting_spares_what_is_unicode_already() {
     let folder = Folder::with("");
     let utf16: Vec<u8> = "\u{feff}θ=\"é\"\n".encode_utf16().flat_map(u16::to_be_bytes).collect();
@@ -110,9 +123,6 @@ fn converting_spares_what_is_unicode_already() {
             assert_eq!(folder.read("a.anim"), "θ = \"é\"\n".as_bytes(), "{encoding}");
         }
     }
-    folder.write("a.anim", ["θ = 1\ns = \"é\" // caf".as_bytes(), b"\xe9\n"].concat());
-    folder.anim("fmt --from windows-1252 a.anim").exits(0, "UTF-8 already on line 1 and 1 more");
-    assert_eq!(folder.read("a.anim"), "θ = 1\ns = \"é\" // café\n".as_bytes());
 }
 
 #[test]
@@ -121,6 +131,8 @@ fn what_is_not_in_the_named_encoding_is_left_alone() {
     for (encoding, script, words) in [
         ("shift_jis", &b"x=1\n// caf\xe9\n"[..], "line 2 of `a.anim` is not Shift_JIS"),
         ("windows-1252", b"x=1\n\n// \x81\n", "line 3"),
+        ("windows-1252", b"x=1 // \xe9\n\xce\xb8 = 1\n", "line 2 of `a.anim` looks like UTF-8"),
+        ("windows-1252", b"s = \"\xc3\xa9\" // caf\xe9\n", "looks like UTF-8"),
         ("utf-8", b"x=1 // \xe9\n", "line 1"),
         ("windows-1252", b"x\0=\x001\0", "utf-16le"),
         ("utf-16be", b"x\0y\0", "not UTF-16BE"),

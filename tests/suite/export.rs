@@ -348,6 +348,7 @@ fn an_input_is_never_overwritten() {
         "render 2.png -o ./2.png",
         "plot 2.png frame -o 2.png",
         "sheet textured.anim -o 2.png",
+        "render textured.anim -o new/deeper/../../2.png",
         "render textured.anim -o %d.png --frames 0..5",
     ] {
         folder.anim(words).exits(1, "reads");

@@ -206,3 +206,24 @@ fn a_simulation_that_is_killed_resumes_to_the_same_bytes() {
     folder.anim(&format!("render a.anim -o whole/%d.png --frames 0..{end}")).succeeds();
     assert!(frames("f").eq(frames("whole")));
 }
+
+#[test]
+fn a_frame_under_the_wrong_number_is_drawn_again() {
+    let folder = Folder::with("scene(frames: 4, size: (16, 16)); rotate_y(frame); cube()");
+    folder.anim("render a.anim -o o/%d.png").succeeds();
+    let right = folder.read("o/1.png");
+    folder.write("o/1.png", folder.read("o/3.png"));
+    folder.anim("render a.anim -o o/%d.png --resume").succeeds();
+    assert!(folder.read("o/1.png") == right);
+}
+
+#[test]
+fn a_failure_says_that_the_folder_holds_two_versions() {
+    let folder = Folder::with("scene(frames: 6, size: (16, 16)); cube()");
+    folder.anim("render a.anim -o o/%d.png").succeeds();
+    folder.write("a.anim", "scene(frames: 6, size: (16, 16)); sphere([1][floor(frame / 4)])");
+    folder
+        .anim("render a.anim -o o/%d.png")
+        .exits(1, "kept in `o/%d.png`")
+        .exits(1, "2 frames of another film");
+}

@@ -27,7 +27,11 @@ fn floats(value: &Value) -> Vec<f64> {
 /// Two seconds at 8 frames a second.
 fn export(script: &str) -> (Folder, Glb) {
     let folder = Folder::with(&format!("scene(fps: 8, duration: 2s)\n{script}"));
-    assert_eq!(folder.anim("render a.anim -o a.glb").succeeds().err, "");
+    let said = folder.anim("render a.anim -o a.glb").succeeds().err;
+    assert!(
+        if script.contains("strength") { said.contains("KHR_animation_pointer") } else { said.is_empty() },
+        "{said}"
+    );
     let bytes = folder.read("a.glb");
     let end = 20 + u32::from_le_bytes(bytes[12..16].try_into().unwrap()) as usize;
     (
@@ -217,6 +221,7 @@ fn lights_move_dim_and_go_out() {
         (&"directional".into(), &"point".into(), 2)
     );
     assert_near(&floats(&lights[0]["color"]), &[1.0, 0.0, 0.0], 0.0);
+    assert_near(&floats(&lights[1]["color"]), &[1.0; 3], 0.0);
     // A quarter turn back about y takes -z to +x.
     let turn = glb.property(nodes[0], "rotation", 0.0);
     assert_near(&[turn[0], turn[2], turn[1] * turn[3]], &[0.0, 0.0, -0.5], 1e-6);

@@ -178,3 +178,33 @@ fn qualisys_needs_no_headings_or_times_and_hides_markers_at_the_origin() {
         reads(&file, "take.names take.duration last", "[\"Box\", \"Boy\"] 0.25 [(7, 8, 9)]");
     }
 }
+
+#[test]
+fn a_rate_or_a_unit_in_a_title_is_read_whole() {
+    let folder = Folder::with("");
+    let duration = |title: &str, clock: &str| {
+        folder.write("a.csv", format!("{title}\n{clock},a.x,a.y,a.z\n0,1,2,3\n30,1,2,3\n"));
+        folder.anim("eval a.csv markers.duration")
+    };
+    for (title, clock, seconds) in [
+        ("Frame rate: 30000/1001", "frame", 1.001),
+        ("", "frame (24000 / 1001 fps)", 1.25125),
+        ("Frame rate: 1 200", "frame", 0.025),
+        ("Time in milliseconds", "time", 0.03),
+        ("Units: mm and ms", "time", 0.03),
+        ("Units: mm", "time", 30.0),
+    ] {
+        let found: f64 = duration(title, clock).succeeds().out.trim().parse().unwrap();
+        assert!((found - seconds).abs() < 1e-9, "{title} {clock}: {found}");
+    }
+    duration("Frame rate: 1/120", "frame").exits(1, "no rate");
+}
+
+#[test]
+fn a_cell_too_many_shows_though_the_row_ends_in_a_gap() {
+    let folder = Folder::with("");
+    folder.write("a.csv", "time,a.x,a.y,a.z\n0,1,2,3\n1,1,5,2,\n");
+    folder.anim("check a.csv").exits(0, "has 5 cells, and others have 4");
+    folder.write("a.csv", "time,a.x,a.y,a.z\n0,1,2,3,\n1,1,5,2,\n");
+    assert!(!folder.anim("check a.csv").succeeds().err.contains("warning"));
+}

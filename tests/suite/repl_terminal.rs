@@ -190,3 +190,16 @@ fn ctrl_c_stops_a_render_and_leaves_no_file() {
     assert_eq!(folder.list(""), ["a.anim", "state"]);
     terminal.close();
 }
+
+#[test]
+fn a_killed_prompt_leaves_the_terminal_as_it_found_it() {
+    let folder = Folder::with("");
+    let mut terminal = Terminal::open(&folder, |command| command);
+    let echoes =
+        |terminal: &Terminal| tcgetattr(&terminal.keyboard).unwrap().local_flags.contains(LocalFlags::ECHO);
+    assert!(!echoes(&terminal));
+    // SAFETY: it takes no pointer.
+    unsafe { libc::kill(terminal.child.id() as i32, libc::SIGTERM) };
+    terminal.child.wait().unwrap();
+    assert!(echoes(&terminal));
+}

@@ -213,6 +213,18 @@ fn keys_reach_the_script_and_a_recording_replays_them() {
 
 #[test]
 #[ignore = "needs Xvfb"]
+fn a_key_is_held_until_its_twin_is_up_too() {
+    let (shift, seen) = ("if pressed(\"shift\") { 99 } else { 0 }", "if pressed(\"a\") { 99 } else { 0 }");
+    let window = Playing::start(&filled("", &format!("{shift}, {seen}, 9")), "");
+    window.shows([0, 0, 9]);
+    window.screen.xdotool("keydown 50 keydown 62 keyup 50 keydown 38");
+    window.shows([99, 99, 9]);
+    window.screen.xdotool("keyup 62");
+    window.shows([0, 99, 9]);
+}
+
+#[test]
+#[ignore = "needs Xvfb"]
 fn once_closes_after_the_last_frame_or_fails_on_an_error() {
     let mut window = Playing::start("print(frame); cube()", "--once --frames 3..9");
     window.exits(0);
@@ -315,7 +327,8 @@ fn a_recording_is_written_however_the_window_ends() {
             .status()
             .unwrap();
         let ended = eventually("the program to end", || window.anim.try_wait().unwrap());
-        assert_eq!((ended.signal(), ended.success()), (signal, signal.is_none()), "{command}");
+        assert_eq!((ended.signal(), ended.success()), (signal, command.ends_with("close")), "{command}");
+        assert_eq!(window.errors().contains("the display has gone"), command.ends_with("windowkill"));
         assert!(String::from_utf8(window.folder.read("keys.txt")).unwrap().contains("press up"), "{command}");
     }
 }

@@ -21,6 +21,10 @@ pub(super) fn run(args: &Demo) -> Result<(), Failure> {
         return terminal::print(&list());
     }
     let wanted = args.name.as_deref().map_or(DEFAULT, |name| name.trim_end_matches(".anim"));
+    let part = FILES.iter().find(|(path, _)| path.contains('/') && Some(*path) == args.name.as_deref());
+    if let Some(source) = part.and_then(|(_, bytes)| str::from_utf8(bytes).ok()).filter(|_| args.print) {
+        return terminal::print(source);
+    }
     let Some((name, source)) = examples().find(|(name, _)| *name == wanted) else {
         let meant = nearest(wanted, examples().map(|(name, _)| name));
         let guess = meant.map(|meant| format!("did you mean `{meant}`? ")).unwrap_or_default();
@@ -30,6 +34,9 @@ pub(super) fn run(args: &Demo) -> Result<(), Failure> {
         ));
     };
     if args.print {
+        for (path, _) in FILES.iter().filter(|(path, _)| source.contains(&format!("use \"{path}\""))) {
+            terminal::note(&format!("it uses `{path}`, which `anim demo {path} --print` gives"));
+        }
         return terminal::print(source);
     }
     // On disk, `use` and `load` find their files just as they do in a checkout.

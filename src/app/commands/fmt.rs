@@ -14,7 +14,7 @@ use crate::script;
 use crate::sim::input::Recording;
 use crate::source::{SourceFile, Sources};
 use crate::syntax;
-use crate::text_file::{self, Converted, NamedEncoding};
+use crate::text_file::{self, NamedEncoding, Obstacle};
 
 pub(super) fn run(args: &Fmt) -> Result<(), Failure> {
     super::on_each(&paths::scripts(&args.paths)?, |path| format(path, args))
@@ -63,21 +63,31 @@ fn format(path: &Path, args: &Fmt) -> Result<(), Failure> {
 }
 
 fn converted(bytes: &[u8], encoding: NamedEncoding, name: &str) -> Result<String, Diagnostic> {
-    let Converted { text, kept } = encoding.convert(bytes).map_err(|line| {
-        let hint = if bytes.contains(&0) {
-            "it has zero bytes, as text does only in `utf-16le`, `utf-16be` and `utf-32`"
-        } else {
-            "name the encoding that it was saved in, or save it as UTF-8 from an editor that shows it rightly"
+    let refusal = |obstacle: Obstacle| {
+        let named = encoding.name();
+        let (line, problem, hint) = match obstacle {
+            Obstacle::LooksLikeUtf8(line) => (
+                line,
+                "looks like UTF-8, while other text in it is not".to_owned(),
+                format!("open it as {named} in an editor, mend that line if it shows wrongly, and save it as UTF-8"),
+            ),
+            Obstacle::OtherEncoding(line) if bytes.contains(&0) => (
+                line,
+                format!("is not {named}"),
+                "it has zero bytes, as text does only in `utf-16le`, `utf-16be` and `utf-32`".to_owned(),
+            ),
+            Obstacle::OtherEncoding(line) => (
+                line,
+                format!("is not {named}"),
+                "name the encoding that it was saved in, or save it as UTF-8 from an editor that shows it rightly".to_owned(),
+            ),
         };
-        let message =
-            format!("line {line} of `{name}` is not {}, so the file is left as it is", encoding.name());
-        Diagnostic::error(message).hint(hint)
-    })?;
-    if let [first, others @ ..] = &kept[..] {
-        let more = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
-        terminal::note(&format!(
-            "`{name}` has UTF-8 already on line {first}{more}; that is not converted, so check that it reads rightly"
-        ));
+        Diagnostic::error(format!("line {line} of `{name}` {problem}, so the file is left as it is"))
+            .hint(hint)
+    };
+    let text = encoding.convert(bytes).map_err(refusal)?;
+    if !text.is_ascii() && text.as_bytes() == bytes {
+        terminal::note(&format!("`{name}` is UTF-8 already, so it is not converted"));
     }
     Ok(text)
 }

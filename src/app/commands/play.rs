@@ -9,8 +9,11 @@ use crate::app::failure::Failure;
 use crate::app::player::{self, Ending, Playback};
 use crate::app::terminal;
 use crate::app::values::FrameRange;
+use crate::diagnostic::Diagnostic;
 use crate::export::file::{Draft, write_whole};
 use crate::script::Script;
+use crate::sim::input::Recording;
+use crate::text_file;
 
 pub(super) fn run(file: &Path, args: &Play) -> Result<(), Failure> {
     let script = Opened::new(file, &args.overrides)?;
@@ -25,6 +28,7 @@ pub(super) fn run(file: &Path, args: &Play) -> Result<(), Failure> {
     script.protect_inputs(args.record.clone())?;
     let unwritable = |path: &Path, error| Failure::writing(format!("`{}`", path.display()), &error);
     if let Some(path) = &args.record {
+        protect_other_work(path)?;
         Draft::create(path).map_err(|error| unwritable(path, error))?;
     }
     let path = file.to_owned();
@@ -38,6 +42,20 @@ pub(super) fn run(file: &Path, args: &Play) -> Result<(), Failure> {
             if has_error { Err(Failure::Reported) } else { Ok(()) }
         }
     }
+}
+
+/// An old recording is replaced, and nothing else is.
+fn protect_other_work(path: &Path) -> Result<(), Diagnostic> {
+    let is_recording = |text: &str| {
+        text.trim().is_empty()
+            || text.trim_start().starts_with("anim input")
+            || Recording::parse(text).is_ok()
+    };
+    if path.is_file() && !text_file::read(path).is_ok_and(|file| is_recording(&file.text)) {
+        let message = format!("`{}` is not a recording, so it will not be overwritten", path.display());
+        return Err(Diagnostic::error(message).hint("give `--record` another name"));
+    }
+    Ok(())
 }
 
 fn write_gif(mut script: Opened, file: &Path, args: &Play, reason: &str) -> Result<(), Failure> {

@@ -95,9 +95,14 @@ pub(super) fn write(script: &mut Opened, output: &Path, options: &RenderOptions)
         film::write(run, &target, draw, |_| control.check().is_ok())
     });
     drop(progress);
-    written.map_err(|stopped| match stopped {
-        Stopped::Drawing(failure, kept) => with_frames_kept(failure, kept),
-        Stopped::Writing(error) => Failure::writing(format!("`{}`", output.display()), &error),
+    written.map_err(|stopped| match (stopped, &share) {
+        (Stopped::Drawing(failure, _), Some(share)) if control.check().is_ok() => {
+            failure.report();
+            share.account_for_failure();
+            Failure::Reported
+        }
+        (Stopped::Drawing(failure, kept), _) => with_frames_kept(failure, kept),
+        (Stopped::Writing(error), _) => Failure::writing(format!("`{}`", output.display()), &error),
     })?;
     match (&share, &resumed) {
         (Some(share), Some(resumed)) => share.check_other_workers(resumed)?,

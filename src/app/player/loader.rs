@@ -284,6 +284,18 @@ mod tests {
         fixture.until(3.0);
     }
 
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn a_folder_further_up_may_be_replaced() {
+        let fixture = Fixture::new("a = 1");
+        fixture.save("up/down/lib.anim", "b = 2");
+        fixture.save("main.anim", "use \"up/down/lib.anim\"\na = b");
+        fixture.until(2.0);
+        fs::rename(fixture.path("up"), fixture.path("old")).unwrap();
+        fixture.save("up/down/lib.anim", "b = 3");
+        fixture.until(3.0);
+    }
+
     #[test]
     fn an_error_is_written_once() {
         let fixture = Fixture::new("a = 1");

@@ -63,6 +63,8 @@ pub(crate) enum Ending {
 /// What wakes the main thread.
 enum Message {
     Event(window::Event),
+    #[cfg_attr(any(windows, target_os = "macos"), allow(dead_code, reason = "only X has a connection"))]
+    DisplayLost,
     /// The default view has been fitted to the whole film.
     Fitted,
     Rendered(Box<worker::Rendered>),
@@ -91,7 +93,8 @@ pub(crate) fn play(
         interrupt::wind_up_by(move || _ = sender.send(Message::Event(window::Event::Closed)));
     }
     session.run();
-    Ending::Closed { input: session.player.script.recording(), has_error: session.player.error().is_some() }
+    let has_error = session.player.error().is_some() || session.has_lost_display;
+    Ending::Closed { input: session.player.script.recording(), has_error }
 }
 
 /// A panic is passed to the main thread, where it ends the program instead of leaving the window frozen.

@@ -8,9 +8,11 @@ use super::state::Player;
 use super::window::{Event, Window};
 use super::worker::{GRACE, Worker};
 use super::{Message, Outlet, Playback, Status, paint};
-use crate::diagnostic::printable;
+use crate::app::terminal;
+use crate::diagnostic::{Diagnostic, printable};
 use crate::scene::Picture;
 use crate::script::Script;
+use crate::source::Sources;
 
 /// A script may ask for thousands of frames a second, which no screen can show.
 const SHORTEST_SLEEP: Duration = Duration::from_millis(2);
@@ -21,6 +23,8 @@ const PROGRESS_PERIOD: Duration = Duration::from_millis(100);
 
 pub(super) struct Session {
     pub player: Player,
+    pub has_lost_display: bool,
+    outlet: Outlet,
     window: Window,
     worker: Worker,
     sender: Sender<Message>,
@@ -36,12 +40,13 @@ impl Session {
         outlet: Outlet,
     ) -> Result<Session, String> {
         let (sender, messages) = mpsc::channel();
-        let title = format!("{} - Anim", printable(script.name()));
+        let title =
+            format!("{} - Anim", printable(script.name().rsplit(['/', '\\']).next().unwrap_or_default()));
         let window = Window::open(&title, script.settings().size, sender.clone())?;
         let worker = Worker::spawn(outlet.clone(), sender.clone());
-        let loader = loader::spawn(script.clone(), reopen, outlet, sender.clone());
+        let loader = loader::spawn(script.clone(), reopen, outlet.clone(), sender.clone());
         let player = Player::new(script, playback, window.size(), loader);
-        Ok(Session { player, window, worker, sender, messages })
+        Ok(Session { player, has_lost_display: false, outlet, window, worker, sender, messages })
     }
 
     pub fn sender(&self) -> Sender<Message> {
@@ -96,6 +101,11 @@ impl Session {
     fn deliver(&mut self, message: Message) {
         match message {
             Message::Event(event) => self.player.handle(event),
+            Message::DisplayLost => {
+                (self.has_lost_display, self.player.has_quit) = (true, true);
+                let error = Diagnostic::error("the display has gone, and the window with it");
+                (self.outlet)(error.render(&Sources::default(), terminal::message_style()).trim_end());
+            }
             Message::Fitted => self.player.refit(),
             Message::Rendered(rendered) => {
                 if let Some(old) = self.player.show(*rendered) {

@@ -44,7 +44,14 @@ impl Watch {
         let places = files.iter().flat_map(|file| [Some(file.clone()), file.canonicalize().ok()]).flatten();
         let (folders, files): (BTreeSet<_>, BTreeSet<_>) = places.filter_map(|file| locate(&file)).unzip();
         let known = std::mem::replace(&mut *lock(&self.files), files.clone());
+        // A folder further up may be replaced too. Elsewhere, a watch on one takes in all that is below it.
+        let above =
+            folders.iter().filter(|_| cfg!(target_os = "linux")).flat_map(|it| it.ancestors().skip(1));
+        above.for_each(|folder| _ = self.watcher.watch(folder, RecursiveMode::NonRecursive));
         for folder in std::mem::replace(&mut self.folders, folders).difference(&self.folders) {
+            if self.folders.iter().any(|other| other.starts_with(folder)) {
+                continue;
+            }
             // This fails only if the folder is gone, and its watch with it.
             _ = self.watcher.unwatch(folder);
         }

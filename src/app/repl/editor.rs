@@ -68,10 +68,19 @@ impl Editor {
             editor.bind_sequence(key, EventHandler::Conditional(Box::new(Enter)));
         }
         editor.bind_sequence(KeyEvent::from('}'), EventHandler::Conditional(Box::new(CloseBlock)));
+        #[cfg(unix)]
+        {
+            crate::app::terminal_modes::remember();
+            editor.bind_sequence(KeyEvent::ctrl('Z'), EventHandler::Conditional(Box::new(Suspend)));
+        }
         // The REPL is as useful without a history file, so a folder that cannot be written is no error.
         let history = history_file()
             .filter(|file| file.parent().is_some_and(|folder| std::fs::create_dir_all(folder).is_ok()));
-        history.iter().for_each(|file| drop(editor.load_history(file)));
+        if let Some(file) =
+            history.as_ref().filter(|file| file.exists() && editor.load_history(file).is_err())
+        {
+            terminal::note(&format!("`{}` cannot be read; delete it to start a new history", file.display()));
+        }
         Ok(Editor { editor, history })
     }
 
@@ -117,6 +126,17 @@ impl ConditionalEventHandler for Enter {
             _ => 0,
         };
         Some(Cmd::Insert(1, format!("\n{}", INDENT.repeat(steps + 1))))
+    }
+}
+
+#[cfg(unix)]
+struct Suspend;
+
+#[cfg(unix)]
+impl ConditionalEventHandler for Suspend {
+    fn handle(&self, _: &Event, _: RepeatCount, _: bool, _: &EventContext) -> Option<Cmd> {
+        crate::app::terminal_modes::suspend();
+        Some(Cmd::Repaint)
     }
 }
 

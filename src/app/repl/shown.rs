@@ -3,10 +3,10 @@
 use glam::DVec3;
 
 use super::transcript::{bytes, edited, statements};
+use crate::ir::Effects;
 use crate::scene::{Camera, Projection};
 use crate::script::Script;
 use crate::syntax::ast::StmtKind;
-use crate::syntax::tokens;
 use crate::value::show_number;
 
 /// The text with these values for its params, and those of them that are not in it, but in a file that it uses.
@@ -31,18 +31,17 @@ pub(super) fn with_sliders(
     (edited(text, edits), elsewhere)
 }
 
-/// The text of `script` with this camera, which must come after its own and where the pen has not moved.
+/// Ends the line that [`with_camera`] adds, so that it can be replaced.
+const MARK: &str = " // from the window";
+
+/// The text of `script` with this camera. It comes last, to win over the script's own, and because a statement's place
+/// decides its random numbers.
 pub(super) fn with_camera(text: &str, script: &Script, camera: &Camera) -> String {
-    let (line, parts) = (statement(camera), script.parts());
-    let names_camera = |text: &str| tokens(text).iter().any(|token| token.text(text) == "camera");
-    let ended = format!("{}\n", text.trim_end());
-    if !parts.drawing.contains(crate::ir::Effects::MOVES_PEN) {
-        format!("{ended}{line}\n")
-    } else if !parts.sources.iter().any(|file| names_camera(&file.text)) {
-        let first = statements(text).first().map_or(0, |statement| statement.span.start as usize);
-        format!("{}{line}\n{}", &text[..first], &text[first..])
-    } else {
-        format!("push\n{ended}pop\n{line}\n")
+    let (text, line) = (text.trim_end(), statement(camera) + MARK);
+    match text.rsplit_once('\n').filter(|(_, last)| last.starts_with("camera(") && last.ends_with(MARK)) {
+        Some((rest, _)) => format!("{rest}\n{line}\n"),
+        None if script.parts().drawing.contains(Effects::MOVES_PEN) => format!("push\n{text}\npop\n{line}\n"),
+        None => format!("{text}\n{line}\n"),
     }
 }
 
@@ -61,4 +60,25 @@ fn statement(camera: &Camera) -> String {
     let up = if up == DVec3::Y { String::new() } else { format!(", up: {}", vector(up, 5)) };
     let [position, target] = [camera.position, camera.target].map(|point| vector(point, decimals));
     format!("camera(position: {position}, target: {target}, {lens}{up})")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_camera_changes_nothing_that_is_drawn_and_is_added_once() {
+        let camera = Camera {
+            position: DVec3::new(1.0, 2.0, 3.0),
+            target: DVec3::ZERO,
+            up: DVec3::Y,
+            projection: Projection::Perspective { fov: 1.0 },
+        };
+        let added = |text: &str| with_camera(text, &Script::from_source(text).unwrap(), &camera);
+        let text = "translate(x: random())\nnode a { cube() }\n";
+        let [before, after] =
+            [text, &added(text)].map(|it| Script::from_source(it).unwrap().value("a.position.x", 0.0));
+        assert_eq!(before.unwrap().number(), after.unwrap().number());
+        assert_eq!(added(&added(text)), added(text));
+    }
 }

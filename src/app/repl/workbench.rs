@@ -9,6 +9,7 @@ use crate::app::args::Repl;
 use crate::app::failure::Failure;
 use crate::app::player::Remote;
 use crate::app::terminal;
+use crate::check::DefinitionKind;
 use crate::diagnostic::Diagnostic;
 use crate::scene::Camera;
 use crate::script::{Error, Options, Script};
@@ -108,12 +109,22 @@ impl Workbench {
         options.params.extend(elsewhere);
         let script = self.compile_with(&text, &options, &[])?;
         self.window.settle(sliders);
+        let is_fitted = self.world(&script).nodes(0.0).is_ok_and(|(_, scene)| scene.camera.is_none());
+        if is_fitted && self.camera.is_none() {
+            terminal::note("the view is fitted again to the sliders' values; to hold it, move the camera");
+        }
         self.commit(text, script)
     }
 
     /// The text with the window's camera, if that has been moved.
     pub fn text_as_shown(&self) -> Option<String> {
-        Some(shown::with_camera(&self.text, &self.script, self.camera.as_ref()?))
+        let (camera, definitions) = (self.camera.as_ref()?, &self.script.parts().definitions);
+        if definitions.iter().any(|it| it.name == "camera" && matches!(it.kind, DefinitionKind::Function(_)))
+        {
+            terminal::note("the window's camera is left out, since the script has its own function `camera`");
+            return None;
+        }
+        Some(shown::with_camera(&self.text, &self.script, camera))
     }
 
     /// A window records its input in the script that it plays, which must not change while it is being asked.

@@ -9,6 +9,9 @@ use super::animation::Animation;
 use super::document::Document;
 use super::track::Track;
 
+const POINTED_AT: &str =
+    "changes to a light's strength or the lens, for players that lack KHR_animation_pointer";
+
 /// `lens` has the camera's numbers.
 pub(super) fn camera(
     (document, animation): (&mut Document, &mut Animation),
@@ -36,6 +39,7 @@ pub(super) fn camera(
         let size =
             |numbers: &[f32]| if numbers[column] > 0.0 { numbers[column] } else { lens.first()[column] };
         let track = lens.map(|numbers| vec![factor * size(numbers)]);
+        lost.extend((!track.is_still()).then_some(POINTED_AT));
         camera[kind][name] = json!(track.first()[0]);
         animation.point(document, &track, format!("/cameras/{index}/{kind}/{name}"));
     }
@@ -51,12 +55,20 @@ pub(super) fn light(
     kind: &str,
     light: &Track,
     squared_reach: f64,
+    lost: &mut BTreeSet<&'static str>,
 ) -> Value {
     let peak = light.keys().flat_map(|(_, color)| color).fold(0.0, |peak: f32, part| peak.max(*part));
     let color =
         light.map(|color| color.iter().map(|part| (part / peak.max(1e-30)).clamp(0.0, 1.0)).collect());
     let intensity = PI * f64::from(peak) * squared_reach;
-    let index = document.add("lights", json!({"type": kind, "color": color.first(), "intensity": intensity}));
+    // For a player that cannot change it, a light that starts dark is shown at its brightest.
+    let sum = |color: &&[f32]| color.iter().sum::<f32>();
+    let brightest = color.keys().map(|(_, color)| color).max_by(|a, b| sum(a).total_cmp(&sum(b)));
+    let still = Some(color.first()).filter(|first| sum(first) > 0.0).or(brightest);
+    let index = document.add("lights", json!({"type": kind, "color": still, "intensity": intensity}));
+    if !color.is_still() {
+        lost.insert(POINTED_AT);
+    }
     animation.point(document, &color, format!("/extensions/KHR_lights_punctual/lights/{index}/color"));
     document.uses("KHR_lights_punctual");
     json!({"KHR_lights_punctual": {"light": index}})

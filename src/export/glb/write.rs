@@ -62,10 +62,10 @@ pub(super) fn glb(
                 node = json!({"name": "camera", "camera": viewing::camera(out, numbers, aspect as f32, lost)})
             }
             Content::Sun => {
-                node = json!({"name": "sun", "extensions": viewing::light(out, "directional", numbers, 1.0)})
+                node = json!({"name": "sun", "extensions": viewing::light(out, "directional", numbers, 1.0, lost)})
             }
             Content::Lamp => {
-                node = json!({"name": "light", "extensions": viewing::light(out, "point", numbers, item.squared_reach)})
+                node = json!({"name": "light", "extensions": viewing::light(out, "point", numbers, item.squared_reach, lost)})
             }
             Content::Shape(_) => {}
         }

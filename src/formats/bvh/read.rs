@@ -9,7 +9,7 @@ use glam::{DQuat, DVec3};
 use super::END_SUFFIX;
 use crate::formats::file;
 use crate::formats::model::{Fault, Report};
-use crate::formats::words::{self, Word};
+use crate::formats::words::{self, Decimals, Word};
 use crate::rig::{Clip, Interpolation, Joint, Keys, Model, Pose, Property, Skeleton};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -29,6 +29,7 @@ struct Column {
 
 struct Parser<'a, Words: Iterator<Item = Word<'a>>> {
     file: &'a Path,
+    text: &'a str,
     words: Peekable<Words>,
     last: Word<'a>,
     joints: Vec<Joint>,
@@ -39,7 +40,7 @@ pub(in crate::formats) fn read(file: &Path, bytes: &[u8], report: &mut Report) -
     let text = file::text(file, bytes)?;
     let last = words::lines(&text).next().ok_or_else(|| Fault::new(file, "", "it is empty"))?;
     let words = words::lines(&text).flat_map(Word::words).flat_map(split_braces).peekable();
-    let mut parser = Parser { file, words, last, joints: Vec::new(), columns: Vec::new() };
+    let mut parser = Parser { file, text: &text, words, last, joints: Vec::new(), columns: Vec::new() };
     let motion = parser.hierarchy(report).and_then(|()| {
         let has_motion = parser.words.peek().is_some();
         has_motion.then(|| parser.motion(report)).transpose()
@@ -193,7 +194,11 @@ impl<'a, Words: Iterator<Item = Word<'a>>> Parser<'a, Words> {
         let time = self.labelled("Time")?;
         let frame_time = time.number(self.file)?;
 
-        let rows = self.rows()?;
+        let mut decimals = Decimals::default();
+        let rows = self.rows(&mut decimals)?;
+        if self.last.ends(self.text) && decimals.is_last_short() {
+            report.warn(self.last.fault(self.file, Decimals::CUT));
+        }
         let found = rows.len().checked_div(self.columns.len()).unwrap_or(0);
         if frame_time <= 0.0 && found > 1 {
             return Err(time.expected(self.file, "the seconds between frames, more than 0"));
@@ -207,7 +212,7 @@ impl<'a, Words: Iterator<Item = Word<'a>>> Parser<'a, Words> {
     }
 
     /// Rows may be wrapped or run together, but a number lost or gained would shift all the rest.
-    fn rows(&mut self) -> Result<Vec<f64>, Fault> {
+    fn rows(&mut self, decimals: &mut Decimals) -> Result<Vec<f64>, Fault> {
         let width = self.columns.len();
         let mut numbers = Vec::new();
         let (mut first_broken, mut whole_lines, mut broken_lines) = (None, 0, 0);
@@ -220,6 +225,7 @@ impl<'a, Words: Iterator<Item = Word<'a>>> Parser<'a, Words> {
                     word.room_for(self.file, 4 * size_of_val(&numbers[..]))?;
                 }
                 numbers.push(word.number(self.file)?);
+                decimals.note(word.text);
                 self.last = word;
             }
             let count = numbers.len() - start;

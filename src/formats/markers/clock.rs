@@ -62,7 +62,7 @@ impl Clock {
             [Some(row), headings.above()].into_iter().flatten().filter(|row| row.line != headed.line);
         // The frame's column is often next to the time's, so only a unit of time counts from another row.
         let beside = beside.map(|row| units::bare(row.cell(column))).find(|unit| seconds_in(unit).is_some());
-        let titled = headings.titles().value(&["timeunit", "timeunits"]).filter(|unit| !unit.is_empty());
+        let titled = headings.titles().time_unit();
         let below = headings.unit_below(column);
         let stated =
             [own.as_str(), below].into_iter().chain(beside).chain(titled).find(|unit| !unit.is_empty());

@@ -15,6 +15,7 @@ use glam::DVec3;
 
 use super::file;
 use super::model::{Fault, Report};
+use super::words::Decimals;
 use crate::rig::editing::{Markers, Trajectory};
 use clock::Clock;
 use columns::Columns;
@@ -34,8 +35,14 @@ pub(crate) fn load(path: &Path, report: &mut Report) -> Result<Markers, Fault> {
     let clock = Clock::of(&headings, path, report)?;
     let markers = columns::columns(&headings, path, report)?;
     let table = Table { text: &text, separator };
-    let mut reader =
-        Reader { file: path, table, headings: &headings, marks: Vec::new(), all_marks: Marks::default() };
+    let mut reader = Reader {
+        file: path,
+        table,
+        headings: &headings,
+        marks: Vec::new(),
+        all_marks: Marks::default(),
+        usual_length: usize::MAX,
+    };
     let rows = reader.survey(clock.column.into_iter().chain(markers.iter().flat_map(|it| it.axes)).collect());
     file::room_for(rows * markers.len() * size_of::<Option<DVec3>>()).map_err(|reason| of_file(&reason))?;
     let markers = reader.read(&clock, &markers, rows, report)?;
@@ -74,6 +81,8 @@ struct Reader<'a> {
     /// The decimal marks of each column, and of the whole file.
     marks: Vec<Marks>,
     all_marks: Marks,
+    /// The fewest cells that a row has, of those with one for each heading.
+    usual_length: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -98,6 +107,9 @@ impl<'a> Reader<'a> {
                 self.marks[column].note(readings);
                 self.all_marks.note(readings);
             }
+            if row.len() >= self.headings.width {
+                self.usual_length = self.usual_length.min(row.len());
+            }
             count += 1;
         }
         count
@@ -117,6 +129,7 @@ impl<'a> Reader<'a> {
             |it: &Columns| Trajectory { name: it.name.clone(), places: Vec::with_capacity(rows) };
         let mut trajectories: Vec<Trajectory> = markers.iter().map(trajectory).collect();
         let (mut ticks, mut has_short_rows) = (Vec::<f64>::new(), false);
+        let mut decimals = Decimals::default();
         for (index, row) in self.rows() {
             self.check_length(&row, report)?;
             let (is_short, filled) = (row.len() < self.headings.width, row.filled());
@@ -129,6 +142,11 @@ impl<'a> Reader<'a> {
                 report.warn(row.fault(file, "this row is cut short; what it lacks is taken as a gap"));
             }
             has_short_rows |= is_short;
+            let places = markers.iter().flat_map(|it| it.axes).map(|at| row.cell(at));
+            places.filter(|cell| !is_gap(cell)).for_each(|cell| decimals.note(cell));
+            if row.is_unfinished && !is_short && filled == row.len() && decimals.is_last_short() {
+                report.warn(row.fault(file, Decimals::CUT));
+            }
 
             let column = clock.column.unwrap_or(0);
             let tick =
@@ -166,6 +184,14 @@ impl<'a> Reader<'a> {
         }
         let (width, filled) = (self.headings.width, row.filled());
         if filled <= width {
+            if row.len() - 1 == self.usual_length && row.len() > self.headings.row().len() {
+                let message = format!(
+                    "this row has {} cells, and others have {}; if a number in it was split, the rest are in the wrong columns",
+                    row.len(),
+                    self.usual_length
+                );
+                report.warn(row.fault(self.file, message));
+            }
             return Ok(());
         }
         let has_numbers = (width..filled).any(|column| Readings::of(row.cell(column)).is_number());

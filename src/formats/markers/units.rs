@@ -74,20 +74,33 @@ pub(super) fn words(text: &str) -> Vec<String> {
 
 /// Each number above 0 in a text, with the text that follows it.
 pub(super) fn amounts(text: &str) -> impl Iterator<Item = (f64, &str)> {
-    let is_digit = |letter: char| letter.is_ascii_digit() || matches!(letter, '.' | ',');
     let mut rest = text;
     let runs = std::iter::from_fn(move || {
-        let from = &rest[rest.find(|letter: char| letter.is_ascii_digit())?..];
-        let (digits, after) = from.split_at(from.find(|letter| !is_digit(letter)).unwrap_or(from.len()));
+        let (number, after) = leading_number(&rest[rest.find(|letter: char| letter.is_ascii_digit())?..]);
+        let below =
+            after.strip_prefix('/').map(str::trim_start).filter(|it| it.starts_with(char::is_numeric));
+        let (divisor, after) = below.map_or((Some(1.0), after), leading_number);
         rest = after;
-        Some((digits.trim_end_matches(['.', ',']), after.trim_start()))
+        // `30000/1001` is a rate, and `1/120` is not.
+        let is_rate =
+            |number: &f64| number.is_finite() && if below.is_some() { *number >= 1.0 } else { *number > 0.0 };
+        Some((number.zip(divisor).map(|(number, divisor)| number / divisor).filter(is_rate), after))
     });
-    runs.filter_map(|(digits, after)| {
-        let readings = Readings::of(digits);
-        // Programs write a rate as `120.000`, and nobody captures at 120 thousand.
-        let number = if digits.contains(',') { readings.certain() } else { readings.with_point };
-        Some((number.filter(|number| *number > 0.0)?, after))
-    })
+    runs.filter_map(|(number, after)| Some((number?, after)))
+}
+
+/// The number that a text starts with, unless it is in doubt, and what follows it.
+fn leading_number(text: &str) -> (Option<f64>, &str) {
+    let is_group = |rest: &str| rest.chars().take_while(char::is_ascii_digit).count() == 3;
+    let ends = |&(at, letter): &(usize, char)| match letter {
+        '0'..='9' | '.' | ',' => false,
+        _ => !((letter.is_whitespace() || letter == '\'') && is_group(&text[at + letter.len_utf8()..])),
+    };
+    let (digits, after) = text.split_at(text.char_indices().find(ends).map_or(text.len(), |(at, _)| at));
+    let digits = digits.trim_end_matches(['.', ',']);
+    // Programs write a rate as `120.000`, and nobody captures at 120 thousand.
+    let readings = Readings::of(digits);
+    (if digits.contains(',') { readings.certain() } else { readings.with_point }, after.trim_start())
 }
 
 /// The number before one of `units`, as in `120 fps`.

@@ -12,6 +12,9 @@ use crate::formats::words::Word;
 use crate::formats::{file, image};
 use crate::scene::{Material, Picture};
 
+/// What exporters call the lack of one.
+const NO_MATERIAL: [&str; 4] = ["none", "(null)", "default", "initialShadingGroup"];
+
 struct Entry {
     /// Linear light and alpha, as Blender writes them.
     color: [f32; 4],
@@ -66,6 +69,10 @@ impl Library {
             {
                 report.warn(fault);
             }
+            let last = statement[statement.len() - 1];
+            if last.ends(text) && (statement.len() == 1 || last.text.ends_with('.')) {
+                report.warn(last.fault(file, "it ends in the middle of a statement; is the file cut short?"));
+            }
         }
     }
 
@@ -73,6 +80,10 @@ impl Library {
         let Some(entry) = self.entries.get(name.text) else {
             if !self.is_incomplete && self.has_file {
                 report.warn(name.fault(from, format!("no material is called `{}`", name.text)));
+            } else if !self.is_incomplete && !NO_MATERIAL.iter().any(|it| name.is(it)) {
+                report.warn(
+                    name.fault(from, "the materials are left out, as no `mtllib` line names their file"),
+                );
             }
             return None;
         };
@@ -97,6 +108,13 @@ impl Entry {
         let number = || numbers(file, statement, 1).map(|numbers| numbers[0] as f32);
         let color = || {
             let numbers = numbers(file, statement, 1)?;
+            if numbers.len() == 2 {
+                return Err(statement[2].end().expected(file, "a third number"));
+            }
+            // Only light that is given off may be brighter than white.
+            if let Some(at) = numbers.iter().position(|part| *part > 2.0).filter(|_| statement[0].is("kd")) {
+                return Err(statement[1 + at].expected(file, "a number from 0 to 1"));
+            }
             let color =
                 if numbers.len() < 3 { DVec3::splat(numbers[0]) } else { DVec3::from_slice(&numbers) };
             Ok(color.clamp(DVec3::ZERO, DVec3::ONE).as_vec3())

@@ -190,11 +190,11 @@ impl Listener {
     fn run(mut self) {
         while let Ok(event) = self.connection.wait_for_event() {
             if matches!(event, XEvent::DestroyNotify(_)) {
-                break;
+                return self.send(Event::Closed);
             }
             self.hear(event);
         }
-        self.send(Event::Closed);
+        _ = self.events.send(Message::DisplayLost);
     }
 
     fn send(&self, event: Event) {
@@ -204,7 +204,10 @@ impl Listener {
     fn hear(&mut self, event: XEvent) {
         match event {
             XEvent::Expose(_) => self.send(Event::Exposed),
-            XEvent::FocusOut(_) => self.send(Event::FocusLost),
+            XEvent::FocusOut(_) => {
+                self.held = [None; 256];
+                self.send(Event::FocusLost);
+            }
             XEvent::LeaveNotify(_) => self.send(Event::Moved(None)),
             XEvent::MotionNotify(motion) => self.moved(motion.event_x, motion.event_y),
             XEvent::ButtonPress(click) => self.clicked(click, true),
@@ -227,7 +230,9 @@ impl Listener {
                 typed.into_iter().for_each(|character| self.send(Event::Typed(character)));
             }
             XEvent::KeyRelease(release) => {
-                if let Some(key) = self.held[usize::from(release.detail)].take() {
+                // There are two Shift keys, and two of each digit.
+                let key = self.held[usize::from(release.detail)].take();
+                if let Some(key) = key.filter(|_| !self.held.contains(&key)) {
                     self.send(Event::Key(key, false));
                 }
             }
