@@ -77,8 +77,12 @@ fn rounding(table: &mut Table) {
         if op == UnaryOp::Sign { entry } else { entry.like(&["x"]) }.unary::<f64>(op);
         table.add(of_vector, EACH, vector_example).unary::<DVec3>(op);
     }
-    table.add("fract(x)", "`x - floor(x)`.", "fract(-0.25) == 0.75").script::<(f64,), f64>("x - floor(x)");
-    table.add("fract(v)", EACH, "fract((1.5, 2)) == (0.5, 0)").script::<(DVec3,), DVec3>("v - floor(v)");
+    table
+        .add("fract(x)", "`x - floor(x)`, which is always less than 1.", "fract(-0.25) == 0.75")
+        .script::<(f64,), f64>("min(x - floor(x), 1 - 2^-53)");
+    table
+        .add("fract(v)", EACH, "fract((1.5, 2)) == (0.5, 0)")
+        .script::<(DVec3,), DVec3>("(fract(v.x), fract(v.y), fract(v.z))");
 }
 
 fn ranges(table: &mut Table) {

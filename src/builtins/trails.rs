@@ -25,7 +25,8 @@ const MOST_POINTS: f64 = 480.0;
 const MOST_STEPS_OF_A_FRAME: usize = 4096;
 
 static TRAIL: LazyLock<Native> = LazyLock::new(|| {
-    drawer(&["subject", "seconds", "width"], trail).with(Effects::DRAWS | Effects::VARIES | Effects::LIVE)
+    let trail = drawer(&["subject", "seconds", "width"], trail);
+    Native { follows_nodes: true, ..trail.with(Effects::DRAWS | Effects::VARIES | Effects::LIVE) }
 });
 
 pub(super) fn declare(table: &mut Table) {
@@ -72,12 +73,14 @@ fn trail(machine: &mut Machine, subject: Typed, seconds: Seconds, width: Option<
 
     let canvas = &mut machine.canvas;
     let pen = std::mem::replace(&mut canvas.pen.transform, DAffine3::IDENTITY);
+    let first = canvas.list().strokes.len();
     for stretch in stretches.iter().filter(|all| all.iter().any(|fix| fix.place != all[0].place)) {
         // Squared, since a fade that is even in linear light seems to stop short.
         let fades = stretch.iter().map(|fix| (1.0 - (now - fix.frame) / length) as f32);
         let colors = fades.map(|fade| Vec4::ONE.with_w(fade * fade)).collect();
         canvas.stroke(stretch.iter().map(|fix| fix.place), width, colors);
     }
+    canvas.list().strokes[first..].iter_mut().for_each(|stroke| stroke.is_trail = true);
     canvas.pen.transform = pen;
     Ok(())
 }

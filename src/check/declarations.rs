@@ -13,7 +13,7 @@ use crate::ir::{BinaryOp, Effects};
 use crate::random::hash_text;
 use crate::source::Span;
 use crate::syntax::ast;
-use crate::value::{Type, Unit};
+use crate::value::{Type, Unit, show_number};
 
 const KINDS: [&str; 12] = [
     "node", "actor", "test", "use", "overlay", "shot", "rules", "skeleton", "joint", "morph", "skin",
@@ -187,13 +187,38 @@ impl Checker {
         }
     }
 
+    /// Whether a statement holds a shot, and is not a node that is there between its shots too.
+    pub(super) fn has_shots(&self, statement: BodyId) -> bool {
+        let (entry, mut found) = (&self.entries[statement.0], false);
+        if entry.body.name.is_none() && entry.effects.contains(Effects::ENDS) {
+            entry
+                .body
+                .value
+                .walk(&mut |part| found |= matches!(part.kind, Kind::Timed { is_shot: true, .. }));
+        }
+        found
+    }
+
     fn shot(&mut self, declare: &ast::Declare, span: Span) -> Result<Expr, Diagnostic> {
         let (body, head) = (shape(declare, false, "shot(2s, 5s) { ... }")?, declare.kind.span);
         let slots = super::arguments::bind("shot", &[("start", true), ("end", true)], &declare.args, head)?;
-        let mut ends = Vec::new();
+        let (mut ends, mut written) = (Vec::new(), Vec::new());
         for (slot, name) in slots.into_iter().flatten().zip(["start", "end"]) {
             let seconds = self.typed_argument(&declare.args[slot].value, Type::SECONDS, name);
+            written.extend(if let Kind::Literal(it) = &seconds.kind {
+                Some((it.nums[0], seconds.span))
+            } else {
+                None
+            });
             ends.push(Expr::unary(crate::ir::UnaryOp::Snap, self.as_frames(seconds)));
+        }
+        if let [(start, _), (end, place)] = written[..]
+            && end < start
+        {
+            let warning = Diagnostic::warning("this shot ends before it starts, so it never shows").at(place);
+            self.report(
+                warning.hint(format!("give the end, and not the length: `{}s`", show_number(start + end))),
+            );
         }
         let open = Expr::native(&nodes::PUSH, Vec::new(), head);
         let frame = self.frame(head);

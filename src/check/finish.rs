@@ -44,13 +44,14 @@ pub(crate) struct CheckedStatement {
     pub body: BodyId,
     pub pen_from: Option<usize>,
     pub is_drawn: bool,
+    pub has_shots: bool,
 }
 
 pub(crate) struct CheckedQuery {
     pub body: BodyId,
     /// What may follow a dot after it.
     pub fields: Vec<String>,
-    /// Those of [`Checked::eager`] that it depends on.
+    /// Those of [`Checked::eager`] that it depends on, on its own clock.
     pub eager: Vec<BodyId>,
 }
 
@@ -116,7 +117,7 @@ impl Checker {
         let eager = eager_in(&in_film);
         let query = |body: BodyId| {
             let fields = self.field_names(&self.entries[body.0].body.result);
-            CheckedQuery { body, fields, eager: eager_in(&graph.reach([body])) }
+            CheckedQuery { body, fields, eager: eager_in(&graph.reach_on_own_clock(body)) }
         };
         let queries = queries.into_iter().map(query).collect();
         for (reader, read) in watched {
@@ -131,13 +132,15 @@ impl Checker {
             body: it.body,
             pen_from,
             is_drawn: it.is_drawn,
+            has_shots: self.has_shots(it.body),
         };
+        let statements = self.statements.iter().zip(pen_from).map(statement).collect();
         let checked = (!diagnostics.iter().any(Diagnostic::is_error)).then(|| Checked {
             definitions: self.definitions(main),
             has_length: self.has_length(),
             unfollowed_clock,
             is_assigned: self.locals.iter().map(|local| local.is_assigned).collect(),
-            statements: self.statements.iter().zip(pen_from).map(statement).collect(),
+            statements,
             bodies: std::mem::take(&mut self.entries).into_iter().map(|entry| entry.body).collect(),
             roots: std::mem::take(&mut self.roots),
             tests: self.tests.iter().filter(|test| test.is_run).cloned().collect(),

@@ -124,11 +124,24 @@ impl<'a> Graph<'a> {
 
     /// All the bodies that running these may run.
     pub fn reach(&self, roots: impl IntoIterator<Item = BodyId>) -> BTreeSet<BodyId> {
+        self.reach_by(roots, |_| true)
+    }
+
+    /// The same, without those that only run on another clock, as under `delay`.
+    pub fn reach_on_own_clock(&self, root: BodyId) -> BTreeSet<BodyId> {
+        self.reach_by([root], |mention| mention.elsewhen.is_none())
+    }
+
+    fn reach_by(
+        &self,
+        roots: impl IntoIterator<Item = BodyId>,
+        counts: fn(&Mention) -> bool,
+    ) -> BTreeSet<BodyId> {
         let mut pending: Vec<BodyId> = roots.into_iter().collect();
         let mut reached = BTreeSet::new();
         while let Some(body) = pending.pop() {
             if reached.insert(body) {
-                for mention in self.mentions(body) {
+                for mention in self.mentions(body).iter().filter(|mention| counts(mention)) {
                     match mention.target {
                         Target::Global(next) | Target::Call(next) => pending.push(next),
                         Target::Root(name) => {

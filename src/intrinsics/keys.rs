@@ -286,6 +286,10 @@ impl Baked {
             let written = (2.0 * libm::acos(half_cosine.max(-1.0))).to_degrees().round();
             // From 350deg to 10deg the short way is meant, and so it is where that carries on the turn before.
             let wraps = || written > 300.0 || at > 1 && turn_to(at - 1).dot(turn_to(at)) > 0.0;
+            let is_held = || {
+                self.track.is_stepped()
+                    || matches!(self.easings[order[at]], Some(Ease::Standard(Easing::Hold)))
+            };
             let (warning, degrees) = match () {
                 () if !from.keeps_turns || !to.keeps_turns => return None,
                 () if half_cosine < 1e-12 - 1.0 => {
@@ -293,7 +297,7 @@ impl Baked {
                         Diagnostic::warning("these keys are a full turn apart, so nothing will move");
                     (warning.label(to.value, "this is the same rotation").label(from.value, "as this"), 360.0)
                 }
-                () if written > 180.0 && !wraps() => {
+                () if written > 180.0 && !wraps() && !is_held() => {
                     let warning = Diagnostic::warning(
                         "these keys are over half a turn apart, so it will turn the other way",
                     );

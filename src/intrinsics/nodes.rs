@@ -52,10 +52,10 @@ pub(crate) static NEWEST: LazyLock<Native> =
     LazyLock::new(|| Native::new(|machine: &mut Machine| machine.newest_node()).with(Effects::DRAWS));
 
 pub(crate) static NOW: LazyLock<Native> = LazyLock::new(|| {
-    Native::new(|machine: &mut Machine, node: NodeRef, name: Arc<str>, then: f64| {
+    let now = Native::new(|machine: &mut Machine, node: NodeRef, name: Arc<str>, then: f64| {
         machine.node_now(node, &name, then)
-    })
-    .with(Effects::MOVING | Effects::LIVE)
+    });
+    Native { follows_nodes: true, ..now.with(Effects::MOVING | Effects::LIVE) }
 });
 
 pub(crate) static CHILD: LazyLock<Native> = LazyLock::new(|| {

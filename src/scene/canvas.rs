@@ -168,6 +168,7 @@ impl Canvas {
             is_hidden,
             end: None,
             drawn: marks..marks,
+            origin: None,
         });
         (self.open, self.is_unplaced) = (Some(self.nodes.len() - 1), true);
     }
@@ -204,8 +205,10 @@ impl Canvas {
         self.mark = (self.order, Marks::of(&self.scene.world));
     }
 
+    /// In the world, and so without labels and overlays.
     pub fn drawn_since_mark(&self) -> usize {
-        (self.order - self.mark.0) as usize
+        let total = |marks: Marks| marks.instances + marks.strokes + marks.sprites + marks.outlines;
+        total(Marks::of(&self.scene.world)) - total(self.mark.1)
     }
 
     /// Puts a copy of what has been drawn in the world since the mark at each of these offsets, in place of it.
@@ -309,8 +312,13 @@ impl Canvas {
         let (pen, scale) = (self.pen.transform, self.pen.magnification());
         if width.unwrap_or(1.0) * scale > 0.0 {
             let points = points.into_iter().map(|point| pen.transform_point3(point)).collect();
-            let stroke =
-                Stroke { points, width: width.map(|width| width * scale), colors, paint: self.paint(INK) };
+            let stroke = Stroke {
+                points,
+                width: width.map(|width| width * scale),
+                colors,
+                paint: self.paint(INK),
+                is_trail: false,
+            };
             self.list().strokes.push(stroke);
         }
     }

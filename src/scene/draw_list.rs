@@ -97,6 +97,8 @@ pub(crate) struct Stroke {
     /// One per point, or none: linear light and alpha, which multiply the paint.
     pub colors: Vec<Vec4>,
     pub paint: Paint,
+    /// It follows something through the world, so no lattice bends it.
+    pub is_trail: bool,
 }
 
 /// An unlit disc that faces the camera, or a square if its material has a texture.

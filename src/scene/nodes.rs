@@ -21,6 +21,17 @@ pub(crate) struct Node {
     pub end: Option<usize>,
     /// What was drawn inside it, its children's shapes included.
     pub drawn: Range<Marks>,
+    /// Only in a script that follows nodes through time.
+    pub origin: Option<Origin>,
+}
+
+/// Hashes of what tells a node from its namesakes on every frame.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Origin {
+    /// The calls that led to it, and its own statement.
+    pub calls: u32,
+    /// The turn of each loop around those.
+    pub turns: u32,
 }
 
 /// How much of each kind a draw list holds.

@@ -92,6 +92,7 @@ impl<'a> Loader<'a> {
                 stream: checked.bodies[it.body.0].stream,
                 pen_from: it.pen_from,
                 is_drawn: it.is_drawn,
+                has_shots: it.has_shots,
             };
             let statements =
                 checked.statements.iter().filter(|_| !options.is_only_checked).map(statement).collect();

@@ -66,7 +66,7 @@ impl Machine {
         let worthwhile = (cost / COST_OF_A_THREAD).min(count.div_ceil(LANES));
         let (plan, threads) = match program.execution.get().copied().unwrap_or(Execution::Fastest) {
             // Origins are read from the bytecode's calls.
-            _ if self.tracer.is_some() => (None, 1),
+            _ if self.origins.is_some() => (None, 1),
             Execution::Fastest if worthwhile > 1 => (plan, worthwhile.min(rayon::current_num_threads())),
             Execution::Fastest => (plan, 1),
             #[cfg(test)]

@@ -98,9 +98,15 @@ impl Machine {
         if self.calls.len() >= most
             || self.top.nums + self.top.refs > LEAST_REGISTERS.max(most * REGISTERS_PER_CALL)
         {
-            return Err(Fault::new(format!("calls are nested {} deep", self.calls.len())).runaway().hint(
-                limits::RECURSION.or_raise("give it a case that stops, such as `if depth == 0 { return }`"),
-            ));
+            let fault = Fault::new(format!("calls are nested {} deep", self.calls.len())).runaway();
+            // Placing a statement at another time has needed it at yet another.
+            return Err(fault.hint(if self.running.len() > self.calls.len() / 16 {
+                "a node cannot be placed by another of its own block at another time; \
+                 give their place a name at the top level, or a function, and `delay` that"
+                    .to_owned()
+            } else {
+                limits::RECURSION.or_raise("give it a case that stops, such as `if depth == 0 { return }`")
+            }));
         }
         self.nums.resize(self.top.nums.max(self.nums.len()), 0.0);
         self.refs.resize(self.top.refs.max(self.refs.len()), Ref::Empty);
@@ -221,7 +227,7 @@ impl Machine {
                     }
                     _ => {
                         self.slow(program, slow, now.base)?;
-                        if self.tracer.is_some() {
+                        if self.origins.is_some() || program.follows_nodes {
                             self.trace(now);
                         }
                     }

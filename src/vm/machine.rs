@@ -1,5 +1,6 @@
 //! One thread's interpreter, and what built-ins and the world may ask of it.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -7,7 +8,7 @@ use super::actors::{Me, Spawn};
 use super::columns::Registers;
 use super::interpret::Activation;
 use super::moments::Moments;
-use super::origins::Tracer;
+use super::origins::Loop;
 use super::placement::{Running, Within};
 use super::rigging::Rigging;
 use super::{Actor, Control, Fault, Outcome, Program};
@@ -15,7 +16,7 @@ use crate::ir::{FunctionId, GlobalId, Var};
 use crate::limits;
 use crate::motion::extent::Reading;
 use crate::random;
-use crate::scene::{Canvas, Picture};
+use crate::scene::{Canvas, Origins, Picture};
 use crate::sim::State;
 use crate::sim::input::Input;
 use crate::value::{Layout, Ref, Value, View};
@@ -72,7 +73,9 @@ pub(crate) struct Machine {
     pub canvas: Canvas,
     pub rigging: Rigging,
     /// Notes where what is drawn comes from, if an export has asked.
-    pub tracer: Option<Box<Tracer>>,
+    pub origins: Option<Origins>,
+    /// By function, for working out origins.
+    pub(super) loops: HashMap<u32, Vec<Loop>>,
     /// A built-in's arguments, and its or a function's result.
     pub args: Value,
     pub out: Value,
@@ -114,7 +117,8 @@ impl Machine {
 
             canvas: Canvas::default(),
             rigging: Rigging::default(),
-            tracer: None,
+            origins: None,
+            loops: HashMap::new(),
             args: Value::default(),
             out: Value::default(),
             expectations: 0,

@@ -20,6 +20,8 @@ pub(crate) struct Native {
     pub wants_finite: bool,
     pub is_shape: bool,
     pub opens_node: bool,
+    /// It looks for a node on other frames, so nodes need their origins.
+    pub follows_nodes: bool,
     /// Whether it leaves the items of its lists unread, and so is not charged for them.
     pub is_shallow: bool,
     /// For what crowds do by the hundred thousand.
@@ -57,6 +59,7 @@ impl Native {
             wants_finite: false,
             is_shape: false,
             opens_node: false,
+            follows_nodes: false,
             is_shallow: false,
             shortcut: None,
             run,

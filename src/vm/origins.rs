@@ -1,9 +1,8 @@
-//! Works out, for an export, what makes each thing drawn the same thing on another frame: the individual that
+//! Works out, for a trail or an export, what makes each thing drawn the same thing on another frame: the individual that
 //! draws it, the calls that led there, and the turn of each loop around those.
 //!
 //! It reads all that from the calls in progress, so the code is the same whether or not anything asks.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use super::Machine;
@@ -11,22 +10,15 @@ use super::code::{Code, Instr, Slow};
 use super::interpret::Activation;
 use crate::ir::Reg;
 use crate::random::{combine, combine_number};
-use crate::scene::Origins;
+use crate::scene::nodes::Origin;
 use crate::sim::slot;
 use crate::value::ActorId;
 
 /// Only the innermost calls count, or deep recursion would take the square of its time.
 const MOST_CALLS: usize = 64;
 
-#[derive(Default)]
-pub(crate) struct Tracer {
-    pub origins: Origins,
-    /// By function.
-    loops: HashMap<u32, Vec<Loop>>,
-}
-
 /// A loop that counts its turns, as every `for` does.
-struct Loop {
+pub(super) struct Loop {
     /// Where a call that is in it may be about to go on.
     within: Range<usize>,
     counter: Reg,
@@ -68,30 +60,47 @@ fn individual(code: &Code, body: Range<usize>, counter: Reg) -> Option<(usize, R
 }
 
 impl Machine {
-    /// Gives an origin to whatever the instruction that `now` has just run drew into the frame.
-    #[cold]
+    /// Gives an origin to whatever the instruction that `now` has just run drew or opened.
     pub(super) fn trace(&mut self, now: Activation) {
-        let Some(Tracer { origins, loops }) = self.tracer.as_deref_mut() else { return };
-        // Placing a node and building a skeleton draw on other canvases.
-        if !self.running.is_empty() || self.rigging.builder.is_some() || origins.covers(&self.canvas) {
-            return;
+        if self.program.follows_nodes && self.canvas.nodes.last().is_some_and(|it| it.origin.is_none()) {
+            let [calls, turns] = self.origin(now).map(|hash| hash as u32);
+            self.canvas
+                .nodes
+                .last_mut()
+                .into_iter()
+                .for_each(|node| node.origin = Some(Origin { calls, turns }));
         }
-        // Each statement and each individual has its own random numbers.
-        let mut origin = self.stream;
+        // Placing a node and building a skeleton draw on other canvases.
+        let is_in_frame = self.running.is_empty() && self.rigging.builder.is_none();
+        if self.origins.as_ref().is_some_and(|origins| is_in_frame && !origins.covers(&self.canvas)) {
+            // Each statement and each individual has its own random numbers.
+            let origin = self.origin(now).into_iter().fold(self.stream, combine);
+            self.origins.iter_mut().for_each(|origins| origins.cover(&self.canvas, origin));
+        }
+    }
+
+    /// Hashes of the calls in progress in this statement, and of the turns of their loops.
+    fn origin(&mut self, now: Activation) -> [u64; 2] {
+        let (mut calls, mut turns) = (0, 0);
+        let statement = self.within.map(|within| self.program.statements[within.statement].function);
         for call in self.calls.iter().chain([&now]).rev().take(MOST_CALLS) {
-            origin = combine(combine(origin, call.function.0.into()), call.next as u64);
+            calls = combine(combine(calls, call.function.0.into()), call.next as u64);
             let (function, register) = (call.function.0, |reg: Reg| self.nums[call.base.nums + reg as usize]);
             let loops =
-                loops.entry(function).or_insert_with(|| loops_of(&self.program.code[function as usize]));
+                self.loops.entry(function).or_insert_with(|| loops_of(&self.program.code[function as usize]));
             for around in loops.iter().filter(|around| around.within.contains(&call.next)) {
                 let id =
                     around.individual.filter(|(at, ..)| *at < call.next).and_then(|(_, index, actor)| {
                         self.moments.state()?.populations[actor.0].nums[slot::ID]
                             .get(register(index) as usize)
                     });
-                origin = combine_number(origin, id.copied().unwrap_or(register(around.counter).floor()));
+                turns = combine_number(turns, id.copied().unwrap_or(register(around.counter).floor()));
+            }
+            // Beyond it are the calls of whatever asked where its nodes are.
+            if Some(call.function) == statement {
+                break;
             }
         }
-        origins.cover(&self.canvas, origin);
+        [calls, turns]
     }
 }

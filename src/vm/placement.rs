@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use glam::DAffine3;
 
 use super::{Fault, Machine, Outcome};
-use crate::scene::nodes::{Contents, Directory, Node, is_out_of_sight};
+use crate::scene::nodes::{Contents, Directory, Node, Origin, is_out_of_sight};
 use crate::scene::{Canvas, Pass, Pen, Scene};
 use crate::value::{View, show_number};
 
@@ -39,7 +39,7 @@ pub(super) struct Running {
 /// The statement whose code is running.
 #[derive(Clone, Copy)]
 pub(super) struct Within {
-    statement: usize,
+    pub statement: usize,
     frame: f64,
     /// How many nodes the canvas had before it.
     first_node: usize,
@@ -163,13 +163,28 @@ impl Machine {
 
     /// The top-level node of this name that is `which` in the order of drawing.
     pub fn root_node(&mut self, name: usize, which: f64) -> Outcome<NodeRef> {
+        // In a shot, the nodes of other shots are where the film shows them. Failing that, they are replayed.
+        let film_frame = self.within.map_or(self.frame(), |within| within.own_frame(self.frame()));
+        match self.search_roots(name, which, film_frame) {
+            Err(fault) if film_frame != self.frame() && !fault.is_interruption() && !fault.is_runaway() => {
+                self.search_roots(name, which, self.frame()).map_err(|_| fault)
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// Statements that are made of shots are looked at on `shots_frame`.
+    fn search_roots(&mut self, name: usize, which: f64, shots_frame: f64) -> Outcome<NodeRef> {
         let program = self.program.clone();
         let root = &program.roots[name];
         let mut search = Search::new(&root.name, which)?;
         for turn in 0..root.statements.len() {
             let statement = root.statements[search.in_order(turn, root.statements.len())];
-            let within = self.within.filter(|within| within.statement == statement);
-            let frame = within.map_or(self.frame(), |within| within.own_frame(self.frame()));
+            let frame = match self.within.filter(|within| within.statement == statement) {
+                Some(within) => within.own_frame(self.frame()),
+                None if program.statements[statement].has_shots => shots_frame,
+                None => self.frame(),
+            };
             self.with_placed((statement, frame), Pass::Place, |placed| {
                 search.look(&placed, None, |index| NodeRef { statement, index, frame });
                 Ok(())
@@ -230,28 +245,57 @@ impl Machine {
         if then == self.frame() {
             return Ok(node);
         }
-        let within = self.within.filter(|within| within.statement == node.statement);
-        let frame = within.map_or(self.frame(), |within| within.own_frame(self.frame()));
+        // The code may be on the clock of a shot or a `delay`.
+        let frame = if node.frame == then { self.frame() } else { node.frame + (self.frame() - then) };
         self.node_on_frame(node, frame)?.map_or_else(|| Search::new(name, 0.0)?.result(name), Ok)
     }
 
-    /// The same node on another frame: the one with the same names and places among its namesakes, all the way
-    /// from the top. `None` if it is absent then.
+    /// The same node on another frame: the one with the same names and origins, all the way from the top. `None` if it
+    /// is absent then.
     pub fn node_on_frame(&mut self, node: NodeRef, frame: f64) -> Outcome<Option<NodeRef>> {
         let path = self.with_placed((node.statement, node.frame), Pass::Place, |placed| {
             let ancestry = std::iter::successors(Some(node.index), |at| placed.nodes[*at].parent);
             let step = |at: usize| {
-                let Node { name, parent, .. } = &placed.nodes[at];
-                (name.clone(), placed.with_namesakes(*parent, name, |all| all.partition_point(|it| *it < at)))
+                let Node { name, parent, origin, .. } = &placed.nodes[at];
+                placed.with_namesakes(*parent, name, |all| Namesake {
+                    name: name.clone(),
+                    origin: *origin,
+                    which: all.partition_point(|it| *it < at),
+                    is_alone: all.len() == 1,
+                })
             };
             Ok(ancestry.map(step).collect::<Vec<_>>())
         })?;
         self.with_placed((node.statement, frame), Pass::Place, |placed| {
-            let found = path.iter().rev().try_fold(None, |parent, (name, which)| {
-                placed.with_namesakes(parent, name, |all| all.get(*which).copied().map(Some))
+            let found = path.iter().rev().try_fold(None, |parent, wanted| {
+                placed.with_namesakes(parent, &wanted.name, |all| wanted.among(all, placed.nodes).map(Some))
             });
             Ok(found.flatten().map(|index| NodeRef { index, frame, ..node }))
         })
+    }
+}
+
+/// What tells a node from the others of its parent.
+struct Namesake {
+    name: Arc<str>,
+    origin: Option<Origin>,
+    which: usize,
+    is_alone: bool,
+}
+
+impl Namesake {
+    fn among(&self, all: &[usize], nodes: &[Node]) -> Option<usize> {
+        let turns = |origin: Option<Origin>| origin.map(|it| it.turns);
+        match all {
+            // The two branches of an `if` may each open it.
+            &[only] if self.is_alone => (turns(nodes[only].origin) == turns(self.origin)).then_some(only),
+            _ => all
+                .get(self.which)
+                .into_iter()
+                .chain(all)
+                .copied()
+                .find(|at| nodes[*at].origin == self.origin),
+        }
     }
 }
 

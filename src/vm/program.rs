@@ -33,6 +33,7 @@ pub(crate) struct Program {
     pub seed: OnceLock<u64>,
     pub settings: OnceLock<Settings>,
     pub reads_input: bool,
+    pub follows_nodes: bool,
     pub prints: bool,
     /// By function; made when it is first run for a population.
     plans: Vec<OnceLock<Option<Plan>>>,
@@ -68,6 +69,8 @@ pub(crate) struct Statement {
     pub pen_from: Option<usize>,
     /// False for the statements of a file brought in by `use`.
     pub is_drawn: bool,
+    /// It is a shot, or a loop or a branch of them.
+    pub has_shots: bool,
 }
 
 /// A name for top-level nodes, and the statements that may place one of that name.
@@ -138,6 +141,7 @@ impl Program {
         let code = module.functions.iter().map(|function| assemble(function, &natives)).collect();
         let constants = module.globals.iter().map(|_| OnceLock::new()).collect();
         let (seed, settings) = (OnceLock::new(), OnceLock::new());
+        let follows_nodes = natives.iter().any(|native| native.follows_nodes);
         let (mut reads_input, mut prints) = (false, false);
         for function in &module.functions {
             ir::walk(&function.body, &mut |inst| {
@@ -163,6 +167,7 @@ impl Program {
             seed,
             settings,
             reads_input,
+            follows_nodes,
             prints,
             plans,
             has_fallen_back: AtomicBool::new(false),

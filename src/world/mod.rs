@@ -19,7 +19,7 @@ use crate::ir::UnaryOp;
 use crate::limits;
 use crate::render::{self, DefaultView, Renderer};
 use crate::scene::nodes::Node;
-use crate::scene::{Camera, Lettering, Picture, Scene};
+use crate::scene::{Camera, Lettering, Origins, Picture, Scene};
 use crate::script::{Script, Test};
 use crate::sim::State;
 use crate::value::{Type, Typed};
@@ -133,13 +133,13 @@ impl World {
     pub fn snapshot(&mut self, frame: f64) -> Outcome<Snapshot> {
         self.begin(frame)?;
         let (printed, machine) = (self.machine.printed.len(), &mut self.machine);
-        (machine.rigging.figures, machine.tracer) = (Some(Vec::new()), Some(Box::default()));
+        (machine.rigging.figures, machine.origins) = (Some(Vec::new()), Some(Origins::default()));
         let outcome = machine.draw();
-        let (figures, tracer) = (machine.rigging.figures.take(), machine.tracer.take().unwrap_or_default());
+        let (figures, origins) = (machine.rigging.figures.take(), machine.origins.take().unwrap_or_default());
         if frame.fract() != 0.0 {
             machine.printed.truncate(printed);
         }
-        outcome.map(|()| Snapshot::of(&machine.canvas, &tracer.origins, &figures.unwrap_or_default()))
+        outcome.map(|()| Snapshot::of(&machine.canvas, &origins, &figures.unwrap_or_default()))
     }
 
     /// From now on it asks `source` on each frame that has no camera, instead of going through the film.
@@ -188,7 +188,7 @@ impl World {
         if lettering.is_held() {
             self.machine.printed.truncate(printed);
         }
-        lettering.hold(&mut self.machine.canvas.scene);
+        lettering.hold(&mut self.machine.canvas.scene, camera.position);
         self.renderer.render(&self.machine.canvas.scene, &camera, settings, &mut picture);
         Ok(picture)
     }

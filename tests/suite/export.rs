@@ -123,6 +123,8 @@ fn motion_blur_never_blends_across_a_cut() {
         "translate(x: if frame > 3 { 1 } else { -1 }); rect()",
         "translate(x: keyframes(curve: step) { 0: -1, 3.4: 1 }); rect()",
         "text(\"{frame}\"); overlay { text(\"{7 * time}\", 0.5) }",
+        "if frame <= 3 { text(\"a\") }; label(\"{frame}\", (1, 0), size: 0.5)",
+        "if frame < 3.2 { label(\"Y\", (-1.5, 0), size: 0.2) } else { color(red); label(\"N\", (1.5, 0), size: 0.2) }",
         "rect(); if time > 0.31 { camera((1, 0, 5), (1, 0, 0), height: 2) }",
     ] {
         let folder = Folder::with(&format!("{stage}\n{cut}"));

@@ -106,3 +106,27 @@ fn updating_writes_only_png_files_that_the_script_does_not_read() {
     folder.anim("test c.anim --update").exits(1, ".png");
     assert!(folder.read("wood.png") == wood && folder.read("a.anim") == HOPS.as_bytes());
 }
+
+#[test]
+fn a_plot_of_a_long_film_misses_no_spike() {
+    let folder = Folder::with("");
+    let plot = |frame: u32| {
+        folder.write(
+            "a.anim",
+            format!("scene(frames: 5000)\nx = if frame == 0 or frame == {frame} {{ 1 }} else {{ 0 }}"),
+        );
+        folder.anim("plot a.anim x -o a.png --size 300x200").succeeds();
+        folder.png("a.png")
+    };
+    assert!(plot(2501) != plot(0));
+}
+
+#[test]
+fn keys_under_a_delay_are_not_marked_where_they_were_written() {
+    let plot = |x: &str| {
+        let folder = Folder::with(&format!("scene(frames: 99)\nk = keyframes {{ 0: 0, 32: 1 }}\nx = {x}"));
+        folder.anim("plot a.anim x -o a.png --size 300x200").succeeds();
+        folder.png("a.png")
+    };
+    assert!(plot("at(k, frame: frame - 50)") == plot("clamp((frame - 50) / 32, 0, 1)"));
+}

@@ -52,6 +52,18 @@ fn degrees_for_radians() {
         ("rotate_y(mix(0, 90, time))", "rotate_y(mix(0, 1.5, time))", "`90deg`"),
         ("rotate_y(remap(time, 0, 4, 0, 360))", "rotate_y(remap(frame, 0, 360, 0, 4))", "`360deg`"),
         ("r = (lean: 30, by: 2)\nrotate_y(r.lean)", "r = (lean: 1, by: 30)\nrotate_y(r.lean)", "`30deg`"),
+        ("rotate_y(90 * ease_in(time))", "rotate_y(90deg * ease_in(time))", "`90deg`"),
+        ("rotate_y(40 * noise(time))", "rotate_y(3 * noise(time))", "`40deg`"),
+        (
+            "rotate_y(360 * time / 2s)",
+            "rotate_y(360 * time / 2s * pi / 180); rotate_y(90 * time / 57.3)",
+            "`360deg`",
+        ),
+        (
+            "rotate_y(360 * frame / 120)",
+            "rotate_y(frame / 120); rotate_y(frame * 3); color(hsl(1, 1, frame / 300))",
+            "`360deg`",
+        ),
         ("rotate_y(time + 90)", "rotate_y(time - 90)", "`90deg`"),
         (
             "rotate_y(360 / 8)",
@@ -73,6 +85,7 @@ fn rotation_keys_that_turn_the_other_way() {
     };
     assert_warned(&[
         (&keys(&[0, 270]), &keys(&[0, -90, 90]), "90deg backwards"),
+        (&keys(&[0, 200]), &keys(&[0, 200]).replace("200deg)", "200deg) via hold"), "160deg backwards"),
         (&keys(&[-100, 100]), &keys(&[350, 10]), "60: 200deg"),
         (&keys(&[0, 90, 330]), &keys(&[0, 120, 240, 0]), "120deg backwards"),
     ]);
@@ -85,7 +98,11 @@ fn bytes_and_percentages() {
         ("color(rgb(1, 0, 0, 128))", "color(rgb(1, 0, 0, 0.5))", "128 / 255"),
         ("color(rgb(128 + 127 * sin(time), 0, 0))", "color(rgb(0.5 + sin(time) / 2, 0, 0))", "128 / 255"),
         ("color(rgb(255 * time, 0, 0))", "color(rgb(5 * time, 0, 0))", "255 / 255"),
-        ("opacity(100 - 20 * time)", "opacity(5 - time)", "100%"),
+        (
+            "opacity(100 - 20 * time)",
+            "opacity(5 - time); opacity(frame / 100); opacity((100 - frame) / 20)",
+            "100%",
+        ),
         ("color(hsl(1, 80, 0.5))", "color(hsl(1, 0.8, 0.5))", "`0.8`"),
         ("opacity(keyframes { 0: 0, 30: 100 })", "opacity(keyframes { 0: 0, 30: 1 })", "`1`"),
         ("param fade = 75\nopacity(fade)", "param fade = 75\nopacity(fade / 100)", "`0.75`"),

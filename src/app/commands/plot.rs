@@ -1,5 +1,7 @@
 //! `anim plot`
 
+use std::collections::BTreeSet;
+
 use super::eval::columns;
 use super::opened::Opened;
 use crate::app::args::{Plot, Span};
@@ -55,11 +57,15 @@ pub(in crate::app) fn curves(script: &mut Opened, span: Span, pixels: usize) -> 
             }
             let point = (frame, column.value.nums[0]);
             curves[index].points.push(point);
-            if keys[column.expression].contains(&frame) {
+            if keys[column.expression].binary_search_by(|key| key.total_cmp(&frame)).is_ok() {
                 curves[index].keys.push(point);
             }
         }
         progress.advance();
+    }
+    let column = |point: &(f64, f64)| ((point.0 - first) / (last - first).max(1.0) * pixels as f64).floor();
+    for curve in &mut curves {
+        curve.points = curve.points.chunk_by(|a, b| column(a) == column(b)).flat_map(thinned).collect();
     }
     // Keys belong to a whole expression, and would only clutter those of its parts that stand still.
     for curve in curves.iter_mut().filter(|curve| !expressions.contains(&curve.name)) {
@@ -70,13 +76,22 @@ pub(in crate::app) fn curves(script: &mut Opened, span: Span, pixels: usize) -> 
     Ok(curves)
 }
 
-/// The frames to evaluate, in order: the keys, and between one and two for each of `pixels`. A step that is a
-/// power of two takes in the whole frames, where things happen, for as long as there are pixels for them.
+/// The frames to evaluate, in order: the keys, every whole frame, and at least one for each of `pixels`.
 fn moments(first: f64, last: f64, pixels: usize, keys: Vec<f64>) -> Vec<f64> {
-    let step = libm::exp2(libm::log2((last - first).max(1.0) / pixels as f64).floor());
+    // A step that is a power of two takes in the whole frames.
+    let step = libm::exp2(libm::log2((last - first).max(1.0) / pixels as f64).floor()).min(1.0);
     let steps = (0..).map(|index| first + f64::from(index) * step).take_while(|&frame| frame < last);
     let mut moments: Vec<f64> = steps.chain([last]).chain(keys).collect();
     moments.sort_by(f64::total_cmp);
     moments.dedup();
     moments
+}
+
+/// Of the points in one column of pixels, those that show: the ends, the extremes, and any gap.
+fn thinned(column: &[(f64, f64)]) -> impl Iterator<Item = (f64, f64)> {
+    let finite = || (0..column.len()).filter(|at| column[*at].1.is_finite());
+    let by_value = |a: &usize, b: &usize| column[*a].1.total_cmp(&column[*b].1);
+    let gap = column.iter().position(|point| !point.1.is_finite());
+    let kept = [Some(0), finite().min_by(by_value), finite().max_by(by_value), gap, Some(column.len() - 1)];
+    kept.into_iter().flatten().collect::<BTreeSet<_>>().into_iter().map(|at| column[at])
 }

@@ -13,6 +13,8 @@ use crate::scene::Picture;
 
 /// The longer side of a frame on a contact sheet, unless `--size` says.
 const CELL_SIDE: usize = 400;
+/// What shows through a clear background: a grey on which both black and white can be seen.
+const BACKDROP: f32 = 0.5;
 /// Over all the frames, which are held in memory together.
 const MOST_PIXELS: usize = 4 * PICTURE_SIDE * PICTURE_SIDE;
 
@@ -23,6 +25,8 @@ pub(super) fn run(args: &Sheet) -> Result<(), Failure> {
     let frames = spread(script.frames(args.span)?, args.count.into());
 
     let (mut look, fps) = (script.look(), script.settings().fps);
+    let alpha = look.background[3];
+    look.background = look.background.map(|part| part * alpha + BACKDROP * (1.0 - alpha));
     look.background[3] = 1.0;
     let longer = look.width.max(look.height);
     if !args.onion && args.overrides.size.is_none() && longer > CELL_SIDE {

@@ -9,7 +9,7 @@ use crate::check::tree::{BodyId, Expr, Kind};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{BinaryOp, Effects, UnaryOp};
 use crate::source::{PRELUDE, Span};
-use crate::value::{Part, Type, show_number};
+use crate::value::{Part, Type, Unit, show_number};
 
 /// The names that a record is followed back through.
 const MOST_RENAMINGS: usize = 16;
@@ -75,7 +75,7 @@ impl Bare {
             (Scale::Phase, _) => self.is_exact && (30.0..=360.0).contains(&size) && is_whole(size / 15.0),
             (Scale::Share | Scale::Channel, Factor::None) => self.value >= 2.0,
             (Scale::Share | Scale::Channel, Factor::Small) => self.value >= 10.0,
-            (Scale::Share | Scale::Channel, Factor::Time) => [100.0, 255.0].contains(&self.written.0),
+            (Scale::Share | Scale::Channel, Factor::Time) => [100.0, 255.0].contains(&self.value),
         }
     }
 }
@@ -90,7 +90,7 @@ impl<'a> Search<'a> {
         let counted = Bare { value: 1.0, written: (0.0, expr.span), is_exact: false, factor: Factor::Small };
         let text = self.origins.checker.quote(expr.span);
         match (self.origins.origin(expr), &expr.kind) {
-            _ if text == "time" && expr.effects.contains(Effects::TIME) => {
+            _ if ["time", "frame"].contains(&text) && expr.effects.contains(Effects::TIME) => {
                 Some(Bare { factor: Factor::Time, ..counted })
             }
             // It adds a share of the way to one end or the other.
@@ -103,6 +103,18 @@ impl<'a> Search<'a> {
                 Some(counted)
             }
             (_, Kind::Draw | Kind::Unary(UnaryOp::Sin | UnaryOp::Cos, _)) => Some(counted),
+            (_, Kind::Native(..)) if text.starts_with("ease_") || text.starts_with("noise(") => Some(counted),
+            // A whole turn in so many frames or seconds.
+            (_, Kind::Binary(BinaryOp::Divide, turn, period))
+                if let Some(turn) =
+                    self.bare(turn).filter(|it| it.factor == Factor::Time && it.value % 90.0 == 0.0)
+                    && (period.ty.unit() != Unit::PLAIN
+                        || self
+                            .bare(period)
+                            .is_some_and(|it| it.value % 1.0 == 0.0 && it.value % 180.0 != 0.0)) =>
+            {
+                Some(turn)
+            }
             // All the calls of a built-in share one body, which would mix their numbers up.
             (_, Kind::Call(body, args)) if self.origins.checker.entries[body.0].body.span.file == PRELUDE => {
                 match text.split('(').next()? {
@@ -117,7 +129,9 @@ impl<'a> Search<'a> {
                     "smoothstep" | "fract" | "noise" => Some(counted),
                     "clamp" => self
                         .largest(&args.iter().skip(1).collect::<Vec<_>>())
-                        .map(|it| Bare { is_exact: false, ..it }),
+                        .map(|it| Bare { is_exact: false, ..it })
+                        .filter(|it| it.value.abs() > 1.0)
+                        .or(Some(counted)),
                     _ => None,
                 }
             }
@@ -153,7 +167,7 @@ impl<'a> Search<'a> {
                         [a, b].iter().any(|it| it.is_exact && it.value.abs() == 1.0 || it.written.0 <= 1.0)
                     }
                     BinaryOp::Multiply => a.is_exact || b.is_exact,
-                    BinaryOp::Divide => b.is_exact && is_whole_scale(a),
+                    BinaryOp::Divide => b.is_exact && is_whole_scale(a) && !is_keyed(a),
                     BinaryOp::Add => a.is_exact && b.is_exact || is_offset(a) || is_offset(b),
                     BinaryOp::Subtract => a.is_exact && (b.is_exact || is_offset(a)),
                     _ => false,

@@ -123,6 +123,10 @@ impl Track {
         Place::find(&self.timing.times, self.timing.repeat, time)
     }
 
+    pub fn is_stepped(&self) -> bool {
+        self.timing.curve == Curve::Step
+    }
+
     /// Fills the start of `out` with one value.
     pub fn sample(&self, place: &Place, out: &mut [f64]) {
         let mut place = *place;

@@ -2,6 +2,9 @@
 
 use super::Repeat;
 
+/// A clock such as `time - start` may fall short of a key by this much, and must not make a step a frame late.
+const ROUNDING: f64 = 1e-10;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Place {
     /// From the key of this index to the next.
@@ -33,16 +36,17 @@ impl Place {
         if times.len() == 1 {
             return Place { segment: 0, fraction: 0.0, held: 0, laps: 0.0, overhang: 0.0 };
         }
-        if time >= first && time < last {
-            return Place::within(times, time, 0.0);
+        let slack = ROUNDING * (last - first).min(1.0);
+        if time >= first && time + slack < last {
+            return Place::within(times, time, slack);
         }
         if matches!(repeat, Repeat::Hold | Repeat::Extend) {
             let end = time.clamp(first, last);
             let overhang = if repeat == Repeat::Extend { time - end } else { 0.0 };
-            return Place { overhang, ..Place::within(times, end, 0.0) };
+            return Place { overhang, ..Place::within(times, end, slack) };
         }
         // Taking laps off rounds (0.3 - 3 * 0.1 is not 0), which must not make a step or a seam late.
-        let slack = 8.0 * f64::EPSILON * time.abs().max(first.abs()).max(last.abs());
+        let slack = slack + 8.0 * f64::EPSILON * time.abs().max(first.abs()).max(last.abs());
         let laps = ((time - first + slack) / (last - first)).floor();
         let mut local = (time - laps * (last - first)).clamp(first, last);
         if repeat == Repeat::Bounce && laps % 2.0 != 0.0 {

@@ -87,7 +87,7 @@ impl Studio {
 
     fn stroke(&mut self, points: &[[f64; 3]], width: Option<f64>, color: [f32; 4]) {
         let points = points.iter().copied().map(DVec3::from).collect();
-        let stroke = Stroke { points, width, colors: Vec::new(), paint: self.paint(color) };
+        let stroke = Stroke { points, width, colors: Vec::new(), paint: self.paint(color), is_trail: false };
         self.scene.world.strokes.push(stroke);
     }
 

@@ -75,7 +75,7 @@ impl Canvas {
 
         let carry = |point: DVec3| outward.transform_point3(lattice.map(inward.transform_point3(point)).0);
         let list = self.list();
-        for stroke in &mut list.strokes[drawn.strokes..] {
+        for stroke in list.strokes[drawn.strokes..].iter_mut().filter(|it| !it.is_trail) {
             divide(stroke, |along| (inward.transform_vector3(along) / lattice.slab()).abs().max_element());
             stroke.points.iter_mut().for_each(|point| *point = carry(*point));
             work += stroke.points.len();
