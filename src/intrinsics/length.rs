@@ -1,4 +1,4 @@
-//! Finding the length of a film that gives none, by running the rehearsals that `check/length.rs` makes.
+//! Finding the length of a film that gives none, by running the rehearsals that `check/length` makes.
 
 use std::sync::LazyLock;
 

@@ -4,11 +4,11 @@
 //! draws and simulates nothing and only reads those clocks, and `intrinsics/length.rs` runs that on a few frames. A
 //! rehearsal takes the same way on every frame: where the way could differ, it goes through each branch once.
 
+mod known;
+
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::actors::{Access, Field};
 use super::settings::Setting;
-use super::species::When;
 use super::tree::{BodyId, Expr, Kind, LocalId};
 use super::{Checker, Role, fields};
 use crate::intrinsics::length::{FRAMES, Item, READ};
@@ -16,9 +16,7 @@ use crate::ir::{Effects, UnaryOp, Var};
 use crate::source::{PRELUDE, Span};
 use crate::value::{ActorId, Type, Unit};
 use crate::vm::data::Data;
-
-/// All that a rehearsal may do to work out a value.
-const ALLOWED: Effects = Effects::VARIES.union(Effects::RANDOM).union(Effects::ASSIGNS).union(Effects::ENDS);
+use known::{ALLOWED, Cut};
 
 /// A body, cut down.
 #[derive(Default)]
@@ -52,31 +50,7 @@ struct Cutter<'a> {
     counter: LocalId,
 }
 
-/// The body being cut.
-struct Cut<'a> {
-    checker: &'a Checker,
-    /// Locals whose values a rehearsal cannot work out.
-    unknown: HashSet<LocalId>,
-    needed: HashSet<LocalId>,
-    reads: BTreeSet<BodyId>,
-    /// Whether the innermost branch or loop is gone through whatever its condition says.
-    is_in_doubt: bool,
-}
-
 impl Checker {
-    fn is_kept_from_birth(&self, actor: ActorId, field: usize) -> bool {
-        let all = &self.actors[actor.0].fields;
-        let Field { first, span, access, is_assigned, spawn_bit, when, .. } = &all[field];
-        let needs_length = |body: BodyId| self.entries[body.0].effects.contains(Effects::LENGTH);
-        let is_own = span.is_some() && *access == Access::Write || field == fields::LIFE;
-        is_own
-            && first.is_some()
-            && !is_assigned
-            && spawn_bit.is_none()
-            && *when == When::Birth
-            && !all.iter().filter_map(|field| field.first).any(needs_length)
-    }
-
     /// The number of frames, at least `least`, that plays all that these top-level items do; and the place of a clock
     /// that it cannot follow.
     pub(super) fn frames_to_play(&mut self, items: &[BodyId], least: Expr) -> (Expr, Option<Span>) {
@@ -371,79 +345,4 @@ fn once(body: Expr, counter: LocalId) -> Expr {
     let range = Kind::Pack(vec![Expr::number(0.0, span), Expr::number(1.0, span)]);
     let over = Box::new(Expr::new(range, Type::Range(Unit::PLAIN), span));
     Expr::statement(Kind::For { variable: counter, over, body: Box::new(body) }, span)
-}
-
-impl Cut<'_> {
-    /// An individual's id and age are known without simulating, and so is what it keeps from its birth.
-    fn is_allowed(&self, expr: &Expr) -> bool {
-        let mut is_allowed = match expr.kind {
-            _ if ALLOWED.contains(expr.effects) => return true,
-            Kind::Own(actor, field) => {
-                [fields::ID, fields::STEPS].contains(&field) || self.checker.is_kept_from_birth(actor, field)
-            }
-            Kind::Call(callee, _) => {
-                ALLOWED.contains(self.checker.entries[callee.0].effects - Effects::JUMPS)
-            }
-            Kind::Native(native, _) => ALLOWED.contains(native.effects),
-            Kind::Unary(..) | Kind::Binary(..) | Kind::Block(_) | Kind::Let(..) | Kind::Timed { .. } => true,
-            Kind::If { .. } | Kind::Item { .. } | Kind::Part(..) | Kind::Pack(_) | Kind::List(_) => true,
-            _ => false,
-        };
-        expr.kind.each_child(|child| is_allowed = is_allowed && self.is_allowed(child));
-        is_allowed
-    }
-
-    fn can_work_out(&self, expr: &Expr) -> bool {
-        let is_barred =
-            |mention: &Expr| !matches!(mention.kind, Kind::Local(local) if !self.unknown.contains(&local));
-        self.is_allowed(expr) && expr.outer_local(is_barred).is_none()
-    }
-
-    /// Whether it can be worked out, and is the same on every frame.
-    fn is_fixed(&self, expr: &Expr) -> bool {
-        !expr.effects.intersects(Effects::VARIES) && self.can_work_out(expr)
-    }
-
-    fn is_fixed_loop(&self, kind: &Kind) -> bool {
-        match kind {
-            Kind::While { condition, body } => self.is_fixed(condition) && !self.may_leave_in_doubt(body),
-            Kind::For { over, .. } => self.is_fixed(over),
-            _ => false,
-        }
-    }
-
-    /// Such a way out is left out of the rehearsal, and may be the only one.
-    fn may_leave_in_doubt(&self, body: &Expr) -> bool {
-        let mut found = false;
-        body.walk(&mut |part| {
-            if let Kind::If { condition, .. } = &part.kind {
-                found |= part.effects.intersects(Effects::JUMPS) && !self.is_fixed(condition);
-            }
-        });
-        found
-    }
-
-    /// `doubts` counts the branches and loops around `expr` that are not fixed, and `made_in` has that for each local.
-    fn find_unknown(&mut self, expr: &Expr, mut doubts: usize, made_in: &mut HashMap<LocalId, usize>) {
-        match &expr.kind {
-            Kind::Let(local, value) | Kind::Assign(local, _, value) | Kind::Append(local, _, value) => {
-                let own = if let Kind::Let(..) = expr.kind { doubts } else { 0 };
-                if *made_in.entry(*local).or_insert(own) < doubts || !self.can_work_out(value) {
-                    self.unknown.insert(*local);
-                }
-            }
-            Kind::If { condition, .. } => doubts += usize::from(!self.is_fixed(condition)),
-            Kind::For { .. } | Kind::While { .. } => {
-                let is_fixed = self.is_fixed_loop(&expr.kind);
-                doubts += usize::from(!is_fixed);
-                if let Kind::For { variable, .. } = expr.kind {
-                    made_in.insert(variable, doubts);
-                    self.unknown.extend((!is_fixed).then_some(variable));
-                }
-            }
-            Kind::At { .. } => doubts += 1,
-            _ => {}
-        }
-        expr.kind.each_child(|child| self.find_unknown(child, doubts, made_in));
-    }
 }
