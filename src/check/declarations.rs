@@ -205,11 +205,7 @@ impl Checker {
         let (mut ends, mut written) = (Vec::new(), Vec::new());
         for (slot, name) in slots.into_iter().flatten().zip(["start", "end"]) {
             let seconds = self.typed_argument(&declare.args[slot].value, Type::SECONDS, name);
-            written.extend(if let Kind::Literal(it) = &seconds.kind {
-                Some((it.nums[0], seconds.span))
-            } else {
-                None
-            });
+            written.extend(seconds.written_number().map(|it| (it, seconds.span)));
             ends.push(Expr::unary(crate::ir::UnaryOp::Snap, self.as_frames(seconds)));
         }
         if let [(start, _), (end, place)] = written[..]

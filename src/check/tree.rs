@@ -200,6 +200,11 @@ impl Expr {
         Expr { ty, ..self }
     }
 
+    /// The first number of a literal.
+    pub fn written_number(&self) -> Option<f64> {
+        if let Kind::Literal(value) = &self.kind { value.nums.first().copied() } else { None }
+    }
+
     pub fn literal(value: Value, ty: Type, span: Span) -> Expr {
         Expr::new(Kind::Literal(value), ty, span)
     }

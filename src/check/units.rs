@@ -1,7 +1,7 @@
 //! Follows seconds and frames through arithmetic and built-ins, and reports where one passes for the other.
 
 use super::table::{Builtin, Sense};
-use super::tree::{Expr, Kind};
+use super::tree::Expr;
 use super::{Checker, Role};
 use crate::diagnostic::Diagnostic;
 use crate::ir::Effects;
@@ -49,7 +49,9 @@ impl Checker {
             (Seconds, Plain) if self.is_frame_rate(factor) => Unit::inferred(SecondsOrFrames),
             (Seconds, Plain | Frames) | (Rate, Plain) => a,
             (Seconds, Rate) => Unit::inferred(Frames),
-            (Frames, Plain) if written(factor).is_some_and(|it| it > LEAST_SPEED) => Unit::inferred(Frames),
+            (Frames, Plain) if factor.written_number().is_some_and(|it| it > LEAST_SPEED) => {
+                Unit::inferred(Frames)
+            }
             (Frames, Plain) => Unit::inferred(ScaledFrames(None)),
             (ScaledFrames(Some(divisor)), Plain) if divisor == hash_text(self.quote(factor.span)) => {
                 Unit::inferred(Frames)
@@ -67,7 +69,7 @@ impl Checker {
             (Frames, Rate) => Unit { measure: Seconds, is_certain: a.is_certain && b.is_certain },
             (Plain, Rate) => Unit::inferred(Seconds),
             (Frames, Plain) if self.is_frame_rate(right) => Unit::PLAIN,
-            (Frames, Plain) if written(right).is_some_and(|it| it * LEAST_SPEED < 1.0) => {
+            (Frames, Plain) if right.written_number().is_some_and(|it| it * LEAST_SPEED < 1.0) => {
                 Unit::inferred(Frames)
             }
             (Frames, Plain) => Unit::inferred(ScaledFrames(Some(hash_text(self.quote(right.span))))),
@@ -174,8 +176,4 @@ impl Checker {
         });
         if is_one_term { format!("{seconds} * fps") } else { format!("({seconds}) * fps") }
     }
-}
-
-fn written(number: &Expr) -> Option<f64> {
-    if let Kind::Literal(value) = &number.kind { value.nums.first().copied() } else { None }
 }

@@ -134,3 +134,9 @@ fn a_state_compared_with_a_string_that_it_is_never_given() {
     let made_up = actor("self.mood = \"mood {frame}\"", "x = cat.mood == \"mood 3\"");
     assert!(!Folder::with(&made_up).anim("check a.anim").succeeds().err.contains("warning"));
 }
+
+#[test]
+fn a_long_chain_of_divisions_is_followed_to_its_end() {
+    let script = |angle: &str| format!("rotate_y(time * {angle}{})", " / 1".repeat(100));
+    assert_warned(&[(&script("45 * 2"), &script("45deg * 2"), "radians")]);
+}

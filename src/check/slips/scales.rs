@@ -31,7 +31,7 @@ enum Factor {
     None,
     /// A count, a wave or a random number.
     Small,
-    /// The seconds of a clock.
+    /// `time` or `frame`.
     Time,
 }
 
@@ -104,36 +104,9 @@ impl<'a> Search<'a> {
             }
             (_, Kind::Draw | Kind::Unary(UnaryOp::Sin | UnaryOp::Cos, _)) => Some(counted),
             (_, Kind::Native(..)) if text.starts_with("ease_") || text.starts_with("noise(") => Some(counted),
-            // A whole turn in so many frames or seconds.
-            (_, Kind::Binary(BinaryOp::Divide, turn, period))
-                if let Some(turn) =
-                    self.bare(turn).filter(|it| it.factor == Factor::Time && it.value % 90.0 == 0.0)
-                    && (period.ty.unit() != Unit::PLAIN
-                        || self
-                            .bare(period)
-                            .is_some_and(|it| it.value % 1.0 == 0.0 && it.value % 180.0 != 0.0)) =>
-            {
-                Some(turn)
-            }
             // All the calls of a built-in share one body, which would mix their numbers up.
             (_, Kind::Call(body, args)) if self.origins.checker.entries[body.0].body.span.file == PRELUDE => {
-                match text.split('(').next()? {
-                    "random" => {
-                        let most = self.largest(&args.iter().collect::<Vec<_>>())?;
-                        Some(Bare { factor: Factor::Small, ..most })
-                    }
-                    "remap" => {
-                        let ends: Vec<_> = args.iter().skip(args.len().div_ceil(2)).collect();
-                        self.largest(&ends).map(|most| Bare { is_exact: false, ..most })
-                    }
-                    "smoothstep" | "fract" | "noise" => Some(counted),
-                    "clamp" => self
-                        .largest(&args.iter().skip(1).collect::<Vec<_>>())
-                        .map(|it| Bare { is_exact: false, ..it })
-                        .filter(|it| it.value.abs() > 1.0)
-                        .or(Some(counted)),
-                    _ => None,
-                }
+                self.of_built_in(text.split('(').next()?, args, counted)
             }
             (_, Kind::Part(whole, part)) => self.bare(self.part_of(whole, part)?),
             (Origin::Held(holder), _) => {
@@ -155,38 +128,38 @@ impl<'a> Search<'a> {
             (_, Kind::Unary(UnaryOp::Negate, inner)) => {
                 self.bare(inner).map(|it| Bare { value: -it.value, ..it })
             }
-            (_, Kind::Binary(op, left, right)) => {
-                let (a, b) = (self.bare(left)?, self.bare(right)?);
-                // A keyed distance times a number, or over one, is no longer what was written.
-                let is_keyed = |it: Bare| !it.is_exact && it.factor == Factor::None;
-                let is_whole_scale =
-                    |it: Bare| it.written.0 % 90.0 == 0.0 || [100.0, 255.0].contains(&it.written.0);
-                let is_offset = |it: Bare| it.is_exact && (is_whole_scale(it) || it.written.0 == 128.0);
-                let is_sound = match op {
-                    BinaryOp::Multiply if is_keyed(a) || is_keyed(b) => {
-                        [a, b].iter().any(|it| it.is_exact && it.value.abs() == 1.0 || it.written.0 <= 1.0)
-                    }
-                    BinaryOp::Multiply => a.is_exact || b.is_exact,
-                    BinaryOp::Divide => b.is_exact && is_whole_scale(a) && !is_keyed(a),
-                    BinaryOp::Add => a.is_exact && b.is_exact || is_offset(a) || is_offset(b),
-                    BinaryOp::Subtract => a.is_exact && (b.is_exact || is_offset(a)),
-                    _ => false,
-                };
-                if is_sound && matches!(op, BinaryOp::Add | BinaryOp::Subtract) && !(a.is_exact && b.is_exact)
-                {
-                    return Some(Bare { is_exact: false, ..if is_offset(a) { a } else { b } });
-                }
-                // Such as 3.14159, which makes radians of the rest.
-                let converts = [a, b].iter().any(|it| (4.0 * it.written.0).fract() != 0.0);
-                (is_sound && !converts).then(|| Bare {
-                    value: op.apply(a.value, b.value),
-                    written: if b.written.0 > a.written.0 { b.written } else { a.written },
-                    is_exact: a.is_exact && b.is_exact,
-                    factor: a.factor.max(b.factor),
-                })
-            }
+            (_, Kind::Binary(op, left, right)) => self.of_operation(*op, left, right),
             _ => None,
         }
+    }
+
+    fn of_built_in(&mut self, name: &str, args: &'a [Expr], counted: Bare) -> Option<Bare> {
+        let args: Vec<&Expr> = args.iter().collect();
+        match name {
+            "random" => self.largest(&args).map(|most| Bare { factor: Factor::Small, ..most }),
+            "remap" => {
+                self.largest(&args[args.len().div_ceil(2)..]).map(|most| Bare { is_exact: false, ..most })
+            }
+            "smoothstep" | "fract" | "noise" => Some(counted),
+            "clamp" => self
+                .largest(args.get(1..).unwrap_or_default())
+                .map(|it| Bare { is_exact: false, ..it })
+                .filter(|it| it.value.abs() > 1.0)
+                .or(Some(counted)),
+            _ => None,
+        }
+    }
+
+    /// Each side is looked at once, or a chain of operations would take exponential time.
+    fn of_operation(&mut self, op: BinaryOp, left: &'a Expr, right: &'a Expr) -> Option<Bare> {
+        let a = self.bare(left)?;
+        // A whole turn in so many frames or seconds.
+        let is_turn = op == BinaryOp::Divide && a.factor == Factor::Time && a.value % 90.0 == 0.0;
+        if is_turn && right.ty.unit() != Unit::PLAIN {
+            return Some(a);
+        }
+        let b = self.bare(right)?;
+        if is_turn && b.value % 1.0 == 0.0 && b.value % 180.0 != 0.0 { Some(a) } else { combined(op, a, b) }
     }
 
     /// What a field was first written as.
@@ -209,6 +182,35 @@ impl<'a> Search<'a> {
         let most = each.reduce(|most, next| if next.value.abs() > most.value.abs() { next } else { most })?;
         Some(Bare { is_exact: most.is_exact && all.len() == 1, ..most })
     }
+}
+
+/// The result of an operation, if it is still on the scale that its numbers were written on.
+fn combined(op: BinaryOp, a: Bare, b: Bare) -> Option<Bare> {
+    // A keyed distance times a number, or over one, is not what was written.
+    let is_keyed = |it: Bare| !it.is_exact && it.factor == Factor::None;
+    let is_whole_scale = |it: Bare| it.written.0 % 90.0 == 0.0 || [100.0, 255.0].contains(&it.written.0);
+    let is_offset = |it: Bare| it.is_exact && (is_whole_scale(it) || it.written.0 == 128.0);
+    let is_sound = match op {
+        BinaryOp::Multiply if is_keyed(a) || is_keyed(b) => {
+            [a, b].iter().any(|it| it.is_exact && it.value.abs() == 1.0 || it.written.0 <= 1.0)
+        }
+        BinaryOp::Multiply => a.is_exact || b.is_exact,
+        BinaryOp::Divide => b.is_exact && is_whole_scale(a) && !is_keyed(a),
+        BinaryOp::Add => a.is_exact && b.is_exact || is_offset(a) || is_offset(b),
+        BinaryOp::Subtract => a.is_exact && (b.is_exact || is_offset(a)),
+        _ => false,
+    };
+    if is_sound && matches!(op, BinaryOp::Add | BinaryOp::Subtract) && !(a.is_exact && b.is_exact) {
+        return Some(Bare { is_exact: false, ..if is_offset(a) { a } else { b } });
+    }
+    // Such as 3.14159, which makes radians of the rest.
+    let converts = [a, b].iter().any(|it| (4.0 * it.written.0).fract() != 0.0);
+    (is_sound && !converts).then(|| Bare {
+        value: op.apply(a.value, b.value),
+        written: if b.written.0 > a.written.0 { b.written } else { a.written },
+        is_exact: a.is_exact && b.is_exact,
+        factor: a.factor.max(b.factor),
+    })
 }
 
 fn warning(bare: Bare, scale: Scale, arg: &Expr, call: &Expr) -> Diagnostic {
@@ -241,10 +243,8 @@ fn warning(bare: Bare, scale: Scale, arg: &Expr, call: &Expr) -> Diagnostic {
 
 /// An opaque colour whose parts are written out as bytes.
 fn hexadecimal(colour: &Expr) -> Option<String> {
-    let byte = |part: &Expr| match &part.kind {
-        Kind::Literal(value) if value.nums[0] <= 255.0 => Some(format!("{:02x}", value.nums[0] as u8)),
-        _ => None,
-    };
+    let byte =
+        |part: &Expr| part.written_number().filter(|it| *it <= 255.0).map(|it| format!("{:02x}", it as u8));
     let Kind::Pack(parts) = &colour.kind else { return None };
     let bytes: Vec<String> = parts.iter().map(byte).collect::<Option<_>>()?;
     (bytes[3] == "01").then(|| format!("#{}", bytes[..3].concat()))
