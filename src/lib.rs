@@ -18,6 +18,7 @@ mod ir;
 #[cfg(test)]
 mod layers;
 mod limits;
+mod locking;
 mod lower;
 mod motion;
 mod physics;

@@ -4,11 +4,12 @@
 use std::cell::Cell;
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, Once};
 
 use super::terminal;
 use crate::limits::MEMORY;
 use crate::limits::memory::{self, Shortage};
+use crate::locking::lock;
 
 /// The number of Ctrl-C's signal.
 const CTRL_C: i32 = 2;
@@ -19,10 +20,6 @@ static DIVERTED: Mutex<Option<Handler>> = Mutex::new(None);
 static WINDING_UP: Mutex<Option<Handler>> = Mutex::new(None);
 /// The last signal that has asked for the end, or 0. The signal itself sets it, before any thread has woken.
 static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
-
-fn lock(handler: &Mutex<Option<Handler>>) -> MutexGuard<'_, Option<Handler>> {
-    handler.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// From now on Ctrl-C removes unfinished files before it ends the program.
 pub(crate) fn install() {

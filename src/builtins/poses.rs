@@ -123,7 +123,6 @@ pub(super) fn declare(table: &mut Table) {
             "The pose with a ball joint turned further, about its own axes.",
             with_arm!("turned(arm.hand, euler(x: 1)).hand.rotation ~= euler(x: 1)"),
         )
-        .on(Scale::Angle, &["by"])
         .pure(|joint: Arc<Joint>, by: DQuat| joint.turned_to(&(joint.turn().rotation * by).to_array()));
     table
         .add(

@@ -23,7 +23,10 @@ impl Checker {
         let (block, diagnostics) = parse(id, &self.sources.file(id).text);
         self.diagnostics.extend(diagnostics);
         // Of a file that could not be parsed at all, nobody knows what it defines.
-        self.files[id.0 as usize].is_incomplete = matches!(&block.statements[..], [ast::Stmt { kind: StmtKind::Error { defines: None }, span }] if *span == block.span);
+        self.files[id.0 as usize].is_incomplete = matches!(
+            &block.statements[..],
+            [ast::Stmt { kind: StmtKind::Error { defines: None }, span }] if *span == block.span
+        );
         let uses = self.declare_items(id, block.statements, chain.is_empty());
         chain.push(id);
         for declare in uses {

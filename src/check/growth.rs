@@ -11,12 +11,8 @@ impl Checker {
     /// The statement that gives a part of a local this value.
     pub(super) fn store(&mut self, local: LocalId, part: Part, value: Expr, span: Span) -> Expr {
         let statement = |kind: Kind| Expr::statement(kind, span);
-        if let Some((is_splice, more)) = addition(local, &part, &value) {
-            return statement(Kind::Append(
-                local,
-                Growth { slot: part.refs.start, is_splice },
-                Box::new(more),
-            ));
+        if let Some((growth, more)) = addition(local, &part, &value) {
+            return statement(Kind::Append(local, growth, Box::new(more)));
         }
         if !grows(local, &part, &value) {
             return statement(Kind::Assign(local, part, Box::new(value)));
@@ -35,15 +31,15 @@ impl Checker {
                 // All that is new is worked out before any field changes.
                 let parts = value.ty.parts().into_iter().map(|(.., own)| part.narrow(&own));
                 let each = parts.zip(fields).map(|(part, field)| match addition(local, &part, &field) {
-                    Some((is_splice, more)) => ((part, Some(is_splice)), more),
+                    Some((growth, more)) => ((part, Some(growth)), more),
                     None => ((part, None), field),
                 });
                 let (places, values): (Vec<_>, Vec<_>) = each.unzip();
                 self.with_locals(values, span, |_, values| {
-                    let store = |((part, is_splice), value): ((Part, Option<bool>), &Expr)| {
-                        let (slot, value) = (part.refs.start, Box::new(value.clone()));
-                        statement(match is_splice {
-                            Some(is_splice) => Kind::Append(local, Growth { slot, is_splice }, value),
+                    let store = |((part, growth), value): ((Part, Option<Growth>), &Expr)| {
+                        let value = Box::new(value.clone());
+                        statement(match growth {
+                            Some(growth) => Kind::Append(local, growth, value),
                             None => Kind::Assign(local, part, value),
                         })
                     };
@@ -74,9 +70,8 @@ fn grows(local: LocalId, part: &Part, value: &Expr) -> bool {
     }
 }
 
-/// What `value` adds to the end of this part of a local, if that is all that it does; and whether that is a whole list or
-/// string, and not one item.
-fn addition(local: LocalId, part: &Part, value: &Expr) -> Option<(bool, Expr)> {
+/// How and what `value` adds to the end of this part of a local, if that is all that it does.
+fn addition(local: LocalId, part: &Part, value: &Expr) -> Option<(Growth, Expr)> {
     let Kind::Native(join, _) = value.kind else { return None };
     let is_text = std::ptr::eq(join, &*text::JOIN);
     if !is_text && !std::ptr::eq(join, &*lists::JOIN) || value.effects.contains(Effects::ASSIGNS) {
@@ -96,9 +91,12 @@ fn addition(local: LocalId, part: &Part, value: &Expr) -> Option<(bool, Expr)> {
     let rest = rest.into_iter().rev().cloned();
     let joined = |args: Vec<Expr>| Expr::native(join, args, value.span).typed(value.ty.clone());
     let more = if is_text { joined(rest.collect()) } else { rest.reduce(|a, b| joined(vec![a, b]))? };
+    let slot = part.refs.start;
     match more.kind {
-        Kind::List(mut items) if items.len() == 1 => Some((false, items.remove(0))),
-        _ => Some((true, more)),
+        Kind::List(mut items) if items.len() == 1 => {
+            Some((Growth { slot, is_splice: false }, items.remove(0)))
+        }
+        _ => Some((Growth { slot, is_splice: true }, more)),
     }
 }
 

@@ -70,3 +70,21 @@ impl Target {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_png_whose_own_name_has_a_number_is_a_sequence() {
+        let seventh = |name: &str| match Target::named(Path::new(name)).unwrap() {
+            Target::Sequence(numbering) => Some(numbering.file(7)),
+            _ => None,
+        };
+        assert_eq!(seventh("dir/%04d.png"), Some("dir/0007.png".into()));
+        assert_eq!(seventh("100%_wide-%d.PNG"), Some("100%_wide-7.PNG".into()));
+        for single in ["%04d/a.png", "50% red.png", "%04d.gif"] {
+            assert_eq!(seventh(single), None, "{single}");
+        }
+    }
+}

@@ -1,6 +1,8 @@
 //! An image as a script holds it: one picture, or numbered files that are decoded when they are shown.
 
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::image;
@@ -21,7 +23,7 @@ pub(crate) struct ImageSequence {
 impl ImageSequence {
     /// Opens one image, or all that match a name with `%d` or `%04d` in it, whatever number they start at.
     pub fn open(path: &Path) -> Result<ImageSequence, String> {
-        let files = match path.file_name().and_then(|name| Pattern::parse(name.to_str()?)) {
+        let files = match Pattern::of(path) {
             Some(pattern) if !path.is_file() => pattern.files(path)?,
             _ => vec![(0, path.to_owned())],
         };
@@ -61,31 +63,38 @@ impl ImageSequence {
 }
 
 /// A file name with a place for a number: `%d`, or `%04d` for at least four digits.
-pub(crate) struct Pattern<'a> {
-    before: &'a str,
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Pattern {
+    before: String,
     digits: usize,
-    after: &'a str,
+    after: String,
 }
 
-impl Pattern<'_> {
-    pub fn parse(name: &str) -> Option<Pattern<'_>> {
+impl Pattern {
+    /// A `%` in a folder's name is only a character, and so is one before a word, as in `100%done.png` or
+    /// `my%20dog.png`.
+    pub fn of(path: &Path) -> Option<Pattern> {
+        let name = path.file_name()?.to_str()?;
         name.rmatch_indices('%').find_map(|(at, _)| {
-            let (width, after) = name[at + 1..].split_once('d')?;
+            let rest = name[at + 1..].trim_start_matches(|it: char| it.is_ascii_digit());
+            let (width, after) = (&name[at + 1..name.len() - rest.len()], rest.strip_prefix('d')?);
+            if !width.starts_with('0') && after.starts_with(char::is_alphabetic) {
+                return None;
+            }
             let digits = if width.is_empty() { 1 } else { width.parse::<u8>().ok()?.into() };
-            // In `100%done` and `my%20dog`, the `d` starts a word.
-            let is_word = after.starts_with(char::is_alphabetic) && !width.starts_with('0');
-            (!is_word).then_some(Pattern { before: &name[..at], digits, after })
+            Some(Pattern { before: name[..at].into(), digits, after: after.into() })
         })
     }
 
-    pub fn name(&self, number: i64) -> String {
+    pub fn name(&self, number: impl Display) -> String {
         let Pattern { before, digits, after } = self;
         format!("{before}{number:0digits$}{after}")
     }
 
-    fn number(&self, name: &str) -> Option<u64> {
-        let written = name.strip_prefix(self.before)?.strip_suffix(self.after)?;
-        written.parse().ok().filter(|number| format!("{number:00$}", self.digits) == written)
+    /// The number that has exactly this name.
+    pub fn number<N: FromStr + Display>(&self, name: &str) -> Option<N> {
+        let written = name.strip_prefix(&self.before)?.strip_suffix(&self.after)?;
+        written.parse().ok().filter(|number| self.name(number) == name)
     }
 
     /// `path` is the one that the pattern came from.

@@ -28,8 +28,10 @@ impl Kind {
     /// `None` for a script, too.
     pub fn of(path: &Path) -> Option<Kind> {
         let start = start_of(path).unwrap_or_default();
-        let text = text_file::data_text(&start);
-        by_signature(&start, &text).or_else(|| by_name(path)).or_else(|| by_look(path, &text))
+        by_signature(&start).or_else(|| {
+            let text = text_file::data_text(&start);
+            by_first_words(&text).or_else(|| by_name(path)).or_else(|| by_look(path, &text))
+        })
     }
 }
 
@@ -74,15 +76,19 @@ fn start_of(path: &Path) -> Option<Vec<u8>> {
 }
 
 /// These starts are sure, whatever the name says.
-fn by_signature(start: &[u8], text: &str) -> Option<Kind> {
-    let mut words = text.split_whitespace();
-    let mut is_next = |keyword: &str| words.next().is_some_and(|word| word.eq_ignore_ascii_case(keyword));
+fn by_signature(start: &[u8]) -> Option<Kind> {
     match start {
         [0x89, b'P', b'N', b'G', ..] | [0xff, 0xd8, 0xff, ..] => Some(Kind::Image),
         [b'g', b'l', b'T', b'F', _, 0, 0, 0, ..] => Some(Kind::Gltf),
-        _ if is_next("HIERARCHY") && is_next("ROOT") => Some(Kind::Bvh),
         _ => None,
     }
+}
+
+/// As sure as a signature.
+fn by_first_words(text: &str) -> Option<Kind> {
+    let mut words = text.split_whitespace();
+    let mut is_next = |keyword: &str| words.next().is_some_and(|word| word.eq_ignore_ascii_case(keyword));
+    (is_next("HIERARCHY") && is_next("ROOT")).then_some(Kind::Bvh)
 }
 
 fn by_name(path: &Path) -> Option<Kind> {
@@ -92,7 +98,7 @@ fn by_name(path: &Path) -> Option<Kind> {
         "obj" => Some(Kind::Obj),
         "csv" | "tsv" => Some(Kind::Markers),
         "png" | "jpg" | "jpeg" => Some(Kind::Image),
-        _ if !path.exists() && Pattern::parse(path.file_name()?.to_str()?).is_some() => Some(Kind::Image),
+        _ if !path.exists() && Pattern::of(path).is_some() => Some(Kind::Image),
         _ => None,
     }
 }

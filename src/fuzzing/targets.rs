@@ -41,7 +41,10 @@ fn show(outcome: Result<(), Error>) {
 
 /// Parses, checks and formats a script. Formatting twice must be the same as formatting once.
 pub fn script(bytes: &[u8]) {
-    let Some(text) = Some(script_text(bytes)).filter(|text| !leaves_its_folder(text)) else { return };
+    let text = script_text(bytes);
+    if leaves_its_folder(&text) {
+        return;
+    }
     stacker::grow(256 << 20, || {
         if let Ok(formatted) = format(FileId(0), &text) {
             assert_eq!(format(FileId(0), &formatted).as_ref(), Ok(&formatted));
@@ -57,7 +60,8 @@ pub fn script(bytes: &[u8]) {
 
 /// Takes a script all the way to a small picture.
 pub fn picture(bytes: &[u8]) {
-    if let Some(text) = Some(script_text(bytes)).filter(|text| !leaves_its_folder(text)) {
+    let text = script_text(bytes);
+    if !leaves_its_folder(&text) {
         show(trial::run(trial::among_samples(text), &[]));
     }
 }

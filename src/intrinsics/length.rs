@@ -13,6 +13,7 @@ use crate::vm::{Fault, Machine, Native, Outcome};
 const MOST_CLOCKS: usize = 1 << 20;
 /// Items that reach that, or the limit on work. Each takes seconds, and a script that has several will hardly draw a frame.
 const MOST_RUNAWAYS: usize = 3;
+/// Of one actor. Past these, only its last individual is rehearsed.
 const MOST_BIRTHS: usize = 2000;
 
 pub(crate) static UP_TO: LazyLock<Native> = LazyLock::new(|| Native::new(Extent::up_to));

@@ -16,7 +16,7 @@ mod srgb;
 mod tests;
 mod tile;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 pub(crate) use camera::{DefaultView, Survey, bottoms, project, tops};
 
@@ -30,6 +30,7 @@ use self::lanes::Instructions;
 use self::prepare::{Assets, Binned, Cache, Shape, with_arrows_flat};
 use self::shade::{Atlas, Lights, Materials, Shader, SparePages, Texture};
 use self::tile::{Pass, Tile, Workspace};
+use crate::locking::lock;
 use crate::scene::{Camera, Mesh, Picture, Scene};
 
 /// In the debug build of a program that uses the library, the inlined kernels would overflow a thread's own stack.
@@ -138,9 +139,4 @@ impl Renderer {
             lock(&self.workspaces).push(workspace);
         });
     }
-}
-
-/// What the renderer's locks guard stays whole if a thread panics.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

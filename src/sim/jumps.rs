@@ -16,6 +16,8 @@ const DWARFS: f64 = 30.0;
 /// Between two steps that are alike, it need only differ from them by this many times their size. A count that wraps
 /// at 3 does, and one that goes to and fro does not.
 const BREAKS_STRIDE: f64 = 2.5;
+/// So large that only steps which are all but equal count as alike.
+const UNEVENNESS_WEIGHT: f64 = 1000.0;
 
 /// What one step does to a value.
 #[derive(Clone, Copy)]
@@ -62,7 +64,7 @@ pub(crate) fn is_jump(changes: &[Change], index: usize) -> bool {
     if let Some([before, _, after]) = index.checked_sub(1).and_then(|at| changes.get(at..at + 3)) {
         let (stride, unevenness) =
             (before.assigned.midpoint(after.assigned), before.assigned.distance(after.assigned));
-        if assigned.distance(stride) > BREAKS_STRIDE * stride.length() + 1000.0 * unevenness {
+        if assigned.distance(stride) > BREAKS_STRIDE * stride.length() + UNEVENNESS_WEIGHT * unevenness {
             return true;
         }
     }

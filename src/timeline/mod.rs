@@ -5,11 +5,12 @@ mod physics;
 mod stepper;
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Instant;
 
 use crate::ir::UnaryOp;
 use crate::limits;
+use crate::locking::lock;
 use checkpoints::Checkpoints;
 use physics::Physics;
 use stepper::Stepper;
@@ -62,10 +63,6 @@ struct Inner {
     around: BTreeMap<usize, Arc<State>>,
     /// The furthest step that has been taken. Taking an earlier one again prints nothing.
     furthest: Option<usize>,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Timeline {

@@ -64,11 +64,9 @@ impl Machine {
     pub(super) fn trace(&mut self, now: Activation) {
         if self.program.follows_nodes && self.canvas.nodes.last().is_some_and(|it| it.origin.is_none()) {
             let [calls, turns] = self.origin(now).map(|hash| hash as u32);
-            self.canvas
-                .nodes
-                .last_mut()
-                .into_iter()
-                .for_each(|node| node.origin = Some(Origin { calls, turns }));
+            if let Some(node) = self.canvas.nodes.last_mut() {
+                node.origin = Some(Origin { calls, turns });
+            }
         }
         // Placing a node and building a skeleton draw on other canvases.
         let is_in_frame = self.running.is_empty() && self.rigging.builder.is_none();

@@ -25,9 +25,10 @@ fn format(path: &Path, args: &Fmt) -> Result<(), Failure> {
     let name = if is_piped { "<input>".to_owned() } else { path.display().to_string() };
     let bytes =
         if is_piped { text_file::bytes_from(std::io::stdin(), &name)? } else { text_file::bytes(path)? };
+    let unconverted = text_file::text_as_saved(&bytes);
     let saved = match args.from {
         Some(encoding) => converted(&bytes, encoding, &name)?,
-        None => text_file::text_as_saved(&bytes),
+        None => unconverted.clone(),
     };
     let text = text_file::with_plain_line_ends(saved.as_str().into());
 
@@ -48,7 +49,7 @@ fn format(path: &Path, args: &Fmt) -> Result<(), Failure> {
 
     if is_piped && !args.check {
         terminal::print(&result)
-    } else if result == text_file::text_as_saved(&bytes) {
+    } else if result == unconverted {
         Ok(())
     } else if args.check {
         // The verdict stands even if nobody reads the name.

@@ -130,23 +130,20 @@ impl Share<'_> {
 
     /// When a film has become shorter, whatever joins its frames would take in the old ending.
     pub fn warn_of_leftovers(&self) {
-        self.warn_of_another_film(
-            |frame| !self.all_parts.contains(&frame),
-            "delete what is left over before you join the frames",
-        );
+        let survey = Survey::of(self.sequence, self.stamp, |frame| !self.all_parts.contains(&frame));
+        self.warn_of_another_film(&survey, "delete what is left over before you join the frames");
     }
 
     /// Says what the folder holds after a frame has failed.
     pub fn account_for_failure(&self) {
-        let is_mine = |frame: i64| self.frames.contains(&frame);
-        if !Survey::of(self.sequence, self.stamp, is_mine).own.is_empty() {
+        let survey = Survey::of(self.sequence, self.stamp, |frame| self.frames.contains(&frame));
+        if !survey.own.is_empty() {
             terminal::note(&format!("the frames before it are kept in `{}`", self.sequence.path().display()));
-            self.warn_of_another_film(is_mine, "do not join them before a render has gone through");
+            self.warn_of_another_film(&survey, "do not join them before a render has gone through");
         }
     }
 
-    fn warn_of_another_film(&self, among: impl Fn(i64) -> bool, hint: &str) {
-        let survey = Survey::of(self.sequence, self.stamp, among);
+    fn warn_of_another_film(&self, survey: &Survey, hint: &str) {
         if let Some((first, _)) = survey.foreign.first() {
             let message = format!(
                 "the folder still holds {} of another film, from `{}` on",

@@ -27,13 +27,14 @@ mod worker;
 use std::any::Any;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::sync::mpsc::Sender;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use remote::Status;
 pub(crate) use remote::{Remote, remote};
 
 use super::{interrupt, terminal};
+use crate::locking::lock;
 use crate::script::{Error, Options, Script};
 use crate::sim::input::Recording;
 
@@ -106,8 +107,4 @@ fn spawn(name: &str, replies: Sender<Message>, work: impl FnOnce() + Send + 'sta
     };
     let thread = std::thread::Builder::new().name(name.into()).stack_size(STACK_BYTES);
     thread.spawn(guarded).expect("the system allows a few threads");
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use super::relocate::relocated;
-use super::transcript::with_params;
+use super::transcript::{with_params, with_unit};
 use crate::app::failure::Failure;
 use crate::app::terminal::{self, counted};
 use crate::diagnostic::Diagnostic;
 use crate::export::file::{find_among, write_whole};
-use crate::script::{Options, Param, Script};
+use crate::script::{Options, Script};
 use crate::text_file::{self, UNDECODED};
 
 /// Each file that was loaded or saved, with the text that it had then. The latest is last.
@@ -30,13 +30,11 @@ impl Files {
         // Compiled as it is first, so that its errors name it.
         let script = Script::compile(file.clone(), options, &[])?;
         script.parts().warnings.iter().for_each(|warning| terminal::report(warning, &script.parts().sources));
-        // `--set` gives a bare number the unit of the param's own value.
-        let with_unit = |(name, value): &(String, String)| {
-            let is_time = |it: &Param| it.name == *name && it.is_in_seconds();
-            let lacks_unit = value.parse::<f64>().is_ok() && script.parts().params.iter().any(is_time);
-            (name.clone(), format!("{value}{}", if lacks_unit { "s" } else { "" }))
-        };
-        let params: Vec<_> = options.params.iter().map(with_unit).collect();
+        let params: Vec<_> = options
+            .params
+            .iter()
+            .map(|(name, value)| (name.clone(), with_unit(&script, name, value)))
+            .collect();
         let text = relocated(&with_params(&file.text, &params), folder(path), Path::new(""));
         self.0.push((path.to_owned(), file.text));
         Ok(text)

@@ -2,11 +2,10 @@
 
 use glam::DVec3;
 
-use super::transcript::{bytes, edited, statements};
+use super::transcript::{binds, with_params, with_unit};
 use crate::ir::Effects;
 use crate::scene::{Camera, Projection};
 use crate::script::Script;
-use crate::syntax::ast::StmtKind;
 use crate::value::show_number;
 
 /// The text with these values for its params, and those of them that are not in it, but in a file that it uses.
@@ -15,20 +14,11 @@ pub(super) fn with_sliders(
     script: &Script,
     sliders: &[(String, f64)],
 ) -> (String, Vec<(String, String)>) {
-    let (statements, mut edits, mut elsewhere) = (statements(text), Vec::new(), Vec::new());
-    for (name, value) in sliders {
-        let Some(param) = script.parts().params.iter().find(|param| param.name == *name) else { continue };
-        let own = statements.iter().find_map(|statement| match &statement.kind {
-            StmtKind::Bind(bind) if bind.name.text == *name => Some(bytes(bind.value.span)),
-            _ => None,
-        });
-        let unit = if param.is_in_seconds() { "s" } else { "" };
-        match own {
-            Some(place) => edits.push((place, format!("{value}{unit}"))),
-            None => elsewhere.push((name.clone(), format!("{value}{unit}"))),
-        }
-    }
-    (edited(text, edits), elsewhere)
+    let is_param = |name: &str| script.parts().params.iter().any(|param| param.name == name);
+    let moved = sliders.iter().filter(|(name, _)| is_param(name));
+    let values = moved.map(|(name, value)| (name.clone(), with_unit(script, name, &value.to_string())));
+    let (own, elsewhere): (Vec<_>, Vec<_>) = values.partition(|(name, _)| binds(text, name));
+    (with_params(text, &own), elsewhere)
 }
 
 /// Ends the line that [`with_camera`] adds, so that it can be replaced.

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::script::Script;
 use crate::source::{FileId, Span};
 use crate::syntax::ast::{ExprKind, Stmt, StmtKind};
 use crate::syntax::{format, parse};
@@ -39,7 +40,7 @@ pub(super) fn bytes(span: Span) -> Range<usize> {
     span.start as usize..span.end as usize
 }
 
-pub(super) fn statements(text: &str) -> Vec<Stmt> {
+fn statements(text: &str) -> Vec<Stmt> {
     parse(FileId::default(), text).0.statements
 }
 
@@ -97,6 +98,12 @@ pub(super) fn with_params(script: &str, params: &[(String, String)]) -> String {
         Some((bytes(bind.value.span), if is_string { quoted(unquoted) } else { value.clone() }))
     };
     edited(script, statements(script).iter().filter_map(edit).collect())
+}
+
+/// A bare number from `--set` or a slider has the unit of the param's own value.
+pub(super) fn with_unit(script: &Script, name: &str, value: &str) -> String {
+    let is_time = script.parts().params.iter().any(|param| param.name == name && param.is_in_seconds());
+    if is_time && value.parse::<f64>().is_ok() { format!("{value}s") } else { value.to_owned() }
 }
 
 /// As a script would write this string.

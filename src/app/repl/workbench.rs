@@ -109,8 +109,9 @@ impl Workbench {
         options.params.extend(elsewhere);
         let script = self.compile_with(&text, &options, &[])?;
         self.window.settle(sliders);
-        let is_fitted = self.world(&script).nodes(0.0).is_ok_and(|(_, scene)| scene.camera.is_none());
-        if is_fitted && self.camera.is_none() {
+        let is_fitted = self.camera.is_none()
+            && self.world(&script).nodes(0.0).is_ok_and(|(_, scene)| scene.camera.is_none());
+        if is_fitted {
             terminal::note("the view is fitted again to the sliders' values; to hold it, move the camera");
         }
         self.commit(text, script)

@@ -9,6 +9,9 @@ use crate::check::{Checker, fields};
 use crate::ir::Effects;
 use crate::value::ActorId;
 
+/// The fields that a rehearsal has without working out an individual's birth.
+pub(super) const POSED: [usize; 2] = [fields::ID, fields::STEPS];
+
 /// All that a rehearsal may do to work out a value.
 pub(super) const ALLOWED: Effects =
     Effects::VARIES.union(Effects::RANDOM).union(Effects::ASSIGNS).union(Effects::ENDS);
@@ -45,7 +48,7 @@ impl Cut<'_> {
         let mut is_allowed = match expr.kind {
             _ if ALLOWED.contains(expr.effects) => return true,
             Kind::Own(actor, field) => {
-                [fields::ID, fields::STEPS].contains(&field) || self.checker.is_kept_from_birth(actor, field)
+                POSED.contains(&field) || self.checker.is_kept_from_birth(actor, field)
             }
             Kind::Call(callee, _) => {
                 ALLOWED.contains(self.checker.entries[callee.0].effects - Effects::JUMPS)

@@ -10,13 +10,13 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::settings::Setting;
 use super::tree::{BodyId, Expr, Kind, LocalId};
-use super::{Checker, Role, fields};
+use super::{Checker, Role};
 use crate::intrinsics::length::{FRAMES, Item, READ};
 use crate::ir::{Effects, UnaryOp, Var};
 use crate::source::{PRELUDE, Span};
 use crate::value::{ActorId, Type, Unit};
 use crate::vm::data::Data;
-use known::{ALLOWED, Cut};
+use known::{ALLOWED, Cut, POSED};
 
 /// A body, cut down.
 #[derive(Default)]
@@ -44,8 +44,8 @@ struct Cutter<'a> {
     keeps_a_draw: bool,
     /// The actors whose first values are read.
     births: HashSet<ActorId>,
-    /// The clocks that change, in ways that a rehearsal cannot work out.
-    unfollowed: Vec<Span>,
+    /// The first clock that changes in a way that a rehearsal cannot work out.
+    unfollowed: Option<Span>,
     /// A local that nothing reads.
     counter: LocalId,
 }
@@ -60,7 +60,7 @@ impl Checker {
             (roots, cutter) = Cutter::rehearse(self, items, Effects::ENDS | Effects::RANDOM, counter);
         }
         let (span, first, rehearsals) = (least.span, self.entries.len(), cutter.rehearsals);
-        let (unfollowed, births) = (cutter.unfollowed.first().copied(), cutter.births);
+        let (unfollowed, births) = (cutter.unfollowed, cutter.births);
         let mut root = |index: usize| {
             let entry = &self.entries[rehearsals[index].0.0];
             let (stream, count) =
@@ -204,9 +204,7 @@ impl<'a> Cutter<'a> {
         self.keeps_a_draw |= expr.effects.contains(Effects::RANDOM);
         expr.walk(&mut |part| match part.kind {
             Kind::Local(local) => _ = cut.needed.insert(local),
-            Kind::Own(actor, field) if ![fields::ID, fields::STEPS].contains(&field) => {
-                _ = self.births.insert(actor)
-            }
+            Kind::Own(actor, field) if !POSED.contains(&field) => _ = self.births.insert(actor),
             _ => {}
         });
         expr.clone()
@@ -308,7 +306,7 @@ impl<'a> Cutter<'a> {
             }
             other => {
                 if matches!(other, Kind::Timed { .. }) && span.file != PRELUDE {
-                    self.unfollowed.push(span);
+                    self.unfollowed.get_or_insert(span);
                 }
                 let mut children = Vec::new();
                 other.each_child(|child| children.push(child));
