@@ -4,6 +4,8 @@ mod compile;
 mod error;
 mod input;
 mod settings;
+#[cfg(test)]
+mod snapshots;
 mod viewer;
 
 use std::ops::Range;

@@ -16,7 +16,7 @@ use crate::source::{Sources, Span};
 use crate::value::{ActorId, Type, Value, show_number};
 
 pub(crate) struct Program {
-    pub(super) module: Module,
+    pub module: Module,
     pub sources: Arc<Sources>,
     /// By [`ir::NativeId`].
     pub(super) natives: Vec<&'static Native>,

@@ -21,6 +21,7 @@ mod mistakes;
 mod motion;
 mod motion_editing;
 mod physics;
+mod reference;
 mod repl;
 #[cfg(unix)]
 mod repl_terminal;
