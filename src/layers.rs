@@ -61,6 +61,6 @@ fn each_module_names_only_those_before_it() {
 #[test]
 fn every_way_to_the_root_is_seen() {
     let code =
-        "use crate::app::x;\n// crate::no\nlet y = super::super::world::z(super::own);\nuse crate::{a, b};";
+        "use crate::app::x;\n// crate::no\nlet y = crate::runtime::world::z(super::own);\nuse crate::{a, b};";
     assert_eq!(named_from_root(code, 2), ["app", "world", ""]);
 }

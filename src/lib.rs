@@ -3,43 +3,30 @@
 #![doc = include_str!("../docs/library.md")]
 
 mod app;
-mod builtins;
-mod check;
-mod diagnostic;
-mod export;
-mod formats;
+mod base;
+mod compiler;
+mod engines;
+mod exec;
 #[cfg(all(test, not(fuzzing)))]
 mod fuzzing;
 #[cfg(fuzzing)]
 #[doc(hidden)]
 pub mod fuzzing;
-mod intrinsics;
+mod geometry;
+mod io;
+mod library;
+mod runtime;
+
 mod ir;
 #[cfg(test)]
 mod layers;
-mod limits;
-mod locking;
-mod lower;
-mod motion;
-mod physics;
-mod random;
 mod render;
-mod rig;
 mod scene;
-mod script;
-mod sim;
-mod source;
-mod syntax;
-mod text_file;
-mod timeline;
-mod value;
-mod vm;
-mod world;
 
 #[doc(hidden)]
 pub use app::main;
 #[doc(hidden)]
-pub use limits::memory::Meter;
+pub use base::limits::memory::Meter;
+pub use runtime::script::{Error, Script};
+pub use runtime::world::Value;
 pub use scene::Picture;
-pub use script::{Error, Script};
-pub use world::Value;

@@ -4,11 +4,13 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint, value_parser};
 
-use super::values::{self, FrameRange, Part};
-use crate::export::Exposure;
-use crate::limits::{self, Limit};
-use crate::script::Options;
-use crate::text_file::NamedEncoding;
+use super::values;
+use super::values::{FrameRange, Part};
+use crate::base::limits;
+use crate::base::limits::Limit;
+use crate::base::text_file::NamedEncoding;
+use crate::io::export::Exposure;
+use crate::runtime::script::Options;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -4,9 +4,9 @@ use std::fmt::Display;
 use std::io;
 
 use super::terminal;
-use crate::diagnostic::Diagnostic;
-use crate::script;
-use crate::source::Sources;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Sources;
+use crate::runtime::script;
 
 #[derive(Debug)]
 pub(crate) enum Failure {

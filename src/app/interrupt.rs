@@ -7,9 +7,9 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, Once};
 
 use super::terminal;
-use crate::limits::MEMORY;
-use crate::limits::memory::{self, Shortage};
-use crate::locking::lock;
+use crate::base::limits::memory::Shortage;
+use crate::base::limits::{MEMORY, memory};
+use crate::base::threads::lock;
 
 /// The number of Ctrl-C's signal.
 const CTRL_C: i32 = 2;
@@ -72,7 +72,7 @@ fn out_of_memory(shortage: Shortage) {
         return;
     }
     IS_MY_TASK.set(true);
-    let place = crate::vm::whereabouts::place().map(|place| format!(" at {place}")).unwrap_or_default();
+    let place = crate::exec::whereabouts::place().map(|place| format!(" at {place}")).unwrap_or_default();
     let hint = match shortage {
         Shortage::FarPastLimit => {
             MEMORY.or_raise(&format!("this needs far more than {MEMORY}; ask for less"))
@@ -81,7 +81,7 @@ fn out_of_memory(shortage: Shortage) {
             "the system has no more to give; a lower `--limit memory=SIZE` may show what takes it".into()
         }
     };
-    crate::export::abandon_then(|| {
+    crate::io::export::abandon_then(|| {
         // The usual way of reporting takes locks that this thread may hold.
         _ = writeln!(std::io::stderr(), "error: out of memory{place}\n  hint: {hint}");
         std::process::exit(1);
@@ -124,7 +124,7 @@ fn wind_up(signal: i32) {
 
 /// A shell goes on with its loop after a program that exits, with whatever status, and stops after one that is killed.
 fn end_by(signal: i32) {
-    crate::export::abandon_then(|| {
+    crate::io::export::abandon_then(|| {
         // After the others, the terminal may be gone or stuck.
         if signal == CTRL_C {
             terminal::clear_progress();

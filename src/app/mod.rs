@@ -17,7 +17,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use crate::diagnostic::{Diagnostic, is_command};
+use crate::base::diagnostic::{Diagnostic, is_command};
 use args::CommandLine;
 use failure::Failure;
 

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::failure::Failure;
-use crate::diagnostic::nearest;
+use crate::base::diagnostic::nearest;
 
 /// What other tools call our commands.
 const SYNONYMS: [(&str, &str); 9] = [

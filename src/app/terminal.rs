@@ -12,9 +12,9 @@ use indicatif::{
 };
 
 use super::failure::Failure;
-use crate::diagnostic::{Diagnostic, Style, for_terminal};
-use crate::source::Sources;
-use crate::vm::Control;
+use crate::base::diagnostic::{Diagnostic, Style, for_terminal};
+use crate::base::source::Sources;
+use crate::exec::Control;
 
 /// Work that ends sooner than this shows no progress bar.
 const PATIENCE: Duration = Duration::from_millis(200);

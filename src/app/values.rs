@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use crate::diagnostic::nearest;
-use crate::limits::{self, FRAMES, Limit, PICTURE_SIDE};
+use crate::base::diagnostic::nearest;
+use crate::base::limits;
+use crate::base::limits::{FRAMES, Limit, PICTURE_SIDE};
+use crate::base::text_file::NamedEncoding;
 use crate::render::SAMPLE_COUNTS;
-use crate::text_file::NamedEncoding;
 
 /// `A..B`, where either end may be left to the script.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -15,4 +15,4 @@ pub use trial::lower_limits;
 
 #[cfg(fuzzing)]
 #[global_allocator]
-static ALLOCATOR: crate::limits::memory::Meter = crate::limits::memory::Meter;
+static ALLOCATOR: crate::base::limits::memory::Meter = crate::base::limits::memory::Meter;

@@ -5,16 +5,17 @@ use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
 use super::trial;
-use crate::diagnostic::Style;
-use crate::formats::model::{self, Report};
-use crate::formats::{self, markers};
-use crate::motion::track::Repeat;
-use crate::rig::Skinning;
-use crate::script::{Error, source_of};
-use crate::sim::input::Recording;
-use crate::source::{FileId, SourceFile};
-use crate::syntax::format;
-use crate::text_file::script_text;
+use crate::base::diagnostic::Style;
+use crate::base::source::{FileId, SourceFile};
+use crate::base::text_file::script_text;
+use crate::compiler::syntax::format;
+use crate::engines::rig::Skinning;
+use crate::exec::state::input::Recording;
+use crate::geometry::track::Repeat;
+use crate::io::formats;
+use crate::io::formats::model::Report;
+use crate::io::formats::{markers, model};
+use crate::runtime::script::{Error, source_of};
 
 /// Where the readers' files are written, beside the picture that the samples name.
 static FOLDER: LazyLock<tempfile::TempDir> = LazyLock::new(|| {

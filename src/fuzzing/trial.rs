@@ -2,15 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::builtins::TABLE;
-use crate::check::{self, Report, Request};
-use crate::limits;
+use crate::base::limits;
+use crate::base::source::SourceFile;
+use crate::compiler::check;
+use crate::compiler::check::{Report, Request};
+use crate::exec::Outcome;
+use crate::ir::value::Notation;
+use crate::library::TABLE;
+use crate::runtime::script::{Error, Options, Script};
+use crate::runtime::world::World;
 use crate::scene::Picture;
-use crate::script::{Error, Options, Script};
-use crate::source::SourceFile;
-use crate::value::Notation;
-use crate::vm::Outcome;
-use crate::world::World;
 
 /// Out of order and between steps, so that seeking and blending run too.
 const FRAMES: [f64; 2] = [2.5, 0.0];
@@ -64,7 +65,7 @@ pub(super) fn run(file: SourceFile, queries: &[String]) -> Result<(), Error> {
     for frame in FRAMES {
         for query in 0..queries.len() {
             let shown =
-                |value| [Notation::Exact, Notation::Json].map(|it| crate::value::Typed::show(&value, it));
+                |value| [Notation::Exact, Notation::Json].map(|it| crate::ir::value::Typed::show(&value, it));
             outcomes.push(world.value(query, frame).map(shown).map(drop));
         }
         outcomes.push(draw(&mut world, frame));

@@ -9,6 +9,7 @@
 mod effects;
 mod ops;
 mod prune;
+pub(crate) mod value;
 
 use std::ops::Range;
 
@@ -16,9 +17,9 @@ pub(crate) use effects::Effects;
 pub(crate) use ops::{BinaryOp, UnaryOp};
 pub(crate) use prune::{Uses, prune};
 
-use crate::scene::Pass;
-use crate::source::Span;
-use crate::value::{ActorId, Layout, Part, Ref, Type, Value};
+use crate::base::pass::Pass;
+use crate::base::source::Span;
+use crate::ir::value::{ActorId, Layout, Part, Ref, Type, Value};
 
 pub(crate) type Reg = u32;
 

@@ -30,8 +30,9 @@ use self::lanes::Instructions;
 use self::prepare::{Assets, Binned, Cache, Shape, with_arrows_flat};
 use self::shade::{Atlas, Lights, Materials, Shader, SparePages, Texture};
 use self::tile::{Pass, Tile, Workspace};
-use crate::locking::lock;
-use crate::scene::{Camera, Mesh, Picture, Scene};
+use crate::base::threads::lock;
+use crate::geometry::Mesh;
+use crate::scene::{Camera, Picture, Scene};
 
 /// In the debug build of a program that uses the library, the inlined kernels would overflow a thread's own stack.
 const UNOPTIMISED_STACK_BYTES: usize = 64 << 20;

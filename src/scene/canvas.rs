@@ -6,22 +6,10 @@ use glam::{DAffine3, DVec3, Vec4};
 
 use super::lattice::Opened;
 use super::nodes::{Marks, Node};
-use super::shapes::{MeshCache, Solid};
-use super::{DrawList, Instance, Label, Material, Mesh, Outline, Paint, Scene, Sprite, Stroke};
-
-/// How much of the drawing is wanted. Reading a node runs its statement again for just enough.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Pass {
-    /// Only where nodes are.
-    Place,
-    /// Their shapes too.
-    Measure,
-    /// Those of hidden nodes too.
-    Reveal,
-    /// The shapes that show, with style, camera and lights.
-    #[default]
-    Draw,
-}
+use super::{DrawList, Instance, Label, Material, Outline, Paint, Scene, Sprite, Stroke};
+use crate::base::pass::Pass;
+use crate::geometry::Mesh;
+use crate::geometry::shapes::{MeshCache, Solid};
 
 /// A soft blue (#8fb4ec) in linear light: shading shows well on it against the default background.
 const SHAPE_COLOR: [f32; 4] = [0.2747, 0.4564, 0.8388, 1.0];

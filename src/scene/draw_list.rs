@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DVec3, Vec2, Vec3, Vec4};
 
-use super::{Camera, Lighting, Mesh, Picture};
+use super::{Camera, Lighting, Picture};
+use crate::geometry::Mesh;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Scene {
@@ -129,16 +130,4 @@ pub(crate) struct Label {
     /// The height of an em, in overlay units.
     pub size: f32,
     pub paint: Paint,
-}
-
-/// Colours are blended in this form, so that a clear one lends nothing of its hue.
-pub(crate) fn premultiplied(color: Vec4) -> Vec4 {
-    let alpha = color.w.clamp(0.0, 1.0);
-    (color * alpha).with_w(alpha)
-}
-
-/// Between two colours with straight alpha, as the renderer blends them.
-pub(crate) fn color_between(from: Vec4, to: Vec4, fraction: f32) -> Vec4 {
-    let blend = premultiplied(from).lerp(premultiplied(to), fraction);
-    if from.w == to.w || blend.w <= 0.0 { from.lerp(to, fraction) } else { (blend / blend.w).with_w(blend.w) }
 }

@@ -5,22 +5,17 @@ mod canvas;
 mod draw_list;
 pub(crate) mod lattice;
 mod lettering;
-mod mesh;
 pub(crate) mod nodes;
 mod origins;
 mod picture;
-mod recent;
-pub(crate) mod shapes;
 pub(crate) mod text;
 mod view;
 
-pub(crate) use canvas::{Canvas, INK, Pass, Pen, Piece};
-pub(crate) use draw_list::{
-    DrawList, Instance, Label, Material, Outline, Paint, Scene, Sprite, Stroke, color_between, premultiplied,
-};
+pub(crate) use canvas::{Canvas, INK, Pen, Piece};
+pub(crate) use draw_list::{DrawList, Instance, Label, Material, Outline, Paint, Scene, Sprite, Stroke};
 pub(crate) use lettering::Lettering;
-pub(crate) use mesh::{Bounds, Mesh};
+
 pub(crate) use origins::Origins;
 pub use picture::Picture;
-pub(crate) use recent::Recent;
+
 pub(crate) use view::{Camera, Lamp, Lighting, Projection, Sun};

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
-use super::{Bounds, DrawList, Instance, Scene};
+use super::{DrawList, Instance, Scene};
+use crate::geometry::Bounds;
 
 /// Nodes are kept in one list, each before its children.
 #[derive(Clone, Debug)]

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use ab_glyph::{Font, FontRef, OutlineCurve, Point};
 use glam::Vec2;
 
-use super::Recent;
+use crate::base::recent::Recent;
 
 /// From one baseline to the next, in ems.
 const LINE_HEIGHT: f32 = 1.25;

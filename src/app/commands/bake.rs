@@ -11,13 +11,13 @@ use crate::app::args::{RenderOptions, When};
 use crate::app::failure::Failure;
 use crate::app::terminal;
 use crate::app::terminal::{Progress, counted};
-use crate::diagnostic::Diagnostic;
-use crate::export::file::{Draft, Extent};
-use crate::export::glb::Recording;
-use crate::formats::bvh;
-use crate::rig::Pose;
-use crate::value::Object;
-use crate::vm::data::Data;
+use crate::base::diagnostic::Diagnostic;
+use crate::engines::rig::Pose;
+use crate::exec::data::Data;
+use crate::io::export::file::{Draft, Extent};
+use crate::io::export::glb::Recording;
+use crate::io::formats::bvh;
+use crate::ir::value::Object;
 
 pub(super) const ENDINGS: [&str; 2] = ["glb", "bvh"];
 /// Joints times frames: about 2 GB while writing.

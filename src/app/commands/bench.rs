@@ -5,7 +5,8 @@ use std::time::Instant;
 use super::opened::Opened;
 use crate::app::args::{Bench, Format};
 use crate::app::failure::Failure;
-use crate::app::terminal::{self, Progress, counted};
+use crate::app::terminal;
+use crate::app::terminal::{Progress, counted};
 use crate::scene::Picture;
 
 pub(super) fn run(args: &Bench) -> Result<(), Failure> {

@@ -3,8 +3,8 @@
 use crate::app::args::Demo;
 use crate::app::failure::Failure;
 use crate::app::terminal;
-use crate::diagnostic::nearest;
-use crate::export::file::{Scratch, write_whole};
+use crate::base::diagnostic::nearest;
+use crate::io::export::file::{Scratch, write_whole};
 
 /// Every file under `scripts/`, in order of name.
 const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/scripts.rs"));

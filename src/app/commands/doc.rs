@@ -3,11 +3,11 @@
 use crate::app::args::Doc;
 use crate::app::failure::Failure;
 use crate::app::terminal;
-use crate::builtins::TABLE;
-use crate::check::table::{Builtin, How};
-use crate::diagnostic::{Diagnostic, Style, nearest, wrap};
-use crate::motion::color::Color;
-use crate::value::{Notation, Type, View, show};
+use crate::base::diagnostic::{Diagnostic, Style, nearest, wrap};
+use crate::compiler::check::table::{Builtin, How};
+use crate::geometry::color::Color;
+use crate::ir::value::{Notation, Type, View, show};
+use crate::library::TABLE;
 
 /// Prose is hard to read when it is wider, however wide the terminal.
 const WIDEST: usize = 100;

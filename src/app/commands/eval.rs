@@ -4,7 +4,7 @@ use super::opened::Opened;
 use crate::app::args::{Eval, Format};
 use crate::app::failure::Failure;
 use crate::app::terminal;
-use crate::value::{Notation, Type, Typed, View, show};
+use crate::ir::value::{Notation, Type, Typed, View, show};
 
 pub(super) fn run(args: &Eval) -> Result<(), Failure> {
     let mut script = Opened::with_options(&args.file, &args.overrides.options(), &args.expressions)?;

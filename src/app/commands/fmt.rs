@@ -7,14 +7,15 @@ use super::paths;
 use crate::app::args::Fmt;
 use crate::app::failure::Failure;
 use crate::app::terminal;
-use crate::diagnostic::Diagnostic;
-use crate::export::file::write_whole;
-use crate::formats::kind;
-use crate::script;
-use crate::sim::input::Recording;
-use crate::source::{SourceFile, Sources};
-use crate::syntax;
-use crate::text_file::{self, NamedEncoding, Obstacle};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::{SourceFile, Sources};
+use crate::base::text_file;
+use crate::base::text_file::{NamedEncoding, Obstacle};
+use crate::compiler::syntax;
+use crate::exec::state::input::Recording;
+use crate::io::export::file::write_whole;
+use crate::io::formats::kind;
+use crate::runtime::script;
 
 pub(super) fn run(args: &Fmt) -> Result<(), Failure> {
     super::on_each(&paths::scripts(&args.paths)?, |path| format(path, args))

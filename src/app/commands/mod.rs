@@ -22,9 +22,9 @@ use clap::CommandFactory;
 use super::args::{Check, Command, CommandLine};
 use super::failure::Failure;
 use super::{interrupt, terminal};
-use crate::export::{Format, Target, png};
+use crate::io::export::{Format, Target, png};
+use crate::runtime::script::Options;
 use crate::scene::Picture;
-use crate::script::Options;
 use opened::Opened;
 
 pub(super) fn run(command: &Command) -> Result<(), Failure> {

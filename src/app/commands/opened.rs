@@ -5,16 +5,17 @@ use std::path::{Path, PathBuf};
 
 use crate::app::args::{Overrides, Span};
 use crate::app::failure::Failure;
-use crate::app::terminal::{self, counted};
+use crate::app::terminal;
+use crate::app::terminal::counted;
 use crate::app::values::FrameRange;
-use crate::diagnostic::Diagnostic;
-use crate::export::file::find_among;
+use crate::base::diagnostic::Diagnostic;
+use crate::exec::{Outcome, Settings};
+use crate::io::export::file::find_among;
+use crate::ir::value::{Typed, show_number};
 use crate::render;
+use crate::runtime::script::{Options, Script};
+use crate::runtime::world::World;
 use crate::scene::Picture;
-use crate::script::{Options, Script};
-use crate::value::{Typed, show_number};
-use crate::vm::{Outcome, Settings};
-use crate::world::World;
 
 pub(in crate::app) struct Opened(pub World);
 

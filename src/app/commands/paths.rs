@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::app::failure::Failure;
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
 
 /// A file stands for itself, whether or not it exists, and a folder for the `.anim` files under it, in order
 /// of name. Each script comes once.

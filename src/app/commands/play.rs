@@ -6,14 +6,14 @@ use super::opened::Opened;
 use super::render;
 use crate::app::args::{Play, RenderOptions, Span, When};
 use crate::app::failure::Failure;
-use crate::app::player::{self, Ending, Playback};
-use crate::app::terminal;
+use crate::app::player::{Ending, Playback};
 use crate::app::values::FrameRange;
-use crate::diagnostic::Diagnostic;
-use crate::export::file::{Draft, write_whole};
-use crate::script::Script;
-use crate::sim::input::Recording;
-use crate::text_file;
+use crate::app::{player, terminal};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::text_file;
+use crate::exec::state::input::Recording;
+use crate::io::export::file::{Draft, write_whole};
+use crate::runtime::script::Script;
 
 pub(super) fn run(file: &Path, args: &Play) -> Result<(), Failure> {
     let script = Opened::new(file, &args.overrides)?;

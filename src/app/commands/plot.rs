@@ -7,10 +7,11 @@ use super::opened::Opened;
 use crate::app::args::{Plot, Span};
 use crate::app::failure::Failure;
 use crate::app::terminal::Progress;
-use crate::diagnostic::Diagnostic;
-use crate::export::plot::{self, Curve};
-use crate::script::Options;
-use crate::value::Type;
+use crate::base::diagnostic::Diagnostic;
+use crate::io::export::plot;
+use crate::io::export::plot::Curve;
+use crate::ir::value::Type;
+use crate::runtime::script::Options;
 
 const DEFAULT_SIZE: (usize, usize) = (1280, 720);
 

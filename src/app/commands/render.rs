@@ -3,19 +3,20 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use super::bake;
 use super::opened::Opened;
-use super::resume::{self, Share};
+use super::resume::Share;
+use super::{bake, resume};
 use crate::app::args::{Render, RenderOptions, When};
 use crate::app::failure::Failure;
-use crate::app::terminal::{self, Progress, counted};
-use crate::diagnostic::nearest;
-use crate::export::film::{self, Film, Stopped};
-use crate::export::{Format, Target, blurred, padded};
+use crate::app::terminal;
+use crate::app::terminal::{Progress, counted};
+use crate::base::diagnostic::nearest;
+use crate::io::export::film::{Film, Stopped};
+use crate::io::export::{Format, Target, blurred, film, padded};
+use crate::ir::value::show_number;
 use crate::render::Settings;
+use crate::runtime::world::World;
 use crate::scene::{Lettering, Picture};
-use crate::value::show_number;
-use crate::world::World;
 
 pub(super) fn run(args: &Render) -> Result<(), Failure> {
     // Wrong usage is found before the script is read.

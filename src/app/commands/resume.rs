@@ -9,13 +9,14 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use crate::app::args::RenderOptions;
 use crate::app::failure::Failure;
-use crate::app::terminal::{self, counted};
-use crate::diagnostic::Diagnostic;
-use crate::export::{Numbering, Stamp, Survey};
-use crate::formats::image;
+use crate::app::terminal;
+use crate::app::terminal::counted;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Sources;
+use crate::io::export::{Numbering, Stamp, Survey};
+use crate::io::formats::image;
+use crate::runtime::script::Script;
 use crate::scene::Picture;
-use crate::script::Script;
-use crate::source::Sources;
 
 /// The same on every worker that draws the same film, wherever it finds the script and whichever frames it draws.
 pub(super) fn stamp(script: &Script, options: &RenderOptions) -> Stamp {

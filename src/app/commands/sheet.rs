@@ -6,9 +6,9 @@ use super::opened::Opened;
 use crate::app::args::Sheet;
 use crate::app::failure::Failure;
 use crate::app::terminal::Progress;
-use crate::export::onion_skin;
-use crate::export::sheet::{Cell, Layout};
-use crate::limits::PICTURE_SIDE;
+use crate::base::limits::PICTURE_SIDE;
+use crate::io::export::onion_skin;
+use crate::io::export::sheet::{Cell, Layout};
 use crate::scene::Picture;
 
 /// The longer side of a frame on a contact sheet, unless `--size` says.

@@ -6,12 +6,13 @@ use super::opened::Opened;
 use super::paths;
 use crate::app::args::Test;
 use crate::app::failure::Failure;
-use crate::app::terminal::{self, counted};
-use crate::diagnostic::Diagnostic;
-use crate::script::Options;
-use crate::source::FileId;
-use crate::syntax::ast::StmtKind;
-use crate::text_file;
+use crate::app::terminal;
+use crate::app::terminal::counted;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::FileId;
+use crate::base::text_file;
+use crate::compiler::syntax::ast::StmtKind;
+use crate::runtime::script::Options;
 
 #[derive(Default)]
 struct Tally {
@@ -78,7 +79,7 @@ fn test_script(path: &Path, options: &Options, tally: &mut Tally) -> Result<(), 
 
 fn tests_written_in(path: &Path) -> u64 {
     let Ok(file) = text_file::read(path) else { return 0 };
-    let (script, _) = crate::syntax::parse(FileId::default(), &file.text);
+    let (script, _) = crate::compiler::syntax::parse(FileId::default(), &file.text);
     let is_test = |kind: &StmtKind| matches!(kind, StmtKind::Declare(declare) if declare.kind.text == "test");
     script.statements.iter().filter(|statement| is_test(&statement.kind)).count() as u64
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use super::Playback;
-use crate::vm::Settings;
+use crate::exec::Settings;
 
 const SLOWEST: f64 = 0.125;
 const FASTEST: f64 = 8.0;
@@ -177,7 +177,7 @@ impl Clock {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::script::Script;
+    use crate::runtime::script::Script;
 
     fn clock(scene: &str, playback: Playback) -> Clock {
         Clock::new(Script::from_source(scene).unwrap().settings(), &playback)

@@ -1,8 +1,8 @@
 //! Gives the keys and the mouse to the script, and decides when they replace what was recorded.
 
 use super::window::{Key as WindowKey, MouseButton};
-use crate::script::Script;
-use crate::sim::input::{Input, Key};
+use crate::exec::state::input::{Input, Key};
+use crate::runtime::script::Script;
 
 #[derive(Default)]
 pub(super) struct Feed {
@@ -82,7 +82,7 @@ impl Feed {
     }
 
     pub fn release_all(&mut self) {
-        crate::sim::input::KEYS.iter().for_each(|name| self.release(name));
+        crate::exec::state::input::KEYS.iter().for_each(|name| self.release(name));
     }
 
     /// `at` is in the space of `overlay`.

@@ -7,8 +7,8 @@ use std::ops::Range;
 use glam::Vec2;
 
 use super::keys::Action;
-use crate::export::paper::Rect;
-use crate::limits;
+use crate::base::limits;
+use crate::io::export::paper::Rect;
 
 pub(super) const MARGIN: f32 = 12.0;
 const BAR_HEIGHT: f32 = 40.0;

@@ -8,9 +8,9 @@ use super::slider::Slider;
 use super::watch::Watch;
 use super::{Message, Outlet};
 use crate::app::terminal;
-use crate::diagnostic::Diagnostic;
-use crate::script::{Error, Options, Script};
-use crate::source::Sources;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Sources;
+use crate::runtime::script::{Error, Options, Script};
 
 /// Makes the script afresh, with these options.
 pub(super) type Reopen = Box<dyn Fn(&Options) -> Result<Script, Error> + Send>;
@@ -219,7 +219,7 @@ mod tests {
         }
 
         fn save(&self, name: &str, text: &str) {
-            crate::export::file::write_whole(&self.path(name), text.as_bytes()).unwrap();
+            crate::io::export::file::write_whole(&self.path(name), text.as_bytes()).unwrap();
         }
 
         /// The value of `a` in the next script, or its error.

@@ -34,9 +34,9 @@ use remote::Status;
 pub(crate) use remote::{Remote, remote};
 
 use super::{interrupt, terminal};
-use crate::locking::lock;
-use crate::script::{Error, Options, Script};
-use crate::sim::input::Recording;
+use crate::base::threads::lock;
+use crate::exec::state::input::Recording;
+use crate::runtime::script::{Error, Options, Script};
 
 /// As much as the main thread has, where scripts otherwise run.
 const STACK_BYTES: usize = 8 << 20;

@@ -9,13 +9,13 @@ use glam::{DAffine3, DVec3, Vec2, vec2};
 
 use super::layout::scale_for;
 use super::worker::Request;
-use crate::export::paper::{Color, Paper, Rect, TextStyle};
-use crate::export::theme::{CURVES, PAGE, TEXT};
+use crate::exec::Outcome;
+use crate::io::export::paper::{Color, Paper, Rect, TextStyle};
+use crate::io::export::theme::{CURVES, PAGE, TEXT};
 use crate::render::project;
+use crate::runtime::world::World;
 use crate::scene::nodes::{Node, scale_and_rotation};
 use crate::scene::{Camera, Picture, Projection};
-use crate::vm::Outcome;
-use crate::world::World;
 
 /// More would only be clutter. Those nearest the root are kept.
 const MOST_NODES: usize = 256;
@@ -172,7 +172,7 @@ impl Trails {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::script::Script;
+    use crate::runtime::script::Script;
 
     #[test]
     fn a_trail_follows_its_node_when_others_come_and_go() {

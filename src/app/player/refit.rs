@@ -6,11 +6,11 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::{Message, lock};
+use crate::exec::Control;
 use crate::render::DefaultView;
+use crate::runtime::script::Script;
+use crate::runtime::world::{World, fit_apart};
 use crate::scene::Scene;
-use crate::script::Script;
-use crate::vm::Control;
-use crate::world::{World, fit_apart};
 
 /// A light film is fitted sooner than this, and then its view never changes.
 const PATIENCE: Duration = Duration::from_millis(30);

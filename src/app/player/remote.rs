@@ -9,9 +9,9 @@ use super::slider::Slider;
 use super::state::Player;
 use super::window::Event;
 use super::{Message, Playback, lock};
+use crate::exec::state::input::Recording;
+use crate::runtime::script::Script;
 use crate::scene::Camera;
-use crate::script::Script;
-use crate::sim::input::Recording;
 
 /// A script that prints on every frame must not fill the memory while the prompt waits.
 const MOST_MESSAGES: usize = 200;

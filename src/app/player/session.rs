@@ -3,16 +3,16 @@
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
-use super::loader::{self, Reopen};
+use super::loader::Reopen;
 use super::state::Player;
 use super::window::{Event, Window};
 use super::worker::{GRACE, Worker};
-use super::{Message, Outlet, Playback, Status, paint};
+use super::{Message, Outlet, Playback, Status, loader, paint};
 use crate::app::terminal;
-use crate::diagnostic::{Diagnostic, printable};
+use crate::base::diagnostic::{Diagnostic, printable};
+use crate::base::source::Sources;
+use crate::runtime::script::Script;
 use crate::scene::Picture;
-use crate::script::Script;
-use crate::source::Sources;
 
 /// A script may ask for thousands of frames a second, which no screen can show.
 const SHORTEST_SLEEP: Duration = Duration::from_millis(2);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::script::Script;
+use crate::runtime::script::Script;
 
 /// A range of whole numbers at least this long is taken to count something.
 const SHORTEST_COUNT: f64 = 3.0;

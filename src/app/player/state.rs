@@ -14,8 +14,8 @@ use super::pointer::Pointer;
 use super::slider::Slider;
 use super::window::{Event, Key};
 use super::worker::{Busy, Rendered, Request};
+use crate::runtime::script::{Error, Script};
 use crate::scene::{Camera, Picture};
-use crate::script::{Error, Script};
 
 /// While it plays, the controls go away after this long without being used.
 const CONTROLS_LINGER: Duration = Duration::from_secs(3);

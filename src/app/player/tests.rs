@@ -14,8 +14,8 @@ use super::state::Player;
 use super::window::{Event, Key, MouseButton};
 use super::worker::{Busy, Rendered, Worker};
 use super::{Message, Playback, paint};
+use crate::runtime::script::Script;
 use crate::scene::Picture;
-use crate::script::Script;
 
 const SECOND: Duration = Duration::from_secs(1);
 const FILM: &str = "scene(fps: 10, frames: 101, size: (64, 36))\n";

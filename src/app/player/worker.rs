@@ -6,17 +6,18 @@ use std::sync::mpsc::Sender;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::overlays::{self, Overlays, Trails};
+use super::overlays::{Overlays, Trails};
 use super::refit::Refit;
-use super::{Message, Outlet, lock};
+use super::{Message, Outlet, lock, overlays};
 use crate::app::terminal;
-use crate::export::paper::over;
-use crate::render::{self, Renderer};
+use crate::base::source::Span;
+use crate::exec::{Control, Fault, Outcome};
+use crate::io::export::paper::over;
+use crate::render;
+use crate::render::Renderer;
+use crate::runtime::script::{Error, Script};
+use crate::runtime::world::World;
 use crate::scene::{Camera, Picture};
-use crate::script::{Error, Script};
-use crate::source::Span;
-use crate::vm::{Control, Fault, Outcome};
-use crate::world::World;
 
 /// Work that is no longer wanted may finish if it takes less than this. Otherwise a drag would show nothing.
 pub(super) const GRACE: Duration = Duration::from_millis(50);

@@ -1,13 +1,13 @@
 //! What could come next in code that is being typed: completions, and the signature of the open call.
 
-use crate::builtins::TABLE;
-use crate::check::DefinitionKind;
-use crate::diagnostic::Style;
-use crate::motion::color::Color;
-use crate::script::Script;
-use crate::syntax::token::{Kind, RESERVED_WORDS, Token};
-use crate::syntax::tokens;
-use crate::vm::native::Accepts;
+use crate::base::diagnostic::Style;
+use crate::compiler::check::DefinitionKind;
+use crate::compiler::syntax::token::{Kind, RESERVED_WORDS, Token};
+use crate::compiler::syntax::tokens;
+use crate::exec::native::Accepts;
+use crate::geometry::color::Color;
+use crate::library::TABLE;
+use crate::runtime::script::Script;
 
 const MOST_SIGNATURES: usize = 3;
 
@@ -80,7 +80,7 @@ fn signatures(name: &str, script: &Script) -> Vec<Signature> {
         }
     }
     let callable = TABLE.named(name).filter(|builtin| builtin.signature.contains('('));
-    let signature = |builtin: &crate::check::table::Builtin| {
+    let signature = |builtin: &crate::compiler::check::table::Builtin| {
         let params = builtin.params.iter().map(|param| {
             let words = if let Accepts::Words(words) = &param.accepts { words.clone() } else { Vec::new() };
             (param.name.to_owned(), param.default.map(String::from), words)

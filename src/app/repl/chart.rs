@@ -1,7 +1,7 @@
 //! `:plot`: curves drawn with Braille characters, each of which is a grid of two by four dots.
 
-use crate::diagnostic::Style;
-use crate::export::plot::{Axis, Curve};
+use crate::base::diagnostic::Style;
+use crate::io::export::plot::{Axis, Curve};
 
 const ROWS: usize = 14;
 const WIDEST: usize = 100;

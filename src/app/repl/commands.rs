@@ -10,12 +10,12 @@ use crate::app::commands::opened::Opened;
 use crate::app::commands::{doc, plot, render};
 use crate::app::failure::Failure;
 use crate::app::{terminal, values};
-use crate::check::DefinitionKind;
-use crate::diagnostic::{Diagnostic, nearest};
-use crate::script::Options;
-use crate::syntax::token::Kind;
-use crate::syntax::tokens;
-use crate::value::{Type, Unit, show_number};
+use crate::base::diagnostic::{Diagnostic, nearest};
+use crate::compiler::check::DefinitionKind;
+use crate::compiler::syntax::token::Kind;
+use crate::compiler::syntax::tokens;
+use crate::ir::value::{Type, Unit, show_number};
+use crate::runtime::script::Options;
 
 const MOVED_CAMERA: &str =
     "this has the camera as you moved it; Backspace in the window goes back to the script's";

@@ -14,15 +14,16 @@ use rustyline::{
     EventHandler, KeyEvent, Movement, RepeatCount,
 };
 
-use super::assist;
-use super::commands::{self, COMMANDS, Takes};
+use super::commands::{COMMANDS, Takes};
 use super::entry::{Progress, is_command, progress};
 use super::highlight::highlighted;
+use super::{assist, commands};
 use crate::app::terminal;
-use crate::diagnostic::{self, Diagnostic, Style, for_terminal};
-use crate::script::Script;
-use crate::syntax::token::Kind;
-use crate::syntax::tokens;
+use crate::base::diagnostic;
+use crate::base::diagnostic::{Diagnostic, Style, for_terminal};
+use crate::compiler::syntax::token::Kind;
+use crate::compiler::syntax::tokens;
+use crate::runtime::script::Script;
 
 const HISTORY_ENTRIES: usize = 2000;
 /// One step of indentation, which is also as wide as the prompt.

@@ -1,7 +1,7 @@
 //! Where one entry ends. Typed and piped lines go by the same rule.
 
-use crate::syntax::token::Kind;
-use crate::syntax::tokens;
+use crate::compiler::syntax::token::Kind;
+use crate::compiler::syntax::tokens;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Progress {

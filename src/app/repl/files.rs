@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 use super::relocate::relocated;
 use super::transcript::{with_params, with_unit};
 use crate::app::failure::Failure;
-use crate::app::terminal::{self, counted};
-use crate::diagnostic::Diagnostic;
-use crate::export::file::{find_among, write_whole};
-use crate::script::{Options, Script};
-use crate::text_file::{self, UNDECODED};
+use crate::app::terminal;
+use crate::app::terminal::counted;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::text_file;
+use crate::base::text_file::UNDECODED;
+use crate::io::export::file::{find_among, write_whole};
+use crate::runtime::script::{Options, Script};
 
 /// Each file that was loaded or saved, with the text that it had then. The latest is last.
 #[derive(Default)]
@@ -26,7 +28,7 @@ impl Files {
 
     /// The text of a script, as it must read in the current folder and with no options.
     pub fn load(&mut self, path: &Path, options: &Options) -> Result<String, Failure> {
-        let file = crate::script::source_of(path)?;
+        let file = crate::runtime::script::source_of(path)?;
         // Compiled as it is first, so that its errors name it.
         let script = Script::compile(file.clone(), options, &[])?;
         script.parts().warnings.iter().for_each(|warning| terminal::report(warning, &script.parts().sources));

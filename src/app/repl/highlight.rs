@@ -1,8 +1,8 @@
 //! Colours code by its tokens.
 
-use crate::diagnostic::Style;
-use crate::syntax::token::Kind;
-use crate::syntax::tokens;
+use crate::base::diagnostic::Style;
+use crate::compiler::syntax::token::Kind;
+use crate::compiler::syntax::tokens;
 
 const KEYWORD: &str = "35";
 const FUNCTION: &str = "34";
@@ -65,7 +65,7 @@ mod tests {
         let painted = highlighted("node a { f(if: 1) } // θ", Some(17), Style { color: true, width: 80 });
         let expected = "<35>node<0> a { <34>f<0><1;4>(<0>if: <33>1<0>) } <2>// θ<0>";
         assert_eq!(
-            crate::diagnostic::for_terminal(&painted).replace("\x1b[", "<").replace('m', ">"),
+            crate::base::diagnostic::for_terminal(&painted).replace("\x1b[", "<").replace('m', ">"),
             expected
         );
         let unfinished = " x = “a” && \"b {c \u{7} /* d";

@@ -3,10 +3,10 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::transcript::{edited, quoted};
-use crate::source::FileId;
-use crate::syntax::ast::{ExprKind, TextPart};
-use crate::syntax::token::{Kind, Token};
-use crate::syntax::{parse_expression, tokens};
+use crate::base::source::FileId;
+use crate::compiler::syntax::ast::{ExprKind, TextPart};
+use crate::compiler::syntax::token::{Kind, Token};
+use crate::compiler::syntax::{parse_expression, tokens};
 
 /// The built-ins whose first argument is a path.
 const PATH_FUNCTIONS: [&str; 2] = ["load", "looks_like"];

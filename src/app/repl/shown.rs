@@ -4,9 +4,9 @@ use glam::DVec3;
 
 use super::transcript::{binds, with_params, with_unit};
 use crate::ir::Effects;
+use crate::ir::value::show_number;
+use crate::runtime::script::Script;
 use crate::scene::{Camera, Projection};
-use crate::script::Script;
-use crate::value::show_number;
 
 /// The text with these values for its params, and those of them that are not in it, but in a file that it uses.
 pub(super) fn with_sliders(

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use crate::script::Script;
-use crate::source::{FileId, Span};
-use crate::syntax::ast::{ExprKind, Stmt, StmtKind};
-use crate::syntax::{format, parse};
+use crate::base::source::{FileId, Span};
+use crate::compiler::syntax::ast::{ExprKind, Stmt, StmtKind};
+use crate::compiler::syntax::{format, parse};
+use crate::runtime::script::Script;
 
 /// What a statement defines. A later statement with the same subject replaces it.
 #[derive(PartialEq, Eq)]

@@ -3,11 +3,11 @@
 use glam::DVec3;
 
 use crate::app::terminal::counted;
-use crate::diagnostic::Style;
-use crate::motion::rotation::{EulerOrder, to_euler};
+use crate::base::diagnostic::Style;
+use crate::geometry::rotation::{EulerOrder, to_euler};
+use crate::ir::value::show_number;
 use crate::scene::Scene;
 use crate::scene::nodes::{Contents, Node, children, scale_and_rotation};
-use crate::value::show_number;
 
 /// Nodes of one name under one parent that are shown before the rest are counted.
 const MOST_NAMESAKES: usize = 8;

@@ -3,22 +3,22 @@
 use std::sync::Arc;
 
 use super::files::Files;
-use super::shown;
-use super::transcript::{self, bytes, subject};
+use super::transcript::{bytes, subject};
+use super::{shown, transcript};
 use crate::app::args::Repl;
 use crate::app::failure::Failure;
 use crate::app::player::Remote;
 use crate::app::terminal;
-use crate::check::DefinitionKind;
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::{FileId, SourceFile, Sources};
+use crate::compiler::check::DefinitionKind;
+use crate::compiler::syntax::ast::{Stmt, StmtKind};
+use crate::compiler::syntax::parse;
+use crate::exec::{Control, Outcome};
+use crate::ir::value::{Notation, Type, show_number};
+use crate::runtime::script::{Error, Options, Script};
+use crate::runtime::world::World;
 use crate::scene::Camera;
-use crate::script::{Error, Options, Script};
-use crate::source::{FileId, SourceFile, Sources};
-use crate::syntax::ast::{Stmt, StmtKind};
-use crate::syntax::parse;
-use crate::value::{Notation, Type, show_number};
-use crate::vm::{Control, Outcome};
-use crate::world::World;
 
 /// What messages call the script. Its lines are those that `:list` shows.
 const SCRIPT_NAME: &str = "repl";

@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 
 use super::forms::{ANY_VALUE, HOSTS, Reach};
 use super::writer::Writer;
-use crate::builtins::TABLE;
-use crate::check::table::{Builtin, How};
+use crate::compiler::check::table::{Builtin, How};
+use crate::exec::native::Accepts;
 use crate::ir::Effects;
-use crate::value::Type;
-use crate::vm::native::Accepts;
+use crate::ir::value::Type;
+use crate::library::TABLE;
 
 #[derive(Clone)]
 pub(super) struct Call {

@@ -13,9 +13,9 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
 use super::trial;
-use crate::builtins::TABLE;
-use crate::check::Checked;
-use crate::script::Error;
+use crate::compiler::check::Checked;
+use crate::library::TABLE;
+use crate::runtime::script::Error;
 use writer::Writer;
 
 /// How many scripts about each built-in an ordinary run tries.

@@ -3,10 +3,10 @@
 use super::Generated;
 use super::catalogue::{CALLS, Call};
 use super::forms::{ANY_TYPE, FIXTURES, FORMS, Forms, ITEMS_ABOUT, KEYS, LISTS, Reach, SENSIBLE};
-use crate::check::table::Builtin;
-use crate::random;
-use crate::syntax::token::Kind;
-use crate::vm::native::Accepts;
+use crate::base::random;
+use crate::compiler::check::table::Builtin;
+use crate::compiler::syntax::token::Kind;
+use crate::exec::native::Accepts;
 
 /// One round in this many takes each built-in's own example, and spoils its numbers.
 const EXAMPLE_ROUND: u64 = 8;
@@ -142,7 +142,7 @@ impl Writer {
     /// The example with some of its numbers made awkward, and its last line tested if that is a claim.
     fn spoiled(&mut self, example: &str) -> Generated {
         let mut text = example.to_owned();
-        let mut numbers = crate::syntax::tokens(example);
+        let mut numbers = crate::compiler::syntax::tokens(example);
         numbers.retain(|token| token.kind == Kind::Number);
         for token in numbers.iter().rev() {
             if self.chance((150 / numbers.len()).min(60)) {

@@ -6,7 +6,8 @@ use glam::DVec3;
 
 use super::framing::{Caption, DefaultView, Framing, Reaches, with_room_for};
 use super::things::{ground_of, reach_of, things};
-use crate::scene::{Bounds, Scene};
+use crate::geometry::Bounds;
+use crate::scene::Scene;
 
 /// From the subject to the camera: 30 degrees to the right of +z and 22 above the horizon.
 const THREE_QUARTER: DVec3 = DVec3::new(0.4636, 0.3746, 0.803);

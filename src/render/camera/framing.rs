@@ -3,7 +3,8 @@
 use glam::{DMat3, DVec2, DVec3};
 
 use super::things::{ground_of, reach_of, things};
-use crate::scene::{Bounds, Camera, Label, Projection, Scene};
+use crate::geometry::Bounds;
+use crate::scene::{Camera, Label, Projection, Scene};
 
 /// A little narrower than the default of `camera`, which flatters a subject that fills the picture.
 const FOV: f64 = 35f64.to_radians();

@@ -2,7 +2,8 @@
 
 use glam::{BVec3, DAffine3, DMat3, DVec3, Vec3};
 
-use crate::scene::{Bounds, Instance, Outline, Paint, Scene, Stroke};
+use crate::geometry::Bounds;
+use crate::scene::{Instance, Outline, Paint, Scene, Stroke};
 
 /// With more vertices than this, shapes are framed by their boxes, which is quicker and a little looser.
 const MOST_VERTICES: usize = 50_000;

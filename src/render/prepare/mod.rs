@@ -22,7 +22,8 @@ pub(super) use sprites::Disc;
 
 use super::camera::View;
 use super::shade::Materials;
-use crate::scene::{DrawList, Instance, Label, Mesh, Scene};
+use crate::geometry::Mesh;
+use crate::scene::{DrawList, Instance, Label, Scene};
 
 /// A scene, with its meshes and materials in the form the kernels read.
 pub(super) struct Assets<'a> {

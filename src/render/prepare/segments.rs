@@ -5,9 +5,10 @@ use glam::{DVec2, DVec3, Vec2, Vec4};
 use super::bins::Batch;
 use super::figures::label_transform;
 use super::{Assets, Bins, Pinned, Placement};
+use crate::geometry::premultiplied;
 use crate::render::camera::{Clipper, View};
 use crate::render::grid::Rect;
-use crate::scene::{DrawList, Instance, Paint, Stroke, premultiplied};
+use crate::scene::{DrawList, Instance, Paint, Stroke};
 
 /// The width of a thin line as a share of the picture's height: a pixel and a half in 720.
 const THIN: f64 = 1.5 / 720.0;

@@ -6,8 +6,8 @@ use std::sync::OnceLock;
 use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 
+use crate::geometry::Mesh;
 use crate::render::lanes::{LANES, Row};
-use crate::scene::Mesh;
 
 pub(crate) struct Shape {
     /// Triangle `n` of the mesh is lane `n % 16` of packet `n / 16`.

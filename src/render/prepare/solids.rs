@@ -3,10 +3,11 @@
 use glam::{DAffine3, DMat3, Vec2, Vec3};
 
 use super::{Assets, Bins};
+use crate::geometry::Bounds;
 use crate::render::camera::View;
 use crate::render::grid::Rect;
 use crate::render::shade::Style;
-use crate::scene::{Bounds, DrawList};
+use crate::scene::DrawList;
 
 /// An instance that may be in view, with all that a tile usually needs of it.
 #[derive(Clone)]

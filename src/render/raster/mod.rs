@@ -16,7 +16,8 @@ use super::camera::View;
 use super::grid::Window;
 use super::lanes::*;
 use super::prepare::{Placement, Shape};
-use crate::scene::{Instance, Mesh};
+use crate::geometry::Mesh;
+use crate::scene::Instance;
 
 /// One instance in one tile.
 pub(super) struct Job<'a> {

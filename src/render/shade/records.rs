@@ -10,7 +10,8 @@ use crate::render::lanes::*;
 use crate::render::prepare::Assets;
 use crate::render::raster::{Job, Setup};
 
-use crate::scene::{Instance, Paint, premultiplied};
+use crate::geometry::premultiplied;
+use crate::scene::{Instance, Paint};
 
 /// The fields of a record, after the three planes of the normal.
 const DEPTH: usize = 9;

@@ -10,9 +10,10 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3, Vec2, Vec3};
 
 use super::{Renderer, Settings, project};
-use crate::scene::shapes::Solid;
+use crate::geometry::Mesh;
+use crate::geometry::shapes::Solid;
 use crate::scene::{
-    Camera, Instance, Material, Mesh, Outline, Paint, Picture, Projection, Scene, Sprite, Stroke, Sun,
+    Camera, Instance, Material, Outline, Paint, Picture, Projection, Scene, Sprite, Stroke, Sun,
 };
 
 const WHITE: [f32; 4] = [1.0; 4];

@@ -6,8 +6,9 @@ use glam::{DAffine3, DMat3, DVec3, Vec3};
 use rayon::prelude::*;
 
 use super::Lattice;
-use crate::scene::shapes::Planes;
-use crate::scene::{Mesh, Recent};
+use crate::base::recent::Recent;
+use crate::geometry::Mesh;
+use crate::geometry::shapes::Planes;
 
 /// About 50 microseconds of work.
 const CHUNK: usize = 256;
@@ -140,7 +141,7 @@ mod tests {
     use glam::UVec3;
 
     use super::*;
-    use crate::scene::shapes::{Solid, is_watertight};
+    use crate::geometry::shapes::{Solid, is_watertight};
 
     fn through(solid: Solid, scale: f64, moved: impl Fn(DVec3) -> DVec3) -> Arc<Mesh> {
         let lattice = Lattice::new(DVec3::splat(2.0), UVec3::splat(4), |p| Ok::<_, ()>(moved(p))).unwrap();

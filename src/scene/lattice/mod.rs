@@ -8,7 +8,8 @@ use glam::{DAffine3, DVec3, UVec3};
 pub(crate) use self::bend::Bender;
 pub(crate) use self::volume::Lattice;
 use super::nodes::Marks;
-use super::{Canvas, Pass, Sprite, Stroke};
+use super::{Canvas, Sprite, Stroke};
+use crate::base::pass::Pass;
 
 /// A warm yellow (#ffc46b) in linear light.
 const CAGE_COLOR: [f32; 4] = [1.0, 0.552, 0.147, 1.0];
@@ -65,7 +66,7 @@ impl Canvas {
                 return Err(Unbendable::TooFar);
             }
             work += mesh.positions.len();
-            if work > crate::limits::WORK.get() / Self::WORK_PER_POINT {
+            if work > crate::base::limits::WORK.get() / Self::WORK_PER_POINT {
                 return Ok(work);
             }
             let slot = self.scene.meshes.len() as u32;
@@ -79,7 +80,7 @@ impl Canvas {
             divide(stroke, |along| (inward.transform_vector3(along) / lattice.slab()).abs().max_element());
             stroke.points.iter_mut().for_each(|point| *point = carry(*point));
             work += stroke.points.len();
-            if work > crate::limits::WORK.get() / Self::WORK_PER_POINT {
+            if work > crate::base::limits::WORK.get() / Self::WORK_PER_POINT {
                 return Ok(work);
             }
         }
@@ -98,7 +99,7 @@ impl Canvas {
         Ok(work)
     }
 
-    /// What moving a point counts for, against [`crate::limits::WORK`].
+    /// What moving a point counts for, against [`crate::base::limits::WORK`].
     pub const WORK_PER_POINT: usize = 8;
 
     fn cage(&mut self, lattice: &Lattice, outward: DAffine3) {

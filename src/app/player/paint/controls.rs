@@ -8,9 +8,9 @@ use crate::app::player::keys::Action;
 use crate::app::player::layout::{Layout, Part, track};
 use crate::app::player::slider::Slider;
 use crate::app::player::state::Player;
-use crate::export::paper::{Align, Color, Rect, TextStyle};
-use crate::export::theme::{AXIS, CURVES, FAINT_TEXT, TEXT};
-use crate::value::show_number;
+use crate::io::export::paper::{Align, Color, Rect, TextStyle};
+use crate::io::export::theme::{AXIS, CURVES, FAINT_TEXT, TEXT};
+use crate::ir::value::show_number;
 
 const SIZE: f32 = 12.5;
 

@@ -7,8 +7,8 @@ use glam::Vec2;
 
 use super::layout::fitted;
 use super::state::Player;
-use crate::export::paper::{Color, Paper, Rect, TextStyle};
-use crate::export::theme::CURVES;
+use crate::io::export::paper::{Color, Paper, Rect, TextStyle};
+use crate::io::export::theme::CURVES;
 use crate::scene::Picture;
 
 /// Beside a picture of another shape than the window.

@@ -6,11 +6,11 @@ use super::{ACCENT, Brush, CORNER, GROOVE, HIGHLIGHT, SLATE, middle};
 use crate::app::player::keys::HELP;
 use crate::app::player::layout::{Layout, MARGIN};
 use crate::app::player::state::Player;
-use crate::diagnostic::{Style, for_terminal};
-use crate::export::paper::{Align, Color, Rect, TextStyle};
-use crate::export::theme::{CURVES, FAINT_TEXT, TEXT};
-use crate::script::Error;
-use crate::value::show_number;
+use crate::base::diagnostic::{Style, for_terminal};
+use crate::io::export::paper::{Align, Color, Rect, TextStyle};
+use crate::io::export::theme::{CURVES, FAINT_TEXT, TEXT};
+use crate::ir::value::show_number;
+use crate::runtime::script::Error;
 
 pub(super) fn paint(brush: &mut Brush, layout: &Layout, player: &Player) {
     if let Some(error) = player.error() {

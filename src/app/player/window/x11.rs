@@ -22,7 +22,7 @@ use x11rb::wrapper::ConnectionExt as _;
 use super::keymap::{KEYBOARD, Keymap};
 use super::{Event, Key, MouseButton, first_size};
 use crate::app::player::Message;
-use crate::limits::PICTURE_SIDE;
+use crate::base::limits::PICTURE_SIDE;
 use crate::scene::Picture;
 
 x11rb::atom_manager! {

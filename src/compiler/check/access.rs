@@ -1,0 +1,160 @@
+//! `.field` and `[index]`.
+
+use super::names::Named;
+use super::table::Builtin;
+use super::tree::{Expr, Kind};
+use super::{Checker, void};
+use crate::base::diagnostic::{Diagnostic, suggest};
+use crate::base::source::Span;
+use crate::compiler::syntax::ast;
+use crate::compiler::syntax::ast::ExprKind;
+use crate::exec::native::Accepts;
+use crate::ir::value::Type;
+use crate::library::nodes::statement as nodes;
+
+/// Whether a built-in field or index belongs to values of this type.
+fn applies(builtin: &Builtin, ty: &Type) -> bool {
+    matches!(builtin.params.first().map(|param| &param.accepts), Some(Accepts::Type(own)) if ty.fits(own))
+}
+
+impl Checker {
+    pub(super) fn is_node_field(&self, name: &str) -> bool {
+        self.table.named(&format!(".{name}")).any(|builtin| applies(builtin, &Type::Node))
+    }
+
+    pub(super) fn field(&mut self, whole: Expr, name: &ast::Name, span: Span) -> Expr {
+        if whole.ty.is_void() {
+            return void(vec![whole], span);
+        }
+        let part = whole
+            .ty
+            .parts()
+            .into_iter()
+            .find(|(part, ..)| *part == name.text)
+            .map(|(_, ty, part)| (ty, part));
+        if let Some((ty, part)) = part {
+            return Expr::new(Kind::Part(Box::new(whole), part), ty, span);
+        }
+        if let Type::Individual(actor) | Type::Myself(actor) = whole.ty
+            && self.has_field(actor, name)
+        {
+            return self.actor_field(actor, whole, name, span);
+        }
+        if let Some(builtin) =
+            self.table.named(&format!(".{}", name.text)).find(|builtin| applies(builtin, &whole.ty))
+        {
+            return self.apply(builtin, vec![whole], span);
+        }
+        if whole.ty == Type::Node && self.node_names.contains(&name.text) {
+            return child(whole, name, Expr::number(0.0, span), span);
+        }
+        if let Some(builtin) = self.table.named(".*").find(|builtin| applies(builtin, &whole.ty)) {
+            return self.apply(builtin, vec![whole, Expr::text(&name.text, name.span)], span);
+        }
+        self.fail(self.unknown_field(&whole, name))
+    }
+
+    /// What may follow a dot after a value of this type.
+    pub(super) fn field_names(&self, ty: &Type) -> Vec<String> {
+        let mut names: Vec<String> = ty.parts().iter().map(|(name, ..)| (*name).into()).collect();
+        let built_in =
+            self.table.all().iter().filter(|it| it.name != ".*" && !ty.is_void() && applies(it, ty));
+        names.extend(built_in.filter_map(|it| it.name.strip_prefix('.')).map(String::from));
+        match ty {
+            Type::Node => names.extend(self.node_names.iter().cloned()),
+            Type::Individual(actor) | Type::Myself(actor) => names.extend(self.actors[actor.0].field_names()),
+            _ => {}
+        }
+        names
+    }
+
+    pub(super) fn unknown_field(&self, whole: &Expr, name: &ast::Name) -> Diagnostic {
+        let (text, quoted) = (&name.text, self.quote(whole.span));
+        let owner = match &whole.ty {
+            Type::Individual(actor) | Type::Myself(actor) => format!("`{}`", self.actors[actor.0].name.text),
+            Type::Record(_) => "this record".into(),
+            ty => ty.described(),
+        };
+        let hint = match (&whole.ty, text.as_str()) {
+            _ if !self.is_worth_a_hint() => None,
+            (Type::List(_) | Type::Text, "length" | "len" | "count" | "size") => {
+                Some(format!("write `count({quoted})`"))
+            }
+            (Type::Vector, "length" | "magnitude" | "mag") => Some(format!("write `length({quoted})`")),
+            (Type::Node | Type::Individual(_) | Type::Myself(_), "x" | "y" | "z") => {
+                Some(format!("write `{quoted}.position.{text}`"))
+            }
+            (Type::List(item), _) if self.field_names(item).contains(text) => Some(format!(
+                "read it from one item, `{quoted}[0].{text}`, or from each: `[x.{text} for x in {quoted}]`"
+            )),
+            (ty, _) => suggest(text, self.field_names(ty).iter().map(String::as_str), "it has"),
+        };
+        Diagnostic::error(format!("{owner} has no `.{text}`")).at(name.span).hint_if(hint)
+    }
+
+    pub(super) fn index(&mut self, whole: &ast::Expr, index: &ast::Expr, span: Span) -> Expr {
+        // `car.wheel[2]` and `ball[2]` choose among nodes of one name.
+        let whole = match &whole.kind {
+            ExprKind::Field(parent, name) => {
+                let parent = self.value(parent);
+                if parent.ty == Type::Node
+                    && self.node_names.contains(&name.text)
+                    && !self.is_node_field(&name.text)
+                {
+                    return child(parent, name, self.index_number(index), span);
+                }
+                self.field(parent, name, whole.span)
+            }
+            ExprKind::Name(name) => {
+                match self.top_level(name, span.file).filter(|_| self.local(name).is_none()) {
+                    Some(Named::Root(name)) => {
+                        return Expr::new(
+                            Kind::Root { name, which: Box::new(self.index_number(index)) },
+                            Type::Node,
+                            span,
+                        );
+                    }
+                    _ => self.value(whole),
+                }
+            }
+            _ => self.value(whole),
+        };
+        if let Type::List(item) = &whole.ty {
+            let (item, index) = ((**item).clone(), self.index_number(index));
+            let ty = if index.ty == Type::Unknown { Type::Unknown } else { item };
+            return Expr::new(Kind::Item { list: Box::new(whole), index: Box::new(index) }, ty, span);
+        }
+        let index = self.value(index);
+        if whole.ty.is_void() || index.ty.is_void() {
+            return void(vec![whole, index], span);
+        }
+        let takes_index =
+            |builtin: &Builtin| matches!(&builtin.params[1].accepts, Accepts::Type(ty) if index.ty.fits(ty));
+        if let Some(builtin) =
+            self.table.named("[]").find(|builtin| applies(builtin, &whole.ty) && takes_index(builtin))
+        {
+            return self.apply(builtin, vec![whole, index], span);
+        }
+        let names = self.field_names(&whole.ty);
+        let hint = names
+            .first()
+            .map(|first| format!("read its parts by name, as in `{}.{first}`", self.quote(whole.span)));
+        let error =
+            Diagnostic::error(format!("{} has no items to pick by `[ ]`", whole.ty.described())).at(span);
+        self.fail(error.hint_if(hint))
+    }
+
+    fn index_number(&mut self, index: &ast::Expr) -> Expr {
+        let index = self.value(index);
+        if let Type::Range(_) = index.ty {
+            let hint = "for a part of a list, write `slice(list, start, end)`";
+            return self
+                .fail(Diagnostic::error("an index is one number, not a range").at(index.span).hint(hint));
+        }
+        self.conform(index, &Type::NUMBER, "an index")
+    }
+}
+
+fn child(parent: Expr, name: &ast::Name, which: Expr, span: Span) -> Expr {
+    Expr::native(&nodes::CHILD, vec![parent, Expr::text(&name.text, name.span), which], span)
+}

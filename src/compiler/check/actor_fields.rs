@@ -1,0 +1,160 @@
+//! Reading and assigning the fields of an individual.
+
+use super::Checker;
+use super::actors::{Access, Field, fields};
+use super::tree::{Expr, Kind};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::{PRELUDE, Span};
+use crate::compiler::syntax::ast;
+use crate::ir::value::{ActorId, Part, Type};
+use crate::ir::{BinaryOp, Effects};
+
+/// Read like fields, but worked out when they are read.
+pub(super) const DERIVED: [&str; 3] = ["age", "max_speed", "flat"];
+/// `cruising_speed` is how fast steering goes, and `quirk` is a random number that each individual keeps for life.
+const PRELUDE_ONLY: [&str; 2] = ["cruising_speed", "quirk"];
+/// How fast steering goes when the actor has no `max_speed`.
+const CRUISING_SPEED: f64 = 2.0;
+
+impl Checker {
+    pub(super) fn field_type(&mut self, actor: ActorId, field: usize) -> Type {
+        let Field { ty, first, .. } = &self.actors[actor.0].fields[field];
+        match (ty.clone(), *first) {
+            (Some(ty), _) => ty,
+            (None, first) => {
+                let first = first.expect("a state has a first value");
+                self.ensure(first);
+                self.entries[first.0].body.result.clone()
+            }
+        }
+    }
+
+    /// Takes in that a state which starts as `[]` is assigned a list of something.
+    pub(super) fn widen_state(&mut self, actor: ActorId, field: usize, part: &Part, joined: &Type) {
+        let old = self.field_type(actor, field);
+        let new = super::locals::with_part(&old, part, joined);
+        if new.plain() != old.plain() {
+            self.actors[actor.0].fields[field].ty = Some(new);
+            self.actors[actor.0].is_stale = true;
+        }
+    }
+
+    /// A state that starts as a plain number counts what is first assigned to it, as in `self.born = frame`.
+    pub(super) fn take_unit_of_state(
+        &mut self,
+        actor: ActorId,
+        field: usize,
+        target: Span,
+        ty: &Type,
+        value: &Expr,
+    ) {
+        self.check_alike(&Expr::nothing(target).typed(ty.clone()), value);
+        let is_clock = matches!(self.quote(value.span), "frame" | "time") && value.ty != Type::NUMBER;
+        if is_clock
+            && self.field_type(actor, field) == Type::NUMBER
+            && self.actors[actor.0].fields[field].span.is_some()
+        {
+            self.actors[actor.0].fields[field].ty = Some(value.ty.passed());
+            self.actors[actor.0].is_stale = true;
+        }
+    }
+
+    pub(super) fn has_field(&self, actor: ActorId, name: &ast::Name) -> bool {
+        self.actors[actor.0].field(name).is_some()
+            || DERIVED.contains(&&*name.text)
+            || name.span.file == PRELUDE
+    }
+
+    pub(super) fn actor_field(
+        &mut self,
+        actor: ActorId,
+        individual: Expr,
+        name: &ast::Name,
+        span: Span,
+    ) -> Expr {
+        let declared = &self.actors[actor.0];
+        if let Some(field) =
+            declared.field(name).filter(|_| name.span.file != PRELUDE || !PRELUDE_ONLY.contains(&&*name.text))
+        {
+            return self.read_field(actor, individual, field, span);
+        }
+        match (name.text.as_str(), declared.max_speed, declared.flat) {
+            ("age", ..) => {
+                let steps = self.read_field(actor, individual, fields::STEPS, span);
+                Expr::binary(BinaryOp::Multiply, steps, self.dt(span)).typed(Type::SECONDS)
+            }
+            ("flat", _, flat) => flat.map_or(Expr::bool(false, span), |flat| self.global(flat, span)),
+            ("quirk", ..) => self.steadily_random(Expr::new(Kind::Draw, Type::NUMBER, span)),
+            ("max_speed", None, _) => Expr::number(f64::INFINITY, span),
+            (_, None, _) => Expr::number(CRUISING_SPEED, span),
+            (_, Some(max_speed), _) => {
+                let limit = self.call_body(max_speed, Vec::new(), span);
+                if !limit.effects.intersects(Effects::SELF | Effects::RANDOM) {
+                    return limit;
+                }
+                if !matches!(individual.ty, Type::Myself(_)) {
+                    let error = Diagnostic::error(
+                        "this `max_speed` differs by individual, so only `self` can read it",
+                    )
+                    .at(span);
+                    return self
+                        .fail(error.hint("keep it in a `state`, and write `max_speed: self.top_speed`"));
+                }
+                self.steadily_random(limit)
+            }
+        }
+    }
+
+    pub(super) fn read_field(&mut self, actor: ActorId, individual: Expr, field: usize, span: Span) -> Expr {
+        let ty = self.field_type(actor, field);
+        let is_single = self.actors[actor.0].is_single();
+        match individual.ty {
+            Type::Myself(_) => {
+                self.actors[actor.0].fields[field].is_read = true;
+                let changes = if field == fields::ID { Effects::LIVE } else { Effects::READS_STATE };
+                Expr::new(Kind::Own(actor, field), ty, span).with(changes)
+            }
+            // The dead leave a population.
+            _ if field == fields::ALIVE && !is_single => {
+                Expr::block(vec![individual, Expr::bool(true, span)], span)
+            }
+            _ => {
+                self.actors[actor.0].fields[field].is_read = true;
+                Expr::new(Kind::Other { actor, field, index: Box::new(individual) }, ty, span)
+            }
+        }
+    }
+
+    /// The field of `self` that an assignment names.
+    pub(super) fn assignable_field(&mut self, actor: ActorId, name: &ast::Name) -> Option<(usize, Type)> {
+        let declared = &self.actors[actor.0];
+        let field = declared
+            .field(name)
+            .filter(|at| declared.fields[*at].access == Access::Write || name.span.file == PRELUDE);
+        if let Some(field) = field {
+            self.actors[actor.0].fields[field].given.get_or_insert(name.span);
+            self.actors[actor.0].fields[field].is_assigned |= name.span.file != PRELUDE;
+            // Every step reads it, to see who has reached it.
+            self.actors[actor.0].fields[field].is_read |= field == fields::LIFE;
+            return Some((field, self.field_type(actor, field)));
+        }
+        let hint: String = match name.text.as_str() {
+            "alive" => "call `die()`".into(),
+            "max_speed" => "keep it in a `state`, and give the actor `max_speed: self.top_speed`".into(),
+            "id" | "age" | "flat" => "keep a `state` of your own instead".into(),
+            _ if declared.field(name).is_some() => {
+                "it is set at birth or by the simulation, and can only be read".into()
+            }
+            text => {
+                let error = self.unknown_field(&Expr::nothing(name.span).typed(Type::Myself(actor)), name);
+                let hint = error.hint.clone().filter(|hint| hint.starts_with("did"));
+                self.report(error.hint(
+                    hint.unwrap_or_else(|| format!("declare it in the actor first: `state {text} = ...`")),
+                ));
+                return None;
+            }
+        };
+        self.report(Diagnostic::error(format!("`{}` cannot be changed", name.text)).at(name.span).hint(hint));
+        None
+    }
+}

@@ -1,0 +1,202 @@
+//! Reading the script's files: its own, those it brings in with `use`, and those it loads.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::names::FileScope;
+use super::tree::{BodyId, Expr};
+use super::{Checker, Role};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::random::hash_text;
+use crate::base::source::{FileId, SourceFile, Span};
+use crate::base::{limits, text_file};
+use crate::compiler::syntax::ast::{ExprKind, StmtKind, TextPart};
+use crate::compiler::syntax::{ast, parse, parse_expression};
+
+impl Checker {
+    /// `chain` holds the files whose `use` led here.
+    pub(super) fn add_file(&mut self, file: SourceFile, chain: &mut Vec<FileId>) -> FileId {
+        let identity = file.path.as_deref().map(identity);
+        self.files_read.extend(file.path.clone());
+        let id = self.add_source(file, FileScope { identity, ..FileScope::default() });
+        let (block, diagnostics) = parse(id, &self.sources.file(id).text);
+        self.diagnostics.extend(diagnostics);
+        // Of a file that could not be parsed at all, nobody knows what it defines.
+        self.files[id.0 as usize].is_incomplete = matches!(
+            &block.statements[..],
+            [ast::Stmt { kind: StmtKind::Error { defines: None }, span }] if *span == block.span
+        );
+        let uses = self.declare_items(id, block.statements, chain.is_empty());
+        chain.push(id);
+        for declare in uses {
+            match self.follow_use(&declare, chain) {
+                Ok(used) => self.files[id.0 as usize].uses.push(used),
+                Err(error) => {
+                    self.diagnostics.push(error);
+                    self.files[id.0 as usize].is_incomplete = true;
+                }
+            }
+        }
+        chain.pop();
+        id
+    }
+
+    fn add_source(&mut self, file: SourceFile, scope: FileScope) -> FileId {
+        self.files.push(scope);
+        self.sources.add(file)
+    }
+
+    /// Parses an expression from outside the script that sees all that `file` does.
+    pub(super) fn add_expression(&mut self, name: &str, text: &str, file: FileId) -> Rc<ast::Expr> {
+        let source = SourceFile { name: name.into(), path: None, text: text.into() };
+        let id = self.add_source(source, FileScope { stands_in: Some(file), ..FileScope::default() });
+        let (expr, diagnostics) = parse_expression(id, text);
+        self.diagnostics.extend(diagnostics);
+        Rc::new(expr)
+    }
+
+    pub(super) fn add_query(&mut self, text: &str, main: FileId) -> BodyId {
+        let expr = self.add_expression("expression", text, main);
+        let id = self.add_body(Role::Query, None, expr.span, move |checker| checker.expr(&expr));
+        self.entries[id.0].body.stream = hash_text(text);
+        id
+    }
+
+    fn follow_use(&mut self, declare: &ast::Declare, chain: &mut Vec<FileId>) -> Result<FileId, Diagnostic> {
+        let (text, span) = match (&declare.title, &declare.name) {
+            (Some(title), _) if declare.body.is_none() && declare.args.is_empty() => {
+                (Some(title.text.clone()), title.span)
+            }
+            (_, Some(name)) => (self.param_text(&name.text, name.span.file), name.span),
+            _ => (None, declare.kind.span),
+        };
+        let Some(text) = text else {
+            return Err(Diagnostic::error("`use` takes a file's name, in quotes")
+                .at(span)
+                .hint("write `use \"shapes.anim\"`"));
+        };
+        let path = self.resolve_path(&text, span.file);
+        let wanted = Some(identity(&path));
+        if let Some(known) =
+            self.files.iter().position(|file| file.identity == wanted).map(|at| FileId(at as u32))
+        {
+            let Some(start) = chain.iter().position(|file| *file == known) else { return Ok(known) };
+            let names: Vec<&str> =
+                chain[start..].iter().chain([&known]).map(|file| &*self.sources.file(*file).name).collect();
+            return Err(Diagnostic::error(format!("these files use each other: {}", names.join(" → ")))
+                .at(span)
+                .hint("move what they share to a third file"));
+        }
+        if chain.len() > limits::USE_DEPTH.get() {
+            return Err(Diagnostic::error(format!(
+                "files use one another more than {} deep",
+                limits::USE_DEPTH
+            ))
+            .at(span)
+            .hint(limits::USE_DEPTH.or_raise("use the files from one script, side by side")));
+        }
+        // A pipe or a device may never end.
+        if path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir()) {
+            let error = Diagnostic::error(format!("`{}` is not a file", path.display()));
+            return Err(error.at(span).hint("name a `.anim` file"));
+        }
+        match text_file::read(&path) {
+            Ok(file) => Ok(self.add_file(file, chain)),
+            Err(error) => {
+                self.watch(path);
+                let hint =
+                    error.hint.is_none().then(|| "the path starts from the folder of this script".into());
+                Err(error.at(span).hint_if(hint))
+            }
+        }
+    }
+
+    /// A path as `file` names it.
+    pub fn resolve_path(&self, text: &str, mut file: FileId) -> PathBuf {
+        file = self.file(file).and_then(|scope| scope.stands_in).unwrap_or(file);
+        let folder = self.sources.file(file).path.as_deref().and_then(Path::parent);
+        let inside = |text: &str| folder.map_or_else(|| text.into(), |folder| folder.join(text));
+        // A script written on Windows may part its folders with backslashes.
+        if text.contains('\\') && !inside(text).exists() {
+            inside(&text.replace('\\', "/"))
+        } else {
+            inside(text)
+        }
+    }
+
+    /// Records a file whose saving should reload the script.
+    pub fn watch(&mut self, path: PathBuf) {
+        self.files_read.push(path);
+    }
+
+    /// The one argument of a call such as `load`, which must be a string literal or a param.
+    pub fn path_argument(&mut self, callee: &str, args: &[ast::Arg], span: Span) -> Option<(PathBuf, Span)> {
+        let path = match args {
+            [ast::Arg { name, value }] if name.as_ref().is_none_or(|name| name.text == "path") => value,
+            _ => {
+                let error = Diagnostic::error(format!("`{callee}` takes one argument, a path")).at(span);
+                self.report(error.hint(format!("write `{callee}(\"file.png\")`")));
+                return None;
+            }
+        };
+        let text = match &path.kind {
+            ExprKind::Name(name) if self.local(name).is_none() => self.param_text(name, path.span.file),
+            ExprKind::Error => return None,
+            _ => literal_text(path),
+        };
+        if text.is_none() {
+            let error = Diagnostic::error("a path must be written out, or be a `param`").at(path.span);
+            self.report(
+                error.hint("files are read before the first frame, so their names cannot be computed"),
+            );
+        }
+        Some((self.resolve_path(&text?, path.span.file), path.span))
+    }
+
+    /// The value of a file, which `read` is asked for only the first time. An error with no place is put at
+    /// `span`.
+    pub fn load_once(
+        &mut self,
+        path: &Path,
+        span: Span,
+        read: impl FnOnce(&mut Checker) -> Result<Expr, Diagnostic>,
+    ) -> Expr {
+        if let Some(known) = self.loaded.get(path) {
+            return known.clone().at(span);
+        }
+        self.watch(path.into());
+        // What is said of a file is said once, so it must outlive this try at the body.
+        let outer = std::mem::take(&mut self.scope.diagnostics);
+        let value = read(self)
+            .unwrap_or_else(|error| self.fail(if error.labels.is_empty() { error.at(span) } else { error }));
+        let found = std::mem::replace(&mut self.scope.diagnostics, outer);
+        self.diagnostics.extend(found);
+        self.loaded.insert(path.into(), value.clone());
+        value.at(span)
+    }
+}
+
+/// The same for every spelling of one file's path.
+fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.into())
+}
+
+pub(super) fn literal_text(expr: &ast::Expr) -> Option<String> {
+    let ExprKind::Text(parts) = &expr.kind else { return None };
+    parts
+        .iter()
+        .map(|part| if let TextPart::Literal(text) = part { Some(text.as_str()) } else { None })
+        .collect()
+}
+
+/// The blocks directly inside a statement that run as part of it.
+pub(super) fn inner_blocks(statement: &ast::Stmt) -> Vec<&ast::Block> {
+    match &statement.kind {
+        StmtKind::For { body, .. } | StmtKind::While { body, .. } => vec![body],
+        StmtKind::Declare(declare) => declare.body.iter().collect(),
+        StmtKind::Expr(ast::Expr { kind: ExprKind::If { then, otherwise, .. }, .. }) => {
+            [then].into_iter().chain(otherwise).collect()
+        }
+        _ => Vec::new(),
+    }
+}

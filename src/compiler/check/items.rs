@@ -1,0 +1,254 @@
+//! The top level of a file: declares its names, and sets up a body for each item.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use super::declarations::is_actor;
+use super::files::inner_blocks;
+use super::names::Named;
+use super::tree::{BodyId, Expr};
+use super::{Checker, Role};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::random;
+use crate::base::source::{FileId, Span};
+use crate::compiler::syntax::ast;
+use crate::compiler::syntax::ast::{ExprKind, Stmt, StmtKind};
+use crate::exec::RootName;
+use crate::exec::data::Named as _;
+use crate::geometry::path::Path;
+use crate::ir::value::Type;
+use crate::library::nodes::statement as nodes;
+
+/// A top-level statement that draws.
+pub(super) struct Statement {
+    pub body: BodyId,
+    pub stack: StackEffect,
+    pub is_drawn: bool,
+    pub file: FileId,
+    source: Option<Rc<Stmt>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum StackEffect {
+    None,
+    Push,
+    Pop,
+}
+
+impl Checker {
+    /// Returns the file's `use` statements.
+    pub(super) fn declare_items(
+        &mut self,
+        file: FileId,
+        statements: Vec<Stmt>,
+        is_main: bool,
+    ) -> Vec<ast::Declare> {
+        let defines_scene =
+            statements.iter().any(|it| matches!(&it.kind, StmtKind::Define(it) if it.name.text == "scene"));
+        let (mut uses, mut pushes, mut unnamed) = (Vec::new(), Vec::new(), 0);
+        statements.iter().for_each(|statement| collect_node_names(statement, &mut self.node_names));
+        for Stmt { kind, span } in statements {
+            match kind {
+                StmtKind::Define(define) => self.declare_function(define),
+                StmtKind::Assign { target, op, value } => self.declare_value(&target, op, value),
+                StmtKind::Bind(bind) if bind.kind.text == "param" => self.declare_param(bind),
+                StmtKind::Bind(bind) => {
+                    self.diagnostics.push(super::declarations::misplaced_binding(&bind));
+                    self.declare_name(&bind.name, Named::Broken);
+                }
+                StmtKind::Declare(declare) if declare.kind.text == "use" => uses.push(declare),
+                StmtKind::Declare(declare) if declare.kind.text == "skeleton" => {
+                    self.declare_skeleton(declare)
+                }
+                StmtKind::Declare(declare) if declare.kind.text == "test" => {
+                    self.declare_test(declare, is_main)
+                }
+                StmtKind::Declare(declare) if is_actor(&declare.kind.text) => {
+                    if let Some(body) = self.declare_actor(declare, span) {
+                        self.add_statement(body, StackEffect::None, is_main, None);
+                    }
+                }
+                StmtKind::Expr(ast::Expr { kind: ExprKind::Call { ref name, ref args }, .. })
+                    if name.text == "scene" && !defines_scene =>
+                {
+                    if is_main {
+                        self.declare_settings(args, name.span);
+                    }
+                }
+                StmtKind::Push => {
+                    pushes.push(span);
+                    let body =
+                        self.add_built(Role::Statement, None, Expr::native(&nodes::PUSH, Vec::new(), span));
+                    self.add_statement(body, StackEffect::Push, is_main, None);
+                }
+                StmtKind::Pop if pushes.pop().is_none() => {
+                    self.diagnostics.push(super::stmt::unmatched_pop(span))
+                }
+                StmtKind::Pop => {
+                    let body =
+                        self.add_built(Role::Statement, None, Expr::native(&nodes::POP, Vec::new(), span));
+                    self.add_statement(body, StackEffect::Pop, is_main, None);
+                }
+                StmtKind::Error { defines } => {
+                    let is_use = self.sources.text(span).starts_with("use ");
+                    self.files[file.0 as usize].is_incomplete |= is_use;
+                    self.files[file.0 as usize].broken.extend(defines.map(|name| name.text));
+                }
+                kind => self.declare_statement(Stmt { kind, span }, &mut unnamed, is_main),
+            }
+        }
+        self.diagnostics.extend(pushes.into_iter().map(super::stmt::unmatched_push));
+        uses
+    }
+
+    fn declare_value(&mut self, target: &ast::Expr, op: Option<ast::BinaryOp>, value: ast::Expr) {
+        let (ExprKind::Name(text), None) = (&target.kind, op) else {
+            let error = match &target.kind {
+                ExprKind::Error => return,
+                ExprKind::Call { name, .. } => {
+self.files[name.span.file.0 as usize].broken.insert(name.text.clone());
+Diagnostic::error("a function is made with `define`").hint(format!("write `define {} = ...`", self.quote(target.span)))
+}
+ExprKind::Field(owner, field) if self.node_names.contains(self.quote(owner.span)) => {
+Diagnostic::error("a node is placed where it is declared, and cannot be changed from outside")
+.hint(format!("write `node {}({}: ...) {{ ... }}`, with a value that depends on `time`", self.quote(owner.span),
+if matches!(&*field.text, "rotation" | "scale") { &field.text } else { "position" }))
+}
+                _ => Diagnostic::error("a top-level value cannot be changed").hint(
+                    "it is defined once, as a function of time, such as `x = 0.1 * frame`; what must build up from \
+                     frame to frame is an actor's `state`",
+                ),
+            };
+            return self.diagnostics.push(error.at(target.span));
+        };
+        let id = self.add_body(Role::Value, None, target.span, move |checker| {
+            let value = checker.value(&value);
+            // Making a path checks its points and knots, and that need not wait for a frame.
+            if value.ty == Type::Object(Path::KIND) { checker.once(value) } else { value }
+        });
+        self.set_name(id, text);
+        self.declare_name(&ast::Name { text: text.clone(), span: target.span }, Named::Value(id));
+    }
+
+    fn declare_statement(&mut self, statement: Stmt, unnamed: &mut u64, is_main: bool) {
+        let statement = Rc::new(statement);
+        let source = statement.clone();
+        let body = self.add_body(Role::Statement, None, statement.span, move |checker| {
+            let step = checker.statement(&source);
+            checker.dropped(step)
+        });
+        self.entries[body.0].body.stream = match &statement.kind {
+            StmtKind::Declare(ast::Declare { kind, name: Some(name), .. }) if kind.text == "node" => {
+                let root = self.root_named(name, true);
+                // Top-level nodes may share a name, and should not share random numbers.
+                let namesakes = root.map_or(0, |root| self.roots[root].statements.len());
+                root.into_iter().for_each(|root| self.roots[root].statements.push(self.statements.len()));
+                self.set_name(body, &name.text);
+                random::combine(random::hash_text(&name.text), namesakes as u64)
+            }
+            StmtKind::Declare(ast::Declare { kind, name: Some(name), .. }) if kind.text != "node" => {
+                self.files[name.span.file.0 as usize].broken.insert(name.text.clone());
+                0
+            }
+            _ => {
+                *unnamed += 1;
+                random::combine(0, *unnamed)
+            }
+        };
+        self.add_statement(body, StackEffect::None, is_main, Some(statement));
+    }
+
+    fn add_statement(&mut self, body: BodyId, stack: StackEffect, is_drawn: bool, source: Option<Rc<Stmt>>) {
+        let file = self.entries[body.0].body.span.file;
+        self.statements.push(Statement { body, stack, is_drawn, file, source });
+    }
+
+    /// The index of a top-level node's name. A node that is only reached through a block or a call gives way to
+    /// anything else of that name.
+    fn root_named(&mut self, name: &ast::Name, is_direct: bool) -> Option<usize> {
+        match self.files[name.span.file.0 as usize].values.get(&name.text) {
+            Some((Named::Root(root), _)) => return Some(*root),
+            Some(_) if !is_direct => return None,
+            _ => {}
+        }
+        self.roots.push(RootName { name: name.text.clone(), statements: Vec::new() });
+        self.declare_name(name, Named::Root(self.roots.len() - 1));
+        Some(self.roots.len() - 1)
+    }
+
+    /// Makes readable the outermost nodes that statements open inside loops, branches and calls. All files must be
+    /// declared first.
+    pub(super) fn declare_inner_roots(&mut self) {
+        for index in 0..self.statements.len() {
+            let Some(statement) = self.statements[index].source.clone() else { continue };
+            let mut names = Vec::new();
+            self.outermost_nodes(&statement, &mut BTreeSet::new(), &mut names);
+            for name in names {
+                let name =
+                    ast::Name { span: Span { file: self.statements[index].file, ..statement.span }, ..name };
+                if let Some(root) = self.root_named(&name, false)
+                    && let Err(at) = self.roots[root].statements.binary_search(&index)
+                {
+                    self.roots[root].statements.insert(at, index);
+                }
+            }
+        }
+    }
+
+    fn outermost_nodes(&self, statement: &Stmt, seen: &mut BTreeSet<usize>, names: &mut Vec<ast::Name>) {
+        let mut blocks = inner_blocks(statement);
+        match &statement.kind {
+            StmtKind::Declare(ast::Declare { kind, name: Some(name), .. }) if kind.text == "node" => {
+                return names.push(name.clone());
+            }
+            StmtKind::Expr(expr) => {
+                // The call may be the first argument of `at` or `delay`.
+                let mut calls = std::iter::successors(Some(expr), |expr| match &expr.kind {
+                    ExprKind::Call { args, .. } => args.first().map(|arg| &arg.value),
+                    _ => None,
+                });
+                let function = calls.find_map(|expr| match &expr.kind {
+                    ExprKind::Call { name, .. } => self.function_named(&name.text, name.span.file),
+                    _ => None,
+                });
+                blocks.extend(
+                    function.filter(|function| seen.insert(*function)).map(|at| &self.functions[at].body),
+                );
+            }
+            _ => {}
+        }
+        for inner in blocks.iter().flat_map(|block| &block.statements) {
+            ast::with_stack(|| self.outermost_nodes(inner, seen, names));
+        }
+    }
+
+    /// An expression that must give a value.
+    pub fn value(&mut self, expr: &ast::Expr) -> Expr {
+        let value = self.expr(expr);
+        if value.ty != Type::Nothing {
+            return value;
+        }
+        let hint = match &expr.kind {
+            ExprKind::If { otherwise: None, .. } => "an `if` has a value only with an `else`",
+            _ if value.effects.contains(crate::ir::Effects::DRAWS) => {
+                "drawing is a statement of its own; to name what is drawn, write `node name { ... }`"
+            }
+            _ => "a function's value is its last line, which must be an expression",
+        };
+        self.fail(Diagnostic::error("this gives no value").at(expr.span).hint(hint))
+    }
+}
+
+fn collect_node_names(statement: &Stmt, names: &mut BTreeSet<String>) {
+    let mut blocks = inner_blocks(statement);
+    match &statement.kind {
+        StmtKind::Declare(ast::Declare { kind, name: Some(name), .. }) if kind.text == "node" => {
+            names.insert(name.text.clone());
+        }
+        StmtKind::Define(define) => blocks.push(&define.body),
+        _ => {}
+    }
+    for inner in blocks.iter().flat_map(|block| &block.statements) {
+        ast::with_stack(|| collect_node_names(inner, names));
+    }
+}

@@ -1,0 +1,296 @@
+//! Locals, and assignment to them and to `self`.
+
+use super::Checker;
+use super::bodies::Role;
+use super::names::Named;
+use super::tree::{Expr, Kind, LocalId};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::{PRELUDE, Span};
+use crate::compiler::syntax::ast;
+use crate::compiler::syntax::ast::ExprKind;
+use crate::ir::Effects;
+use crate::ir::value::{ActorId, Part, Type};
+
+pub(super) struct Local {
+    /// Empty for one that the checker made.
+    pub name: String,
+    pub span: Span,
+    pub ty: Type,
+    /// Whether it may differ from frame to frame.
+    pub varies: bool,
+    pub is_assigned: bool,
+}
+
+/// What an assignment changes.
+struct Place {
+    root: Root,
+    part: Part,
+    ty: Type,
+}
+
+#[derive(Clone, Copy)]
+enum Root {
+    Local(LocalId),
+    Own(ActorId, usize),
+}
+
+impl Checker {
+    pub(super) fn local(&self, name: &str) -> Option<LocalId> {
+        self.scope.visible.iter().copied().rfind(|local| self.locals[local.0].name == name)
+    }
+
+    pub(super) fn read_local(&self, id: LocalId, span: Span) -> Expr {
+        let local = &self.locals[id.0];
+        let effects = if local.varies { Effects::MOVING } else { Effects::empty() };
+        Expr::new(Kind::Local(id), local.ty.clone(), span).with(effects)
+    }
+
+    pub(super) fn hidden_local(&mut self, ty: Type, varies: bool, span: Span) -> LocalId {
+        self.locals.push(Local { name: String::new(), span, ty, varies, is_assigned: false });
+        LocalId(self.locals.len() - 1)
+    }
+
+    pub(super) fn declare_local(&mut self, name: &ast::Name, ty: Type, varies: bool) -> LocalId {
+        let (ty, varies) = match self.scope.widened.get(&name.span) {
+            Some((wider, also_varies)) => (ty.join(&wider.plain()).unwrap_or(ty), varies || *also_varies),
+            None => (ty, varies),
+        };
+        let id = self.hidden_local(ty, varies, name.span);
+        self.locals[id.0].name = name.text.clone();
+        self.scope.visible.push(id);
+        id
+    }
+
+    /// Runs `check` with locals that end afterwards.
+    pub(super) fn scoped<T>(&mut self, check: impl FnOnce(&mut Checker) -> T) -> T {
+        let (outer, nodes) = (self.scope.visible.len(), self.scope.nodes.len());
+        let result = check(self);
+        self.scope.nodes.truncate(nodes);
+        let ended = self.scope.visible.split_off(outer);
+        self.scope.ended.extend(ended);
+        result
+    }
+
+    /// Runs `check` for code that runs only if `condition` says so.
+    pub(super) fn under<T>(&mut self, condition: &Expr, check: impl FnOnce(&mut Checker) -> T) -> T {
+        let outer = self.scope.varying_since;
+        if condition.effects.intersects(Effects::VARIES) {
+            self.scope.varying_since = self.locals.len();
+        }
+        let result = check(self);
+        self.scope.varying_since = outer;
+        result
+    }
+
+    /// Evaluates each of `values` once, for a tree that reads them more than once or in another order.
+    pub fn with_locals(
+        &mut self,
+        values: Vec<Expr>,
+        span: Span,
+        build: impl FnOnce(&mut Checker, &[Expr]) -> Expr,
+    ) -> Expr {
+        let (mut steps, mut reads) = (Vec::new(), Vec::new());
+        for value in values {
+            if matches!(value.kind, Kind::Literal(_)) || value.ty == Type::Nothing {
+                reads.push(value);
+                continue;
+            }
+            let local =
+                self.hidden_local(value.ty.clone(), value.effects.intersects(Effects::VARIES), value.span);
+            reads.push(self.read_local(local, value.span));
+            steps.push(Expr::statement(Kind::Let(local, Box::new(value)), span));
+        }
+        steps.push(build(self, &reads).at(span));
+        Expr::block(steps, span)
+    }
+
+    /// The same for one value, which is left in its place if it is a top-level one, so that it stays a constant there.
+    pub fn with_shared(
+        &mut self,
+        value: Expr,
+        span: Span,
+        build: impl FnOnce(&mut Checker, Expr) -> Expr,
+    ) -> Expr {
+        match value.kind {
+            Kind::Global(_) | Kind::Literal(_) => build(self, value),
+            _ => self.with_locals(vec![value], span, |checker, known| build(checker, known[0].clone())),
+        }
+    }
+
+    pub(super) fn assignment(
+        &mut self,
+        target: &ast::Expr,
+        op: Option<ast::BinaryOp>,
+        value: &ast::Expr,
+        span: Span,
+    ) -> Expr {
+        let mut value = self.value(value);
+        if let (ExprKind::Name(text), None) = (&target.kind, op)
+            && self.local(text).is_none()
+        {
+            return self.first_assignment(&ast::Name { text: text.clone(), span: target.span }, value, span);
+        }
+        let Some(place) = self.place(target) else {
+            // Even with no actor to check it against, this is what only `rules` may do.
+            let acts = if mentions_self(target) { Effects::SELF | Effects::ACTS } else { Effects::empty() };
+            return Expr::block(vec![value, Expr::nothing(target.span).with(acts)], span);
+        };
+        if let Some(op) = op {
+            let old = self.expr(target);
+            value = self.binary(op, old, value, span);
+        }
+        let Some(ty) = place.ty.join(&value.ty) else { return self.wrong_assignment(target, &place, &value) };
+        if value.ty.is_void() || place.ty.is_void() && !matches!(place.root, Root::Local(_)) {
+            return Expr::block(vec![value, Expr::nothing(span)], span);
+        }
+        match place.root {
+            Root::Own(actor, field) => {
+                if op.is_none() {
+                    self.take_unit_of_state(actor, field, target.span, &place.ty, &value);
+                }
+                self.widen_state(actor, field, &place.part, &ty);
+                let kind = Kind::SetOwn { actor, field, part: place.part, value: Box::new(value) };
+                Expr::statement(kind, span).with(Effects::ACTS)
+            }
+            Root::Local(local) => {
+                self.widen(local, &place.part, &value, ty);
+                self.store(local, place.part, value, span)
+            }
+        }
+    }
+
+    fn first_assignment(&mut self, name: &ast::Name, value: Expr, span: Span) -> Expr {
+        let text = &name.text;
+        if let Some(state) = self.scope.actor.and_then(|actor| self.state_named(actor, text))
+            && name.span.file != PRELUDE
+        {
+            let error = Diagnostic::error(format!("this makes a local named like the state `{text}`"))
+                .at(name.span)
+                .label(state, "the state")
+                .hint(format!("to change the state, write `self.{text} = ...`"));
+            if self.scope.role == Role::Function {
+                self.scope.errors_if_self.push(error)
+            } else {
+                self.report(error)
+            }
+        } else if let Some((Named::Value(_), top)) =
+            self.file(name.span.file).and_then(|file| file.values.get(text))
+        {
+            let warning = Diagnostic::warning(format!("this makes a local that hides the top-level `{text}`"))
+                .at(name.span)
+                .label(*top, "this does not change")
+                .hint("give the local another name; for a value that builds up from frame to frame, use an actor's `state`");
+            self.report(warning);
+        }
+        let local = self.declare_local(name, value.ty.clone(), value.effects.intersects(Effects::VARIES));
+        Expr::statement(Kind::Let(local, Box::new(value)), span)
+    }
+
+    /// Takes in what an assignment shows about a local. If earlier code assumed less, it is checked again.
+    fn widen(&mut self, id: LocalId, part: &Part, value: &Expr, joined: Type) {
+        let local = &mut self.locals[id.0];
+        let varies =
+            local.varies || value.effects.intersects(Effects::VARIES) || id.0 < self.scope.varying_since;
+        let ty = match (&joined, &value.ty) {
+            _ if *part != Part::whole(&local.ty) => with_part(&local.ty, part, &joined),
+            // A number's unit follows its latest assignment, so that `t *= fps` is no longer seconds.
+            (Type::Number(_), Type::Number(_)) if matches!(local.ty, Type::Number(_)) => value.ty.clone(),
+            _ => with_part(&local.ty, part, &joined),
+        };
+        if varies != local.varies || ty.plain() != local.ty.plain() {
+            let known = self.scope.widened.insert(local.span, (ty.plain(), varies));
+            self.scope.needs_retry |= known != Some((ty.plain(), varies));
+        }
+        (local.ty, local.varies, local.is_assigned) = (ty, varies, true);
+    }
+
+    fn place(&mut self, target: &ast::Expr) -> Option<Place> {
+        let error = match &target.kind {
+            ExprKind::Name(name) => match self.local(name) {
+                Some(local) => {
+                    let ty = self.locals[local.0].ty.clone();
+                    return Some(Place { root: Root::Local(local), part: Part::whole(&ty), ty });
+                }
+                None if self.name(name, target.span).ty.is_void() => return None,
+                None if matches!(self.top_level(name, target.span.file), Some(Named::Actor(_))) => {
+                    Diagnostic::error("`rules` can change only `self`")
+                        .hint(format!("let the rules of `{name}` read this actor, and change themselves"))
+                }
+                None => Diagnostic::error(format!("a block cannot change `{name}`, which is a top-level value"))
+                    .hint("what must build up from frame to frame is an actor's `state`; within one frame, copy it to a local"),
+            },
+            ExprKind::Field(whole, name) if matches!(whole.kind, ExprKind::SelfValue) => {
+                let actor = self.scope.actor?;
+                let (field, ty) = self.assignable_field(actor, name)?;
+                return Some(Place { root: Root::Own(actor, field), part: Part::whole(&ty), ty });
+            }
+            ExprKind::Field(whole, name) => {
+                let place = self.place(whole).filter(|place| !place.ty.is_void())?;
+                match place.ty.parts().into_iter().find(|(part, ..)| *part == name.text) {
+                    Some((_, ty, part)) if place.ty != Type::Rotation => {
+                        return Some(Place { root: place.root, part: place.part.narrow(&part), ty });
+                    }
+                    _ if self.expr(target).ty.is_void() => return None,
+                    _ if place.ty.actor().is_some() => Diagnostic::error("`rules` can change only `self`")
+                        .hint("let the other individual's rules read this one, and change themselves"),
+                    _ => Diagnostic::error(format!("a part of {} cannot be changed", place.ty.described()))
+                        .hint("make a new value instead"),
+                }
+            }
+            ExprKind::Index(..) => Diagnostic::error("the items of a list cannot be changed")
+                .hint("make a new list, as in `[if i == 2 { x } else { xs[i] } for i in 0..count(xs)]`"),
+            ExprKind::Error => return None,
+            _ => Diagnostic::error("this cannot be assigned to").hint("to compare two values, write `==`"),
+        };
+        self.report(error.at(target.span));
+        None
+    }
+
+    fn wrong_assignment(&mut self, target: &ast::Expr, place: &Place, value: &Expr) -> Expr {
+        let name = self.quote(target.span).to_owned();
+        let error = Diagnostic::error(format!(
+            "`{name}` is {}, and cannot become {}",
+            place.ty.described(),
+            value.ty.described()
+        ))
+        .label(value.span, format!("this is {}", value.ty.described()))
+        .hint("a name keeps the type of its first value");
+        let origin = match place.root {
+            Root::Local(local) => Some(self.locals[local.0].span),
+            Root::Own(actor, field) => self.actors[actor.0].fields[field].span,
+        };
+        self.report(
+            origin.into_iter().fold(error, |error, origin| error.label(origin, "its type comes from here")),
+        );
+        Expr::nothing(value.span)
+    }
+}
+
+/// `whole` with the type of one part replaced by a wider one.
+pub(super) fn with_part(whole: &Type, part: &Part, wider: &Type) -> Type {
+    if let Some(joined) = whole.join(wider).filter(|_| *part == Part::whole(whole)) {
+        return joined;
+    }
+    let Type::Record(fields) = whole else { return whole.clone() };
+    let mut fields = fields.to_vec();
+    for (field, (_, _, own)) in fields.iter_mut().zip(whole.parts()) {
+        let holds = |outer: &std::ops::Range<usize>, inner: &std::ops::Range<usize>| {
+            outer.start <= inner.start && inner.end <= outer.end
+        };
+        if holds(&own.nums, &part.nums) && holds(&own.refs, &part.refs) {
+            let start = crate::ir::value::Layout {
+                nums: part.nums.start - own.nums.start,
+                refs: part.refs.start - own.refs.start,
+            };
+            field.ty = with_part(&field.ty, &Part::new(start, part.layout()), wider);
+        }
+    }
+    Type::Record(fields.into())
+}
+
+fn mentions_self(target: &ast::Expr) -> bool {
+    match &target.kind {
+        ExprKind::Field(whole, _) => mentions_self(whole),
+        other => matches!(other, ExprKind::SelfValue),
+    }
+}

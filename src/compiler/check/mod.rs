@@ -1,0 +1,166 @@
+//! Names, types and effects: from the syntax tree to the checked [`tree`]. Knows nothing of bytecode.
+//!
+//! Everything is checked on demand, as a [`Body`]: a top-level value when it is first mentioned, a function once
+//! for each list of argument types it is called with. Whatever is wrong has the type `Unknown`, which fits
+//! everywhere, so one mistake makes one error. What needs the whole script, such as cycles, is left to `graph`.
+
+mod access;
+mod actor_fields;
+mod actors;
+mod arguments;
+mod bodies;
+mod builtin_calls;
+mod calls;
+mod declarations;
+mod effects;
+mod expr;
+mod files;
+mod finish;
+mod graph;
+mod growth;
+mod items;
+mod joint_names;
+pub(crate) mod keyframes;
+mod lattices;
+mod length;
+mod lifecycle;
+mod locals;
+pub(crate) mod memory;
+pub(crate) mod mix;
+mod names;
+mod operators;
+pub(crate) mod other_times;
+mod own_nodes;
+mod params;
+pub(crate) mod settings;
+mod skeletons;
+mod slips;
+pub(crate) mod spawn;
+pub(crate) mod species;
+mod stmt;
+pub(crate) mod table;
+pub(crate) mod tree;
+mod units;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+pub(crate) use actors::fields;
+pub(crate) use bodies::{Body, Role};
+pub(crate) use finish::{Checked, CheckedQuery, CheckedStatement, Definition, DefinitionKind, tidy};
+pub(crate) use params::Param;
+
+use super::syntax::ast;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::{FileId, SourceFile, Sources, Span};
+use crate::exec::RootName;
+use crate::ir::value::Type;
+use bodies::{Entry, Scope};
+use table::Table;
+use tree::{BodyId, Expr};
+
+/// What to check.
+pub(crate) struct Request<'a> {
+    pub table: &'static Table,
+    pub main: SourceFile,
+    /// Names of params, and the text of their new values.
+    pub overrides: &'a [(String, String)],
+    /// Expressions to check as if they were at the end of the script.
+    pub queries: &'a [String],
+}
+
+pub(crate) struct Report {
+    pub sources: Sources,
+    /// In the order of their places.
+    pub diagnostics: Vec<Diagnostic>,
+    /// Every file that was read or could not be.
+    pub files: Vec<PathBuf>,
+    /// `None` if there is an error.
+    pub checked: Option<Checked>,
+}
+
+#[derive(Default)]
+pub(crate) struct Checker {
+    table: &'static Table,
+    sources: Sources,
+    /// Those found outside any body.
+    diagnostics: Vec<Diagnostic>,
+    errors_reported: usize,
+    files: Vec<names::FileScope>,
+    files_read: Vec<PathBuf>,
+    loaded: HashMap<PathBuf, Expr>,
+    overrides: Vec<params::Override>,
+    entries: Vec<Entry>,
+    progress: bodies::Progress,
+    scope: Scope,
+    locals: Vec<locals::Local>,
+    functions: Vec<Rc<ast::Define>>,
+    instances: HashMap<calls::Instance, BodyId>,
+    /// How many of those each of `functions` has.
+    instance_counts: HashMap<usize, usize>,
+    /// Parsed pieces of the prelude, by their text.
+    prelude: HashMap<&'static str, Rc<ast::Block>>,
+    statements: Vec<items::Statement>,
+    roots: Vec<RootName>,
+    /// The name of every node anywhere in the script.
+    node_names: std::collections::BTreeSet<String>,
+    /// The places of the nodes that their own blocks read.
+    read_nodes: std::collections::HashSet<Span>,
+    actors: Vec<actors::Declared>,
+    /// By where each is written, and the actor whose code that is.
+    memories: HashMap<(Span, Option<crate::ir::value::ActorId>), memory::Memory>,
+    tests: Vec<declarations::Test>,
+    params: Vec<params::Param>,
+    settings: settings::Given,
+}
+
+pub(crate) fn check(request: Request) -> Report {
+    let overrides = request.overrides.iter().map(params::Override::new).collect();
+    let mut checker = Checker { table: request.table, overrides, ..Checker::default() };
+    let main = checker.add_file(request.main, &mut Vec::new());
+    checker.declare_length();
+    let queries = request.queries.iter().map(|text| checker.add_query(text, main)).collect();
+    checker.finish(main, queries)
+}
+
+impl Checker {
+    /// Reports a mistake in the body being checked.
+    pub fn report(&mut self, diagnostic: Diagnostic) {
+        self.errors_reported += usize::from(diagnostic.is_error());
+        self.scope.diagnostics.push(diagnostic);
+    }
+
+    /// A search for the nearest name reads them all, and few errors are shown. Some are found more than once.
+    fn is_worth_a_hint(&self) -> bool {
+        self.errors_reported < 2 * crate::base::limits::MESSAGES
+    }
+
+    /// Reports an error, and gives what stands in the tree for it.
+    pub fn fail(&mut self, error: Diagnostic) -> Expr {
+        let span = error.labels.first().map_or(Span::default(), |label| label.span);
+        self.report(error);
+        Expr::unknown(span)
+    }
+
+    /// The source of `span`, for a hint, or `...` if it is long.
+    pub fn quote(&self, span: Span) -> &str {
+        let text = if span.file == crate::base::source::PRELUDE { "..." } else { self.sources.text(span) };
+        if text.len() > 40 || text.contains('\n') { "..." } else { text }
+    }
+
+    fn file(&self, file: FileId) -> Option<&names::FileScope> {
+        self.files.get(file.0 as usize)
+    }
+}
+
+/// Stands for an expression one of whose parts has no value to check. It keeps the parts, so that what they
+/// mention still counts.
+fn void(parts: Vec<Expr>, span: Span) -> Expr {
+    let is_unknown = parts.iter().any(|part| part.ty.is_unknown());
+    Expr::block(parts, span).typed(if is_unknown { Type::Unknown } else { Type::Never })
+}
+
+fn any_void(parts: &[Expr]) -> bool {
+    parts.iter().any(|part| part.ty.is_void())
+}

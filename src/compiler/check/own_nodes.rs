@@ -1,0 +1,50 @@
+//! In the block that opens a node, and below it there, its name means that very node: this call's, or this turn's.
+
+use super::Checker;
+use super::names::Named;
+use super::tree::{Expr, Kind, LocalId};
+use crate::base::source::{PRELUDE, Span};
+use crate::compiler::syntax::ast;
+use crate::ir::value::Type;
+use crate::library::nodes::statement::{NEWEST, NOW};
+
+#[derive(Clone)]
+pub(super) struct OwnNode {
+    name: ast::Name,
+    /// The node, and the frame on the code's clock when it was opened. They are kept only if it is read.
+    kept: Option<[LocalId; 2]>,
+}
+
+impl Checker {
+    /// Gives the steps that go just after the node is opened.
+    pub(super) fn declare_own_node(&mut self, name: &ast::Name) -> Vec<Expr> {
+        // No node in an actor can be read.
+        if self.scope.actor.is_some() {
+            return Vec::new();
+        }
+        let span = name.span;
+        let values = [Expr::native(&NEWEST, Vec::new(), span), self.frame(span)];
+        let is_read = self.read_nodes.contains(&span);
+        let kept = is_read.then(|| [Type::Node, Type::NUMBER].map(|ty| self.hidden_local(ty, false, span)));
+        self.scope.nodes.push(OwnNode { name: name.clone(), kept });
+        let keep = |(local, value): (LocalId, Expr)| Expr::statement(Kind::Let(local, Box::new(value)), span);
+        kept.into_iter().flatten().zip(values).map(keep).collect()
+    }
+
+    /// Such a node gives way to anything of its name but another node.
+    pub(super) fn own_node(&mut self, name: &str, span: Span) -> Option<Expr> {
+        let own = self.scope.nodes.iter().rfind(|own| own.name.text == name && span.file != PRELUDE)?.clone();
+        match self.top_level(name, span.file) {
+            Some(Named::Root(_)) => {}
+            None if !self.is_built_in_value(name) => {}
+            _ => return None,
+        }
+        let Some([node, then]) = own.kept else {
+            self.read_nodes.insert(own.name.span);
+            self.scope.needs_retry = true;
+            return Some(Expr::unknown(span));
+        };
+        let args = vec![self.read_local(node, span), Expr::text(name, span), self.read_local(then, span)];
+        Some(Expr::native(&NOW, args, span))
+    }
+}

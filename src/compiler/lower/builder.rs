@@ -1,0 +1,127 @@
+//! Builds one function, folding constants as it goes.
+
+use std::collections::HashSet;
+
+use crate::ir::value::{ActorId, Layout};
+use crate::ir::{BinaryOp, Function, Inst, Label, Num, Obj, Operands, Reg, Regs, UnaryOp, prune};
+
+#[derive(Default)]
+pub(super) struct Builder {
+    pub body: Vec<Inst>,
+    registers: Layout,
+    labels: u32,
+    /// Registers that may be written again, so that a value read from one is good only for the moment.
+    variable_nums: HashSet<Reg>,
+    variable_refs: HashSet<Reg>,
+}
+
+impl Builder {
+    pub fn emit(&mut self, inst: Inst) {
+        self.body.push(inst);
+    }
+
+    pub fn label(&mut self) -> Label {
+        self.labels += 1;
+        Label(self.labels)
+    }
+
+    pub fn fresh(&mut self, layout: Layout) -> Regs {
+        let (start, end) = (self.registers, self.registers + layout);
+        self.registers = end;
+        Regs { nums: start.nums as Reg..end.nums as Reg, refs: start.refs as Reg..end.refs as Reg }
+    }
+
+    /// Emits an instruction that writes one new register.
+    pub fn compute(&mut self, inst: impl FnOnce(Reg) -> Inst) -> Num {
+        let to = self.fresh(Layout { nums: 1, refs: 0 }).nums.start;
+        self.emit(inst(to));
+        Num::Reg(to)
+    }
+
+    /// Emits an instruction that writes a new value.
+    pub fn produce(&mut self, layout: Layout, inst: impl FnOnce(Regs) -> Inst) -> Operands {
+        let to = self.fresh(layout);
+        let operands = to.operands();
+        self.emit(inst(to));
+        operands
+    }
+
+    /// A field of another individual, if one of the last few instructions read it.
+    pub fn already_read(&self, of: ActorId, field: Layout, which: Num, layout: Layout) -> Option<Operands> {
+        let may_have_changed = matches!(which, Num::Reg(reg) if self.variable_nums.contains(&reg));
+        self.body.iter().rev().take(64).filter(|_| !may_have_changed).find_map(|inst| match inst {
+            Inst::Other { actor, start, index, to, .. }
+                if (*actor, *start, *index, to.layout()) == (of, field, which, layout) =>
+            {
+                Some(to.operands())
+            }
+            _ => None,
+        })
+    }
+
+    /// New registers that start as `value` and may be assigned.
+    pub fn variable(&mut self, value: Operands) -> Operands {
+        let regs = self.fresh(value.layout());
+        self.assign(&regs.operands(), value);
+        self.variable_nums.extend(regs.nums.clone());
+        self.variable_refs.extend(regs.refs.clone());
+        regs.operands()
+    }
+
+    /// `value` as it is now, whatever is assigned later.
+    pub fn snapshot(&mut self, mut value: Operands) -> Operands {
+        for from in &mut value.nums {
+            if matches!(from, Num::Reg(reg) if self.variable_nums.contains(reg)) {
+                *from = self.compute(|to| Inst::Move { to, from: *from });
+            }
+        }
+        for from in &mut value.refs {
+            if matches!(from, Obj::Reg(reg) if self.variable_refs.contains(reg)) {
+                let to = self.fresh(Layout { nums: 0, refs: 1 }).refs.start;
+                self.emit(Inst::MoveRef { to, from: std::mem::replace(from, Obj::Reg(to)) });
+            }
+        }
+        value
+    }
+
+    /// `target` must be registers. All of `value` is read before any of them is written.
+    pub fn assign(&mut self, target: &Operands, mut value: Operands) {
+        let size = value.layout();
+        if size.nums > 1 || size.refs > 1 {
+            value = self.snapshot(value);
+        }
+        for (to, from) in target.nums.iter().zip(value.nums) {
+            if let Num::Reg(to) = *to {
+                self.emit(Inst::Move { to, from });
+            }
+        }
+        for (to, from) in target.refs.iter().zip(value.refs) {
+            if let Obj::Reg(to) = *to {
+                self.emit(Inst::MoveRef { to, from });
+            }
+        }
+    }
+
+    pub fn unary(&mut self, op: UnaryOp, a: Num) -> Num {
+        match a {
+            Num::Const(a) => Num::Const(op.apply(a)),
+            Num::Reg(_) => self.compute(|to| Inst::Unary { op, to, a }),
+        }
+    }
+
+    /// Only rewrites that keep every bit are made.
+    pub fn binary(&mut self, op: BinaryOp, a: Num, b: Num) -> Num {
+        match (op, a, b) {
+            (_, Num::Const(a), Num::Const(b)) => Num::Const(op.apply(a, b)),
+            (BinaryOp::Power, _, Num::Const(2.0)) => self.binary(BinaryOp::Multiply, a, a),
+            _ => self.compute(|to| Inst::Binary { op, to, a, b }),
+        }
+    }
+
+    pub fn finish(self, result: Operands) -> Function {
+        let mut function =
+            Function { body: self.body, result, registers: self.registers, ..Function::default() };
+        prune(&mut function);
+        function
+    }
+}

@@ -1,0 +1,75 @@
+//! The air about a cloth. It pushes on the cloth's face, and a wind carries eddies that make a flag flutter.
+
+use glam::DVec3;
+
+use super::Cloth;
+use crate::geometry::noise::{noise1, noise3};
+
+/// Half the density of air, in kilograms a cubic metre, times the drag coefficient of a flat plate.
+const FACE_DRAG: f64 = 0.7;
+/// The same along the cloth. It stands for the flutter that is finer than the cells, so it needs a wind.
+const FLUTTER_DRAG: f64 = 0.16;
+/// The width of each size of eddy over the cloth's length, and its speed over the wind's when `gusts` is 1.
+const EDDIES: [(f64, f64); 2] = [(0.6, 0.5), (0.2, 0.7)];
+/// How often the whole wind rises and falls, in hertz, and by what share when `gusts` is 1.
+const LULLS: (f64, f64) = (0.5, 0.6);
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Air {
+    pub wind: DVec3,
+    /// From 0, a steady wind, to 1.
+    pub gusts: f64,
+    /// How far the wind has carried the eddies, and for how long.
+    drift: DVec3,
+    time: f64,
+    seed: u64,
+}
+
+impl Air {
+    pub(super) fn new(seed: u64) -> Air {
+        Air { wind: DVec3::ZERO, gusts: 0.0, drift: DVec3::ZERO, time: 0.0, seed }
+    }
+}
+
+impl Cloth {
+    /// Moves the air on by a step, and gives its velocity at each point.
+    pub(super) fn blow(&mut self, dt: f64) -> Vec<DVec3> {
+        let Air { wind, gusts, drift, time, seed } = self.air;
+        let wind = wind * (1.0 + gusts * LULLS.1 * noise1(time * LULLS.0, None, seed));
+        (self.air.drift, self.air.time) = (drift + wind * dt, time + dt);
+        let (length, strength) = (self.sheet.size.max_element(), gusts * wind.length());
+        if strength == 0.0 {
+            return vec![wind; self.points.len()];
+        }
+        let at_point = |(at, point): (usize, &DVec3)| {
+            let eddy = |(width, speed): (f64, f64)| {
+                speed * noise3((point - drift) / (width * length) + 0.3 * time, None, seed)
+            };
+            // Only the part across the cloth does anything, so an eddy is one number.
+            wind + self.normal(at) * (strength * EDDIES.map(eddy).iter().sum::<f64>())
+        };
+        self.points.iter().enumerate().map(at_point).collect()
+    }
+
+    /// Drag is taken implicitly, so no wind is too strong for the step: at most the cloth goes with it.
+    pub(super) fn drag(&mut self, winds: &[DVec3], dt: f64, metre: f64) {
+        let exposure = dt * self.sheet.size.element_product() / (self.mass * metre * metre * metre);
+        let share = |drag: f64| drag * exposure / (1.0 + drag * exposure);
+        let along_share = share(FLUTTER_DRAG * self.air.wind.length());
+        for (at, wind) in winds.iter().enumerate() {
+            let (flow, normal) = (wind - self.velocities[at], self.normal(at));
+            let across = normal * flow.dot(normal);
+            let gain = across * share(FACE_DRAG * flow.length()) + (flow - across) * along_share;
+            self.velocities[at] += gain * self.freedoms[at];
+        }
+    }
+
+    fn normal(&self, at: usize) -> DVec3 {
+        let (crossing, cells) = (self.sheet.crossing(at), self.sheet.cells);
+        let span = |axis: usize, stride: usize| {
+            let (back, on) = (usize::from(crossing[axis] > 0), usize::from(crossing[axis] < cells[axis]));
+            self.points[at + on * stride] - self.points[at - back * stride]
+        };
+        span(1, self.sheet.columns()).cross(span(0, 1)).normalize_or_zero()
+    }
+}

@@ -1,0 +1,199 @@
+//! What was drawn, as shapes that can collide.
+
+use std::f32::consts::TAU;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use glam::{Mat3, Quat, Vec3};
+use rapier3d::parry::transformation::vhacd::VHACDParameters;
+use rapier3d::prelude::{MassProperties, Pose, SharedShape, TriMeshFlags};
+
+use crate::geometry::Mesh;
+use crate::geometry::shapes::Solid;
+use crate::scene::Piece;
+
+/// A round solid with fewer segments shows its corners, and so collides with them.
+const FEWEST_ROUND_SEGMENTS: u32 = 10;
+const CAPSULES_IN_A_RING: usize = 24;
+/// A mesh that fills this much of its hull collides as the hull.
+const CONVEX_ENOUGH: f32 = 0.97;
+/// The thickness that something flat is given, as a part of its width, and at most in metres.
+const SHEET: f32 = 0.01;
+/// A plane is mostly a floor, and goes on thickening up to this width, so that nothing thin slips through it.
+const WIDEST_FLOOR: f32 = 25.0;
+/// A piece that is smaller every way collides with nothing.
+const SMALLEST: f32 = 1e-5;
+const MOST_CACHED: usize = 64;
+
+/// One piece of a body, about the piece's own origin.
+#[derive(Clone)]
+pub(super) struct Form {
+    pub parts: Vec<(Pose, SharedShape)>,
+    /// At a density of one.
+    pub mass: MassProperties,
+}
+
+/// Splitting a mesh is slow, and a population draws the same one again and again. Copies of an engine share this.
+#[derive(Clone, Default)]
+pub(super) struct Cache {
+    known: Arc<Mutex<Vec<Cached>>>,
+    /// The split meshes that this engine has asked for last, whether or not a copy had them already.
+    asked: Vec<(Arc<Mesh>, Mat3)>,
+    /// How many it would have split by itself.
+    pub splits: usize,
+}
+
+struct Cached {
+    mesh: Arc<Mesh>,
+    axes: Mat3,
+    is_free: bool,
+    form: Option<Form>,
+}
+
+impl Cache {
+    /// `None` if it has no size. Only what `is_free` to move needs an inside.
+    pub fn form(&mut self, piece: &Piece, is_free: bool, metre: f32) -> Option<Form> {
+        let axes = piece.transform.matrix3.as_mat3();
+        if let Some(form) = piece.solid.and_then(|solid| primitive(solid, axes, metre)) {
+            return Some(form);
+        }
+        let form = self.of_mesh(piece, axes, is_free, metre)?;
+        let is_it =
+            |(mesh, its_axes): &(Arc<Mesh>, Mat3)| Arc::ptr_eq(mesh, &piece.mesh) && *its_axes == axes;
+        if form.parts.len() > 1 && !self.asked.iter().any(is_it) {
+            self.asked.truncate(MOST_CACHED);
+            self.asked.insert(0, (piece.mesh.clone(), axes));
+            self.splits += 1;
+        }
+        Some(form)
+    }
+
+    fn of_mesh(&self, piece: &Piece, axes: Mat3, is_free: bool, metre: f32) -> Option<Form> {
+        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_it =
+            |it: &&Cached| Arc::ptr_eq(&it.mesh, &piece.mesh) && (it.axes, it.is_free) == (axes, is_free);
+        if let Some(cached) = known.iter().find(is_it) {
+            return cached.form.clone();
+        }
+        let form = of_mesh(&piece.mesh, axes, is_free, metre);
+        known.truncate(MOST_CACHED);
+        known.insert(0, Cached { mesh: piece.mesh.clone(), axes, is_free, form: form.clone() });
+        form
+    }
+}
+
+impl Form {
+    fn of(parts: Vec<(Pose, SharedShape)>) -> Form {
+        let mass = parts.iter().map(|(pose, shape)| shape.mass_properties(1.0).transform_by(pose)).sum();
+        Form { parts, mass }
+    }
+}
+
+/// The exact shape of a standard solid, unless it is sheared or stretched out of round.
+fn primitive(solid: Solid, axes: Mat3, metre: f32) -> Option<Form> {
+    let size = Vec3::new(axes.x_axis.length(), axes.y_axis.length(), axes.z_axis.length());
+    let (x, y, z) = (axes.x_axis / size.x, axes.y_axis / size.y, axes.z_axis / size.z);
+    let is_square = [x.dot(y), y.dot(z), z.dot(x)].iter().all(|cosine| cosine.abs() < 1e-4);
+    if !is_square || size.min_element() < SMALLEST {
+        return None;
+    }
+    // Each is its own mirror image in z, so a mirrored one is only turned.
+    let turned =
+        Pose::from_parts(Vec3::ZERO, Quat::from_mat3(&Mat3::from_cols(x, y, x.cross(y))).normalize());
+    let alike = |a: f32, b: f32| (a - b).abs() <= 1e-4 * a;
+    let is_round = |segments: u32| segments >= FEWEST_ROUND_SEGMENTS && alike(size.x, size.z);
+    let is_even = |segments: u32| is_round(segments) && alike(size.x, size.y);
+    let shape = match solid {
+        Solid::Cube => SharedShape::cuboid(size.x / 2.0, size.y / 2.0, size.z / 2.0),
+        Solid::Sphere { segments } if is_even(segments) => SharedShape::ball(size.x),
+        Solid::Cylinder { segments } if is_round(segments) => SharedShape::cylinder(size.y / 2.0, size.x),
+        Solid::Cone { segments } if is_round(segments) => SharedShape::cone(size.y / 2.0, size.x),
+        Solid::Capsule { segments, shaft } if is_even(segments) => {
+            SharedShape::capsule_y(shaft.get() as f32 * size.x / 2.0, size.x)
+        }
+        Solid::Torus { segments, tube } if is_even(segments) => {
+            return Some(ring(turned, size.x * (1.0 - tube.get() as f32), size.x * tube.get() as f32));
+        }
+        Solid::Plane => {
+            // Its thickness is all underneath, so that things rest on what is seen.
+            let half = SHEET * size.x.min(size.z).min(WIDEST_FLOOR * metre) / 2.0;
+            let slab = SharedShape::cuboid(size.x / 2.0, half, size.z / 2.0);
+            return Some(Form::of(vec![(Pose::from_parts(-half * y, turned.rotation), slab)]));
+        }
+        _ => return None,
+    };
+    Some(Form::of(vec![(turned, shape)]))
+}
+
+fn ring(turned: Pose, radius: f32, thickness: f32) -> Form {
+    let point = |at: usize| {
+        let angle = TAU * at as f32 / CAPSULES_IN_A_RING as f32;
+        radius * Vec3::new(libm::cosf(angle), 0.0, libm::sinf(angle))
+    };
+    let capsule = |at: usize| (turned, SharedShape::capsule(point(at), point(at + 1), thickness));
+    // The capsules overlap, so the mass is the true ring's.
+    let (ring, tube) = (radius * radius, thickness * thickness);
+    let volume = TAU * radius * TAU / 2.0 * tube;
+    let (across, about) = (ring / 2.0 + tube * 5.0 / 8.0, ring + tube * 3.0 / 4.0);
+    let mass = MassProperties::new(Vec3::ZERO, volume, volume * Vec3::new(across, about, across));
+    Form { parts: (0..CAPSULES_IN_A_RING).map(capsule).collect(), mass: mass.transform_by(&turned) }
+}
+
+fn of_mesh(mesh: &Mesh, axes: Mat3, is_free: bool, metre: f32) -> Option<Form> {
+    let points: Vec<Vec3> = mesh.positions.iter().map(|point| axes * *point).collect();
+    let whole = |shape: SharedShape| Form::of(vec![(Pose::IDENTITY, shape)]);
+    if mesh.triangles.is_empty() && mesh.closed {
+        return SharedShape::convex_hull(&points).map(whole);
+    }
+    let area = |&[a, b, c]: &[u32; 3]| {
+        let corner = points[a as usize];
+        (points[b as usize] - corner).cross(points[c as usize] - corner)
+    };
+    let is_mirrored = axes.determinant() < 0.0;
+    let triangles = mesh.triangles.iter().map(|&[a, b, c]| if is_mirrored { [a, c, b] } else { [a, b, c] });
+    let triangles: Vec<[u32; 3]> = triangles.filter(|it| area(it).length() > SMALLEST * SMALLEST).collect();
+    let widest = triangles.iter().max_by(|a, b| area(a).length().total_cmp(&area(b).length()))?;
+    let (normal, corner) = (area(widest).normalize(), points[widest[0] as usize]);
+    let farthest =
+        |measure: &dyn Fn(Vec3) -> f32| points.iter().map(|it| measure(*it - corner)).fold(0.0, f32::max);
+    let (width, depth) = (farthest(&Vec3::length), farthest(&|offset| offset.dot(normal).abs()));
+    let surface = || {
+        let flags = TriMeshFlags::FIX_INTERNAL_EDGES_TWO_SIDED | TriMeshFlags::DELETE_DEGENERATE_TRIANGLES;
+        let shape = SharedShape::trimesh_with_flags(points.clone(), triangles.clone(), flags).ok()?;
+        Some(Form { parts: vec![(Pose::IDENTITY, shape)], mass: MassProperties::default() })
+    };
+
+    if depth < 1e-4 * width {
+        let lift = normal * SHEET * width.min(metre) / 2.0;
+        let faces: Vec<Vec3> = points.iter().flat_map(|point| [*point + lift, *point - lift]).collect();
+        return if is_free { SharedShape::convex_hull(&faces).map(whole) } else { surface() };
+    }
+    let hull = SharedShape::convex_hull(&points).map(whole);
+    let is_closed = mesh.closed || crate::geometry::shapes::is_watertight(mesh);
+    let inside = is_closed.then(|| MassProperties::from_trimesh(1.0, &points, &triangles));
+    if let (Some(hull), Some(inside)) = (&hull, inside)
+        && inside.mass() >= CONVEX_ENOUGH * hull.mass.mass()
+    {
+        return Some(hull.clone());
+    }
+    if !is_free {
+        return surface();
+    }
+    let split = Form::of(convex_parts(&points, &triangles));
+    match inside.filter(|inside| inside.mass() > 0.0) {
+        _ if split.parts.is_empty() => hull,
+        inside => Some(Form { mass: inside.unwrap_or(split.mass), ..split }),
+    }
+}
+
+fn convex_parts(points: &[Vec3], triangles: &[[u32; 3]]) -> Vec<(Pose, SharedShape)> {
+    // Coarser than the library's defaults, which take seconds for a mesh.
+    let settings =
+        VHACDParameters { resolution: 32, concavity: 0.02, max_convex_hulls: 32, ..Default::default() };
+    let split = rapier3d::parry::transformation::vhacd::VHACD::decompose(&settings, points, triangles, true);
+    let hulls = split.compute_exact_convex_hulls(points, triangles).into_iter();
+    let shapes = hulls.filter_map(|(points, faces)| SharedShape::convex_mesh(points, &faces));
+    shapes
+        .filter(|shape| shape.mass_properties(1.0).mass() > 0.0)
+        .map(|shape| (Pose::IDENTITY, shape))
+        .collect()
+}

@@ -1,0 +1,254 @@
+//! The surfaces near each point: the tank's walls and the obstacles.
+
+use glam::{DVec3, Mat3, Vec3};
+
+use super::kernel::{RADIUS, WALL_REACH, wall};
+use super::{Body, Fluid, Obstacle, Point, Surroundings};
+use crate::engines::physics::Gap;
+use crate::geometry::Bounds;
+
+/// Of two surfaces whose normals agree more than this, only the nearer counts.
+const SAME_WAY: f32 = 0.95;
+/// The slope that a moving surface is given where it pinches points against another.
+const WEDGE: f32 = 0.3;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Contact {
+    /// Away from the surface.
+    pub normal: Vec3,
+    pub distance: f32,
+    /// The surface's velocity, unless it is that of a free body.
+    pub velocity: Vec3,
+    /// The index of a free body.
+    pub body: Option<u32>,
+    /// From the body's centre.
+    pub arm: Vec3,
+    pub kind: Kind,
+    /// How fast the point's density falls as it moves away.
+    pub slope: f32,
+    /// The impulse so far that keeps the point off the surface.
+    pub push: f32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Kind {
+    Wall,
+    Lid,
+    Fixed,
+    Moving,
+}
+
+/// A free body in the units of a substep.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Floater {
+    velocity: Vec3,
+    spin: Vec3,
+    inverse_mass: f32,
+    inverse_inertia: Mat3,
+    impulse: Vec3,
+    angular_impulse: Vec3,
+}
+
+impl Floater {
+    pub fn new(body: &Body, fluid: &Fluid) -> Floater {
+        let (mass, spacing) = (fluid.point_mass(), fluid.spacing);
+        Floater {
+            velocity: (body.velocity / spacing).as_vec3(),
+            spin: body.spin.as_vec3(),
+            inverse_mass: (body.inverse_mass * mass) as f32,
+            inverse_inertia: (body.inverse_inertia * (mass * spacing * spacing)).as_mat3(),
+            impulse: Vec3::ZERO,
+            angular_impulse: Vec3::ZERO,
+        }
+    }
+
+    pub fn hand_over(&self, body: &mut Body, fluid: &Fluid) {
+        let unit = fluid.point_mass() * fluid.spacing;
+        body.push(self.impulse.as_dvec3() * unit, self.angular_impulse.as_dvec3() * (unit * fluid.spacing));
+    }
+}
+
+impl Contact {
+    fn new(kind: Kind, normal: Vec3, distance: f32) -> Contact {
+        Contact {
+            normal,
+            distance,
+            velocity: Vec3::ZERO,
+            body: None,
+            arm: Vec3::ZERO,
+            kind,
+            slope: 0.0,
+            push: 0.0,
+        }
+    }
+
+    #[inline]
+    pub fn surface_velocity(&self, floaters: &[Floater]) -> Vec3 {
+        let Some(body) = self.body else { return self.velocity };
+        let floater = &floaters[body as usize];
+        floater.velocity + floater.spin.cross(self.arm)
+    }
+
+    /// The speed that the surface gains from a unit impulse in a direction.
+    #[inline]
+    pub fn give(&self, direction: Vec3, floaters: &[Floater]) -> f32 {
+        let Some(body) = self.body else { return 0.0 };
+        let (floater, moment) = (&floaters[body as usize], self.arm.cross(direction));
+        floater.inverse_mass + moment.dot(floater.inverse_inertia * moment)
+    }
+
+    /// Gives the surface the opposite of an impulse that it gave the point.
+    #[inline]
+    pub fn react(&self, impulse: Vec3, floaters: &mut [Floater]) {
+        let Some(body) = self.body else { return };
+        let (floater, moment) = (&mut floaters[body as usize], self.arm.cross(impulse));
+        floater.impulse -= impulse;
+        floater.angular_impulse -= moment;
+        floater.velocity -= impulse * floater.inverse_mass;
+        floater.spin -= floater.inverse_inertia * moment;
+    }
+}
+
+/// Finds the contacts of one point after another.
+pub(super) struct Feeler<'a> {
+    fluid: &'a Fluid,
+    surroundings: &'a Surroundings,
+    dt: f64,
+    /// The obstacles near the slab, and near the cell.
+    in_slab: Vec<&'a Obstacle>,
+    in_cell: Vec<&'a Obstacle>,
+    found: Vec<Contact>,
+}
+
+impl<'a> Feeler<'a> {
+    pub fn new(fluid: &'a Fluid, surroundings: &'a Surroundings, dt: f64, slab: &[Point]) -> Feeler<'a> {
+        let mut feeler =
+            Feeler { fluid, surroundings, dt, in_slab: Vec::new(), in_cell: Vec::new(), found: Vec::new() };
+        if !surroundings.obstacles.is_empty() {
+            feeler.in_slab = surroundings.obstacles.iter().filter(feeler.is_near(slab)).collect();
+        }
+        feeler
+    }
+
+    fn is_near(&self, points: &[Point]) -> impl Fn(&&Obstacle) -> bool + use<'a> {
+        let bounds = Bounds::of(points.iter().map(|point| point.position));
+        let speed = points.iter().fold(0.0, |most, point| point.velocity.length_squared().max(most)).sqrt();
+        let (bodies, reach, dt) = (&self.surroundings.bodies, self.reach(speed), self.dt);
+        move |obstacle| {
+            let body = &bodies[obstacle.body];
+            obstacle.is_near(body, bounds, reach + obstacle.top_speed(body) * dt)
+        }
+    }
+
+    /// A surface further off than this neither presses on a point nor is reached by it in this substep.
+    fn reach(&self, speed: f64) -> f64 {
+        f64::from(WALL_REACH) * self.fluid.spacing + speed * self.dt
+    }
+
+    pub fn enter_cell(&mut self, points: &[Point]) {
+        if !self.in_slab.is_empty() {
+            let is_near = self.is_near(points);
+            self.in_cell.clear();
+            self.in_cell.extend(self.in_slab.iter().copied().filter(is_near));
+        }
+    }
+
+    /// Adds the contacts of a point in the cell, nearest first. Returns what they add to its density.
+    pub fn feel(&mut self, point: &Point, contacts: &mut Vec<Contact>) -> f32 {
+        self.found.clear();
+        self.feel_tank(point);
+        self.feel_obstacles(point);
+        if self.found.is_empty() {
+            return 0.0;
+        }
+        self.found.sort_by(|a, b| a.distance.total_cmp(&b.distance));
+        let (first, mut density) = (contacts.len(), 0.0);
+        for mut contact in self.found.iter().copied() {
+            let nearer = &contacts[first..];
+            let alike = nearer.iter().fold(0.0, |most, other| other.normal.dot(contact.normal).max(most));
+            if alike > SAME_WAY {
+                continue;
+            }
+            if contact.kind != Kind::Lid {
+                // What is solid behind one surface must not be counted again behind the next.
+                let ((weight, slope), share) = (wall(contact.distance), 1.0 - alike);
+                density += weight * share * (1.0 - density);
+                contact.slope = slope * share;
+            }
+            contacts.push(contact);
+        }
+        wedge(&mut contacts[first..]);
+        density
+    }
+
+    fn feel_tank(&mut self, point: &Point) {
+        let Some(walls) = self.fluid.walls() else { return };
+        let (above, below) = (point.position - walls.min, walls.max - point.position);
+        for axis in 0..3 {
+            for (distance, sign) in [(above[axis], 1.0), (below[axis], -1.0)] {
+                if distance < self.reach((-sign * point.velocity[axis]).max(0.0)) {
+                    let kind = if axis == 1 && sign < 0.0 { Kind::Lid } else { Kind::Wall };
+                    if kind == Kind::Wall || self.fluid.is_under_lid(point.position) {
+                        let normal = Vec3::AXES[axis] * sign as f32;
+                        self.found.push(Contact::new(kind, normal, (distance / self.fluid.spacing) as f32));
+                    }
+                }
+            }
+        }
+    }
+
+    fn feel_obstacles(&mut self, point: &Point) {
+        let spacing = self.fluid.spacing;
+        for obstacle in &self.in_cell {
+            let body = &self.surroundings.bodies[obstacle.body];
+            let arm = point.position - (body.center + body.shift);
+            let velocity = body.velocity + body.spin.cross(arm);
+            let reach = self.reach(point.velocity.distance(velocity));
+            let at_start = body.center + body.turn.inverse() * arm;
+            if at_start.distance_squared(at_start.clamp(obstacle.bounds.min, obstacle.bounds.max))
+                > reach * reach
+            {
+                continue;
+            }
+            let is_free = body.inverse_mass > 0.0;
+            let kind = if is_free || velocity != DVec3::ZERO { Kind::Moving } else { Kind::Fixed };
+            if let Some(Gap { distance, normal }) = obstacle.gap(at_start, reach) {
+                let normal = body.turn * normal;
+                self.found.push(Contact {
+                    velocity: (velocity / spacing).as_vec3(),
+                    body: is_free.then_some(obstacle.body as u32),
+                    arm: ((arm - normal * distance) / spacing).as_vec3(),
+                    ..Contact::new(kind, normal.as_vec3(), (distance / spacing) as f32)
+                });
+            }
+        }
+    }
+}
+
+/// A single layer of points would bear any load, and keep a sunken box off the floor for ever. So a surface
+/// that pinches a point is tilted to squeeze it out, away from the middle of the body.
+fn wedge(contacts: &mut [Contact]) {
+    for index in 0..contacts.len() {
+        let Contact { normal, distance, arm, kind, .. } = contacts[index];
+        let pinches =
+            |other: &Contact| other.normal.dot(normal) < -0.9 && other.distance + distance < 2.6 * RADIUS;
+        if kind == Kind::Moving && contacts.iter().any(pinches) {
+            let outwards = arm.reject_from_normalized(normal).normalize_or(normal.any_orthonormal_vector());
+            contacts[index].normal = (normal + outwards * WEDGE).normalize();
+        }
+    }
+}
+
+impl Fluid {
+    fn is_under_lid(&self, position: DVec3) -> bool {
+        self.tank.is_some_and(|size| position.y <= size.y - 0.499 * self.spacing)
+    }
+
+    /// The nearest place to `to` that the tank allows a point which comes from `from`.
+    pub fn kept_in_tank(&self, from: DVec3, to: DVec3) -> DVec3 {
+        let Some(walls) = self.walls() else { return to };
+        let margin = f64::from(RADIUS) * self.spacing;
+        let highest = if self.is_under_lid(from) { walls.max } else { walls.max.with_y(f64::INFINITY) };
+        to.min(highest - margin).max(walls.min + margin)
+    }
+}

@@ -1,0 +1,62 @@
+//! A box cut into equal cells.
+
+use glam::{DVec3, USizeVec3};
+
+use crate::geometry::Bounds;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Grid {
+    pub bounds: Bounds,
+    pub cells: USizeVec3,
+    pub step: DVec3,
+}
+
+impl Grid {
+    /// `cells` lie along the longest side, and the other sides get cells of about the same size.
+    pub fn along_longest(bounds: Bounds, cells: usize) -> Grid {
+        let size = bounds.max - bounds.min;
+        let cells = (size / size.max_element() * cells as f64).round().as_usizevec3();
+        Grid::new(bounds, cells.max(USizeVec3::ONE))
+    }
+
+    pub fn new(bounds: Bounds, cells: USizeVec3) -> Grid {
+        Grid { bounds, cells, step: (bounds.max - bounds.min) / cells.as_dvec3() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.cells.element_product()
+    }
+
+    pub fn index(&self, cell: USizeVec3) -> usize {
+        cell.x + self.cells.x * (cell.y + self.cells.y * cell.z)
+    }
+
+    /// In the order of [`Grid::index`].
+    pub fn every(&self) -> impl Iterator<Item = USizeVec3> + use<> {
+        between(USizeVec3::ZERO, self.cells - 1)
+    }
+
+    /// The point at these coordinates, in cells.
+    pub fn point(&self, at: DVec3) -> DVec3 {
+        self.bounds.min + at * self.step
+    }
+
+    /// The cell that holds a point, or the nearest.
+    pub fn cell_at(&self, point: DVec3) -> USizeVec3 {
+        ((point - self.bounds.min) / self.step).as_usizevec3().min(self.cells - 1)
+    }
+
+    /// The indices of the cells up to `reach` from that of a point.
+    pub fn around(&self, point: DVec3, reach: usize) -> impl Iterator<Item = usize> {
+        let cell = self.cell_at(point);
+        between(cell.saturating_sub(USizeVec3::splat(reach)), (cell + reach).min(self.cells - 1))
+            .map(|cell| self.index(cell))
+    }
+}
+
+/// From one cell to another, both included, with x running fastest.
+pub(super) fn between(low: USizeVec3, high: USizeVec3) -> impl Iterator<Item = USizeVec3> {
+    (low.z..=high.z).flat_map(move |z| {
+        (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| USizeVec3::new(x, y, z)))
+    })
+}

@@ -1,0 +1,52 @@
+//! The geometry of soft bodies: shapes are filled with tetrahedra for the engine to move, and are drawn as those
+//! bend them.
+
+mod barrier;
+mod carve;
+mod embedding;
+mod fit;
+mod grid;
+mod samples;
+mod tetrahedra;
+
+use glam::{DVec3, Vec3};
+
+use embedding::{Hold, Locator};
+pub(crate) use tetrahedra::{Tetrahedra, Unfillable};
+
+use crate::geometry::Mesh;
+use crate::geometry::shapes::sliced;
+use crate::scene::Piece;
+
+/// Shapes are cut until their edges are about this many cells long, so that they bend smoothly.
+const DRAWN_EDGE: f32 = 0.25;
+
+/// A solid at rest, and the shapes that ride in it.
+#[derive(Debug)]
+pub(crate) struct Flesh {
+    pub solid: Tetrahedra,
+    locator: Locator,
+    skins: Vec<(Mesh, Vec<Hold>)>,
+}
+
+impl Flesh {
+    /// `cells` lie along the longest side of the pieces' bounds.
+    pub fn new(pieces: &[Piece], cells: Option<usize>) -> Result<Flesh, Unfillable> {
+        let solid = Tetrahedra::fill(pieces, cells)?;
+        let locator = Locator::new(&solid);
+        let edge = Vec3::splat(DRAWN_EDGE * solid.cell().max_element() as f32);
+        let skin = |piece: &Piece| {
+            let mesh = sliced(&(*piece.mesh).clone().transformed(piece.transform), edge);
+            let holds = mesh.positions.iter().map(|point| locator.hold(&solid, point.as_dvec3())).collect();
+            (mesh, holds)
+        };
+        let skins = pieces.iter().map(skin).collect();
+        Ok(Flesh { solid, locator, skins })
+    }
+
+    /// Each piece, measured from `origin`, when the solid's points are here.
+    pub fn bent(&self, points: &[DVec3], origin: DVec3) -> Vec<Mesh> {
+        let deformation = self.locator.deformation(&self.solid, points, origin);
+        self.skins.iter().map(|(rest, holds)| deformation.bend(rest, holds)).collect()
+    }
+}

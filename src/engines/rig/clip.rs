@@ -1,0 +1,133 @@
+//! Recorded motion: keys for some of a skeleton's joints and morphs, sampled into poses.
+
+use std::sync::Arc;
+
+use glam::{DQuat, DVec3, DVec4};
+
+use super::Pose;
+use crate::geometry::blend::lerp;
+use crate::geometry::rotation::slerp;
+use crate::geometry::track::{Place, Repeat};
+
+/// What keys drive, with the index of the joint or the morph.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Property {
+    Offset(usize),
+    /// x, y, z, w.
+    Rotation(usize),
+    Scale(usize),
+    Weight(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Interpolation {
+    Step,
+    Linear,
+    /// Each key has three values: the slope into it per second, its own, and the slope out.
+    Cubic,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Keys {
+    pub property: Property,
+    pub interpolation: Interpolation,
+    /// In seconds, never falling; at least one.
+    pub times: Arc<[f64]>,
+    /// Padded with zeros. Rotations are of unit length.
+    pub values: Vec<DVec4>,
+}
+
+impl Keys {
+    fn sample(&self, time: f64) -> DVec4 {
+        let is_cubic = self.interpolation == Interpolation::Cubic;
+        let value = |key: usize| self.values[if is_cubic { 3 * key + 1 } else { key }];
+        // Files store times in single precision, which must not make a step a frame late.
+        let slack = if self.interpolation == Interpolation::Step { 2e-7 * time.abs() } else { 0.0 };
+        let next = self.times.partition_point(|&key| key <= time + slack);
+        if next == 0 || next == self.times.len() || self.interpolation == Interpolation::Step {
+            return value(next.saturating_sub(1));
+        }
+        let (from, to, span) = (value(next - 1), value(next), self.times[next] - self.times[next - 1]);
+        let t = (time - self.times[next - 1]) / span;
+        let is_rotation = matches!(self.property, Property::Rotation(_));
+        if is_cubic {
+            let (out_of, into) = (self.values[3 * next - 1] * span, self.values[3 * next] * span);
+            let point = from
+                + (to - from) * (t * t * (3.0 - 2.0 * t))
+                + (out_of * (1.0 - t) - into * t) * (t * (1.0 - t));
+            if is_rotation { point.normalize_or(from) } else { point }
+        } else if is_rotation {
+            slerp(DQuat::from_vec4(from), DQuat::from_vec4(to), t).into()
+        } else {
+            from + (to - from) * t
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Clip {
+    /// May be empty.
+    pub name: String,
+    /// The time of the last key. A clip starts at 0, wherever its first key is.
+    pub duration: f64,
+    /// What has no keys stays as it is here.
+    rest: Arc<Pose>,
+    keys: Vec<Keys>,
+    /// How far each of the topmost joints that move gets from the start to the end.
+    gains: Vec<(usize, DVec3)>,
+}
+
+impl Clip {
+    pub fn new(name: String, rest: Arc<Pose>, keys: Vec<Keys>) -> Clip {
+        let duration = keys.iter().map(|keys| keys.times[keys.times.len() - 1]).fold(0.0, f64::max);
+        let mut travels = vec![None; rest.locals().len()];
+        for keys in &keys {
+            if let Property::Offset(joint) = keys.property {
+                let start = keys.sample(0.0);
+                if keys.times.iter().any(|&time| keys.sample(time) != start) {
+                    travels[joint] = Some((keys.sample(duration) - start).truncate());
+                }
+            }
+        }
+        let is_topmost =
+            |&joint: &usize| rest.skeleton().ancestors(joint).all(|above| travels[above].is_none());
+        let travellers = (0..travels.len()).filter(|&joint| travels[joint].is_some()).filter(is_topmost);
+        let gains = travellers.filter_map(|joint| Some((joint, travels[joint]?))).collect();
+        Clip { name, duration, rest, keys, gains }
+    }
+
+    pub fn rest(&self) -> &Arc<Pose> {
+        &self.rest
+    }
+
+    /// The number of keys of whatever has the most.
+    pub fn most_keys(&self) -> usize {
+        self.keys.iter().map(|keys| keys.times.len()).max().unwrap_or(0)
+    }
+
+    pub fn sample(&self, time: f64, repeat: Repeat) -> Pose {
+        let (time, laps) = if (0.0..self.duration).contains(&time) || self.duration == 0.0 {
+            (time, 0.0)
+        } else {
+            let place = Place::find(&[0.0, self.duration], repeat, time);
+            (lerp(0.0, self.duration, place.fraction), place.laps)
+        };
+        let joints = self.rest.skeleton().joints();
+        self.rest.changed(|locals, weights| {
+            for keys in &self.keys {
+                let value = keys.sample(time);
+                match keys.property {
+                    Property::Offset(joint) => locals[joint].offset = value.truncate(),
+                    Property::Rotation(joint) => {
+                        locals[joint].turn = joints[joint].socket.at_rotation(DQuat::from_vec4(value), 0.0);
+                    }
+                    Property::Scale(joint) => locals[joint].scale = value.truncate(),
+                    Property::Weight(morph) => weights[morph] = value.x,
+                }
+            }
+            for &(joint, gain) in &self.gains {
+                locals[joint].offset += gain * laps;
+            }
+        })
+    }
+}

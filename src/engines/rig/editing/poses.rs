@@ -1,0 +1,93 @@
+//! The arithmetic of poses that edits share.
+
+use glam::{DQuat, DVec3, DVec4};
+
+use crate::engines::rig::Pose;
+use crate::geometry::rotation::rotation_vector;
+
+/// The weighted mean of poses of one skeleton. The weights sum to 1.
+pub(super) fn mean(poses: &[(&Pose, f64)]) -> Pose {
+    let first = poses[0].0;
+    first.changed(|locals, weights| {
+        for (joint, local) in locals.iter_mut().enumerate() {
+            let (mut offset, mut scale, mut sum) = (DVec3::ZERO, DVec3::ZERO, DVec4::ZERO);
+            for (pose, weight) in poses {
+                let other = pose.locals()[joint];
+                // Summing differences leaves what does not change exactly as it is.
+                offset += (other.offset - local.offset) * *weight;
+                scale += (other.scale - local.scale) * *weight;
+                let side = other.turn.rotation.dot(local.turn.rotation).signum();
+                sum += DVec4::from(other.turn.rotation) * (side * weight);
+            }
+            local.offset += offset;
+            local.scale += scale;
+            let rotation = sum.try_normalize().map_or(local.turn.rotation, DQuat::from_vec4);
+            local.turn = first.skeleton().joints()[joint].socket.at_rotation(rotation, local.turn.angle);
+        }
+        for (morph, value) in weights.iter_mut().enumerate() {
+            *value = poses.iter().map(|(pose, weight)| pose.weights()[morph] * weight).sum();
+        }
+    })
+}
+
+pub(super) fn mixed(from: &Pose, to: &Pose, t: f64) -> Pose {
+    mean(&[(from, 1.0 - t), (to, t)])
+}
+
+/// `pose`, changed by `amount` of what changes `from` into `to`.
+pub(super) fn displaced(pose: &Pose, from: &Pose, to: &Pose, amount: f64) -> Pose {
+    pose.changed(|locals, weights| {
+        for (joint, local) in locals.iter_mut().enumerate() {
+            let (from, to) = (from.locals()[joint], to.locals()[joint]);
+            local.offset += (to.offset - from.offset) * amount;
+            local.scale += (to.scale - from.scale) * amount;
+            let turn = rotation_vector(from.turn.rotation.conjugate() * to.turn.rotation) * amount;
+            let rotation = (local.turn.rotation * DQuat::from_scaled_axis(turn)).normalize();
+            local.turn = pose.skeleton().joints()[joint].socket.at_rotation(rotation, local.turn.angle);
+        }
+        for (morph, weight) in weights.iter_mut().enumerate() {
+            *weight += (to.weights()[morph] - from.weights()[morph]) * amount;
+        }
+    })
+}
+
+pub(super) fn rotation(pose: &Pose, joint: usize) -> DQuat {
+    pose.placed()[joint].rotation
+}
+
+/// Turns each joint for which `wanted` gives a rotation in the figure's space, as far as its limits allow.
+pub(super) fn oriented(pose: &Pose, wanted: impl Fn(usize) -> Option<DQuat>) -> Pose {
+    pose.changed(|locals, _| {
+        let mut rotations: Vec<DQuat> = Vec::with_capacity(locals.len());
+        for (index, (local, joint)) in locals.iter_mut().zip(pose.skeleton().joints()).enumerate() {
+            let above = joint.parent.map_or(DQuat::IDENTITY, |parent| rotations[parent]);
+            if let Some(wanted) = wanted(index) {
+                local.turn =
+                    joint.socket.at_rotation((above.conjugate() * wanted).normalize(), local.turn.angle);
+            }
+            rotations.push(above * local.turn.rotation);
+        }
+    })
+}
+
+/// Turns one joint further, about the figure's axes.
+pub(super) fn swung(pose: &Pose, joint: usize, by: DQuat) -> Pose {
+    oriented(pose, |index| (index == joint).then(|| by * rotation(pose, joint)))
+}
+
+/// Turns these joints about the figure's origin and then shifts them. None hangs from another.
+pub(super) fn carried(pose: &Pose, joints: &[usize], turn: DQuat, shift: DVec3) -> Pose {
+    pose.changed(|locals, _| {
+        for &index in joints {
+            let joint = &pose.skeleton().joints()[index];
+            let (mut position, mut wanted) =
+                (turn * pose.position(index) + shift, turn * rotation(pose, index));
+            if let Some(above) = joint.parent.map(|parent| pose.placed()[parent]) {
+                position = above.transform.inverse().transform_point3(position);
+                wanted = above.rotation.conjugate() * wanted;
+            }
+            locals[index].offset = position;
+            locals[index].turn = joint.socket.at_rotation(wanted.normalize(), locals[index].turn.angle);
+        }
+    })
+}

@@ -1,0 +1,79 @@
+//! Joining motions end to start, and a motion to itself.
+
+use super::ground::{Body, Stance, unlikeness};
+use super::poses::{displaced, mixed};
+use super::series::{cheapest, ease};
+use super::{Edited, Take, refuse};
+
+impl Take {
+    /// `next` is moved to where this one ends, and the two overlap for `blend` seconds.
+    pub fn joined(&self, next: &Take, blend: f64) -> Edited<Take> {
+        self.must_match(&next.rest)?;
+        let (body, blend) = (Body::of(self), blend.min(self.duration).min(next.duration));
+        if body.up != Body::of(next).up {
+            return refuse("these clips have different up axes", "`retarget` both to one pose");
+        }
+        let start = self.duration - blend;
+        let (from, to) = (body.stance(&next.at(blend / 2.0)), body.stance(&self.at(start + blend / 2.0)));
+        let step = self.usual_step().min(next.usual_step());
+        Take::sampled(&self.rest, start + next.duration, step, |time| {
+            if time <= start {
+                return self.at(time);
+            }
+            mixed(
+                &self.at(time),
+                &body.carried(&next.at(time - start), from, to),
+                ease((time - start) / blend),
+            )
+        })
+    }
+
+    /// The stretch whose ends are most alike, of those that are a good part of the whole.
+    pub fn best_cycle(&self) -> Take {
+        let body = Body::of(self);
+        let places: Vec<usize> =
+            (0..self.last()).step_by(self.last() / 1500 + 1).chain([self.last()]).collect();
+        let looks: Vec<_> = places.iter().map(|&at| body.likeness(self, at)).collect();
+        let (count, shortest) = (places.len(), (places.len() * 2 / 5).max(1));
+        let pairs = (0..count).flat_map(|first| (first + shortest..count).map(move |last| (first, last)));
+        // Of ends that are about as alike, those further apart keep more of the motion.
+        let cost = |&(first, last): &(usize, usize)| {
+            unlikeness(&looks[first], &looks[last]) - 0.005 * (last - first) as f64 / count as f64
+        };
+        cheapest(pairs, cost)
+            .map_or_else(|| self.clone(), |(first, last)| self.between(places[first], places[last]))
+    }
+
+    /// Ends in the pose and the heading that it starts in. Each end gives way by half, over half of `blend`.
+    pub fn looped(&self, blend: f64) -> Take {
+        let body = Body::of(self);
+        let (stances, last) = (body.stances(self), self.last());
+        let (start, end) = (body.centred(&self.poses[0]), body.centred(&self.poses[last]));
+        let unturn = -crate::engines::rig::wrapped(stances[last].heading - stances[0].heading) / last as f64;
+        let fade = (blend.min(self.duration) / 2.0 / self.step()).max(1.0);
+        let mut stance = stances[0];
+        self.mapped(|at, pose| {
+            if at > 0 {
+                stance = stance.then(stances[at - 1].step_to(stances[at]));
+                stance.heading += unturn;
+            }
+            let share = (ease(1.0 - at as f64 / fade) - ease(1.0 - (last - at) as f64 / fade)) / 2.0;
+            let pose = body.centred(pose);
+            let closed = if share < 0.0 {
+                displaced(&pose, &end, &start, -share)
+            } else {
+                displaced(&pose, &start, &end, share)
+            };
+            body.carried(&closed, Stance::default(), stance)
+        })
+    }
+
+    /// A take that loops, walking on for that many laps.
+    pub(super) fn repeated(&self, body: &Body, laps: f64) -> Edited<Take> {
+        let gain = self.travel_of(body);
+        Take::sampled(&self.rest, self.duration * laps, self.usual_step(), |time| {
+            let lap = (time / self.duration.max(f64::MIN_POSITIVE)).floor();
+            body.shifted(&self.at(time - lap * self.duration), gain * lap)
+        })
+    }
+}

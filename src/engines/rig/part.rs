@@ -1,0 +1,120 @@
+//! A painted mesh that belongs to a skeleton, and the shape that it takes in a pose.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use glam::{DAffine3, Vec3};
+
+use super::{Pose, Skin, Skinning};
+use crate::geometry::Mesh;
+use crate::scene::Material;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Part {
+    pub mesh: Arc<Mesh>,
+    /// It rides on this joint, unless it has a skin.
+    pub joint: usize,
+    /// From the mesh's space to the joint's.
+    pub transform: DAffine3,
+    pub skin: Option<Arc<Skin>>,
+    pub targets: Vec<Target>,
+    /// Linear light and alpha. `None` takes the colour of whoever draws it.
+    pub color: Option<[f32; 4]>,
+    /// Multiplies the alpha of either.
+    pub opacity: f32,
+    /// `None` takes the material of whoever draws it.
+    pub material: Option<Material>,
+}
+
+/// A blend shape of one part.
+#[derive(Clone, Debug)]
+pub(crate) struct Target {
+    /// Which of the skeleton's morphs weighs it.
+    pub morph: usize,
+    pub displacement: Arc<Displacement>,
+}
+
+/// What a weight of 1 adds to each vertex.
+#[derive(Debug)]
+pub(crate) struct Displacement {
+    pub positions: Vec<Vec3>,
+    pub normals: Vec<Vec3>,
+}
+
+impl Displacement {
+    /// Works out how the normals turn. Edges that are sharp or smooth in `mesh` stay so.
+    pub fn of_positions(mesh: &Mesh, positions: Vec<Vec3>) -> Displacement {
+        // Vertices that differ only in their texture coordinates must turn together, or the seam would show.
+        let mut first_like = BTreeMap::new();
+        let key = |vertex: usize| {
+            [mesh.positions[vertex], mesh.normals[vertex]]
+                .map(|part| (part + 0.0).to_array().map(f32::to_bits))
+        };
+        let welded: Vec<usize> =
+            (0..positions.len()).map(|vertex| *first_like.entry(key(vertex)).or_insert(vertex)).collect();
+        let mut sums = vec![[Vec3::ZERO; 2]; positions.len()];
+        for triangle in &mesh.triangles {
+            for (amount, slot) in [(0.0, 0), (1.0, 1)] {
+                let [a, b, c] = triangle
+                    .map(|vertex| mesh.positions[vertex as usize] + positions[vertex as usize] * amount);
+                triangle
+                    .iter()
+                    .for_each(|&vertex| sums[welded[vertex as usize]][slot] += (b - a).cross(c - a));
+            }
+        }
+        let turn = |&vertex: &usize| match sums[vertex].map(Vec3::try_normalize) {
+            [Some(before), Some(after)] => after - before,
+            _ => Vec3::ZERO,
+        };
+        Displacement { normals: welded.iter().map(turn).collect(), positions }
+    }
+}
+
+impl Part {
+    /// A mesh that rides on `joint` as it is, and is painted by whoever draws it.
+    pub fn plain(mesh: Arc<Mesh>, joint: usize) -> Part {
+        let transform = DAffine3::IDENTITY;
+        Part {
+            mesh,
+            joint,
+            transform,
+            skin: None,
+            targets: Vec::new(),
+            color: None,
+            opacity: 1.0,
+            material: None,
+        }
+    }
+
+    /// The mesh to draw, and the transform from it to the figure's space. What only rides is not copied.
+    pub fn posed(&self, pose: &Pose, skinning: Skinning) -> (Arc<Mesh>, DAffine3) {
+        let mesh = self.morphed(pose.weights());
+        match &self.skin {
+            Some(skin) => (Arc::new(skin.deform(&mesh, pose, skinning)), DAffine3::IDENTITY),
+            None => (mesh, pose.placed()[self.joint].transform * self.transform),
+        }
+    }
+
+    fn morphed(&self, weights: &[f64]) -> Arc<Mesh> {
+        let mut active = self.targets.iter().filter(|target| weights[target.morph] != 0.0).peekable();
+        if active.peek().is_none() {
+            return self.mesh.clone();
+        }
+        let (mut positions, mut normals) = (self.mesh.positions.clone(), self.mesh.normals.clone());
+        for Target { morph, displacement } in active {
+            for (sums, terms) in
+                [(&mut positions, &displacement.positions), (&mut normals, &displacement.normals)]
+            {
+                sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += *term * weights[*morph] as f32);
+            }
+        }
+        normals.iter_mut().for_each(|normal| *normal = normal.normalize_or(Vec3::Y));
+        Arc::new(reshaped(&self.mesh, positions, normals))
+    }
+}
+
+/// `mesh` with its vertices elsewhere.
+pub(super) fn reshaped(mesh: &Mesh, positions: Vec<Vec3>, normals: Vec<Vec3>) -> Mesh {
+    let (uvs, colors) = (mesh.uvs.clone(), mesh.colors.clone());
+    Mesh { uvs, colors, closed: mesh.closed, ..Mesh::new(positions, normals, mesh.triangles.clone()) }
+}

@@ -1,0 +1,180 @@
+//! A skeleton at one moment, as an immutable value. Forward kinematics runs when it is first asked for.
+
+use std::sync::{Arc, OnceLock};
+
+use glam::{DAffine3, DQuat, DVec3};
+
+use super::{Skeleton, Turn};
+use crate::geometry::blend::Channel;
+use crate::geometry::rotation::rotation_vector;
+
+/// A joint in its parent's space.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Local {
+    pub offset: DVec3,
+    pub turn: Turn,
+    pub scale: DVec3,
+}
+
+/// A joint in the figure's space.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Placed {
+    pub transform: DAffine3,
+    /// The product of the rotations above it, which stays a rotation whatever their scales.
+    pub rotation: DQuat,
+}
+
+#[derive(Debug)]
+pub(crate) struct Pose {
+    skeleton: Arc<Skeleton>,
+    locals: Vec<Local>,
+    /// One for each of the skeleton's morphs.
+    weights: Vec<f64>,
+    placed: OnceLock<Vec<Placed>>,
+}
+
+impl Pose {
+    pub fn rest(skeleton: Arc<Skeleton>) -> Pose {
+        let locals = skeleton.joints().iter();
+        let locals = locals.map(|joint| Local {
+            offset: joint.offset,
+            turn: joint.socket.at_angle(0.0),
+            scale: joint.scale,
+        });
+        let weights = skeleton.morphs.iter().map(|morph| morph.rest).collect();
+        Pose { locals: locals.collect(), weights, skeleton, placed: OnceLock::new() }
+    }
+
+    pub fn skeleton(&self) -> &Arc<Skeleton> {
+        &self.skeleton
+    }
+
+    pub fn locals(&self) -> &[Local] {
+        &self.locals
+    }
+
+    pub fn weights(&self) -> &[f64] {
+        &self.weights
+    }
+
+    pub fn placed(&self) -> &[Placed] {
+        self.placed.get_or_init(|| {
+            let mut placed: Vec<Placed> = Vec::with_capacity(self.locals.len());
+            for (joint, local) in self.skeleton.joints().iter().zip(&self.locals) {
+                let rotation = local.turn.rotation;
+                let transform =
+                    DAffine3::from_scale_rotation_translation(local.scale, rotation, local.offset);
+                placed.push(match joint.parent.map(|parent| placed[parent]) {
+                    Some(above) => {
+                        Placed { transform: above.transform * transform, rotation: above.rotation * rotation }
+                    }
+                    None => Placed { transform, rotation },
+                });
+            }
+            placed
+        })
+    }
+
+    pub fn position(&self, joint: usize) -> DVec3 {
+        self.placed()[joint].transform.translation
+    }
+
+    pub fn is_finite(&self) -> bool {
+        self.placed().iter().all(|placed| placed.transform.is_finite())
+            && self.weights.iter().all(|weight| weight.is_finite())
+    }
+
+    /// A copy with its joints and its morphs' weights changed.
+    pub fn changed(&self, change: impl FnOnce(&mut [Local], &mut [f64])) -> Pose {
+        let (mut locals, mut weights) = (self.locals.clone(), self.weights.clone());
+        change(&mut locals, &mut weights);
+        Pose { skeleton: self.skeleton.clone(), locals, weights, placed: OnceLock::new() }
+    }
+
+    /// Shifts every root.
+    pub fn moved(&self, offset: DVec3) -> Pose {
+        self.changed(|locals, _| {
+            for (local, joint) in locals.iter_mut().zip(self.skeleton.joints()) {
+                if joint.parent.is_none() {
+                    local.offset += offset;
+                }
+            }
+        })
+    }
+
+    /// Lays `detail`, whose skeleton matches, over the joints and morphs that `mask` takes in. If `additive`,
+    /// its departure from rest is added to this pose; otherwise it takes this pose's place.
+    pub fn layered(&self, detail: &Pose, weight: f64, additive: bool, mask: Option<&[bool]>) -> Pose {
+        let rest = Pose::rest(detail.skeleton.clone());
+        let from = if additive { &rest } else { self };
+        self.changed(|locals, weights| {
+            for (index, (local, joint)) in locals.iter_mut().zip(self.skeleton.joints()).enumerate() {
+                if mask.is_some_and(|mask| !mask[index]) {
+                    continue;
+                }
+                let (from, to) = (from.locals[index], detail.locals[index]);
+                local.offset += (to.offset - from.offset) * weight;
+                local.scale += (to.scale - from.scale) * weight;
+                local.turn = if joint.socket.freedom.is_hinge() {
+                    joint.socket.at_angle(local.turn.angle + (to.turn.angle - from.turn.angle) * weight)
+                } else {
+                    let change = rotation_vector(from.turn.rotation.conjugate() * to.turn.rotation);
+                    joint
+                        .socket
+                        .at_rotation(local.turn.rotation * DQuat::from_scaled_axis(change * weight), 0.0)
+                };
+            }
+            let mut taken_in = vec![mask.is_none(); weights.len()];
+            for part in self.skeleton.parts.iter().filter(|part| mask.is_some_and(|mask| mask[part.joint])) {
+                part.targets.iter().for_each(|target| taken_in[target.morph] = true);
+            }
+            for morph in (0..weights.len()).filter(|&morph| taken_in[morph]) {
+                weights[morph] += (detail.weights[morph] - from.weights[morph]) * weight;
+            }
+        })
+    }
+
+    /// Appends what the numbers of [`Pose::flatten`] are.
+    pub fn channels(&self, channels: &mut Vec<Channel>) {
+        for joint in self.skeleton.joints() {
+            channels.extend([Channel::Number; 6]);
+            channels.push(if joint.socket.freedom.is_hinge() { Channel::Number } else { Channel::Rotation });
+        }
+        channels.extend(self.weights.iter().map(|_| Channel::Number));
+    }
+
+    pub fn flatten(&self, numbers: &mut Vec<f64>) {
+        for (joint, local) in self.skeleton.joints().iter().zip(&self.locals) {
+            numbers.extend(local.offset.to_array());
+            numbers.extend(local.scale.to_array());
+            if joint.socket.freedom.is_hinge() {
+                numbers.push(local.turn.angle);
+            } else {
+                numbers.extend(local.turn.rotation.to_array());
+            }
+        }
+        numbers.extend(&self.weights);
+    }
+
+    /// The pose of this skeleton that flattens to the start of `numbers`, brought within limits. Leaves the rest
+    /// of them in `numbers`.
+    pub fn rebuild(&self, numbers: &mut &[f64]) -> Pose {
+        let mut take = |count: usize| {
+            let (taken, rest) = numbers.split_at(count);
+            *numbers = rest;
+            taken
+        };
+        self.changed(|locals, weights| {
+            for (local, joint) in locals.iter_mut().zip(self.skeleton.joints()) {
+                local.offset = DVec3::from_slice(take(3));
+                local.scale = DVec3::from_slice(take(3));
+                local.turn = if joint.socket.freedom.is_hinge() {
+                    joint.socket.at_angle(take(1)[0])
+                } else {
+                    joint.socket.at_rotation(DQuat::from_slice(take(4)), 0.0)
+                };
+            }
+            weights.copy_from_slice(take(weights.len()));
+        })
+    }
+}

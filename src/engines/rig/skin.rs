@@ -1,0 +1,155 @@
+//! Bends a mesh with a skeleton. Each vertex is on its own, so any number of threads gives the same bits.
+
+use glam::{Affine3A, DAffine3, DMat3, DQuat, Mat3A, Quat, Vec3A, Vec4};
+use rayon::prelude::*;
+
+use super::Pose;
+use super::part::reshaped;
+use crate::geometry::Mesh;
+
+/// About 20 microseconds of work, several times what handing it to a thread costs.
+const CHUNK: usize = 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Skinning {
+    /// Blends the places that the bones would each take a vertex to. Pinches where a joint twists.
+    Linear,
+    /// Blends the bones' screw motions, which keeps the volume.
+    DualQuaternion,
+    /// Each vertex follows its heaviest bone alone.
+    Rigid,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Bone {
+    pub joint: usize,
+    /// From the mesh's space to the joint's, as they were bound.
+    pub inverse_bind: DAffine3,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Influence {
+    pub bone: u32,
+    pub weight: f32,
+}
+
+#[derive(Debug)]
+pub(crate) struct Skin {
+    /// At least one.
+    pub bones: Vec<Bone>,
+    /// `per_vertex` for each vertex, which is a multiple of four: heaviest first, summing to 1.
+    influences: Vec<Influence>,
+    per_vertex: usize,
+}
+
+impl Skin {
+    /// Each vertex's weights are scaled to sum to 1. One with none follows the first bone it names.
+    pub fn new(bones: Vec<Bone>, mut influences: Vec<Influence>, per_vertex: usize) -> Skin {
+        for vertex in influences.chunks_exact_mut(per_vertex) {
+            vertex.iter_mut().for_each(|influence| influence.weight = influence.weight.max(0.0));
+            vertex.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+            let sum: f32 = vertex.iter().map(|influence| influence.weight).sum();
+            if sum > 0.0 {
+                vertex.iter_mut().for_each(|influence| influence.weight /= sum);
+            } else {
+                vertex[0].weight = 1.0;
+            }
+        }
+        Skin { bones, influences, per_vertex }
+    }
+
+    /// Those of some weight, heaviest first.
+    pub fn influences(&self, vertex: usize) -> impl Iterator<Item = Influence> {
+        let all = &self.influences[vertex * self.per_vertex..][..self.per_vertex];
+        all.iter().copied().take_while(|influence| influence.weight > 0.0)
+    }
+
+    /// The mesh in the figure's space.
+    pub fn deform(&self, mesh: &Mesh, pose: &Pose, skinning: Skinning) -> Mesh {
+        let motion = |bone: &Bone| pose.placed()[bone.joint].transform * bone.inverse_bind;
+        let motions: Vec<DAffine3> = self.bones.iter().map(motion).collect();
+        let heaviest = |vertex: usize| self.influences[vertex * self.per_vertex].bone as usize;
+        let matrices: Vec<Affine3A> = motions.iter().map(DAffine3::as_affine3a).collect();
+        let mut bent = match skinning {
+            Skinning::Rigid => moved(mesh, |vertex| matrices[heaviest(vertex)]),
+            Skinning::Linear => moved(mesh, |vertex| {
+                // Four at a time and zeros too: a loop that stopped early would be mispredicted at every vertex.
+                let mut sum = Affine3A::ZERO;
+                for four in self.influences[vertex * self.per_vertex..][..self.per_vertex].as_chunks::<4>().0
+                {
+                    for &Influence { bone, weight } in four {
+                        let matrix = &matrices[bone as usize];
+                        sum.matrix3 += matrix.matrix3 * weight;
+                        sum.translation += matrix.translation * weight;
+                    }
+                }
+                sum
+            }),
+            Skinning::DualQuaternion => {
+                let screws: Vec<Screw> = motions.iter().map(Screw::of).collect();
+                moved(mesh, |vertex| {
+                    Screw::blend(&screws, screws[heaviest(vertex)].real, self.influences(vertex))
+                })
+            }
+        };
+        if !mesh.positions.is_empty() && motions[heaviest(0)].matrix3.determinant() < 0.0 {
+            bent.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+            bent.normals.iter_mut().for_each(|normal| *normal = -*normal);
+        }
+        bent
+    }
+}
+
+fn moved(mesh: &Mesh, transform_of: impl Fn(usize) -> Affine3A + Sync) -> Mesh {
+    let (mut positions, mut normals) = (mesh.positions.clone(), mesh.normals.clone());
+    let chunks = positions.par_chunks_mut(CHUNK).zip(normals.par_chunks_mut(CHUNK)).enumerate();
+    chunks.for_each(|(chunk, (positions, normals))| {
+        for (index, (position, normal)) in positions.iter_mut().zip(normals).enumerate() {
+            let transform = transform_of(chunk * CHUNK + index);
+            *position = transform.transform_point3(*position);
+            // The cofactors keep a normal at right angles to a surface that is stretched.
+            let Mat3A { x_axis: x, y_axis: y, z_axis: z } = transform.matrix3;
+            let turned = y.cross(z) * normal.x + z.cross(x) * normal.y + x.cross(y) * normal.z;
+            let shrink = turned.length_recip();
+            if shrink.is_finite() {
+                *normal = (turned * shrink).into();
+            }
+        }
+    });
+    reshaped(mesh, positions, normals)
+}
+
+/// A stretch, then a rigid motion as a unit dual quaternion.
+struct Screw {
+    stretch: Mat3A,
+    real: Vec4,
+    dual: Vec4,
+}
+
+impl Screw {
+    fn of(motion: &DAffine3) -> Screw {
+        let x = motion.matrix3.x_axis.normalize_or_zero();
+        let z = x.cross(motion.matrix3.y_axis).try_normalize();
+        let turn = z.map_or(DMat3::IDENTITY, |z| DMat3::from_cols(x, z.cross(x), z));
+        let real = DQuat::from_mat3(&turn);
+        let dual = DQuat::from_vec4(motion.translation.extend(0.0)) * real * 0.5;
+        let stretch = (turn.transpose() * motion.matrix3).as_mat3().into();
+        Screw { stretch, real: real.as_quat().into(), dual: dual.as_quat().into() }
+    }
+
+    /// Of q and -q, each screw gives the one on the side of `lead`, so that the blend goes the short way.
+    fn blend(screws: &[Screw], lead: Vec4, influences: impl Iterator<Item = Influence>) -> Affine3A {
+        let (mut stretch, mut real, mut dual) = (Mat3A::ZERO, Vec4::ZERO, Vec4::ZERO);
+        for Influence { bone, weight } in influences {
+            let screw = &screws[bone as usize];
+            let signed = if screw.real.dot(lead) < 0.0 { -weight } else { weight };
+            stretch += screw.stretch * weight;
+            real += screw.real * signed;
+            dual += screw.dual * signed;
+        }
+        let shrink = real.length_recip();
+        let (real, dual) = (Quat::from_vec4(real * shrink), Quat::from_vec4(dual * shrink));
+        let translation = Vec3A::from((dual * real.conjugate()).xyz()) * 2.0;
+        Affine3A { matrix3: Mat3A::from_quat(real) * stretch, translation }
+    }
+}

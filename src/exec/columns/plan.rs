@@ -1,0 +1,139 @@
+//! The steps that the column interpreter takes for one function.
+
+use std::collections::BTreeMap;
+
+use super::LANES;
+use super::arithmetic::{Arithmetic, Column, Test};
+use crate::exec::Native;
+use crate::ir::value::{ActorId, Layout, Ref, Type};
+use crate::ir::{FunctionId, GlobalId, Var};
+
+/// The registers of the interpreter's variables come first.
+pub(super) const VARS: usize = Var::COUNT;
+
+pub(in crate::exec) struct Plan {
+    pub(super) steps: Vec<Step>,
+    pub(super) size: Layout,
+    pub(super) labels: usize,
+    pub(super) tables: usize,
+    pub(super) searches: usize,
+    pub(super) constants: Vec<(Column, f64)>,
+    /// The registers of the slots of `self` that it uses, and whether it writes each.
+    pub(super) own_nums: BTreeMap<usize, (Column, bool)>,
+    pub(super) own_refs: BTreeMap<usize, (usize, bool)>,
+    /// Whether it needs the variables and random streams filled in.
+    pub(super) is_random: bool,
+    pub(super) uses_vars: bool,
+    pub(super) drawings: Vec<Drawing>,
+    pub(super) has_nodes: bool,
+    /// Whether an individual may die in it.
+    pub(super) kills: bool,
+}
+
+pub(super) enum Step {
+    Arithmetic(Vec<Arithmetic>),
+    /// Done for each lane; or for one, and copied to the rest, if `once`.
+    Action {
+        action: Action,
+        args: Args,
+        to: Args,
+        once: bool,
+    },
+    /// An index into [`Plan::drawings`].
+    Draw {
+        drawing: usize,
+        args: Args,
+    },
+    If {
+        test: Test,
+        then: Vec<Step>,
+        otherwise: Vec<Step>,
+    },
+    Loop(Vec<Step>),
+    Block(usize, Vec<Step>),
+    Exit(usize),
+    /// Stands for a branch that only the bytecode can run.
+    GiveUp,
+}
+
+impl Step {
+    /// About how many turns of bytecode take as long as one pass through these, without their loops, for a whole chunk.
+    pub fn work_of(steps: &[Step]) -> usize {
+        let arithmetic = |it: &Arithmetic| match it {
+            Arithmetic::Unary { op, .. } if op.is_slow() => 3 * LANES,
+            Arithmetic::Binary { op, .. } if op.is_slow() => 3 * LANES,
+            _ => LANES / 16,
+        };
+        let step = |step: &Step| match step {
+            Step::Arithmetic(run) => run.iter().map(arithmetic).sum(),
+            Step::Action { action: Action::Native(..), .. } | Step::Draw { .. } => 3 * LANES,
+            Step::If { then, otherwise, .. } => Step::work_of(then) + Step::work_of(otherwise),
+            Step::GiveUp => 0,
+            Step::Block(_, body) => Step::work_of(body),
+            _ => LANES / 4,
+        };
+        steps.iter().map(step).sum::<usize>().max(1)
+    }
+}
+
+pub(super) enum Action {
+    Native(&'static Native, Vec<Type>),
+    Call(FunctionId),
+    Global(GlobalId),
+    Random,
+    /// With `must_be_finite`, it is a store to `self`.
+    Move {
+        must_be_finite: bool,
+    },
+    /// `life` may be endless.
+    StoreLife,
+    Append {
+        is_splice: bool,
+    },
+    Count,
+    Item,
+    /// The item for this turn of a loop, from the table of this number.
+    NextItem(usize),
+    Other(ActorId, Layout),
+    /// `near` with no limit, in a whole population, for loops alone; and whether `self` is one of it. It gives the count.
+    Search(SearchId, bool),
+    /// Starts a turn of a loop over a search. Gives these slots of the neighbour, and then the neighbour itself if
+    /// anything needs it as a value.
+    NextNeighbour(SearchId, Vec<usize>),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct SearchId {
+    pub number: usize,
+    pub actor: ActorId,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Args {
+    pub nums: Vec<Column>,
+    pub refs: Vec<RefArg>,
+}
+
+#[derive(Clone)]
+pub(super) enum RefArg {
+    Const(Ref),
+    /// A register whose first lane stands for all.
+    Same(usize),
+    Each(usize),
+}
+
+impl RefArg {
+    pub fn is_same(&self) -> bool {
+        !matches!(self, RefArg::Each(_))
+    }
+}
+
+pub(super) struct Drawing {
+    pub native: &'static Native,
+    pub types: Vec<Type>,
+    /// Whether it fixes the place of the open node.
+    pub places: bool,
+    pub layout: Layout,
+    /// Whether its arguments are the same for all.
+    pub is_same: bool,
+}

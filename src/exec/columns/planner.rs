@@ -1,0 +1,442 @@
+//! Turns a function's structured form into steps for the column interpreter.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use super::arithmetic::{Arithmetic, Column, Test};
+use super::plan::{Action, Args, Drawing, Plan, RefArg, SearchId, Step, VARS};
+use crate::base::pass::Pass;
+use crate::exec::Native;
+use crate::exec::native::Shortcut;
+use crate::exec::state::slot;
+use crate::ir;
+use crate::ir::value::{Layout, Ref, Type};
+use crate::ir::{BinaryOp, Effects, Function, Inst, Module, Num, Obj, Operands, Reg, Regs, Uses, Var};
+
+/// A function that needs more registers than this would run from slow memory.
+const MOST_COLUMNS: usize = 4096;
+
+struct Planner<'a> {
+    module: &'a Module,
+    natives: &'a [&'static Native],
+    plan: Plan,
+    uses: Uses,
+    constants: HashMap<u64, Column>,
+    /// Registers that hold the same in every lane.
+    same_nums: HashSet<Column>,
+    same_refs: HashSet<usize>,
+    is_in_shape: bool,
+    /// The reference registers that are read other than by counting them or looping over them.
+    whole_lists: HashSet<Reg>,
+    /// By the register that names an individual, the reads of its numbers.
+    field_reads: HashMap<Reg, FieldReads>,
+    /// The labels of the blocks that something leaves early.
+    exited: HashSet<usize>,
+    /// By the register of the list that each stands for, with the column of its counts.
+    searches: HashMap<Reg, (SearchId, Column)>,
+    /// By the register of the variable of a loop over a search, the column of each slot that is read.
+    neighbours: HashMap<Reg, BTreeMap<usize, Column>>,
+}
+
+#[derive(Default)]
+struct FieldReads {
+    count: u32,
+    slots: BTreeSet<usize>,
+}
+
+impl Plan {
+    /// `None` if the function always does something that only the bytecode can, such as `at` or `print`.
+    pub(in crate::exec) fn new(
+        module: &Module,
+        natives: &[&'static Native],
+        function: &Function,
+    ) -> Option<Plan> {
+        let plan = Plan {
+            steps: Vec::new(),
+            size: Layout { nums: VARS + function.registers.nums, refs: function.registers.refs },
+            labels: 0,
+            tables: 0,
+            searches: 0,
+            constants: Vec::new(),
+            own_nums: BTreeMap::new(),
+            own_refs: BTreeMap::new(),
+            is_random: false,
+            uses_vars: false,
+            drawings: Vec::new(),
+            has_nodes: false,
+            kills: false,
+        };
+        let (same_nums, same_refs) = (HashSet::from([Var::Frame as Column]), HashSet::new());
+        let mut planner = Planner {
+            module,
+            natives,
+            plan,
+            uses: Uses::of(function),
+            constants: HashMap::new(),
+            same_nums,
+            same_refs,
+            is_in_shape: false,
+            whole_lists: HashSet::new(),
+            field_reads: HashMap::new(),
+            searches: HashMap::new(),
+            exited: HashSet::new(),
+            neighbours: HashMap::new(),
+        };
+        planner.note_whole(&function.result.refs);
+        ir::walk(&function.body, &mut |inst| planner.survey(inst));
+        let mut steps = Vec::new();
+        planner.body(&function.body, &mut steps)?;
+        let mut plan = Plan { steps, ..planner.plan };
+        super::allocate::allocate(&mut plan);
+        (plan.size.nums + plan.size.refs <= MOST_COLUMNS).then_some(plan)
+    }
+}
+
+fn column(reg: Reg) -> Column {
+    VARS + reg as usize
+}
+
+fn arithmetic(steps: &mut Vec<Step>, instruction: Arithmetic) {
+    match steps.last_mut() {
+        Some(Step::Arithmetic(run)) => run.push(instruction),
+        _ => steps.push(Step::Arithmetic(vec![instruction])),
+    }
+}
+
+impl Planner<'_> {
+    fn survey(&mut self, inst: &Inst) {
+        match inst {
+            Inst::Count { .. } | Inst::Item { is_next: true, .. } => {}
+            Inst::Other { start, index: Num::Reg(index), to, .. } if to.refs.is_empty() => {
+                let used = (start.nums..).zip(to.nums.clone()).filter(|(_, reg)| self.uses.count(*reg) > 0);
+                let reads = self.field_reads.entry(*index).or_default();
+                reads.count += 1;
+                reads.slots.extend(used.map(|(slot, _)| slot));
+            }
+            Inst::Exit(label) => _ = self.exited.insert(label.0 as usize),
+            _ => self.note_whole(inst.refs_read()),
+        }
+    }
+
+    fn note_whole(&mut self, refs: &[Obj]) {
+        self.whole_lists
+            .extend(refs.iter().filter_map(|obj| if let Obj::Reg(reg) = obj { Some(*reg) } else { None }));
+    }
+
+    fn new_column(&mut self) -> Column {
+        self.plan.size.nums += 1;
+        self.plan.size.nums - 1
+    }
+
+    fn num(&mut self, num: Num) -> Column {
+        match num {
+            Num::Reg(reg) => column(reg),
+            Num::Const(number) => self.constants.get(&number.to_bits()).copied().unwrap_or_else(|| {
+                let column = self.new_column();
+                self.constants.insert(number.to_bits(), column);
+                self.plan.constants.push((column, number));
+                self.same_nums.insert(column);
+                column
+            }),
+        }
+    }
+
+    fn obj(&self, obj: &Obj) -> RefArg {
+        match *obj {
+            Obj::Const(ref reference) => RefArg::Const(reference.clone()),
+            Obj::Reg(reg) if self.same_refs.contains(&(reg as usize)) => RefArg::Same(reg as usize),
+            Obj::Reg(reg) => RefArg::Each(reg as usize),
+        }
+    }
+
+    fn args(&mut self, operands: &Operands) -> Args {
+        let nums = operands.nums.iter().map(|num| self.num(*num)).collect();
+        Args { nums, refs: operands.refs.iter().map(|obj| self.obj(obj)).collect() }
+    }
+
+    fn is_same(&self, args: &Args) -> bool {
+        args.nums.iter().all(|column| self.same_nums.contains(column))
+            && args.refs.iter().all(RefArg::is_same)
+    }
+
+    fn own_num(&mut self, slot: usize, writes: bool) -> Column {
+        let column =
+            self.plan.own_nums.get(&slot).map(|(column, _)| *column).unwrap_or_else(|| self.new_column());
+        self.plan.own_nums.entry(slot).or_insert((column, false)).1 |= writes;
+        column
+    }
+
+    fn own_ref(&mut self, slot: usize, writes: bool) -> RefArg {
+        let size = &mut self.plan.size.refs;
+        let (reg, is_written) =
+            self.plan.own_refs.entry(slot).or_insert_with(|| (std::mem::replace(size, *size + 1), false));
+        *is_written |= writes;
+        RefArg::Each(*reg)
+    }
+
+    /// An action that gives the same for the same arguments, and writes new registers.
+    fn produce(&mut self, action: Action, args: &Operands, to: &Regs) -> Step {
+        let args = self.args(args);
+        let once = self.is_same(&args);
+        if once {
+            self.same_nums.extend(to.nums.clone().map(column));
+            self.same_refs.extend(to.refs.clone().map(|reg| reg as usize));
+        }
+        Step::Action { action, args, to: self.args(&to.operands()), once }
+    }
+
+    fn nested(&mut self, body: &[Inst]) -> Option<Vec<Step>> {
+        let mut steps = Vec::new();
+        self.body(body, &mut steps).map(|()| steps)
+    }
+
+    fn body(&mut self, body: &[Inst], steps: &mut Vec<Step>) -> Option<()> {
+        for inst in body {
+            if let Some(instruction) = self.arithmetic(inst) {
+                arithmetic(steps, instruction);
+            } else if let Some(step) = self.search(inst) {
+                steps.push(step);
+            } else if let Some(copies) = self.neighbour_field(inst) {
+                copies.into_iter().for_each(|copy| arithmetic(steps, copy));
+            } else if let Inst::If { condition, then, otherwise } = inst {
+                let test = self.test(*condition, steps);
+                let [then, otherwise] =
+                    [then, otherwise].map(|body| self.nested(body).unwrap_or(vec![Step::GiveUp]));
+                steps.push(Step::If { test, then, otherwise });
+            } else if let Inst::Block { label, body } = inst
+                && !self.exited.contains(&(label.0 as usize))
+            {
+                self.body(body, steps)?;
+            } else if let Inst::Own { .. } | Inst::SetOwn { .. } = inst {
+                self.own(inst, steps);
+            } else if let Inst::Look { pass, body } = inst {
+                let outer = std::mem::replace(&mut self.is_in_shape, *pass == Pass::Measure);
+                let planned = self.body(body, steps);
+                self.is_in_shape = outer;
+                planned?;
+            } else {
+                steps.push(self.step(inst)?);
+            }
+        }
+        Some(())
+    }
+
+    /// Takes the comparison off the end of `steps`, if the branch is all that it is for.
+    fn test(&mut self, condition: Num, steps: &mut Vec<Step>) -> Test {
+        if let (Num::Reg(reg), Some(Step::Arithmetic(run))) = (condition, steps.last_mut())
+            && let Some(&Arithmetic::Binary { op, to, a, b }) = run.last()
+            && op.compares()
+            && to == column(reg)
+            && self.uses.count(reg) == 1
+        {
+            run.pop();
+            steps.pop_if(|last| matches!(last, Step::Arithmetic(run) if run.is_empty()));
+            return Test { comparison: op, a, b };
+        }
+        Test { comparison: BinaryOp::NotEqual, a: self.num(condition), b: self.num(Num::Const(0.0)) }
+    }
+
+    fn arithmetic(&mut self, inst: &Inst) -> Option<Arithmetic> {
+        let (to, instruction, once) = match *inst {
+            Inst::Move { to, from } => return Some(Arithmetic::Move { to: column(to), a: self.num(from) }),
+            Inst::Count { to, list: Obj::Reg(list) } => {
+                return Some(Arithmetic::Copy { to: column(to), a: self.searches.get(&list)?.1 });
+            }
+            Inst::Set { var, from } => {
+                self.plan.uses_vars = true;
+                return Some(Arithmetic::Move { to: var as Column, a: self.num(from) });
+            }
+            Inst::Get { to, var } => {
+                self.plan.uses_vars = true;
+                let copy = Arithmetic::Copy { to: column(to), a: var as Column };
+                (to, copy, (var == Var::Frame).then_some(copy))
+            }
+            Inst::Unary { op, to: reg, a } => {
+                let (to, a) = (column(reg), self.num(a));
+                (
+                    reg,
+                    Arithmetic::Unary { op, to, a },
+                    self.same_nums.contains(&a).then_some(Arithmetic::UnaryOnce { op, to, a }),
+                )
+            }
+            Inst::Binary { op, to: reg, a, b } => {
+                let (to, a, b) = (column(reg), self.num(a), self.num(b));
+                let is_same = self.same_nums.contains(&a) && self.same_nums.contains(&b);
+                (
+                    reg,
+                    Arithmetic::Binary { op, to, a, b },
+                    is_same.then_some(Arithmetic::BinaryOnce { op, to, a, b }),
+                )
+            }
+            _ => return None,
+        };
+        self.same_nums.extend(once.map(|_| column(to)));
+        Some(once.unwrap_or(instruction))
+    }
+
+    fn own(&mut self, inst: &Inst, steps: &mut Vec<Step>) {
+        let (mut args, mut to) = (Args::default(), Args::default());
+        let mut action = Action::Move { must_be_finite: matches!(inst, Inst::SetOwn { .. }) };
+        match inst {
+            Inst::Own { start, to: regs } => {
+                for (slot, reg) in (start.nums..).zip(regs.nums.clone()) {
+                    if self.uses.count(reg) > 0 {
+                        arithmetic(steps, Arithmetic::Copy { to: column(reg), a: self.own_num(slot, false) });
+                    }
+                }
+                args.refs = (start.refs..start.refs + regs.refs.len())
+                    .map(|slot| self.own_ref(slot, false))
+                    .collect();
+                to.refs = regs.refs.clone().map(|reg| RefArg::Each(reg as usize)).collect();
+            }
+            Inst::SetOwn { start, from, endless: true, .. } => {
+                (action, args, to.nums) =
+                    (Action::StoreLife, self.args(from), vec![self.own_num(start.nums, true)]);
+            }
+            Inst::SetOwn { start, from, .. } => {
+                for (slot, num) in (start.nums..).zip(&from.nums) {
+                    self.plan.kills |= slot == slot::ALIVE && *num != Num::Const(1.0);
+                    arithmetic(steps, Arithmetic::Store { to: self.own_num(slot, true), a: self.num(*num) });
+                }
+                args.refs = from.refs.iter().map(|obj| self.obj(obj)).collect();
+                to.refs =
+                    (start.refs..start.refs + from.refs.len()).map(|slot| self.own_ref(slot, true)).collect();
+            }
+            _ => unreachable!("only these use `self`"),
+        }
+        if !to.nums.is_empty() || !to.refs.is_empty() {
+            steps.push(Step::Action { action, args, to, once: false });
+        }
+    }
+
+    /// The step for an instruction that is part of a loop over `near`, if it is one.
+    fn search(&mut self, inst: &Inst) -> Option<Step> {
+        let (action, args, nums) = match inst {
+            Inst::Native(call)
+                if matches!(self.natives[call.native.0 as usize].shortcut, Some(Shortcut::Near)) =>
+            {
+                let ([Obj::Const(Ref::Empty)], [others, _, Type::Nothing, me, _]) =
+                    (&call.args.refs[..], &call.types[..])
+                else {
+                    return None;
+                };
+                let list = Some(call.to.refs.start).filter(|list| !self.whole_lists.contains(list))?;
+                let (search, counts) =
+                    (SearchId { number: self.plan.searches, actor: others.actor()? }, self.new_column());
+                self.plan.searches += 1;
+                self.searches.insert(list, (search, counts));
+                (
+                    Action::Search(search, me.actor() == Some(search.actor)),
+                    self.args(&call.args),
+                    vec![counts],
+                )
+            }
+            Inst::Item { list: Obj::Reg(list), index, to, .. } => {
+                let (search, item) = (self.searches.get(list)?.0, to.nums.start);
+                let FieldReads { count, slots } = self.field_reads.remove(&item).unwrap_or_default();
+                let mut columns: Vec<Column> = slots.iter().map(|_| self.new_column()).collect();
+                self.neighbours.insert(item, slots.iter().copied().zip(columns.iter().copied()).collect());
+                columns.extend((self.uses.count(item) > count).then(|| column(item)));
+                (
+                    Action::NextNeighbour(search, Vec::from_iter(slots)),
+                    self.args(&Operands::of(*index)),
+                    columns,
+                )
+            }
+            _ => return None,
+        };
+        Some(Step::Action { action, args, to: Args { nums, refs: Vec::new() }, once: false })
+    }
+
+    /// The copies that read a field of a loop's neighbour, if the instruction does that.
+    fn neighbour_field(&self, inst: &Inst) -> Option<Vec<Arithmetic>> {
+        let Inst::Other { start, index: Num::Reg(index), to, .. } = inst else { return None };
+        let fields = self.neighbours.get(index).filter(|_| to.refs.is_empty())?;
+        let copy = |(slot, reg)| Some(Arithmetic::Copy { to: column(reg), a: *fields.get(&slot)? });
+        Some((start.nums..).zip(to.nums.clone()).filter_map(copy).collect())
+    }
+
+    fn step(&mut self, inst: &Inst) -> Option<Step> {
+        let of_list = |list: &Obj, index: Option<Num>| Operands {
+            nums: index.into_iter().collect(),
+            refs: vec![list.clone()],
+        };
+        let one = |reg: Reg| Regs { nums: reg..reg + 1, refs: 0..0 };
+        let each =
+            |action, args, nums, refs| Step::Action { action, args, to: Args { nums, refs }, once: false };
+        Some(match inst {
+            Inst::MoveRef { to, from } => {
+                let args = self.args(&of_list(from, None));
+                each(
+                    Action::Move { must_be_finite: false },
+                    args,
+                    Vec::new(),
+                    vec![RefArg::Each(*to as usize)],
+                )
+            }
+            Inst::Append { list, item, is_splice, .. } => each(
+                Action::Append { is_splice: *is_splice },
+                self.args(item),
+                Vec::new(),
+                vec![RefArg::Each(*list as usize)],
+            ),
+            Inst::Draw { to } => {
+                (self.plan.is_random, self.plan.uses_vars) = (true, true);
+                each(Action::Random, Args::default(), vec![column(*to)], Vec::new())
+            }
+            Inst::Global { global, to, .. } => {
+                self.produce(Action::Global(*global), &Operands::default(), to)
+            }
+            Inst::Count { to, list } => self.produce(Action::Count, &of_list(list, None), &one(*to)),
+            Inst::Item { list, index, to, is_next: true, .. }
+                if to.refs.is_empty() && !self.obj(list).is_same() =>
+            {
+                self.plan.tables += 1;
+                self.produce(Action::NextItem(self.plan.tables - 1), &of_list(list, Some(*index)), to)
+            }
+            Inst::Item { list, index, to, .. } => {
+                self.produce(Action::Item, &of_list(list, Some(*index)), to)
+            }
+            Inst::Other { actor, start, index, to, .. } => {
+                self.produce(Action::Other(*actor, *start), &Operands::of(*index), to)
+            }
+            Inst::Call { function, args, to, .. }
+                if self.module.functions[function.0 as usize].only_computes =>
+            {
+                self.produce(Action::Call(*function), args, to)
+            }
+            Inst::Native(call) => self.native(call)?,
+            Inst::Loop { body, .. } => Step::Loop(self.nested(body)?),
+            Inst::Block { label, body } => {
+                self.plan.labels = self.plan.labels.max(label.0 as usize + 1);
+                Step::Block(label.0 as usize, self.nested(body)?)
+            }
+            Inst::Exit(label) => Step::Exit(label.0 as usize),
+            _ => return None,
+        })
+    }
+
+    fn native(&mut self, call: &ir::NativeCall) -> Option<Step> {
+        let (native, effects) = (self.natives[call.native.0 as usize], call.effects);
+        if call.calls_back || effects.intersects(Effects::SELF | Effects::RANDOM | Effects::PRINTS) {
+            return None;
+        }
+        if effects.contains(Effects::DRAWS) {
+            let (args, layout) = (self.args(&call.args), call.args.layout());
+            self.plan.has_nodes |= native.opens_node;
+            let (places, is_same) = (self.is_in_shape, self.is_same(&args));
+            self.plan.drawings.push(Drawing { native, types: call.types.clone(), places, layout, is_same });
+            return (call.to.layout() == Layout::default())
+                .then_some(Step::Draw { drawing: self.plan.drawings.len() - 1, args });
+        }
+        let action = Action::Native(native, call.types.clone());
+        Some(match effects.contains(Effects::ACTS) {
+            true => Step::Action {
+                action,
+                args: self.args(&call.args),
+                to: self.args(&call.to.operands()),
+                once: false,
+            },
+            false => self.produce(action, &call.args, &call.to),
+        })
+    }
+}

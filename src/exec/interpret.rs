@@ -1,0 +1,466 @@
+//! The loop that runs bytecode, one value at a time.
+
+use std::sync::Arc;
+
+use super::code::{Code, Gather, Instr, Slow, Target};
+use super::fault::Argument;
+use super::growing::append;
+use super::machine::known_global;
+use super::{Fault, Machine, Native, Outcome, Program, whereabouts};
+use crate::base::pass::Pass;
+use crate::base::source::Span;
+use crate::base::{limits, random};
+use crate::ir::value::{Layout, List, Ref, Type, Value, View, show_number};
+use crate::ir::{FunctionId, Module, Obj, Regs, SiteId, Var};
+
+/// A call in progress.
+#[derive(Clone, Copy)]
+pub(super) struct Activation {
+    pub function: FunctionId,
+    /// Of the instruction after the one being run.
+    pub next: usize,
+    pub base: Layout,
+    /// Where its result goes, if that is one number: an index into all the registers.
+    number_to: usize,
+}
+
+/// Limits and interruptions are looked at once in this many units of work.
+const WORK_BETWEEN_CHECKS: u64 = 1 << 14;
+
+/// Calls that hold more registers than this, on average, cannot go as deep as others.
+const REGISTERS_PER_CALL: usize = 320;
+const LEAST_REGISTERS: usize = 1 << 24;
+
+impl Machine {
+    /// Calls a function, and leaves its result in `out`.
+    pub fn call(&mut self, function: FunctionId, args: View) -> Outcome<()> {
+        let program = self.program.clone();
+        let (depth, departures, base) = (self.calls.len(), self.moments.departures.len(), self.top);
+        if depth == 0 {
+            whereabouts::enter(&program.sources);
+        }
+        let mut outcome = self.open(&program.code[function.0 as usize], base).and_then(|()| {
+            self.nums[base.nums..][..args.nums.len()].copy_from_slice(args.nums);
+            self.refs[base.refs..][..args.refs.len()].clone_from_slice(args.refs);
+            // Values that read values nest on the native stack, as deep as the script is long.
+            stacker::maybe_grow(128 << 10, 4 << 20, || {
+                self.run(&program, &Activation { function, next: 0, base, number_to: 0 })
+            })
+        });
+        if let Err(mut fault) = outcome {
+            for caller in self.calls.drain(depth..).rev() {
+                if let Some(Instr::Call(call)) =
+                    caller.next.checked_sub(1).map(|at| &program.code[caller.function.0 as usize].instrs[at])
+                {
+                    fault = fault.through(&program.module, call.site, None);
+                }
+            }
+            outcome = Err(fault.on_frame(self.frame()));
+            while self.moments.departures.len() > departures {
+                self.leave();
+            }
+        }
+        if depth == 0 {
+            whereabouts::leave();
+        }
+        self.top = base;
+        outcome
+    }
+
+    /// Makes room for a call's registers, and fills in its constants.
+    #[inline(always)]
+    fn open(&mut self, code: &Code, base: Layout) -> Outcome<()> {
+        self.top = base + code.registers;
+        if self.top.nums > self.nums.len()
+            || self.top.refs > self.refs.len()
+            || self.calls.len() >= limits::RECURSION.get()
+        {
+            self.grow()?;
+        }
+        let constants = self.nums[self.top.nums - 4 * code.constants.len()..self.top.nums].as_chunks_mut().0;
+        // Short runs are copied in line; one of unknown length takes a call.
+        match (constants, &code.constants[..]) {
+            ([], _) => {}
+            ([to], [four]) => *to = *four,
+            ([to, next], [four, more]) => {
+                *to = *four;
+                *next = *more;
+            }
+            (to, all) => to.copy_from_slice(all),
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn grow(&mut self) -> Outcome<()> {
+        let most = limits::RECURSION.get();
+        if self.calls.len() >= most
+            || self.top.nums + self.top.refs > LEAST_REGISTERS.max(most * REGISTERS_PER_CALL)
+        {
+            let fault = Fault::new(format!("calls are nested {} deep", self.calls.len())).runaway();
+            // Placing a statement at another time has needed it at yet another.
+            return Err(fault.hint(if self.running.len() > self.calls.len() / 16 {
+                "a node cannot be placed by another of its own block at another time; \
+                 give their place a name at the top level, or a function, and `delay` that"
+                    .to_owned()
+            } else {
+                limits::RECURSION.or_raise("give it a case that stops, such as `if depth == 0 { return }`")
+            }));
+        }
+        self.nums.resize(self.top.nums.max(self.nums.len()), 0.0);
+        self.refs.resize(self.top.refs.max(self.refs.len()), Ref::Empty);
+        Ok(())
+    }
+
+    fn run(&mut self, program: &Program, first: &Activation) -> Outcome<()> {
+        // Nothing may borrow this, or it could not stay in the processor's registers.
+        let mut now = *first;
+        // Stands for the native caller, so that calls from built-ins and values count towards the depth.
+        self.calls.push(now);
+        let depth = self.calls.len();
+        let mut code = &program.code[now.function.0 as usize];
+        loop {
+            let (regs, instrs) = (&mut self.nums[now.base.nums..], &code.instrs[..]);
+            let instr = loop {
+                let instr = &instrs[now.next];
+                now.next += 1;
+                macro_rules! r {
+                    ($reg:expr) => {
+                        regs[$reg as usize]
+                    };
+                }
+                let mut jump_if = |holds: bool, target: Target| {
+                    if holds {
+                        // Makes this a branch, which is predicted, and not a select, which is waited for.
+                        std::hint::black_box(());
+                        now.next = target as usize;
+                    }
+                };
+                match *instr {
+                    Instr::Move { to, a } => r!(to) = r!(a),
+                    Instr::Add { to, a, b } => r!(to) = r!(a) + r!(b),
+                    Instr::Subtract { to, a, b } => r!(to) = r!(a) - r!(b),
+                    Instr::Multiply { to, a, b } => r!(to) = r!(a) * r!(b),
+                    Instr::Divide { to, a, b } => r!(to) = r!(a) / r!(b),
+                    Instr::AddProduct { to, a, b, c } => r!(to) = r!(a) + r!(b) * r!(c),
+                    Instr::SinCos { sin, cos, a } => (r!(sin), r!(cos)) = libm::sincos(r!(a)),
+                    Instr::Unary { op, to, a } => r!(to) = op.apply(r!(a)),
+                    Instr::Binary { op, to, a, b } => r!(to) = op.apply(r!(a), r!(b)),
+                    Instr::Jump { target } => jump_if(true, target),
+                    Instr::JumpTrue { when, a, target } => jump_if((r!(a) != 0.0) == when, target),
+                    Instr::JumpLess { when, a, b, target } => jump_if((r!(a) < r!(b)) == when, target),
+                    Instr::JumpLessEqual { when, a, b, target } => jump_if((r!(a) <= r!(b)) == when, target),
+                    Instr::JumpEqual { when, a, b, target } => jump_if((r!(a) == r!(b)) == when, target),
+                    Instr::Get { to, var } => r!(to) = self.vars[var as usize],
+                    Instr::Own { to, slot } => r!(to) = self.me.row.nums[slot as usize],
+                    Instr::Charge { target, work, .. } => {
+                        jump_if(true, target);
+                        if is_check_due(&mut self.work, work) {
+                            break instr;
+                        }
+                    }
+                    Instr::Call(_) | Instr::Return | Instr::ReturnNumber { .. } | Instr::Slow(_) => {
+                        break instr;
+                    }
+                }
+            };
+            match instr {
+                Instr::Call(call) => {
+                    let (callee, base) = (&program.code[call.function.0 as usize], now.base + code.registers);
+                    let allowed =
+                        if is_check_due(&mut self.work, callee.work) { self.check_work() } else { Ok(()) };
+                    let opened = allowed.and_then(|()| self.open(callee, base));
+                    opened.map_err(|fault| fault.through(&program.module, call.site, None))?;
+                    let (own, theirs) = self.nums[now.base.nums..].split_at_mut(code.registers.nums);
+                    theirs.iter_mut().zip(&call.args.nums).for_each(|(to, reg)| *to = own[*reg as usize]);
+                    if !call.args.refs.is_empty() {
+                        self.copy_refs(&call.args, now.base, base);
+                    }
+                    self.calls.push(now);
+                    let number_to = now.base.nums + call.to.nums.start as usize;
+                    (now, code) = (Activation { function: call.function, next: 0, base, number_to }, callee);
+                }
+                Instr::ReturnNumber { a } => {
+                    let (number, is_last) = (regs[*a as usize], self.calls.len() == depth);
+                    let caller = self.calls.pop().expect("the native caller is on the stack");
+                    if is_last {
+                        self.out.clear();
+                        self.out.nums.push(number);
+                        return Ok(());
+                    }
+                    (self.nums[now.number_to], self.top) = (number, now.base);
+                    (now, code) = (caller, &program.code[caller.function.0 as usize]);
+                }
+                Instr::Return => {
+                    let is_last = self.calls.len() == depth;
+                    let caller = self.calls.pop().expect("the native caller is on the stack");
+                    let caller_code = &program.code[caller.function.0 as usize];
+                    if is_last {
+                        gather(
+                            &code.result,
+                            &self.nums[now.base.nums..],
+                            &self.refs[now.base.refs..],
+                            &mut self.out,
+                        );
+                    } else if let Instr::Call(call) = &caller_code.instrs[caller.next - 1] {
+                        self.copy(&code.result, now.base, caller.base + start_of(&call.to));
+                    }
+                    if code.registers.refs > 0 {
+                        // A stale reference would make the next append copy its list.
+                        self.refs[now.base.refs..][..code.registers.refs].fill(Ref::Empty);
+                    }
+                    if is_last {
+                        return Ok(());
+                    }
+                    self.top = now.base;
+                    (now, code) = (caller, caller_code);
+                }
+                Instr::Slow(slow) => match **slow {
+                    Slow::SkipBefore { pass, target } => {
+                        if pass == Pass::Measure {
+                            self.canvas.place();
+                        }
+                        if self.canvas.pass < pass {
+                            now.next = target as usize;
+                        }
+                    }
+                    _ => {
+                        self.slow(program, slow, now.base)?;
+                        if self.origins.is_some() || program.follows_nodes {
+                            self.trace(now);
+                        }
+                    }
+                },
+                Instr::Charge { site, .. } => {
+                    let blamed = |fault| {
+                        site.iter()
+                            .fold(fault, |fault: Fault, site| fault.through(&program.module, *site, None))
+                    };
+                    self.check_work().map_err(blamed)?;
+                }
+                _ => unreachable!("the inner loop runs the others"),
+            }
+        }
+    }
+
+    /// Copies a value from one call's registers to consecutive registers of another.
+    #[inline(always)]
+    fn copy(&mut self, value: &Gather, from: Layout, to: Layout) {
+        let nums = &mut self.nums[..];
+        for (at, reg) in value.nums.iter().enumerate() {
+            nums[to.nums + at] = nums[from.nums + *reg as usize];
+        }
+        self.copy_refs(value, from, to);
+    }
+
+    #[inline(never)]
+    fn copy_refs(&mut self, value: &Gather, from: Layout, to: Layout) {
+        for (at, obj) in value.refs.iter().enumerate() {
+            self.refs[to.refs + at] = read(obj, &self.refs[from.refs..]).clone();
+        }
+    }
+
+    #[inline(never)]
+    fn slow(&mut self, program: &Program, slow: &Slow, base: Layout) -> Outcome<()> {
+        let module = &program.module;
+        let at = |site: SiteId| move |fault: Fault| fault.through(module, site, None);
+        let (nums, refs) = (&mut self.nums[base.nums..], &mut self.refs[base.refs..]);
+        match *slow {
+            Slow::Native { native, ref args, ref types, ref spans, ref to, site } => {
+                whereabouts::note(module.sites[site.0 as usize].span);
+                gather(args, nums, refs, &mut self.args);
+                self.run_native(native, types).map_err(|fault| blame(fault, module, native, spans, site))?;
+                // A stale reference would make the next append copy its list.
+                self.args.clear();
+                let Machine { nums, refs, out, .. } = self;
+                for (reg, number) in to.nums.clone().zip(&out.nums) {
+                    nums[base.nums + reg as usize] = *number;
+                }
+                for (reg, reference) in to.refs.clone().zip(&mut out.refs) {
+                    refs[base.refs + reg as usize] = std::mem::take(reference);
+                }
+            }
+            Slow::Global { global, ref to, site } => {
+                self.compute_global(global).map_err(at(site))?;
+                let value = known_global(program, &self.moments, global).expect("it was just computed");
+                scatter(value.view(), to, &mut self.nums[base.nums..], &mut self.refs[base.refs..]);
+            }
+            Slow::MoveRef { to, ref from } => refs[to as usize] = read(from, refs).clone(),
+            Slow::Set { var, a } => self.vars[var as usize] = nums[a as usize],
+            Slow::Draw { to } => {
+                let (step, count) = (self.vars[Var::DrawStep as usize], self.vars[Var::Draws as usize]);
+                nums[to as usize] = random::draw(self.stream, step, count);
+                self.vars[Var::Draws as usize] += 1.0;
+            }
+            Slow::Append { list, ref item, .. }
+                if item.refs.is_empty() && push_numbers(&mut refs[list as usize], item, nums) => {}
+            Slow::Append { list, ref item, is_splice, site } => {
+                whereabouts::note(module.sites[site.0 as usize].span);
+                gather(item, nums, refs, &mut self.args);
+                let copied =
+                    append(&mut refs[list as usize], self.args.view(), is_splice).map_err(at(site))?;
+                self.args.clear();
+                if copied > 0 {
+                    self.spend(copied).map_err(at(site))?;
+                }
+            }
+            Slow::Count { to, ref list } => nums[to as usize] = read(list, refs).list().len as f64,
+            Slow::Item { ref list, index, ref to, site } => {
+                let list = read(list, refs).list();
+                let item = list.item(position(list, nums[index as usize]).map_err(at(site))?, to.layout());
+                if item.refs.is_empty() {
+                    scatter(item, to, nums, &mut []);
+                } else {
+                    scatter(item.to_value().view(), to, nums, refs);
+                }
+            }
+            Slow::OwnRef { to, slot } => refs[to as usize] = self.me.row.refs[slot].clone(),
+            Slow::SetOwn { start, ref from, endless, site } => {
+                gather(from, nums, refs, &mut self.args);
+                self.set_own(start, endless).map_err(at(site))?;
+            }
+            Slow::Other { actor, start, index, ref to, .. }
+                if to.refs.is_empty()
+                    && let Some(state) = self.moments.state()
+                    && (nums[index as usize] as usize) < state.populations[actor.0].len =>
+            {
+                let (index, columns) =
+                    (nums[index as usize] as usize, &state.populations[actor.0].nums[start.nums..]);
+                to.nums.clone().zip(columns).for_each(|(reg, column)| nums[reg as usize] = column[index]);
+            }
+            Slow::Other { actor, start, index, ref to, site } => {
+                let index = nums[index as usize] as usize;
+                self.read_other(actor, start, index, to.layout()).map_err(at(site))?;
+                scatter(self.out.view(), to, &mut self.nums[base.nums..], &mut self.refs[base.refs..]);
+            }
+            Slow::Enter { frame, is_shot, moves_self, site } => {
+                let frame = nums[frame as usize];
+                self.enter(frame, is_shot, moves_self).map_err(at(site))?;
+            }
+            Slow::Leave => self.leave(),
+            Slow::SkipBefore { .. } => unreachable!("`run` does the jumps"),
+        }
+        Ok(())
+    }
+
+    /// Runs a built-in on `args`, leaving its result in `out`.
+    pub(super) fn run_native(&mut self, native: &Native, types: &[Type]) -> Outcome<()> {
+        if !self.args.refs.is_empty() && !native.is_shallow {
+            self.go_through_args()?;
+        }
+        if native.wants_finite && !self.args.view().is_finite() {
+            return Err(not_finite(native, types, self.args.view()));
+        }
+        if native.is_shape {
+            if !self.canvas.pen.is_visible {
+                return Ok(());
+            }
+            if self.canvas.size() >= limits::SHAPES.get() {
+                return Err(Fault::too_many_shapes());
+            }
+        }
+        (native.run)(self, types)?;
+        match self.out.refs.first() {
+            Some(Ref::Object(made)) if Arc::strong_count(made) == 1 => self.spend(made.work()),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Takes `work` from what is `left`, and returns whether that passed a multiple of [`WORK_BETWEEN_CHECKS`].
+#[inline(always)]
+fn is_check_due(left: &mut i64, work: u32) -> bool {
+    let before = std::mem::replace(left, *left - i64::from(work));
+    (before ^ *left) as u64 >= WORK_BETWEEN_CHECKS
+}
+
+#[cold]
+fn not_finite(native: &Native, types: &[Type], mut args: View) -> Fault {
+    let mut args = types.iter().map(|ty| (ty, args.take(ty.layout()))).enumerate();
+    let (index, (ty, value)) = args.find(|(_, (_, value))| !value.is_finite()).expect("one is not finite");
+    let name = native.params.get(index).map_or("this".into(), |name| format!("`{name}`"));
+    Fault::not_finite(&name, ty, value).arg_at(index)
+}
+
+#[cold]
+pub(super) fn blame(
+    mut fault: Fault,
+    module: &Module,
+    native: &Native,
+    spans: &[Span],
+    site: SiteId,
+) -> Fault {
+    let index = fault.take_argument().and_then(|argument| match argument {
+        Argument::Named(name) => native.params.iter().position(|param| *param == name),
+        Argument::Numbered(index) => Some(index),
+    });
+    fault.through(module, site, index.and_then(|index| spans.get(index).copied()))
+}
+
+/// Appends an item of numbers to a list that has room and nothing else holds. Returns whether it could.
+#[inline(always)]
+fn push_numbers(list: &mut Ref, item: &Gather, nums: &[f64]) -> bool {
+    let Ref::List(list) = list else { return false };
+    let has_room = |list: &&mut List| {
+        list.len < limits::LIST.get() && list.items.nums.len() + item.nums.len() <= list.items.nums.capacity()
+    };
+    let Some(list) = Arc::get_mut(list).filter(has_room) else { return false };
+    item.nums.iter().for_each(|reg| list.items.nums.push(nums[*reg as usize]));
+    list.len += 1;
+    true
+}
+
+/// Where `index` is in the list; a negative one counts from the end.
+#[inline]
+pub(crate) fn position(list: &List, index: f64) -> Outcome<usize> {
+    let from_start = if index < 0.0 { index + list.len as f64 } else { index };
+    let at = from_start as usize;
+    if at as f64 == from_start && at < list.len { Ok(at) } else { Err(bad_index(list.len, index)) }
+}
+
+#[cold]
+fn bad_index(len: usize, index: f64) -> Fault {
+    let shown = if index.fract() == 0.0 { show_number(index) } else { index.to_string() };
+    match len {
+        _ if index.fract() != 0.0 => {
+            Fault::new(format!("an index must be a whole number, and this is {shown}"))
+                .hint("use `floor` or `round`")
+        }
+        0 => Fault::new(format!("there is no item {shown}: the list is empty"))
+            .hint("check `count(...) > 0` first"),
+        _ => Fault::new(format!("there is no item {shown} in a list of {len}")).hint(format!(
+            "items are numbered from 0 to {}, or back from the end as -1, -2 and so on",
+            len - 1
+        )),
+    }
+}
+
+fn start_of(regs: &Regs) -> Layout {
+    Layout { nums: regs.nums.start as usize, refs: regs.refs.start as usize }
+}
+
+fn read<'a>(obj: &'a Obj, refs: &'a [Ref]) -> &'a Ref {
+    match obj {
+        Obj::Reg(reg) => &refs[*reg as usize],
+        Obj::Const(reference) => reference,
+    }
+}
+
+#[inline(always)]
+fn gather(from: &Gather, nums: &[f64], refs: &[Ref], into: &mut Value) {
+    into.clear();
+    into.nums.extend(from.nums.iter().map(|reg| nums[*reg as usize]));
+    if !from.refs.is_empty() {
+        into.refs.extend(from.refs.iter().map(|obj| read(obj, refs).clone()));
+    }
+}
+
+#[inline(always)]
+fn scatter(value: View, to: &Regs, nums: &mut [f64], refs: &mut [Ref]) {
+    for (reg, number) in to.nums.clone().zip(value.nums) {
+        nums[reg as usize] = *number;
+    }
+    for (reg, reference) in to.refs.clone().zip(value.refs) {
+        refs[reg as usize] = reference.clone();
+    }
+}

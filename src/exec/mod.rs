@@ -1,0 +1,36 @@
+//! Runs a compiled script. Knows nothing of files, windows or clocks: what it cannot work out from the script
+//! alone (simulated state, input, pixels) it asks its [`Host`] for.
+//!
+//! Nothing is evaluated until it is read. A top-level value is then kept in the [`moments::Moment`] of its
+//! frame, or in the [`Program`] if it is constant, so items run in dependency order without a schedule, and
+//! `at` is only a change of moment.
+
+mod actors;
+mod assemble;
+mod code;
+mod columns;
+mod control;
+mod crowd;
+pub(crate) mod data;
+mod fault;
+mod growing;
+mod interpret;
+mod machine;
+mod moments;
+pub(crate) mod native;
+mod origins;
+mod placement;
+mod program;
+pub(crate) mod rigging;
+pub(crate) mod state;
+pub(crate) mod whereabouts;
+
+pub(crate) use actors::Spawn;
+pub(crate) use control::Control;
+pub(crate) use crowd::Execution;
+pub(crate) use fault::{Fault, Outcome};
+pub(crate) use interpret::position;
+pub(crate) use machine::{Host, Machine};
+pub(crate) use native::Native;
+pub(crate) use placement::NodeRef;
+pub(crate) use program::{Actor, Physical, Program, RootName, Settings, Statement};

@@ -1,0 +1,104 @@
+//! Works out, for a trail or an export, what makes each thing drawn the same thing on another frame: the individual that
+//! draws it, the calls that led there, and the turn of each loop around those.
+//!
+//! It reads all that from the calls in progress, so the code is the same whether or not anything asks.
+
+use std::ops::Range;
+
+use super::Machine;
+use super::code::{Code, Instr, Slow};
+use super::interpret::Activation;
+use super::state::slot;
+use crate::base::random::{combine, combine_number};
+use crate::ir::Reg;
+use crate::ir::value::ActorId;
+use crate::scene::nodes::Origin;
+
+/// Only the innermost calls count, or deep recursion would take the square of its time.
+const MOST_CALLS: usize = 64;
+
+/// A loop that counts its turns, as every `for` does.
+pub(super) struct Loop {
+    /// Where a call that is in it may be about to go on.
+    within: Range<usize>,
+    counter: Reg,
+    /// If it goes through individuals: the instruction that fetches the turn's, the register, and its actor.
+    individual: Option<(usize, Reg, ActorId)>,
+}
+
+fn loops_of(code: &Code) -> Vec<Loop> {
+    let found = code.instrs.array_windows().enumerate().filter_map(|(at, pair)| match *pair {
+        [Instr::Add { to, a, b }, Instr::Charge { target, .. }]
+            if to == a && is_one(code, b) && target as usize <= at =>
+        {
+            let body = target as usize..at;
+            Some(Loop { within: body.start + 1..at + 1, counter: to, individual: individual(code, body, to) })
+        }
+        _ => None,
+    });
+    found.collect()
+}
+
+fn is_one(code: &Code, reg: Reg) -> bool {
+    let constants = code.constants.as_flattened();
+    (reg as usize + constants.len()).checked_sub(code.registers.nums).is_some_and(|at| constants[at] == 1.0)
+}
+
+fn individual(code: &Code, body: Range<usize>, counter: Reg) -> Option<(usize, Reg, ActorId)> {
+    let mut slow = body.filter_map(|at| match &code.instrs[at] {
+        Instr::Slow(slow) => Some((at, &**slow)),
+        _ => None,
+    });
+    let (at, item) = slow.find_map(|(at, slow)| match slow {
+        Slow::Item { index, to, .. } if *index == counter && to.nums.len() == 1 => Some((at, to.nums.start)),
+        _ => None,
+    })?;
+    slow.find_map(|(_, slow)| match *slow {
+        Slow::Other { actor, index, .. } if index == item => Some((at, item, actor)),
+        _ => None,
+    })
+}
+
+impl Machine {
+    /// Gives an origin to whatever the instruction that `now` has just run drew or opened.
+    pub(super) fn trace(&mut self, now: Activation) {
+        if self.program.follows_nodes && self.canvas.nodes.last().is_some_and(|it| it.origin.is_none()) {
+            let [calls, turns] = self.origin(now).map(|hash| hash as u32);
+            if let Some(node) = self.canvas.nodes.last_mut() {
+                node.origin = Some(Origin { calls, turns });
+            }
+        }
+        // Placing a node and building a skeleton draw on other canvases.
+        let is_in_frame = self.running.is_empty() && self.rigging.builder.is_none();
+        if self.origins.as_ref().is_some_and(|origins| is_in_frame && !origins.covers(&self.canvas)) {
+            // Each statement and each individual has its own random numbers.
+            let origin = self.origin(now).into_iter().fold(self.stream, combine);
+            self.origins.iter_mut().for_each(|origins| origins.cover(&self.canvas, origin));
+        }
+    }
+
+    /// Hashes of the calls in progress in this statement, and of the turns of their loops.
+    fn origin(&mut self, now: Activation) -> [u64; 2] {
+        let (mut calls, mut turns) = (0, 0);
+        let statement = self.within.map(|within| self.program.statements[within.statement].function);
+        for call in self.calls.iter().chain([&now]).rev().take(MOST_CALLS) {
+            calls = combine(combine(calls, call.function.0.into()), call.next as u64);
+            let (function, register) = (call.function.0, |reg: Reg| self.nums[call.base.nums + reg as usize]);
+            let loops =
+                self.loops.entry(function).or_insert_with(|| loops_of(&self.program.code[function as usize]));
+            for around in loops.iter().filter(|around| around.within.contains(&call.next)) {
+                let id =
+                    around.individual.filter(|(at, ..)| *at < call.next).and_then(|(_, index, actor)| {
+                        self.moments.state()?.populations[actor.0].nums[slot::ID]
+                            .get(register(index) as usize)
+                    });
+                turns = combine_number(turns, id.copied().unwrap_or(register(around.counter).floor()));
+            }
+            // Beyond it are the calls of whatever asked where its nodes are.
+            if Some(call.function) == statement {
+                break;
+            }
+        }
+        [calls, turns]
+    }
+}

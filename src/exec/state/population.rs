@@ -1,0 +1,183 @@
+//! The individuals of one actor, a column for each of their numbers.
+
+use std::sync::{Arc, OnceLock};
+
+use glam::DVec3;
+
+use super::Blended;
+use crate::ir::value::{Layout, List, Part, Ref, Value, View};
+
+/// The first numbers of every individual's row.
+pub(crate) mod slot {
+    pub const ID: usize = 0;
+    pub const POSITION: usize = 1;
+    pub const VELOCITY: usize = 4;
+    pub const HEADING: usize = 7;
+    pub const ALIVE: usize = 10;
+    pub const STEPS: usize = 13;
+}
+
+/// The `mass` that a newborn of physics has if the script gives none, until the engine has weighed it.
+pub(crate) const MASS_FROM_SHAPES: f64 = -f64::MIN_POSITIVE;
+
+/// The shape of an individual's row.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Schema {
+    pub row: Layout,
+    /// The slots that outlast a step and have a column. The others are scratch, or nothing reads them.
+    pub stored_nums: Vec<usize>,
+    pub stored_refs: Vec<usize>,
+    /// What changes smoothly between two steps. The rest holds its earlier value.
+    pub blended: Vec<Blended>,
+}
+
+/// Individuals are in order of birth, so their ids rise.
+#[derive(Default)]
+pub(crate) struct Population {
+    pub len: usize,
+    /// By slot; empty for a slot that is not stored.
+    pub nums: Vec<Vec<f64>>,
+    pub refs: Vec<Vec<Ref>>,
+    pub births: usize,
+    /// The part of a birth that `rate` has earned and not yet had.
+    pub owed: f64,
+    everyone: OnceLock<Ref>,
+}
+
+impl Clone for Population {
+    fn clone(&self) -> Population {
+        Population { nums: self.nums.clone(), refs: self.refs.clone(), everyone: OnceLock::new(), ..*self }
+    }
+}
+
+impl Population {
+    pub fn new(schema: &Schema) -> Population {
+        let (nums, refs) = (vec![Vec::new(); schema.row.nums], vec![Vec::new(); schema.row.refs]);
+        Population { nums, refs, ..Population::default() }
+    }
+
+    pub fn bytes(&self) -> usize {
+        let nums: usize = self.nums.iter().map(|column| size_of_val(&column[..]) + size_of_val(column)).sum();
+        let held = |reference: &Ref| size_of_val(reference) + size_of_val(&reference.list().items.nums[..]);
+        size_of::<Population>() + nums + self.refs.iter().flatten().map(held).sum::<usize>()
+    }
+
+    /// The list of all the individuals.
+    pub fn everyone(&self) -> &Ref {
+        self.everyone
+            .get_or_init(|| List::of_numbers((0..self.len).map(|index| index as f64).collect()).into())
+    }
+
+    pub fn is_everyone(&self, list: &Arc<List>) -> bool {
+        matches!(self.everyone.get(), Some(Ref::List(everyone)) if Arc::ptr_eq(everyone, list))
+    }
+
+    /// Only a single actor is kept once it is dead.
+    pub fn is_alive(&self, index: usize) -> bool {
+        self.nums[slot::ALIVE].get(index) != Some(&0.0)
+    }
+
+    pub fn positions(&self) -> [&[f64]; 3] {
+        [0, 1, 2].map(|axis| &self.nums[slot::POSITION + axis][..])
+    }
+
+    /// Three slots of one individual.
+    #[inline(always)]
+    pub fn vector(&self, first: usize, index: usize) -> DVec3 {
+        DVec3::new(self.nums[first][index], self.nums[first + 1][index], self.nums[first + 2][index])
+    }
+
+    /// Sets those of some slots that are stored.
+    pub fn set(&mut self, index: usize, part: &Part, value: View) {
+        let nums = self.nums[part.nums.clone()].iter_mut().zip(value.nums);
+        nums.for_each(|(column, number)| column.get_mut(index).into_iter().for_each(|it| *it = *number));
+        let refs = self.refs[part.refs.clone()].iter_mut().zip(value.refs);
+        refs.for_each(|(column, reference)| {
+            column.get_mut(index).into_iter().for_each(|it| *it = reference.clone())
+        });
+    }
+
+    /// A copy whose rows are the individuals at these indices.
+    pub fn gathered(&self, order: &[u32]) -> Population {
+        fn gather<T: Clone>(columns: &[Vec<T>], order: &[u32]) -> Vec<Vec<T>> {
+            let one = |column: &Vec<T>| {
+                order[..column.len()].iter().map(|index| column[*index as usize].clone()).collect()
+            };
+            columns.iter().map(one).collect()
+        }
+        Population {
+            nums: gather(&self.nums, order),
+            refs: gather(&self.refs, order),
+            everyone: OnceLock::new(),
+            ..*self
+        }
+    }
+
+    /// Undoes [`Population::gathered`].
+    pub fn scattered(&self, order: &[u32]) -> Population {
+        let mut rows = vec![0; order.len()];
+        (0..).zip(order).for_each(|(row, index)| rows[*index as usize] = row);
+        self.gathered(&rows)
+    }
+
+    /// Must be called by whatever changes the individuals.
+    pub(super) fn forget_derived(&mut self) {
+        self.everyone.take();
+    }
+
+    pub fn index_of(&self, id: f64) -> Option<usize> {
+        self.nums[slot::ID].binary_search_by(|other| other.total_cmp(&id)).ok()
+    }
+
+    pub fn load(&self, schema: &Schema, index: usize, row: &mut Value) {
+        row.nums.resize(schema.row.nums, 0.0);
+        row.refs.resize(schema.row.refs, Ref::Empty);
+        schema.stored_nums.iter().for_each(|&slot| row.nums[slot] = self.nums[slot][index]);
+        schema.stored_refs.iter().for_each(|&slot| row.refs[slot] = self.refs[slot][index].clone());
+    }
+
+    pub(super) fn store(&mut self, schema: &Schema, index: usize, row: &Value) {
+        schema.stored_nums.iter().for_each(|&slot| self.nums[slot][index] = row.nums[slot]);
+        schema.stored_refs.iter().for_each(|&slot| self.refs[slot][index] = row.refs[slot].clone());
+    }
+
+    /// Adds individuals that have only their ids.
+    pub fn grow(&mut self, schema: &Schema, count: usize) {
+        self.forget_derived();
+        self.nums[slot::ID].extend((self.births..self.births + count).map(|id| id as f64));
+        (self.len, self.births) = (self.len + count, self.births + count);
+        for &slot in &schema.stored_nums {
+            match &mut self.nums[slot] {
+                // Untouched zeros cost nothing until the threads that fill them in get to them.
+                column if column.capacity() == 0 => *column = vec![0.0; self.len],
+                column => column.resize(self.len, 0.0),
+            }
+        }
+        schema.stored_refs.iter().for_each(|&slot| self.refs[slot].resize(self.len, Ref::Empty));
+    }
+
+    /// Removes the individuals at these rising indices, keeping the order of the rest.
+    pub fn remove(&mut self, dead: &[usize]) {
+        self.forget_derived();
+        // Each run of survivors, and how far it moves up.
+        let gaps = || {
+            dead.iter()
+                .zip(dead.iter().skip(1).chain([&self.len]))
+                .zip(1..)
+                .map(|((gap, next), shift)| (gap + 1..*next, shift))
+        };
+        if !dead.is_empty() {
+            for column in self.nums.iter_mut().filter(|column| !column.is_empty()) {
+                gaps()
+                    .filter(|(run, _)| !run.is_empty())
+                    .for_each(|(run, shift): (_, usize)| column.copy_within(run.clone(), run.start - shift));
+                column.truncate(self.len - dead.len());
+            }
+            for column in self.refs.iter_mut().filter(|column| !column.is_empty()) {
+                gaps().for_each(|(run, shift)| run.for_each(|index| column.swap(index, index - shift)));
+                column.truncate(self.len - dead.len());
+            }
+            self.len -= dead.len();
+        }
+    }
+}

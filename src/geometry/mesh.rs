@@ -1,0 +1,104 @@
+//! Triangle meshes, shared by all the instances that draw them.
+
+use glam::{DAffine3, DVec3, Vec2, Vec3, Vec4};
+
+/// An axis-aligned box.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Bounds {
+    pub min: DVec3,
+    pub max: DVec3,
+}
+
+impl Bounds {
+    pub const EMPTY: Bounds = Bounds { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
+
+    pub fn of(points: impl IntoIterator<Item = DVec3>) -> Bounds {
+        points.into_iter().fold(Bounds::EMPTY, |all, point| all.union(Bounds { min: point, max: point }))
+    }
+
+    pub fn union(self, other: Bounds) -> Bounds {
+        Bounds { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    pub fn grown(self, margin: f64) -> Bounds {
+        Bounds { min: self.min - margin, max: self.max + margin }
+    }
+
+    pub fn meets(self, other: Bounds) -> bool {
+        self.min.cmple(other.max).all() && self.max.cmpge(other.min).all()
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.min.x > self.max.x
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Mesh {
+    pub positions: Vec<Vec3>,
+    /// One per position, of unit length.
+    pub normals: Vec<Vec3>,
+    /// One per position, or none. (0, 0) is an image's top left; outside 0..1 it repeats.
+    pub uvs: Vec<Vec2>,
+    /// One per position, or none: linear light and alpha, which multiply the paint.
+    pub colors: Vec<Vec4>,
+    /// Counter-clockwise seen from outside.
+    pub triangles: Vec<[u32; 3]>,
+    /// A closed surface hides its own back faces. Any other is drawn and lit on both sides.
+    pub closed: bool,
+    pub bounds: Bounds,
+}
+
+impl Mesh {
+    /// An open mesh with no texture coordinates or colours.
+    pub fn new(positions: Vec<Vec3>, normals: Vec<Vec3>, triangles: Vec<[u32; 3]>) -> Mesh {
+        // In single precision and a part at a time, since a skin makes a mesh on every frame.
+        let (mut min, mut max) = ([f32::INFINITY; 3], [f32::NEG_INFINITY; 3]);
+        for position in &positions {
+            for (axis, part) in position.to_array().into_iter().enumerate() {
+                min[axis] = if part < min[axis] { part } else { min[axis] };
+                max[axis] = if part > max[axis] { part } else { max[axis] };
+            }
+        }
+        let bounds = Bounds { min: Vec3::from(min).as_dvec3(), max: Vec3::from(max).as_dvec3() };
+        Mesh { positions, normals, uvs: Vec::new(), colors: Vec::new(), triangles, closed: false, bounds }
+    }
+
+    /// The same for equal meshes, and all but certainly not for any others.
+    pub fn fingerprint(&self) -> u64 {
+        let vectors = self.positions.iter().chain(&self.normals).flat_map(Vec3::to_array);
+        let others =
+            self.uvs.iter().flat_map(Vec2::to_array).chain(self.colors.iter().flat_map(Vec4::to_array));
+        let words =
+            vectors.chain(others).map(f32::to_bits).chain(self.triangles.as_flattened().iter().copied());
+        words.fold(1, |hash: u64, word| {
+            (hash ^ u64::from(word)).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
+        })
+    }
+
+    /// The same surface in another space, with its outside still out.
+    pub fn transformed(mut self, transform: DAffine3) -> Mesh {
+        let for_normals = transform.matrix3.inverse().transpose();
+        for (position, normal) in self.positions.iter_mut().zip(&mut self.normals) {
+            *position = transform.transform_point3(position.as_dvec3()).as_vec3();
+            *normal = (for_normals * normal.as_dvec3()).as_vec3().normalize_or(*normal);
+        }
+        if transform.matrix3.determinant() < 0.0 {
+            self.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+        }
+        self.bounds = Bounds::of(self.positions.iter().map(|position| position.as_dvec3()));
+        self
+    }
+}
+
+/// Colours are blended in this form, so that a clear one lends nothing of its hue.
+pub(crate) fn premultiplied(color: Vec4) -> Vec4 {
+    let alpha = color.w.clamp(0.0, 1.0);
+    (color * alpha).with_w(alpha)
+}
+
+/// Between two colours with straight alpha, as the renderer blends them.
+pub(crate) fn color_between(from: Vec4, to: Vec4, fraction: f32) -> Vec4 {
+    let blend = premultiplied(from).lerp(premultiplied(to), fraction);
+    if from.w == to.w || blend.w <= 0.0 { from.lerp(to, fraction) } else { (blend / blend.w).with_w(blend.w) }
+}

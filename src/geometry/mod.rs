@@ -1,0 +1,19 @@
+//! Curves and shapes: keys, easing, rotations, paths, colours, noise and meshes. Knows nothing of the language.
+
+pub(crate) mod blend;
+pub(crate) mod color;
+pub(crate) mod easing;
+mod euler;
+pub(crate) mod extent;
+mod mesh;
+pub(crate) mod noise;
+pub(crate) mod path;
+mod roots;
+pub(crate) mod rotation;
+pub(crate) mod shapes;
+#[cfg(test)]
+mod testing;
+pub(crate) mod trace;
+pub(crate) mod track;
+
+pub(crate) use mesh::{Bounds, Mesh, color_between, premultiplied};

@@ -1,0 +1,172 @@
+//! What a shape looks like, and how that changes through a recording.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::snapshot::Id;
+use super::track::{Sample, is_straight, jumps};
+use crate::engines::rig::{Part, Skinning};
+use crate::geometry::Mesh;
+use crate::scene::Material;
+
+/// Each new finish costs a node and a material. When a file has spent this many, a shape stops at its first few.
+const MOST_REPAINTS: usize = 20_000;
+const FEW_REPAINTS: usize = 4;
+/// A texture counts as a repaint for each of this many pixels.
+const PIXELS_PER_REPAINT: usize = 4096;
+
+#[derive(Clone)]
+pub(super) struct Finish {
+    pub color: [f32; 4],
+    pub material: Material,
+}
+
+/// Equal for two finishes that the eye cannot tell apart.
+pub(super) type FinishKey = ([i32; 7], bool, usize);
+
+impl Finish {
+    pub fn key(&self) -> FinishKey {
+        let Finish { color: [r, g, b, a], material } = self;
+        let shades =
+            [r.sqrt(), g.sqrt(), b.sqrt(), *a, material.shine / 255.0, material.specular, material.glow];
+        let texture = material.texture.as_ref().map_or(0, |picture| Arc::as_ptr(picture).addr());
+        (shades.map(|shade| (255.0 * shade).round() as i32), material.unlit, texture)
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Look {
+    pub part: Part,
+    pub finish: Finish,
+    pub skinning: Skinning,
+    /// The figure that it is a part of.
+    pub figure: Option<Id>,
+}
+
+impl Look {
+    /// Whether it has a skin or blend shapes.
+    pub fn is_rigged(&self) -> bool {
+        self.part.skin.is_some() || !self.part.targets.is_empty()
+    }
+}
+
+/// How one mesh differs from another.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Change {
+    None,
+    /// Only its vertices have moved, which a morph target can do.
+    Bent,
+    Replaced,
+}
+
+pub(super) fn change(a: &Mesh, b: &Mesh) -> Change {
+    if std::ptr::eq(a, b) {
+        Change::None
+    } else if (a.positions.len(), a.closed, &a.triangles, &a.uvs, &a.colors)
+        != (b.positions.len(), b.closed, &b.triangles, &b.uvs, &b.colors)
+    {
+        Change::Replaced
+    } else if a.positions == b.positions && a.normals == b.normals {
+        Change::None
+    } else {
+        Change::Bent
+    }
+}
+
+/// The vertices at each of some moments, if they are those of one mesh that bends.
+pub(super) fn bending(looks: &[(f64, &Arc<Look>)]) -> Option<Vec<Sample>> {
+    let (first, last) = (&looks.first()?.1.part.mesh, &looks.last()?.1.part.mesh);
+    let alike = looks.iter().filter(|(_, look)| look.part.mesh.positions.len() == first.positions.len());
+    let vertices = |mesh: &Mesh| mesh.positions.iter().flat_map(|position| position.to_array()).collect();
+    (change(first, last) == Change::Bent)
+        .then(|| alike.map(|(time, look)| (*time, vertices(&look.part.mesh))).collect())
+}
+
+/// A look, and when the shape takes it.
+pub(super) struct Form {
+    pub look: Arc<Look>,
+    /// In frames.
+    pub time: f64,
+    /// When the vertices start towards it, unless they jump.
+    pub glides_from: Option<f64>,
+}
+
+/// What all the forms of a recording have taken.
+#[derive(Default)]
+pub(super) struct Costs {
+    pub bytes: usize,
+    repaints: usize,
+    /// The addresses of the meshes and textures that are held.
+    held: HashSet<usize>,
+}
+
+/// At least one, in order.
+pub(super) struct Forms {
+    pub all: Vec<Form>,
+    repaints: usize,
+}
+
+impl Forms {
+    pub fn new(look: &Arc<Look>, costs: &mut Costs) -> Forms {
+        let mut forms = Forms { all: Vec::new(), repaints: 0 };
+        forms.push(Form { look: look.clone(), time: 0.0, glides_from: None }, costs);
+        forms
+    }
+
+    /// Takes the last of `looks`, which run up to a frame: from the frame before if the shape `was_drawn` all the
+    /// way, and otherwise from when it appears. The error is what has to be left out.
+    pub fn follow(
+        &mut self,
+        looks: &[(f64, &Arc<Look>)],
+        was_drawn: bool,
+        costs: &mut Costs,
+    ) -> Result<(), &'static str> {
+        let (Some(&(start, _)), Some(&(end, look))) = (looks.first(), looks.last()) else { return Ok(()) };
+        let old = &self.all[self.all.len() - 1].look;
+        let (change, is_repainted) =
+            (change(&old.part.mesh, &look.part.mesh), old.finish.key() != look.finish.key());
+        if change == Change::None && !is_repainted {
+            return Ok(());
+        }
+        if look.is_rigged() {
+            return Err("changes to the colour or mesh of what has a skin or blend shapes");
+        }
+        let (time, glides_from) = match bending(looks).filter(|_| was_drawn) {
+            None => (if was_drawn { end } else { start }, None),
+            Some(samples) if samples.len() == 2 => (end, None),
+            Some(samples) => {
+                match jumps(&samples).iter().position(|&is_jump| is_jump && !is_straight(&samples)) {
+                    Some(at) => (samples[at + 1].0, None),
+                    None => (end, Some(start)),
+                }
+            }
+        };
+        if is_repainted && self.repaints >= FEW_REPAINTS && costs.repaints > MOST_REPAINTS {
+            if change != Change::None {
+                let look = Arc::new(Look { finish: old.finish.clone(), ..Look::clone(look) });
+                self.push(Form { look, time, glides_from }, costs);
+            }
+            return Err("the later changes of colours and textures, which are too many");
+        }
+        self.repaints += usize::from(is_repainted);
+        costs.repaints += usize::from(is_repainted);
+        self.push(Form { look: look.clone(), time, glides_from }, costs);
+        Ok(())
+    }
+
+    fn push(&mut self, form: Form, costs: &mut Costs) {
+        let Look { part: Part { mesh, .. }, finish, .. } = &*form.look;
+        costs.bytes += size_of::<Form>() + size_of::<Look>();
+        if costs.held.insert(Arc::as_ptr(mesh).addr()) {
+            costs.bytes +=
+                32 * mesh.positions.len() + size_of_val(&mesh.colors[..]) + size_of_val(&mesh.triangles[..]);
+        }
+        if let Some(picture) = &finish.material.texture
+            && costs.held.insert(Arc::as_ptr(picture).addr())
+            && !self.all.is_empty()
+        {
+            costs.repaints += picture.pixels.len() / PIXELS_PER_REPAINT;
+        }
+        self.all.push(form);
+    }
+}

@@ -1,0 +1,154 @@
+//! Writes meshes, materials and textures, each once however many nodes use it.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use glam::Vec3;
+use serde_json::{Value, json};
+
+use super::document::{Document, Usage};
+use super::forms::Look;
+use crate::engines::rig::{Influence, Skin, Skinning};
+use crate::io::export::png;
+use crate::scene::Picture;
+
+/// Everything is known by its address, which stays its own while the recording holds it.
+#[derive(Default)]
+pub(super) struct Looks {
+    geometries: HashMap<Vec<usize>, Value>,
+    textures: HashMap<usize, usize>,
+    /// By their JSON.
+    written: HashMap<String, usize>,
+}
+
+impl Looks {
+    /// `names` are those of its morph targets, if they have any.
+    pub fn mesh(&mut self, document: &mut Document, look: &Look, names: &[&str]) -> usize {
+        let part = &look.part;
+        let mut key = vec![Arc::as_ptr(&part.mesh).addr(), look.skinning as usize];
+        key.extend(part.skin.iter().map(|skin| Arc::as_ptr(skin).addr()));
+        key.extend(part.targets.iter().map(|target| Arc::as_ptr(&target.displacement).addr()));
+        let mut primitive = self.geometries.entry(key).or_insert_with(|| geometry(document, look)).clone();
+        let material = self.material(document, look);
+        primitive["material"] = json!(self.once(document, "materials", material));
+        let mut mesh = json!({"primitives": [primitive]});
+        if !names.is_empty() {
+            mesh["extras"] = json!({"targetNames": names});
+        }
+        self.once(document, "meshes", mesh)
+    }
+
+    fn once(&mut self, document: &mut Document, list: &'static str, item: Value) -> usize {
+        *self.written.entry(item.to_string()).or_insert_with(|| document.add(list, item))
+    }
+
+    fn material(&mut self, document: &mut Document, look: &Look) -> Value {
+        let (mesh, material) = (&look.part.mesh, &look.finish.material);
+        let color = look.finish.color.map(|part| part.clamp(0.0, 1.0));
+        // The inverse of how a roughness is read: the exponent is 2 / roughness⁴.
+        let roughness =
+            if material.specular > 0.0 { (2.0 / material.shine.max(2.0)).sqrt().sqrt() } else { 1.0 };
+        let mut json = json!({
+            "pbrMetallicRoughness": {"baseColorFactor": color, "metallicFactor": 0, "roughnessFactor": roughness},
+            "doubleSided": !mesh.closed,
+        });
+        let texture = material.texture.as_ref().filter(|_| !mesh.uvs.is_empty());
+        if material.glow > 0.0 {
+            json["emissiveFactor"] = color[..3].iter().map(|part| (part * material.glow).min(1.0)).collect();
+        }
+        if let Some(picture) = texture {
+            let index = *self
+                .textures
+                .entry(Arc::as_ptr(picture).addr())
+                .or_insert_with(|| self::texture(document, picture));
+            json["pbrMetallicRoughness"]["baseColorTexture"] = json!({"index": index});
+            if material.glow > 0.0 {
+                json["emissiveTexture"] = json!({"index": index});
+            }
+        }
+        if color[3] < 1.0
+            || mesh.colors.iter().any(|color| color.w < 1.0)
+            || texture.is_some_and(|picture| has_alpha(picture))
+        {
+            json["alphaMode"] = json!("BLEND");
+        }
+        if material.unlit {
+            document.uses("KHR_materials_unlit");
+            json["extensions"] = json!({"KHR_materials_unlit": {}});
+        }
+        json
+    }
+}
+
+fn has_alpha(picture: &Picture) -> bool {
+    picture.pixels.iter().any(|pixel| pixel[3] < 255)
+}
+
+fn texture(document: &mut Document, picture: &Picture) -> usize {
+    let (mut bytes, alpha) = (Vec::new(), has_alpha(picture));
+    let writer = png::encoder(&mut bytes, (picture.width, picture.height), alpha).write_header();
+    // Writing to memory fails only for a picture of no pixels, which no loader gives.
+    let _ = writer.and_then(|mut writer| writer.write_image_data(&png::channels(&picture.pixels, alpha)));
+    let view = document.view(&bytes, Usage::Other);
+    let image = document.add("images", json!({"bufferView": view, "mimeType": "image/png"}));
+    document.add("textures", json!({"source": image}))
+}
+
+/// A primitive, but for its material.
+fn geometry(document: &mut Document, look: &Look) -> Value {
+    let mesh = &look.part.mesh;
+    let mut vectors = |vectors: &[Vec3]| document.floats(vectors.iter().map(Vec3::to_array), Usage::Vertices);
+    let mut shape = |positions: &[Vec3], normals: &[Vec3]| json!({"POSITION": vectors(positions), "NORMAL": vectors(normals)});
+    let mut attributes = shape(&mesh.positions, &mesh.normals);
+    let targets = look
+        .part
+        .targets
+        .iter()
+        .map(|target| shape(&target.displacement.positions, &target.displacement.normals));
+    let targets: Vec<Value> = targets.collect();
+    if !mesh.uvs.is_empty() {
+        attributes["TEXCOORD_0"] =
+            json!(document.floats(mesh.uvs.iter().map(|uv| uv.to_array()), Usage::Vertices));
+    }
+    if !mesh.colors.is_empty() {
+        let colors = mesh.colors.iter().map(|color| color.to_array().map(|part| part.clamp(0.0, 1.0)));
+        attributes["COLOR_0"] = json!(document.floats(colors, Usage::Vertices));
+    }
+    if let Some(skin) = &look.part.skin {
+        let vertices: Vec<_> =
+            (0..mesh.positions.len()).map(|vertex| influences(skin, vertex, look.skinning)).collect();
+        for set in 0..vertices.iter().map(Vec::len).max().unwrap_or(0).div_ceil(4) {
+            let four = |all: &Vec<Influence>| {
+                [0, 1, 2, 3].map(|slot| all.get(4 * set + slot).copied().unwrap_or_default())
+            };
+            let joints = vertices.iter().map(|all| four(all).map(|influence| influence.bone as u16));
+            attributes[format!("JOINTS_{set}")] = json!(document.joints(joints));
+            let weights = vertices.iter().map(|all| four(all).map(|influence| influence.weight));
+            attributes[format!("WEIGHTS_{set}")] = json!(document.floats(weights, Usage::Vertices));
+        }
+    }
+    let mut primitive = json!({"attributes": attributes, "indices": document.indices(&mesh.triangles)});
+    if !targets.is_empty() {
+        primitive["targets"] = targets.into();
+    }
+    primitive
+}
+
+/// glTF allows a vertex to name each bone only once.
+fn influences(skin: &Skin, vertex: usize, skinning: Skinning) -> Vec<Influence> {
+    if skinning == Skinning::Rigid {
+        return skin
+            .influences(vertex)
+            .take(1)
+            .map(|heaviest| Influence { weight: 1.0, ..heaviest })
+            .collect();
+    }
+    let mut merged: Vec<Influence> = Vec::new();
+    for influence in skin.influences(vertex) {
+        match merged.iter_mut().find(|other| other.bone == influence.bone) {
+            Some(other) => other.weight += influence.weight,
+            None => merged.push(influence),
+        }
+    }
+    merged
+}

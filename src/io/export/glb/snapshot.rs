@@ -1,0 +1,311 @@
+//! One moment of a scene, as the tree of things that glTF would have.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use glam::{DAffine3, DMat3, DQuat, DVec3};
+
+use super::forms::{Finish, Look};
+use crate::base::random::{combine, hash_text};
+use crate::engines::rig::{Figure, Part, Skeleton, Skinning};
+use crate::geometry::rotation::look_rotation;
+use crate::scene::nodes::scale_and_rotation;
+use crate::scene::{Canvas, Instance, Origins, Projection, Scene};
+
+/// The same for one thing at every moment.
+pub(super) type Id = u64;
+
+/// What changes about a thing: its translation, rotation and scale, and the numbers that its [`Content`] names.
+pub(super) const CHANNELS: usize = 4;
+pub(super) const TRANSLATION: usize = 0;
+pub(super) const ROTATION: usize = 1;
+pub(super) const SCALE: usize = 2;
+pub(super) const NUMBERS: usize = 3;
+
+#[derive(Clone)]
+pub(super) enum Content {
+    Node(Arc<str>),
+    /// Its joints come straight after it.
+    Figure(Arc<Skeleton>),
+    Joint(Arc<Skeleton>, usize),
+    /// Its numbers are the weights of its blend shapes if it is rigged, and otherwise its [`shear`].
+    Shape(Arc<Look>),
+    /// Its numbers are its field of view or 0, its height or 0, and its distance from what it looks at.
+    Camera,
+    /// A light's numbers are its colour times its strength.
+    Sun,
+    Lamp,
+}
+
+pub(super) struct Thing {
+    pub id: Id,
+    pub parent: Option<Id>,
+    pub content: Content,
+    placement: [f32; 10],
+    numbers: Vec<f32>,
+}
+
+impl Thing {
+    pub fn channel(&self, channel: usize) -> &[f32] {
+        match channel {
+            TRANSLATION => &self.placement[..3],
+            ROTATION => &self.placement[3..7],
+            SCALE => &self.placement[7..],
+            _ => &self.numbers,
+        }
+    }
+
+    pub fn look(&self) -> Option<&Arc<Look>> {
+        if let Content::Shape(look) = &self.content { Some(look) } else { None }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Snapshot {
+    /// Each after its parent.
+    pub(super) things: Vec<Thing>,
+    /// What glTF cannot hold of it.
+    pub(super) lost: BTreeSet<&'static str>,
+    by_id: HashMap<Id, usize>,
+    /// The middle of each shape, in the world.
+    centres: Vec<DVec3>,
+    /// How many things of each origin there have been.
+    namesakes: HashMap<Id, u64>,
+}
+
+/// A parent, and where it is in the world as the file has it.
+type Anchor = (Option<Id>, DAffine3);
+const TOP: Anchor = (None, DAffine3::IDENTITY);
+
+type Placement = (DVec3, DQuat, DVec3);
+
+/// JSON has no infinity.
+fn single(number: f64) -> f32 {
+    if number.is_nan() { 0.0 } else { number.clamp(-1e30, 1e30) as f32 }
+}
+
+impl Snapshot {
+    pub fn of(canvas: &Canvas, origins: &Origins, figures: &[Figure]) -> Snapshot {
+        let (mut snapshot, scene) = (Snapshot::default(), &canvas.scene);
+        let instances = &scene.world.instances;
+        let (mut anchors, mut owners) = (Vec::<Anchor>::new(), vec![Some(TOP); instances.len()]);
+        for (node, &origin) in canvas.nodes.iter().zip(&origins.nodes) {
+            let parent = node.parent.map_or(TOP, |parent| anchors[parent]);
+            let id = snapshot.identify(parent.0, combine(origin, hash_text(&node.name)));
+            let (translation, rotation, mut scale) = nearest(&local(parent, node.transform));
+            // Under a node that is flat, its children could not be placed, so they are flattened instead.
+            if scale != DVec3::ZERO {
+                scale = DVec3::select(scale.cmpeq(DVec3::ZERO), DVec3::ONE, scale);
+            }
+            snapshot.push(
+                id,
+                parent.0,
+                Content::Node(node.name.clone()),
+                (translation, rotation, scale),
+                Vec::new(),
+            );
+            let anchor = (
+                Some(id),
+                parent.1 * DAffine3::from_scale_rotation_translation(scale, rotation, translation),
+            );
+            let drawn = node.drawn.start.instances..node.drawn.end.instances;
+            owners.iter_mut().take(drawn.end).skip(drawn.start).for_each(|owner| *owner = Some(anchor));
+            anchors.push(anchor);
+        }
+        for figure in figures.iter().filter(|figure| !figure.parts.is_empty()) {
+            let drawn = figure.first_instance..figure.first_instance + figure.parts.len();
+            if let Some([Some(owner), ..]) = owners.get(drawn.clone()) {
+                snapshot.figure(figure, *owner, scene, &origins.instances[drawn.clone()]);
+                owners[drawn].fill(None);
+            }
+        }
+        for ((instance, owner), &origin) in instances.iter().zip(owners).zip(&origins.instances) {
+            let mesh = &scene.meshes[instance.mesh as usize];
+            snapshot
+                .centres
+                .push(instance.transform.transform_point3(mesh.bounds.min.midpoint(mesh.bounds.max)));
+            if let Some(owner) = owner {
+                let (part, finish) = (Part::plain(mesh.clone(), 0), finish(scene, instance));
+                let look = Look { part, finish, skinning: Skinning::Linear, figure: None };
+                let id = snapshot.identify(owner.0, origin);
+                snapshot.shape(id, owner.0, local(owner, instance.transform), look, Vec::new());
+            }
+        }
+        snapshot.camera_and_lights(scene, origins);
+        let world = &scene.world;
+        snapshot.lose(!world.strokes.is_empty(), "lines");
+        snapshot.lose(!world.sprites.is_empty(), "sprites");
+        snapshot.lose(!world.outlines.is_empty() || !scene.labels.is_empty(), "text");
+        snapshot.lose(!scene.overlay.is_empty(), "the overlay");
+        snapshot.lose(scene.lighting.ambient.is_some(), "ambient light");
+        snapshot
+    }
+
+    pub(super) fn get(&self, id: Id) -> Option<&Thing> {
+        self.by_id.get(&id).map(|&at| &self.things[at])
+    }
+
+    /// The square of the distance from a point to the shapes, by their median.
+    pub(super) fn squared_reach(&self, from: DVec3) -> f64 {
+        let squares = self.centres.iter().map(|centre| centre.distance_squared(from));
+        let mut squares: Vec<f64> = squares.filter(|square| (1e-12..1e30).contains(square)).collect();
+        let middle = squares.len() / 2;
+        if squares.is_empty() { 1.0 } else { *squares.select_nth_unstable_by(middle, f64::total_cmp).1 }
+    }
+
+    fn lose(&mut self, is_lost: bool, what: &'static str) {
+        self.lost.extend(is_lost.then_some(what));
+    }
+
+    /// Things of one origin go by their order.
+    fn identify(&mut self, parent: Option<Id>, origin: u64) -> Id {
+        let name = combine(parent.unwrap_or(0), origin);
+        let count = self.namesakes.entry(name).or_default();
+        *count += 1;
+        combine(name, *count)
+    }
+
+    fn push(
+        &mut self,
+        id: Id,
+        parent: Option<Id>,
+        content: Content,
+        placement: Placement,
+        numbers: Vec<f64>,
+    ) {
+        let (t, r, s) = (placement.0, placement.1.normalize(), placement.2);
+        let placement = [t.x, t.y, t.z, r.x, r.y, r.z, r.w, s.x, s.y, s.z].map(single);
+        self.by_id.insert(id, self.things.len());
+        self.things.push(Thing {
+            id,
+            parent,
+            content,
+            placement,
+            numbers: numbers.into_iter().map(single).collect(),
+        });
+    }
+
+    fn shape(&mut self, id: Id, parent: Option<Id>, local: DAffine3, look: Look, weights: Vec<f64>) {
+        if look.part.mesh.triangles.is_empty() {
+            return;
+        }
+        self.lose(look.finish.material.wire, "wireframes");
+        self.lose(look.finish.material.additive, "additive blending");
+        let is_dual = look.part.skin.is_some() && look.skinning == Skinning::DualQuaternion;
+        self.lose(is_dual, "dual-quaternion skinning");
+        let (placement, numbers) =
+            if look.is_rigged() { (self.unsheared(&local), weights) } else { shear(&local) };
+        self.push(id, parent, Content::Shape(Arc::new(look)), placement, numbers);
+    }
+
+    fn unsheared(&mut self, local: &DAffine3) -> Placement {
+        let (translation, rotation, scale) = nearest(local);
+        let kept = DMat3::from_quat(rotation) * DMat3::from_diagonal(scale);
+        self.lose(
+            !kept.abs_diff_eq(local.matrix3, 1e-3 * scale.abs().max_element()),
+            "the shear of a figure",
+        );
+        (translation, rotation, scale)
+    }
+
+    fn figure(&mut self, figure: &Figure, owner: Anchor, scene: &Scene, origins: &[u64]) {
+        // A skin cannot be hidden without its joints, so a figure with other parts is another figure.
+        let skeleton = figure.pose.skeleton();
+        let joints = skeleton.joints().iter();
+        let joints =
+            joints.flat_map(|joint| [hash_text(&joint.name), joint.parent.map_or(u64::MAX, |it| it as u64)]);
+        let parts = figure.parts.iter().flat_map(|part| {
+            let is_rigged = part.skin.is_some() || !part.targets.is_empty();
+            let triangles = if is_rigged { part.mesh.triangles.len() } else { 0 };
+            [part.joint, part.targets.len(), part.skin.is_some().into(), triangles].map(|it| it as u64)
+        });
+        let id = self.identify(owner.0, joints.chain(parts).chain(origins.iter().copied()).fold(0, combine));
+        let placement = self.unsheared(&local(owner, figure.transform));
+        self.push(id, owner.0, Content::Figure(skeleton.clone()), placement, Vec::new());
+
+        let member = |index: usize| combine(id, index as u64);
+        for (index, (joint, local)) in skeleton.joints().iter().zip(figure.pose.locals()).enumerate() {
+            let (parent, content) =
+                (joint.parent.map_or(id, member), Content::Joint(skeleton.clone(), index));
+            self.push(
+                member(index),
+                Some(parent),
+                content,
+                (local.offset, local.turn.rotation, local.scale),
+                Vec::new(),
+            );
+        }
+        for (index, part) in figure.parts.iter().enumerate() {
+            let finish = finish(scene, &scene.world.instances[figure.first_instance + index]);
+            let look = Look { part: part.clone(), finish, skinning: figure.skinning, figure: Some(id) };
+            let weights = part.targets.iter().map(|target| figure.pose.weights()[target.morph]).collect();
+            self.shape(
+                member(skeleton.joints().len() + index),
+                Some(member(part.joint)),
+                part.transform,
+                look,
+                weights,
+            );
+        }
+    }
+
+    /// A camera and a sun point along their -z.
+    fn camera_and_lights(&mut self, scene: &Scene, origins: &Origins) {
+        if let Some(camera) = scene.camera {
+            let back = camera.position - camera.target;
+            let numbers = match camera.projection {
+                Projection::Perspective { fov } => vec![fov, 0.0, back.length()],
+                Projection::Orthographic { height } => vec![0.0, height, back.length()],
+            };
+            let (id, rotation) = (self.identify(None, hash_text("camera")), look_rotation(back, camera.up));
+            self.push(id, None, Content::Camera, (camera.position, rotation, DVec3::ONE), numbers);
+        }
+        let suns = scene.lighting.suns.iter().zip(&origins.suns).map(|(sun, origin)| {
+            (Content::Sun, origin, DVec3::ZERO, look_rotation(-sun.direction, DVec3::Y), sun.color)
+        });
+        let lamps = scene.lighting.lamps.iter().zip(&origins.lamps);
+        let lamps =
+            lamps.map(|(lamp, origin)| (Content::Lamp, origin, lamp.position, DQuat::IDENTITY, lamp.color));
+        for (content, &origin, position, rotation, color) in suns.chain(lamps) {
+            let id = self.identify(None, combine(origin, hash_text("light")));
+            self.push(
+                id,
+                None,
+                content,
+                (position, rotation, DVec3::ONE),
+                color.as_dvec3().to_array().into(),
+            );
+        }
+    }
+}
+
+fn finish(scene: &Scene, instance: &Instance) -> Finish {
+    Finish {
+        color: instance.paint.color,
+        material: scene.materials[instance.paint.material as usize].clone(),
+    }
+}
+
+fn local((_, parent): Anchor, world: DAffine3) -> DAffine3 {
+    Some(parent.inverse() * world).filter(DAffine3::is_finite).unwrap_or(DAffine3::IDENTITY)
+}
+
+fn nearest(local: &DAffine3) -> Placement {
+    let (scale, rotation) = scale_and_rotation(local);
+    (local.translation, rotation, scale)
+}
+
+/// Splits a transform into a placement, and before it a shear that adds `a` x to y, and `b` x + `c` y to z. The
+/// numbers are a, b, c and the a c that normals need.
+fn shear(local: &DAffine3) -> (Placement, Vec<f64>) {
+    let (translation, rotation, lengths) = nearest(local);
+    let DMat3 { x_axis, y_axis, z_axis } = DMat3::from_quat(rotation).transpose() * local.matrix3;
+    let scale = DVec3::new(x_axis.x, y_axis.y, z_axis.z);
+    // The rest is rounding.
+    let slope = |part: f64, length: f64, own: f64| {
+        Some(part / own).filter(|slope| part.abs() > 1e-7 * length.abs() && slope.is_finite()).unwrap_or(0.0)
+    };
+    let (a, b) = (slope(x_axis.y, lengths.x, scale.y), slope(x_axis.z, lengths.x, scale.z));
+    let c = slope(y_axis.z, lengths.y, scale.z);
+    ((translation, rotation, scale), vec![a, b, c, a * c])
+}

@@ -1,0 +1,67 @@
+//! Reads the bytes or the text of a file that a script or a model names.
+
+use std::borrow::Cow;
+use std::io::ErrorKind;
+use std::path::Path;
+
+use super::model::Fault;
+use crate::base::limits::{FILE, memory};
+use crate::base::text_file;
+
+fn reason(path: &Path, error: &std::io::Error) -> String {
+    match error.kind() {
+        ErrorKind::NotFound => match text_file::what_was_meant(path) {
+            Some(hint) => format!("there is no such file; {hint}"),
+            None => "there is no such file".to_owned(),
+        },
+        kind => format!("it cannot be read ({kind})"),
+    }
+}
+
+/// The error is a clause about the file. A pipe or a device is refused, since it may never end.
+pub(super) fn size(path: &Path) -> Result<u64, String> {
+    let metadata = std::fs::metadata(path).map_err(|error| reason(path, &error))?;
+    if metadata.is_file() { Ok(metadata.len()) } else { Err("it is not a file".to_owned()) }
+}
+
+/// The error is a clause about the file.
+pub(super) fn read(path: &Path) -> Result<Vec<u8>, String> {
+    let size = size(path)?;
+    if size > FILE.get() as u64 {
+        return Err(format!("it is larger than {FILE}; {}", FILE.or_raise("use a smaller one")));
+    }
+    room_for(size as usize)?;
+    let bytes = std::fs::read(path).map_err(|error| reason(path, &error))?;
+    if bytes.starts_with(b"version https://git-lfs") {
+        return Err("it is only a Git LFS pointer; fetch the file itself with `git lfs pull`".to_owned());
+    }
+    Ok(bytes)
+}
+
+/// Fails for what is not text from its very start. That is how UTF-16 looks without its mark.
+pub(super) fn text<'a>(file: &Path, bytes: &'a [u8]) -> Result<Cow<'a, str>, Fault> {
+    let text = text_file::data_text(bytes);
+    if text.chars().take(2).any(|letter| letter == '\0') {
+        return Err(Fault::new(file, "", format!("it is not UTF-8 text; {}", to_utf8(file, "utf-16le"))));
+    }
+    Ok(text)
+}
+
+/// How to mend a file that may be in `encoding`.
+pub(super) fn to_utf8(file: &Path, encoding: &str) -> String {
+    if file.extension().is_some_and(|ending| ["glb", "vrm"].iter().any(|it| ending.eq_ignore_ascii_case(it)))
+    {
+        return "export it again, with its names in UTF-8".to_owned();
+    }
+    let command = format!("anim fmt --from {encoding} {}", file.display());
+    format!("save it as UTF-8, or run `{command}`, naming the encoding that it is in")
+}
+
+/// Allows a reader to take this many more bytes. The error is a clause about the file.
+pub(super) fn room_for(bytes: usize) -> Result<(), String> {
+    if memory::has_room(bytes) {
+        return Ok(());
+    }
+    let (clause, hint) = memory::complaint();
+    Err(format!("it {clause}; {hint}"))
+}

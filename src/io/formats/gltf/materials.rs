@@ -1,0 +1,197 @@
+//! Turns glTF's physically based materials into the nearest that the renderer has.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use glam::{Affine2, DVec2, Vec2};
+
+use super::accessors::Buffers;
+use super::container::fetch;
+use super::json::Json;
+use crate::io::formats::image;
+use crate::io::formats::model::{Fault, Report};
+use crate::scene::{Material, Picture};
+
+const CLAMP: usize = 33071;
+const MIRROR: usize = 33648;
+
+/// What becomes of alpha. The renderer always blends, so the other modes are worked into the colours.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Alpha {
+    Opaque,
+    /// The least 8-bit alpha of a texture that shows.
+    Mask(u16),
+    Blend,
+}
+
+pub(super) struct Surface {
+    pub color: [f32; 4],
+    pub material: Material,
+    pub alpha: Alpha,
+    pub is_double_sided: bool,
+    /// Which `TEXCOORD_n` the texture goes by.
+    pub uv_set: usize,
+    uv_transform: Affine2,
+    wraps: [usize; 2],
+}
+
+impl Surface {
+    /// The renderer's textures repeat. A mirrored one is doubled, and a clamped one is held to its edges here.
+    pub fn uv(&self, uv: Vec2) -> Vec2 {
+        let mut uv = self.uv_transform.transform_point2(uv);
+        let Some(texture) = &self.material.texture else { return uv };
+        for (axis, pixels) in [texture.width, texture.height].into_iter().enumerate() {
+            let margin = 0.5 / pixels as f32;
+            match self.wraps[axis] {
+                CLAMP => uv[axis] = uv[axis].clamp(margin, 1.0 - margin),
+                MIRROR => uv[axis] /= 2.0,
+                _ => {}
+            }
+        }
+        uv
+    }
+}
+
+/// Each image, as each use of it needs it. `None` could not be read.
+#[derive(Default)]
+pub(super) struct Textures(BTreeMap<(usize, Alpha, [bool; 2]), Option<Arc<Picture>>>);
+
+impl Textures {
+    pub fn surface(
+        &mut self,
+        material: &Json,
+        buffers: &Buffers,
+        report: &mut Report,
+    ) -> Result<Surface, Fault> {
+        let (metal, extensions) = (material.get("pbrMetallicRoughness"), material.get("extensions"));
+        let (color, texture, roughness) = match extensions.find("KHR_materials_pbrSpecularGlossiness") {
+            Some(glossy) => (
+                glossy.get("diffuseFactor"),
+                glossy.get("diffuseTexture"),
+                1.0 - glossy.get("glossinessFactor").number_or(1.0)?,
+            ),
+            None => (
+                metal.get("baseColorFactor"),
+                metal.get("baseColorTexture"),
+                metal.get("roughnessFactor").number_or(1.0)?,
+            ),
+        };
+        let mut color = color.numbers_or([1.0; 4])?.map(|part| part.clamp(0.0, 1.0) as f32);
+        let cutoff = material.get("alphaCutoff").number_or(0.5)? as f32;
+        let alpha = match material.get("alphaMode").text() {
+            "BLEND" => Alpha::Blend,
+            "MASK" => Alpha::Mask((255.0 * cutoff / color[3]).ceil() as u16),
+            _ => Alpha::Opaque,
+        };
+        if alpha != Alpha::Blend {
+            color[3] = if matches!(alpha, Alpha::Mask(256..)) { 0.0 } else { 1.0 };
+        }
+
+        // Light given off from only part of a texture is left out: the whole surface would glow.
+        let emitted =
+            material.get("emissiveFactor").numbers_or([0.0; 3])?.map(|part| part.clamp(0.0, 1.0) as f32);
+        let mut glow = if material.get("emissiveTexture").exists() {
+            0.0
+        } else {
+            emitted.into_iter().fold(0.0, f32::max)
+        };
+        if glow > color[..3].iter().copied().fold(0.0, f32::max) {
+            color[..3].copy_from_slice(&emitted);
+            glow = 1.0;
+        }
+
+        let placing = texture.get("extensions").get("KHR_texture_transform");
+        let [offset, scale] =
+            [placing.get("offset").numbers_or([0.0; 2])?, placing.get("scale").numbers_or([1.0; 2])?]
+                .map(|pair| DVec2::from(pair).as_vec2());
+        let uv_transform = Affine2::from_scale_angle_translation(
+            scale,
+            -placing.get("rotation").number_or(0.0)? as f32,
+            offset,
+        );
+        let uv_set = placing.get("texCoord").whole_or(texture.get("texCoord").whole_or(0)?)?;
+        let (mut wraps, mut picture) = ([0; 2], None);
+        if texture.exists() {
+            let texture = texture.get("index").follow("textures")?.1;
+            if let Some(sampler) = texture.find("sampler") {
+                let sampler = sampler.follow("samplers")?.1;
+                wraps = [sampler.get("wrapS").whole_or(0)?, sampler.get("wrapT").whole_or(0)?];
+            }
+            picture = self.picture(&texture, alpha, wraps.map(|wrap| wrap == MIRROR), buffers, report)?;
+        }
+
+        let (shine, specular) = highlight(roughness);
+        let unlit = extensions.get("KHR_materials_unlit").exists();
+        Ok(Surface {
+            color,
+            material: Material { shine, specular, glow, unlit, texture: picture, ..Material::default() },
+            alpha,
+            is_double_sided: material.get("doubleSided").value == true,
+            uv_set,
+            uv_transform,
+            wraps,
+        })
+    }
+
+    fn picture(
+        &mut self,
+        texture: &Json,
+        alpha: Alpha,
+        mirrored: [bool; 2],
+        buffers: &Buffers,
+        report: &mut Report,
+    ) -> Result<Option<Arc<Picture>>, Fault> {
+        let Some(source) = texture.find("source") else {
+            report.warn(texture.fault("a texture that is neither PNG nor JPEG is left out"));
+            return Ok(None);
+        };
+        let (index, image) = source.follow("images")?;
+        let load = || {
+            let bytes = match image.find("uri") {
+                Some(uri) => fetch(&uri, report),
+                None => buffers.view(&image.get("bufferView")).map(|(bytes, _)| bytes.to_vec()),
+            };
+            match bytes.and_then(|bytes| image::decode(&bytes).map_err(|reason| image.fault(reason))) {
+                Ok(picture) => Some(Arc::new(adapted(picture, alpha, mirrored))),
+                Err(fault) => {
+                    report.warn(Fault {
+                        message: format!("a texture is left out: {}", fault.message),
+                        ..fault
+                    });
+                    None
+                }
+            }
+        };
+        Ok(self.0.entry((index, alpha, mirrored)).or_insert_with(load).clone())
+    }
+}
+
+/// The Blinn-Phong exponent of a highlight about as wide, and a strength that fades as it widens.
+fn highlight(roughness: f64) -> (f32, f32) {
+    let roughness = roughness.clamp(0.2, 1.0);
+    let width = roughness * roughness;
+    ((2.0 / (width * width)) as f32, (0.3 * (1.0 - roughness)) as f32)
+}
+
+fn adapted(mut picture: Picture, alpha: Alpha, mirrored: [bool; 2]) -> Picture {
+    match alpha {
+        Alpha::Opaque => picture.pixels.iter_mut().for_each(|pixel| pixel[3] = 255),
+        Alpha::Mask(least) => picture
+            .pixels
+            .iter_mut()
+            .for_each(|pixel| pixel[3] = if u16::from(pixel[3]) < least { 0 } else { 255 }),
+        Alpha::Blend => {}
+    }
+    if mirrored[0] {
+        let rows = picture.pixels.chunks_exact(picture.width);
+        picture.pixels = rows.flat_map(|row| row.iter().chain(row.iter().rev())).copied().collect();
+        picture.width *= 2;
+    }
+    if mirrored[1] {
+        let upside_down: Vec<_> =
+            picture.pixels.chunks_exact(picture.width).rev().flatten().copied().collect();
+        picture.pixels.extend(upside_down);
+        picture.height *= 2;
+    }
+    picture
+}

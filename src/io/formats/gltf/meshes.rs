@@ -1,0 +1,205 @@
+//! Reads one primitive of a glTF mesh: its triangles, its paint, its weights and its morph targets.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use glam::{DVec3, Vec2, Vec3, Vec4};
+
+use super::accessors::{Array, Buffers};
+use super::json::Json;
+use super::materials::{Alpha, Textures};
+use crate::engines::rig::{Displacement, Influence, Part};
+use crate::geometry::Mesh;
+use crate::geometry::shapes::{cluster, is_watertight};
+use crate::io::formats::model::{Fault, Report};
+
+/// A primitive, before a node puts it somewhere.
+pub(super) struct Primitive {
+    pub part: Part,
+    /// Four or more for each vertex, or none.
+    pub influences: Vec<Influence>,
+    pub displacements: Vec<Arc<Displacement>>,
+}
+
+/// Reads attributes for the vertices that triangles use, and no others.
+struct Vertices<'a> {
+    buffers: &'a Buffers,
+    /// How many the file has.
+    count: usize,
+    /// Which of those each of ours is.
+    sources: Vec<usize>,
+}
+
+impl Vertices<'_> {
+    /// Empty if the attribute is absent.
+    fn read<T>(
+        &self,
+        attribute: &Json,
+        widths: RangeInclusive<usize>,
+        convert: impl Fn(&[f64]) -> T,
+    ) -> Result<Vec<T>, Fault> {
+        if !attribute.exists() {
+            return Ok(Vec::new());
+        }
+        let array = self.buffers.array(attribute, widths)?;
+        if array.elements().len() != self.count {
+            return Err(attribute.fault(format!(
+                "it has {} elements, but there are {} positions",
+                array.elements().len(),
+                self.count
+            )));
+        }
+        self.buffers.spend(attribute, self.sources.len().saturating_sub(self.count) * array.width)?;
+        Ok(self
+            .sources
+            .iter()
+            .map(|&source| convert(&array.numbers[source * array.width..][..array.width]))
+            .collect())
+    }
+
+    fn vectors(&self, attribute: &Json) -> Result<Vec<Vec3>, Fault> {
+        self.read(attribute, 3..=3, |numbers| DVec3::from_slice(numbers).as_vec3())
+    }
+}
+
+/// `None` if it has nothing that can be drawn.
+pub(super) fn primitive(
+    json: &Json,
+    buffers: &Buffers,
+    textures: &mut Textures,
+    report: &mut Report,
+) -> Result<Option<Primitive>, Fault> {
+    let attributes = json.get("attributes");
+    let Some(position) = attributes.find("POSITION") else { return Ok(None) };
+    let points = buffers.array(&position, 3..=3)?;
+    let points: Vec<Vec3> = points.elements().map(|point| DVec3::from_slice(point).as_vec3()).collect();
+    let count = points.len();
+    let mut triangles = triangles(json, count, buffers, report)?;
+    if triangles.is_empty() {
+        return Ok(None);
+    }
+    cluster(&points, &mut triangles);
+    // Without normals the faces are flat, so each needs vertices of its own.
+    let is_flat = !attributes.get("NORMAL").exists();
+    let (mut sources, mut ours) = (Vec::new(), vec![None; count]);
+    for corner in triangles.as_flattened_mut() {
+        let source = *corner as usize;
+        *corner = ours[source].filter(|_| !is_flat).unwrap_or_else(|| {
+            sources.push(source);
+            sources.len() as u32 - 1
+        });
+        ours[source] = Some(*corner);
+    }
+    let vertices = Vertices { buffers, count, sources };
+
+    let positions: Vec<Vec3> = vertices.sources.iter().map(|&source| points[source]).collect();
+    let flat = |[a, b, c]: &[Vec3; 3]| {
+        [(b - a).as_dvec3().cross((c - a).as_dvec3()).normalize_or(DVec3::Y).as_vec3(); 3]
+    };
+    let normals = if is_flat {
+        positions.as_chunks().0.iter().flat_map(flat).collect()
+    } else {
+        vertices
+            .vectors(&attributes.get("NORMAL"))?
+            .iter()
+            .map(|normal| normal.normalize_or(Vec3::Y))
+            .collect()
+    };
+    let mut mesh = Mesh::new(positions, normals, triangles);
+
+    let material = json.find("material").map(|material| material.follow("materials")).transpose()?;
+    let surface = material.map(|(_, material)| textures.surface(&material, buffers, report)).transpose()?;
+    let uv_set =
+        attributes.get(&format!("TEXCOORD_{}", surface.as_ref().map_or(0, |surface| surface.uv_set)));
+    mesh.uvs = vertices.read(&uv_set, 2..=2, |uv| {
+        let uv = Vec2::new(uv[0] as f32, uv[1] as f32);
+        surface.as_ref().map_or(uv, |surface| surface.uv(uv))
+    })?;
+    let alpha = surface.as_ref().map_or(Alpha::Opaque, |surface| surface.alpha);
+    mesh.colors = vertices.read(&attributes.get("COLOR_0"), 3..=4, |color| {
+        let own = color.get(3).map_or(1.0, |&own| match alpha {
+            Alpha::Opaque => 1.0,
+            Alpha::Mask(least) => f64::from(255.0 * own >= f64::from(least)),
+            Alpha::Blend => own,
+        });
+        DVec3::from_slice(color).extend(own).as_vec4().clamp(Vec4::ZERO, Vec4::ONE)
+    })?;
+    mesh.closed = !surface.as_ref().is_some_and(|surface| surface.is_double_sided) && is_watertight(&mesh);
+
+    let displacement = |target: &Json| {
+        let (mut positions, normals) =
+            (vertices.vectors(&target.get("POSITION"))?, vertices.vectors(&target.get("NORMAL"))?);
+        buffers.spend(target, 3 * mesh.positions.len())?;
+        positions.resize(mesh.positions.len(), Vec3::ZERO);
+        let is_given = !is_flat && !normals.is_empty();
+        Ok(Arc::new(if is_given {
+            Displacement { positions, normals }
+        } else {
+            Displacement::of_positions(&mesh, positions)
+        }))
+    };
+    let displacements =
+        json.get("targets").items()?.iter().map(displacement).collect::<Result<_, Fault>>()?;
+    let (color, material) = surface.map(|surface| (surface.color, surface.material)).unzip();
+    let part = Part { color, material, ..Part::plain(Arc::new(mesh), 0) };
+    Ok(Some(Primitive { part, influences: influences(&attributes, &vertices)?, displacements }))
+}
+
+fn triangles(
+    json: &Json,
+    count: usize,
+    buffers: &Buffers,
+    report: &mut Report,
+) -> Result<Vec<[u32; 3]>, Fault> {
+    let indices: Vec<u32> = match json.find("indices") {
+        Some(indices) => {
+            let Array { numbers, .. } = buffers.array(&indices, 1..=1)?;
+            if let Some(wrong) = numbers.iter().find(|&&index| index < 0.0 || index >= count as f64) {
+                return Err(
+                    indices.fault(format!("it names vertex {wrong}, but there are {count}, counted from 0"))
+                );
+            }
+            numbers.iter().map(|&index| index as u32).collect()
+        }
+        None => (0..count as u32).collect(),
+    };
+    let runs = indices.array_windows();
+    Ok(match json.get("mode").whole_or(4)? {
+        0..=3 => {
+            report.warn(json.fault("only triangles are read, and not points or lines"));
+            Vec::new()
+        }
+        4 => indices.as_chunks().0.to_vec(),
+        5 => runs
+            .enumerate()
+            .map(|(index, &[a, b, c])| if index % 2 == 0 { [a, b, c] } else { [a, c, b] })
+            .collect(),
+        6 => runs.map(|&[_, b, c]| [indices[0], b, c]).collect(),
+        _ => return Err(json.get("mode").expected("a mode from 0 to 6")),
+    })
+}
+
+fn influences(attributes: &Json, vertices: &Vertices) -> Result<Vec<Influence>, Fault> {
+    let mut sets = Vec::new();
+    while let Some((joints, weights)) = attributes
+        .find(&format!("JOINTS_{}", sets.len()))
+        .zip(attributes.find(&format!("WEIGHTS_{}", sets.len())))
+    {
+        let four = |numbers: &[f64]| [numbers[0], numbers[1], numbers[2], numbers[3]];
+        sets.push((vertices.read(&joints, 4..=4, four)?, vertices.read(&weights, 4..=4, four)?));
+    }
+    let mut influences = Vec::new();
+    for vertex in 0..vertices.sources.len() {
+        for (bone, weight) in
+            sets.iter().flat_map(|(joints, weights)| joints[vertex].into_iter().zip(weights[vertex]))
+        {
+            // An unused slot may name any joint at all.
+            influences.push(if weight > 0.0 {
+                Influence { bone: bone as u32, weight: weight as f32 }
+            } else {
+                Influence::default()
+            });
+        }
+    }
+    Ok(influences)
+}

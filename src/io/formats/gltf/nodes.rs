@@ -1,0 +1,205 @@
+//! Reads a glTF document as a model: every node is a joint, and every primitive on one is a part.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use glam::{DAffine3, DMat4, DQuat, DVec4};
+
+use super::accessors::Buffers;
+use super::json::Json;
+use super::materials::Textures;
+use super::meshes::{Primitive, primitive};
+use super::{animations, container};
+use crate::engines::rig::{Bone, Joint, Model, Morph, Part, Pose, Skeleton, Skin, Target};
+use crate::io::formats::model::{Fault, Report};
+use crate::scene::nodes::scale_and_rotation;
+
+/// Those that are read, and those that only refine what the renderer does not show anyway.
+const KNOWN_EXTENSIONS: [&str; 5] = [
+    "KHR_materials_unlit",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_mesh_quantization",
+    "KHR_texture_transform",
+    "KHR_lights_punctual",
+];
+
+/// What became of each node of the file.
+pub(super) struct Nodes {
+    pub joints: Vec<usize>,
+    pub morphs: Vec<Range<usize>>,
+}
+
+pub(in crate::io::formats) fn read(file: &Path, bytes: &[u8], report: &mut Report) -> Result<Model, Fault> {
+    let (document, binary) = container::open(file, bytes, report)?;
+    let root = Json::root(file, &document);
+    let version = root.get("asset").get("version");
+    if !version.text().starts_with("2.") {
+        return Err(version.expected("version \"2.0\" of glTF"));
+    }
+    for extension in root.get("extensionsRequired").items()? {
+        if !KNOWN_EXTENSIONS.contains(&extension.text()) {
+            let name = extension.text();
+            return Err(extension.fault(format!(
+                "it needs the extension {name}, which Anim lacks; export it again without that"
+            )));
+        }
+    }
+    let buffers = Buffers::new(container::buffers(&root, binary, report)?);
+
+    let list = root.get("nodes").items()?;
+    let order = depth_first(&root, &list)?;
+    let mut nodes = Nodes { joints: vec![0; list.len()], morphs: vec![0..0; list.len()] };
+    let mut joints = Vec::new();
+    for visit in &order {
+        nodes.joints[visit.node] = joints.len();
+        joints.push(joint(&list[visit.node], visit.parent.map(|parent| nodes.joints[parent]))?);
+    }
+
+    let (mut morphs, mut parts) = (Vec::new(), Vec::new());
+    let (mut meshes, mut textures) = (BTreeMap::new(), Textures::default());
+    for visit in order.iter().filter(|visit| visit.is_shown) {
+        let node = &list[visit.node];
+        let Some((index, mesh)) = node.find("mesh").map(|mesh| mesh.follow("meshes")).transpose()? else {
+            continue;
+        };
+        if let Entry::Vacant(entry) = meshes.entry(index) {
+            let read = |json: &Json| primitive(json, &buffers, &mut textures, report).transpose();
+            entry.insert(
+                mesh.get("primitives").items()?.iter().filter_map(read).collect::<Result<Vec<_>, _>>()?,
+            );
+        }
+        let primitives: &[Primitive] = &meshes[&index];
+        let first = morphs.len();
+        for number in 0..primitives.iter().map(|primitive| primitive.displacements.len()).max().unwrap_or(0) {
+            let rest = node.find("weights").unwrap_or(mesh.get("weights")).at(number).number_or(0.0)?;
+            morphs.push(Morph {
+                name: mesh.get("extras").get("targetNames").at(number).text().to_owned(),
+                number,
+                rest,
+            });
+        }
+        nodes.morphs[visit.node] = first..morphs.len();
+        for primitive in primitives {
+            buffers.spend(node, size_of::<Part>() / size_of::<f64>() + 8 * primitive.displacements.len())?;
+            let target = |(number, displacement): (usize, &Arc<_>)| Target {
+                morph: first + number,
+                displacement: Arc::clone(displacement),
+            };
+            let skin = node.find("skin").filter(|_| !primitive.influences.is_empty());
+            parts.push(Part {
+                joint: nodes.joints[visit.node],
+                targets: primitive.displacements.iter().enumerate().map(target).collect(),
+                skin: skin.map(|skin| self::skin(&skin, primitive, &nodes, &buffers)).transpose()?,
+                ..primitive.part.clone()
+            });
+        }
+    }
+
+    let rest = Arc::new(Pose::rest(Arc::new(Skeleton::loaded(joints, morphs, parts))));
+    let clip = |animation: &Json| animations::clip(animation, &rest, &nodes, &buffers, report).map(Arc::new);
+    let clips = root.get("animations").items()?.iter().map(clip).collect::<Result<_, _>>()?;
+    Ok(Model { rest, clips })
+}
+
+struct Visit {
+    node: usize,
+    parent: Option<usize>,
+    /// It is in the scene that the file shows.
+    is_shown: bool,
+}
+
+/// Every node once, parents first and the shown scene before the rest.
+fn depth_first(root: &Json, list: &[Json]) -> Result<Vec<Visit>, Fault> {
+    let mut children = vec![Vec::new(); list.len()];
+    let mut parents = vec![None; list.len()];
+    for (parent, node) in list.iter().enumerate() {
+        for reference in node.get("children").items()? {
+            let child = reference.follow("nodes")?.0;
+            if let Some(other) = parents[child].replace(parent) {
+                return Err(reference.fault(format!("nodes[{child}] is already a child of nodes[{other}]")));
+            }
+            children[parent].push(child);
+        }
+    }
+    let scene = match root.find("scene") {
+        Some(scene) => scene.follow("scenes")?.1,
+        None => root.get("scenes").at(0),
+    };
+    let mut is_listed = vec![!scene.exists(); list.len()];
+    for reference in scene.get("nodes").items()? {
+        is_listed[reference.follow("nodes")?.0] = true;
+    }
+
+    let mut tops: Vec<usize> = (0..list.len()).filter(|&node| parents[node].is_none()).collect();
+    tops.sort_by_key(|&node| !is_listed[node]);
+    let mut waiting: Vec<(usize, bool)> = tops.into_iter().rev().map(|node| (node, false)).collect();
+    let (mut order, mut is_reached) = (Vec::new(), vec![false; list.len()]);
+    while let Some((node, is_under_shown)) = waiting.pop() {
+        let is_shown = is_under_shown || is_listed[node];
+        is_reached[node] = true;
+        order.push(Visit { node, parent: parents[node], is_shown });
+        waiting.extend(children[node].iter().rev().map(|&child| (child, is_shown)));
+    }
+    // What no top reaches hangs from a loop, which going up for long enough must enter.
+    let stray = is_reached.iter().position(|reached| !reached);
+    match std::iter::successors(stray, |&node| parents[node]).nth(list.len()) {
+        Some(node) => Err(list[node].fault("it is its own child or ancestor")),
+        None => Ok(order),
+    }
+}
+
+fn joint(node: &Json, parent: Option<usize>) -> Result<Joint, Fault> {
+    let (scale, rotation, offset) = match node.find("matrix") {
+        Some(matrix) => {
+            let transform = DAffine3::from_mat4(DMat4::from_cols_array(&matrix.numbers_or([0.0; 16])?));
+            let (scale, rotation) = scale_and_rotation(&transform);
+            (scale, rotation, transform.translation)
+        }
+        None => (
+            node.get("scale").numbers_or([1.0; 3])?.into(),
+            DQuat::from_vec4(DVec4::from(node.get("rotation").numbers_or([0.0; 4])?).normalize_or(DVec4::W)),
+            node.get("translation").numbers_or([0.0; 3])?.into(),
+        ),
+    };
+    let mut joint = Joint { scale, ..Joint::free(node.get("name").text(), parent, offset) };
+    joint.socket.rest = rotation;
+    Ok(joint)
+}
+
+fn skin(
+    reference: &Json,
+    primitive: &Primitive,
+    nodes: &Nodes,
+    buffers: &Buffers,
+) -> Result<Arc<Skin>, Fault> {
+    let skin = reference.follow("skins")?.1;
+    let joints = skin.get("joints").items()?;
+    let mut matrices = vec![DAffine3::IDENTITY; joints.len()];
+    if let Some(given) = skin.find("inverseBindMatrices") {
+        let matrix = |numbers| DAffine3::from_mat4(DMat4::from_cols_slice(numbers));
+        matrices = buffers.array(&given, 16..=16)?.elements().map(matrix).collect();
+        if matrices.len() < joints.len() {
+            return Err(given.fault(format!(
+                "it has {} matrices for {} joints",
+                matrices.len(),
+                joints.len()
+            )));
+        }
+    }
+    if let Some(stray) = primitive.influences.iter().find(|influence| influence.bone as usize >= joints.len())
+    {
+        let message =
+            format!("a vertex follows joint {}, but there are {}, counted from 0", stray.bone, joints.len());
+        return Err(skin.get("joints").fault(message));
+    }
+    buffers.spend(reference, primitive.influences.len())?;
+    let bone = |(joint, inverse_bind): (&Json, DAffine3)| {
+        Ok(Bone { joint: nodes.joints[joint.follow("nodes")?.0], inverse_bind })
+    };
+    let bones = joints.iter().zip(matrices).map(bone).collect::<Result<_, Fault>>()?;
+    let per_vertex = primitive.influences.len() / primitive.part.mesh.positions.len();
+    Ok(Arc::new(Skin::new(bones, primitive.influences.clone(), per_vertex)))
+}

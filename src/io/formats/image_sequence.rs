@@ -1,0 +1,171 @@
+//! An image as a script holds it: one picture, or numbered files that are decoded when they are shown.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::image;
+use crate::base::recent::Recent;
+use crate::scene::Picture;
+
+/// Enough to scrub through a second or two of full HD without decoding again.
+const CACHE_BYTES: usize = 256 << 20;
+
+#[derive(Debug)]
+pub(crate) struct ImageSequence {
+    /// Each file with its number less the first one's, in order. Never empty.
+    files: Vec<(u64, PathBuf)>,
+    /// A still has no other, and a sequence takes its size from it.
+    first: Arc<Picture>,
+    decoded: Mutex<Recent<usize, Arc<Picture>>>,
+}
+
+impl ImageSequence {
+    /// Opens one image, or all that match a name with `%d` or `%04d` in it, whatever number they start at.
+    pub fn open(path: &Path) -> Result<ImageSequence, String> {
+        let files = match Pattern::of(path) {
+            Some(pattern) if !path.is_file() => pattern.files(path)?,
+            _ => vec![(0, path.to_owned())],
+        };
+        let first = Arc::new(image::load(&files[0].1)?);
+        Ok(ImageSequence { files, first, decoded: Mutex::new(Recent::new(CACHE_BYTES)) })
+    }
+
+    pub fn first(&self) -> &Picture {
+        &self.first
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(|(_, path)| path.as_path())
+    }
+
+    /// How many frames it lasts, missing numbers included.
+    pub fn frames(&self) -> u64 {
+        self.files.last().map_or(0, |(frame, _)| frame.saturating_add(1))
+    }
+
+    /// The first file shows on frame 0 and before. A picture holds over missing numbers, and the last for ever.
+    pub fn picture(&self, frame: f64) -> Result<Arc<Picture>, String> {
+        // Retiming can land a hair below a whole frame.
+        let frame = (frame + 1e-9) as u64;
+        let index = self.files.partition_point(|&(start, _)| start <= frame) - 1;
+        if index == 0 {
+            return Ok(self.first.clone());
+        }
+        let decoded = || self.decoded.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(picture) = decoded().get(&index) {
+            return Ok(picture);
+        }
+        let picture = Arc::new(image::load(&self.files[index].1)?);
+        decoded().insert(index, picture.clone(), size_of_val(picture.pixels()));
+        Ok(picture)
+    }
+}
+
+/// A file name with a place for a number: `%d`, or `%04d` for at least four digits.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Pattern {
+    before: String,
+    digits: usize,
+    after: String,
+}
+
+impl Pattern {
+    /// A `%` in a folder's name is only a character, and so is one before a word, as in `100%done.png` or
+    /// `my%20dog.png`.
+    pub fn of(path: &Path) -> Option<Pattern> {
+        let name = path.file_name()?.to_str()?;
+        name.rmatch_indices('%').find_map(|(at, _)| {
+            let rest = name[at + 1..].trim_start_matches(|it: char| it.is_ascii_digit());
+            let (width, after) = (&name[at + 1..name.len() - rest.len()], rest.strip_prefix('d')?);
+            if !width.starts_with('0') && after.starts_with(char::is_alphabetic) {
+                return None;
+            }
+            let digits = if width.is_empty() { 1 } else { width.parse::<u8>().ok()?.into() };
+            Some(Pattern { before: name[..at].into(), digits, after: after.into() })
+        })
+    }
+
+    pub fn name(&self, number: impl Display) -> String {
+        let Pattern { before, digits, after } = self;
+        format!("{before}{number:0digits$}{after}")
+    }
+
+    /// The number that has exactly this name.
+    pub fn number<N: FromStr + Display>(&self, name: &str) -> Option<N> {
+        let written = name.strip_prefix(&self.before)?.strip_suffix(&self.after)?;
+        written.parse().ok().filter(|number| self.name(number) == name)
+    }
+
+    /// `path` is the one that the pattern came from.
+    fn files(&self, path: &Path) -> Result<Vec<(u64, PathBuf)>, String> {
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let entries = folder
+            .read_dir()
+            .map_err(|error| format!("cannot read the folder {}: {error}", folder.display()))?;
+        let mut files: Vec<(u64, PathBuf)> = entries
+            .flatten()
+            .filter_map(|entry| Some((self.number(entry.file_name().to_str()?)?, entry.path())))
+            .collect();
+        files.sort();
+        let Some(&(start, _)) = files.first() else {
+            return Err(format!(
+                "the folder `{}` has no file with a name like {}",
+                folder.display(),
+                self.name(1)
+            ));
+        };
+        Ok(files.into_iter().map(|(number, path)| (number - start, path)).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn folder_of_greys(files: &[(&str, u8)]) -> tempfile::TempDir {
+        let folder = tempfile::tempdir().unwrap();
+        for &(name, grey) in files {
+            let file = std::fs::File::create(folder.path().join(name)).unwrap();
+            png::Encoder::new(file, 1, 1).write_header().unwrap().write_image_data(&[grey]).unwrap();
+        }
+        folder
+    }
+
+    #[test]
+    fn a_sequence_starts_at_any_number_and_holds_over_gaps_and_ends() {
+        let folder = folder_of_greys(&[
+            ("f098.png", 1),
+            ("f099.png", 2),
+            ("f101.png", 3),
+            ("f7.png", 9),
+            ("g100.png", 9),
+        ]);
+        let sequence = ImageSequence::open(&folder.path().join("f%03d.png")).unwrap();
+        let greys =
+            [-5.0, 0.0, 0.9, 1.0, 2.0, 3.0, 1e30].map(|frame| sequence.picture(frame).unwrap().pixels[0][0]);
+        assert_eq!((greys, sequence.frames()), ([1, 1, 1, 2, 2, 3, 3], 4));
+    }
+
+    #[test]
+    fn unpadded_numbers_go_by_value() {
+        let folder = folder_of_greys(&[("9.png", 1), ("10.png", 2)]);
+        assert_eq!(ImageSequence::open(&folder.path().join("%d.png")).unwrap().first().pixels[0][0], 1);
+    }
+
+    #[test]
+    fn a_file_is_read_only_when_it_is_shown() {
+        let folder = folder_of_greys(&[("1.png", 1)]);
+        std::fs::write(folder.path().join("2.png"), "text").unwrap();
+        let sequence = ImageSequence::open(&folder.path().join("%d.png")).unwrap();
+        assert!(sequence.picture(1.0).unwrap_err().ends_with("2.png: it is neither PNG nor JPEG"));
+    }
+
+    #[test]
+    fn a_pattern_that_matches_nothing_shows_the_name_it_looked_for() {
+        let folder = folder_of_greys(&[("1.png", 1), ("100%d.png", 2)]);
+        assert!(ImageSequence::open(&folder.path().join("%04d.png")).unwrap_err().ends_with("like 0001.png"));
+        assert_eq!(ImageSequence::open(&folder.path().join("100%d.png")).unwrap().frames(), 1);
+    }
+}

@@ -1,0 +1,120 @@
+//! Tells what kind of file a path leads to, by how the file starts and how its name ends.
+
+use std::fs::File;
+use std::io::{Read, Seek};
+use std::path::Path;
+
+use super::image_sequence::Pattern;
+use super::{file, markers};
+use crate::base::text_file;
+
+/// What `load` reads, for messages.
+pub(crate) const KINDS: &str =
+    "models (.bvh, .gltf, .glb, .vrm, .obj), markers (.csv, .tsv) and images (.png, .jpg)";
+
+/// Enough to get past the comments and titles at the top of a file.
+const START_BYTES: u64 = 256 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Bvh,
+    Gltf,
+    Obj,
+    Markers,
+    Image,
+}
+
+impl Kind {
+    /// `None` for a script, too.
+    pub fn of(path: &Path) -> Option<Kind> {
+        let start = start_of(path).unwrap_or_default();
+        by_signature(&start).or_else(|| {
+            let text = text_file::data_text(&start);
+            by_first_words(&text).or_else(|| by_name(path)).or_else(|| by_look(path, &text))
+        })
+    }
+}
+
+/// Whether it is something other than a script that `load` reads, itself or through a model.
+pub(crate) fn is_data(path: &Path) -> bool {
+    ending(path) == "mtl" || ending(path) != "anim" && Kind::of(path).is_some()
+}
+
+/// Whether it is named as a model of a format that is not read.
+pub(crate) fn is_foreign_model(path: &Path) -> bool {
+    ["fbx", "dae", "stl", "ply", "blend", "usd", "usdz"].contains(&ending(path).as_str())
+}
+
+/// Why a file of no known kind does not load, as a clause about it.
+pub(crate) fn why_unknown(path: &Path) -> String {
+    match file::size(path) {
+        _ if is_foreign_model(path) => "this format is not read; export the model as .glb".to_owned(),
+        Err(reason) => reason,
+        Ok(0) => "it is empty".to_owned(),
+        Ok(_) if ["gif", "webp", "bmp", "tga", "tif", "tiff", "heic"].contains(&ending(path).as_str()) => {
+            "this format is not read; convert it to PNG or JPEG".to_owned()
+        }
+        Ok(_) if ending(path) == "anim" => "it is a script, which `use` brings in".to_owned(),
+        Ok(_) if ending(path) == "mtl" => {
+            "it holds only materials; load the .obj file that names it".to_owned()
+        }
+        Ok(_) => "this kind of file is not read".to_owned(),
+    }
+}
+
+fn ending(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
+/// A pipe is left alone, since what is read from it is gone.
+fn start_of(path: &Path) -> Option<Vec<u8>> {
+    let (mut file, mut start) = (path.is_file().then(|| File::open(path))?.ok()?, Vec::new());
+    (&mut file).take(START_BYTES).read_to_end(&mut start).ok()?;
+    // On some systems every opening of `/dev/stdin` shares one position.
+    file.rewind().ok()?;
+    Some(start)
+}
+
+/// These starts are sure, whatever the name says.
+fn by_signature(start: &[u8]) -> Option<Kind> {
+    match start {
+        [0x89, b'P', b'N', b'G', ..] | [0xff, 0xd8, 0xff, ..] => Some(Kind::Image),
+        [b'g', b'l', b'T', b'F', _, 0, 0, 0, ..] => Some(Kind::Gltf),
+        _ => None,
+    }
+}
+
+/// As sure as a signature.
+fn by_first_words(text: &str) -> Option<Kind> {
+    let mut words = text.split_whitespace();
+    let mut is_next = |keyword: &str| words.next().is_some_and(|word| word.eq_ignore_ascii_case(keyword));
+    (is_next("HIERARCHY") && is_next("ROOT")).then_some(Kind::Bvh)
+}
+
+fn by_name(path: &Path) -> Option<Kind> {
+    match ending(path).as_str() {
+        "bvh" => Some(Kind::Bvh),
+        "gltf" | "glb" | "vrm" => Some(Kind::Gltf),
+        "obj" => Some(Kind::Obj),
+        "csv" | "tsv" => Some(Kind::Markers),
+        "png" | "jpg" | "jpeg" => Some(Kind::Image),
+        _ if !path.exists() && Pattern::of(path).is_some() => Some(Kind::Image),
+        _ => None,
+    }
+}
+
+/// The formats of text that have no signature.
+fn by_look(path: &Path, text: &str) -> Option<Kind> {
+    let is_point = |line: &str| {
+        let mut words = line.split_whitespace();
+        words.next() == Some("v") && words.take(3).filter(|word| word.parse::<f64>().is_ok()).count() == 3
+    };
+    let is_gltf_key = |key: &str| text.contains(&format!("\"{key}\""));
+    if text.trim_start().starts_with('{') && ["asset", "accessors", "buffers"].into_iter().any(is_gltf_key) {
+        Some(Kind::Gltf)
+    } else if text.lines().any(is_point) {
+        Some(Kind::Obj)
+    } else {
+        markers::starts_a_table(path, text).then_some(Kind::Markers)
+    }
+}

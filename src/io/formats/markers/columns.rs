@@ -1,0 +1,83 @@
+//! Settles which of a file's markers are read, and brings their columns to one unit.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::headings::{Headings, Marker};
+use super::units::metres_in;
+use crate::io::formats::model::{Fault, Report};
+
+pub(super) struct Columns {
+    pub name: String,
+    /// Of x, y and z.
+    pub axes: [usize; 3],
+    /// What each is multiplied by.
+    pub scales: [f64; 3],
+}
+
+pub(super) fn columns(headings: &Headings, file: &Path, report: &mut Report) -> Result<Vec<Columns>, Fault> {
+    let row = headings.row();
+    let (mut all, mut names) = (Vec::new(), BTreeSet::new());
+    for Marker { name, columns, .. } in wanted(headings, file, report) {
+        let [Some(x), Some(y), Some(z)] = *columns else {
+            return Err(row.fault(file, format!("`{name}` needs a column for each of x, y and z")));
+        };
+        if !names.insert(name) {
+            return Err(row.fault(file, format!("two markers are called `{name}`")));
+        }
+        let name = report.name(name, |message| row.fault_in(x, file, message));
+        all.push(Columns { name, axes: [x, y, z], scales: [1.0; 3] });
+    }
+
+    // Lengths stay in the file's own unit, as a model's do, so that markers and their skeleton still agree.
+    let (mut first, mut has_warned) = (None, false);
+    for (column, scale) in all.iter_mut().flat_map(|it| it.axes.into_iter().zip(&mut it.scales)) {
+        let mut stated = headings.length_units(column);
+        let Some(unit) = stated.next() else { continue };
+        let first = *first.get_or_insert(unit);
+        let sizes = metres_in(unit).zip(metres_in(first));
+        *scale = sizes.map_or(1.0, |(own, first)| own / first);
+        let rival = stated.find(|other| metres_in(other).is_some_and(|size| Some(size) != metres_in(unit)));
+        let message = match (rival, sizes) {
+            (Some(other), _) => {
+                format!("this column is said to be in `{unit}` and in `{other}`; `{unit}` is used")
+            }
+            (_, Some(_)) if *scale != 1.0 => {
+                format!(
+                    "this column is in `{unit}`, but the first is in `{first}`; all are converted to `{first}`"
+                )
+            }
+            (_, None) if !unit.eq_ignore_ascii_case(first) => {
+                format!(
+                    "this column is in `{unit}`, but the first is in `{first}`, and they cannot be converted"
+                )
+            }
+            _ => continue,
+        };
+        // One is enough of those that are mended.
+        if sizes.is_none() || rival.is_some() || !std::mem::replace(&mut has_warned, true) {
+            report.warn(row.fault_in(column, file, message));
+        }
+    }
+    Ok(all)
+}
+
+/// Motive gives both where a marker was seen and, under the same name, where its body or bone expects it.
+fn wanted<'a>(headings: &'a Headings, file: &Path, report: &mut Report) -> Vec<&'a Marker> {
+    let seen: BTreeSet<&String> =
+        headings.markers.iter().filter(|marker| marker.sort == "marker").map(|marker| &marker.name).collect();
+    let mut wanted: Vec<&Marker> = headings
+        .markers
+        .iter()
+        .filter(|marker| marker.sort == "marker" || !seen.contains(&marker.name))
+        .collect();
+    let is_local =
+        headings.titles().value(&["coordinatespace"]).is_some_and(|it| it.eq_ignore_ascii_case("local"));
+    if is_local && wanted.iter().any(|marker| marker.sort == "bone") {
+        let message =
+            "the bones are left out, since each is placed within its parent; export global coordinates";
+        report.warn(headings.row().fault(file, message));
+        wanted.retain(|marker| marker.sort != "bone");
+    }
+    wanted
+}

@@ -1,0 +1,240 @@
+//! Reads markers' trajectories from CSV, as spreadsheets and capture systems save it.
+
+mod clock;
+mod columns;
+mod headings;
+mod numbers;
+mod table;
+mod titles;
+mod units;
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use glam::DVec3;
+
+use super::file;
+use super::model::{Fault, Report};
+use super::words::Decimals;
+use crate::engines::rig::editing::{Markers, Trajectory};
+use clock::Clock;
+use columns::Columns;
+use headings::Headings;
+use numbers::{Marks, Readings, is_gap};
+use table::{Row, Table};
+
+const SEPARATORS: [u8; 3] = [b'\t', b';', b','];
+
+pub(crate) fn load(path: &Path, report: &mut Report) -> Result<Markers, Fault> {
+    let of_file = |message: &str| Fault::new(path, "", message);
+    let bytes = report.read(path).map_err(|reason| of_file(&reason))?;
+    let text = file::text(path, &bytes)?;
+    let Some((text, separator, headings)) = find_headings(&text) else {
+        return Err(of_file("no row names the markers; head the columns `time, Head.x, Head.y, Head.z`"));
+    };
+    let clock = Clock::of(&headings, path, report)?;
+    let markers = columns::columns(&headings, path, report)?;
+    let table = Table { text: &text, separator };
+    let mut reader = Reader {
+        file: path,
+        table,
+        headings: &headings,
+        marks: Vec::new(),
+        all_marks: Marks::default(),
+        usual_length: usize::MAX,
+    };
+    let rows = reader.survey(clock.column.into_iter().chain(markers.iter().flat_map(|it| it.axes)).collect());
+    file::room_for(rows * markers.len() * size_of::<Option<DVec3>>()).map_err(|reason| of_file(&reason))?;
+    let markers = reader.read(&clock, &markers, rows, report)?;
+    file::room_for(0).map_err(|reason| of_file(&reason))?;
+    Ok(markers)
+}
+
+/// Whether the start of a file has the headings of markers, over numbers.
+pub(super) fn starts_a_table(path: &Path, start: &str) -> bool {
+    find_headings(start).is_some_and(|(text, separator, headings)| {
+        let first = Table { text: &text, separator }.rows_from(headings.first_line).next();
+        Clock::of(&headings, path, &mut Report::default()).is_ok()
+            && first.is_some_and(|row| Readings::of(row.cell(0)).is_number())
+    })
+}
+
+fn find_headings(text: &str) -> Option<(Cow<'_, str>, u8, Headings)> {
+    SEPARATORS.into_iter().find_map(|separator| {
+        // People type a space after a separator, but in CSV a quote counts only at the very start of a cell.
+        let spaced = format!("{} \"", char::from(separator));
+        let text: Cow<str> = if text.contains(&spaced) {
+            text.replace(&spaced, &spaced.replace(' ', "")).into()
+        } else {
+            text.into()
+        };
+        let headings = Headings::find(Table { text: &text, separator })?;
+        Some((text, separator, headings))
+    })
+}
+
+/// Reads the rows below the headings.
+struct Reader<'a> {
+    file: &'a Path,
+    table: Table<'a>,
+    headings: &'a Headings,
+    /// The decimal marks of each column, and of the whole file.
+    marks: Vec<Marks>,
+    all_marks: Marks,
+    /// The fewest cells that a row has, of those with one for each heading.
+    usual_length: usize,
+}
+
+impl<'a> Reader<'a> {
+    /// Those with anything in them, each with how many came before it, counting rows of bare separators.
+    fn rows(&self) -> impl Iterator<Item = (usize, Row)> + use<'a> {
+        let has_sections = self.headings.titles().section_rate().is_some();
+        let starts_section = move |row: &Row| {
+            has_sections && row.filled() == 1 && row.cell(0).starts_with(char::is_alphabetic)
+        };
+        let rows = self.table.rows_from(self.headings.first_line).take_while(move |row| !starts_section(row));
+        rows.filter(|row| row.len() > 1 || row.filled() > 0).enumerate().filter(|(_, row)| row.filled() > 0)
+    }
+
+    /// Notes how the numbers in `columns` are written, and counts the rows.
+    fn survey(&mut self, mut columns: Vec<usize>) -> usize {
+        columns.sort_unstable();
+        self.marks = vec![Marks::default(); columns.last().map_or(0, |last| last + 1)];
+        let mut count = 0;
+        for (_, row) in self.rows() {
+            for &column in columns.iter().take_while(|column| **column < row.len()) {
+                let readings = Readings::of(row.cell(column));
+                self.marks[column].note(readings);
+                self.all_marks.note(readings);
+            }
+            if row.len() >= self.headings.width {
+                self.usual_length = self.usual_length.min(row.len());
+            }
+            count += 1;
+        }
+        count
+    }
+
+    fn read(
+        &self,
+        clock: &Clock,
+        markers: &[Columns],
+        rows: usize,
+        report: &mut Report,
+    ) -> Result<Markers, Fault> {
+        let (file, titles) = (self.file, self.headings.titles());
+        // Qualisys puts a marker that it cannot see at the origin.
+        let origin_is_gap = titles.marker_names().is_some();
+        let trajectory =
+            |it: &Columns| Trajectory { name: it.name.clone(), places: Vec::with_capacity(rows) };
+        let mut trajectories: Vec<Trajectory> = markers.iter().map(trajectory).collect();
+        let (mut ticks, mut has_short_rows) = (Vec::<f64>::new(), false);
+        let mut decimals = Decimals::default();
+        for (index, row) in self.rows() {
+            self.check_length(&row, report)?;
+            let (is_short, filled) = (row.len() < self.headings.width, row.filled());
+            let ends_in_marker = |it: &Columns| {
+                it.axes.iter().any(|at| !is_gap(row.cell(*at))) && it.axes.iter().any(|at| *at >= filled)
+            };
+            if row.is_unfinished && is_short && !has_short_rows
+                || (row.is_unfinished || is_short) && markers.iter().any(ends_in_marker)
+            {
+                report.warn(row.fault(file, "this row is cut short; what it lacks is taken as a gap"));
+            }
+            has_short_rows |= is_short;
+            let places = markers.iter().flat_map(|it| it.axes).map(|at| row.cell(at));
+            places.filter(|cell| !is_gap(cell)).for_each(|cell| decimals.note(cell));
+            if row.is_unfinished && !is_short && filled == row.len() && decimals.is_last_short() {
+                report.warn(row.fault(file, Decimals::CUT));
+            }
+
+            let column = clock.column.unwrap_or(0);
+            let tick =
+                if clock.column.is_some() { self.number(&row, column, report)? } else { Some(index as f64) };
+            let tick = tick.ok_or_else(|| row.fault_in(column, file, "this row has no time"))?;
+            if ticks.last().is_some_and(|&last| tick <= last) {
+                let message = "this time is not later than the one before; were the times rounded?";
+                return Err(row.fault_in(column, file, message));
+            }
+            ticks.push(tick);
+            for (trajectory, marker) in trajectories.iter_mut().zip(markers) {
+                let [x, y, z] = marker.axes.map(|column| self.number(&row, column, report));
+                let place =
+                    x?.zip(y?).zip(z?).map(|((x, y), z)| DVec3::new(x, y, z) * DVec3::from(marker.scales));
+                trajectory.places.push(place.filter(|place| !origin_is_gap || *place != DVec3::ZERO));
+            }
+        }
+        let at_headings = |message: &str| self.headings.row().fault(file, message);
+        let start = *ticks.first().ok_or_else(|| at_headings("there are no rows below the headings"))?;
+        if let Some(stated) = titles.frame_count().filter(|stated| *stated > rows) {
+            let message = format!("it says {stated} frames, but has only {rows} rows; is it cut short?");
+            report.warn(Fault::new(file, "", message));
+        }
+        let times: Vec<f64> = ticks.iter().map(|tick| (tick - start) / clock.rate).collect();
+        if !times.iter().all(|time| time.is_finite()) || !times.is_sorted_by(|a, b| a < b) {
+            return Err(at_headings("the times are too far apart, or too close, to count in seconds"));
+        }
+        Ok(Markers { times, trajectories })
+    }
+
+    /// A cell too many shifts all those after it into the wrong columns.
+    fn check_length(&self, row: &Row, report: &mut Report) -> Result<(), Fault> {
+        if row.has_open_quote {
+            return Err(row.fault(self.file, "a quote on this line is never closed"));
+        }
+        let (width, filled) = (self.headings.width, row.filled());
+        if filled <= width {
+            if row.len() - 1 == self.usual_length && row.len() > self.headings.row().len() {
+                let message = format!(
+                    "this row has {} cells, and others have {}; if a number in it was split, the rest are in the wrong columns",
+                    row.len(),
+                    self.usual_length
+                );
+                report.warn(row.fault(self.file, message));
+            }
+            return Ok(());
+        }
+        let has_numbers = (width..filled).any(|column| Readings::of(row.cell(column)).is_number());
+        // A spreadsheet saves a column that has no heading with an empty one.
+        let has_blank_heading = !self.headings.are_implied && filled <= self.headings.row().len();
+        if has_numbers && !has_blank_heading {
+            let cause =
+                if self.table.separator == b',' { "; a number with a comma in it needs quotes" } else { "" };
+            let message = format!("this row has {filled} cells, but there are {width} headings{cause}");
+            return Err(row.fault_in(width, self.file, message));
+        }
+        if has_numbers || !has_blank_heading {
+            let message = "this row has more cells than there are headings; those at its end are passed over";
+            report.warn(row.fault_in(width, self.file, message));
+        }
+        Ok(())
+    }
+
+    /// `None` for a gap. `1,234` is read with the decimal mark of its column, or else of the file.
+    fn number(&self, row: &Row, column: usize, report: &mut Report) -> Result<Option<f64>, Fault> {
+        let (cell, fault) = (row.cell(column), |message: String| row.fault_in(column, self.file, message));
+        let readings = Readings::of(cell);
+        let sure =
+            readings.certain().or(self.marks[column].choose(readings)).or(self.all_marks.choose(readings));
+        let (Some(one), Some(other), None) = (readings.with_point, readings.with_comma, sure) else {
+            let is_bad = sure.is_none() && !is_gap(cell);
+            return if is_bad { Err(fault(format!("`{cell}` is not a number"))) } else { Ok(sure) };
+        };
+        let (decimal, thousands) = if cell.contains(',') { (other, one) } else { (one, other) };
+        let is_mixed = self.all_marks != Marks::default();
+        match (cell.contains(','), self.table.separator) {
+            // Semicolons part the cells where decimals have commas.
+            (false, b',' | b'\t') | (true, b';') if !is_mixed => {}
+            (false, b';') | (true, b'\t') if !is_mixed => {
+                let message =
+                    "a number such as this could have its thousands grouped, but is read as a decimal";
+                report.warn(fault(message.to_owned()));
+            }
+            _ => {
+                let fix = "save the numbers with no thousands separators, and with one kind of decimal mark";
+                return Err(fault(format!("`{cell}` could be {decimal} or {thousands}; {fix}")));
+            }
+        }
+        Ok(Some(decimal))
+    }
+}

@@ -1,0 +1,89 @@
+//! What the readers of models and markers share: finding files, and saying what is wrong with them.
+
+use std::path::{Path, PathBuf};
+
+use super::kind::Kind;
+use super::{bvh, file, gltf, kind, obj};
+use crate::base::text_file::{is_decoded, spelled};
+use crate::engines::rig::Model;
+
+const MOST_WARNINGS: usize = 20;
+
+/// An error or a warning about a file.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Fault {
+    pub file: PathBuf,
+    /// Such as "line 3, column 8" or "nodes[2].mesh". Empty for the file as a whole.
+    pub place: String,
+    pub message: String,
+}
+
+impl Fault {
+    pub fn new(file: &Path, place: impl Into<String>, message: impl Into<String>) -> Fault {
+        let mut message = message.into();
+        if !is_decoded(&message) {
+            message = spelled(&message) + " (the file is not UTF-8)";
+        }
+        Fault { file: file.to_owned(), place: place.into(), message }
+    }
+}
+
+impl std::fmt::Display for Fault {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let comma = if self.place.is_empty() { "" } else { ", " };
+        write!(out, "{}{comma}{}: {}", self.file.display(), self.place, self.message)
+    }
+}
+
+/// What a reader has to tell besides the model, whether or not it succeeds.
+#[derive(Debug, Default)]
+pub(crate) struct Report {
+    /// Every file that it read or looked for: a change to any of them calls for a reload.
+    pub files: Vec<PathBuf>,
+    pub warnings: Vec<Fault>,
+}
+
+impl Report {
+    /// The error is a clause about the file.
+    pub(super) fn read(&mut self, path: &Path) -> Result<Vec<u8>, String> {
+        if !self.files.iter().any(|file| file == path) {
+            self.files.push(path.to_owned());
+        }
+        file::read(path)
+    }
+
+    /// Each message is given once for a file, at the first place that it applies to.
+    pub(super) fn warn(&mut self, warning: Fault) {
+        if !self.warnings.iter().any(|other| other.file == warning.file && other.message == warning.message)
+            && self.warnings.len() < MOST_WARNINGS
+        {
+            self.warnings.push(warning);
+        }
+    }
+
+    /// A name as a script sees it. If it did not decode, `here` puts a warning at its place.
+    pub(super) fn name(&mut self, name: &str, here: impl FnOnce(String) -> Fault) -> String {
+        if !is_decoded(name) {
+            let place = here(String::new());
+            let fix = file::to_utf8(&place.file, "windows-1252");
+            self.warn(Fault { message: format!("this file has a name that is not UTF-8; {fix}"), ..place });
+        }
+        spelled(name)
+    }
+}
+
+pub(crate) fn load(path: &Path, report: &mut Report) -> Result<Model, Fault> {
+    let fault = |message: String| Fault::new(path, "", message);
+    let read = match Kind::of(path) {
+        Some(Kind::Bvh) => bvh::read,
+        Some(Kind::Gltf) => gltf::read,
+        Some(Kind::Obj) => obj::read,
+        Some(Kind::Markers | Kind::Image) => return Err(fault("it is not a model".to_owned())),
+        None => return Err(fault(kind::why_unknown(path))),
+    };
+    let bytes = report.read(path).map_err(fault)?;
+    if bytes.is_empty() {
+        return Err(fault("it is empty".to_owned()));
+    }
+    read(path, &bytes, report)
+}

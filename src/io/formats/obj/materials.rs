@@ -1,0 +1,169 @@
+//! Reads MTL files. A fault in one is a warning: the shape is still worth seeing.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use glam::DVec3;
+
+use super::{check_names, joined, numbers, statements};
+use crate::io::formats::model::{Fault, Report};
+use crate::io::formats::words::Word;
+use crate::io::formats::{file, image};
+use crate::scene::{Material, Picture};
+
+/// What exporters call the lack of one.
+const NO_MATERIAL: [&str; 4] = ["none", "(null)", "default", "initialShadingGroup"];
+
+struct Entry {
+    /// Linear light and alpha, as Blender writes them.
+    color: [f32; 4],
+    material: Material,
+    /// The image, and a warning that points at its name. It is read only if the material is used.
+    texture: Option<(PathBuf, Fault)>,
+}
+
+#[derive(Default)]
+pub(super) struct Library {
+    entries: BTreeMap<String, Entry>,
+    pictures: BTreeMap<PathBuf, Option<Arc<Picture>>>,
+    has_file: bool,
+    is_incomplete: bool,
+}
+
+impl Library {
+    /// `names` is one file whose name has spaces, or else several files.
+    pub fn read(&mut self, from: &Path, names: &[Word], report: &mut Report) {
+        let is_one = names.iter().filter(|name| name.text.to_ascii_lowercase().ends_with(".mtl")).count() < 2;
+        for name in if is_one { Vec::from_iter(joined(names)) } else { names.to_vec() } {
+            let file = beside(from, name.text);
+            match report.read(&file) {
+                Ok(bytes) => match file::text(&file, &bytes) {
+                    Ok(text) => self.parse(&file, &text, report),
+                    Err(fault) => {
+                        self.is_incomplete = true;
+                        report.warn(fault);
+                    }
+                },
+                Err(reason) => {
+                    self.is_incomplete = true;
+                    report.warn(
+                        name.fault(from, format!("the materials of {} are left out: {reason}", name.text)),
+                    );
+                }
+            }
+        }
+    }
+
+    fn parse(&mut self, file: &Path, text: &str, report: &mut Report) {
+        let mut name = "";
+        self.has_file = true;
+        for statement in statements(text) {
+            check_names(file, &statement, report);
+            if statement[0].is("newmtl") {
+                name = joined(&statement[1..]).map_or("", |name| name.text);
+                let entry = Entry { color: [1.0; 4], material: Material::default(), texture: None };
+                self.entries.insert(name.to_owned(), entry);
+            } else if let Some(Err(fault)) =
+                self.entries.get_mut(name).map(|entry| entry.set(file, &statement))
+            {
+                report.warn(fault);
+            }
+            let last = statement[statement.len() - 1];
+            if last.ends(text) && (statement.len() == 1 || last.text.ends_with('.')) {
+                report.warn(last.fault(file, "it ends in the middle of a statement; is the file cut short?"));
+            }
+        }
+    }
+
+    pub fn paint(&mut self, from: &Path, name: Word, report: &mut Report) -> Option<([f32; 4], Material)> {
+        let Some(entry) = self.entries.get(name.text) else {
+            if !self.is_incomplete && self.has_file {
+                report.warn(name.fault(from, format!("no material is called `{}`", name.text)));
+            } else if !self.is_incomplete && !NO_MATERIAL.iter().any(|it| name.is(it)) {
+                report.warn(
+                    name.fault(from, "the materials are left out, as no `mtllib` line names their file"),
+                );
+            }
+            return None;
+        };
+        let texture = entry.texture.as_ref().and_then(|(file, place)| {
+            let load = || {
+                let picture = report.read(file).and_then(|bytes| image::decode(&bytes));
+                let warning =
+                    |reason| Fault { message: format!("{}: {reason}", place.message), ..place.clone() };
+                picture.map_err(|reason| report.warn(warning(reason))).ok().map(Arc::new)
+            };
+            self.pictures.entry(file.clone()).or_insert_with(load).clone()
+        });
+        // Some exporters write a black colour beside a texture, and mean the texture alone.
+        let [r, g, b, alpha] = entry.color;
+        let color = if texture.is_some() && r + g + b == 0.0 { [1.0, 1.0, 1.0, alpha] } else { entry.color };
+        Some((color, Material { texture, ..entry.material.clone() }))
+    }
+}
+
+impl Entry {
+    fn set(&mut self, file: &Path, statement: &[Word]) -> Result<(), Fault> {
+        let number = || numbers(file, statement, 1).map(|numbers| numbers[0] as f32);
+        let color = || {
+            let numbers = numbers(file, statement, 1)?;
+            if numbers.len() == 2 {
+                return Err(statement[2].end().expected(file, "a third number"));
+            }
+            // Only light that is given off may be brighter than white.
+            if let Some(at) = numbers.iter().position(|part| *part > 2.0).filter(|_| statement[0].is("kd")) {
+                return Err(statement[1 + at].expected(file, "a number from 0 to 1"));
+            }
+            let color =
+                if numbers.len() < 3 { DVec3::splat(numbers[0]) } else { DVec3::from_slice(&numbers) };
+            Ok(color.clamp(DVec3::ZERO, DVec3::ONE).as_vec3())
+        };
+        match statement[0].text.to_ascii_lowercase().as_str() {
+            "kd" => color()?.write_to_slice(&mut self.color),
+            "ks" => self.material.specular = color()?.max_element(),
+            "ke" => self.material.glow = color()?.max_element(),
+            "ns" => self.material.shine = number()?.clamp(2.0, 1000.0),
+            "d" => self.color[3] = number()?.clamp(0.0, 1.0),
+            // Programs disagree on which way round `Tr` goes, but none means a surface to be invisible.
+            "tr" if number()? < 1.0 => self.color[3] = 1.0 - number()?.max(0.0),
+            "map_kd" => {
+                let is_option = |word: &&Word| {
+                    word.text.starts_with('-')
+                        || word.text.parse::<f64>().is_ok()
+                        || word.is("on")
+                        || word.is("off")
+                };
+                let has_options = statement.get(1).is_some_and(|word| word.text.starts_with('-'));
+                let options =
+                    if has_options { statement[1..].iter().take_while(is_option).count() } else { 0 };
+                self.texture = joined(&statement[1 + options..]).map(|name| {
+                    (
+                        beside(file, name.text),
+                        name.fault(file, format!("the texture {} is left out", name.text)),
+                    )
+                });
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+/// Files written elsewhere have backslashes, folders that are not here, and letters in the wrong case.
+fn beside(file: &Path, name: &str) -> PathBuf {
+    let folder = file.parent().unwrap_or(Path::new(""));
+    let name = name.trim_matches('"').replace('\\', "/");
+    let last_part = name.rsplit('/').next().unwrap_or_default();
+    // Windows would ask the network for `//server/file`.
+    let is_remote = name.starts_with("//") || name.contains("://");
+    let as_written = folder.join(if is_remote { last_part } else { name.trim_start_matches("./") });
+    let search = |folder: &Path| {
+        let entries = folder.join(".").read_dir().ok()?.flatten().map(|entry| entry.file_name());
+        entries.filter(|entry| entry.eq_ignore_ascii_case(last_part)).min().map(|entry| folder.join(entry))
+    };
+    if as_written.exists() {
+        return as_written;
+    }
+    as_written.parent().and_then(search).or_else(|| search(folder)).unwrap_or(as_written)
+}

@@ -1,0 +1,252 @@
+//! Values at run time. They carry no types: a value is some bare numbers and some shared references, and the
+//! [`Type`] that the checker worked out says what they mean.
+
+mod blend;
+mod compare;
+mod show;
+mod types;
+mod unit;
+
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+
+pub(crate) use blend::{Flat, mix, shift};
+pub(crate) use compare::{difference, equal};
+pub(crate) use show::{Notation, show, show_number};
+pub(crate) use types::{ActorId, Layout, ObjectKind, Part, Type};
+pub(crate) use unit::{Measure, Unit};
+
+use crate::geometry::blend::Channel;
+
+/// A value that a library made and that scripts pass around whole, such as a path.
+pub(crate) trait Object: Any + Send + Sync {
+    /// One line, for printing: "path of 6 points".
+    fn describe(&self) -> String;
+
+    /// About how many steps of work it takes to make one.
+    fn work(&self) -> usize {
+        0
+    }
+
+    /// Appends what blends. Only kinds that blend need it.
+    fn flatten(&self, _channels: &mut Vec<Channel>, _nums: &mut Vec<f64>) {}
+
+    /// One like this with other numbers, as many as `flatten` gives.
+    fn rebuild(&self, _nums: &[f64]) -> Option<Arc<dyn Object>> {
+        None
+    }
+
+    /// Why this cannot be blended with `other`, which is of the same kind, if it cannot.
+    fn mismatch(&self, _other: &dyn Object) -> Option<String> {
+        None
+    }
+}
+
+impl fmt::Debug for dyn Object {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.describe())
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) enum Ref {
+    /// A register not yet written. It reads as an empty string or list.
+    #[default]
+    Empty,
+    Text(Arc<str>),
+    /// A string that has been added to, and has room for more.
+    Grown(Arc<Grown>),
+    List(Arc<List>),
+    Object(Arc<dyn Object>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Grown {
+    text: String,
+    letters: usize,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct List {
+    pub len: usize,
+    /// Item after item.
+    pub items: Value,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Value {
+    pub nums: Vec<f64>,
+    pub refs: Vec<Ref>,
+}
+
+/// A borrowed value.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct View<'a> {
+    pub nums: &'a [f64],
+    pub refs: &'a [Ref],
+}
+
+/// A value that knows its type, for code that works on any.
+#[derive(Clone, Debug)]
+pub(crate) struct Typed {
+    pub ty: Type,
+    pub value: Value,
+}
+
+static EMPTY_LIST: List = List { len: 0, items: Value { nums: Vec::new(), refs: Vec::new() } };
+
+impl Ref {
+    pub fn text(&self) -> &str {
+        match self {
+            Ref::Text(text) => text,
+            Ref::Grown(grown) => &grown.text,
+            _ => "",
+        }
+    }
+
+    pub fn letters(&self) -> usize {
+        if let Ref::Grown(grown) = self { grown.letters } else { self.text().chars().count() }
+    }
+
+    /// The string is copied only if something else holds it.
+    pub fn push_text(&mut self, more: &str) {
+        if !matches!(self, Ref::Grown(_)) {
+            *self = Ref::Grown(Arc::new(Grown { text: self.text().into(), letters: self.letters() }));
+        }
+        let Ref::Grown(grown) = self else { unreachable!("it was just made one") };
+        let grown = Arc::make_mut(grown);
+        grown.text.push_str(more);
+        grown.letters += more.chars().count();
+    }
+
+    pub fn list(&self) -> &List {
+        if let Ref::List(list) = self { list } else { &EMPTY_LIST }
+    }
+
+    pub fn object<T: Object>(&self) -> Option<Arc<T>> {
+        let Ref::Object(object) = self else { return None };
+        (object.clone() as Arc<dyn Any + Send + Sync>).downcast().ok()
+    }
+
+    pub fn borrowed<T: Object>(&self) -> Option<&T> {
+        let Ref::Object(object) = self else { return None };
+        (&**object as &dyn Any).downcast_ref()
+    }
+
+    /// The list, to change: it is copied only if something else holds it.
+    pub fn list_mut(&mut self) -> &mut List {
+        if !matches!(self, Ref::List(_)) {
+            *self = Ref::List(Arc::default());
+        }
+        let Ref::List(list) = self else { unreachable!("it was just made a list") };
+        Arc::make_mut(list)
+    }
+
+    fn is_finite(&self) -> bool {
+        self.list().items.view().is_finite()
+    }
+}
+
+impl From<List> for Ref {
+    fn from(list: List) -> Ref {
+        Ref::List(Arc::new(list))
+    }
+}
+
+impl List {
+    pub fn of_numbers(nums: Vec<f64>) -> List {
+        List { len: nums.len(), items: Value { nums, refs: Vec::new() } }
+    }
+
+    pub fn item(&self, index: usize, layout: Layout) -> View<'_> {
+        let start = Layout { nums: index * layout.nums, refs: index * layout.refs };
+        self.items.view().part(&Part::new(start, layout))
+    }
+
+    pub fn iter(&self, layout: Layout) -> impl Iterator<Item = View<'_>> {
+        (0..self.len).map(move |index| self.item(index, layout))
+    }
+
+    pub fn push(&mut self, item: View) {
+        self.items.push(item);
+        self.len += 1;
+    }
+}
+
+impl Value {
+    pub fn of_numbers(nums: &[f64]) -> Value {
+        Value { nums: nums.to_vec(), refs: Vec::new() }
+    }
+
+    pub fn of_ref(reference: Ref) -> Value {
+        Value { nums: Vec::new(), refs: vec![reference] }
+    }
+
+    pub fn zeroed(layout: Layout) -> Value {
+        Value { nums: vec![0.0; layout.nums], refs: vec![Ref::Empty; layout.refs] }
+    }
+
+    pub fn view(&self) -> View<'_> {
+        View { nums: &self.nums, refs: &self.refs }
+    }
+
+    pub fn push(&mut self, more: View) {
+        self.nums.extend_from_slice(more.nums);
+        self.refs.extend_from_slice(more.refs);
+    }
+
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.nums.clear();
+        // Most values have no references, and dropping none would still be a call.
+        if !self.refs.is_empty() {
+            self.refs.clear();
+        }
+    }
+}
+
+impl<'a> View<'a> {
+    pub fn part(self, part: &Part) -> View<'a> {
+        View { nums: &self.nums[part.nums.clone()], refs: &self.refs[part.refs.clone()] }
+    }
+
+    /// Splits off the first value, of this layout.
+    pub fn take(&mut self, layout: Layout) -> View<'a> {
+        let (nums, other_nums) = self.nums.split_at(layout.nums);
+        let (refs, other_refs) = self.refs.split_at(layout.refs);
+        *self = View { nums: other_nums, refs: other_refs };
+        View { nums, refs }
+    }
+
+    pub fn to_value(self) -> Value {
+        Value { nums: self.nums.to_vec(), refs: self.refs.to_vec() }
+    }
+
+    /// How many bytes its strings and lists would take if none were shared. The count stops once it is past `most`.
+    pub fn bulk(self, most: usize) -> usize {
+        let mut bytes = 0;
+        for reference in self.refs {
+            bytes += match reference {
+                _ if bytes > most => break,
+                Ref::Text(_) | Ref::Grown(_) => reference.text().len(),
+                Ref::List(list) => {
+                    let items = list.items.view();
+                    size_of_val(items.nums) + size_of_val(items.refs) + items.bulk(most - bytes)
+                }
+                Ref::Empty | Ref::Object(_) => 0,
+            };
+        }
+        bytes
+    }
+
+    pub fn is_finite(self) -> bool {
+        self.nums.iter().all(|number| number.is_finite()) && self.refs.iter().all(Ref::is_finite)
+    }
+}
+
+impl Typed {
+    pub fn show(&self, notation: Notation) -> String {
+        show(&self.ty, self.value.view(), notation)
+    }
+}

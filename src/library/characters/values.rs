@@ -1,0 +1,44 @@
+//! Models and clips as values.
+
+use super::joints::{joint_names, listed};
+use crate::engines::rig::{Clip, Model};
+use crate::exec::data::Named;
+use crate::ir::value::{Object, ObjectKind, show_number};
+
+impl Object for Model {
+    fn describe(&self) -> String {
+        let skeleton = self.rest.skeleton();
+        let triangles: usize = skeleton.parts.iter().map(|part| part.mesh.triangles.len()).sum();
+        let clips = self
+            .clips
+            .iter()
+            .map(|clip| format!("{} {}s", clip.name, show_number(clip.duration)).trim().into());
+        let mut parts = vec![format!("{triangles} triangles"), listed("joint", joint_names(skeleton))];
+        if !skeleton.morphs.is_empty() {
+            parts.push(listed(
+                "blend shape",
+                skeleton.morphs.iter().map(|morph| morph.name.as_str().into()).collect(),
+            ));
+        }
+        format!("model of {} and {}", parts.join(", "), listed("clip", clips.collect()))
+    }
+}
+
+impl Named for Model {
+    const KIND: ObjectKind = ObjectKind { name: "model", blends: false };
+}
+
+impl Object for Clip {
+    fn describe(&self) -> String {
+        let space = if self.name.is_empty() { "" } else { " " };
+        format!("clip{space}{} of {}s", self.name, show_number(self.duration))
+    }
+
+    fn work(&self) -> usize {
+        10 * self.most_keys() * self.rest().locals().len()
+    }
+}
+
+impl Named for Clip {
+    const KIND: ObjectKind = ObjectKind { name: "clip", blends: false };
+}

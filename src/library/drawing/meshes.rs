@@ -1,0 +1,216 @@
+//! Shapes that a script computes: meshes, surfaces and isosurfaces.
+//!
+//! Each call is two steps, one that builds the mesh and one that draws it, so that the first is done only once
+//! when its arguments are constant.
+
+use std::sync::{Arc, LazyLock};
+
+use glam::{DAffine3, DVec3, Vec4};
+
+use crate::base::limits;
+use crate::base::pass::Pass;
+use crate::base::source::Span;
+use crate::compiler::check::Checker;
+use crate::compiler::check::table::Table;
+use crate::compiler::check::tree::Expr;
+use crate::exec::data::Named;
+use crate::exec::native::{Callback, Handler};
+use crate::exec::{Fault, Machine, Native, Outcome};
+use crate::geometry::color::Color;
+use crate::geometry::shapes::Field;
+use crate::geometry::{Mesh, shapes};
+use crate::ir::Effects;
+use crate::ir::value::{Object, ObjectKind, show_number};
+use crate::scene::Canvas;
+
+type Rows<T> = Vec<Vec<T>>;
+type Function = Callback<DVec3, f64>;
+
+/// About what a point or a corner takes while a mesh is built.
+const BYTES_PER_POINT: usize = 64;
+
+impl Object for Mesh {
+    fn describe(&self) -> String {
+        format!("mesh of {} triangles", self.triangles.len())
+    }
+}
+
+impl Named for Mesh {
+    const KIND: ObjectKind = ObjectKind { name: "mesh", blends: false };
+}
+
+static MESH: LazyLock<Native> = LazyLock::new(|| builder(&["points", "faces", "colors", "smooth"], mesh));
+static SURFACE: LazyLock<Native> = LazyLock::new(|| builder(&["rows_of_points", "colors"], surface));
+static ISOSURFACE: LazyLock<Native> = LazyLock::new(|| builder(&["function", "size", "cells"], isosurface));
+static DRAW: LazyLock<Native> = LazyLock::new(|| {
+    drawer(&[], |canvas: &mut Canvas, mesh: Arc<Mesh>| canvas.mesh(mesh, DAffine3::IDENTITY))
+});
+
+/// The first step of a shape, with the parameters of its signature.
+pub(crate) fn builder<M>(params: &[&'static str], build: impl Handler<M>) -> Native {
+    Native { params: params.to_vec(), wants_finite: true, ..Native::new(build) }
+}
+
+/// The second step.
+pub(crate) fn drawer<M>(params: &[&'static str], draw: impl Handler<M>) -> Native {
+    Native { is_shape: true, ..builder(params, draw).with(Effects::DRAWS) }
+}
+
+pub(crate) fn build_and_draw(
+    checker: &mut Checker,
+    build: &'static Native,
+    args: Vec<Expr>,
+    span: Span,
+) -> Expr {
+    checker.look(&DRAW, Pass::Measure, vec![Expr::native(build, args, span)], span)
+}
+
+/// Allows a mesh with this many points, or corners of faces, to be built.
+fn allow(machine: &mut Machine, points: usize) -> Outcome<()> {
+    if points > limits::MESH.get() {
+        let fault = Fault::new(format!("a mesh cannot have more than {} points or corners", limits::MESH));
+        return Err(fault.hint(limits::MESH.or_raise("make it coarser")));
+    }
+    machine.spend(4 * points)?;
+    machine.make_room(points * BYTES_PER_POINT)
+}
+
+/// Charges for a new mesh, and makes sure that its points fit the renderer's numbers.
+pub(crate) fn finished(machine: &mut Machine, mesh: Mesh) -> Outcome<Arc<Mesh>> {
+    machine.spend(4 * mesh.positions.len())?;
+    if mesh.positions.iter().any(|position| !position.is_finite()) {
+        return Err(Fault::new("a point of this shape is too far from the pen")
+            .hint("build it smaller, and use `scale`"));
+    }
+    Ok(Arc::new(mesh))
+}
+
+pub(crate) fn declare(table: &mut Table) {
+    table.topic("Computed shapes");
+    table
+        .add(
+            "mesh(points, faces, colors, smooth = false)",
+            "Faces between points. Each face lists three or more indices of `points`, from 0, and may be concave. \
+             `colors` has one for each point. `smooth` shades across the edges.",
+            "mesh([(0, 0, 1), (1, 0, -1), (-1, 0, -1), (0, 1.5, 0)], [[0, 1, 3], [1, 2, 3], [2, 0, 3], [2, 1, 0]])",
+        )
+        .generic::<(Vec<DVec3>, Rows<f64>, Option<Vec<Color>>, bool)>(|checker, args, span| {
+            build_and_draw(checker, &MESH, args, span)
+        });
+    table
+        .add(
+            "surface(rows_of_points, colors)",
+            "A smooth sheet through rows of points, all of one length. `colors` is rows of colours, one for each \
+             point. Where its edges meet, as on a tube, no seam shows.",
+            "surface([[(x, sin(x + time) * cos(z), z) for x in -5..6] for z in -5..6])",
+        )
+        .generic::<(Rows<DVec3>, Option<Rows<Color>>)>(|checker, args, span| build_and_draw(checker, &SURFACE, args, span));
+    table
+        .add(
+            "isosurface(function, size = 2, cells = 32)",
+            "The surface on which a function of a point is 0, within a cube of this `size` around the pen. The \
+             function is called at every corner of `cells` by `cells` by `cells` small cubes.",
+            "define blob(p) = length(p) - 0.7 + 0.1 * noise(p, 0.5)\nisosurface(blob)",
+        )
+        .generic::<(Function, f64, f64)>(|checker, mut args, span| {
+            let ones = crate::compiler::check::tree::literal(DVec3::ONE, args[1].span);
+            args[1] = Expr::binary(crate::ir::BinaryOp::Multiply, args[1].clone(), ones);
+            build_and_draw(checker, &ISOSURFACE, args, span)
+        });
+    table
+        .add(
+            "isosurface(function, size, cells = 32)",
+            "The same within a box, with `cells` along its longest side.",
+            "define ripple(p) = p.y - 0.2 * sin(3 * p.x)\nisosurface(ripple, (6, 1, 2))",
+        )
+        .generic::<(Function, DVec3, f64)>(|checker, args, span| {
+            build_and_draw(checker, &ISOSURFACE, args, span)
+        });
+}
+
+fn linear<'a>(colors: impl IntoIterator<Item = &'a Color>) -> Vec<Vec4> {
+    colors.into_iter().map(|color| color.to_linear().into()).collect()
+}
+
+fn mesh(
+    machine: &mut Machine,
+    points: Vec<DVec3>,
+    faces: Rows<f64>,
+    colors: Option<Vec<Color>>,
+    smooth: bool,
+) -> Outcome<Arc<Mesh>> {
+    if let Some(colors) = colors.as_ref().filter(|colors| colors.len() != points.len()) {
+        let message =
+            format!("`colors` needs one for each of the {} points, and has {}", points.len(), colors.len());
+        return Err(Fault::new(message).arg("colors"));
+    }
+    allow(machine, points.len()).map_err(|fault| fault.arg("points"))?;
+    allow(machine, faces.iter().map(Vec::len).sum()).map_err(|fault| fault.arg("faces"))?;
+    let indices = |(number, face): (usize, &Vec<f64>)| {
+        if face.len() < 3 {
+            return Err(Fault::new(format!(
+                "a face needs at least 3 corners, and face {number} has {}",
+                face.len()
+            )));
+        }
+        match face.iter().find(|index| index.fract() != 0.0 || !(0.0..points.len() as f64).contains(index)) {
+            Some(index) => Err(Fault::new(format!(
+                "face {number} names point {}, which is not there",
+                show_number(*index)
+            ))
+            .hint(format!("there are {} points, numbered from 0", points.len()))),
+            None => Ok(face.iter().map(|index| *index as u32).collect()),
+        }
+    };
+    let faces: Rows<u32> =
+        faces.iter().enumerate().map(indices).collect::<Outcome<_>>().map_err(|fault| fault.arg("faces"))?;
+    finished(machine, shapes::polyhedron(&points, &faces, &linear(colors.iter().flatten()), smooth))
+}
+
+fn surface(machine: &mut Machine, rows: Rows<DVec3>, colors: Option<Rows<Color>>) -> Outcome<Arc<Mesh>> {
+    let columns = rows.first().map_or(0, Vec::len);
+    let problem = match rows.iter().position(|row| row.len() != columns) {
+        Some(odd) => Some(format!(
+            "rows must be of one length, but row 0 has {columns} points and row {odd} has {}",
+            rows[odd].len()
+        )),
+        None if rows.len() < 2 || columns < 2 => Some(format!(
+            "a surface needs at least 2 rows of 2 points, and this is {} of {columns}",
+            rows.len()
+        )),
+        None => None,
+    };
+    if let Some(problem) = problem {
+        return Err(Fault::new(problem).arg("rows_of_points"));
+    }
+    allow(machine, rows.len() * columns).map_err(|fault| fault.arg("rows_of_points"))?;
+    if colors.as_ref().is_some_and(|colors| !colors.iter().map(Vec::len).eq(rows.iter().map(Vec::len))) {
+        let message = format!("`colors` must be {} rows of {columns}, as the points are", rows.len());
+        return Err(Fault::new(message).arg("colors"));
+    }
+    finished(machine, shapes::surface(rows.concat(), columns, linear(colors.iter().flatten().flatten())))
+}
+
+fn isosurface(machine: &mut Machine, function: Function, size: DVec3, cells: f64) -> Outcome<Arc<Mesh>> {
+    if !(1..=Field::MOST_CELLS).contains(&(cells as u32)) {
+        return Err(Fault::new(format!("`cells` must be from 1 to {}", Field::MOST_CELLS)).arg("cells"));
+    }
+    if size.min_element() <= 0.0 {
+        return Err(Fault::new("`size` must be more than 0 along x, y and z").arg("size"));
+    }
+    let field = Field::new(size, cells as u32);
+    let sample = |point: DVec3| match function.call(machine, point)? {
+        value if value.is_nan() => {
+            let place = point.to_array().map(show_number).join(", ");
+            Err(Fault::new(format!("this function gives no number at ({place})"))
+                .arg("function")
+                .hint("look for 0 / 0, or `sqrt` or `log` of a negative number"))
+        }
+        value => Ok(value),
+    };
+    let values: Vec<f64> = field.points().map(sample).collect::<Outcome<_>>()?;
+    // A point for each edge that the surface crosses, of which about a third lie along x.
+    let crossings = values.array_windows().filter(|[one, next]| (*one < 0.0) != (*next < 0.0)).count();
+    allow(machine, 3 * crossings).map_err(|fault| fault.arg("cells"))?;
+    finished(machine, field.surface(&values))
+}

@@ -1,0 +1,3 @@
+//! Loading files.
+
+pub(crate) mod load;

@@ -1,0 +1,4 @@
+//! Numbers, vectors, blending and randomness.
+
+pub(crate) mod numbers;
+pub(crate) mod random;

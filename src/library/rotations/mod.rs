@@ -1,0 +1,4 @@
+//! Rotations.
+
+pub(crate) mod functions;
+pub(crate) mod operators;

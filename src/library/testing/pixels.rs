@@ -1,0 +1,38 @@
+//! What tests use.
+
+use std::sync::Arc;
+
+use crate::compiler::check::table::Table;
+use crate::exec::{Fault, Machine, Outcome};
+use crate::geometry::color::Color;
+use crate::ir::Effects;
+use crate::ir::value::show_number;
+
+pub(crate) const READS_PIXELS: Effects = Effects::PIXELS.union(Effects::MOVING).union(Effects::LIVE);
+
+pub(crate) fn declare(table: &mut Table) {
+    table.topic("Tests");
+    table
+        .add(
+            "pixel(x, y)",
+            "The colour of one pixel of the picture, counted from the top left.",
+            "scene(size: (64, 64), background: navy)\npixel(0, 0) ~= navy",
+        )
+        .native(READS_PIXELS, pixel);
+}
+
+fn pixel(machine: &mut Machine, x: f64, y: f64) -> Outcome<Color> {
+    let picture: Arc<_> = machine.picture()?;
+    for (name, at, size) in [("x", x, picture.width), ("y", y, picture.height)] {
+        if !(0.0..size as f64).contains(&at) {
+            let (width, height) = (picture.width, picture.height);
+            return Err(Fault::new(format!(
+                "this pixel is outside the picture, which is {width} by {height}"
+            ))
+            .arg(name)
+            .hint(format!("`{name}` is {}, and runs from 0 to {}", show_number(at), size - 1)));
+        }
+    }
+    let pixel = picture.pixels[y as usize * picture.width + x as usize];
+    Ok(Color::from_slice(&pixel.map(|byte| f64::from(byte) / 255.0)))
+}

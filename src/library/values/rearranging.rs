@@ -1,0 +1,134 @@
+//! New lists made from the items of an old one.
+
+use std::sync::LazyLock;
+
+use super::joining::OF_RANGE;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
+use crate::compiler::check::Checker;
+use crate::compiler::check::table::Table;
+use crate::compiler::check::tree::Expr;
+use crate::exec::{Fault, Native, Outcome, position};
+use crate::ir::value::{Layout, List, Type, Typed, Value, show_number};
+
+static SORTED: LazyLock<Native> =
+    LazyLock::new(|| Native { params: vec!["list", "by"], ..Native::new(sorted) });
+static REVERSED: LazyLock<Native> =
+    LazyLock::new(|| Native::new(|list: Typed| picked(&list, (0..len(&list)).rev())));
+static SLICE: LazyLock<Native> =
+    LazyLock::new(|| Native { params: vec!["list", "start", "end"], ..Native::new(slice) });
+static REPLACED: LazyLock<Native> =
+    LazyLock::new(|| Native { params: vec!["list", "index", "item"], ..Native::new(replaced) });
+
+pub(crate) fn declare(table: &mut Table) {
+    table
+        .add("sorted(list)", "The numbers from least to greatest.", "sorted([3, 1, 2]) == [1, 2, 3]")
+        .like(&["list"])
+        .pure(|list: Vec<f64>| rising(&list).map(|at| list[at]).collect::<Vec<f64>>());
+    table
+        .add(
+            "sorted(list, by)",
+            "Any items, in the rising order of a list with a number for each. Ties keep their order.",
+            "points = [(0, 5), (1, 2)]\nsorted(points, by: [p.y for p in points]) == [(1, 2), (0, 5)]",
+        )
+        .generic::<(Typed, Vec<f64>)>(|checker, args, span| call(checker, &SORTED, args, span));
+    table
+        .add("reversed(list)", "The items from last to first.", "reversed([1, 2, 3]) == [3, 2, 1]")
+        .generic::<(Typed,)>(|checker, args, span| call(checker, &REVERSED, args, span));
+    table
+        .add(
+            "slice(list, start, end)",
+            "The items from `start` up to but not including `end`, or to the last. Negative places count from the end, and \
+             places outside the list stop at its ends.",
+            "slice([5, 6, 7, 8], 1, -1) == [6, 7]",
+        )
+        .generic::<(Typed, f64, Option<f64>)>(|checker, args, span| call(checker, &SLICE, args, span));
+    table
+        .add(
+            "replaced(list, index, item)",
+            "The list with one item changed.",
+            "replaced([5, 6, 7], 1, 0) == [5, 0, 7]",
+        )
+        .generic::<(Typed, f64, Typed)>(|checker, mut args, span| {
+            if let Some(item) = item_type(&args[0].ty) {
+                let given = args.remove(2);
+                args.push(checker.conform(given, &item, "`item`"));
+            }
+            call(checker, &REPLACED, args, span)
+        });
+}
+
+fn item_type(list: &Type) -> Option<Type> {
+    match list {
+        Type::List(item) => Some((**item).clone()),
+        Type::Range(_) => Some(Type::NUMBER),
+        _ => None,
+    }
+}
+
+/// A call that gives a list like its first argument.
+fn call(checker: &mut Checker, native: &'static Native, mut args: Vec<Expr>, span: Span) -> Expr {
+    let Some(item) = item_type(&args[0].ty) else {
+        let error = Diagnostic::error(format!("`list` must be a list, not {}", args[0].ty.described()));
+        return checker
+            .fail(error.at(args[0].span).hint("a list is written in square brackets: `[1, 2, 3]`"));
+    };
+    if args.iter().any(|arg| arg.ty.is_void()) {
+        return Expr::unknown(span);
+    }
+    if let Type::Range(_) = args[0].ty {
+        args[0] = Expr::native(&OF_RANGE, vec![args[0].clone()], span);
+    }
+    Expr::native(native, args, span).typed(Type::list(item))
+}
+
+fn len(list: &Typed) -> usize {
+    list.value.refs[0].list().len
+}
+
+fn item_layout(list: &Typed) -> Layout {
+    item_type(&list.ty).map(|item| item.layout()).unwrap_or_default()
+}
+
+fn picked(list: &Typed, places: impl Iterator<Item = usize>) -> Value {
+    let (old, layout, mut new) = (list.value.refs[0].list(), item_layout(list), List::default());
+    places.for_each(|at| new.push(old.item(at, layout)));
+    Value::of_ref(new.into())
+}
+
+/// The places of the numbers, from that of the least. What is not a number comes last.
+fn rising(numbers: &[f64]) -> impl Iterator<Item = usize> + use<> {
+    let key = |at: &usize| if numbers[*at].is_nan() { f64::NAN.abs() } else { numbers[*at] + 0.0 };
+    let mut places: Vec<usize> = (0..numbers.len()).collect();
+    places.sort_by(|a, b| key(a).total_cmp(&key(b)));
+    places.into_iter()
+}
+
+fn sorted(list: Typed, by: Vec<f64>) -> Outcome<Value> {
+    if by.len() != len(&list) {
+        let message =
+            format!("`by` needs a number for each of the {} items, and has {}", len(&list), by.len());
+        return Err(Fault::new(message)
+            .arg("by")
+            .hint("make it from the list, as in `[p.y for p in points]`"));
+    }
+    Ok(picked(&list, rising(&by)))
+}
+
+fn slice(list: Typed, start: f64, end: Option<f64>) -> Outcome<Value> {
+    let count = len(&list) as f64;
+    let place = |at: f64, name| match at.floor() == at {
+        true => Ok((if at < 0.0 { at + count } else { at }).clamp(0.0, count) as usize),
+        false => Err(Fault::new(format!("`{name}` must be a whole number, and this is {}", show_number(at)))
+            .arg(name)
+            .hint("use `floor` or `round`")),
+    };
+    Ok(picked(&list, place(start, "start")?..place(end.unwrap_or(count), "end")?))
+}
+
+fn replaced(list: Typed, index: f64, item: Typed) -> Outcome<Value> {
+    let (old, layout, mut new) = (list.value.refs[0].list(), item_layout(&list), List::default());
+    let place = position(old, index).map_err(|fault| fault.arg("index"))?;
+    (0..old.len).for_each(|at| new.push(if at == place { item.value.view() } else { old.item(at, layout) }));
+    Ok(Value::of_ref(new.into()))
+}

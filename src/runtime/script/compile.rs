@@ -1,0 +1,263 @@
+//! Takes a script through the checker, the lowering and the assembler, and works out what must be known before
+//! the first frame.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::settings::settle;
+use super::{Compiled, Error, Options, Param, Query, Script, Test};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::{SourceFile, Sources};
+use crate::base::{limits, random};
+use crate::compiler::check;
+use crate::compiler::check::tree::BodyId;
+use crate::compiler::check::{Checked, Request};
+use crate::compiler::lower::{Lowering, lower};
+use crate::exec::state::input::Recording;
+use crate::exec::{Actor, Fault, Machine, Outcome, Physical, Program, Statement};
+use crate::ir;
+use crate::ir::value::{ActorId, Typed, Value, show_number};
+use crate::ir::{Effects, FunctionId, GlobalId};
+use crate::library::TABLE;
+use crate::library::characters::clip_fitting::Unmatched;
+use crate::library::keyframes::baked::{Baked, Times};
+use crate::runtime::timeline::Timeline;
+
+/// For each level of the trees, which are as deep as `limits::CHAIN` allows. Only the pages in use are ever touched.
+const STACK_BYTES_PER_LEVEL: usize = 5 << 10;
+const LEAST_STACK_BYTES: usize = 12 << 20;
+
+impl Script {
+    pub(crate) fn compile(main: SourceFile, options: &Options, queries: &[String]) -> Result<Script, Error> {
+        let given_input = options.input.as_deref().map(Recording::read).transpose()?.unwrap_or_default();
+        let no_room = || {
+            let error =
+                Diagnostic::error("out of memory").hint("the system has too little to check this script");
+            Error::new(vec![error], Arc::default(), main.path.iter().cloned().collect())
+        };
+        stacker::grow(stack_bytes(&main).ok_or_else(no_room)?, || {
+            let report = check::check(Request {
+                table: &TABLE,
+                main: main.clone(),
+                overrides: &options.params,
+                queries,
+            });
+            let (sources, mut diagnostics, mut files) =
+                (Arc::new(report.sources), report.diagnostics, report.files);
+            files.extend(options.input.clone());
+            files.sort();
+            files.dedup();
+            let loaded = report.checked.and_then(|checked| {
+                Loader::new(&checked, &sources, options, &mut diagnostics).load(options, queries)
+            });
+            let Some(loaded) = loaded else { return Err(Error::new(diagnostics, sources, files)) };
+            *loaded.program.recording_mut() = given_input.clone();
+            Ok(Script(Arc::new(Compiled {
+                given_input,
+                main,
+                sources,
+                warnings: check::tidy(diagnostics),
+                files,
+                ..loaded
+            })))
+        })
+    }
+}
+
+/// Where addresses are scarce, as under `ulimit -v`, a script gets only as many levels as it has characters.
+fn stack_bytes(main: &SourceFile) -> Option<usize> {
+    let levels = [limits::CHAIN.get(), limits::CHAIN.get().min(main.text.len())];
+    let mut sizes = levels.into_iter().map(|levels| LEAST_STACK_BYTES + STACK_BYTES_PER_LEVEL * levels);
+    sizes.find(|bytes| limits::memory::system_has(2 * bytes))
+}
+
+pub(super) struct Loader<'a> {
+    pub checked: &'a Checked,
+    diagnostics: &'a mut Vec<Diagnostic>,
+    pub program: Arc<Program>,
+    globals: HashMap<BodyId, GlobalId>,
+    tests: Vec<FunctionId>,
+    machine: Machine,
+}
+
+impl<'a> Loader<'a> {
+    fn new(
+        checked: &'a Checked,
+        sources: &Arc<Sources>,
+        options: &Options,
+        diagnostics: &'a mut Vec<Diagnostic>,
+    ) -> Loader<'a> {
+        let (module, natives, (statements, tests, globals, actors)) = lower(checked, |lowering| {
+            let statement = |it: &check::CheckedStatement| Statement {
+                function: lowering.function(it.body),
+                stream: checked.bodies[it.body.0].stream,
+                pen_from: it.pen_from,
+                is_drawn: it.is_drawn,
+                has_shots: it.has_shots,
+            };
+            let statements =
+                checked.statements.iter().filter(|_| !options.is_only_checked).map(statement).collect();
+            let tests = checked.tests.iter().map(|test| lowering.function(test.body)).collect();
+            let asked = (checked.settings.iter().chain(&checked.eager).copied())
+                .chain(checked.params.iter().flat_map(|param| param.range.into_iter().chain([param.value])))
+                .chain(checked.tests.iter().filter_map(|test| test.frames))
+                .chain(
+                    checked.queries.iter().flat_map(|query| query.eager.iter().copied().chain([query.body])),
+                );
+            let globals = asked.map(|body| (body, lowering.entry(body))).collect();
+            (statements, tests, globals, lower_actors(checked, lowering))
+        });
+        let births =
+            checked.birth_order.iter().copied().filter(|actor: &ActorId| actors[actor.0].is_some()).collect();
+        let program = Arc::new(Program::new(
+            module,
+            sources.clone(),
+            natives,
+            statements,
+            checked.roots.clone(),
+            actors,
+            births,
+        ));
+        let machine = Machine::new(program.clone(), None, Arc::default());
+        Loader { checked, diagnostics, program, globals, tests, machine }
+    }
+
+    pub fn constant(&mut self, body: BodyId) -> Outcome<Value> {
+        self.machine.begin(0.0);
+        self.machine.global(self.globals[&body]).cloned().map_err(Fault::timeless)
+    }
+
+    /// Reports the error, if there is one.
+    pub fn reported<T>(&mut self, outcome: Outcome<T>) -> Option<T> {
+        outcome.map_err(|fault| self.diagnostics.push(fault.into())).ok()
+    }
+
+    /// What only the caller knows is left empty.
+    fn load(mut self, options: &Options, texts: &[String]) -> Option<Compiled> {
+        let checked = self.checked;
+        let seed = self.constant(checked.settings[check::settings::Setting::Seed as usize]);
+        let seed = self.reported(seed)?.nums[0];
+        self.program.seed.get_or_init(|| random::combine_number(0, seed));
+        let params: Vec<Option<Param>> = checked.params.iter().map(|param| self.param(param)).collect();
+        for body in &checked.eager {
+            let value = self.constant(*body);
+            let object = self.reported(value).and_then(|value| value.refs.first().cloned());
+            let unmatched = object.as_ref().and_then(|object| object.object::<Unmatched>());
+            self.diagnostics.extend(unmatched.and_then(|it| it.warning(checked.bodies[body.0].value.span)));
+            let baked = object.and_then(|object| object.object::<Baked>());
+            self.diagnostics.extend(baked.iter().flat_map(|baked| baked.lost_turns()));
+        }
+        let settings = settle(&mut self, options)?;
+        self.program.settings.get_or_init(|| settings);
+        let tests: Vec<Option<Test>> = (0..checked.tests.len()).map(|test| self.test(test)).collect();
+        let queries =
+            checked.queries.iter().zip(texts).map(|(query, text)| self.query(query, text)).collect();
+        if self.diagnostics.iter().any(Diagnostic::is_error) {
+            return None;
+        }
+        let drawn = checked.statements.iter().filter(|statement| statement.is_drawn);
+        Some(Compiled {
+            main: SourceFile { name: String::new(), path: None, text: String::new() },
+            options: options.clone(),
+            given_input: Recording::default(),
+            sources: Arc::default(),
+            warnings: Vec::new(),
+            files: Vec::new(),
+            params: params.into_iter().collect::<Option<_>>()?,
+            tests: tests.into_iter().collect::<Option<_>>()?,
+            queries,
+            definitions: checked.definitions.clone(),
+            unfollowed_clock: checked.unfollowed_clock,
+            drawing: drawn.map(|statement| checked.bodies[statement.body.0].value.effects).collect(),
+            timeline: Arc::new(Timeline::new(self.program.clone(), options.checkpoint_bytes)),
+            program: self.program,
+        })
+    }
+
+    fn param(&mut self, param: &check::Param) -> Option<Param> {
+        let outcome = self.constant(param.value).and_then(|value| {
+            let range =
+                param.range.map(|range| self.constant(range)).transpose()?.map(|it| it.nums[0]..it.nums[1]);
+            let body = &self.checked.bodies[param.value.0];
+            if let (Some(range), Some(place)) = (&range, param.range)
+                && !(range.start..=range.end).contains(&value.nums[0])
+            {
+                let [value, start, end] = [value.nums[0], range.start, range.end].map(show_number);
+                return Err(Fault::new(format!("`{}` is {value}, which is outside its range", param.name))
+                    .label(body.value.span, "")
+                    .label(self.checked.bodies[place.0].span, format!("from {start} to {end}"))
+                    .hint("choose a value in the range, or widen the range"));
+            }
+            Ok(Param { name: param.name.clone(), value: Typed { ty: body.result.clone(), value }, range })
+        });
+        self.reported(outcome)
+    }
+
+    fn test(&mut self, index: usize) -> Option<Test> {
+        let test = &self.checked.tests[index];
+        let frames = test.frames.map_or(Ok(0.0..1.0), |body| {
+            let frames = match self.constant(body)?.nums[..] {
+                [start, end] => ir::UnaryOp::Snap.apply(start)..ir::UnaryOp::Snap.apply(end),
+                ref frame => ir::UnaryOp::Snap.apply(frame[0])..frame[0] + 0.5,
+            };
+            match frames.end - frames.start {
+                count if count > 0.0 && count <= limits::FRAMES as f64 => Ok(frames),
+                _ => Err(Fault::new(format!("a test must run on from 1 to {} frames", limits::FRAMES))
+                    .label(self.checked.bodies[body.0].span, "")
+                    .hint("the end of a range is left out, so `0..1` is frame 0 alone")),
+            }
+        });
+        let (function, stream) = (self.tests[index], self.checked.bodies[test.body.0].stream);
+        Some(Test {
+            title: test.title.clone(),
+            span: test.span,
+            function,
+            stream,
+            frames: self.reported(frames)?,
+        })
+    }
+
+    fn query(&mut self, query: &check::CheckedQuery, text: &str) -> Query {
+        let constants: Vec<Value> = query.eager.iter().filter_map(|body| self.constant(*body).ok()).collect();
+        let times = constants.iter().filter_map(|value| value.refs.first()?.object::<Times>());
+        let mut key_frames: Vec<f64> = times.flat_map(|times| times.frames().to_vec()).collect();
+        key_frames.sort_by(f64::total_cmp);
+        key_frames.dedup();
+        let (ty, global) = (self.checked.bodies[query.body.0].result.clone(), self.globals[&query.body]);
+        let draws = self.checked.bodies[query.body.0].value.effects.contains(Effects::DRAWS);
+        Query { text: text.into(), ty, draws, global, fields: query.fields.clone(), key_frames }
+    }
+}
+
+/// Only the actors that something draws or reads are lowered, and so simulated.
+fn lower_actors(checked: &Checked, lowering: &mut Lowering) -> Vec<Option<Actor>> {
+    let (mut actors, mut done) = (vec![None; checked.actors.len()], 0);
+    while let Some(id) = lowering.next_actor(done) {
+        let actor = &checked.actors[id.0];
+        let mut entry = |body: BodyId| (lowering.entry(body), checked.bodies[body.0].span);
+        actors[id.0] = Some(Actor {
+            name: actor.name.text.clone(),
+            span: actor.name.span,
+            stream: random::hash_text(&actor.name.text),
+            is_single: actor.is_single,
+            schema: actor.schema.clone(),
+            fields: actor.fields.clone(),
+            count: actor.count.map(&mut entry),
+            rate: actor.rate.map(&mut entry),
+            birth: lowering.function(actor.birth),
+            is_emitter_moving: actor.is_emitter_moving,
+            step: lowering.function(actor.step),
+            is_watched: actor.is_watched,
+            is_solitary: actor.is_solitary,
+            physical: actor.physical.clone().map(|it| Physical {
+                species: it.species,
+                look: lowering.function(it.look),
+                look_ahead: it.look_ahead.map(|body| lowering.function(body)),
+                given: it.given,
+                is_argument: it.is_argument,
+            }),
+        });
+        done += 1;
+    }
+    actors
+}

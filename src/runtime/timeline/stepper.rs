@@ -1,0 +1,325 @@
+//! One step of the simulation: every actor's rules and motion, then deaths, then physics, then births.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::Snapshot;
+use super::physics::Physics;
+use crate::base::source::Span;
+use crate::engines::physics::{Pools, Species};
+use crate::exec::state::{Population, State, slot};
+use crate::exec::{Control, Fault, Machine, Outcome, Program, Spawn};
+use crate::ir::value::{ActorId, Part, Ref, show_number};
+
+/// A smaller population fits in the cache, in whatever order it is stepped.
+const FEWEST_TO_SORT: usize = 1000;
+
+/// A smaller one stays in the cache from one step to the next anyway.
+const FEWEST_TO_LEAP: usize = 20_000;
+
+type Populations = Vec<Arc<Population>>;
+
+pub(super) struct Stepper {
+    program: Arc<Program>,
+    machine: Machine,
+    pools: Pools,
+    /// These two are those of the snapshot being stepped.
+    physics: Option<Arc<Physics>>,
+    searched_by: Vec<Option<f64>>,
+    /// Whether this step has been taken before, and so has printed already.
+    pub is_repeating: bool,
+    pub printed: Vec<String>,
+}
+
+/// The births that one step owes a population.
+#[derive(Default)]
+struct Births {
+    /// For each that `rate` makes, how far through the step it came due.
+    fractions: Vec<f64>,
+    spawned: Vec<Spawn>,
+}
+
+impl Stepper {
+    pub fn new(program: Arc<Program>) -> Stepper {
+        let machine = Machine::new(program.clone(), None, Arc::default());
+        Stepper {
+            searched_by: Vec::new(),
+            program,
+            machine,
+            physics: None,
+            pools: Pools::default(),
+            is_repeating: false,
+            printed: Vec::new(),
+        }
+    }
+
+    pub fn watch(&mut self, control: &Arc<Control>) {
+        self.machine.control = control.clone();
+    }
+
+    /// The state at birth.
+    pub fn first(&mut self) -> Outcome<Snapshot> {
+        let program = self.program.clone();
+        let empty =
+            program.actors.iter().map(|actor| actor.as_ref().map(|actor| Population::new(&actor.schema)));
+        let mut populations: Populations = empty.map(|it| Arc::new(it.unwrap_or_default())).collect();
+        self.machine.input_horizon = -1.0;
+        (self.physics, self.searched_by) =
+            (Physics::new(&program).map(Arc::new), vec![None; program.actors.len()]);
+        for &id in &program.birth_order {
+            self.begin(0, &self.watched(&populations));
+            let count = match program.actor(id).count {
+                Some((count, span)) => match self.machine.global(count)?.nums[0] {
+                    count if count >= 0.0 && count.fract() == 0.0 => self.allowed(count, span)?,
+                    count => {
+                        let message = format!(
+                            "`count` must be a whole number from 0 up, and this is {}",
+                            show_number(count)
+                        );
+                        return Err(Fault::new(message).label(span, "").hint("use `round`"));
+                    }
+                },
+                None => usize::from(program.actor(id).is_single),
+            };
+            let population = Arc::make_mut(&mut populations[id.0]);
+            self.make_room(id, count)?;
+            population.grow(&program.actor(id).schema, count);
+            self.machine.bear(id, population, 0, &[])?;
+            // Later births may read its mass. If its shapes read an actor that is not born yet, it is tried again below.
+            // A fluid waits for all the bodies, to leave room for them.
+            if program.actor(id).physical.as_ref().is_some_and(|physical| physical.species != Species::Fluid)
+            {
+                _ = self.admit([id], &mut populations, 0);
+            }
+        }
+        self.admit(program.physical_actors(), &mut populations, 0)?;
+        Ok(self.finish(populations))
+    }
+
+    /// Whether some population is too large for the cache, and can be taken through several steps a part at a time.
+    pub fn gains_by_leaping(&self, populations: &Populations) -> bool {
+        self.program.birth_order.iter().any(|id| self.leaps(*id, populations))
+    }
+
+    fn leaps(&self, id: ActorId, populations: &Populations) -> bool {
+        self.program.actor(id).is_solitary
+            && populations[id.0].len >= FEWEST_TO_LEAP
+            && !self.program.step_prints(id)
+    }
+
+    /// The state after these steps. If there are several, an error may be a false one.
+    pub fn advance(&mut self, from: Snapshot, steps: Range<usize>) -> Outcome<Snapshot> {
+        let mut populations = from.state.into_populations();
+        (self.physics, self.searched_by) = (from.physics, from.searched_by);
+        self.machine.printed.clear();
+        let ids = (0..populations.len()).map(ActorId).filter(|id| self.program.actors[id.0].is_some());
+        let (leaping, stepping): (Vec<ActorId>, _) =
+            ids.partition(|id| steps.len() > 1 && self.leaps(*id, &populations));
+        for id in leaping {
+            self.machine.begin(0.0);
+            let population = Arc::make_mut(&mut populations[id.0]);
+            let dead = self.machine.leap(id, population, steps.clone())?;
+            population.remove(&dead);
+        }
+        steps.into_iter().try_for_each(|step| self.step_all(&stepping, &mut populations, step))?;
+        Ok(self.finish(populations))
+    }
+
+    fn step_all(&mut self, actors: &[ActorId], populations: &mut Populations, step: usize) -> Outcome<()> {
+        let (program, before) = (self.program.clone(), self.watched(populations));
+        let ids = || actors.iter().copied();
+        self.begin(step, &before);
+        // The state of a frame depends only on earlier input, so new input never undoes the step just taken.
+        self.machine.input_horizon = self.machine.frame();
+        self.machine.spawns.clear();
+        let mut births: Vec<Births> = populations.iter().map(|_| Births::default()).collect();
+        for id in ids() {
+            self.step(id, &mut populations[id.0], &before, step)?;
+            births[id.0].fractions = self.births_due(id, Arc::make_mut(&mut populations[id.0]))?;
+        }
+        self.machine.spawns.drain(..).for_each(|spawn| births[spawn.actor.0].spawned.push(spawn));
+        ids().for_each(|id| self.searched_by[id.0] = before.finest_grid(id));
+
+        self.step_physics(populations, step)?;
+
+        let after = self.watched(populations);
+        for (id, births) in
+            ids().map(|id| (id, &births[id.0])).filter(|(_, it)| it.fractions.len() + it.spawned.len() > 0)
+        {
+            let population = Arc::make_mut(&mut populations[id.0]);
+            let count = population.len + births.fractions.len() + births.spawned.len();
+            self.allowed(count as f64, program.actor(id).span)
+                .map_err(|fault| fault.on_frame(self.machine.frame()))?;
+            self.bear(id, population, births, [&before, &after], step)?;
+        }
+        self.admit(program.physical_actors(), populations, step + 1)
+    }
+
+    fn step_physics(&mut self, populations: &mut Populations, step: usize) -> Outcome<()> {
+        let (Some(mut physics), program) = (self.physics.take(), self.program.clone()) else { return Ok(()) };
+        self.begin(step + 1, &self.watched(populations));
+        for id in program.physical_actors() {
+            if let Some(function) =
+                program.actor(id).physical.as_ref().and_then(|physical| physical.look_ahead)
+            {
+                self.machine.look_ahead(id, Arc::make_mut(&mut populations[id.0]), function)?;
+            }
+        }
+        let stepped = Arc::make_mut(&mut physics).step(&program, populations, &self.pools);
+        self.physics = Some(physics);
+        stepped.map_err(|fault| fault.on_frame(self.machine.frame().ceil()))
+    }
+
+    /// Brings the newborns of these actors into the engine.
+    fn admit(
+        &mut self,
+        actors: impl IntoIterator<Item = ActorId>,
+        populations: &mut Populations,
+        step: usize,
+    ) -> Outcome<()> {
+        for id in actors {
+            let is_physical = self.program.actor(id).physical.is_some();
+            if self
+                .physics
+                .as_ref()
+                .is_some_and(|it| is_physical && it.first_newborn(id, &populations[id.0]).is_some())
+            {
+                self.begin(step, &Arc::new(State::new(populations.clone())));
+                let physics = Arc::make_mut(self.physics.as_mut().expect("it was seen above"));
+                physics.admit(id, Arc::make_mut(&mut populations[id.0]), &mut self.machine)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The actors that steps read. The others are left out, so that they can change in place.
+    fn watched(&self, populations: &Populations) -> Arc<State> {
+        let is_watched =
+            self.program.actors.iter().map(|actor| actor.as_ref().is_some_and(|actor| actor.is_watched));
+        let seen = populations
+            .iter()
+            .zip(is_watched)
+            .map(|(it, is_watched)| if is_watched { it.clone() } else { Arc::default() });
+        Arc::new(State::new(seen.collect()))
+    }
+
+    fn begin(&mut self, step: usize, seen: &Arc<State>) {
+        self.machine.begin(step as f64 / self.program.settings().substeps as f64);
+        self.machine.pin_state(Some(seen.clone()));
+    }
+
+    fn finish(&mut self, populations: Populations) -> Snapshot {
+        self.machine.begin(0.0);
+        let printed = self.machine.printed.drain(..);
+        self.printed.extend(printed.filter(|_| !self.is_repeating));
+        Snapshot {
+            state: Arc::new(State::new(populations)),
+            physics: self.physics.take(),
+            searched_by: self.searched_by.clone(),
+        }
+    }
+
+    fn step(
+        &mut self,
+        id: ActorId,
+        population: &mut Arc<Population>,
+        before: &State,
+        step: usize,
+    ) -> Outcome<()> {
+        // Those who are near one another read the same neighbours, so they are stepped together.
+        let is_worth_sorting = population.len >= FEWEST_TO_SORT && !self.program.step_prints(id);
+        if let Some(cell) = self.searched_by[id.0].filter(|_| is_worth_sorting) {
+            let (order, spawned) = (before.index(id, cell).grid.order(), self.machine.spawns.len());
+            let mut stepped = population.gathered(order);
+            if let Ok(dead) = self.machine.step(id, &mut stepped, Some(order), step) {
+                let mut stepped = stepped.scattered(order);
+                stepped.remove(&dead);
+                *population = Arc::new(stepped);
+                return Ok(());
+            }
+            // The error to report is that of the first individual in order of birth.
+            self.machine.spawns.truncate(spawned);
+        }
+        let population = Arc::make_mut(population);
+        let dead = self.machine.step(id, population, None, step)?;
+        population.remove(&dead);
+        Ok(())
+    }
+
+    fn births_due(&mut self, id: ActorId, population: &mut Population) -> Outcome<Vec<f64>> {
+        let Some((rate, span)) = self.program.actor(id).rate else { return Ok(Vec::new()) };
+        let (rate, settings, frame) =
+            (self.machine.global(rate)?.nums[0], self.program.settings(), self.machine.frame());
+        if !rate.is_finite() {
+            return Err(Fault::new(format!("`rate` is not finite: it is {}", show_number(rate)))
+                .label(span, "")
+                .on_frame(frame));
+        }
+        let (owed, gain) = (population.owed, rate.max(0.0) / (settings.fps * settings.substeps as f64));
+        // A rate that makes a whole number of births in some steps must not fall one short through rounding.
+        let due = (owed + gain + 1e-9).floor();
+        population.owed = owed + gain - due;
+        self.allowed(population.len as f64 + due, span).map_err(|fault| fault.on_frame(frame))?;
+        Ok((1..=due as usize).map(|birth| ((birth as f64 - owed) / gain).clamp(0.0, 1.0)).collect())
+    }
+
+    /// Those that `rate` makes come first, then those spawned.
+    fn bear(
+        &mut self,
+        id: ActorId,
+        population: &mut Population,
+        births: &Births,
+        [before, after]: [&Arc<State>; 2],
+        step: usize,
+    ) -> Outcome<()> {
+        let program = self.program.clone();
+        let (actor, first, by_rate) = (program.actor(id), population.len, births.fractions.len());
+        // A moving emitter would leave a band at each step's end, so births are spread along the way it came.
+        let mut earlier = Population::new(&actor.schema);
+        if actor.is_emitter_moving && by_rate > 0 {
+            earlier.births = population.births;
+            earlier.grow(&actor.schema, by_rate);
+            self.begin(step, before);
+            let printed = self.machine.printed.len();
+            // The place may have no meaning until the step's end, as when it is that of one born in this step.
+            earlier.len = self.machine.bear(id, &mut earlier, 0, &[]).map_or(0, |()| by_rate);
+            self.machine.control.check()?;
+            self.machine.printed.truncate(printed);
+        }
+
+        self.make_room(id, by_rate + births.spawned.len())?;
+        population.grow(&actor.schema, by_rate + births.spawned.len());
+        for (index, spawn) in (first + by_rate..).zip(&births.spawned) {
+            let mut values = spawn.values.view();
+            for (_, ty, start) in spawn.fields.iter().map(|field| &actor.fields[*field as usize]) {
+                population.set(index, &Part::new(*start, ty.layout()), values.take(ty.layout()));
+            }
+        }
+        let given: Vec<f64> =
+            std::iter::repeat_n(0.0, by_rate).chain(births.spawned.iter().map(|spawn| spawn.given)).collect();
+        self.begin(step + 1, after);
+        self.machine.bear(id, population, first, &given)?;
+
+        for axis in slot::POSITION..slot::POSITION + 3 {
+            let ends = population.nums[axis][first..].iter_mut().zip(&earlier.nums[axis][..earlier.len]);
+            ends.zip(&births.fractions)
+                .for_each(|((end, start), along)| *end = crate::geometry::blend::lerp(*start, *end, *along));
+        }
+        Ok(())
+    }
+
+    /// Allows the memory for this many more individuals.
+    fn make_room(&self, id: ActorId, individuals: usize) -> Outcome<()> {
+        let actor = self.program.actor(id);
+        let each = size_of::<f64>() * actor.schema.stored_nums.len()
+            + size_of::<Ref>() * actor.schema.stored_refs.len();
+        self.machine.make_room(individuals * each).map_err(|fault| fault.label(actor.span, ""))
+    }
+
+    fn allowed(&self, individuals: f64, span: Span) -> Outcome<usize> {
+        match individuals > crate::base::limits::POPULATION.get() as f64 {
+            true => Err(Fault::too_many_individuals(individuals).label(span, "")),
+            false => Ok(individuals as usize),
+        }
+    }
+}

@@ -1,0 +1,248 @@
+//! "Give me frame f": a value, a scene, a picture or a test's verdict, in any order.
+
+mod ahead;
+mod api;
+mod default_view;
+#[cfg(test)]
+mod examples;
+#[cfg(test)]
+mod twins;
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+pub use api::Value;
+pub(crate) use default_view::fit_apart;
+
+use super::script::{Script, Test};
+use crate::base::limits;
+use crate::exec::state::State;
+use crate::exec::{Control, Fault, Host, Machine, Outcome};
+use crate::io::export::glb::Snapshot;
+use crate::ir::UnaryOp;
+use crate::ir::value::{Type, Typed};
+use crate::render;
+use crate::render::{DefaultView, Renderer};
+use crate::scene::nodes::Node;
+use crate::scene::{Camera, Lettering, Origins, Picture, Scene};
+
+/// Gives the default view for a scene and an aspect.
+type ViewSource = Box<dyn FnMut(&Scene, f64) -> DefaultView + Send>;
+
+/// One thread's way into a script. Make as many as there are threads that want frames.
+pub(crate) struct World {
+    script: Script,
+    machine: Machine,
+    renderer: Renderer,
+    fitted: Option<DefaultView>,
+    view_source: Option<ViewSource>,
+    ahead: ahead::Ahead,
+}
+
+/// Answers what a machine cannot work out for itself.
+struct Stage {
+    script: Script,
+    darkroom: Mutex<Option<Darkroom>>,
+}
+
+/// Draws the pictures that `pixel` reads, and keeps the last.
+struct Darkroom {
+    world: World,
+    /// The frame of `picture`, if it is whole.
+    shown: Option<f64>,
+    picture: Arc<Picture>,
+}
+
+impl World {
+    pub fn new(script: &Script) -> World {
+        World::with_control(script, Arc::default())
+    }
+
+    /// `control` lets another thread watch and interrupt it.
+    pub fn with_control(script: &Script, control: Arc<Control>) -> World {
+        let stage = Stage { script: script.clone(), darkroom: Mutex::default() };
+        let machine = Machine::new(script.parts().program.clone(), Some(Arc::new(stage)), control);
+        World {
+            script: script.clone(),
+            machine,
+            renderer: Renderer::default(),
+            fitted: None,
+            view_source: None,
+            ahead: Default::default(),
+        }
+    }
+
+    pub fn script(&self) -> &Script {
+        &self.script
+    }
+
+    pub fn control(&self) -> Arc<Control> {
+        self.machine.control.clone()
+    }
+
+    fn begin(&mut self, frame: f64) -> Outcome<()> {
+        // A frame with no loop or call in it would never look.
+        self.machine.control.check()?;
+        self.machine.begin(UnaryOp::Snap.apply(frame));
+        if frame.is_finite() { Ok(()) } else { Err(Fault::new("a frame's number must be finite")) }
+    }
+
+    /// The value of one of the script's queries.
+    pub fn value(&mut self, query: usize, frame: f64) -> Outcome<Typed> {
+        self.begin(frame)?;
+        let query = &self.script.parts().queries[query];
+        if query.ty == Type::Nothing {
+            return Err(Fault::new(format!("`{}` gives no value", query.text))
+                .hint("ask for an expression, such as `time * 2`"));
+        }
+        let value = self.machine.global(query.global)?.clone();
+        // Whoever asked will write it out, with each shared list in full.
+        self.machine.make_room(2 * value.view().bulk(limits::MEMORY.get()))?;
+        Ok(Typed { ty: query.ty.clone(), value })
+    }
+
+    /// Runs a query that is a statement, for what it prints.
+    pub fn perform(&mut self, query: usize, frame: f64) -> Outcome<()> {
+        self.begin(frame)?;
+        self.machine.global(self.script.parts().queries[query].global).map(drop)
+    }
+
+    /// The nodes of a frame and what they hold, with no view fitted.
+    pub fn nodes(&mut self, frame: f64) -> Outcome<(&[Node], &Scene)> {
+        self.begin(frame)?;
+        self.machine.draw()?;
+        Ok((&self.machine.canvas.nodes, &self.machine.canvas.scene))
+    }
+
+    /// Leaves a frame on the canvas, and gives the script's camera, or else the default view.
+    fn evaluate(&mut self, frame: f64, aspect: f64) -> Outcome<Camera> {
+        self.begin(frame)?;
+        self.machine.draw()?;
+        let scene = &self.machine.canvas.scene;
+        let view = match (scene.camera, &mut self.view_source, self.fitted) {
+            (Some(camera), ..) => return Ok(camera),
+            (None, Some(source), _) => source(scene, aspect),
+            (None, None, Some(view)) if view.aspect == aspect => view,
+            (None, None, _) => {
+                *self.fitted.insert(default_view::fit(&self.script, aspect, &self.machine.control)?)
+            }
+        };
+        Ok(view.camera_for(scene))
+    }
+
+    /// The scene of a frame, with what an export needs to follow each thing in it. Between frames it prints nothing.
+    pub fn snapshot(&mut self, frame: f64) -> Outcome<Snapshot> {
+        self.begin(frame)?;
+        let (printed, machine) = (self.machine.printed.len(), &mut self.machine);
+        (machine.rigging.figures, machine.origins) = (Some(Vec::new()), Some(Origins::default()));
+        let outcome = machine.draw();
+        let (figures, origins) = (machine.rigging.figures.take(), machine.origins.take().unwrap_or_default());
+        if frame.fract() != 0.0 {
+            machine.printed.truncate(printed);
+        }
+        outcome.map(|()| Snapshot::of(&machine.canvas, &origins, &figures.unwrap_or_default()))
+    }
+
+    /// From now on it asks `source` on each frame that has no camera, instead of going through the film.
+    pub fn take_default_view_from(
+        &mut self,
+        source: impl FnMut(&Scene, f64) -> DefaultView + Send + 'static,
+    ) {
+        self.view_source = Some(Box::new(source));
+    }
+
+    /// How the script asks to be rendered.
+    pub fn render_settings(&self) -> render::Settings {
+        let settings = self.script.settings();
+        let ((width, height), background) =
+            (settings.size, settings.background.to_array().map(|it| it.clamp(0.0, 1.0) as f32));
+        render::Settings { width, height, samples: settings.samples, shadows: settings.shadows, background }
+    }
+
+    pub fn picture(&mut self, frame: f64, out: &mut Picture) -> Outcome<()> {
+        self.picture_with(frame, &self.render_settings(), out)
+    }
+
+    pub fn picture_with(
+        &mut self,
+        frame: f64,
+        settings: &render::Settings,
+        out: &mut Picture,
+    ) -> Outcome<()> {
+        let (mut renderer, aspect) =
+            (std::mem::take(&mut self.renderer), settings.width as f64 / settings.height as f64);
+        let outcome = self
+            .with_frame(frame, aspect, |frame, camera| renderer.render(&frame.scene, &camera, settings, out));
+        self.renderer = renderer;
+        outcome
+    }
+
+    /// One of the pictures that are blended into a frame. They all say what the first does, and only that prints.
+    pub fn picture_for_blur(
+        &mut self,
+        moment: f64,
+        settings: &render::Settings,
+        lettering: &mut Lettering,
+    ) -> Outcome<Picture> {
+        let (printed, mut picture) = (self.machine.printed.len(), Picture::default());
+        let camera = self.evaluate(moment, settings.width as f64 / settings.height as f64)?;
+        if lettering.is_held() {
+            self.machine.printed.truncate(printed);
+        }
+        lettering.hold(&mut self.machine.canvas.scene, camera.position);
+        self.renderer.render(&self.machine.canvas.scene, &camera, settings, &mut picture);
+        Ok(picture)
+    }
+
+    /// Runs a test on each of its frames, as far as its first failure.
+    pub fn run_test(&mut self, test: &Test) -> Outcome<()> {
+        (self.machine.expectations, self.machine.why_false) = (0, None);
+        for step in 0..(test.frames.end - test.frames.start).ceil() as usize {
+            self.begin(test.frames.start + step as f64)?;
+            self.machine.run_item(test.function, test.stream)?;
+        }
+        if self.machine.expectations == 0 {
+            return Err(Fault::new("this test checked nothing")
+                .label(test.span, "")
+                .hint("it must reach an `expect`"));
+        }
+        Ok(())
+    }
+
+    /// The lines that `print` has written since this was last called.
+    pub fn take_printed(&mut self) -> Vec<String> {
+        let mut lines = self.script.parts().timeline.take_printed();
+        lines.append(&mut self.machine.printed);
+        lines
+    }
+}
+
+impl Host for Stage {
+    fn files(&self) -> &[PathBuf] {
+        &self.script.parts().files
+    }
+
+    fn updates_references(&self) -> bool {
+        self.script.parts().options.updates_references
+    }
+
+    fn state(&self, frame: f64, control: &Arc<Control>) -> Outcome<Arc<State>> {
+        self.script.parts().timeline.state(frame, control)
+    }
+
+    fn picture(&self, frame: f64, control: &Arc<Control>) -> Outcome<Arc<Picture>> {
+        let mut darkroom = self.darkroom.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let fresh = || Darkroom {
+            world: World::with_control(&self.script, control.clone()),
+            shown: None,
+            picture: Arc::default(),
+        };
+        let Darkroom { world, shown, picture } = darkroom.get_or_insert_with(fresh);
+        if shown.take() != Some(frame) {
+            world.picture(frame, Arc::make_mut(picture))?;
+            world.machine.printed.clear();
+        }
+        *shown = Some(frame);
+        Ok(picture.clone())
+    }
+}
