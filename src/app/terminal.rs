@@ -4,7 +4,7 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use indicatif::{
@@ -14,6 +14,7 @@ use indicatif::{
 use super::failure::Failure;
 use crate::base::diagnostic::{Diagnostic, Style, for_terminal};
 use crate::base::source::Sources;
+use crate::base::threads::lock;
 use crate::exec::Control;
 
 /// Work that ends sooner than this shows no progress bar.
@@ -22,13 +23,13 @@ const PATIENCE: Duration = Duration::from_millis(200);
 /// The progress bar on the terminal, if there is one, which messages must be written above.
 fn shown_bar() -> MutexGuard<'static, Option<WeakProgressBar>> {
     static SHOWN: Mutex<Option<WeakProgressBar>> = Mutex::new(None);
-    SHOWN.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&SHOWN)
 }
 
 /// The bar of a long simulation. Whatever is written next wipes it.
 fn seek_bar() -> MutexGuard<'static, Option<Progress>> {
     static SHOWN: Mutex<Option<Progress>> = Mutex::new(None);
-    SHOWN.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&SHOWN)
 }
 
 fn clear_seek_bar() {

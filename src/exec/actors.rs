@@ -9,7 +9,7 @@ use crate::ir::value::{ActorId, Layout, Part, Value};
 
 /// The individual whose code is running.
 #[derive(Clone, Default)]
-pub(super) struct Me {
+pub(super) struct CurrentIndividual {
     pub actor: Option<ActorId>,
     pub row: Value,
 }
@@ -113,7 +113,9 @@ impl Machine {
             (population.births, row) = (id as _, Value::zeroed(schema.row));
             population.grow(schema, 1);
             if self
-                .at(0.0, |machine| machine.as_item(0, |it| it.bear(actor, &mut population, 0, &[])))
+                .at(0.0, |machine| {
+                    machine.as_item(0, |it| it.initialize_newborns(actor, &mut population, 0, &[]))
+                })
                 .is_ok()
             {
                 population.load(schema, 0, &mut row);
@@ -127,7 +129,7 @@ impl Machine {
 
     /// Makes `self` that individual, at an age.
     pub fn pose_as(&mut self, row: &Value, steps_lived: f64) {
-        self.me = Me { actor: None, row: row.clone() };
+        self.me = CurrentIndividual { actor: None, row: row.clone() };
         self.me.row.nums[slot::STEPS] = steps_lived;
     }
 

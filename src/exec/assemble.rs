@@ -3,30 +3,32 @@
 use std::collections::HashMap;
 
 use super::Native;
-use super::code::{Call, Code, Gather, Instr, Slow, Target};
+use super::code::{Bytecode, Call, Code, Gather, Slow, Target};
 use crate::ir::value::Layout;
-use crate::ir::{BinaryOp, Function, Inst, Label, Num, Operands, Reg, SiteId, UnaryOp, Uses};
+use crate::ir::{BinaryOp, Function, Instruction, Label, Num, Operands, Reg, SiteId, UnaryOp, Uses};
 
 /// A branch with this many instructions, or a built-in, is charged when it is taken. A lighter one counts whichever way the code goes, which
 /// saves an instruction.
 const HEAVY_BRANCH: usize = 32;
 
 /// In sixteenths of a step of work.
-fn weight(instr: &Instr) -> usize {
+fn weight(instr: &Bytecode) -> usize {
     match instr {
-        Instr::Slow(slow) if matches!(**slow, Slow::Native { .. }) => 64,
-        Instr::SinCos { .. } => 32,
-        Instr::Unary { op, .. } if op.is_slow() => 32,
-        Instr::Binary { op, .. } if op.is_slow() => 32,
-        Instr::Slow(_) => 12,
-        Instr::Unary { .. } | Instr::Binary { .. } => 4,
+        Bytecode::Slow(slow) if matches!(**slow, Slow::Native { .. }) => 64,
+        Bytecode::SinCos { .. } => 32,
+        Bytecode::Unary { op, .. } if op.is_slow() => 32,
+        Bytecode::Binary { op, .. } if op.is_slow() => 32,
+        Bytecode::Slow(_) => 12,
+        Bytecode::Unary { .. } | Bytecode::Binary { .. } => 4,
         _ => 1,
     }
 }
 
 /// A guess from its own instructions, without the branches inside it.
-fn is_heavy(branch: &[Inst]) -> bool {
-    let is_call = |inst: &Inst| matches!(inst, Inst::Native(_) | Inst::Look { .. } | Inst::At { .. });
+fn is_heavy(branch: &[Instruction]) -> bool {
+    let is_call = |inst: &Instruction| {
+        matches!(inst, Instruction::Native(_) | Instruction::Look { .. } | Instruction::At { .. })
+    };
     branch.len() >= HEAVY_BRANCH || branch.iter().any(is_call)
 }
 
@@ -59,14 +61,14 @@ fn shorten_returns(code: &mut Code) {
     let number = code.result.nums.first().copied();
     let number =
         number.filter(|_| code.result.nums.len() == 1 && code.result.refs.len() + code.registers.refs == 0);
-    let plain = || number.map_or(Instr::Return, |a| Instr::ReturnNumber { a });
-    code.instrs.push(plain());
-    let last = code.instrs.len() - 1;
+    let plain = || number.map_or(Bytecode::Return, |a| Bytecode::ReturnNumber { a });
+    code.bytecode.push(plain());
+    let last = code.bytecode.len() - 1;
     for at in (0..last).rev() {
-        code.instrs[at] = match (&code.instrs[at], &code.instrs[at + 1]) {
-            (&Instr::Jump { target }, _) if target as usize == last => plain(),
-            (&Instr::Move { to, a }, &Instr::ReturnNumber { a: result }) if to == result => {
-                Instr::ReturnNumber { a }
+        code.bytecode[at] = match (&code.bytecode[at], &code.bytecode[at + 1]) {
+            (&Bytecode::Jump { target }, _) if target as usize == last => plain(),
+            (&Bytecode::Move { to, a }, &Bytecode::ReturnNumber { a: result }) if to == result => {
+                Bytecode::ReturnNumber { a }
             }
             _ => continue,
         };
@@ -106,26 +108,26 @@ impl Assembler<'_> {
         Gather { nums: operands.nums.iter().map(|num| self.reg(*num)).collect(), refs: operands.refs.clone() }
     }
 
-    fn emit(&mut self, instr: Instr) -> usize {
+    fn emit(&mut self, instr: Bytecode) -> usize {
         self.weight += weight(&instr);
-        self.code.instrs.push(instr);
-        self.code.instrs.len() - 1
+        self.code.bytecode.push(instr);
+        self.code.bytecode.len() - 1
     }
 
     fn slow(&mut self, slow: Slow) -> usize {
-        self.emit(Instr::Slow(Box::new(slow)))
+        self.emit(Bytecode::Slow(Box::new(slow)))
     }
 
     /// Points the jump at `jump` to the next instruction.
     fn land(&mut self, jump: usize) {
-        let here = self.code.instrs.len() as Target;
-        match &mut self.code.instrs[jump] {
-            Instr::Jump { target }
-            | Instr::JumpTrue { target, .. }
-            | Instr::JumpLess { target, .. }
-            | Instr::JumpLessEqual { target, .. }
-            | Instr::JumpEqual { target, .. } => *target = here,
-            Instr::Slow(slow) => {
+        let here = self.code.bytecode.len() as Target;
+        match &mut self.code.bytecode[jump] {
+            Bytecode::Jump { target }
+            | Bytecode::JumpTrue { target, .. }
+            | Bytecode::JumpLess { target, .. }
+            | Bytecode::JumpLessEqual { target, .. }
+            | Bytecode::JumpEqual { target, .. } => *target = here,
+            Bytecode::Slow(slow) => {
                 if let Slow::SkipBefore { target, .. } = &mut **slow {
                     *target = here;
                 }
@@ -134,35 +136,35 @@ impl Assembler<'_> {
         }
     }
 
-    fn body(&mut self, mut body: &[Inst]) {
+    fn body(&mut self, mut body: &[Instruction]) {
         while let [inst, rest @ ..] = body {
             body = rest;
             if self.sine_and_cosine(inst, rest) {
                 continue;
             }
             // A result that only the next instruction reads needs no register of its own.
-            if let (Inst::Binary { op, to, a, b }, [next, rest @ ..]) = (inst, rest)
+            if let (Instruction::Binary { op, to, a, b }, [next, rest @ ..]) = (inst, rest)
                 && self.uses.count(*to) == 1
             {
                 match next {
-                    Inst::Move { to: target, from } if *from == Num::Reg(*to) => {
+                    Instruction::Move { to: target, from } if *from == Num::Reg(*to) => {
                         self.binary(*op, *target, *a, *b)
                     }
-                    Inst::Binary { op: BinaryOp::Add, a: left, b: right, .. }
+                    Instruction::Binary { op: BinaryOp::Add, a: left, b: right, .. }
                         if *op == BinaryOp::Multiply && [*left, *right].contains(&Num::Reg(*to)) =>
                     {
                         self.product = Some([Num::Reg(*to), *a, *b]);
                         continue;
                     }
-                    Inst::If { condition, then, otherwise }
+                    Instruction::If { condition, then, otherwise }
                         if *condition == Num::Reg(*to) && op.compares() =>
                     {
                         let (a, b) = (self.reg(*a), self.reg(*b));
                         self.branch(then, otherwise, |when| match op {
-                            BinaryOp::Less => Instr::JumpLess { when, a, b, target: 0 },
-                            BinaryOp::LessEqual => Instr::JumpLessEqual { when, a, b, target: 0 },
-                            BinaryOp::Equal => Instr::JumpEqual { when, a, b, target: 0 },
-                            _ => Instr::JumpEqual { when: !when, a, b, target: 0 },
+                            BinaryOp::Less => Bytecode::JumpLess { when, a, b, target: 0 },
+                            BinaryOp::LessEqual => Bytecode::JumpLessEqual { when, a, b, target: 0 },
+                            BinaryOp::Equal => Bytecode::JumpEqual { when, a, b, target: 0 },
+                            _ => Bytecode::JumpEqual { when: !when, a, b, target: 0 },
                         });
                     }
                     _ => {
@@ -179,21 +181,25 @@ impl Assembler<'_> {
 
     /// Computes a sine or a cosine together with its partner, if the arithmetic that follows has that. Returns whether
     /// `inst` is done.
-    fn sine_and_cosine(&mut self, inst: &Inst, rest: &[Inst]) -> bool {
-        let Inst::Unary { op: op @ (UnaryOp::Sin | UnaryOp::Cos), to, a } = *inst else { return false };
+    fn sine_and_cosine(&mut self, inst: &Instruction, rest: &[Instruction]) -> bool {
+        let Instruction::Unary { op: op @ (UnaryOp::Sin | UnaryOp::Cos), to, a } = *inst else {
+            return false;
+        };
         if self.paired.take_if(|paired| *paired == to).is_some() {
             return true;
         }
         let other = if op == UnaryOp::Sin { UnaryOp::Cos } else { UnaryOp::Sin };
-        let mut arithmetic =
-            rest.iter().take(16).take_while(|it| matches!(it, Inst::Unary { .. } | Inst::Binary { .. }));
+        let mut arithmetic = rest
+            .iter()
+            .take(16)
+            .take_while(|it| matches!(it, Instruction::Unary { .. } | Instruction::Binary { .. }));
         let partner = arithmetic.find_map(|it| match *it {
-            Inst::Unary { op, to, a: same } if op == other && same == a => Some(to),
+            Instruction::Unary { op, to, a: same } if op == other && same == a => Some(to),
             _ => None,
         });
         let Some(partner) = partner.filter(|_| self.paired.is_none()) else { return false };
         let ((sin, cos), a) = (if op == UnaryOp::Sin { (to, partner) } else { (partner, to) }, self.reg(a));
-        self.emit(Instr::SinCos { sin, cos, a });
+        self.emit(Bytecode::SinCos { sin, cos, a });
         self.paired = Some(partner);
         true
     }
@@ -201,95 +207,103 @@ impl Assembler<'_> {
     fn binary(&mut self, op: BinaryOp, to: Reg, a: Num, b: Num) {
         if let Some([product, x, y]) = self.product.take() {
             let [a, b, c] = [if a == product { b } else { a }, x, y].map(|num| self.reg(num));
-            self.emit(Instr::AddProduct { to, a, b, c });
+            self.emit(Bytecode::AddProduct { to, a, b, c });
             return;
         }
         let (a, b) = (self.reg(a), self.reg(b));
         self.emit(match op {
-            BinaryOp::Add => Instr::Add { to, a, b },
-            BinaryOp::Subtract => Instr::Subtract { to, a, b },
-            BinaryOp::Multiply => Instr::Multiply { to, a, b },
-            BinaryOp::Divide => Instr::Divide { to, a, b },
-            _ => Instr::Binary { op, to, a, b },
+            BinaryOp::Add => Bytecode::Add { to, a, b },
+            BinaryOp::Subtract => Bytecode::Subtract { to, a, b },
+            BinaryOp::Multiply => Bytecode::Multiply { to, a, b },
+            BinaryOp::Divide => Bytecode::Divide { to, a, b },
+            _ => Bytecode::Binary { op, to, a, b },
         });
     }
 
     /// `jump(when)` is the instruction that jumps if the condition is `when`.
-    fn branch(&mut self, then: &[Inst], otherwise: &[Inst], jump: impl FnOnce(bool) -> Instr) {
+    fn branch(
+        &mut self,
+        then: &[Instruction],
+        otherwise: &[Instruction],
+        jump: impl FnOnce(bool) -> Bytecode,
+    ) {
         let (when, skipped, taken) = match then {
-            [Inst::Exit(_)] | [] if !matches!(otherwise, [Inst::Exit(_)]) => (true, otherwise, then),
+            [Instruction::Exit(_)] | [] if !matches!(otherwise, [Instruction::Exit(_)]) => {
+                (true, otherwise, then)
+            }
             _ => (false, then, otherwise),
         };
         let jump = self.emit(jump(when));
-        if let [Inst::Exit(label)] = taken {
+        if let [Instruction::Exit(label)] = taken {
             self.exits.push((*label, jump));
             return self.one_way(skipped);
         }
         self.one_way(skipped);
-        let over = (!taken.is_empty()).then(|| self.emit(Instr::Jump { target: 0 }));
+        let over = (!taken.is_empty()).then(|| self.emit(Bytecode::Jump { target: 0 }));
         self.land(jump);
         self.one_way(taken);
         over.into_iter().for_each(|over| self.land(over));
     }
 
-    fn one_way(&mut self, branch: &[Inst]) {
+    fn one_way(&mut self, branch: &[Instruction]) {
         if !is_heavy(branch) {
             return self.body(branch);
         }
-        let (outer, charge) = (self.weight, self.emit(Instr::Return));
+        let (outer, charge) = (self.weight, self.emit(Bytecode::Return));
         self.body(branch);
         let work = (std::mem::replace(&mut self.weight, outer) - outer).div_ceil(16) as u32;
-        self.code.instrs[charge] = Instr::Charge { work, target: charge as Target + 1, site: self.in_loop };
+        self.code.bytecode[charge] =
+            Bytecode::Charge { work, target: charge as Target + 1, site: self.in_loop };
     }
 
-    fn inst(&mut self, inst: &Inst) {
+    fn inst(&mut self, inst: &Instruction) {
         let instr = match *inst {
-            Inst::Move { to, from } => Instr::Move { to, a: self.reg(from) },
-            Inst::Unary { op, to, a } => Instr::Unary { op, to, a: self.reg(a) },
-            Inst::Binary { op, to, a, b } => return self.binary(op, to, a, b),
-            Inst::Get { to, var } => Instr::Get { to, var },
-            Inst::Call { function, ref args, ref to, site } => {
-                Instr::Call(Box::new(Call { function, args: self.gather(args), to: to.clone(), site }))
+            Instruction::Move { to, from } => Bytecode::Move { to, a: self.reg(from) },
+            Instruction::Unary { op, to, a } => Bytecode::Unary { op, to, a: self.reg(a) },
+            Instruction::Binary { op, to, a, b } => return self.binary(op, to, a, b),
+            Instruction::Get { to, var } => Bytecode::Get { to, var },
+            Instruction::Call { function, ref args, ref to, site } => {
+                Bytecode::Call(Box::new(Call { function, args: self.gather(args), to: to.clone(), site }))
             }
-            Inst::Own { start, ref to } => return self.own(start, to.nums.clone(), to.refs.clone()),
-            Inst::If { condition, ref then, ref otherwise } => {
+            Instruction::Own { start, ref to } => return self.own(start, to.nums.clone(), to.refs.clone()),
+            Instruction::If { condition, ref then, ref otherwise } => {
                 let a = self.reg(condition);
-                return self.branch(then, otherwise, |when| Instr::JumpTrue { when, a, target: 0 });
+                return self.branch(then, otherwise, |when| Bytecode::JumpTrue { when, a, target: 0 });
             }
-            Inst::Loop { ref body, site } => {
+            Instruction::Loop { ref body, site } => {
                 let (target, before, outer) =
-                    (self.code.instrs.len() as Target, self.weight, self.in_loop.replace(site));
+                    (self.code.bytecode.len() as Target, self.weight, self.in_loop.replace(site));
                 self.body(body);
                 self.in_loop = outer;
-                Instr::Charge { target, site: Some(site), work: 1 + ((self.weight - before) / 16) as u32 }
+                Bytecode::Charge { target, site: Some(site), work: 1 + ((self.weight - before) / 16) as u32 }
             }
-            Inst::Block { label, ref body } => {
+            Instruction::Block { label, ref body } => {
                 let outer = self.exits.len();
                 self.body(body);
                 let own: Vec<_> = self.exits.extract_if(outer.., |(to, _)| *to == label).collect();
                 return own.into_iter().for_each(|(_, jump)| self.land(jump));
             }
-            Inst::Exit(label) => {
-                self.exits.push((label, self.code.instrs.len()));
-                Instr::Jump { target: 0 }
+            Instruction::Exit(label) => {
+                self.exits.push((label, self.code.bytecode.len()));
+                Bytecode::Jump { target: 0 }
             }
-            Inst::Look { pass, ref body } => {
+            Instruction::Look { pass, ref body } => {
                 let skip = self.slow(Slow::SkipBefore { pass, target: 0 });
                 self.body(body);
                 return self.land(skip);
             }
-            _ => Instr::Slow(Box::new(self.slow_inst(inst))),
+            _ => Bytecode::Slow(Box::new(self.slow_inst(inst))),
         };
         self.emit(instr);
     }
 
-    fn slow_inst(&mut self, inst: &Inst) -> Slow {
+    fn slow_inst(&mut self, inst: &Instruction) -> Slow {
         match *inst {
-            Inst::MoveRef { to, ref from } => Slow::MoveRef { to, from: from.clone() },
-            Inst::Set { var, from } => Slow::Set { var, a: self.reg(from) },
-            Inst::Draw { to } => Slow::Draw { to },
-            Inst::Global { global, ref to, site } => Slow::Global { global, to: to.clone(), site },
-            Inst::Native(ref call) => Slow::Native {
+            Instruction::MoveRef { to, ref from } => Slow::MoveRef { to, from: from.clone() },
+            Instruction::Set { var, from } => Slow::Set { var, a: self.reg(from) },
+            Instruction::Draw { to } => Slow::Draw { to },
+            Instruction::Global { global, ref to, site } => Slow::Global { global, to: to.clone(), site },
+            Instruction::Native(ref call) => Slow::Native {
                 native: self.natives[call.native.0 as usize],
                 args: self.gather(&call.args),
                 types: call.types.clone(),
@@ -297,20 +311,20 @@ impl Assembler<'_> {
                 to: call.to.clone(),
                 site: call.site,
             },
-            Inst::Append { list, ref item, is_splice, site } => {
+            Instruction::Append { list, ref item, is_splice, site } => {
                 Slow::Append { list, item: self.gather(item), is_splice, site }
             }
-            Inst::Count { to, ref list } => Slow::Count { to, list: list.clone() },
-            Inst::Item { ref list, index, ref to, site, .. } => {
+            Instruction::Count { to, ref list } => Slow::Count { to, list: list.clone() },
+            Instruction::Item { ref list, index, ref to, site, .. } => {
                 Slow::Item { list: list.clone(), index: self.reg(index), to: to.clone(), site }
             }
-            Inst::SetOwn { start, ref from, endless, site } => {
+            Instruction::SetOwn { start, ref from, endless, site } => {
                 Slow::SetOwn { start, from: self.gather(from), endless, site }
             }
-            Inst::Other { actor, start, index, ref to, site } => {
+            Instruction::Other { actor, start, index, ref to, site } => {
                 Slow::Other { actor, start, index: self.reg(index), to: to.clone(), site }
             }
-            Inst::At { frame, is_shot, moves_self, ref body, site } => {
+            Instruction::At { frame, is_shot, moves_self, ref body, site } => {
                 let frame = self.reg(frame);
                 self.slow(Slow::Enter { frame, is_shot, moves_self, site });
                 self.body(body);
@@ -323,7 +337,7 @@ impl Assembler<'_> {
     fn own(&mut self, start: Layout, nums: std::ops::Range<Reg>, refs: std::ops::Range<Reg>) {
         for (slot, to) in (start.nums as u32..).zip(nums) {
             if self.uses.count(to) > 0 {
-                self.emit(Instr::Own { to, slot });
+                self.emit(Bytecode::Own { to, slot });
             }
         }
         for (slot, to) in (start.refs..).zip(refs) {

@@ -7,12 +7,12 @@ use crate::base::source::Span;
 use crate::ir::value::{ActorId, Layout, Type};
 use crate::ir::{BinaryOp, FunctionId, GlobalId, Obj, Reg, Regs, SiteId, UnaryOp, Var};
 
-/// An index into [`Code::instrs`].
+/// An index into [`Code::bytecode`].
 pub(super) type Target = u32;
 
 /// The commonest operations have their own instructions, to save a second dispatch.
 #[derive(Debug)]
-pub(super) enum Instr {
+pub(super) enum Bytecode {
     Move {
         to: Reg,
         a: Reg,
@@ -201,7 +201,7 @@ pub(super) struct Gather {
 
 #[derive(Debug, Default)]
 pub(super) struct Code {
-    pub instrs: Vec<Instr>,
+    pub bytecode: Vec<Bytecode>,
     /// Padded with zeros.
     pub constants: Vec<[f64; 4]>,
     /// Constants included.

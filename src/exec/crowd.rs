@@ -2,8 +2,8 @@
 //! is enough of it. Neither choice changes a bit of the result.
 
 use std::ops::Range;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
 
 use glam::{DAffine3, DVec3};
 
@@ -11,6 +11,7 @@ use super::columns::{Chunk, LANES, Plan, Registers};
 use super::state::{Population, Rows, RowsMut, slot};
 use super::{Actor, Fault, Machine, Outcome, Program};
 use crate::base::pass::Pass;
+use crate::base::threads::lock;
 use crate::base::{limits, random};
 use crate::ir::value::{ActorId, Ref, View};
 use crate::ir::{FunctionId, Var};
@@ -89,7 +90,7 @@ impl Machine {
     }
 
     /// Fills in the newborns from `first` on. `given` has, for each, the fields that `spawn` has filled in.
-    pub fn bear(
+    pub fn initialize_newborns(
         &mut self,
         id: ActorId,
         population: &mut Population,
@@ -177,7 +178,7 @@ impl Machine {
         let task_size = rows.len.div_ceil(job.threads * TASKS_PER_THREAD).next_multiple_of(LANES);
         let (queue, has_failed) = (Mutex::new((0, rows)), AtomicBool::new(false));
         let next_task = || {
-            let (taken, rest) = &mut *queue.lock().unwrap_or_else(PoisonError::into_inner);
+            let (taken, rest) = &mut *lock(&queue);
             *taken += 1;
             rest.take_front(task_size)
                 .filter(|_| !has_failed.load(Ordering::Relaxed))

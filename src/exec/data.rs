@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{DQuat, DVec3};
 
 use super::NodeRef;
-use crate::engines::physics::Place;
+use crate::engines::physics::RigidTransform;
 use crate::engines::physics::engine::Owner;
 use crate::geometry::Bounds;
 use crate::geometry::color::Color;
@@ -90,12 +90,12 @@ numbers!(
 );
 
 numbers!(
-    Place,
+    RigidTransform,
     Type::record([("position".into(), Type::Vector), ("rotation".into(), Type::Rotation)]),
     7,
-    |nums| Place { position: DVec3::from_slice(nums), rotation: DQuat::from_slice(&nums[3..]) },
+    |nums| RigidTransform { position: DVec3::from_slice(nums), rotation: DQuat::from_slice(&nums[3..]) },
     |place| {
-        let Place { position: at, rotation: turn } = place;
+        let RigidTransform { position: at, rotation: turn } = place;
         [at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w]
     }
 );

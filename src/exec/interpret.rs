@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::code::{Code, Gather, Instr, Slow, Target};
+use super::code::{Bytecode, Code, Gather, Slow, Target};
 use super::fault::Argument;
 use super::growing::append;
 use super::machine::known_global;
@@ -49,8 +49,10 @@ impl Machine {
         });
         if let Err(mut fault) = outcome {
             for caller in self.calls.drain(depth..).rev() {
-                if let Some(Instr::Call(call)) =
-                    caller.next.checked_sub(1).map(|at| &program.code[caller.function.0 as usize].instrs[at])
+                if let Some(Bytecode::Call(call)) = caller
+                    .next
+                    .checked_sub(1)
+                    .map(|at| &program.code[caller.function.0 as usize].bytecode[at])
                 {
                     fault = fault.through(&program.module, call.site, None);
                 }
@@ -120,9 +122,9 @@ impl Machine {
         let depth = self.calls.len();
         let mut code = &program.code[now.function.0 as usize];
         loop {
-            let (regs, instrs) = (&mut self.nums[now.base.nums..], &code.instrs[..]);
+            let (regs, bytecode) = (&mut self.nums[now.base.nums..], &code.bytecode[..]);
             let instr = loop {
-                let instr = &instrs[now.next];
+                let instr = &bytecode[now.next];
                 now.next += 1;
                 macro_rules! r {
                     ($reg:expr) => {
@@ -137,35 +139,40 @@ impl Machine {
                     }
                 };
                 match *instr {
-                    Instr::Move { to, a } => r!(to) = r!(a),
-                    Instr::Add { to, a, b } => r!(to) = r!(a) + r!(b),
-                    Instr::Subtract { to, a, b } => r!(to) = r!(a) - r!(b),
-                    Instr::Multiply { to, a, b } => r!(to) = r!(a) * r!(b),
-                    Instr::Divide { to, a, b } => r!(to) = r!(a) / r!(b),
-                    Instr::AddProduct { to, a, b, c } => r!(to) = r!(a) + r!(b) * r!(c),
-                    Instr::SinCos { sin, cos, a } => (r!(sin), r!(cos)) = libm::sincos(r!(a)),
-                    Instr::Unary { op, to, a } => r!(to) = op.apply(r!(a)),
-                    Instr::Binary { op, to, a, b } => r!(to) = op.apply(r!(a), r!(b)),
-                    Instr::Jump { target } => jump_if(true, target),
-                    Instr::JumpTrue { when, a, target } => jump_if((r!(a) != 0.0) == when, target),
-                    Instr::JumpLess { when, a, b, target } => jump_if((r!(a) < r!(b)) == when, target),
-                    Instr::JumpLessEqual { when, a, b, target } => jump_if((r!(a) <= r!(b)) == when, target),
-                    Instr::JumpEqual { when, a, b, target } => jump_if((r!(a) == r!(b)) == when, target),
-                    Instr::Get { to, var } => r!(to) = self.vars[var as usize],
-                    Instr::Own { to, slot } => r!(to) = self.me.row.nums[slot as usize],
-                    Instr::Charge { target, work, .. } => {
+                    Bytecode::Move { to, a } => r!(to) = r!(a),
+                    Bytecode::Add { to, a, b } => r!(to) = r!(a) + r!(b),
+                    Bytecode::Subtract { to, a, b } => r!(to) = r!(a) - r!(b),
+                    Bytecode::Multiply { to, a, b } => r!(to) = r!(a) * r!(b),
+                    Bytecode::Divide { to, a, b } => r!(to) = r!(a) / r!(b),
+                    Bytecode::AddProduct { to, a, b, c } => r!(to) = r!(a) + r!(b) * r!(c),
+                    Bytecode::SinCos { sin, cos, a } => (r!(sin), r!(cos)) = libm::sincos(r!(a)),
+                    Bytecode::Unary { op, to, a } => r!(to) = op.apply(r!(a)),
+                    Bytecode::Binary { op, to, a, b } => r!(to) = op.apply(r!(a), r!(b)),
+                    Bytecode::Jump { target } => jump_if(true, target),
+                    Bytecode::JumpTrue { when, a, target } => jump_if((r!(a) != 0.0) == when, target),
+                    Bytecode::JumpLess { when, a, b, target } => jump_if((r!(a) < r!(b)) == when, target),
+                    Bytecode::JumpLessEqual { when, a, b, target } => {
+                        jump_if((r!(a) <= r!(b)) == when, target)
+                    }
+                    Bytecode::JumpEqual { when, a, b, target } => jump_if((r!(a) == r!(b)) == when, target),
+                    Bytecode::Get { to, var } => r!(to) = self.vars[var as usize],
+                    Bytecode::Own { to, slot } => r!(to) = self.me.row.nums[slot as usize],
+                    Bytecode::Charge { target, work, .. } => {
                         jump_if(true, target);
                         if is_check_due(&mut self.work, work) {
                             break instr;
                         }
                     }
-                    Instr::Call(_) | Instr::Return | Instr::ReturnNumber { .. } | Instr::Slow(_) => {
+                    Bytecode::Call(_)
+                    | Bytecode::Return
+                    | Bytecode::ReturnNumber { .. }
+                    | Bytecode::Slow(_) => {
                         break instr;
                     }
                 }
             };
             match instr {
-                Instr::Call(call) => {
+                Bytecode::Call(call) => {
                     let (callee, base) = (&program.code[call.function.0 as usize], now.base + code.registers);
                     let allowed =
                         if is_check_due(&mut self.work, callee.work) { self.check_work() } else { Ok(()) };
@@ -180,7 +187,7 @@ impl Machine {
                     let number_to = now.base.nums + call.to.nums.start as usize;
                     (now, code) = (Activation { function: call.function, next: 0, base, number_to }, callee);
                 }
-                Instr::ReturnNumber { a } => {
+                Bytecode::ReturnNumber { a } => {
                     let (number, is_last) = (regs[*a as usize], self.calls.len() == depth);
                     let caller = self.calls.pop().expect("the native caller is on the stack");
                     if is_last {
@@ -191,7 +198,7 @@ impl Machine {
                     (self.nums[now.number_to], self.top) = (number, now.base);
                     (now, code) = (caller, &program.code[caller.function.0 as usize]);
                 }
-                Instr::Return => {
+                Bytecode::Return => {
                     let is_last = self.calls.len() == depth;
                     let caller = self.calls.pop().expect("the native caller is on the stack");
                     let caller_code = &program.code[caller.function.0 as usize];
@@ -202,7 +209,7 @@ impl Machine {
                             &self.refs[now.base.refs..],
                             &mut self.out,
                         );
-                    } else if let Instr::Call(call) = &caller_code.instrs[caller.next - 1] {
+                    } else if let Bytecode::Call(call) = &caller_code.bytecode[caller.next - 1] {
                         self.copy(&code.result, now.base, caller.base + start_of(&call.to));
                     }
                     if code.registers.refs > 0 {
@@ -215,7 +222,7 @@ impl Machine {
                     self.top = now.base;
                     (now, code) = (caller, caller_code);
                 }
-                Instr::Slow(slow) => match **slow {
+                Bytecode::Slow(slow) => match **slow {
                     Slow::SkipBefore { pass, target } => {
                         if pass == Pass::Measure {
                             self.canvas.place();
@@ -231,7 +238,7 @@ impl Machine {
                         }
                     }
                 },
-                Instr::Charge { site, .. } => {
+                Bytecode::Charge { site, .. } => {
                     let blamed = |fault| {
                         site.iter()
                             .fold(fault, |fault: Fault, site| fault.through(&program.module, *site, None))
@@ -346,7 +353,7 @@ impl Machine {
     /// Runs a built-in on `args`, leaving its result in `out`.
     pub(super) fn run_native(&mut self, native: &Native, types: &[Type]) -> Outcome<()> {
         if !self.args.refs.is_empty() && !native.is_shallow {
-            self.go_through_args()?;
+            self.charge_args()?;
         }
         if native.wants_finite && !self.args.view().is_finite() {
             return Err(not_finite(native, types, self.args.view()));

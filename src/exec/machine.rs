@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::actors::{Me, Spawn};
+use super::actors::{CurrentIndividual, Spawn};
 use super::columns::Registers;
 use super::interpret::Activation;
 use super::moments::Moments;
@@ -56,7 +56,7 @@ pub(crate) struct Machine {
     pub(super) vars: [f64; Var::COUNT],
     pub(super) stream: u64,
     pub(super) moments: Moments,
-    pub(super) me: Me,
+    pub(super) me: CurrentIndividual,
     /// If there is one, it is the state at every frame.
     pub(super) timeless_state: Option<Arc<State>>,
     /// The placements that wait for the one on the canvas.
@@ -105,7 +105,7 @@ impl Machine {
             vars: [0.0; Var::COUNT],
             stream: 0,
             moments: Moments::default(),
-            me: Me::default(),
+            me: CurrentIndividual::default(),
             timeless_state: None,
             running: Vec::new(),
             within: None,
@@ -161,17 +161,17 @@ impl Machine {
     }
 
     /// Counts the work of reading or copying this many bytes.
-    pub fn go_through(&mut self, bytes: usize) -> Outcome<()> {
+    pub fn charge_bytes(&mut self, bytes: usize) -> Outcome<()> {
         self.spend(bytes / BYTES_PER_STEP)?;
         // The count of memory is shared between threads, and `spend` sees to small amounts.
         if bytes > 1 << 20 { self.make_room(bytes) } else { Ok(()) }
     }
 
     /// Charges for all that the lists and strings among a built-in's arguments hold.
-    pub(super) fn go_through_args(&mut self) -> Outcome<()> {
+    pub(super) fn charge_args(&mut self) -> Outcome<()> {
         match self.args.view().bulk((self.work.max(0) as usize).saturating_mul(BYTES_PER_STEP)) {
             0..BYTES_PER_STEP => Ok(()),
-            bytes => self.go_through(bytes),
+            bytes => self.charge_bytes(bytes),
         }
     }
 

@@ -33,4 +33,4 @@ pub(crate) use interpret::position;
 pub(crate) use machine::{Host, Machine};
 pub(crate) use native::Native;
 pub(crate) use placement::NodeRef;
-pub(crate) use program::{Actor, Physical, Program, RootName, Settings, Statement};
+pub(crate) use program::{Actor, Physical, Program, RootName, Settings, Species, Statement};

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::actors::Me;
+use super::actors::CurrentIndividual;
 use super::placement::{Placement, Within};
 use super::state::State;
 use super::{Fault, Machine, Outcome};
@@ -39,7 +39,7 @@ pub(super) struct Moments {
 pub(super) struct Departure {
     moment: usize,
     within: Option<Within>,
-    me: Option<(Me, f64)>,
+    me: Option<(CurrentIndividual, f64)>,
 }
 
 impl Moment {

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::Machine;
-use super::code::{Code, Instr, Slow};
+use super::code::{Bytecode, Code, Slow};
 use super::interpret::Activation;
 use super::state::slot;
 use crate::base::random::{combine, combine_number};
@@ -27,8 +27,8 @@ pub(super) struct Loop {
 }
 
 fn loops_of(code: &Code) -> Vec<Loop> {
-    let found = code.instrs.array_windows().enumerate().filter_map(|(at, pair)| match *pair {
-        [Instr::Add { to, a, b }, Instr::Charge { target, .. }]
+    let found = code.bytecode.array_windows().enumerate().filter_map(|(at, pair)| match *pair {
+        [Bytecode::Add { to, a, b }, Bytecode::Charge { target, .. }]
             if to == a && is_one(code, b) && target as usize <= at =>
         {
             let body = target as usize..at;
@@ -45,8 +45,8 @@ fn is_one(code: &Code, reg: Reg) -> bool {
 }
 
 fn individual(code: &Code, body: Range<usize>, counter: Reg) -> Option<(usize, Reg, ActorId)> {
-    let mut slow = body.filter_map(|at| match &code.instrs[at] {
-        Instr::Slow(slow) => Some((at, &**slow)),
+    let mut slow = body.filter_map(|at| match &code.bytecode[at] {
+        Bytecode::Slow(slow) => Some((at, &**slow)),
         _ => None,
     });
     let (at, item) = slow.find_map(|(at, slow)| match slow {

@@ -3,12 +3,13 @@
 //! A node is read by running its own statement in an early [`Pass`], from the pen that the transform
 //! statements in force above it leave. So anything may read any node, even one drawn after it.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use glam::DAffine3;
 
 use super::{Fault, Machine, Outcome};
 use crate::base::pass::Pass;
+use crate::base::threads::lock;
 use crate::ir::value::{View, show_number};
 use crate::scene::nodes::{Contents, Directory, Node, Origin, is_out_of_sight};
 use crate::scene::{Canvas, Pen, Scene};
@@ -302,7 +303,7 @@ impl Namesake {
 
 impl Placed<'_> {
     fn with_namesakes<T>(&self, parent: Option<usize>, name: &str, read: impl FnOnce(&[usize]) -> T) -> T {
-        read(self.directory.lock().unwrap_or_else(PoisonError::into_inner).find(self.nodes, parent, name))
+        read(lock(self.directory).find(self.nodes, parent, name))
     }
 
     fn node(&self, index: usize) -> Outcome<&Node> {

@@ -10,11 +10,12 @@ use super::state::Schema;
 use super::state::input::Recording;
 use super::{Execution, Native};
 use crate::base::source::{Sources, Span};
-use crate::engines::physics::Species;
+use crate::engines::physics::JointKind;
+
 use crate::geometry::color::Color;
 use crate::ir;
 use crate::ir::value::{ActorId, Type, Value, show_number};
-use crate::ir::{Effects, FunctionId, GlobalId, Inst, Module};
+use crate::ir::{Effects, FunctionId, GlobalId, Instruction, Module};
 
 pub(crate) struct Program {
     pub module: Module,
@@ -146,7 +147,7 @@ impl Program {
         let (mut reads_input, mut prints) = (false, false);
         for function in &module.functions {
             ir::walk(&function.body, &mut |inst| {
-                if let Inst::Native(call) = inst {
+                if let Instruction::Native(call) = inst {
                     reads_input |= call.effects.contains(Effects::INPUT);
                     prints |= call.effects.contains(Effects::PRINTS);
                 }
@@ -235,12 +236,23 @@ impl Program {
     }
 }
 
-fn cost(body: &[Inst]) -> usize {
+fn cost(body: &[Instruction]) -> usize {
     let each = body.iter().map(|inst| match inst {
-        Inst::Native(call) if call.effects.contains(Effects::STATE) => 3000,
-        Inst::Native(_) | Inst::Call { .. } => 300,
-        Inst::Loop { body, .. } => 20 * cost(body),
+        Instruction::Native(call) if call.effects.contains(Effects::STATE) => 3000,
+        Instruction::Native(_) | Instruction::Call { .. } => 300,
+        Instruction::Loop { body, .. } => 20 * cost(body),
         _ => 1 + inst.bodies().map(cost).iter().sum::<usize>(),
     });
     each.fold(0, usize::saturating_add).min(1 << 20)
+}
+
+/// What a statement of physics makes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Species {
+    Body,
+    Joint(JointKind),
+    Ragdoll,
+    Cloth,
+    Soft,
+    Fluid,
 }

@@ -12,7 +12,7 @@ use crate::base::recent::Recent;
 use crate::engines::rig::{Figure, Joint, Mark, Morph, Part, Pose, Skin, Skinning};
 use crate::geometry::Mesh;
 use crate::scene::lattice::Bender;
-use crate::scene::nodes::Marks;
+use crate::scene::nodes::DrawCursor;
 
 #[derive(Default)]
 pub(crate) struct Rigging {
@@ -55,7 +55,7 @@ const CACHE_BYTES: usize = 128 << 20;
 #[derive(Clone, Copy)]
 pub(crate) struct Opened {
     pub transform: DAffine3,
-    pub drawn: Marks,
+    pub drawn: DrawCursor,
     pub nodes: usize,
 }
 

@@ -97,7 +97,7 @@ pub(crate) struct NativeCall {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Inst {
+pub(crate) enum Instruction {
     Move {
         to: Reg,
         from: Num,
@@ -180,17 +180,17 @@ pub(crate) enum Inst {
     },
     If {
         condition: Num,
-        then: Vec<Inst>,
-        otherwise: Vec<Inst>,
+        then: Vec<Instruction>,
+        otherwise: Vec<Instruction>,
     },
     /// Repeats until an `Exit` leaves it.
     Loop {
-        body: Vec<Inst>,
+        body: Vec<Instruction>,
         site: SiteId,
     },
     Block {
         label: Label,
-        body: Vec<Inst>,
+        body: Vec<Instruction>,
     },
     /// Jumps to the end of the enclosing block of this label.
     Exit(Label),
@@ -199,19 +199,19 @@ pub(crate) enum Inst {
         frame: Num,
         is_shot: bool,
         moves_self: bool,
-        body: Vec<Inst>,
+        body: Vec<Instruction>,
         site: SiteId,
     },
     Look {
         pass: Pass,
-        body: Vec<Inst>,
+        body: Vec<Instruction>,
     },
 }
 
 /// The arguments are the first registers.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Function {
-    pub body: Vec<Inst>,
+    pub body: Vec<Instruction>,
     pub result: Operands,
     pub registers: Layout,
     /// It does not use `self`, random numbers or the pen, and does not print.
@@ -297,15 +297,15 @@ impl Regs {
     }
 }
 
-impl Inst {
+impl Instruction {
     /// The instruction lists directly inside this one.
-    pub fn bodies(&self) -> [&[Inst]; 2] {
+    pub fn bodies(&self) -> [&[Instruction]; 2] {
         match self {
-            Inst::If { then, otherwise, .. } => [then, otherwise],
-            Inst::Loop { body, .. }
-            | Inst::Block { body, .. }
-            | Inst::At { body, .. }
-            | Inst::Look { body, .. } => [body, &[]],
+            Instruction::If { then, otherwise, .. } => [then, otherwise],
+            Instruction::Loop { body, .. }
+            | Instruction::Block { body, .. }
+            | Instruction::At { body, .. }
+            | Instruction::Look { body, .. } => [body, &[]],
             _ => [&[], &[]],
         }
     }
@@ -313,18 +313,20 @@ impl Inst {
     /// Calls `visit` on each number that this instruction itself reads.
     pub fn each_read(&self, mut visit: impl FnMut(Num)) {
         match self {
-            Inst::Move { from: a, .. }
-            | Inst::Unary { a, .. }
-            | Inst::Set { from: a, .. }
-            | Inst::Item { index: a, .. }
-            | Inst::Other { index: a, .. }
-            | Inst::If { condition: a, .. }
-            | Inst::At { frame: a, .. } => visit(*a),
-            Inst::Binary { a, b, .. } => [*a, *b].into_iter().for_each(visit),
-            Inst::Call { args, .. } | Inst::Append { item: args, .. } | Inst::SetOwn { from: args, .. } => {
+            Instruction::Move { from: a, .. }
+            | Instruction::Unary { a, .. }
+            | Instruction::Set { from: a, .. }
+            | Instruction::Item { index: a, .. }
+            | Instruction::Other { index: a, .. }
+            | Instruction::If { condition: a, .. }
+            | Instruction::At { frame: a, .. } => visit(*a),
+            Instruction::Binary { a, b, .. } => [*a, *b].into_iter().for_each(visit),
+            Instruction::Call { args, .. }
+            | Instruction::Append { item: args, .. }
+            | Instruction::SetOwn { from: args, .. } => {
                 args.nums.iter().copied().for_each(visit);
             }
-            Inst::Native(call) => call.args.nums.iter().copied().for_each(visit),
+            Instruction::Native(call) => call.args.nums.iter().copied().for_each(visit),
             _ => {}
         }
     }
@@ -332,20 +334,20 @@ impl Inst {
     /// The references that this instruction itself reads.
     pub fn refs_read(&self) -> &[Obj] {
         match self {
-            Inst::MoveRef { from: one, .. }
-            | Inst::Count { list: one, .. }
-            | Inst::Item { list: one, .. } => std::slice::from_ref(one),
-            Inst::Call { args, .. } | Inst::Append { item: args, .. } | Inst::SetOwn { from: args, .. } => {
-                &args.refs
-            }
-            Inst::Native(call) => &call.args.refs,
+            Instruction::MoveRef { from: one, .. }
+            | Instruction::Count { list: one, .. }
+            | Instruction::Item { list: one, .. } => std::slice::from_ref(one),
+            Instruction::Call { args, .. }
+            | Instruction::Append { item: args, .. }
+            | Instruction::SetOwn { from: args, .. } => &args.refs,
+            Instruction::Native(call) => &call.args.refs,
             _ => &[],
         }
     }
 }
 
 /// Calls `visit` on every instruction, outer ones first.
-pub(crate) fn walk<'a>(body: &'a [Inst], visit: &mut impl FnMut(&'a Inst)) {
+pub(crate) fn walk<'a>(body: &'a [Instruction], visit: &mut impl FnMut(&'a Instruction)) {
     for inst in body {
         visit(inst);
         inst.bodies().into_iter().for_each(|inner| walk(inner, visit));

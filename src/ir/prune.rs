@@ -1,6 +1,6 @@
 //! Removes arithmetic whose result nothing reads, such as the other two parts of `(a + b).y`.
 
-use super::{Function, Inst, Num, Reg, walk};
+use super::{Function, Instruction, Num, Reg, walk};
 
 /// How many times each number register is read.
 pub(crate) struct Uses(Vec<u32>);
@@ -29,25 +29,27 @@ pub(crate) fn prune(function: &mut Function) {
 }
 
 /// Goes backwards, so that removing an instruction frees the ones that fed it.
-fn sweep(body: &mut Vec<Inst>, uses: &mut Uses) {
+fn sweep(body: &mut Vec<Instruction>, uses: &mut Uses) {
     let mut kept = Vec::with_capacity(body.len());
     while let Some(mut inst) = body.pop() {
         let is_dead = match &mut inst {
-            Inst::Move { to, .. }
-            | Inst::Unary { to, .. }
-            | Inst::Binary { to, .. }
-            | Inst::Get { to, .. }
-            | Inst::Count { to, .. } => uses.count(*to) == 0,
-            Inst::Own { to, .. } => to.refs.is_empty() && to.nums.clone().all(|reg| uses.count(reg) == 0),
-            Inst::If { then, otherwise, .. } => {
+            Instruction::Move { to, .. }
+            | Instruction::Unary { to, .. }
+            | Instruction::Binary { to, .. }
+            | Instruction::Get { to, .. }
+            | Instruction::Count { to, .. } => uses.count(*to) == 0,
+            Instruction::Own { to, .. } => {
+                to.refs.is_empty() && to.nums.clone().all(|reg| uses.count(reg) == 0)
+            }
+            Instruction::If { then, otherwise, .. } => {
                 sweep(otherwise, uses);
                 sweep(then, uses);
                 then.is_empty() && otherwise.is_empty()
             }
-            Inst::Loop { body, .. }
-            | Inst::Block { body, .. }
-            | Inst::At { body, .. }
-            | Inst::Look { body, .. } => {
+            Instruction::Loop { body, .. }
+            | Instruction::Block { body, .. }
+            | Instruction::At { body, .. }
+            | Instruction::Look { body, .. } => {
                 sweep(body, uses);
                 false
             }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3, Vec4};
 
 use super::lattice::Opened;
-use super::nodes::{Marks, Node};
+use super::nodes::{DrawCursor, Node};
 use super::{DrawList, Instance, Label, Material, Outline, Paint, Scene, Sprite, Stroke};
 use crate::base::pass::Pass;
 use crate::geometry::Mesh;
@@ -67,7 +67,7 @@ pub(crate) struct Canvas {
     /// The open node has not yet drawn, pushed or opened a child, so transforms still move it.
     is_unplaced: bool,
     order: u32,
-    mark: (u32, Marks),
+    mark: (u32, DrawCursor),
     solids: MeshCache,
     /// The solids drawn, with their indices in the scene. One may be here more than once.
     drawn_solids: Vec<(Solid, u32)>,
@@ -103,7 +103,7 @@ impl Canvas {
             ..paint
         };
 
-        let (first_node, marks) = (self.nodes.len(), Marks::of(&self.scene.world));
+        let (first_node, marks) = (self.nodes.len(), DrawCursor::of(&self.scene.world));
         self.nodes.extend(nodes.drain(..).map(|node| Node {
             parent: node.parent.map(|parent| first_node + parent),
             end: node.end.map(|end| first_node + end),
@@ -147,7 +147,7 @@ impl Canvas {
     pub fn open_node(&mut self, name: Arc<str>, is_hidden: bool) {
         self.push();
         self.pen.is_visible &= !is_hidden || self.pass == Pass::Reveal;
-        let marks = Marks::of(&self.scene.world);
+        let marks = DrawCursor::of(&self.scene.world);
         let transform = self.pen.transform;
         self.nodes.push(Node {
             name,
@@ -166,7 +166,7 @@ impl Canvas {
         if let Some(open) = self.open {
             let end = self.nodes.len();
             let node = &mut self.nodes[open];
-            (node.end, node.drawn.end) = (Some(end), Marks::of(&self.scene.world));
+            (node.end, node.drawn.end) = (Some(end), DrawCursor::of(&self.scene.world));
             self.open = node.parent;
         }
         self.pop();
@@ -190,13 +190,13 @@ impl Canvas {
 
     /// Starts the time that [`Canvas::drawn_since_mark`] asks about.
     pub fn mark(&mut self) {
-        self.mark = (self.order, Marks::of(&self.scene.world));
+        self.mark = (self.order, DrawCursor::of(&self.scene.world));
     }
 
     /// In the world, and so without labels and overlays.
     pub fn drawn_since_mark(&self) -> usize {
-        let total = |marks: Marks| marks.instances + marks.strokes + marks.sprites + marks.outlines;
-        total(Marks::of(&self.scene.world)) - total(self.mark.1)
+        let total = |marks: DrawCursor| marks.instances + marks.strokes + marks.sprites + marks.outlines;
+        total(DrawCursor::of(&self.scene.world)) - total(self.mark.1)
     }
 
     /// Puts a copy of what has been drawn in the world since the mark at each of these offsets, in place of it.
@@ -235,7 +235,7 @@ impl Canvas {
     }
 
     /// How much the world held at the mark.
-    pub fn marked(&self) -> Marks {
+    pub fn marked(&self) -> DrawCursor {
         self.mark.1
     }
 

@@ -21,7 +21,7 @@ pub(crate) struct Node {
     /// One past its last descendant; `None` while it is open.
     pub end: Option<usize>,
     /// What was drawn inside it, its children's shapes included.
-    pub drawn: Range<Marks>,
+    pub drawn: Range<DrawCursor>,
     /// Only in a script that follows nodes through time.
     pub origin: Option<Origin>,
 }
@@ -37,16 +37,16 @@ pub(crate) struct Origin {
 
 /// How much of each kind a draw list holds.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Marks {
+pub(crate) struct DrawCursor {
     pub instances: usize,
     pub strokes: usize,
     pub sprites: usize,
     pub outlines: usize,
 }
 
-impl Marks {
-    pub fn of(list: &DrawList) -> Marks {
-        Marks {
+impl DrawCursor {
+    pub fn of(list: &DrawList) -> DrawCursor {
+        DrawCursor {
             instances: list.instances.len(),
             strokes: list.strokes.len(),
             sprites: list.sprites.len(),
@@ -55,11 +55,11 @@ impl Marks {
     }
 }
 
-impl std::ops::Add for Marks {
-    type Output = Marks;
+impl std::ops::Add for DrawCursor {
+    type Output = DrawCursor;
 
-    fn add(self, more: Marks) -> Marks {
-        Marks {
+    fn add(self, more: DrawCursor) -> DrawCursor {
+        DrawCursor {
             instances: self.instances + more.instances,
             strokes: self.strokes + more.strokes,
             sprites: self.sprites + more.sprites,
@@ -135,7 +135,7 @@ impl<'a> Contents<'a> {
     }
 
     /// What was drawn outside its hidden descendants.
-    fn runs(self) -> impl Iterator<Item = Range<Marks>> {
+    fn runs(self) -> impl Iterator<Item = Range<DrawCursor>> {
         let (whole, mut runs) = (&self.nodes[0].drawn, Vec::new());
         let (mut start, mut at, first) = (whole.start, 1, self.nodes[0].end.unwrap_or(0) - self.nodes.len());
         while let Some(node) = self.nodes.get(at) {

@@ -1,11 +1,12 @@
 //! The built-in font, and strings laid out in it as contours.
 
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use ab_glyph::{Font, FontRef, OutlineCurve, Point};
 use glam::Vec2;
 
 use crate::base::recent::Recent;
+use crate::base::threads::lock;
 
 /// From one baseline to the next, in ems.
 const LINE_HEIGHT: f32 = 1.25;
@@ -55,7 +56,7 @@ pub(crate) type Contours = Arc<Vec<Vec<Vec2>>>;
 pub(crate) fn contours(string: &str, style: TextStyle) -> Contours {
     static CACHE: LazyLock<Mutex<Recent<(String, TextStyle), Contours>>> =
         LazyLock::new(|| Mutex::new(Recent::new(32 << 20)));
-    let cache = || CACHE.lock().unwrap_or_else(PoisonError::into_inner);
+    let cache = || lock(&CACHE);
 
     let key = (string.to_owned(), style);
     if let Some(contours) = cache().get(&key) {

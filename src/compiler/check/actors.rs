@@ -6,16 +6,15 @@ use super::actor_fields::DERIVED;
 use super::declarations::shape;
 use super::names::{Named, defined_twice};
 use super::species::{Form, When, form_named};
-use super::tree::{BodyId, Expr, Kind};
+use super::tree::{CodeId, Expr, Kind};
 use super::{Checker, Role};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::pass::Pass;
 use crate::base::source::{PRELUDE, Span};
 use crate::compiler::syntax::ast;
 use crate::compiler::syntax::ast::StmtKind;
-use crate::engines::physics::Species;
-use crate::exec::Physical;
 use crate::exec::state::Schema;
+use crate::exec::{Physical, Species};
 use crate::ir::Effects;
 use crate::ir::value::{ActorId, Layout, Type};
 use crate::library::actors::population::{DRAW_ACTOR, EVERYONE};
@@ -66,7 +65,7 @@ pub(super) struct Field {
     pub ty: Option<Type>,
     pub access: Access,
     /// Its value at birth, if the script gives one.
-    pub first: Option<BodyId>,
+    pub first: Option<CodeId>,
     /// Whether any code reads it. One that none does needs no column.
     pub is_read: bool,
     /// Whether the script's own rules assign it.
@@ -103,14 +102,14 @@ impl Field {
 pub(super) struct Declared {
     pub name: ast::Name,
     pub fields: Vec<Field>,
-    pub count: Option<BodyId>,
-    pub rate: Option<BodyId>,
-    pub max_speed: Option<BodyId>,
-    pub flat: Option<BodyId>,
-    pub rules: Option<BodyId>,
+    pub count: Option<CodeId>,
+    pub rate: Option<CodeId>,
+    pub max_speed: Option<CodeId>,
+    pub flat: Option<CodeId>,
+    pub rules: Option<CodeId>,
     /// For a statement of physics, with the body that draws its block.
     pub form: Option<Rc<Form>>,
-    pub look: Option<BodyId>,
+    pub look: Option<CodeId>,
     pub updates: Vec<super::memory::Update>,
     pub is_spawned: bool,
     /// A state's type grew after code had been checked against it.
@@ -123,14 +122,14 @@ pub(crate) struct Actor {
     pub fields: Vec<(String, Type, Layout)>,
     pub schema: Schema,
     pub is_single: bool,
-    pub count: Option<BodyId>,
-    pub rate: Option<BodyId>,
-    pub birth: BodyId,
-    pub step: BodyId,
+    pub count: Option<CodeId>,
+    pub rate: Option<CodeId>,
+    pub birth: CodeId,
+    pub step: CodeId,
     pub is_emitter_moving: bool,
     pub is_watched: bool,
     pub is_solitary: bool,
-    pub physical: Option<Physical<BodyId>>,
+    pub physical: Option<Physical<CodeId>>,
 }
 
 impl Actor {
@@ -199,7 +198,7 @@ impl Declared {
 
 impl Checker {
     /// Returns the statement that draws it.
-    pub(super) fn declare_actor(&mut self, mut declare: ast::Declare, span: Span) -> Option<BodyId> {
+    pub(super) fn declare_actor(&mut self, mut declare: ast::Declare, span: Span) -> Option<CodeId> {
         declare.body.get_or_insert(ast::Block { statements: Vec::new(), span });
         if let Err(error) = shape(&declare, true, &format!("{} name {{ ... }}", declare.kind.text)) {
             self.diagnostics.push(error);
@@ -276,7 +275,7 @@ impl Checker {
     }
 
     /// Takes the states and the rules out of an actor's block, and returns the body that draws the rest.
-    fn declare_members(&mut self, id: ActorId, block: ast::Block) -> BodyId {
+    fn declare_members(&mut self, id: ActorId, block: ast::Block) -> CodeId {
         let (mut drawing, mut first_rules) = (Vec::new(), None);
         for statement in block.statements {
             match statement.kind {

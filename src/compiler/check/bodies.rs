@@ -9,7 +9,7 @@ use std::rc::Rc;
 use super::Checker;
 use super::graph::{Survey, survey};
 use super::table::Scale;
-use super::tree::{BodyId, Expr, Kind, LocalId};
+use super::tree::{CodeId, Expr, Kind, LocalId};
 use crate::base::diagnostic::{Diagnostic, Label};
 use crate::base::limits;
 use crate::base::source::Span;
@@ -20,7 +20,7 @@ use crate::ir::value::{ActorId, Type};
 const MOST_TRIES: usize = 40;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Body {
+pub(crate) struct CodeUnit {
     /// What a chain of calls knows it as; `None` for the prelude and for pieces that the checker made.
     pub name: Option<String>,
     pub span: Span,
@@ -64,15 +64,15 @@ enum Status {
 
 type Source = Rc<dyn Fn(&mut Checker) -> Expr>;
 
-pub(super) struct Entry {
-    pub body: Body,
+pub(super) struct CodeEntry {
+    pub body: CodeUnit,
     pub role: Role,
     pub actor: Option<ActorId>,
     pub effects: Effects,
     pub findings: Findings,
     pub survey: Survey,
     /// The call that first needed this function for these types.
-    pub called_from: Option<(Label, BodyId)>,
+    pub called_from: Option<(Label, CodeId)>,
     /// `None` for one that was added already built.
     source: Option<Source>,
     status: Status,
@@ -85,7 +85,7 @@ pub(super) struct Entry {
 pub(super) struct Findings {
     pub diagnostics: Vec<Diagnostic>,
     /// Constants to work out while loading, so that their errors come before the first frame.
-    pub eager: Vec<BodyId>,
+    pub eager: Vec<CodeId>,
     /// The places of the arguments that are often written on the wrong scale.
     pub scales: Vec<(Span, Scale)>,
 }
@@ -93,13 +93,13 @@ pub(super) struct Findings {
 /// The body being checked.
 #[derive(Default)]
 pub(super) struct Scope {
-    pub id: Option<BodyId>,
+    pub id: Option<CodeId>,
     pub role: Role,
     pub actor: Option<ActorId>,
     pub diagnostics: Vec<Diagnostic>,
     /// Errors only if the function turns out to mention `self`.
     pub errors_if_self: Vec<Diagnostic>,
-    pub eager: Vec<BodyId>,
+    pub eager: Vec<CodeId>,
     pub scales: Vec<(Span, Scale)>,
     pub params: Vec<(LocalId, Type)>,
     pub visible: Vec<LocalId>,
@@ -124,7 +124,7 @@ pub(super) struct Progress {
     active: usize,
     /// The outermost active body that the current one has assumed something about.
     assumed: Option<usize>,
-    provisional: Vec<BodyId>,
+    provisional: Vec<CodeId>,
     pub depth: usize,
 }
 
@@ -136,8 +136,8 @@ impl Checker {
         actor: Option<ActorId>,
         span: Span,
         source: impl Fn(&mut Checker) -> Expr + 'static,
-    ) -> BodyId {
-        let body = Body {
+    ) -> CodeId {
+        let body = CodeUnit {
             name: None,
             span,
             params: Vec::new(),
@@ -147,7 +147,7 @@ impl Checker {
             is_recursive: false,
             is_per_individual: actor.is_some(),
         };
-        self.entries.push(Entry {
+        self.entries.push(CodeEntry {
             survey: survey(&body.value),
             body,
             role,
@@ -160,29 +160,29 @@ impl Checker {
             was_assumed: false,
             widened: HashMap::new(),
         });
-        BodyId(self.entries.len() - 1)
+        CodeId(self.entries.len() - 1)
     }
 
     /// Adds a body whose tree is already built. It must mention no outer local.
-    pub fn add_built(&mut self, role: Role, actor: Option<ActorId>, value: Expr) -> BodyId {
+    pub fn add_built(&mut self, role: Role, actor: Option<ActorId>, value: Expr) -> CodeId {
         let id = self.add_body(role, actor, value.span, |_| unreachable!("it is already built"));
         self.set_built(id, value);
         id
     }
 
-    pub(super) fn set_built(&mut self, id: BodyId, value: Expr) {
+    pub(super) fn set_built(&mut self, id: CodeId, value: Expr) {
         let entry = &mut self.entries[id.0];
         (entry.body.result, entry.effects, entry.status) = (value.ty.clone(), value.effects, Status::Done);
         (entry.survey, entry.body.value, entry.source) = (survey(&value), value, None);
     }
 
-    pub(super) fn set_name(&mut self, id: BodyId, name: &str) {
+    pub(super) fn set_name(&mut self, id: CodeId, name: &str) {
         let body = &mut self.entries[id.0].body;
         (body.name, body.stream) = (Some(name.into()), crate::base::random::hash_text(name));
     }
 
     /// A read of a top-level value.
-    pub fn global(&mut self, id: BodyId, span: Span) -> Expr {
+    pub fn global(&mut self, id: CodeId, span: Span) -> Expr {
         self.ensure(id);
         let entry = &self.entries[id.0];
         let kept = Effects::VARIES
@@ -195,19 +195,19 @@ impl Checker {
     }
 
     /// A call of a body, with an argument for each parameter.
-    pub fn call_body(&mut self, id: BodyId, args: Vec<Expr>, span: Span) -> Expr {
+    pub fn call_body(&mut self, id: CodeId, args: Vec<Expr>, span: Span) -> Expr {
         self.ensure(id);
         let entry = &self.entries[id.0];
         Expr::new(Kind::Call(id, args), entry.body.result.clone(), span).with(self.call_effects(id))
     }
 
     /// A body as an argument for a built-in to call.
-    pub fn function_value(&mut self, id: BodyId, span: Span) -> Expr {
+    pub fn function_value(&mut self, id: CodeId, span: Span) -> Expr {
         self.ensure(id);
         Expr::new(Kind::Function(id), Type::NUMBER, span).with(self.call_effects(id))
     }
 
-    fn call_effects(&self, id: BodyId) -> Effects {
+    fn call_effects(&self, id: CodeId) -> Effects {
         self.entries[id.0].effects - Effects::JUMPS - Effects::ASSIGNS
     }
 
@@ -219,7 +219,7 @@ impl Checker {
         self.global(id, span)
     }
 
-    pub(super) fn ensure(&mut self, id: BodyId) {
+    pub(super) fn ensure(&mut self, id: CodeId) {
         match self.entries[id.0].status {
             Status::Done => {}
             Status::Active(depth) | Status::Provisional(depth) => {
@@ -241,7 +241,7 @@ impl Checker {
         self.progress.assumed = self.progress.assumed.into_iter().chain(depth).min();
     }
 
-    fn check_body(&mut self, id: BodyId) {
+    fn check_body(&mut self, id: CodeId) {
         let (depth, mark) = (self.progress.active, self.progress.provisional.len());
         let outer_assumed = self.progress.assumed.take();
         self.progress.active += 1;
@@ -276,7 +276,7 @@ impl Checker {
     }
 
     /// Returns whether it must be tried again.
-    fn try_body(&mut self, id: BodyId) -> bool {
+    fn try_body(&mut self, id: CodeId) -> bool {
         let entry = &mut self.entries[id.0];
         let (role, source, widened) = (entry.role, entry.source.clone(), std::mem::take(&mut entry.widened));
         let source = source.expect("a body that is built is never checked");

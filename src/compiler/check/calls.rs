@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::arguments::bind;
 use super::table::Builtin;
-use super::tree::{BodyId, Expr, Kind};
+use super::tree::{CodeId, Expr, Kind};
 use super::{Checker, Role, any_void, void};
 use crate::base::diagnostic::{Diagnostic, Label};
 use crate::base::limits::INSTANCES;
@@ -96,7 +96,7 @@ impl Checker {
         function: usize,
         args: Vec<Option<(Type, bool)>>,
         call: Option<Span>,
-    ) -> BodyId {
+    ) -> CodeId {
         let instance = Instance { callee: Callee::Script(function), args, actor: self.scope.actor };
         if let Some(id) = self.instances.get(&instance) {
             return *id;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use glam::{DQuat, DVec3};
 
 use super::species::{FORMS, form_named};
-use super::tree::{BodyId, Expr, Kind, literal};
+use super::tree::{CodeId, Expr, Kind, literal};
 use super::{Checker, Role};
 use crate::base::diagnostic::{Diagnostic, suggest};
 use crate::base::random::hash_text;
@@ -35,9 +35,9 @@ pub(super) fn is_actor(word: &str) -> bool {
 pub(crate) struct Test {
     pub title: String,
     pub span: Span,
-    pub body: BodyId,
+    pub body: CodeId,
     /// A constant number or range.
-    pub frames: Option<BodyId>,
+    pub frames: Option<CodeId>,
     /// False for the tests of a file brought in by `use`.
     pub is_run: bool,
 }
@@ -191,7 +191,7 @@ impl Checker {
     }
 
     /// Whether a statement holds a shot, and is not a node that is there between its shots too.
-    pub(super) fn has_shots(&self, statement: BodyId) -> bool {
+    pub(super) fn has_shots(&self, statement: CodeId) -> bool {
         let (entry, mut found) = (&self.entries[statement.0], false);
         if entry.body.name.is_none() && entry.effects.contains(Effects::ENDS) {
             entry

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::names::FileScope;
-use super::tree::{BodyId, Expr};
+use super::tree::{CodeId, Expr};
 use super::{Checker, Role};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::random::hash_text;
@@ -55,7 +55,7 @@ impl Checker {
         Rc::new(expr)
     }
 
-    pub(super) fn add_query(&mut self, text: &str, main: FileId) -> BodyId {
+    pub(super) fn add_query(&mut self, text: &str, main: FileId) -> CodeId {
         let expr = self.add_expression("expression", text, main);
         let id = self.add_body(Role::Query, None, expr.span, move |checker| checker.expr(&expr));
         self.entries[id.0].body.stream = hash_text(text);

@@ -3,14 +3,14 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::actors::Actor;
-use super::bodies::{Body, Role};
+use super::bodies::{CodeUnit, Role};
 use super::declarations::Test;
 use super::graph::Graph;
 use super::items::StackEffect;
 use super::names::Named;
 use super::params::Param;
 use super::settings::Setting;
-use super::tree::BodyId;
+use super::tree::CodeId;
 use super::{Checker, Report};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{FileId, PRELUDE, Span};
@@ -20,7 +20,7 @@ use crate::ir::value::{ActorId, Type};
 
 /// A script with no errors.
 pub(crate) struct Checked {
-    pub bodies: Vec<Body>,
+    pub bodies: Vec<CodeUnit>,
     /// By local.
     pub is_assigned: Vec<bool>,
     pub statements: Vec<CheckedStatement>,
@@ -30,29 +30,29 @@ pub(crate) struct Checked {
     pub tests: Vec<Test>,
     pub params: Vec<Param>,
     /// By [`Setting`].
-    pub settings: Vec<BodyId>,
+    pub settings: Vec<CodeId>,
     pub has_length: bool,
     /// Keys, a shot or a clip that the length does not wait for.
     pub unfollowed_clock: Option<Span>,
     /// Constants to work out while loading.
-    pub eager: Vec<BodyId>,
+    pub eager: Vec<CodeId>,
     pub queries: Vec<CheckedQuery>,
     pub definitions: Vec<Definition>,
 }
 
 pub(crate) struct CheckedStatement {
-    pub body: BodyId,
+    pub body: CodeId,
     pub pen_from: Option<usize>,
     pub is_drawn: bool,
     pub has_shots: bool,
 }
 
 pub(crate) struct CheckedQuery {
-    pub body: BodyId,
+    pub body: CodeId,
     /// What may follow a dot after it.
     pub fields: Vec<String>,
     /// Those of [`Checked::eager`] that it depends on, on its own clock.
-    pub eager: Vec<BodyId>,
+    pub eager: Vec<CodeId>,
 }
 
 /// A top-level name that the main file sees.
@@ -72,15 +72,15 @@ pub(crate) enum DefinitionKind {
 }
 
 impl Checker {
-    pub(super) fn finish(mut self, main: FileId, queries: Vec<BodyId>) -> Report {
+    pub(super) fn finish(mut self, main: FileId, queries: Vec<CodeId>) -> Report {
         self.declare_inner_roots();
         self.check_overrides();
         // Each function on its own comes first, so that what is wrong whatever it is given is reported plainly.
-        let mut roots: Vec<BodyId> =
+        let mut roots: Vec<CodeId> =
             (0..self.functions.len()).map(|function| self.on_its_own(function)).collect();
         let on_their_own = roots.len();
         roots.extend(
-            (0..self.entries.len()).map(BodyId).filter(|body| self.entries[body.0].role != Role::Function),
+            (0..self.entries.len()).map(CodeId).filter(|body| self.entries[body.0].role != Role::Function),
         );
         self.check_all(&roots);
         self.check_joint_names();
@@ -89,11 +89,11 @@ impl Checker {
             (0..self.actors.len()).map(|actor| self.build_actor(ActorId(actor))).collect();
         roots.extend(actors.iter().flat_map(|actor| [actor.birth, actor.step]));
         let pen_from = self.pens_in_force();
-        let in_main = |body: &BodyId| self.entries[body.0].body.span.file == main && !queries.contains(body);
+        let in_main = |body: &CodeId| self.entries[body.0].body.span.file == main && !queries.contains(body);
         let items = roots[on_their_own..].iter().copied().filter(in_main);
-        let items: Vec<BodyId> = items.filter(|body| self.entries[body.0].role != Role::Test).collect();
+        let items: Vec<CodeId> = items.filter(|body| self.entries[body.0].role != Role::Test).collect();
         let in_film = Graph::new(&self, &actors, &pen_from).reach(items.iter().copied());
-        let settings: Vec<BodyId> =
+        let settings: Vec<CodeId> =
             Setting::ALL.into_iter().map(|setting| self.setting_body(setting)).collect();
         roots.extend(&settings);
 
@@ -111,11 +111,11 @@ impl Checker {
         if is_sound {
             diagnostics.extend(self.slips(&run));
         }
-        let eager_in = |bodies: &BTreeSet<BodyId>| {
+        let eager_in = |bodies: &BTreeSet<CodeId>| {
             bodies.iter().flat_map(|body| self.entries[body.0].findings.eager.clone()).collect()
         };
         let eager = eager_in(&in_film);
-        let query = |body: BodyId| {
+        let query = |body: CodeId| {
             let fields = self.field_names(&self.entries[body.0].body.result);
             CheckedQuery { body, fields, eager: eager_in(&graph.reach_on_own_clock(body)) }
         };
@@ -154,13 +154,13 @@ impl Checker {
         Report { sources: self.sources, diagnostics, files: self.files_read, checked }
     }
 
-    fn on_its_own(&mut self, function: usize) -> BodyId {
+    fn on_its_own(&mut self, function: usize) -> CodeId {
         let unknown = self.functions[function].params.iter().map(|_| Some((Type::Unknown, false))).collect();
         self.instantiate(function, unknown, None)
     }
 
     /// A state that starts as `[]` gets its type from the rules, so code that read it first is checked again.
-    fn check_all(&mut self, roots: &[BodyId]) {
+    fn check_all(&mut self, roots: &[CodeId]) {
         for _ in 0..crate::base::limits::DATA_NESTING.get() + 2 {
             roots.iter().for_each(|body| self.ensure(*body));
             let stale = self.actors.iter_mut().map(|actor| std::mem::take(&mut actor.is_stale));
@@ -171,7 +171,7 @@ impl Checker {
         }
     }
 
-    fn setting_body(&mut self, setting: Setting) -> BodyId {
+    fn setting_body(&mut self, setting: Setting) -> CodeId {
         self.settings.bodies[setting as usize].unwrap_or_else(|| {
             let value = self.setting(setting, Span::new(PRELUDE, 0, 0));
             self.add_built(Role::Value, None, value)
@@ -200,7 +200,7 @@ impl Checker {
     }
 
     /// A body's diagnostics, each with the calls that led to the body.
-    fn findings(&self, body: BodyId) -> Vec<Diagnostic> {
+    fn findings(&self, body: CodeId) -> Vec<Diagnostic> {
         let mut found = self.entries[body.0].findings.diagnostics.clone();
         for finding in &mut found {
             let calls = std::iter::successors(self.entries[body.0].called_from.as_ref(), |(_, caller)| {
@@ -212,7 +212,7 @@ impl Checker {
     }
 
     /// With no other error to explain it, a type that is still unknown comes from a recursion with no way out.
-    fn unsettled(&self, bodies: &BTreeSet<BodyId>) -> Option<Diagnostic> {
+    fn unsettled(&self, bodies: &BTreeSet<CodeId>) -> Option<Diagnostic> {
         let entries = bodies.iter().map(|body| &self.entries[body.0]);
         let unsettled = entries.filter(|entry| entry.survey.has_unknown_type).map(|entry| &entry.body);
         let body = unsettled.min_by_key(|body| (!body.is_recursive, body.name.is_none(), body.span))?;

@@ -5,15 +5,15 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::Checker;
 use super::actors::Actor;
 use super::joint_names::holds_joints;
-use super::tree::{BodyId, Expr, Kind};
+use super::tree::{CodeId, Expr, Kind};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{PRELUDE, Span};
 use crate::ir::value::ActorId;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Target {
-    Global(BodyId),
-    Call(BodyId),
+    Global(CodeId),
+    Call(CodeId),
     Root(usize),
     Actor(ActorId),
     Own(usize),
@@ -73,7 +73,7 @@ pub(super) fn survey(body: &Expr) -> Survey {
 /// Something that is worked out as a whole, and so cannot need itself.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Item {
-    Value(BodyId),
+    Value(CodeId),
     Placement(usize),
     Birth(ActorId),
 }
@@ -87,7 +87,7 @@ pub(super) struct Graph<'a> {
 
 impl Survey {
     /// The values and functions that it mentions.
-    pub fn bodies(&self) -> impl Iterator<Item = BodyId> {
+    pub fn bodies(&self) -> impl Iterator<Item = CodeId> {
         self.mentions.iter().filter_map(|mention| match mention.target {
             Target::Global(body) | Target::Call(body) => Some(body),
             _ => None,
@@ -97,7 +97,7 @@ impl Survey {
 
 impl Checker {
     /// The fields of `self` that a body reads, itself or through its calls.
-    pub(super) fn own_fields_read(&self, body: BodyId) -> Vec<(usize, Span)> {
+    pub(super) fn own_fields_read(&self, body: CodeId) -> Vec<(usize, Span)> {
         let (mut seen, mut pending, mut fields) = (HashSet::from([body]), vec![(body, None)], Vec::new());
         while let Some((body, call)) = pending.pop() {
             for mention in &self.entries[body.0].survey.mentions {
@@ -118,26 +118,26 @@ impl<'a> Graph<'a> {
         Graph { checker, actors, pen_from }
     }
 
-    fn mentions(&self, body: BodyId) -> &[Mention] {
+    fn mentions(&self, body: CodeId) -> &[Mention] {
         &self.checker.entries[body.0].survey.mentions
     }
 
     /// All the bodies that running these may run.
-    pub fn reach(&self, roots: impl IntoIterator<Item = BodyId>) -> BTreeSet<BodyId> {
+    pub fn reach(&self, roots: impl IntoIterator<Item = CodeId>) -> BTreeSet<CodeId> {
         self.reach_by(roots, |_| true)
     }
 
     /// The same, without those that only run on another clock, as under `delay`.
-    pub fn reach_on_own_clock(&self, root: BodyId) -> BTreeSet<BodyId> {
+    pub fn reach_on_own_clock(&self, root: CodeId) -> BTreeSet<CodeId> {
         self.reach_by([root], |mention| mention.elsewhen.is_none())
     }
 
     fn reach_by(
         &self,
-        roots: impl IntoIterator<Item = BodyId>,
+        roots: impl IntoIterator<Item = CodeId>,
         counts: fn(&Mention) -> bool,
-    ) -> BTreeSet<BodyId> {
-        let mut pending: Vec<BodyId> = roots.into_iter().collect();
+    ) -> BTreeSet<CodeId> {
+        let mut pending: Vec<CodeId> = roots.into_iter().collect();
         let mut reached = BTreeSet::new();
         while let Some(body) = pending.pop() {
             if reached.insert(body) {
@@ -220,8 +220,8 @@ impl<'a> Graph<'a> {
     }
 
     /// Reports each cycle among `bodies`, and returns the order in which actors can be born.
-    pub fn check_cycles(&self, bodies: &BTreeSet<BodyId>, errors: &mut Vec<Diagnostic>) -> Vec<ActorId> {
-        let is_value = |body: &&BodyId| {
+    pub fn check_cycles(&self, bodies: &BTreeSet<CodeId>, errors: &mut Vec<Diagnostic>) -> Vec<ActorId> {
+        let is_value = |body: &&CodeId| {
             matches!(self.checker.entries[body.0].role, super::Role::Value | super::Role::Constant(_))
         };
         let items = (bodies.iter().filter(is_value).map(|body| Item::Value(*body)))
@@ -292,7 +292,7 @@ impl<'a> Graph<'a> {
         let mut watched = BTreeSet::new();
         for (reader, actor) in self.actors.iter().enumerate() {
             // With each body: the `at` that led to it, and whether only a placement is wanted of it.
-            let mut pending: Vec<(BodyId, Option<Span>, bool, bool)> =
+            let mut pending: Vec<(CodeId, Option<Span>, bool, bool)> =
                 life_of(actor).map(|body| (body, None, false, false)).collect();
             let mut seen = HashSet::new();
             while let Some((body, elsewhen, is_placing, is_skipped)) = pending.pop() {
@@ -335,7 +335,7 @@ impl<'a> Graph<'a> {
     }
 }
 
-fn life_of(actor: &Actor) -> impl Iterator<Item = BodyId> {
+fn life_of(actor: &Actor) -> impl Iterator<Item = CodeId> {
     let look_ahead = actor.physical.as_ref().and_then(|physical| physical.look_ahead);
     [actor.birth, actor.step].into_iter().chain(look_ahead).chain(actor.count).chain(actor.rate)
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::declarations::is_actor;
 use super::files::inner_blocks;
 use super::names::Named;
-use super::tree::{BodyId, Expr};
+use super::tree::{CodeId, Expr};
 use super::{Checker, Role};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::random;
@@ -21,7 +21,7 @@ use crate::library::nodes::statement as nodes;
 
 /// A top-level statement that draws.
 pub(super) struct Statement {
-    pub body: BodyId,
+    pub body: CodeId,
     pub stack: StackEffect,
     pub is_drawn: bool,
     pub file: FileId,
@@ -158,7 +158,7 @@ if matches!(&*field.text, "rotation" | "scale") { &field.text } else { "position
         self.add_statement(body, StackEffect::None, is_main, Some(statement));
     }
 
-    fn add_statement(&mut self, body: BodyId, stack: StackEffect, is_drawn: bool, source: Option<Rc<Stmt>>) {
+    fn add_statement(&mut self, body: CodeId, stack: StackEffect, is_drawn: bool, source: Option<Rc<Stmt>>) {
         let file = self.entries[body.0].body.span.file;
         self.statements.push(Statement { body, stack, is_drawn, file, source });
     }

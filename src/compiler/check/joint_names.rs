@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::Checker;
 use super::table::How;
-use super::tree::{BodyId, Expr, Kind, LocalId};
+use super::tree::{CodeId, Expr, Kind, LocalId};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 use crate::engines::rig::{Clip, Model, Pose};
@@ -109,7 +109,7 @@ impl<'a> Tracer<'a> {
     /// The joints of all that `waiting` may have come from, or `None` if that cannot be told. With `is_everything`
     /// there is no need to follow anything, as all the script's bodies are given.
     fn names(&self, mut waiting: Vec<&'a Expr>, is_everything: bool) -> Option<BTreeSet<Arc<str>>> {
-        let (mut names, mut bodies, mut locals) = (BTreeSet::new(), HashSet::<BodyId>::new(), HashSet::new());
+        let (mut names, mut bodies, mut locals) = (BTreeSet::new(), HashSet::<CodeId>::new(), HashSet::new());
         let is_parameter = |local: &LocalId| {
             self.checker.entries.iter().any(|entry| entry.body.params.iter().any(|(param, _)| param == local))
         };

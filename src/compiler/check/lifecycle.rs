@@ -5,13 +5,12 @@ use glam::DVec3;
 
 use super::actors::{Access, Actor, Declared, fields};
 use super::species::When;
-use super::tree::{BodyId, Expr, Kind, literal};
+use super::tree::{CodeId, Expr, Kind, literal};
 use super::{Checker, Role};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
-use crate::engines::physics::Species;
-use crate::exec::Physical;
 use crate::exec::state::{Blended, MASS_FROM_SHAPES, Schema};
+use crate::exec::{Physical, Species};
 use crate::ir::value::{ActorId, Flat, Layout, Part, Type, Value};
 use crate::ir::{BinaryOp, Effects, Var};
 
@@ -82,7 +81,7 @@ impl Checker {
             fields.push((field.name.clone(), ty, schema.row));
             schema.row = schema.row + part.layout();
         }
-        let varies = |body: BodyId| self.entries[body.0].effects.intersects(Effects::VARIES);
+        let varies = |body: CodeId| self.entries[body.0].effects.intersects(Effects::VARIES);
         Actor {
             name: declared.name.clone(),
             fields,
@@ -101,7 +100,7 @@ impl Checker {
         }
     }
 
-    fn build_physical(&mut self, id: ActorId) -> Option<Physical<BodyId>> {
+    fn build_physical(&mut self, id: ActorId) -> Option<Physical<CodeId>> {
         let (species, span) = (self.actors[id.0].species()?, self.actors[id.0].name.span);
         let ahead = self.refreshed(id, When::Ahead);
         let look_ahead =
@@ -116,7 +115,7 @@ impl Checker {
         self.actions(&block)
     }
 
-    fn build_step(&mut self, id: ActorId) -> BodyId {
+    fn build_step(&mut self, id: ActorId) -> CodeId {
         let span = self.actors[id.0].name.span;
         let step = self.add_body(Role::Function, Some(id), span, move |checker| {
             let declared = &checker.actors[id.0];
@@ -171,7 +170,7 @@ impl Checker {
         })
     }
 
-    fn build_birth(&mut self, id: ActorId) -> BodyId {
+    fn build_birth(&mut self, id: ActorId) -> CodeId {
         let span = self.actors[id.0].name.span;
         let birth = self.add_body(Role::Function, Some(id), span, move |checker| {
             let (mut steps, is_physical) = (Vec::new(), checker.actors[id.0].form.is_some());
@@ -200,7 +199,7 @@ impl Checker {
         birth
     }
 
-    fn first_value(&mut self, id: ActorId, field: usize, first: BodyId) -> Expr {
+    fn first_value(&mut self, id: ActorId, field: usize, first: CodeId) -> Expr {
         let declared = &self.actors[id.0];
         let (place, is_born_later) =
             (self.entries[first.0].body.value.span, declared.rate.is_some() || declared.is_spawned);

@@ -3,7 +3,7 @@
 
 use super::actors::{Access, Declared, Field};
 use super::mix::mix;
-use super::tree::{BodyId, Expr, Kind};
+use super::tree::{CodeId, Expr, Kind};
 use super::{Checker, Role};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
@@ -29,7 +29,7 @@ pub(super) struct Memory {
 #[derive(Clone)]
 pub(super) struct Update {
     pub fields: std::ops::Range<usize>,
-    pub next: BodyId,
+    pub next: CodeId,
 }
 
 /// A field's first value, and whether it blends between steps.

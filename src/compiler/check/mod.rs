@@ -1,6 +1,6 @@
 //! Names, types and effects: from the syntax tree to the checked [`tree`]. Knows nothing of bytecode.
 //!
-//! Everything is checked on demand, as a [`Body`]: a top-level value when it is first mentioned, a function once
+//! Everything is checked on demand, as a [`CodeUnit`]: a top-level value when it is first mentioned, a function once
 //! for each list of argument types it is called with. Whatever is wrong has the type `Unknown`, which fits
 //! everywhere, so one mistake makes one error. What needs the whole script, such as cycles, is left to `graph`.
 
@@ -47,7 +47,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 pub(crate) use actors::fields;
-pub(crate) use bodies::{Body, Role};
+pub(crate) use bodies::{CodeUnit, Role};
 pub(crate) use finish::{Checked, CheckedQuery, CheckedStatement, Definition, DefinitionKind, tidy};
 pub(crate) use params::Param;
 
@@ -56,9 +56,9 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{FileId, SourceFile, Sources, Span};
 use crate::exec::RootName;
 use crate::ir::value::Type;
-use bodies::{Entry, Scope};
+use bodies::{CodeEntry, Scope};
 use table::Table;
-use tree::{BodyId, Expr};
+use tree::{CodeId, Expr};
 
 /// What to check.
 pub(crate) struct Request<'a> {
@@ -91,12 +91,12 @@ pub(crate) struct Checker {
     files_read: Vec<PathBuf>,
     loaded: HashMap<PathBuf, Expr>,
     overrides: Vec<params::Override>,
-    entries: Vec<Entry>,
+    entries: Vec<CodeEntry>,
     progress: bodies::Progress,
     scope: Scope,
     locals: Vec<locals::Local>,
     functions: Vec<Rc<ast::Define>>,
-    instances: HashMap<calls::Instance, BodyId>,
+    instances: HashMap<calls::Instance, CodeId>,
     /// How many of those each of `functions` has.
     instance_counts: HashMap<usize, usize>,
     /// Parsed pieces of the prelude, by their text.

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::Checker;
 use super::files::inner_blocks;
 use super::table::How;
-use super::tree::{BodyId, Expr, Kind, literal};
+use super::tree::{CodeId, Expr, Kind, literal};
 use crate::base::diagnostic::{Diagnostic, nearest};
 use crate::base::source::{FileId, Span};
 use crate::compiler::syntax::ast;
@@ -30,7 +30,7 @@ pub(super) struct FileScope {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Named {
-    Value(BodyId),
+    Value(CodeId),
     Root(usize),
     Actor(ActorId),
     Broken,

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::files::literal_text;
 use super::names::Named;
-use super::tree::{BodyId, Expr};
+use super::tree::{CodeId, Expr};
 use super::{Checker, Role};
 use crate::base::diagnostic::{Diagnostic, suggest};
 use crate::base::source::FileId;
@@ -17,8 +17,8 @@ const ROLE: Role = Role::Constant("a `param`");
 pub(crate) struct Param {
     pub name: String,
 
-    pub value: BodyId,
-    pub range: Option<BodyId>,
+    pub value: CodeId,
+    pub range: Option<CodeId>,
     /// Its value, if that is a string that needs no evaluating.
     text: Option<String>,
 }

@@ -3,7 +3,7 @@
 
 use glam::DVec3;
 
-use super::tree::{BodyId, Expr, Kind, literal};
+use super::tree::{CodeId, Expr, Kind, literal};
 use super::{Checker, Role};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{PRELUDE, Span};
@@ -35,9 +35,9 @@ const DEFAULT_SECONDS: f64 = 5.0;
 pub(super) struct Given {
     place: Option<Span>,
     /// By [`Setting`].
-    pub bodies: [Option<BodyId>; NAMES.len()],
+    pub bodies: [Option<CodeId>; NAMES.len()],
     /// The number of frames when the script gives no length. It is filled in last.
-    default_length: Option<BodyId>,
+    default_length: Option<CodeId>,
 }
 
 impl Setting {
@@ -102,7 +102,7 @@ impl Checker {
 
     /// Fills in the length of a film that gives none, from what these top-level items play. Gives the place of a
     /// clock that it cannot follow.
-    pub(super) fn settle_length(&mut self, items: &[BodyId]) -> Option<Span> {
+    pub(super) fn settle_length(&mut self, items: &[CodeId]) -> Option<Span> {
         let span = Span::new(PRELUDE, 0, 0);
         let least = Expr::unary(UnaryOp::Ceil, self.as_frames(Expr::number(DEFAULT_SECONDS, span)));
         let (frames, unfollowed) = self.frames_to_play(items, least);

@@ -93,7 +93,7 @@ pub(crate) enum How {
 
 /// An entry that still needs to be told how it runs.
 #[must_use]
-pub(crate) struct Entry<'a> {
+pub(crate) struct NewBuiltin<'a> {
     table: &'a mut Table,
     signature: &'static str,
     doc: &'static str,
@@ -114,12 +114,17 @@ impl Table {
         self.topic = topic;
     }
 
-    pub fn add(&mut self, signature: &'static str, doc: &'static str, example: &'static str) -> Entry<'_> {
-        Entry { table: self, signature, doc, example, senses: Vec::new() }
+    pub fn add(
+        &mut self,
+        signature: &'static str,
+        doc: &'static str,
+        example: &'static str,
+    ) -> NewBuiltin<'_> {
+        NewBuiltin { table: self, signature, doc, example, senses: Vec::new() }
     }
 
     /// Adds a helper for the built-ins that are written in Anim.
-    pub fn private(&mut self, signature: &'static str) -> Entry<'_> {
+    pub fn private(&mut self, signature: &'static str) -> NewBuiltin<'_> {
         self.add(signature, "", "")
     }
 
@@ -166,7 +171,7 @@ impl Builtin {
     }
 }
 
-impl Entry<'_> {
+impl NewBuiltin<'_> {
     /// These parameters must not mix seconds and frames.
     pub fn alike(self, names: &'static [&'static str]) -> Self {
         self.sense(Sense::Alike, names)
@@ -266,7 +271,7 @@ impl Entry<'_> {
     }
 
     fn finish(self, accepts: Vec<(Accepts, bool)>, result: Type, how: How) {
-        let Entry { table, signature, doc, example, senses } = self;
+        let NewBuiltin { table, signature, doc, example, senses } = self;
         assert_eq!(parameters(signature).count(), accepts.len(), "the parameters of `{signature}`");
         let param = |((name, default), (accepts, is_optional))| Param { name, default, accepts, is_optional };
         let params = parameters(signature).zip(accepts).map(param).collect();

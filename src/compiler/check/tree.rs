@@ -10,7 +10,7 @@ use crate::ir::{BinaryOp, Effects, UnaryOp, Var};
 
 /// A top-level value or statement, or one function for one list of argument types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct BodyId(pub usize);
+pub(crate) struct CodeId(pub usize);
 
 /// Unique in the whole script, so that a subtree can move from one body to another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,9 +29,9 @@ pub(crate) enum Kind {
     Literal(Value),
     Local(LocalId),
     /// A top-level value: computed when first read, then kept for that frame, or for good if it is constant.
-    Global(BodyId),
+    Global(CodeId),
     /// A script function as an argument of a built-in.
-    Function(BodyId),
+    Function(CodeId),
     Get(Var),
     Set(Var, Box<Expr>),
     /// The next random number in 0..1.
@@ -51,7 +51,7 @@ pub(crate) enum Kind {
     },
     /// Grows a list or a string of a local in place.
     Append(LocalId, Growth, Box<Expr>),
-    Call(BodyId, Vec<Expr>),
+    Call(CodeId, Vec<Expr>),
     Native(&'static Native, Vec<Expr>),
     Block(Vec<Expr>),
     Let(LocalId, Box<Expr>),

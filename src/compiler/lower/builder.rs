@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use crate::ir::value::{ActorId, Layout};
-use crate::ir::{BinaryOp, Function, Inst, Label, Num, Obj, Operands, Reg, Regs, UnaryOp, prune};
+use crate::ir::{BinaryOp, Function, Instruction, Label, Num, Obj, Operands, Reg, Regs, UnaryOp, prune};
 
 #[derive(Default)]
 pub(super) struct Builder {
-    pub body: Vec<Inst>,
+    pub body: Vec<Instruction>,
     registers: Layout,
     labels: u32,
     /// Registers that may be written again, so that a value read from one is good only for the moment.
@@ -16,7 +16,7 @@ pub(super) struct Builder {
 }
 
 impl Builder {
-    pub fn emit(&mut self, inst: Inst) {
+    pub fn emit(&mut self, inst: Instruction) {
         self.body.push(inst);
     }
 
@@ -32,14 +32,14 @@ impl Builder {
     }
 
     /// Emits an instruction that writes one new register.
-    pub fn compute(&mut self, inst: impl FnOnce(Reg) -> Inst) -> Num {
+    pub fn compute(&mut self, inst: impl FnOnce(Reg) -> Instruction) -> Num {
         let to = self.fresh(Layout { nums: 1, refs: 0 }).nums.start;
         self.emit(inst(to));
         Num::Reg(to)
     }
 
     /// Emits an instruction that writes a new value.
-    pub fn produce(&mut self, layout: Layout, inst: impl FnOnce(Regs) -> Inst) -> Operands {
+    pub fn produce(&mut self, layout: Layout, inst: impl FnOnce(Regs) -> Instruction) -> Operands {
         let to = self.fresh(layout);
         let operands = to.operands();
         self.emit(inst(to));
@@ -50,7 +50,7 @@ impl Builder {
     pub fn already_read(&self, of: ActorId, field: Layout, which: Num, layout: Layout) -> Option<Operands> {
         let may_have_changed = matches!(which, Num::Reg(reg) if self.variable_nums.contains(&reg));
         self.body.iter().rev().take(64).filter(|_| !may_have_changed).find_map(|inst| match inst {
-            Inst::Other { actor, start, index, to, .. }
+            Instruction::Other { actor, start, index, to, .. }
                 if (*actor, *start, *index, to.layout()) == (of, field, which, layout) =>
             {
                 Some(to.operands())
@@ -72,13 +72,13 @@ impl Builder {
     pub fn snapshot(&mut self, mut value: Operands) -> Operands {
         for from in &mut value.nums {
             if matches!(from, Num::Reg(reg) if self.variable_nums.contains(reg)) {
-                *from = self.compute(|to| Inst::Move { to, from: *from });
+                *from = self.compute(|to| Instruction::Move { to, from: *from });
             }
         }
         for from in &mut value.refs {
             if matches!(from, Obj::Reg(reg) if self.variable_refs.contains(reg)) {
                 let to = self.fresh(Layout { nums: 0, refs: 1 }).refs.start;
-                self.emit(Inst::MoveRef { to, from: std::mem::replace(from, Obj::Reg(to)) });
+                self.emit(Instruction::MoveRef { to, from: std::mem::replace(from, Obj::Reg(to)) });
             }
         }
         value
@@ -92,12 +92,12 @@ impl Builder {
         }
         for (to, from) in target.nums.iter().zip(value.nums) {
             if let Num::Reg(to) = *to {
-                self.emit(Inst::Move { to, from });
+                self.emit(Instruction::Move { to, from });
             }
         }
         for (to, from) in target.refs.iter().zip(value.refs) {
             if let Obj::Reg(to) = *to {
-                self.emit(Inst::MoveRef { to, from });
+                self.emit(Instruction::MoveRef { to, from });
             }
         }
     }
@@ -105,7 +105,7 @@ impl Builder {
     pub fn unary(&mut self, op: UnaryOp, a: Num) -> Num {
         match a {
             Num::Const(a) => Num::Const(op.apply(a)),
-            Num::Reg(_) => self.compute(|to| Inst::Unary { op, to, a }),
+            Num::Reg(_) => self.compute(|to| Instruction::Unary { op, to, a }),
         }
     }
 
@@ -114,7 +114,7 @@ impl Builder {
         match (op, a, b) {
             (_, Num::Const(a), Num::Const(b)) => Num::Const(op.apply(a, b)),
             (BinaryOp::Power, _, Num::Const(2.0)) => self.binary(BinaryOp::Multiply, a, a),
-            _ => self.compute(|to| Inst::Binary { op, to, a, b }),
+            _ => self.compute(|to| Instruction::Binary { op, to, a, b }),
         }
     }
 

@@ -1,10 +1,10 @@
 //! Lowers locals, branches, loops and returns.
 
 use super::Lowering;
-use crate::compiler::check::Body;
+use crate::compiler::check::CodeUnit;
 use crate::compiler::check::tree::{Expr, Growth, Kind, LocalId};
 use crate::ir::value::{Layout, Type};
-use crate::ir::{BinaryOp, Effects, Inst, Label, Num, Obj, Operands};
+use crate::ir::{BinaryOp, Effects, Instruction, Label, Num, Obj, Operands};
 
 /// Where `break`, `continue` and `return` go.
 #[derive(Clone, Default)]
@@ -28,7 +28,7 @@ fn conjuncts(mut whole: &Expr) -> Vec<&Expr> {
 }
 
 impl Lowering<'_> {
-    pub(super) fn function_body(&mut self, body: &Body, args: Vec<Operands>) -> Operands {
+    pub(super) fn function_body(&mut self, body: &CodeUnit, args: Vec<Operands>) -> Operands {
         for ((local, _), arg) in body.params.iter().zip(args) {
             self.bind(*local, arg);
         }
@@ -41,7 +41,7 @@ impl Lowering<'_> {
         let outer = std::mem::replace(&mut self.current.exits, exits);
         let body = self.nested(|this| this.value_into(&result, &body.value));
         self.current.exits = outer;
-        self.current.code.emit(Inst::Block { label, body });
+        self.current.code.emit(Instruction::Block { label, body });
         result
     }
 
@@ -61,7 +61,9 @@ impl Lowering<'_> {
             Kind::Append(local, Growth { slot, is_splice }, item) => {
                 let (item, site) = (self.value(item), self.site(expr.span));
                 match self.current.locals[local].refs[*slot] {
-                    Obj::Reg(list) => self.effect(Inst::Append { list, item, is_splice: *is_splice, site }),
+                    Obj::Reg(list) => {
+                        self.effect(Instruction::Append { list, item, is_splice: *is_splice, site })
+                    }
                     Obj::Const(_) => unreachable!("a list that is appended to is a variable"),
                 }
             }
@@ -78,7 +80,7 @@ impl Lowering<'_> {
                     let result = self.current.code.fresh(expr.ty.layout()).operands();
                     let then = self.nested(|this| this.value_into(&result, then));
                     let otherwise = self.nested(|this| this.value_into(&result, otherwise));
-                    self.current.code.emit(Inst::If { condition, then, otherwise });
+                    self.current.code.emit(Instruction::If { condition, then, otherwise });
                     result
                 }
             },
@@ -88,25 +90,25 @@ impl Lowering<'_> {
             }
             Kind::Break | Kind::Continue => {
                 let (after, next) = self.current.exits.of_loop.expect("the checker saw a loop around it");
-                self.effect(Inst::Exit(if matches!(expr.kind, Kind::Break) { after } else { next }))
+                self.effect(Instruction::Exit(if matches!(expr.kind, Kind::Break) { after } else { next }))
             }
             Kind::Return(value) => {
                 let (label, result) =
                     self.current.exits.of_function.clone().expect("the checker saw a function");
                 self.value_into(&result, value);
-                self.effect(Inst::Exit(label))
+                self.effect(Instruction::Exit(label))
             }
             Kind::At { frame, body: inner, is_shot } => {
                 let (site, frame) = (self.site(frame.span), self.number(frame));
                 let mut result = Operands::default();
                 let body = self.nested(|this| result = this.value(inner));
                 let moves_self = inner.effects.contains(Effects::SELF | Effects::STATE);
-                self.current.code.emit(Inst::At { frame, is_shot: *is_shot, moves_self, body, site });
+                self.current.code.emit(Instruction::At { frame, is_shot: *is_shot, moves_self, body, site });
                 result
             }
             Kind::Look(pass, body) => {
                 let body = self.nested(|this| _ = this.value(body));
-                self.effect(Inst::Look { pass: *pass, body })
+                self.effect(Instruction::Look { pass: *pass, body })
             }
             _ => unreachable!("`in_place` lowers the other kinds"),
         }
@@ -120,7 +122,7 @@ impl Lowering<'_> {
             Num::Const(_) => self.when(rest, then),
             condition => {
                 let then = self.nested(|this| this.when(rest, then));
-                self.current.code.emit(Inst::If { condition, then, otherwise: Vec::new() });
+                self.current.code.emit(Instruction::If { condition, then, otherwise: Vec::new() });
             }
         }
     }
@@ -137,7 +139,7 @@ impl Lowering<'_> {
         self.current.code.assign(target, value);
     }
 
-    fn nested(&mut self, build: impl FnOnce(&mut Self)) -> Vec<Inst> {
+    fn nested(&mut self, build: impl FnOnce(&mut Self)) -> Vec<Instruction> {
         let outer = std::mem::take(&mut self.current.code.body);
         build(self);
         std::mem::replace(&mut self.current.code.body, outer)
@@ -150,7 +152,7 @@ impl Lowering<'_> {
         let (start, end, items) = match &over.ty {
             Type::List(item) => {
                 let list = source.refs[0].clone();
-                let end = code.compute(|to| Inst::Count { to, list: list.clone() });
+                let end = code.compute(|to| Instruction::Count { to, list: list.clone() });
                 (Num::Const(0.0), end, Some((list, item.layout())))
             }
             _ => {
@@ -163,7 +165,7 @@ impl Lowering<'_> {
         let goes_on = |this: &mut Self| this.current.code.binary(BinaryOp::Less, index, end);
         let begin = |this: &mut Self| match items {
             Some((list, layout)) => {
-                let item = this.current.code.produce(layout, |to| Inst::Item {
+                let item = this.current.code.produce(layout, |to| Instruction::Item {
                     list,
                     index,
                     is_next: true,
@@ -197,20 +199,20 @@ impl Lowering<'_> {
         let ran_once = std::mem::take(&mut self.current.runs_once);
         let turn = self.nested(|this| {
             let condition = goes_on(this);
-            this.current.code.emit(Inst::If {
+            this.current.code.emit(Instruction::If {
                 condition,
                 then: Vec::new(),
-                otherwise: vec![Inst::Exit(after)],
+                otherwise: vec![Instruction::Exit(after)],
             });
             begin(this);
             let outer = this.current.exits.of_loop.replace((after, next));
             let body = this.nested(|this| _ = this.value(body));
             this.current.exits.of_loop = outer;
-            this.current.code.emit(Inst::Block { label: next, body });
+            this.current.code.emit(Instruction::Block { label: next, body });
             advance(this);
         });
         self.current.runs_once = ran_once;
         let site = self.site(whole.span);
-        self.effect(Inst::Block { label: after, body: vec![Inst::Loop { body: turn, site }] })
+        self.effect(Instruction::Block { label: after, body: vec![Instruction::Loop { body: turn, site }] })
     }
 }

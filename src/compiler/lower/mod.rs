@@ -8,14 +8,14 @@ mod control;
 
 use std::collections::HashMap;
 
-use super::check::tree::{BodyId, Expr, Kind, LocalId};
+use super::check::tree::{CodeId, Expr, Kind, LocalId};
 use super::check::{Checked, fields};
 use crate::base::source::{PRELUDE, Span};
 use crate::exec::Native;
 use crate::ir::value::{ActorId, Layout, List, Ref};
 use crate::ir::{
-    Effects, Function, FunctionId, Global, GlobalId, Inst, Module, NativeCall, NativeId, Num, Obj, Operands,
-    Site, SiteId,
+    Effects, Function, FunctionId, Global, GlobalId, Instruction, Module, NativeCall, NativeId, Num, Obj,
+    Operands, Site, SiteId,
 };
 use crate::library::nodes::statement as nodes;
 use builder::Builder;
@@ -33,10 +33,10 @@ pub(crate) struct Lowering<'a> {
     module: Module,
     /// By [`NativeId`].
     natives: Vec<&'static Native>,
-    functions: HashMap<BodyId, FunctionId>,
-    globals: HashMap<BodyId, Stored>,
-    sizes: HashMap<BodyId, usize>,
-    pending: Vec<(BodyId, FunctionId)>,
+    functions: HashMap<CodeId, FunctionId>,
+    globals: HashMap<CodeId, Stored>,
+    sizes: HashMap<CodeId, usize>,
+    pending: Vec<(CodeId, FunctionId)>,
     /// The actors that the lowered code reads.
     actors: Vec<ActorId>,
     current: Current,
@@ -85,7 +85,7 @@ pub(crate) fn lower<T>(
 }
 
 impl Lowering<'_> {
-    pub fn function(&mut self, body: BodyId) -> FunctionId {
+    pub fn function(&mut self, body: CodeId) -> FunctionId {
         *self.functions.entry(body).or_insert_with(|| {
             let id = FunctionId(self.module.functions.len() as u32);
             self.module.functions.push(Function::default());
@@ -95,7 +95,7 @@ impl Lowering<'_> {
     }
 
     /// A body as a global that the interpreter can be asked for, even if it folds to a constant.
-    pub fn entry(&mut self, body: BodyId) -> GlobalId {
+    pub fn entry(&mut self, body: CodeId) -> GlobalId {
         match self.global(body) {
             Stored::Global(id) => id,
             Stored::Folded(result) => self.add_global(Function { result, ..Function::default() }, true, 0),
@@ -156,7 +156,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn global(&mut self, id: BodyId) -> Stored {
+    fn global(&mut self, id: CodeId) -> Stored {
         if let Some(stored) = self.globals.get(&id) {
             return stored.clone();
         }
@@ -172,7 +172,7 @@ impl Lowering<'_> {
             Stored::Folded(value) => value,
             Stored::Global(global) => {
                 let site = self.noted_site(expr.span, note);
-                self.current.code.produce(expr.ty.layout(), |to| Inst::Global { global, to, site })
+                self.current.code.produce(expr.ty.layout(), |to| Instruction::Global { global, to, site })
             }
         }
     }
@@ -236,8 +236,10 @@ impl Lowering<'_> {
                 self.load(stored, expr, body.name.as_ref().map(|name| format!("while working out `{name}`")))
             }
             Kind::Function(id) => Operands::of(Num::Const(f64::from(self.function(*id).0))),
-            Kind::Get(var) => Operands::of(self.current.code.compute(|to| Inst::Get { to, var: *var })),
-            Kind::Draw => Operands::of(self.current.code.compute(|to| Inst::Draw { to })),
+            Kind::Get(var) => {
+                Operands::of(self.current.code.compute(|to| Instruction::Get { to, var: *var }))
+            }
+            Kind::Draw => Operands::of(self.current.code.compute(|to| Instruction::Draw { to })),
             Kind::Pack(parts) => self.packed(parts),
             Kind::Part(whole, part) => self.value(whole).part(part),
             Kind::Unary(op, operand) => {
@@ -259,13 +261,19 @@ impl Lowering<'_> {
             Kind::List(items) => self.list_of(items, expr.span),
             Kind::Count(list) => Operands::of(match self.list(list) {
                 Obj::Const(list) => Num::Const(list.list().len as f64),
-                list => self.current.code.compute(|to| Inst::Count { to, list }),
+                list => self.current.code.compute(|to| Instruction::Count { to, list }),
             }),
             Kind::Item { list, index } => {
                 let site = self.site(index.span);
                 let mut both = self.packed_pair(list, index);
                 let (list, index) = (both.refs.remove(0), both.nums[0]);
-                self.current.code.produce(layout, |to| Inst::Item { list, index, is_next: false, to, site })
+                self.current.code.produce(layout, |to| Instruction::Item {
+                    list,
+                    index,
+                    is_next: false,
+                    to,
+                    site,
+                })
             }
             Kind::Call(id, args) => self.call(*id, args, expr),
             Kind::Native(native, args) => self.native(native, args, expr),
@@ -275,7 +283,7 @@ impl Lowering<'_> {
             }
             Kind::Own(actor, field) => {
                 let start = self.checked.actors[actor.0].start_of(*field);
-                self.current.code.produce(layout, |to| Inst::Own { start, to })
+                self.current.code.produce(layout, |to| Instruction::Own { start, to })
             }
             Kind::Other { actor, field, index } => {
                 self.need_actor(*actor);
@@ -283,7 +291,7 @@ impl Lowering<'_> {
                 let (index, site) = (self.number(index), self.site(expr.span));
                 let code = &mut self.current.code;
                 code.already_read(actor, start, index, layout).unwrap_or_else(|| {
-                    code.produce(layout, |to| Inst::Other { actor, start, index, to, site })
+                    code.produce(layout, |to| Instruction::Other { actor, start, index, to, site })
                 })
             }
             Kind::Reads(actor, body) | Kind::Spawns(actor, body) => {
@@ -293,19 +301,19 @@ impl Lowering<'_> {
             Kind::Timed { body, .. } => self.value(body),
             Kind::Set(var, value) => {
                 let from = self.number(value);
-                self.effect(Inst::Set { var: *var, from })
+                self.effect(Instruction::Set { var: *var, from })
             }
             Kind::SetOwn { actor, field, part, value } => {
                 let within = Layout { nums: part.nums.start, refs: part.refs.start };
                 let start = self.checked.actors[actor.0].start_of(*field) + within;
                 let (from, site) = (self.value(value).shaped(part.layout()), self.site(expr.span));
-                self.effect(Inst::SetOwn { start, from, endless: *field == fields::LIFE, site })
+                self.effect(Instruction::SetOwn { start, from, endless: *field == fields::LIFE, site })
             }
             _ => self.control(expr),
         }
     }
 
-    fn effect(&mut self, inst: Inst) -> Operands {
+    fn effect(&mut self, inst: Instruction) -> Operands {
         self.current.code.emit(inst);
         Operands::default()
     }
@@ -330,7 +338,12 @@ impl Lowering<'_> {
         let list = self.current.code.fresh(known.layout());
         self.current.code.assign(&list.operands(), known);
         for item in items.into_iter().skip(start) {
-            self.current.code.emit(Inst::Append { list: list.refs.start, item, is_splice: false, site });
+            self.current.code.emit(Instruction::Append {
+                list: list.refs.start,
+                item,
+                is_splice: false,
+                site,
+            });
         }
         list.operands()
     }
@@ -343,7 +356,7 @@ impl Lowering<'_> {
         let spans = spans.map(|span| self.visible(span)).collect();
         let (effects, native) = (native.effects, self.native_id(native));
         let call = |to| {
-            Inst::Native(Box::new(NativeCall {
+            Instruction::Native(Box::new(NativeCall {
                 native,
                 effects,
                 args: operands,
@@ -365,7 +378,7 @@ impl Lowering<'_> {
         }) as u32)
     }
 
-    fn call(&mut self, id: BodyId, args: &[Expr], expr: &Expr) -> Operands {
+    fn call(&mut self, id: CodeId, args: &[Expr], expr: &Expr) -> Operands {
         let body = &self.checked.bodies[id.0];
         let shaped = |(value, (_, ty)): (Operands, &(_, crate::ir::value::Type))| value.shaped(ty.layout());
         let args: Vec<Operands> = self.values(args).into_iter().zip(&body.params).map(shaped).collect();
@@ -381,10 +394,15 @@ impl Lowering<'_> {
         }
         let (function, mut all) = (self.function(id), Operands::default());
         args.into_iter().for_each(|arg| all.extend(arg));
-        self.current.code.produce(body.result.layout(), |to| Inst::Call { function, args: all, to, site })
+        self.current.code.produce(body.result.layout(), |to| Instruction::Call {
+            function,
+            args: all,
+            to,
+            site,
+        })
     }
 
-    fn should_inline(&mut self, id: BodyId) -> bool {
+    fn should_inline(&mut self, id: CodeId) -> bool {
         let body = &self.checked.bodies[id.0];
         // What has no name is the prelude's or a piece of an actor, and has no call to blame an error on.
         if body.name.is_none() {

@@ -5,27 +5,15 @@ pub(crate) mod cloth;
 pub(crate) mod engine;
 pub(crate) mod fluid;
 mod outline;
-mod pool;
+
 pub(crate) mod ragdoll;
 pub(crate) mod soft;
 
 use glam::{DAffine3, DQuat, DVec3};
 
 use outline::{Gap, Outline};
-pub(crate) use pool::Pools;
 
 const EARTH_GRAVITY: f64 = 9.81;
-
-/// What a statement of physics makes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Species {
-    Body,
-    Joint(JointKind),
-    Ragdoll,
-    Cloth,
-    Soft,
-    Fluid,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum JointKind {
@@ -39,29 +27,32 @@ pub(crate) enum JointKind {
 
 /// Where something rigid is, and how it is turned.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Place {
+pub(crate) struct RigidTransform {
     pub position: DVec3,
     pub rotation: DQuat,
 }
 
-impl Place {
+impl RigidTransform {
     pub fn apply(self, point: DVec3) -> DVec3 {
         self.position + self.rotation * point
     }
 
     /// `inner`, which is relative to this, relative to the world.
-    pub fn then(self, inner: Place) -> Place {
-        Place { position: self.apply(inner.position), rotation: (self.rotation * inner.rotation).normalize() }
+    pub fn then(self, inner: RigidTransform) -> RigidTransform {
+        RigidTransform {
+            position: self.apply(inner.position),
+            rotation: (self.rotation * inner.rotation).normalize(),
+        }
     }
 
-    pub fn inverse(self) -> Place {
+    pub fn inverse(self) -> RigidTransform {
         let rotation = self.rotation.conjugate();
-        Place { position: rotation * -self.position, rotation }
+        RigidTransform { position: rotation * -self.position, rotation }
     }
 }
 
-impl From<Place> for DAffine3 {
-    fn from(place: Place) -> DAffine3 {
+impl From<RigidTransform> for DAffine3 {
+    fn from(place: RigidTransform) -> DAffine3 {
         DAffine3::from_rotation_translation(place.rotation, place.position)
     }
 }

@@ -10,7 +10,7 @@ use crate::exec::native::Shortcut;
 use crate::exec::state::slot;
 use crate::ir;
 use crate::ir::value::{Layout, Ref, Type};
-use crate::ir::{BinaryOp, Effects, Function, Inst, Module, Num, Obj, Operands, Reg, Regs, Uses, Var};
+use crate::ir::{BinaryOp, Effects, Function, Instruction, Module, Num, Obj, Operands, Reg, Regs, Uses, Var};
 
 /// A function that needs more registers than this would run from slow memory.
 const MOST_COLUMNS: usize = 4096;
@@ -103,16 +103,16 @@ fn arithmetic(steps: &mut Vec<Step>, instruction: Arithmetic) {
 }
 
 impl Planner<'_> {
-    fn survey(&mut self, inst: &Inst) {
+    fn survey(&mut self, inst: &Instruction) {
         match inst {
-            Inst::Count { .. } | Inst::Item { is_next: true, .. } => {}
-            Inst::Other { start, index: Num::Reg(index), to, .. } if to.refs.is_empty() => {
+            Instruction::Count { .. } | Instruction::Item { is_next: true, .. } => {}
+            Instruction::Other { start, index: Num::Reg(index), to, .. } if to.refs.is_empty() => {
                 let used = (start.nums..).zip(to.nums.clone()).filter(|(_, reg)| self.uses.count(*reg) > 0);
                 let reads = self.field_reads.entry(*index).or_default();
                 reads.count += 1;
                 reads.slots.extend(used.map(|(slot, _)| slot));
             }
-            Inst::Exit(label) => _ = self.exited.insert(label.0 as usize),
+            Instruction::Exit(label) => _ = self.exited.insert(label.0 as usize),
             _ => self.note_whole(inst.refs_read()),
         }
     }
@@ -184,12 +184,12 @@ impl Planner<'_> {
         Step::Action { action, args, to: self.args(&to.operands()), once }
     }
 
-    fn nested(&mut self, body: &[Inst]) -> Option<Vec<Step>> {
+    fn nested(&mut self, body: &[Instruction]) -> Option<Vec<Step>> {
         let mut steps = Vec::new();
         self.body(body, &mut steps).map(|()| steps)
     }
 
-    fn body(&mut self, body: &[Inst], steps: &mut Vec<Step>) -> Option<()> {
+    fn body(&mut self, body: &[Instruction], steps: &mut Vec<Step>) -> Option<()> {
         for inst in body {
             if let Some(instruction) = self.arithmetic(inst) {
                 arithmetic(steps, instruction);
@@ -197,18 +197,18 @@ impl Planner<'_> {
                 steps.push(step);
             } else if let Some(copies) = self.neighbour_field(inst) {
                 copies.into_iter().for_each(|copy| arithmetic(steps, copy));
-            } else if let Inst::If { condition, then, otherwise } = inst {
+            } else if let Instruction::If { condition, then, otherwise } = inst {
                 let test = self.test(*condition, steps);
                 let [then, otherwise] =
                     [then, otherwise].map(|body| self.nested(body).unwrap_or(vec![Step::GiveUp]));
                 steps.push(Step::If { test, then, otherwise });
-            } else if let Inst::Block { label, body } = inst
+            } else if let Instruction::Block { label, body } = inst
                 && !self.exited.contains(&(label.0 as usize))
             {
                 self.body(body, steps)?;
-            } else if let Inst::Own { .. } | Inst::SetOwn { .. } = inst {
+            } else if let Instruction::Own { .. } | Instruction::SetOwn { .. } = inst {
                 self.own(inst, steps);
-            } else if let Inst::Look { pass, body } = inst {
+            } else if let Instruction::Look { pass, body } = inst {
                 let outer = std::mem::replace(&mut self.is_in_shape, *pass == Pass::Measure);
                 let planned = self.body(body, steps);
                 self.is_in_shape = outer;
@@ -235,22 +235,24 @@ impl Planner<'_> {
         Test { comparison: BinaryOp::NotEqual, a: self.num(condition), b: self.num(Num::Const(0.0)) }
     }
 
-    fn arithmetic(&mut self, inst: &Inst) -> Option<Arithmetic> {
+    fn arithmetic(&mut self, inst: &Instruction) -> Option<Arithmetic> {
         let (to, instruction, once) = match *inst {
-            Inst::Move { to, from } => return Some(Arithmetic::Move { to: column(to), a: self.num(from) }),
-            Inst::Count { to, list: Obj::Reg(list) } => {
+            Instruction::Move { to, from } => {
+                return Some(Arithmetic::Move { to: column(to), a: self.num(from) });
+            }
+            Instruction::Count { to, list: Obj::Reg(list) } => {
                 return Some(Arithmetic::Copy { to: column(to), a: self.searches.get(&list)?.1 });
             }
-            Inst::Set { var, from } => {
+            Instruction::Set { var, from } => {
                 self.plan.uses_vars = true;
                 return Some(Arithmetic::Move { to: var as Column, a: self.num(from) });
             }
-            Inst::Get { to, var } => {
+            Instruction::Get { to, var } => {
                 self.plan.uses_vars = true;
                 let copy = Arithmetic::Copy { to: column(to), a: var as Column };
                 (to, copy, (var == Var::Frame).then_some(copy))
             }
-            Inst::Unary { op, to: reg, a } => {
+            Instruction::Unary { op, to: reg, a } => {
                 let (to, a) = (column(reg), self.num(a));
                 (
                     reg,
@@ -258,7 +260,7 @@ impl Planner<'_> {
                     self.same_nums.contains(&a).then_some(Arithmetic::UnaryOnce { op, to, a }),
                 )
             }
-            Inst::Binary { op, to: reg, a, b } => {
+            Instruction::Binary { op, to: reg, a, b } => {
                 let (to, a, b) = (column(reg), self.num(a), self.num(b));
                 let is_same = self.same_nums.contains(&a) && self.same_nums.contains(&b);
                 (
@@ -273,11 +275,11 @@ impl Planner<'_> {
         Some(once.unwrap_or(instruction))
     }
 
-    fn own(&mut self, inst: &Inst, steps: &mut Vec<Step>) {
+    fn own(&mut self, inst: &Instruction, steps: &mut Vec<Step>) {
         let (mut args, mut to) = (Args::default(), Args::default());
-        let mut action = Action::Move { must_be_finite: matches!(inst, Inst::SetOwn { .. }) };
+        let mut action = Action::Move { must_be_finite: matches!(inst, Instruction::SetOwn { .. }) };
         match inst {
-            Inst::Own { start, to: regs } => {
+            Instruction::Own { start, to: regs } => {
                 for (slot, reg) in (start.nums..).zip(regs.nums.clone()) {
                     if self.uses.count(reg) > 0 {
                         arithmetic(steps, Arithmetic::Copy { to: column(reg), a: self.own_num(slot, false) });
@@ -288,11 +290,11 @@ impl Planner<'_> {
                     .collect();
                 to.refs = regs.refs.clone().map(|reg| RefArg::Each(reg as usize)).collect();
             }
-            Inst::SetOwn { start, from, endless: true, .. } => {
+            Instruction::SetOwn { start, from, endless: true, .. } => {
                 (action, args, to.nums) =
                     (Action::StoreLife, self.args(from), vec![self.own_num(start.nums, true)]);
             }
-            Inst::SetOwn { start, from, .. } => {
+            Instruction::SetOwn { start, from, .. } => {
                 for (slot, num) in (start.nums..).zip(&from.nums) {
                     self.plan.kills |= slot == slot::ALIVE && *num != Num::Const(1.0);
                     arithmetic(steps, Arithmetic::Store { to: self.own_num(slot, true), a: self.num(*num) });
@@ -309,9 +311,9 @@ impl Planner<'_> {
     }
 
     /// The step for an instruction that is part of a loop over `near`, if it is one.
-    fn search(&mut self, inst: &Inst) -> Option<Step> {
+    fn search(&mut self, inst: &Instruction) -> Option<Step> {
         let (action, args, nums) = match inst {
-            Inst::Native(call)
+            Instruction::Native(call)
                 if matches!(self.natives[call.native.0 as usize].shortcut, Some(Shortcut::Near)) =>
             {
                 let ([Obj::Const(Ref::Empty)], [others, _, Type::Nothing, me, _]) =
@@ -330,7 +332,7 @@ impl Planner<'_> {
                     vec![counts],
                 )
             }
-            Inst::Item { list: Obj::Reg(list), index, to, .. } => {
+            Instruction::Item { list: Obj::Reg(list), index, to, .. } => {
                 let (search, item) = (self.searches.get(list)?.0, to.nums.start);
                 let FieldReads { count, slots } = self.field_reads.remove(&item).unwrap_or_default();
                 let mut columns: Vec<Column> = slots.iter().map(|_| self.new_column()).collect();
@@ -348,14 +350,14 @@ impl Planner<'_> {
     }
 
     /// The copies that read a field of a loop's neighbour, if the instruction does that.
-    fn neighbour_field(&self, inst: &Inst) -> Option<Vec<Arithmetic>> {
-        let Inst::Other { start, index: Num::Reg(index), to, .. } = inst else { return None };
+    fn neighbour_field(&self, inst: &Instruction) -> Option<Vec<Arithmetic>> {
+        let Instruction::Other { start, index: Num::Reg(index), to, .. } = inst else { return None };
         let fields = self.neighbours.get(index).filter(|_| to.refs.is_empty())?;
         let copy = |(slot, reg)| Some(Arithmetic::Copy { to: column(reg), a: *fields.get(&slot)? });
         Some((start.nums..).zip(to.nums.clone()).filter_map(copy).collect())
     }
 
-    fn step(&mut self, inst: &Inst) -> Option<Step> {
+    fn step(&mut self, inst: &Instruction) -> Option<Step> {
         let of_list = |list: &Obj, index: Option<Num>| Operands {
             nums: index.into_iter().collect(),
             refs: vec![list.clone()],
@@ -364,7 +366,7 @@ impl Planner<'_> {
         let each =
             |action, args, nums, refs| Step::Action { action, args, to: Args { nums, refs }, once: false };
         Some(match inst {
-            Inst::MoveRef { to, from } => {
+            Instruction::MoveRef { to, from } => {
                 let args = self.args(&of_list(from, None));
                 each(
                     Action::Move { must_be_finite: false },
@@ -373,44 +375,44 @@ impl Planner<'_> {
                     vec![RefArg::Each(*to as usize)],
                 )
             }
-            Inst::Append { list, item, is_splice, .. } => each(
+            Instruction::Append { list, item, is_splice, .. } => each(
                 Action::Append { is_splice: *is_splice },
                 self.args(item),
                 Vec::new(),
                 vec![RefArg::Each(*list as usize)],
             ),
-            Inst::Draw { to } => {
+            Instruction::Draw { to } => {
                 (self.plan.is_random, self.plan.uses_vars) = (true, true);
                 each(Action::Random, Args::default(), vec![column(*to)], Vec::new())
             }
-            Inst::Global { global, to, .. } => {
+            Instruction::Global { global, to, .. } => {
                 self.produce(Action::Global(*global), &Operands::default(), to)
             }
-            Inst::Count { to, list } => self.produce(Action::Count, &of_list(list, None), &one(*to)),
-            Inst::Item { list, index, to, is_next: true, .. }
+            Instruction::Count { to, list } => self.produce(Action::Count, &of_list(list, None), &one(*to)),
+            Instruction::Item { list, index, to, is_next: true, .. }
                 if to.refs.is_empty() && !self.obj(list).is_same() =>
             {
                 self.plan.tables += 1;
                 self.produce(Action::NextItem(self.plan.tables - 1), &of_list(list, Some(*index)), to)
             }
-            Inst::Item { list, index, to, .. } => {
+            Instruction::Item { list, index, to, .. } => {
                 self.produce(Action::Item, &of_list(list, Some(*index)), to)
             }
-            Inst::Other { actor, start, index, to, .. } => {
+            Instruction::Other { actor, start, index, to, .. } => {
                 self.produce(Action::Other(*actor, *start), &Operands::of(*index), to)
             }
-            Inst::Call { function, args, to, .. }
+            Instruction::Call { function, args, to, .. }
                 if self.module.functions[function.0 as usize].only_computes =>
             {
                 self.produce(Action::Call(*function), args, to)
             }
-            Inst::Native(call) => self.native(call)?,
-            Inst::Loop { body, .. } => Step::Loop(self.nested(body)?),
-            Inst::Block { label, body } => {
+            Instruction::Native(call) => self.native(call)?,
+            Instruction::Loop { body, .. } => Step::Loop(self.nested(body)?),
+            Instruction::Block { label, body } => {
                 self.plan.labels = self.plan.labels.max(label.0 as usize + 1);
                 Step::Block(label.0 as usize, self.nested(body)?)
             }
-            Inst::Exit(label) => Step::Exit(label.0 as usize),
+            Instruction::Exit(label) => Step::Exit(label.0 as usize),
             _ => return None,
         })
     }

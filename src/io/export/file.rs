@@ -1,11 +1,12 @@
 //! Writes files so that nobody sees half of one: into a draft beside the target, renamed when it is whole.
 
+use crate::base::threads::lock;
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use tempfile::{TempDir, TempPath};
 
@@ -13,7 +14,7 @@ use tempfile::{TempDir, TempPath};
 static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 fn drafts() -> MutexGuard<'static, Vec<PathBuf>> {
-    DRAFTS.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&DRAFTS)
 }
 
 /// Removes every draft, then calls `exit`. No draft is begun or finished in between.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::ErrorKind;
 use std::path::Path;
 
-use super::model::Fault;
+use super::model::ReadError;
 use crate::base::limits::{FILE, memory};
 use crate::base::text_file;
 
@@ -39,10 +39,10 @@ pub(super) fn read(path: &Path) -> Result<Vec<u8>, String> {
 }
 
 /// Fails for what is not text from its very start. That is how UTF-16 looks without its mark.
-pub(super) fn text<'a>(file: &Path, bytes: &'a [u8]) -> Result<Cow<'a, str>, Fault> {
+pub(super) fn text<'a>(file: &Path, bytes: &'a [u8]) -> Result<Cow<'a, str>, ReadError> {
     let text = text_file::data_text(bytes);
     if text.chars().take(2).any(|letter| letter == '\0') {
-        return Err(Fault::new(file, "", format!("it is not UTF-8 text; {}", to_utf8(file, "utf-16le"))));
+        return Err(ReadError::new(file, "", format!("it is not UTF-8 text; {}", to_utf8(file, "utf-16le"))));
     }
     Ok(text)
 }

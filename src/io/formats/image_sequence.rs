@@ -3,10 +3,11 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::image;
 use crate::base::recent::Recent;
+use crate::base::threads::lock;
 use crate::scene::Picture;
 
 /// Enough to scrub through a second or two of full HD without decoding again.
@@ -53,7 +54,7 @@ impl ImageSequence {
         if index == 0 {
             return Ok(self.first.clone());
         }
-        let decoded = || self.decoded.lock().unwrap_or_else(PoisonError::into_inner);
+        let decoded = || lock(&self.decoded);
         if let Some(picture) = decoded().get(&index) {
             return Ok(picture);
         }

@@ -11,24 +11,24 @@ const MOST_WARNINGS: usize = 20;
 
 /// An error or a warning about a file.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Fault {
+pub(crate) struct ReadError {
     pub file: PathBuf,
     /// Such as "line 3, column 8" or "nodes[2].mesh". Empty for the file as a whole.
     pub place: String,
     pub message: String,
 }
 
-impl Fault {
-    pub fn new(file: &Path, place: impl Into<String>, message: impl Into<String>) -> Fault {
+impl ReadError {
+    pub fn new(file: &Path, place: impl Into<String>, message: impl Into<String>) -> ReadError {
         let mut message = message.into();
         if !is_decoded(&message) {
             message = spelled(&message) + " (the file is not UTF-8)";
         }
-        Fault { file: file.to_owned(), place: place.into(), message }
+        ReadError { file: file.to_owned(), place: place.into(), message }
     }
 }
 
-impl std::fmt::Display for Fault {
+impl std::fmt::Display for ReadError {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         let comma = if self.place.is_empty() { "" } else { ", " };
         write!(out, "{}{comma}{}: {}", self.file.display(), self.place, self.message)
@@ -40,7 +40,7 @@ impl std::fmt::Display for Fault {
 pub(crate) struct Report {
     /// Every file that it read or looked for: a change to any of them calls for a reload.
     pub files: Vec<PathBuf>,
-    pub warnings: Vec<Fault>,
+    pub warnings: Vec<ReadError>,
 }
 
 impl Report {
@@ -53,7 +53,7 @@ impl Report {
     }
 
     /// Each message is given once for a file, at the first place that it applies to.
-    pub(super) fn warn(&mut self, warning: Fault) {
+    pub(super) fn warn(&mut self, warning: ReadError) {
         if !self.warnings.iter().any(|other| other.file == warning.file && other.message == warning.message)
             && self.warnings.len() < MOST_WARNINGS
         {
@@ -62,18 +62,21 @@ impl Report {
     }
 
     /// A name as a script sees it. If it did not decode, `here` puts a warning at its place.
-    pub(super) fn name(&mut self, name: &str, here: impl FnOnce(String) -> Fault) -> String {
+    pub(super) fn name(&mut self, name: &str, here: impl FnOnce(String) -> ReadError) -> String {
         if !is_decoded(name) {
             let place = here(String::new());
             let fix = file::to_utf8(&place.file, "windows-1252");
-            self.warn(Fault { message: format!("this file has a name that is not UTF-8; {fix}"), ..place });
+            self.warn(ReadError {
+                message: format!("this file has a name that is not UTF-8; {fix}"),
+                ..place
+            });
         }
         spelled(name)
     }
 }
 
-pub(crate) fn load(path: &Path, report: &mut Report) -> Result<Model, Fault> {
-    let fault = |message: String| Fault::new(path, "", message);
+pub(crate) fn load(path: &Path, report: &mut Report) -> Result<Model, ReadError> {
+    let fault = |message: String| ReadError::new(path, "", message);
     let read = match Kind::of(path) {
         Some(Kind::Bvh) => bvh::read,
         Some(Kind::Gltf) => gltf::read,

@@ -7,12 +7,12 @@ use base64::Engine;
 use glam::{DQuat, DVec3, Vec2, Vec3, Vec4};
 use serde_json::{Value, json};
 
-use super::model::{Fault, Report, load};
+use super::model::{ReadError, Report, load};
 use crate::engines::rig::{Model, Pose, Skinning};
 use crate::geometry::track::Repeat;
 
 /// Loads the first of the files, which lie in one folder.
-fn try_load(files: &[(&str, &[u8])]) -> (Result<Model, Fault>, Report) {
+fn try_load(files: &[(&str, &[u8])]) -> (Result<Model, ReadError>, Report) {
     let folder = tempfile::tempdir().unwrap();
     files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
     let mut report = Report::default();

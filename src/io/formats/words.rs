@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::file;
-use super::model::Fault;
+use super::model::ReadError;
 use crate::base::text_file::is_decoded;
 
 const NOTHING: &str = "nothing more";
@@ -22,10 +22,10 @@ pub(super) fn lines(text: &str) -> impl Iterator<Item = Word<'_>> {
 }
 
 /// Adds the likely cause to a fault on the last line of `text`, if that line has no end or lacks a word.
-pub(super) fn blame_cut(fault: Fault, text: &str) -> Fault {
+pub(super) fn blame_cut(fault: ReadError, text: &str) -> ReadError {
     let last_line = format!("line {},", text.trim_end().split('\n').count());
     if fault.place.starts_with(&last_line) && (!text.ends_with('\n') || fault.message.ends_with(NOTHING)) {
-        return Fault { message: format!("{}; is the file cut short?", fault.message), ..fault };
+        return ReadError { message: format!("{}; is the file cut short?", fault.message), ..fault };
     }
     fault
 }
@@ -98,18 +98,18 @@ impl<'a> Word<'a> {
         self.text.eq_ignore_ascii_case(keyword)
     }
 
-    pub fn fault(self, file: &Path, message: impl Into<String>) -> Fault {
+    pub fn fault(self, file: &Path, message: impl Into<String>) -> ReadError {
         let column = self.whole_line[..self.start()].chars().count() + 1;
-        Fault::new(file, format!("line {}, column {column}", self.line), message)
+        ReadError::new(file, format!("line {}, column {column}", self.line), message)
     }
 
     /// Stops here if the memory has run out, or would with `bytes` more.
-    pub fn room_for(self, file: &Path, bytes: usize) -> Result<(), Fault> {
+    pub fn room_for(self, file: &Path, bytes: usize) -> Result<(), ReadError> {
         file::room_for(bytes).map_err(|message| self.fault(file, message))
     }
 
     /// An error that says what should stand here.
-    pub fn expected(self, file: &Path, what: &str) -> Fault {
+    pub fn expected(self, file: &Path, what: &str) -> ReadError {
         let shown: String = self.text.chars().take(30).collect();
         // A fault spells out the bytes that did not decode.
         let shown = if is_decoded(&shown) { shown.escape_debug().collect() } else { shown };
@@ -118,7 +118,7 @@ impl<'a> Word<'a> {
     }
 
     /// Finite, even in single precision.
-    pub fn number(self, file: &Path) -> Result<f64, Fault> {
+    pub fn number(self, file: &Path) -> Result<f64, ReadError> {
         let number = self.text.parse().ok().filter(|&number: &f64| (number as f32).is_finite());
         number.ok_or_else(|| {
             let has_comma = self.text.contains(',');

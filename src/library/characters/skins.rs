@@ -12,7 +12,7 @@ use crate::exec::{Fault, Machine, Native, Outcome};
 use crate::geometry::Mesh;
 use crate::ir::Effects;
 use crate::scene::Instance;
-use crate::scene::nodes::Marks;
+use crate::scene::nodes::DrawCursor;
 
 impl Words for Skinning {
     fn words() -> Vec<&'static str> {
@@ -40,7 +40,7 @@ pub(crate) static OPEN: LazyLock<Native> = LazyLock::new(|| {
         let transform = std::mem::replace(&mut canvas.pen.transform, DAffine3::IDENTITY);
         machine.rigging.skins.open.push(Opened {
             transform,
-            drawn: Marks::of(canvas.list()),
+            drawn: DrawCursor::of(canvas.list()),
             nodes: canvas.nodes.len(),
         });
     };
@@ -90,7 +90,7 @@ fn bend(
     skinning: Skinning,
     weigher: Option<Weigher>,
 ) -> Outcome<()> {
-    let (start, end) = (opened.drawn, Marks::of(machine.canvas.list()));
+    let (start, end) = (opened.drawn, DrawCursor::of(machine.canvas.list()));
     if end.strokes + end.sprites + end.outlines > start.strokes + start.sprites + start.outlines {
         return Err(Fault::new("`skin` bends surfaces, and not lines, sprites or text")
             .hint("draw those outside it, after `attach(joint)`"));

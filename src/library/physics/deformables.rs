@@ -8,7 +8,7 @@ use crate::base::limits;
 use crate::compiler::check::table::Table;
 use crate::engines::physics::cloth::smooth_mesh;
 use crate::engines::physics::fluid::Fluid;
-use crate::engines::physics::soft::Flesh;
+use crate::engines::physics::soft::SoftMesh;
 use crate::exec::{Fault, Outcome};
 use crate::scene::Canvas;
 
@@ -39,7 +39,7 @@ pub(crate) fn declare(table: &mut Table) {
          at(count(water.points), time: 0.5s) == 125",
     );
     table.private("draw_cloth(points, cells)").shape(draw_cloth);
-    table.private("bend_drawing(flesh, points)").shape(bend_drawing);
+    table.private("bend_drawing(soft_mesh, points)").shape(bend_drawing);
     table.private("draw_fluid(points, spacing, tank)").shape(draw_fluid);
 }
 
@@ -52,10 +52,10 @@ fn draw_cloth(canvas: &mut Canvas, points: Vec<DVec3>, cells: DVec3) {
 }
 
 /// Gives the shapes that the block drew the forms that those of its birth have now.
-fn bend_drawing(canvas: &mut Canvas, flesh: Arc<Flesh>, points: Vec<DVec3>) {
+fn bend_drawing(canvas: &mut Canvas, soft_mesh: Arc<SoftMesh>, points: Vec<DVec3>) {
     let (origin, first) = (points[0], canvas.marked().instances);
     let scene = &mut canvas.scene;
-    for (instance, mesh) in scene.world.instances[first..].iter_mut().zip(flesh.bent(&points, origin)) {
+    for (instance, mesh) in scene.world.instances[first..].iter_mut().zip(soft_mesh.bent(&points, origin)) {
         (instance.mesh, instance.transform) = (scene.meshes.len() as u32, DAffine3::from_translation(origin));
         scene.meshes.push(Arc::new(mesh));
     }

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use glam::DVec3;
 
 use crate::base::diagnostic::suggest;
-use crate::engines::physics::soft::Flesh;
+use crate::engines::physics::soft::SoftMesh;
 use crate::exec::data::{Data, Named};
 use crate::exec::{Fault, Native, Outcome};
 use crate::ir::value::{Object, ObjectKind, Type, Value, View};
@@ -65,12 +65,12 @@ impl Data for Pins {
     }
 }
 
-impl Object for Flesh {
+impl Object for SoftMesh {
     fn describe(&self) -> String {
         format!("solid of {} elements", self.solid.corners.len())
     }
 }
 
-impl Named for Flesh {
+impl Named for SoftMesh {
     const KIND: ObjectKind = ObjectKind { name: "solid", blends: false };
 }

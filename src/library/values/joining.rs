@@ -13,7 +13,7 @@ pub(crate) static JOIN: LazyLock<Native> = LazyLock::new(|| {
         let both = [list.list(), back];
         let bytes = both.map(|it| size_of_val(&it.items.nums[..]) + size_of_val(&it.items.refs[..]));
         reserve(machine, (both[0].len + both[1].len) as f64)?;
-        machine.go_through(bytes[0] + bytes[1])?;
+        machine.charge_bytes(bytes[0] + bytes[1])?;
         let list: &mut List = list.list_mut();
         list.items.push(back.items.view());
         list.len += back.len;

@@ -92,7 +92,7 @@ fn count(checker: &mut Checker, mut args: Vec<Expr>, span: Span) -> Expr {
             let text = &text.value.refs[0];
             // One that is growing keeps count.
             machine
-                .go_through(if let Ref::Text(text) = text { text.len() } else { 0 })
+                .charge_bytes(if let Ref::Text(text) = text { text.len() } else { 0 })
                 .map(|()| text.letters() as f64)
         });
         Native { is_shallow: true, ..letters }

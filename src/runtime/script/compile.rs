@@ -10,7 +10,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{SourceFile, Sources};
 use crate::base::{limits, random};
 use crate::compiler::check;
-use crate::compiler::check::tree::BodyId;
+use crate::compiler::check::tree::CodeId;
 use crate::compiler::check::{Checked, Request};
 use crate::compiler::lower::{Lowering, lower};
 use crate::exec::state::input::Recording;
@@ -75,7 +75,7 @@ pub(super) struct Loader<'a> {
     pub checked: &'a Checked,
     diagnostics: &'a mut Vec<Diagnostic>,
     pub program: Arc<Program>,
-    globals: HashMap<BodyId, GlobalId>,
+    globals: HashMap<CodeId, GlobalId>,
     tests: Vec<FunctionId>,
     machine: Machine,
 }
@@ -122,7 +122,7 @@ impl<'a> Loader<'a> {
         Loader { checked, diagnostics, program, globals, tests, machine }
     }
 
-    pub fn constant(&mut self, body: BodyId) -> Outcome<Value> {
+    pub fn constant(&mut self, body: CodeId) -> Outcome<Value> {
         self.machine.begin(0.0);
         self.machine.global(self.globals[&body]).cloned().map_err(Fault::timeless)
     }
@@ -234,7 +234,7 @@ fn lower_actors(checked: &Checked, lowering: &mut Lowering) -> Vec<Option<Actor>
     let (mut actors, mut done) = (vec![None; checked.actors.len()], 0);
     while let Some(id) = lowering.next_actor(done) {
         let actor = &checked.actors[id.0];
-        let mut entry = |body: BodyId| (lowering.entry(body), checked.bodies[body.0].span);
+        let mut entry = |body: CodeId| (lowering.entry(body), checked.bodies[body.0].span);
         actors[id.0] = Some(Actor {
             name: actor.name.text.clone(),
             span: actor.name.span,

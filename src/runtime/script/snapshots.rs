@@ -1,17 +1,17 @@
 //! Snapshots of the IR of the scripts in `tests/reference/ir`. `INSTA_UPDATE=always` rewrites them.
 
 use super::Script;
-use crate::ir::{Inst, Operands};
+use crate::ir::{Instruction, Operands};
 
 fn listed(operands: &Operands) -> String {
     let refs = operands.refs.iter().map(|it| format!("{it:?}").chars().take(40).collect());
     operands.nums.iter().map(|it| format!("{it:?}")).chain(refs).collect::<Vec<String>>().join(", ")
 }
 
-fn write(body: &[Inst], depth: usize, out: &mut String) {
+fn write(body: &[Instruction], depth: usize, out: &mut String) {
     for inst in body {
         let line = match inst {
-            Inst::Native(call) => {
+            Instruction::Native(call) => {
                 format!("Native {:?} ({}) to {:?}", call.effects, listed(&call.args), call.to)
             }
             _ => format!("{inst:?}"),

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use super::Snapshot;
 use super::physics::Physics;
 use crate::base::source::Span;
-use crate::engines::physics::{Pools, Species};
+use crate::base::threads::StepPools;
 use crate::exec::state::{Population, State, slot};
-use crate::exec::{Control, Fault, Machine, Outcome, Program, Spawn};
+use crate::exec::{Control, Fault, Machine, Outcome, Program, Spawn, Species};
 use crate::ir::value::{ActorId, Part, Ref, show_number};
 
 /// A smaller population fits in the cache, in whatever order it is stepped.
@@ -22,7 +22,7 @@ type Populations = Vec<Arc<Population>>;
 pub(super) struct Stepper {
     program: Arc<Program>,
     machine: Machine,
-    pools: Pools,
+    pools: StepPools,
     /// These two are those of the snapshot being stepped.
     physics: Option<Arc<Physics>>,
     searched_by: Vec<Option<f64>>,
@@ -47,7 +47,7 @@ impl Stepper {
             program,
             machine,
             physics: None,
-            pools: Pools::default(),
+            pools: StepPools::default(),
             is_repeating: false,
             printed: Vec::new(),
         }
@@ -84,7 +84,7 @@ impl Stepper {
             let population = Arc::make_mut(&mut populations[id.0]);
             self.make_room(id, count)?;
             population.grow(&program.actor(id).schema, count);
-            self.machine.bear(id, population, 0, &[])?;
+            self.machine.initialize_newborns(id, population, 0, &[])?;
             // Later births may read its mass. If its shapes read an actor that is not born yet, it is tried again below.
             // A fluid waits for all the bodies, to leave room for them.
             if program.actor(id).physical.as_ref().is_some_and(|physical| physical.species != Species::Fluid)
@@ -150,7 +150,7 @@ impl Stepper {
             let count = population.len + births.fractions.len() + births.spawned.len();
             self.allowed(count as f64, program.actor(id).span)
                 .map_err(|fault| fault.on_frame(self.machine.frame()))?;
-            self.bear(id, population, births, [&before, &after], step)?;
+            self.add_newborns(id, population, births, [&before, &after], step)?;
         }
         self.admit(program.physical_actors(), populations, step + 1)
     }
@@ -264,7 +264,7 @@ impl Stepper {
     }
 
     /// Those that `rate` makes come first, then those spawned.
-    fn bear(
+    fn add_newborns(
         &mut self,
         id: ActorId,
         population: &mut Population,
@@ -282,7 +282,7 @@ impl Stepper {
             self.begin(step, before);
             let printed = self.machine.printed.len();
             // The place may have no meaning until the step's end, as when it is that of one born in this step.
-            earlier.len = self.machine.bear(id, &mut earlier, 0, &[]).map_or(0, |()| by_rate);
+            earlier.len = self.machine.initialize_newborns(id, &mut earlier, 0, &[]).map_or(0, |()| by_rate);
             self.machine.control.check()?;
             self.machine.printed.truncate(printed);
         }
@@ -298,7 +298,7 @@ impl Stepper {
         let given: Vec<f64> =
             std::iter::repeat_n(0.0, by_rate).chain(births.spawned.iter().map(|spawn| spawn.given)).collect();
         self.begin(step + 1, after);
-        self.machine.bear(id, population, first, &given)?;
+        self.machine.initialize_newborns(id, population, first, &given)?;
 
         for axis in slot::POSITION..slot::POSITION + 3 {
             let ends = population.nums[axis][first..].iter_mut().zip(&earlier.nums[axis][..earlier.len]);

@@ -16,6 +16,7 @@ pub(crate) use default_view::fit_apart;
 
 use super::script::{Script, Test};
 use crate::base::limits;
+use crate::base::threads::lock;
 use crate::exec::state::State;
 use crate::exec::{Control, Fault, Host, Machine, Outcome};
 use crate::io::export::glb::Snapshot;
@@ -40,13 +41,13 @@ pub(crate) struct World {
 }
 
 /// Answers what a machine cannot work out for itself.
-struct Stage {
+struct ScriptHost {
     script: Script,
-    darkroom: Mutex<Option<Darkroom>>,
+    pixels: Mutex<Option<PixelCache>>,
 }
 
 /// Draws the pictures that `pixel` reads, and keeps the last.
-struct Darkroom {
+struct PixelCache {
     world: World,
     /// The frame of `picture`, if it is whole.
     shown: Option<f64>,
@@ -60,8 +61,8 @@ impl World {
 
     /// `control` lets another thread watch and interrupt it.
     pub fn with_control(script: &Script, control: Arc<Control>) -> World {
-        let stage = Stage { script: script.clone(), darkroom: Mutex::default() };
-        let machine = Machine::new(script.parts().program.clone(), Some(Arc::new(stage)), control);
+        let host = ScriptHost { script: script.clone(), pixels: Mutex::default() };
+        let machine = Machine::new(script.parts().program.clone(), Some(Arc::new(host)), control);
         World {
             script: script.clone(),
             machine,
@@ -217,7 +218,7 @@ impl World {
     }
 }
 
-impl Host for Stage {
+impl Host for ScriptHost {
     fn files(&self) -> &[PathBuf] {
         &self.script.parts().files
     }
@@ -231,13 +232,13 @@ impl Host for Stage {
     }
 
     fn picture(&self, frame: f64, control: &Arc<Control>) -> Outcome<Arc<Picture>> {
-        let mut darkroom = self.darkroom.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
-        let fresh = || Darkroom {
+        let mut pixels = lock(&self.pixels);
+        let fresh = || PixelCache {
             world: World::with_control(&self.script, control.clone()),
             shown: None,
             picture: Arc::default(),
         };
-        let Darkroom { world, shown, picture } = darkroom.get_or_insert_with(fresh);
+        let PixelCache { world, shown, picture } = pixels.get_or_insert_with(fresh);
         if shown.take() != Some(frame) {
             world.picture(frame, Arc::make_mut(picture))?;
             world.machine.printed.clear();

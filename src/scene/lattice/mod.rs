@@ -7,7 +7,7 @@ use glam::{DAffine3, DVec3, UVec3};
 
 pub(crate) use self::bend::Bender;
 pub(crate) use self::volume::Lattice;
-use super::nodes::Marks;
+use super::nodes::DrawCursor;
 use super::{Canvas, Sprite, Stroke};
 use crate::base::pass::Pass;
 
@@ -20,7 +20,7 @@ const MOST_PIECES: f64 = 256.0;
 pub(crate) struct Opened {
     lattice: Lattice,
     has_cage: bool,
-    drawn: Marks,
+    drawn: DrawCursor,
     nodes: usize,
     labels: usize,
     lamps: usize,
@@ -36,7 +36,7 @@ impl Canvas {
     /// Saves the pen, and sets the lattice round it.
     pub fn open_lattice(&mut self, lattice: Lattice, has_cage: bool) {
         self.push();
-        let (drawn, nodes) = (Marks::of(self.list()), self.nodes.len());
+        let (drawn, nodes) = (DrawCursor::of(self.list()), self.nodes.len());
         let (labels, lamps) = (self.scene.labels.len(), self.scene.lighting.lamps.len());
         self.lattices.push(Opened { lattice, has_cage, drawn, nodes, labels, lamps });
     }
@@ -48,7 +48,7 @@ impl Canvas {
             return Ok(0);
         };
         let (outward, inward, end) =
-            (self.pen.transform, self.pen.transform.inverse(), Marks::of(self.list()));
+            (self.pen.transform, self.pen.transform.inverse(), DrawCursor::of(self.list()));
         if end.outlines > drawn.outlines {
             return Err(Unbendable::Text);
         }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::compiler::check::actors::{Access, Field};
 use crate::compiler::check::species::When;
-use crate::compiler::check::tree::{BodyId, Expr, Kind, LocalId};
+use crate::compiler::check::tree::{CodeId, Expr, Kind, LocalId};
 use crate::compiler::check::{Checker, fields};
 use crate::ir::Effects;
 use crate::ir::value::ActorId;
@@ -22,7 +22,7 @@ pub(super) struct Cut<'a> {
     /// Locals whose values a rehearsal cannot work out.
     pub unknown: HashSet<LocalId>,
     pub needed: HashSet<LocalId>,
-    pub reads: BTreeSet<BodyId>,
+    pub reads: BTreeSet<CodeId>,
     /// Whether the innermost branch or loop is gone through whatever its condition says.
     pub is_in_doubt: bool,
 }
@@ -31,7 +31,7 @@ impl Checker {
     fn is_kept_from_birth(&self, actor: ActorId, field: usize) -> bool {
         let all = &self.actors[actor.0].fields;
         let Field { first, span, access, is_assigned, spawn_bit, when, .. } = &all[field];
-        let needs_length = |body: BodyId| self.entries[body.0].effects.contains(Effects::LENGTH);
+        let needs_length = |body: CodeId| self.entries[body.0].effects.contains(Effects::LENGTH);
         let is_own = span.is_some() && *access == Access::Write || field == fields::LIFE;
         is_own
             && first.is_some()

@@ -9,7 +9,7 @@ mod known;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::settings::Setting;
-use super::tree::{BodyId, Expr, Kind, LocalId};
+use super::tree::{CodeId, Expr, Kind, LocalId};
 use super::{Checker, Role};
 use crate::base::source::{PRELUDE, Span};
 use crate::exec::data::Data;
@@ -26,7 +26,7 @@ struct Rehearsal {
     /// Which of the body's parameters it takes.
     takes: Vec<bool>,
     /// The top-level values that it reads on its own clock.
-    reads: BTreeSet<BodyId>,
+    reads: BTreeSet<CodeId>,
     is_being_made: bool,
     is_recursive: bool,
 }
@@ -34,11 +34,11 @@ struct Rehearsal {
 struct Cutter<'a> {
     checker: &'a Checker,
     /// With the body that each is of. They become bodies themselves, in this order.
-    rehearsals: Vec<(BodyId, Rehearsal)>,
+    rehearsals: Vec<(CodeId, Rehearsal)>,
     /// By body, and which of its parameters are known.
-    made: HashMap<(BodyId, Vec<bool>), usize>,
+    made: HashMap<(CodeId, Vec<bool>), usize>,
     /// What shots mention. A value that only they read is cut off with them.
-    in_shots: Vec<BodyId>,
+    in_shots: Vec<CodeId>,
     /// What is worth keeping. A clock that is random needs all the draws before it too.
     wanted: Effects,
     keeps_a_draw: bool,
@@ -53,7 +53,7 @@ struct Cutter<'a> {
 impl Checker {
     /// The number of frames, at least `least`, that plays all that these top-level items do; and the place of a clock
     /// that it cannot follow.
-    pub(super) fn frames_to_play(&mut self, items: &[BodyId], least: Expr) -> (Expr, Option<Span>) {
+    pub(super) fn frames_to_play(&mut self, items: &[CodeId], least: Expr) -> (Expr, Option<Span>) {
         let counter = self.hidden_local(Type::NUMBER, false, least.span);
         let (mut roots, mut cutter) = Cutter::rehearse(self, items, Effects::ENDS, counter);
         if cutter.keeps_a_draw {
@@ -69,7 +69,7 @@ impl Checker {
                 entry.actor.filter(|actor| births.contains(actor)).map_or(-1.0, |actor| actor.0 as f64);
             let count =
                 count.map(|count| self.global(count, span)).filter(|count| ALLOWED.contains(count.effects));
-            let function = Expr::new(Kind::Function(BodyId(first + index)), Type::NUMBER, span);
+            let function = Expr::new(Kind::Function(CodeId(first + index)), Type::NUMBER, span);
             let [high, low] =
                 [stream >> 32, stream & 0xffff_ffff].map(|half| Expr::number(half as f64, span));
             let parts =
@@ -102,7 +102,7 @@ impl<'a> Cutter<'a> {
     /// Also gives the rehearsals that run on the film's own clock.
     fn rehearse(
         checker: &'a Checker,
-        items: &[BodyId],
+        items: &[CodeId],
         wanted: Effects,
         counter: LocalId,
     ) -> (Vec<usize>, Cutter<'a>) {
@@ -118,9 +118,9 @@ impl<'a> Cutter<'a> {
             unfollowed,
             counter,
         };
-        let is_value = |body: &BodyId| checker.entries[body.0].role == Role::Value;
-        let plays = |body: &BodyId| checker.entries[body.0].effects.contains(Effects::ENDS);
-        let (values, others): (Vec<BodyId>, Vec<BodyId>) =
+        let is_value = |body: &CodeId| checker.entries[body.0].role == Role::Value;
+        let plays = |body: &CodeId| checker.entries[body.0].effects.contains(Effects::ENDS);
+        let (values, others): (Vec<CodeId>, Vec<CodeId>) =
             items.iter().copied().filter(plays).partition(is_value);
         let mut seen = HashSet::new();
         let mut roots = cutter.with_what_they_read(others, &mut seen);
@@ -137,7 +137,7 @@ impl<'a> Cutter<'a> {
     }
 
     /// The rehearsals of these items and of the values that they read, each once.
-    fn with_what_they_read(&mut self, mut waiting: Vec<BodyId>, seen: &mut HashSet<BodyId>) -> Vec<usize> {
+    fn with_what_they_read(&mut self, mut waiting: Vec<CodeId>, seen: &mut HashSet<CodeId>) -> Vec<usize> {
         let mut found = Vec::new();
         while let Some(item) = waiting.pop() {
             if seen.insert(item) {
@@ -150,7 +150,7 @@ impl<'a> Cutter<'a> {
         found
     }
 
-    fn rehearsal_of(&mut self, id: BodyId, is_known: Vec<bool>) -> usize {
+    fn rehearsal_of(&mut self, id: CodeId, is_known: Vec<bool>) -> usize {
         let index = *self.made.entry((id, is_known.clone())).or_insert(self.rehearsals.len());
         if let Some((_, made)) = self.rehearsals.get_mut(index) {
             made.is_recursive |= made.is_being_made;
@@ -195,7 +195,7 @@ impl<'a> Cutter<'a> {
 
     fn call_of(&self, index: usize, args: Vec<Expr>, span: Span) -> Expr {
         let effects = self.checker.entries[self.rehearsals[index].0.0].effects & self.wanted;
-        let id = BodyId(self.checker.entries.len() + index);
+        let id = CodeId(self.checker.entries.len() + index);
         Expr::statement(Kind::Call(id, args), span).with(effects | Effects::TIME)
     }
 
@@ -318,7 +318,7 @@ impl<'a> Cutter<'a> {
         }
     }
 
-    fn call(&mut self, function: BodyId, args: &[Expr], span: Span, cut: &mut Cut) -> Option<Expr> {
+    fn call(&mut self, function: CodeId, args: &[Expr], span: Span, cut: &mut Cut) -> Option<Expr> {
         let index = self.checker.entries[function.0]
             .effects
             .intersects(self.wanted)

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use super::Checker;
 use super::table::{Builtin, Scale, Sense};
-use super::tree::{BodyId, Expr};
+use super::tree::{CodeId, Expr};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{PRELUDE, Span};
 use origins::Origins;
@@ -31,7 +31,7 @@ impl Checker {
         }
     }
 
-    pub(super) fn slips(&self, bodies: &BTreeSet<BodyId>) -> Vec<Diagnostic> {
+    pub(super) fn slips(&self, bodies: &BTreeSet<CodeId>) -> Vec<Diagnostic> {
         let has_scales = bodies.iter().any(|body| !self.entries[body.0].findings.scales.is_empty());
         if !has_scales && self.actors.is_empty() {
             return Vec::new();

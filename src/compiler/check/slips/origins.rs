@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::compiler::check::Checker;
-use crate::compiler::check::tree::{BodyId, Expr, Kind, LocalId};
+use crate::compiler::check::tree::{CodeId, Expr, Kind, LocalId};
 use crate::exec::Native;
 use crate::ir::value::ActorId;
 use crate::library::actors::population as actors;
@@ -15,7 +15,7 @@ use crate::library::values::{comparing as values, joining as lists};
 pub(super) enum Holder {
     Local(LocalId),
     /// A top-level value, or a function's result.
-    Body(BodyId),
+    Body(CodeId),
     Field(ActorId, usize),
 }
 
@@ -40,7 +40,7 @@ fn is(native: &Native, wanted: &Native) -> bool {
 }
 
 impl<'a> Origins<'a> {
-    pub fn of(checker: &'a Checker, bodies: &BTreeSet<BodyId>) -> Origins<'a> {
+    pub fn of(checker: &'a Checker, bodies: &BTreeSet<CodeId>) -> Origins<'a> {
         let (given, counters, comparisons) = Default::default();
         let mut origins = Origins { checker, given, counters, comparisons };
         for &id in bodies {
@@ -60,7 +60,7 @@ impl<'a> Origins<'a> {
         self.given.entry(holder).or_default().push(value);
     }
 
-    fn take_in(&mut self, expr: &'a Expr, body: BodyId) {
+    fn take_in(&mut self, expr: &'a Expr, body: CodeId) {
         match &expr.kind {
             Kind::For { variable, over, .. } if matches!(over.ty, crate::ir::value::Type::Range(_)) => {
                 self.counters.insert(*variable);

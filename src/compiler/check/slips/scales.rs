@@ -7,7 +7,7 @@ use super::origins::{Holder, Origin, Origins};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{PRELUDE, Span};
 use crate::compiler::check::table::Scale;
-use crate::compiler::check::tree::{BodyId, Expr, Kind};
+use crate::compiler::check::tree::{CodeId, Expr, Kind};
 use crate::ir::value::{Part, Type, Unit, show_number};
 use crate::ir::{BinaryOp, Effects, UnaryOp};
 
@@ -35,7 +35,7 @@ enum Factor {
     Time,
 }
 
-pub(super) fn slips(origins: &Origins, bodies: &BTreeSet<BodyId>) -> Vec<Diagnostic> {
+pub(super) fn slips(origins: &Origins, bodies: &BTreeSet<CodeId>) -> Vec<Diagnostic> {
     let (mut search, mut warnings) = (Search { origins, known: HashMap::new() }, Vec::new());
     for entry in bodies.iter().map(|body| &origins.checker.entries[body.0]) {
         let mut wanted: HashMap<Span, Scale> = entry.findings.scales.iter().copied().collect();

@@ -3,7 +3,7 @@
 use glam::{DQuat, DVec3};
 
 use super::{Form, Property};
-use crate::engines::physics::Species;
+use crate::exec::Species;
 
 pub(super) const MASS_OR_DENSITY: ([&str; 2], &str) =
     (["mass", "density"], "the mass follows from the density and the shapes: remove one of them");

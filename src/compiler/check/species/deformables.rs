@@ -9,8 +9,8 @@ use crate::compiler::check::Checker;
 use crate::compiler::check::tree::{Expr, Kind, literal};
 use crate::compiler::syntax::ast;
 use crate::compiler::syntax::ast::ExprKind;
-use crate::engines::physics::Species;
-use crate::engines::physics::soft::Flesh;
+use crate::engines::physics::soft::SoftMesh;
+use crate::exec::Species;
 use crate::exec::data::Data;
 use crate::exec::native::Accepts;
 use crate::geometry::Bounds;
@@ -77,10 +77,10 @@ pub(super) fn soft() -> Form {
         points(),
         bounds(),
         Property::result::<f64>("volume").blended(),
-        Property::result::<Arc<Flesh>>("flesh").hidden(),
+        Property::result::<Arc<SoftMesh>>("soft_mesh").hidden(),
     ];
     properties.extend(Property::of_population().into_iter().chain(Property::of_contacts()));
-    let drawing = ["mark_drawing()", "bend_drawing(self.flesh, self.points)"];
+    let drawing = ["mark_drawing()", "bend_drawing(self.soft_mesh, self.points)"];
     Form {
         species: Species::Soft,
         properties,

@@ -4,7 +4,8 @@ use crate::compiler::check::Checker;
 use crate::compiler::check::actors::Access;
 use crate::compiler::check::tree::{Expr, Kind};
 use crate::compiler::syntax::ast;
-use crate::engines::physics::{Place, Species};
+use crate::engines::physics::RigidTransform;
+use crate::exec::Species;
 use crate::exec::data::Data;
 use crate::exec::native::Accepts;
 use crate::ir::value::Type;
@@ -95,7 +96,7 @@ impl Property {
 
     /// `ride: node`, as the place that the node has at the end of each step.
     pub fn ride() -> Property {
-        Property::new::<Place>("ride").checked_by(ridden).when(When::Ahead).hidden()
+        Property::new::<RigidTransform>("ride").checked_by(ridden).when(When::Ahead).hidden()
     }
 
     /// What `touching`, `touched` and `.impact` read.
@@ -159,6 +160,6 @@ fn ridden(checker: &mut Checker, arg: &ast::Expr, name: &str) -> Expr {
     }
     checker.with_locals(vec![node], span, |checker, node| {
         let read = |text: &str| checker.field(node[0].clone(), &ast::Name { text: text.into(), span }, span);
-        Expr::new(Kind::Pack(["position", "rotation"].map(read).into()), Place::ty(), span)
+        Expr::new(Kind::Pack(["position", "rotation"].map(read).into()), RigidTransform::ty(), span)
     })
 }

@@ -11,8 +11,9 @@ use crate::compiler::check::actors::fields;
 use crate::compiler::check::tree::{Expr, Kind};
 use crate::compiler::syntax::ast;
 use crate::compiler::syntax::ast::{ExprKind, StmtKind};
+use crate::engines::physics::JointKind;
 use crate::engines::physics::engine::Owner;
-use crate::engines::physics::{JointKind, Species};
+use crate::exec::Species;
 use crate::exec::data::Data;
 use crate::ir::value::Type;
 

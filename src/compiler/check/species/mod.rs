@@ -14,11 +14,12 @@ pub(super) use form::{Form, When};
 use form::{Property, Source, Takes};
 
 use super::actors::{Access, Declared, Field, fields};
-use super::tree::{BodyId, Expr};
+use super::tree::{CodeId, Expr};
 use super::{Checker, Role};
 use crate::base::diagnostic::Diagnostic;
 use crate::compiler::syntax::ast;
-use crate::engines::physics::{JointKind, Species};
+use crate::engines::physics::JointKind;
+use crate::exec::Species;
 use crate::ir::Effects;
 use crate::ir::value::ActorId;
 
@@ -98,7 +99,7 @@ impl Checker {
         actor: &ast::Name,
         property: &Property,
         arg: Option<&ast::Expr>,
-    ) -> Option<BodyId> {
+    ) -> Option<CodeId> {
         let Some(arg) = arg.cloned() else {
             let (Source::Default(text), span) = (property.source, actor.span) else { return None };
             return Some(
@@ -118,7 +119,7 @@ impl Checker {
     }
 
     /// Wraps the drawing of the statement's block in that of its form.
-    pub(super) fn drawing_of_form(&mut self, id: ActorId, form: Rc<Form>, look: BodyId) -> BodyId {
+    pub(super) fn drawing_of_form(&mut self, id: ActorId, form: Rc<Form>, look: CodeId) -> CodeId {
         let span = self.actors[id.0].name.span;
         self.add_body(Role::Look, Some(id), span, move |checker| {
             let look = checker.call_body(look, Vec::new(), span);
@@ -135,9 +136,9 @@ impl Checker {
     /// The settings of this kind that change with time, each worked out again.
     pub(super) fn refreshed(&mut self, id: ActorId, when: When) -> Vec<Expr> {
         let fields = self.actors[id.0].fields.iter().enumerate().filter(|(_, field)| field.when == when);
-        let firsts: Vec<(usize, BodyId)> =
+        let firsts: Vec<(usize, CodeId)> =
             fields.filter_map(|(at, field)| Some((at, field.first?))).collect();
-        let refresh = |(field, first): (usize, BodyId)| {
+        let refresh = |(field, first): (usize, CodeId)| {
             let value = self.call_body(first, Vec::new(), self.entries[first.0].body.span);
             value.effects.intersects(Effects::VARIES).then(|| super::lifecycle::set_field(id, field, value))
         };

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use glam::DQuat;
 
 use super::{Form, Property, When};
-use crate::engines::physics::Species;
 use crate::engines::rig::Pose;
+use crate::exec::Species;
 
 pub(super) fn form() -> Form {
     let number = Property::new::<f64>;

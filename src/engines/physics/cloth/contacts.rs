@@ -5,7 +5,7 @@ use glam::DVec3;
 
 use super::obstacles::Twist;
 use super::{Cloth, Conditions, Mover, Obstacle, Obstacles};
-use crate::engines::physics::{Gap, Place};
+use crate::engines::physics::{Gap, RigidTransform};
 use crate::geometry::Bounds;
 
 /// Cloth that finds itself in a body comes out at this many metres a second, and is not shot out.
@@ -43,7 +43,7 @@ struct Meeting<'a> {
     cloth: &'a Cloth,
     shape: &'a Obstacle,
     mover: &'a Mover,
-    place: Place,
+    place: RigidTransform,
     round: f64,
     /// What stands between them at rest, and what a point might gain on that for all that its velocity says.
     clearance: f64,

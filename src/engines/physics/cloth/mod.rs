@@ -15,7 +15,8 @@ use glam::DVec3;
 pub(crate) use obstacles::{Mover, Obstacle, Obstacles};
 pub(crate) use sheet::{Sheet, smooth_mesh};
 
-use super::{EARTH_GRAVITY, Place};
+use super::engine::{Engine, Owner};
+use super::{EARTH_GRAVITY, RigidTransform};
 use crate::geometry::Bounds;
 
 /// Contacts and the air are looked at once in so many small steps, which make a round.
@@ -79,7 +80,7 @@ impl Cloth {
     pub const USUAL_WEIGHT: f64 = 0.15;
 
     /// `seed` sets its gusts apart from those of others.
-    pub fn new(sheet: Sheet, place: Place, fabric: Fabric, mass: f64, seed: u64) -> Cloth {
+    pub fn new(sheet: Sheet, place: RigidTransform, fabric: Fabric, mass: f64, seed: u64) -> Cloth {
         let points: Vec<DVec3> = (0..sheet.len()).map(|at| place.apply(sheet.rippled(at, seed))).collect();
         let (velocities, freedoms) = (vec![DVec3::ZERO; points.len()], vec![1.0; points.len()]);
         let (acceleration, air) = (DVec3::ZERO, air::Air::new(seed));
@@ -206,4 +207,14 @@ fn step_together(cloths: &mut [&mut Cloth], obstacles: &mut Obstacles, condition
     for cloth in cloths {
         cloth.pins.iter().for_each(|&(at, goal)| cloth.points[at] = goal);
     }
+}
+
+/// Steps the cloths against the bodies as they have just moved, and pushes those back.
+pub(crate) fn step_among_bodies(mut cloths: Vec<(Owner, &mut Cloth)>, engine: &mut Engine) {
+    let conditions = engine.conditions();
+    let region = cloths.iter().fold(Bounds::EMPTY, |all, (_, cloth)| all.union(cloth.reach(conditions.dt)));
+    let (mut obstacles, movers) = engine.obstacles(region);
+    step(cloths.iter_mut().map(|(_, cloth)| &mut **cloth), &mut obstacles, conditions);
+    cloths.iter().for_each(|(owner, cloth)| engine.note_drapes(*owner, &cloth.impulses, &movers));
+    engine.push_back(&obstacles, &movers);
 }

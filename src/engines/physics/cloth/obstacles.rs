@@ -2,7 +2,7 @@
 
 use glam::{DMat3, DQuat, DVec3};
 
-use crate::engines::physics::{Outline, Place};
+use crate::engines::physics::{Outline, RigidTransform};
 use crate::geometry::Bounds;
 use crate::geometry::rotation::rotation_vector;
 
@@ -21,7 +21,7 @@ pub(crate) struct Obstacle {
     /// In its own space.
     pub bounds: Bounds,
     /// Its own space, in that of its mover.
-    pub offset: Place,
+    pub offset: RigidTransform,
     pub mover: usize,
     pub friction: f64,
 }
@@ -34,8 +34,8 @@ pub(crate) struct Mover {
     /// The directions in which what it rests on pushes it. Cloth cannot move it against those.
     pub supports: Vec<DVec3>,
     /// At the start of the round.
-    pub(super) place: Place,
-    first: Place,
+    pub(super) place: RigidTransform,
+    first: RigidTransform,
     /// What takes it to where the engine put it.
     unhindered: Twist,
     pub(super) velocity: Twist,
@@ -58,9 +58,9 @@ impl Twist {
         self.linear + self.angular.cross(arm)
     }
 
-    pub fn applied_to(self, place: Place) -> Place {
+    pub fn applied_to(self, place: RigidTransform) -> RigidTransform {
         let rotation = (DQuat::from_scaled_axis(self.angular) * place.rotation).normalize();
-        Place { position: place.position + self.linear, rotation }
+        RigidTransform { position: place.position + self.linear, rotation }
     }
 
     fn add(&mut self, other: Twist, times: f64) {
@@ -71,7 +71,7 @@ impl Twist {
 
 impl Mover {
     /// One that goes from one place to another in `dt`, whatever is in its way.
-    pub fn new(from: Place, to: Place, dt: f64) -> Mover {
+    pub fn new(from: RigidTransform, to: RigidTransform, dt: f64) -> Mover {
         let angular = rotation_vector(to.rotation * from.rotation.conjugate()) / dt;
         let (unhindered, none) =
             (Twist { linear: (to.position - from.position) / dt, angular }, Twist::default());

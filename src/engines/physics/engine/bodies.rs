@@ -7,7 +7,7 @@ use rapier3d::prelude::{
 };
 
 use super::{Engine, Owner, Surface, place, pose};
-use crate::engines::physics::Place;
+use crate::engines::physics::RigidTransform;
 use crate::scene::Piece;
 
 /// A body sleeps only when it is this still, in metres and radians a second, so that no slow motion is lost.
@@ -46,7 +46,7 @@ impl Weight {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Motion {
-    pub place: Place,
+    pub place: RigidTransform,
     /// Of the centre of mass.
     pub velocity: DVec3,
     pub spin: DVec3,
@@ -167,7 +167,7 @@ impl Engine {
     }
 
     /// Has a carried body reach this place by the end of the next step.
-    pub fn carry(&mut self, body: BodyId, to: Place) {
+    pub fn carry(&mut self, body: BodyId, to: RigidTransform) {
         self.world.bodies[body.0].set_next_kinematic_position(pose(to));
     }
 

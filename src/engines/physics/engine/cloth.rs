@@ -7,7 +7,7 @@ use rapier3d::prelude::{RigidBody, RigidBodyHandle};
 use super::contacts::Drape;
 use super::obstacles::{bounds, centred, inverse_inertia};
 use super::{Engine, Owner, place, pose};
-use crate::engines::physics::Place;
+use crate::engines::physics::RigidTransform;
 use crate::engines::physics::cloth::{Conditions, Mover, Obstacle, Obstacles};
 use crate::geometry::Bounds;
 
@@ -15,7 +15,7 @@ use crate::geometry::Bounds;
 const FAINTEST_KICK: f64 = 1e-4;
 
 /// Where the bodies were before a step.
-pub(crate) struct Places(BTreeMap<(u32, u32), Place>);
+pub(crate) struct Places(BTreeMap<(u32, u32), RigidTransform>);
 
 /// Which body each mover is.
 pub(crate) struct Movers(Vec<RigidBodyHandle>);
@@ -32,13 +32,18 @@ impl Engine {
     }
 
     /// What passed through a region in the step just taken. Soft bodies push cloth, and are not pushed back.
-    pub fn obstacles(&self, before: &Places, region: Bounds) -> (Obstacles, Movers) {
+    pub fn obstacles(&self, region: Bounds) -> (Obstacles, Movers) {
         let (mut obstacles, mut handles) = (Obstacles::default(), Vec::new());
         let mut bodies: Vec<_> = self.world.bodies.iter().filter(|(_, body)| body.is_enabled()).collect();
         bodies.sort_by_key(|(_, body)| (body.is_fixed(), body.is_kinematic()));
         for (handle, body) in bodies {
             let now = centred(body);
-            let from = before.0.get(&handle.into_raw_parts()).copied().unwrap_or(now);
+            let from = self
+                .before
+                .as_ref()
+                .and_then(|before| before.0.get(&handle.into_raw_parts()))
+                .copied()
+                .unwrap_or(now);
             let count = obstacles.shapes.len();
             let near = self.shapes_near(body, region, from.position.distance(now.position));
             obstacles.shapes.extend(near.map(|collider| Obstacle {
@@ -56,7 +61,7 @@ impl Engine {
         (obstacles, Movers(handles))
     }
 
-    fn mover(&self, body: &RigidBody, from: Place) -> Mover {
+    fn mover(&self, body: &RigidBody, from: RigidTransform) -> Mover {
         let mut mover = Mover::new(from, centred(body), self.dt());
         if body.is_dynamic() && body.soft_body().is_none() {
             mover.inverse_mass = f64::from(body.mass()).recip();
@@ -82,8 +87,10 @@ impl Engine {
             if is_felt || !body.is_sleeping() && *kick != Default::default() {
                 let body = &mut self.world.bodies[*handle];
                 let centre = shift.applied_to(centred(body));
-                let origin =
-                    Place { position: centre.apply(-body.local_center_of_mass().as_dvec3()), ..centre };
+                let origin = RigidTransform {
+                    position: centre.apply(-body.local_center_of_mass().as_dvec3()),
+                    ..centre
+                };
                 // One that rests on something would creep over it, whatever the friction.
                 if supports.is_empty() {
                     body.set_position(pose(origin), is_felt);

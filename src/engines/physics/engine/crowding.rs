@@ -8,7 +8,7 @@ impl Engine {
     /// If more than `most` pairs of shapes lie in one place, whose the last shape of the largest heap is.
     ///
     /// Shapes of about one size are sorted into boxes no larger than they are, so any two in a box overlap.
-    pub fn heap(&self, most: usize) -> Option<Owner> {
+    pub fn find_overcrowded(&self, most: usize) -> Option<Owner> {
         let pairs = |count: usize| count * count.saturating_sub(1) / 2;
         if pairs(self.world.colliders.len()) <= most {
             return None;

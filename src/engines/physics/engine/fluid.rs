@@ -5,7 +5,7 @@ use rapier3d::prelude::{RigidBody, RigidBodyHandle};
 
 use super::obstacles::{bounds, centred, inverse_inertia};
 use super::{BodyId, Engine, Freedom, Motion, NewBody, Owner, Surface, Weight, place};
-use crate::engines::physics::Place;
+use crate::engines::physics::RigidTransform;
 use crate::engines::physics::fluid::{Body, Obstacle, Surroundings};
 use crate::geometry::Bounds;
 use crate::geometry::rotation::rotation_vector;
@@ -33,7 +33,7 @@ impl Engine {
             Piece { mesh: mesh.clone(), transform, solid: Some(Solid::Cube) }
         };
         let pieces = [DVec3::NEG_Y, DVec3::X, DVec3::NEG_X, DVec3::Z, DVec3::NEG_Z].map(pane);
-        let place = Place { position: inside.min.midpoint(inside.max), rotation: DQuat::IDENTITY };
+        let place = RigidTransform { position: inside.min.midpoint(inside.max), rotation: DQuat::IDENTITY };
         self.add_body(NewBody {
             owner,
             pieces: &pieces,

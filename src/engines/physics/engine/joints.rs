@@ -9,7 +9,7 @@ use rapier3d::prelude::{
 };
 
 use super::{BodyId, Engine, place, pose};
-use crate::engines::physics::{JointKind, Place};
+use crate::engines::physics::{JointKind, RigidTransform};
 
 /// Added to the engine's four for whatever is joined, so that chains do not stretch.
 const EXTRA_SUBSTEPS: usize = 8;
@@ -32,7 +32,7 @@ pub(crate) struct NewJoint {
     /// `None` is the world.
     pub bodies: [Option<BodyId>; 2],
     /// In the world, as the bodies are now.
-    pub frames: [Place; 2],
+    pub frames: [RigidTransform; 2],
     /// Along a slider's axis, or about the others'.
     pub limits: Option<Range<f64>>,
     /// How far a ball joint's axis may swing.
@@ -105,7 +105,7 @@ impl Engine {
     }
 
     /// Its two frames in the world, or `None` if one of its bodies is gone.
-    pub fn joint_frames(&self, joint: JointId) -> Option<[Place; 2]> {
+    pub fn joint_frames(&self, joint: JointId) -> Option<[RigidTransform; 2]> {
         let (data, [a, b]) = (&self.world.impulse_joints.get(joint.hold)?.data, self.joined(joint)?);
         Some([place(&(*a.position() * data.local_frame1)), place(&(*b.position() * data.local_frame2))])
     }

@@ -20,7 +20,7 @@ pub(crate) use joints::{JointId, Motor, NewJoint};
 
 pub(crate) use soft::{Elasticity, NewSoft, SoftId};
 
-use super::{EARTH_GRAVITY, Place};
+use super::{EARTH_GRAVITY, RigidTransform};
 
 /// Nothing sound is faster, in metres a second, even after a day of falling.
 const GREATEST_SPEED: f64 = 1e6;
@@ -34,6 +34,9 @@ pub(crate) struct Engine {
     shapes: shapes::Cache,
     /// Those of the last step.
     drapes: Vec<contacts::Drape>,
+    /// Where the bodies were before the last step, if [`Engine::remember_places`] asked.
+    before: Option<cloth::Places>,
+    wants_places: bool,
 }
 
 /// Whose a body is: the number of its actor, and its id among that actor's individuals.
@@ -62,7 +65,14 @@ impl Engine {
         settings.warmstart_joints = true;
         settings.soft_bodies.fem.max_linear_iterations = 200;
         let backdrop = world.bodies.insert(RigidBodyBuilder::fixed());
-        Engine { world, backdrop, shapes: shapes::Cache::default(), drapes: Vec::new() }
+        Engine {
+            world,
+            backdrop,
+            shapes: shapes::Cache::default(),
+            drapes: Vec::new(),
+            before: None,
+            wants_places: false,
+        }
     }
 
     pub fn dt(&self) -> f64 {
@@ -83,8 +93,14 @@ impl Engine {
         position.length() < GREATEST_DISTANCE && velocity.length() < GREATEST_SPEED * self.metre()
     }
 
+    /// Has the next step keep where the bodies were, for what is stepped after them.
+    pub fn remember_places(&mut self) {
+        self.wants_places = true;
+    }
+
     /// It uses rayon, and the bits do not depend on how many threads that has.
     pub fn step(&mut self) {
+        self.before = std::mem::take(&mut self.wants_places).then(|| self.places());
         // A checkpoint has no copy of the pipeline's workspace, so no step may inherit anything through it.
         self.world.physics_pipeline = PhysicsPipeline::new();
         self.world.step();
@@ -117,7 +133,14 @@ impl Clone for Engine {
             soft_bodies: from.soft_bodies.clone(),
             ccd_solver: from.ccd_solver.clone(),
         };
-        Engine { world, backdrop: self.backdrop, shapes: self.shapes.clone(), drapes: self.drapes.clone() }
+        Engine {
+            world,
+            backdrop: self.backdrop,
+            shapes: self.shapes.clone(),
+            drapes: self.drapes.clone(),
+            before: None,
+            wants_places: false,
+        }
     }
 }
 
@@ -142,10 +165,10 @@ impl Surface {
     }
 }
 
-fn pose(place: Place) -> Pose {
+fn pose(place: RigidTransform) -> Pose {
     Pose::from_parts(place.position.as_vec3(), place.rotation.as_quat())
 }
 
-fn place(pose: &Pose) -> Place {
-    Place { position: pose.translation.as_dvec3(), rotation: pose.rotation.as_dquat() }
+fn place(pose: &Pose) -> RigidTransform {
+    RigidTransform { position: pose.translation.as_dvec3(), rotation: pose.rotation.as_dquat() }
 }

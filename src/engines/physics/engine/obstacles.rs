@@ -6,7 +6,7 @@ use rapier3d::prelude::{Aabb, Collider, ContactPair, Pose, RigidBody, SharedShap
 use rapier3d::utils::AngularInertiaOps;
 
 use super::{Engine, place};
-use crate::engines::physics::{Gap, Outline, Place};
+use crate::engines::physics::{Gap, Outline, RigidTransform};
 use crate::geometry::Bounds;
 
 /// A body rests on another, as on the ground, if that is this many times as heavy.
@@ -39,9 +39,9 @@ impl Outline for SharedShape {
 }
 
 /// A body's place, with its centre of mass for the origin.
-pub(super) fn centred(body: &RigidBody) -> Place {
+pub(super) fn centred(body: &RigidBody) -> RigidTransform {
     let origin = place(body.position());
-    Place { position: origin.apply(body.local_center_of_mass().as_dvec3()), ..origin }
+    RigidTransform { position: origin.apply(body.local_center_of_mass().as_dvec3()), ..origin }
 }
 
 pub(super) fn bounds(aabb: Aabb) -> Bounds {

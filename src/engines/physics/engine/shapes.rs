@@ -1,12 +1,13 @@
 //! What was drawn, as shapes that can collide.
 
 use std::f32::consts::TAU;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use glam::{Mat3, Quat, Vec3};
 use rapier3d::parry::transformation::vhacd::VHACDParameters;
 use rapier3d::prelude::{MassProperties, Pose, SharedShape, TriMeshFlags};
 
+use crate::base::threads::lock;
 use crate::geometry::Mesh;
 use crate::geometry::shapes::Solid;
 use crate::scene::Piece;
@@ -68,7 +69,7 @@ impl Cache {
     }
 
     fn of_mesh(&self, piece: &Piece, axes: Mat3, is_free: bool, metre: f32) -> Option<Form> {
-        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = lock(&self.known);
         let is_it =
             |it: &&Cached| Arc::ptr_eq(&it.mesh, &piece.mesh) && (it.axes, it.is_free) == (axes, is_free);
         if let Some(cached) = known.iter().find(is_it) {

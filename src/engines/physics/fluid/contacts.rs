@@ -110,7 +110,7 @@ impl Contact {
 }
 
 /// Finds the contacts of one point after another.
-pub(super) struct Feeler<'a> {
+pub(super) struct ContactFinder<'a> {
     fluid: &'a Fluid,
     surroundings: &'a Surroundings,
     dt: f64,
@@ -120,14 +120,25 @@ pub(super) struct Feeler<'a> {
     found: Vec<Contact>,
 }
 
-impl<'a> Feeler<'a> {
-    pub fn new(fluid: &'a Fluid, surroundings: &'a Surroundings, dt: f64, slab: &[Point]) -> Feeler<'a> {
-        let mut feeler =
-            Feeler { fluid, surroundings, dt, in_slab: Vec::new(), in_cell: Vec::new(), found: Vec::new() };
+impl<'a> ContactFinder<'a> {
+    pub fn new(
+        fluid: &'a Fluid,
+        surroundings: &'a Surroundings,
+        dt: f64,
+        slab: &[Point],
+    ) -> ContactFinder<'a> {
+        let mut finder = ContactFinder {
+            fluid,
+            surroundings,
+            dt,
+            in_slab: Vec::new(),
+            in_cell: Vec::new(),
+            found: Vec::new(),
+        };
         if !surroundings.obstacles.is_empty() {
-            feeler.in_slab = surroundings.obstacles.iter().filter(feeler.is_near(slab)).collect();
+            finder.in_slab = surroundings.obstacles.iter().filter(finder.is_near(slab)).collect();
         }
-        feeler
+        finder
     }
 
     fn is_near(&self, points: &[Point]) -> impl Fn(&&Obstacle) -> bool + use<'a> {

@@ -27,6 +27,7 @@ pub(crate) use source::Spout;
 use substep::Workspace;
 pub(crate) use surroundings::{Body, Obstacle, Surroundings};
 
+use super::engine::{BodyId, Engine};
 use crate::geometry::Bounds;
 
 /// What stays the same for all of a fluid's life.
@@ -104,4 +105,22 @@ fn median(positions: impl Iterator<Item = DVec3> + Clone) -> DVec3 {
         let middle = parts.len() / 2;
         *parts.select_nth_unstable_by(middle, f64::total_cmp).1
     }))
+}
+
+impl Fluid {
+    /// Takes a step before the bodies do, and pushes them. Returns whether it held together.
+    pub fn step_among_bodies(&self, points: &mut [Point], tank: Option<BodyId>, engine: &mut Engine) -> bool {
+        let (mut surroundings, swimmers) = engine.surroundings(self.reach(points, engine.dt()), tank);
+        let has_held = self.step(points, engine.gravity(), engine.dt(), &mut surroundings).is_ok();
+        if has_held {
+            engine.take_pushes(&surroundings, &swimmers);
+        }
+        has_held
+    }
+}
+
+impl Surroundings {
+    pub fn of(engine: &Engine, region: Bounds) -> Surroundings {
+        engine.surroundings(region, None).0
+    }
 }

@@ -6,7 +6,7 @@ use wide::f32x4;
 
 use super::Point;
 use super::cells::Cells;
-use super::contacts::{Contact, Feeler, Kind};
+use super::contacts::{Contact, ContactFinder, Kind};
 use super::kernel::{REST_DENSITY, WALL_REACH, lanes, spline, sum, sums};
 use super::neighbours::{Candidates, Near};
 
@@ -53,7 +53,7 @@ pub(super) struct Quad {
 
 impl Slab {
     /// `points` and `positions` are all the fluid's, in the order of the cells.
-    pub fn build(&mut self, cells: &Cells, points: &[Point], positions: &[f32x4], mut feeler: Feeler) {
+    pub fn build(&mut self, cells: &Cells, points: &[Point], positions: &[f32x4], mut finder: ContactFinder) {
         self.rows.clear();
         self.quads.clear();
         self.contacts.clear();
@@ -61,10 +61,10 @@ impl Slab {
         let (mut near, window) = (Candidates::NO_ONE, &positions[self.window.clone()]);
         cells.for_each(self.points.clone(), |cell, around| {
             self.candidates.gather(around, positions, self.window.start);
-            feeler.enter_cell(&points[cell.clone()]);
+            finder.enter_cell(&points[cell.clone()]);
             for place in cell {
                 let first_contact = self.contacts.len();
-                let from_walls = feeler.feel(&points[place], &mut self.contacts);
+                let from_walls = finder.feel(&points[place], &mut self.contacts);
                 let mut count = self.candidates.within_reach(positions[place], &mut near);
                 for contact in &self.contacts[first_contact..] {
                     count = keep_in_front(contact, positions[place], window, &mut near[..count]);

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use wide::f32x4;
 
 use super::cells::Cells;
-use super::contacts::{Feeler, Floater};
+use super::contacts::{ContactFinder, Floater};
 use super::kernel::{lanes, vector};
 use super::pace::Pace;
 use super::pressure::Pressure;
@@ -98,9 +98,9 @@ impl Workspace {
         let ranges = self.cells.slabs();
         self.slabs.resize_with(ranges.len(), Slab::default);
         self.slabs.par_iter_mut().zip(ranges).for_each(|(slab, (points, window))| {
-            let feeler = Feeler::new(fluid, surroundings, pace.dt, &self.points[points.clone()]);
+            let finder = ContactFinder::new(fluid, surroundings, pace.dt, &self.points[points.clone()]);
             (slab.points, slab.window) = (points, window);
-            slab.build(&self.cells, &self.points, &self.positions, feeler);
+            slab.build(&self.cells, &self.points, &self.positions, finder);
         });
     }
 }

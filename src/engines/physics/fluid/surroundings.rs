@@ -2,7 +2,7 @@
 
 use glam::{DMat3, DQuat, DVec3};
 
-use crate::engines::physics::{Gap, Outline, Place};
+use crate::engines::physics::{Gap, Outline, RigidTransform};
 use crate::geometry::Bounds;
 
 #[derive(Default)]
@@ -14,7 +14,7 @@ pub(crate) struct Surroundings {
 /// One shape of a body, where it is at the start of the step.
 pub(crate) struct Obstacle {
     pub outline: Box<dyn Outline>,
-    pub place: Place,
+    pub place: RigidTransform,
     pub bounds: Bounds,
     pub body: usize,
 }

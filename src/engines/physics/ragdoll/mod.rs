@@ -13,7 +13,7 @@ use segments::{place_of, segments};
 pub(crate) use tracking::Effort;
 
 use super::engine::{BodyId, Engine, Freedom, JointId, Motion, NewBody, NewJoint, Owner, Surface, Weight};
-use super::{JointKind, Place};
+use super::{JointKind, RigidTransform};
 use crate::engines::rig::editing::Anatomy;
 use crate::engines::rig::{Pose, Skeleton, Turn};
 use crate::geometry::Bounds;
@@ -64,7 +64,7 @@ pub(crate) enum Unbuildable {
 }
 
 /// A figure's pose in the world, with its roots free to turn any way.
-pub(crate) fn in_world(pose: &Pose, skeleton: &Arc<Skeleton>, place: Place, scale: f64) -> Pose {
+pub(crate) fn in_world(pose: &Pose, skeleton: &Arc<Skeleton>, place: RigidTransform, scale: f64) -> Pose {
     Pose::rest(skeleton.clone()).changed(|locals, weights| {
         locals.copy_from_slice(pose.locals());
         weights.copy_from_slice(pose.weights());
@@ -125,7 +125,8 @@ impl Ragdoll {
                 Measure::Rest => own.rotation * from_rest(&pose, joint).conjugate(),
                 _ => own.rotation,
             };
-            let frames = [origin, own.rotation].map(|rotation| Place { rotation: rotation * facing, ..own });
+            let frames =
+                [origin, own.rotation].map(|rotation| RigidTransform { rotation: rotation * facing, ..own });
             let bodies = [parent.map(|parent| bodies[parent]), Some(body)];
             let link =
                 engine.add_joint(NewJoint { kind, bodies, frames, limits: play.twist, cone: play.cone });

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
 
-use crate::engines::physics::Place;
+use crate::engines::physics::RigidTransform;
 use crate::engines::rig::editing::{Anatomy, common_ancestor};
 use crate::engines::rig::{Pose, Skinning};
 use crate::geometry::shapes::Solid;
@@ -25,19 +25,19 @@ pub(super) struct Segment {
     pub piece: Piece,
 }
 
-pub(super) fn place_of(pose: &Pose, joint: usize) -> Place {
-    Place { position: pose.position(joint), rotation: pose.placed()[joint].rotation.normalize() }
+pub(super) fn place_of(pose: &Pose, joint: usize) -> RigidTransform {
+    RigidTransform { position: pose.position(joint), rotation: pose.placed()[joint].rotation.normalize() }
 }
 
 /// None, if the figure has no size.
 pub(super) fn segments(pose: &Pose, anatomy: &Anatomy) -> Vec<Segment> {
-    let (skeleton, flesh) = (pose.skeleton(), flesh_by_joint(pose));
+    let (skeleton, soft_mesh) = (pose.skeleton(), flesh_by_joint(pose));
     let joints = skeleton.joints();
-    let fleshed = (0..joints.len()).filter(|joint| !flesh[*joint].is_empty());
+    let fleshed = (0..joints.len()).filter(|joint| !soft_mesh[*joint].is_empty());
     let needed: Vec<usize> = fleshed.chain(anatomy.hips).collect();
     let inside = common_ancestor(skeleton, &needed).map_or(0..joints.len(), |top| skeleton.branch(top));
     let ends = inside.clone().map(|joint| pose.position(joint));
-    let bounds = Bounds::of(ends.chain(flesh.iter().flatten().copied()));
+    let bounds = Bounds::of(ends.chain(soft_mesh.iter().flatten().copied()));
     let size = (bounds.max - bounds.min).max_element();
     if size <= 0.0 {
         return Vec::new();
@@ -48,11 +48,11 @@ pub(super) fn segments(pose: &Pose, anatomy: &Anatomy) -> Vec<Segment> {
     // From the tips inwards, a joint starts a segment once enough hangs on it.
     let (mut starts, mut extents) = (vec![false; joints.len()], vec![0.0_f64; joints.len()]);
     // A bare joint of a model lies inside some other's shape, which would not bend with it.
-    let is_model = skeleton.is_loaded && flesh.iter().any(|points| !points.is_empty());
-    let mut is_bare: Vec<bool> = flesh.iter().map(|points| is_model && points.is_empty()).collect();
+    let is_model = skeleton.is_loaded && soft_mesh.iter().any(|points| !points.is_empty());
+    let mut is_bare: Vec<bool> = soft_mesh.iter().map(|points| is_model && points.is_empty()).collect();
     for joint in inside.clone().rev() {
         let here = pose.position(joint);
-        let own = flesh[joint].iter().fold(extents[joint], |most, point| most.max(point.distance(here)));
+        let own = soft_mesh[joint].iter().fold(extents[joint], |most, point| most.max(point.distance(here)));
         let Some(above) = parent(joint) else {
             starts[joint] = true;
             continue;
@@ -75,11 +75,12 @@ pub(super) fn segments(pose: &Pose, anatomy: &Anatomy) -> Vec<Segment> {
         for segment in above.into_iter().chain([owners[joint]]) {
             found[segment].2[0].push(pose.position(joint));
         }
-        found[owners[joint]].2[1].extend(&flesh[joint]);
+        found[owners[joint]].2[1].extend(&soft_mesh[joint]);
     }
     let directions = directions();
-    let segment = |(joint, parent, [bones, flesh]): (usize, Option<usize>, [Vec<DVec3>; 2])| {
-        let (points, padding) = if flesh.is_empty() { (bones, PADDING.0) } else { (flesh, PADDING.1) };
+    let segment = |(joint, parent, [bones, soft_mesh]): (usize, Option<usize>, [Vec<DVec3>; 2])| {
+        let (points, padding) =
+            if soft_mesh.is_empty() { (bones, PADDING.0) } else { (soft_mesh, PADDING.1) };
         let inward = place_of(pose, joint).inverse();
         let points: Vec<DVec3> = points.into_iter().map(|point| inward.apply(point)).collect();
         Segment { joint, parent, piece: cloud(&points, padding * size, &directions) }
@@ -89,7 +90,7 @@ pub(super) fn segments(pose: &Pose, anatomy: &Anatomy) -> Vec<Segment> {
 
 /// The vertices that each joint moves most.
 fn flesh_by_joint(pose: &Pose) -> Vec<Vec<DVec3>> {
-    let mut flesh = vec![Vec::new(); pose.locals().len()];
+    let mut soft_mesh = vec![Vec::new(); pose.locals().len()];
     for part in pose.skeleton().parts.iter() {
         let (mesh, transform) = match &part.skin {
             // Skinning the whole mesh would use rayon, which a birth must not.
@@ -104,10 +105,10 @@ fn flesh_by_joint(pose: &Pose) -> Vec<Vec<DVec3>> {
                 Some(bone) => (bone.joint, pose.placed()[bone.joint].transform * bone.inverse_bind),
                 None => (part.joint, transform),
             };
-            flesh[joint].push(transform.transform_point3(position.as_dvec3()));
+            soft_mesh[joint].push(transform.transform_point3(position.as_dvec3()));
         }
     }
-    flesh
+    soft_mesh
 }
 
 /// Those of the vertices of a coarse sphere.

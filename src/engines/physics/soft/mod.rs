@@ -23,15 +23,15 @@ const DRAWN_EDGE: f32 = 0.25;
 
 /// A solid at rest, and the shapes that ride in it.
 #[derive(Debug)]
-pub(crate) struct Flesh {
+pub(crate) struct SoftMesh {
     pub solid: Tetrahedra,
     locator: Locator,
     skins: Vec<(Mesh, Vec<Hold>)>,
 }
 
-impl Flesh {
+impl SoftMesh {
     /// `cells` lie along the longest side of the pieces' bounds.
-    pub fn new(pieces: &[Piece], cells: Option<usize>) -> Result<Flesh, Unfillable> {
+    pub fn new(pieces: &[Piece], cells: Option<usize>) -> Result<SoftMesh, Unfillable> {
         let solid = Tetrahedra::fill(pieces, cells)?;
         let locator = Locator::new(&solid);
         let edge = Vec3::splat(DRAWN_EDGE * solid.cell().max_element() as f32);
@@ -41,7 +41,7 @@ impl Flesh {
             (mesh, holds)
         };
         let skins = pieces.iter().map(skin).collect();
-        Ok(Flesh { solid, locator, skins })
+        Ok(SoftMesh { solid, locator, skins })
     }
 
     /// Each piece, measured from `origin`, when the solid's points are here.

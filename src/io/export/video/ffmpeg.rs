@@ -4,10 +4,11 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, Command, Stdio};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::thread::JoinHandle;
 
 use super::{framing, yuv};
+use crate::base::threads::lock;
 use crate::io::export::file::{Draft, Extent};
 use crate::io::export::film::{Encoder, Film};
 use crate::scene::Picture;
@@ -36,7 +37,7 @@ const COLORS: &str = "-color_range tv -colorspace bt709 -color_primaries bt709 -
 static RUNNING: Mutex<Vec<Child>> = Mutex::new(Vec::new());
 
 fn running() -> MutexGuard<'static, Vec<Child>> {
-    RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&RUNNING)
 }
 
 fn stop(child: &mut Child) {

@@ -8,7 +8,7 @@ use glam::{DQuat, DVec3};
 
 use super::END_SUFFIX;
 use crate::engines::rig::{Clip, Interpolation, Joint, Keys, Model, Pose, Property, Skeleton};
-use crate::io::formats::model::{Fault, Report};
+use crate::io::formats::model::{ReadError, Report};
 use crate::io::formats::words::{Decimals, Word};
 use crate::io::formats::{file, words};
 
@@ -36,9 +36,13 @@ struct Parser<'a, Words: Iterator<Item = Word<'a>>> {
     columns: Vec<Column>,
 }
 
-pub(in crate::io::formats) fn read(file: &Path, bytes: &[u8], report: &mut Report) -> Result<Model, Fault> {
+pub(in crate::io::formats) fn read(
+    file: &Path,
+    bytes: &[u8],
+    report: &mut Report,
+) -> Result<Model, ReadError> {
     let text = file::text(file, bytes)?;
-    let last = words::lines(&text).next().ok_or_else(|| Fault::new(file, "", "it is empty"))?;
+    let last = words::lines(&text).next().ok_or_else(|| ReadError::new(file, "", "it is empty"))?;
     let words = words::lines(&text).flat_map(Word::words).flat_map(split_braces).peekable();
     let mut parser = Parser { file, text: &text, words, last, joints: Vec::new(), columns: Vec::new() };
     let motion = parser.hierarchy(report).and_then(|()| {
@@ -74,7 +78,7 @@ impl<'a, Words: Iterator<Item = Word<'a>>> Parser<'a, Words> {
         self.last
     }
 
-    fn expect(&mut self, keyword: &str) -> Result<(), Fault> {
+    fn expect(&mut self, keyword: &str) -> Result<(), ReadError> {
         if self.next().is(keyword) {
             Ok(())
         } else {
@@ -82,7 +86,7 @@ impl<'a, Words: Iterator<Item = Word<'a>>> Parser<'a, Words> {
         }
     }
 
-    fn hierarchy(&mut self, report: &mut Report) -> Result<(), Fault> {
+    fn hierarchy(&mut self, report: &mut Report) -> Result<(), ReadError> {
         self.expect("HIERARCHY")?;
         let mut open: Vec<usize> = Vec::new();
         loop {
@@ -124,7 +128,7 @@ impl<'a, Words: Iterator<Item = Word<'a>>> Parser<'a, Words> {
         parent: Option<usize>,
         is_end: bool,
         report: &mut Report,
-    ) -> Result<usize, Fault> {
+    ) -> Result<usize, ReadError> {
         self.last.room_for(self.file, 0)?;
         let line = self.last.line;
         let mut name: Option<Word> = None;
@@ -147,7 +151,7 @@ impl<'a, Words: Iterator<Item = Word<'a>>> Parser<'a, Words> {
         Ok(self.joints.len() - 1)
     }
 
-    fn channels(&mut self, joint: usize) -> Result<(), Fault> {
+    fn channels(&mut self, joint: usize) -> Result<(), ReadError> {
         let count = self
             .next()
             .text
@@ -172,7 +176,7 @@ impl<'a, Words: Iterator<Item = Word<'a>>> Parser<'a, Words> {
     }
 
     /// The word after a label such as `Frames:`, however the colon is spaced.
-    fn labelled(&mut self, label: &str) -> Result<Word<'a>, Fault> {
+    fn labelled(&mut self, label: &str) -> Result<Word<'a>, ReadError> {
         let word = self.next();
         let Some((_, mut after)) =
             word.text.split_at_checked(label.len()).filter(|(start, _)| start.eq_ignore_ascii_case(label))
@@ -186,7 +190,7 @@ impl<'a, Words: Iterator<Item = Word<'a>>> Parser<'a, Words> {
     }
 
     /// The seconds between rows, and the rows' numbers.
-    fn motion(&mut self, report: &mut Report) -> Result<(f64, Vec<f64>), Fault> {
+    fn motion(&mut self, report: &mut Report) -> Result<(f64, Vec<f64>), ReadError> {
         self.expect("MOTION")?;
         let count = self.labelled("Frames")?;
         let claimed = count.number(self.file)?;
@@ -212,7 +216,7 @@ impl<'a, Words: Iterator<Item = Word<'a>>> Parser<'a, Words> {
     }
 
     /// Rows may be wrapped or run together, but a number lost or gained would shift all the rest.
-    fn rows(&mut self, decimals: &mut Decimals) -> Result<Vec<f64>, Fault> {
+    fn rows(&mut self, decimals: &mut Decimals) -> Result<Vec<f64>, ReadError> {
         let width = self.columns.len();
         let mut numbers = Vec::new();
         let (mut first_broken, mut whole_lines, mut broken_lines) = (None, 0, 0);

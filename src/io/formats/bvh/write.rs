@@ -13,7 +13,7 @@ use crate::engines::rig::{Pose, make_unique, wrapped};
 use crate::geometry::rotation::{EulerOrder, to_euler};
 
 /// One joint of the file.
-struct Entry {
+struct WrittenJoint {
     name: String,
     depth: usize,
     is_leaf: bool,
@@ -31,9 +31,9 @@ pub(crate) fn write(poses: &[Arc<Pose>], frame_time: f64) -> String {
     for (index, entry) in entries.iter().enumerate() {
         let indent = indentation(entry.depth);
         let heading = match entry {
-            Entry { is_end_site: true, .. } => "End Site".to_owned(),
-            Entry { depth: 0, name, .. } => format!("ROOT {name}"),
-            Entry { name, .. } => format!("JOINT {name}"),
+            WrittenJoint { is_end_site: true, .. } => "End Site".to_owned(),
+            WrittenJoint { depth: 0, name, .. } => format!("ROOT {name}"),
+            WrittenJoint { name, .. } => format!("JOINT {name}"),
         };
         let offset = entry.offset.to_array().map(number).join(" ");
         let _ = write!(text, "{indent}{heading}\n{indent}{{\n{indent}\tOFFSET {offset}\n");
@@ -70,7 +70,7 @@ pub(crate) fn write(poses: &[Arc<Pose>], frame_time: f64) -> String {
     text
 }
 
-fn entries(poses: &[Arc<Pose>]) -> Vec<Entry> {
+fn entries(poses: &[Arc<Pose>]) -> Vec<WrittenJoint> {
     let skeleton = poses[0].skeleton();
     let (joints, rest) = (skeleton.joints(), Pose::rest(skeleton.clone()));
     let size =
@@ -87,7 +87,7 @@ fn entries(poses: &[Arc<Pose>]) -> Vec<Entry> {
     if joints.iter().filter(|joint| joint.parent.is_none()).count() != 1 {
         let (name, motion) = ("root".to_owned(), vec![(DVec3::ZERO, DQuat::IDENTITY); poses.len()]);
         let is_leaf = joints.is_empty();
-        entries.push(Entry {
+        entries.push(WrittenJoint {
             name,
             depth: 0,
             is_leaf,
@@ -121,7 +121,7 @@ fn entries(poses: &[Arc<Pose>]) -> Vec<Entry> {
             "_",
         );
         let name = if name.is_empty() { "joint".to_owned() } else { name };
-        entries.push(Entry { name, depth, is_leaf, offset, motion, slides, is_end_site });
+        entries.push(WrittenJoint { name, depth, is_leaf, offset, motion, slides, is_end_site });
     }
     make_unique(entries.iter_mut().rev().take(joints.len()).rev().map(|entry| &mut entry.name));
     if first == 1 {

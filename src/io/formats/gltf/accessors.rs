@@ -7,7 +7,7 @@ use super::json::Json;
 use super::{FLOAT, UNSIGNED_INT, UNSIGNED_SHORT};
 use crate::base::limits::MESH;
 use crate::io::formats::file::room_for;
-use crate::io::formats::model::Fault;
+use crate::io::formats::model::ReadError;
 
 /// A position, a normal and a place in a texture.
 const NUMBERS_PER_POINT: usize = 8;
@@ -40,7 +40,7 @@ struct Component {
 }
 
 impl Component {
-    fn of(json: &Json) -> Result<Component, Fault> {
+    fn of(json: &Json) -> Result<Component, ReadError> {
         let (size, full, read): (usize, f64, Decoder) = match json.whole()? {
             5120 => (1, 127.0, |bytes| f64::from(bytes[0] as i8)),
             5121 => (1, 255.0, |bytes| f64::from(bytes[0])),
@@ -64,7 +64,7 @@ impl Buffers {
     }
 
     /// The bytes of the buffer view that `reference` names, and its stride if it has one.
-    pub fn view(&self, reference: &Json) -> Result<(&[u8], Option<usize>), Fault> {
+    pub fn view(&self, reference: &Json) -> Result<(&[u8], Option<usize>), ReadError> {
         let view = reference.follow("bufferViews")?.1;
         let buffer = &self.buffers[view.get("buffer").follow("buffers")?.0];
         let start = view.get("byteOffset").whole_or(0)?;
@@ -76,7 +76,7 @@ impl Buffers {
     }
 
     /// The accessor that `reference` names, whose elements must have one of those `widths`.
-    pub fn array(&self, reference: &Json, widths: RangeInclusive<usize>) -> Result<Array, Fault> {
+    pub fn array(&self, reference: &Json, widths: RangeInclusive<usize>) -> Result<Array, ReadError> {
         const TYPES: [(&str, usize); 5] =
             [("SCALAR", 1), ("VEC2", 2), ("VEC3", 3), ("VEC4", 4), ("MAT4", 16)];
         let accessor = reference.follow("accessors")?.1;
@@ -124,7 +124,7 @@ impl Buffers {
 
     /// Counts `numbers` against what one model may hold. A few bytes of JSON can ask for any number of zeros, or for
     /// one array any number of times.
-    pub fn spend(&self, place: &Json, numbers: usize) -> Result<(), Fault> {
+    pub fn spend(&self, place: &Json, numbers: usize) -> Result<(), ReadError> {
         self.numbers_read.set(self.numbers_read.get().saturating_add(numbers));
         let most = MESH.get() * NUMBERS_PER_POINT;
         if self.numbers_read.get() > most {
@@ -142,7 +142,7 @@ impl Buffers {
         count: usize,
         width: usize,
         component: Component,
-    ) -> Result<Vec<f64>, Fault> {
+    ) -> Result<Vec<f64>, ReadError> {
         let (bytes, stride) = self.view(&source.get("bufferView"))?;
         let (start, size) = (source.get("byteOffset").whole_or(0)?, width * component.size);
         let stride = stride.unwrap_or(size);

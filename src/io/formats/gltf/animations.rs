@@ -8,7 +8,7 @@ use super::accessors::Buffers;
 use super::json::Json;
 use super::nodes::Nodes;
 use crate::engines::rig::{Clip, Interpolation, Keys, Pose, Property};
-use crate::io::formats::model::{Fault, Report};
+use crate::io::formats::model::{ReadError, Report};
 
 pub(super) fn clip(
     animation: &Json,
@@ -16,7 +16,7 @@ pub(super) fn clip(
     nodes: &Nodes,
     buffers: &Buffers,
     report: &mut Report,
-) -> Result<Clip, Fault> {
+) -> Result<Clip, ReadError> {
     let (samplers, mut keys) = (animation.get("samplers"), Vec::new());
     for channel in animation.get("channels").items()? {
         let target = channel.get("target");

@@ -10,7 +10,7 @@ use super::json::Json;
 use crate::base::text_file::is_decoded;
 use crate::io::formats::file;
 use crate::io::formats::file::room_for;
-use crate::io::formats::model::{Fault, Report};
+use crate::io::formats::model::{ReadError, Report};
 
 /// About what a value of JSON takes once it is parsed.
 const BYTES_PER_VALUE: usize = 128;
@@ -20,10 +20,10 @@ pub(super) fn open<'a>(
     file: &Path,
     bytes: &'a [u8],
     report: &mut Report,
-) -> Result<(Value, Option<&'a [u8]>), Fault> {
+) -> Result<(Value, Option<&'a [u8]>), ReadError> {
     let (text, binary) = if bytes.starts_with(b"glTF") { chunks(file, bytes)? } else { (bytes, None) };
     let values = text.iter().filter(|byte| b",[{".contains(byte)).count();
-    room_for(text.len() + values * BYTES_PER_VALUE).map_err(|message| Fault::new(file, "", message))?;
+    room_for(text.len() + values * BYTES_PER_VALUE).map_err(|message| ReadError::new(file, "", message))?;
     let text = file::text(file, text)?;
     let mut document = serde_json::from_str(text.trim_end_matches('\0')).map_err(|error| {
         let (line, column, message) = (error.line(), error.column(), error.to_string());
@@ -33,7 +33,7 @@ pub(super) fn open<'a>(
         } else {
             format!("this is not glTF's JSON ({reason})")
         };
-        Fault::new(file, format!("line {line}, column {column}"), message)
+        ReadError::new(file, format!("line {line}, column {column}"), message)
     })?;
     if !is_decoded(&text) {
         spell_names(&mut document, "", false, file, report);
@@ -44,7 +44,7 @@ pub(super) fn open<'a>(
 /// Warns of the names in `value` that did not decode, and spells them as a script will see them.
 fn spell_names(value: &mut Value, place: &str, is_name: bool, file: &Path, report: &mut Report) {
     match value {
-        Value::String(name) if is_name => *name = report.name(name, |it| Fault::new(file, place, it)),
+        Value::String(name) if is_name => *name = report.name(name, |it| ReadError::new(file, place, it)),
         Value::Array(items) => {
             for (index, item) in items.iter_mut().enumerate() {
                 spell_names(item, &format!("{place}[{index}]"), is_name, file, report);
@@ -61,8 +61,8 @@ fn spell_names(value: &mut Value, place: &str, is_name: bool, file: &Path, repor
     }
 }
 
-fn chunks<'a>(file: &Path, bytes: &'a [u8]) -> Result<(&'a [u8], Option<&'a [u8]>), Fault> {
-    let fault = |at: usize, message: &str| Fault::new(file, format!("byte {at}"), message);
+fn chunks<'a>(file: &Path, bytes: &'a [u8]) -> Result<(&'a [u8], Option<&'a [u8]>), ReadError> {
+    let fault = |at: usize, message: &str| ReadError::new(file, format!("byte {at}"), message);
     let cut_short = || fault(bytes.len(), "the file is cut short");
     let word = |at: usize| {
         bytes.get(at..).and_then(<[u8]>::first_chunk).map(|&word| u32::from_le_bytes(word) as usize)
@@ -89,7 +89,7 @@ pub(super) fn buffers(
     root: &Json,
     binary: Option<&[u8]>,
     report: &mut Report,
-) -> Result<Vec<Vec<u8>>, Fault> {
+) -> Result<Vec<Vec<u8>>, ReadError> {
     let read = |(index, buffer): (usize, &Json)| {
         let bytes = match (buffer.find("uri"), binary) {
             (Some(uri), _) => fetch(&uri, report)?,
@@ -109,7 +109,7 @@ pub(super) fn buffers(
     root.get("buffers").items()?.iter().enumerate().map(read).collect()
 }
 
-pub(super) fn fetch(uri: &Json, report: &mut Report) -> Result<Vec<u8>, Fault> {
+pub(super) fn fetch(uri: &Json, report: &mut Report) -> Result<Vec<u8>, ReadError> {
     let text = uri.value.as_str().ok_or_else(|| uri.expected("a file's name"))?;
     if let Some(data) = text.strip_prefix("data:") {
         let lenient = GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent);

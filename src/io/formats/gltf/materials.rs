@@ -9,7 +9,7 @@ use super::accessors::Buffers;
 use super::container::fetch;
 use super::json::Json;
 use crate::io::formats::image;
-use crate::io::formats::model::{Fault, Report};
+use crate::io::formats::model::{ReadError, Report};
 use crate::scene::{Material, Picture};
 
 const CLAMP: usize = 33071;
@@ -62,7 +62,7 @@ impl Textures {
         material: &Json,
         buffers: &Buffers,
         report: &mut Report,
-    ) -> Result<Surface, Fault> {
+    ) -> Result<Surface, ReadError> {
         let (metal, extensions) = (material.get("pbrMetallicRoughness"), material.get("extensions"));
         let (color, texture, roughness) = match extensions.find("KHR_materials_pbrSpecularGlossiness") {
             Some(glossy) => (
@@ -140,7 +140,7 @@ impl Textures {
         mirrored: [bool; 2],
         buffers: &Buffers,
         report: &mut Report,
-    ) -> Result<Option<Arc<Picture>>, Fault> {
+    ) -> Result<Option<Arc<Picture>>, ReadError> {
         let Some(source) = texture.find("source") else {
             report.warn(texture.fault("a texture that is neither PNG nor JPEG is left out"));
             return Ok(None);
@@ -154,7 +154,7 @@ impl Textures {
             match bytes.and_then(|bytes| image::decode(&bytes).map_err(|reason| image.fault(reason))) {
                 Ok(picture) => Some(Arc::new(adapted(picture, alpha, mirrored))),
                 Err(fault) => {
-                    report.warn(Fault {
+                    report.warn(ReadError {
                         message: format!("a texture is left out: {}", fault.message),
                         ..fault
                     });

@@ -11,7 +11,7 @@ use super::materials::{Alpha, Textures};
 use crate::engines::rig::{Displacement, Influence, Part};
 use crate::geometry::Mesh;
 use crate::geometry::shapes::{cluster, is_watertight};
-use crate::io::formats::model::{Fault, Report};
+use crate::io::formats::model::{ReadError, Report};
 
 /// A primitive, before a node puts it somewhere.
 pub(super) struct Primitive {
@@ -37,7 +37,7 @@ impl Vertices<'_> {
         attribute: &Json,
         widths: RangeInclusive<usize>,
         convert: impl Fn(&[f64]) -> T,
-    ) -> Result<Vec<T>, Fault> {
+    ) -> Result<Vec<T>, ReadError> {
         if !attribute.exists() {
             return Ok(Vec::new());
         }
@@ -57,7 +57,7 @@ impl Vertices<'_> {
             .collect())
     }
 
-    fn vectors(&self, attribute: &Json) -> Result<Vec<Vec3>, Fault> {
+    fn vectors(&self, attribute: &Json) -> Result<Vec<Vec3>, ReadError> {
         self.read(attribute, 3..=3, |numbers| DVec3::from_slice(numbers).as_vec3())
     }
 }
@@ -68,7 +68,7 @@ pub(super) fn primitive(
     buffers: &Buffers,
     textures: &mut Textures,
     report: &mut Report,
-) -> Result<Option<Primitive>, Fault> {
+) -> Result<Option<Primitive>, ReadError> {
     let attributes = json.get("attributes");
     let Some(position) = attributes.find("POSITION") else { return Ok(None) };
     let points = buffers.array(&position, 3..=3)?;
@@ -139,7 +139,7 @@ pub(super) fn primitive(
         }))
     };
     let displacements =
-        json.get("targets").items()?.iter().map(displacement).collect::<Result<_, Fault>>()?;
+        json.get("targets").items()?.iter().map(displacement).collect::<Result<_, ReadError>>()?;
     let (color, material) = surface.map(|surface| (surface.color, surface.material)).unzip();
     let part = Part { color, material, ..Part::plain(Arc::new(mesh), 0) };
     Ok(Some(Primitive { part, influences: influences(&attributes, &vertices)?, displacements }))
@@ -150,7 +150,7 @@ fn triangles(
     count: usize,
     buffers: &Buffers,
     report: &mut Report,
-) -> Result<Vec<[u32; 3]>, Fault> {
+) -> Result<Vec<[u32; 3]>, ReadError> {
     let indices: Vec<u32> = match json.find("indices") {
         Some(indices) => {
             let Array { numbers, .. } = buffers.array(&indices, 1..=1)?;
@@ -179,7 +179,7 @@ fn triangles(
     })
 }
 
-fn influences(attributes: &Json, vertices: &Vertices) -> Result<Vec<Influence>, Fault> {
+fn influences(attributes: &Json, vertices: &Vertices) -> Result<Vec<Influence>, ReadError> {
     let mut sets = Vec::new();
     while let Some((joints, weights)) = attributes
         .find(&format!("JOINTS_{}", sets.len()))

@@ -14,7 +14,7 @@ use super::materials::Textures;
 use super::meshes::{Primitive, primitive};
 use super::{animations, container};
 use crate::engines::rig::{Bone, Joint, Model, Morph, Part, Pose, Skeleton, Skin, Target};
-use crate::io::formats::model::{Fault, Report};
+use crate::io::formats::model::{ReadError, Report};
 use crate::scene::nodes::scale_and_rotation;
 
 /// Those that are read, and those that only refine what the renderer does not show anyway.
@@ -32,7 +32,11 @@ pub(super) struct Nodes {
     pub morphs: Vec<Range<usize>>,
 }
 
-pub(in crate::io::formats) fn read(file: &Path, bytes: &[u8], report: &mut Report) -> Result<Model, Fault> {
+pub(in crate::io::formats) fn read(
+    file: &Path,
+    bytes: &[u8],
+    report: &mut Report,
+) -> Result<Model, ReadError> {
     let (document, binary) = container::open(file, bytes, report)?;
     let root = Json::root(file, &document);
     let version = root.get("asset").get("version");
@@ -112,7 +116,7 @@ struct Visit {
 }
 
 /// Every node once, parents first and the shown scene before the rest.
-fn depth_first(root: &Json, list: &[Json]) -> Result<Vec<Visit>, Fault> {
+fn depth_first(root: &Json, list: &[Json]) -> Result<Vec<Visit>, ReadError> {
     let mut children = vec![Vec::new(); list.len()];
     let mut parents = vec![None; list.len()];
     for (parent, node) in list.iter().enumerate() {
@@ -151,7 +155,7 @@ fn depth_first(root: &Json, list: &[Json]) -> Result<Vec<Visit>, Fault> {
     }
 }
 
-fn joint(node: &Json, parent: Option<usize>) -> Result<Joint, Fault> {
+fn joint(node: &Json, parent: Option<usize>) -> Result<Joint, ReadError> {
     let (scale, rotation, offset) = match node.find("matrix") {
         Some(matrix) => {
             let transform = DAffine3::from_mat4(DMat4::from_cols_array(&matrix.numbers_or([0.0; 16])?));
@@ -174,7 +178,7 @@ fn skin(
     primitive: &Primitive,
     nodes: &Nodes,
     buffers: &Buffers,
-) -> Result<Arc<Skin>, Fault> {
+) -> Result<Arc<Skin>, ReadError> {
     let skin = reference.follow("skins")?.1;
     let joints = skin.get("joints").items()?;
     let mut matrices = vec![DAffine3::IDENTITY; joints.len()];
@@ -199,7 +203,7 @@ fn skin(
     let bone = |(joint, inverse_bind): (&Json, DAffine3)| {
         Ok(Bone { joint: nodes.joints[joint.follow("nodes")?.0], inverse_bind })
     };
-    let bones = joints.iter().zip(matrices).map(bone).collect::<Result<_, Fault>>()?;
+    let bones = joints.iter().zip(matrices).map(bone).collect::<Result<_, ReadError>>()?;
     let per_vertex = primitive.influences.len() / primitive.part.mesh.positions.len();
     Ok(Arc::new(Skin::new(bones, primitive.influences.clone(), per_vertex)))
 }

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use super::headings::Headings;
-use super::table::Row;
+use super::table::TableRow;
 use super::units;
 use super::units::{JOINERS, amount_of, seconds_in, split_brackets};
-use crate::io::formats::model::{Fault, Report};
+use crate::io::formats::model::{ReadError, Report};
 
 /// These may have a unit after them, the longest first.
 const TIME_NAMES: [&str; 6] = ["elapsed time", "timestamp", "time stamp", "elapsed", "time", "t"];
@@ -22,7 +22,7 @@ pub(super) struct Clock {
 }
 
 impl Clock {
-    pub fn of(headings: &Headings, file: &Path, report: &mut Report) -> Result<Clock, Fault> {
+    pub fn of(headings: &Headings, file: &Path, report: &mut Report) -> Result<Clock, ReadError> {
         let row = headings.row();
         if headings.are_implied {
             let has_time = headings.markers[0].columns[0] != Some(0);
@@ -33,7 +33,7 @@ impl Clock {
             };
         }
         let find = |is_it: &dyn Fn(&str) -> bool| {
-            let within = |row: &Row| row.cells().position(is_it);
+            let within = |row: &TableRow| row.cells().position(is_it);
             let above = headings.above().and_then(|above| Some((above, within(above)?)));
             // Over a marker's column it is the marker's name.
             let is_free = |(_, column): &(_, usize)| {
@@ -107,7 +107,7 @@ fn is_frames(text: &str) -> bool {
 }
 
 /// The clock of a file that counts frames, in `column` or by its rows.
-fn counted(column: Option<usize>, headings: &Headings, file: &Path) -> Result<Clock, Fault> {
+fn counted(column: Option<usize>, headings: &Headings, file: &Path) -> Result<Clock, ReadError> {
     let row = headings.row();
     let own = column.and_then(|column| {
         [row.cell(column), headings.unit_below(column)]

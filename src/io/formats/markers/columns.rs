@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::headings::{Headings, Marker};
 use super::units::metres_in;
-use crate::io::formats::model::{Fault, Report};
+use crate::io::formats::model::{ReadError, Report};
 
 pub(super) struct Columns {
     pub name: String,
@@ -15,7 +15,11 @@ pub(super) struct Columns {
     pub scales: [f64; 3],
 }
 
-pub(super) fn columns(headings: &Headings, file: &Path, report: &mut Report) -> Result<Vec<Columns>, Fault> {
+pub(super) fn columns(
+    headings: &Headings,
+    file: &Path,
+    report: &mut Report,
+) -> Result<Vec<Columns>, ReadError> {
     let row = headings.row();
     let (mut all, mut names) = (Vec::new(), BTreeSet::new());
     for Marker { name, columns, .. } in wanted(headings, file, report) {

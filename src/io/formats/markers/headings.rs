@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::numbers::Readings;
-use super::table::{Row, Table};
+use super::table::{Table, TableRow};
 use super::titles::Titles;
 use super::units;
 use super::units::{JOINERS, metres_in, split_brackets};
@@ -22,8 +22,8 @@ pub(super) struct Marker {
 /// All that stands above the numbers.
 pub(super) struct Headings {
     /// The rows with anything in them, down to the one that heads the columns.
-    rows: Vec<Row>,
-    pub units: Option<Row>,
+    rows: Vec<TableRow>,
+    pub units: Option<TableRow>,
     pub markers: Vec<Marker>,
     /// How many columns have a heading.
     pub width: usize,
@@ -50,7 +50,7 @@ impl Headings {
             }
             // Motive names some columns only in the row above.
             let is_bare = (0..row.len()).any(|column| matches!(axis(row.cell(column)), Some(("", _))));
-            let width = rows.last().filter(|_| is_bare).map_or(0, Row::filled).max(row.filled());
+            let width = rows.last().filter(|_| is_bare).map_or(0, TableRow::filled).max(row.filled());
             let next = rest.next();
             let first_line = next.as_ref().map_or(usize::MAX, |next| next.line);
             let units = next.filter(|next| !next.cells().any(|cell| Readings::of(cell).is_number()));
@@ -62,7 +62,7 @@ impl Headings {
     }
 
     /// Three columns for each marker that `rows[names]` lists, after a frame and a time if there is room for them.
-    fn implied(rows: Vec<Row>, names: usize, first: &Row) -> Option<Headings> {
+    fn implied(rows: Vec<TableRow>, names: usize, first: &TableRow) -> Option<Headings> {
         let names: Vec<&str> = rows[names].cells().skip(1).filter(|name| !name.is_empty()).collect();
         let spare = |cells: usize| cells.checked_sub(3 * names.len()).filter(|spare| matches!(spare, 0 | 2));
         let start = spare(first.len()).or(spare(first.filled()))?;
@@ -84,11 +84,11 @@ impl Headings {
     }
 
     /// The row that heads the columns.
-    pub fn row(&self) -> &Row {
+    pub fn row(&self) -> &TableRow {
         &self.rows[self.rows.len() - 1]
     }
 
-    pub fn above(&self) -> Option<&Row> {
+    pub fn above(&self) -> Option<&TableRow> {
         self.titles().0.last()
     }
 
@@ -140,7 +140,7 @@ fn axis(heading: &str) -> Option<(&str, usize)> {
 }
 
 /// What `above` has over a column of `row`. A name over `X, Y, Z` may stand in only one of its three cells.
-fn cell_over<'a>(row: &Row, above: &'a Row, column: usize) -> Option<&'a str> {
+fn cell_over<'a>(row: &TableRow, above: &'a TableRow, column: usize) -> Option<&'a str> {
     let own = axis(row.cell(column))?.1;
     let is_in_order = |start: &usize, order: [usize; 3]| {
         (0..3).all(|step| axis(row.cell(start + step)) == Some(("", order[step])))
@@ -152,14 +152,14 @@ fn cell_over<'a>(row: &Row, above: &'a Row, column: usize) -> Option<&'a str> {
 }
 
 /// The markers that a row heads. A bare `X` takes its name from the rows `above`.
-fn markers(row: &Row, above: &[Row]) -> Vec<Marker> {
+fn markers(row: &TableRow, above: &[TableRow]) -> Vec<Marker> {
     let back = |rows: usize| above.len().checked_sub(rows).map(|at| &above[at]);
     let is_quantity =
         |cell: &str| ["position", "rotation"].iter().any(|word| cell.eq_ignore_ascii_case(word));
     // Motive stacks a sort, a name, an ID and a quantity over each axis, and labels those rows in later versions.
     let quantities = back(1).filter(|row| above.len() > 1 && row.cells().any(is_quantity));
     let labelled = |label: &str| {
-        let has_label = |row: &&Row| (0..3).any(|column| row.cell(column).eq_ignore_ascii_case(label));
+        let has_label = |row: &&TableRow| (0..3).any(|column| row.cell(column).eq_ignore_ascii_case(label));
         (1..=6).filter_map(back).find(has_label).filter(|_| quantities.is_some())
     };
     let is_sort = |cell: &str| ["Marker", "Rigid Body", "Bone"].contains(&cell);

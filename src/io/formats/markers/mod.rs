@@ -14,19 +14,19 @@ use std::path::Path;
 use glam::DVec3;
 
 use super::file;
-use super::model::{Fault, Report};
+use super::model::{ReadError, Report};
 use super::words::Decimals;
 use crate::engines::rig::editing::{Markers, Trajectory};
 use clock::Clock;
 use columns::Columns;
 use headings::Headings;
 use numbers::{Marks, Readings, is_gap};
-use table::{Row, Table};
+use table::{Table, TableRow};
 
 const SEPARATORS: [u8; 3] = [b'\t', b';', b','];
 
-pub(crate) fn load(path: &Path, report: &mut Report) -> Result<Markers, Fault> {
-    let of_file = |message: &str| Fault::new(path, "", message);
+pub(crate) fn load(path: &Path, report: &mut Report) -> Result<Markers, ReadError> {
+    let of_file = |message: &str| ReadError::new(path, "", message);
     let bytes = report.read(path).map_err(|reason| of_file(&reason))?;
     let text = file::text(path, &bytes)?;
     let Some((text, separator, headings)) = find_headings(&text) else {
@@ -87,9 +87,9 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     /// Those with anything in them, each with how many came before it, counting rows of bare separators.
-    fn rows(&self) -> impl Iterator<Item = (usize, Row)> + use<'a> {
+    fn rows(&self) -> impl Iterator<Item = (usize, TableRow)> + use<'a> {
         let has_sections = self.headings.titles().section_rate().is_some();
-        let starts_section = move |row: &Row| {
+        let starts_section = move |row: &TableRow| {
             has_sections && row.filled() == 1 && row.cell(0).starts_with(char::is_alphabetic)
         };
         let rows = self.table.rows_from(self.headings.first_line).take_while(move |row| !starts_section(row));
@@ -121,7 +121,7 @@ impl<'a> Reader<'a> {
         markers: &[Columns],
         rows: usize,
         report: &mut Report,
-    ) -> Result<Markers, Fault> {
+    ) -> Result<Markers, ReadError> {
         let (file, titles) = (self.file, self.headings.titles());
         // Qualisys puts a marker that it cannot see at the origin.
         let origin_is_gap = titles.marker_names().is_some();
@@ -168,7 +168,7 @@ impl<'a> Reader<'a> {
         let start = *ticks.first().ok_or_else(|| at_headings("there are no rows below the headings"))?;
         if let Some(stated) = titles.frame_count().filter(|stated| *stated > rows) {
             let message = format!("it says {stated} frames, but has only {rows} rows; is it cut short?");
-            report.warn(Fault::new(file, "", message));
+            report.warn(ReadError::new(file, "", message));
         }
         let times: Vec<f64> = ticks.iter().map(|tick| (tick - start) / clock.rate).collect();
         if !times.iter().all(|time| time.is_finite()) || !times.is_sorted_by(|a, b| a < b) {
@@ -178,7 +178,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A cell too many shifts all those after it into the wrong columns.
-    fn check_length(&self, row: &Row, report: &mut Report) -> Result<(), Fault> {
+    fn check_length(&self, row: &TableRow, report: &mut Report) -> Result<(), ReadError> {
         if row.has_open_quote {
             return Err(row.fault(self.file, "a quote on this line is never closed"));
         }
@@ -211,7 +211,7 @@ impl<'a> Reader<'a> {
     }
 
     /// `None` for a gap. `1,234` is read with the decimal mark of its column, or else of the file.
-    fn number(&self, row: &Row, column: usize, report: &mut Report) -> Result<Option<f64>, Fault> {
+    fn number(&self, row: &TableRow, column: usize, report: &mut Report) -> Result<Option<f64>, ReadError> {
         let (cell, fault) = (row.cell(column), |message: String| row.fault_in(column, self.file, message));
         let readings = Readings::of(cell);
         let sure =

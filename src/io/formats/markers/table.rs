@@ -5,9 +5,9 @@ use std::path::Path;
 use csv::{ReaderBuilder, StringRecord};
 
 use crate::base::limits::memory;
-use crate::io::formats::model::Fault;
+use crate::io::formats::model::ReadError;
 
-pub(super) struct Row {
+pub(super) struct TableRow {
     /// From 1.
     pub line: usize,
     cells: StringRecord,
@@ -17,7 +17,7 @@ pub(super) struct Row {
     pub has_open_quote: bool,
 }
 
-impl Row {
+impl TableRow {
     /// Spreadsheets drop the empty cells at the end of a row.
     pub fn cell(&self, column: usize) -> &str {
         // Old programs end a file with NUL or Ctrl-Z.
@@ -40,12 +40,12 @@ impl Row {
         (0..self.len()).rfind(|column| !self.cell(*column).is_empty()).map_or(0, |last| last + 1)
     }
 
-    pub fn fault(&self, file: &Path, message: impl Into<String>) -> Fault {
-        Fault::new(file, format!("line {}", self.line), message)
+    pub fn fault(&self, file: &Path, message: impl Into<String>) -> ReadError {
+        ReadError::new(file, format!("line {}", self.line), message)
     }
 
-    pub fn fault_in(&self, column: usize, file: &Path, message: impl Into<String>) -> Fault {
-        Fault::new(file, format!("line {}, column {}", self.line, column + 1), message)
+    pub fn fault_in(&self, column: usize, file: &Path, message: impl Into<String>) -> ReadError {
+        ReadError::new(file, format!("line {}, column {}", self.line, column + 1), message)
     }
 }
 
@@ -58,7 +58,7 @@ pub(super) struct Table<'a> {
 
 impl Table<'_> {
     /// The rows from a line on, as far as the memory lasts. An empty line is not a row.
-    pub fn rows_from(self, first_line: usize) -> impl Iterator<Item = Row> {
+    pub fn rows_from(self, first_line: usize) -> impl Iterator<Item = TableRow> {
         let skipped: usize = self.text.split_inclusive('\n').take(first_line - 1).map(str::len).sum();
         let text = &self.text[skipped..];
         let mut reader = ReaderBuilder::new()
@@ -74,7 +74,7 @@ impl Table<'_> {
             let written = &text.as_bytes()[start.byte() as usize..end];
             let empty_lines = written.iter().take_while(|byte| **byte == b'\n').count();
             let is_last = end == text.len();
-            Some(Row {
+            Some(TableRow {
                 line: first_line - 1 + start.line() as usize + empty_lines,
                 is_unfinished: is_last && !text.ends_with('\n'),
                 has_open_quote: is_last

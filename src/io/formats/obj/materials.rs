@@ -7,7 +7,7 @@ use std::sync::Arc;
 use glam::DVec3;
 
 use super::{check_names, joined, numbers, statements};
-use crate::io::formats::model::{Fault, Report};
+use crate::io::formats::model::{ReadError, Report};
 use crate::io::formats::words::Word;
 use crate::io::formats::{file, image};
 use crate::scene::{Material, Picture};
@@ -15,17 +15,17 @@ use crate::scene::{Material, Picture};
 /// What exporters call the lack of one.
 const NO_MATERIAL: [&str; 4] = ["none", "(null)", "default", "initialShadingGroup"];
 
-struct Entry {
+struct MaterialEntry {
     /// Linear light and alpha, as Blender writes them.
     color: [f32; 4],
     material: Material,
     /// The image, and a warning that points at its name. It is read only if the material is used.
-    texture: Option<(PathBuf, Fault)>,
+    texture: Option<(PathBuf, ReadError)>,
 }
 
 #[derive(Default)]
 pub(super) struct Library {
-    entries: BTreeMap<String, Entry>,
+    entries: BTreeMap<String, MaterialEntry>,
     pictures: BTreeMap<PathBuf, Option<Arc<Picture>>>,
     has_file: bool,
     is_incomplete: bool,
@@ -62,7 +62,7 @@ impl Library {
             check_names(file, &statement, report);
             if statement[0].is("newmtl") {
                 name = joined(&statement[1..]).map_or("", |name| name.text);
-                let entry = Entry { color: [1.0; 4], material: Material::default(), texture: None };
+                let entry = MaterialEntry { color: [1.0; 4], material: Material::default(), texture: None };
                 self.entries.insert(name.to_owned(), entry);
             } else if let Some(Err(fault)) =
                 self.entries.get_mut(name).map(|entry| entry.set(file, &statement))
@@ -91,7 +91,7 @@ impl Library {
             let load = || {
                 let picture = report.read(file).and_then(|bytes| image::decode(&bytes));
                 let warning =
-                    |reason| Fault { message: format!("{}: {reason}", place.message), ..place.clone() };
+                    |reason| ReadError { message: format!("{}: {reason}", place.message), ..place.clone() };
                 picture.map_err(|reason| report.warn(warning(reason))).ok().map(Arc::new)
             };
             self.pictures.entry(file.clone()).or_insert_with(load).clone()
@@ -103,8 +103,8 @@ impl Library {
     }
 }
 
-impl Entry {
-    fn set(&mut self, file: &Path, statement: &[Word]) -> Result<(), Fault> {
+impl MaterialEntry {
+    fn set(&mut self, file: &Path, statement: &[Word]) -> Result<(), ReadError> {
         let number = || numbers(file, statement, 1).map(|numbers| numbers[0] as f32);
         let color = || {
             let numbers = numbers(file, statement, 1)?;

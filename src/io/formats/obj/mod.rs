@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use glam::{DVec3, Vec2, Vec3, Vec4};
 
-use super::model::{Fault, Report};
+use super::model::{ReadError, Report};
 use super::words::{Word, is_not_finite};
 use super::{file, words};
 use crate::base::limits::MESH;
@@ -53,12 +53,12 @@ struct Geometry {
     faces: Vec<Face>,
 }
 
-pub(super) fn read(file: &Path, bytes: &[u8], report: &mut Report) -> Result<Model, Fault> {
+pub(super) fn read(file: &Path, bytes: &[u8], report: &mut Report) -> Result<Model, ReadError> {
     let text = file::text(file, bytes)?;
     parse(file, &text, report).map_err(|fault| words::blame_cut(fault, &text))
 }
 
-fn parse(file: &Path, text: &str, report: &mut Report) -> Result<Model, Fault> {
+fn parse(file: &Path, text: &str, report: &mut Report) -> Result<Model, ReadError> {
     let mut geometry = Geometry::default();
     let mut library = materials::Library::default();
     // Each `usemtl` that names something new, after a slot for the faces before the first.
@@ -136,7 +136,7 @@ fn parse(file: &Path, text: &str, report: &mut Report) -> Result<Model, Fault> {
         report.warn(last[0].fault(file, format!("it ends {sign}; is the file cut short?")));
     }
     if geometry.faces.is_empty() {
-        return Err(Fault::new(
+        return Err(ReadError::new(
             file,
             "",
             "it has no faces (lines that start with `f`), so there is nothing to draw",
@@ -214,7 +214,7 @@ fn joined<'a>(words: &[Word<'a>]) -> Option<Word<'a>> {
 }
 
 /// Those after the keyword, of which there must be `least`.
-fn numbers(file: &Path, statement: &[Word], least: usize) -> Result<Vec<f64>, Fault> {
+fn numbers(file: &Path, statement: &[Word], least: usize) -> Result<Vec<f64>, ReadError> {
     let numbers = statement[1..].iter().map(|word| word.number(file)).collect::<Result<Vec<_>, _>>()?;
     if numbers.len() < least {
         let what = if least == 1 { "a number".to_owned() } else { format!("{least} numbers") };
@@ -225,7 +225,7 @@ fn numbers(file: &Path, statement: &[Word], least: usize) -> Result<Vec<f64>, Fa
 
 impl Geometry {
     /// `point`, `point/uv`, `point//normal` or `point/uv/normal`: from 1, or backwards from the latest.
-    fn corner(&self, file: &Path, word: Word) -> Result<Corner, Fault> {
+    fn corner(&self, file: &Path, word: Word) -> Result<Corner, ReadError> {
         let mut parts = word.text.split('/');
         let mut index = |count: usize, keyword: &str| {
             let Some(part) = parts.next().filter(|part| !part.is_empty()).map(|part| word.part(part)) else {

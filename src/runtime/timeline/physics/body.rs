@@ -2,19 +2,18 @@
 
 use glam::DVec3;
 
-use super::seat::Seat;
+use super::attachment::Attachment;
 use super::{Birth, Member, Row};
-use crate::engines::physics::Species;
 use crate::engines::physics::engine::{BodyId, Engine, Freedom, Motion, NewBody, Weight};
-use crate::exec::Outcome;
 use crate::exec::state::MASS_FROM_SHAPES;
+use crate::exec::{Outcome, Species};
 use crate::scene::Piece;
 
 #[derive(Clone)]
 pub(super) struct Body {
     pub id: BodyId,
     freedom: Freedom,
-    seat: Option<Seat>,
+    attachment: Option<Attachment>,
     mass: f64,
     /// Until it has been stepped, its fields keep the exact values that it was born with.
     has_moved: bool,
@@ -24,8 +23,8 @@ impl Body {
     pub fn new(birth: &mut Birth) -> Outcome<Body> {
         let pieces = birth.pieces()?;
         let (row, engine) = (&mut birth.row, &mut birth.physics.engine);
-        let seat = Seat::take(row);
-        let freedom = match (seat, row.get("fixed")) {
+        let attachment = Attachment::take(row);
+        let freedom = match (attachment, row.get("fixed")) {
             (Some(_), _) => Freedom::Carried,
             (None, true) => Freedom::Fixed,
             (None, false) => Freedom::Free,
@@ -44,7 +43,7 @@ impl Body {
         let mass = if mass > 0.0 { mass } else { 1.0 };
         row.set("mass", mass);
 
-        Ok(Body { id, freedom, seat, mass, has_moved: false })
+        Ok(Body { id, freedom, attachment, mass, has_moved: false })
     }
 }
 
@@ -76,8 +75,8 @@ pub(super) fn wanted_motion(row: &Row, engine: &Engine) -> Outcome<Motion> {
 
 impl Member for Body {
     fn act(&mut self, row: &Row, engine: &mut Engine) -> Outcome<()> {
-        match self.seat {
-            Some(seat) => engine.carry(self.id, seat.place(row, engine)?),
+        match self.attachment {
+            Some(attachment) => engine.carry(self.id, attachment.place(row, engine)?),
             None => engine.set_motion(self.id, wanted_motion(row, engine)?),
         }
         if row.get::<f64>("mass") != self.mass {
@@ -93,7 +92,9 @@ impl Member for Body {
     fn report(&mut self, row: &mut Row, engine: &Engine) -> Outcome<()> {
         if self.has_moved && self.freedom != Freedom::Fixed {
             let motion = engine.motion(self.id).ok_or_else(|| row.blown_up())?;
-            row.set_place(self.seat.map_or(Ok(motion.place), |seat| seat.place(row, engine))?);
+            row.set_place(
+                self.attachment.map_or(Ok(motion.place), |attachment| attachment.place(row, engine))?,
+            );
             row.set("velocity", motion.velocity);
             row.set("spin", motion.spin);
         }

@@ -4,8 +4,8 @@ use std::any::Any;
 
 use glam::{DVec2, DVec3, USizeVec2};
 
-use super::bulk::Bulk;
-use super::seat::Seat;
+use super::attachment::Attachment;
+use super::mass_center::MassCenter;
 use super::{Birth, Member, Members, Row};
 use crate::base::{limits, random};
 use crate::engines::physics::cloth;
@@ -26,15 +26,15 @@ pub(super) struct Cloth {
     cloth: cloth::Cloth,
     owner: Owner,
     pinned: Vec<usize>,
-    seat: Option<Seat>,
-    bulk: Bulk,
+    attachment: Option<Attachment>,
+    mass_center: MassCenter,
     work: usize,
 }
 
 impl Cloth {
     pub fn new(birth: &mut Birth) -> Outcome<Cloth> {
         let (row, engine) = (&mut birth.row, &birth.physics.engine);
-        let seat = Seat::of_pins(row)?;
+        let attachment = Attachment::of_pins(row)?;
         let size = row.get::<DVec3>("size").truncate();
         if !(1e-4..=1e6).contains(&size.min_element()) || size.max_element() > 1e6 {
             let fault = row.fault("size", "`size` must be a width and a height, each from 0.0001 to 1e6");
@@ -54,7 +54,7 @@ impl Cloth {
         cloth.pin(pinned.iter().map(|&at| (at, place.apply(sheet.flat(at)))));
         cloth.nudge(DVec3::ZERO, row.get("velocity"));
         let work = WORK_OF_A_POINT * cloth.effort(engine.conditions());
-        Ok(Cloth { cloth, owner, pinned, seat, bulk: Bulk::default(), work })
+        Ok(Cloth { cloth, owner, pinned, attachment, mass_center: MassCenter::default(), work })
     }
 }
 
@@ -127,8 +127,9 @@ pub(super) fn cloths(members: &mut Members) -> Vec<(Owner, &mut cloth::Cloth)> {
 
 impl Member for Cloth {
     fn act(&mut self, row: &Row, engine: &mut Engine) -> Outcome<()> {
-        let (cloth, [shift, kick]) = (&mut self.cloth, self.bulk.nudge(row, engine)?);
+        let (cloth, [shift, kick]) = (&mut self.cloth, self.mass_center.nudge(row, engine)?);
         cloth.nudge(shift, kick);
+        engine.remember_places();
         (cloth.fabric, cloth.mass) = (fabric(row)?, row.positive("mass", "0.5")?);
         cloth.acceleration = row.get("acceleration");
         (cloth.air.wind, cloth.air.gusts) = (row.get("wind"), row.share("gusts", "0.5")?);
@@ -137,8 +138,8 @@ impl Member for Cloth {
                 .fault("wind", "this wind is too strong to simulate")
                 .hint("for example, `wind: (4, 0, 1)`"));
         }
-        if let Some(seat) = self.seat {
-            let (place, sheet) = (seat.place(row, engine)?, cloth.sheet);
+        if let Some(attachment) = self.attachment {
+            let (place, sheet) = (attachment.place(row, engine)?, cloth.sheet);
             cloth.pin(self.pinned.iter().map(|&at| (at, place.apply(sheet.flat(at)))));
         }
         Ok(())
@@ -148,7 +149,7 @@ impl Member for Cloth {
         let cloth::Cloth { points, velocities, sheet, .. } = &self.cloth;
         row.set("cells", sheet.cells.as_dvec2().extend(0.0));
         row.report_touches(engine, []);
-        self.bulk.report_points(row, engine, [points, velocities], |_| 1.0 / points.len() as f64)
+        self.mass_center.report_points(row, engine, [points, velocities], |_| 1.0 / points.len() as f64)
     }
 
     fn remove(&self, _: &mut Engine) {}

@@ -6,7 +6,7 @@ use super::{Birth, Member, Row};
 use crate::base::limits;
 use crate::engines::physics::engine::{BodyId, Engine};
 use crate::engines::physics::fluid;
-use crate::engines::physics::fluid::{Point, Spout};
+use crate::engines::physics::fluid::{Point, Spout, Surroundings};
 use crate::exec::{Fault, Outcome};
 use crate::geometry::Bounds;
 use crate::ir::value::show_number;
@@ -117,7 +117,7 @@ fn block(row: &Row, fluid: &fluid::Fluid, engine: &Engine) -> Outcome<Vec<DVec3>
             "twice the `spacing` makes an eighth as many",
         ));
     }
-    let (bodies, _) = engine.surroundings(Bounds { min: centre - size, max: centre + size }, None);
+    let bodies = Surroundings::of(engine, Bounds { min: centre - size, max: centre + size });
     let margin = 0.25 * fluid.spacing;
     let has_room = |point: &DVec3| {
         fluid.kept_in_tank(DVec3::MAX, *point).distance(*point) < margin && !bodies.covers(*point, margin)
@@ -146,13 +146,7 @@ impl Member for Fluid {
     }
 
     fn advance(&mut self, engine: &mut Engine) {
-        let (mut surroundings, swimmers) =
-            engine.surroundings(self.fluid.reach(&self.points, engine.dt()), self.tank);
-        self.is_blown_up =
-            self.fluid.step(&mut self.points, engine.gravity(), engine.dt(), &mut surroundings).is_err();
-        if !self.is_blown_up {
-            engine.take_pushes(&surroundings, &swimmers);
-        }
+        self.is_blown_up = !self.fluid.step_among_bodies(&mut self.points, self.tank, engine);
         self.time += engine.dt();
         let end = self.time + engine.dt() / 2.0;
         let mut deaths = self.deaths.iter();

@@ -9,7 +9,7 @@ use super::body::Body;
 use super::ragdoll::Ragdoll;
 use super::{Birth, Member, Row};
 use crate::engines::physics::engine::{BodyId, Engine, JointId, Motor, NewJoint};
-use crate::engines::physics::{JointKind, Place};
+use crate::engines::physics::{JointKind, RigidTransform};
 use crate::exec::Outcome;
 
 /// A motor's stiffness if it has a `target` and no other: it settles in about a fifth of a second.
@@ -58,7 +58,7 @@ impl Joint {
             _ => (None, None),
         };
         let facing = DQuat::from_rotation_arc(DVec3::X, axis);
-        let frames = anchors.map(|position| Place { position, rotation: facing });
+        let frames = anchors.map(|position| RigidTransform { position, rotation: facing });
         let id = engine.add_joint(NewJoint { kind, bodies, frames, limits, cone });
         // A `spawn` may have set it.
         let is_unset = |row: &Row, name| !row.has_argument(name) && row.get::<f64>(name) == 0.0;
@@ -197,7 +197,7 @@ impl Member for Joint {
             row.die();
             return Ok(());
         };
-        let Place { position: mut gap, rotation: turn } = a.inverse().then(b);
+        let RigidTransform { position: mut gap, rotation: turn } = a.inverse().then(b);
         match self.kind {
             JointKind::Hinge => {
                 // It counts whole turns.

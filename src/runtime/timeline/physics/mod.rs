@@ -1,14 +1,14 @@
 //! Keeps the engine and the populations of physics in step. Each individual has a [`Member`], which carries what its
 //! rules did to the engine, and what the engine did back to its fields.
 
+mod attachment;
 mod body;
-mod bulk;
 mod cloth;
 mod fluid;
 mod joint;
+mod mass_center;
 mod ragdoll;
 mod row;
-mod seat;
 mod soft;
 
 use std::any::Any;
@@ -17,12 +17,12 @@ use std::sync::Arc;
 use row::Row;
 
 use crate::base::limits;
+use crate::base::threads::StepPools;
 use crate::engines::physics::cloth::Cloth;
 use crate::engines::physics::engine::{Engine, Owner};
-use crate::engines::physics::{Pools, Species};
 use crate::exec::state::{Population, slot};
-use crate::exec::{Fault, Machine, Outcome, Program};
-use crate::geometry::Bounds;
+use crate::exec::{Fault, Machine, Outcome, Program, Species};
+
 use crate::ir::value::ActorId;
 use crate::scene::Piece;
 
@@ -30,6 +30,9 @@ use crate::scene::Piece;
 const WORK_OF_A_BODY: usize = 5000;
 /// And splitting a mesh into convex parts, this many.
 const WORK_OF_A_SPLIT: usize = 20_000_000;
+
+/// With less to do than this many rigid bodies, threads would spend longer waiting for each other than working.
+const LEAST_SHARED_LOAD: usize = 100;
 
 /// All that the next step needs and the populations do not hold.
 #[derive(Clone)]
@@ -169,14 +172,14 @@ impl Physics {
         &mut self,
         program: &Program,
         populations: &mut [Arc<Population>],
-        pools: &Pools,
+        pools: &StepPools,
     ) -> Outcome<()> {
         for id in program.physical_actors() {
-            self.bury(id, &populations[id.0]);
+            self.remove_dead(id, &populations[id.0]);
         }
-        let load = self.members.iter().flatten().map(|(_, member)| member.load()).sum();
+        let load: usize = self.members.iter().flatten().map(|(_, member)| member.load()).sum();
         let Physics { engine, members } = self;
-        pools.run(load, || {
+        pools.run(load >= LEAST_SHARED_LOAD, || {
             each_member(members, program, populations, |member, row| member.act(row, engine))?;
             members.iter_mut().flatten().for_each(|(_, member)| member.advance(engine));
             check_overlaps(engine, program)?;
@@ -191,12 +194,12 @@ impl Physics {
                     (0..population.len).filter(|index| !population.is_alive(*index)).collect();
                 population.remove(&dead);
             }
-            self.bury(id, population);
+            self.remove_dead(id, population);
         }
         Ok(())
     }
 
-    fn bury(&mut self, id: ActorId, population: &Population) {
+    fn remove_dead(&mut self, id: ActorId, population: &Population) {
         let mut living = (0..population.len).filter(|index| population.is_alive(*index)).peekable();
         self.members[id.0].retain(|(individual, member)| {
             let is_alive = living.next_if(|index| population.nums[slot::ID][*index] == *individual).is_some();
@@ -215,30 +218,18 @@ impl Physics {
 }
 
 fn check_overlaps(engine: &Engine, program: &Program) -> Outcome<()> {
-    let Some(owner) = engine.heap(limits::OVERLAPS.get()) else { return Ok(()) };
+    let Some(owner) = engine.find_overcrowded(limits::OVERLAPS.get()) else { return Ok(()) };
     let hint = limits::OVERLAPS.or_raise("give each its own `position`, from `self.id` or `random`");
     Err(Fault::new("too many of these are in one place")
         .label(program.actor(ActorId(owner.actor)).span, "")
         .hint(hint))
 }
 
-/// Steps the engine, and then the cloths against the bodies as they moved.
-fn step_matter(engine: &mut Engine, mut cloths: Vec<(Owner, &mut Cloth)>) {
-    if cloths.is_empty() {
-        return engine.step();
-    }
-    let before = engine.places();
+fn step_matter(engine: &mut Engine, cloths: Vec<(Owner, &mut Cloth)>) {
     engine.step();
-    let conditions = engine.conditions();
-    let region = cloths.iter().fold(Bounds::EMPTY, |all, (_, cloth)| all.union(cloth.reach(conditions.dt)));
-    let (mut obstacles, movers) = engine.obstacles(&before, region);
-    crate::engines::physics::cloth::step(
-        cloths.iter_mut().map(|(_, cloth)| &mut **cloth),
-        &mut obstacles,
-        conditions,
-    );
-    cloths.iter().for_each(|(owner, cloth)| engine.note_drapes(*owner, &cloth.impulses, &movers));
-    engine.push_back(&obstacles, &movers);
+    if !cloths.is_empty() {
+        crate::engines::physics::cloth::step_among_bodies(cloths, engine);
+    }
 }
 
 fn each_member(

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use glam::DVec3;
 
 use super::body::wanted_weight;
-use super::bulk::Bulk;
 use super::joint::motor;
+use super::mass_center::MassCenter;
 use super::{Birth, Member, Row};
 use crate::engines::physics::engine::{BodyId, Engine, Motion};
 use crate::engines::physics::ragdoll::{Effort, NewRagdoll, Unbuildable, in_world};
-use crate::engines::physics::{Place, ragdoll};
+use crate::engines::physics::{RigidTransform, ragdoll};
 use crate::engines::rig::Pose;
 use crate::exec::Outcome;
 
@@ -23,9 +23,9 @@ pub(super) struct Ragdoll {
     /// The pose that it was made from, whose skeleton its targets must match.
     given: Arc<Pose>,
     /// Where the figure's own space is in the world.
-    place: Place,
+    place: RigidTransform,
     scale: f64,
-    bulk: Bulk,
+    mass_center: MassCenter,
 }
 
 impl Ragdoll {
@@ -62,7 +62,7 @@ impl Ragdoll {
             row.fault("pose", message).hint(hint)
         })?;
         row.set("mass", doll.mass(engine));
-        Ok(Ragdoll { doll, given, place, scale, bulk: Bulk::default() })
+        Ok(Ragdoll { doll, given, place, scale, mass_center: MassCenter::default() })
     }
 
     /// The part that is nearest to a point; or with none, its root.
@@ -94,7 +94,7 @@ fn finite<'a>(row: &Row, name: &str, pose: &'a Pose) -> Outcome<&'a Pose> {
 
 impl Member for Ragdoll {
     fn act(&mut self, row: &Row, engine: &mut Engine) -> Outcome<()> {
-        let ([shift, kick], target) = (self.bulk.nudge(row, engine)?, self.target(row, engine)?);
+        let ([shift, kick], target) = (self.mass_center.nudge(row, engine)?, self.target(row, engine)?);
         let mut motor = motor(row, false)?;
         if !row.is_given("damping") {
             motor.damping = motor.damping.max(LIMP_DAMPING);
@@ -104,7 +104,7 @@ impl Member for Ragdoll {
             row.get::<DVec3>("acceleration") + self.doll.track(engine, target, Effort { motor, balance });
         for body in self.doll.bodies() {
             let Motion { place, velocity, spin } = engine.motion(body).ok_or_else(|| row.blown_up())?;
-            let place = Place { position: place.position + shift, ..place };
+            let place = RigidTransform { position: place.position + shift, ..place };
             engine.set_motion(body, Motion { place, velocity: velocity + kick, spin });
             engine.set_load(body, acceleration * engine.mass(body), DVec3::ZERO);
             engine.look_ahead(body);
@@ -115,7 +115,7 @@ impl Member for Ragdoll {
     fn report(&mut self, row: &mut Row, engine: &Engine) -> Outcome<()> {
         let (centre, pose) =
             self.doll.centre(engine).zip(self.doll.pose(engine)).ok_or_else(|| row.blown_up())?;
-        self.bulk.report(row, centre);
+        self.mass_center.report(row, centre);
         row.set("pose", Arc::new(pose));
         row.report_touches(engine, self.doll.bodies());
         Ok(())

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
-use crate::engines::physics::Place;
+use crate::engines::physics::RigidTransform;
 use crate::engines::physics::engine::{BodyId, Engine, Owner, Surface};
 use crate::exec::data::Data;
 use crate::exec::state::{Population, slot};
@@ -151,11 +151,11 @@ impl<'a> Row<'a> {
     }
 
     /// Its `position` and `rotation`.
-    pub fn place(&self) -> Place {
-        Place { position: self.get("position"), rotation: self.get("rotation") }
+    pub fn place(&self) -> RigidTransform {
+        RigidTransform { position: self.get("position"), rotation: self.get("rotation") }
     }
 
-    pub fn set_place(&mut self, place: Place) {
+    pub fn set_place(&mut self, place: RigidTransform) {
         self.set("position", place.position);
         self.set("rotation", place.rotation);
     }

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
 
+use super::attachment::Attachment;
 use super::body::{wanted_motion, wanted_weight};
-use super::bulk::Bulk;
-use super::seat::Seat;
+use super::mass_center::MassCenter;
 use super::{Birth, Member, Row};
 use crate::base::limits;
 use crate::engines::physics::engine::{Elasticity, Engine, NewSoft, SoftId};
-use crate::engines::physics::soft::{Flesh, Tetrahedra, Unfillable};
+use crate::engines::physics::soft::{SoftMesh, Tetrahedra, Unfillable};
 use crate::exec::Outcome;
 use crate::library::physics::pins::SIDES;
 use crate::scene::Piece;
@@ -27,13 +27,13 @@ const MOST_SWELLING: f64 = 50.0;
 #[derive(Clone)]
 pub(super) struct Soft {
     id: SoftId,
-    flesh: Arc<Flesh>,
-    /// What `flesh` was made from.
+    soft_mesh: Arc<SoftMesh>,
+    /// What `soft_mesh` was made from.
     recipe: Recipe,
     shares: Arc<[f64]>,
     pinned: Arc<[usize]>,
-    seat: Option<Seat>,
-    bulk: Bulk,
+    attachment: Option<Attachment>,
+    mass_center: MassCenter,
 }
 
 #[derive(Clone, PartialEq)]
@@ -46,7 +46,7 @@ impl Soft {
     pub fn new(birth: &mut Birth) -> Outcome<Soft> {
         let pieces = birth.pieces()?;
         let (row, physics) = (&mut birth.row, &mut *birth.physics);
-        let seat = Seat::of_pins(row)?;
+        let attachment = Attachment::of_pins(row)?;
         let is_count = |cells: f64| cells >= 1.0 && cells.fract() == 0.0;
         let cells =
             row.is_given("cells").then(|| row.number("cells", is_count, "a whole number from 1 up", "8"));
@@ -59,11 +59,11 @@ impl Soft {
         let elder = physics.members[row.actor_id.0]
             .last()
             .and_then(|(_, it)| (&**it as &dyn Any).downcast_ref::<Soft>());
-        let flesh = match elder.filter(|elder| elder.recipe == recipe) {
-            Some(elder) => elder.flesh.clone(),
+        let soft_mesh = match elder.filter(|elder| elder.recipe == recipe) {
+            Some(elder) => elder.soft_mesh.clone(),
             None => Arc::new(filled(row, &pieces, recipe.cells)?),
         };
-        let (solid, engine) = (&flesh.solid, &mut physics.engine);
+        let (solid, engine) = (&soft_mesh.solid, &mut physics.engine);
         let elasticity = Elasticity {
             stiffness: row.positive("stiffness", "5e4")?,
             poisson: row.number("poisson", |it| (0.0..0.5).contains(&it), "from 0 to under 0.5", "0.45")?,
@@ -82,21 +82,21 @@ impl Soft {
             pinned: &pinned,
         });
         row.set("mass", mass);
-        row.set("flesh", flesh.clone());
+        row.set("soft_mesh", soft_mesh.clone());
         Ok(Soft {
             id,
             shares: solid.shares().into(),
-            flesh,
+            soft_mesh,
             recipe,
             pinned: pinned.into(),
-            seat,
-            bulk: Bulk::default(),
+            attachment,
+            mass_center: MassCenter::default(),
         })
     }
 }
 
-fn filled(row: &Row, pieces: &[Piece], cells: Option<usize>) -> Outcome<Flesh> {
-    Flesh::new(pieces, cells).map_err(|why| match why {
+fn filled(row: &Row, pieces: &[Piece], cells: Option<usize>) -> Outcome<SoftMesh> {
+    SoftMesh::new(pieces, cells).map_err(|why| match why {
         Unfillable::NoInside => row
             .own_fault("this soft body has no inside")
             .hint("it fills the solids and closed meshes that it draws at birth; for a sheet, use `cloth`"),
@@ -118,10 +118,10 @@ fn on_side(solid: &Tetrahedra, side: usize) -> Vec<usize> {
 
 impl Member for Soft {
     fn act(&mut self, row: &Row, engine: &mut Engine) -> Outcome<()> {
-        let (solid, [shift, kick]) = (&self.flesh.solid, self.bulk.nudge(row, engine)?);
+        let (solid, [shift, kick]) = (&self.soft_mesh.solid, self.mass_center.nudge(row, engine)?);
         engine.nudge_soft(self.id, shift, kick + row.get::<DVec3>("acceleration") * engine.dt());
-        if let Some(seat) = self.seat {
-            let place = seat.place(row, engine)?;
+        if let Some(attachment) = self.attachment {
+            let place = attachment.place(row, engine)?;
             engine.carry_pins(self.id, self.pinned.iter().map(|&at| (at, place.apply(solid.points[at]))));
         }
         engine.resist_crushing(self.id, solid);
@@ -130,8 +130,8 @@ impl Member for Soft {
 
     fn report(&mut self, row: &mut Row, engine: &Engine) -> Outcome<()> {
         let [points, velocities] = engine.soft_points(self.id).ok_or_else(|| row.blown_up())?;
-        self.bulk.report_points(row, engine, [&points, &velocities], |at| self.shares[at])?;
-        let solid = &self.flesh.solid;
+        self.mass_center.report_points(row, engine, [&points, &velocities], |at| self.shares[at])?;
+        let solid = &self.soft_mesh.solid;
         if solid.volumes(&points).map(f64::abs).sum::<f64>() > MOST_SWELLING * solid.volume {
             return Err(row.blown_up());
         }
@@ -145,10 +145,10 @@ impl Member for Soft {
     }
 
     fn load(&self) -> usize {
-        self.flesh.solid.corners.len() / ELEMENTS_TO_A_BODY
+        self.soft_mesh.solid.corners.len() / ELEMENTS_TO_A_BODY
     }
 
     fn bytes(&self) -> usize {
-        BYTES_PER_ELEMENT * self.flesh.solid.corners.len()
+        BYTES_PER_ELEMENT * self.soft_mesh.solid.corners.len()
     }
 }

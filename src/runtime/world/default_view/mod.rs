@@ -7,9 +7,8 @@ mod simulation;
 
 use std::sync::Arc;
 
-use crate::engines::physics::Species;
 use crate::exec::state::State;
-use crate::exec::{Control, Machine, Outcome, Program};
+use crate::exec::{Control, Machine, Outcome, Program, Species};
 use crate::ir::Effects;
 use crate::render::{DefaultView, Survey, bottoms, tops};
 use crate::runtime::script::Script;

@@ -3,9 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::engines::physics::Species;
 use crate::exec::state::{Population, State, slot};
-use crate::exec::{Actor, Control, Fault, Host, Outcome};
+use crate::exec::{Actor, Control, Fault, Host, Outcome, Species};
 use crate::ir::value::Ref;
 use crate::runtime::script::Script;
 use crate::runtime::timeline::Timeline;

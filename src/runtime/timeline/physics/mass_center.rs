@@ -9,12 +9,12 @@ use crate::geometry::Bounds;
 
 /// The centre of mass as it was last reported, which shows what the rules have done to it since.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Bulk {
+pub(super) struct MassCenter {
     position: DVec3,
     velocity: DVec3,
 }
 
-impl Bulk {
+impl MassCenter {
     /// How far the rules have moved it, and what they have added to its velocity.
     pub fn nudge(self, row: &Row, engine: &Engine) -> Outcome<[DVec3; 2]> {
         let [position, velocity, acceleration] =
@@ -27,7 +27,7 @@ impl Bulk {
     }
 
     pub fn report(&mut self, row: &mut Row, [position, velocity]: [DVec3; 2]) {
-        *self = Bulk { position, velocity };
+        *self = MassCenter { position, velocity };
         row.set("position", position);
         row.set("velocity", velocity);
     }
