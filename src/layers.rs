@@ -1,16 +1,28 @@
-//! Tests that the dependencies between the top-level modules run one way.
+//! Tests that each folder of `src` names only what the table in `docs/architecture.md` allows it.
 
 use std::path::{Path, PathBuf};
 
-/// As the tables of the architecture page list them. A module may name only those before it.
-fn modules_in_order() -> impl Iterator<Item = &'static str> {
-    let mut sections = include_str!("../docs/architecture.md").split("\n## ");
-    let rows = sections.find(|section| section.starts_with("Modules")).unwrap().lines();
-    rows.filter_map(|row| row.strip_prefix("| `")?.split('`').next())
+/// What only some folders may name, outside their tests.
+const RESTRICTED: [(&[&str], &[&str]); 3] = [
+    (&["std::fs", " fs::", ".read_dir(", ".metadata(", ".canonicalize("], &["base", "io", "app"]),
+    (
+        &["std::thread", "thread::spawn", "thread::scope", "ThreadPoolBuilder"],
+        &["base", "io", "app", "fuzzing"],
+    ),
+    (&["rapier3d"], &["engines"]),
+];
+
+/// The folders in a folder's row, or `None` if it has no row.
+fn listed(folder: &str) -> Option<Vec<&'static str>> {
+    let row = include_str!("../docs/architecture.md")
+        .lines()
+        .find(|row| row.starts_with(&format!("| `{folder}` |")))?;
+    Some(row.split('|').nth(3)?.split('`').skip(1).step_by(2).collect())
 }
 
-fn rank(module: &str) -> Option<usize> {
-    modules_in_order().position(|known| known == module)
+/// A folder may name itself, those in its row, and what they may.
+fn may_name(folder: &str, other: &str) -> bool {
+    folder == other || listed(folder).into_iter().flatten().any(|next| may_name(next, other))
 }
 
 fn files_under(path: PathBuf) -> Vec<PathBuf> {
@@ -37,30 +49,44 @@ fn named_from_root(code: &str, mut depth: usize) -> Vec<&str> {
     named
 }
 
+/// `path` is from `src`, without its ending.
+fn faults_in(path: &Path, code: &str) -> Vec<String> {
+    let modules: Vec<&str> = path.iter().filter_map(|it| it.to_str()).filter(|it| *it != "mod").collect();
+    let folder = modules[0];
+    if listed(folder).is_none() {
+        return vec![format!("`{folder}` has no row")];
+    }
+    let named = named_from_root(code, modules.len()).into_iter().filter(|other| !may_name(folder, other));
+    let untested =
+        code.split("mod tests {").next().filter(|_| !modules.contains(&"tests")).unwrap_or_default();
+    let barred =
+        RESTRICTED.iter().filter(|(_, folders)| !folders.contains(&folder)).flat_map(|(names, _)| *names);
+    let barred = barred.copied().filter(|name| untested.contains(name));
+    named.chain(barred).map(|name| format!("{} names `{name}`", path.display())).collect()
+}
+
 #[test]
-fn each_module_names_only_those_before_it() {
+fn each_folder_names_only_what_it_may() {
     let (source, mut faults) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("src"), Vec::new());
     for file in
         files_under(source.clone()).iter().filter(|file| file.extension().is_some_and(|it| it == "rs"))
     {
         let path = file.strip_prefix(&source).unwrap().with_extension("");
-        let modules: Vec<&str> = path.iter().filter_map(|it| it.to_str()).filter(|it| *it != "mod").collect();
-        if ["lib", "main", "layers"].contains(&modules[0]) {
-            continue;
+        if !["lib", "main", "api", "layers"].map(Path::new).contains(&&*path) {
+            faults.extend(faults_in(&path, &std::fs::read_to_string(file).unwrap()));
         }
-        let own =
-            rank(modules[0]).unwrap_or_else(|| panic!("give `{}` a row in docs/architecture.md", modules[0]));
-        let code = std::fs::read_to_string(file).unwrap();
-        let against =
-            named_from_root(&code, modules.len()).into_iter().filter(|it| rank(it).is_none_or(|it| it > own));
-        faults.extend(against.map(|other| format!("{} names `crate::{other}`", file.display())));
     }
-    assert!(faults.is_empty(), "against the order in docs/architecture.md:\n{}", faults.join("\n"));
+    assert!(faults.is_empty(), "against the table in docs/architecture.md:\n{}", faults.join("\n"));
 }
 
 #[test]
-fn every_way_to_the_root_is_seen() {
-    let code =
-        "use crate::app::x;\n// crate::no\nlet y = crate::runtime::world::z(super::own);\nuse crate::{a, b};";
-    assert_eq!(named_from_root(code, 2), ["app", "world", ""]);
+fn every_way_round_the_table_is_seen() {
+    let faults = |path: &str, code: &str| faults_in(Path::new(path), code).len();
+    assert_eq!(faults("compiler/a", "use crate::base::x;\n// crate::exec\nuse super::y;"), 0);
+    assert_eq!(
+        faults("compiler/a", "use crate::engines::x;\nsuper::super::exec::y();\nuse crate::{a, b};"),
+        3
+    );
+    assert_eq!(faults("exec/a", "std::fs::read(path); std::thread::scope(work)"), 3);
+    assert_eq!(faults("sound/mod", ""), 1);
 }

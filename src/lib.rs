@@ -2,6 +2,8 @@
 //!
 #![doc = include_str!("../docs/library.md")]
 
+mod api;
+#[cfg(not(target_family = "wasm"))]
 mod app;
 mod base;
 mod compiler;
@@ -13,6 +15,7 @@ mod fuzzing;
 #[doc(hidden)]
 pub mod fuzzing;
 mod geometry;
+mod ide;
 mod io;
 mod library;
 mod runtime;
@@ -23,10 +26,11 @@ mod layers;
 mod render;
 mod scene;
 
+pub use api::Value;
+#[cfg(not(target_family = "wasm"))]
 #[doc(hidden)]
 pub use app::main;
 #[doc(hidden)]
 pub use base::limits::memory::Meter;
 pub use runtime::script::{Error, Script};
-pub use runtime::world::Value;
 pub use scene::Picture;

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::state::{Population, State, slot};
+use super::state::{Population, State};
 use super::{Fault, Machine, Outcome};
 use crate::ir::Var;
+use crate::ir::actor::slot;
 use crate::ir::value::{ActorId, Layout, Part, Value};
 
 /// The individual whose code is running.
@@ -27,19 +28,19 @@ pub(crate) struct Spawn {
 impl Machine {
     /// Makes `state` the answer for the current frame, without asking the host.
     pub fn pin_state(&mut self, state: Option<Arc<State>>) {
-        self.moments.now().state = state;
+        self.clock.moments.now().state = state;
     }
 
     /// Every actor at the current frame.
     pub fn state(&mut self) -> Outcome<&State> {
-        if self.moments.state().is_none() {
-            let state = match &self.timeless_state {
+        if self.clock.moments.state().is_none() {
+            let state = match &self.clock.timeless_state {
                 Some(state) => state.clone(),
-                None => self.host()?.state(self.frame(), &self.control)?,
+                None => self.host()?.state(self.frame(), &self.budget.control)?,
             };
             self.pin_state(Some(state));
         }
-        Ok(self.moments.state().expect("it was just fetched"))
+        Ok(self.clock.moments.state().expect("it was just fetched"))
     }
 
     pub fn population(&mut self, actor: ActorId) -> Outcome<&Arc<Population>> {
@@ -59,10 +60,14 @@ impl Machine {
                 Fault::new("this individual is not born yet").hint("read `self` directly, as in `self.id`")
             );
         }
-        let population = &self.moments.state().expect("it was just fetched").populations[actor.0];
-        self.out.clear();
-        self.out.nums.extend(population.nums[start.nums..][..size.nums].iter().map(|column| column[index]));
-        self.out
+        let population = &self.clock.moments.state().expect("it was just fetched").populations[actor.0];
+        self.registers.out.clear();
+        self.registers
+            .out
+            .nums
+            .extend(population.nums[start.nums..][..size.nums].iter().map(|column| column[index]));
+        self.registers
+            .out
             .refs
             .extend(population.refs[start.refs..][..size.refs].iter().map(|column| column[index].clone()));
         Ok(())
@@ -70,7 +75,7 @@ impl Machine {
 
     /// Writes `args` to the slots of `self` from `start` on.
     pub(super) fn set_own(&mut self, start: Layout, endless: bool) -> Outcome<()> {
-        let Machine { me, args, .. } = self;
+        let (me, args) = (&mut self.me, &mut self.registers.args);
         me.row.nums[start.nums..][..args.nums.len()].copy_from_slice(&args.nums);
         me.row.refs[start.refs..][..args.refs.len()].clone_from_slice(&args.refs);
         let is_sound = args.view().is_finite() || (endless && args.nums == [f64::INFINITY]);
@@ -80,7 +85,7 @@ impl Machine {
 
     #[cold]
     fn unsound_field(&self) -> Fault {
-        let fields = self.me.actor.iter().flat_map(|actor| &self.program.actor(*actor).fields);
+        let fields = self.me.actor.iter().flat_map(|actor| &self.run.program.actor(*actor).fields);
         let mut values = fields
             .map(|(name, ty, start)| (name, ty, self.me.row.view().part(&Part::new(*start, ty.layout()))));
         match values
@@ -97,8 +102,8 @@ impl Machine {
         let Some(actor) = self.me.actor else { return Ok(()) };
         let population = self.population(actor)?.clone();
         if let Some(index) = population.index_of(self.me.row.nums[slot::ID]) {
-            population.load(&self.program.actor(actor).schema, index, &mut self.me.row);
-            self.vars[Var::Index as usize] = index as f64;
+            population.load(&self.run.program.actor(actor).schema, index, &mut self.me.row);
+            self.clock.vars[Var::Index as usize] = index as f64;
         }
         Ok(())
     }
@@ -106,10 +111,11 @@ impl Machine {
     /// For a rehearsal, an individual's fields as if it were born on frame 0. With no `actor`, or if the birth needs a
     /// simulation, all but its id are zero.
     pub fn newborn(&mut self, actor: Option<ActorId>, id: f64) -> Value {
-        let (program, mut row) = (self.program.clone(), Value::of_numbers(&[0.0; slot::STEPS + 1]));
+        let (program, mut row) = (self.run.program.clone(), Value::of_numbers(&[0.0; slot::STEPS + 1]));
         if let Some(actor) = actor {
             let schema = &program.actor(actor).schema;
-            let (mut population, work, printed) = (Population::new(schema), self.work, self.printed.len());
+            let (mut population, work, printed) =
+                (Population::new(schema), self.budget.work, self.outbox.printed.len());
             (population.births, row) = (id as _, Value::zeroed(schema.row));
             population.grow(schema, 1);
             if self
@@ -120,8 +126,8 @@ impl Machine {
             {
                 population.load(schema, 0, &mut row);
             }
-            self.work = work;
-            self.printed.truncate(printed);
+            self.budget.work = work;
+            self.outbox.printed.truncate(printed);
         }
         row.nums[slot::ID] = id;
         row
@@ -134,14 +140,14 @@ impl Machine {
     }
 
     pub fn spawn(&mut self, spawn: Spawn) -> Outcome<()> {
-        if self.spawns.len() >= crate::base::limits::POPULATION.get() {
-            return Err(Fault::too_many_individuals(self.spawns.len() as f64 + 1.0));
+        if self.outbox.spawns.len() >= crate::base::limits::POPULATION.get() {
+            return Err(Fault::too_many_individuals(self.outbox.spawns.len() as f64 + 1.0));
         }
-        if self.spawns.len() == self.spawns.capacity() {
+        if self.outbox.spawns.len() == self.outbox.spawns.capacity() {
             // The list doubles, and is then copied on its way to the births.
-            self.make_room(4 * size_of_val(&self.spawns[..]))?;
+            self.budget.make_room(4 * size_of_val(&self.outbox.spawns[..]))?;
         }
-        self.spawns.push(spawn);
+        self.outbox.spawns.push(spawn);
         Ok(())
     }
 }

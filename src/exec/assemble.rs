@@ -4,33 +4,9 @@ use std::collections::HashMap;
 
 use super::Native;
 use super::code::{Bytecode, Call, Code, Gather, Slow, Target};
+use crate::ir::price::{PARTS_OF_A_STEP, is_heavy};
 use crate::ir::value::Layout;
-use crate::ir::{BinaryOp, Function, Instruction, Label, Num, Operands, Reg, SiteId, UnaryOp, Uses};
-
-/// A branch with this many instructions, or a built-in, is charged when it is taken. A lighter one counts whichever way the code goes, which
-/// saves an instruction.
-const HEAVY_BRANCH: usize = 32;
-
-/// In sixteenths of a step of work.
-fn weight(instr: &Bytecode) -> usize {
-    match instr {
-        Bytecode::Slow(slow) if matches!(**slow, Slow::Native { .. }) => 64,
-        Bytecode::SinCos { .. } => 32,
-        Bytecode::Unary { op, .. } if op.is_slow() => 32,
-        Bytecode::Binary { op, .. } if op.is_slow() => 32,
-        Bytecode::Slow(_) => 12,
-        Bytecode::Unary { .. } | Bytecode::Binary { .. } => 4,
-        _ => 1,
-    }
-}
-
-/// A guess from its own instructions, without the branches inside it.
-fn is_heavy(branch: &[Instruction]) -> bool {
-    let is_call = |inst: &Instruction| {
-        matches!(inst, Instruction::Native(_) | Instruction::Look { .. } | Instruction::At { .. })
-    };
-    branch.len() >= HEAVY_BRANCH || branch.iter().any(is_call)
-}
+use crate::ir::{BinaryOp, Function, Instruction, Label, Num, Operands, Reg, SiteId, UnaryOp, Uses, price};
 
 pub(super) fn assemble(function: &Function, natives: &[&'static Native]) -> Code {
     let mut assembler = Assembler {
@@ -42,12 +18,12 @@ pub(super) fn assemble(function: &Function, natives: &[&'static Native]) -> Code
         paired: None,
         product: None,
         exits: Vec::new(),
-        weight: 0,
+
         in_loop: None,
     };
     assembler.body(&function.body);
     assembler.code.result = assembler.gather(&function.result);
-    assembler.code.work = 1 + (assembler.weight / 16) as u32;
+    assembler.code.work = assembler.work_of(&function.body);
     let (mut code, mut numbers) = (assembler.code, assembler.numbers);
     numbers.resize(numbers.len().next_multiple_of(4), 0.0);
     code.registers.nums += numbers.len();
@@ -88,12 +64,16 @@ struct Assembler<'a> {
     product: Option<[Num; 3]>,
     /// Jumps that wait for the end of a block.
     exits: Vec<(Label, usize)>,
-    /// Of the instructions so far that are not charged apart.
-    weight: usize,
+
     in_loop: Option<SiteId>,
 }
 
 impl Assembler<'_> {
+    /// The steps to charge for going once through `body`. Its heavy branches are charged apart.
+    fn work_of(&self, body: &[Instruction]) -> u32 {
+        1 + (price::of(body, &self.uses, |branch| !is_heavy(branch)) / PARTS_OF_A_STEP) as u32
+    }
+
     fn reg(&mut self, num: Num) -> Reg {
         match num {
             Num::Reg(reg) => reg,
@@ -109,7 +89,6 @@ impl Assembler<'_> {
     }
 
     fn emit(&mut self, instr: Bytecode) -> usize {
-        self.weight += weight(&instr);
         self.code.bytecode.push(instr);
         self.code.bytecode.len() - 1
     }
@@ -144,21 +123,11 @@ impl Assembler<'_> {
             }
             // A result that only the next instruction reads needs no register of its own.
             if let (Instruction::Binary { op, to, a, b }, [next, rest @ ..]) = (inst, rest)
-                && self.uses.count(*to) == 1
+                && price::merges(inst, next, &self.uses)
             {
                 match next {
-                    Instruction::Move { to: target, from } if *from == Num::Reg(*to) => {
-                        self.binary(*op, *target, *a, *b)
-                    }
-                    Instruction::Binary { op: BinaryOp::Add, a: left, b: right, .. }
-                        if *op == BinaryOp::Multiply && [*left, *right].contains(&Num::Reg(*to)) =>
-                    {
-                        self.product = Some([Num::Reg(*to), *a, *b]);
-                        continue;
-                    }
-                    Instruction::If { condition, then, otherwise }
-                        if *condition == Num::Reg(*to) && op.compares() =>
-                    {
+                    Instruction::Move { to: target, .. } => self.binary(*op, *target, *a, *b),
+                    Instruction::If { then, otherwise, .. } => {
                         let (a, b) = (self.reg(*a), self.reg(*b));
                         self.branch(then, otherwise, |when| match op {
                             BinaryOp::Less => Bytecode::JumpLess { when, a, b, target: 0 },
@@ -168,7 +137,7 @@ impl Assembler<'_> {
                         });
                     }
                     _ => {
-                        self.inst(inst);
+                        self.product = Some([Num::Reg(*to), *a, *b]);
                         continue;
                     }
                 }
@@ -246,14 +215,11 @@ impl Assembler<'_> {
     }
 
     fn one_way(&mut self, branch: &[Instruction]) {
-        if !is_heavy(branch) {
-            return self.body(branch);
+        if is_heavy(branch) {
+            let target = self.code.bytecode.len() as Target + 1;
+            self.emit(Bytecode::Charge { work: self.work_of(branch), target, site: self.in_loop });
         }
-        let (outer, charge) = (self.weight, self.emit(Bytecode::Return));
         self.body(branch);
-        let work = (std::mem::replace(&mut self.weight, outer) - outer).div_ceil(16) as u32;
-        self.code.bytecode[charge] =
-            Bytecode::Charge { work, target: charge as Target + 1, site: self.in_loop };
     }
 
     fn inst(&mut self, inst: &Instruction) {
@@ -271,11 +237,10 @@ impl Assembler<'_> {
                 return self.branch(then, otherwise, |when| Bytecode::JumpTrue { when, a, target: 0 });
             }
             Instruction::Loop { ref body, site } => {
-                let (target, before, outer) =
-                    (self.code.bytecode.len() as Target, self.weight, self.in_loop.replace(site));
+                let (target, outer) = (self.code.bytecode.len() as Target, self.in_loop.replace(site));
                 self.body(body);
                 self.in_loop = outer;
-                Bytecode::Charge { target, site: Some(site), work: 1 + ((self.weight - before) / 16) as u32 }
+                Bytecode::Charge { target, site: Some(site), work: self.work_of(body) }
             }
             Instruction::Block { label, ref body } => {
                 let outer = self.exits.len();

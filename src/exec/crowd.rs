@@ -7,12 +7,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use glam::{DAffine3, DVec3};
 
-use super::columns::{Chunk, LANES, Plan, Registers};
-use super::state::{Population, Rows, RowsMut, slot};
+use super::columns::{Chunk, Columns, LANES, Plan};
+use super::state::{Population, Rows, RowsMut};
 use super::{Actor, Fault, Machine, Outcome, Program};
 use crate::base::pass::Pass;
 use crate::base::threads::lock;
-use crate::base::{limits, random};
+use crate::base::{limits, random, threads};
+use crate::ir::actor::slot;
 use crate::ir::value::{ActorId, Ref, View};
 use crate::ir::{FunctionId, Var};
 use crate::scene::{Pen, Piece};
@@ -65,10 +66,10 @@ impl Machine {
         let plan = if count >= FEWEST_FOR_COLUMNS { program.plan(function) } else { None };
         let cost = count * program.cost(function) * if plan.is_some() { 1 } else { 4 };
         let worthwhile = (cost / COST_OF_A_THREAD).min(count.div_ceil(LANES));
-        let (plan, threads) = match program.execution.get().copied().unwrap_or(Execution::Fastest) {
+        let (plan, threads) = match self.run.execution.get().copied().unwrap_or(Execution::Fastest) {
             // Origins are read from the bytecode's calls.
-            _ if self.origins.is_some() => (None, 1),
-            Execution::Fastest if worthwhile > 1 => (plan, worthwhile.min(rayon::current_num_threads())),
+            _ if self.drawing.origins.is_some() => (None, 1),
+            Execution::Fastest if worthwhile > 1 => (plan, worthwhile.min(threads::count())),
             Execution::Fastest => (plan, 1),
             #[cfg(test)]
             Execution::Plain => (None, 1),
@@ -77,7 +78,7 @@ impl Machine {
         };
         // Lines must be printed in the order of the individuals.
         let threads = if program.module.functions[function.0 as usize].prints { 1 } else { threads };
-        (self.vars[Var::DrawStep as usize], self.crowd_work) = (draw_step, 0);
+        (self.clock.vars[Var::DrawStep as usize], self.budget.crowd_work) = (draw_step, 0);
         Job {
             id,
             actor,
@@ -97,8 +98,9 @@ impl Machine {
         first: usize,
         given: &[f64],
     ) -> Outcome<()> {
-        let program = self.program.clone();
-        let job = self.job(&program, id, program.actor(id).birth, population.len - first, AT_BIRTH);
+        let run = self.run.clone();
+        let program = &*run.program;
+        let job = self.job(program, id, program.actor(id).birth, population.len - first, AT_BIRTH);
         self.update(job, population.rows_mut(first).newborn(given)).map(|_| ())
     }
 
@@ -111,15 +113,16 @@ impl Machine {
         order: Option<&[u32]>,
         step: usize,
     ) -> Outcome<Vec<usize>> {
-        let program = self.program.clone();
+        let run = self.run.clone();
+        let program = &*run.program;
         let actor = program.actor(id);
         if actor.is_single && !population.is_alive(0) {
             return Ok(Vec::new());
         }
-        let job = self.job(&program, id, actor.step, population.len, step as f64 + 1.0);
-        let spawned = self.spawns.len();
+        let job = self.job(program, id, actor.step, population.len, step as f64 + 1.0);
+        let spawned = self.outbox.spawns.len();
         let mut dead = self.update(job, population.rows_mut(0).in_order(order))?;
-        self.spawns[spawned..].sort_by_key(|spawn| spawn.parent);
+        self.outbox.spawns[spawned..].sort_by_key(|spawn| spawn.parent);
         dead.sort_unstable();
         Ok(if actor.is_single { Vec::new() } else { dead })
     }
@@ -134,23 +137,28 @@ impl Machine {
         if population.len == 0 || !population.is_alive(0) {
             return Ok(());
         }
-        let program = self.program.clone();
-        let job = self.job(&program, id, function, population.len, 0.0);
+        let run = self.run.clone();
+        let program = &*run.program;
+        let job = self.job(program, id, function, population.len, 0.0);
         self.update(job, population.rows_mut(0)).map(drop)
     }
 
     /// What a physical individual's block draws, with the pen at the origin. State is read as it is now whatever
     /// time is asked for, since this is part of a step.
     pub fn pieces_of(&mut self, id: ActorId, population: &Population, index: usize) -> Outcome<Vec<Piece>> {
-        let (program, printed) = (self.program.clone(), self.printed.len());
+        let (run, printed) = (self.run.clone(), self.outbox.printed.len());
+        let program = &*run.program;
         let look = program.actor(id).physical.as_ref().expect("only physics has pieces").look;
-        let job = self.job(&program, id, look, 1, WHILE_DRAWING);
-        self.canvas.begin(Pass::Measure, Pen::default());
-        (self.me.actor, self.timeless_state) = (Some(id), self.moments.state().cloned());
+        let job = self.job(program, id, look, 1, WHILE_DRAWING);
+        self.drawing.canvas.begin(Pass::Measure, Pen::default());
+        (self.me.actor, self.clock.timeless_state) = (Some(id), self.clock.moments.state().cloned());
         let outcome = self.run_individual(job, &population.rows(index..index + 1), 0);
-        self.timeless_state = None;
-        self.printed.truncate(printed);
-        outcome.map(|()| self.canvas.pieces())
+        self.clock.timeless_state = None;
+        self.outbox.printed.truncate(printed);
+        let pieces = outcome.map(|()| self.drawing.canvas.pieces());
+        // An earlier pass would skip what the rules print.
+        self.drawing.canvas.pass = Pass::Draw;
+        pieces
     }
 
     /// Takes a population that has nothing to do with any other through several steps, and returns who dies in them.
@@ -161,8 +169,9 @@ impl Machine {
         population: &mut Population,
         steps: Range<usize>,
     ) -> Outcome<Vec<usize>> {
-        let program = self.program.clone();
-        let job = self.job(&program, id, program.actor(id).step, population.len, 0.0);
+        let run = self.run.clone();
+        let program = &*run.program;
+        let job = self.job(program, id, program.actor(id).step, population.len, 0.0);
         let mut dead =
             self.update(Job { leap: Some((steps.start, steps.end)), ..job }, population.rows_mut(0))?;
         dead.sort_unstable();
@@ -195,7 +204,7 @@ impl Machine {
             Ok(dead)
         });
         for helper in &mut self.helpers {
-            self.spawns.append(&mut helper.spawns);
+            self.outbox.spawns.append(&mut helper.outbox.spawns);
         }
         self.check_crowd(job.actor)?;
         // Tasks are taken in order and always finished, so the earliest failure is the one a single thread finds.
@@ -231,10 +240,10 @@ impl Machine {
         plan: &Plan,
         rows: &mut RowsMut,
         range: Range<usize>,
-        registers: &mut Registers,
+        registers: &mut Columns,
         dead: &mut Vec<usize>,
     ) -> bool {
-        let (spawned, died) = (self.spawns.len(), dead.len());
+        let (spawned, died) = (self.outbox.spawns.len(), dead.len());
         // The chunk stays in the registers from its first step to its last.
         Chunk::new(plan, registers, self, range.clone()).load(rows, job.stream);
         let outcome = self.each_step(job, |machine| {
@@ -249,8 +258,8 @@ impl Machine {
         if outcome.is_ok() {
             Chunk::new(plan, registers, self, range).store(rows);
         } else {
-            self.program.note_fallback();
-            self.spawns.truncate(spawned);
+            self.run.note_fallback();
+            self.outbox.spawns.truncate(spawned);
             dead.truncate(died);
         }
         outcome.is_ok()
@@ -259,10 +268,10 @@ impl Machine {
     /// Calls `run` once; or in a leap, at each of its steps.
     fn each_step(&mut self, job: Job, mut run: impl FnMut(&mut Machine) -> Outcome<()>) -> Outcome<()> {
         let Some((first, end)) = job.leap else { return run(self) };
-        let substeps = self.program.settings().substeps as f64;
+        let substeps = self.run.settings().substeps as f64;
         (first..end).try_for_each(|step| {
             let frame = step as f64 / substeps;
-            (self.vars[Var::DrawStep as usize], self.input_horizon) = (step as f64 + 1.0, frame);
+            (self.clock.vars[Var::DrawStep as usize], self.clock.input_horizon) = (step as f64 + 1.0, frame);
             self.at(frame, &mut run)
         })
     }
@@ -271,18 +280,18 @@ impl Machine {
         &mut self,
         job: Job,
         len: usize,
-        mut run: impl FnMut(&mut Machine, Range<usize>, &mut Registers) -> Outcome<()>,
+        mut run: impl FnMut(&mut Machine, Range<usize>, &mut Columns) -> Outcome<()>,
     ) -> Outcome<()> {
-        let mut registers = self.registers.take().unwrap_or_default();
+        let mut registers = self.registers.columns.take().unwrap_or_default();
         job.plan.into_iter().for_each(|plan| registers.prepare(plan));
         self.me.actor = Some(job.id);
         let outcome = (0..len).step_by(LANES).try_for_each(|start| {
-            self.control.check()?;
+            self.budget.control.check()?;
             run(self, start..len.min(start + LANES), &mut registers)?;
             self.check_crowd(job.actor)
         });
         registers.release();
-        self.registers = Some(registers);
+        self.registers.columns = Some(registers);
         outcome
     }
 
@@ -297,45 +306,53 @@ impl Machine {
         let id = self.me.row.nums[slot::ID];
         // The dead are never run, and a population has no column for it.
         self.me.row.nums[slot::ALIVE] = 1.0;
-        self.stream = random::combine_number(job.stream, id);
-        self.vars[Var::Draws as usize] = 0.0;
-        (self.vars[Var::Index as usize], self.vars[Var::Given as usize]) =
+        self.clock.stream = random::combine_number(job.stream, id);
+        self.clock.vars[Var::Draws as usize] = 0.0;
+        (self.clock.vars[Var::Index as usize], self.clock.vars[Var::Given as usize]) =
             (rows.index(row) as f64, rows.given(row));
-        self.work = limits::WORK.get() as i64;
+        self.budget.work = limits::WORK.get() as i64;
         self.call(job.function, View::default())
             .map_err(|fault| fault.of_individual(|| job.actor.described(id)))?;
-        self.note_crowd_work(limits::WORK.get() as i64);
+        self.budget.note_crowd_work(limits::WORK.get() as i64);
         Ok(())
     }
 
     /// Runs `look` for every living individual, with the pen at its position.
     pub fn draw_actor(&mut self, id: ActorId, look: FunctionId) -> Outcome<()> {
-        let (program, population) = (self.program.clone(), self.population(id)?.clone());
+        let (run, population) = (self.run.clone(), self.population(id)?.clone());
+        let program = &*run.program;
         if program.actor(id).is_single && !population.is_alive(0) {
             return Ok(());
         }
-        let (job, pen, work) =
-            (self.job(&program, id, look, population.len, WHILE_DRAWING), self.canvas.pen, self.work);
+        let (job, pen, work) = (
+            self.job(program, id, look, population.len, WHILE_DRAWING),
+            self.drawing.canvas.pen,
+            self.budget.work,
+        );
         // Whole chunks, so that the work counted does not depend on the number of threads.
-        let (material, share) =
-            (self.canvas.material().clone(), population.len.div_ceil(job.threads).next_multiple_of(LANES));
+        let (material, share) = (
+            self.drawing.canvas.material().clone(),
+            population.len.div_ceil(job.threads).next_multiple_of(LANES),
+        );
         let outcomes = self.together(job.threads, |machine, thread| {
             if thread > 0 {
-                machine.canvas.begin(Pass::Draw, pen);
-                machine.canvas.set_material(material.clone());
+                machine.drawing.canvas.begin(Pass::Draw, pen);
+                machine.drawing.canvas.set_material(material.clone());
             }
             let [start, end] = [thread, thread + 1].map(|at| population.len.min(at * share));
             machine.draw_rows(job, &population.rows(start..end))
         });
         self.check_crowd(job.actor)?;
         outcomes.into_iter().collect::<Outcome<()>>()?;
-        self.helpers[..job.threads - 1].iter_mut().for_each(|helper| self.canvas.absorb(&mut helper.canvas));
-        (self.canvas.pen, self.work) = (pen, work);
-        if self.canvas.size() > limits::SHAPES.get() { Err(Fault::too_many_shapes()) } else { Ok(()) }
+        self.helpers[..job.threads - 1]
+            .iter_mut()
+            .for_each(|helper| self.drawing.canvas.absorb(&mut helper.drawing.canvas));
+        (self.drawing.canvas.pen, self.budget.work) = (pen, work);
+        if self.drawing.canvas.size() > limits::SHAPES.get() { Err(Fault::too_many_shapes()) } else { Ok(()) }
     }
 
     fn draw_rows(&mut self, job: Job, rows: &Rows<&[f64], &[Ref]>) -> Outcome<()> {
-        let pen = Pen { transform: DAffine3::IDENTITY, ..self.canvas.pen };
+        let pen = Pen { transform: DAffine3::IDENTITY, ..self.drawing.canvas.pen };
         let positions = [0, 1, 2].map(|axis| rows.nums[slot::POSITION + axis]);
         self.each_chunk(job, rows.len, |machine, range, registers| {
             let mut chunk = job.plan.map(|plan| Chunk::new(plan, registers, machine, range.clone()));
@@ -346,19 +363,17 @@ impl Machine {
             }) {
                 return Ok(());
             }
-            job.plan.inspect(|_| machine.program.note_fallback());
+            job.plan.inspect(|_| machine.run.note_fallback());
             range.into_iter().try_for_each(|row| {
-                machine.canvas.pen = pen;
-                machine.canvas.pen.transform.translation = DVec3::from(positions.map(|column| column[row]));
+                machine.drawing.canvas.pen = pen;
+                machine.drawing.canvas.pen.transform.translation =
+                    DVec3::from(positions.map(|column| column[row]));
                 machine.run_individual(job, rows, row)
             })
         })
     }
 
     /// Runs `work` on this machine, as thread 0, and on helpers that see the same frame and state.
-    ///
-    /// These are plain threads, not the shared pool's: the timeline is locked while it steps, and the pool's threads
-    /// may all be waiting for it.
     fn together<T: Send>(
         &mut self,
         threads: usize,
@@ -368,33 +383,22 @@ impl Machine {
             return vec![work(self, 0)];
         }
         let mut helpers = std::mem::take(&mut self.helpers);
-        let new_helper = || Machine::new(self.program().clone(), self.host.clone(), self.control.clone());
+        let new_helper = || Machine::new(self.run().clone(), self.host.clone(), self.budget.control.clone());
         helpers.resize_with(helpers.len().max(threads - 1), new_helper);
         for helper in &mut helpers[..threads - 1] {
             helper.begin(self.frame());
-            helper.pin_state(self.moments.state().cloned());
-            (helper.control, helper.vars) = (self.control.clone(), self.vars);
-            (helper.input_horizon, helper.crowd_work) = (self.input_horizon, 0);
+            helper.pin_state(self.clock.moments.state().cloned());
+            (helper.budget.control, helper.clock.vars) = (self.budget.control.clone(), self.clock.vars);
+            (helper.clock.input_horizon, helper.budget.crowd_work) = (self.clock.input_horizon, 0);
         }
-        let results = std::thread::scope(|scope| {
-            let work = &work;
-            let helping = helpers[..threads - 1].iter_mut().zip(1..).map(|(helper, thread)| {
-                scope.spawn(move || {
-                    let result = work(helper, thread);
-                    // Holding on to the state would make the next step copy it.
-                    helper.begin(0.0);
-                    helper.printed.clear();
-                    result
-                })
-            });
-            let helping: Vec<_> = helping.collect();
-            let own = work(self, 0);
-            let theirs = helping
-                .into_iter()
-                .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            [own].into_iter().chain(theirs).collect()
-        });
-        self.crowd_work += helpers[..threads - 1].iter().map(|helper| helper.crowd_work).sum::<usize>();
+        let machines = [&mut *self].into_iter().chain(&mut helpers[..threads - 1]).enumerate().collect();
+        let results = threads::together(machines, |(thread, machine)| work(machine, thread));
+        for helper in &mut helpers[..threads - 1] {
+            self.budget.crowd_work += helper.budget.crowd_work;
+            // Holding on to the state would make the next step copy it.
+            helper.begin(0.0);
+            helper.outbox.printed.clear();
+        }
         self.helpers = helpers;
         results
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::machine::BYTES_PER_STEP;
+use super::budget::BYTES_PER_STEP;
 use super::{Fault, Outcome};
 use crate::base::limits;
 use crate::ir::value::{Ref, View};

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use super::code::{Bytecode, Code, Gather, Slow, Target};
 use super::fault::Argument;
 use super::growing::append;
-use super::machine::known_global;
+use super::machine::{Registers, known_global};
 use super::{Fault, Machine, Native, Outcome, Program, whereabouts};
 use crate::base::pass::Pass;
 use crate::base::source::Span;
 use crate::base::{limits, random};
+use crate::ir::native::Traits;
 use crate::ir::value::{Layout, List, Ref, Type, Value, View, show_number};
 use crate::ir::{FunctionId, Module, Obj, Regs, SiteId, Var};
 
@@ -34,21 +35,23 @@ const LEAST_REGISTERS: usize = 1 << 24;
 impl Machine {
     /// Calls a function, and leaves its result in `out`.
     pub fn call(&mut self, function: FunctionId, args: View) -> Outcome<()> {
-        let program = self.program.clone();
-        let (depth, departures, base) = (self.calls.len(), self.moments.departures.len(), self.top);
+        let run = self.run.clone();
+        let program = &*run.program;
+        let (depth, departures, base) =
+            (self.registers.calls.len(), self.clock.moments.departures.len(), self.registers.top);
         if depth == 0 {
             whereabouts::enter(&program.sources);
         }
         let mut outcome = self.open(&program.code[function.0 as usize], base).and_then(|()| {
-            self.nums[base.nums..][..args.nums.len()].copy_from_slice(args.nums);
-            self.refs[base.refs..][..args.refs.len()].clone_from_slice(args.refs);
+            self.registers.nums[base.nums..][..args.nums.len()].copy_from_slice(args.nums);
+            self.registers.refs[base.refs..][..args.refs.len()].clone_from_slice(args.refs);
             // Values that read values nest on the native stack, as deep as the script is long.
             stacker::maybe_grow(128 << 10, 4 << 20, || {
-                self.run(&program, &Activation { function, next: 0, base, number_to: 0 })
+                self.interpret(program, &Activation { function, next: 0, base, number_to: 0 })
             })
         });
         if let Err(mut fault) = outcome {
-            for caller in self.calls.drain(depth..).rev() {
+            for caller in self.registers.calls.drain(depth..).rev() {
                 if let Some(Bytecode::Call(call)) = caller
                     .next
                     .checked_sub(1)
@@ -58,28 +61,31 @@ impl Machine {
                 }
             }
             outcome = Err(fault.on_frame(self.frame()));
-            while self.moments.departures.len() > departures {
+            while self.clock.moments.departures.len() > departures {
                 self.leave();
             }
         }
         if depth == 0 {
             whereabouts::leave();
         }
-        self.top = base;
+        self.registers.top = base;
         outcome
     }
 
     /// Makes room for a call's registers, and fills in its constants.
     #[inline(always)]
     fn open(&mut self, code: &Code, base: Layout) -> Outcome<()> {
-        self.top = base + code.registers;
-        if self.top.nums > self.nums.len()
-            || self.top.refs > self.refs.len()
-            || self.calls.len() >= limits::RECURSION.get()
+        self.registers.top = base + code.registers;
+        if self.registers.top.nums > self.registers.nums.len()
+            || self.registers.top.refs > self.registers.refs.len()
+            || self.registers.calls.len() >= limits::RECURSION.get()
         {
             self.grow()?;
         }
-        let constants = self.nums[self.top.nums - 4 * code.constants.len()..self.top.nums].as_chunks_mut().0;
+        let constants = self.registers.nums
+            [self.registers.top.nums - 4 * code.constants.len()..self.registers.top.nums]
+            .as_chunks_mut()
+            .0;
         // Short runs are copied in line; one of unknown length takes a call.
         match (constants, &code.constants[..]) {
             ([], _) => {}
@@ -96,12 +102,13 @@ impl Machine {
     #[cold]
     fn grow(&mut self) -> Outcome<()> {
         let most = limits::RECURSION.get();
-        if self.calls.len() >= most
-            || self.top.nums + self.top.refs > LEAST_REGISTERS.max(most * REGISTERS_PER_CALL)
+        if self.registers.calls.len() >= most
+            || self.registers.top.nums + self.registers.top.refs
+                > LEAST_REGISTERS.max(most * REGISTERS_PER_CALL)
         {
-            let fault = Fault::new(format!("calls are nested {} deep", self.calls.len())).runaway();
+            let fault = Fault::new(format!("calls are nested {} deep", self.registers.calls.len())).runaway();
             // Placing a statement at another time has needed it at yet another.
-            return Err(fault.hint(if self.running.len() > self.calls.len() / 16 {
+            return Err(fault.hint(if self.drawing.running.len() > self.registers.calls.len() / 16 {
                 "a node cannot be placed by another of its own block at another time; \
                  give their place a name at the top level, or a function, and `delay` that"
                     .to_owned()
@@ -109,20 +116,20 @@ impl Machine {
                 limits::RECURSION.or_raise("give it a case that stops, such as `if depth == 0 { return }`")
             }));
         }
-        self.nums.resize(self.top.nums.max(self.nums.len()), 0.0);
-        self.refs.resize(self.top.refs.max(self.refs.len()), Ref::Empty);
+        self.registers.nums.resize(self.registers.top.nums.max(self.registers.nums.len()), 0.0);
+        self.registers.refs.resize(self.registers.top.refs.max(self.registers.refs.len()), Ref::Empty);
         Ok(())
     }
 
-    fn run(&mut self, program: &Program, first: &Activation) -> Outcome<()> {
+    fn interpret(&mut self, program: &Program, first: &Activation) -> Outcome<()> {
         // Nothing may borrow this, or it could not stay in the processor's registers.
         let mut now = *first;
         // Stands for the native caller, so that calls from built-ins and values count towards the depth.
-        self.calls.push(now);
-        let depth = self.calls.len();
+        self.registers.calls.push(now);
+        let depth = self.registers.calls.len();
         let mut code = &program.code[now.function.0 as usize];
         loop {
-            let (regs, bytecode) = (&mut self.nums[now.base.nums..], &code.bytecode[..]);
+            let (regs, bytecode) = (&mut self.registers.nums[now.base.nums..], &code.bytecode[..]);
             let instr = loop {
                 let instr = &bytecode[now.next];
                 now.next += 1;
@@ -155,11 +162,11 @@ impl Machine {
                         jump_if((r!(a) <= r!(b)) == when, target)
                     }
                     Bytecode::JumpEqual { when, a, b, target } => jump_if((r!(a) == r!(b)) == when, target),
-                    Bytecode::Get { to, var } => r!(to) = self.vars[var as usize],
+                    Bytecode::Get { to, var } => r!(to) = self.clock.vars[var as usize],
                     Bytecode::Own { to, slot } => r!(to) = self.me.row.nums[slot as usize],
                     Bytecode::Charge { target, work, .. } => {
                         jump_if(true, target);
-                        if is_check_due(&mut self.work, work) {
+                        if is_check_due(&mut self.budget.work, work) {
                             break instr;
                         }
                     }
@@ -174,66 +181,70 @@ impl Machine {
             match instr {
                 Bytecode::Call(call) => {
                     let (callee, base) = (&program.code[call.function.0 as usize], now.base + code.registers);
-                    let allowed =
-                        if is_check_due(&mut self.work, callee.work) { self.check_work() } else { Ok(()) };
+                    let allowed = if is_check_due(&mut self.budget.work, callee.work) {
+                        self.budget.check_work()
+                    } else {
+                        Ok(())
+                    };
                     let opened = allowed.and_then(|()| self.open(callee, base));
                     opened.map_err(|fault| fault.through(&program.module, call.site, None))?;
-                    let (own, theirs) = self.nums[now.base.nums..].split_at_mut(code.registers.nums);
+                    let (own, theirs) =
+                        self.registers.nums[now.base.nums..].split_at_mut(code.registers.nums);
                     theirs.iter_mut().zip(&call.args.nums).for_each(|(to, reg)| *to = own[*reg as usize]);
                     if !call.args.refs.is_empty() {
                         self.copy_refs(&call.args, now.base, base);
                     }
-                    self.calls.push(now);
+                    self.registers.calls.push(now);
                     let number_to = now.base.nums + call.to.nums.start as usize;
                     (now, code) = (Activation { function: call.function, next: 0, base, number_to }, callee);
                 }
                 Bytecode::ReturnNumber { a } => {
-                    let (number, is_last) = (regs[*a as usize], self.calls.len() == depth);
-                    let caller = self.calls.pop().expect("the native caller is on the stack");
+                    let (number, is_last) = (regs[*a as usize], self.registers.calls.len() == depth);
+                    let caller = self.registers.calls.pop().expect("the native caller is on the stack");
                     if is_last {
-                        self.out.clear();
-                        self.out.nums.push(number);
+                        self.registers.out.clear();
+                        self.registers.out.nums.push(number);
                         return Ok(());
                     }
-                    (self.nums[now.number_to], self.top) = (number, now.base);
+                    (self.registers.nums[now.number_to], self.registers.top) = (number, now.base);
                     (now, code) = (caller, &program.code[caller.function.0 as usize]);
                 }
                 Bytecode::Return => {
-                    let is_last = self.calls.len() == depth;
-                    let caller = self.calls.pop().expect("the native caller is on the stack");
+                    let is_last = self.registers.calls.len() == depth;
+                    let caller = self.registers.calls.pop().expect("the native caller is on the stack");
                     let caller_code = &program.code[caller.function.0 as usize];
                     if is_last {
                         gather(
                             &code.result,
-                            &self.nums[now.base.nums..],
-                            &self.refs[now.base.refs..],
-                            &mut self.out,
+                            &self.registers.nums[now.base.nums..],
+                            &self.registers.refs[now.base.refs..],
+                            &mut self.registers.out,
                         );
                     } else if let Bytecode::Call(call) = &caller_code.bytecode[caller.next - 1] {
                         self.copy(&code.result, now.base, caller.base + start_of(&call.to));
                     }
                     if code.registers.refs > 0 {
                         // A stale reference would make the next append copy its list.
-                        self.refs[now.base.refs..][..code.registers.refs].fill(Ref::Empty);
+                        self.registers.refs[now.base.refs..][..code.registers.refs].fill(Ref::Empty);
                     }
                     if is_last {
                         return Ok(());
                     }
-                    self.top = now.base;
+                    self.registers.top = now.base;
                     (now, code) = (caller, caller_code);
                 }
                 Bytecode::Slow(slow) => match **slow {
                     Slow::SkipBefore { pass, target } => {
                         if pass == Pass::Measure {
-                            self.canvas.place();
+                            self.drawing.canvas.settle_node();
                         }
-                        if self.canvas.pass < pass {
+                        if self.drawing.canvas.pass < pass {
                             now.next = target as usize;
                         }
                     }
                     _ => {
                         self.slow(program, slow, now.base)?;
-                        if self.origins.is_some() || program.follows_nodes {
+                        if self.drawing.origins.is_some() || program.follows_nodes {
                             self.trace(now);
                         }
                     }
@@ -243,7 +254,7 @@ impl Machine {
                         site.iter()
                             .fold(fault, |fault: Fault, site| fault.through(&program.module, *site, None))
                     };
-                    self.check_work().map_err(blamed)?;
+                    self.budget.check_work().map_err(blamed)?;
                 }
                 _ => unreachable!("the inner loop runs the others"),
             }
@@ -253,7 +264,7 @@ impl Machine {
     /// Copies a value from one call's registers to consecutive registers of another.
     #[inline(always)]
     fn copy(&mut self, value: &Gather, from: Layout, to: Layout) {
-        let nums = &mut self.nums[..];
+        let nums = &mut self.registers.nums[..];
         for (at, reg) in value.nums.iter().enumerate() {
             nums[to.nums + at] = nums[from.nums + *reg as usize];
         }
@@ -263,7 +274,7 @@ impl Machine {
     #[inline(never)]
     fn copy_refs(&mut self, value: &Gather, from: Layout, to: Layout) {
         for (at, obj) in value.refs.iter().enumerate() {
-            self.refs[to.refs + at] = read(obj, &self.refs[from.refs..]).clone();
+            self.registers.refs[to.refs + at] = read(obj, &self.registers.refs[from.refs..]).clone();
         }
     }
 
@@ -271,15 +282,15 @@ impl Machine {
     fn slow(&mut self, program: &Program, slow: &Slow, base: Layout) -> Outcome<()> {
         let module = &program.module;
         let at = |site: SiteId| move |fault: Fault| fault.through(module, site, None);
-        let (nums, refs) = (&mut self.nums[base.nums..], &mut self.refs[base.refs..]);
+        let (nums, refs) = (&mut self.registers.nums[base.nums..], &mut self.registers.refs[base.refs..]);
         match *slow {
             Slow::Native { native, ref args, ref types, ref spans, ref to, site } => {
                 whereabouts::note(module.sites[site.0 as usize].span);
-                gather(args, nums, refs, &mut self.args);
+                gather(args, nums, refs, &mut self.registers.args);
                 self.run_native(native, types).map_err(|fault| blame(fault, module, native, spans, site))?;
                 // A stale reference would make the next append copy its list.
-                self.args.clear();
-                let Machine { nums, refs, out, .. } = self;
+                self.registers.args.clear();
+                let Registers { nums, refs, out, .. } = &mut self.registers;
                 for (reg, number) in to.nums.clone().zip(&out.nums) {
                     nums[base.nums + reg as usize] = *number;
                 }
@@ -289,26 +300,33 @@ impl Machine {
             }
             Slow::Global { global, ref to, site } => {
                 self.compute_global(global).map_err(at(site))?;
-                let value = known_global(program, &self.moments, global).expect("it was just computed");
-                scatter(value.view(), to, &mut self.nums[base.nums..], &mut self.refs[base.refs..]);
+                let value =
+                    known_global(&self.run, &self.clock.moments, global).expect("it was just computed");
+                scatter(
+                    value.view(),
+                    to,
+                    &mut self.registers.nums[base.nums..],
+                    &mut self.registers.refs[base.refs..],
+                );
             }
             Slow::MoveRef { to, ref from } => refs[to as usize] = read(from, refs).clone(),
-            Slow::Set { var, a } => self.vars[var as usize] = nums[a as usize],
+            Slow::Set { var, a } => self.clock.vars[var as usize] = nums[a as usize],
             Slow::Draw { to } => {
-                let (step, count) = (self.vars[Var::DrawStep as usize], self.vars[Var::Draws as usize]);
-                nums[to as usize] = random::draw(self.stream, step, count);
-                self.vars[Var::Draws as usize] += 1.0;
+                let (step, count) =
+                    (self.clock.vars[Var::DrawStep as usize], self.clock.vars[Var::Draws as usize]);
+                nums[to as usize] = random::draw(self.clock.stream, step, count);
+                self.clock.vars[Var::Draws as usize] += 1.0;
             }
             Slow::Append { list, ref item, .. }
                 if item.refs.is_empty() && push_numbers(&mut refs[list as usize], item, nums) => {}
             Slow::Append { list, ref item, is_splice, site } => {
                 whereabouts::note(module.sites[site.0 as usize].span);
-                gather(item, nums, refs, &mut self.args);
-                let copied =
-                    append(&mut refs[list as usize], self.args.view(), is_splice).map_err(at(site))?;
-                self.args.clear();
+                gather(item, nums, refs, &mut self.registers.args);
+                let copied = append(&mut refs[list as usize], self.registers.args.view(), is_splice)
+                    .map_err(at(site))?;
+                self.registers.args.clear();
                 if copied > 0 {
-                    self.spend(copied).map_err(at(site))?;
+                    self.budget.spend(copied).map_err(at(site))?;
                 }
             }
             Slow::Count { to, ref list } => nums[to as usize] = read(list, refs).list().len as f64,
@@ -323,12 +341,12 @@ impl Machine {
             }
             Slow::OwnRef { to, slot } => refs[to as usize] = self.me.row.refs[slot].clone(),
             Slow::SetOwn { start, ref from, endless, site } => {
-                gather(from, nums, refs, &mut self.args);
+                gather(from, nums, refs, &mut self.registers.args);
                 self.set_own(start, endless).map_err(at(site))?;
             }
             Slow::Other { actor, start, index, ref to, .. }
                 if to.refs.is_empty()
-                    && let Some(state) = self.moments.state()
+                    && let Some(state) = self.clock.moments.state()
                     && (nums[index as usize] as usize) < state.populations[actor.0].len =>
             {
                 let (index, columns) =
@@ -338,37 +356,43 @@ impl Machine {
             Slow::Other { actor, start, index, ref to, site } => {
                 let index = nums[index as usize] as usize;
                 self.read_other(actor, start, index, to.layout()).map_err(at(site))?;
-                scatter(self.out.view(), to, &mut self.nums[base.nums..], &mut self.refs[base.refs..]);
+                scatter(
+                    self.registers.out.view(),
+                    to,
+                    &mut self.registers.nums[base.nums..],
+                    &mut self.registers.refs[base.refs..],
+                );
             }
             Slow::Enter { frame, is_shot, moves_self, site } => {
                 let frame = nums[frame as usize];
                 self.enter(frame, is_shot, moves_self).map_err(at(site))?;
             }
             Slow::Leave => self.leave(),
-            Slow::SkipBefore { .. } => unreachable!("`run` does the jumps"),
+            Slow::SkipBefore { .. } => unreachable!("`interpret` does the jumps"),
         }
         Ok(())
     }
 
     /// Runs a built-in on `args`, leaving its result in `out`.
     pub(super) fn run_native(&mut self, native: &Native, types: &[Type]) -> Outcome<()> {
-        if !self.args.refs.is_empty() && !native.is_shallow {
+        let traits = native.signature.traits;
+        if !self.registers.args.refs.is_empty() && !traits.contains(Traits::SHALLOW) {
             self.charge_args()?;
         }
-        if native.wants_finite && !self.args.view().is_finite() {
-            return Err(not_finite(native, types, self.args.view()));
+        if traits.contains(Traits::WANTS_FINITE) && !self.registers.args.view().is_finite() {
+            return Err(not_finite(native, types, self.registers.args.view()));
         }
-        if native.is_shape {
-            if !self.canvas.pen.is_visible {
+        if traits.contains(Traits::SHAPE) {
+            if !self.drawing.canvas.pen.is_visible {
                 return Ok(());
             }
-            if self.canvas.size() >= limits::SHAPES.get() {
+            if self.drawing.canvas.size() >= limits::SHAPES.get() {
                 return Err(Fault::too_many_shapes());
             }
         }
-        (native.run)(self, types)?;
-        match self.out.refs.first() {
-            Some(Ref::Object(made)) if Arc::strong_count(made) == 1 => self.spend(made.work()),
+        (native.call)(self, types)?;
+        match self.registers.out.refs.first() {
+            Some(Ref::Object(made)) if Arc::strong_count(made) == 1 => self.budget.spend(made.work()),
             _ => Ok(()),
         }
     }
@@ -385,7 +409,7 @@ fn is_check_due(left: &mut i64, work: u32) -> bool {
 fn not_finite(native: &Native, types: &[Type], mut args: View) -> Fault {
     let mut args = types.iter().map(|ty| (ty, args.take(ty.layout()))).enumerate();
     let (index, (ty, value)) = args.find(|(_, (_, value))| !value.is_finite()).expect("one is not finite");
-    let name = native.params.get(index).map_or("this".into(), |name| format!("`{name}`"));
+    let name = native.signature.params.get(index).map_or("this".into(), |name| format!("`{name}`"));
     Fault::not_finite(&name, ty, value).arg_at(index)
 }
 
@@ -398,7 +422,7 @@ pub(super) fn blame(
     site: SiteId,
 ) -> Fault {
     let index = fault.take_argument().and_then(|argument| match argument {
-        Argument::Named(name) => native.params.iter().position(|param| *param == name),
+        Argument::Named(name) => native.signature.params.iter().position(|param| *param == name),
         Argument::Numbered(index) => Some(index),
     });
     fault.through(module, site, index.and_then(|index| spans.get(index).copied()))

@@ -7,11 +7,12 @@
 
 mod actors;
 mod assemble;
+mod budget;
 mod code;
 mod columns;
+mod context;
 mod control;
 mod crowd;
-pub(crate) mod data;
 mod fault;
 mod growing;
 mod interpret;
@@ -21,7 +22,7 @@ pub(crate) mod native;
 mod origins;
 mod placement;
 mod program;
-pub(crate) mod rigging;
+mod run;
 pub(crate) mod state;
 pub(crate) mod whereabouts;
 
@@ -32,5 +33,8 @@ pub(crate) use fault::{Fault, Outcome};
 pub(crate) use interpret::position;
 pub(crate) use machine::{Host, Machine};
 pub(crate) use native::Native;
-pub(crate) use placement::NodeRef;
-pub(crate) use program::{Actor, Physical, Program, RootName, Settings, Species, Statement};
+
+pub(crate) use context::CallContext;
+pub(crate) use native::Callback;
+pub(crate) use program::{Actor, Program, Statement};
+pub(crate) use run::{Run, Settings};

@@ -124,33 +124,33 @@ impl Machine {
                 .hint("look for a division by zero in the time asked for"));
         }
         let frame = UnaryOp::Snap.apply(frame);
-        let departure = Departure { moment: self.moments.now, within: self.within, me: None };
+        let departure = Departure { moment: self.clock.moments.now, within: self.drawing.within, me: None };
         if is_shot {
-            self.within = self.within.map(|within| within.in_shot(self.frame(), frame));
+            self.drawing.within = self.drawing.within.map(|within| within.in_shot(self.frame(), frame));
         }
-        self.moments.departures.push(departure);
-        self.moments.visit(frame);
-        self.vars[Var::Frame as usize] = frame;
+        self.clock.moments.departures.push(departure);
+        self.clock.moments.visit(frame);
+        self.clock.vars[Var::Frame as usize] = frame;
         if moves_self {
-            let me = (self.me.clone(), self.vars[Var::Index as usize]);
-            self.moments.departures.last_mut().expect("it was just pushed").me = Some(me);
+            let me = (self.me.clone(), self.clock.vars[Var::Index as usize]);
+            self.clock.moments.departures.last_mut().expect("it was just pushed").me = Some(me);
             self.find_myself()?;
         }
         Ok(())
     }
 
     pub(super) fn leave(&mut self) {
-        let Some(Departure { moment, within, me }) = self.moments.departures.pop() else { return };
-        let left = self.moments.now();
+        let Some(Departure { moment, within, me }) = self.clock.moments.departures.pop() else { return };
+        let left = self.clock.moments.now();
         left.visitors -= 1;
         if left.visitors == 0 {
             // A state can be large, and the host keeps those that are worth keeping.
             left.state = None;
         }
-        (self.moments.now, self.within) = (moment, within);
-        self.vars[Var::Frame as usize] = self.moments.now().frame;
+        (self.clock.moments.now, self.drawing.within) = (moment, within);
+        self.clock.vars[Var::Frame as usize] = self.clock.moments.now().frame;
         if let Some(me) = me {
-            (self.me, self.vars[Var::Index as usize]) = me;
+            (self.me, self.clock.vars[Var::Index as usize]) = me;
         }
     }
 }

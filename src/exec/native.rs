@@ -1,33 +1,24 @@
-//! Turns a Rust closure into something the interpreter can call, with the closure's own types as the
-//! built-in's.
+//! Turns a Rust closure into something the interpreters can call, with the closure's own types as the built-in's.
 
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::data::{Data, Reader};
-use super::{Machine, Outcome};
-use crate::ir::value::{ActorId, Ref, Type, Typed, Value, View};
+use super::{CallContext, Machine, Outcome};
+use crate::ir::args::{Arg, Args, Reader};
+use crate::ir::data::Data;
+use crate::ir::native::{Accepts, NativeId, Signature, Traits};
+use crate::ir::value::{Ref, Type, Value, View};
 use crate::ir::{Effects, FunctionId};
 use crate::scene::Canvas;
 
-type Run = Box<dyn Fn(&mut Machine, &[Type]) -> Outcome<()> + Send + Sync>;
+type Call = Box<dyn Fn(&mut Machine, &[Type]) -> Outcome<()> + Send + Sync>;
 
 pub(crate) struct Native {
-    pub params: Vec<&'static str>,
-    pub result: Type,
-    pub effects: Effects,
-    /// Whether an argument that is not finite is an error.
-    pub wants_finite: bool,
-    pub is_shape: bool,
-    pub opens_node: bool,
-    /// It looks for a node on other frames, so nodes need their origins.
-    pub follows_nodes: bool,
-    /// Whether it leaves the items of its lists unread, and so is not charged for them.
-    pub is_shallow: bool,
+    pub signature: Signature,
     /// For what crowds do by the hundred thousand.
     pub shortcut: Option<Shortcut>,
     /// Takes the machine's `args`, whose types it is given, and leaves the result in its `out`.
-    pub run: Run,
+    pub(super) call: Call,
 }
 
 /// A quicker way to do what a built-in does with finite arguments.
@@ -42,210 +33,67 @@ pub(crate) enum Shortcut {
 }
 
 impl Native {
-    /// For the checker's own use; what scripts call is added to the table.
     pub fn new<M, H: Handler<M>>(handler: H) -> Native {
-        let run: Run = Box::new(move |machine, types| {
-            let args = H::Args::read(&mut Reader { rest: machine.args.view(), types });
-
+        let call: Call = Box::new(move |machine, types| {
+            let args = H::Args::read(&mut Reader { rest: machine.registers.args.view(), types });
             let result = handler.call(machine, args);
-            machine.out.clear();
-            result.write(&mut machine.out)
+            machine.registers.out.clear();
+            result.write(&mut machine.registers.out)
         });
-        let (params, effects) = (Vec::new(), Effects::empty());
+        Native::of(call, H::Result::ty())
+    }
+
+    fn of(call: Call, result: Type) -> Native {
+        let (id, params, effects, traits) =
+            (NativeId::default(), Vec::new(), Effects::empty(), Traits::empty());
         Native {
-            params,
-            result: H::Result::ty(),
-            effects,
-            wants_finite: false,
-            is_shape: false,
-            opens_node: false,
-            follows_nodes: false,
-            is_shallow: false,
+            signature: Signature { id, params, result, effects, traits, made_from: None },
             shortcut: None,
-            run,
+            call,
         }
     }
 
-    pub fn with(self, effects: Effects) -> Native {
-        Native { effects, ..self }
+    /// Names its parameters, so that [`Fault::arg`](super::Fault::arg) can blame one.
+    pub fn params(mut self, names: &[&'static str]) -> Native {
+        self.signature.params = names.to_vec();
+        self
+    }
+
+    pub fn with(mut self, effects: Effects) -> Native {
+        self.signature.effects |= effects;
+        self
+    }
+
+    pub fn marked(mut self, traits: Traits) -> Native {
+        self.signature.traits |= traits;
+        self
+    }
+
+    pub fn made_from(mut self, argument: usize) -> Native {
+        self.signature.made_from = Some(argument);
+        self
+    }
+
+    pub fn shortcut(self, shortcut: Shortcut) -> Native {
+        Native { shortcut: Some(shortcut), ..self }
+    }
+
+    /// Has `quick` try first, on the bare arguments. If that gives `Some`, it has written the whole result.
+    pub fn trying(self, quick: impl Fn(View, &mut Value) -> Option<()> + Send + Sync + 'static) -> Native {
+        let call = move |machine: &mut Machine, types: &[Type]| match quick(
+            machine.registers.args.view(),
+            &mut machine.registers.out,
+        ) {
+            Some(()) => Ok(()),
+            None => (self.call)(machine, types),
+        };
+        Native { call: Box::new(call), ..self }
     }
 }
 
 impl fmt::Debug for Native {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "native{:?}", self.params)
-    }
-}
-
-/// What a parameter takes.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Accepts {
-    /// A number with a unit refuses the other unit of time.
-    Type(Type),
-    Any,
-    /// All the remaining arguments.
-    Rest,
-    /// One of these words, which arrives as its index.
-    Words(Vec<&'static str>),
-    /// The name of a script function that takes and gives these.
-    Function(Vec<Type>, Type),
-    /// A list of individuals of any actor.
-    Individuals,
-    /// One individual of any actor.
-    Individual,
-}
-
-impl Accepts {
-    pub fn fits(&self, ty: &Type) -> bool {
-        match self {
-            Accepts::Type(Type::List(item)) if matches!(ty, Type::Range(_)) => item.fits(&Type::NUMBER),
-            Accepts::Type(wanted) => ty.fits(wanted),
-            Accepts::Any | Accepts::Rest => true,
-            Accepts::Words(_) => ty.fits(&Type::Text),
-            Accepts::Function(..) => ty.is_void(),
-            Accepts::Individual => ty.is_void() || matches!(ty, Type::Individual(_) | Type::Myself(_)),
-            Accepts::Individuals => ty.is_void() || matches!(ty, Type::List(_)) && ty.actor().is_some(),
-        }
-    }
-}
-
-impl fmt::Display for Accepts {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Accepts::Type(ty) => write!(out, "{ty}"),
-            Accepts::Any => out.write_str("any value"),
-            Accepts::Rest => out.write_str("any values"),
-            Accepts::Words(words) => out.write_str(&words.join(" | ")),
-            Accepts::Function(params, result) => {
-                let params: Vec<String> = params.iter().map(Type::to_string).collect();
-                write!(out, "function from {} to {result}", params.join(", "))
-            }
-            Accepts::Individuals => out.write_str("population"),
-            Accepts::Individual => out.write_str("individual"),
-        }
-    }
-}
-
-/// A Rust type that a closure can take.
-pub(crate) trait Arg: Sized {
-    const IS_OPTIONAL: bool = false;
-
-    fn accepts() -> Accepts;
-
-    /// `reader.types` starts at this argument's type.
-    fn read(reader: &mut Reader) -> Self;
-}
-
-impl<T: Data> Arg for T {
-    fn accepts() -> Accepts {
-        Accepts::Type(T::ty())
-    }
-
-    #[inline(always)]
-    fn read(reader: &mut Reader) -> T {
-        T::take(&mut reader.rest)
-    }
-}
-
-/// `None` when the argument is left out.
-impl<T: Arg> Arg for Option<T> {
-    const IS_OPTIONAL: bool = true;
-
-    fn accepts() -> Accepts {
-        T::accepts()
-    }
-
-    fn read(reader: &mut Reader) -> Option<T> {
-        (!matches!(reader.types[0], Type::Nothing)).then(|| T::read(reader))
-    }
-}
-
-impl Arg for Typed {
-    fn accepts() -> Accepts {
-        Accepts::Any
-    }
-
-    fn read(reader: &mut Reader) -> Typed {
-        let ty = reader.types[0].clone();
-        Typed { value: reader.rest.take(ty.layout()).to_value(), ty }
-    }
-}
-
-/// All the remaining arguments.
-pub(crate) struct Rest(pub Vec<Typed>);
-
-impl Arg for Rest {
-    const IS_OPTIONAL: bool = true;
-
-    fn accepts() -> Accepts {
-        Accepts::Rest
-    }
-
-    fn read(reader: &mut Reader) -> Rest {
-        let typed = |ty: &Type| Typed { ty: ty.clone(), value: reader.rest.take(ty.layout()).to_value() };
-        Rest(reader.types.iter().map(typed).collect())
-    }
-}
-
-/// A population, or any list of its individuals.
-pub(crate) struct Individuals {
-    pub actor: ActorId,
-    /// `Empty` stands for the whole population, so that threads need not share a list.
-    pub list: Ref,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Individual {
-    pub actor: ActorId,
-    pub index: usize,
-}
-
-impl Individual {
-    /// Its index, if it is one of this actor's.
-    pub fn among(self, actor: ActorId) -> Option<usize> {
-        (self.actor == actor).then_some(self.index)
-    }
-}
-
-impl Arg for Individual {
-    fn accepts() -> Accepts {
-        Accepts::Individual
-    }
-
-    fn read(reader: &mut Reader) -> Individual {
-        let index = f64::take(&mut reader.rest) as usize;
-        Individual { actor: reader.types[0].actor().expect("the checker saw an individual"), index }
-    }
-}
-
-impl Arg for Individuals {
-    fn accepts() -> Accepts {
-        Accepts::Individuals
-    }
-
-    fn read(reader: &mut Reader) -> Individuals {
-        let list = reader.rest.take(reader.types[0].layout()).refs[0].clone();
-        Individuals { actor: reader.types[0].actor().expect("the checker saw individuals"), list }
-    }
-}
-
-/// A Rust type whose values a script names by bare words.
-pub(crate) trait Words: Sized {
-    fn words() -> Vec<&'static str>;
-
-    /// The value of the word at this index.
-    fn of(index: usize) -> Self;
-}
-
-pub(crate) struct Word<T>(pub T);
-
-impl<T: Words> Arg for Word<T> {
-    fn accepts() -> Accepts {
-        Accepts::Words(T::words())
-    }
-
-    fn read(reader: &mut Reader) -> Word<T> {
-        Word(T::of(f64::take(&mut reader.rest) as usize))
+        self.signature.fmt(out)
     }
 }
 
@@ -260,13 +108,18 @@ impl<A: Data, R: Data> Callback<A, R> {
         Callback { function: FunctionId(function as u32), types: PhantomData }
     }
 
-    pub fn call(&self, machine: &mut Machine, arg: A) -> Outcome<R> {
-        let mut args = std::mem::take(&mut machine.args);
+    pub fn call(&self, context: &mut CallContext, arg: A) -> Outcome<R> {
+        self.call_untyped(context, arg).map(|mut result| R::take(&mut result))
+    }
+
+    /// For a function whose result's type only the checker knows.
+    pub fn call_untyped<'a>(&self, CallContext(machine): &'a mut CallContext, arg: A) -> Outcome<View<'a>> {
+        let mut args = std::mem::take(&mut machine.registers.args);
         args.clear();
         arg.put(&mut args);
-        let outcome = machine.spend(1).and_then(|()| machine.call(self.function, args.view()));
-        machine.args = args;
-        outcome.map(|()| R::take(&mut machine.out.view()))
+        let outcome = machine.budget.spend(1).and_then(|()| machine.call(self.function, args.view()));
+        machine.registers.args = args;
+        outcome.map(|()| machine.registers.out.view())
     }
 }
 
@@ -306,7 +159,7 @@ impl Output for Value {
     }
 
     fn write(self, out: &mut Value) -> Outcome<()> {
-        out.push(View { nums: &self.nums, refs: &self.refs });
+        out.push(self.view());
         Ok(())
     }
 }
@@ -334,43 +187,20 @@ impl<T: Output> Output for Outcome<T> {
     }
 }
 
-/// A tuple of [`Arg`]s.
-pub(crate) trait Args {
-    /// What each takes, and whether it is optional.
-    fn accepts() -> Vec<(Accepts, bool)>;
-
-    fn read(reader: &mut Reader) -> Self;
-}
-
-/// A closure of [`Arg`]s, perhaps after a `&mut Canvas` or a `&mut Machine`. `M` only tells those apart.
+/// A closure of [`Arg`]s, perhaps after a `&mut Canvas` or a `&mut CallContext`. `M` only tells those apart.
 pub(crate) trait Handler<M>: Send + Sync + 'static {
     type Args: Args;
     type Result: Output;
-
     fn call(&self, machine: &mut Machine, args: Self::Args) -> Self::Result;
 }
 
 macro_rules! handlers {
-    ($($arg:ident)*) => {
-        impl<$($arg: Arg),*> Args for ($($arg,)*) {
-            fn accepts() -> Vec<(Accepts, bool)> {
-                vec![$(($arg::accepts(), $arg::IS_OPTIONAL)),*]
-            }
-
-            #[inline(always)]
-            #[allow(clippy::unused_unit, unused_variables)]
-            fn read(reader: &mut Reader) -> Self {
-                ($({
-                    let arg = $arg::read(reader);
-                    reader.types = reader.types.get(1..).unwrap_or_default();
-                    arg
-                },)*)
-            }
-        }
-
+    () => { handlers!(@each); };
+    ($first:ident $($rest:ident)*) => { handlers!(@each $first $($rest)*); handlers!($($rest)*); };
+    (@each $($arg:ident)*) => {
         handlers!(@closure (), |machine| (), () $($arg)*);
-        handlers!(@closure Canvas, |machine| (&mut machine.canvas,), (&mut Canvas,) $($arg)*);
-        handlers!(@closure Machine, |machine| (machine,), (&mut Machine,) $($arg)*);
+        handlers!(@closure Canvas, |machine| (&mut machine.drawing.canvas,), (&mut Canvas,) $($arg)*);
+        handlers!(@closure Machine, |machine| (&mut CallContext(machine),), (&mut CallContext,) $($arg)*);
     };
     (@closure $marker:ty, |$machine:ident| ($($first:expr,)?), ($($first_type:ty,)?) $($arg:ident)*) => {
         impl<Function, Result: Output, $($arg: Arg),*> Handler<($marker, $($arg,)*)> for Function
@@ -389,12 +219,4 @@ macro_rules! handlers {
     };
 }
 
-handlers!();
-handlers!(A);
-handlers!(A B);
-handlers!(A B C);
-handlers!(A B C D);
-handlers!(A B C D E);
-handlers!(A B C D E F);
-handlers!(A B C D E F G);
 handlers!(A B C D E F G H);

@@ -8,9 +8,9 @@ use std::ops::Range;
 use super::Machine;
 use super::code::{Bytecode, Code, Slow};
 use super::interpret::Activation;
-use super::state::slot;
 use crate::base::random::{combine, combine_number};
 use crate::ir::Reg;
+use crate::ir::actor::slot;
 use crate::ir::value::ActorId;
 use crate::scene::nodes::Origin;
 
@@ -62,34 +62,45 @@ fn individual(code: &Code, body: Range<usize>, counter: Reg) -> Option<(usize, R
 impl Machine {
     /// Gives an origin to whatever the instruction that `now` has just run drew or opened.
     pub(super) fn trace(&mut self, now: Activation) {
-        if self.program.follows_nodes && self.canvas.nodes.last().is_some_and(|it| it.origin.is_none()) {
+        if self.run.program.follows_nodes
+            && self.drawing.canvas.nodes.last().is_some_and(|it| it.origin.is_none())
+        {
             let [calls, turns] = self.origin(now).map(|hash| hash as u32);
-            if let Some(node) = self.canvas.nodes.last_mut() {
+            if let Some(node) = self.drawing.canvas.nodes.last_mut() {
                 node.origin = Some(Origin { calls, turns });
             }
         }
-        // Placing a node and building a skeleton draw on other canvases.
-        let is_in_frame = self.running.is_empty() && self.rigging.builder.is_none();
-        if self.origins.as_ref().is_some_and(|origins| is_in_frame && !origins.covers(&self.canvas)) {
+        let is_in_frame = self.drawing.canvas.is_frame();
+        if self
+            .drawing
+            .origins
+            .as_ref()
+            .is_some_and(|origins| is_in_frame && !origins.covers(&self.drawing.canvas))
+        {
             // Each statement and each individual has its own random numbers.
-            let origin = self.origin(now).into_iter().fold(self.stream, combine);
-            self.origins.iter_mut().for_each(|origins| origins.cover(&self.canvas, origin));
+            let origin = self.origin(now).into_iter().fold(self.clock.stream, combine);
+            self.drawing.origins.iter_mut().for_each(|origins| origins.cover(&self.drawing.canvas, origin));
         }
     }
 
     /// Hashes of the calls in progress in this statement, and of the turns of their loops.
     fn origin(&mut self, now: Activation) -> [u64; 2] {
         let (mut calls, mut turns) = (0, 0);
-        let statement = self.within.map(|within| self.program.statements[within.statement].function);
-        for call in self.calls.iter().chain([&now]).rev().take(MOST_CALLS) {
+        let statement =
+            self.drawing.within.map(|within| self.run.program.statements[within.statement].function);
+        for call in self.registers.calls.iter().chain([&now]).rev().take(MOST_CALLS) {
             calls = combine(combine(calls, call.function.0.into()), call.next as u64);
-            let (function, register) = (call.function.0, |reg: Reg| self.nums[call.base.nums + reg as usize]);
-            let loops =
-                self.loops.entry(function).or_insert_with(|| loops_of(&self.program.code[function as usize]));
+            let (function, register) =
+                (call.function.0, |reg: Reg| self.registers.nums[call.base.nums + reg as usize]);
+            let loops = self
+                .drawing
+                .loops
+                .entry(function)
+                .or_insert_with(|| loops_of(&self.run.program.code[function as usize]));
             for around in loops.iter().filter(|around| around.within.contains(&call.next)) {
                 let id =
                     around.individual.filter(|(at, ..)| *at < call.next).and_then(|(_, index, actor)| {
-                        self.moments.state()?.populations[actor.0].nums[slot::ID]
+                        self.clock.moments.state()?.populations[actor.0].nums[slot::ID]
                             .get(register(index) as usize)
                     });
                 turns = combine_number(turns, id.copied().unwrap_or(register(around.counter).floor()));

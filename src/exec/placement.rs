@@ -3,23 +3,32 @@
 //! A node is read by running its own statement in an early [`Pass`], from the pen that the transform
 //! statements in force above it leave. So anything may read any node, even one drawn after it.
 
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use glam::DAffine3;
 
+use super::origins::Loop;
 use super::{Fault, Machine, Outcome};
 use crate::base::pass::Pass;
 use crate::base::threads::lock;
+use crate::ir::data::NodeRef;
 use crate::ir::value::{View, show_number};
 use crate::scene::nodes::{Contents, Directory, Node, Origin, is_out_of_sight};
-use crate::scene::{Canvas, Pen, Scene};
+use crate::scene::{Canvas, Origins, Pen, Scene};
 
-/// A node as a value.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct NodeRef {
-    pub statement: usize,
-    pub index: usize,
-    pub frame: f64,
+/// The canvas, and all that waits for what is being drawn on it.
+#[derive(Default)]
+pub(crate) struct Drawing {
+    pub canvas: Canvas,
+    /// Notes where what is drawn comes from, if an export has asked.
+    pub origins: Option<Origins>,
+    /// By function, for working out origins.
+    pub(super) loops: HashMap<u32, Vec<Loop>>,
+    /// The placements that wait for the one on the canvas.
+    pub(super) running: Vec<Running>,
+    pub(super) within: Option<Within>,
+    spare_canvases: Vec<Canvas>,
 }
 
 pub(super) struct Placement {
@@ -70,23 +79,22 @@ struct Placed<'a> {
 impl Machine {
     /// Draws the current frame on the canvas.
     pub fn draw(&mut self) -> Outcome<()> {
-        self.canvas.begin(Pass::Draw, Pen::default());
-        self.with_skins_last(|machine| {
-            for statement in 0..machine.program.statements.len() {
-                if machine.program.statements[statement].is_drawn {
-                    machine.run_statement(statement)?;
-                }
+        self.drawing.canvas.begin_frame();
+        for statement in 0..self.run.program.statements.len() {
+            if self.run.program.statements[statement].is_drawn {
+                self.run_statement(statement)?;
             }
-            Ok(())
-        })
+        }
+        self.drawing.canvas.finish_frame();
+        Ok(())
     }
 
     fn run_statement(&mut self, statement: usize) -> Outcome<()> {
         let (function, stream) =
-            (self.program.statements[statement].function, self.program.statements[statement].stream);
+            (self.run.program.statements[statement].function, self.run.program.statements[statement].stream);
         self.as_item(stream, |machine| {
-            let (frame, first_node) = (machine.frame(), machine.canvas.nodes.len());
-            machine.within = Some(Within { statement, frame, first_node, clocks: (0.0, 0.0) });
+            let (frame, first_node) = (machine.frame(), machine.drawing.canvas.nodes.len());
+            machine.drawing.within = Some(Within { statement, frame, first_node, clocks: (0.0, 0.0) });
             machine.call(function, View::default())
         })
     }
@@ -95,9 +103,9 @@ impl Machine {
     fn unfinished(&self, statement: usize, pass: Pass) -> Option<Placed<'_>> {
         let is_it =
             |run: &Running| run.statement == statement && run.frame == self.frame() && run.pass >= pass;
-        let depth = self.running.iter().rposition(is_it)?;
-        let canvas = self.running.get(depth + 1).map_or(&self.canvas, |inner| &inner.outer);
-        let directory = &self.running[depth].directory;
+        let depth = self.drawing.running.iter().rposition(is_it)?;
+        let canvas = self.drawing.running.get(depth + 1).map_or(&self.drawing.canvas, |inner| &inner.outer);
+        let directory = &self.drawing.running[depth].directory;
         Some(Placed { nodes: &canvas.nodes, directory, scene: &canvas.scene, unfinished: Some(canvas) })
     }
 
@@ -107,7 +115,7 @@ impl Machine {
         let mut next = Some((statement, pass));
         let mut latest = None;
         while let Some(wanted) = next {
-            latest = self.moments.now().placements.get(&wanted).cloned();
+            latest = self.clock.moments.now().placements.get(&wanted).cloned();
             if latest.is_some() {
                 break;
             }
@@ -116,22 +124,22 @@ impl Machine {
                     .hint("put that transform between `push` and `pop`, or below the node"));
             }
             chain.push(wanted);
-            next = self.program.statements[wanted.0].pen_from.map(|above| (above, Pass::Place));
+            next = self.run.program.statements[wanted.0].pen_from.map(|above| (above, Pass::Place));
         }
         while let Some((statement, pass)) = chain.pop() {
             let transform = latest.map_or(DAffine3::IDENTITY, |above| above.pen_after);
             let placement = Arc::new(self.place(statement, pass, transform)?);
-            self.moments.now().placements.insert((statement, pass), placement.clone());
+            self.clock.moments.now().placements.insert((statement, pass), placement.clone());
             latest = Some(placement);
         }
         Ok(latest.expect("it was known or has been placed"))
     }
 
     fn place(&mut self, statement: usize, pass: Pass, transform: DAffine3) -> Outcome<Placement> {
-        let mut canvas = self.spare_canvases.pop().unwrap_or_default();
+        let mut canvas = self.drawing.spare_canvases.pop().unwrap_or_default();
         canvas.begin(pass, Pen { transform, ..Pen::default() });
-        let outer = std::mem::replace(&mut self.canvas, canvas);
-        self.running.push(Running {
+        let outer = std::mem::replace(&mut self.drawing.canvas, canvas);
+        self.drawing.running.push(Running {
             statement,
             frame: self.frame(),
             pass,
@@ -139,11 +147,11 @@ impl Machine {
             outer,
         });
         let outcome = self.run_statement(statement);
-        let Running { outer, directory, .. } = self.running.pop().expect("it was pushed above");
-        let mut canvas = std::mem::replace(&mut self.canvas, outer);
+        let Running { outer, directory, .. } = self.drawing.running.pop().expect("it was pushed above");
+        let mut canvas = std::mem::replace(&mut self.drawing.canvas, outer);
         let (nodes, scene) = (std::mem::take(&mut canvas.nodes), std::mem::take(&mut canvas.scene));
         let placement = Placement { nodes, directory, scene, pen_after: canvas.pen.transform };
-        self.spare_canvases.push(canvas);
+        self.drawing.spare_canvases.push(canvas);
         outcome.map(|()| placement)
     }
 
@@ -166,7 +174,7 @@ impl Machine {
     /// The top-level node of this name that is `which` in the order of drawing.
     pub fn root_node(&mut self, name: usize, which: f64) -> Outcome<NodeRef> {
         // In a shot, the nodes of other shots are where the film shows them. Failing that, they are replayed.
-        let film_frame = self.within.map_or(self.frame(), |within| within.own_frame(self.frame()));
+        let film_frame = self.drawing.within.map_or(self.frame(), |within| within.own_frame(self.frame()));
         match self.search_roots(name, which, film_frame) {
             Err(fault) if film_frame != self.frame() && !fault.is_interruption() && !fault.is_runaway() => {
                 self.search_roots(name, which, self.frame()).map_err(|_| fault)
@@ -177,12 +185,13 @@ impl Machine {
 
     /// Statements that are made of shots are looked at on `shots_frame`.
     fn search_roots(&mut self, name: usize, which: f64, shots_frame: f64) -> Outcome<NodeRef> {
-        let program = self.program.clone();
+        let run = self.run.clone();
+        let program = &*run.program;
         let root = &program.roots[name];
         let mut search = Search::new(&root.name, which)?;
         for turn in 0..root.statements.len() {
             let statement = root.statements[search.in_order(turn, root.statements.len())];
-            let frame = match self.within.filter(|within| within.statement == statement) {
+            let frame = match self.drawing.within.filter(|within| within.statement == statement) {
                 Some(within) => within.own_frame(self.frame()),
                 None if program.statements[statement].has_shots => shots_frame,
                 None => self.frame(),
@@ -236,10 +245,10 @@ impl Machine {
 
     /// The node that has just been opened.
     pub fn newest_node(&self) -> Outcome<NodeRef> {
-        let Some(Within { statement, frame, first_node, .. }) = self.within else {
+        let Some(Within { statement, frame, first_node, .. }) = self.drawing.within else {
             return Err(Fault::new("a node in a skeleton cannot be read").hint("make it a `joint`"));
         };
-        Ok(NodeRef { statement, index: self.canvas.nodes.len() - 1 - first_node, frame })
+        Ok(NodeRef { statement, index: self.drawing.canvas.nodes.len() - 1 - first_node, frame })
     }
 
     /// A node that this code opened when its clock was at `then`, as it is now.

@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock};
 
 use super::trial;
 use crate::base::diagnostic::Style;
+use crate::base::files::Disk;
 use crate::base::source::{FileId, SourceFile};
 use crate::base::text_file::script_text;
 use crate::compiler::syntax::format;
@@ -15,7 +16,8 @@ use crate::geometry::track::Repeat;
 use crate::io::formats;
 use crate::io::formats::model::Report;
 use crate::io::formats::{markers, model};
-use crate::runtime::script::{Error, source_of};
+use crate::library::files::viewer::source_of;
+use crate::runtime::script::Error;
 
 /// Where the readers' files are written, beside the picture that the samples name.
 static FOLDER: LazyLock<tempfile::TempDir> = LazyLock::new(|| {
@@ -84,7 +86,7 @@ pub fn recording(bytes: &[u8]) {
 
 /// Reads markers, fills their gaps and smooths them.
 pub fn csv(bytes: &[u8]) {
-    let Ok(markers) = markers::load(&saved("a.csv", bytes), &mut Report::default()) else { return };
+    let Ok(markers) = markers::load(&saved("a.csv", bytes), &mut Report::new(&Disk)) else { return };
     let clean = markers.filled(f64::INFINITY).smoothed(0.2);
     for trajectory in &clean.trajectories {
         assert_eq!(trajectory.places.len(), clean.times.len());
@@ -133,7 +135,7 @@ pub fn obj(bytes: &[u8]) {
 /// Whether it loads. What loads must also play and bend, and one in sixteen is drawn, which is far slower.
 fn read_model(name: &str, bytes: &[u8]) -> bool {
     let path = saved(name, bytes);
-    let Ok(model) = model::load(&path, &mut Report::default()) else { return false };
+    let Ok(model) = model::load(&path, &mut Report::new(&Disk)) else { return false };
     let mut poses = vec![model.rest.clone()];
     for clip in model.clips.iter().take(2) {
         poses.extend([Repeat::Hold, Repeat::Accumulate].map(|repeat| Arc::new(clip.sample(2.3, repeat))));
@@ -144,7 +146,7 @@ fn read_model(name: &str, bytes: &[u8]) -> bool {
     }
     if bytes.len().is_multiple_of(16) {
         black_box(formats::bvh::write(&poses, 0.1));
-        show(trial::run(source_of(&path).unwrap(), &[]));
+        show(trial::run(source_of(&Disk, &path).unwrap(), &[]));
     }
     true
 }
@@ -157,12 +159,12 @@ fn every_target_takes_every_sample() {
     }
     // A sample that did not load would leave its fuzzer at the first error.
     for name in ["walker.bvh", "strip.gltf", "tiles.obj"] {
-        let mut report = Report::default();
+        let mut report = Report::new(&Disk);
         model::load(&trial::samples().join(name), &mut report).unwrap();
         assert!(report.warnings.iter().all(|it| it.message.contains("line")), "{:?}", report.warnings);
     }
     for name in ["take.csv", "spreadsheet.csv"] {
-        markers::load(&trial::samples().join(name), &mut Report::default()).unwrap();
+        markers::load(&trial::samples().join(name), &mut Report::new(&Disk)).unwrap();
     }
-    Recording::read(&trial::samples().join("keys.input")).unwrap();
+    Recording::read(&Disk, &trial::samples().join("keys.input")).unwrap();
 }

@@ -8,7 +8,7 @@ use crate::compiler::check;
 use crate::compiler::check::{Report, Request};
 use crate::exec::Outcome;
 use crate::ir::value::Notation;
-use crate::library::TABLE;
+use crate::library::LANGUAGE;
 use crate::runtime::script::{Error, Options, Script};
 use crate::runtime::world::World;
 use crate::scene::Picture;
@@ -53,7 +53,14 @@ pub(super) fn among_samples(text: String) -> SourceFile {
 }
 
 pub(super) fn check(text: String, queries: &[String]) -> Report {
-    check::check(Request { table: &TABLE, main: among_samples(text), overrides: &[], queries })
+    check::check(Request {
+        table: &LANGUAGE.table,
+        main: among_samples(text),
+        assets: Default::default(),
+        overrides: &[],
+        queries,
+        probe: None,
+    })
 }
 
 /// Compiles, evaluates, steps and draws. Gives the first error, but goes on to what does not depend on it.
@@ -80,7 +87,7 @@ pub(super) fn run(file: SourceFile, queries: &[String]) -> Result<(), Error> {
 /// The default view is fitted to seconds of simulation, so a script with actors is fitted to this frame alone.
 fn draw(world: &mut World, frame: f64) -> Outcome<()> {
     let mut picture = Picture::default();
-    if world.script().parts().program.birth_order.is_empty() {
+    if world.script().parts().run.program.birth_order.is_empty() {
         return world.picture(frame, &mut picture);
     }
     let settings = world.render_settings();

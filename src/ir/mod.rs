@@ -6,14 +6,20 @@
 //! A register is written by one instruction only, unless by `Move`, `MoveRef` or `Append`. The column
 //! interpreter relies on that: only those need a mask.
 
+pub(crate) mod actor;
+pub(crate) mod args;
+pub(crate) mod data;
 mod effects;
+pub(crate) mod native;
 mod ops;
+pub(crate) mod price;
 mod prune;
 pub(crate) mod value;
 
 use std::ops::Range;
 
 pub(crate) use effects::Effects;
+use native::NativeId;
 pub(crate) use ops::{BinaryOp, UnaryOp};
 pub(crate) use prune::{Uses, prune};
 
@@ -32,15 +38,11 @@ pub(crate) struct GlobalId(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct SiteId(pub u32);
 
-/// A Rust function, by its place in the list that goes with the [`Module`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct NativeId(pub u32);
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Label(pub u32);
 
 /// What the interpreter keeps beside its registers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Var {
     Frame,
     /// How many random numbers this item has drawn on this frame.
@@ -352,4 +354,11 @@ pub(crate) fn walk<'a>(body: &'a [Instruction], visit: &mut impl FnMut(&'a Instr
         visit(inst);
         inst.bodies().into_iter().for_each(|inner| walk(inner, visit));
     }
+}
+
+/// A name for top-level nodes, and the statements that may place one of that name.
+#[derive(Clone, Debug)]
+pub(crate) struct RootName {
+    pub name: String,
+    pub statements: Vec<usize>,
 }

@@ -1,7 +1,7 @@
 //! The arithmetic of the language. Constant folding and both interpreters call these, so they cannot differ.
 
 /// Bools are the numbers 0 and 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum UnaryOp {
     Negate,
     Not,
@@ -23,7 +23,7 @@ pub(crate) enum UnaryOp {
     Snap,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum BinaryOp {
     Add,
     Subtract,

@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use glam::{DAffine3, DVec3, Vec4};
+use rayon::prelude::*;
 
+use super::draw_list::{Items, Listed};
 use super::lattice::Opened;
-use super::nodes::{DrawCursor, Node};
-use super::{DrawList, Instance, Label, Material, Outline, Paint, Scene, Sprite, Stroke};
+use super::nodes::Node;
+use super::{Camera, DrawList, Instance, Label, Lamp, Mark, Material, Paint, Scene, Stroke, Sun};
 use crate::base::pass::Pass;
 use crate::geometry::Mesh;
 use crate::geometry::shapes::{MeshCache, Solid};
@@ -54,6 +56,8 @@ pub(crate) struct Piece {
     pub solid: Option<Solid>,
 }
 
+type MakeMesh = Box<dyn FnOnce() -> Arc<Mesh> + Send + Sync>;
+
 #[derive(Default)]
 pub(crate) struct Canvas {
     pub pass: Pass,
@@ -62,12 +66,17 @@ pub(crate) struct Canvas {
     pub nodes: Vec<Node>,
     /// The lattices whose blocks are being drawn, outermost first.
     pub lattices: Vec<Opened>,
+    /// The starts of the other blocks whose shapes are to be changed when they end.
+    pub blocks: Vec<Mark>,
+    /// Set before the block of a simulated kind, for the drawing that follows it.
+    pub bookmark: Mark,
     saved: Vec<Pen>,
     open: Option<usize>,
     /// The open node has not yet drawn, pushed or opened a child, so transforms still move it.
     is_unplaced: bool,
-    order: u32,
-    mark: (u32, DrawCursor),
+    pub(super) order: u32,
+    /// By their places among the scene's meshes. Only a frame has any.
+    late_meshes: Option<Vec<(usize, MakeMesh)>>,
     solids: MeshCache,
     /// The solids drawn, with their indices in the scene. One may be here more than once.
     drawn_solids: Vec<(Solid, u32)>,
@@ -77,57 +86,34 @@ impl Canvas {
     /// Starts afresh, keeping the memory and the meshes.
     pub fn begin(&mut self, pass: Pass, pen: Pen) {
         let Scene { mut world, mut meshes, .. } = std::mem::take(&mut self.scene);
-        world.instances.clear();
-        world.strokes.clear();
-        world.sprites.clear();
-        world.outlines.clear();
-        meshes.clear();
-        let scene = Scene { world, meshes, materials: vec![Material::default()], ..Scene::default() };
+        world.clear();
+        meshes.0.clear();
+        let scene = Scene { world, meshes, materials: Items(vec![Material::default()]), ..Scene::default() };
         *self = Canvas { pass, pen, scene, solids: std::mem::take(&mut self.solids), ..Canvas::default() };
     }
 
-    /// Takes over all that `other` has drawn, as if it had been drawn here.
-    pub fn absorb(&mut self, other: &mut Canvas) {
-        let Canvas { scene, nodes, order, .. } = other;
-        let meshes: Vec<u32> = scene.meshes.drain(..).map(|mesh| self.add_mesh(mesh)).collect();
-        let (pen, first_order) = (self.pen, self.order);
-        let materials = scene.materials.drain(..).map(|material| {
-            self.set_material(material);
-            self.pen.material
-        });
-        let materials: Vec<u32> = materials.collect();
-        (self.pen, self.order) = (pen, self.order + *order);
-        let paint = |paint: Paint| Paint {
-            material: materials[paint.material as usize],
-            order: first_order + paint.order,
-            ..paint
-        };
+    /// Starts on a whole frame, which [`Canvas::finish_frame`] ends.
+    pub fn begin_frame(&mut self) {
+        self.begin(Pass::Draw, Pen::default());
+        self.late_meshes = Some(Vec::new());
+    }
 
-        let (first_node, marks) = (self.nodes.len(), DrawCursor::of(&self.scene.world));
-        self.nodes.extend(nodes.drain(..).map(|node| Node {
-            parent: node.parent.map(|parent| first_node + parent),
-            end: node.end.map(|end| first_node + end),
-            drawn: marks + node.drawn.start..marks + node.drawn.end,
-            ..node
-        }));
-        for (own, theirs) in
-            [(&mut self.scene.world, &mut scene.world), (&mut self.scene.overlay, &mut scene.overlay)]
-        {
-            own.instances.extend(theirs.instances.drain(..).map(|it| Instance {
-                mesh: meshes[it.mesh as usize],
-                paint: paint(it.paint),
-                ..it
-            }));
-            own.strokes.extend(theirs.strokes.drain(..).map(|it| Stroke { paint: paint(it.paint), ..it }));
-            own.sprites.extend(theirs.sprites.drain(..).map(|it| Sprite { paint: paint(it.paint), ..it }));
-            own.outlines.extend(theirs.outlines.drain(..).map(|it| Outline { paint: paint(it.paint), ..it }));
+    /// Makes the meshes that have waited, on all cores.
+    pub fn finish_frame(&mut self) {
+        let late = self.late_meshes.take().unwrap_or_default();
+        for (slot, mesh) in late.into_par_iter().map(|(slot, make)| (slot, make())).collect::<Vec<_>>() {
+            self.scene.meshes.0[slot] = mesh;
         }
-        self.scene.labels.extend(scene.labels.drain(..).map(|it| Label { paint: paint(it.paint), ..it }));
-        self.scene.camera = scene.camera.or(self.scene.camera);
-        let lighting = &mut self.scene.lighting;
-        lighting.suns.append(&mut scene.lighting.suns);
-        lighting.lamps.append(&mut scene.lighting.lamps);
-        lighting.ambient = scene.lighting.ambient.or(lighting.ambient);
+    }
+
+    /// Not, say, the canvas on which a node is placed or a skeleton is built.
+    pub fn is_frame(&self) -> bool {
+        self.late_meshes.is_some()
+    }
+
+    /// Whether what is drawn now goes into the frame as it is, with nothing left to measure or bend it.
+    pub fn draws_finally(&self) -> bool {
+        self.is_frame() && self.blocks.is_empty() && self.lattices.is_empty()
     }
 
     /// Moves the pen by a transform in its own space.
@@ -136,7 +122,7 @@ impl Canvas {
     }
 
     pub fn push(&mut self) {
-        self.place();
+        self.settle_node();
         self.saved.push(self.pen);
     }
 
@@ -147,7 +133,7 @@ impl Canvas {
     pub fn open_node(&mut self, name: Arc<str>, is_hidden: bool) {
         self.push();
         self.pen.is_visible &= !is_hidden || self.pass == Pass::Reveal;
-        let marks = DrawCursor::of(&self.scene.world);
+        let cursor = self.scene.world.cursor();
         let transform = self.pen.transform;
         self.nodes.push(Node {
             name,
@@ -155,25 +141,25 @@ impl Canvas {
             transform,
             is_hidden,
             end: None,
-            drawn: marks..marks,
+            drawn: cursor..cursor,
             origin: None,
         });
         (self.open, self.is_unplaced) = (Some(self.nodes.len() - 1), true);
     }
 
     pub fn close_node(&mut self) {
-        self.place();
+        self.settle_node();
         if let Some(open) = self.open {
             let end = self.nodes.len();
             let node = &mut self.nodes[open];
-            (node.end, node.drawn.end) = (Some(end), DrawCursor::of(&self.scene.world));
+            (node.end, node.drawn.end) = (Some(end), self.scene.world.cursor());
             self.open = node.parent;
         }
         self.pop();
     }
 
     /// Fixes the open node where the pen is, unless it has its place already.
-    pub fn place(&mut self) {
+    pub fn settle_node(&mut self) {
         if let (true, Some(open)) = (std::mem::take(&mut self.is_unplaced), self.open) {
             self.nodes[open].transform = self.pen.transform;
         }
@@ -186,57 +172,6 @@ impl Canvas {
     /// How many shapes and nodes the frame holds, with a sprite as a quarter of one.
     pub fn size(&self) -> usize {
         self.order as usize + self.nodes.len() - self.scene.world.sprites.len() * 3 / 4
-    }
-
-    /// Starts the time that [`Canvas::drawn_since_mark`] asks about.
-    pub fn mark(&mut self) {
-        self.mark = (self.order, DrawCursor::of(&self.scene.world));
-    }
-
-    /// In the world, and so without labels and overlays.
-    pub fn drawn_since_mark(&self) -> usize {
-        let total = |marks: DrawCursor| marks.instances + marks.strokes + marks.sprites + marks.outlines;
-        total(DrawCursor::of(&self.scene.world)) - total(self.mark.1)
-    }
-
-    /// Puts a copy of what has been drawn in the world since the mark at each of these offsets, in place of it.
-    pub fn repeat_since_mark(&mut self, shifts: &[DVec3]) {
-        let ((first_order, marks), world) = (self.mark, &mut self.scene.world);
-        let (instances, strokes) =
-            (world.instances.split_off(marks.instances), world.strokes.split_off(marks.strokes));
-        let (sprites, outlines) =
-            (world.sprites.split_off(marks.sprites), world.outlines.split_off(marks.outlines));
-        let each = self.order - first_order;
-        for (copy, &shift) in (0..).zip(shifts) {
-            let moved = DAffine3::from_translation(shift);
-            let later = |paint: Paint| Paint { order: paint.order + copy * each, ..paint };
-            let instance =
-                |it: &Instance| Instance { transform: moved * it.transform, paint: later(it.paint), ..*it };
-            let sprite = |it: &Sprite| Sprite {
-                position: it.position + shift.as_vec3(),
-                paint: later(it.paint),
-                ..*it
-            };
-            let outline = |it: &Outline| Outline {
-                transform: moved * it.transform,
-                paint: later(it.paint),
-                ..it.clone()
-            };
-            let stroke = |it: &Stroke| {
-                let points = it.points.iter().map(|point| *point + shift).collect();
-                Stroke { points, colors: it.colors.clone(), paint: later(it.paint), ..*it }
-            };
-            world.instances.extend(instances.iter().map(instance));
-            world.strokes.extend(strokes.iter().map(stroke));
-            world.sprites.extend(sprites.iter().map(sprite));
-            world.outlines.extend(outlines.iter().map(outline));
-        }
-        self.order = first_order + each * shifts.len().max(1) as u32;
-    }
-
-    /// How much the world held at the mark.
-    pub fn marked(&self) -> DrawCursor {
-        self.mark.1
     }
 
     /// The meshes drawn in the world so far, in order.
@@ -256,13 +191,16 @@ impl Canvas {
     }
 
     pub fn set_material(&mut self, material: Material) {
-        let materials = &mut self.scene.materials;
-        let mut latest = materials.iter().enumerate().rev().take(4);
-        self.pen.material =
-            latest.find(|(_, known)| known.same_as(&material)).map_or(materials.len(), |(at, _)| at) as u32;
-        if self.pen.material as usize == materials.len() {
+        self.pen.material = self.add_material(material);
+    }
+
+    pub(super) fn add_material(&mut self, material: Material) -> u32 {
+        let materials = &mut self.scene.materials.0;
+        let known = materials.iter().enumerate().rev().take(4).find(|(_, known)| known.same_as(&material));
+        known.map(|(at, _)| at).unwrap_or_else(|| {
             materials.push(material);
-        }
+            materials.len() - 1
+        }) as u32
     }
 
     /// The pen's style for the next thing drawn, which is `default` in colour unless the script chose one.
@@ -274,8 +212,60 @@ impl Canvas {
     }
 
     /// Where things drawn now go: the world or the overlay.
-    pub fn list(&mut self) -> &mut DrawList {
+    pub(super) fn list(&mut self) -> &mut DrawList {
         if self.pen.is_on_overlay { &mut self.scene.overlay } else { &mut self.scene.world }
+    }
+
+    /// Draws something that has its place in the world, and its paint from [`Canvas::paint`].
+    #[inline]
+    pub fn add<T: Listed>(&mut self, primitive: T) {
+        T::items(self.list()).0.push(primitive);
+    }
+
+    pub fn add_label(&mut self, label: Label) {
+        self.scene.labels.0.push(label);
+    }
+
+    pub fn add_sun(&mut self, sun: Sun) {
+        self.scene.lighting.suns.0.push(sun);
+    }
+
+    pub fn add_lamp(&mut self, lamp: Lamp) {
+        self.scene.lighting.lamps.0.push(lamp);
+    }
+
+    pub fn set_ambient(&mut self, ambient: f32) {
+        self.scene.lighting.ambient = Some(ambient);
+    }
+
+    pub fn set_camera(&mut self, camera: Camera) {
+        self.scene.camera = Some(camera);
+    }
+
+    /// The shape of this index in the list that is being drawn in, and its transform.
+    pub fn shape(&mut self, index: usize) -> (Arc<Mesh>, DAffine3) {
+        let Instance { mesh, transform, .. } = self.list().instances[index];
+        (self.scene.meshes[mesh as usize].clone(), transform)
+    }
+
+    /// Gives that shape another form. If nothing will look at it before the frame is finished, it is made then.
+    pub fn reshape(
+        &mut self,
+        index: usize,
+        transform: DAffine3,
+        make: impl FnOnce() -> Arc<Mesh> + Send + Sync + 'static,
+    ) {
+        let (slot, can_wait) = (self.scene.meshes.len(), self.draws_finally());
+        let mesh = match self.late_meshes.as_mut().filter(|_| can_wait) {
+            Some(late) => {
+                late.push((slot, Box::new(make)));
+                Arc::new(Mesh::new(Vec::new(), Vec::new(), Vec::new()))
+            }
+            None => make(),
+        };
+        self.scene.meshes.0.push(mesh);
+        let instance = &mut self.list().instances.0[index];
+        (instance.mesh, instance.transform) = (slot as u32, transform);
     }
 
     /// Draws a standard shape, brought to size by `local`.
@@ -296,23 +286,28 @@ impl Canvas {
     }
 
     /// Draws a line through points of the pen's space. With no `width` it is thin at any distance.
-    pub fn stroke(&mut self, points: impl IntoIterator<Item = DVec3>, width: Option<f64>, colors: Vec<Vec4>) {
+    pub fn stroke(&mut self, points: impl IntoIterator<Item = DVec3>, width: Option<f64>) {
+        self.trail(points, width, Vec::new());
+    }
+
+    /// The same, but given a colour for each point, it is a trail.
+    pub fn trail(&mut self, points: impl IntoIterator<Item = DVec3>, width: Option<f64>, colors: Vec<Vec4>) {
         let (pen, scale) = (self.pen.transform, self.pen.magnification());
         if width.unwrap_or(1.0) * scale > 0.0 {
-            let points = points.into_iter().map(|point| pen.transform_point3(point)).collect();
-            let stroke = Stroke {
+            let (points, paint) =
+                (points.into_iter().map(|point| pen.transform_point3(point)).collect(), self.paint(INK));
+            self.add(Stroke {
                 points,
                 width: width.map(|width| width * scale),
+                is_trail: !colors.is_empty(),
                 colors,
-                paint: self.paint(INK),
-                is_trail: false,
-            };
-            self.list().strokes.push(stroke);
+                paint,
+            });
         }
     }
 
-    fn add_mesh(&mut self, mesh: Arc<Mesh>) -> u32 {
-        let meshes = &mut self.scene.meshes;
+    pub(super) fn add_mesh(&mut self, mesh: Arc<Mesh>) -> u32 {
+        let meshes = &mut self.scene.meshes.0;
         let known = meshes.iter().enumerate().rev().take(32).find(|(_, known)| Arc::ptr_eq(known, &mesh));
         known.map(|(at, _)| at).unwrap_or_else(|| {
             meshes.push(mesh);
@@ -326,7 +321,7 @@ impl Canvas {
             self.material().texture.is_some() || !self.scene.meshes[mesh as usize].colors.is_empty();
         let paint = self.paint(if is_colored { [1.0; 4] } else { SHAPE_COLOR });
         let transform = self.pen.transform * local;
-        self.list().instances.push(Instance { mesh, transform, paint });
+        self.add(Instance { mesh, transform, paint });
     }
 }
 

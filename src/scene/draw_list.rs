@@ -1,11 +1,13 @@
 //! Everything a frame draws, flat and in world space: the renderer's input.
 
+use std::ops::{Deref, Range};
 use std::sync::Arc;
 
-use glam::{DAffine3, DVec3, Vec2, Vec3, Vec4};
+use glam::{DAffine3, DVec3, Vec2};
 
+use super::primitives::{Instance, Outline, Primitive, Sprite, Stroke};
 use super::{Camera, Lighting, Picture};
-use crate::geometry::Mesh;
+use crate::geometry::{Bounds, Mesh};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Scene {
@@ -13,29 +15,145 @@ pub(crate) struct Scene {
     /// Drawn over the world, unlit: the origin is the picture's centre and y runs from -1 to 1. At equal z,
     /// what is drawn later lies on top.
     pub overlay: DrawList,
-    pub labels: Vec<Label>,
+    pub labels: Items<Label>,
     pub camera: Option<Camera>,
     pub lighting: Lighting,
     /// What [`Instance::mesh`] indexes.
-    pub meshes: Vec<Arc<Mesh>>,
+    pub meshes: Items<Arc<Mesh>>,
     /// What [`Paint::material`] indexes.
-    pub materials: Vec<Material>,
+    pub materials: Items<Material>,
 }
 
-#[derive(Clone, Debug, Default)]
-pub(crate) struct DrawList {
-    pub instances: Vec<Instance>,
-    pub strokes: Vec<Stroke>,
-    pub sprites: Vec<Sprite>,
-    pub outlines: Vec<Outline>,
+/// A list that only this folder can change.
+#[derive(Clone, Debug)]
+pub(crate) struct Items<T>(pub(super) Vec<T>);
+
+impl<T> Default for Items<T> {
+    fn default() -> Items<T> {
+        Items(Vec::new())
+    }
 }
+
+impl<T> Deref for Items<T> {
+    type Target = Vec<T>;
+
+    fn deref(&self) -> &Vec<T> {
+        &self.0
+    }
+}
+
+/// The renderer's tests build their scenes by hand.
+#[cfg(test)]
+impl<T> std::ops::DerefMut for Items<T> {
+    fn deref_mut(&mut self) -> &mut Vec<T> {
+        &mut self.0
+    }
+}
+
+#[cfg(test)]
+impl<T> From<Vec<T>> for Items<T> {
+    fn from(items: Vec<T>) -> Items<T> {
+        Items(items)
+    }
+}
+
+impl<'a, T> IntoIterator for &'a Items<T> {
+    type Item = &'a T;
+    type IntoIter = std::slice::Iter<'a, T>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.iter()
+    }
+}
+
+/// A primitive that has a list in [`DrawList`].
+pub(crate) trait Listed: Primitive + Sized {
+    fn items(list: &mut DrawList) -> &mut Items<Self>;
+}
+
+/// Declares all that goes through every kind of primitive.
+macro_rules! draw_list {
+    ($($list:ident: $kind:ty),+) => {
+        #[derive(Clone, Debug, Default)]
+        pub(crate) struct DrawList {
+            $(pub $list: Items<$kind>),+
+        }
+
+        /// How much of each kind a draw list holds.
+        #[derive(Clone, Copy, Debug, Default)]
+        pub(crate) struct DrawCursor {
+            $(pub $list: usize),+
+        }
+
+        $(impl Listed for $kind {
+            fn items(list: &mut DrawList) -> &mut Items<$kind> {
+                &mut list.$list
+            }
+        })+
+
+        impl DrawCursor {
+            pub fn total(self) -> usize {
+                0 $(+ self.$list)+
+            }
+
+            pub(super) fn plus(self, more: DrawCursor) -> DrawCursor {
+                DrawCursor { $($list: self.$list + more.$list),+ }
+            }
+        }
+
+        impl DrawList {
+            pub fn cursor(&self) -> DrawCursor {
+                DrawCursor { $($list: self.$list.len()),+ }
+            }
+
+            pub(super) fn clear(&mut self) {
+                $(self.$list.0.clear();)+
+            }
+
+            pub(super) fn split_off(&mut self, from: DrawCursor) -> DrawList {
+                DrawList { $($list: Items(self.$list.0.split_off(from.$list))),+ }
+            }
+
+            /// Adds each of `other` as `change` leaves it.
+            #[inline]
+            pub(super) fn add_all(&mut self, other: &DrawList, mut change: impl FnMut(&mut dyn Primitive)) {
+                $(self.$list.0.extend(other.$list.iter().cloned().map(|mut it| {
+                    change(&mut it);
+                    it
+                }));)+
+            }
+
+            /// The same, and leaves `other` empty.
+            #[inline]
+            pub(super) fn move_all(&mut self, other: &mut DrawList, change: impl Fn(&mut dyn Primitive)) {
+                $(self.$list.0.extend(other.$list.0.drain(..).map(|mut it| {
+                    change(&mut it);
+                    it
+                }));)+
+            }
+
+            pub(super) fn since(&mut self, from: DrawCursor) -> impl Iterator<Item = &mut dyn Primitive> {
+                std::iter::empty()$(.chain(self.$list.0[from.$list..].iter_mut().map(|it| it as _)))+
+            }
+
+            pub(super) fn bounds(&self, Range { start, end }: Range<DrawCursor>, scene: &Scene) -> Bounds {
+                let all = std::iter::empty()$(.chain(self.$list[start.$list..end.$list].iter().flat_map(|it| it.points(scene))))+;
+                Bounds::of(all)
+            }
+        }
+    };
+}
+
+draw_list!(instances: Instance, strokes: Stroke, sprites: Sprite, outlines: Outline);
 
 impl DrawList {
+    /// For the renderer's own copy of a list.
+    pub fn move_instance(&mut self, index: usize, transform: DAffine3) {
+        self.instances.0[index].transform = transform;
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.instances.is_empty()
-            && self.strokes.is_empty()
-            && self.sprites.is_empty()
-            && self.outlines.is_empty()
+        self.cursor().total() == 0
     }
 }
 
@@ -46,6 +164,15 @@ pub(crate) struct Paint {
     pub material: u32,
     /// Counts up through the frame. Of two things in one plane, the later lies on top.
     pub order: u32,
+}
+
+impl Paint {
+    /// No colour has negative parts, so this one marks what is left for a later pen to colour.
+    pub const UNSET: [f32; 4] = [-1.0, -1.0, -1.0, 1.0];
+
+    pub fn own_color(self) -> Option<[f32; 4]> {
+        (self.color[0] >= 0.0).then_some(self.color)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -80,45 +207,6 @@ impl Default for Material {
             texture: None,
         }
     }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Instance {
-    pub mesh: u32,
-    pub transform: DAffine3,
-    pub paint: Paint,
-}
-
-/// An unlit line through `points` that faces the camera, with round ends and joins.
-#[derive(Clone, Debug)]
-pub(crate) struct Stroke {
-    pub points: Vec<DVec3>,
-    /// In world units. `None` is a thin line of constant width on screen.
-    pub width: Option<f64>,
-    /// One per point, or none: linear light and alpha, which multiply the paint.
-    pub colors: Vec<Vec4>,
-    pub paint: Paint,
-    /// It follows something through the world, so no lattice bends it.
-    pub is_trail: bool,
-}
-
-/// An unlit disc that faces the camera, or a square if its material has a texture.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Sprite {
-    pub position: Vec3,
-    /// Its diameter in world units.
-    pub size: f32,
-    pub paint: Paint,
-}
-
-/// An unlit flat figure in the xy plane of `transform`, filled by the non-zero rule with exact coverage, so
-/// that text is crisp at any size.
-#[derive(Clone, Debug)]
-pub(crate) struct Outline {
-    pub contours: Arc<Vec<Vec<Vec2>>>,
-    pub transform: DAffine3,
-    pub paint: Paint,
-    pub is_text: bool,
 }
 
 /// Text pinned to a point of the world: upright, of one size on screen, and never hidden.

@@ -56,21 +56,21 @@ impl Lettering {
     /// Leaves in the scene just the held texts, each where it has moved to if it is still there.
     pub fn hold(&mut self, scene: &mut Scene, eye: DVec3) {
         let now: [Vec<Outline>; 2] = [&mut scene.world, &mut scene.overlay]
-            .map(|list| list.outlines.extract_if(.., |it| it.is_text).collect());
+            .map(|list| list.outlines.0.extract_if(.., |it| it.is_text).collect());
         let held = self.0.get_or_insert_with(|| Held {
             texts: now.clone(),
-            labels: scene.labels.clone(),
-            materials: scene.materials.clone(),
+            labels: scene.labels.to_vec(),
+            materials: scene.materials.to_vec(),
         });
         let first_material = scene.materials.len() as u32;
-        scene.materials.extend_from_slice(&held.materials);
+        scene.materials.0.extend_from_slice(&held.materials);
         for ((list, held), now) in
             [&mut scene.world, &mut scene.overlay].into_iter().zip(&held.texts).zip(now)
         {
-            list.outlines.extend(followed(held, now, eye, first_material));
-            list.outlines.sort_by_key(|it| it.paint.order);
+            list.outlines.0.extend(followed(held, now, eye, first_material));
+            list.outlines.0.sort_by_key(|it| it.paint.order);
         }
-        scene.labels = followed(&held.labels, std::mem::take(&mut scene.labels), eye, first_material);
+        scene.labels.0 = followed(&held.labels, std::mem::take(&mut scene.labels.0), eye, first_material);
     }
 }
 

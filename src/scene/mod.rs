@@ -3,17 +3,21 @@
 
 mod canvas;
 mod draw_list;
+mod fragment;
 pub(crate) mod lattice;
 mod lettering;
 pub(crate) mod nodes;
 mod origins;
 mod picture;
+mod primitives;
 pub(crate) mod text;
 mod view;
 
 pub(crate) use canvas::{Canvas, INK, Pen, Piece};
-pub(crate) use draw_list::{DrawList, Instance, Label, Material, Outline, Paint, Scene, Sprite, Stroke};
+pub(crate) use draw_list::{DrawCursor, DrawList, Label, Material, Paint, Scene};
+pub(crate) use fragment::{Fragment, Mark, Shape};
 pub(crate) use lettering::Lettering;
+pub(crate) use primitives::{Instance, Outline, Sprite, Stroke};
 
 pub(crate) use origins::Origins;
 pub use picture::Picture;

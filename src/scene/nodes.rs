@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
-use super::{DrawList, Instance, Scene};
+use super::{DrawCursor, Instance, Scene};
 use crate::geometry::Bounds;
 
 /// Nodes are kept in one list, each before its children.
@@ -33,39 +33,6 @@ pub(crate) struct Origin {
     pub calls: u32,
     /// The turn of each loop around those.
     pub turns: u32,
-}
-
-/// How much of each kind a draw list holds.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct DrawCursor {
-    pub instances: usize,
-    pub strokes: usize,
-    pub sprites: usize,
-    pub outlines: usize,
-}
-
-impl DrawCursor {
-    pub fn of(list: &DrawList) -> DrawCursor {
-        DrawCursor {
-            instances: list.instances.len(),
-            strokes: list.strokes.len(),
-            sprites: list.sprites.len(),
-            outlines: list.outlines.len(),
-        }
-    }
-}
-
-impl std::ops::Add for DrawCursor {
-    type Output = DrawCursor;
-
-    fn add(self, more: DrawCursor) -> DrawCursor {
-        DrawCursor {
-            instances: self.instances + more.instances,
-            strokes: self.strokes + more.strokes,
-            sprites: self.sprites + more.sprites,
-            outlines: self.outlines + more.outlines,
-        }
-    }
 }
 
 /// The children of `parent`, or the outermost nodes, in order.
@@ -154,24 +121,10 @@ impl<'a> Contents<'a> {
 
     /// Of all the vertices; just the node's own place if there are none.
     pub fn bounds(self) -> Bounds {
-        let list = &self.scene.world;
-        let vertices = self.instances().flat_map(|instance| {
-            let positions = &self.scene.meshes[instance.mesh as usize].positions;
-            positions.iter().map(|position| instance.transform.transform_point3(position.as_dvec3()))
-        });
-        let marks = self.runs().flat_map(|Range { start, end }| {
-            let strokes = list.strokes[start.strokes..end.strokes]
-                .iter()
-                .flat_map(|stroke| stroke.points.iter().copied());
-            let sprites =
-                list.sprites[start.sprites..end.sprites].iter().map(|sprite| sprite.position.as_dvec3());
-            let outlines = list.outlines[start.outlines..end.outlines].iter().flat_map(|outline| {
-                let points = outline.contours.iter().flatten();
-                points.map(|point| outline.transform.transform_point3(point.as_dvec2().extend(0.0)))
-            });
-            strokes.chain(sprites).chain(outlines)
-        });
-        let bounds = Bounds::of(vertices.chain(marks));
+        let bounds = self
+            .runs()
+            .map(|run| self.scene.world.bounds(run, self.scene))
+            .fold(Bounds::EMPTY, Bounds::union);
         if bounds.is_empty() { Bounds::of([self.nodes[0].transform.translation]) } else { bounds }
     }
 

@@ -2,6 +2,8 @@
 
 use glam::{DVec3, Vec3};
 
+use super::draw_list::Items;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Camera {
     pub position: DVec3,
@@ -25,8 +27,8 @@ pub(crate) enum Projection {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Lighting {
     /// With no suns and no lamps, the renderer supplies its default light.
-    pub suns: Vec<Sun>,
-    pub lamps: Vec<Lamp>,
+    pub suns: Items<Sun>,
+    pub lamps: Items<Lamp>,
     /// `None` leaves it to the renderer.
     pub ambient: Option<f32>,
 }

@@ -13,10 +13,10 @@ use crate::app::terminal;
 use crate::app::terminal::{Progress, counted};
 use crate::base::diagnostic::Diagnostic;
 use crate::engines::rig::Pose;
-use crate::exec::data::Data;
 use crate::io::export::file::{Draft, Extent};
-use crate::io::export::glb::Recording;
+use crate::io::export::glb::{Recording, Snapshot};
 use crate::io::formats::bvh;
+use crate::ir::data::Data;
 use crate::ir::value::Object;
 
 pub(super) const ENDINGS: [&str; 2] = ["glb", "bvh"];
@@ -94,13 +94,13 @@ fn scene(script: &mut Opened, frames: Range<i64>, progress: &Progress) -> Result
             return Some(too_large());
         }
         progress.advance();
-        script.ask(|world| recording.add(|time| world.snapshot(start + time))).err()
+        script.ask(|world| recording.add(|time| world.traced(start + time, Snapshot::of))).err()
     });
     if let Some(failure) = failure.take_if(|_| recording.frames() == 0) {
         return Err(failure);
     }
     if failure.is_none() {
-        recording.close(|time| script.0.snapshot(start + time).ok());
+        recording.close(|time| script.0.traced(start + time, Snapshot::of).ok());
     }
     let (fps, (width, height)) = (script.settings().fps, script.settings().size);
     let (bytes, lost) = recording.finish(fps, width as f64 / height as f64);

@@ -7,7 +7,7 @@ use crate::base::diagnostic::{Diagnostic, Style, nearest, wrap};
 use crate::compiler::check::table::{Builtin, How};
 use crate::geometry::color::Color;
 use crate::ir::value::{Notation, Type, View, show};
-use crate::library::TABLE;
+use crate::library::LANGUAGE;
 
 /// Prose is hard to read when it is wider, however wide the terminal.
 const WIDEST: usize = 100;
@@ -21,10 +21,10 @@ pub(super) fn run(args: &Doc) -> Result<(), Failure> {
 /// The entries under each heading, in the table's order.
 fn topics() -> Vec<(&'static str, Vec<&'static Builtin>)> {
     let mut topics: Vec<(&str, Vec<&Builtin>)> = Vec::new();
-    for entry in TABLE.all() {
-        match topics.iter_mut().find(|(topic, _)| *topic == entry.topic) {
+    for entry in LANGUAGE.table.all() {
+        match topics.iter_mut().find(|(topic, _)| *topic == entry.heading) {
             Some((_, entries)) => entries.push(entry),
-            None => topics.push((entry.topic, vec![entry])),
+            None => topics.push((entry.heading, vec![entry])),
         }
     }
     topics
@@ -52,8 +52,12 @@ pub(crate) fn index(style: Style) -> String {
 pub(crate) fn page(name: &str, style: Style) -> Result<String, Diagnostic> {
     let name = name.trim().trim_end_matches("()");
     let field = format!(".{name}");
-    let entries: Vec<String> =
-        TABLE.named(name).chain(TABLE.named(&field)).map(|entry| describe(entry, style)).collect();
+    let entries: Vec<String> = LANGUAGE
+        .table
+        .named(name)
+        .chain(LANGUAGE.table.named(&field))
+        .map(|entry| describe(entry, style))
+        .collect();
     if !entries.is_empty() {
         return Ok(entries.join("\n"));
     }
@@ -69,7 +73,7 @@ fn suggestion(wanted: &str) -> String {
     let wanted = wanted.to_lowercase();
     let listed = |test: &dyn Fn(&Builtin) -> bool| {
         let mut names: Vec<&str> =
-            TABLE.all().iter().filter(|entry| test(entry)).map(|entry| entry.name).collect();
+            LANGUAGE.table.all().iter().filter(|entry| test(entry)).map(|entry| entry.name).collect();
         names.dedup();
         names.truncate(MOST_SUGGESTIONS);
         (wanted.len() > 1 && !names.is_empty()).then(|| format!("`{}`", names.join("`, `")))
@@ -77,7 +81,7 @@ fn suggestion(wanted: &str) -> String {
     let has_word = |text: &str| {
         text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word.eq_ignore_ascii_case(&wanted))
     };
-    let near = || nearest(&wanted, TABLE.all().iter().map(|entry| entry.name).chain(Color::names()));
+    let near = || nearest(&wanted, LANGUAGE.table.all().iter().map(|entry| entry.name).chain(Color::names()));
     (listed(&|entry| entry.name.to_lowercase().contains(&wanted))
         .map(|names| format!("did you mean {names}?")))
     .or_else(|| {
@@ -99,7 +103,7 @@ fn describe(entry: &Builtin, style: Style) -> String {
 
 /// What it takes and gives, as far as that is fixed.
 fn types(entry: &Builtin) -> Option<String> {
-    let typed = if matches!(entry.how, How::Construct | How::Raw(_)) { &[] } else { &entry.params[..] };
+    let typed = if matches!(entry.how, How::Construct(_) | How::Raw(_)) { &[] } else { &entry.params[..] };
     let alike = typed.chunk_by(|a, b| a.accepts.to_string() == b.accepts.to_string()).map(|params| {
         let names: Vec<String> = params.iter().map(|param| format!("`{}`", param.name)).collect();
         format!("{}: {}", names.join(", "), params[0].accepts)

@@ -8,6 +8,7 @@ use crate::app::args::Fmt;
 use crate::app::failure::Failure;
 use crate::app::terminal;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::files::Disk;
 use crate::base::source::{SourceFile, Sources};
 use crate::base::text_file;
 use crate::base::text_file::{NamedEncoding, Obstacle};
@@ -24,8 +25,11 @@ pub(super) fn run(args: &Fmt) -> Result<(), Failure> {
 fn format(path: &Path, args: &Fmt) -> Result<(), Failure> {
     let is_piped = path == Path::new("-");
     let name = if is_piped { "<input>".to_owned() } else { path.display().to_string() };
-    let bytes =
-        if is_piped { text_file::bytes_from(std::io::stdin(), &name)? } else { text_file::bytes(path)? };
+    let bytes = if is_piped {
+        text_file::bytes_from(std::io::stdin(), &name)?
+    } else {
+        text_file::bytes(&Disk, path)?
+    };
     let unconverted = text_file::text_as_saved(&bytes);
     let saved = match args.from {
         Some(encoding) => converted(&bytes, encoding, &name)?,
@@ -33,7 +37,7 @@ fn format(path: &Path, args: &Fmt) -> Result<(), Failure> {
     };
     let text = text_file::with_plain_line_ends(saved.as_str().into());
 
-    let is_data = || kind::is_data(path) || Recording::parse(&text).is_ok();
+    let is_data = || kind::is_data(&Disk, path) || Recording::parse(&text).is_ok();
     let result = if args.from.is_some() && is_data() {
         saved.clone()
     } else {

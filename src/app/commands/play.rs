@@ -10,6 +10,7 @@ use crate::app::player::{Ending, Playback};
 use crate::app::values::FrameRange;
 use crate::app::{player, terminal};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::files::Disk;
 use crate::base::text_file;
 use crate::exec::state::input::Recording;
 use crate::io::export::file::{Draft, write_whole};
@@ -51,7 +52,7 @@ fn protect_other_work(path: &Path) -> Result<(), Diagnostic> {
             || text.trim_start().starts_with("anim input")
             || Recording::parse(text).is_ok()
     };
-    if path.is_file() && !text_file::read(path).is_ok_and(|file| is_recording(&file.text)) {
+    if path.is_file() && !text_file::read(&Disk, path).is_ok_and(|file| is_recording(&file.text)) {
         let message = format!("`{}` is not a recording, so it will not be overwritten", path.display());
         return Err(Diagnostic::error(message).hint("give `--record` another name"));
     }

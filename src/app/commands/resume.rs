@@ -12,6 +12,7 @@ use crate::app::failure::Failure;
 use crate::app::terminal;
 use crate::app::terminal::counted;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::files::Disk;
 use crate::base::source::Sources;
 use crate::io::export::{Numbering, Stamp, Survey};
 use crate::io::formats::image;
@@ -97,7 +98,7 @@ impl Share<'_> {
         // Two builds of anim may share a version number. A simulation passes the frame next to a gap anyway.
         let beside = gaps.first().map_or([self.frames.end - 1; 2], |gap| [gap.start - 1, gap.end]);
         if let Some(frame) = beside.into_iter().find(|frame| self.frames.contains(frame))
-            && image::load(&self.sequence.file(frame)).ok() != Some(draw(frame)?)
+            && image::load(&Disk, &self.sequence.file(frame)).ok() != Some(draw(frame)?)
         {
             return Err(self.refusal(
                 frame,

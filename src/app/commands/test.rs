@@ -9,6 +9,7 @@ use crate::app::failure::Failure;
 use crate::app::terminal;
 use crate::app::terminal::counted;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::files::Disk;
 use crate::base::source::FileId;
 use crate::base::text_file;
 use crate::compiler::syntax::ast::StmtKind;
@@ -78,7 +79,7 @@ fn test_script(path: &Path, options: &Options, tally: &mut Tally) -> Result<(), 
 }
 
 fn tests_written_in(path: &Path) -> u64 {
-    let Ok(file) = text_file::read(path) else { return 0 };
+    let Ok(file) = text_file::read(&Disk, path) else { return 0 };
     let (script, _) = crate::compiler::syntax::parse(FileId::default(), &file.text);
     let is_test = |kind: &StmtKind| matches!(kind, StmtKind::Declare(declare) if declare.kind.text == "test");
     script.statements.iter().filter(|statement| is_test(&statement.kind)).count() as u64

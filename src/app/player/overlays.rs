@@ -131,7 +131,7 @@ impl Trails {
         let mut missing: Vec<i64> =
             (first..=last).filter(|frame| frame % stride == 0 && !self.0.contains_key(frame)).collect();
         // Going back costs a simulation far more than going on, and its trails can grow as it plays.
-        if request.is_playing && !world.script().parts().program.birth_order.is_empty() {
+        if request.is_playing && !world.script().parts().run.program.birth_order.is_empty() {
             missing.retain(|frame| *frame == last);
         }
         for frame in missing {

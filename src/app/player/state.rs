@@ -232,7 +232,7 @@ impl Player {
                 self.clock.adopt(script.settings());
                 // What was played stays, unless it is the file of `--input` that has been edited.
                 if script.parts().given_input == self.script.parts().given_input {
-                    script.set_input(self.script.recording());
+                    script.carry_on_from(&self.script);
                 } else {
                     self.feed = Feed::new(&script);
                 }

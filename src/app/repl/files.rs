@@ -8,6 +8,7 @@ use crate::app::failure::Failure;
 use crate::app::terminal;
 use crate::app::terminal::counted;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::files::Disk;
 use crate::base::text_file;
 use crate::base::text_file::UNDECODED;
 use crate::io::export::file::{find_among, write_whole};
@@ -28,7 +29,7 @@ impl Files {
 
     /// The text of a script, as it must read in the current folder and with no options.
     pub fn load(&mut self, path: &Path, options: &Options) -> Result<String, Failure> {
-        let file = crate::runtime::script::source_of(path)?;
+        let file = crate::library::files::viewer::source_of(&Disk, path)?;
         // Compiled as it is first, so that its errors name it.
         let script = Script::compile(file.clone(), options, &[])?;
         script.parts().warnings.iter().for_each(|warning| terminal::report(warning, &script.parts().sources));
@@ -90,7 +91,7 @@ impl Files {
             return Err(error.hint("choose another name").into());
         }
         if path.is_file() && !replaces_any {
-            let there = text_file::read(path).ok().map(|file| file.text);
+            let there = text_file::read(&Disk, path).ok().map(|file| file.text);
             if there.as_ref().is_some_and(|there| there.contains(UNDECODED)) {
                 let error =
                     Diagnostic::error(format!("`{name}` has text that is not UTF-8, which would be lost"));

@@ -166,7 +166,7 @@ impl Workbench {
             script = Script::compile(source(text), &options, queries)?;
         }
         if script.parts().given_input == self.script.parts().given_input {
-            script.set_input(self.script.recording());
+            script.carry_on_from(&self.script);
         }
         Ok(script)
     }

@@ -14,10 +14,11 @@ pub(crate) use decode::{
 use super::diagnostic::{Diagnostic, nearest};
 use super::limits::SCRIPT;
 use super::source::SourceFile;
+use crate::base::files::{Files, Info};
 
 /// The text has no byte-order mark, and its lines end in `\n`.
-pub(crate) fn read(path: &Path) -> Result<SourceFile, Diagnostic> {
-    let text = script_text(&bytes(path)?);
+pub(crate) fn read(files: &dyn Files, path: &Path) -> Result<SourceFile, Diagnostic> {
+    let text = script_text(&bytes(files, path)?);
     Ok(SourceFile { name: path.display().to_string(), path: Some(path.to_owned()), text })
 }
 
@@ -42,20 +43,20 @@ pub(crate) fn lines(mut pipe: impl BufRead) -> impl Iterator<Item = Result<Strin
     std::iter::repeat_with(lines).take_while(|lines| !lines.is_empty()).flatten()
 }
 
-pub(crate) fn bytes(path: &Path) -> Result<Vec<u8>, Diagnostic> {
+pub(crate) fn bytes(files: &dyn Files, path: &Path) -> Result<Vec<u8>, Diagnostic> {
     let name = path.display().to_string();
-    if path.is_dir() {
+    if matches!(files.info(path), Ok(Info::Folder)) {
         let error = Diagnostic::error(format!("`{name}` is a folder, not a script"));
-        return Err(match entries(path).iter().find(|entry| entry.ends_with(".anim")) {
+        return Err(match entries(files, path).iter().find(|entry| entry.ends_with(".anim")) {
             Some(script) => {
                 error.hint(format!("name a script in it, such as `{}`", path.join(script).display()))
             }
             None => error.hint("name a `.anim` file"),
         });
     }
-    match std::fs::File::open(path) {
-        Ok(file) => bytes_from(file, &name),
-        Err(error) if error.kind() == ErrorKind::NotFound => Err(missing(path)),
+    match files.read(path, SCRIPT.get() as u64 + 1) {
+        Ok(bytes) => within_limit(bytes, &name),
+        Err(error) if error.kind() == ErrorKind::NotFound => Err(missing(files, path)),
         Err(error) => Err(unreadable(&name, &error)),
     }
 }
@@ -64,6 +65,10 @@ pub(crate) fn bytes(path: &Path) -> Result<Vec<u8>, Diagnostic> {
 pub(crate) fn bytes_from(source: impl Read, name: &str) -> Result<Vec<u8>, Diagnostic> {
     let mut bytes = Vec::new();
     source.take(SCRIPT.get() as u64 + 1).read_to_end(&mut bytes).map_err(|error| unreadable(name, &error))?;
+    within_limit(bytes, name)
+}
+
+fn within_limit(bytes: Vec<u8>, name: &str) -> Result<Vec<u8>, Diagnostic> {
     if bytes.len() > SCRIPT.get() {
         let error = Diagnostic::error(format!("`{name}` is larger than {SCRIPT}"));
         return Err(error.hint(SCRIPT.or_raise("keep data in a file that `load` reads")));
@@ -75,31 +80,27 @@ fn unreadable(name: &str, error: &std::io::Error) -> Diagnostic {
     Diagnostic::error(format!("cannot read `{name}`: {}", error.kind()))
 }
 
-fn entries(folder: &Path) -> Vec<String> {
-    let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut names: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-    names.sort();
-    names
+fn entries(files: &dyn Files, folder: &Path) -> Vec<String> {
+    files.list(folder).into_iter().flatten().filter_map(|name| name.into_string().ok()).collect()
 }
 
-fn missing(path: &Path) -> Diagnostic {
+fn missing(files: &dyn Files, path: &Path) -> Diagnostic {
     let error = Diagnostic::error(format!("there is no file `{}`", path.display()));
     let as_script = path.with_extension("anim");
-    let hint = match what_was_meant(path) {
-        None if as_script.is_file() => Some(format!("did you mean `{}`?", as_script.display())),
+    let hint = match what_was_meant(files, path) {
+        None if files.is_file(&as_script) => Some(format!("did you mean `{}`?", as_script.display())),
         hint => hint,
     };
     error.hint_if(hint)
 }
 
 /// A hint about a path that leads nowhere: the file of that kind that is nearest to it in name, if one is.
-pub(crate) fn what_was_meant(path: &Path) -> Option<String> {
+pub(crate) fn what_was_meant(files: &dyn Files, path: &Path) -> Option<String> {
     if path.to_string_lossy().contains("://") {
         return Some("only local files are read, so download it first".into());
     }
     let (folder, wanted) = (path.parent()?, path.file_name()?.to_str()?);
-    let (entries, lower) = (entries(folder), wanted.to_lowercase());
+    let (entries, lower) = (entries(files, folder), wanted.to_lowercase());
     let (stem, ending) = wanted.rsplit_once('.').unwrap_or((wanted, "anim"));
     // Editors on Windows add `.txt` and then hide it.
     let spellings = ["", ".anim", ".txt"].map(|ending| format!("{lower}{ending}"));
@@ -157,9 +158,9 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("bounce.anim"), "cube()").unwrap();
         for wrong in ["bounce", "bonuce.anim", "Bounce.anim", "bounce.anm", ""] {
-            let hint = read(&folder.path().join(wrong)).unwrap_err().hint.unwrap();
+            let hint = read(&crate::base::files::Disk, &folder.path().join(wrong)).unwrap_err().hint.unwrap();
             assert!(hint.contains("bounce.anim`"), "{wrong}: {hint}");
         }
-        assert_eq!(read(&folder.path().join("car.anim")).unwrap_err().hint, None);
+        assert_eq!(read(&crate::base::files::Disk, &folder.path().join("car.anim")).unwrap_err().hint, None);
     }
 }

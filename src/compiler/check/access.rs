@@ -8,9 +8,8 @@ use crate::base::diagnostic::{Diagnostic, suggest};
 use crate::base::source::Span;
 use crate::compiler::syntax::ast;
 use crate::compiler::syntax::ast::ExprKind;
-use crate::exec::native::Accepts;
+use crate::ir::native::{Accepts, Core};
 use crate::ir::value::Type;
-use crate::library::nodes::statement as nodes;
 
 /// Whether a built-in field or index belongs to values of this type.
 fn applies(builtin: &Builtin, ty: &Type) -> bool {
@@ -46,7 +45,7 @@ impl Checker {
             return self.apply(builtin, vec![whole], span);
         }
         if whole.ty == Type::Node && self.node_names.contains(&name.text) {
-            return child(whole, name, Expr::number(0.0, span), span);
+            return self.child(whole, name, Expr::number(0.0, span), span);
         }
         if let Some(builtin) = self.table.named(".*").find(|builtin| applies(builtin, &whole.ty)) {
             return self.apply(builtin, vec![whole, Expr::text(&name.text, name.span)], span);
@@ -101,7 +100,8 @@ impl Checker {
                     && self.node_names.contains(&name.text)
                     && !self.is_node_field(&name.text)
                 {
-                    return child(parent, name, self.index_number(index), span);
+                    let which = self.index_number(index);
+                    return self.child(parent, name, which, span);
                 }
                 self.field(parent, name, whole.span)
             }
@@ -144,6 +144,10 @@ impl Checker {
         self.fail(error.hint_if(hint))
     }
 
+    fn child(&self, parent: Expr, name: &ast::Name, which: Expr, span: Span) -> Expr {
+        self.core(Core::ChildNode, vec![parent, Expr::text(&name.text, name.span), which], span)
+    }
+
     fn index_number(&mut self, index: &ast::Expr) -> Expr {
         let index = self.value(index);
         if let Type::Range(_) = index.ty {
@@ -153,8 +157,4 @@ impl Checker {
         }
         self.conform(index, &Type::NUMBER, "an index")
     }
-}
-
-fn child(parent: Expr, name: &ast::Name, which: Expr, span: Span) -> Expr {
-    Expr::native(&nodes::CHILD, vec![parent, Expr::text(&name.text, name.span), which], span)
 }

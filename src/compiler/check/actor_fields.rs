@@ -1,11 +1,12 @@
 //! Reading and assigning the fields of an individual.
 
 use super::Checker;
-use super::actors::{Access, Field, fields};
+use super::actors::{Access, Field};
 use super::tree::{Expr, Kind};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{PRELUDE, Span};
 use crate::compiler::syntax::ast;
+use crate::ir::actor::fields;
 use crate::ir::value::{ActorId, Part, Type};
 use crate::ir::{BinaryOp, Effects};
 

@@ -4,8 +4,9 @@ use std::rc::Rc;
 
 use super::actor_fields::DERIVED;
 use super::declarations::shape;
+use super::form::{Form, When};
 use super::names::{Named, defined_twice};
-use super::species::{Form, When, form_named};
+use super::table::Construct;
 use super::tree::{CodeId, Expr, Kind};
 use super::{Checker, Role};
 use crate::base::diagnostic::Diagnostic;
@@ -13,25 +14,10 @@ use crate::base::pass::Pass;
 use crate::base::source::{PRELUDE, Span};
 use crate::compiler::syntax::ast;
 use crate::compiler::syntax::ast::StmtKind;
-use crate::exec::state::Schema;
-use crate::exec::{Physical, Species};
 use crate::ir::Effects;
+use crate::ir::actor::{Physical, Schema};
+use crate::ir::native::Core;
 use crate::ir::value::{ActorId, Layout, Type};
-use crate::library::actors::population::{DRAW_ACTOR, EVERYONE};
-
-/// The fields that every individual has, in the order that `sim::slot` expects.
-pub(crate) mod fields {
-    pub const ID: usize = 0;
-    pub const POSITION: usize = 1;
-    pub const VELOCITY: usize = 2;
-    pub const HEADING: usize = 3;
-    pub const ALIVE: usize = 4;
-    pub const MASS: usize = 5;
-    pub const LIFE: usize = 6;
-    /// Steps lived.
-    pub const STEPS: usize = 7;
-    pub const ACCELERATION: usize = 8;
-}
 
 /// Who may use a field.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,7 +29,7 @@ pub(super) enum Access {
     Write,
 }
 
-const COMMON: [(&str, Type, Access); 10] = [
+pub(super) const COMMON: [(&str, Type, Access); 10] = [
     ("id", Type::NUMBER, Access::Read),
     ("position", Type::Vector, Access::Write),
     ("velocity", Type::Vector, Access::Write),
@@ -107,8 +93,8 @@ pub(super) struct Declared {
     pub max_speed: Option<CodeId>,
     pub flat: Option<CodeId>,
     pub rules: Option<CodeId>,
-    /// For a statement of physics, with the body that draws its block.
-    pub form: Option<Rc<Form>>,
+    /// For a simulated kind, with the body that draws its block.
+    pub form: Option<&'static Form>,
     pub look: Option<CodeId>,
     pub updates: Vec<super::memory::Update>,
     pub is_spawned: bool,
@@ -165,10 +151,6 @@ impl Declared {
         self.count.is_none() && self.rate.is_none()
     }
 
-    pub fn species(&self) -> Option<Species> {
-        self.form.as_ref().map(|form| form.species)
-    }
-
     /// A field that it has by its kind, and not as a `state`.
     pub fn own_field(&self, name: &str) -> Option<usize> {
         self.fields
@@ -206,9 +188,9 @@ impl Checker {
         }
         let (name, id) = (declare.name.clone()?, ActorId(self.actors.len()));
         self.declare_name(&name, Named::Actor(id));
-        let declared = match form_named(&declare.kind.text) {
-            Some(form) => self.declare_properties(id, form(), &declare),
-            None => {
+        let declared = match self.table.construct(&declare.kind.text) {
+            Some(Construct::Simulated(form)) => self.declare_properties(id, form, &declare),
+            _ => {
                 let mut declared = Declared::new(name.clone());
                 let args = self.options("actor", ARGUMENTS, &declare.args, name.span);
                 for (name, arg) in ARGUMENTS.into_iter().zip(args) {
@@ -221,12 +203,12 @@ impl Checker {
 
         let look = self.declare_members(id, declare.body?);
         self.actors[id.0].look = Some(look);
-        let look = self.actors[id.0].form.clone().map_or(look, |form| self.drawing_of_form(id, form, look));
+        let look = self.actors[id.0].form.map_or(look, |form| self.drawing_of_form(id, form, look));
         let head = declare.kind.span.to(self.actors[id.0].name.span);
         Some(self.add_body(Role::Statement, None, head, move |checker| {
             let args = vec![Expr::number(id.0 as f64, head), checker.function_value(look, head)];
             let draw = Expr::new(
-                Kind::Reads(id, Box::new(Expr::native(&DRAW_ACTOR, args, head))),
+                Kind::Reads(id, Box::new(checker.core(Core::DrawActor, args, head))),
                 Type::Nothing,
                 head,
             );
@@ -351,7 +333,7 @@ impl Checker {
         if self.actors[actor.0].is_single() {
             return Expr::number(0.0, span).typed(Type::Individual(actor));
         }
-        let everyone = Expr::native(&EVERYONE, vec![Expr::number(actor.0 as f64, span)], span);
+        let everyone = self.core(Core::Everyone, vec![Expr::number(actor.0 as f64, span)], span);
         let ty = Type::list(Type::Individual(actor));
         Expr::new(Kind::Reads(actor, Box::new(everyone.typed(ty.clone()))), ty, span)
     }

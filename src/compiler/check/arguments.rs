@@ -6,9 +6,8 @@ use crate::base::diagnostic::{Diagnostic, suggest};
 use crate::base::source::{PRELUDE, Span};
 use crate::compiler::syntax::ast;
 use crate::compiler::syntax::ast::ExprKind;
-use crate::exec::native::Accepts;
+use crate::ir::native::{Accepts, Core};
 use crate::ir::value::{Ref, Type, Value};
-use crate::library::values::interpolation as text;
 
 /// For each parameter, given as its name and whether it is required, the index of its argument.
 pub(crate) fn bind(
@@ -88,6 +87,9 @@ pub(super) fn reads_names(accepts: &Accepts, arg: &ast::Expr) -> bool {
     matches!((accepts, &arg.kind), (Accepts::Words(_) | Accepts::Function(..), ExprKind::Name(_)))
 }
 
+/// For each parameter, its argument if it is given.
+pub(crate) type Options<'a, const N: usize> = [Option<&'a ast::Expr>; N];
+
 impl Checker {
     /// Matches the arguments of a statement such as `node`, where all are optional. On an error none are matched.
     pub fn options<'a, const N: usize>(
@@ -96,7 +98,7 @@ impl Checker {
         names: [&str; N],
         args: &'a [ast::Arg],
         span: Span,
-    ) -> [Option<&'a ast::Expr>; N] {
+    ) -> Options<'a, N> {
         match bind(callee, &names.map(|name| (name, false)), args, span) {
             Ok(slots) => std::array::from_fn(|at| slots[at].map(|arg| &args[arg].value)),
             Err(error) => {
@@ -144,7 +146,7 @@ impl Checker {
                     return self.fail(unknown_word(&word, words, name, span));
                 }
                 let words: Vec<std::sync::Arc<str>> = words.iter().map(|word| (*word).into()).collect();
-                return Expr::native(&text::WORD, vec![value, literal(words, span)], span);
+                return self.core(Core::WordIndex, vec![value, literal(words, span)], span);
             }
             Accepts::Individuals if let super::tree::Kind::Reads(actor, _) = value.kind => {
                 let everyone = Expr::literal(Value::of_ref(Ref::Empty), value.ty.clone(), span);
@@ -186,7 +188,7 @@ impl Checker {
         }
         let (span, quoted) = (value.span, self.quote(value.span));
         let error = match (&value.ty, wanted) {
-            (Type::Range(_), Type::List(item)) if item.fits(&Type::NUMBER) => return Checker::listed(value),
+            (Type::Range(_), Type::List(item)) if item.fits(&Type::NUMBER) => return self.listed(value),
             (ty, _) if ty.fits(wanted) => return value,
             (ty, _) => Diagnostic::error(format!("{what} must be {}", wanted.described()))
                 .label(span, format!("this is {}", ty.described()))

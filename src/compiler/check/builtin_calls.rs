@@ -4,16 +4,15 @@ use std::rc::Rc;
 
 use super::arguments::{bind, reads_names};
 use super::calls::{Callee, Instance, shape_of};
-use super::table::{Builtin, How};
+use super::table::{Builtin, How, Sense};
 use super::tree::{Expr, Kind};
-use super::{Checker, Role, any_void, void};
+use super::{CheckContext, Checker, Role, any_void, void};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::pass::Pass;
 use crate::base::source::{PRELUDE, Span};
 use crate::compiler::syntax::ast;
-use crate::exec::Native;
-use crate::exec::native::Accepts;
 use crate::ir::Effects;
+use crate::ir::native::{Accepts, Helper, Traits};
 use crate::ir::value::Type;
 
 type Binding = (&'static Builtin, Vec<Option<usize>>);
@@ -25,8 +24,8 @@ impl Checker {
         args: &[ast::Arg],
         span: Span,
     ) -> Expr {
-        if let How::Raw(build) = overloads[0].how {
-            return build(self, args, span);
+        if let How::Raw(build) = &overloads[0].how {
+            return build(&mut CheckContext(self), args, span);
         }
         if overloads[0].params.first().is_some_and(|param| param.accepts == Accepts::Rest) {
             let values = args.iter().map(|arg| self.value(&arg.value)).collect();
@@ -59,10 +58,10 @@ impl Checker {
 
         let is_name =
             |arg: usize| bindings.iter().any(|binding| reads_names(accepts(binding, arg), &args[arg].value));
-        // What `at` and `delay` take may be a call that draws.
-        let takes_actions = matches!(overloads[0].name, "at" | "delay");
-        // A memory is one for the whole script, so it cannot read the node of one call.
-        let has_memory = matches!(overloads[0].name, "spring" | "since" | "crossfade");
+
+        let takes_actions = overloads[0].has(Sense::MayDraw);
+
+        let has_memory = overloads[0].has(Sense::Remembered);
         let own_nodes = has_memory.then(|| std::mem::take(&mut self.scope.nodes));
         let mut values: Vec<Option<Expr>> = (0..args.len())
             .map(|arg| {
@@ -84,8 +83,8 @@ impl Checker {
         };
         let (builtin, slots) = bindings.iter().rev().max_by_key(fitting).expect("there is one");
         // `sphere(0,5)` fits, but nobody wants a size of nothing.
-        let is_sized =
-            builtin.name == "scale" || matches!(&builtin.how, How::Native(native, _) if native.is_shape);
+        let is_sized = builtin.has(Sense::Size)
+            || matches!(&builtin.how, How::Native(native, _) if native.traits.contains(Traits::SHAPE));
         if let ([first, second], Some(hint)) = (args, super::arguments::decimal_comma(args))
             && is_sized
             && matches!(first.value.kind, ast::ExprKind::Number(0.0, _))
@@ -182,15 +181,15 @@ impl Checker {
             How::Unary(op) => Expr::unary(*op, args.remove(0)).typed(builtin.result.clone()).at(span),
             How::Binary(op) => Expr::binary(*op, args.remove(0), args.remove(0)).at(span),
             How::Script(source) => self.call_prelude(builtin, source, args, span),
-            How::Generic(build) => build(self, args, span).at(span),
-            How::Raw(_) | How::Value(_) | How::Construct => {
+            How::Generic(build) => build(&mut CheckContext(self), args, span).at(span),
+            How::Raw(_) | How::Value(_) | How::Construct(_) => {
                 unreachable!("these are not called with checked arguments")
             }
         }
     }
 
     /// A call that the passes before `pass` skip, with its arguments.
-    pub fn look(&mut self, native: &'static Native, pass: Pass, args: Vec<Expr>, span: Span) -> Expr {
+    pub fn look(&mut self, native: Helper, pass: Pass, args: Vec<Expr>, span: Span) -> Expr {
         let skippable =
             |args| Expr::statement(Kind::Look(pass, Box::new(Expr::native(native, args, span))), span);
         // Skipping a random draw would change the draws after it.

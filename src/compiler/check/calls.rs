@@ -161,9 +161,7 @@ impl Checker {
             let error =
                 Diagnostic::error(format!("`{param}` takes the name of a function that the script defines"))
                     .at(span);
-            let files = self.visible_files(span.file).into_iter().filter(|_| self.is_worth_a_hint());
-            let own = files.flat_map(|file| file.functions.keys());
-            let hint = crate::base::diagnostic::nearest(name, own.map(String::as_str))
+            let hint = crate::base::diagnostic::nearest(name, self.functions_to_suggest(span.file))
                 .map(|it| format!("did you mean `{it}`?"));
             return self.fail(error.hint(hint.unwrap_or_else(|| format!("write `define {name}(x) = ...`"))));
         };

@@ -1,35 +1,19 @@
-//! Statements that begin with a kind: `node`, `overlay`, `shot` and `test`.
+//! Statements that begin with a kind: finding each in the table, and the checker's own `test`.
 
 use std::rc::Rc;
 
-use glam::{DQuat, DVec3};
+use glam::DVec3;
 
-use super::species::{FORMS, form_named};
+use super::names::Named;
+use super::table::Construct;
 use super::tree::{CodeId, Expr, Kind, literal};
-use super::{Checker, Role};
+use super::{CheckContext, Checker, Role};
 use crate::base::diagnostic::{Diagnostic, suggest};
 use crate::base::random::hash_text;
 use crate::base::source::Span;
 use crate::compiler::syntax::ast;
-use crate::ir::value::{Type, Unit, show_number};
+use crate::ir::value::{Type, Unit};
 use crate::ir::{BinaryOp, Effects};
-use crate::library::nodes::statement as nodes;
-use crate::library::time::length;
-
-const KINDS: [&str; 12] = [
-    "node", "actor", "test", "use", "overlay", "shot", "rules", "skeleton", "joint", "morph", "skin",
-    "lattice",
-];
-
-/// The words that a statement can start with.
-fn kinds() -> impl Iterator<Item = &'static str> {
-    KINDS.into_iter().chain(FORMS.iter().map(|(word, _)| *word))
-}
-
-/// Whether this word declares an actor, of physics or plain.
-pub(super) fn is_actor(word: &str) -> bool {
-    word == "actor" || form_named(word).is_some()
-}
 
 #[derive(Clone)]
 pub(crate) struct Test {
@@ -62,7 +46,7 @@ pub(super) fn misplaced_binding(bind: &ast::Bind) -> Diagnostic {
 }
 
 /// The block of a statement that must have one, and a name exactly if `is_named`.
-pub(super) fn shape<'a>(
+pub(crate) fn shape<'a>(
     declare: &'a ast::Declare,
     is_named: bool,
     example: &str,
@@ -79,35 +63,53 @@ pub(super) fn shape<'a>(
 }
 
 impl Checker {
+    /// Whether this word declares an actor, plain or of a simulated kind.
+    pub(super) fn is_actor(&self, word: &str) -> bool {
+        word == "actor" || matches!(self.table.construct(word), Some(Construct::Simulated(_)))
+    }
+
     pub(super) fn declaration(&mut self, declare: &ast::Declare, span: Span) -> Expr {
         let kind = &declare.kind;
-        let outcome = match kind.text.as_str() {
-            "node" => self.node(declare, span),
-            "overlay" => shape(declare, false, "overlay { ... }").map(|body| {
-                self.options("overlay", [], &declare.args, span);
-                let open = Expr::native(&nodes::OVERLAY, Vec::new(), kind.span);
-                self.enclosed(open, body, Expr::native(&nodes::POP, Vec::new(), kind.span))
-            }),
-            "shot" => self.shot(declare, span),
-            "joint" => self.joint(declare, span),
-            "morph" => self.blend_shape(declare, span),
-            "skin" => self.skin(declare),
-            "lattice" => self.lattice(declare),
-            word if is_actor(word) || matches!(word, "skeleton" | "test" | "use") => {
-                Err(Diagnostic::error(format!("`{}` goes at the top level", kind.text)).at(kind.span).hint(
-                    if is_actor(word) {
-                        "for many of them, give it a `count`"
-                    } else {
-                        "move it out of this block"
-                    },
-                ))
+        let misplaced = |hint| {
+            Err(Diagnostic::error(format!("`{}` goes at the top level", kind.text)).at(kind.span).hint(hint))
+        };
+        let outcome = match (kind.text.as_str(), self.table.construct(&kind.text)) {
+            (_, Some(Construct::Statement(check))) => check(&mut CheckContext(self), declare, span),
+            (word, _) if self.is_actor(word) => misplaced("for many of them, give it a `count`"),
+            ("test" | "use", _) | (_, Some(Construct::Definition(..))) => {
+                misplaced("move it out of this block")
             }
-            "rules" => Err(Diagnostic::error("`rules` go directly in an actor")
+            ("rules", _) => Err(Diagnostic::error("`rules` go directly in an actor")
                 .at(kind.span)
                 .hint("write `actor name { rules { ... } }`")),
             _ => Err(self.unknown_kind(declare)),
         };
         outcome.unwrap_or_else(|error| self.fail(error))
+    }
+
+    /// A top-level value that `build` works out from a block, given as a function.
+    pub(super) fn declare_definition(
+        &mut self,
+        declare: ast::Declare,
+        example: &str,
+        build: &'static dyn Fn(&mut CheckContext, Expr, Span) -> Expr,
+    ) {
+        let block = match shape(&declare, true, example) {
+            Ok(block) => Rc::new(block.clone()),
+            Err(error) => {
+                declare.name.iter().for_each(|name| self.declare_name(name, Named::Broken));
+                return self.diagnostics.push(error);
+            }
+        };
+        let name = declare.name.expect("its shape was checked");
+        self.options(&declare.kind.text, [], &declare.args, name.span);
+        let function = self.add_body(Role::Function, None, name.span, move |checker| checker.actions(&block));
+        let id = self.add_body(Role::Value, None, name.span, move |checker| {
+            let function = checker.function_value(function, name.span);
+            build(&mut CheckContext(checker), function, name.span)
+        });
+        self.set_name(id, &name.text);
+        self.declare_name(&name, Named::Value(id));
     }
 
     fn unknown_kind(&self, declare: &ast::Declare) -> Diagnostic {
@@ -127,13 +129,19 @@ impl Checker {
             _ if is_function => Some(format!(
                 "`{kind}` is a function, and takes no block; to limit its effect, use `push` and `pop`"
             )),
-            (Some(name), _, Some(_)) if crate::base::diagnostic::nearest(kind, kinds()).is_none() => {
+            (Some(name), _, Some(_))
+                if crate::base::diagnostic::nearest(kind, self.table.statement_words()).is_none() =>
+            {
                 Some(format!(
                     "a function is made with `define {0}(...) {{ ... }}`, and a node with `node {0} {{ ... }}`",
                     name.text
                 ))
             }
-            _ => suggest(kind, kinds().chain(["define", "keyframes"]), "a statement can start with"),
+            _ => suggest(
+                kind,
+                self.table.statement_words().chain(["define", "keyframes"]),
+                "a statement can start with",
+            ),
         };
         Diagnostic::error(format!("there is no `{kind}` statement")).at(declare.kind.span).hint_if(hint)
     }
@@ -149,35 +157,31 @@ impl Checker {
         whole
     }
 
-    fn node(&mut self, declare: &ast::Declare, span: Span) -> Result<Expr, Diagnostic> {
-        let empty = ast::Block { statements: Vec::new(), span };
-        let body = match (&declare.name, &declare.body) {
-            (Some(_), None) => &empty,
-            _ => shape(declare, true, "node name { ... }")?,
-        };
-        let name = declare.name.as_ref().expect("its shape was checked");
-        if self.is_node_field(&name.text) && !self.scope.closers.is_empty() {
-            return Err(Diagnostic::error(format!("a child node cannot be called `{}`", name.text))
-                .at(name.span)
-                .hint(format!("`.{}` already reads its parent's", name.text)));
-        }
-        let head = declare.kind.span.to(name.span);
-        let [position, rotation, scale, pivot, visible] =
-            self.options("node", ["position", "rotation", "scale", "pivot", "visible"], &declare.args, head);
-        let mut given = |arg: Option<&ast::Expr>, name: &str, default: Expr| {
-            arg.map_or(default.clone(), |arg| self.typed_argument(arg, default.ty, name))
-        };
-        let position = given(position, "position", literal(DVec3::ZERO, head));
-        let rotation = given(rotation, "rotation", literal(DQuat::IDENTITY, head));
-        let (pivot, visible) = (
-            given(pivot, "pivot", literal(DVec3::ZERO, head)),
-            given(visible, "visible", literal(true, head)),
-        );
-        let one = literal(DVec3::ONE, head);
-        let scale = scale.map_or(one, |scale| self.along_each_axis(scale, "`scale`"));
-        let args = vec![Expr::text(&name.text, name.span), position, rotation, scale, pivot, visible];
-        let open = [vec![Expr::native(&nodes::OPEN, args, head)], self.declare_own_node(name)].concat();
-        Ok(self.enclosed(Expr::block(open, head), body, Expr::native(&nodes::CLOSE, Vec::new(), head)))
+    /// `open` and the block `count` times over, and then `close`. The pen ends as it began.
+    pub(super) fn repeated(
+        &mut self,
+        count: Expr,
+        open: Expr,
+        body: &ast::Block,
+        close: Expr,
+        span: Span,
+    ) -> Expr {
+        // `break` would leave this loop, and not the one that the script sees.
+        let (outer_loop, head) = (self.scope.in_loop.take(), count.span);
+        self.scope.closers.push(close);
+        let body = Box::new(Expr::block(vec![open, self.actions(body)], span));
+        let close = self.scope.closers.pop().expect("it was pushed above");
+        self.scope.in_loop = outer_loop;
+        let over = Box::new(Expr::new(
+            Kind::Pack(vec![Expr::number(0.0, head), count]),
+            Type::Range(Unit::PLAIN),
+            head,
+        ));
+        let variable = self.hidden_local(Type::NUMBER, false, head);
+        let mut whole =
+            Expr::block(vec![Expr::statement(Kind::For { variable, over, body }, span), close], span);
+        whole.effects -= Effects::MOVES_PEN;
+        whole
     }
 
     /// A vector, or one number for all its parts.
@@ -200,42 +204,6 @@ impl Checker {
                 .walk(&mut |part| found |= matches!(part.kind, Kind::Timed { is_shot: true, .. }));
         }
         found
-    }
-
-    fn shot(&mut self, declare: &ast::Declare, span: Span) -> Result<Expr, Diagnostic> {
-        let (body, head) = (shape(declare, false, "shot(2s, 5s) { ... }")?, declare.kind.span);
-        let slots = super::arguments::bind("shot", &[("start", true), ("end", true)], &declare.args, head)?;
-        let (mut ends, mut written) = (Vec::new(), Vec::new());
-        for (slot, name) in slots.into_iter().flatten().zip(["start", "end"]) {
-            let seconds = self.typed_argument(&declare.args[slot].value, Type::SECONDS, name);
-            written.extend(seconds.written_number().map(|it| (it, seconds.span)));
-            ends.push(Expr::unary(crate::ir::UnaryOp::Snap, self.as_frames(seconds)));
-        }
-        if let [(start, _), (end, place)] = written[..]
-            && end < start
-        {
-            let warning = Diagnostic::warning("this shot ends before it starts, so it never shows").at(place);
-            self.report(
-                warning.hint(format!("give the end, and not the length: `{}s`", show_number(start + end))),
-            );
-        }
-        let open = Expr::native(&nodes::PUSH, Vec::new(), head);
-        let frame = self.frame(head);
-        let inside = self.under(&frame, |checker| {
-            checker.enclosed(open, body, Expr::native(&nodes::POP, Vec::new(), head))
-        });
-        Ok(self.with_locals(ends, span, |checker, ends| {
-            let has_begun = Expr::binary(BinaryOp::LessEqual, ends[0].clone(), frame.clone());
-            let goes_on = Expr::binary(BinaryOp::Less, frame.clone(), ends[1].clone());
-            let clock = Expr::binary(BinaryOp::Subtract, frame, ends[0].clone());
-            let mut shot = checker.at_frame(inside, clock, "shot", span);
-            if let Kind::At { is_shot, .. } = &mut shot.kind {
-                *is_shot = true;
-            }
-            let body = Box::new(Expr::when(has_begun, Expr::when(goes_on, shot)));
-            let extent = Box::new(Expr::native(&length::UP_TO, vec![ends[1].clone()], head));
-            Expr::statement(Kind::Timed { body, extent, is_shot: true }, span)
-        }))
     }
 
     pub(super) fn declare_test(&mut self, declare: ast::Declare, is_run: bool) {

@@ -1,23 +1,26 @@
 //! Expressions: literals, lists, records and `if`.
 
+use super::table::Construct;
 use super::tree::{Expr, Growth, Kind};
-use super::{Checker, any_void, void};
+use super::{CheckContext, Checker, any_void, void};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits;
 use crate::base::source::Span;
 use crate::compiler::syntax::ast;
 use crate::compiler::syntax::ast::{Clause, ExprKind, Suffix, TextPart};
 use crate::ir::Effects;
+use crate::ir::native::Core;
 use crate::ir::value::{Type, Value};
-use crate::library::values::{interpolation as text, joining as lists};
 
 impl Checker {
     pub fn expr(&mut self, expr: &ast::Expr) -> Expr {
-        match &expr.kind {
+        let checked = match &expr.kind {
             // Only operators and definitions are links of a chain.
             ExprKind::Name(name) => self.name(name, expr.span),
             kind => self.deeper(expr.span, |checker| checker.expr_kind(kind, expr.span)),
-        }
+        };
+        self.note_probed(expr, &checked);
+        checked
     }
 
     fn expr_kind(&mut self, kind: &ExprKind, span: Span) -> Expr {
@@ -54,7 +57,10 @@ impl Checker {
             ExprKind::If { condition, then, otherwise } => {
                 self.choice(condition, then, otherwise.as_ref(), span)
             }
-            ExprKind::Keyframes { options, keys } => self.keyframes(options, keys, span),
+            ExprKind::Keyframes { options, keys } => match self.table.construct("keyframes") {
+                Some(Construct::Keyframes(build)) => build(&mut CheckContext(self), options, keys, span),
+                _ => unreachable!("a topic provides keyframes"),
+            },
             ExprKind::Error => Expr::unknown(span),
         }
     }
@@ -68,7 +74,7 @@ impl Checker {
         match parts {
             [] => Expr::text("", span),
             [TextPart::Literal(_)] => pieces.remove(0),
-            _ => Expr::native(&text::JOIN, pieces, span),
+            _ => self.core(Core::JoinText, pieces, span),
         }
     }
 
@@ -251,9 +257,9 @@ impl Checker {
     }
 
     /// A range as the list of its numbers.
-    pub(super) fn listed(range: Expr) -> Expr {
+    pub(super) fn listed(&self, range: Expr) -> Expr {
         let (span, item) = (range.span, Type::Number(range.ty.unit()).passed());
-        Expr::native(&lists::OF_RANGE, vec![range], span).typed(Type::list(item))
+        self.core(Core::ListOfRange, vec![range], span).typed(Type::list(item))
     }
 }
 

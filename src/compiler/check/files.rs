@@ -7,6 +7,7 @@ use super::names::FileScope;
 use super::tree::{CodeId, Expr};
 use super::{Checker, Role};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::files::Info;
 use crate::base::random::hash_text;
 use crate::base::source::{FileId, SourceFile, Span};
 use crate::base::{limits, text_file};
@@ -16,7 +17,7 @@ use crate::compiler::syntax::{ast, parse, parse_expression};
 impl Checker {
     /// `chain` holds the files whose `use` led here.
     pub(super) fn add_file(&mut self, file: SourceFile, chain: &mut Vec<FileId>) -> FileId {
-        let identity = file.path.as_deref().map(identity);
+        let identity = file.path.as_deref().map(|path| self.assets.files.identity(path));
         self.files_read.extend(file.path.clone());
         let id = self.add_source(file, FileScope { identity, ..FileScope::default() });
         let (block, diagnostics) = parse(id, &self.sources.file(id).text);
@@ -76,7 +77,7 @@ impl Checker {
                 .hint("write `use \"shapes.anim\"`"));
         };
         let path = self.resolve_path(&text, span.file);
-        let wanted = Some(identity(&path));
+        let wanted = Some(self.assets.files.identity(&path));
         if let Some(known) =
             self.files.iter().position(|file| file.identity == wanted).map(|at| FileId(at as u32))
         {
@@ -95,12 +96,11 @@ impl Checker {
             .at(span)
             .hint(limits::USE_DEPTH.or_raise("use the files from one script, side by side")));
         }
-        // A pipe or a device may never end.
-        if path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir()) {
+        if matches!(self.assets.files.info(&path), Ok(Info::Stream)) {
             let error = Diagnostic::error(format!("`{}` is not a file", path.display()));
             return Err(error.at(span).hint("name a `.anim` file"));
         }
-        match text_file::read(&path) {
+        match text_file::read(&*self.assets.files, &path) {
             Ok(file) => Ok(self.add_file(file, chain)),
             Err(error) => {
                 self.watch(path);
@@ -117,7 +117,7 @@ impl Checker {
         let folder = self.sources.file(file).path.as_deref().and_then(Path::parent);
         let inside = |text: &str| folder.map_or_else(|| text.into(), |folder| folder.join(text));
         // A script written on Windows may part its folders with backslashes.
-        if text.contains('\\') && !inside(text).exists() {
+        if text.contains('\\') && !self.assets.files.exists(&inside(text)) {
             inside(&text.replace('\\', "/"))
         } else {
             inside(text)
@@ -153,8 +153,6 @@ impl Checker {
         Some((self.resolve_path(&text?, path.span.file), path.span))
     }
 
-    /// The value of a file, which `read` is asked for only the first time. An error with no place is put at
-    /// `span`.
     pub fn load_once(
         &mut self,
         path: &Path,
@@ -174,11 +172,6 @@ impl Checker {
         self.loaded.insert(path.into(), value.clone());
         value.at(span)
     }
-}
-
-/// The same for every spelling of one file's path.
-fn identity(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.into())
 }
 
 pub(super) fn literal_text(expr: &ast::Expr) -> Option<String> {

@@ -10,13 +10,13 @@ use super::items::StackEffect;
 use super::names::Named;
 use super::params::Param;
 use super::settings::Setting;
+use super::table::Table;
 use super::tree::CodeId;
-use super::{Checker, Report};
+use super::{Checker, Report, Review};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{FileId, PRELUDE, Span};
-use crate::exec::RootName;
-use crate::ir::Effects;
 use crate::ir::value::{ActorId, Type};
+use crate::ir::{Effects, RootName};
 
 /// A script with no errors.
 pub(crate) struct Checked {
@@ -37,7 +37,7 @@ pub(crate) struct Checked {
     /// Constants to work out while loading.
     pub eager: Vec<CodeId>,
     pub queries: Vec<CheckedQuery>,
-    pub definitions: Vec<Definition>,
+    pub table: &'static Table,
 }
 
 pub(crate) struct CheckedStatement {
@@ -49,8 +49,7 @@ pub(crate) struct CheckedStatement {
 
 pub(crate) struct CheckedQuery {
     pub body: CodeId,
-    /// What may follow a dot after it.
-    pub fields: Vec<String>,
+
     /// Those of [`Checked::eager`] that it depends on, on its own clock.
     pub eager: Vec<CodeId>,
 }
@@ -59,6 +58,7 @@ pub(crate) struct CheckedQuery {
 #[derive(Clone, Debug)]
 pub(crate) struct Definition {
     pub name: String,
+    pub span: Span,
     pub kind: DefinitionKind,
 }
 
@@ -83,7 +83,7 @@ impl Checker {
             (0..self.entries.len()).map(CodeId).filter(|body| self.entries[body.0].role != Role::Function),
         );
         self.check_all(&roots);
-        self.check_joint_names();
+        self.review();
 
         let mut actors: Vec<Actor> =
             (0..self.actors.len()).map(|actor| self.build_actor(ActorId(actor))).collect();
@@ -115,10 +115,7 @@ impl Checker {
             bodies.iter().flat_map(|body| self.entries[body.0].findings.eager.clone()).collect()
         };
         let eager = eager_in(&in_film);
-        let query = |body: CodeId| {
-            let fields = self.field_names(&self.entries[body.0].body.result);
-            CheckedQuery { body, fields, eager: eager_in(&graph.reach_on_own_clock(body)) }
-        };
+        let query = |body: CodeId| CheckedQuery { body, eager: eager_in(&graph.reach_on_own_clock(body)) };
         let queries = queries.into_iter().map(query).collect();
         for (reader, read) in watched {
             (actors[read.0].is_watched, actors[read.0].is_solitary) = (true, false);
@@ -127,7 +124,7 @@ impl Checker {
 
         let unfollowed_clock = if is_sound && !self.has_length() { self.settle_length(&items) } else { None };
 
-        let diagnostics = tidy(diagnostics);
+        let (diagnostics, definitions) = (tidy(diagnostics), self.definitions(main));
         let statement = |(it, pen_from): (&super::items::Statement, _)| CheckedStatement {
             body: it.body,
             pen_from,
@@ -136,7 +133,7 @@ impl Checker {
         };
         let statements = self.statements.iter().zip(pen_from).map(statement).collect();
         let checked = (!diagnostics.iter().any(Diagnostic::is_error)).then(|| Checked {
-            definitions: self.definitions(main),
+            table: self.table,
             has_length: self.has_length(),
             unfollowed_clock,
             is_assigned: self.locals.iter().map(|local| local.is_assigned).collect(),
@@ -151,7 +148,25 @@ impl Checker {
             eager,
             queries,
         });
-        Report { sources: self.sources, diagnostics, files: self.files_read, checked }
+        Report {
+            sources: self.sources,
+            diagnostics,
+            files: self.files_read,
+            definitions,
+            probed: self.probe.and_then(|it| it.found),
+            checked,
+        }
+    }
+
+    /// Only topics that make objects have checks of their own.
+    fn review(&mut self) {
+        if self.entries.iter().any(|entry| entry.survey.has_objects) {
+            for (code, error) in
+                self.table.reviews.iter().flat_map(|review| review(&Review(self))).collect::<Vec<_>>()
+            {
+                self.entries[code.0].findings.diagnostics.push(error);
+            }
+        }
     }
 
     fn on_its_own(&mut self, function: usize) -> CodeId {
@@ -227,7 +242,7 @@ impl Checker {
     fn definitions(&self, main: FileId) -> Vec<Definition> {
         let mut definitions = Vec::new();
         for file in self.visible_files(main) {
-            for (name, (named, _)) in
+            for (name, (named, span)) in
                 file.values.iter().filter(|(name, (named, _))| self.top_level(name, main) == Some(*named))
             {
                 let kind = match named {
@@ -235,7 +250,7 @@ impl Checker {
                     Named::Root(_) | Named::Broken => DefinitionKind::Node,
                     Named::Actor(_) => DefinitionKind::Actor,
                 };
-                definitions.push(Definition { name: name.clone(), kind });
+                definitions.push(Definition { name: name.clone(), span: *span, kind });
             }
             for (name, function) in
                 file.functions.iter().filter(|(name, it)| self.function_named(name, main) == Some(**it))
@@ -246,6 +261,7 @@ impl Checker {
                 });
                 definitions.push(Definition {
                     name: name.clone(),
+                    span: self.functions[*function].name.span,
                     kind: DefinitionKind::Function(params.collect()),
                 });
             }

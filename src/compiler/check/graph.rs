@@ -4,7 +4,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::Checker;
 use super::actors::Actor;
-use super::joint_names::holds_joints;
+use crate::ir::value::Type;
+
 use super::tree::{CodeId, Expr, Kind};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{PRELUDE, Span};
@@ -34,13 +35,13 @@ pub(super) struct Mention {
 pub(super) struct Survey {
     mentions: Vec<Mention>,
     pub has_unknown_type: bool,
-    pub has_joints: bool,
+    pub has_objects: bool,
 }
 
 pub(super) fn survey(body: &Expr) -> Survey {
     fn collect(expr: &Expr, mut context: Mention, found: &mut Survey) {
         found.has_unknown_type |= expr.ty.is_unknown();
-        found.has_joints |= holds_joints(&expr.ty);
+        found.has_objects |= expr.ty.any(&|ty| matches!(ty, Type::Object(_)));
         context.span = if expr.span.file == PRELUDE { context.span } else { expr.span };
         let target = match &expr.kind {
             Kind::Global(id) => Some(Target::Global(*id)),
@@ -314,7 +315,7 @@ impl<'a> Graph<'a> {
                                     (self.checker.statements[it].body, elsewhen, true, is_skipped)
                                 }));
                         }
-                        Target::Own(super::fields::ID) => {}
+                        Target::Own(crate::ir::actor::fields::ID) => {}
                         Target::Actor(_) | Target::Own(_) => {
                             watched.extend(if let Target::Actor(read) = mention.target {
                                 Some((ActorId(reader), read))

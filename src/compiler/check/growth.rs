@@ -1,20 +1,22 @@
 //! Finds the assignments that only add to the end of a list or a string, so that it grows in place.
 
 use super::Checker;
+use super::table::Table;
 use super::tree::{Expr, Growth, Kind, LocalId};
 use crate::base::source::Span;
 use crate::ir::Effects;
+use crate::ir::native::Core;
 use crate::ir::value::{Part, Type};
-use crate::library::values::{interpolation as text, joining as lists};
 
 impl Checker {
     /// The statement that gives a part of a local this value.
     pub(super) fn store(&mut self, local: LocalId, part: Part, value: Expr, span: Span) -> Expr {
+        let table = self.table;
         let statement = |kind: Kind| Expr::statement(kind, span);
-        if let Some((growth, more)) = addition(local, &part, &value) {
+        if let Some((growth, more)) = addition(table, local, &part, &value) {
             return statement(Kind::Append(local, growth, Box::new(more)));
         }
-        if !grows(local, &part, &value) {
+        if !grows(table, local, &part, &value) {
             return statement(Kind::Assign(local, part, Box::new(value)));
         }
         match value.kind {
@@ -30,10 +32,11 @@ impl Checker {
             Kind::Pack(fields) => {
                 // All that is new is worked out before any field changes.
                 let parts = value.ty.parts().into_iter().map(|(.., own)| part.narrow(&own));
-                let each = parts.zip(fields).map(|(part, field)| match addition(local, &part, &field) {
-                    Some((growth, more)) => ((part, Some(growth)), more),
-                    None => ((part, None), field),
-                });
+                let each =
+                    parts.zip(fields).map(|(part, field)| match addition(table, local, &part, &field) {
+                        Some((growth, more)) => ((part, Some(growth)), more),
+                        None => ((part, None), field),
+                    });
                 let (places, values): (Vec<_>, Vec<_>) = each.unzip();
                 self.with_locals(values, span, |_, values| {
                     let store = |((part, growth), value): ((Part, Option<Growth>), &Expr)| {
@@ -52,8 +55,8 @@ impl Checker {
 }
 
 /// Whether some way through `value` is an addition, or makes a record with one.
-fn grows(local: LocalId, part: &Part, value: &Expr) -> bool {
-    let adds = |part: &Part, value: &Expr| addition(local, part, value).is_some();
+fn grows(table: &Table, local: LocalId, part: &Part, value: &Expr) -> bool {
+    let adds = |part: &Part, value: &Expr| addition(table, local, part, value).is_some();
     match &value.kind {
         _ if part.refs.is_empty()
             || value.ty.is_void()
@@ -61,8 +64,10 @@ fn grows(local: LocalId, part: &Part, value: &Expr) -> bool {
         {
             false
         }
-        Kind::If { then, otherwise, .. } => grows(local, part, then) || grows(local, part, otherwise),
-        Kind::Block(steps) => steps.last().is_some_and(|last| grows(local, part, last)),
+        Kind::If { then, otherwise, .. } => {
+            grows(table, local, part, then) || grows(table, local, part, otherwise)
+        }
+        Kind::Block(steps) => steps.last().is_some_and(|last| grows(table, local, part, last)),
         Kind::Pack(fields) if matches!(value.ty, Type::Record(_)) => {
             value.ty.parts().iter().zip(fields).any(|((.., own), field)| adds(&part.narrow(own), field))
         }
@@ -71,16 +76,16 @@ fn grows(local: LocalId, part: &Part, value: &Expr) -> bool {
 }
 
 /// How and what `value` adds to the end of this part of a local, if that is all that it does.
-fn addition(local: LocalId, part: &Part, value: &Expr) -> Option<(Growth, Expr)> {
+fn addition(table: &Table, local: LocalId, part: &Part, value: &Expr) -> Option<(Growth, Expr)> {
     let Kind::Native(join, _) = value.kind else { return None };
-    let is_text = std::ptr::eq(join, &*text::JOIN);
-    if !is_text && !std::ptr::eq(join, &*lists::JOIN) || value.effects.contains(Effects::ASSIGNS) {
+    let is_text = join == table.core(Core::JoinText).id;
+    if !is_text && join != table.core(Core::JoinLists).id || value.effects.contains(Effects::ASSIGNS) {
         return None;
     }
     // `s + a + b` is `(s + a) + b`.
     let (mut front, mut rest) = (value, Vec::new());
     while let Kind::Native(native, args) = &front.kind
-        && std::ptr::eq(*native, join)
+        && *native == join
     {
         rest.extend(args[1..].iter().rev());
         front = &args[0];
@@ -89,7 +94,8 @@ fn addition(local: LocalId, part: &Part, value: &Expr) -> Option<(Growth, Expr)>
         return None;
     }
     let rest = rest.into_iter().rev().cloned();
-    let joined = |args: Vec<Expr>| Expr::native(join, args, value.span).typed(value.ty.clone());
+    let joined =
+        |args: Vec<Expr>| Expr::native(table.signature(join), args, value.span).typed(value.ty.clone());
     let more = if is_text { joined(rest.collect()) } else { rest.reduce(|a, b| joined(vec![a, b]))? };
     let slot = part.refs.start;
     match more.kind {

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use super::declarations::is_actor;
 use super::files::inner_blocks;
 use super::names::Named;
+use super::table::Construct;
 use super::tree::{CodeId, Expr};
 use super::{Checker, Role};
 use crate::base::diagnostic::Diagnostic;
@@ -13,11 +13,9 @@ use crate::base::random;
 use crate::base::source::{FileId, Span};
 use crate::compiler::syntax::ast;
 use crate::compiler::syntax::ast::{ExprKind, Stmt, StmtKind};
-use crate::exec::RootName;
-use crate::exec::data::Named as _;
-use crate::geometry::path::Path;
+use crate::ir::RootName;
+use crate::ir::native::Core;
 use crate::ir::value::Type;
-use crate::library::nodes::statement as nodes;
 
 /// A top-level statement that draws.
 pub(super) struct Statement {
@@ -57,13 +55,16 @@ impl Checker {
                     self.declare_name(&bind.name, Named::Broken);
                 }
                 StmtKind::Declare(declare) if declare.kind.text == "use" => uses.push(declare),
-                StmtKind::Declare(declare) if declare.kind.text == "skeleton" => {
-                    self.declare_skeleton(declare)
+                StmtKind::Declare(declare)
+                    if let Some(Construct::Definition(example, build)) =
+                        self.table.construct(&declare.kind.text) =>
+                {
+                    self.declare_definition(declare, example, build)
                 }
                 StmtKind::Declare(declare) if declare.kind.text == "test" => {
                     self.declare_test(declare, is_main)
                 }
-                StmtKind::Declare(declare) if is_actor(&declare.kind.text) => {
+                StmtKind::Declare(declare) if self.is_actor(&declare.kind.text) => {
                     if let Some(body) = self.declare_actor(declare, span) {
                         self.add_statement(body, StackEffect::None, is_main, None);
                     }
@@ -77,16 +78,14 @@ impl Checker {
                 }
                 StmtKind::Push => {
                     pushes.push(span);
-                    let body =
-                        self.add_built(Role::Statement, None, Expr::native(&nodes::PUSH, Vec::new(), span));
+                    let body = self.add_built(Role::Statement, None, self.core(Core::Push, Vec::new(), span));
                     self.add_statement(body, StackEffect::Push, is_main, None);
                 }
                 StmtKind::Pop if pushes.pop().is_none() => {
                     self.diagnostics.push(super::stmt::unmatched_pop(span))
                 }
                 StmtKind::Pop => {
-                    let body =
-                        self.add_built(Role::Statement, None, Expr::native(&nodes::POP, Vec::new(), span));
+                    let body = self.add_built(Role::Statement, None, self.core(Core::Pop, Vec::new(), span));
                     self.add_statement(body, StackEffect::Pop, is_main, None);
                 }
                 StmtKind::Error { defines } => {
@@ -123,8 +122,11 @@ if matches!(&*field.text, "rotation" | "scale") { &field.text } else { "position
         };
         let id = self.add_body(Role::Value, None, target.span, move |checker| {
             let value = checker.value(&value);
-            // Making a path checks its points and knots, and that need not wait for a frame.
-            if value.ty == Type::Object(Path::KIND) { checker.once(value) } else { value }
+            if matches!(value.ty, Type::Object(kind) if kind.is_made_early) {
+                checker.once(value)
+            } else {
+                value
+            }
         });
         self.set_name(id, text);
         self.declare_name(&ast::Name { text: text.clone(), span: target.span }, Named::Value(id));

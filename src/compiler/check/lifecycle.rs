@@ -3,14 +3,12 @@
 
 use glam::DVec3;
 
-use super::actors::{Access, Actor, Declared, fields};
-use super::species::When;
+use super::actors::{Access, Actor, Declared};
 use super::tree::{CodeId, Expr, Kind, literal};
-use super::{Checker, Role};
+use super::{Checker, Role, When};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
-use crate::exec::state::{Blended, MASS_FROM_SHAPES, Schema};
-use crate::exec::{Physical, Species};
+use crate::ir::actor::{Blended, MASS_FROM_SHAPES, Physical, Schema, fields};
 use crate::ir::value::{ActorId, Flat, Layout, Part, Type, Value};
 use crate::ir::{BinaryOp, Effects, Var};
 
@@ -101,13 +99,13 @@ impl Checker {
     }
 
     fn build_physical(&mut self, id: ActorId) -> Option<Physical<CodeId>> {
-        let (species, span) = (self.actors[id.0].species()?, self.actors[id.0].name.span);
+        let (kind, span) = (self.actors[id.0].form?.kind, self.actors[id.0].name.span);
         let ahead = self.refreshed(id, When::Ahead);
         let look_ahead =
             (!ahead.is_empty()).then(|| self.add_built(Role::Function, Some(id), Expr::block(ahead, span)));
         let Declared { fields, look, .. } = &self.actors[id.0];
         let (given, is_argument) = fields.iter().map(|field| (field.given, field.is_argument)).unzip();
-        Some(Physical { species, look: (*look)?, look_ahead, given, is_argument })
+        Some(Physical { kind, look: (*look)?, look_ahead, given, is_argument })
     }
 
     pub(super) fn prelude_step(&mut self, source: &'static str) -> Expr {
@@ -121,9 +119,9 @@ impl Checker {
             let declared = &checker.actors[id.0];
             let (rules, is_limited) = (declared.rules, declared.max_speed.is_some());
             let life = &declared.fields[fields::LIFE];
-            // The `life` of a fluid is that of each of its points.
+
             let is_mortal = (life.first.is_some() || life.is_read || life.spawn_bit.is_some())
-                && declared.species() != Some(Species::Fluid);
+                && !declared.form.is_some_and(|form| form.is_life_of_parts);
             let mut steps = vec![
                 set_field(id, fields::ALIVE, literal(true, span)),
                 set_field(id, fields::ACCELERATION, literal(DVec3::ZERO, span)),

@@ -104,19 +104,6 @@ impl Checker {
         Expr::block(steps, span)
     }
 
-    /// The same for one value, which is left in its place if it is a top-level one, so that it stays a constant there.
-    pub fn with_shared(
-        &mut self,
-        value: Expr,
-        span: Span,
-        build: impl FnOnce(&mut Checker, Expr) -> Expr,
-    ) -> Expr {
-        match value.kind {
-            Kind::Global(_) | Kind::Literal(_) => build(self, value),
-            _ => self.with_locals(vec![value], span, |checker, known| build(checker, known[0].clone())),
-        }
-    }
-
     pub(super) fn assignment(
         &mut self,
         target: &ast::Expr,

@@ -11,32 +11,30 @@ mod arguments;
 mod bodies;
 mod builtin_calls;
 mod calls;
+mod context;
 mod declarations;
 mod effects;
 mod expr;
 mod files;
 mod finish;
+mod form;
 mod graph;
 mod growth;
 mod items;
-mod joint_names;
-pub(crate) mod keyframes;
-mod lattices;
+mod kinds;
 mod length;
 mod lifecycle;
 mod locals;
-pub(crate) mod memory;
-pub(crate) mod mix;
+mod memory;
 mod names;
 mod operators;
-pub(crate) mod other_times;
+mod other_times;
 mod own_nodes;
 mod params;
-pub(crate) mod settings;
-mod skeletons;
+mod probe;
+mod settings;
 mod slips;
-pub(crate) mod spawn;
-pub(crate) mod species;
+mod spawn;
 mod stmt;
 pub(crate) mod table;
 pub(crate) mod tree;
@@ -45,29 +43,40 @@ mod units;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::sync::Arc;
 
-pub(crate) use actors::fields;
-pub(crate) use bodies::{CodeUnit, Role};
+pub(crate) use arguments::bind;
+pub(crate) use bodies::CodeUnit;
+pub(crate) use context::{CheckContext, Review};
+pub(crate) use declarations::shape;
 pub(crate) use finish::{Checked, CheckedQuery, CheckedStatement, Definition, DefinitionKind, tidy};
+pub(crate) use form::{Form, Property, When};
 pub(crate) use params::Param;
+pub(crate) use probe::Probed;
+pub(crate) use settings::Setting;
 
-use super::syntax::ast;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::files::Assets;
 use crate::base::source::{FileId, SourceFile, Sources, Span};
-use crate::exec::RootName;
+use crate::compiler::syntax::ast;
+use crate::ir::RootName;
+use crate::ir::native::Core;
 use crate::ir::value::Type;
-use bodies::{CodeEntry, Scope};
+use bodies::{CodeEntry, Role, Scope};
 use table::Table;
 use tree::{CodeId, Expr};
 
 /// What to check.
 pub(crate) struct Request<'a> {
     pub table: &'static Table,
+    pub assets: Arc<Assets>,
     pub main: SourceFile,
     /// Names of params, and the text of their new values.
     pub overrides: &'a [(String, String)],
     /// Expressions to check as if they were at the end of the script.
     pub queries: &'a [String],
+    /// A byte of the main file to say more about.
+    pub probe: Option<usize>,
 }
 
 pub(crate) struct Report {
@@ -76,13 +85,18 @@ pub(crate) struct Report {
     pub diagnostics: Vec<Diagnostic>,
     /// Every file that was read or could not be.
     pub files: Vec<PathBuf>,
+    /// These two are known whatever the errors.
+    pub definitions: Vec<Definition>,
+    pub probed: Option<Probed>,
     /// `None` if there is an error.
     pub checked: Option<Checked>,
 }
 
 #[derive(Default)]
-pub(crate) struct Checker {
+struct Checker {
     table: &'static Table,
+    assets: Arc<Assets>,
+    probe: Option<probe::Probe>,
     sources: Sources,
     /// Those found outside any body.
     diagnostics: Vec<Diagnostic>,
@@ -117,7 +131,13 @@ pub(crate) struct Checker {
 
 pub(crate) fn check(request: Request) -> Report {
     let overrides = request.overrides.iter().map(params::Override::new).collect();
-    let mut checker = Checker { table: request.table, overrides, ..Checker::default() };
+    let mut checker = Checker {
+        table: request.table,
+        assets: request.assets,
+        probe: request.probe.map(probe::Probe::at),
+        overrides,
+        ..Checker::default()
+    };
     let main = checker.add_file(request.main, &mut Vec::new());
     checker.declare_length();
     let queries = request.queries.iter().map(|text| checker.add_query(text, main)).collect();
@@ -149,6 +169,15 @@ impl Checker {
         if text.len() > 40 || text.contains('\n') { "..." } else { text }
     }
 
+    fn core(&self, core: Core, args: Vec<Expr>, span: Span) -> Expr {
+        Expr::native(self.table.core(core), args, span)
+    }
+
+    /// Has `expr` worked out while the script loads, if it is a constant.
+    fn once(&mut self, expr: Expr) -> Expr {
+        if expr.is_constant() { self.eagerly(expr) } else { expr }
+    }
+
     fn file(&self, file: FileId) -> Option<&names::FileScope> {
         self.files.get(file.0 as usize)
     }
@@ -156,11 +185,11 @@ impl Checker {
 
 /// Stands for an expression one of whose parts has no value to check. It keeps the parts, so that what they
 /// mention still counts.
-fn void(parts: Vec<Expr>, span: Span) -> Expr {
+pub(crate) fn void(parts: Vec<Expr>, span: Span) -> Expr {
     let is_unknown = parts.iter().any(|part| part.ty.is_unknown());
     Expr::block(parts, span).typed(if is_unknown { Type::Unknown } else { Type::Never })
 }
 
-fn any_void(parts: &[Expr]) -> bool {
+pub(crate) fn any_void(parts: &[Expr]) -> bool {
     parts.iter().any(|part| part.ty.is_void())
 }

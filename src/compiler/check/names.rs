@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use super::Checker;
 use super::files::inner_blocks;
 use super::table::How;
 use super::tree::{CodeId, Expr, Kind, literal};
+use super::{CheckContext, Checker};
 use crate::base::diagnostic::{Diagnostic, nearest};
 use crate::base::source::{FileId, Span};
 use crate::compiler::syntax::ast;
@@ -148,6 +148,12 @@ impl Checker {
         self.visible_files(file).into_iter().find_map(|file| file.functions.get(name).copied())
     }
 
+    /// The script's functions that `file` sees, unless there have been too many errors for hints.
+    pub(super) fn functions_to_suggest(&self, file: FileId) -> Vec<&str> {
+        let files = self.visible_files(file).into_iter().filter(|_| self.is_worth_a_hint());
+        files.flat_map(|file| file.functions.keys()).map(String::as_str).collect()
+    }
+
     /// An error if the file has no such name of its own, and two files that it uses both have one.
     pub(super) fn check_ambiguity(
         &mut self,
@@ -199,7 +205,7 @@ impl Checker {
             return Expr::unknown(span);
         }
         if let Some(How::Value(build)) = self.table.named(name).find(|it| it.is_value()).map(|it| &it.how) {
-            return build(self, span);
+            return build(&mut CheckContext(self), (), span);
         }
         match Color::named(name) {
             Some(color) => literal(color, span),
@@ -306,8 +312,7 @@ impl Checker {
         if let Some(construct) = self.table.named(text).next() {
             return error.hint(format!("`{text}` is a statement: see `anim doc {}`", construct.name));
         }
-        let files = self.visible_files(name.span.file);
-        let own = files.iter().flat_map(|file| file.functions.keys()).map(String::as_str);
+        let own = self.functions_to_suggest(name.span.file).into_iter();
         let built_in: Vec<&str> =
             self.table.all().iter().filter(|it| it.is_function()).map(|it| it.name).collect();
         let hint = spelling_hint(text, own.chain(built_in).chain(["scene"]));

@@ -8,9 +8,8 @@ use crate::compiler::syntax::ast;
 use crate::compiler::syntax::ast::BinaryOp;
 use crate::ir;
 use crate::ir::UnaryOp;
+use crate::ir::native::Core;
 use crate::ir::value::Type;
-use crate::library::rotations::operators as rotations;
-use crate::library::values::{comparing as values, interpolation as text, joining as lists};
 
 const DEFAULT_TOLERANCE: f64 = 1e-6;
 
@@ -83,16 +82,12 @@ impl Checker {
             (Add | Subtract | Multiply | Divide, Type::Vector, Type::Vector)
             | (Multiply | Divide, Type::Vector, Type::Number(_))
             | (Multiply | Divide, Type::Number(_), Type::Vector) => self.arithmetic(op, left, right),
-            (Multiply, Type::Rotation, Type::Rotation) => {
-                Expr::native(&rotations::COMPOSE, vec![left, right], span)
-            }
-            (Multiply, Type::Rotation, Type::Vector) => {
-                Expr::native(&rotations::TURN, vec![left, right], span)
-            }
-            (Add, Type::Text, Type::Text) => Expr::native(&text::JOIN, vec![left, right], span),
+            (Multiply, Type::Rotation, Type::Rotation) => self.core(Core::Compose, vec![left, right], span),
+            (Multiply, Type::Rotation, Type::Vector) => self.core(Core::Turn, vec![left, right], span),
+            (Add, Type::Text, Type::Text) => self.core(Core::JoinText, vec![left, right], span),
             (Add, Type::List(_), Type::List(_)) => {
                 match self.common_type(&left, &right, "`+` joins lists of one type") {
-                    Some(ty) => Expr::native(&lists::JOIN, vec![left, right], span).typed(ty),
+                    Some(ty) => self.core(Core::JoinLists, vec![left, right], span).typed(ty),
                     None => Expr::unknown(span),
                 }
             }
@@ -132,8 +127,8 @@ impl Checker {
             Some(Type::Bool | Type::Individual(_) | Type::Myself(_)) => {
                 return self.arithmetic(op, left, right);
             }
-            Some(Type::Text) => Expr::native(&values::EQUAL_TEXT, vec![left, right], span),
-            Some(_) => Expr::native(&values::EQUAL, vec![left, right], span),
+            Some(Type::Text) => self.core(Core::EqualText, vec![left, right], span),
+            Some(_) => self.core(Core::Equal, vec![left, right], span),
         };
         if op == BinaryOp::Equal { same } else { Expr::unary(UnaryOp::Not, same) }
     }
@@ -145,10 +140,10 @@ impl Checker {
         }
         if let (Type::Number(_), Type::Number(_)) = (&left.ty, &right.ty) {
             self.unit_of(BinaryOp::Equal, &left, &right);
-            return Expr::native(&values::DIFFERENCE, vec![left, right], span);
+            return self.core(Core::Difference, vec![left, right], span);
         }
         match self.common_type(&left, &right, "only values of one type can be compared") {
-            Some(_) => Expr::native(&values::DIFFERENCE, vec![left, right], span),
+            Some(_) => self.core(Core::Difference, vec![left, right], span),
             None => Expr::unknown(span),
         }
     }

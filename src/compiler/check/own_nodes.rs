@@ -3,10 +3,11 @@
 use super::Checker;
 use super::names::Named;
 use super::tree::{Expr, Kind, LocalId};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{PRELUDE, Span};
 use crate::compiler::syntax::ast;
+use crate::ir::native::Core;
 use crate::ir::value::Type;
-use crate::library::nodes::statement::{NEWEST, NOW};
 
 #[derive(Clone)]
 pub(super) struct OwnNode {
@@ -16,14 +17,23 @@ pub(super) struct OwnNode {
 }
 
 impl Checker {
+    pub(super) fn check_node_name(&self, name: &ast::Name) -> Result<(), Diagnostic> {
+        if self.is_node_field(&name.text) && !self.scope.closers.is_empty() {
+            return Err(Diagnostic::error(format!("a child node cannot be called `{}`", name.text))
+                .at(name.span)
+                .hint(format!("`.{}` already reads its parent's", name.text)));
+        }
+        Ok(())
+    }
+
     /// Gives the steps that go just after the node is opened.
-    pub(super) fn declare_own_node(&mut self, name: &ast::Name) -> Vec<Expr> {
+    pub(super) fn declare_node(&mut self, name: &ast::Name) -> Vec<Expr> {
         // No node in an actor can be read.
         if self.scope.actor.is_some() {
             return Vec::new();
         }
         let span = name.span;
-        let values = [Expr::native(&NEWEST, Vec::new(), span), self.frame(span)];
+        let values = [self.core(Core::NewestNode, Vec::new(), span), self.frame(span)];
         let is_read = self.read_nodes.contains(&span);
         let kept = is_read.then(|| [Type::Node, Type::NUMBER].map(|ty| self.hidden_local(ty, false, span)));
         self.scope.nodes.push(OwnNode { name: name.clone(), kept });
@@ -45,6 +55,6 @@ impl Checker {
             return Some(Expr::unknown(span));
         };
         let args = vec![self.read_local(node, span), Expr::text(name, span), self.read_local(then, span)];
-        Some(Expr::native(&NOW, args, span))
+        Some(self.core(Core::NodeNow, args, span))
     }
 }

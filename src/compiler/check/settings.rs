@@ -145,15 +145,6 @@ impl Checker {
         Expr::new(Kind::Get(Var::Frame), Type::Number(Unit::FRAMES), span)
     }
 
-    pub fn time(&mut self, span: Span) -> Expr {
-        Expr::binary(BinaryOp::Divide, self.frame(span), self.setting(Setting::Fps, span))
-            .typed(Type::SECONDS)
-    }
-
-    pub fn duration(&mut self, span: Span) -> Expr {
-        self.setting(Setting::Duration, span)
-    }
-
     pub fn dt(&mut self, span: Span) -> Expr {
         let steps = Expr::binary(
             BinaryOp::Multiply,
@@ -161,18 +152,6 @@ impl Checker {
             self.setting(Setting::Substeps, span),
         );
         Expr::binary(BinaryOp::Divide, Expr::number(1.0, span), steps).typed(Type::SECONDS)
-    }
-
-    /// How far through a step of the simulation this moment is. It has not begun before frame 0.
-    pub fn share_of_step(&mut self, span: Span) -> Expr {
-        let frame = Expr::binary(BinaryOp::Max, self.frame(span), Expr::number(0.0, span));
-        let steps = Expr::binary(BinaryOp::Multiply, frame, self.setting(Setting::Substeps, span));
-        Expr::binary(BinaryOp::Remainder, Expr::unary(UnaryOp::Snap, steps), Expr::number(1.0, span))
-    }
-
-    /// The seconds from one frame to the next.
-    pub fn frame_time(&mut self, span: Span) -> Expr {
-        Expr::binary(BinaryOp::Divide, Expr::number(1.0, span), self.setting(Setting::Fps, span))
     }
 
     /// Seconds as a number of frames.

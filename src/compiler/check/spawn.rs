@@ -6,20 +6,15 @@ use super::{Checker, any_void, void};
 use crate::base::diagnostic::{Diagnostic, suggest};
 use crate::base::source::Span;
 use crate::compiler::syntax::ast;
-use crate::exec::native::Accepts;
+use crate::ir::Var;
+use crate::ir::native::{Accepts, Core};
 use crate::ir::value::{ActorId, Part, Type};
-use crate::ir::{Effects, Var};
-use crate::library::actors::population::SPAWN;
 
 /// The bits of a number that are exact.
 const MOST_SPAWNED_FIELDS: usize = 52;
 
-pub(crate) fn spawn(checker: &mut Checker, args: &[ast::Arg], span: Span) -> Expr {
-    checker.spawn(args, span).unwrap_or_else(|error| checker.fail(error)).with(Effects::ACTS | Effects::SELF)
-}
-
 impl Checker {
-    fn spawn(&mut self, args: &[ast::Arg], span: Span) -> Result<Expr, Diagnostic> {
+    pub(super) fn spawn(&mut self, args: &[ast::Arg], span: Span) -> Result<Expr, Diagnostic> {
         let usage = "write `spawn(spark, position: self.position)`";
         let [first @ ast::Arg { name: None, .. }, given @ ..] = args else {
             return Err(Diagnostic::error("`spawn` needs a population first").at(span).hint(usage));
@@ -54,7 +49,7 @@ impl Checker {
             super::tree::literal(fields.iter().map(|field| *field as f64).collect::<Vec<f64>>(), span);
         let parent = Expr::new(Kind::Get(Var::Index), Type::NUMBER, span);
         let header = [Expr::number(actor.0 as f64, span), parent, Expr::number(bits, span), fields];
-        let call = Expr::native(&SPAWN, header.into_iter().chain(values).collect(), span);
+        let call = self.core(Core::Spawn, header.into_iter().chain(values).collect(), span);
         Ok(Expr::statement(Kind::Spawns(actor, Box::new(call)), span))
     }
 

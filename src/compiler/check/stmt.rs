@@ -8,9 +8,8 @@ use crate::base::source::Span;
 use crate::compiler::syntax::ast;
 use crate::compiler::syntax::ast::{BinaryOp, ExprKind, StmtKind};
 use crate::ir::Effects;
+use crate::ir::native::Core;
 use crate::ir::value::Type;
-use crate::library::nodes::statement as nodes;
-use crate::library::testing::expect as testing;
 
 pub(super) fn unmatched_pop(span: Span) -> Diagnostic {
     Diagnostic::error("this `pop` has no `push`")
@@ -41,8 +40,9 @@ impl Checker {
                 let mut step = match statement.kind {
                     StmtKind::Push => {
                         pushes.push(statement.span);
-                        checker.scope.closers.push(Expr::native(&nodes::POP, Vec::new(), statement.span));
-                        Expr::native(&nodes::PUSH, Vec::new(), statement.span)
+                        let pop = checker.core(Core::Pop, Vec::new(), statement.span);
+                        checker.scope.closers.push(pop);
+                        checker.core(Core::Push, Vec::new(), statement.span)
                     }
                     StmtKind::Pop if pushes.pop().is_some() => {
                         checker.scope.closers.pop().expect("its push added one")
@@ -237,13 +237,11 @@ impl Checker {
     /// Each side of a comparison is kept, to be shown if it fails.
     fn expect(&mut self, condition: &ast::Expr) -> Expr {
         let span = condition.span;
+        let native = self.table.core(Core::Expect);
         let check = |holds: Expr, details: &[Expr]| {
             let args: Vec<Expr> = [holds].into_iter().chain(details.iter().cloned()).collect();
-            let expect = if super::any_void(&args) {
-                void(args, span)
-            } else {
-                Expr::native(&testing::EXPECT, args, span)
-            };
+            let expect =
+                if super::any_void(&args) { void(args, span) } else { Expr::native(native, args, span) };
             expect.with(Effects::EXPECTS)
         };
         match &condition.kind {

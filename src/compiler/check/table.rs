@@ -1,24 +1,29 @@
-//! What the table of built-ins holds, and the ways to add to it.
+//! The table of built-ins and statements, which is all that the checker knows of the language's topics.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::Checker;
-use super::tree::Expr;
+use super::form::Form;
+use super::tree::{CodeId, Expr};
+use super::{CheckContext, Review};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::pass::Pass;
 use crate::base::source::Span;
 use crate::compiler::syntax::ast;
-use crate::exec::Native;
-use crate::exec::data::Data;
-use crate::exec::native::{Accepts, Args, Handler, Shortcut};
+use crate::ir::native::{Accepts, Core, Helper, NativeId};
 use crate::ir::value::Type;
-use crate::ir::{BinaryOp, Effects, UnaryOp};
+use crate::ir::{BinaryOp, UnaryOp};
 
 #[derive(Default)]
 pub(crate) struct Table {
+    /// By [`NativeId`].
+    pub signatures: Vec<Helper>,
+    pub core: Vec<(Core, Helper)>,
+    /// Checks that a topic makes of the whole script. Each error goes with the code that it is in.
+    pub reviews: Vec<Box<dyn Fn(&Review) -> Vec<(CodeId, Diagnostic)> + Send + Sync>>,
+    pub commonest_statements: &'static [&'static str],
     entries: Vec<Builtin>,
     by_name: HashMap<&'static str, Vec<usize>>,
-    topic: &'static str,
     /// What only the prelude can call.
     private: Vec<Builtin>,
 }
@@ -29,7 +34,7 @@ pub(crate) struct Builtin {
     /// is indexing.
     pub name: &'static str,
     pub signature: &'static str,
-    pub topic: &'static str,
+    pub heading: &'static str,
     pub doc: &'static str,
     /// A whole script. If its last line is a comparison, that holds.
     pub example: &'static str,
@@ -41,7 +46,7 @@ pub(crate) struct Builtin {
     pub senses: Senses,
 }
 
-type Senses = Vec<(Sense, &'static [&'static str])>;
+pub(crate) type Senses = Vec<(Sense, &'static [&'static str])>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Sense {
@@ -50,6 +55,12 @@ pub(crate) enum Sense {
     /// The same, and so is the result.
     LikeResult,
     On(Scale),
+    /// It may be a call that draws.
+    MayDraw,
+    /// It is worked out in births and steps, where the node of one call cannot be read.
+    Remembered,
+    /// Nobody wants it to be 0.
+    Size,
 }
 
 /// A scale that other tools have in other units.
@@ -76,30 +87,36 @@ pub(crate) struct Param {
 
 pub(crate) enum How {
     /// A Rust function, skipped before this pass.
-    Native(Native, Pass),
+    Native(Helper, Pass),
     Unary(UnaryOp),
     Binary(BinaryOp),
     /// Written in Anim, and inlined.
     Script(&'static str),
     /// Builds its own tree from checked arguments, one for each parameter.
-    Generic(fn(&mut Checker, Vec<Expr>, Span) -> Expr),
+    Generic(Box<Build<Vec<Expr>>>),
     /// Checks its own arguments.
-    Raw(fn(&mut Checker, &[ast::Arg], Span) -> Expr),
+    Raw(Box<BuildFrom<[ast::Arg]>>),
     /// A name that is not called.
-    Value(fn(&mut Checker, Span) -> Expr),
-    /// A part of the language that is here only for its manual entry.
-    Construct,
+    Value(Box<Build<()>>),
+    Construct(Construct),
 }
 
-/// An entry that still needs to be told how it runs.
-#[must_use]
-pub(crate) struct NewBuiltin<'a> {
-    table: &'a mut Table,
-    signature: &'static str,
-    doc: &'static str,
-    example: &'static str,
-    senses: Senses,
+/// What has a syntax of its own.
+pub(crate) enum Construct {
+    /// The checker knows it itself, and it is here only for its manual entry.
+    Core,
+    /// `word name(arguments) { }`, wherever a statement can be.
+    Statement(Box<BuildFrom<ast::Declare, Result<Expr, Diagnostic>>>),
+    /// `word name { }` at the top level, as in this example. The name's value is built from the block, as a function.
+    Definition(&'static str, Box<Build<Expr>>),
+    /// `word name(arguments) { }` at the top level: an actor with more fields.
+    Simulated(Form),
+    Keyframes(Box<BuildKeys>),
 }
+
+type Build<From> = dyn Fn(&mut CheckContext, From, Span) -> Expr + Send + Sync;
+type BuildFrom<Syntax, Made = Expr> = dyn Fn(&mut CheckContext, &Syntax, Span) -> Made + Send + Sync;
+type BuildKeys = dyn Fn(&mut CheckContext, &[ast::Arg], &[ast::Key], Span) -> Expr + Send + Sync;
 
 impl Default for &Table {
     fn default() -> Self {
@@ -109,23 +126,44 @@ impl Default for &Table {
 }
 
 impl Table {
-    /// The heading of the entries added from here on.
-    pub fn topic(&mut self, topic: &'static str) {
-        self.topic = topic;
+    /// One with no `doc` is a helper for the built-ins that are written in Anim.
+    pub fn add(&mut self, builtin: Builtin) {
+        if builtin.doc.is_empty() {
+            return self.private.push(builtin);
+        }
+        self.by_name.entry(builtin.name).or_default().push(self.entries.len());
+        self.entries.push(builtin);
     }
 
-    pub fn add(
-        &mut self,
-        signature: &'static str,
-        doc: &'static str,
-        example: &'static str,
-    ) -> NewBuiltin<'_> {
-        NewBuiltin { table: self, signature, doc, example, senses: Vec::new() }
+    pub fn signature(&self, native: NativeId) -> Helper {
+        self.signatures[native.0 as usize]
     }
 
-    /// Adds a helper for the built-ins that are written in Anim.
-    pub fn private(&mut self, signature: &'static str) -> NewBuiltin<'_> {
-        self.add(signature, "", "")
+    pub fn core(&self, core: Core) -> Helper {
+        self.core.iter().find(|(own, _)| *own == core).expect("a topic provides it").1
+    }
+
+    /// How the statement that starts with this word is checked.
+    pub fn construct(&self, word: &str) -> Option<&Construct> {
+        self.named(word)
+            .find_map(|it| if let How::Construct(construct) = &it.how { Some(construct) } else { None })
+    }
+
+    /// The words that a statement can start with, the commonest first.
+    pub fn statement_words(&self) -> impl Iterator<Item = &'static str> {
+        let is_statement = |it: &&Builtin| {
+            matches!(
+                it.how,
+                How::Construct(Construct::Statement(_) | Construct::Definition(..) | Construct::Simulated(_))
+            )
+        };
+        let others = self
+            .entries
+            .iter()
+            .filter(is_statement)
+            .map(|it| it.name)
+            .filter(|it| !self.commonest_statements.contains(it));
+        self.commonest_statements.iter().copied().chain(others)
     }
 
     /// The functions of this name that the prelude can call.
@@ -135,15 +173,6 @@ impl Table {
             self.named(name).filter(|builtin| builtin.is_function()).collect()
         } else {
             private
-        }
-    }
-
-    /// Gives the drawing built-in of this name a shortcut.
-    pub fn shortcut(&mut self, name: &str, shortcut: Shortcut) {
-        if let [only] = self.by_name[name][..]
-            && let How::Native(native, _) = &mut self.entries[only].how
-        {
-            native.shortcut = Some(shortcut);
         }
     }
 
@@ -158,7 +187,11 @@ impl Table {
 
 impl Builtin {
     pub fn is_function(&self) -> bool {
-        !matches!(self.how, How::Value(_) | How::Construct) && !self.name.starts_with(['.', '['])
+        !matches!(self.how, How::Value(_) | How::Construct(_)) && !self.name.starts_with(['.', '['])
+    }
+
+    pub fn has(&self, sense: Sense) -> bool {
+        self.senses.iter().any(|(own, _)| *own == sense)
     }
 
     pub fn is_value(&self) -> bool {
@@ -169,137 +202,4 @@ impl Builtin {
     pub fn arguments<'a>(&'a self, names: &'a [&str], args: &'a [Expr]) -> impl Iterator<Item = &'a Expr> {
         self.params.iter().zip(args).filter(|(param, _)| names.contains(&param.name)).map(|(_, arg)| arg)
     }
-}
-
-impl NewBuiltin<'_> {
-    /// These parameters must not mix seconds and frames.
-    pub fn alike(self, names: &'static [&'static str]) -> Self {
-        self.sense(Sense::Alike, names)
-    }
-
-    /// The same, and the result counts what they count.
-    pub fn like(self, names: &'static [&'static str]) -> Self {
-        self.sense(Sense::LikeResult, names)
-    }
-
-    /// These parameters get a warning if they are written on another scale.
-    pub fn on(self, scale: Scale, names: &'static [&'static str]) -> Self {
-        self.sense(Sense::On(scale), names)
-    }
-
-    fn sense(mut self, sense: Sense, names: &'static [&'static str]) -> Self {
-        let has = |name: &&str| parameters(self.signature).any(|(own, _)| own == *name);
-        assert!(names.iter().all(has), "the parameters of `{}`", self.signature);
-        self.senses.push((sense, names));
-        self
-    }
-
-    /// Depends only on its arguments, so a call with constants is made once.
-    pub fn pure<M>(self, run: impl Handler<M>) {
-        self.native(Effects::empty(), run);
-    }
-
-    /// Depends on, or does, what `effects` says.
-    pub fn native<M>(self, effects: Effects, run: impl Handler<M>) {
-        self.finish_native(Pass::Place, run, |native| native.effects = effects);
-    }
-
-    /// Moves the pen.
-    pub fn transform<M>(self, run: impl Handler<M>) {
-        self.drawing(Pass::Place, Effects::MOVES_PEN, run);
-    }
-
-    /// Draws something. It is not called inside an invisible node.
-    pub fn shape<M>(self, run: impl Handler<M>) {
-        self.drawing(Pass::Measure, Effects::empty(), run);
-    }
-
-    /// Sets a style, the camera or a light: nothing that reading a node needs.
-    pub fn style<M>(self, run: impl Handler<M>) {
-        self.drawing(Pass::Draw, Effects::empty(), run);
-    }
-
-    fn drawing<M>(self, pass: Pass, effects: Effects, run: impl Handler<M>) {
-        self.finish_native(pass, run, |native| {
-            native.effects = Effects::DRAWS | effects;
-            (native.wants_finite, native.is_shape) = (true, pass == Pass::Measure);
-        });
-    }
-
-    pub fn finish_native<M, H: Handler<M>>(self, pass: Pass, run: H, adjust: impl FnOnce(&mut Native)) {
-        let mut native = Native::new(run);
-        native.params = parameters(self.signature).map(|(name, _)| name).collect();
-        adjust(&mut native);
-        self.finish(H::Args::accepts(), native.result.clone(), How::Native(native, pass));
-    }
-
-    /// One instruction on each number of a `T`.
-    pub fn unary<T: Data>(self, op: UnaryOp) {
-        self.finish(<(T,)>::accepts(), T::ty(), How::Unary(op));
-    }
-
-    pub fn binary<T: Data>(self, op: BinaryOp) {
-        self.finish(<(T, T)>::accepts(), T::ty(), How::Binary(op));
-    }
-
-    /// `body` is the inside of a function written in Anim, which takes `A` and gives `R`.
-    pub fn script<A: Args, R: Data>(self, body: &'static str) {
-        self.finish(A::accepts(), R::ty(), How::Script(body));
-    }
-
-    /// For one whose result's type depends on its arguments', or that is not a plain call at all.
-    pub fn generic<A: Args>(self, build: fn(&mut Checker, Vec<Expr>, Span) -> Expr) {
-        self.finish(A::accepts(), Type::Unknown, How::Generic(build));
-    }
-
-    /// For one whose argument names are not fixed.
-    pub fn raw(self, build: fn(&mut Checker, &[ast::Arg], Span) -> Expr) {
-        self.finish_untyped(Type::Unknown, How::Raw(build));
-    }
-
-    pub fn value<T: Data>(self, build: fn(&mut Checker, Span) -> Expr) {
-        self.finish(Vec::new(), T::ty(), How::Value(build));
-    }
-
-    pub fn construct(self) {
-        self.finish_untyped(Type::Nothing, How::Construct);
-    }
-
-    fn finish_untyped(self, result: Type, how: How) {
-        let accepts = parameters(self.signature).map(|_| (Accepts::Any, true)).collect();
-        self.finish(accepts, result, how);
-    }
-
-    fn finish(self, accepts: Vec<(Accepts, bool)>, result: Type, how: How) {
-        let NewBuiltin { table, signature, doc, example, senses } = self;
-        assert_eq!(parameters(signature).count(), accepts.len(), "the parameters of `{signature}`");
-        let param = |((name, default), (accepts, is_optional))| Param { name, default, accepts, is_optional };
-        let params = parameters(signature).zip(accepts).map(param).collect();
-        let name = signature.split(['(', ' ']).next().unwrap_or(signature);
-        let builtin =
-            Builtin { name, signature, topic: table.topic, doc, example, params, result, how, senses };
-        if doc.is_empty() {
-            return table.private.push(builtin);
-        }
-        table.by_name.entry(name).or_default().push(table.entries.len());
-        table.entries.push(builtin);
-    }
-}
-
-/// The names and defaults between a signature's first bracket and its partner.
-fn parameters(signature: &'static str) -> impl Iterator<Item = (&'static str, Option<&'static str>)> {
-    let inside = signature
-        .split_once('(')
-        .and_then(|(_, rest)| rest.rsplit_once(')'))
-        .map_or("", |(inside, _)| inside);
-    let mut depth = 0;
-    let outer_comma = move |letter| {
-        depth += i32::from(matches!(letter, '(' | '[')) - i32::from(matches!(letter, ')' | ']'));
-        letter == ',' && depth == 0
-    };
-    inside
-        .split(outer_comma)
-        .map(str::trim)
-        .filter(|param| !param.is_empty())
-        .map(|param| param.split_once(" = ").map_or((param, None), |(name, default)| (name, Some(default))))
 }

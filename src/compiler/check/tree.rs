@@ -3,8 +3,8 @@
 
 use crate::base::pass::Pass;
 use crate::base::source::Span;
-use crate::exec::Native;
-use crate::exec::data::Data;
+use crate::ir::data::Data;
+use crate::ir::native::{Helper, NativeId};
 use crate::ir::value::{ActorId, Part, Ref, Type, Value};
 use crate::ir::{BinaryOp, Effects, UnaryOp, Var};
 
@@ -52,7 +52,7 @@ pub(crate) enum Kind {
     /// Grows a list or a string of a local in place.
     Append(LocalId, Growth, Box<Expr>),
     Call(CodeId, Vec<Expr>),
-    Native(&'static Native, Vec<Expr>),
+    Native(NativeId, Vec<Expr>),
     Block(Vec<Expr>),
     Let(LocalId, Box<Expr>),
     Assign(LocalId, Part, Box<Expr>),
@@ -114,7 +114,7 @@ pub(crate) enum Kind {
     Spawns(ActorId, Box<Expr>),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub(crate) struct Growth {
     /// Which of the local's references grows.
     pub slot: usize,
@@ -185,7 +185,7 @@ impl Expr {
             Kind::Timed { .. } => effects |= Effects::ENDS,
             Kind::Root { .. } => effects |= Effects::MOVING | Effects::LIVE,
             Kind::Other { .. } | Kind::Reads(..) => effects |= Effects::READS_STATE,
-            Kind::Native(native, _) => effects |= native.effects,
+
             _ => {}
         }
         Expr { kind, ty, span, effects }
@@ -240,8 +240,8 @@ impl Expr {
         Expr::new(kind, Type::Nothing, span)
     }
 
-    pub fn native(native: &'static Native, args: Vec<Expr>, span: Span) -> Expr {
-        Expr::new(Kind::Native(native, args), native.result.clone(), span)
+    pub fn native(native: Helper, args: Vec<Expr>, span: Span) -> Expr {
+        Expr::new(Kind::Native(native.id, args), native.result.clone(), span).with(native.effects)
     }
 
     /// Of the type of whichever side has more numbers, or a bool for a comparison.

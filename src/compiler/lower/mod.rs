@@ -8,16 +8,16 @@ mod control;
 
 use std::collections::HashMap;
 
+use super::check::Checked;
 use super::check::tree::{CodeId, Expr, Kind, LocalId};
-use super::check::{Checked, fields};
 use crate::base::source::{PRELUDE, Span};
-use crate::exec::Native;
+use crate::ir::actor::fields;
+use crate::ir::native::{Core, NativeId};
 use crate::ir::value::{ActorId, Layout, List, Ref};
 use crate::ir::{
-    Effects, Function, FunctionId, Global, GlobalId, Instruction, Module, NativeCall, NativeId, Num, Obj,
-    Operands, Site, SiteId,
+    Effects, Function, FunctionId, Global, GlobalId, Instruction, Module, NativeCall, Num, Obj, Operands,
+    Site, SiteId,
 };
-use crate::library::nodes::statement as nodes;
 use builder::Builder;
 use control::Exits;
 
@@ -31,8 +31,7 @@ const ACTOR_INLINE_BUDGET: usize = 20_000;
 pub(crate) struct Lowering<'a> {
     checked: &'a Checked,
     module: Module,
-    /// By [`NativeId`].
-    natives: Vec<&'static Native>,
+
     functions: HashMap<CodeId, FunctionId>,
     globals: HashMap<CodeId, Stored>,
     sizes: HashMap<CodeId, usize>,
@@ -64,14 +63,11 @@ enum Stored {
 }
 
 /// Lowers what `entries` asks for, and all that it reaches.
-pub(crate) fn lower<T>(
-    checked: &Checked,
-    entries: impl FnOnce(&mut Lowering) -> T,
-) -> (Module, Vec<&'static Native>, T) {
+pub(crate) fn lower<T>(checked: &Checked, entries: impl FnOnce(&mut Lowering) -> T) -> (Module, T) {
     let mut lowering = Lowering {
         checked,
         module: Module::default(),
-        natives: Vec::new(),
+
         functions: HashMap::new(),
         globals: HashMap::new(),
         sizes: HashMap::new(),
@@ -81,7 +77,7 @@ pub(crate) fn lower<T>(
     };
     let entries = entries(&mut lowering);
     lowering.drain();
-    (lowering.module, lowering.natives, entries)
+    (lowering.module, entries)
 }
 
 impl Lowering<'_> {
@@ -276,10 +272,10 @@ impl Lowering<'_> {
                 })
             }
             Kind::Call(id, args) => self.call(*id, args, expr),
-            Kind::Native(native, args) => self.native(native, args, expr),
+            Kind::Native(native, args) => self.native(*native, args, expr),
             Kind::Root { name, which } => {
                 let args = [Expr::number(*name as f64, expr.span), (**which).clone()];
-                self.native(&nodes::ROOT, &args, expr)
+                self.native(self.checked.table.core(Core::RootNode).id, &args, expr)
             }
             Kind::Own(actor, field) => {
                 let start = self.checked.actors[actor.0].start_of(*field);
@@ -348,13 +344,13 @@ impl Lowering<'_> {
         list.operands()
     }
 
-    fn native(&mut self, native: &'static Native, args: &[Expr], expr: &Expr) -> Operands {
+    fn native(&mut self, native: NativeId, args: &[Expr], expr: &Expr) -> Operands {
         let (operands, site) = (self.packed(args), self.site(expr.span));
         let types = args.iter().map(|arg| arg.ty.clone()).collect();
         let calls_back = args.iter().any(|arg| matches!(arg.kind, Kind::Function(_)));
         let spans = args.iter().map(|arg| if arg.span.file == PRELUDE { expr.span } else { arg.span });
         let spans = spans.map(|span| self.visible(span)).collect();
-        let (effects, native) = (native.effects, self.native_id(native));
+        let effects = self.checked.table.signature(native).effects;
         let call = |to| {
             Instruction::Native(Box::new(NativeCall {
                 native,
@@ -368,14 +364,6 @@ impl Lowering<'_> {
             }))
         };
         self.current.code.produce(expr.ty.layout(), call)
-    }
-
-    fn native_id(&mut self, native: &'static Native) -> NativeId {
-        let known = self.natives.iter().position(|known| std::ptr::eq(*known, native));
-        NativeId(known.unwrap_or_else(|| {
-            self.natives.push(native);
-            self.natives.len() - 1
-        }) as u32)
     }
 
     fn call(&mut self, id: CodeId, args: &[Expr], expr: &Expr) -> Operands {

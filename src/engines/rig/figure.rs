@@ -21,6 +21,10 @@ pub(crate) struct Figure {
     pub skinning: Skinning,
 }
 
+/// The figures of a frame so far, if an export has asked for them.
+#[derive(Default)]
+pub(crate) struct DrawnFigures(pub Option<Vec<Figure>>);
+
 static ROD_AND_BALL: LazyLock<[Arc<Mesh>; 2]> = LazyLock::new(|| {
     [Solid::Cylinder { segments: 12 }, Solid::Sphere { segments: 16 }].map(|solid| Arc::new(solid.mesh()))
 });

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use glam::{DQuat, DVec3};
 
-use super::{Freedom, Mark, Part, Socket};
+use super::{Freedom, Part, Socket};
+use crate::scene::Fragment;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Joint {
@@ -42,7 +43,7 @@ pub(crate) struct Skeleton {
     pub morphs: Vec<Morph>,
     pub parts: Arc<[Part]>,
     /// Each with its joint.
-    pub marks: Vec<(usize, Mark)>,
+    pub marks: Vec<(usize, Fragment)>,
     /// It came from a file, and its parts are painted as the file says.
     pub is_loaded: bool,
 }

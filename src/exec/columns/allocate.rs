@@ -37,7 +37,7 @@ fn events<'a>(steps: &'a mut [Step], all: &mut Vec<Event<'a>>) {
                 events(then, all);
                 events(otherwise, all);
             }
-            Step::Loop(body) => {
+            Step::Loop(body, _) => {
                 all.push(Event::LoopStart);
                 events(body, all);
                 all.push(Event::LoopEnd);
@@ -167,7 +167,7 @@ fn each_run(steps: &mut [Step], change: &mut impl FnMut(&mut Vec<Arithmetic>)) {
             Step::If { then, otherwise, .. } => {
                 [then, otherwise].into_iter().for_each(|body| each_run(body, change))
             }
-            Step::Loop(body) | Step::Block(_, body) => each_run(body, change),
+            Step::Loop(body, _) | Step::Block(_, body) => each_run(body, change),
             Step::Action { .. } | Step::Draw { .. } | Step::Exit(_) | Step::GiveUp => {}
         }
     }

@@ -19,7 +19,7 @@ mod run;
 mod search;
 
 pub(super) use plan::Plan;
-pub(super) use run::{Chunk, Registers};
+pub(super) use run::{Chunk, Columns};
 
 /// Enough to make dispatch cheap, and few enough that a function's registers stay in the nearest cache.
 pub(super) const LANES: usize = 128;

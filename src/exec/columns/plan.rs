@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use super::LANES;
 use super::arithmetic::{Arithmetic, Column, Test};
 use crate::exec::Native;
 use crate::ir::value::{ActorId, Layout, Ref, Type};
@@ -49,31 +48,12 @@ pub(super) enum Step {
         then: Vec<Step>,
         otherwise: Vec<Step>,
     },
-    Loop(Vec<Step>),
+    /// With the work of one turn, for a whole chunk.
+    Loop(Vec<Step>, usize),
     Block(usize, Vec<Step>),
     Exit(usize),
     /// Stands for a branch that only the bytecode can run.
     GiveUp,
-}
-
-impl Step {
-    /// About how many turns of bytecode take as long as one pass through these, without their loops, for a whole chunk.
-    pub fn work_of(steps: &[Step]) -> usize {
-        let arithmetic = |it: &Arithmetic| match it {
-            Arithmetic::Unary { op, .. } if op.is_slow() => 3 * LANES,
-            Arithmetic::Binary { op, .. } if op.is_slow() => 3 * LANES,
-            _ => LANES / 16,
-        };
-        let step = |step: &Step| match step {
-            Step::Arithmetic(run) => run.iter().map(arithmetic).sum(),
-            Step::Action { action: Action::Native(..), .. } | Step::Draw { .. } => 3 * LANES,
-            Step::If { then, otherwise, .. } => Step::work_of(then) + Step::work_of(otherwise),
-            Step::GiveUp => 0,
-            Step::Block(_, body) => Step::work_of(body),
-            _ => LANES / 4,
-        };
-        steps.iter().map(step).sum::<usize>().max(1)
-    }
 }
 
 pub(super) enum Action {

@@ -2,18 +2,26 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use super::LANES;
 use super::arithmetic::{Arithmetic, Column, Test};
 use super::plan::{Action, Args, Drawing, Plan, RefArg, SearchId, Step, VARS};
 use crate::base::pass::Pass;
 use crate::exec::Native;
 use crate::exec::native::Shortcut;
-use crate::exec::state::slot;
 use crate::ir;
+use crate::ir::actor::slot;
+use crate::ir::native::Traits;
+use crate::ir::price::PARTS_OF_A_STEP;
 use crate::ir::value::{Layout, Ref, Type};
-use crate::ir::{BinaryOp, Effects, Function, Instruction, Module, Num, Obj, Operands, Reg, Regs, Uses, Var};
+use crate::ir::{
+    BinaryOp, Effects, Function, Instruction, Module, Num, Obj, Operands, Reg, Regs, Uses, Var, price,
+};
 
 /// A function that needs more registers than this would run from slow memory.
 const MOST_COLUMNS: usize = 4096;
+
+/// A lane is charged this many times less than the bytecode would be.
+const SPEEDUP: usize = 2;
 
 struct Planner<'a> {
     module: &'a Module,
@@ -21,7 +29,7 @@ struct Planner<'a> {
     plan: Plan,
     uses: Uses,
     constants: HashMap<u64, Column>,
-    /// Registers that hold the same in every lane.
+    /// Columns that hold the same in every lane.
     same_nums: HashSet<Column>,
     same_refs: HashSet<usize>,
     is_in_shape: bool,
@@ -407,7 +415,10 @@ impl Planner<'_> {
                 self.produce(Action::Call(*function), args, to)
             }
             Instruction::Native(call) => self.native(call)?,
-            Instruction::Loop { body, .. } => Step::Loop(self.nested(body)?),
+            Instruction::Loop { body, .. } => {
+                let price = price::of(body, &self.uses, |_| true);
+                Step::Loop(self.nested(body)?, (price * LANES / (PARTS_OF_A_STEP * SPEEDUP)).max(1))
+            }
             Instruction::Block { label, body } => {
                 self.plan.labels = self.plan.labels.max(label.0 as usize + 1);
                 Step::Block(label.0 as usize, self.nested(body)?)
@@ -424,7 +435,7 @@ impl Planner<'_> {
         }
         if effects.contains(Effects::DRAWS) {
             let (args, layout) = (self.args(&call.args), call.args.layout());
-            self.plan.has_nodes |= native.opens_node;
+            self.plan.has_nodes |= native.signature.traits.contains(Traits::OPENS_NODE);
             let (places, is_same) = (self.is_in_shape, self.is_same(&args));
             self.plan.drawings.push(Drawing { native, types: call.types.clone(), places, layout, is_same });
             return (call.to.layout() == Layout::default())

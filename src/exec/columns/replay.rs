@@ -61,34 +61,37 @@ impl Chunk<'_> {
         let is_plain = pen.is_visible && args.view().is_finite() && !self.plan.has_nodes;
         let (allowed, most_shapes) = (limits::WORK.get() as i64, limits::SHAPES.get());
         for (lane, row) in self.range.clone().enumerate() {
-            machine.canvas.pen = pen;
-            machine.canvas.pen.transform.translation = DVec3::from(positions.map(|column| column[row]));
-            machine.work = allowed;
+            machine.drawing.canvas.pen = pen;
+            machine.drawing.canvas.pen.transform.translation =
+                DVec3::from(positions.map(|column| column[row]));
+            machine.budget.work = allowed;
             for call in calls.iter_mut().filter(|call| call.mask >> lane & 1 == 1) {
                 let (drawing, start, material) =
-                    (&self.plan.drawings[call.drawing], call.next, machine.canvas.pen.material);
+                    (&self.plan.drawings[call.drawing], call.next, machine.drawing.canvas.pen.material);
                 call.next = start + call.stride;
                 match (drawing.native.shortcut, call.materials) {
                     (Some(Shortcut::Direct(draw)), _) if is_plain => {
-                        draw(&mut machine.canvas, &args.nums[start.nums..])
+                        draw(&mut machine.drawing.canvas, &args.nums[start.nums..])
                     }
-                    (_, Some((before, after))) if before == material => machine.canvas.pen.material = after,
+                    (_, Some((before, after))) if before == material => {
+                        machine.drawing.canvas.pen.material = after
+                    }
                     (shortcut, _) => {
-                        machine.args.clear();
-                        machine.args.push(args.view().part(&Part::new(start, drawing.layout)));
+                        machine.registers.args.clear();
+                        machine.registers.args.push(args.view().part(&Part::new(start, drawing.layout)));
                         if drawing.places {
-                            machine.canvas.place();
+                            machine.drawing.canvas.settle_node();
                         }
                         if machine.run_native(drawing.native, &drawing.types).is_err() {
                             return false;
                         }
                         let is_alike = drawing.is_same && matches!(shortcut, Some(Shortcut::Material));
-                        call.materials = is_alike.then_some((material, machine.canvas.pen.material));
+                        call.materials = is_alike.then_some((material, machine.drawing.canvas.pen.material));
                     }
                 }
             }
-            machine.note_crowd_work(allowed);
-            if machine.canvas.size() > most_shapes {
+            machine.budget.note_crowd_work(allowed);
+            if machine.drawing.canvas.size() > most_shapes {
                 return false;
             }
         }

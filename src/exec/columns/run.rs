@@ -11,7 +11,8 @@ use crate::base::{limits, random};
 use crate::exec::Machine;
 use crate::exec::growing::append;
 use crate::exec::interpret::position;
-use crate::exec::state::{Rows, slot};
+use crate::exec::state::Rows;
+use crate::ir::actor::slot;
 use crate::ir::value::{Layout, Ref, Value};
 use crate::ir::{BinaryOp, Var};
 
@@ -22,7 +23,7 @@ const MOST_TURNS: usize = 1 << 18;
 const MOST_IN_A_TABLE: usize = 1024;
 
 /// The memory that plans run in.
-pub(in crate::exec) struct Registers {
+pub(in crate::exec) struct Columns {
     pub(super) nums: Vec<Lanes>,
     refs: Vec<Vec<Ref>>,
     /// By label, the lanes that have left that block.
@@ -35,10 +36,10 @@ pub(in crate::exec) struct Registers {
     level: Level,
 }
 
-impl Default for Registers {
-    fn default() -> Registers {
+impl Default for Columns {
+    fn default() -> Columns {
         let (nums, refs, exited, tables, searches) = Default::default();
-        Registers {
+        Columns {
             nums,
             refs,
             exited,
@@ -54,13 +55,13 @@ impl Default for Registers {
 /// At most [`LANES`] of the individuals in some rows.
 pub(in crate::exec) struct Chunk<'a> {
     pub plan: &'a Plan,
-    pub registers: &'a mut Registers,
+    pub registers: &'a mut Columns,
     pub machine: &'a mut Machine,
     pub range: std::ops::Range<usize>,
     turns: usize,
 }
 
-impl Registers {
+impl Columns {
     /// Must come before chunks of another plan are run.
     pub fn prepare(&mut self, plan: &Plan) {
         self.nums.resize(plan.size.nums.max(self.nums.len()), Lanes::splat(0.0));
@@ -127,7 +128,7 @@ impl Registers {
 impl<'a> Chunk<'a> {
     pub fn new(
         plan: &'a Plan,
-        registers: &'a mut Registers,
+        registers: &'a mut Columns,
         machine: &'a mut Machine,
         range: std::ops::Range<usize>,
     ) -> Chunk<'a> {
@@ -178,7 +179,7 @@ impl<'a> Chunk<'a> {
         let (plan, registers) = (self.plan, &mut *self.registers);
         if plan.uses_vars {
             for var in [Var::Frame, Var::DrawStep] {
-                registers.nums[var as usize].fill(self.machine.vars[var as usize]);
+                registers.nums[var as usize].fill(self.machine.clock.vars[var as usize]);
             }
             registers.nums[Var::Draws as usize].fill(0.0);
         }
@@ -186,9 +187,9 @@ impl<'a> Chunk<'a> {
         registers.exited.resize(plan.labels, 0);
         registers.log.clear();
         let allowed = limits::WORK.get() as i64 / 2;
-        self.machine.work = allowed;
+        self.machine.budget.work = allowed;
         let has_ended = self.steps(&plan.steps, self.everyone()).is_some();
-        self.machine.note_crowd_work(allowed);
+        self.machine.budget.note_crowd_work(allowed);
         has_ended
     }
 
@@ -241,11 +242,10 @@ impl<'a> Chunk<'a> {
                     let holds = holds(level, test.comparison, &nums[test.a], &nums[test.b]);
                     mask = self.steps(then, mask & holds)? | self.steps(otherwise, mask & !holds)?;
                 }
-                Step::Loop(body) => {
-                    let work = Step::work_of(body);
+                Step::Loop(body, work) => {
                     while mask != 0 {
                         self.turns += 1;
-                        (self.turns < MOST_TURNS && self.machine.spend(work).is_ok()).then_some(())?;
+                        (self.turns < MOST_TURNS && self.machine.budget.spend(*work).is_ok()).then_some(())?;
                         mask = self.steps(body, mask)?;
                     }
                 }
@@ -306,7 +306,7 @@ impl<'a> Chunk<'a> {
                 let (state, found) = (machine.state().ok()?, &mut registers.searches[search.number]);
                 let looked_at = found.run(state, (search.actor, *is_own), args, &mut counts, mask)?;
                 registers.nums[to.nums[0]] = counts;
-                machine.spend(looked_at / 4).ok()?;
+                machine.budget.spend(looked_at / 4).ok()?;
             }
             Action::NextNeighbour(search, slots) => {
                 let (state, found) = (machine.state().ok()?, &registers.searches[search.number]);
@@ -319,19 +319,23 @@ impl<'a> Chunk<'a> {
                 }
             }
             Action::Native(native, types)
-                if native.effects.is_empty() && args.refs.iter().all(RefArg::is_same) =>
+                if native.signature.effects.is_empty() && args.refs.iter().all(RefArg::is_same) =>
             {
                 // Counting references afresh for each lane would have the threads fight over the counts.
-                machine.args.clear();
+                machine.registers.args.clear();
                 for lane in lanes(mask) {
-                    if machine.args.refs.len() != args.refs.len() {
-                        machine.args.refs =
+                    if machine.registers.args.refs.len() != args.refs.len() {
+                        machine.registers.args.refs =
                             args.refs.iter().map(|arg| registers.reference(arg, 0).clone()).collect();
                     }
-                    machine.args.nums.clear();
-                    machine.args.nums.extend(args.nums.iter().map(|column| registers.nums[*column][lane]));
+                    machine.registers.args.nums.clear();
+                    machine
+                        .registers
+                        .args
+                        .nums
+                        .extend(args.nums.iter().map(|column| registers.nums[*column][lane]));
                     machine.run_native(native, types).ok()?;
-                    registers.scatter(&mut machine.out, to, lane);
+                    registers.scatter(&mut machine.registers.out, to, lane);
                 }
             }
             _ => return lanes(mask).try_for_each(|lane| self.act_on_lane(action, args, to, lane)),
@@ -343,36 +347,44 @@ impl<'a> Chunk<'a> {
     fn act_on_lane(&mut self, action: &Action, args: &Args, to: &Args, lane: usize) -> Option<()> {
         let Chunk { registers, machine, .. } = self;
         let layout = Layout { nums: to.nums.len(), refs: to.refs.len() };
-        machine.args.clear();
-        registers.gather(args, lane, &mut machine.args);
+        machine.registers.args.clear();
+        registers.gather(args, lane, &mut machine.registers.args);
         match action {
             Action::Native(native, types) => machine.run_native(native, types).ok()?,
             Action::Call(function) => {
-                let args = std::mem::take(&mut machine.args);
+                let args = std::mem::take(&mut machine.registers.args);
                 machine.call(*function, args.view()).ok()?;
-                machine.args = args;
+                machine.registers.args = args;
             }
-            Action::Global(global) => machine.out = machine.global(*global).ok()?.clone(),
-            Action::Move { must_be_finite } if *must_be_finite && !machine.args.view().is_finite() => {
-                return None;
-            }
-            Action::StoreLife
-                if machine.args.nums[0].is_nan() || machine.args.nums[0] == f64::NEG_INFINITY =>
+            Action::Global(global) => machine.registers.out = machine.global(*global).ok()?.clone(),
+            Action::Move { must_be_finite }
+                if *must_be_finite && !machine.registers.args.view().is_finite() =>
             {
                 return None;
             }
-            Action::Move { .. } | Action::StoreLife => std::mem::swap(&mut machine.args, &mut machine.out),
+            Action::StoreLife
+                if machine.registers.args.nums[0].is_nan()
+                    || machine.registers.args.nums[0] == f64::NEG_INFINITY =>
+            {
+                return None;
+            }
+            Action::Move { .. } | Action::StoreLife => {
+                std::mem::swap(&mut machine.registers.args, &mut machine.registers.out)
+            }
             Action::Append { is_splice } => {
                 let [RefArg::Each(list)] = to.refs[..] else { return None };
-                let copied = append(&mut registers.refs[list][lane], machine.args.view(), *is_splice).ok()?;
-                return machine.spend(1 + copied).ok();
+                let copied =
+                    append(&mut registers.refs[list][lane], machine.registers.args.view(), *is_splice)
+                        .ok()?;
+                return machine.budget.spend(1 + copied).ok();
             }
             Action::Item => {
-                let list = machine.args.refs[0].list();
-                machine.out = list.item(position(list, machine.args.nums[0]).ok()?, layout).to_value();
+                let list = machine.registers.args.refs[0].list();
+                machine.registers.out =
+                    list.item(position(list, machine.registers.args.nums[0]).ok()?, layout).to_value();
             }
             Action::Other(actor, start) => {
-                machine.read_other(*actor, *start, machine.args.nums[0] as usize, layout).ok()?
+                machine.read_other(*actor, *start, machine.registers.args.nums[0] as usize, layout).ok()?
             }
             Action::Random
             | Action::Count
@@ -382,7 +394,7 @@ impl<'a> Chunk<'a> {
                 unreachable!("`act` does these for all lanes")
             }
         }
-        registers.scatter(&mut machine.out, to, lane);
+        registers.scatter(&mut machine.registers.out, to, lane);
         Some(())
     }
 }

@@ -2,29 +2,11 @@
 
 use glam::DVec3;
 
+use super::Population;
 use super::jumps::{Change, Motion, is_jump};
-use super::{Population, Schema, slot};
 use crate::geometry::blend::lerp;
+use crate::ir::actor::{Blended, Schema, slot};
 use crate::ir::value::{Part, Type, Value, difference, mix};
-
-/// A field that changes smoothly between two steps.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Blended {
-    pub part: Part,
-    pub ty: Type,
-    /// Whether rules assign it, and so may make it jump.
-    pub may_jump: bool,
-}
-
-impl Schema {
-    pub fn may_jump(&self) -> bool {
-        self.blended.iter().any(|field| field.may_jump)
-    }
-
-    pub fn position_may_jump(&self) -> bool {
-        self.blended.iter().any(|field| field.may_jump && field.part.nums.start == slot::POSITION)
-    }
-}
 
 /// Those who are alive in `steps[now]`, `t` of the way to the next. The steps follow one another, `dt` apart.
 pub(crate) fn between(steps: &[&Population], now: usize, schema: &Schema, t: f64, dt: f64) -> Population {

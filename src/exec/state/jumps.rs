@@ -5,7 +5,8 @@
 
 use glam::DVec3;
 
-use super::{Population, slot};
+use super::Population;
+use crate::ir::actor::slot;
 
 /// How many steps on either side one is compared with.
 pub(crate) const STEPS_AROUND: usize = 2;

@@ -9,11 +9,12 @@ mod rows;
 
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use between::{Blended, between};
+pub(crate) use between::between;
 pub(crate) use neighbours::{Found, Grid, Query};
-pub(crate) use population::{MASS_FROM_SHAPES, Population, Schema, slot};
+pub(crate) use population::Population;
 pub(crate) use rows::{Rows, RowsMut};
 
+use crate::ir::actor::slot;
 use crate::ir::value::ActorId;
 
 /// Every actor at one step.

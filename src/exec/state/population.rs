@@ -4,32 +4,9 @@ use std::sync::{Arc, OnceLock};
 
 use glam::DVec3;
 
-use super::Blended;
-use crate::ir::value::{Layout, List, Part, Ref, Value, View};
+use crate::ir::actor::{Schema, slot};
 
-/// The first numbers of every individual's row.
-pub(crate) mod slot {
-    pub const ID: usize = 0;
-    pub const POSITION: usize = 1;
-    pub const VELOCITY: usize = 4;
-    pub const HEADING: usize = 7;
-    pub const ALIVE: usize = 10;
-    pub const STEPS: usize = 13;
-}
-
-/// The `mass` that a newborn of physics has if the script gives none, until the engine has weighed it.
-pub(crate) const MASS_FROM_SHAPES: f64 = -f64::MIN_POSITIVE;
-
-/// The shape of an individual's row.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Schema {
-    pub row: Layout,
-    /// The slots that outlast a step and have a column. The others are scratch, or nothing reads them.
-    pub stored_nums: Vec<usize>,
-    pub stored_refs: Vec<usize>,
-    /// What changes smoothly between two steps. The rest holds its earlier value.
-    pub blended: Vec<Blended>,
-}
+use crate::ir::value::{List, Part, Ref, Value, View};
 
 /// Individuals are in order of birth, so their ids rise.
 #[derive(Default)]

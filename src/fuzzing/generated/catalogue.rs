@@ -6,10 +6,10 @@ use std::sync::LazyLock;
 use super::forms::{ANY_VALUE, HOSTS, Reach};
 use super::writer::Writer;
 use crate::compiler::check::table::{Builtin, How};
-use crate::exec::native::Accepts;
 use crate::ir::Effects;
+use crate::ir::native::Accepts;
 use crate::ir::value::Type;
-use crate::library::TABLE;
+use crate::library::LANGUAGE;
 
 #[derive(Clone)]
 pub(super) struct Call {
@@ -24,8 +24,8 @@ pub(super) struct Call {
 }
 
 pub(super) static CALLS: LazyLock<Vec<Call>> = LazyLock::new(|| {
-    let has_types = |builtin: &&Builtin| !matches!(builtin.how, How::Raw(_) | How::Construct);
-    TABLE.all().iter().filter(has_types).flat_map(calls_of).collect()
+    let has_types = |builtin: &&Builtin| !matches!(builtin.how, How::Raw(_) | How::Construct(_));
+    LANGUAGE.table.all().iter().filter(has_types).flat_map(calls_of).collect()
 });
 
 fn calls_of(builtin: &'static Builtin) -> Vec<Call> {

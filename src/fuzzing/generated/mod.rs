@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use super::trial;
 use crate::compiler::check::Checked;
-use crate::library::TABLE;
+use crate::library::LANGUAGE;
 use crate::runtime::script::Error;
 use writer::Writer;
 
@@ -81,15 +81,17 @@ fn what_passes_the_checker_never_panics() {
     }
     let mut alone = Command::new(std::env::current_exe().unwrap());
     alone.args(["what_passes_the_checker_never_panics", "--nocapture"]);
-    let output =
-        alone.env("ANIM_SEEDS", format!("0..{}", ROUNDS * TABLE.all().len() as u64)).output().unwrap();
+    let output = alone
+        .env("ANIM_SEEDS", format!("0..{}", ROUNDS * LANGUAGE.table.all().len() as u64))
+        .output()
+        .unwrap();
     let said = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success() && said.contains("scripts ran"), "{said}");
 }
 
 fn try_seeds(seeds: Range<u64>) {
     trial::lower_limits();
-    let builtins = TABLE.all();
+    let builtins = LANGUAGE.table.all();
     let is_verbose = std::env::var_os("ANIM_SHOW").is_some();
     let (mut ran, mut stopped, mut refused, mut panicked) = (0, 0, 0, Vec::new());
     let mut is_covered = vec![false; builtins.len()];

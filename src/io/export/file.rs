@@ -243,6 +243,11 @@ impl Seek for Draft {
     }
 }
 
+/// Removes an export that would mislead, if it is there.
+pub(crate) fn discard(path: &Path) {
+    _ = fs::remove_file(path);
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -5,12 +5,13 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use super::model::ReadError;
+use crate::base::files::{Files, Info};
 use crate::base::limits::{FILE, memory};
 use crate::base::text_file;
 
-fn reason(path: &Path, error: &std::io::Error) -> String {
+fn reason(files: &dyn Files, path: &Path, error: &std::io::Error) -> String {
     match error.kind() {
-        ErrorKind::NotFound => match text_file::what_was_meant(path) {
+        ErrorKind::NotFound => match text_file::what_was_meant(files, path) {
             Some(hint) => format!("there is no such file; {hint}"),
             None => "there is no such file".to_owned(),
         },
@@ -19,19 +20,21 @@ fn reason(path: &Path, error: &std::io::Error) -> String {
 }
 
 /// The error is a clause about the file. A pipe or a device is refused, since it may never end.
-pub(super) fn size(path: &Path) -> Result<u64, String> {
-    let metadata = std::fs::metadata(path).map_err(|error| reason(path, &error))?;
-    if metadata.is_file() { Ok(metadata.len()) } else { Err("it is not a file".to_owned()) }
+pub(super) fn size(files: &dyn Files, path: &Path) -> Result<u64, String> {
+    match files.info(path).map_err(|error| reason(files, path, &error))? {
+        Info::File { size, .. } => Ok(size),
+        _ => Err("it is not a file".to_owned()),
+    }
 }
 
 /// The error is a clause about the file.
-pub(super) fn read(path: &Path) -> Result<Vec<u8>, String> {
-    let size = size(path)?;
+pub(super) fn read(files: &dyn Files, path: &Path) -> Result<Vec<u8>, String> {
+    let size = size(files, path)?;
     if size > FILE.get() as u64 {
         return Err(format!("it is larger than {FILE}; {}", FILE.or_raise("use a smaller one")));
     }
     room_for(size as usize)?;
-    let bytes = std::fs::read(path).map_err(|error| reason(path, &error))?;
+    let bytes = files.read(path, u64::MAX).map_err(|error| reason(files, path, &error))?;
     if bytes.starts_with(b"version https://git-lfs") {
         return Err("it is only a Git LFS pointer; fetch the file itself with `git lfs pull`".to_owned());
     }

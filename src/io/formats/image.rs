@@ -8,12 +8,13 @@ use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
 use super::file;
+use crate::base::files::Files;
 use crate::base::limits::IMAGE;
 use crate::scene::Picture;
 
 /// The error is a sentence that names the file.
-pub(crate) fn load(path: &Path) -> Result<Picture, String> {
-    let picture = file::read(path).and_then(|bytes| decode(&bytes));
+pub(crate) fn load(files: &dyn Files, path: &Path) -> Result<Picture, String> {
+    let picture = file::read(files, path).and_then(|bytes| decode(&bytes));
     picture.map_err(|reason| format!("cannot read the image {}: {reason}", path.display()))
 }
 

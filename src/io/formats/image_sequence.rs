@@ -6,6 +6,7 @@ use std::str::FromStr;
 use std::sync::{Arc, Mutex};
 
 use super::image;
+use crate::base::files::Files;
 use crate::base::recent::Recent;
 use crate::base::threads::lock;
 use crate::scene::Picture;
@@ -13,8 +14,9 @@ use crate::scene::Picture;
 /// Enough to scrub through a second or two of full HD without decoding again.
 const CACHE_BYTES: usize = 256 << 20;
 
-#[derive(Debug)]
 pub(crate) struct ImageSequence {
+    /// Where the later pictures are read from.
+    source: Arc<dyn Files>,
     /// Each file with its number less the first one's, in order. Never empty.
     files: Vec<(u64, PathBuf)>,
     /// A still has no other, and a sequence takes its size from it.
@@ -24,13 +26,13 @@ pub(crate) struct ImageSequence {
 
 impl ImageSequence {
     /// Opens one image, or all that match a name with `%d` or `%04d` in it, whatever number they start at.
-    pub fn open(path: &Path) -> Result<ImageSequence, String> {
+    pub fn open(now: &dyn Files, later: Arc<dyn Files>, path: &Path) -> Result<ImageSequence, String> {
         let files = match Pattern::of(path) {
-            Some(pattern) if !path.is_file() => pattern.files(path)?,
+            Some(pattern) if !now.is_file(path) => pattern.files(now, path)?,
             _ => vec![(0, path.to_owned())],
         };
-        let first = Arc::new(image::load(&files[0].1)?);
-        Ok(ImageSequence { files, first, decoded: Mutex::new(Recent::new(CACHE_BYTES)) })
+        let first = Arc::new(image::load(now, &files[0].1)?);
+        Ok(ImageSequence { source: later, files, first, decoded: Mutex::new(Recent::new(CACHE_BYTES)) })
     }
 
     pub fn first(&self) -> &Picture {
@@ -58,7 +60,7 @@ impl ImageSequence {
         if let Some(picture) = decoded().get(&index) {
             return Ok(picture);
         }
-        let picture = Arc::new(image::load(&self.files[index].1)?);
+        let picture = Arc::new(image::load(&*self.source, &self.files[index].1)?);
         decoded().insert(index, picture.clone(), size_of_val(picture.pixels()));
         Ok(picture)
     }
@@ -100,16 +102,18 @@ impl Pattern {
     }
 
     /// `path` is the one that the pattern came from.
-    fn files(&self, path: &Path) -> Result<Vec<(u64, PathBuf)>, String> {
+    fn files(&self, source: &dyn Files, path: &Path) -> Result<Vec<(u64, PathBuf)>, String> {
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let entries = folder
-            .read_dir()
+        let entries = source
+            .list(folder)
             .map_err(|error| format!("cannot read the folder {}: {error}", folder.display()))?;
         let mut files: Vec<(u64, PathBuf)> = entries
-            .flatten()
-            .filter_map(|entry| Some((self.number(entry.file_name().to_str()?)?, entry.path())))
+            .iter()
+            .filter_map(|name| Some((self.number(name.to_str()?)?, folder.join(name))))
             .collect();
         files.sort();
+        // Asking after each also lets a cache see when one is saved again.
+        files.retain(|(_, path)| source.exists(path));
         let Some(&(start, _)) = files.first() else {
             return Err(format!(
                 "the folder `{}` has no file with a name like {}",
@@ -124,6 +128,11 @@ impl Pattern {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::files::Disk;
+
+    fn open(path: &Path) -> Result<ImageSequence, String> {
+        ImageSequence::open(&Disk, Arc::new(Disk), path)
+    }
 
     fn folder_of_greys(files: &[(&str, u8)]) -> tempfile::TempDir {
         let folder = tempfile::tempdir().unwrap();
@@ -143,7 +152,7 @@ mod tests {
             ("f7.png", 9),
             ("g100.png", 9),
         ]);
-        let sequence = ImageSequence::open(&folder.path().join("f%03d.png")).unwrap();
+        let sequence = open(&folder.path().join("f%03d.png")).unwrap();
         let greys =
             [-5.0, 0.0, 0.9, 1.0, 2.0, 3.0, 1e30].map(|frame| sequence.picture(frame).unwrap().pixels[0][0]);
         assert_eq!((greys, sequence.frames()), ([1, 1, 1, 2, 2, 3, 3], 4));
@@ -152,21 +161,21 @@ mod tests {
     #[test]
     fn unpadded_numbers_go_by_value() {
         let folder = folder_of_greys(&[("9.png", 1), ("10.png", 2)]);
-        assert_eq!(ImageSequence::open(&folder.path().join("%d.png")).unwrap().first().pixels[0][0], 1);
+        assert_eq!(open(&folder.path().join("%d.png")).unwrap().first().pixels[0][0], 1);
     }
 
     #[test]
     fn a_file_is_read_only_when_it_is_shown() {
         let folder = folder_of_greys(&[("1.png", 1)]);
         std::fs::write(folder.path().join("2.png"), "text").unwrap();
-        let sequence = ImageSequence::open(&folder.path().join("%d.png")).unwrap();
-        assert!(sequence.picture(1.0).unwrap_err().ends_with("2.png: it is neither PNG nor JPEG"));
+        let sequence = open(&folder.path().join("%d.png")).unwrap();
+        assert!(sequence.picture(1.0).err().unwrap().ends_with("2.png: it is neither PNG nor JPEG"));
     }
 
     #[test]
     fn a_pattern_that_matches_nothing_shows_the_name_it_looked_for() {
         let folder = folder_of_greys(&[("1.png", 1), ("100%d.png", 2)]);
-        assert!(ImageSequence::open(&folder.path().join("%04d.png")).unwrap_err().ends_with("like 0001.png"));
-        assert_eq!(ImageSequence::open(&folder.path().join("100%d.png")).unwrap().frames(), 1);
+        assert!(open(&folder.path().join("%04d.png")).err().unwrap().ends_with("like 0001.png"));
+        assert_eq!(open(&folder.path().join("100%d.png")).unwrap().frames(), 1);
     }
 }

@@ -1,11 +1,10 @@
 //! Tells what kind of file a path leads to, by how the file starts and how its name ends.
 
-use std::fs::File;
-use std::io::{Read, Seek};
 use std::path::Path;
 
 use super::image_sequence::Pattern;
 use super::{file, markers};
+use crate::base::files::Files;
 use crate::base::text_file;
 
 /// What `load` reads, for messages.
@@ -26,18 +25,20 @@ pub(crate) enum Kind {
 
 impl Kind {
     /// `None` for a script, too.
-    pub fn of(path: &Path) -> Option<Kind> {
-        let start = start_of(path).unwrap_or_default();
+    pub fn of(files: &dyn Files, path: &Path) -> Option<Kind> {
+        // A pipe is left alone, since what is read from it is gone.
+        let start =
+            files.is_file(path).then(|| files.read(path, START_BYTES).ok()).flatten().unwrap_or_default();
         by_signature(&start).or_else(|| {
             let text = text_file::data_text(&start);
-            by_first_words(&text).or_else(|| by_name(path)).or_else(|| by_look(path, &text))
+            by_first_words(&text).or_else(|| by_name(files, path)).or_else(|| by_look(path, &text))
         })
     }
 }
 
 /// Whether it is something other than a script that `load` reads, itself or through a model.
-pub(crate) fn is_data(path: &Path) -> bool {
-    ending(path) == "mtl" || ending(path) != "anim" && Kind::of(path).is_some()
+pub(crate) fn is_data(files: &dyn Files, path: &Path) -> bool {
+    ending(path) == "mtl" || ending(path) != "anim" && Kind::of(files, path).is_some()
 }
 
 /// Whether it is named as a model of a format that is not read.
@@ -46,8 +47,8 @@ pub(crate) fn is_foreign_model(path: &Path) -> bool {
 }
 
 /// Why a file of no known kind does not load, as a clause about it.
-pub(crate) fn why_unknown(path: &Path) -> String {
-    match file::size(path) {
+pub(crate) fn why_unknown(files: &dyn Files, path: &Path) -> String {
+    match file::size(files, path) {
         _ if is_foreign_model(path) => "this format is not read; export the model as .glb".to_owned(),
         Err(reason) => reason,
         Ok(0) => "it is empty".to_owned(),
@@ -66,15 +67,6 @@ fn ending(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }
 
-/// A pipe is left alone, since what is read from it is gone.
-fn start_of(path: &Path) -> Option<Vec<u8>> {
-    let (mut file, mut start) = (path.is_file().then(|| File::open(path))?.ok()?, Vec::new());
-    (&mut file).take(START_BYTES).read_to_end(&mut start).ok()?;
-    // On some systems every opening of `/dev/stdin` shares one position.
-    file.rewind().ok()?;
-    Some(start)
-}
-
 /// These starts are sure, whatever the name says.
 fn by_signature(start: &[u8]) -> Option<Kind> {
     match start {
@@ -91,14 +83,14 @@ fn by_first_words(text: &str) -> Option<Kind> {
     (is_next("HIERARCHY") && is_next("ROOT")).then_some(Kind::Bvh)
 }
 
-fn by_name(path: &Path) -> Option<Kind> {
+fn by_name(files: &dyn Files, path: &Path) -> Option<Kind> {
     match ending(path).as_str() {
         "bvh" => Some(Kind::Bvh),
         "gltf" | "glb" | "vrm" => Some(Kind::Gltf),
         "obj" => Some(Kind::Obj),
         "csv" | "tsv" => Some(Kind::Markers),
         "png" | "jpg" | "jpeg" => Some(Kind::Image),
-        _ if !path.exists() && Pattern::of(path).is_some() => Some(Kind::Image),
+        _ if !files.exists(path) && Pattern::of(path).is_some() => Some(Kind::Image),
         _ => None,
     }
 }

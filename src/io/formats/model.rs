@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::kind::Kind;
 use super::{bvh, file, gltf, kind, obj};
+use crate::base::files::Files;
 use crate::base::text_file::{is_decoded, spelled};
 use crate::engines::rig::Model;
 
@@ -35,21 +36,25 @@ impl std::fmt::Display for ReadError {
     }
 }
 
-/// What a reader has to tell besides the model, whether or not it succeeds.
-#[derive(Debug, Default)]
-pub(crate) struct Report {
+/// Where a reader gets its files, and what it has to tell besides the model, whether or not it succeeds.
+pub(crate) struct Report<'a> {
+    pub files: &'a dyn Files,
     /// Every file that it read or looked for: a change to any of them calls for a reload.
-    pub files: Vec<PathBuf>,
+    pub paths: Vec<PathBuf>,
     pub warnings: Vec<ReadError>,
 }
 
-impl Report {
+impl Report<'_> {
+    pub fn new(files: &dyn Files) -> Report<'_> {
+        Report { files, paths: Vec::new(), warnings: Vec::new() }
+    }
+
     /// The error is a clause about the file.
     pub(super) fn read(&mut self, path: &Path) -> Result<Vec<u8>, String> {
-        if !self.files.iter().any(|file| file == path) {
-            self.files.push(path.to_owned());
+        if !self.paths.iter().any(|file| file == path) {
+            self.paths.push(path.to_owned());
         }
-        file::read(path)
+        file::read(self.files, path)
     }
 
     /// Each message is given once for a file, at the first place that it applies to.
@@ -77,12 +82,12 @@ impl Report {
 
 pub(crate) fn load(path: &Path, report: &mut Report) -> Result<Model, ReadError> {
     let fault = |message: String| ReadError::new(path, "", message);
-    let read = match Kind::of(path) {
+    let read = match Kind::of(report.files, path) {
         Some(Kind::Bvh) => bvh::read,
         Some(Kind::Gltf) => gltf::read,
         Some(Kind::Obj) => obj::read,
         Some(Kind::Markers | Kind::Image) => return Err(fault("it is not a model".to_owned())),
-        None => return Err(fault(kind::why_unknown(path))),
+        None => return Err(fault(kind::why_unknown(report.files, path))),
     };
     let bytes = report.read(path).map_err(fault)?;
     if bytes.is_empty() {

@@ -8,14 +8,15 @@ use glam::{DQuat, DVec3, Vec2, Vec3, Vec4};
 use serde_json::{Value, json};
 
 use super::model::{ReadError, Report, load};
+use crate::base::files::Disk;
 use crate::engines::rig::{Model, Pose, Skinning};
 use crate::geometry::track::Repeat;
 
 /// Loads the first of the files, which lie in one folder.
-fn try_load(files: &[(&str, &[u8])]) -> (Result<Model, ReadError>, Report) {
+fn try_load(files: &[(&str, &[u8])]) -> (Result<Model, ReadError>, Report<'static>) {
     let folder = tempfile::tempdir().unwrap();
     files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
-    let mut report = Report::default();
+    let mut report = Report::new(&Disk);
     (load(&folder.path().join(files[0].0), &mut report), report)
 }
 
@@ -286,7 +287,7 @@ fn gltf_alpha_modes_decide_what_shows() {
         let (model, report) =
             try_load(&[("a.gltf", file.to_string().as_bytes()), ("my skin.png", &png([1, 2, 3, 100]))]);
         let part = model.unwrap().rest.skeleton().parts[0].clone();
-        assert_eq!((part.color.unwrap()[3], report.files.len()), (expected.0, 2));
+        assert_eq!((part.color.unwrap()[3], report.paths.len()), (expected.0, 2));
         assert_eq!(part.material.unwrap().texture.unwrap().pixels, [[1, 2, 3, expected.1]]);
         assert_eq!(part.mesh.colors[0], Vec4::new(1.0, 0.2, 0.0, expected.2));
     }
@@ -352,7 +353,7 @@ fn obj_faces_are_grouped_by_material() {
     assert!(notched.material.as_ref().unwrap().texture.is_some());
     assert_eq!((plain.color, plain.mesh.normals[0]), (None, Vec3::NEG_Z));
     assert_eq!(
-        (report.files.len(), report.warnings[0].message.as_str()),
+        (report.paths.len(), report.warnings[0].message.as_str()),
         (3, "no material is called `missing`")
     );
     let message = "line 13, column 3: there is no `v` number 6: they count from 1, and there are 5 so far";

@@ -17,6 +17,8 @@ pub(crate) use show::{Notation, show, show_number};
 pub(crate) use types::{ActorId, Layout, ObjectKind, Part, Type};
 pub(crate) use unit::{Measure, Unit};
 
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
 use crate::geometry::blend::Channel;
 
 /// A value that a library made and that scripts pass around whole, such as a path.
@@ -27,6 +29,21 @@ pub(crate) trait Object: Any + Send + Sync {
     /// About how many steps of work it takes to make one.
     fn work(&self) -> usize {
         0
+    }
+
+    /// For a constant that is made, at this place, while the script loads.
+    fn warnings(&self, _: Span) -> Vec<Diagnostic> {
+        Vec::new()
+    }
+
+    /// The same: the frames of the keys that it holds, for a plot to mark.
+    fn key_frames(&self) -> &[f64] {
+        &[]
+    }
+
+    /// A hash of what it holds, for one that each compilation makes anew. Any other is equal only to itself.
+    fn fingerprint(&self) -> Option<u64> {
+        None
     }
 
     /// Appends what blends. Only kinds that blend need it.
@@ -246,6 +263,10 @@ impl<'a> View<'a> {
 }
 
 impl Typed {
+    pub fn joined_type(&self, other: &Typed) -> Type {
+        self.ty.join(&other.ty).expect("the checker saw that they have one type")
+    }
+
     pub fn show(&self, notation: Notation) -> String {
         show(&self.ty, self.value.view(), notation)
     }

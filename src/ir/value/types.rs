@@ -42,6 +42,14 @@ pub(crate) struct ObjectKind {
     pub name: &'static str,
     /// Whether `mix` and keyframes can blend two of them.
     pub blends: bool,
+    /// Whether a top-level constant of it is made while the script loads, so that its errors need not wait for a frame.
+    pub is_made_early: bool,
+}
+
+impl ObjectKind {
+    pub const fn named(name: &'static str) -> ObjectKind {
+        ObjectKind { name, blends: false, is_made_early: false }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -53,14 +61,14 @@ pub(crate) struct Field {
 }
 
 /// How many numbers and how many references hold a value.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Layout {
     pub nums: usize,
     pub refs: usize,
 }
 
 /// Where a field lies in a value.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Part {
     pub nums: Range<usize>,
     pub refs: Range<usize>,

@@ -1,19 +1,9 @@
 //! Routing crowds over a floor.
 
-use std::sync::{Arc, LazyLock};
+use glam::Vec3Swizzles;
 
-use glam::{DVec2, DVec3, Vec3Swizzles};
-
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
-use crate::compiler::check::Checker;
-use crate::compiler::check::table::Table;
-use crate::compiler::check::tree::{Expr, Kind};
 use crate::engines::crowd::goal_field::{Floor, GoalField, Person};
-use crate::exec::data::Named;
-use crate::exec::state::slot;
-use crate::exec::{Fault, Machine, Native, NodeRef, Outcome};
-use crate::ir::value::{Object, ObjectKind, Type, Typed};
+use crate::library::prelude::*;
 use crate::scene::nodes::Contents;
 
 /// Points along the floor's longer side, if `cell` is not given, and in all.
@@ -26,19 +16,14 @@ impl Object for GoalField {
     }
 }
 
-impl Named for GoalField {
-    const KIND: ObjectKind = ObjectKind { name: "goal field", blends: false };
-}
+named!(GoalField: "goal field");
 
 type Parameters = (Typed, DVec3, Option<NodeRef>, Option<Typed>, f64, f64, DVec3, Option<f64>);
 
-static BUILD: LazyLock<Native> = LazyLock::new(|| {
-    let params = vec!["goal", "size", "walls", "crowd", "clearance", "congestion", "position", "cell"];
-    Native { params, wants_finite: true, ..Native::new(build) }
-});
-
-pub(crate) fn declare(table: &mut Table) {
-    table
+pub(super) fn declare(library: &mut Library) {
+    let params = ["goal", "size", "walls", "crowd", "clearance", "congestion", "position", "cell"];
+    let build = library.helper(Native::new(build).params(&params).marked(Traits::WANTS_FINITE));
+    library
         .add(
             "goal_field(goal, size, walls, crowd, clearance = 0.25, congestion = 1, position = (0, 0, 0), cell)",
             "The best way to a `goal` (a point, or the nearest of a list) from everywhere on a floor that is `size` \
@@ -47,8 +32,8 @@ pub(crate) fn declare(table: &mut Table) {
             "node wall(position: (2, 0, 0)) { cube(size: (0.2, 1, 4)) }\nway_out = goal_field((4, 0, 0), size: (12, 8), walls: wall)\n\
              actor walker(flat: true) { rules { navigate(way_out) } }\nat(walker.position, time: 10s) ~= (4, 0, 0) within 0.01",
         )
-        .generic::<Parameters>(call);
-    table
+        .generic::<Parameters>(move |context, args, span| call(context, args, span, build));
+    library
         .add(
             "navigate(field, weight = 1)",
             "Follows a goal field, keeps out of its walls, and stops at its goal.",
@@ -61,14 +46,14 @@ pub(crate) fn declare(table: &mut Table) {
              outward = normalize(guide[1])
              self.velocity -= outward * min(dot(self.velocity, outward), 0)",
         );
-    table
+    library
         .add(
             "flow(field, point)",
             "The direction in which a goal field leads from a point.",
             "flow(goal_field((3, 0, 0), size: (10, 10)), (0, 0, 0)) ~= (1, 0, 0) within 0.1",
         )
         .pure(|field: Arc<GoalField>, point: DVec3| on_floor(field.guide(point.xz()).direction));
-    table.private("guidance(field, point)").pure(|field: Arc<GoalField>, point: DVec3| {
+    library.private("guidance(field, point)").pure(|field: Arc<GoalField>, point: DVec3| {
         let guide = field.guide(point.xz());
         vec![on_floor(guide.direction), on_floor(guide.push), DVec3::splat(guide.distance)]
     });
@@ -78,14 +63,14 @@ fn on_floor(vector: DVec2) -> DVec3 {
     DVec3::new(vector.x, 0.0, vector.y)
 }
 
-fn call(checker: &mut Checker, mut args: Vec<Expr>, span: Span) -> Expr {
+fn call(context: &mut CheckContext, mut args: Vec<Expr>, span: Span, build: Helper) -> Expr {
     let goal = args.remove(0);
     let goals = match goal.ty {
-        Type::List(_) => checker.conform(goal, &Type::list(Type::Vector), "`goal`"),
+        Type::List(_) => context.conform(goal, &Type::list(Type::Vector), "`goal`"),
         _ => {
             let place = goal.span;
             Expr::new(
-                Kind::List(vec![checker.conform(goal, &Type::Vector, "`goal`")]),
+                Kind::List(vec![context.conform(goal, &Type::Vector, "`goal`")]),
                 Type::list(Type::Vector),
                 place,
             )
@@ -99,15 +84,15 @@ fn call(checker: &mut Checker, mut args: Vec<Expr>, span: Span) -> Expr {
         ty => {
             let error = Diagnostic::error("`crowd` must be a population")
                 .label(args[3].span, format!("this is {}", ty.described()));
-            return checker.fail(error.hint("for several, write a record: `(a: reds, b: blues)`"));
+            return context.fail(error.hint("for several, write a record: `(a: reds, b: blues)`"));
         }
     }
-    Expr::native(&BUILD, args, span)
+    Expr::native(build, args, span)
 }
 
 #[expect(clippy::too_many_arguments, reason = "they are the built-in's")]
 fn build(
-    machine: &mut Machine,
+    context: &mut CallContext,
     goals: Vec<DVec3>,
     size: DVec3,
     walls: Option<NodeRef>,
@@ -140,7 +125,7 @@ fn build(
         size: points.as_ivec2(),
         clearance: clearance.max(0.75 * cell),
     };
-    let walls = walls.map_or(Ok(Vec::new()), |walls| machine.measure_node(walls, footprint))?;
+    let walls = walls.map_or(Ok(Vec::new()), |walls| context.measure_node(walls, footprint))?;
     let mut people = Vec::new();
     if let Some(Typed { ty, value }) = &crowd {
         let types = if ty.actor().is_some() {
@@ -149,7 +134,7 @@ fn build(
             ty.parts().into_iter().map(|(_, ty, _)| ty).collect()
         };
         for (actor, list) in types.iter().filter_map(Type::actor).zip(&value.refs) {
-            let population = machine.population(actor)?;
+            let population = context.population(actor)?;
             let level = |first: usize, index: &f64| population.vector(first, *index as usize).xz();
             people.extend(list.list().items.nums.iter().map(|it| Person {
                 position: level(slot::POSITION, it),
@@ -157,7 +142,7 @@ fn build(
             }));
         }
     }
-    machine.spend(10 * (points.element_product() as usize + walls.len() + people.len()))?;
+    context.spend(10 * (points.element_product() as usize + walls.len() + people.len()))?;
     Ok(Arc::new(GoalField::new(
         floor,
         goals.iter().map(|goal| goal.xz()).collect(),

@@ -1,36 +1,16 @@
 //! The keyboard and the mouse.
 
-use std::sync::{Arc, LazyLock};
-
-use glam::DVec3;
-
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
-use crate::compiler::check::Checker;
-use crate::compiler::check::table::Table;
-use crate::compiler::check::tree::{Expr, Kind};
 use crate::exec::state::input::{Key, key_hint};
-use crate::exec::{Fault, Machine, Native};
-use crate::ir::Effects;
+use crate::library::prelude::*;
 
 const READS: Effects = Effects::INPUT.union(Effects::TIME).union(Effects::LIVE);
 
-static PRESSED: LazyLock<Native> = LazyLock::new(|| {
-    let pressed = |machine: &mut Machine, name: Arc<str>| match Key::named(&name) {
-        Some(key) => Ok(machine.input().is_pressed(key)),
-        None => Err(Fault::from(unknown_key(&name)).arg_at(0)),
-    };
-    Native::new(pressed).with(READS)
-});
-
-static MOUSE: LazyLock<Native> = LazyLock::new(|| {
-    Native::new(|machine: &mut Machine| DVec3::new(machine.input().mouse[0], machine.input().mouse[1], 0.0))
-        .with(READS)
-});
-
-pub(crate) fn declare(table: &mut Table) {
-    table.topic("Input");
-    table
+pub(super) fn declare(library: &mut Library) {
+    let mouse = |context: &mut CallContext| DVec2::from(context.input().mouse).extend(0.0);
+    let [pressed, mouse] =
+        [Native::new(pressed), Native::new(mouse)].map(|native| library.helper(native.with(READS)));
+    library.heading("Input");
+    library
         .add(
             "pressed(key)",
             "Whether a key is held on this frame: a letter, a digit, \"left\", \"right\", \"up\", \"down\", \"space\", \
@@ -38,23 +18,22 @@ pub(crate) fn declare(table: &mut Table) {
              recording, none is.",
             "pressed(\"left\") == false",
         )
-        .generic::<(Arc<str>,)>(pressed);
-    table
+        .generic::<(Arc<str>,)>(move |context, args, span| match &args[0].kind {
+Kind::Literal(name) if Key::named(name.refs[0].text()).is_none() => context.fail(unknown_key(name.refs[0].text()).at(args[0].span)),
+_ => Expr::native(pressed, args, span), });
+    library
         .add(
             "mouse",
             "Where the mouse is, as a vector in the space of `overlay`: y runs from -1 to 1 up the picture.",
             "overlay { translate(mouse); cube(0.05) }",
         )
-        .value::<DVec3>(|_, span| Expr::native(&MOUSE, Vec::new(), span));
+        .value::<DVec3>(move |_, span| Expr::native(mouse, Vec::new(), span));
 }
 
-fn pressed(checker: &mut Checker, args: Vec<Expr>, span: Span) -> Expr {
-    match &args[0].kind {
-        Kind::Literal(name) if Key::named(name.refs[0].text()).is_none() => {
-            checker.fail(unknown_key(name.refs[0].text()).at(args[0].span))
-        }
-        _ => Expr::native(&PRESSED, args, span),
-    }
+fn pressed(context: &mut CallContext, name: Arc<str>) -> Outcome<bool> {
+    Key::named(&name)
+        .map(|key| context.input().is_pressed(key))
+        .ok_or_else(|| Fault::from(unknown_key(&name)).arg_at(0))
 }
 
 fn unknown_key(name: &str) -> Diagnostic {

@@ -1,11 +1,22 @@
 //! Actors: their rules, neighbours, steering, memories and input.
 
-pub(crate) mod goal_fields;
-pub(crate) mod input;
-pub(crate) mod memory;
-pub(crate) mod near;
-pub(crate) mod neighbourhood;
-pub(crate) mod population;
-pub(crate) mod rules;
-pub(crate) mod springs;
-pub(crate) mod steering;
+mod crossfade;
+mod goal_fields;
+mod input;
+mod memory;
+mod near;
+mod neighbourhood;
+mod rules;
+mod steering;
+
+use super::Library;
+
+pub(super) fn declare(library: &mut Library) {
+    rules::declare(library);
+    near::declare(library);
+    neighbourhood::declare(library);
+    steering::declare(library);
+    goal_fields::declare(library);
+    memory::declare(library);
+    input::declare(library);
+}

@@ -1,31 +1,18 @@
 //! Finding the individuals nearby.
 
 use std::cell::RefCell;
-use std::sync::LazyLock;
 
-use glam::DVec3;
-
-use crate::base::source::Span;
-use crate::compiler::check::Checker;
-use crate::compiler::check::table::Table;
-use crate::compiler::check::tree::Expr;
-use crate::exec::native::{Individual, Individuals, Shortcut};
-use crate::exec::state::{Found, Population, Query, slot};
-use crate::exec::{Fault, Machine, Native, Outcome};
-use crate::ir::Effects;
-use crate::ir::value::{List, Ref, Type, Value};
+use crate::exec::state::{Found, Population, Query};
+use crate::ir::value::List;
+use crate::library::prelude::*;
 
 thread_local!(pub(crate) static FOUND: RefCell<Found> = RefCell::default());
 
-static NEAR: LazyLock<Native> = LazyLock::new(|| Native {
-    params: vec!["population", "radius", "limit"],
-    shortcut: Some(Shortcut::Near),
-    ..Native::new(near).with(Effects::READS_STATE)
-});
-
-pub(crate) fn declare(table: &mut Table) {
-    table.topic("Actors");
-    table
+pub(super) fn declare(library: &mut Library) {
+    let near = Native::new(near).params(&["population", "radius", "limit"]).shortcut(Shortcut::Near);
+    let near = library.helper(near.with(Effects::READS_STATE));
+    library.heading("Actors");
+    library
         .add(
             "near(population, radius, limit)",
             "The others that are closer than `radius`, in an order that is the same on every run. With a `limit`, that \
@@ -33,16 +20,16 @@ pub(crate) fn declare(table: &mut Table) {
             "actor post(count: 5, position: (self.id, 0, 0)) {\n  state seen = 0\n  rules { self.seen = count(near(post, 1.5)) }\n}\n\
              at([p.seen for p in post], frame: 1) == [1, 2, 2, 2, 1]",
         )
-        .generic::<(Individuals, f64, Option<f64>)>(call_near);
+        .generic::<(Individuals, f64, Option<f64>)>(move |context, args, span| call_near(context, args, span, near));
 }
 
-fn call_near(checker: &mut Checker, mut args: Vec<Expr>, span: Span) -> Expr {
+fn call_near(context: &mut CheckContext, mut args: Vec<Expr>, span: Span, near: Helper) -> Expr {
     let ty = args[0].ty.clone();
-    args.extend(["self", "self.position"].map(|source| checker.prelude_value(source, span)));
+    args.extend(["self", "self.position"].map(|source| context.prelude_value(source, span)));
     if args.iter().any(|arg| arg.ty.is_void()) {
         return Expr::unknown(span).with(Effects::SELF);
     }
-    Expr::native(&NEAR, args, span).typed(ty)
+    Expr::native(near, args, span).typed(ty)
 }
 
 impl Individuals {
@@ -58,7 +45,7 @@ pub(crate) fn is_within(population: &Population, index: usize, centre: DVec3, ra
 }
 
 fn near(
-    machine: &mut Machine,
+    context: &mut CallContext,
     others: Individuals,
     radius: f64,
     limit: Option<f64>,
@@ -73,7 +60,7 @@ fn near(
     if limit.is_some_and(|limit| !(limit >= 0.0 && limit.floor() == limit)) {
         return Err(Fault::new("`limit` must be a whole number from 0 up").arg("limit"));
     }
-    let state = machine.state()?;
+    let state = context.state()?;
     let population = &state.populations[others.actor.0];
     let except = me.among(others.actor);
     let (mut indices, looked_at): (Vec<f64>, usize) = match others.subset(population) {
@@ -104,6 +91,6 @@ fn near(
         }
         indices.sort_unstable_by_key(key);
     }
-    machine.spend(work)?;
+    context.spend(work)?;
     Ok(List::of_numbers(indices).into())
 }

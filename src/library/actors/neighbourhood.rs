@@ -1,29 +1,22 @@
 //! What steering needs to know of those nearby. The behaviours themselves are in the prelude.
 
-use glam::DVec3;
-
 use super::near::{FOUND, is_within};
-use crate::compiler::check::table::Table;
 use crate::engines::crowd::steering::{BERTH, FORESIGHT, Neighbourhood, Steerer};
-use crate::exec::data::Data;
-use crate::exec::native::{Individual, Individuals};
-use crate::exec::state::{Query, State, slot};
-use crate::exec::{Machine, Outcome};
-use crate::ir::Effects;
-use crate::ir::value::{Type, Value, View};
+use crate::exec::state::{Query, State};
+use crate::library::prelude::*;
 
 /// Steering looks at no more than about this many in each run of the index, so that a crowd born on one spot
 /// does not cost the square of its size.
 const MOST_PER_RUN: usize = 96;
 
-pub(crate) fn declare(table: &mut Table) {
-    table
+pub(super) fn declare(library: &mut Library) {
+    library
         .private("neighbourhood(population, me, position, velocity, flat, radius, spacing)")
         .native(Effects::READS_STATE, neighbourhood);
-    table
+    library
         .private("dodge_others(population, me, position, velocity, flat, radius)")
         .native(Effects::READS_STATE, dodge_others);
-    table.private("dodge(id, position, velocity, flat, centre, its_velocity, radius)").pure(
+    library.private("dodge(id, position, velocity, flat, centre, its_velocity, radius)").pure(
         |id: f64,
          position: DVec3,
          velocity: DVec3,
@@ -89,7 +82,7 @@ impl Individuals {
 
 #[expect(clippy::too_many_arguments, reason = "they are the prelude's")]
 fn neighbourhood(
-    machine: &mut Machine,
+    context: &mut CallContext,
     others: Individuals,
     me: Individual,
     position: DVec3,
@@ -98,16 +91,16 @@ fn neighbourhood(
     radius: f64,
     spacing: f64,
 ) -> Outcome<Neighbourhood> {
-    let (state, steerer) = (machine.state()?, Steerer { id: me.index as f64, position, velocity, is_flat });
+    let (state, steerer) = (context.state()?, Steerer { id: me.index as f64, position, velocity, is_flat });
     let mut sums = Neighbourhood::default();
     let seen =
         others.sample(state, me, position, radius, |at, velocity| sums.add(steerer, at, velocity, spacing));
-    machine.spend(seen)?;
+    context.spend(seen)?;
     Ok(sums.finished(steerer))
 }
 
 fn dodge_others(
-    machine: &mut Machine,
+    context: &mut CallContext,
     others: Individuals,
     me: Individual,
     position: DVec3,
@@ -115,40 +108,14 @@ fn dodge_others(
     is_flat: bool,
     radius: f64,
 ) -> Outcome<DVec3> {
-    let (state, steerer) = (machine.state()?, Steerer { id: me.index as f64, position, velocity, is_flat });
+    let (state, steerer) = (context.state()?, Steerer { id: me.index as f64, position, velocity, is_flat });
     let mut total = DVec3::ZERO;
     // One of two reaches, so that all speeds share two indices.
     let reach = radius * if BERTH + FORESIGHT * velocity.length() / radius >= 6.0 { 6.0 } else { 3.0 };
     let seen = others
         .sample(state, me, position, reach, |at, velocity| total += steerer.dodge(at, velocity, radius));
-    machine.spend(seen)?;
+    context.spend(seen)?;
     Ok(total)
 }
 
-impl Data for Neighbourhood {
-    fn ty() -> Type {
-        let fields = [
-            ("away", Type::Vector),
-            ("centre", Type::Vector),
-            ("count", Type::NUMBER),
-            ("velocity", Type::Vector),
-        ];
-        Type::record(fields.map(|(name, ty)| (name.into(), ty)))
-    }
-
-    fn take(from: &mut View) -> Self {
-        Neighbourhood {
-            away: Data::take(from),
-            centre: Data::take(from),
-            count: Data::take(from),
-            velocity: Data::take(from),
-        }
-    }
-
-    fn put(self, out: &mut Value) {
-        self.away.put(out);
-        self.centre.put(out);
-        self.count.put(out);
-        self.velocity.put(out);
-    }
-}
+record!(Neighbourhood { away: DVec3, centre: DVec3, count: f64, velocity: DVec3 });

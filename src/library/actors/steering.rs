@@ -3,43 +3,34 @@
 //! Each asks for an acceleration in proportion to the actor's `max_speed` (2 if it has none), so the defaults
 //! look the same at any scale, and several add up.
 
-use glam::DVec3;
-
-use crate::base::source::Span;
-use crate::compiler::check::Checker;
-use crate::compiler::check::table::{Scale, Table};
-use crate::compiler::check::tree::Expr;
 use crate::engines::crowd::steering::Neighbourhood;
-use crate::exec::NodeRef;
-use crate::exec::native::{Individual, Individuals};
-use crate::ir::BinaryOp;
-use crate::ir::value::Typed;
+use crate::library::prelude::*;
 
-pub(crate) fn declare(table: &mut Table) {
-    table.topic("Steering");
-    helpers(table);
-    towards_and_away(table);
-    among_others(table);
-    obstacles(table);
+pub(super) fn declare(library: &mut Library) {
+    library.heading("Steering");
+    helpers(library);
+    towards_and_away(library);
+    among_others(library);
+    obstacles(library);
 }
 
-fn helpers(table: &mut Table) {
-    table.private("level(v)").script::<(DVec3,), DVec3>("if self.flat { (v.x, 0, v.z) } else { v }");
-    table
+fn helpers(library: &mut Library) {
+    library.private("level(v)").script::<(DVec3,), DVec3>("if self.flat { (v.x, 0, v.z) } else { v }");
+    library
         .private("at_most(v, size)")
         .script::<(DVec3, f64), DVec3>("v * min(1, size / (length(v) + 1e-300))");
     // Closes the gap to the wanted velocity in about a quarter of a second, and never overshoots it in one step.
-    table
+    library
         .private("steer(wanted, weight)")
         .script::<(DVec3, f64), ()>("accelerate(level(wanted - self.velocity) * min(4 * weight, 1 / dt))");
-    table.private("foresee(other)").script::<(Individual,), DVec3>(
+    library.private("foresee(other)").script::<(Individual,), DVec3>(
         "lead = min(distance(self.position, other.position) / (self.cruising_speed + 1e-9), 2)
          other.position + other.velocity * lead",
     );
 }
 
-fn towards_and_away(table: &mut Table) {
-    table
+fn towards_and_away(library: &mut Library) {
+    library
         .add(
             "can_see(point, range = 1 / 0, angle = 360deg)",
             "Whether a point is within `range`, and within a view `angle` wide around the actor's heading, edges included.",
@@ -50,14 +41,14 @@ fn towards_and_away(table: &mut Table) {
             "sight = point - self.position; away = length(sight)
              away <= range and dot(sight, normalize(self.heading)) >= away * (cos(clamp(angle, 0, tau) / 2) - 1e-12)",
         );
-    table
+    library
         .add(
             "seek(target, weight = 1)",
             "Heads for a point at full speed: the actor's `max_speed`, or 2 if it has none.",
             "actor dog(max_speed: 3) { rules { seek((100, 0, 0)) } }\nat(dog.velocity, time: 5s) ~= (3, 0, 0)",
         )
         .script::<(DVec3, f64), ()>("steer(normalize(level(target - self.position)) * self.cruising_speed, weight)");
-    table
+    library
         .add(
             "flee(threat, weight = 1, range = 1 / 0)",
             "Heads away from a point at full speed, while it is within `range`.",
@@ -70,21 +61,21 @@ fn towards_and_away(table: &mut Table) {
                steer(normalize(way) * self.cruising_speed, weight)
              }",
         );
-    table
+    library
         .add(
             "arrive(target, weight = 1)",
             "Heads for a point, and slows to stop on it.",
             "actor taxi { rules { arrive((4, 0, 0)) } }\nat(taxi.position, time: 8s) ~= (4, 0, 0) within 0.001",
         )
         .script::<(DVec3, f64), ()>("steer(at_most(level(target - self.position) * clamp(weight, 0.1, 2), self.cruising_speed), weight)");
-    table
+    library
         .add(
             "pursue(quarry, weight = 1)",
             "Heads for where another individual is going to be.",
             "actor hare(position: (0, 0, 5), velocity: (1, 0, 0))\nactor fox { rules { pursue(hare) } }\nat(fox.velocity.x, frame: 1) > 0",
         )
         .script::<(Individual, f64), ()>("seek(foresee(quarry), weight)");
-    table
+    library
         .add(
             "evade(threat, weight = 1, range = 1 / 0)",
             "Heads away from where another individual is going to be, while it is within `range`.",
@@ -95,7 +86,7 @@ fn towards_and_away(table: &mut Table) {
             "gap = distance(self.position, threat.position)
              if gap <= range { flee(threat.position + at_most(foresee(threat) - threat.position, 0.7 * gap), weight) }",
         );
-    table
+    library
         .add(
             "wander(weight = 1)",
             "Strolls at half speed, turning smoothly this way and that.",
@@ -109,7 +100,7 @@ fn towards_and_away(table: &mut Table) {
              if not self.flat { way.y = 0.7 * noise(phase + 500) }
              steer(normalize(way) * (0.5 * self.cruising_speed), weight)",
         );
-    table
+    library
         .add(
             "patrol(points, weight = 1, radius = 0.5)",
             "Visits the points in turn, round and round, going on to the next when it is within `radius`.",
@@ -125,11 +116,11 @@ fn towards_and_away(table: &mut Table) {
         );
 }
 
-fn among_others(table: &mut Table) {
-    table.private("around(population, radius, spacing)").script::<(Individuals, f64, f64), Neighbourhood>(
+fn among_others(library: &mut Library) {
+    library.private("around(population, radius, spacing)").script::<(Individuals, f64, f64), Neighbourhood>(
         "neighbourhood(population, self, self.position, self.velocity, self.flat, radius, spacing)",
     );
-    table
+    library
         .add(
             "separate(population, radius = 1, weight = 1)",
             "Moves away from those within `radius`: the closer, the harder.",
@@ -138,14 +129,14 @@ fn among_others(table: &mut Table) {
         .script::<(Individuals, f64, f64), ()>(
             "accelerate(at_most(around(population, radius, radius).away, 2) * (8 * self.cruising_speed * weight))",
         );
-    table
+    library
         .add(
             "align(population, radius = 2, weight = 1)",
             "Matches the mean velocity of those within `radius`.",
             "actor fish(count: 2, velocity: (self.id, 0, 0)) { rules { align(fish) } }\nat(fish[0].velocity.x, time: 5s) ~= 0.5",
         )
         .script::<(Individuals, f64, f64), ()>("steer(around(population, radius, 0).velocity, 0.5 * weight)");
-    table
+    library
         .add(
             "cohere(population, radius = 2, weight = 1)",
             "Moves towards the centre of those within `radius`.",
@@ -154,7 +145,7 @@ fn among_others(table: &mut Table) {
         .script::<(Individuals, f64, f64), ()>(
             "accelerate(level(around(population, radius, 0).centre) * (2 * self.cruising_speed * weight / max(radius, 1e-9)))",
         );
-    table
+    library
         .add(
             "flock(population, radius = 2, weight = 1, spacing, goal, avoid)",
             "The four rules of flocking, among those within `radius`: `avoid` obstacles (anything that `avoid` takes, by that radius); \
@@ -163,35 +154,35 @@ fn among_others(table: &mut Table) {
              at(mean([b.position for b in bird]).z, time: 5s) > 8",
         )
         .generic::<(Individuals, f64, f64, Option<f64>, Option<DVec3>, Option<Typed>)>(flock);
-    table.private("keep_station(population, radius, spacing, weight)").script::<(Individuals, f64, f64, f64), ()>(
+    library.private("keep_station(population, radius, spacing, weight)").script::<(Individuals, f64, f64, f64), ()>(
         "others = around(population, radius, spacing)
          accelerate(level(at_most(others.away, 4) * 2 + 0.8 * others.centre / max(radius, 1e-9)) * (self.cruising_speed * weight))
          steer(others.velocity, 1.5 * weight)",
     );
-    table.private("migrate(weight)").script::<(f64,), ()>(
+    library.private("migrate(weight)").script::<(f64,), ()>(
         "way = level(self.heading) + 0.1 * level((noise(0.3 * time + 1000 * self.quirk), 0, 0))
          steer(normalize(way) * self.cruising_speed, 0.1 * weight)",
     );
-    table.private("migrate(weight, goal)").script::<(f64, DVec3), ()>(
+    library.private("migrate(weight, goal)").script::<(f64, DVec3), ()>(
         // Mostly straight on, so that a flock that gets there wheels round it and does not pile up on it.
         "steer(normalize(level(self.heading) + 0.7 * normalize(level(goal - self.position))) * self.cruising_speed, 0.2 * weight)",
     );
 }
 
-fn flock(checker: &mut Checker, args: Vec<Expr>, span: Span) -> Expr {
-    checker.with_locals(args, span, |checker, args| {
+fn flock(context: &mut CheckContext, args: Vec<Expr>, span: Span) -> Expr {
+    context.with_locals(args, span, |context, args| {
         let [population, radius, weight, spacing, goal, obstacles] =
             [0, 1, 2, 3, 4, 5].map(|at| args[at].clone());
         let is_given = |arg: &Expr| arg.ty != crate::ir::value::Type::Nothing;
         let half = || Expr::binary(BinaryOp::Multiply, radius.clone(), Expr::number(0.5, span));
         let spacing = Some(spacing).filter(is_given).unwrap_or_else(half);
         let mut steps = vec![
-            checker.apply_named(
+            context.apply_named(
                 "keep_station",
                 vec![population, radius.clone(), spacing, weight.clone()],
                 span,
             ),
-            checker.apply_named(
+            context.apply_named(
                 "migrate",
                 [weight.clone()].into_iter().chain(Some(goal).filter(is_given)).collect(),
                 span,
@@ -200,20 +191,20 @@ fn flock(checker: &mut Checker, args: Vec<Expr>, span: Span) -> Expr {
         steps.extend(
             Some(obstacles)
                 .filter(is_given)
-                .map(|it| checker.apply_named("avoid", vec![it, radius, weight], span)),
+                .map(|it| context.apply_named("avoid", vec![it, radius, weight], span)),
         );
         Expr::block(steps, span)
     })
 }
 
-fn obstacles(table: &mut Table) {
-    table
+fn obstacles(library: &mut Library) {
+    library
         .private("swerve(by, weight)")
         .script::<(DVec3, f64), ()>("accelerate(at_most(by, 24 * self.cruising_speed) * weight)");
-    table.private("clear_of(centre, its_velocity, radius)").script::<(DVec3, DVec3, f64), DVec3>(
+    library.private("clear_of(centre, its_velocity, radius)").script::<(DVec3, DVec3, f64), DVec3>(
         "dodge(self.id, self.position, self.velocity, self.flat, centre, its_velocity, radius)",
     );
-    table
+    library
         .add(
             "avoid(obstacle, radius = 1, weight = 1)",
             "Looks ahead, and swerves so as to stay `radius` from a point.",
@@ -221,7 +212,7 @@ fn obstacles(table: &mut Table) {
              min([at(distance(car.position, (0, 0, 5)), frame: f) for f in 0..300]) > 1",
         )
         .script::<(DVec3, f64, f64), ()>("swerve(clear_of(obstacle, (0, 0, 0), radius), weight)");
-    table
+    library
         .add(
             "avoid(obstacle, radius = 1, weight = 1)",
             "The same for each of a list of points.",
@@ -232,7 +223,7 @@ fn obstacles(table: &mut Table) {
              for centre in obstacle { total += clear_of(centre, (0, 0, 0), radius) }
              swerve(total, weight)",
         );
-    table
+    library
         .add(
             "avoid(obstacle, radius = 1, weight = 1)",
             "The same for the others of a population, allowing for how they move.",
@@ -243,7 +234,7 @@ fn obstacles(table: &mut Table) {
         .script::<(Individuals, f64, f64), ()>(
             "swerve(dodge_others(obstacle, self, self.position, self.velocity, self.flat, radius), weight)",
         );
-    table
+    library
         .add(
             "avoid(obstacle, radius = 1, weight = 1)",
             "The same for one individual.",
@@ -252,7 +243,7 @@ fn obstacles(table: &mut Table) {
         .script::<(Individual, f64, f64), ()>(
             "swerve(clear_of(obstacle.position, obstacle.velocity, radius), weight)",
         );
-    table
+    library
         .add(
             "avoid(obstacle, radius = 1, weight = 1)",
             "The same for the box around all that a node draws. For a way round many walls, see `goal_field`.",

@@ -1,19 +1,11 @@
 //! Making clips from other clips: cutting, timing, joining, steering, warping and blending.
 
-use std::sync::Arc;
-
-use glam::DVec3;
-
 use super::joints::{everywhere, find, finite};
-use crate::compiler::check::table::Table;
 use crate::engines::rig::editing::{BlendSpace, Edited, Graph, Refusal, Take};
 use crate::engines::rig::{Clip, Pose};
-use crate::exec::data::{Named, Seconds};
-use crate::exec::native::Callback;
-use crate::exec::{Fault, Machine, Outcome};
 use crate::geometry::path::Path;
 use crate::geometry::track::Repeat;
-use crate::ir::value::{Object, ObjectKind, show_number};
+use crate::library::prelude::*;
 
 /// Puts the clip that most examples need before one: for 2 seconds, a wand slides along z and waves.
 macro_rules! with_clip {
@@ -44,9 +36,7 @@ impl Object for Graph {
     }
 }
 
-impl Named for Graph {
-    const KIND: ObjectKind = ObjectKind { name: "motion graph", blends: false };
-}
+named!(Graph: "motion graph");
 
 pub(crate) fn take(clip: &Clip) -> Outcome<Take> {
     if clip.rest().locals().is_empty() {
@@ -93,15 +83,15 @@ pub(crate) fn joints_called(pose: &Pose, names: &[Arc<str>], arg: &'static str) 
 }
 
 fn recorded(
-    machine: &mut Machine,
+    context: &mut CallContext,
     motion: Callback<f64, Arc<Pose>>,
     duration: Seconds,
     rate: f64,
 ) -> Outcome<Arc<Clip>> {
     let (duration, step) = (positive(duration.0, "duration")?, 1.0 / positive(rate, "rate")?);
-    let first = motion.call(machine, 0.0)?;
+    let first = motion.call(context, 0.0)?;
     let poses = Take::times(&first, duration, step)?
-        .map(|time| motion.call(machine, time))
+        .map(|time| motion.call(context, time))
         .collect::<Outcome<Vec<_>>>()?;
     require(
         poses.iter().all(|pose| pose.skeleton().matches(first.skeleton())),
@@ -177,29 +167,29 @@ fn motion_graph(clips: &[Arc<Clip>], tolerance: f64, blend: Seconds) -> Outcome<
     Ok(Arc::new(graph?))
 }
 
-pub(crate) fn declare(table: &mut Table) {
-    table.topic("Editing clips");
-    cutting(table);
-    reshaping(table);
-    remixing(table);
+pub(super) fn declare(library: &mut Library) {
+    library.heading("Editing clips");
+    cutting(library);
+    reshaping(library);
+    remixing(library);
 }
 
-fn cutting(table: &mut Table) {
-    table
+fn cutting(library: &mut Library) {
+    library
         .add(
             "recorded(motion, duration, rate = 60)",
             "A clip of hand-made motion. `motion` is a function from seconds to a pose, and is called `rate` times a second.",
             with_clip!("play(wave, 1s).base.position ~= (0, 0, 1)"),
         )
         .pure(recorded);
-    table
+    library
         .add(
             "trim(clip, start = 0, end)",
             "The part of a clip between two times.",
             with_clip!("trim(wave, 0.5s).duration ~= 1.5s"),
         )
         .pure(trim);
-    table
+    library
         .add(
             "retime(clip, speed)",
             "A clip played faster or slower; backwards, if `speed` is negative.",
@@ -209,31 +199,31 @@ fn cutting(table: &mut Table) {
             require(speed.is_finite() && speed != 0.0, "speed", "be a finite number other than 0")?;
             retime(&clip, clip.duration / speed.abs(), |t| Ok(if speed < 0.0 { 1.0 - t } else { t }))
         });
-    table
+    library
         .add(
             "retime(clip, curve, duration)",
             "A clip on a new clock. `curve` is a function from how far through the new clip it is, 0 to 1, to how far through the old.",
             with_clip!("define late(t) = t * t\nplay(retime(wave, late), 1s).base.position.z ~= 0.5"),
         )
-        .pure(|machine: &mut Machine, clip: Arc<Clip>, curve: Callback<f64, f64>, duration: Option<Seconds>| {
+        .pure(|context: &mut CallContext, clip: Arc<Clip>, curve: Callback<f64, f64>, duration: Option<Seconds>| {
             let duration = duration.map_or(Ok(clip.duration), |duration| positive(duration.0, "duration"))?;
-            retime(&clip, duration, |t| curve.call(machine, t))
+            retime(&clip, duration, |t| curve.call(context, t))
         });
-    table
+    library
         .add(
             "join(first, second, blend = 0.25s)",
             "One clip and then another, which is moved and turned to carry on from it. They overlap for `blend`.",
             with_clip!("travel(join(wave, wave)) ~= (0, 0, 3.75)"),
         )
         .pure(|first: Arc<Clip>, second: Arc<Clip>, blend: Seconds| join(&[first, second], blend));
-    table
+    library
         .add(
             "join(clips, blend = 0.25s)",
             "A list of clips, one after another.",
             with_clip!("join([wave, wave, wave], 0.5s).duration ~= 5s"),
         )
         .pure(|clips: Vec<Arc<Clip>>, blend: Seconds| join(&clips, blend));
-    table
+    library
         .add(
             "looped(clip, blend = 0.25s, cut = true)",
             "A clip that ends in the pose and heading that it starts in, to be played with `repeat: accumulate`. `cut` \
@@ -246,50 +236,50 @@ fn cutting(table: &mut Table) {
         });
 }
 
-fn reshaping(table: &mut Table) {
-    table
+fn reshaping(library: &mut Library) {
+    library
         .add(
             "mirror(clip)",
             "A clip with left and right swapped.",
             with_clip!("play(mirror(wave), 0.25s).tip.position.x ~= sin(0.5)"),
         )
         .pure(|clip: Arc<Clip>| done(take(&clip)?.mirrored()));
-    table
+    library
         .add(
             "smoothed(clip, width = 0.1s)",
             "A clip without its jitter: each pose is an average over `width`.",
             with_clip!("play(smoothed(wave, 1s), 0.75s).tip.position.x < 0.3"),
         )
         .pure(|clip: Arc<Clip>, width: Seconds| done(take(&clip)?.smoothed(not_negative(width.0, "width")?)));
-    table
+    library
         .add(
             "in_place(clip, turns = true)",
             "A clip that stays over the origin, but still sways and bobs. With `turns: false` it also keeps facing ahead.",
             with_clip!("travel(in_place(wave)) ~= (0, 0, 0)"),
         )
         .pure(|clip: Arc<Clip>, turns: bool| done(take(&clip)?.in_place(turns)));
-    table
+    library
         .add(
             "travel(clip)",
             "How far the figure gets over the ground from a clip's start to its end.",
             with_clip!("travel(wave) ~= (0, 0, 2)"),
         )
         .pure(|clip: Arc<Clip>| -> Outcome<DVec3> { Ok(take(&clip)?.travel()) });
-    table
+    library
         .add(
             "along_path(clip, path)",
             "A clip bent to follow a path to its end, at its own pace. It is looped if it is too short.",
             with_clip!("travel(along_path(wave, polyline([(0, 0, 0), (5, 0, 0)]))) ~= (5, 0, 0)"),
         )
         .pure(|clip: Arc<Clip>, path: Arc<Path>| done(take(&clip)?.along(&path)?));
-    table
+    library
         .add(
             "warp(clip, time, pose, blend = 0.5s)",
             "A clip that passes through `pose` at `time`, and keeps its detail. The change fades over `blend` on each side.",
             with_clip!("play(warp(wave, 1s, moved(play(wave, 1s), (0, 3, 0))), 1s).base.position ~= (0, 3, 1)"),
         )
         .pure(|clip: Arc<Clip>, time: Seconds, pose: Arc<Pose>, blend: Seconds| warp(&clip, vec![(inside(&clip, time.0, "time")?, pose)], blend));
-    table
+    library
         .add(
             "warp(clip, times, poses, blend = 0.5s)",
             "The same for several poses. Between two of them, one change turns into the next.",
@@ -306,7 +296,7 @@ fn reshaping(table: &mut Table) {
                 times.iter().map(|time| inside(&clip, time.0, "times")).collect::<Outcome<Vec<_>>>()?;
             warp(&clip, times.into_iter().zip(poses).collect(), blend)
         });
-    table
+    library
         .add(
             "with_detail(clip, capture, weight = 1, width = 0.5s, joints)",
             "Motion texturing: adds to a clip what `smoothed(capture, width)` takes away. `joints` lists the limbs to change.",
@@ -315,8 +305,8 @@ fn reshaping(table: &mut Table) {
         .pure(with_detail);
 }
 
-fn remixing(table: &mut Table) {
-    table
+fn remixing(library: &mut Library) {
+    library
         .add(
             "blend_space(clips, amount, amounts)",
             "One cycle of a blend of gaits, with their steps in phase. `amounts` says at which amount each clip is seen \
@@ -327,7 +317,7 @@ fn remixing(table: &mut Table) {
             let space = blend_space(&clips, amounts)?;
             blended(&space, space.period(amount), |_| Ok(amount))
         });
-    table
+    library
         .add(
             "blend_space(clips, amount, duration, amounts)",
             "A change of gait: `amount` is a function of seconds.",
@@ -336,17 +326,17 @@ fn remixing(table: &mut Table) {
             ),
         )
         .pure(
-            |machine: &mut Machine,
+            |context: &mut CallContext,
              clips: Vec<Arc<Clip>>,
              amount: Callback<f64, f64>,
              duration: Seconds,
              amounts: Option<Vec<f64>>| {
                 blended(&blend_space(&clips, amounts)?, positive(duration.0, "duration")?, |time| {
-                    amount.call(machine, time)
+                    amount.call(context, time)
                 })
             },
         );
-    table
+    library
         .add(
             "motion_graph(clips, tolerance = 0.04, blend = 0.3s)",
             "The ways to cut between clips where their joints are within `tolerance` of the figure's height of one \
@@ -354,21 +344,21 @@ fn remixing(table: &mut Table) {
             with_clip!("motion_graph([wave, mirror(wave)]).transitions > 0"),
         )
         .pure(|clips: Vec<Arc<Clip>>, tolerance: f64, blend: Seconds| motion_graph(&clips, tolerance, blend));
-    table
+    library
         .add(
             "motion_graph(clip, tolerance = 0.04, blend = 0.3s)",
             "The same within one clip.",
             with_clip!("motion_graph(wave).transitions > 0"),
         )
         .pure(|clip: Arc<Clip>, tolerance: f64, blend: Seconds| motion_graph(&[clip], tolerance, blend));
-    table
+    library
         .add(
             ".transitions(graph)",
             "How many cuts a motion graph can make.",
             with_clip!("motion_graph(wave).transitions > 0"),
         )
         .pure(|graph: Arc<Graph>| graph.transitions() as f64);
-    table
+    library
         .add(
             "roam(graph, duration, seed = 0)",
             "A random walk through a motion graph, as a clip.",
@@ -377,7 +367,7 @@ fn remixing(table: &mut Table) {
         .pure(|graph: Arc<Graph>, duration: Seconds, seed: f64| {
             done(graph.roam(positive(duration.0, "duration")?, seed.to_bits())?)
         });
-    table
+    library
         .add(
             "along_path(graph, path, laps = 1)",
             "The walk through a motion graph that best follows a path, as a clip. More than one lap needs a closed path.",

@@ -1,22 +1,11 @@
 //! Fitting motion to the ground and to other skeletons, and skeletons to markers.
 
-use std::sync::{Arc, LazyLock};
-
-use glam::DVec3;
-
 use super::clip_editing::{done, joints_called, not_negative, take, with_clip};
 use super::joints::listed;
-use crate::base::diagnostic::{Diagnostic, suggest};
-use crate::base::source::Span;
-use crate::compiler::check::Checker;
-use crate::compiler::check::table::Table;
-use crate::compiler::check::tree::Expr;
 use crate::engines::rig::editing::{Markers, Matching, Pairing};
 use crate::engines::rig::{Clip, Pose};
-use crate::exec::data::{Data, Named, Seconds};
-use crate::exec::{Fault, Native, Outcome};
-use crate::geometry::extent::Extent;
-use crate::ir::value::{Object, ObjectKind, Type, Value, View, show_number};
+use crate::library::prelude::*;
+use crate::library::time::clock::frame_time;
 
 /// Puts a clip of a leg that creeps along the ground before an example.
 macro_rules! with_leg {
@@ -30,86 +19,50 @@ macro_rules! with_leg {
     };
 }
 
-/// An entry of a `map`. Here and below, a record's fields are stored in the order of their names.
+/// An entry of a `map`.
 struct Pair {
     from: Arc<str>,
     to: Arc<str>,
 }
 
-impl Data for Pair {
-    fn ty() -> Type {
-        Type::record([("from".into(), Type::Text), ("to".into(), Type::Text)])
-    }
-
-    fn take(from: &mut View) -> Pair {
-        Pair { from: Data::take(from), to: Data::take(from) }
-    }
-
-    fn put(self, out: &mut Value) {
-        self.from.put(out);
-        self.to.put(out);
-    }
-}
+record!(Pair { from: Arc<str>, to: Arc<str> });
 
 struct Contact {
-    end: f64,
+    end: Seconds,
     foot: Arc<str>,
     /// Which of the joints of that name it is.
     index: f64,
-    start: f64,
+    start: Seconds,
 }
 
-impl Data for Contact {
-    fn ty() -> Type {
-        let fields =
-            [("end", Type::SECONDS), ("foot", Type::Text), ("index", Type::NUMBER), ("start", Type::SECONDS)];
-        Type::record(fields.map(|(name, ty)| (name.into(), ty)))
-    }
-
-    fn take(from: &mut View) -> Contact {
-        Contact {
-            end: Data::take(from),
-            foot: Data::take(from),
-            index: Data::take(from),
-            start: Data::take(from),
-        }
-    }
-
-    fn put(self, out: &mut Value) {
-        self.end.put(out);
-        self.foot.put(out);
-        self.index.put(out);
-        self.start.put(out);
-    }
-}
+record!(Contact { end: Seconds, foot: Arc<str>, index: f64, start: Seconds });
 
 /// The joints that a `retarget` leaves out: the clip's, then the skeleton's. The loader warns of them.
-pub(crate) struct Unmatched([Vec<String>; 2]);
-
-impl Unmatched {
-    pub fn warning(&self, span: Span) -> Option<Diagnostic> {
-        let lists =
-            self.0.iter().zip(["the clip's", "the skeleton's"]).filter(|(names, _)| !names.is_empty());
-        let lists: Vec<String> =
-            lists.map(|(names, whose)| format!("{whose} {}", names.join(", "))).collect();
-        let hint = "pair joints with `map: [(from: \"a\", to: \"b\")]`; pairing one with \"\" leaves it out on purpose";
-        (!lists.is_empty()).then(|| {
-            Diagnostic::warning(format!("these joints are not matched: {}", lists.join("; ")))
-                .at(span)
-                .hint(hint)
-        })
-    }
-}
+struct Unmatched([Vec<String>; 2]);
 
 impl Object for Unmatched {
     fn describe(&self) -> String {
         "unmatched joints".into()
     }
+
+    fn warnings(&self, span: Span) -> Vec<Diagnostic> {
+        let lists =
+            self.0.iter().zip(["the clip's", "the skeleton's"]).filter(|(names, _)| !names.is_empty());
+        let lists: Vec<String> =
+            lists.map(|(names, whose)| format!("{whose} {}", names.join(", "))).collect();
+        let hint = "pair joints with `map: [(from: \"a\", to: \"b\")]`; pairing one with \"\" leaves it out on purpose";
+        (!lists.is_empty())
+            .then(|| {
+                Diagnostic::warning(format!("these joints are not matched: {}", lists.join("; ")))
+                    .at(span)
+                    .hint(hint)
+            })
+            .into_iter()
+            .collect()
+    }
 }
 
-impl Named for Unmatched {
-    const KIND: ObjectKind = ObjectKind { name: "unmatched joints", blends: false };
-}
+named!(Unmatched: "unmatched joints");
 
 fn marker_names(markers: &Markers) -> Vec<Arc<str>> {
     markers.trajectories.iter().map(|trajectory| trajectory.name.as_str().into()).collect()
@@ -125,9 +78,7 @@ impl Object for Markers {
     }
 }
 
-impl Named for Markers {
-    const KIND: ObjectKind = ObjectKind { name: "set of markers", blends: false };
-}
+named!(Markers: "set of markers");
 
 fn marker_called(markers: &Markers, name: &str, arg: &'static str) -> Outcome<usize> {
     let names = markers.trajectories.iter().map(|trajectory| trajectory.name.as_str());
@@ -157,25 +108,6 @@ fn matching(clip: &Clip, pose: Arc<Pose>, map: Option<Vec<Pair>>) -> Outcome<Mat
     Ok(Matching::new(clip.rest(), pose, &map)?)
 }
 
-static RETARGET: LazyLock<Native> = LazyLock::new(|| {
-    let retarget = |clip: Arc<Clip>, pose: Arc<Pose>, map: Option<Vec<Pair>>| {
-        done(take(&clip)?.retargeted(&matching(&clip, pose, map)?))
-    };
-    Native { params: vec!["clip", "pose", "map"], ..Native::new(retarget) }
-});
-
-static UNMATCHED: LazyLock<Native> = LazyLock::new(|| {
-    let unmatched = |clip: Arc<Clip>, pose: Arc<Pose>, map: Option<Vec<Pair>>| {
-        matching(&clip, pose, map).map(|matching| Arc::new(Unmatched(matching.unmatched)))
-    };
-    Native { params: vec!["clip", "pose", "map"], ..Native::new(unmatched) }
-});
-
-fn retarget(checker: &mut Checker, args: Vec<Expr>, span: Span) -> Expr {
-    checker.once(Expr::native(&UNMATCHED, args.clone(), span));
-    Expr::native(&RETARGET, args, span)
-}
-
 fn ankles(clip: &Clip, feet: Option<Vec<Arc<str>>>) -> Outcome<Option<Vec<usize>>> {
     feet.map(|names| joints_called(clip.rest(), &names, "feet")).transpose()
 }
@@ -186,19 +118,10 @@ fn contacts(clip: Arc<Clip>, feet: Option<Vec<Arc<str>>>) -> Outcome<Vec<Contact
     let contacts = found.into_iter().map(|(joint, times)| {
         let name = skeleton.joints()[joint].name.as_str();
         let index = skeleton.named(name).partition_point(|&other| other < joint) as f64;
-        Contact { end: times.end, foot: name.into(), index, start: times.start }
+        Contact { end: Seconds(times.end), foot: name.into(), index, start: Seconds(times.start) }
     });
     Ok(contacts.collect())
 }
-
-static POSITIONS: LazyLock<Native> =
-    LazyLock::new(|| Native { params: vec!["markers", "time", "names"], ..Native::new(positions) });
-
-static EXTENT: LazyLock<Native> = LazyLock::new(|| {
-    Native::new(|markers: Arc<Markers>, frame_time: f64| {
-        Extent::of_recording(markers.duration(), frame_time, true)
-    })
-});
 
 fn positions(markers: Arc<Markers>, time: Seconds, names: Option<Vec<Arc<str>>>) -> Outcome<Vec<DVec3>> {
     let chosen: Vec<usize> = match names {
@@ -210,8 +133,16 @@ fn positions(markers: Arc<Markers>, time: Seconds, names: Option<Vec<Arc<str>>>)
     Ok(chosen.into_iter().filter_map(|marker| markers.place(&markers.trajectories[marker], time.0)).collect())
 }
 
-pub(crate) fn declare(table: &mut Table) {
-    table
+pub(super) fn declare(library: &mut Library) {
+    let retarget = |clip: Arc<Clip>, pose: Arc<Pose>, map: Option<Vec<Pair>>| {
+        done(take(&clip)?.retargeted(&matching(&clip, pose, map)?))
+    };
+    let unmatched = |clip: Arc<Clip>, pose: Arc<Pose>, map: Option<Vec<Pair>>| {
+        matching(&clip, pose, map).map(|matching| Arc::new(Unmatched(matching.unmatched)))
+    };
+    let [retarget, unmatched] = [Native::new(retarget), Native::new(unmatched)]
+        .map(|it| library.helper(it.params(&["clip", "pose", "map"])));
+    library
         .add(
             "contacts(clip, feet)",
             "When feet are planted, in order: records of `foot`, `index` (among joints of that name), `start` and `end`. \
@@ -219,7 +150,7 @@ pub(crate) fn declare(table: &mut Table) {
             with_leg!("contacts(creep)[0].foot == \"foot\""),
         )
         .pure(contacts);
-    table
+    library
         .add(
             "plant_feet(clip, feet, blend = 0.2s, stretch = 0)",
             "A clip whose planted feet do not slide. Each fix fades over `blend`. A leg may grow by the share `stretch` \
@@ -230,43 +161,47 @@ pub(crate) fn declare(table: &mut Table) {
             let (blend, stretch) = (not_negative(blend.0, "blend")?, not_negative(stretch, "stretch")?);
             done(take(&clip)?.planted(ankles(&clip, feet)?.as_deref(), blend, stretch)?)
         });
-    table
+    library
         .add(
             "retarget(clip, pose, map)",
             "A clip on the skeleton of `pose`. The joints of the common humanoid rigs are matched unaided; `map` pairs \
              others, as records of the names `from` and `to`.",
             with_clip!("skeleton pole { joint base { joint tip(offset: (0, 3, 0)) } }\ntravel(retarget(wave, pole)) ~= (0, 0, 6)"),
         )
-        .generic::<(Arc<Clip>, Arc<Pose>, Option<Vec<Pair>>)>(retarget);
-    declare_markers(table);
+        .generic::<(Arc<Clip>, Arc<Pose>, Option<Vec<Pair>>)>(move |context, args, span| { context.once(Expr::native(unmatched, args.clone(), span)); Expr::native(retarget, args, span) });
+    declare_markers(library);
 }
 
-fn declare_markers(table: &mut Table) {
-    table.topic("Markers");
-    table
+fn declare_markers(library: &mut Library) {
+    let positions = library.helper(Native::new(positions).params(&["markers", "time", "names"]));
+    let extent =
+        |markers: Arc<Markers>, frame_time: f64| Extent::of_recording(markers.duration(), frame_time, true);
+    let extent = library.helper(Native::new(extent));
+    library.heading("Markers");
+    library
         .add(".names(markers)", "The name of every marker.", "names = load(\"take.csv\").names")
         .pure(|markers: Arc<Markers>| marker_names(&markers));
-    table
+    library
         .add(
             ".duration(markers)",
             "The seconds from the first row to the last.",
             "scene(duration: load(\"take.csv\").duration)",
         )
         .pure(|markers: Arc<Markers>| Seconds(markers.duration()));
-    table
+    library
         .add(
             "positions(markers, time = time, names)",
             "Where the markers that are seen at a time are: all of them, or those in `names`.",
             "for p in positions(load(\"take.csv\")) { push; translate(p); sphere(0.02); pop }",
         )
-        .generic::<(Arc<Markers>, Seconds, Option<Vec<Arc<str>>>)>(|checker, mut args, span| {
+        .generic::<(Arc<Markers>, Seconds, Option<Vec<Arc<str>>>)>(move |context, mut args, span| {
             let (markers, time, names) = (args.remove(0), args.remove(0), args.remove(0));
-            checker.with_shared(markers, span, |checker, markers| {
-                let extent = Expr::native(&EXTENT, vec![markers.clone(), checker.frame_time(span)], span);
-                Expr::native(&POSITIONS, vec![markers, time.playing(extent), names], span)
+            context.with_shared(markers, span, |context, markers| {
+                let extent = Expr::native(extent, vec![markers.clone(), frame_time(context, span)], span);
+                Expr::native(positions, vec![markers, time.playing(extent), names], span)
             })
         });
-    table
+    library
         .add(
             "fill_gaps(markers, longest)",
             "Markers with a smooth curve across each gap, or each that lasts no more than `longest`.",
@@ -276,14 +211,14 @@ fn declare_markers(table: &mut Table) {
             let longest = longest.map_or(Ok(f64::INFINITY), |longest| not_negative(longest.0, "longest"));
             longest.map(|longest| Arc::new(markers.filled(longest)))
         });
-    table
+    library
         .add(
             "smoothed(markers, width = 0.2s)",
             "Markers without their noise: each place is on the parabola that best fits those within `width`. Gaps stay.",
             "clean = smoothed(load(\"take.csv\"))",
         )
         .pure(|markers: Arc<Markers>, width: Seconds| not_negative(width.0, "width").map(|width| Arc::new(markers.smoothed(width))));
-    table
+    library
         .add(
             "fit_skeleton(markers, pose, map, resize = true)",
             "A clip in which the joints of `pose` follow the markers of the same names, or those that `map` pairs them \

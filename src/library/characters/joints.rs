@@ -1,17 +1,11 @@
 //! Poses and their joints as values: finding a joint by its name, and turning it.
 
 use std::ops::Range;
-use std::sync::{Arc, LazyLock};
 
-use glam::DQuat;
-
-use crate::base::diagnostic::{listing, nearest};
+use crate::base::diagnostic::listing;
 use crate::engines::rig::{Pose, Skeleton, Turn};
-use crate::exec::data::{Data, Named};
-use crate::exec::native::Rest;
-use crate::exec::{Fault, Native, Outcome};
 use crate::geometry::blend::Channel;
-use crate::ir::value::{Object, ObjectKind, Type, Typed, show_number};
+use crate::library::prelude::*;
 
 impl Object for Pose {
     fn describe(&self) -> String {
@@ -39,7 +33,7 @@ impl Object for Pose {
 }
 
 impl Named for Pose {
-    const KIND: ObjectKind = ObjectKind { name: "pose", blends: true };
+    const KIND: ObjectKind = ObjectKind { blends: true, ..ObjectKind::named("pose") };
 }
 
 /// One joint of a pose.
@@ -57,9 +51,7 @@ impl Object for Joint {
     }
 }
 
-impl Named for Joint {
-    const KIND: ObjectKind = ObjectKind { name: "joint", blends: false };
-}
+named!(Joint: "joint");
 
 pub(crate) fn joint_names(skeleton: &Skeleton) -> Vec<Arc<str>> {
     skeleton.joints().iter().map(|joint| joint.name.as_str().into()).collect()
@@ -210,38 +202,36 @@ fn turn_of(skeleton: &Skeleton, joint: usize, value: &[f64]) -> Outcome<Turn> {
 }
 
 /// Takes a pose or a joint, then a name and a value for each change. The empty name is that joint's own.
-pub(crate) static POSE: LazyLock<Native> = LazyLock::new(|| {
-    Native::new(|Rest(args): Rest| -> Outcome<Arc<Pose>> {
-        let first = &args[0].value.refs[0];
-        let joint = first.object::<Joint>();
-        let pose =
-            joint.as_ref().map_or_else(|| Data::take(&mut args[0].value.view()), |joint| joint.pose.clone());
-        let among = joint.as_ref().map_or(everywhere(&pose), |joint| joint.branch());
-        let mut turns = Vec::new();
-        for (pair, [name, Typed { ty, value }]) in args[1..].as_chunks().0.iter().enumerate() {
-            let (name, blame) = (name.value.refs[0].text(), |fault: Fault| fault.arg_at(2 * pair + 2));
-            let joints = match name {
-                "" => vec![among.start],
-                _ => find(pose.skeleton(), name, &among).map_err(|fault| fault.arg_at(2 * pair + 1))?,
-            };
-            let values: Vec<&[f64]> = match ty {
-                Type::List(item) => value.refs[0].list().iter(item.layout()).map(|view| view.nums).collect(),
-                _ => vec![&value.nums; joints.len()],
-            };
-            if values.len() != joints.len() {
-                let message = format!(
-                    "this list has {} items, but {} joints are called `{name}`",
-                    values.len(),
-                    joints.len()
-                );
-                return Err(blame(Fault::new(message).hint("give one for each, or one value for them all")));
-            }
-            for (joint, value) in joints.into_iter().zip(values) {
-                turns.push((joint, turn_of(pose.skeleton(), joint, value).map_err(blame)?));
-            }
+pub(super) fn posed(Rest(args): Rest) -> Outcome<Arc<Pose>> {
+    let first = &args[0].value.refs[0];
+    let joint = first.object::<Joint>();
+    let pose =
+        joint.as_ref().map_or_else(|| Data::take(&mut args[0].value.view()), |joint| joint.pose.clone());
+    let among = joint.as_ref().map_or(everywhere(&pose), |joint| joint.branch());
+    let mut turns = Vec::new();
+    for (pair, [name, Typed { ty, value }]) in args[1..].as_chunks().0.iter().enumerate() {
+        let (name, blame) = (name.value.refs[0].text(), |fault: Fault| fault.arg_at(2 * pair + 2));
+        let joints = match name {
+            "" => vec![among.start],
+            _ => find(pose.skeleton(), name, &among).map_err(|fault| fault.arg_at(2 * pair + 1))?,
+        };
+        let values: Vec<&[f64]> = match ty {
+            Type::List(item) => value.refs[0].list().iter(item.layout()).map(|view| view.nums).collect(),
+            _ => vec![&value.nums; joints.len()],
+        };
+        if values.len() != joints.len() {
+            let message = format!(
+                "this list has {} items, but {} joints are called `{name}`",
+                values.len(),
+                joints.len()
+            );
+            return Err(blame(Fault::new(message).hint("give one for each, or one value for them all")));
         }
-        Ok(Arc::new(
-            pose.changed(|locals, _| turns.into_iter().for_each(|(joint, turn)| locals[joint].turn = turn)),
-        ))
-    })
-});
+        for (joint, value) in joints.into_iter().zip(values) {
+            turns.push((joint, turn_of(pose.skeleton(), joint, value).map_err(blame)?));
+        }
+    }
+    Ok(Arc::new(
+        pose.changed(|locals, _| turns.into_iter().for_each(|(joint, turn)| locals[joint].turn = turn)),
+    ))
+}

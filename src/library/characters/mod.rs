@@ -1,12 +1,25 @@
 //! Skeletons, poses, figures, models and clips.
 
-pub(crate) mod clip_editing;
-pub(crate) mod clip_fitting;
-pub(crate) mod figures;
-pub(crate) mod joints;
-pub(crate) mod manual;
-pub(crate) mod models;
-pub(crate) mod poses;
-pub(crate) mod skeletons;
-pub(crate) mod skins;
-pub(crate) mod values;
+mod building;
+mod clip_editing;
+mod clip_fitting;
+pub(super) mod figures;
+mod joint_names;
+mod joints;
+mod models;
+mod poses;
+mod skeletons;
+mod skins;
+mod values;
+
+use super::Library;
+
+pub(super) fn declare(library: &mut Library) {
+    skeletons::declare(library);
+    poses::declare(library);
+    figures::declare(library);
+    skins::declare(library);
+    models::declare(library);
+    clip_editing::declare(library);
+    clip_fitting::declare(library);
+}

@@ -1,17 +1,9 @@
 //! Poses and their joints: reading, setting, blending and reaching.
 
-use std::sync::Arc;
-
-use glam::{DQuat, DVec3};
-
-use super::joints::{Joint, distinct_names, everywhere, find, finite};
-use crate::compiler::check::Checker;
-use crate::compiler::check::table::{Scale, Table};
+use super::joints::{Joint, distinct_names, everywhere, find, finite, posed};
 use crate::engines::rig::ik::{Goal, Method};
 use crate::engines::rig::{Pose, ik};
-use crate::exec::native::{Word, Words};
-use crate::exec::{Fault, Machine, Outcome};
-use crate::ir::value::Object;
+use crate::library::prelude::*;
 
 /// Puts the two-link arm that most examples need before one.
 macro_rules! with_arm {
@@ -25,18 +17,10 @@ macro_rules! with_arm {
 }
 pub(crate) use with_arm;
 
-impl Words for Method {
-    fn words() -> Vec<&'static str> {
-        vec!["analytic", "ccd", "jacobian", "fabrik"]
-    }
-
-    fn of(index: usize) -> Method {
-        [Method::Analytic, Method::Ccd, Method::Jacobian, Method::Fabrik][index]
-    }
-}
+words!(Method: "analytic" Analytic, "ccd" Ccd, "jacobian" Jacobian, "fabrik" Fabrik);
 
 fn reach(
-    machine: &mut Machine,
+    context: &mut CallContext,
     end: &Joint,
     bones: Option<f64>,
     method: Option<Word<Method>>,
@@ -74,7 +58,7 @@ fn reach(
             "leave out `method`"
         }));
     }
-    machine.spend(100 * bones)?;
+    context.spend(100 * bones)?;
     Ok(Arc::new(ik::reach(&end.pose, end.index, bones, method, goal)))
 }
 
@@ -97,9 +81,10 @@ fn layer(
     Ok(Arc::new(base.layered(&detail, weight, additive, joints.is_some().then_some(&mask))))
 }
 
-pub(crate) fn declare(table: &mut Table) {
-    table.topic("Poses");
-    table
+pub(super) fn declare(library: &mut Library) {
+    let posed = library.helper(Native::new(posed).marked(Traits::TAKES_NAMES));
+    library.heading("Poses");
+    library
         .add(
             "pose(pose_or_joint, value)",
             "The pose with some joints turned. Name each joint as an argument: a hinge takes an angle, and any other its \
@@ -107,8 +92,8 @@ pub(crate) fn declare(table: &mut Table) {
              `value` is that joint's own, and names are looked for below it. Limits hold.",
             with_arm!("pose(arm, shoulder: 90deg, elbow: -90deg).hand.position ~= (1, 2, 0)"),
         )
-        .raw(Checker::pose_call);
-    table
+        .raw(move |context, args, span| pose_call(context, args, span, posed));
+    library
         .add(
             "turned(joint, by)",
             "The pose with a hinge turned further.",
@@ -116,14 +101,14 @@ pub(crate) fn declare(table: &mut Table) {
         )
         .on(Scale::Angle, &["by"])
         .pure(|joint: Arc<Joint>, by: f64| joint.turned_to(&[joint.turn().angle + by]));
-    table
+    library
         .add(
             "turned(joint, by)",
             "The pose with a ball joint turned further, about its own axes.",
             with_arm!("turned(arm.hand, euler(x: 1)).hand.rotation ~= euler(x: 1)"),
         )
         .pure(|joint: Arc<Joint>, by: DQuat| joint.turned_to(&(joint.turn().rotation * by).to_array()));
-    table
+    library
         .add(
             "moved(pose, offset)",
             "The pose with its root shifted.",
@@ -132,15 +117,15 @@ pub(crate) fn declare(table: &mut Table) {
         .pure(|pose: Arc<Pose>, offset: DVec3| {
             finite(offset.is_finite(), "offset").map(|()| Arc::new(pose.moved(offset)))
         });
-    table
+    library
         .add(
             "layer(base, detail, weight = 1, joints, additive = true)",
             "Lays one pose over another: how far `detail` is from rest is added to `base`, or with `additive: false` \
              it takes the place of `base`. `joints` lists the names of the limbs to change, each with all that hangs from it.",
             with_arm!("layer(pose(arm, elbow: 1), pose(arm, elbow: 0.5), 0.5, [\"elbow\"]).elbow.angle == 1.25"),
         )
-        .pure(layer);
-    table
+        .in_pass(Pass::Place, Effects::empty(), Traits::TAKES_NAMES, layer);
+    library
         .add(
             "reach(joint, target, method, chain, pole, rotation)",
             "The pose, changed so that the joint is at `target`, in the figure's space, or as near as it can get. \
@@ -148,17 +133,17 @@ pub(crate) fn declare(table: &mut Table) {
              limb bends towards the point `pole`, and the joint itself turns to `rotation`.",
             with_arm!("reach(arm.hand, (1, 2, 0)).hand.position ~= (1, 2, 0)"),
         )
-        .pure(|machine: &mut Machine, end: Arc<Joint>, target: DVec3, method: Option<Word<Method>>, bones: Option<f64>, pole: Option<DVec3>, rotation: Option<DQuat>| {
-            reach(machine, &end, bones, method, Goal { target, pole, rotation })
+        .pure(|context: &mut CallContext, end: Arc<Joint>, target: DVec3, method: Option<Word<Method>>, bones: Option<f64>, pole: Option<DVec3>, rotation: Option<DQuat>| {
+            reach(context, &end, bones, method, Goal { target, pole, rotation })
         });
-    table
+    library
         .add(
             "reach(joint, target, method, chain, pole, rotation)",
             "The same, with `chain` as the topmost joint that may turn.",
             with_arm!("reach(arm.hand, (2, 1, 0), chain: arm.elbow).elbow.angle ~= 90deg"),
         )
         .pure(
-            |machine: &mut Machine,
+            |context: &mut CallContext,
              end: Arc<Joint>,
              target: DVec3,
              method: Option<Word<Method>>,
@@ -166,81 +151,129 @@ pub(crate) fn declare(table: &mut Table) {
              pole: Option<DVec3>,
              rotation: Option<DQuat>| {
                 let bones = end.bones_up_to(&top)?;
-                reach(machine, &end, Some(bones as f64), method, Goal { target, pole, rotation })
+                reach(context, &end, Some(bones as f64), method, Goal { target, pole, rotation })
             },
         );
-    table
+    library
         .add(
             "joints(pose)",
             "A name for every joint, parents first. Where several share one, the second `link` is `\"link[1]\"`.",
             with_arm!("joints(arm) == [\"shoulder\", \"elbow\", \"hand\"]"),
         )
         .pure(|pose: Arc<Pose>| distinct_names(pose.skeleton()));
-    declare_joints(table);
+    declare_joints(library);
 }
 
-fn declare_joints(table: &mut Table) {
+fn declare_joints(library: &mut Library) {
     let in_pose = |pose: Arc<Pose>, name: Arc<str>| Joint::first(pose.clone(), &name, everywhere(&pose));
     let below = |joint: Arc<Joint>, name: Arc<str>| {
         Joint::first(joint.pose.clone(), &name, joint.index + 1..joint.branch().end)
     };
-    table
+    library
         .add(".*(pose, name)", "The first joint of that name.", with_arm!("arm.elbow.position == (2, 0, 0)"))
-        .pure(in_pose);
-    table
+        .in_pass(Pass::Place, Effects::empty(), Traits::TAKES_NAMES, in_pose);
+    library
         .add(
             "[](pose, name)",
             "The first joint of that name, whatever letters it has.",
             with_arm!("arm[\"hand\"].position.x == 3"),
         )
-        .pure(in_pose);
-    table
+        .in_pass(Pass::Place, Effects::empty(), Traits::TAKES_NAMES, in_pose);
+    library
         .add(
             ".*(joint, name)",
             "The first joint of that name below this one.",
             with_arm!("arm.shoulder.hand.position.x == 3"),
         )
-        .pure(below);
-    table
+        .in_pass(Pass::Place, Effects::empty(), Traits::TAKES_NAMES, below);
+    library
         .add(
             "[](joint, name)",
             "The first joint of that name below this one.",
             with_arm!("arm.elbow[\"hand\"].position.x == 3"),
         )
-        .pure(below);
-    table
+        .in_pass(Pass::Place, Effects::empty(), Traits::TAKES_NAMES, below);
+    library
         .add(
             "[](joint, index)",
             "One of the joints that share a name, from 0. -1 is the last.",
             "skeleton tail { joint link(offset: (0, 1, 0), count: 5) }\ntail.link[2].position.y == 3",
         )
         .pure(|joint: Arc<Joint>, index: f64| joint.namesake(index));
-    table
+    library
         .add(
             ".position(joint)",
             "Where a joint is, in the figure's space.",
             with_arm!("arm.hand.position == (3, 0, 0)"),
         )
         .pure(|joint: Arc<Joint>| joint.pose.position(joint.index));
-    table
+    library
         .add(
             ".rotation(joint)",
             "How a joint is turned, in the figure's space.",
             with_arm!("pose(arm, shoulder: 1, elbow: 1).hand.rotation ~= euler(z: 2)"),
         )
         .pure(|joint: Arc<Joint>| joint.pose.placed()[joint.index].rotation.normalize());
-    table
+    library
         .add(
             ".local_rotation(joint)",
             "How a joint is turned on its parent.",
             with_arm!("pose(arm, shoulder: 1, elbow: 1).elbow.local_rotation ~= euler(z: 1)"),
         )
         .pure(|joint: Arc<Joint>| joint.turn().rotation);
-    table
+    library
         .add(
             ".angle(joint)",
             "How far a hinge is turned from rest.",
             with_arm!("pose(arm, elbow: 30deg).elbow.angle == 30deg"),
         )
         .pure(|joint: Arc<Joint>| joint.angle());
+}
+
+fn pose_call(context: &mut CheckContext, args: &[ast::Arg], span: Span, posed: Helper) -> Expr {
+    let usage = "write `pose(arm, elbow: 30deg)`, or for one joint `pose(arm.elbow, 30deg)`";
+    let Some((ast::Arg { name: None, value: first }, changes)) = args.split_first() else {
+        return context.fail(Diagnostic::error("`pose` needs a pose to start from").at(span).hint(usage));
+    };
+    let start = context.value(first);
+    let is_joint = start.ty.fits(&<Arc<Joint>>::ty());
+    let mut all = vec![if is_joint {
+        start
+    } else {
+        context.conform(start, &<Arc<Pose>>::ty(), "what `pose` starts from")
+    }];
+    for (index, ast::Arg { name, value }) in changes.iter().enumerate() {
+        if name.is_none() && !(is_joint && index == 0) {
+            return context.fail(
+                Diagnostic::error("this needs the name of the joint that it turns")
+                    .at(value.span)
+                    .hint(usage),
+            );
+        }
+        let same = |earlier: &&ast::Name| name.as_ref().is_some_and(|name| name.text == earlier.text);
+        if let Some(earlier) = changes[..index].iter().filter_map(|arg| arg.name.as_ref()).find(same) {
+            let error = Diagnostic::error(format!("`{}` is given twice", earlier.text))
+                .label(value.span, "again here");
+            return context.fail(error.label(earlier.span, "first here").hint("remove one of them"));
+        }
+        let turn = context.value(value);
+        context.note_scale(turn.span, Scale::Angle);
+        let one = if let Type::List(item) = &turn.ty { item } else { &turn.ty };
+        if !one.fits(&Type::NUMBER) && !one.fits(&Type::Rotation) {
+            let is_triple = turn.ty == Type::Vector && matches!(value.kind, ExprKind::Vector(_));
+            let hint = if is_triple {
+                format!("write `euler{}`", context.quote(value.span))
+            } else {
+                "write `30deg`, or `euler(x: 30deg)`".into()
+            };
+            let error = Diagnostic::error("a joint takes an angle or a rotation");
+            return context
+                .fail(error.label(value.span, format!("this is {}", turn.ty.described())).hint(hint));
+        }
+        all.extend([
+            name.as_ref().map_or(Expr::text("", value.span), |name| Expr::text(&name.text, name.span)),
+            turn,
+        ]);
+    }
+    if any_void(&all) { void(all, span) } else { context.once(Expr::native(posed, all, span)) }
 }

@@ -2,8 +2,7 @@
 
 use super::joints::{joint_names, listed};
 use crate::engines::rig::{Clip, Model};
-use crate::exec::data::Named;
-use crate::ir::value::{Object, ObjectKind, show_number};
+use crate::library::prelude::*;
 
 impl Object for Model {
     fn describe(&self) -> String {
@@ -24,9 +23,7 @@ impl Object for Model {
     }
 }
 
-impl Named for Model {
-    const KIND: ObjectKind = ObjectKind { name: "model", blends: false };
-}
+named!(Model: "model");
 
 impl Object for Clip {
     fn describe(&self) -> String {
@@ -39,6 +36,4 @@ impl Object for Clip {
     }
 }
 
-impl Named for Clip {
-    const KIND: ObjectKind = ObjectKind { name: "clip", blends: false };
-}
+named!(Clip: "clip");

@@ -1,68 +1,53 @@
 //! Flat shapes and text.
 
-use std::sync::{Arc, LazyLock};
-
-use glam::{DAffine3, DVec2, DVec3};
-
-use super::meshes::{build_and_draw, builder, finished};
+use super::meshes::{built_and_drawn, finished};
 use super::solids::{draw, round};
-use crate::compiler::check::table::Table;
-use crate::exec::native::{Word, Words};
-use crate::exec::{Fault, Machine, Native, Outcome};
+use crate::geometry::shapes;
 use crate::geometry::shapes::Solid;
-use crate::geometry::{Mesh, shapes};
+use crate::library::prelude::*;
 use crate::scene::text::{Align, Contours, MOST_CHARACTERS, TextStyle};
-use crate::scene::{Canvas, INK, Label, Outline, text};
+use crate::scene::{INK, Label, Outline, text};
 
 /// The size of text that is given none: the world is usually some units across, and the screen is 2 high.
 const WORLD_TEXT: f64 = 1.0;
 const OVERLAY_TEXT: f64 = 0.1;
 
-static POLYGON: LazyLock<Native> = LazyLock::new(|| builder(&["points"], polygon));
+words!(Align: "left" Left, "center" Center, "right" Right);
 
-impl Words for Align {
-    fn words() -> Vec<&'static str> {
-        vec!["left", "center", "right"]
-    }
-
-    fn of(index: usize) -> Align {
-        [Align::Left, Align::Center, Align::Right][index]
-    }
-}
-
-pub(crate) fn declare(table: &mut Table) {
-    table.topic("Flat shapes and text");
-    table.add("circle(radius = 0.5, segments = 96)", "A disc in the xy plane.", "circle(1)").shape(
+pub(super) fn declare(library: &mut Library) {
+    let polygon = built_and_drawn(library, Native::new(polygon), &["points"]);
+    library.heading("Flat shapes and text");
+    library.add("circle(radius = 0.5, segments = 96)", "A disc in the xy plane.", "circle(1)").shape(
         |canvas: &mut Canvas, radius: f64, segments: f64| {
             round(canvas, segments, |segments| (Solid::Circle { segments }, DVec3::splat(radius)))
         },
     );
-    table
+    library
         .add("rect(size = 1)", "A square in the xy plane, centred on the pen.", "rect(2)")
         .shape(|canvas: &mut Canvas, size: f64| draw(canvas, Solid::Rect, DVec3::splat(size)));
-    table
+    library
         .add("rect(size)", "A rectangle of this width and height.", "rect((16, 9))")
         .shape(|canvas: &mut Canvas, size: DVec3| draw(canvas, Solid::Rect, size.with_z(1.0)));
-    table
+    library
         .add(
             "polygon(points)",
             "A filled outline in the xy plane. It may be concave, or cross itself.",
             "polygon([(0, 1), (-1, -1), (0, -0.4), (1, -1)])",
         )
-        .generic::<(Vec<DVec3>,)>(|checker, args, span| build_and_draw(checker, &POLYGON, args, span));
-    table
+        .generic::<(Vec<DVec3>,)>(polygon);
+    library
         .add(
             "text(string, size, align = center, bold = false)",
             "Unlit lettering in the xy plane. `size` is the font's size: 1 if left out, or 0.1 in an `overlay`. \
              `align` says which part of each line is at the pen: `left`, `center` or `right`.",
             "text(\"frame {frame}\", size: 0.5, align: left)",
         )
-        .shape(|machine: &mut Machine, string: Arc<str>, size: Option<f64>, align: Word<Align>, bold: bool| {
-            let size = size.unwrap_or(if machine.canvas.pen.is_on_overlay { OVERLAY_TEXT } else { WORLD_TEXT });
-            let transform = machine.canvas.pen.transform * DAffine3::from_scale(DVec3::splat(size));
-            lettering(machine, &string, align.0, bold).map(|contours| outline(&mut machine.canvas, contours, transform))
+        .shape(|context: &mut CallContext, string: Arc<str>, size: Option<f64>, align: Word<Align>, bold: bool| {
+            let size = size.unwrap_or(if context.canvas().pen.is_on_overlay { OVERLAY_TEXT } else { WORLD_TEXT });
+            let transform = context.canvas().pen.transform * DAffine3::from_scale(DVec3::splat(size));
+            lettering(context, &string, align.0, bold).map(|contours| outline(context.canvas(), contours, transform))
         });
-    table
+    library
         .add(
             "label(string, point = (0, 0, 0), size = 0.06, align = center, bold = false)",
             "Text pinned to a point: upright, never hidden, and of one `size` on the screen, whose height is 2.",
@@ -71,7 +56,7 @@ pub(crate) fn declare(table: &mut Table) {
         .shape(label);
 }
 
-fn polygon(machine: &mut Machine, points: Vec<DVec3>) -> Outcome<Arc<Mesh>> {
+fn polygon(context: &mut CallContext, points: Vec<DVec3>) -> Outcome<Arc<Mesh>> {
     let fault = |message: String| Fault::new(message).arg("points");
     if points.len() < 3 {
         return Err(fault(format!("a polygon needs at least 3 points, and this has {}", points.len())));
@@ -84,10 +69,10 @@ fn polygon(machine: &mut Machine, points: Vec<DVec3>) -> Outcome<Arc<Mesh>> {
             .hint("turn the pen to the polygon's plane, or use `mesh(points, faces)`"));
     }
     let corners: Vec<DVec2> = points.iter().map(|point| point.truncate()).collect();
-    finished(machine, shapes::polygon(&corners, depth).map_err(fault)?)
+    finished(context, shapes::polygon(&corners, depth).map_err(fault)?)
 }
 
-fn lettering(machine: &mut Machine, string: &str, align: Align, bold: bool) -> Outcome<Contours> {
+fn lettering(context: &mut CallContext, string: &str, align: Align, bold: bool) -> Outcome<Contours> {
     let length = string.chars().count();
     if length > MOST_CHARACTERS {
         let message = format!(
@@ -96,25 +81,25 @@ fn lettering(machine: &mut Machine, string: &str, align: Align, bold: bool) -> O
         return Err(Fault::new(message).arg("string"));
     }
     // About the points in a letter's contours.
-    machine.spend(64 * length)?;
+    context.spend(64 * length)?;
     Ok(text::contours(string, TextStyle { align, bold }))
 }
 
 fn outline(canvas: &mut Canvas, contours: Contours, transform: DAffine3) {
     let outline = Outline { contours, transform, paint: canvas.paint(INK), is_text: true };
-    canvas.list().outlines.push(outline);
+    canvas.add(outline);
 }
 
 fn label(
-    machine: &mut Machine,
+    context: &mut CallContext,
     string: Arc<str>,
     point: DVec3,
     size: f64,
     align: Word<Align>,
     bold: bool,
 ) -> Outcome<()> {
-    let contours = lettering(machine, &string, align.0, bold)?;
-    let canvas = &mut machine.canvas;
+    let contours = lettering(context, &string, align.0, bold)?;
+    let canvas = context.canvas();
     let point = canvas.pen.transform.transform_point3(point);
     if canvas.pen.is_on_overlay {
         outline(
@@ -124,7 +109,7 @@ fn label(
         );
     } else if canvas.pen.magnification() > 0.0 {
         let paint = canvas.paint(INK);
-        canvas.scene.labels.push(Label { contours, point, size: size as f32, paint });
+        canvas.add_label(Label { contours, point, size: size as f32, paint });
     }
     Ok(())
 }

@@ -1,21 +1,8 @@
 //! Images as values, and as textures.
 
-use std::path::Path;
-use std::sync::{Arc, LazyLock};
-
-use crate::base::diagnostic::Diagnostic;
-use crate::base::pass::Pass;
-use crate::base::source::Span;
-use crate::compiler::check::Checker;
-use crate::compiler::check::table::Table;
-use crate::compiler::check::tree::{Expr, literal};
-use crate::exec::data::Named;
-use crate::exec::{Fault, Native};
-use crate::geometry::extent::Extent;
 use crate::io::formats::image_sequence::ImageSequence;
-use crate::ir::Effects;
-use crate::ir::value::{Object, ObjectKind};
-use crate::scene::{Canvas, Material, Picture};
+use crate::library::prelude::*;
+use crate::scene::{Material, Picture};
 
 type Image = Arc<ImageSequence>;
 
@@ -29,65 +16,45 @@ impl Object for ImageSequence {
     }
 }
 
-impl Named for ImageSequence {
-    const KIND: ObjectKind = ObjectKind { name: "image", blends: false };
-}
+named!(ImageSequence: "image");
 
-static TEXTURE: LazyLock<Native> = LazyLock::new(|| {
-    let texture = Native::new(|canvas: &mut Canvas, image: Image, index: f64| {
-        let picture = image.picture(index).map_err(|message| Fault::new(message).arg("image"));
-        picture.map(|picture| set_texture(canvas, Some(picture)))
-    });
-    Native { params: vec!["image", "index"], wants_finite: true, ..texture.with(Effects::DRAWS) }
-});
-
-static EXTENT: LazyLock<Native> = LazyLock::new(|| {
-    Native::new(|image: Image| match image.frames() {
-        1 => Extent::up_to(f64::NEG_INFINITY),
-        frames => Extent::up_to(frames as f64),
-    })
-});
-
-pub(crate) fn load(checker: &mut Checker, path: &Path, span: Span) -> Result<Expr, Diagnostic> {
-    let image = ImageSequence::open(path).map_err(Diagnostic::error)?;
-    image.paths().filter(|file| *file != path).for_each(|file| checker.watch(file.into()));
-    Ok(literal(Arc::new(image), span))
-}
-
-pub(crate) fn declare(table: &mut Table) {
-    table.topic("Images");
-    table
+pub(super) fn declare(library: &mut Library) {
+    let texture = Native::new(texture).params(&["image", "index"]).marked(Traits::WANTS_FINITE);
+    let (texture, extent) =
+        (library.helper(texture.with(Effects::DRAWS)), library.helper(Native::new(extent)));
+    library.heading("Images");
+    library
         .add(
             "texture(image, index = frame)",
             "Wraps an image from `load` around the shapes drawn next; a `color` tints it. Of a sequence, it takes the \
              picture at this `index`, counting from 0 and holding at both ends.",
             "texture(load(\"earth.jpg\"))\nsphere()",
         )
-        .generic::<(Image, f64)>(|checker, mut args, span| {
+        .generic::<(Image, f64)>(move |context, mut args, span| {
             let (image, index) = (args.remove(0), args.remove(0));
-            checker.with_shared(image, span, |checker, image| {
-                let index = index.playing(Expr::native(&EXTENT, vec![image.clone()], span));
-                checker.look(&TEXTURE, Pass::Draw, vec![image, index], span)
+            context.with_shared(image, span, |context, image| {
+                let index = index.playing(Expr::native(extent, vec![image.clone()], span));
+                context.look(texture, Pass::Draw, vec![image, index], span)
             })
         });
-    table
+    library
         .add("texture()", "Goes back to drawing with no texture.", "texture(); cube()")
         .style(|canvas: &mut Canvas| set_texture(canvas, None));
-    table
+    library
         .add(
             ".width(image)",
             "How many pixels wide an image is.",
             "define aspect(image) = image.width / image.height",
         )
         .pure(|image: Image| image.first().width() as f64);
-    table
+    library
         .add(
             ".height(image)",
             "How many pixels high an image is.",
             "define aspect(image) = image.width / image.height",
         )
         .pure(|image: Image| image.first().height() as f64);
-    table
+    library
         .add(
             ".frames(image)",
             "How many frames a sequence lasts. A single image has 1.",
@@ -98,4 +65,13 @@ pub(crate) fn declare(table: &mut Table) {
 
 fn set_texture(canvas: &mut Canvas, texture: Option<Arc<Picture>>) {
     canvas.set_material(Material { texture, ..canvas.material().clone() });
+}
+
+fn texture(canvas: &mut Canvas, image: Image, index: f64) -> Outcome<()> {
+    let picture = image.picture(index).map_err(|message| Fault::new(message).arg("image"));
+    picture.map(|picture| set_texture(canvas, Some(picture)))
+}
+
+fn extent(image: Image) -> Extent {
+    Extent::up_to(if image.frames() == 1 { f64::NEG_INFINITY } else { image.frames() as f64 })
 }

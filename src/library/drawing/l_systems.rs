@@ -1,29 +1,11 @@
 //! `rewrite` and `turtle`.
 
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::OnceLock;
 
-use glam::{DAffine3, DVec3};
-
-use super::meshes::builder;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::limits;
-use crate::base::pass::Pass;
-use crate::base::source::Span;
-use crate::compiler::check::Checker;
-use crate::compiler::check::table::{Scale, Table};
-use crate::compiler::check::tree::Expr;
-use crate::exec::data::{Data, Named, Reader};
-use crate::exec::native::{Accepts, Arg, Callback};
-use crate::exec::{Fault, Machine, Native, Outcome};
+use crate::geometry::shapes;
 use crate::geometry::shapes::{Turtle, Walk};
-use crate::geometry::{Mesh, shapes};
-use crate::ir::Effects;
-use crate::ir::value::{Object, ObjectKind, Type, Typed, show_number};
-
-static REWRITE: LazyLock<Native> = LazyLock::new(|| builder(&["axiom", "rules", "times"], rewrite));
-static WALK: LazyLock<Native> =
-    LazyLock::new(|| builder(&["string", "angle", "step", "width", "taper", "upto"], walk));
-static DRAW: LazyLock<Native> = LazyLock::new(|| Native::new(draw).with(Effects::DRAWS));
+use crate::ir::args::{Arg, Reader};
+use crate::library::prelude::*;
 
 /// Where a turtle went. It is worked out apart from drawing it, and so only once if it is constant.
 struct Plant {
@@ -38,9 +20,7 @@ impl Object for Plant {
     }
 }
 
-impl Named for Plant {
-    const KIND: ObjectKind = ObjectKind { name: "plant", blends: false };
-}
+named!(Plant: "plant");
 
 /// A script function that takes nothing and draws.
 struct Leaf(Callback<(), ()>);
@@ -55,17 +35,24 @@ impl Arg for Leaf {
     }
 }
 
-pub(crate) fn declare(table: &mut Table) {
-    table.topic("L-systems");
-    table
+pub(super) fn declare(library: &mut Library) {
+    let rewrite = library
+        .helper(Native::new(rewrite).params(&["axiom", "rules", "times"]).marked(Traits::WANTS_FINITE));
+    let walk = Native::new(walk).params(&["string", "angle", "step", "width", "taper", "upto"]);
+    let (walk, draw) = (
+        library.helper(walk.marked(Traits::WANTS_FINITE)),
+        library.helper(Native::new(draw).with(Effects::DRAWS)),
+    );
+    library.heading("L-systems");
+    library
         .add(
             "rewrite(axiom, rules, times = 1)",
             "Replaces each letter of a string that has a rule, all at once, so many `times` over. `rules` is a record \
              from letters to strings.",
             "rewrite(\"A\", (A: \"AB\", B: \"A\"), 3) == \"ABAAB\"",
         )
-        .generic::<(Arc<str>, Typed, f64)>(check_rules);
-    table
+        .generic::<(Arc<str>, Typed, f64)>(move |context, args, span| check_rules(context, args, span, rewrite));
+    library
         .add(
             "turtle(string, angle = 90deg, step = 1, width, taper = 0.7, upto = 1, leaf)",
             "Walks a string, starting up y. `F` and `G` draw a step and `f` skips one; `+ -` turn, `& ^` pitch, `/ \\` \
@@ -73,20 +60,20 @@ pub(crate) fn declare(table: &mut Table) {
              function `leaf`. It draws lit tubes, or thin lines with no `width`. `upto` grows it, from 0 to 1.",
             "turtle(rewrite(\"F\", (F: \"F[+F]F[-F]F\"), 3), angle: 25deg, step: 0.1)",
         ).on(Scale::Angle, &["angle"]).on(Scale::Share, &["upto"])
-        .generic::<(Arc<str>, f64, f64, Option<f64>, f64, f64, Option<Leaf>)>(|checker, mut args, span| {
+        .generic::<(Arc<str>, f64, f64, Option<f64>, f64, f64, Option<Leaf>)>(move |context, mut args, span| {
             let leaf = args.split_off(6).remove(0);
             let has_leaves = leaf.ty != Type::Nothing;
-            let args = vec![Expr::native(&WALK, args, span), leaf];
+            let args = vec![Expr::native(walk, args, span), leaf];
             if !has_leaves {
-                return checker.look(&DRAW, Pass::Measure, args, span);
+                return context.look(draw, Pass::Measure, args, span);
             }
             // Leaves may open nodes and draw random numbers, so no pass can skip them.
-            let call = Expr::native(&DRAW, args, span);
+            let call = Expr::native(draw, args, span);
             Expr { effects: call.effects - Effects::MOVES_PEN, ..call }
         });
 }
 
-fn check_rules(checker: &mut Checker, args: Vec<Expr>, span: Span) -> Expr {
+fn check_rules(context: &mut CheckContext, args: Vec<Expr>, span: Span, rewrite: Helper) -> Expr {
     let rules = &args[1];
     let problem = match &rules.ty {
         Type::Record(_) => rules.ty.parts().into_iter().find_map(|(name, ty, _)| match ty {
@@ -96,13 +83,13 @@ fn check_rules(checker: &mut Checker, args: Vec<Expr>, span: Span) -> Expr {
         }),
         other => Some(format!("this is {}", other.described())),
     };
-    let Some(problem) = problem else { return Expr::native(&REWRITE, args, span) };
+    let Some(problem) = problem else { return Expr::native(rewrite, args, span) };
     let error = Diagnostic::error("`rules` must be a record from single letters to strings")
         .label(rules.span, problem);
-    checker.fail(error.hint("write `(X: \"F[+X][-X]\", F: \"FF\")`"))
+    context.fail(error.hint("write `(X: \"F[+X][-X]\", F: \"FF\")`"))
 }
 
-fn rewrite(machine: &mut Machine, axiom: Arc<str>, rules: Typed, times: f64) -> Outcome<Arc<str>> {
+fn rewrite(context: &mut CallContext, axiom: Arc<str>, rules: Typed, times: f64) -> Outcome<Arc<str>> {
     if times < 0.0 || times.fract() != 0.0 {
         return Err(Fault::new(format!(
             "`times` must be a whole number from 0 up, and this is {}",
@@ -115,12 +102,12 @@ fn rewrite(machine: &mut Machine, axiom: Arc<str>, rules: Typed, times: f64) -> 
     let rules: Vec<(char, &str)> = letters.zip(rules.value.refs.iter().map(|rule| rule.text())).collect();
     let string =
         shapes::rewrite(&axiom, &rules, times as u32).map_err(|message| Fault::new(message).arg("times"))?;
-    machine.spend(string.len() + times.min(1e6) as usize)?;
+    context.spend(string.len() + times.min(1e6) as usize)?;
     Ok(string.into())
 }
 
 fn walk(
-    machine: &mut Machine,
+    context: &mut CallContext,
     string: Arc<str>,
     angle: f64,
     step: f64,
@@ -134,32 +121,32 @@ fn walk(
     let walk = Turtle { angle, step, taper, upto }
         .walk(&string)
         .map_err(|message| Fault::new(message).arg("string"))?;
-    machine.spend(string.len() + 100 * walk.twigs.len())?;
+    context.spend(string.len() + 100 * walk.twigs.len())?;
     Ok(Arc::new(Plant { walk, width, tubes: OnceLock::new() }))
 }
 
-fn draw(machine: &mut Machine, plant: Arc<Plant>, leaf: Option<Leaf>) -> Outcome<()> {
-    let canvas = &mut machine.canvas;
+fn draw(context: &mut CallContext, plant: Arc<Plant>, leaf: Option<Leaf>) -> Outcome<()> {
+    let canvas = context.canvas();
     if canvas.size() >= limits::SHAPES.get() {
         return Err(Fault::too_many_shapes());
     }
-    canvas.place();
+    canvas.settle_node();
     match plant.width {
         _ if canvas.pass == Pass::Place || !canvas.pen.is_visible => {}
         Some(width) => {
             let tubes = plant.tubes.get_or_init(|| Arc::new(plant.walk.tubes(width.max(0.0))));
             canvas.mesh(tubes.clone(), DAffine3::IDENTITY);
         }
-        None => plant.walk.lines().for_each(|line| canvas.stroke(line, None, Vec::new())),
+        None => plant.walk.lines().for_each(|line| canvas.stroke(line, None)),
     }
     let Some(Leaf(leaf)) = leaf else { return Ok(()) };
     for place in &plant.walk.leaves {
-        machine.canvas.push();
-        machine.canvas.transform(*place);
+        context.canvas().push();
+        context.canvas().transform(*place);
         // One that has not opened is called all the same, so that each keeps its random numbers.
-        machine.canvas.pen.is_visible &= place.matrix3.y_axis != DVec3::ZERO;
-        leaf.call(machine, ())?;
-        machine.canvas.pop();
+        context.canvas().pen.is_visible &= place.matrix3.y_axis != DVec3::ZERO;
+        leaf.call(context, ())?;
+        context.canvas().pop();
     }
     Ok(())
 }

@@ -1,27 +1,41 @@
-//! The two ends of `lattice(size, cells, move) { shapes }`.
+//! The `lattice` statement.
 
-use std::sync::LazyLock;
-
-use glam::DVec3;
-
-use crate::exec::native::Callback;
-use crate::exec::{Fault, Machine, Native, Outcome};
-use crate::ir::Effects;
-use crate::ir::value::show_number;
-use crate::scene::Canvas;
+use crate::library::prelude::*;
 use crate::scene::lattice::{Lattice, Unbendable};
 
 type Move = Callback<DVec3, DVec3>;
 
-pub(crate) static OPEN: LazyLock<Native> = LazyLock::new(|| Native {
-    params: vec!["size", "cells", "move", "cage"],
-    wants_finite: true,
-    ..Native::new(open).with(Effects::DRAWS)
-});
+pub(super) fn declare(library: &mut Library) {
+    let open = Native::new(open).params(&["size", "cells", "move", "cage"]).marked(Traits::WANTS_FINITE);
+    let ends = [open, Native::new(close)].map(|native| library.helper(native.with(Effects::DRAWS)));
+    library.add("lattice(size, cells, move, cage = false) { }",
+        "Bends what its block draws, by free-form deformation. A box of this `size` round the pen is divided into \
+         `cells`, and `move` names a function from a corner of a cell to its new place. `cage` shows the lattice.",
+        "define lean(p) = p + (p.y, 0, 0)\nnode box { lattice(1, 3, lean) { cube() } }\nbox.bounds.max ~= (1, 0.5, 0.5)",
+    ).statement(move |context, declare, _| lattice(context, declare, ends));
+}
 
-pub(crate) static CLOSE: LazyLock<Native> = LazyLock::new(|| Native::new(close).with(Effects::DRAWS));
+fn lattice(
+    context: &mut CheckContext,
+    declare: &ast::Declare,
+    [open, close]: [Helper; 2],
+) -> Result<Expr, Diagnostic> {
+    let (body, head) = (shape(declare, false, "lattice(size, cells, move) { ... }")?, declare.kind.span);
+    let params = [("size", true), ("cells", true), ("move", true), ("cage", false)];
+    let slots = bind("lattice", &params, &declare.args, head)?;
+    let given = |param: usize| slots[param].map(|slot| &declare.args[slot].value);
+    let [size, cells, function] = [0, 1, 2].map(|param| given(param).expect("it is required"));
+    let args = vec![
+        context.along_each_axis(size, "`size`"),
+        context.along_each_axis(cells, "`cells`"),
+        context.argument(function, &Accepts::Function(vec![Type::Vector], Type::Vector), "move"),
+        given(3).map_or(Expr::bool(false, head), |cage| context.typed_argument(cage, Type::Bool, "cage")),
+    ];
+    let close = Expr::native(close, Vec::new(), head);
+    Ok(context.enclosed(Expr::native(open, args, head), body, close))
+}
 
-fn open(machine: &mut Machine, size: DVec3, cells: DVec3, function: Move, has_cage: bool) -> Outcome<()> {
+fn open(context: &mut CallContext, size: DVec3, cells: DVec3, function: Move, has_cage: bool) -> Outcome<()> {
     if size.min_element() <= 0.0 {
         return Err(Fault::new("`size` must be more than 0 along x, y and z")
             .arg("size")
@@ -33,7 +47,7 @@ fn open(machine: &mut Machine, size: DVec3, cells: DVec3, function: Move, has_ca
             .arg("cells")
             .hint("give a number or three, such as `(1, 4, 1)` for a shape that bends only along y"));
     }
-    let moved = |point: DVec3| match function.call(machine, point)? {
+    let moved = |point: DVec3| match function.call(context, point)? {
         place if place.is_finite() => Ok(place),
         _ => {
             let point = point.to_array().map(show_number).join(", ");
@@ -43,13 +57,14 @@ fn open(machine: &mut Machine, size: DVec3, cells: DVec3, function: Move, has_ca
         }
     };
     let lattice = Lattice::new(size, cells.as_uvec3(), moved)?;
-    machine.canvas.open_lattice(lattice, has_cage);
+    context.canvas().open_lattice(lattice, has_cage);
     Ok(())
 }
 
-fn close(machine: &mut Machine) -> Outcome<()> {
-    match machine.canvas.close_lattice(&mut machine.rigging.bender) {
-        Ok(points) => machine.spend(points * Canvas::WORK_PER_POINT),
+fn close(context: &mut CallContext) -> Outcome<()> {
+    let (canvas, bender) = context.canvas_and_local();
+    match canvas.close_lattice(bender) {
+        Ok(points) => context.spend(points * Canvas::WORK_PER_POINT),
         Err(Unbendable::Text) => {
             Err(Fault::new("`lattice` cannot bend text").hint("draw it outside the block, or use a `label`"))
         }

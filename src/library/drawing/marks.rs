@@ -1,13 +1,9 @@
 //! Marks: unlit things that explain a scene more than they are part of it.
 
-use glam::{DAffine3, DVec2, DVec3};
-
 use super::solids::level_size;
-use crate::compiler::check::table::Table;
-use crate::exec::native::Shortcut;
-use crate::exec::{Fault, Outcome};
 use crate::geometry::shapes;
-use crate::scene::{Canvas, INK, Material, Outline, Paint, Sprite};
+use crate::library::prelude::*;
+use crate::scene::{INK, Material, Outline, Paint, Sprite};
 
 /// How many times its own width an arrow is long, if it is given none.
 const ARROW_SLIMNESS: f64 = 36.0;
@@ -20,18 +16,16 @@ const GRID_FAINTNESS: f32 = 0.45;
 const AXIS_COLORS: [[f32; 4]; 3] =
     [[0.871, 0.102, 0.102, 1.0], [0.150, 0.578, 0.117, 1.0], [0.102, 0.305, 0.913, 1.0]];
 
-pub(crate) fn declare(table: &mut Table) {
-    table.topic("Marks");
-    table
+pub(super) fn declare(library: &mut Library) {
+    library.heading("Marks");
+    library
         .add(
             "line(a, b, width)",
             "A line with round ends. With no `width` it is thin on the screen, at any distance.",
             "line((0, 0), (2, 1), width: 0.05)",
         )
-        .shape(|canvas: &mut Canvas, a: DVec3, b: DVec3, width: Option<f64>| {
-            canvas.stroke([a, b], width, Vec::new())
-        });
-    table
+        .shape(|canvas: &mut Canvas, a: DVec3, b: DVec3, width: Option<f64>| canvas.stroke([a, b], width));
+    library
         .add(
             "arrow(a, b, width)",
             "An arrow from `a` with its tip at `b`. With no `width`, it has one to suit its length.",
@@ -40,26 +34,25 @@ pub(crate) fn declare(table: &mut Table) {
         .shape(|canvas: &mut Canvas, a: DVec3, b: DVec3, width: Option<f64>| {
             arrow(canvas, a, b, width, canvas.pen.color.unwrap_or(INK));
         });
-    table
+    library
         .add(
             "sprite(size = 0.1)",
             "A dot, `size` across, that faces the camera: far cheaper than a sphere. With a texture it is a square, \
              and with `material(additive: true)` a soft glow.",
             "for i in 0..500 { push; translate(random_direction()); sprite(0.04); pop }",
         )
-        .shape(sprite);
-    table.shortcut("sprite", Shortcut::Direct(|canvas, nums| sprite(canvas, nums[0])));
-    table
+        .shortcut(Shortcut::Direct(|canvas, nums| sprite(canvas, nums[0]))).shape(sprite);
+    library
         .add(
             "grid(size = 10, step = 1)",
             "Level lines, `step` apart, over a square around the pen.",
             "grid(); cube()",
         )
         .shape(|canvas: &mut Canvas, size: f64, step: f64| grid(canvas, DVec2::splat(size), step));
-    table
+    library
         .add("grid(size, step = 1)", "The same over a rectangle, x by z.", "grid((8, 4), step: 0.5)")
         .shape(|canvas: &mut Canvas, size: DVec3, step: f64| grid(canvas, level_size(size), step));
-    table
+    library
         .add(
             "axes(size = 1)",
             "The pen's x, y and z, as a red, a green and a blue arrow.",
@@ -83,12 +76,9 @@ fn arrow(canvas: &mut Canvas, from: DVec3, to: DVec3, width: Option<f64>, color:
         let paint =
             Paint { color: [color[0], color[1], color[2], color[3] * pen.opacity], ..canvas.paint(INK) };
         let transform = DAffine3::from_translation(from.z * DVec3::Z);
-        canvas.list().outlines.extend(corners.map(|corners| Outline {
-            contours: vec![corners].into(),
-            transform,
-            paint,
-            is_text: false,
-        }));
+        if let Some(corners) = corners {
+            canvas.add(Outline { contours: vec![corners].into(), transform, paint, is_text: false });
+        }
         return;
     }
     let Some(parts) = shapes::arrow(from, to, width) else { return };
@@ -112,7 +102,7 @@ fn sprite(canvas: &mut Canvas, size: f64) {
         (canvas.pen.transform.translation.as_vec3(), (size * canvas.pen.magnification()) as f32);
     if size > 0.0 {
         let paint = canvas.paint(if canvas.material().texture.is_some() { [1.0; 4] } else { INK });
-        canvas.list().sprites.push(Sprite { position, size, paint });
+        canvas.add(Sprite { position, size, paint });
     }
 }
 
@@ -129,7 +119,7 @@ fn grid(canvas: &mut Canvas, size: DVec2, step: f64) -> Outcome<()> {
     canvas.pen.color.get_or_insert(GRID_COLOR);
     for (index, ends) in shapes::grid(size, step) {
         canvas.pen.opacity = if index == 0 { pen.opacity } else { pen.opacity * GRID_FAINTNESS };
-        canvas.stroke(ends, None, Vec::new());
+        canvas.stroke(ends, None);
     }
     canvas.pen = pen;
     Ok(())

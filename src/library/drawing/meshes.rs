@@ -3,25 +3,11 @@
 //! Each call is two steps, one that builds the mesh and one that draws it, so that the first is done only once
 //! when its arguments are constant.
 
-use std::sync::{Arc, LazyLock};
+use glam::Vec4;
 
-use glam::{DAffine3, DVec3, Vec4};
-
-use crate::base::limits;
-use crate::base::pass::Pass;
-use crate::base::source::Span;
-use crate::compiler::check::Checker;
-use crate::compiler::check::table::Table;
-use crate::compiler::check::tree::Expr;
-use crate::exec::data::Named;
-use crate::exec::native::{Callback, Handler};
-use crate::exec::{Fault, Machine, Native, Outcome};
-use crate::geometry::color::Color;
+use crate::geometry::shapes;
 use crate::geometry::shapes::Field;
-use crate::geometry::{Mesh, shapes};
-use crate::ir::Effects;
-use crate::ir::value::{Object, ObjectKind, show_number};
-use crate::scene::Canvas;
+use crate::library::prelude::*;
 
 type Rows<T> = Vec<Vec<T>>;
 type Function = Callback<DVec3, f64>;
@@ -35,49 +21,33 @@ impl Object for Mesh {
     }
 }
 
-impl Named for Mesh {
-    const KIND: ObjectKind = ObjectKind { name: "mesh", blends: false };
-}
+named!(Mesh: "mesh");
 
-static MESH: LazyLock<Native> = LazyLock::new(|| builder(&["points", "faces", "colors", "smooth"], mesh));
-static SURFACE: LazyLock<Native> = LazyLock::new(|| builder(&["rows_of_points", "colors"], surface));
-static ISOSURFACE: LazyLock<Native> = LazyLock::new(|| builder(&["function", "size", "cells"], isosurface));
-static DRAW: LazyLock<Native> = LazyLock::new(|| {
-    drawer(&[], |canvas: &mut Canvas, mesh: Arc<Mesh>| canvas.mesh(mesh, DAffine3::IDENTITY))
-});
-
-/// The first step of a shape, with the parameters of its signature.
-pub(crate) fn builder<M>(params: &[&'static str], build: impl Handler<M>) -> Native {
-    Native { params: params.to_vec(), wants_finite: true, ..Native::new(build) }
-}
-
-/// The second step.
-pub(crate) fn drawer<M>(params: &[&'static str], draw: impl Handler<M>) -> Native {
-    Native { is_shape: true, ..builder(params, draw).with(Effects::DRAWS) }
-}
-
-pub(crate) fn build_and_draw(
-    checker: &mut Checker,
-    build: &'static Native,
-    args: Vec<Expr>,
-    span: Span,
-) -> Expr {
-    checker.look(&DRAW, Pass::Measure, vec![Expr::native(build, args, span)], span)
+/// How the call of a shape is built, from the native that makes its mesh and the parameters of that.
+pub(super) fn built_and_drawn(
+    library: &mut Library,
+    build: Native,
+    params: &[&'static str],
+) -> impl Fn(&mut CheckContext, Vec<Expr>, Span) -> Expr + Copy + use<> {
+    let draw = Native::new(|canvas: &mut Canvas, mesh: Arc<Mesh>| canvas.mesh(mesh, DAffine3::IDENTITY));
+    let draw = library.helper(draw.with(Effects::DRAWS).marked(Traits::SHAPE));
+    let build = library.helper(build.params(params).marked(Traits::WANTS_FINITE));
+    move |context, args, span| context.look(draw, Pass::Measure, vec![Expr::native(build, args, span)], span)
 }
 
 /// Allows a mesh with this many points, or corners of faces, to be built.
-fn allow(machine: &mut Machine, points: usize) -> Outcome<()> {
+fn allow(context: &mut CallContext, points: usize) -> Outcome<()> {
     if points > limits::MESH.get() {
         let fault = Fault::new(format!("a mesh cannot have more than {} points or corners", limits::MESH));
         return Err(fault.hint(limits::MESH.or_raise("make it coarser")));
     }
-    machine.spend(4 * points)?;
-    machine.make_room(points * BYTES_PER_POINT)
+    context.spend(4 * points)?;
+    context.budget().make_room(points * BYTES_PER_POINT)
 }
 
 /// Charges for a new mesh, and makes sure that its points fit the renderer's numbers.
-pub(crate) fn finished(machine: &mut Machine, mesh: Mesh) -> Outcome<Arc<Mesh>> {
-    machine.spend(4 * mesh.positions.len())?;
+pub(crate) fn finished(context: &mut CallContext, mesh: Mesh) -> Outcome<Arc<Mesh>> {
+    context.spend(4 * mesh.positions.len())?;
     if mesh.positions.iter().any(|position| !position.is_finite()) {
         return Err(Fault::new("a point of this shape is too far from the pen")
             .hint("build it smaller, and use `scale`"));
@@ -85,47 +55,46 @@ pub(crate) fn finished(machine: &mut Machine, mesh: Mesh) -> Outcome<Arc<Mesh>> 
     Ok(Arc::new(mesh))
 }
 
-pub(crate) fn declare(table: &mut Table) {
-    table.topic("Computed shapes");
-    table
+pub(super) fn declare(library: &mut Library) {
+    let mesh = built_and_drawn(library, Native::new(mesh), &["points", "faces", "colors", "smooth"]);
+    let surface = built_and_drawn(library, Native::new(surface), &["rows_of_points", "colors"]);
+    let isosurface = built_and_drawn(library, Native::new(isosurface), &["function", "size", "cells"]);
+    library.heading("Computed shapes");
+    library
         .add(
             "mesh(points, faces, colors, smooth = false)",
             "Faces between points. Each face lists three or more indices of `points`, from 0, and may be concave. \
              `colors` has one for each point. `smooth` shades across the edges.",
             "mesh([(0, 0, 1), (1, 0, -1), (-1, 0, -1), (0, 1.5, 0)], [[0, 1, 3], [1, 2, 3], [2, 0, 3], [2, 1, 0]])",
         )
-        .generic::<(Vec<DVec3>, Rows<f64>, Option<Vec<Color>>, bool)>(|checker, args, span| {
-            build_and_draw(checker, &MESH, args, span)
-        });
-    table
+        .generic::<(Vec<DVec3>, Rows<f64>, Option<Vec<Color>>, bool)>(mesh);
+    library
         .add(
             "surface(rows_of_points, colors)",
             "A smooth sheet through rows of points, all of one length. `colors` is rows of colours, one for each \
              point. Where its edges meet, as on a tube, no seam shows.",
             "surface([[(x, sin(x + time) * cos(z), z) for x in -5..6] for z in -5..6])",
         )
-        .generic::<(Rows<DVec3>, Option<Rows<Color>>)>(|checker, args, span| build_and_draw(checker, &SURFACE, args, span));
-    table
+        .generic::<(Rows<DVec3>, Option<Rows<Color>>)>(surface);
+    library
         .add(
             "isosurface(function, size = 2, cells = 32)",
             "The surface on which a function of a point is 0, within a cube of this `size` around the pen. The \
              function is called at every corner of `cells` by `cells` by `cells` small cubes.",
             "define blob(p) = length(p) - 0.7 + 0.1 * noise(p, 0.5)\nisosurface(blob)",
         )
-        .generic::<(Function, f64, f64)>(|checker, mut args, span| {
+        .generic::<(Function, f64, f64)>(move |context, mut args, span| {
             let ones = crate::compiler::check::tree::literal(DVec3::ONE, args[1].span);
             args[1] = Expr::binary(crate::ir::BinaryOp::Multiply, args[1].clone(), ones);
-            build_and_draw(checker, &ISOSURFACE, args, span)
+            isosurface(context, args, span)
         });
-    table
+    library
         .add(
             "isosurface(function, size, cells = 32)",
             "The same within a box, with `cells` along its longest side.",
             "define ripple(p) = p.y - 0.2 * sin(3 * p.x)\nisosurface(ripple, (6, 1, 2))",
         )
-        .generic::<(Function, DVec3, f64)>(|checker, args, span| {
-            build_and_draw(checker, &ISOSURFACE, args, span)
-        });
+        .generic::<(Function, DVec3, f64)>(isosurface);
 }
 
 fn linear<'a>(colors: impl IntoIterator<Item = &'a Color>) -> Vec<Vec4> {
@@ -133,7 +102,7 @@ fn linear<'a>(colors: impl IntoIterator<Item = &'a Color>) -> Vec<Vec4> {
 }
 
 fn mesh(
-    machine: &mut Machine,
+    context: &mut CallContext,
     points: Vec<DVec3>,
     faces: Rows<f64>,
     colors: Option<Vec<Color>>,
@@ -144,8 +113,8 @@ fn mesh(
             format!("`colors` needs one for each of the {} points, and has {}", points.len(), colors.len());
         return Err(Fault::new(message).arg("colors"));
     }
-    allow(machine, points.len()).map_err(|fault| fault.arg("points"))?;
-    allow(machine, faces.iter().map(Vec::len).sum()).map_err(|fault| fault.arg("faces"))?;
+    allow(context, points.len()).map_err(|fault| fault.arg("points"))?;
+    allow(context, faces.iter().map(Vec::len).sum()).map_err(|fault| fault.arg("faces"))?;
     let indices = |(number, face): (usize, &Vec<f64>)| {
         if face.len() < 3 {
             return Err(Fault::new(format!(
@@ -164,10 +133,10 @@ fn mesh(
     };
     let faces: Rows<u32> =
         faces.iter().enumerate().map(indices).collect::<Outcome<_>>().map_err(|fault| fault.arg("faces"))?;
-    finished(machine, shapes::polyhedron(&points, &faces, &linear(colors.iter().flatten()), smooth))
+    finished(context, shapes::polyhedron(&points, &faces, &linear(colors.iter().flatten()), smooth))
 }
 
-fn surface(machine: &mut Machine, rows: Rows<DVec3>, colors: Option<Rows<Color>>) -> Outcome<Arc<Mesh>> {
+fn surface(context: &mut CallContext, rows: Rows<DVec3>, colors: Option<Rows<Color>>) -> Outcome<Arc<Mesh>> {
     let columns = rows.first().map_or(0, Vec::len);
     let problem = match rows.iter().position(|row| row.len() != columns) {
         Some(odd) => Some(format!(
@@ -183,15 +152,15 @@ fn surface(machine: &mut Machine, rows: Rows<DVec3>, colors: Option<Rows<Color>>
     if let Some(problem) = problem {
         return Err(Fault::new(problem).arg("rows_of_points"));
     }
-    allow(machine, rows.len() * columns).map_err(|fault| fault.arg("rows_of_points"))?;
+    allow(context, rows.len() * columns).map_err(|fault| fault.arg("rows_of_points"))?;
     if colors.as_ref().is_some_and(|colors| !colors.iter().map(Vec::len).eq(rows.iter().map(Vec::len))) {
         let message = format!("`colors` must be {} rows of {columns}, as the points are", rows.len());
         return Err(Fault::new(message).arg("colors"));
     }
-    finished(machine, shapes::surface(rows.concat(), columns, linear(colors.iter().flatten().flatten())))
+    finished(context, shapes::surface(rows.concat(), columns, linear(colors.iter().flatten().flatten())))
 }
 
-fn isosurface(machine: &mut Machine, function: Function, size: DVec3, cells: f64) -> Outcome<Arc<Mesh>> {
+fn isosurface(context: &mut CallContext, function: Function, size: DVec3, cells: f64) -> Outcome<Arc<Mesh>> {
     if !(1..=Field::MOST_CELLS).contains(&(cells as u32)) {
         return Err(Fault::new(format!("`cells` must be from 1 to {}", Field::MOST_CELLS)).arg("cells"));
     }
@@ -199,7 +168,7 @@ fn isosurface(machine: &mut Machine, function: Function, size: DVec3, cells: f64
         return Err(Fault::new("`size` must be more than 0 along x, y and z").arg("size"));
     }
     let field = Field::new(size, cells as u32);
-    let sample = |point: DVec3| match function.call(machine, point)? {
+    let sample = |point: DVec3| match function.call(context, point)? {
         value if value.is_nan() => {
             let place = point.to_array().map(show_number).join(", ");
             Err(Fault::new(format!("this function gives no number at ({place})"))
@@ -211,6 +180,6 @@ fn isosurface(machine: &mut Machine, function: Function, size: DVec3, cells: f64
     let values: Vec<f64> = field.points().map(sample).collect::<Outcome<_>>()?;
     // A point for each edge that the surface crosses, of which about a third lie along x.
     let crossings = values.array_windows().filter(|[one, next]| (*one < 0.0) != (*next < 0.0)).count();
-    allow(machine, 3 * crossings).map_err(|fault| fault.arg("cells"))?;
-    finished(machine, field.surface(&values))
+    allow(context, 3 * crossings).map_err(|fault| fault.arg("cells"))?;
+    finished(context, field.surface(&values))
 }

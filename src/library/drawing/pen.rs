@@ -1,28 +1,25 @@
 //! The pen: its transform and its style.
 
-use glam::{DAffine3, DMat3, DQuat, DVec3};
+use glam::DMat3;
 
-use crate::compiler::check::table::{Scale, Table};
-use crate::exec::native::Shortcut;
-use crate::exec::{Fault, Outcome};
-use crate::geometry::color::Color;
 use crate::geometry::rotation::look_rotation;
-use crate::ir::value::show_number;
-use crate::library::nodes::statement::move_pen;
+use crate::library::prelude::*;
+use crate::scene::Material;
 use crate::scene::nodes::scale_and_rotation;
-use crate::scene::{Canvas, Material};
 
-pub(crate) fn declare(table: &mut Table) {
-    transforms(table);
-    styles(table);
+pub(super) fn declare(library: &mut Library) {
+    library.provide(Core::Push, Native::new(Canvas::push).with(Effects::DRAWS));
+    library.provide(Core::Pop, Native::new(Canvas::pop).with(Effects::DRAWS));
+    transforms(library);
+    styles(library);
 }
 
-fn transforms(table: &mut Table) {
-    table.topic("Moving the pen");
+fn transforms(library: &mut Library) {
+    library.heading("Moving the pen");
     let translate = |canvas: &mut Canvas, by: DVec3| move_pen(canvas, DAffine3::from_translation(by));
     let scale = |canvas: &mut Canvas, by: DVec3| move_pen(canvas, DAffine3::from_scale(by));
-    table.add("translate(v)", "Moves the pen.", "translate((1, 2, 0)); cube()").transform(translate);
-    table
+    library.add("translate(v)", "Moves the pen.", "translate((1, 2, 0)); cube()").transform(translate);
+    library
         .add("translate(x = 0, y = 0, z = 0)", "Moves the pen.", "translate(y: 2); cube()")
         .transform(move |canvas: &mut Canvas, x: f64, y: f64, z: f64| translate(canvas, DVec3::new(x, y, z)));
     for (signature, doc, example, turn) in [
@@ -45,24 +42,27 @@ fn transforms(table: &mut Table) {
             DAffine3::from_rotation_z,
         ),
     ] {
-        table
+        library
             .add(signature, doc, example)
             .on(Scale::Angle, &["angle"])
             .transform(move |canvas: &mut Canvas, angle: f64| canvas.transform(turn(angle)));
     }
-    table
+    library
         .add("rotate(rotation)", "Turns the pen.", "rotate(euler(x: 20deg, y: time)); cube()")
         .transform(|canvas: &mut Canvas, rotation: DQuat| canvas.transform(DAffine3::from_quat(rotation)));
-    table
+    library
         .add("scale(k)", "Scales what the pen draws.", "scale(2); cube()")
+        .sense(Sense::Size, &["k"])
         .transform(move |canvas: &mut Canvas, k: f64| scale(canvas, DVec3::splat(k)));
-    table
+    library
         .add("scale(v)", "Scales along each axis. A negative factor mirrors.", "scale((2, 1, 1)); cube()")
+        .sense(Sense::Size, &["v"])
         .transform(scale);
-    table
+    library
         .add("scale(x = 1, y = 1, z = 1)", "Scales along each axis.", "scale(y: 3); cube()")
+        .sense(Sense::Size, &["x"])
         .transform(move |canvas: &mut Canvas, x: f64, y: f64, z: f64| scale(canvas, DVec3::new(x, y, z)));
-    table
+    library
         .add(
             "squash(k, along = (0, 1, 0))",
             "Scales by `k` along a direction and the other way across it, so that volumes are kept: under 1 \
@@ -70,7 +70,7 @@ fn transforms(table: &mut Table) {
             "node dough { squash(0.25); cube() }\ndough.bounds.max ~= (1, 0.125, 1)",
         )
         .transform(squash);
-    table
+    library
         .add(
             "face(direction)",
             "Turns the pen so that its front, +z, points this way, staying upright. Zero does nothing.",
@@ -79,14 +79,14 @@ fn transforms(table: &mut Table) {
         .transform(|canvas: &mut Canvas, direction: DVec3| {
             canvas.transform(DAffine3::from_quat(look_rotation(direction, DVec3::Y)));
         });
-    table
+    library
         .add(
             "look_at(point)",
             "Turns the pen so that its front points at a place in the world, staying upright in the world.",
             "node eye(position: (0, 0, 2)) { look_at((2, 0, 2)); cube() }\neye.rotation ~= euler(y: 90deg)",
         )
         .transform(look_at);
-    table
+    library
         .add(
             "transform(rows)",
             "Moves the pen by a 4×4 matrix, given as four lists of four numbers. The last column is the translation.",
@@ -130,18 +130,22 @@ fn by_matrix(canvas: &mut Canvas, rows: Vec<Vec<f64>>) -> Outcome<()> {
     move_pen(canvas, DAffine3::from_cols(x, y, z, translation))
 }
 
-fn styles(table: &mut Table) {
-    table.topic("Style");
-    table.add("color(c)", "Sets the colour of what is drawn next.", "color(tomato); cube()").style(color);
-    table
+fn styles(library: &mut Library) {
+    library.heading("Style");
+    library
+        .add("color(c)", "Sets the colour of what is drawn next.", "color(tomato); cube()")
+        .shortcut(Shortcut::Direct(|canvas, nums| color(canvas, Color::from_slice(nums))))
+        .style(color);
+    library
         .add(
             "opacity(a)",
             "Multiplies the pen's opacity, so that a whole group fades.",
             "opacity(0.5); cube()",
         )
         .on(Scale::Share, &["a"])
+        .shortcut(Shortcut::Direct(|canvas, nums| opacity(canvas, nums[0])))
         .style(opacity);
-    table
+    library
         .add(
             "material(shine, specular, glow, unlit, wire, additive)",
             "Sets how surfaces take the light, and keeps what is left out. `shine` (32) narrows the highlight and \
@@ -149,10 +153,7 @@ fn styles(table: &mut Table) {
              draws only edges; `additive` adds to what is behind.",
             "material(shine: 100, specular: 0.8); sphere()",
         )
-        .style(material);
-    table.shortcut("color", Shortcut::Direct(|canvas, nums| color(canvas, Color::from_slice(nums))));
-    table.shortcut("opacity", Shortcut::Direct(|canvas, nums| opacity(canvas, nums[0])));
-    table.shortcut("material", Shortcut::Material);
+        .shortcut(Shortcut::Material).style(material);
 }
 
 // A call would copy the colour in a way that stalls the processor.
@@ -186,4 +187,14 @@ fn material(
         additive: additive.unwrap_or(old.additive),
         ..old
     });
+}
+
+/// Finite transforms can still multiply to one that is not.
+pub(crate) fn move_pen(canvas: &mut Canvas, by: DAffine3) -> Outcome<()> {
+    canvas.transform(by);
+    match canvas.pen.transform.is_finite() {
+        true => Ok(()),
+        false => Err(Fault::new("the pen's transform is not finite after this")
+            .hint("look for a scale that keeps growing")),
+    }
 }

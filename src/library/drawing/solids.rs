@@ -1,18 +1,14 @@
 //! The standard solids.
 
-use glam::{DAffine3, DVec2, DVec3};
-
-use crate::compiler::check::table::Table;
-use crate::exec::{Fault, Outcome};
 use crate::geometry::shapes::Solid;
-use crate::scene::Canvas;
+use crate::library::prelude::*;
 
-pub(crate) fn declare(table: &mut Table) {
-    table.topic("Solids");
-    table
+pub(super) fn declare(library: &mut Library) {
+    library.heading("Solids");
+    library
         .add("cube(size = 1)", "A cube, centred on the pen.", "cube(2)")
         .shape(|canvas: &mut Canvas, size: f64| draw(canvas, Solid::Cube, DVec3::splat(size)));
-    table
+    library
         .add("cube(size)", "A box of this width, height and depth.", "cube(size: (2, 0.5, 1))")
         .shape(|canvas: &mut Canvas, size: DVec3| draw(canvas, Solid::Cube, size));
 
@@ -31,35 +27,35 @@ pub(crate) fn declare(table: &mut Table) {
     let torus = |canvas: &mut Canvas, radius: f64, thickness: f64, segments: f64| {
         round(canvas, segments, |segments| Solid::torus(radius, thickness, segments))
     };
-    table
+    library
         .add(
             "sphere(radius = 0.5, segments = 32)",
             "A sphere, with half as many rings as segments.",
             "sphere(1)",
         )
         .shape(sphere);
-    table
+    library
         .add(
             "cylinder(radius = 0.5, height = 1, segments = 32)",
             "A cylinder along y, centred on the pen. With six segments or fewer it is a prism.",
             "cylinder(0.2, 3)",
         )
         .shape(cylinder);
-    table
+    library
         .add(
             "cone(radius = 0.5, height = 1, segments = 32)",
             "A cone with its tip up, centred half way up. With six segments or fewer it is a pyramid.",
             "cone(1, 2)",
         )
         .shape(cone);
-    table
+    library
         .add(
             "capsule(radius = 0.25, height = 1, segments = 32)",
             "A cylinder along y with round ends, `height` from tip to tip.",
             "node pill { capsule(0.3, 2) }\npill.bounds.max ~= (0.3, 1, 0.3)",
         )
         .shape(capsule);
-    table
+    library
         .add(
             "torus(radius = 0.5, thickness = 0.15, segments = 48)",
             "A ring about y. Its tube reaches `thickness` to every side of a circle of this `radius`.",
@@ -69,10 +65,10 @@ pub(crate) fn declare(table: &mut Table) {
 
     let plane =
         |canvas: &mut Canvas, size: DVec2| draw(canvas, Solid::Plane, DVec3::new(size.x, 1.0, size.y));
-    table
+    library
         .add("plane(size = 1)", "A level square, facing up.", "plane(10)")
         .shape(move |canvas: &mut Canvas, size: f64| plane(canvas, DVec2::splat(size)));
-    table
+    library
         .add("plane(size)", "A level rectangle, x by z: `(8, 3)` or `(8, 0, 3)`.", "plane((8, 3))")
         .shape(move |canvas: &mut Canvas, size: DVec3| plane(canvas, level_size(size)));
 }

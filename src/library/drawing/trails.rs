@@ -1,51 +1,37 @@
 //! Trails. Nothing is remembered from one frame to the next: a trail asks where its subject was.
 
-use std::sync::LazyLock;
+use glam::Vec4;
 
-use glam::{DAffine3, Vec4};
-
-use super::meshes::drawer;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::pass::Pass;
-use crate::base::source::Span;
-use crate::compiler::check::Checker;
-use crate::compiler::check::table::Table;
-use crate::compiler::check::tree::{Expr, Kind};
-use crate::exec::data::{Data, Seconds};
 use crate::exec::state::jumps::{Change, Motion, is_jump};
-use crate::exec::state::slot;
-use crate::exec::{Fault, Machine, Native, NodeRef, Outcome};
 use crate::geometry::trace::{Fix, trace};
-use crate::ir::Effects;
-use crate::ir::value::{ActorId, Type, Typed};
+use crate::library::prelude::*;
 
 /// A longer trail takes every second frame, or every fourth, and so on.
 const MOST_POINTS: f64 = 480.0;
 /// Between all the individuals that one `trail` follows.
 const MOST_STEPS_OF_A_FRAME: usize = 4096;
 
-static TRAIL: LazyLock<Native> = LazyLock::new(|| {
-    let trail = drawer(&["subject", "seconds", "width"], trail);
-    Native { follows_nodes: true, ..trail.with(Effects::DRAWS | Effects::VARIES | Effects::LIVE) }
-});
-
-pub(crate) fn declare(table: &mut Table) {
-    table
+pub(super) fn declare(library: &mut Library) {
+    let trail = Native::new(trail)
+        .params(&["subject", "seconds", "width"])
+        .with(Effects::DRAWS | Effects::VARIES | Effects::LIVE);
+    let trail = library.helper(trail.marked(Traits::WANTS_FINITE | Traits::SHAPE | Traits::FOLLOWS_NODES));
+    library
         .add(
             "trail(subject, seconds = 1, width)",
             "A fading line along where a node, an actor, or everyone in a population has been. It lies in the world, \
              wherever the pen is. With no `width` it is thin on the screen.",
             "node moon(position: (cos(3 * time), 0, sin(3 * time))) { sphere(0.1) }\ntrail(moon, 1.5s)",
         )
-        .generic::<(Typed, Seconds, Option<f64>)>(check);
+        .generic::<(Typed, Seconds, Option<f64>)>(move |context, args, span| check(context, args, span, trail));
 }
 
-fn check(checker: &mut Checker, args: Vec<Expr>, span: Span) -> Expr {
+fn check(context: &mut CheckContext, args: Vec<Expr>, span: Span, trail: Helper) -> Expr {
     let subject = &args[0];
     match (&subject.ty, subject.ty.actor()) {
-        (Type::Node, _) => checker.look(&TRAIL, Pass::Measure, args, span),
+        (Type::Node, _) => context.look(trail, Pass::Measure, args, span),
         (_, Some(actor)) => {
-            let draw = checker.look(&TRAIL, Pass::Measure, args, span);
+            let draw = context.look(trail, Pass::Measure, args, span);
             Expr::statement(Kind::Reads(actor, Box::new(draw)), span)
         }
         (ty, None) => {
@@ -53,34 +39,34 @@ fn check(checker: &mut Checker, args: Vec<Expr>, span: Span) -> Expr {
                 "leave off `.position`, or give the point a node: `node tip(position: p) {}`, `trail(tip)`";
             let error = Diagnostic::error("`trail` follows a node, an actor or a population")
                 .label(subject.span, format!("this is {}", ty.described()));
-            checker.fail(error.hint_if((*ty == Type::Vector).then(|| hint.into())))
+            context.fail(error.hint_if((*ty == Type::Vector).then(|| hint.into())))
         }
     }
 }
 
-fn trail(machine: &mut Machine, subject: Typed, seconds: Seconds, width: Option<f64>) -> Outcome<()> {
+fn trail(context: &mut CallContext, subject: Typed, seconds: Seconds, width: Option<f64>) -> Outcome<()> {
     if seconds.0 < 0.0 {
         return Err(Fault::new("a trail's `seconds` cannot be negative").arg("seconds"));
     }
-    let (now, length) = (machine.frame(), seconds.0 * machine.program().settings().fps);
+    let (now, length) = (context.frame(), seconds.0 * context.settings().fps);
     let stretches = match (subject.ty.actor(), &subject.ty) {
         (Some(actor), Type::List(_)) => {
-            ways_of_individuals(machine, actor, &subject.value.refs[0].list().items.nums, now - length)?
+            ways_of_individuals(context, actor, &subject.value.refs[0].list().items.nums, now - length)?
         }
-        (Some(actor), _) => ways_of_individuals(machine, actor, &subject.value.nums, now - length)?,
-        (None, _) => way_of_node(machine, NodeRef::take(&mut subject.value.view()), now - length)?,
+        (Some(actor), _) => ways_of_individuals(context, actor, &subject.value.nums, now - length)?,
+        (None, _) => way_of_node(context, NodeRef::take(&mut subject.value.view()), now - length)?,
     };
 
-    let canvas = &mut machine.canvas;
+    let canvas = context.canvas();
     let pen = std::mem::replace(&mut canvas.pen.transform, DAffine3::IDENTITY);
-    let first = canvas.list().strokes.len();
+
     for stretch in stretches.iter().filter(|all| all.iter().any(|fix| fix.place != all[0].place)) {
         // Squared, since a fade that is even in linear light seems to stop short.
         let fades = stretch.iter().map(|fix| (1.0 - (now - fix.frame) / length) as f32);
         let colors = fades.map(|fade| Vec4::ONE.with_w(fade * fade)).collect();
-        canvas.stroke(stretch.iter().map(|fix| fix.place), width, colors);
+        canvas.trail(stretch.iter().map(|fix| fix.place), width, colors);
     }
-    canvas.list().strokes[first..].iter_mut().for_each(|stroke| stroke.is_trail = true);
+
     canvas.pen.transform = pen;
     Ok(())
 }
@@ -94,13 +80,13 @@ fn frames_between(start: f64, end: f64) -> Vec<f64> {
 }
 
 /// From the frame `start` on, or as far back as it has been there without a break.
-fn way_of_node(machine: &mut Machine, node: NodeRef, start: f64) -> Outcome<Vec<Vec<Fix>>> {
+fn way_of_node(context: &mut CallContext, node: NodeRef, start: f64) -> Outcome<Vec<Vec<Fix>>> {
     // In a shot, the node's clock is not the code's.
-    let (now, ahead) = (machine.frame(), node.frame - machine.frame());
+    let (now, ahead) = (context.frame(), node.frame - context.frame());
     let mut place_on = |frame: f64| {
-        machine.spend(40)?;
-        let then = machine.node_on_frame(node, frame + ahead)?;
-        then.map(|then| Ok(machine.node_transform(then)?.translation)).transpose()
+        context.spend(40)?;
+        let then = context.node_on_frame(node, frame + ahead)?;
+        then.map(|then| Ok(context.node_transform(then)?.translation)).transpose()
     };
     let mut known = Vec::new();
     for frame in frames_between(start, now) {
@@ -116,23 +102,22 @@ fn way_of_node(machine: &mut Machine, node: NodeRef, start: f64) -> Outcome<Vec<
 /// The same for individuals, given by their indices now. They go straight from step to step. Each state is fetched once,
 /// oldest first, which is the order that the simulation runs in.
 fn ways_of_individuals(
-    machine: &mut Machine,
+    context: &mut CallContext,
     actor: ActorId,
     indices: &[f64],
     start: f64,
 ) -> Outcome<Vec<Vec<Fix>>> {
-    let (settings, may_jump) =
-        (*machine.program().settings(), machine.program().actor(actor).schema.position_may_jump());
+    let (settings, may_jump) = (*context.settings(), context.actor(actor).schema.position_may_jump());
     // A crowd has too many trails to follow each step of a frame.
     let steps = settings.substeps.min(MOST_STEPS_OF_A_FRAME / indices.len().max(1)).max(1) as f64;
     let frames: Vec<f64> =
-        frames_between(start * steps, machine.frame() * steps).iter().map(|it| it / steps).collect();
-    machine.spend(indices.len() * frames.len())?;
-    let everyone = machine.population(actor)?;
+        frames_between(start * steps, context.frame() * steps).iter().map(|it| it / steps).collect();
+    context.spend(indices.len() * frames.len())?;
+    let everyone = context.population(actor)?;
     let ids: Vec<f64> = indices.iter().map(|index| everyone.nums[slot::ID][*index as usize]).collect();
     let mut ways: Vec<Vec<Motion>> = vec![Vec::new(); ids.len()];
     for &frame in &frames {
-        let then = machine.at(frame, |machine| machine.population(actor).cloned())?;
+        let then = context.at(frame, |context| context.population(actor).cloned())?;
         for (way, id) in ways.iter_mut().zip(&ids) {
             way.extend(then.index_of(*id).map(|index| then.motion(index)));
         }

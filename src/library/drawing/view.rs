@@ -2,20 +2,17 @@
 
 use std::f64::consts::PI;
 
-use glam::{DVec3, Vec3};
+use glam::Vec3;
 
-use crate::compiler::check::table::{Scale, Table};
-use crate::exec::{Fault, Outcome};
-use crate::geometry::color::Color;
-use crate::ir::value::show_number;
-use crate::scene::{Camera, Canvas, Lamp, Projection, Sun};
+use crate::library::prelude::*;
+use crate::scene::{Camera, Lamp, Projection, Sun};
 
 /// Each light costs time at every pixel.
 const MOST_LIGHTS: usize = 256;
 
-pub(crate) fn declare(table: &mut Table) {
-    table.topic("Camera and light");
-    table
+pub(super) fn declare(library: &mut Library) {
+    library.heading("Camera and light");
+    library
         .add(
             "camera(position, target = (0, 0, 0), fov = 45deg, height, up = (0, 1, 0))",
             "Looks from `position` at `target`, with a vertical field of view of `fov`. Given the `height` of the \
@@ -23,7 +20,7 @@ pub(crate) fn declare(table: &mut Table) {
             "camera(position: (0, 2, 6), target: (0, 0, 0)); cube()",
         )
         .style(camera);
-    table
+    library
         .add(
             "sun(direction = (-1, -2, -1.5), color = white, strength = 1)",
             "Parallel light that travels in `direction`. The first sun casts shadows. Any sun or light replaces the \
@@ -36,10 +33,10 @@ pub(crate) fn declare(table: &mut Table) {
                     .arg("direction")
                     .hint("(0, -1, 0) shines straight down"));
             };
-            canvas.scene.lighting.suns.push(Sun { direction, color: light(color, strength) });
+            canvas.add_sun(Sun { direction, color: light(color, strength) });
             check_lights(canvas)
         });
-    table
+    library
         .add(
             "light(position = (0, 0, 0), color = white, strength = 1)",
             "Light from a point. It does not fade with distance.",
@@ -47,13 +44,13 @@ pub(crate) fn declare(table: &mut Table) {
         )
         .style(|canvas: &mut Canvas, position: DVec3, color: Color, strength: f64| {
             let position = canvas.pen.transform.transform_point3(position);
-            canvas.scene.lighting.lamps.push(Lamp { position, color: light(color, strength) });
+            canvas.add_lamp(Lamp { position, color: light(color, strength) });
             check_lights(canvas)
         });
-    table
+    library
         .add("ambient(k)", "How much light reaches every surface, from 0 to 1.", "ambient(0.4); sphere()")
         .on(Scale::Share, &["k"])
-        .style(|canvas: &mut Canvas, k: f64| canvas.scene.lighting.ambient = Some(k.clamp(0.0, 1e6) as f32));
+        .style(|canvas: &mut Canvas, k: f64| canvas.set_ambient(k.clamp(0.0, 1e6) as f32));
 }
 
 fn camera(
@@ -78,7 +75,7 @@ fn camera(
         }
     };
     let (position, target) = (pen.transform_point3(position), pen.transform_point3(target));
-    canvas.scene.camera = Some(Camera { position, target, up: pen.transform_vector3(up), projection });
+    canvas.set_camera(Camera { position, target, up: pen.transform_vector3(up), projection });
     Ok(())
 }
 

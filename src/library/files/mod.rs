@@ -1,3 +1,10 @@
 //! Loading files.
 
-pub(crate) mod load;
+mod load;
+pub(crate) mod viewer;
+
+use super::Library;
+
+pub(super) fn declare(library: &mut Library) {
+    load::declare(library);
+}

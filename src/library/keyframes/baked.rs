@@ -1,19 +1,12 @@
 //! Keyframe blocks at run time. The checker turns a block into three steps: sort its times, bake its values into
 //! a track, and sample that. The first two happen once if the keys are constant.
 
-use std::sync::{Arc, LazyLock};
-
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
-use crate::exec::data::Named;
-use crate::exec::native::{Callback, Word, Words};
-use crate::exec::{Fault, Machine, Native, Outcome};
+use crate::base::random::hash_text;
 use crate::geometry::easing::Easing;
-use crate::geometry::extent::Extent;
 use crate::geometry::rotation::turn_between;
 use crate::geometry::track::{Curve, Repeat, Slopes, Track};
-use crate::ir::value::{Flat, Layout, Object, ObjectKind, Ref, Type, Typed, Value, show_number};
-use crate::ir::{Effects, UnaryOp};
+use crate::ir::value::{Flat, Layout};
+use crate::library::prelude::*;
 
 /// What the checker knows of a block's keys, in the order they are written.
 pub(crate) struct Written {
@@ -33,7 +26,7 @@ pub(crate) struct WrittenKey {
 }
 
 /// All but a named easing take numbers from the block's list of easing arguments.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Via {
     Named(Easing),
     CubicBezier,
@@ -69,66 +62,74 @@ enum Ease {
     Function(f64),
 }
 
-macro_rules! internal_object {
-    ($($rust:ty),*) => {$(
-        impl Object for $rust {
-            fn describe(&self) -> String {
-                "keys".into()
-            }
+impl Object for Written {
+    fn describe(&self) -> String {
+        "keys".into()
+    }
+
+    fn fingerprint(&self) -> Option<u64> {
+        let keys: Vec<_> = self.keys.iter().map(|key| (key.via.map(|(via, _)| via), key.slopes)).collect();
+        Some(hash_text(&format!("{keys:?} {}", self.is_in_frames)))
+    }
+}
+
+impl Object for Times {
+    fn describe(&self) -> String {
+        "keys".into()
+    }
+
+    fn key_frames(&self) -> &[f64] {
+        if self.written.is_in_frames { &self.sorted } else { &[] }
+    }
+}
+
+impl Object for Baked {
+    fn describe(&self) -> String {
+        "keys".into()
+    }
+
+    fn warnings(&self, _: Span) -> Vec<Diagnostic> {
+        self.lost_turns()
+    }
+}
+
+named!(Written: "Written", Times: "Times", Baked: "Baked");
+
+words!(Curve: "linear" Linear, "step" Step, "smooth" Smooth, "spline" Spline, "natural" Natural);
+
+words!(Repeat: "hold" Hold, "loop" Loop, "bounce" Bounce, "accumulate" Accumulate, "extend" Extend);
+
+/// What a block is spelt out in.
+#[derive(Clone, Copy)]
+pub(super) struct Steps {
+    pub sort: Helper,
+    pub bake: Helper,
+    pub sample: Helper,
+    /// For a block with an easing function that does more than compute, which must be run one individual at a time.
+    pub sample_with_effects: Helper,
+    pub extent: Helper,
+}
+
+impl Steps {
+    pub fn declare(library: &mut Library) -> Steps {
+        Steps {
+            sort: library.helper(Native::new(sort)),
+            bake: library.helper(Native::new(bake).made_from(1)),
+            sample: library.helper(Native::new(sample).trying(sample_numbers).made_from(0)),
+            sample_with_effects: library.helper(Native::new(sample).with(Effects::RANDOM)),
+            extent: library.helper(Native::new(extent)),
         }
-
-        impl Named for $rust {
-            const KIND: ObjectKind = ObjectKind { name: stringify!($rust), blends: false };
-        }
-    )*};
-}
-
-internal_object!(Written, Times, Baked);
-
-impl Words for Curve {
-    fn words() -> Vec<&'static str> {
-        vec!["linear", "step", "smooth", "spline", "natural"]
-    }
-
-    fn of(index: usize) -> Curve {
-        [Curve::Linear, Curve::Step, Curve::Smooth, Curve::Spline, Curve::Natural][index]
     }
 }
-
-impl Words for Repeat {
-    fn words() -> Vec<&'static str> {
-        vec!["hold", "loop", "bounce", "accumulate", "extend"]
-    }
-
-    fn of(index: usize) -> Repeat {
-        [Repeat::Hold, Repeat::Loop, Repeat::Bounce, Repeat::Accumulate, Repeat::Extend][index]
-    }
-}
-
-pub(crate) static SORT: LazyLock<Native> = LazyLock::new(|| Native::new(sort));
-pub(crate) static BAKE: LazyLock<Native> = LazyLock::new(|| Native::new(bake));
-pub(crate) static SAMPLE: LazyLock<Native> = LazyLock::new(|| {
-    let Native { run, .. } = Native::new(sample);
-    let run =
-        move |machine: &mut Machine, types: &[Type]| match sample_numbers(&machine.args, &mut machine.out) {
-            Some(()) => Ok(()),
-            None => run(machine, types),
-        };
-    Native { run: Box::new(run), ..Native::new(sample) }
-});
-
-/// For a block with an easing function that does more than compute, which must be run one individual at a time.
-pub(crate) static SAMPLE_WITH_EFFECTS: LazyLock<Native> =
-    LazyLock::new(|| Native::new(sample).with(Effects::RANDOM));
 
 /// A loop leaves out its last key, which is its first again.
-pub(crate) static EXTENT: LazyLock<Native> = LazyLock::new(|| {
-    Native::new(|times: Arc<Times>, Word(repeat): Word<Repeat>| Extent {
+fn extent(times: Arc<Times>, Word(repeat): Word<Repeat>) -> Extent {
+    Extent {
         first: times.sorted[0],
         last: times.sorted[times.sorted.len() - 1],
         is_end_shown: repeat != Repeat::Loop,
-    })
-});
+    }
+}
 
 fn sort(written: Arc<Written>, mut times: Vec<f64>) -> Outcome<Arc<Times>> {
     let keys = &written.keys;
@@ -159,7 +160,7 @@ fn sort(written: Arc<Written>, mut times: Vec<f64>) -> Outcome<Arc<Times>> {
 }
 
 fn bake(
-    machine: &mut Machine,
+    context: &mut CallContext,
     times: Arc<Times>,
     values: Typed,
     slopes: Typed,
@@ -182,7 +183,7 @@ fn bake(
         flat.channels.clear();
         flat.push(ty, list.item(key, layout));
     }
-    machine.spend(100 + 10 * flat.nums.len())?;
+    context.spend(100 + 10 * flat.nums.len())?;
 
     let (mut given, mut by_hand) = (slopes.value.refs[0].list().iter(layout), Vec::new());
     for (index, key) in keys.iter().enumerate().filter(|(_, key)| key.slopes != [false; 2]) {
@@ -229,7 +230,7 @@ fn easings(keys: &[WrittenKey], mut args: &[f64]) -> Outcome<Vec<Option<Ease>>> 
 }
 
 /// The usual case, which particles meet by the hundred thousand, with nothing allocated or counted.
-fn sample_numbers(args: &Value, out: &mut Value) -> Option<()> {
+fn sample_numbers(args: View, out: &mut Value) -> Option<()> {
     let baked =
         args.refs[0].borrowed::<Baked>().filter(|baked| baked.is_all_numbers && args.nums[0].is_finite())?;
     let mut place = baked.track.locate(args.nums[0]);
@@ -244,7 +245,7 @@ fn sample_numbers(args: &Value, out: &mut Value) -> Option<()> {
     Some(())
 }
 
-fn sample(machine: &mut Machine, baked: Arc<Baked>, along: f64) -> Outcome<Value> {
+fn sample(context: &mut CallContext, baked: Arc<Baked>, along: f64) -> Outcome<Value> {
     if !along.is_finite() {
         return Err(Fault::not_finite("`along`", &Type::NUMBER, Value::of_numbers(&[along]).view()).arg_at(1));
     }
@@ -253,7 +254,7 @@ fn sample(machine: &mut Machine, baked: Arc<Baked>, along: f64) -> Outcome<Value
         place.fraction = match baked.easings[order[place.segment + 1]] {
             Some(Ease::Standard(easing)) => easing.apply(place.fraction),
             Some(Ease::Function(function)) => {
-                Callback::<f64, f64>::of(function).call(machine, place.fraction)?
+                Callback::<f64, f64>::of(function).call(context, place.fraction)?
             }
             None => place.fraction,
         };
@@ -267,16 +268,9 @@ fn sample(machine: &mut Machine, baked: Arc<Baked>, along: f64) -> Outcome<Value
     Ok(out)
 }
 
-impl Times {
-    /// Empty if the keys are driven by something other than the frame.
-    pub fn frames(&self) -> &[f64] {
-        if self.written.is_in_frames { &self.sorted } else { &[] }
-    }
-}
-
 impl Baked {
     /// Warnings for neighbouring rotation keys that will not turn as far as they were written to.
-    pub fn lost_turns(&self) -> Vec<Diagnostic> {
+    fn lost_turns(&self) -> Vec<Diagnostic> {
         let (keys, order) = (&self.times.written.keys, &self.times.order);
         let rotation = |at: usize| glam::DQuat::from_slice(&self.values.list().items.nums[4 * order[at]..]);
         let turn_to = |at: usize| turn_between(rotation(at - 1), rotation(at));

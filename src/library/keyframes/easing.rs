@@ -1,16 +1,16 @@
 //! The named easings as plain functions.
 
-use crate::compiler::check::table::Table;
 use crate::geometry::easing::{Easing, Shape};
+use crate::library::prelude::*;
 
-pub(crate) fn declare(table: &mut Table) {
-    table.topic("Easing");
+pub(super) fn declare(library: &mut Library) {
+    library.heading("Easing");
     for name in Easing::names() {
         let easing = Easing::named(name).expect("it is one of the names");
         let doc = format!("Takes `t` from 0 to 1 {}. It also follows `via`.", manner(easing));
         let example = format!("x = keyframes {{ 0: 0, 10: 1 via {name} }}\nat(x, frame: 3) == {name}(0.3)");
         // The table lasts as long as the program does.
-        table
+        library
             .add(format!("{name}(t)").leak(), doc.leak(), example.leak())
             .pure(move |t: f64| easing.apply(t));
     }

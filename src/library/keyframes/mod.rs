@@ -1,5 +1,12 @@
 //! Keyframe blocks and easing.
 
-pub(crate) mod baked;
-pub(crate) mod easing;
-pub(crate) mod manual;
+mod baked;
+mod block;
+mod easing;
+
+use super::Library;
+
+pub(super) fn declare(library: &mut Library) {
+    block::declare(library);
+    easing::declare(library);
+}

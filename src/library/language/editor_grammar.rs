@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use crate::compiler::syntax::token::RESERVED_WORDS;
-use crate::library::TABLE;
+use crate::library::LANGUAGE;
 
 /// The alternatives that the patterns of one rule start with, as in `\b(and|or)\b`.
 fn words_of(rule: &str) -> BTreeSet<String> {
@@ -23,6 +23,6 @@ fn it_has_the_reserved_words() {
 
 #[test]
 fn it_has_the_built_in_values() {
-    let values = TABLE.all().iter().filter(|builtin| builtin.is_value());
+    let values = LANGUAGE.table.all().iter().filter(|builtin| builtin.is_value());
     assert_eq!(words_of("values"), values.map(|builtin| builtin.name.to_owned()).collect());
 }

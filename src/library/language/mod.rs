@@ -2,4 +2,10 @@
 
 #[cfg(test)]
 mod editor_grammar;
-pub(crate) mod statements;
+mod statements;
+
+use super::Library;
+
+pub(super) fn declare(library: &mut Library) {
+    statements::declare(library);
+}

@@ -1,4 +1,12 @@
 //! Numbers, vectors, blending and randomness.
 
-pub(crate) mod numbers;
-pub(crate) mod random;
+mod mix;
+mod numbers;
+mod random;
+
+use super::Library;
+
+pub(super) fn declare(library: &mut Library) {
+    numbers::declare(library);
+    random::declare(library);
+}

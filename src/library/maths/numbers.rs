@@ -2,22 +2,17 @@
 
 use std::f64::consts::{PI, TAU};
 
-use glam::DVec3;
+use super::mix::{blend, mix};
+use crate::library::prelude::*;
 
-use crate::compiler::check::mix::mix;
-use crate::compiler::check::table::{Scale, Table};
-use crate::compiler::check::tree::Expr;
-use crate::ir::value::Typed;
-use crate::ir::{BinaryOp, UnaryOp};
-
-pub(crate) fn declare(table: &mut Table) {
-    table.topic("Maths");
-    table
+pub(super) fn declare(library: &mut Library) {
+    library.heading("Maths");
+    library
         .add("pi", "Half a turn, in radians.", "pi ~= 180deg")
-        .value::<f64>(|_, span| Expr::number(PI, span));
-    table
+        .value::<f64>(move |_, span| Expr::number(PI, span));
+    library
         .add("tau", "A full turn, in radians.", "tau == 2 * pi")
-        .value::<f64>(|_, span| Expr::number(TAU, span));
+        .value::<f64>(move |_, span| Expr::number(TAU, span));
     for (signature, op, doc, example) in [
         ("sin(angle)", UnaryOp::Sin, "The sine of an angle in radians.", "sin(30deg) ~= 0.5"),
         ("cos(angle)", UnaryOp::Cos, "The cosine of an angle in radians.", "cos(60deg) ~= 0.5"),
@@ -30,9 +25,9 @@ pub(crate) fn declare(table: &mut Table) {
         ("log(x)", UnaryOp::Log, "The natural logarithm.", "log(exp(2)) ~= 2"),
     ] {
         let phase: &[&str] = if signature.contains("angle") { &["angle"] } else { &[] };
-        table.add(signature, doc, example).on(Scale::Phase, phase).unary::<f64>(op);
+        library.add(signature, doc, example).on(Scale::Phase, phase).unary::<f64>(op);
     }
-    table
+    library
         .add(
             "atan2(y, x)",
             "The angle from the x axis to the point (x, y), in -pi..pi.",
@@ -40,16 +35,16 @@ pub(crate) fn declare(table: &mut Table) {
         )
         .alike(&["y", "x"])
         .binary::<f64>(BinaryOp::Atan2);
-    table
+    library
         .add("degrees(angle)", "Radians as degrees.", "degrees(pi / 2) == 90")
         .on(Scale::Angle, &["angle"])
         .script::<(f64,), f64>("angle / pi * 180");
-    rounding(table);
-    ranges(table);
-    vectors(table);
+    rounding(library);
+    ranges(library);
+    vectors(library);
 }
 
-fn rounding(table: &mut Table) {
+fn rounding(library: &mut Library) {
     const EACH: &str = "The same for each part of a vector.";
     for (of_number, of_vector, op, doc, example, vector_example) in [
         ("abs(x)", "abs(v)", UnaryOp::Abs, "`x` without its sign.", "abs(-2) == 2", "abs((-1, 2)) == (1, 2)"),
@@ -72,60 +67,58 @@ fn rounding(table: &mut Table) {
             "round((1.4, 1.6)) == (1, 2)",
         ),
     ] {
-        let entry = table.add(of_number, doc, example);
+        let entry = library.add(of_number, doc, example);
         if op == UnaryOp::Sign { entry } else { entry.like(&["x"]) }.unary::<f64>(op);
-        table.add(of_vector, EACH, vector_example).unary::<DVec3>(op);
+        library.add(of_vector, EACH, vector_example).unary::<DVec3>(op);
     }
-    table
+    library
         .add("fract(x)", "`x - floor(x)`, which is always less than 1.", "fract(-0.25) == 0.75")
         .script::<(f64,), f64>("min(x - floor(x), 1 - 2^-53)");
-    table
+    library
         .add("fract(v)", EACH, "fract((1.5, 2)) == (0.5, 0)")
         .script::<(DVec3,), DVec3>("(fract(v.x), fract(v.y), fract(v.z))");
 }
 
-fn ranges(table: &mut Table) {
-    table
+fn ranges(library: &mut Library) {
+    let blend = library.helper(Native::new(blend));
+    library
         .add("min(a, b)", "The smaller number.", "min(3, 2) == 2")
         .like(&["a", "b"])
         .binary::<f64>(BinaryOp::Min);
-    table
+    library
         .add("min(a, b, c)", "The smallest of three.", "min(3, 2, 5) == 2")
         .like(&["a", "b", "c"])
         .script::<(f64, f64, f64), f64>("min(min(a, b), c)");
-    table
+    library
         .add("min(a, b)", "The smaller of each part.", "min((1, 5), (2, 4)) == (1, 4)")
         .binary::<DVec3>(BinaryOp::Min);
-    table
+    library
         .add("max(a, b)", "The larger number.", "max(3, 2) == 3")
         .like(&["a", "b"])
         .binary::<f64>(BinaryOp::Max);
-    table.add("max(a, b, c)", "The largest of three.", "max(3, 2, 5) == 5").like(&["a", "b", "c"]).script::<(
-        f64,
-        f64,
-        f64,
-    ), f64>(
-        "max(max(a, b), c)",
-    );
-    table
+    library
+        .add("max(a, b, c)", "The largest of three.", "max(3, 2, 5) == 5")
+        .like(&["a", "b", "c"])
+        .script::<(f64, f64, f64), f64>("max(max(a, b), c)");
+    library
         .add("max(a, b)", "The larger of each part.", "max((1, 5), (2, 4)) == (2, 5)")
         .binary::<DVec3>(BinaryOp::Max);
-    table
+    library
         .add("clamp(x, lo = 0, hi = 1)", "`x`, kept between `lo` and `hi`.", "clamp(7, 0, 5) == 5")
         .like(&["x", "lo", "hi"])
         .script::<(f64, f64, f64), f64>("min(max(x, lo), hi)");
-    table
+    library
         .add("clamp(v, lo, hi)", "A point, kept inside a box.", "clamp((7, -1), (0, 0), (5, 5)) == (5, 0)")
         .script::<(DVec3, DVec3, DVec3), DVec3>("min(max(v, lo), hi)");
-    table
+    library
         .add(
             "mix(a, b, t)",
             "`a` at 0, `b` at 1, and a blend between and beyond: of numbers, vectors, colours (in Oklab), rotations, \
              and lists and records of them.",
             "mix(10, 20, 0.25) == 12.5",
         )
-        .generic::<(Typed, Typed, f64)>(mix);
-    table
+        .generic::<(Typed, Typed, f64)>(move |context, args, span| mix(context, args, span, blend));
+    library
         .add(
             "smoothstep(lo, hi, x)",
             "Rises from 0 to 1 as `x` goes from `lo` to `hi`, flat at both ends.",
@@ -136,7 +129,7 @@ fn ranges(table: &mut Table) {
             "t = if lo == hi { if x < lo { 0 } else { 1 } } else { clamp((x - lo) / (hi - lo)) }
              t * t * (3 - 2 * t)",
         );
-    table
+    library
         .add(
             "remap(x, from_lo, from_hi, to_lo, to_hi)",
             "Where `x` lands when one span is stretched onto another. It is not clamped.",
@@ -145,7 +138,7 @@ fn ranges(table: &mut Table) {
         .alike(&["x", "from_lo", "from_hi"])
         .like(&["to_lo", "to_hi"])
         .script::<(f64, f64, f64, f64, f64), f64>("mix(to_lo, to_hi, (x - from_lo) / (from_hi - from_lo))");
-    table
+    library
         .add("remap(x, from, to)", "The same with two ranges.", "remap(5, 0..10, 100..200) == 150")
         .alike(&["x", "from"])
         .like(&["to"])
@@ -154,22 +147,23 @@ fn ranges(table: &mut Table) {
         );
 }
 
-fn vectors(table: &mut Table) {
-    table
+fn vectors(library: &mut Library) {
+    library
         .add("dot(a, b)", "The dot product.", "dot((1, 2, 3), (4, 5, 6)) == 32")
         .script::<(DVec3, DVec3), f64>("a.x * b.x + a.y * b.y + a.z * b.z");
-    table
-        .add("cross(a, b)", "The cross product.", "cross((1, 0, 0), (0, 1, 0)) == (0, 0, 1)")
-        .script::<(DVec3, DVec3), DVec3>(
-            "(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x)",
-        );
-    table
+    library.add("cross(a, b)", "The cross product.", "cross((1, 0, 0), (0, 1, 0)) == (0, 0, 1)").script::<(
+        DVec3,
+        DVec3,
+    ), DVec3>(
+        "(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x)",
+    );
+    library
         .add("length(v)", "The length of a vector.", "length((3, 4)) == 5")
         .script::<(DVec3,), f64>("sqrt(dot(v, v))");
-    table
+    library
         .add("distance(a, b)", "The distance between two points.", "distance((1, 1), (4, 5)) == 5")
         .script::<(DVec3, DVec3), f64>("length(a - b)");
-    table
+    library
         .add(
             "normalize(v)",
             "The vector of length 1 along `v`. Zero stays zero.",

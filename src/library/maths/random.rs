@@ -1,17 +1,12 @@
 //! Randomness that is the same on every run.
 
-use glam::DVec3;
-
 use crate::base::random;
-use crate::compiler::check::table::Table;
-use crate::compiler::check::tree::{Expr, Kind};
-use crate::exec::{Fault, Machine, Outcome};
 use crate::geometry::noise::{noise1, noise3};
-use crate::ir::value::{Ref, Type, Typed, View};
+use crate::library::prelude::*;
 
-pub(crate) fn declare(table: &mut Table) {
-    table.topic("Randomness");
-    table
+pub(super) fn declare(library: &mut Library) {
+    library.heading("Randomness");
+    library
         .add(
             "random()",
             "A number from 0 up to 1. The draws repeat on every frame, so what is scattered holds still. In an \
@@ -19,24 +14,24 @@ pub(crate) fn declare(table: &mut Table) {
             "random() < 1",
         )
         .generic::<()>(|_, _, span| Expr::new(Kind::Draw, Type::NUMBER, span));
-    table
+    library
         .add("random(lo, hi)", "A number from `lo` up to `hi`.", "random(5, 6) >= 5")
         .like(&["lo", "hi"])
         .script::<(f64, f64), f64>("lo + (hi - lo) * random()");
-    table
+    library
         .add("random(lo, hi)", "A point in a box.", "random((0, 2, 0), (1, 2, 1)).y == 2")
         .script::<(DVec3, DVec3), DVec3>("lo + (hi - lo) * (random(), random(), random())");
-    table
+    library
         .add(
             "random(lo = 0, hi = 1, key)",
             "A number that depends only on the scene's seed and on `key`, which may be any value.",
             "random(key: 7) == random(key: 7)",
         )
         .like(&["lo", "hi"])
-        .pure(|machine: &mut Machine, lo: f64, hi: f64, key: Typed| {
-            lo + (hi - lo) * random::unit(hash(machine, &key))
+        .pure(|context: &mut CallContext, lo: f64, hi: f64, key: Typed| {
+            lo + (hi - lo) * random::unit(hash(context, &key))
         });
-    table
+    library
         .add(
             "random_direction()",
             "A vector of length 1, as likely one way as another.",
@@ -46,31 +41,31 @@ pub(crate) fn declare(table: &mut Table) {
             "y = 2 * random() - 1; turn = tau * random(); ring = sqrt(1 - y * y)
              (ring * cos(turn), y, ring * sin(turn))",
         );
-    table
+    library
         .add(
             "random_direction(key)",
             "One that depends only on the scene's seed and on `key`.",
             "random_direction(key: 3) == random_direction(key: 3)",
         )
-        .pure(|machine: &mut Machine, key: Typed| {
-            let [height, turn] = [1, 2].map(|draw| random::unit(random::combine(hash(machine, &key), draw)));
+        .pure(|context: &mut CallContext, key: Typed| {
+            let [height, turn] = [1, 2].map(|draw| random::unit(random::combine(hash(context, &key), draw)));
             let (y, (sin, cos)) = (2.0 * height - 1.0, libm::sincos(std::f64::consts::TAU * turn));
             let ring = (1.0 - y * y).sqrt();
             DVec3::new(ring * cos, y, ring * sin)
         });
-    table
+    library
         .add(
             "noise(x, period)",
             "Smooth noise in -1..1, with about one rise or fall per unit. With a `period` it repeats.",
             "noise(0.3, period: 4) ~= noise(4.3, period: 4)",
         )
         .alike(&["x", "period"])
-        .pure(|machine: &mut Machine, x: f64, period: Option<f64>| {
-            Ok(noise1(x, positive(period)?, machine.seed()))
+        .pure(|context: &mut CallContext, x: f64, period: Option<f64>| {
+            Ok(noise1(x, positive(period)?, context.seed()))
         });
-    table.add("noise(point, period)", "The same through space.", "abs(noise((1.5, 2, 0.3))) <= 1").pure(
-        |machine: &mut Machine, at: DVec3, period: Option<f64>| {
-            Ok(noise3(at, positive(period)?, machine.seed()))
+    library.add("noise(point, period)", "The same through space.", "abs(noise((1.5, 2, 0.3))) <= 1").pure(
+        |context: &mut CallContext, at: DVec3, period: Option<f64>| {
+            Ok(noise3(at, positive(period)?, context.seed()))
         },
     );
 }
@@ -86,7 +81,7 @@ fn positive(period: Option<f64>) -> Outcome<Option<f64>> {
     }
 }
 
-fn hash(machine: &Machine, key: &Typed) -> u64 {
+fn hash(context: &CallContext, key: &Typed) -> u64 {
     fn fold(hash: u64, value: View) -> u64 {
         let hash = value.nums.iter().fold(hash, |hash, number| random::combine_number(hash, *number));
         value.refs.iter().fold(hash, |hash, reference| match reference {
@@ -94,5 +89,5 @@ fn hash(machine: &Machine, key: &Typed) -> u64 {
             other => random::combine(hash, random::hash_text(other.text())),
         })
     }
-    fold(random::combine(machine.seed(), 0), key.value.view())
+    fold(random::combine(context.seed(), 0), key.value.view())
 }

@@ -1,4 +1,11 @@
 //! Nodes: opening them, and reading them.
 
-pub(crate) mod reading;
-pub(crate) mod statement;
+mod reading;
+mod statement;
+
+use super::Library;
+
+pub(super) fn declare(library: &mut Library) {
+    reading::declare(library);
+    statement::declare(library);
+}

@@ -1,76 +1,81 @@
-//! Opening, closing and finding nodes.
+//! The `node` statement, and finding the nodes that a script names.
 
-use std::sync::{Arc, LazyLock};
+use crate::library::drawing::pen::move_pen;
+use crate::library::prelude::*;
 
-use glam::{DAffine3, DQuat, DVec3};
+pub(super) fn declare(library: &mut Library) {
+    library.heading("Statements");
+    let names = ["name", "position", "rotation", "scale", "pivot", "visible"];
+    let opening = Native::new(open).params(&names).marked(Traits::WANTS_FINITE | Traits::OPENS_NODE);
+    let ends =
+        [opening, Native::new(Canvas::close_node)].map(|native| library.helper(native.with(Effects::DRAWS)));
+    library.add("node name(position = (0, 0, 0), rotation = euler(), scale = 1, pivot = (0, 0, 0), visible = true) { }",
+        "A named `push` and `pop`, whose place can be read from anywhere. It turns and scales about `pivot`.",
+        "node car(position: (2, 0, 0)) { node wheel(position: (1, 0, 0)) { sphere() } }\ncar.wheel.position == (3, 0, 0)",
+    ).statement(move |context, declare, span| node(context, declare, span, ends));
 
-use crate::base::limits;
-use crate::exec::{Fault, Machine, Native, NodeRef, Outcome};
-use crate::ir::Effects;
-use crate::scene::{Canvas, Pen};
-
-pub(crate) static PUSH: LazyLock<Native> = LazyLock::new(|| Native::new(Canvas::push).with(Effects::DRAWS));
-
-pub(crate) static POP: LazyLock<Native> = LazyLock::new(|| Native::new(Canvas::pop).with(Effects::DRAWS));
-
-pub(crate) static CLOSE: LazyLock<Native> =
-    LazyLock::new(|| Native::new(Canvas::close_node).with(Effects::DRAWS));
-
-pub(crate) static OPEN: LazyLock<Native> = LazyLock::new(|| {
-    let open = |canvas: &mut Canvas,
-                name: Arc<str>,
-                at: DVec3,
-                turn: DQuat,
-                scale: DVec3,
-                pivot: DVec3,
-                visible: bool| {
-        if canvas.size() >= limits::SHAPES.get() {
-            return Err(Fault::too_many_shapes());
-        }
-        canvas.open_node(name, !visible);
-        let about_pivot = DAffine3::from_scale_rotation_translation(scale, turn, at + pivot);
-        move_pen(canvas, DAffine3 { translation: about_pivot.transform_point3(-pivot), ..about_pivot })
+    let root = |context: &mut CallContext, name: usize, which: f64| context.root_node(name, which);
+    let child = |context: &mut CallContext, node: NodeRef, name: Arc<str>, which: f64| {
+        context.child_node(node, &name, which)
     };
-    let params = vec!["name", "position", "rotation", "scale", "pivot", "visible"];
-    Native { params, wants_finite: true, opens_node: true, ..Native::new(open).with(Effects::DRAWS) }
-});
-
-/// Pushes, and puts the pen on the screen.
-pub(crate) static OVERLAY: LazyLock<Native> = LazyLock::new(|| {
-    let open = |canvas: &mut Canvas| {
-        canvas.push();
-        canvas.pen = Pen { transform: DAffine3::IDENTITY, is_on_overlay: true, ..canvas.pen };
+    let now = |context: &mut CallContext, node: NodeRef, name: Arc<str>, then: f64| {
+        context.node_now(node, &name, then)
     };
-    Native::new(open).with(Effects::DRAWS)
-});
+    library.provide(Core::RootNode, Native::new(root));
+    library.provide(Core::ChildNode, Native::new(child).with(Effects::LIVE));
+    library.provide(
+        Core::NewestNode,
+        Native::new(|context: &mut CallContext| context.newest_node()).with(Effects::DRAWS),
+    );
+    library.provide(
+        Core::NodeNow,
+        Native::new(now).with(Effects::MOVING | Effects::LIVE).marked(Traits::FOLLOWS_NODES),
+    );
+}
 
-pub(crate) static ROOT: LazyLock<Native> = LazyLock::new(|| {
-    Native::new(|machine: &mut Machine, name: f64, which: f64| machine.root_node(name as usize, which))
-});
+fn node(
+    context: &mut CheckContext,
+    declare: &ast::Declare,
+    span: Span,
+    [open, close]: [Helper; 2],
+) -> Result<Expr, Diagnostic> {
+    let empty = ast::Block { statements: Vec::new(), span };
+    let body = match (&declare.name, &declare.body) {
+        (Some(_), None) => &empty,
+        _ => shape(declare, true, "node name { ... }")?,
+    };
+    let name = declare.name.as_ref().expect("its shape was checked");
+    context.check_node_name(name)?;
+    let head = declare.kind.span.to(name.span);
+    let [position, rotation, scale, pivot, visible] =
+        context.options("node", ["position", "rotation", "scale", "pivot", "visible"], &declare.args, head);
+    let mut given = |arg: Option<&ast::Expr>, name: &str, default: Expr| {
+        arg.map_or(default.clone(), |arg| context.typed_argument(arg, default.ty, name))
+    };
+    let position = given(position, "position", literal(DVec3::ZERO, head));
+    let rotation = given(rotation, "rotation", literal(DQuat::IDENTITY, head));
+    let (pivot, visible) =
+        (given(pivot, "pivot", literal(DVec3::ZERO, head)), given(visible, "visible", literal(true, head)));
+    let one = literal(DVec3::ONE, head);
+    let scale = scale.map_or(one, |scale| context.along_each_axis(scale, "`scale`"));
+    let args = vec![Expr::text(&name.text, name.span), position, rotation, scale, pivot, visible];
+    let open = [vec![Expr::native(open, args, head)], context.declare_node(name)].concat();
+    Ok(context.enclosed(Expr::block(open, head), body, Expr::native(close, Vec::new(), head)))
+}
 
-pub(crate) static NEWEST: LazyLock<Native> =
-    LazyLock::new(|| Native::new(|machine: &mut Machine| machine.newest_node()).with(Effects::DRAWS));
-
-pub(crate) static NOW: LazyLock<Native> = LazyLock::new(|| {
-    let now = Native::new(|machine: &mut Machine, node: NodeRef, name: Arc<str>, then: f64| {
-        machine.node_now(node, &name, then)
-    });
-    Native { follows_nodes: true, ..now.with(Effects::MOVING | Effects::LIVE) }
-});
-
-pub(crate) static CHILD: LazyLock<Native> = LazyLock::new(|| {
-    Native::new(|machine: &mut Machine, node: NodeRef, name: Arc<str>, which: f64| {
-        machine.child_node(node, &name, which)
-    })
-    .with(Effects::LIVE)
-});
-
-/// Finite transforms can still multiply to one that is not.
-pub(crate) fn move_pen(canvas: &mut Canvas, by: DAffine3) -> Outcome<()> {
-    canvas.transform(by);
-    match canvas.pen.transform.is_finite() {
-        true => Ok(()),
-        false => Err(Fault::new("the pen's transform is not finite after this")
-            .hint("look for a scale that keeps growing")),
+fn open(
+    canvas: &mut Canvas,
+    name: Arc<str>,
+    at: DVec3,
+    turn: DQuat,
+    scale: DVec3,
+    pivot: DVec3,
+    visible: bool,
+) -> Outcome<()> {
+    if canvas.size() >= limits::SHAPES.get() {
+        return Err(Fault::too_many_shapes());
     }
+    canvas.open_node(name, !visible);
+    let about_pivot = DAffine3::from_scale_rotation_translation(scale, turn, at + pivot);
+    move_pen(canvas, DAffine3 { translation: about_pivot.transform_point3(-pivot), ..about_pivot })
 }

@@ -1,28 +1,150 @@
-//! Searching a body's list of what it touches, which has an actor's number and an id for each.
+//! What a body touches: a list with an actor's number and an id for each.
 
-use std::sync::LazyLock;
-
-use crate::exec::{Machine, Native, Outcome};
-use crate::ir::Effects;
-use crate::ir::value::ActorId;
+use crate::engines::physics::engine::BodyId;
+use crate::ir::actor::fields;
+use crate::library::prelude::*;
 
 /// Stands for every actor, or every id.
-pub(crate) const ANY: f64 = -1.0;
+const ANY: f64 = -1.0;
 
-pub(crate) static TOUCHES: LazyLock<Native> = LazyLock::new(|| {
-    Native::new(|touches: Vec<f64>, actor: f64, id: f64| {
-        touches
-            .chunks(2)
-            .any(|touch| [actor, id].iter().zip(touch).all(|(wanted, it)| [ANY, *it].contains(wanted)))
-    })
-});
+pub(super) struct ContactFields {
+    touches: Handle<Vec<f64>>,
+    impact: Handle<f64>,
+}
+
+impl ContactFields {
+    /// They come last, after the arguments of a population.
+    pub fn declare(form: &mut Form) -> ContactFields {
+        form.inherit(&["life", "count", "rate"]);
+        ContactFields {
+            touches: form.add(Property::result("touches").hidden()),
+            impact: form.add(Property::result("impact")),
+        }
+    }
+
+    pub fn report(&self, row: &mut Row, engine: &Engine, bodies: impl IntoIterator<Item = BodyId>) {
+        if row.is_wanted(self.touches) || row.is_wanted(self.impact) {
+            let touches = engine.touches(row.owner(), bodies);
+            row.set(
+                self.touches,
+                touches.owners.iter().flat_map(|owner| [owner.actor as f64, owner.id as f64]).collect(),
+            );
+            row.set(self.impact, touches.impulse);
+        }
+    }
+}
+
+pub(super) fn declare(library: &mut Library) {
+    let (is_among, living) = (
+        library.helper(Native::new(is_among)),
+        library.helper(Native::new(living).with(Effects::READS_STATE)),
+    );
+    let touching = move |context: &mut CheckContext, args, span| touching(context, args, span, is_among);
+    library
+        .add(
+            "touching(other)",
+            "Whether `self` touched this body, or any of this population, in the last step. With no argument, whether it \
+             touched anything.",
+            "body ground(fixed: true) { plane(10) }\n\
+             body egg(position: (0, 1, 0)) { rules { if touching(ground) { die() } }; sphere(0.1) }\n\
+             at(egg.alive, time: 0.6s) == false",
+        )
+        .generic::<(Option<Typed>,)>(touching);
+    library
+        .add(
+            "touching(one, other)",
+            "The same for any body, from anywhere in the script.",
+            "body ground(fixed: true) { plane(10) }\nbody box(position: (0, 0.6, 0)) { cube() }\n\
+             at(touching(box, ground), time: 0.5s) == true",
+        )
+        .generic::<(Individual, Typed)>(touching);
+    library
+        .add(
+            "touched(population)",
+            "Lists those of a population that `self` touched in the last step.",
+            "body box(count: 3, position: (self.id - 1, 0.5, 0)) { cube(0.8) }\n\
+             body tray(fixed: true) { state load = 0; rules { self.load = count(touched(box)) }; plane(10) }\n\
+             at(tray.load, time: 0.5s) == 3",
+        )
+        .generic::<(Individuals,)>(move |context, args, span| touched(context, args, span, living));
+}
+
+fn is_among(touches: Vec<f64>, actor: f64, id: f64) -> bool {
+    touches
+        .chunks(2)
+        .any(|touch| [actor, id].iter().zip(touch).all(|(wanted, it)| [ANY, *it].contains(wanted)))
+}
 
 /// The individuals of one actor that are in the list, and still alive.
-pub(crate) static TOUCHED: LazyLock<Native> = LazyLock::new(|| {
-    let touched = |machine: &mut Machine, touches: Vec<f64>, actor: f64| -> Outcome<Vec<f64>> {
-        let population = machine.population(ActorId(actor as usize))?;
-        let ids = touches.chunks(2).filter(|touch| touch[0] == actor).map(|touch| touch[1]);
-        Ok(ids.filter_map(|id| population.index_of(id)).map(|index| index as f64).collect())
+fn living(context: &mut CallContext, touches: Vec<f64>, actor: f64) -> Outcome<Vec<usize>> {
+    let population = context.population(ActorId(actor as usize))?;
+    let ids = touches.chunks(2).filter(|touch| touch[0] == actor).map(|touch| touch[1]);
+    Ok(ids.filter_map(|id| population.index_of(id)).collect())
+}
+
+/// `touching()`, `touching(other)` and `touching(one, other)`.
+fn touching(context: &mut CheckContext, mut args: Vec<Expr>, span: Span, is_among: Helper) -> Expr {
+    let other = args.pop().expect("it has an argument for `other`");
+    let Some(touches) = touches_of(context, args.pop(), span) else {
+        return unanswered(Type::Bool, other, span);
     };
-    Native::new(touched).with(Effects::READS_STATE)
-});
+    let any = || Expr::number(ANY, span);
+    let (actor, id) = match (&other.ty, other.ty.actor()) {
+        (Type::Nothing, _) => (any(), any()),
+        (_, Some(actor)) if !is_touchable(context, actor, other.span) => return Expr::unknown(span),
+        (Type::Individual(_) | Type::Myself(_), Some(actor)) => {
+            (Expr::number(actor.0 as f64, span), context.read_field(actor, other, fields::ID, span))
+        }
+        (_, Some(actor)) if matches!(other.kind, Kind::Reads(..)) => {
+            (Expr::number(actor.0 as f64, span), any())
+        }
+        _ => {
+            let error = Diagnostic::error("`other` must be one body, or a whole population of them");
+            let error = error.label(other.span, format!("this is {}", other.ty.described()));
+            return context
+                .fail(error.hint("for a list of bodies, write `any([touching(it) for it in list])`"));
+        }
+    };
+    Expr::native(is_among, vec![touches, actor, id], span)
+}
+
+fn touched(context: &mut CheckContext, mut args: Vec<Expr>, span: Span, living: Helper) -> Expr {
+    let among = args.remove(0);
+    let (ty, actor) = (among.ty.clone(), among.ty.actor().expect("the table asks for individuals"));
+    if !matches!(among.kind, Kind::Reads(..)) {
+        let error = Diagnostic::error("`touched` takes a whole population").at(among.span);
+        return context.fail(error.hint("for a list of bodies, write `[it for it in list if touching(it)]`"));
+    }
+    match touches_of(context, None, span).filter(|_| is_touchable(context, actor, among.span)) {
+        Some(touches) => {
+            let list = Expr::native(living, vec![touches, Expr::number(actor.0 as f64, span)], span);
+            Expr::new(Kind::Reads(actor, Box::new(list.typed(ty.clone()))), ty, span)
+        }
+        None => unanswered(ty, among, span),
+    }
+}
+
+/// Stands for a question that has been found wrong, or is in a function that no actor has called yet.
+fn unanswered(ty: Type, arg: Expr, span: Span) -> Expr {
+    void(vec![arg], span).typed(ty).with(Effects::SELF | Effects::READS_STATE)
+}
+
+/// The list of what `one`, or else `self`, touches.
+fn touches_of(context: &mut CheckContext, one: Option<Expr>, span: Span) -> Option<Expr> {
+    let myself = |actor| Expr::new(Kind::Get(Var::Index), Type::Myself(actor), span);
+    let one = one.or(context.actor().map(myself))?;
+    let actor = one.ty.actor().filter(|actor| is_touchable(context, *actor, one.span))?;
+    let field = context.form_of(actor)?.field("touches")?;
+    Some(context.read_field(actor, one, field, span))
+}
+
+fn is_touchable(context: &mut CheckContext, actor: ActorId, span: Span) -> bool {
+    let is_touchable = context.form_of(actor).is_some_and(|form| form.field("touches").is_some());
+    if !is_touchable {
+        let error = Diagnostic::error(format!("`{}` keeps no contacts", context.name_of(actor))).at(span);
+        context.report(
+            error.hint("only a `body`, `ragdoll`, `cloth` or `soft` does; compare a `distance` instead"),
+        );
+    }
+    is_touchable
+}

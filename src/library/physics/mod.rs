@@ -1,6 +1,29 @@
 //! The statements of physics, with a simulated kind for each.
 
-pub(crate) mod contacts;
-pub(crate) mod deformables;
-pub(crate) mod pins;
-pub(crate) mod rigid;
+mod attachment;
+mod body;
+mod cloth;
+mod contacts;
+mod fluid;
+mod joined;
+mod joint;
+mod mass_center;
+mod matter;
+mod pins;
+mod pushes;
+mod ragdoll;
+mod soft;
+
+use crate::library::prelude::*;
+
+pub(super) fn declare(library: &mut Library) {
+    body::declare(library);
+    joint::declare(library);
+    ragdoll::declare(library);
+    cloth::declare(library);
+    soft::declare(library);
+    fluid::declare(library);
+    pushes::declare(library);
+    contacts::declare(library);
+    library.private("mark_drawing()").shape(|canvas: &mut Canvas| canvas.bookmark = canvas.mark());
+}

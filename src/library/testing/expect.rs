@@ -1,27 +1,36 @@
 //! `expect`, and what it says when it fails.
 
-use std::sync::LazyLock;
-
-use crate::exec::native::Rest;
-use crate::exec::{Fault, Machine, Native};
-use crate::ir::Effects;
-use crate::ir::value::{Notation, Typed, show_number};
+use crate::ir::value::Notation;
+use crate::library::prelude::*;
 
 /// Of one value in a failure's message.
 const MOST_LETTERS: usize = 400;
 
+pub(super) fn declare(library: &mut Library) {
+    library.heading("Statements");
+    library
+        .add(
+            "test \"title\" (frame = 0, frames) { }",
+            "Runs under `anim test`, at one `frame` or at each of a range of `frames`.",
+            "test \"rises\" (frames: 1..60) { expect time > 0 }",
+        )
+        .construct(Construct::Core);
+    library.add("expect",
+        "In a test, fails it unless the condition holds. `a ~= b` holds within 1e-6, or `within` what is given.",
+        "test \"close\" { expect pi ~= 3.14 within 0.01 }",
+    ).construct(Construct::Core);
+    library.provide(Core::Expect, Native::new(expect).with(Effects::EXPECTS));
+}
+
 /// Takes whether it held, then for a comparison both sides, then for `~=` how far apart they are and may be.
-pub(crate) static EXPECT: LazyLock<Native> = LazyLock::new(|| {
-    let expect = |machine: &mut Machine, holds: bool, Rest(details): Rest| {
-        machine.expectations += 1;
-        match machine.why_false.take() {
-            _ if holds => Ok(()),
-            Some(explain) => Err(failure(&[]).hint(explain())),
-            None => Err(failure(&details)),
-        }
-    };
-    Native::new(expect).with(Effects::EXPECTS)
-});
+fn expect(context: &mut CallContext, holds: bool, Rest(details): Rest) -> Outcome<()> {
+    context.outbox().expectations += 1;
+    match context.outbox().why_false.take() {
+        _ if holds => Ok(()),
+        Some(explain) => Err(failure(&[]).hint(explain())),
+        None => Err(failure(&details)),
+    }
+}
 
 fn failure(details: &[Typed]) -> Fault {
     let fault = Fault::new("this expectation does not hold");

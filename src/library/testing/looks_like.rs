@@ -1,45 +1,33 @@
 //! Compares a frame's picture with a reference picture on disk.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
 
 use super::pixels::READS_PIXELS;
-use crate::base::source::Span;
-use crate::compiler::check::Checker;
-use crate::compiler::check::table::Table;
-use crate::compiler::check::tree::Expr;
-use crate::exec::{Fault, Machine, Native, Outcome};
-use crate::io::export::file::find_among;
+use crate::base::files::{Disk, Files};
+use crate::io::export::file::{discard, find_among};
 use crate::io::export::{compare, png};
 use crate::io::formats::image;
-use crate::ir::Effects;
+use crate::library::prelude::*;
 use crate::scene::Picture;
 
-static LOOKS_LIKE: LazyLock<Native> = LazyLock::new(|| {
-    let mut native = Native::new(looks_like).with(READS_PIXELS | Effects::EXPECTS);
-    native.params = vec!["path", "tolerance"];
-    native
-});
-
-pub(crate) fn declare(table: &mut Table) {
-    table.topic("Tests");
-    table
+pub(super) fn declare(library: &mut Library) {
+    let looks_like = Native::new(looks_like).params(&["path", "tolerance"]);
+    let looks_like = library.helper(looks_like.with(READS_PIXELS | Effects::EXPECTS));
+    library.heading("Tests");
+    library
         .add(
             "looks_like(path, tolerance = 0.0001)",
             "In a test, whether the picture matches a PNG, which `anim test --update` writes. `tolerance` is the \
              share of pixels that may differ visibly.",
             "cube()\ntest \"the cube\" { expect looks_like(\"cube.png\") }",
         )
-        .generic::<(Arc<str>, f64)>(with_folder);
+        .generic::<(Arc<str>, f64)>(move |context, mut args, span| {
+// The path is relative to the file that makes the call.
+args.push(Expr::text(&context.resolve_path("", span.file).to_string_lossy(), span));
+Expr::native(looks_like, args, span) });
 }
 
-/// Adds the folder of the file that makes the call, which the path is relative to.
-fn with_folder(checker: &mut Checker, mut args: Vec<Expr>, span: Span) -> Expr {
-    args.push(Expr::text(&checker.resolve_path("", span.file).to_string_lossy(), span));
-    Expr::native(&LOOKS_LIKE, args, span)
-}
-
-fn looks_like(machine: &mut Machine, name: Arc<str>, tolerance: f64, folder: Arc<str>) -> Outcome<bool> {
+fn looks_like(context: &mut CallContext, name: Arc<str>, tolerance: f64, folder: Arc<str>) -> Outcome<bool> {
     let path = Path::new(&*folder).join(&*name);
     if !path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("png")) {
         return Err(Fault::new("a reference picture must be a .png file").arg("path"));
@@ -48,12 +36,12 @@ fn looks_like(machine: &mut Machine, name: Arc<str>, tolerance: f64, folder: Arc
         let fault = Fault::new("`tolerance` is a share of the pixels, from 0 to 1").arg("tolerance");
         return Err(fault.hint("write 0.01 for one in a hundred"));
     }
-    let actual = machine.picture()?;
-    let host = machine.host()?.clone();
+    let actual = context.picture()?;
+    let host = context.host()?.clone();
     let is_input = |path: &PathBuf| find_among([path.clone()], host.files()).is_some();
     let difference = Some(path.with_extension("diff.png")).filter(|path| !is_input(path));
 
-    let expected = image::load(&path);
+    let expected = image::load(&Disk, &path);
     if host.updates_references() {
         if expected.as_ref().ok() != Some(&*actual) {
             if is_input(&path) {
@@ -61,19 +49,19 @@ fn looks_like(machine: &mut Machine, name: Arc<str>, tolerance: f64, folder: Arc
                 return Err(Fault::new(message).arg("path").hint("give the reference picture another name"));
             }
             png::write(&path, &actual).map_err(|error| Fault::new(unwritable(&path, &error)).arg("path"))?;
-            machine.printed.push(format!("updated {}", path.display()));
+            context.outbox().printed.push(format!("updated {}", path.display()));
         }
     } else {
         let fault = |message| Fault::new(message).arg("path").hint("`anim test --update` writes it");
         let missing = || format!("there is no reference picture `{}`", path.display());
-        let expected = expected.map_err(|error| fault(if path.exists() { error } else { missing() }))?;
+        let expected = expected.map_err(|error| fault(if Disk.exists(&path) { error } else { missing() }))?;
         if let Some(explain) = mismatch(expected, actual, tolerance, difference.clone()) {
-            machine.why_false = Some(explain);
+            context.outbox().why_false = Some(explain);
             return Ok(false);
         }
     }
     // One left by an earlier failure would mislead.
-    let _ = difference.map(std::fs::remove_file);
+    difference.iter().for_each(|path| discard(path));
     Ok(true)
 }
 

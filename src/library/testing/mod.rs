@@ -1,5 +1,13 @@
 //! What tests use.
 
-pub(crate) mod expect;
-pub(crate) mod looks_like;
-pub(crate) mod pixels;
+mod expect;
+mod looks_like;
+mod pixels;
+
+use super::Library;
+
+pub(super) fn declare(library: &mut Library) {
+    expect::declare(library);
+    pixels::declare(library);
+    looks_like::declare(library);
+}

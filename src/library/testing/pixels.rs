@@ -1,18 +1,12 @@
 //! What tests use.
 
-use std::sync::Arc;
-
-use crate::compiler::check::table::Table;
-use crate::exec::{Fault, Machine, Outcome};
-use crate::geometry::color::Color;
-use crate::ir::Effects;
-use crate::ir::value::show_number;
+use crate::library::prelude::*;
 
 pub(crate) const READS_PIXELS: Effects = Effects::PIXELS.union(Effects::MOVING).union(Effects::LIVE);
 
-pub(crate) fn declare(table: &mut Table) {
-    table.topic("Tests");
-    table
+pub(super) fn declare(library: &mut Library) {
+    library.heading("Tests");
+    library
         .add(
             "pixel(x, y)",
             "The colour of one pixel of the picture, counted from the top left.",
@@ -21,8 +15,8 @@ pub(crate) fn declare(table: &mut Table) {
         .native(READS_PIXELS, pixel);
 }
 
-fn pixel(machine: &mut Machine, x: f64, y: f64) -> Outcome<Color> {
-    let picture: Arc<_> = machine.picture()?;
+fn pixel(context: &mut CallContext, x: f64, y: f64) -> Outcome<Color> {
+    let picture: Arc<_> = context.picture()?;
     for (name, at, size) in [("x", x, picture.width), ("y", y, picture.height)] {
         if !(0.0..size as f64).contains(&at) {
             let (width, height) = (picture.width, picture.height);

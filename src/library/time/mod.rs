@@ -1,4 +1,15 @@
 //! The clock, values at other times, shots, and the length of a film.
 
-pub(crate) mod clock;
-pub(crate) mod length;
+pub(super) mod clock;
+mod length;
+mod other_times;
+mod shots;
+
+use super::Library;
+
+pub(super) fn declare(library: &mut Library) {
+    clock::declare(library);
+    other_times::declare(library);
+    shots::declare(library);
+    length::declare(library);
+}

@@ -1,13 +1,10 @@
 //! Making colours. The CSS names are values that the checker looks up itself.
 
-use crate::compiler::check::table::{Scale, Table};
-use crate::compiler::check::tree::{Expr, Kind};
-use crate::geometry::color::Color;
-use crate::ir::value::Type;
+use crate::library::prelude::*;
 
-pub(crate) fn declare(table: &mut Table) {
-    table.topic("Colours");
-    table
+pub(super) fn declare(library: &mut Library) {
+    library.heading("Colours");
+    library
         .add(
             "rgb(r, g, b, a = 1)",
             "A colour from sRGB components and opacity, each in 0..1. Every CSS colour name is a value too.",
@@ -15,7 +12,7 @@ pub(crate) fn declare(table: &mut Table) {
         )
         .on(Scale::Channel, &["r", "g", "b", "a"])
         .generic::<(f64, f64, f64, f64)>(|_, parts, span| Expr::new(Kind::Pack(parts), Type::Color, span));
-    table
+    library
         .add(
             "hsl(hue, saturation, lightness, a = 1)",
             "A colour from a hue, which is an angle, and the rest in 0..1.",

@@ -1,40 +1,33 @@
 //! Lists.
 
-use std::sync::LazyLock;
+use std::ops::Range;
 
-use glam::DVec3;
+use crate::library::prelude::*;
 
-use super::joining::OF_RANGE;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
-use crate::compiler::check::Checker;
-use crate::compiler::check::table::Table;
-use crate::compiler::check::tree::{Expr, Kind};
-use crate::exec::{Fault, Machine, Native, Outcome};
-use crate::ir::BinaryOp;
-use crate::ir::value::{Ref, Type, Typed};
-
-pub(crate) fn declare(table: &mut Table) {
-    table.topic("Lists");
-    table
+pub(super) fn declare(library: &mut Library) {
+    library.provide(Core::JoinLists, Native::new(join).marked(Traits::SHALLOW));
+    library.provide(Core::ListOfRange, Native::new(of_range));
+    let letters = library.helper(Native::new(letters).marked(Traits::SHALLOW));
+    library.heading("Lists");
+    library
         .add(
             "count(list)",
             "How many items a list has, or how many letters a string has.",
             "count([5, 6, 7]) == 3",
         )
-        .generic::<(Typed,)>(count);
-    table
+        .generic::<(Typed,)>(move |context, mut args, span| count(context, args.remove(0), span, letters));
+    library
         .add("sum(list)", "The sum of some numbers.", "sum([1, 2, 3]) == 6")
         .like(&["list"])
         .pure(|list: Vec<f64>| total(&list, 0.0));
-    table
+    library
         .add("sum(list)", "The sum of some vectors.", "sum([(1, 0), (0, 2)]) == (1, 2)")
         .pure(|list: Vec<DVec3>| total(&list, DVec3::ZERO));
-    table
+    library
         .add("mean(list)", "The average of some numbers.", "mean([1, 2, 6]) == 3")
         .like(&["list"])
         .pure(|list: Vec<f64>| first(&list, "mean").map(|_| total(&list, 0.0) / list.len() as f64));
-    table
+    library
         .add("mean(list)", "The centre of some points.", "mean([(0, 0), (2, 4)]) == (1, 2)")
         .pure(|list: Vec<DVec3>| first(&list, "mean").map(|_| total(&list, DVec3::ZERO) / list.len() as f64));
     for (signature, op, word, doc, example, vector_example) in [
@@ -55,10 +48,10 @@ pub(crate) fn declare(table: &mut Table) {
             "max([(1, 5), (2, 4)]) == (2, 5)",
         ),
     ] {
-        table.add(signature, doc, example).like(&["list"]).pure(move |list: Vec<f64>| {
+        library.add(signature, doc, example).like(&["list"]).pure(move |list: Vec<f64>| {
             first(&list, word).map(|first| list.iter().fold(first, |a, b| op.apply(a, *b)))
         });
-        table.add(signature, "That corner of the box around some points.", vector_example).pure(
+        library.add(signature, "That corner of the box around some points.", vector_example).pure(
             move |list: Vec<DVec3>| {
                 let each = |a: DVec3, b: &DVec3| {
                     DVec3::new(op.apply(a.x, b.x), op.apply(a.y, b.y), op.apply(a.z, b.z))
@@ -67,10 +60,10 @@ pub(crate) fn declare(table: &mut Table) {
             },
         );
     }
-    table
+    library
         .add("all(list)", "Whether every item is true.", "all([x > 0 for x in [1, 2]]) == true")
         .pure(|list: Vec<bool>| !list.contains(&false));
-    table
+    library
         .add("any(list)", "Whether some item is true.", "any([x > 2 for x in [1, 2]]) == false")
         .pure(|list: Vec<bool>| list.contains(&true));
 }
@@ -86,26 +79,15 @@ fn first<T: Copy>(list: &[T], what: &str) -> Outcome<T> {
     list.first().copied().ok_or_else(empty)
 }
 
-fn count(checker: &mut Checker, mut args: Vec<Expr>, span: Span) -> Expr {
-    static LETTERS: LazyLock<Native> = LazyLock::new(|| {
-        let letters = Native::new(|machine: &mut Machine, text: Typed| {
-            let text = &text.value.refs[0];
-            // One that is growing keeps count.
-            machine
-                .charge_bytes(if let Ref::Text(text) = text { text.len() } else { 0 })
-                .map(|()| text.letters() as f64)
-        });
-        Native { is_shallow: true, ..letters }
-    });
-    let list = args.remove(0);
+fn count(context: &mut CheckContext, list: Expr, span: Span, letters: Helper) -> Expr {
     match &list.ty {
         Type::List(_) => Expr::new(Kind::Count(Box::new(list)), Type::NUMBER, span),
-        Type::Range(_) => count(checker, vec![Expr::native(&OF_RANGE, vec![list], span)], span),
-        Type::Text => Expr::native(&LETTERS, vec![list], span),
+        Type::Range(_) => count(context, context.core(Core::ListOfRange, vec![list], span), span, letters),
+        Type::Text => Expr::native(letters, vec![list], span),
         other => {
             let error =
                 Diagnostic::error(format!("`count` wants a list, not {}", other.described())).at(list.span);
-            checker.fail(match other {
+            context.fail(match other {
                 Type::Vector => error.hint("a vector's size is `length(v)`"),
                 Type::Individual(_) => {
                     error.hint("an actor is a population only if it has a `count` or a `rate`")
@@ -114,4 +96,40 @@ fn count(checker: &mut Checker, mut args: Vec<Expr>, span: Span) -> Expr {
             })
         }
     }
+}
+
+/// Allows a new list of this many items.
+fn reserve(context: &mut CallContext, items: f64) -> Outcome<usize> {
+    if items > limits::LIST.get() as f64 {
+        return Err(Fault::list_too_long());
+    }
+    context.spend(items as usize / 4)?;
+    context.budget().make_room(items as usize * size_of::<f64>())?;
+    Ok(items as usize)
+}
+
+fn join(context: &mut CallContext, mut front: Typed, back: Typed) -> Outcome<Value> {
+    let (back, list) = (back.value.refs[0].list(), &mut front.value.refs[0]);
+    let both = [list.list(), back];
+    let bytes = both.map(|it| size_of_val(&it.items.nums[..]) + size_of_val(&it.items.refs[..]));
+    reserve(context, (both[0].len + both[1].len) as f64)?;
+    context.budget().charge_bytes(bytes[0] + bytes[1])?;
+    let list = list.list_mut();
+    list.items.push(back.items.view());
+    list.len += back.len;
+    Ok(front.value)
+}
+
+fn of_range(context: &mut CallContext, range: Range<f64>) -> Outcome<Vec<f64>> {
+    let count = reserve(context, (range.end - range.start).ceil().max(0.0))?;
+    Ok((0..count).map(|step| range.start + step as f64).collect())
+}
+
+fn letters(context: &mut CallContext, text: Typed) -> Outcome<usize> {
+    let text = &text.value.refs[0];
+    // One that is growing keeps count.
+    context
+        .budget()
+        .charge_bytes(if let Ref::Text(text) = text { text.len() } else { 0 })
+        .map(|()| text.letters())
 }

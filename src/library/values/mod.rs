@@ -1,9 +1,17 @@
 //! Lists, strings and colours, and what works on values of any type.
 
-pub(crate) mod colors;
-pub(crate) mod comparing;
-pub(crate) mod interpolation;
-pub(crate) mod joining;
-pub(crate) mod lists;
-pub(crate) mod rearranging;
-pub(crate) mod strings;
+mod colors;
+mod comparing;
+mod lists;
+mod rearranging;
+mod strings;
+
+use super::Library;
+
+pub(super) fn declare(library: &mut Library) {
+    lists::declare(library);
+    rearranging::declare(library);
+    strings::declare(library);
+    colors::declare(library);
+    comparing::declare(library);
+}

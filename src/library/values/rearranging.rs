@@ -1,60 +1,48 @@
 //! New lists made from the items of an old one.
 
-use std::sync::LazyLock;
+use crate::exec::position;
+use crate::ir::value::{Layout, List};
+use crate::library::prelude::*;
 
-use super::joining::OF_RANGE;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
-use crate::compiler::check::Checker;
-use crate::compiler::check::table::Table;
-use crate::compiler::check::tree::Expr;
-use crate::exec::{Fault, Native, Outcome, position};
-use crate::ir::value::{Layout, List, Type, Typed, Value, show_number};
-
-static SORTED: LazyLock<Native> =
-    LazyLock::new(|| Native { params: vec!["list", "by"], ..Native::new(sorted) });
-static REVERSED: LazyLock<Native> =
-    LazyLock::new(|| Native::new(|list: Typed| picked(&list, (0..len(&list)).rev())));
-static SLICE: LazyLock<Native> =
-    LazyLock::new(|| Native { params: vec!["list", "start", "end"], ..Native::new(slice) });
-static REPLACED: LazyLock<Native> =
-    LazyLock::new(|| Native { params: vec!["list", "index", "item"], ..Native::new(replaced) });
-
-pub(crate) fn declare(table: &mut Table) {
-    table
+pub(super) fn declare(library: &mut Library) {
+    let sorted = library.helper(Native::new(sorted).params(&["list", "by"]));
+    let reversed = library.helper(Native::new(|list: Typed| picked(&list, (0..len(&list)).rev())));
+    let slice = library.helper(Native::new(slice).params(&["list", "start", "end"]));
+    let replaced = library.helper(Native::new(replaced).params(&["list", "index", "item"]));
+    library
         .add("sorted(list)", "The numbers from least to greatest.", "sorted([3, 1, 2]) == [1, 2, 3]")
         .like(&["list"])
         .pure(|list: Vec<f64>| rising(&list).map(|at| list[at]).collect::<Vec<f64>>());
-    table
+    library
         .add(
             "sorted(list, by)",
             "Any items, in the rising order of a list with a number for each. Ties keep their order.",
             "points = [(0, 5), (1, 2)]\nsorted(points, by: [p.y for p in points]) == [(1, 2), (0, 5)]",
         )
-        .generic::<(Typed, Vec<f64>)>(|checker, args, span| call(checker, &SORTED, args, span));
-    table
+        .generic::<(Typed, Vec<f64>)>(move |context, args, span| call(context, sorted, args, span));
+    library
         .add("reversed(list)", "The items from last to first.", "reversed([1, 2, 3]) == [3, 2, 1]")
-        .generic::<(Typed,)>(|checker, args, span| call(checker, &REVERSED, args, span));
-    table
+        .generic::<(Typed,)>(move |context, args, span| call(context, reversed, args, span));
+    library
         .add(
             "slice(list, start, end)",
             "The items from `start` up to but not including `end`, or to the last. Negative places count from the end, and \
              places outside the list stop at its ends.",
             "slice([5, 6, 7, 8], 1, -1) == [6, 7]",
         )
-        .generic::<(Typed, f64, Option<f64>)>(|checker, args, span| call(checker, &SLICE, args, span));
-    table
+        .generic::<(Typed, f64, Option<f64>)>(move |context, args, span| call(context, slice, args, span));
+    library
         .add(
             "replaced(list, index, item)",
             "The list with one item changed.",
             "replaced([5, 6, 7], 1, 0) == [5, 0, 7]",
         )
-        .generic::<(Typed, f64, Typed)>(|checker, mut args, span| {
+        .generic::<(Typed, f64, Typed)>(move |context, mut args, span| {
             if let Some(item) = item_type(&args[0].ty) {
                 let given = args.remove(2);
-                args.push(checker.conform(given, &item, "`item`"));
+                args.push(context.conform(given, &item, "`item`"));
             }
-            call(checker, &REPLACED, args, span)
+            call(context, replaced, args, span)
         });
 }
 
@@ -67,17 +55,17 @@ fn item_type(list: &Type) -> Option<Type> {
 }
 
 /// A call that gives a list like its first argument.
-fn call(checker: &mut Checker, native: &'static Native, mut args: Vec<Expr>, span: Span) -> Expr {
+fn call(context: &mut CheckContext, native: Helper, mut args: Vec<Expr>, span: Span) -> Expr {
     let Some(item) = item_type(&args[0].ty) else {
         let error = Diagnostic::error(format!("`list` must be a list, not {}", args[0].ty.described()));
-        return checker
+        return context
             .fail(error.at(args[0].span).hint("a list is written in square brackets: `[1, 2, 3]`"));
     };
     if args.iter().any(|arg| arg.ty.is_void()) {
         return Expr::unknown(span);
     }
     if let Type::Range(_) = args[0].ty {
-        args[0] = Expr::native(&OF_RANGE, vec![args[0].clone()], span);
+        args[0] = context.core(Core::ListOfRange, vec![args[0].clone()], span);
     }
     Expr::native(native, args, span).typed(Type::list(item))
 }

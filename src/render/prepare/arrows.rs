@@ -50,7 +50,7 @@ pub(crate) fn with_arrows_flat<'a>(scene: &'a Scene, view: &View) -> Cow<'a, Dra
             let [x, y, z] =
                 DVec3::AXES.map(|v| v - (1.0 - THICKNESS) * sight * (normal.dot(v) / normal.dot(sight)));
             let matrix3 = DMat3::from_cols(x, y, z) * instance.transform.matrix3;
-            world.to_mut().instances[index].transform = DAffine3 { matrix3, translation: middle };
+            world.to_mut().move_instance(index, DAffine3 { matrix3, translation: middle });
         }
     }
     world

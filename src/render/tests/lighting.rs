@@ -33,7 +33,7 @@ fn light_is_ambient_plus_glow_plus_lambert_plus_blinn_phong() {
     for scale in [[9.0, 9.0, 1.0], [-9.0, 9.0, -1.0], [-30.0, 9.0, 0.01], [9.0, 9.0, 0.0]] {
         let mut studio = Studio::new(eye);
         studio.scene.lighting.ambient = Some(0.1);
-        studio.scene.lighting.suns = suns.map(|to| Sun { direction: -to, color: Vec3::splat(0.4) }).into();
+        *studio.scene.lighting.suns = suns.map(|to| Sun { direction: -to, color: Vec3::splat(0.4) }).into();
         studio.scene.lighting.lamps.push(Lamp { position: lamp, color: Vec3::splat(0.4) });
         studio.material(|material| (material.shine, material.specular, material.glow) = (20.0, 0.5, 0.05));
         studio.mesh(Solid::Rect.mesh(), DAffine3::from_scale(scale.into()), [0.6, 0.3, 0.0, 1.0]);

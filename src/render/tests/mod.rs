@@ -35,7 +35,7 @@ impl Studio {
     fn new(position: impl Into<DVec3>) -> Studio {
         let projection = Projection::Perspective { fov: 0.8 };
         Studio {
-            scene: Scene { materials: vec![Material::default()], ..Scene::default() },
+            scene: Scene { materials: vec![Material::default()].into(), ..Scene::default() },
             camera: Camera { position: position.into(), target: DVec3::ZERO, up: DVec3::Y, projection },
             settings: Settings {
                 width: 160,

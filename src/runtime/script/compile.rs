@@ -9,18 +9,16 @@ use super::{Compiled, Error, Options, Param, Query, Script, Test};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{SourceFile, Sources};
 use crate::base::{limits, random};
-use crate::compiler::check;
 use crate::compiler::check::tree::CodeId;
 use crate::compiler::check::{Checked, Request};
 use crate::compiler::lower::{Lowering, lower};
+use crate::compiler::{check, fingerprint};
 use crate::exec::state::input::Recording;
-use crate::exec::{Actor, Fault, Machine, Outcome, Physical, Program, Statement};
+use crate::exec::{Actor, Fault, Machine, Outcome, Program, Run, Statement};
 use crate::ir;
-use crate::ir::value::{ActorId, Typed, Value, show_number};
+use crate::ir::actor::Physical;
+use crate::ir::value::{ActorId, Object, Ref, Typed, Value, show_number};
 use crate::ir::{Effects, FunctionId, GlobalId};
-use crate::library::TABLE;
-use crate::library::characters::clip_fitting::Unmatched;
-use crate::library::keyframes::baked::{Baked, Times};
 use crate::runtime::timeline::Timeline;
 
 /// For each level of the trees, which are as deep as `limits::CHAIN` allows. Only the pages in use are ever touched.
@@ -29,7 +27,12 @@ const LEAST_STACK_BYTES: usize = 12 << 20;
 
 impl Script {
     pub(crate) fn compile(main: SourceFile, options: &Options, queries: &[String]) -> Result<Script, Error> {
-        let given_input = options.input.as_deref().map(Recording::read).transpose()?.unwrap_or_default();
+        let given_input = options
+            .input
+            .as_deref()
+            .map(|path| Recording::read(&*options.assets.files, path))
+            .transpose()?
+            .unwrap_or_default();
         let no_room = || {
             let error =
                 Diagnostic::error("out of memory").hint("the system has too little to check this script");
@@ -37,7 +40,9 @@ impl Script {
         };
         stacker::grow(stack_bytes(&main).ok_or_else(no_room)?, || {
             let report = check::check(Request {
-                table: &TABLE,
+                table: &options.language.table,
+                assets: options.assets.clone(),
+                probe: None,
                 main: main.clone(),
                 overrides: &options.params,
                 queries,
@@ -51,13 +56,15 @@ impl Script {
                 Loader::new(&checked, &sources, options, &mut diagnostics).load(options, queries)
             });
             let Some(loaded) = loaded else { return Err(Error::new(diagnostics, sources, files)) };
-            *loaded.program.recording_mut() = given_input.clone();
+            *loaded.run.recording_mut() = given_input.clone();
+            options.assets.keep_only(|path| files.binary_search(path).is_ok());
             Ok(Script(Arc::new(Compiled {
                 given_input,
                 main,
                 sources,
                 warnings: check::tidy(diagnostics),
                 files,
+                definitions: report.definitions,
                 ..loaded
             })))
         })
@@ -74,7 +81,7 @@ fn stack_bytes(main: &SourceFile) -> Option<usize> {
 pub(super) struct Loader<'a> {
     pub checked: &'a Checked,
     diagnostics: &'a mut Vec<Diagnostic>,
-    pub program: Arc<Program>,
+    run: Arc<Run>,
     globals: HashMap<CodeId, GlobalId>,
     tests: Vec<FunctionId>,
     machine: Machine,
@@ -87,7 +94,7 @@ impl<'a> Loader<'a> {
         options: &Options,
         diagnostics: &'a mut Vec<Diagnostic>,
     ) -> Loader<'a> {
-        let (module, natives, (statements, tests, globals, actors)) = lower(checked, |lowering| {
+        let (module, (statements, tests, globals, actors)) = lower(checked, |lowering| {
             let statement = |it: &check::CheckedStatement| Statement {
                 function: lowering.function(it.body),
                 stream: checked.bodies[it.body.0].stream,
@@ -112,14 +119,15 @@ impl<'a> Loader<'a> {
         let program = Arc::new(Program::new(
             module,
             sources.clone(),
-            natives,
+            &options.language.natives,
             statements,
             checked.roots.clone(),
             actors,
             births,
         ));
-        let machine = Machine::new(program.clone(), None, Arc::default());
-        Loader { checked, diagnostics, program, globals, tests, machine }
+        let run = Arc::new(Run::new(program));
+        let machine = Machine::new(run.clone(), None, Arc::default());
+        Loader { checked, diagnostics, run, globals, tests, machine }
     }
 
     pub fn constant(&mut self, body: CodeId) -> Outcome<Value> {
@@ -135,20 +143,20 @@ impl<'a> Loader<'a> {
     /// What only the caller knows is left empty.
     fn load(mut self, options: &Options, texts: &[String]) -> Option<Compiled> {
         let checked = self.checked;
-        let seed = self.constant(checked.settings[check::settings::Setting::Seed as usize]);
+        let seed = self.constant(checked.settings[check::Setting::Seed as usize]);
         let seed = self.reported(seed)?.nums[0];
-        self.program.seed.get_or_init(|| random::combine_number(0, seed));
+        let seed = *self.run.seed.get_or_init(|| random::combine_number(0, seed));
         let params: Vec<Option<Param>> = checked.params.iter().map(|param| self.param(param)).collect();
         for body in &checked.eager {
             let value = self.constant(*body);
-            let object = self.reported(value).and_then(|value| value.refs.first().cloned());
-            let unmatched = object.as_ref().and_then(|object| object.object::<Unmatched>());
-            self.diagnostics.extend(unmatched.and_then(|it| it.warning(checked.bodies[body.0].value.span)));
-            let baked = object.and_then(|object| object.object::<Baked>());
-            self.diagnostics.extend(baked.iter().flat_map(|baked| baked.lost_turns()));
+            let (value, span) = (self.reported(value), checked.bodies[body.0].value.span);
+            self.diagnostics
+                .extend(value.iter().filter_map(object_in).flat_map(|object| object.warnings(span)));
         }
         let settings = settle(&mut self, options)?;
-        self.program.settings.get_or_init(|| settings);
+        self.run.settings.get_or_init(|| settings);
+        let physics =
+            (seed, settings.fps.to_bits(), settings.substeps, settings.gravity.to_array().map(f64::to_bits));
         let tests: Vec<Option<Test>> = (0..checked.tests.len()).map(|test| self.test(test)).collect();
         let queries =
             checked.queries.iter().zip(texts).map(|(query, text)| self.query(query, text)).collect();
@@ -166,11 +174,16 @@ impl<'a> Loader<'a> {
             params: params.into_iter().collect::<Option<_>>()?,
             tests: tests.into_iter().collect::<Option<_>>()?,
             queries,
-            definitions: checked.definitions.clone(),
+            definitions: Vec::new(),
             unfollowed_clock: checked.unfollowed_clock,
             drawing: drawn.map(|statement| checked.bodies[statement.body.0].value.effects).collect(),
-            timeline: Arc::new(Timeline::new(self.program.clone(), options.checkpoint_bytes)),
-            program: self.program,
+            timeline: Arc::new(Timeline::new(
+                self.run.clone(),
+                &options.language.kinds,
+                options.checkpoint_bytes,
+            )),
+            fingerprint: fingerprint::of(checked, &self.run.program.birth_order, physics),
+            run: self.run,
         })
     }
 
@@ -219,13 +232,13 @@ impl<'a> Loader<'a> {
 
     fn query(&mut self, query: &check::CheckedQuery, text: &str) -> Query {
         let constants: Vec<Value> = query.eager.iter().filter_map(|body| self.constant(*body).ok()).collect();
-        let times = constants.iter().filter_map(|value| value.refs.first()?.object::<Times>());
-        let mut key_frames: Vec<f64> = times.flat_map(|times| times.frames().to_vec()).collect();
+        let mut key_frames: Vec<f64> =
+            constants.iter().filter_map(object_in).flat_map(Object::key_frames).copied().collect();
         key_frames.sort_by(f64::total_cmp);
         key_frames.dedup();
         let (ty, global) = (self.checked.bodies[query.body.0].result.clone(), self.globals[&query.body]);
         let draws = self.checked.bodies[query.body.0].value.effects.contains(Effects::DRAWS);
-        Query { text: text.into(), ty, draws, global, fields: query.fields.clone(), key_frames }
+        Query { text: text.into(), ty, draws, global, key_frames }
     }
 }
 
@@ -250,7 +263,7 @@ fn lower_actors(checked: &Checked, lowering: &mut Lowering) -> Vec<Option<Actor>
             is_watched: actor.is_watched,
             is_solitary: actor.is_solitary,
             physical: actor.physical.clone().map(|it| Physical {
-                species: it.species,
+                kind: it.kind,
                 look: lowering.function(it.look),
                 look_ahead: it.look_ahead.map(|body| lowering.function(body)),
                 given: it.given,
@@ -260,4 +273,8 @@ fn lower_actors(checked: &Checked, lowering: &mut Lowering) -> Vec<Option<Actor>
         done += 1;
     }
     actors
+}
+
+fn object_in(value: &Value) -> Option<&dyn Object> {
+    if let Some(Ref::Object(object)) = value.refs.first() { Some(&**object) } else { None }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{Error, Script};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::files::Files;
 use crate::base::source::{Sources, Span};
 use crate::base::text_file;
 use crate::exec::state::input::{Input, Recording};
@@ -12,7 +13,7 @@ use crate::exec::state::input::{Input, Recording};
 impl Script {
     /// Whether it uses `pressed` or `mouse` anywhere.
     pub(crate) fn reads_input(&self) -> bool {
-        self.0.program.reads_input
+        self.0.run.program.reads_input
     }
 
     /// Makes `input` hold from `frame` on. What was recorded or simulated after that frame is discarded.
@@ -27,14 +28,14 @@ impl Script {
 
     /// All the input so far: to save, or to give to the script's next version.
     pub(crate) fn recording(&self) -> Recording {
-        self.0.program.recording().clone()
+        self.0.run.recording().clone()
     }
 }
 
 impl Recording {
-    pub(crate) fn read(path: &Path) -> Result<Recording, Error> {
+    pub(crate) fn read(files: &dyn Files, path: &Path) -> Result<Recording, Error> {
         let mut sources = Sources::default();
-        let outcome = text_file::read(path).and_then(|file| {
+        let outcome = text_file::read(files, path).and_then(|file| {
             let file = sources.add(file);
             Recording::parse(&sources.file(file).text).map_err(|mistake| {
                 let span = Span::new(file, mistake.bytes.start, mistake.bytes.end);

@@ -6,28 +6,33 @@ mod input;
 mod settings;
 #[cfg(test)]
 mod snapshots;
-mod viewer;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use error::Error;
-pub(crate) use viewer::source_of;
 
+use super::Language;
 use super::timeline::Timeline;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::limits;
+use crate::base::files::Assets;
 use crate::base::source::{SourceFile, Sources, Span};
 use crate::compiler::check::Definition;
+use crate::compiler::fingerprint::Fingerprint;
 use crate::exec::state::input::Recording;
-use crate::exec::{Fault, Program, Settings};
+use crate::exec::{Fault, Run, Settings};
 use crate::ir::value::{Measure, Type, Typed};
 use crate::ir::{Effects, FunctionId, GlobalId};
 
-/// What the command line can change about a script.
-#[derive(Clone, Debug, PartialEq)]
+/// All that a script is compiled with, besides its text.
+#[derive(Clone)]
 pub(crate) struct Options {
+    pub language: &'static Language,
+    /// Scripts that share these decode a file only once.
+    pub assets: Arc<Assets>,
     /// Names of params, and their values as written.
     pub params: Vec<(String, String)>,
     pub size: Option<(usize, usize)>,
@@ -40,20 +45,6 @@ pub(crate) struct Options {
     pub updates_references: bool,
     /// Whether it is wanted only for its errors. Then no code is made for what it draws, and it draws nothing.
     pub is_only_checked: bool,
-}
-
-impl Default for Options {
-    fn default() -> Options {
-        Options {
-            params: Vec::new(),
-            size: None,
-            samples: None,
-            checkpoint_bytes: limits::CHECKPOINTS.get(),
-            input: None,
-            updates_references: false,
-            is_only_checked: false,
-        }
-    }
 }
 
 /// A checked and compiled script. Clones are cheap, and share what has been simulated.
@@ -77,7 +68,9 @@ pub(crate) struct Compiled {
     pub unfollowed_clock: Option<Span>,
     /// The effects of all the statements that draw.
     pub drawing: Effects,
-    pub program: Arc<Program>,
+    pub run: Arc<Run>,
+    /// Of all that its simulation depends on, but for the input.
+    fingerprint: Fingerprint,
     pub timeline: Arc<Timeline>,
 }
 
@@ -114,27 +107,12 @@ pub(crate) struct Query {
     /// Whether it uses the pen or the camera.
     pub draws: bool,
     pub global: GlobalId,
-    /// What may follow a dot after it.
-    pub fields: Vec<String>,
+
     /// The frames of the constant keys that it depends on, in order.
     pub key_frames: Vec<f64>,
 }
 
 impl Script {
-    /// Reads and compiles a file.
-    pub fn load(path: impl AsRef<Path>) -> Result<Script, Error> {
-        Script::open(path.as_ref(), &Options::default(), &[])
-    }
-
-    /// Compiles a script that has no file. The paths in it are relative to the current folder.
-    pub fn from_source(text: &str) -> Result<Script, Error> {
-        Script::compile(
-            SourceFile { name: "script".into(), path: None, text: text.into() },
-            &Options::default(),
-            &[],
-        )
-    }
-
     /// Frames per second.
     pub fn fps(&self) -> f64 {
         self.settings().fps
@@ -145,19 +123,24 @@ impl Script {
         self.settings().frames
     }
 
-    /// Reads and compiles a file, together with some expressions to ask about.
-    pub(crate) fn open(path: &Path, options: &Options, queries: &[String]) -> Result<Script, Error> {
-        let file =
-            source_of(path).map_err(|error| Error::new(vec![error], Arc::default(), vec![path.into()]))?;
-        Script::compile(file, options, queries)
-    }
-
     /// The same script with other expressions to ask about. What has been simulated is kept where it can be.
     pub(crate) fn with_queries(&self, queries: &[String]) -> Result<Script, Error> {
         let script = Script::compile(self.0.main.clone(), &self.0.options, queries)?;
-        *script.0.program.recording_mut() = self.recording();
-        script.0.timeline.adopt(&self.0.timeline);
+        script.carry_on_from(self);
         Ok(script)
+    }
+
+    /// Takes over the input of an earlier version, and what it has simulated if no edit has changed that.
+    pub(crate) fn carry_on_from(&self, earlier: &Script) {
+        self.set_input(earlier.recording());
+        if !Arc::ptr_eq(&self.0, &earlier.0) && self.0.fingerprint == earlier.0.fingerprint {
+            self.0.timeline.adopt(&earlier.0.timeline);
+        }
+    }
+
+    /// Its text, as it was compiled.
+    pub(crate) fn source(&self) -> &SourceFile {
+        &self.0.main
     }
 
     /// The same text with other options, started afresh.
@@ -175,7 +158,7 @@ impl Script {
     }
 
     pub(crate) fn settings(&self) -> &Settings {
-        self.0.program.settings()
+        self.0.run.settings()
     }
 
     /// A run-time error of this script, ready to show.

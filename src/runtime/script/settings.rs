@@ -3,7 +3,7 @@
 use super::Options;
 use super::compile::Loader;
 use crate::base::limits;
-use crate::compiler::check::settings::Setting;
+use crate::compiler::check::Setting;
 use crate::exec::{Fault, Settings};
 use crate::geometry::color::Color;
 use crate::render::SAMPLE_COUNTS;

@@ -29,7 +29,7 @@ fn scripts_lower_to_the_same_instructions() {
     for name in ["values", "drawing", "actors"] {
         let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/reference/ir");
         let (script, mut text) = (Script::load(format!("{folder}/{name}.anim")).unwrap(), String::new());
-        let program = &script.parts().program;
+        let program = &script.parts().run.program;
         for (index, function) in program.module.functions.iter().enumerate() {
             text += &format!("function {index} gives {}\n", listed(&function.result));
             write(&function.body, 1, &mut text);

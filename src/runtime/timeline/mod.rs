@@ -1,31 +1,33 @@
 //! The simulated state at any frame, by stepping on from the nearest state that is known.
 
 mod checkpoints;
-mod physics;
+
 mod stepper;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::time::Instant;
 
 use crate::base::limits;
 use crate::base::threads::lock;
+use crate::exec::Run;
 use crate::ir::UnaryOp;
+use crate::runtime::simulated::{SimulatedKind, Simulation};
 use checkpoints::Checkpoints;
-use physics::Physics;
+use web_time::Instant;
+
 use stepper::Stepper;
 
 use crate::exec::state::input::{Input, Recording};
 use crate::exec::state::jumps::STEPS_AROUND;
 use crate::exec::state::{Population, State, between};
-use crate::exec::{Control, Fault, Outcome, Program};
+use crate::exec::{Control, Fault, Outcome};
 use crate::ir::value::{ActorId, show_number};
 
 /// Steps that a large population takes at once in a seek. Longer leaps gain little, and report progress less often.
 const LONGEST_LEAP: usize = 16;
 
 pub(crate) struct Timeline {
-    program: Arc<Program>,
+    run: Arc<Run>,
     inner: Mutex<Inner>,
     printed: Mutex<Vec<String>>,
     /// The first frame whose input has changed since the last seek. It is apart from `inner`, so that giving input
@@ -37,7 +39,7 @@ pub(crate) struct Timeline {
 #[derive(Clone)]
 struct Snapshot {
     state: Arc<State>,
-    physics: Option<Arc<Physics>>,
+    simulation: Option<Arc<Simulation>>,
     /// By actor, the cell size that it was last searched with. It chooses the order of stepping, which changes no
     /// result but the count of work.
     searched_by: Vec<Option<f64>>,
@@ -50,7 +52,7 @@ impl Snapshot {
     }
 
     fn bytes(&self) -> usize {
-        self.state.bytes() + self.physics.as_ref().map_or(0, |physics| physics.bytes())
+        self.state.bytes() + self.simulation.as_ref().map_or(0, |simulation| simulation.bytes())
     }
 }
 
@@ -66,8 +68,8 @@ struct Inner {
 }
 
 impl Timeline {
-    pub fn new(program: Arc<Program>, checkpoint_bytes: usize) -> Timeline {
-        let stepper = Stepper::new(program.clone());
+    pub fn new(run: Arc<Run>, kinds: &'static [SimulatedKind], checkpoint_bytes: usize) -> Timeline {
+        let stepper = Stepper::new(&run, kinds);
         let inner = Inner {
             stepper,
             checkpoints: Checkpoints::new(checkpoint_bytes),
@@ -75,42 +77,27 @@ impl Timeline {
             around: BTreeMap::new(),
             furthest: None,
         };
-        Timeline {
-            program,
-            inner: Mutex::new(inner),
-            printed: Mutex::default(),
-            changed_input: Mutex::default(),
-        }
+        Timeline { run, inner: Mutex::new(inner), printed: Mutex::default(), changed_input: Mutex::default() }
     }
 
-    /// Takes over what has been simulated of the same script, if both keep the same columns.
+    /// Takes over what has been simulated of a script whose births, steps and input are the same.
     pub fn adopt(&self, other: &Timeline) {
-        let columns = |timeline: &Timeline| -> Vec<_> {
-            timeline
-                .program
-                .actors
-                .iter()
-                .map(|actor| actor.as_ref().map(|actor| actor.schema.clone()))
-                .collect()
-        };
-        if columns(self) == columns(other) {
-            let (mut own, other) = (lock(&self.inner), other.current());
-            (own.checkpoints, own.latest, own.furthest) =
-                (other.checkpoints.clone(), other.latest.clone(), other.furthest);
-        }
+        let (mut own, other) = (self.current(), other.current());
+        (own.checkpoints, own.latest, own.furthest) =
+            (other.checkpoints.clone(), other.latest.clone(), other.furthest);
     }
 
     pub fn hold_input(&self, frame: usize, input: Input) {
         let mut changed = lock(&self.changed_input);
-        if self.program.recording_mut().hold(frame, input) && self.program.reads_input {
+        if self.run.recording_mut().hold(frame, input) && self.run.program.reads_input {
             *changed = Some(changed.map_or(frame, |earlier| earlier.min(frame)));
         }
     }
 
     pub fn set_input(&self, recording: Recording) {
         let mut changed = lock(&self.changed_input);
-        if *self.program.recording() != recording {
-            (*self.program.recording_mut(), *changed) = (recording, Some(0));
+        if *self.run.recording() != recording {
+            (*self.run.recording_mut(), *changed) = (recording, Some(0));
         }
     }
 
@@ -118,7 +105,7 @@ impl Timeline {
     fn current(&self) -> MutexGuard<'_, Inner> {
         let mut inner = lock(&self.inner);
         if let Some(frame) = lock(&self.changed_input).take() {
-            let last = frame * self.program.settings().substeps;
+            let last = frame * self.run.settings().substeps;
             inner.checkpoints.discard_after(last);
             inner.latest.take_if(|(step, _)| *step > last);
             inner.around.retain(|step, _| *step <= last);
@@ -132,7 +119,7 @@ impl Timeline {
     }
 
     pub fn state(&self, frame: f64, control: &Arc<Control>) -> Outcome<Arc<State>> {
-        let steps = UnaryOp::Snap.apply(frame.max(0.0) * self.program.settings().substeps as f64);
+        let steps = UnaryOp::Snap.apply(frame.max(0.0) * self.run.settings().substeps as f64);
         if steps > limits::SEEK.get() as f64 {
             let (frame, most) = (show_number(frame), &limits::SEEK);
             return Err(Fault::new(format!(
@@ -159,7 +146,7 @@ impl Timeline {
         fraction: f64,
         control: &Arc<Control>,
     ) -> Outcome<Arc<State>> {
-        let (program, settings) = (&self.program, self.program.settings());
+        let (program, settings) = (&self.run.program, self.run.settings());
         let may_jump = |id: &ActorId| program.actor(*id).schema.may_jump();
         let reach = if program.birth_order.iter().any(may_jump) { STEPS_AROUND } else { 0 };
         let (first, last) = (step.saturating_sub(reach), step + 1 + reach);

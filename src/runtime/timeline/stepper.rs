@@ -4,12 +4,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Snapshot;
-use super::physics::Physics;
 use crate::base::source::Span;
 use crate::base::threads::StepPools;
-use crate::exec::state::{Population, State, slot};
-use crate::exec::{Control, Fault, Machine, Outcome, Program, Spawn, Species};
+use crate::exec::state::{Population, State};
+use crate::exec::{Control, Fault, Machine, Outcome, Program, Run, Spawn};
+use crate::ir::actor::slot;
 use crate::ir::value::{ActorId, Part, Ref, show_number};
+use crate::runtime::simulated::{Phase, SimulatedKind, Simulation};
 
 /// A smaller population fits in the cache, in whatever order it is stepped.
 const FEWEST_TO_SORT: usize = 1000;
@@ -21,10 +22,11 @@ type Populations = Vec<Arc<Population>>;
 
 pub(super) struct Stepper {
     program: Arc<Program>,
+    kinds: &'static [SimulatedKind],
     machine: Machine,
     pools: StepPools,
     /// These two are those of the snapshot being stepped.
-    physics: Option<Arc<Physics>>,
+    simulation: Option<Arc<Simulation>>,
     searched_by: Vec<Option<f64>>,
     /// Whether this step has been taken before, and so has printed already.
     pub is_repeating: bool,
@@ -40,13 +42,14 @@ struct Births {
 }
 
 impl Stepper {
-    pub fn new(program: Arc<Program>) -> Stepper {
-        let machine = Machine::new(program.clone(), None, Arc::default());
+    pub fn new(run: &Arc<Run>, kinds: &'static [SimulatedKind]) -> Stepper {
+        let machine = Machine::new(run.clone(), None, Arc::default());
         Stepper {
             searched_by: Vec::new(),
-            program,
+            program: run.program.clone(),
+            kinds,
             machine,
-            physics: None,
+            simulation: None,
             pools: StepPools::default(),
             is_repeating: false,
             printed: Vec::new(),
@@ -54,7 +57,7 @@ impl Stepper {
     }
 
     pub fn watch(&mut self, control: &Arc<Control>) {
-        self.machine.control = control.clone();
+        self.machine.budget.control = control.clone();
     }
 
     /// The state at birth.
@@ -63,9 +66,9 @@ impl Stepper {
         let empty =
             program.actors.iter().map(|actor| actor.as_ref().map(|actor| Population::new(&actor.schema)));
         let mut populations: Populations = empty.map(|it| Arc::new(it.unwrap_or_default())).collect();
-        self.machine.input_horizon = -1.0;
-        (self.physics, self.searched_by) =
-            (Physics::new(&program).map(Arc::new), vec![None; program.actors.len()]);
+        self.machine.clock.input_horizon = -1.0;
+        (self.simulation, self.searched_by) =
+            (Simulation::new(self.machine.run(), self.kinds).map(Arc::new), vec![None; program.actors.len()]);
         for &id in &program.birth_order {
             self.begin(0, &self.watched(&populations));
             let count = match program.actor(id).count {
@@ -86,13 +89,15 @@ impl Stepper {
             population.grow(&program.actor(id).schema, count);
             self.machine.initialize_newborns(id, population, 0, &[])?;
             // Later births may read its mass. If its shapes read an actor that is not born yet, it is tried again below.
-            // A fluid waits for all the bodies, to leave room for them.
-            if program.actor(id).physical.as_ref().is_some_and(|physical| physical.species != Species::Fluid)
+            if self
+                .simulation
+                .as_ref()
+                .is_some_and(|it| it.phase(id).is_some_and(|phase| phase != Phase::BeforeBodies))
             {
                 _ = self.admit([id], &mut populations, 0);
             }
         }
-        self.admit(program.physical_actors(), &mut populations, 0)?;
+        self.admit(self.simulated_actors(), &mut populations, 0)?;
         Ok(self.finish(populations))
     }
 
@@ -110,8 +115,8 @@ impl Stepper {
     /// The state after these steps. If there are several, an error may be a false one.
     pub fn advance(&mut self, from: Snapshot, steps: Range<usize>) -> Outcome<Snapshot> {
         let mut populations = from.state.into_populations();
-        (self.physics, self.searched_by) = (from.physics, from.searched_by);
-        self.machine.printed.clear();
+        (self.simulation, self.searched_by) = (from.simulation, from.searched_by);
+        self.machine.outbox.printed.clear();
         let ids = (0..populations.len()).map(ActorId).filter(|id| self.program.actors[id.0].is_some());
         let (leaping, stepping): (Vec<ActorId>, _) =
             ids.partition(|id| steps.len() > 1 && self.leaps(*id, &populations));
@@ -130,17 +135,17 @@ impl Stepper {
         let ids = || actors.iter().copied();
         self.begin(step, &before);
         // The state of a frame depends only on earlier input, so new input never undoes the step just taken.
-        self.machine.input_horizon = self.machine.frame();
-        self.machine.spawns.clear();
+        self.machine.clock.input_horizon = self.machine.frame();
+        self.machine.outbox.spawns.clear();
         let mut births: Vec<Births> = populations.iter().map(|_| Births::default()).collect();
         for id in ids() {
             self.step(id, &mut populations[id.0], &before, step)?;
             births[id.0].fractions = self.births_due(id, Arc::make_mut(&mut populations[id.0]))?;
         }
-        self.machine.spawns.drain(..).for_each(|spawn| births[spawn.actor.0].spawned.push(spawn));
+        self.machine.outbox.spawns.drain(..).for_each(|spawn| births[spawn.actor.0].spawned.push(spawn));
         ids().for_each(|id| self.searched_by[id.0] = before.finest_grid(id));
 
-        self.step_physics(populations, step)?;
+        self.step_simulated(populations, step)?;
 
         let after = self.watched(populations);
         for (id, births) in
@@ -152,22 +157,28 @@ impl Stepper {
                 .map_err(|fault| fault.on_frame(self.machine.frame()))?;
             self.add_newborns(id, population, births, [&before, &after], step)?;
         }
-        self.admit(program.physical_actors(), populations, step + 1)
+        self.admit(self.simulated_actors(), populations, step + 1)
     }
 
-    fn step_physics(&mut self, populations: &mut Populations, step: usize) -> Outcome<()> {
-        let (Some(mut physics), program) = (self.physics.take(), self.program.clone()) else { return Ok(()) };
+    fn step_simulated(&mut self, populations: &mut Populations, step: usize) -> Outcome<()> {
+        let (Some(mut simulation), program) = (self.simulation.take(), self.program.clone()) else {
+            return Ok(());
+        };
         self.begin(step + 1, &self.watched(populations));
-        for id in program.physical_actors() {
+        for &(id, _) in simulation.actors.iter() {
             if let Some(function) =
                 program.actor(id).physical.as_ref().and_then(|physical| physical.look_ahead)
             {
                 self.machine.look_ahead(id, Arc::make_mut(&mut populations[id.0]), function)?;
             }
         }
-        let stepped = Arc::make_mut(&mut physics).step(&program, populations, &self.pools);
-        self.physics = Some(physics);
+        let stepped = Arc::make_mut(&mut simulation).step(&program, populations, &self.pools);
+        self.simulation = Some(simulation);
         stepped.map_err(|fault| fault.on_frame(self.machine.frame().ceil()))
+    }
+
+    fn simulated_actors(&self) -> Vec<ActorId> {
+        self.simulation.iter().flat_map(|it| it.actors.iter()).map(|(id, _)| *id).collect()
     }
 
     /// Brings the newborns of these actors into the engine.
@@ -180,13 +191,13 @@ impl Stepper {
         for id in actors {
             let is_physical = self.program.actor(id).physical.is_some();
             if self
-                .physics
+                .simulation
                 .as_ref()
                 .is_some_and(|it| is_physical && it.first_newborn(id, &populations[id.0]).is_some())
             {
                 self.begin(step, &Arc::new(State::new(populations.clone())));
-                let physics = Arc::make_mut(self.physics.as_mut().expect("it was seen above"));
-                physics.admit(id, Arc::make_mut(&mut populations[id.0]), &mut self.machine)?;
+                let simulation = Arc::make_mut(self.simulation.as_mut().expect("it was seen above"));
+                simulation.admit(id, Arc::make_mut(&mut populations[id.0]), &mut self.machine)?;
             }
         }
         Ok(())
@@ -204,17 +215,17 @@ impl Stepper {
     }
 
     fn begin(&mut self, step: usize, seen: &Arc<State>) {
-        self.machine.begin(step as f64 / self.program.settings().substeps as f64);
+        self.machine.begin(step as f64 / self.machine.run().settings().substeps as f64);
         self.machine.pin_state(Some(seen.clone()));
     }
 
     fn finish(&mut self, populations: Populations) -> Snapshot {
         self.machine.begin(0.0);
-        let printed = self.machine.printed.drain(..);
+        let printed = self.machine.outbox.printed.drain(..);
         self.printed.extend(printed.filter(|_| !self.is_repeating));
         Snapshot {
             state: Arc::new(State::new(populations)),
-            physics: self.physics.take(),
+            simulation: self.simulation.take(),
             searched_by: self.searched_by.clone(),
         }
     }
@@ -229,7 +240,7 @@ impl Stepper {
         // Those who are near one another read the same neighbours, so they are stepped together.
         let is_worth_sorting = population.len >= FEWEST_TO_SORT && !self.program.step_prints(id);
         if let Some(cell) = self.searched_by[id.0].filter(|_| is_worth_sorting) {
-            let (order, spawned) = (before.index(id, cell).grid.order(), self.machine.spawns.len());
+            let (order, spawned) = (before.index(id, cell).grid.order(), self.machine.outbox.spawns.len());
             let mut stepped = population.gathered(order);
             if let Ok(dead) = self.machine.step(id, &mut stepped, Some(order), step) {
                 let mut stepped = stepped.scattered(order);
@@ -238,7 +249,7 @@ impl Stepper {
                 return Ok(());
             }
             // The error to report is that of the first individual in order of birth.
-            self.machine.spawns.truncate(spawned);
+            self.machine.outbox.spawns.truncate(spawned);
         }
         let population = Arc::make_mut(population);
         let dead = self.machine.step(id, population, None, step)?;
@@ -249,7 +260,7 @@ impl Stepper {
     fn births_due(&mut self, id: ActorId, population: &mut Population) -> Outcome<Vec<f64>> {
         let Some((rate, span)) = self.program.actor(id).rate else { return Ok(Vec::new()) };
         let (rate, settings, frame) =
-            (self.machine.global(rate)?.nums[0], self.program.settings(), self.machine.frame());
+            (self.machine.global(rate)?.nums[0], self.machine.run().settings(), self.machine.frame());
         if !rate.is_finite() {
             return Err(Fault::new(format!("`rate` is not finite: it is {}", show_number(rate)))
                 .label(span, "")
@@ -280,11 +291,11 @@ impl Stepper {
             earlier.births = population.births;
             earlier.grow(&actor.schema, by_rate);
             self.begin(step, before);
-            let printed = self.machine.printed.len();
+            let printed = self.machine.outbox.printed.len();
             // The place may have no meaning until the step's end, as when it is that of one born in this step.
             earlier.len = self.machine.initialize_newborns(id, &mut earlier, 0, &[]).map_or(0, |()| by_rate);
-            self.machine.control.check()?;
-            self.machine.printed.truncate(printed);
+            self.machine.budget.control.check()?;
+            self.machine.outbox.printed.truncate(printed);
         }
 
         self.make_room(id, by_rate + births.spawned.len())?;
@@ -313,7 +324,7 @@ impl Stepper {
         let actor = self.program.actor(id);
         let each = size_of::<f64>() * actor.schema.stored_nums.len()
             + size_of::<Ref>() * actor.schema.stored_refs.len();
-        self.machine.make_room(individuals * each).map_err(|fault| fault.label(actor.span, ""))
+        self.machine.budget.make_room(individuals * each).map_err(|fault| fault.label(actor.span, ""))
     }
 
     fn allowed(&self, individuals: f64, span: Span) -> Outcome<usize> {

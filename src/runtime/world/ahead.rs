@@ -36,7 +36,7 @@ impl World {
         aspect: f64,
         draw: impl FnOnce(&Frame, Camera) -> T + Send,
     ) -> Outcome<T> {
-        self.machine.control.check()?;
+        self.machine.budget.control.check()?;
         let is_in_order = self.ahead.last.replace(frame) == Some(frame - 1.0);
         let camera = match self.ahead.ready.take() {
             Some((made_for, camera)) if made_for == [frame, aspect] => camera,
@@ -55,22 +55,22 @@ impl World {
         if self.ahead.ready.is_some() {
             self.ahead.spare = shown;
         } else {
-            (self.ahead.next, self.machine.canvas.scene) = (Frame::default(), shown.scene);
+            (self.ahead.next, self.machine.drawing.canvas.scene) = (Frame::default(), shown.scene);
         }
         Ok(drawn)
     }
 
     /// The next frame's input has not happened yet, and its lines are not yet to be printed.
     fn can_work_ahead(&self, shown: &Frame) -> bool {
-        let (program, world) = (&self.script.parts().program, &shown.scene.world);
+        let (program, world) = (&self.script.parts().run.program, &shown.scene.world);
         let is_small = world.instances.len() + world.sprites.len() + shown.nodes.len() <= MOST_SHAPES;
-        is_small && !program.reads_input && !program.prints && rayon::current_num_threads() > 1
+        is_small && !program.reads_input && !program.prints && crate::base::threads::count() > 1
     }
 
     fn prepare(&mut self, frame: f64, aspect: f64) -> Outcome<Camera> {
         let camera = self.evaluate(frame, aspect)?;
-        swap(&mut self.machine.canvas.scene, &mut self.ahead.next.scene);
-        swap(&mut self.machine.canvas.nodes, &mut self.ahead.next.nodes);
+        swap(&mut self.machine.drawing.canvas.scene, &mut self.ahead.next.scene);
+        swap(&mut self.machine.drawing.canvas.nodes, &mut self.ahead.next.nodes);
         Ok(camera)
     }
 }

@@ -1,31 +1,29 @@
 //! "Give me frame f": a value, a scene, a picture or a test's verdict, in any order.
 
 mod ahead;
-mod api;
+
 mod default_view;
-#[cfg(test)]
-mod examples;
+
 #[cfg(test)]
 mod twins;
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-pub use api::Value;
 pub(crate) use default_view::fit_apart;
 
 use super::script::{Script, Test};
 use crate::base::limits;
 use crate::base::threads::lock;
+use crate::engines::rig::{DrawnFigures, Figure};
 use crate::exec::state::State;
 use crate::exec::{Control, Fault, Host, Machine, Outcome};
-use crate::io::export::glb::Snapshot;
 use crate::ir::UnaryOp;
 use crate::ir::value::{Type, Typed};
 use crate::render;
 use crate::render::{DefaultView, Renderer};
 use crate::scene::nodes::Node;
-use crate::scene::{Camera, Lettering, Origins, Picture, Scene};
+use crate::scene::{Camera, Canvas, Lettering, Origins, Picture, Scene};
 
 /// Gives the default view for a scene and an aspect.
 type ViewSource = Box<dyn FnMut(&Scene, f64) -> DefaultView + Send>;
@@ -62,7 +60,7 @@ impl World {
     /// `control` lets another thread watch and interrupt it.
     pub fn with_control(script: &Script, control: Arc<Control>) -> World {
         let host = ScriptHost { script: script.clone(), pixels: Mutex::default() };
-        let machine = Machine::new(script.parts().program.clone(), Some(Arc::new(host)), control);
+        let machine = Machine::new(script.parts().run.clone(), Some(Arc::new(host)), control);
         World {
             script: script.clone(),
             machine,
@@ -78,12 +76,12 @@ impl World {
     }
 
     pub fn control(&self) -> Arc<Control> {
-        self.machine.control.clone()
+        self.machine.budget.control.clone()
     }
 
     fn begin(&mut self, frame: f64) -> Outcome<()> {
         // A frame with no loop or call in it would never look.
-        self.machine.control.check()?;
+        self.machine.budget.control.check()?;
         self.machine.begin(UnaryOp::Snap.apply(frame));
         if frame.is_finite() { Ok(()) } else { Err(Fault::new("a frame's number must be finite")) }
     }
@@ -98,7 +96,7 @@ impl World {
         }
         let value = self.machine.global(query.global)?.clone();
         // Whoever asked will write it out, with each shared list in full.
-        self.machine.make_room(2 * value.view().bulk(limits::MEMORY.get()))?;
+        self.machine.budget.make_room(2 * value.view().bulk(limits::MEMORY.get()))?;
         Ok(Typed { ty: query.ty.clone(), value })
     }
 
@@ -112,36 +110,44 @@ impl World {
     pub fn nodes(&mut self, frame: f64) -> Outcome<(&[Node], &Scene)> {
         self.begin(frame)?;
         self.machine.draw()?;
-        Ok((&self.machine.canvas.nodes, &self.machine.canvas.scene))
+        Ok((&self.machine.drawing.canvas.nodes, &self.machine.drawing.canvas.scene))
     }
 
     /// Leaves a frame on the canvas, and gives the script's camera, or else the default view.
     fn evaluate(&mut self, frame: f64, aspect: f64) -> Outcome<Camera> {
         self.begin(frame)?;
         self.machine.draw()?;
-        let scene = &self.machine.canvas.scene;
+        let scene = &self.machine.drawing.canvas.scene;
         let view = match (scene.camera, &mut self.view_source, self.fitted) {
             (Some(camera), ..) => return Ok(camera),
             (None, Some(source), _) => source(scene, aspect),
             (None, None, Some(view)) if view.aspect == aspect => view,
             (None, None, _) => {
-                *self.fitted.insert(default_view::fit(&self.script, aspect, &self.machine.control)?)
+                *self.fitted.insert(default_view::fit(&self.script, aspect, &self.machine.budget.control)?)
             }
         };
         Ok(view.camera_for(scene))
     }
 
-    /// The scene of a frame, with what an export needs to follow each thing in it. Between frames it prints nothing.
-    pub fn snapshot(&mut self, frame: f64) -> Outcome<Snapshot> {
+    /// Has `read` look at a frame, with what an export needs to follow each thing in it. Between frames it prints nothing.
+    pub fn traced<T>(
+        &mut self,
+        frame: f64,
+        read: impl FnOnce(&Canvas, &Origins, &[Figure]) -> T,
+    ) -> Outcome<T> {
         self.begin(frame)?;
-        let (printed, machine) = (self.machine.printed.len(), &mut self.machine);
-        (machine.rigging.figures, machine.origins) = (Some(Vec::new()), Some(Origins::default()));
+        let (printed, machine) = (self.machine.outbox.printed.len(), &mut self.machine);
+        (*machine.locals.get(), machine.drawing.origins) =
+            (DrawnFigures(Some(Vec::new())), Some(Origins::default()));
         let outcome = machine.draw();
-        let (figures, origins) = (machine.rigging.figures.take(), machine.origins.take().unwrap_or_default());
+        let (figures, origins) = (
+            machine.locals.get::<DrawnFigures>().0.take(),
+            machine.drawing.origins.take().unwrap_or_default(),
+        );
         if frame.fract() != 0.0 {
-            machine.printed.truncate(printed);
+            machine.outbox.printed.truncate(printed);
         }
-        outcome.map(|()| Snapshot::of(&machine.canvas, &origins, &figures.unwrap_or_default()))
+        outcome.map(|()| read(&machine.drawing.canvas, &origins, &figures.unwrap_or_default()))
     }
 
     /// From now on it asks `source` on each frame that has no camera, instead of going through the film.
@@ -185,24 +191,24 @@ impl World {
         settings: &render::Settings,
         lettering: &mut Lettering,
     ) -> Outcome<Picture> {
-        let (printed, mut picture) = (self.machine.printed.len(), Picture::default());
+        let (printed, mut picture) = (self.machine.outbox.printed.len(), Picture::default());
         let camera = self.evaluate(moment, settings.width as f64 / settings.height as f64)?;
         if lettering.is_held() {
-            self.machine.printed.truncate(printed);
+            self.machine.outbox.printed.truncate(printed);
         }
-        lettering.hold(&mut self.machine.canvas.scene, camera.position);
-        self.renderer.render(&self.machine.canvas.scene, &camera, settings, &mut picture);
+        lettering.hold(&mut self.machine.drawing.canvas.scene, camera.position);
+        self.renderer.render(&self.machine.drawing.canvas.scene, &camera, settings, &mut picture);
         Ok(picture)
     }
 
     /// Runs a test on each of its frames, as far as its first failure.
     pub fn run_test(&mut self, test: &Test) -> Outcome<()> {
-        (self.machine.expectations, self.machine.why_false) = (0, None);
+        (self.machine.outbox.expectations, self.machine.outbox.why_false) = (0, None);
         for step in 0..(test.frames.end - test.frames.start).ceil() as usize {
             self.begin(test.frames.start + step as f64)?;
             self.machine.run_item(test.function, test.stream)?;
         }
-        if self.machine.expectations == 0 {
+        if self.machine.outbox.expectations == 0 {
             return Err(Fault::new("this test checked nothing")
                 .label(test.span, "")
                 .hint("it must reach an `expect`"));
@@ -213,7 +219,7 @@ impl World {
     /// The lines that `print` has written since this was last called.
     pub fn take_printed(&mut self) -> Vec<String> {
         let mut lines = self.script.parts().timeline.take_printed();
-        lines.append(&mut self.machine.printed);
+        lines.append(&mut self.machine.outbox.printed);
         lines
     }
 }
@@ -241,7 +247,7 @@ impl Host for ScriptHost {
         let PixelCache { world, shown, picture } = pixels.get_or_insert_with(fresh);
         if shown.take() != Some(frame) {
             world.picture(frame, Arc::make_mut(picture))?;
-            world.machine.printed.clear();
+            world.machine.outbox.printed.clear();
         }
         *shown = Some(frame);
         Ok(picture.clone())

@@ -3,8 +3,8 @@
 
 use super::World;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::random;
 use crate::base::source::SourceFile;
+use crate::base::{random, threads};
 use crate::exec::Execution;
 use crate::ir::value::Notation;
 use crate::runtime::script::{Options, Script};
@@ -219,6 +219,13 @@ fn generate(seed: u64) -> String {
     )
 }
 
+/// Each is compared with the bytecode on one thread: its name, its room for checkpoints, and whether it starts no thread.
+const BACK_ENDS: [(&str, Execution, usize, bool); 3] = [
+    ("columns", Execution::Threads(1), usize::MAX, false),
+    ("columns on threads", Execution::Threads(3), 0, false),
+    ("serial mode", Execution::Threads(2), 0, true),
+];
+
 const EVERYTHING: &str =
     "[(a: d.a, id: d.id, at: d.position, by: d.velocity, mood: d.mood, notes: d.notes) for d in dot]";
 
@@ -227,7 +234,7 @@ fn world(text: &str, execution: Execution, checkpoint_bytes: usize) -> World {
     let script =
         Script::compile(file, &Options { checkpoint_bytes, ..Options::default() }, &[EVERYTHING.into()]);
     let script = script.unwrap_or_else(|error| panic!("{error}\n{text}"));
-    script.parts().program.execution.set(execution).unwrap();
+    script.parts().run.execution.set(execution).unwrap();
     World::new(&script)
 }
 
@@ -238,7 +245,7 @@ fn observe(world: &mut World, frame: f64) -> Result<Vec<String>, String> {
         vec![world.value(0, frame).map_err(|fault| script.error(fault).to_string())?.show(Notation::Json)];
     world.machine.begin(frame);
     world.machine.draw().map_err(|fault| script.error(fault).to_string())?;
-    let (scene, nodes) = (&world.machine.canvas.scene, &world.machine.canvas.nodes);
+    let (scene, nodes) = (&world.machine.drawing.canvas.scene, &world.machine.drawing.canvas.nodes);
     let paint = |paint: Paint| (paint.color, paint.order, scene.materials[paint.material as usize].glow);
     let triangles = |mesh: u32| scene.meshes[mesh as usize].triangles.len();
     seen.extend(
@@ -263,19 +270,22 @@ fn columns_threads_and_seeking_change_no_bit() {
         let mut plain = world(&text, Execution::Plain, usize::MAX);
         let expected = [1.0, 2.5, 4.0].map(|frame| (frame, observe(&mut plain, frame)));
         ran += u64::from(expected[2].1.is_ok());
-        for (threads, checkpoint_bytes) in [(1, usize::MAX), (3, 0)] {
-            let mut fast = world(&text, Execution::Threads(threads), checkpoint_bytes);
-            for (frame, expected) in expected.iter().rev() {
+        for (name, execution, checkpoint_bytes, is_serial) in BACK_ENDS {
+            let compare = || {
+                let mut fast = world(&text, execution, checkpoint_bytes);
+                for (frame, expected) in expected.iter().rev() {
+                    assert!(
+                        observe(&mut fast, *frame) == *expected,
+                        "seed {seed}, {name}, frame {frame}\n{text}"
+                    );
+                }
+                let has_failed = expected.iter().any(|(_, it)| it.is_err());
                 assert!(
-                    observe(&mut fast, *frame) == *expected,
-                    "seed {seed}, {threads} threads, frame {frame}\n{text}"
+                    has_failed || fast.script().parts().run.is_all_in_columns(),
+                    "seed {seed} fell back to bytecode\n{text}"
                 );
-            }
-            assert!(
-                expected.iter().any(|(_, it)| it.is_err())
-                    || fast.script().parts().program.is_all_in_columns(),
-                "seed {seed} fell back to bytecode\n{text}"
-            );
+            };
+            if is_serial { threads::serially(compare) } else { compare() }
         }
     }
     assert!(ran > seeds * 3 / 4, "only {ran} scripts ran without an error");
@@ -307,8 +317,19 @@ fn loops_over_neighbours_change_no_bit() {
         let expected = observe(&mut world(&text, Execution::Plain, 0), 3.0).unwrap();
         let mut fast = world(&text, Execution::Threads(2), 0);
         assert!(observe(&mut fast, 3.0).unwrap() == expected, "radius {radius}");
-        assert!(fast.script().parts().program.is_all_in_columns());
+        assert!(fast.script().parts().run.is_all_in_columns());
     }
+}
+
+#[test]
+fn physics_in_serial_mode_changes_no_bit() {
+    let text = "body ground(fixed: true) { plane(40) }
+        body dot(count: 120, position: (self.id % 11, 0.6 + self.id / 100, floor(self.id / 11))) {
+          state a = 0; state mood = \"\"; state notes = [0]
+          cube(0.9)
+        }";
+    let seen = || observe(&mut world(text, Execution::Fastest, 0), 20.0).unwrap();
+    assert!(threads::serially(seen) == seen());
 }
 
 #[test]

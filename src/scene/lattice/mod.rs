@@ -3,13 +3,15 @@
 mod bend;
 mod volume;
 
+use std::sync::Arc;
+
 use glam::{DAffine3, DVec3, UVec3};
 
 pub(crate) use self::bend::Bender;
 pub(crate) use self::volume::Lattice;
-use super::nodes::DrawCursor;
-use super::{Canvas, Sprite, Stroke};
+use super::{Canvas, Instance, Mark, Sprite, Stroke};
 use crate::base::pass::Pass;
+use crate::geometry::Mesh;
 
 /// A warm yellow (#ffc46b) in linear light.
 const CAGE_COLOR: [f32; 4] = [1.0, 0.552, 0.147, 1.0];
@@ -20,10 +22,7 @@ const MOST_PIECES: f64 = 256.0;
 pub(crate) struct Opened {
     lattice: Lattice,
     has_cage: bool,
-    drawn: DrawCursor,
-    nodes: usize,
-    labels: usize,
-    lamps: usize,
+    start: Mark,
 }
 
 /// Why a block could not be bent.
@@ -32,64 +31,86 @@ pub(crate) enum Unbendable {
     TooFar,
 }
 
+/// A lattice at work on what its block drew.
+pub(crate) struct Bending<'a> {
+    lattice: &'a Lattice,
+    /// Its fingerprint.
+    moves: u64,
+    inward: DAffine3,
+    outward: DAffine3,
+    bender: &'a mut Bender,
+    meshes: &'a mut Vec<Arc<Mesh>>,
+    /// The points that it has moved.
+    work: usize,
+}
+
+impl Bending<'_> {
+    /// A pen that is scaled flat has no box to measure in.
+    fn has_stopped(&self) -> bool {
+        !self.inward.is_finite() || self.work > crate::base::limits::WORK.get() / Canvas::WORK_PER_POINT
+    }
+
+    pub(super) fn point(&self, point: DVec3) -> DVec3 {
+        if self.inward.is_finite() {
+            self.outward.transform_point3(self.lattice.map(self.inward.transform_point3(point)).0)
+        } else {
+            point
+        }
+    }
+
+    pub(super) fn shape(&mut self, instance: &mut Instance) -> Result<(), Unbendable> {
+        if self.has_stopped() {
+            return Ok(());
+        }
+        let shape = &self.meshes[instance.mesh as usize];
+        let mesh = self.bender.bend(self.lattice, self.moves, shape, self.inward * instance.transform);
+        if mesh.positions.iter().any(|position| !position.is_finite()) {
+            return Err(Unbendable::TooFar);
+        }
+        self.work += mesh.positions.len();
+        (instance.mesh, instance.transform) = (self.meshes.len() as u32, self.outward);
+        self.meshes.push(mesh);
+        Ok(())
+    }
+
+    pub(super) fn line(&mut self, stroke: &mut Stroke) -> Result<(), Unbendable> {
+        if !self.has_stopped() {
+            divide(stroke, |along| {
+                (self.inward.transform_vector3(along) / self.lattice.slab()).abs().max_element()
+            });
+            stroke.points.iter_mut().for_each(|point| *point = self.point(*point));
+            self.work += stroke.points.len();
+        }
+        Ok(())
+    }
+}
+
 impl Canvas {
     /// Saves the pen, and sets the lattice round it.
     pub fn open_lattice(&mut self, lattice: Lattice, has_cage: bool) {
         self.push();
-        let (drawn, nodes) = (DrawCursor::of(self.list()), self.nodes.len());
-        let (labels, lamps) = (self.scene.labels.len(), self.scene.lighting.lamps.len());
-        self.lattices.push(Opened { lattice, has_cage, drawn, nodes, labels, lamps });
+        let start = self.mark();
+        self.lattices.push(Opened { lattice, has_cage, start });
     }
 
     /// Restores the pen and bends what was drawn since. Gives the number of points that it moved.
     pub fn close_lattice(&mut self, bender: &mut Bender) -> Result<usize, Unbendable> {
         self.pop();
-        let Some(Opened { lattice, has_cage, drawn, nodes, labels, lamps }) = self.lattices.pop() else {
-            return Ok(0);
-        };
-        let (outward, inward, end) =
-            (self.pen.transform, self.pen.transform.inverse(), DrawCursor::of(self.list()));
-        if end.outlines > drawn.outlines {
-            return Err(Unbendable::Text);
+        let Some(Opened { lattice, has_cage, start }) = self.lattices.pop() else { return Ok(0) };
+        let (outward, inward, scene) = (self.pen.transform, self.pen.transform.inverse(), &mut self.scene);
+        let (moves, meshes) = (lattice.fingerprint(), &mut scene.meshes.0);
+        let mut bending = Bending { lattice: &lattice, moves, inward, outward, bender, meshes, work: 0 };
+        let list = if self.pen.is_on_overlay { &mut scene.overlay } else { &mut scene.world };
+        list.since(start.drawn).try_for_each(|primitive| primitive.bend(&mut bending))?;
+        if bending.has_stopped() {
+            return Ok(bending.work);
         }
-        // A pen that is scaled flat has no box to measure in.
-        if !inward.is_finite() {
-            return Ok(0);
-        }
-
-        let (moves, mut work) = (lattice.fingerprint(), 0);
-        for index in drawn.instances..end.instances {
-            let instance = self.list().instances[index];
-            let shape = &self.scene.meshes[instance.mesh as usize];
-            let mesh = bender.bend(&lattice, moves, shape, inward * instance.transform);
-            if mesh.positions.iter().any(|position| !position.is_finite()) {
-                return Err(Unbendable::TooFar);
-            }
-            work += mesh.positions.len();
-            if work > crate::base::limits::WORK.get() / Self::WORK_PER_POINT {
-                return Ok(work);
-            }
-            let slot = self.scene.meshes.len() as u32;
-            self.scene.meshes.push(mesh);
-            self.list().instances[index] = super::Instance { mesh: slot, transform: outward, ..instance };
-        }
-
-        let carry = |point: DVec3| outward.transform_point3(lattice.map(inward.transform_point3(point)).0);
-        let list = self.list();
-        for stroke in list.strokes[drawn.strokes..].iter_mut().filter(|it| !it.is_trail) {
-            divide(stroke, |along| (inward.transform_vector3(along) / lattice.slab()).abs().max_element());
-            stroke.points.iter_mut().for_each(|point| *point = carry(*point));
-            work += stroke.points.len();
-            if work > crate::base::limits::WORK.get() / Self::WORK_PER_POINT {
-                return Ok(work);
-            }
-        }
-        list.sprites[drawn.sprites..]
+        scene.labels.0[start.labels..].iter_mut().for_each(|it| it.point = bending.point(it.point));
+        scene.lighting.lamps.0[start.lamps..]
             .iter_mut()
-            .for_each(|it| it.position = carry(it.position.into()).as_vec3());
-        self.scene.labels[labels..].iter_mut().for_each(|it| it.point = carry(it.point));
-        self.scene.lighting.lamps[lamps..].iter_mut().for_each(|it| it.position = carry(it.position));
-        for node in &mut self.nodes[nodes..] {
+            .for_each(|it| it.position = bending.point(it.position));
+        let work = bending.work;
+        for node in &mut self.nodes[start.nodes..] {
             node.transform = outward * lattice.carry(inward * node.transform);
         }
         // Only the last pass draws it, so that it is no part of a node's bounds.
@@ -111,10 +132,10 @@ impl Canvas {
         for corner in lattice.corners() {
             for axis in (0..3).filter(|&axis| corner[axis] == 0) {
                 let row = (0..=lattice.cells[axis]).map(|at| lattice.moved(corner + UVec3::AXES[axis] * at));
-                self.stroke(row, None, Vec::new());
+                self.stroke(row, None);
             }
             let (position, paint) = (outward.transform_point3(lattice.moved(corner)), self.paint(CAGE_COLOR));
-            self.list().sprites.push(Sprite { position: position.as_vec3(), size, paint });
+            self.add(Sprite { position: position.as_vec3(), size, paint });
         }
         self.pen = pen;
     }

@@ -3,10 +3,10 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::compiler::check::actors::{Access, Field};
-use crate::compiler::check::species::When;
 use crate::compiler::check::tree::{CodeId, Expr, Kind, LocalId};
-use crate::compiler::check::{Checker, fields};
+use crate::compiler::check::{Checker, When};
 use crate::ir::Effects;
+use crate::ir::actor::fields;
 use crate::ir::value::ActorId;
 
 /// The fields that a rehearsal has without working out an individual's birth.
@@ -53,7 +53,7 @@ impl Cut<'_> {
             Kind::Call(callee, _) => {
                 ALLOWED.contains(self.checker.entries[callee.0].effects - Effects::JUMPS)
             }
-            Kind::Native(native, _) => ALLOWED.contains(native.effects),
+            Kind::Native(native, _) => ALLOWED.contains(self.checker.table.signature(native).effects),
             Kind::Unary(..) | Kind::Binary(..) | Kind::Block(_) | Kind::Let(..) | Kind::Timed { .. } => true,
             Kind::If { .. } | Kind::Item { .. } | Kind::Part(..) | Kind::Pack(_) | Kind::List(_) => true,
             _ => false,

@@ -1,7 +1,7 @@
 //! The length of a film that gives none: far enough to end all the keys, shots and clips that it plays.
 //!
 //! Those may be in loops and functions, and on any clock. So each top-level item is cut down to a *rehearsal*, which
-//! draws and simulates nothing and only reads those clocks, and `intrinsics/length.rs` runs that on a few frames. A
+//! draws and simulates nothing and only reads those clocks, and `library/time/length.rs` runs that on a few frames. A
 //! rehearsal takes the same way on every frame: where the way could differ, it goes through each branch once.
 
 mod known;
@@ -12,10 +12,10 @@ use super::settings::Setting;
 use super::tree::{CodeId, Expr, Kind, LocalId};
 use super::{Checker, Role};
 use crate::base::source::{PRELUDE, Span};
-use crate::exec::data::Data;
+use crate::ir::data::{Data, Rehearsed};
+use crate::ir::native::Core;
 use crate::ir::value::{ActorId, Type, Unit};
 use crate::ir::{Effects, UnaryOp, Var};
-use crate::library::time::length::{FRAMES, Item, READ};
 use known::{ALLOWED, Cut, POSED};
 
 /// A body, cut down.
@@ -74,17 +74,18 @@ impl Checker {
                 [stream >> 32, stream & 0xffff_ffff].map(|half| Expr::number(half as f64, span));
             let parts =
                 vec![Expr::number(born, span), count.unwrap_or(Expr::number(1.0, span)), function, high, low];
-            Expr::new(Kind::Pack(parts), Item::ty(), span)
+            Expr::new(Kind::Pack(parts), Rehearsed::ty(), span)
         };
         let roots =
-            Expr::new(Kind::List(roots.into_iter().map(&mut root).collect()), Vec::<Item>::ty(), span);
+            Expr::new(Kind::List(roots.into_iter().map(&mut root).collect()), Vec::<Rehearsed>::ty(), span);
         for (original, Rehearsal { value, takes, is_recursive, .. }) in rehearsals {
             let params = taken(&self.entries[original.0].body.params, &takes).cloned().collect();
             let id = self.add_built(Role::Function, None, value.unwrap_or(Expr::nothing(span)));
             let body = &mut self.entries[id.0].body;
             (body.name, body.params, body.is_recursive) = (Some("rehearsal".into()), params, is_recursive);
         }
-        (Expr::native(&FRAMES, vec![least, self.setting(Setting::Substeps, span), roots], span), unfollowed)
+        let args = vec![least, self.setting(Setting::Substeps, span), roots];
+        (self.core(Core::FramesToPlay, args, span), unfollowed)
     }
 }
 
@@ -244,7 +245,10 @@ impl<'a> Cutter<'a> {
                 if cut.can_work_out(body) && cut.is_fixed(extent) =>
             {
                 let args = vec![self.keep(body, cut), self.keep(extent, cut)];
-                steps([self.inside_kept(body, cut), Some(Expr::native(&READ, args, span))], span)
+                steps(
+                    [self.inside_kept(body, cut), Some(self.checker.core(Core::ReadClock, args, span))],
+                    span,
+                )
             }
             Kind::Timed { body, extent, is_shot: true } if cut.is_fixed(extent) => {
                 body.walk(&mut |part| {
@@ -253,7 +257,7 @@ impl<'a> Cutter<'a> {
                     }
                 });
                 let args = vec![Expr::new(Kind::Get(Var::Frame), Type::NUMBER, span), self.keep(extent, cut)];
-                let is_endless = Expr::unary(UnaryOp::Not, Expr::native(&READ, args, span));
+                let is_endless = Expr::unary(UnaryOp::Not, self.checker.core(Core::ReadClock, args, span));
                 Some(Expr::when(is_endless, self.cut(body, cut).unwrap_or(Expr::nothing(span))))
             }
             Kind::At { frame, body, .. } if cut.can_work_out(frame) && !cut.is_fixed(frame) => {

@@ -4,11 +4,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::compiler::check::Checker;
 use crate::compiler::check::tree::{CodeId, Expr, Kind, LocalId};
-use crate::exec::Native;
+use crate::ir::native::{Core, NativeId};
 use crate::ir::value::ActorId;
-use crate::library::actors::population as actors;
-use crate::library::keyframes::baked as keys;
-use crate::library::values::{comparing as values, joining as lists};
 
 /// Something that is given values in one place and read in another.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -35,10 +32,6 @@ pub(super) struct Origins<'a> {
     pub comparisons: Vec<&'a [Expr]>,
 }
 
-fn is(native: &Native, wanted: &Native) -> bool {
-    std::ptr::eq(native, wanted)
-}
-
 impl<'a> Origins<'a> {
     pub fn of(checker: &'a Checker, bodies: &BTreeSet<CodeId>) -> Origins<'a> {
         let (given, counters, comparisons) = Default::default();
@@ -54,6 +47,10 @@ impl<'a> Origins<'a> {
             range.for_each(|range| origins.give(Holder::Body(param.value), range));
         }
         origins
+    }
+
+    fn is(&self, native: NativeId, core: Core) -> bool {
+        native == self.checker.table.core(core).id
     }
 
     fn give(&mut self, holder: Holder, value: &'a Expr) {
@@ -77,7 +74,7 @@ impl<'a> Origins<'a> {
             }
             Kind::Spawns(actor, call) => {
                 if let Kind::Native(native, args) = &call.kind
-                    && let (true, [_, _, _, fields, values @ ..]) = (is(native, &actors::SPAWN), &args[..])
+                    && let (true, [_, _, _, fields, values @ ..]) = (self.is(*native, Core::Spawn), &args[..])
                     && let Kind::Literal(fields) = &fields.kind
                 {
                     let fields = fields.refs[0].list().items.nums.iter().zip(values);
@@ -85,7 +82,7 @@ impl<'a> Origins<'a> {
                         .for_each(|(field, value)| self.give(Holder::Field(*actor, *field as usize), value));
                 }
             }
-            Kind::Native(native, sides) if is(native, &values::EQUAL_TEXT) => self.comparisons.push(sides),
+            Kind::Native(native, sides) if self.is(*native, Core::EqualText) => self.comparisons.push(sides),
             _ => {}
         }
     }
@@ -106,9 +103,11 @@ impl<'a> Origins<'a> {
             Kind::If { then, otherwise, .. } => vec![then, otherwise],
             Kind::List(all) | Kind::Pack(all) => all.iter().collect(),
             Kind::At { body, .. } | Kind::Timed { body, .. } | Kind::Item { list: body, .. } => vec![body],
-            Kind::Native(native, args) if is(native, &keys::SAMPLE) => vec![&args[0]],
-            Kind::Native(native, args) if is(native, &keys::BAKE) => vec![&args[1]],
-            Kind::Native(native, args) if is(native, &lists::JOIN) => args.iter().collect(),
+            Kind::Native(native, args) if let Some(at) = self.checker.table.signature(*native).made_from => {
+                vec![&args[at]]
+            }
+
+            Kind::Native(native, args) if self.is(*native, Core::JoinLists) => args.iter().collect(),
             Kind::Return(_) | Kind::Break | Kind::Continue => Vec::new(),
             _ => return Origin::Itself,
         })

@@ -16,6 +16,7 @@ use glam::DVec3;
 use super::file;
 use super::model::{ReadError, Report};
 use super::words::Decimals;
+use crate::base::files::Disk;
 use crate::engines::rig::editing::{Markers, Trajectory};
 use clock::Clock;
 use columns::Columns;
@@ -54,7 +55,7 @@ pub(crate) fn load(path: &Path, report: &mut Report) -> Result<Markers, ReadErro
 pub(super) fn starts_a_table(path: &Path, start: &str) -> bool {
     find_headings(start).is_some_and(|(text, separator, headings)| {
         let first = Table { text: &text, separator }.rows_from(headings.first_line).next();
-        Clock::of(&headings, path, &mut Report::default()).is_ok()
+        Clock::of(&headings, path, &mut Report::new(&Disk)).is_ok()
             && first.is_some_and(|row| Readings::of(row.cell(0)).is_number())
     })
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use glam::DVec3;
 
 use super::{check_names, joined, numbers, statements};
+use crate::base::files::Files;
 use crate::io::formats::model::{ReadError, Report};
 use crate::io::formats::words::Word;
 use crate::io::formats::{file, image};
@@ -36,7 +37,7 @@ impl Library {
     pub fn read(&mut self, from: &Path, names: &[Word], report: &mut Report) {
         let is_one = names.iter().filter(|name| name.text.to_ascii_lowercase().ends_with(".mtl")).count() < 2;
         for name in if is_one { Vec::from_iter(joined(names)) } else { names.to_vec() } {
-            let file = beside(from, name.text);
+            let file = beside(report.files, from, name.text);
             match report.read(&file) {
                 Ok(bytes) => match file::text(&file, &bytes) {
                     Ok(text) => self.parse(&file, &text, report),
@@ -65,7 +66,7 @@ impl Library {
                 let entry = MaterialEntry { color: [1.0; 4], material: Material::default(), texture: None };
                 self.entries.insert(name.to_owned(), entry);
             } else if let Some(Err(fault)) =
-                self.entries.get_mut(name).map(|entry| entry.set(file, &statement))
+                self.entries.get_mut(name).map(|entry| entry.set(report.files, file, &statement))
             {
                 report.warn(fault);
             }
@@ -104,7 +105,7 @@ impl Library {
 }
 
 impl MaterialEntry {
-    fn set(&mut self, file: &Path, statement: &[Word]) -> Result<(), ReadError> {
+    fn set(&mut self, files: &dyn Files, file: &Path, statement: &[Word]) -> Result<(), ReadError> {
         let number = || numbers(file, statement, 1).map(|numbers| numbers[0] as f32);
         let color = || {
             let numbers = numbers(file, statement, 1)?;
@@ -139,7 +140,7 @@ impl MaterialEntry {
                     if has_options { statement[1..].iter().take_while(is_option).count() } else { 0 };
                 self.texture = joined(&statement[1 + options..]).map(|name| {
                     (
-                        beside(file, name.text),
+                        beside(files, file, name.text),
                         name.fault(file, format!("the texture {} is left out", name.text)),
                     )
                 });
@@ -151,7 +152,7 @@ impl MaterialEntry {
 }
 
 /// Files written elsewhere have backslashes, folders that are not here, and letters in the wrong case.
-fn beside(file: &Path, name: &str) -> PathBuf {
+fn beside(files: &dyn Files, file: &Path, name: &str) -> PathBuf {
     let folder = file.parent().unwrap_or(Path::new(""));
     let name = name.trim_matches('"').replace('\\', "/");
     let last_part = name.rsplit('/').next().unwrap_or_default();
@@ -159,10 +160,10 @@ fn beside(file: &Path, name: &str) -> PathBuf {
     let is_remote = name.starts_with("//") || name.contains("://");
     let as_written = folder.join(if is_remote { last_part } else { name.trim_start_matches("./") });
     let search = |folder: &Path| {
-        let entries = folder.join(".").read_dir().ok()?.flatten().map(|entry| entry.file_name());
+        let entries = files.list(folder).ok()?.into_iter();
         entries.filter(|entry| entry.eq_ignore_ascii_case(last_part)).min().map(|entry| folder.join(entry))
     };
-    if as_written.exists() {
+    if files.exists(&as_written) {
         return as_written;
     }
     as_written.parent().and_then(search).or_else(|| search(folder)).unwrap_or(as_written)

@@ -8,18 +8,17 @@ mod simulation;
 use std::sync::Arc;
 
 use crate::exec::state::State;
-use crate::exec::{Control, Machine, Outcome, Program, Species};
+use crate::exec::{Control, Machine, Outcome};
 use crate::ir::Effects;
 use crate::render::{DefaultView, Survey, bottoms, tops};
 use crate::runtime::script::Script;
 use crate::runtime::timeline::Timeline;
 use crate::scene::Scene;
-use simulation::{Simulation, lead, species};
+use simulation::{FitHost, lead, outlook};
 
 /// Costs are in about hundredths of a microsecond, as steps of work are. This is some minutes of a light film.
 const BUDGET: usize = 20_000_000;
 const COST_OF_FRAME: usize = 300;
-const COST_OF_FLUID_SURFACE: usize = 3_000_000;
 /// Whatever they cost, this many frames are looked at, and a simulation is run this far.
 const FEWEST_FRAMES: usize = 9;
 const FEWEST_SECONDS: f64 = 5.0;
@@ -28,7 +27,7 @@ const CHECKPOINT_BYTES: usize = 256 << 20;
 
 /// The view for a picture `aspect` times as wide as it is high. What it simulates serves the script's frames too.
 pub(super) fn fit(script: &Script, aspect: f64, control: &Arc<Control>) -> Outcome<DefaultView> {
-    if script.parts().program.prints {
+    if script.parts().run.program.prints {
         // A step prints only the first time that it is taken.
         return fit_apart(script, aspect, control);
     }
@@ -38,7 +37,11 @@ pub(super) fn fit(script: &Script, aspect: f64, control: &Arc<Control>) -> Outco
 /// The same, with a simulation of its own, so that no frame has to wait for it.
 pub(crate) fn fit_apart(script: &Script, aspect: f64, control: &Arc<Control>) -> Outcome<DefaultView> {
     let parts = script.parts();
-    let timeline = Timeline::new(parts.program.clone(), parts.options.checkpoint_bytes.min(CHECKPOINT_BYTES));
+    let timeline = Timeline::new(
+        parts.run.clone(),
+        &parts.options.language.kinds,
+        parts.options.checkpoint_bytes.min(CHECKPOINT_BYTES),
+    );
     Scout::new(script, Arc::new(timeline), aspect, control).fit()
 }
 
@@ -59,14 +62,16 @@ impl Eye {
     /// Adds to what is `spent`. `None` for a frame that has a camera, or fails: that is reported if it is asked for.
     fn look(&mut self, frame: f64, spent: &mut usize) -> Outcome<Option<&Scene>> {
         let machine = &mut self.0;
-        machine.control.check()?;
+        machine.budget.control.check()?;
         machine.begin(frame);
         let is_drawn = unless_failed(machine.draw())?.is_some();
-        *spent += COST_OF_FRAME + machine.work_done() + if is_drawn { 10 * machine.canvas.size() } else { 0 };
-        machine.printed.clear();
+        *spent += COST_OF_FRAME
+            + machine.budget.work_done()
+            + if is_drawn { 10 * machine.drawing.canvas.size() } else { 0 };
+        machine.outbox.printed.clear();
         // Holding on to the state would make the next step copy it.
         machine.begin(frame);
-        Ok(Some(&machine.canvas.scene).filter(|scene| is_drawn && scene.camera.is_none()))
+        Ok(Some(&machine.drawing.canvas.scene).filter(|scene| is_drawn && scene.camera.is_none()))
     }
 
     fn heights(&mut self, of: fn(&Scene) -> Vec<f64>, frame: f64, spent: &mut usize) -> Outcome<Vec<f64>> {
@@ -84,8 +89,8 @@ fn unless_failed<T>(outcome: Outcome<T>) -> Outcome<Option<T>> {
 impl<'a> Scout<'a> {
     fn new(script: &'a Script, timeline: Arc<Timeline>, aspect: f64, control: &Arc<Control>) -> Scout<'a> {
         let eye = |is_early| {
-            let host = Simulation { script: script.clone(), timeline: timeline.clone(), is_early };
-            Eye(Machine::new(script.parts().program.clone(), Some(Arc::new(host)), control.clone()))
+            let host = FitHost { script: script.clone(), timeline: timeline.clone(), is_early };
+            Eye(Machine::new(script.parts().run.clone(), Some(Arc::new(host)), control.clone()))
         };
         Scout {
             script,
@@ -105,7 +110,7 @@ impl<'a> Scout<'a> {
             false => self.sample_formulas(frames)?,
         };
         // A view that moved under the mouse would make a game hard to play.
-        let gives_way = seen < frames || !parts.program.reads_input;
+        let gives_way = seen < frames || !parts.run.program.reads_input;
         let mut view = self.survey.view(can_fall);
         view.gives_way = gives_way;
         Ok(view)
@@ -154,17 +159,21 @@ impl<'a> Scout<'a> {
 
     /// Returns how many frames it has seen.
     fn follow_simulation(&mut self, frames: usize) -> Outcome<usize> {
-        let (program, control) = (&self.script.parts().program, self.eye.0.control.clone());
+        let (program, control) = (&self.script.parts().run.program, self.eye.0.budget.control.clone());
         let least = (frames - 1).min((FEWEST_SECONDS * self.script.fps()) as usize);
-        let has_fluid =
-            program.birth_order.iter().any(|id| species(program.actor(*id)) == Some(Species::Fluid));
+        let drawing_cost = program
+            .birth_order
+            .iter()
+            .filter_map(|id| outlook(self.script, *id))
+            .map(|it| it.drawing_cost)
+            .max();
         let (mut frame, mut seen) = (0, 0);
         while let Some(state) = unless_failed(self.timeline.state(frame as f64, &control))? {
             let (stepping, before) =
-                (cost_of_step(program, &state) * program.settings().substeps, self.spent);
+                (cost_of_step(self.script, &state) * self.script.settings().substeps, self.spent);
             drop(state);
             self.add_simulated(frame as f64)?;
-            self.spent += if has_fluid { COST_OF_FLUID_SURFACE } else { 0 };
+            self.spent += drawing_cost.unwrap_or(0);
             seen += 1;
             if frame == frames - 1 || frame >= least && self.spent >= BUDGET {
                 break;
@@ -206,18 +215,13 @@ fn spread_over(frames: usize) -> impl Iterator<Item = usize> {
     [0].into_iter().chain((last > 0).then_some(last)).chain(between).map(|frame| frame as usize)
 }
 
-fn cost_of_step(program: &Program, state: &State) -> usize {
+fn cost_of_step(script: &Script, state: &State) -> usize {
+    let program = &script.parts().run.program;
     let each = program.birth_order.iter().map(|id| {
-        let actor = program.actor(*id);
-        let individual = match species(actor) {
-            // It is searched for neighbours.
-            None if actor.is_watched => 500,
-            None => 10,
-            Some(Species::Body | Species::Joint(_)) => 1000,
-            Some(Species::Ragdoll) => 20_000,
-            Some(Species::Cloth | Species::Soft | Species::Fluid) => 500_000,
-        };
-        individual * state.populations[id.0].len
+        // One that is watched is searched for neighbours.
+        let plain = if program.actor(*id).is_watched { 500 } else { 10 };
+        outlook(script, *id).map_or(plain, |it| it.step_cost) * state.populations[id.0].len
     });
-    each.sum::<usize>() + if program.physical_actors().next().is_some() { 6000 } else { 600 }
+    each.sum::<usize>()
+        + if program.birth_order.iter().any(|id| outlook(script, *id).is_some()) { 6000 } else { 600 }
 }

@@ -3,15 +3,25 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::exec::state::{Population, State, slot};
-use crate::exec::{Actor, Control, Fault, Host, Outcome, Species};
-use crate::ir::value::Ref;
+use crate::exec::state::{Population, State};
+use crate::exec::{Control, Fault, Host, Outcome};
+use crate::ir::actor::slot;
+use crate::ir::value::{ActorId, Ref};
 use crate::runtime::script::Script;
+use crate::runtime::simulated::Outlook;
 use crate::runtime::timeline::Timeline;
 use crate::scene::Picture;
 
-pub(super) fn species(actor: &Actor) -> Option<Species> {
-    actor.physical.as_ref().map(|physical| physical.species)
+/// `None` for a plain actor.
+pub(super) fn outlook(script: &Script, id: ActorId) -> Option<Outlook> {
+    let parts = script.parts();
+    parts
+        .run
+        .program
+        .actor(id)
+        .physical
+        .as_ref()
+        .map(|physical| parts.options.language.kinds[physical.kind.0].outlook)
 }
 
 /// Half a step, in frames: soon enough that nothing has been born or has died.
@@ -19,23 +29,23 @@ pub(super) fn lead(script: &Script) -> f64 {
     0.5 / script.settings().substeps as f64
 }
 
-pub(super) struct Simulation {
+pub(super) struct FitHost {
     pub script: Script,
     pub timeline: Arc<Timeline>,
     /// Whether it gives each state half a step before its time.
     pub is_early: bool,
 }
 
-impl Simulation {
+impl FitHost {
     fn early_state(&self, frame: f64, control: &Arc<Control>) -> Outcome<Arc<State>> {
         let lead = lead(&self.script);
         let mut populations = self.timeline.state(frame + lead, control)?.into_populations();
         let next = self.timeline.state(frame + 2.0 * lead, control)?;
-        let program = &self.script.parts().program;
+        let program = &self.script.parts().run.program;
         for id in &program.birth_order {
             let (own, next) = (Arc::make_mut(&mut populations[id.0]), &next.populations[id.0]);
-            match species(program.actor(*id)) {
-                Some(Species::Fluid) => move_fluid(own, next),
+            match outlook(&self.script, *id) {
+                Some(Outlook { is_poured: true, .. }) => move_fluid(own, next),
                 _ => move_the_dying(own, next, lead / self.script.fps()),
             }
         }
@@ -64,7 +74,7 @@ fn move_fluid(own: &mut Population, next: &Population) {
     }
 }
 
-impl Host for Simulation {
+impl Host for FitHost {
     fn files(&self) -> &[PathBuf] {
         &self.script.parts().files
     }

@@ -1,0 +1,136 @@
+//! The statements of simulated kinds. Each is an actor with more fields, which its [`Form`] lists: the simulation reads
+//! and writes those in place of the actor's own motion.
+
+use super::actors::{Access, Declared, Field};
+use super::form::{Form, Property, Source, When};
+use super::tree::{CodeId, Expr};
+use super::{CheckContext, Checker, Role};
+use crate::base::diagnostic::Diagnostic;
+use crate::compiler::syntax::ast;
+use crate::ir::Effects;
+use crate::ir::actor::fields;
+use crate::ir::value::ActorId;
+
+impl Checker {
+    /// Gives an actor the fields of its form, with the first values that the statement's arguments or the defaults say.
+    pub(super) fn declare_properties(
+        &mut self,
+        id: ActorId,
+        form: &'static Form,
+        declare: &ast::Declare,
+    ) -> Declared {
+        let name = declare.name.clone().expect("its shape was checked");
+        let mut declared = Declared::new(name.clone());
+        let is_argument = |property: &&Property| !matches!(property.source, Source::Engine);
+        let params: Vec<(&str, bool)> = (form.properties.iter().filter(is_argument))
+            .map(|property| (property.name, matches!(property.source, Source::Required)))
+            .collect();
+        let slots = super::arguments::bind(&declare.kind.text, &params, &declare.args, name.span);
+        let slots = slots.map_err(|error| self.diagnostics.push(error)).unwrap_or_default();
+        let given = |wanted: &str| {
+            let slot = params.iter().zip(&slots).find(|((name, _), _)| *name == wanted);
+            slot.and_then(|(_, slot)| Some(&declare.args[(*slot)?].value))
+        };
+        for (names, hint) in &form.rivals {
+            if let [Some(first), Some(second)] = names.map(given) {
+                let error =
+                    Diagnostic::error(format!("`{}` and `{}` cannot both be given", names[0], names[1]));
+                self.diagnostics.push(error.at(second.span).at(first.span).hint(*hint));
+            }
+        }
+        for property in &form.properties {
+            let arg = given(property.name);
+            if let Source::Actor = property.source {
+                arg.into_iter().for_each(|arg| self.declare_argument(id, &mut declared, property.name, arg));
+                if let Some(field) =
+                    declared.own_field(property.name).map(|field| &mut declared.fields[field])
+                {
+                    (field.when, field.access) = (property.when, property.access);
+                }
+                continue;
+            }
+            let first = self.first_of_property(id, &name, property, arg);
+            declared.fields.push(Field {
+                first,
+                given: arg.map(|arg| arg.span),
+                is_argument: arg.is_some(),
+                when: property.when,
+                blends: property.blends && property.unless.and_then(given).is_none(),
+                is_read: !matches!(property.source, Source::Engine) || property.is_kept,
+                ..Field::new(property.name, Some(property.ty.clone()), property.access)
+            });
+        }
+        declared.fields[fields::MASS].is_read = true;
+        declared.fields[fields::LIFE].is_read |= form.is_life_of_parts;
+        Declared { form: Some(form), ..declared }
+    }
+
+    fn first_of_property(
+        &mut self,
+        id: ActorId,
+        actor: &ast::Name,
+        property: &'static Property,
+        arg: Option<&ast::Expr>,
+    ) -> Option<CodeId> {
+        let Some(arg) = arg.cloned() else {
+            let (Source::Default(text), span) = (property.source, actor.span) else { return None };
+            return Some(
+                self.add_body(Role::Birth, Some(id), span, move |checker| checker.prelude_value(text, span)),
+            );
+        };
+        let Property { name, when, .. } = *property;
+        let body = self.add_body(Role::Birth, Some(id), arg.span, move |checker| {
+            let value = match property.check {
+                Some(check) => check(&mut CheckContext(checker), &arg, name),
+                None => checker.typed_argument(&arg, property.ty.clone(), name),
+            };
+            if matches!(when, When::Birth | When::Start) { value } else { checker.steadily_random(value) }
+        });
+        self.entries[body.0].body.stream = crate::base::random::hash_text(&format!("{}.{name}", actor.text));
+        Some(body)
+    }
+
+    /// Wraps the drawing of the statement's block in that of its form.
+    pub(super) fn drawing_of_form(&mut self, id: ActorId, form: &'static Form, look: CodeId) -> CodeId {
+        let span = self.actors[id.0].name.span;
+        self.add_body(Role::Look, Some(id), span, move |checker| {
+            let look = checker.call_body(look, Vec::new(), span);
+            if form.needs_shapes && !look.effects.contains(Effects::DRAWS) && !look.ty.is_void() {
+                let error = Diagnostic::error(format!("`{}` has no shape", checker.quote(span))).at(span);
+                checker
+                    .report(error.hint("it is made of what its block draws: add one, such as `{ cube() }`"));
+            }
+            let [before, after] = form.drawing.map(|source| checker.prelude_step(source));
+            Expr::block(vec![before, look, after], span)
+        })
+    }
+
+    /// The settings of this kind that change with time, each worked out again.
+    pub(super) fn refreshed(&mut self, id: ActorId, when: When) -> Vec<Expr> {
+        let fields = self.actors[id.0].fields.iter().enumerate().filter(|(_, field)| field.when == when);
+        let firsts: Vec<(usize, CodeId)> =
+            fields.filter_map(|(at, field)| Some((at, field.first?))).collect();
+        let refresh = |(field, first): (usize, CodeId)| {
+            let value = self.call_body(first, Vec::new(), self.entries[first.0].body.span);
+            value.effects.intersects(Effects::VARIES).then(|| super::lifecycle::set_field(id, field, value))
+        };
+        firsts.into_iter().filter_map(refresh).collect()
+    }
+
+    /// Reports a first value that reads what the engine works out only after the birth.
+    pub(super) fn check_reads_at_birth(&mut self, id: ActorId) {
+        let fields = &self.actors[id.0].fields;
+        let is_late = |at: usize| {
+            fields[at].given.is_none()
+                && (at == fields::MASS || fields[at].when == When::Result)
+                && fields[at].access != Access::Prelude
+        };
+        let own = fields.iter().filter(|field| field.access != Access::Memory);
+        let mut reads = own.filter_map(|field| field.first).flat_map(|first| self.own_fields_read(first));
+        if let Some((field, span)) = reads.find(|(field, _)| is_late(*field)) {
+            let error =
+                Diagnostic::error(format!("`{}` is not known until after the birth", fields[field].name));
+            self.report(error.at(span).hint("read it in the `rules`"));
+        }
+    }
+}

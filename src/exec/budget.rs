@@ -1,0 +1,58 @@
+//! The work and the memory that running code may still take.
+
+use std::sync::Arc;
+
+use super::{Control, Fault, Outcome};
+use crate::base::limits;
+
+/// Reading or copying this much is one step of work.
+pub(super) const BYTES_PER_STEP: usize = 32;
+
+pub(crate) struct Budget {
+    pub control: Arc<Control>,
+    /// The steps that are left.
+    pub(super) work: i64,
+    /// What the individuals of the population that is being run have spent between them.
+    pub(super) crowd_work: usize,
+}
+
+impl Budget {
+    /// Counts work that a built-in does, in units of about one turn of a loop.
+    pub fn spend(&mut self, work: usize) -> Outcome<()> {
+        self.work = self.work.saturating_sub_unsigned(work as u64);
+        self.check_work()
+    }
+
+    /// The steps of work since the request began, but for those of constants and populations.
+    pub fn work_done(&self) -> usize {
+        limits::WORK.get().saturating_sub(self.work.max(0) as usize)
+    }
+
+    /// Counts the work of reading or copying this many bytes.
+    pub fn charge_bytes(&mut self, bytes: usize) -> Outcome<()> {
+        self.spend(bytes / BYTES_PER_STEP)?;
+        // The count of memory is shared between threads, and `spend` sees to small amounts.
+        if bytes > 1 << 20 { self.make_room(bytes) } else { Ok(()) }
+    }
+
+    /// Allows this many more bytes to be taken at once.
+    pub fn make_room(&self, bytes: usize) -> Outcome<()> {
+        if limits::memory::has_room(bytes) { Ok(()) } else { Err(Fault::out_of_memory()) }
+    }
+
+    #[inline]
+    pub(super) fn check_work(&self) -> Outcome<()> {
+        if self.work <= 0 {
+            return Err(Fault::too_much_work());
+        }
+        if limits::memory::is_exhausted() {
+            return Err(Fault::out_of_memory());
+        }
+        self.control.check()
+    }
+
+    /// Adds the work done since there was `allowed` left to the population's.
+    pub(super) fn note_crowd_work(&mut self, allowed: i64) {
+        self.crowd_work = self.crowd_work.saturating_add(allowed.abs_diff(self.work) as usize);
+    }
+}

@@ -1,0 +1,89 @@
+//! All that a native may ask of the machine that runs it. Registers and back ends are no part of that.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use glam::DAffine3;
+
+use super::machine::Outbox;
+use super::state::input::Input;
+use super::state::{Population, State};
+use super::{Actor, Host, Machine, Outcome, Settings, Spawn};
+use crate::base::forward;
+use crate::ir::FunctionId;
+use crate::ir::data::NodeRef;
+use crate::ir::value::{ActorId, Value};
+use crate::scene::nodes::Contents;
+use crate::scene::{Canvas, Picture};
+
+pub(crate) struct CallContext<'a>(pub(super) &'a mut Machine);
+
+impl CallContext<'_> {
+    forward! { &Self:
+        fn frame() -> f64;
+        fn seed() -> u64;
+        fn input() -> Input;
+        fn host() -> Outcome<&Arc<dyn Host>>;
+        fn newest_node() -> Outcome<NodeRef>;
+    }
+
+    forward! { &mut Self:
+        fn picture() -> Outcome<Arc<Picture>>;
+        fn state() -> Outcome<&State>;
+        fn population(actor: ActorId) -> Outcome<&Arc<Population>>;
+        fn spawn(spawn: Spawn) -> Outcome<()>;
+        fn draw_actor(actor: ActorId, look: FunctionId) -> Outcome<()>;
+        fn root_node(name: usize, which: f64) -> Outcome<NodeRef>;
+        fn child_node(parent: NodeRef, name: &str, which: f64) -> Outcome<NodeRef>;
+        fn node_now(node: NodeRef, name: &str, then: f64) -> Outcome<NodeRef>;
+        fn node_on_frame(node: NodeRef, frame: f64) -> Outcome<Option<NodeRef>>;
+        fn node_transform(node: NodeRef) -> Outcome<DAffine3>;
+        fn is_out_of_sight(node: NodeRef) -> Outcome<bool>;
+        fn newborn(actor: Option<ActorId>, id: f64) -> Value;
+        fn pose_as(row: &Value, steps_lived: f64);
+        fn rehearse(function: FunctionId, stream: u64, frame: f64) -> Outcome<()>;
+    }
+
+    /// Counts work that grows with an argument, in units of about one turn of a loop.
+    pub fn spend(&mut self, work: usize) -> Outcome<()> {
+        self.0.budget.spend(work)
+    }
+
+    pub fn budget(&mut self) -> &mut super::budget::Budget {
+        &mut self.0.budget
+    }
+
+    pub fn canvas(&mut self) -> &mut Canvas {
+        &mut self.0.drawing.canvas
+    }
+
+    pub fn outbox(&mut self) -> &mut Outbox {
+        &mut self.0.outbox
+    }
+
+    pub fn settings(&self) -> &Settings {
+        self.0.run.settings()
+    }
+
+    pub fn actor(&self, id: ActorId) -> &Actor {
+        self.0.run.program.actor(id)
+    }
+
+    /// This thread's own `T`, for a topic's caches and work in progress.
+    pub fn local<T: Any + Default + Send + Sync>(&mut self) -> &mut T {
+        self.0.locals.get()
+    }
+
+    pub fn canvas_and_local<T: Any + Default + Send + Sync>(&mut self) -> (&mut Canvas, &mut T) {
+        (&mut self.0.drawing.canvas, self.0.locals.get())
+    }
+
+    pub fn measure_node<T>(&mut self, node: NodeRef, measure: impl FnOnce(Contents) -> T) -> Outcome<T> {
+        self.0.measure_node(node, measure)
+    }
+
+    /// Runs `body` at another frame.
+    pub fn at<T>(&mut self, frame: f64, body: impl FnOnce(&mut CallContext) -> Outcome<T>) -> Outcome<T> {
+        self.0.at(frame, |machine| body(&mut CallContext(machine)))
+    }
+}

@@ -1,0 +1,70 @@
+//! One run of a program: what its machines share, besides the code.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+
+use super::state::input::Recording;
+use super::{Execution, Program};
+use crate::geometry::color::Color;
+use crate::ir::value::Value;
+
+pub(crate) struct Run {
+    pub program: Arc<Program>,
+    /// By global; filled for the constant ones as they are first read.
+    pub(super) constants: Vec<OnceLock<Value>>,
+    /// Settled while loading: first the seed, which the other settings may need.
+    pub seed: OnceLock<u64>,
+    pub settings: OnceLock<Settings>,
+    pub execution: OnceLock<Execution>,
+    /// Whether the columns have ever given up, and left a chunk to the bytecode.
+    has_fallen_back: AtomicBool,
+    recording: RwLock<Recording>,
+}
+
+/// What `scene(...)` says, or its defaults.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Settings {
+    pub fps: f64,
+    /// How many frames an export has.
+    pub frames: usize,
+    /// Whether the script gave the length. If not, a window plays on without end.
+    pub has_length: bool,
+    pub size: (usize, usize),
+    pub background: Color,
+    pub samples: u32,
+    pub shadows: bool,
+    pub substeps: usize,
+    pub gravity: glam::DVec3,
+}
+
+impl Run {
+    pub fn new(program: Arc<Program>) -> Run {
+        let constants = program.module.globals.iter().map(|_| OnceLock::new()).collect();
+        let (seed, settings, execution, has_fallen_back, recording) = Default::default();
+        Run { program, constants, seed, settings, execution, has_fallen_back, recording }
+    }
+
+    pub(super) fn note_fallback(&self) {
+        self.has_fallen_back.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether every function that was run for a population had a plan, and was run by it.
+    #[cfg(test)]
+    pub fn is_all_in_columns(&self) -> bool {
+        self.program.plans.iter().filter_map(OnceLock::get).all(Option::is_some)
+            && !self.has_fallen_back.load(Ordering::Relaxed)
+    }
+
+    pub fn recording(&self) -> RwLockReadGuard<'_, Recording> {
+        self.recording.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// What has been simulated from the old input is for the caller to discard.
+    pub fn recording_mut(&self) -> RwLockWriteGuard<'_, Recording> {
+        self.recording.write().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn settings(&self) -> &Settings {
+        self.settings.get().expect("settings are settled while loading, from constants alone")
+    }
+}

@@ -1,0 +1,141 @@
+//! Answers about a script that is being typed, and so is mostly broken. Nothing of the script is run.
+
+mod calls;
+mod completion;
+
+use std::sync::Arc;
+
+pub(crate) use calls::{OpenCall, Overload, call_at_end};
+pub(crate) use completion::completions;
+
+use crate::base::files::Assets;
+use crate::base::source::{FileId, SourceFile, Span};
+use crate::compiler::check::table::Table;
+use crate::compiler::check::{DefinitionKind, Report, Request, check};
+use crate::compiler::syntax::token::Kind;
+use crate::compiler::syntax::tokens;
+use crate::ir::value::Type;
+
+pub(crate) struct Document {
+    pub table: &'static Table,
+    pub assets: Arc<Assets>,
+    pub source: SourceFile,
+}
+
+/// What an editor shows of a name or an expression.
+#[cfg_attr(not(test), expect(dead_code, reason = "the REPL needs only the fields"))]
+pub(crate) struct Hover {
+    /// `None` if a mistake hides it.
+    pub ty: Option<Type>,
+    /// Where the script defines it, with the file that that is in.
+    pub definition: Option<(SourceFile, Span)>,
+    /// What may follow a dot after it.
+    pub fields: Vec<String>,
+}
+
+impl Document {
+    /// Of the narrowest thing at this byte.
+    pub fn hover(&self, offset: usize) -> Hover {
+        let Report { sources, definitions, probed, .. } = self.check(Some(offset));
+        let is_here =
+            |span: Span| span.file == FileId(0) && (span.start..span.end).contains(&(offset as u32));
+        let (ty, definition, fields) = match (probed, definitions.into_iter().find(|it| is_here(it.span))) {
+            (Some(probed), _) => (Some(probed.ty), probed.definition, probed.fields),
+            (_, Some(it)) => (
+                if let DefinitionKind::Value(ty) = it.kind { Some(ty) } else { None },
+                Some(it.span),
+                Vec::new(),
+            ),
+            _ => Default::default(),
+        };
+        let definition = definition.map(|span| (sources.file(span.file).clone(), span));
+        Hover { ty: ty.filter(|ty| !ty.is_unknown()), definition, fields }
+    }
+
+    fn with_text(&self, text: String) -> Document {
+        Document { assets: self.assets.clone(), source: SourceFile { text, ..self.source.clone() }, ..*self }
+    }
+
+    fn check(&self, probe: Option<usize>) -> Report {
+        let main = self.with_text(closed(&self.source.text)).source;
+        check(Request {
+            table: self.table,
+            assets: self.assets.clone(),
+            main,
+            overrides: &[],
+            queries: &[],
+            probe,
+        })
+    }
+}
+
+/// With the brackets that it leaves open closed at its end.
+fn closed(text: &str) -> String {
+    let mut open = Vec::new();
+    for token in tokens(text) {
+        match token.kind.closer() {
+            Some(Kind::CloseRound) => open.push(")"),
+            Some(Kind::CloseSquare) => open.push("]"),
+            Some(Kind::CloseQuote) => open.push("\""),
+            Some(_) => open.push("}"),
+            None => _ = open.pop_if(|_| token.kind.closes()),
+        }
+    }
+    [text].into_iter().chain(open.into_iter().rev()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::runtime::script::Options;
+
+    /// It has a syntax error, a type error and an open bracket, and would never finish if it were run.
+    const BROKEN: &str = "\
+speed = (1, 2, 3)
+oops = 1 + * 2
+wrong = speed + true
+define spin() { while true { }; return 1 }
+forever = spin()
+define half(v) = v / 2
+actor fish { state mood = \"calm\"; rules { print(self.mood, half(speed), forever) } }
+sphere(length(speed.
+";
+
+    fn document() -> Document {
+        let source = SourceFile { name: "broken".into(), path: None, text: BROKEN.into() };
+        Document { table: &Options::default().language.table, assets: Arc::default(), source }
+    }
+
+    /// The type at the `|` of some words of the script, and the line of the definition.
+    fn hover(marked: &str) -> (String, usize) {
+        let offset = BROKEN.find(&marked.replace('|', "")).unwrap() + marked.find('|').unwrap();
+        let Hover { ty, definition, .. } = document().hover(offset);
+        let line =
+            definition.map_or(0, |(file, span)| 1 + file.text[..span.start as usize].matches('\n').count());
+        (ty.map(|ty| ty.to_string()).unwrap_or_default(), line)
+    }
+
+    #[test]
+    fn gives_types_and_definitions_in_a_broken_script() {
+        for (marked, ty, line) in [
+            ("= s|peed + true", "vector", 1),
+            ("s|peed = (", "vector", 1),
+            ("= |v / 2", "vector", 6),
+            ("h|alf(speed)", "vector", 6),
+            ("self.m|ood", "string", 7),
+            (", for|ever)", "number", 5),
+            ("w|rong", "", 3),
+            ("(1, |2", "number", 0),
+        ] {
+            assert_eq!(hover(marked), (ty.into(), line), "{marked}");
+        }
+    }
+
+    #[test]
+    fn completes_in_a_broken_script() {
+        let after = |words: &str| completions(&document(), BROKEN.find(words).unwrap() + words.len()).1;
+        assert_eq!(after("length(speed."), ["x", "y", "z"]);
+        assert_eq!(after("self.mo"), ["mood"]);
+        assert_eq!(after(", fore"), ["forever"]);
+    }
+}

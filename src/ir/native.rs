@@ -1,0 +1,116 @@
+//! What the compiler knows of a Rust function that scripts call. `exec` has the function itself.
+
+use std::fmt;
+
+use super::Effects;
+use super::value::Type;
+
+/// A Rust function, by its place among all those of the language.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct NativeId(pub u32);
+
+#[derive(Debug)]
+pub(crate) struct Signature {
+    pub id: NativeId,
+    pub params: Vec<&'static str>,
+    pub result: Type,
+    pub effects: Effects,
+    pub traits: Traits,
+    /// The argument that its result is made from, for the checker to follow a value back.
+    pub made_from: Option<usize>,
+}
+
+/// A native that the checker can put calls of in its tree, whether or not a script can name it.
+pub(crate) type Helper = &'static Signature;
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug)]
+    pub(crate) struct Traits: u8 {
+        /// An argument that is not finite is an error.
+        const WANTS_FINITE = 1;
+        /// It is not called inside an invisible node.
+        const SHAPE = 1 << 1;
+        const OPENS_NODE = 1 << 2;
+        /// It looks for a node on other frames, so nodes need their origins.
+        const FOLLOWS_NODES = 1 << 3;
+        /// It leaves the items of its lists unread, and so is not charged for them.
+        const SHALLOW = 1 << 4;
+        /// The strings among its arguments name parts of the first, and may be checked before the first frame.
+        const TAKES_NAMES = 1 << 5;
+    }
+}
+
+/// The natives that operators and the compiler's own statements need. Each is provided by its topic.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Core {
+    Push,
+    Pop,
+    RootNode,
+    ChildNode,
+    NewestNode,
+    NodeNow,
+    DrawActor,
+    Everyone,
+    Spawn,
+    JoinText,
+    WordIndex,
+    JoinLists,
+    ListOfRange,
+    Compose,
+    Turn,
+    Equal,
+    EqualText,
+    Difference,
+    Expect,
+    ReadClock,
+    FramesToPlay,
+}
+
+/// What a parameter takes.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Accepts {
+    /// A number with a unit refuses the other unit of time.
+    Type(Type),
+    Any,
+    /// All the remaining arguments.
+    Rest,
+    /// One of these words, which arrives as its index.
+    Words(Vec<&'static str>),
+    /// The name of a script function that takes and gives these.
+    Function(Vec<Type>, Type),
+    /// A list of individuals of any actor.
+    Individuals,
+    /// One individual of any actor.
+    Individual,
+}
+
+impl Accepts {
+    pub fn fits(&self, ty: &Type) -> bool {
+        match self {
+            Accepts::Type(Type::List(item)) if matches!(ty, Type::Range(_)) => item.fits(&Type::NUMBER),
+            Accepts::Type(wanted) => ty.fits(wanted),
+            Accepts::Any | Accepts::Rest => true,
+            Accepts::Words(_) => ty.fits(&Type::Text),
+            Accepts::Function(..) => ty.is_void(),
+            Accepts::Individual => ty.is_void() || matches!(ty, Type::Individual(_) | Type::Myself(_)),
+            Accepts::Individuals => ty.is_void() || matches!(ty, Type::List(_)) && ty.actor().is_some(),
+        }
+    }
+}
+
+impl fmt::Display for Accepts {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Accepts::Type(ty) => write!(out, "{ty}"),
+            Accepts::Any => out.write_str("any value"),
+            Accepts::Rest => out.write_str("any values"),
+            Accepts::Words(words) => out.write_str(&words.join(" | ")),
+            Accepts::Function(params, result) => {
+                let params: Vec<String> = params.iter().map(Type::to_string).collect();
+                write!(out, "function from {} to {result}", params.join(", "))
+            }
+            Accepts::Individuals => out.write_str("population"),
+            Accepts::Individual => out.write_str("individual"),
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! What running code counts for against the limits. It is priced here alone, so that every back end counts alike.
+
+use super::{BinaryOp, Instruction, Num, UnaryOp, Uses};
+
+/// Prices are in these parts of a step of work. One is the price of an addition.
+pub(crate) const PARTS_OF_A_STEP: usize = 16;
+const NATIVE: usize = 64;
+/// Of `pow`, `exp` and their like. A sine and a cosine mostly come as a pair, which is worked out as one.
+const SLOW_ARITHMETIC: usize = 32;
+/// Of reading a list, a global or another individual, and all else that needs more than registers.
+const ACCESS: usize = 6;
+/// A branch of this many instructions is charged only when it is taken.
+const HEAVY_BRANCH: usize = 32;
+
+/// A lighter branch counts whichever way the code goes, which saves an instruction.
+pub(crate) fn is_heavy(branch: &[Instruction]) -> bool {
+    use Instruction::{At, Look, Native};
+    branch.len() >= HEAVY_BRANCH || branch.iter().any(|it| matches!(it, Native(_) | Look { .. } | At { .. }))
+}
+
+/// The price of going once through `body`, and once through each loop in it. Branches count if `is_counted`.
+pub(crate) fn of(body: &[Instruction], uses: &Uses, is_counted: fn(&[Instruction]) -> bool) -> usize {
+    let inner = |body: &[Instruction]| of(body, uses, is_counted);
+    let price = |(at, instruction): (usize, &Instruction)| match instruction {
+        Instruction::Binary { op, .. } if op.is_slow() => SLOW_ARITHMETIC,
+        Instruction::Binary { .. } => {
+            usize::from(!body.get(at + 1).is_some_and(|next| merges(instruction, next, uses)))
+        }
+        Instruction::Unary { op: UnaryOp::Sin | UnaryOp::Cos, .. } => SLOW_ARITHMETIC / 2,
+        Instruction::Unary { op, .. } if op.is_slow() => SLOW_ARITHMETIC,
+        Instruction::Move { .. }
+            if at > 0 && matches!(body[at - 1], Instruction::Binary { op, .. } if op.is_slow()) =>
+        {
+            0
+        }
+        Instruction::Unary { .. }
+        | Instruction::Move { .. }
+        | Instruction::Get { .. }
+        | Instruction::Call { .. } => 1,
+        Instruction::Own { to, .. } => {
+            to.nums.clone().filter(|reg| uses.count(*reg) > 0).count() + ACCESS * to.refs.len()
+        }
+        Instruction::Native(_) => NATIVE,
+        Instruction::If { then, otherwise, .. } => {
+            1 + [then, otherwise].into_iter().filter(|it| is_counted(it)).map(|it| inner(it)).sum::<usize>()
+        }
+        Instruction::Loop { body, .. } => 1 + inner(body),
+        Instruction::Block { body, .. } => inner(body),
+        Instruction::Exit(_) => 0,
+        Instruction::At { body, .. } | Instruction::Look { body, .. } => 2 * ACCESS + inner(body),
+        _ => ACCESS,
+    };
+    body.iter().enumerate().map(price).sum()
+}
+
+/// Whether an operation's result goes only into the next instruction, and the two can be done as one: by storing it, by
+/// adding to a product, or by branching on a comparison.
+pub(crate) fn merges(operation: &Instruction, next: &Instruction, uses: &Uses) -> bool {
+    let Instruction::Binary { op, to, .. } = *operation else { return false };
+    uses.count(to) == 1
+        && match *next {
+            Instruction::Move { from, .. } => from == Num::Reg(to),
+            Instruction::Binary { op: BinaryOp::Add, a, b, .. } => {
+                op == BinaryOp::Multiply && [a, b].contains(&Num::Reg(to))
+            }
+            Instruction::If { condition, .. } => op.compares() && condition == Num::Reg(to),
+            _ => false,
+        }
+}

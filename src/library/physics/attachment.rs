@@ -1,0 +1,59 @@
+//! Riding a node.
+
+use super::matter::set_place;
+use crate::engines::physics::RigidTransform;
+use crate::library::prelude::*;
+
+/// The place that the node has at the end of each step.
+pub(super) type Ride = Handle<RigidTransform>;
+
+/// Where something is on the node that it rides.
+#[derive(Clone, Copy)]
+pub(super) struct Attachment(RigidTransform);
+
+impl Attachment {
+    pub fn declare(form: &mut Form) -> Ride {
+        form.add(Property::argument("ride").checked_by(ridden).when(When::Ahead).hidden())
+    }
+
+    /// `None` if it rides nothing. A newborn that has no `position` or `rotation` of its own gets the node's.
+    pub fn take(row: &mut Row, ride: Ride, rotation: Handle<DQuat>) -> Option<Attachment> {
+        let node = row.given(ride)?;
+        let position = if row.has_argument(POSITION) { row.get(POSITION) } else { node.position };
+        let place = RigidTransform { position, rotation: row.given(rotation).unwrap_or(node.rotation) };
+        set_place(row, rotation, place);
+        Some(Attachment(node.inverse().then(place)))
+    }
+
+    /// The same, for something that rides by its pins.
+    pub fn of_pins<T>(
+        row: &mut Row,
+        ride: Ride,
+        rotation: Handle<DQuat>,
+        pin: Handle<T>,
+    ) -> Outcome<Option<Attachment>> {
+        if row.is_given(ride) && !row.is_given(pin) {
+            return Err(row
+                .fault(ride, "`ride` carries the pins, and there are none")
+                .hint("say where it is held, as with `pin: left`"));
+        }
+        Ok(Attachment::take(row, ride, rotation))
+    }
+
+    /// At the end of the step.
+    pub fn place(self, row: &Row, ride: Ride, engine: &Engine) -> Outcome<RigidTransform> {
+        let place = row.get(ride).then(self.0);
+        if engine.can_hold(place.position, DVec3::ZERO) { Ok(place) } else { Err(row.blown_up()) }
+    }
+}
+
+fn ridden(context: &mut CheckContext, arg: &ast::Expr, name: &str) -> Expr {
+    let (node, span) = (context.typed_argument(arg, Type::Node, name), arg.span);
+    if node.ty.is_void() {
+        return node;
+    }
+    context.with_locals(vec![node], span, |context, node| {
+        let read = |text: &str| context.field(node[0].clone(), &ast::Name { text: text.into(), span }, span);
+        Expr::new(Kind::Pack(["position", "rotation"].map(read).into()), RigidTransform::ty(), span)
+    })
+}

@@ -1,0 +1,238 @@
+//! The `soft` statement.
+
+use super::attachment::{Attachment, Ride};
+use super::contacts::ContactFields;
+use super::mass_center::{MassCenter, PointFields};
+use super::matter;
+use crate::engines::physics::engine::{Elasticity, NewSoft, SoftId};
+use crate::engines::physics::soft::{SoftMesh, Tetrahedra, Unfillable};
+use crate::library::prelude::*;
+use crate::scene::Piece;
+
+/// This many take as long to step as a rigid body.
+const ELEMENTS_TO_A_BODY: usize = 10;
+const BYTES_PER_ELEMENT: usize = 400;
+/// Points this many cells from a pinned side are held.
+const PINNED_DEPTH: f64 = 0.4;
+/// A body that has grown this much has burst.
+const MOST_SWELLING: f64 = 50.0;
+
+/// The words for a soft body's `pin`, and which way each side faces.
+const SIDES: [(&str, DVec3); 6] = [
+    ("left", DVec3::NEG_X),
+    ("right", DVec3::X),
+    ("top", DVec3::Y),
+    ("bottom", DVec3::NEG_Y),
+    ("front", DVec3::Z),
+    ("back", DVec3::NEG_Z),
+];
+
+pub(super) fn declare(library: &mut Library) {
+    library.add("soft name(position, stiffness = 1e5, poisson = 0.4, damping = 1, cells, pin, ride, rotation, velocity, spin, mass, \
+         density = 1000, friction = 0.5, life, count, rate) { }",
+        "Fills the shapes that it draws with an elastic solid, whose `stiffness` is Young's modulus. `pin` holds one side. \
+         It has `.points`, `.bounds` and `.volume`.",
+        "body ground(fixed: true) { plane(10) }\nsoft jelly(position: (0, 0.6, 0), cells: 2) { cube() }\n\
+         at(jelly.volume, time: 0.5s) ~= 1 within 0.05",).simulated::<Soft>();
+    library.private("bend_drawing(soft_mesh, points)").shape(bend_drawing);
+}
+
+struct Fields {
+    stiffness: Handle<f64>,
+    poisson: Handle<f64>,
+    damping: Handle<f64>,
+    cells: Handle<f64>,
+    pin: Handle<f64>,
+    density: Handle<f64>,
+    friction: Handle<f64>,
+    volume: Handle<f64>,
+    rotation: Handle<DQuat>,
+    spin: Handle<DVec3>,
+    soft_mesh: Handle<Arc<SoftMesh>>,
+    ride: Ride,
+    points: PointFields,
+    contacts: ContactFields,
+}
+
+#[derive(Clone)]
+struct Soft {
+    id: SoftId,
+    soft_mesh: Arc<SoftMesh>,
+    /// What `soft_mesh` was made from.
+    recipe: Recipe,
+    shares: Arc<[f64]>,
+    pinned: Arc<[usize]>,
+    attachment: Option<Attachment>,
+    mass_center: MassCenter,
+}
+
+#[derive(Clone, PartialEq)]
+struct Recipe {
+    pieces: Arc<[(u64, DAffine3)]>,
+    cells: Option<usize>,
+}
+
+fn filled(fields: &Fields, row: &Row, pieces: &[Piece], cells: Option<usize>) -> Outcome<SoftMesh> {
+    SoftMesh::new(pieces, cells).map_err(|why| match why {
+        Unfillable::NoInside => row
+            .own_fault("this soft body has no inside")
+            .hint("it fills the solids and closed meshes that it draws at birth; for a sheet, use `cloth`"),
+        Unfillable::TooFine { fitting } => row
+            .fault(fields.cells, format!("this makes more than {} elements", limits::SOFT))
+            .hint(limits::SOFT.or_raise(&format!("write `cells: {fitting}` or fewer"))),
+    })
+}
+
+fn on_side(solid: &Tetrahedra, side: usize) -> Vec<usize> {
+    let (outwards, bounds) = (SIDES[side].1, solid.bounds());
+    let depth = PINNED_DEPTH * solid.cell().dot(outwards).abs();
+    let outermost =
+        solid.points.iter().fold(bounds.min.dot(outwards).min(bounds.max.dot(outwards)), |most, point| {
+            most.max(point.dot(outwards))
+        });
+    (0..solid.points.len()).filter(|at| solid.points[*at].dot(outwards) >= outermost - depth).collect()
+}
+
+impl Simulated for Soft {
+    type Fields = Fields;
+
+    const PHASE: Phase = Phase::Body;
+
+    const OUTLOOK: Outlook = Outlook::costing(500_000);
+
+    fn declare(form: &mut Form) -> Fields {
+        (form.needs_shapes, form.rivals) = (true, vec![matter::MASS_OR_DENSITY]);
+        form.drawing = ["mark_drawing()", "bend_drawing(self.soft_mesh, self.points)"];
+        let side = |context: &mut CheckContext, arg: &ast::Expr, name: &str| {
+            context.argument(arg, &Accepts::Words(SIDES.map(|(word, _)| word).into()), name)
+        };
+        Fields {
+            stiffness: form.inherit(&["position"]).add(Property::argument("stiffness").or("1e5")),
+            poisson: form.add(Property::argument("poisson").or("0.4")),
+            damping: form.add(Property::argument("damping").or("1")),
+            cells: form.add(Property::argument("cells").hidden()),
+            pin: form.add(Property::argument("pin").checked_by(side).hidden()),
+            ride: Attachment::declare(form),
+            rotation: form.add(matter::first_rotation()),
+            spin: form.inherit(&["velocity"]).add(Property::argument("spin").hidden()),
+            density: {
+                form.add::<f64>(Property::inherited("mass").read_only());
+                form.add(matter::density())
+            },
+            friction: form.add(matter::friction()),
+            points: PointFields::declare(form),
+            volume: form.add(Property::result("volume").blended()),
+            soft_mesh: form.add(Property::result("soft_mesh").hidden()),
+            contacts: ContactFields::declare(form),
+        }
+    }
+
+    fn new(fields: &Fields, birth: &mut Birth) -> Outcome<Soft> {
+        let pieces = birth.pieces()?;
+        let (elder, row, engine) = (birth.elder::<Soft>(), &mut birth.row, &mut *birth.bodies);
+        let attachment = Attachment::of_pins(row, fields.ride, fields.rotation, fields.pin)?;
+        let is_count = |cells: f64| cells >= 1.0 && cells.fract() == 0.0;
+        let cells = row
+            .is_given(fields.cells)
+            .then(|| row.number(fields.cells, is_count, "a whole number from 1 up", "8"));
+        let recipe = Recipe {
+            pieces: pieces.iter().map(|piece| (piece.mesh.fingerprint(), piece.transform)).collect(),
+            cells: cells.transpose()?.map(|cells| cells as usize),
+        };
+        matter::check_size(row, &pieces, engine)?;
+        // Filling shapes is slow, and those of a population are mostly alike.
+        let soft_mesh = match elder.filter(|elder| elder.recipe == recipe) {
+            Some(elder) => elder.soft_mesh.clone(),
+            None => Arc::new(filled(fields, row, &pieces, recipe.cells)?),
+        };
+        let solid = &soft_mesh.solid;
+        let elasticity = Elasticity {
+            stiffness: row.positive(fields.stiffness, "5e4")?,
+            poisson: row.number(
+                fields.poisson,
+                |it| (0.0..0.5).contains(&it),
+                "from 0 to under 0.5",
+                "0.45",
+            )?,
+            damping: row.not_negative(fields.damping, "2")?,
+        };
+        let pinned = row.given(fields.pin).map_or(Vec::new(), |side| on_side(solid, side as usize));
+        let (mass, friction) = (
+            matter::weight(row, fields.density)?.of(solid.volume),
+            row.not_negative(fields.friction, "0.5")?,
+        );
+        let motion = matter::motion(row, fields.rotation, fields.spin, engine)?;
+        let id = engine.add_soft(NewSoft {
+            owner: row.owner(),
+            solid,
+            motion,
+            mass,
+            elasticity,
+            friction,
+            pinned: &pinned,
+        });
+        row.set(MASS, mass);
+        row.set(fields.soft_mesh, soft_mesh.clone());
+        Ok(Soft {
+            id,
+            shares: solid.shares().into(),
+            soft_mesh,
+            recipe,
+            pinned: pinned.into(),
+            attachment,
+            mass_center: MassCenter::default(),
+        })
+    }
+
+    fn act(&mut self, fields: &Fields, row: &Row, engine: &mut Engine) -> Outcome<()> {
+        let (solid, [shift, kick]) = (&self.soft_mesh.solid, self.mass_center.nudge(row, engine)?);
+        engine.nudge_soft(self.id, shift, kick + row.get(ACCELERATION) * engine.dt());
+        if let Some(attachment) = self.attachment {
+            let place = attachment.place(row, fields.ride, engine)?;
+            engine.carry_pins(self.id, self.pinned.iter().map(|&at| (at, place.apply(solid.points[at]))));
+        }
+        engine.resist_crushing(self.id, solid);
+        Ok(())
+    }
+
+    fn report(&mut self, fields: &Fields, row: &mut Row, engine: &Engine) -> Outcome<()> {
+        let [points, velocities] = engine.soft_points(self.id).ok_or_else(|| row.blown_up())?;
+        self.mass_center
+            .report_points(row, &fields.points, engine, [&points, &velocities], |at| self.shares[at])?;
+        let solid = &self.soft_mesh.solid;
+        if solid.volumes(&points).map(f64::abs).sum::<f64>() > MOST_SWELLING * solid.volume {
+            return Err(row.blown_up());
+        }
+        row.set(fields.volume, solid.volumes(&points).sum::<f64>());
+        fields.contacts.report(row, engine, [engine.body_of_soft(self.id)]);
+        Ok(())
+    }
+
+    fn remove(&self, engine: &mut Engine) {
+        engine.remove_soft(self.id);
+    }
+
+    fn load(&self) -> usize {
+        self.soft_mesh.solid.corners.len() / ELEMENTS_TO_A_BODY
+    }
+
+    fn bytes(&self) -> usize {
+        BYTES_PER_ELEMENT * self.soft_mesh.solid.corners.len()
+    }
+}
+
+impl Object for SoftMesh {
+    fn describe(&self) -> String {
+        format!("solid of {} elements", self.solid.corners.len())
+    }
+}
+
+named!(SoftMesh: "solid");
+
+/// Gives the shapes that the block drew the forms that those of its birth have now.
+fn bend_drawing(canvas: &mut Canvas, soft_mesh: Arc<SoftMesh>, points: Vec<DVec3>) {
+    let (origin, shapes) = (points[0], canvas.bookmark.drawn.instances..canvas.mark().drawn.instances);
+    for (index, mesh) in shapes.zip(soft_mesh.bent(&points, origin)) {
+        canvas.reshape(index, DAffine3::from_translation(origin), move || Arc::new(mesh));
+    }
+}

@@ -1,0 +1,276 @@
+//! Keeps the individuals of the simulated kinds in step with their populations.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use glam::DVec3;
+
+use super::{Phase, Row, Simulated, SimulatedKind};
+use crate::base::limits;
+use crate::base::random::combine;
+use crate::base::threads::StepPools;
+use crate::engines::physics::engine::{BodyId, Engine, Owner};
+use crate::exec::state::Population;
+use crate::exec::{Fault, Machine, Outcome, Program, Run};
+use crate::ir::actor::{KindId, slot};
+use crate::ir::value::ActorId;
+use crate::scene::Piece;
+
+/// Splitting a mesh into convex parts takes about as long as this many turns of a loop.
+const WORK_OF_A_SPLIT: usize = 20_000_000;
+/// With less to do than this many rigid bodies, threads would spend longer waiting for each other than working.
+const LEAST_SHARED_LOAD: usize = 100;
+
+/// All that the next step needs and the populations do not hold.
+#[derive(Clone)]
+pub(crate) struct Simulation {
+    kinds: &'static [SimulatedKind],
+    /// The actors of simulated kinds, with what is born late last.
+    pub actors: Arc<[(ActorId, KindId)]>,
+    engine: Engine,
+    /// By actor.
+    members: Vec<Members>,
+}
+
+/// Each with its individual's id, in order of birth.
+pub(super) type Members = Vec<(f64, Box<dyn Member>)>;
+
+/// A [`Simulated`] of any type.
+pub(super) trait Member: Any + Send + Sync {
+    fn act(&mut self, row: &Row, engine: &mut Engine) -> Outcome<()>;
+    fn report(&mut self, row: &mut Row, engine: &Engine) -> Outcome<()>;
+    fn remove(&self, engine: &mut Engine);
+    fn body_at(&self, point: Option<DVec3>, engine: &Engine) -> Option<BodyId>;
+    fn size(&self) -> Size;
+    fn cloned(&self) -> Box<dyn Member>;
+}
+
+pub(super) struct Size {
+    load: usize,
+    work: usize,
+    bytes: usize,
+}
+
+pub(super) struct Typed<T: Simulated>(pub &'static T::Fields, pub T);
+
+impl<T: Simulated> Member for Typed<T> {
+    fn act(&mut self, row: &Row, engine: &mut Engine) -> Outcome<()> {
+        self.1.act(self.0, row, engine)
+    }
+
+    fn report(&mut self, row: &mut Row, engine: &Engine) -> Outcome<()> {
+        self.1.report(self.0, row, engine)
+    }
+
+    fn remove(&self, engine: &mut Engine) {
+        self.1.remove(engine);
+    }
+
+    fn body_at(&self, point: Option<DVec3>, engine: &Engine) -> Option<BodyId> {
+        self.1.body_at(point, engine)
+    }
+
+    fn size(&self) -> Size {
+        Size { load: self.1.load(), work: self.1.work(), bytes: self.1.bytes() }
+    }
+
+    fn cloned(&self) -> Box<dyn Member> {
+        Box::new(Typed(self.0, self.1.clone()))
+    }
+}
+
+impl Clone for Box<dyn Member> {
+    fn clone(&self) -> Self {
+        self.cloned()
+    }
+}
+
+/// What an individual of a simulated kind is made from.
+pub(crate) struct Birth<'a> {
+    pub row: Row<'a>,
+    pub bodies: &'a mut Engine,
+    members: &'a [Members],
+    machine: &'a mut Machine,
+}
+
+impl<'a> Birth<'a> {
+    /// What the statement's block draws for this individual, with the pen at the origin.
+    pub fn pieces(&mut self) -> Outcome<Vec<Piece>> {
+        self.machine.pieces_of(self.row.actor_id, self.row.population, self.row.index)
+    }
+
+    /// What sets its random numbers apart from those of any other individual.
+    pub fn seed(&self) -> u64 {
+        combine(self.machine.seed(), combine(self.row.actor.stream, self.row.owner().id as u64))
+    }
+
+    /// The last of its statement's individuals to have been born before it.
+    pub fn elder<T: Simulated>(&self) -> Option<&'a T> {
+        let (_, last) = self.members[self.row.actor_id.0].last()?;
+        (&**last as &dyn Any).downcast_ref().map(|Typed(_, elder)| elder)
+    }
+
+    /// The body of another individual that is nearest to a point, unless that one has died.
+    pub fn body_of(&self, owner: Owner, point: Option<DVec3>) -> Option<BodyId> {
+        let members = &self.members[owner.actor];
+        let at = members.binary_search_by(|(id, _)| id.total_cmp(&(owner.id as f64))).ok()?;
+        members[at].1.body_at(point, self.bodies)
+    }
+}
+
+impl Simulation {
+    /// `None` if the script has no simulated kind.
+    pub fn new(run: &Run, kinds: &'static [SimulatedKind]) -> Option<Simulation> {
+        let (program, settings) = (&run.program, run.settings());
+        let kind_of = |id: &ActorId| Some((*id, program.actor(*id).physical.as_ref()?.kind));
+        let mut actors: Vec<(ActorId, KindId)> = program.birth_order.iter().filter_map(kind_of).collect();
+        actors.sort_by_key(|(_, kind)| matches!(kinds[kind.0].phase, Phase::Joint | Phase::BeforeBodies));
+        let engine = || Engine::new(settings.gravity, 1.0 / (settings.fps * settings.substeps as f64));
+        let members = vec![Vec::new(); program.actors.len()];
+        (!actors.is_empty()).then(|| Simulation { kinds, actors: actors.into(), engine: engine(), members })
+    }
+
+    /// `None` for a plain actor.
+    pub fn phase(&self, id: ActorId) -> Option<Phase> {
+        self.kind_of(id).map(|kind| kind.phase)
+    }
+
+    fn kind_of(&self, id: ActorId) -> Option<&'static SimulatedKind> {
+        self.actors.iter().find(|(own, _)| *own == id).map(|(_, kind)| &self.kinds[kind.0])
+    }
+
+    fn total(&self, of: fn(Size) -> usize) -> usize {
+        self.members.iter().flatten().map(|(_, member)| of(member.size())).sum()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.engine.bytes() + self.total(|size| size.bytes)
+    }
+
+    /// The index of an actor's first individual that is not yet in the engine, if there is one.
+    pub fn first_newborn(&self, id: ActorId, population: &Population) -> Option<usize> {
+        Some(self.members[id.0].len()).filter(|known| *known < population.len && population.is_alive(*known))
+    }
+
+    /// Brings an actor's newborns into the engine.
+    pub fn admit(&mut self, id: ActorId, population: &mut Population, machine: &mut Machine) -> Outcome<()> {
+        let (program, kind) =
+            (machine.run().program.clone(), self.kind_of(id).expect("only a simulated kind is admitted"));
+        let others: usize = self.members.iter().map(Vec::len).sum::<usize>() - self.members[id.0].len();
+        if others + population.len > limits::BODIES.get() {
+            let fault = Fault::new(format!("this makes more than {} bodies and constraints", limits::BODIES));
+            let hint = limits::BODIES.or_raise("make fewer, or give them a `life`");
+            return Err(fault.label(program.actor(id).span, "").hint(hint).on_frame(machine.frame()));
+        }
+        let mut work = self.total(|size| size.work);
+        let splits = self.engine.splits();
+        while let Some(index) = self.first_newborn(id, population) {
+            machine.budget.spend(0)?;
+            let individual = population.nums[slot::ID][index];
+            let mut birth = Birth {
+                row: Row::new(&program, id, population, index),
+                bodies: &mut self.engine,
+                members: &self.members,
+                machine,
+            };
+            let member = (kind.make)(&mut birth).and_then(|mut member| {
+                member
+                    .report(&mut birth.row, birth.bodies)
+                    .inspect_err(|_| member.remove(birth.bodies))
+                    .map(|()| member)
+            });
+            let member = member.map_err(|fault| fault.on_frame(machine.frame()))?;
+            work += member.size().work;
+            if work + WORK_OF_A_SPLIT * (self.engine.splits() - splits) > limits::CROWD_WORK.get() {
+                member.remove(&mut self.engine);
+                let fault = Fault::new(format!(
+                    "with this, the physics takes more than {} steps of work",
+                    limits::CROWD_WORK
+                ));
+                let hint = limits::CROWD_WORK.or_raise("make fewer, or simpler ones");
+                return Err(fault.label(program.actor(id).span, "").hint(hint).on_frame(machine.frame()));
+            }
+            self.members[id.0].push((individual, member));
+        }
+        Ok(())
+    }
+
+    /// Takes one step, after the rules have run and the dead have left their populations.
+    pub fn step(
+        &mut self,
+        program: &Program,
+        populations: &mut [Arc<Population>],
+        pools: &StepPools,
+    ) -> Outcome<()> {
+        let actors = self.actors.clone();
+        actors.iter().for_each(|(id, _)| self.remove_dead(*id, &populations[id.0]));
+        pools.run(self.total(|size| size.load) >= LEAST_SHARED_LOAD, || {
+            self.each_member(program, populations, |member, row, engine| member.act(row, engine))?;
+            self.step_kinds(|phase| phase != Phase::AfterBodies);
+            check_overlaps(&self.engine, program)?;
+            self.engine.step();
+            self.step_kinds(|phase| phase == Phase::AfterBodies);
+            self.each_member(program, populations, |member, row, engine| member.report(row, engine))
+        })?;
+        // A member may have found that it has nothing left to hold.
+        for &(id, _) in actors.iter() {
+            let population = Arc::make_mut(&mut populations[id.0]);
+            if !program.actor(id).is_single {
+                let dead: Vec<usize> =
+                    (0..population.len).filter(|index| !population.is_alive(*index)).collect();
+                population.remove(&dead);
+            }
+            self.remove_dead(id, population);
+        }
+        Ok(())
+    }
+
+    fn remove_dead(&mut self, id: ActorId, population: &Population) {
+        let mut living = (0..population.len).filter(|index| population.is_alive(*index)).peekable();
+        self.members[id.0].retain(|(individual, member)| {
+            let is_alive = living.next_if(|index| population.nums[slot::ID][*index] == *individual).is_some();
+            if !is_alive {
+                member.remove(&mut self.engine);
+            }
+            is_alive
+        });
+    }
+
+    fn step_kinds(&mut self, is_due: fn(Phase) -> bool) {
+        for (id, kind) in self.kinds.iter().enumerate().filter(|(_, kind)| is_due(kind.phase)) {
+            let mut is_of_kind = vec![false; self.members.len()];
+            self.actors.iter().for_each(|(actor, own)| is_of_kind[actor.0] = own.0 == id);
+            (kind.step)(
+                &mut self
+                    .members
+                    .iter_mut()
+                    .zip(is_of_kind)
+                    .filter_map(|(members, is_of_kind)| is_of_kind.then_some(members)),
+                &mut self.engine,
+            );
+        }
+    }
+
+    fn each_member(
+        &mut self,
+        program: &Program,
+        populations: &mut [Arc<Population>],
+        visit: fn(&mut dyn Member, &mut Row, &mut Engine) -> Outcome<()>,
+    ) -> Outcome<()> {
+        for &(id, _) in self.actors.iter() {
+            let population = Arc::make_mut(&mut populations[id.0]);
+            for (index, (_, member)) in self.members[id.0].iter_mut().enumerate() {
+                visit(&mut **member, &mut Row::new(program, id, population, index), &mut self.engine)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn check_overlaps(engine: &Engine, program: &Program) -> Outcome<()> {
+    let Some(owner) = engine.find_overcrowded(limits::OVERLAPS.get()) else { return Ok(()) };
+    let hint = limits::OVERLAPS.or_raise("give each its own `position`, from `self.id` or `random`");
+    Err(Fault::new("too many of these are in one place")
+        .label(program.actor(ActorId(owner.actor)).span, "")
+        .hint(hint))
+}

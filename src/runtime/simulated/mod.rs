@@ -1,0 +1,130 @@
+//! Simulated kinds: statements such as `body` and `cloth`, whose individuals a solver moves.
+//!
+//! In a step the rules run first. Then each individual's `act` carries what they did to its solver, the kinds and the
+//! rigid bodies take their steps in the order of [`Phase`], and `report` carries the outcome back to the fields.
+
+mod members;
+mod row;
+
+use std::any::Any;
+
+use glam::DVec3;
+
+pub(crate) use members::{Birth, Simulation};
+use members::{Member, Members};
+pub(crate) use row::Row;
+
+use crate::compiler::check::Form;
+use crate::engines::physics::engine::{BodyId, Engine};
+use crate::exec::Outcome;
+
+/// Stepping a rigid body takes about as long as this many turns of a loop.
+const WORK_OF_A_BODY: usize = 5000;
+
+/// One individual's part in the simulation. A checkpoint is a clone, so it must hold all that a step needs.
+///
+/// A birth, and the `report` that follows it, must not use rayon. All else may.
+pub(crate) trait Simulated: Clone + Send + Sync + 'static {
+    /// Handles to its arguments and results.
+    type Fields: Send + Sync;
+
+    const PHASE: Phase;
+
+    const OUTLOOK: Outlook = Outlook::costing(1000);
+
+    fn declare(form: &mut Form) -> Self::Fields;
+
+    /// If it fails, it must leave the engine as it was.
+    fn new(fields: &Self::Fields, birth: &mut Birth) -> Outcome<Self>;
+
+    fn act(&mut self, fields: &Self::Fields, row: &Row, bodies: &mut Engine) -> Outcome<()>;
+
+    /// Moves on, by `bodies.dt()`, the individuals of all the statements of this kind. What is made of bodies need not.
+    fn step(_all: &mut [&mut Self], _bodies: &mut Engine) {}
+
+    /// Also called after its birth.
+    fn report(&mut self, fields: &Self::Fields, row: &mut Row, bodies: &Engine) -> Outcome<()>;
+
+    /// Takes out of the engine what it put in.
+    fn remove(&self, _bodies: &mut Engine) {}
+
+    /// The body that a joint at this point holds, if [`Form::has_bodies`].
+    fn body_at(&self, _point: Option<DVec3>, _bodies: &Engine) -> Option<BodyId> {
+        None
+    }
+
+    /// What it has for threads to share: about how many rigid bodies take as long to step.
+    fn load(&self) -> usize {
+        1
+    }
+
+    /// What a step of it counts for against the limits.
+    fn work(&self) -> usize {
+        WORK_OF_A_BODY * self.load()
+    }
+
+    /// What a clone takes on the heap, beyond [`Engine::bytes`].
+    fn bytes(&self) -> usize {
+        0
+    }
+}
+
+/// When a kind is born and stepped.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Phase {
+    /// Born in its turn among the actors, and moved by the engine.
+    Body,
+    /// Born once the bodies that it joins are.
+    Joint,
+    /// Born after all the bodies, and stepped before them.
+    BeforeBodies,
+    /// Born in its turn, and stepped after the bodies.
+    AfterBodies,
+}
+
+/// What the default view, which goes through a film on a budget, assumes of a kind.
+#[derive(Clone, Copy)]
+pub(crate) struct Outlook {
+    /// Of one individual's step, in steps of work.
+    pub step_cost: usize,
+    /// Of drawing a frame that has any.
+    pub drawing_cost: usize,
+    /// Whether its lists are points that come and go, and so do not blend between steps.
+    pub is_poured: bool,
+}
+
+impl Outlook {
+    pub const fn costing(step_cost: usize) -> Outlook {
+        Outlook { step_cost, drawing_cost: 0, is_poured: false }
+    }
+}
+
+type Make = dyn Fn(&mut Birth) -> Outcome<Box<dyn Member>> + Send + Sync;
+
+/// A [`Simulated`] type, as the language holds it.
+pub(crate) struct SimulatedKind {
+    pub phase: Phase,
+    pub outlook: Outlook,
+    make: Box<Make>,
+    step: fn(&mut dyn Iterator<Item = &mut Members>, &mut Engine),
+}
+
+impl SimulatedKind {
+    pub fn of<T: Simulated>(form: &mut Form) -> SimulatedKind {
+        // The language lasts as long as the program does.
+        let fields: &T::Fields = Box::leak(Box::new(T::declare(form)));
+        SimulatedKind {
+            phase: T::PHASE,
+            outlook: T::OUTLOOK,
+            make: Box::new(move |birth| Ok(Box::new(members::Typed(fields, T::new(fields, birth)?)))),
+            step: |actors, engine| {
+                let members =
+                    actors.flatten().filter_map(|(_, it)| (&mut **it as &mut dyn Any).downcast_mut());
+                let mut all: Vec<&mut T> = members.map(|members::Typed(_, it)| it).collect();
+                if !all.is_empty() {
+                    T::step(&mut all, engine);
+                }
+            },
+        }
+    }
+}
