@@ -4,14 +4,12 @@
 pub(crate) mod cloth;
 pub(crate) mod engine;
 pub(crate) mod fluid;
-mod outline;
-
 pub(crate) mod ragdoll;
 pub(crate) mod soft;
 
 use glam::{DAffine3, DQuat, DVec3};
 
-use outline::{Gap, Outline};
+use crate::geometry::rotation::rotation_vector;
 
 const EARTH_GRAVITY: f64 = 9.81;
 
@@ -54,5 +52,34 @@ impl RigidTransform {
 impl From<RigidTransform> for DAffine3 {
     fn from(place: RigidTransform) -> DAffine3 {
         DAffine3::from_rotation_translation(place.rotation, place.position)
+    }
+}
+
+/// A motion, or a rate of motion, along and about a centre of mass.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Twist {
+    pub linear: DVec3,
+    pub angular: DVec3,
+}
+
+impl Twist {
+    /// The velocity that leads from one place to another in `dt`.
+    fn between(from: RigidTransform, to: RigidTransform, dt: f64) -> Twist {
+        let angular = rotation_vector(to.rotation * from.rotation.conjugate()) / dt;
+        Twist { linear: (to.position - from.position) / dt, angular }
+    }
+
+    fn at(self, arm: DVec3) -> DVec3 {
+        self.linear + self.angular.cross(arm)
+    }
+
+    fn applied_to(self, place: RigidTransform) -> RigidTransform {
+        let rotation = (DQuat::from_scaled_axis(self.angular) * place.rotation).normalize();
+        RigidTransform { position: place.position + self.linear, rotation }
+    }
+
+    fn add(&mut self, other: Twist, times: f64) {
+        self.linear += other.linear * times;
+        self.angular += other.angular * times;
     }
 }

@@ -3,9 +3,9 @@
 
 use glam::DVec3;
 
-use super::obstacles::Twist;
-use super::{Cloth, Conditions, Mover, Obstacle, Obstacles};
-use crate::engines::physics::{Gap, RigidTransform};
+use super::{Cloth, Conditions, Mover};
+use crate::engines::physics::engine::{CoupledShape, Gap};
+use crate::engines::physics::{RigidTransform, Twist};
 use crate::geometry::Bounds;
 
 /// Cloth that finds itself in a body comes out at this many metres a second, and is not shot out.
@@ -41,8 +41,8 @@ struct Contact<const N: usize> {
 /// One cloth and one shape, at the start of a round.
 struct Meeting<'a> {
     cloth: &'a Cloth,
-    shape: &'a Obstacle,
-    mover: &'a Mover,
+    shape: &'a CoupledShape,
+    mover: &'a Mover<'a>,
     place: RigidTransform,
     round: f64,
     /// What stands between them at rest, and what a point might gain on that for all that its velocity says.
@@ -50,13 +50,20 @@ struct Meeting<'a> {
 }
 
 impl Contacts {
-    pub fn find(cloth: &Cloth, obstacles: &Obstacles, round: f64, conditions: Conditions) -> Contacts {
+    /// Where cloth is squeezed between two shapes, the later wins.
+    pub fn find(
+        cloth: &Cloth,
+        shapes: &[CoupledShape],
+        movers: &[Mover],
+        round: f64,
+        conditions: Conditions,
+    ) -> Contacts {
         let mut found =
             Contacts { cells: Vec::new(), points: Vec::new(), escape_speed: ESCAPE_SPEED * conditions.metre };
         let (mut gaps, reach) = (vec![None; cloth.points.len()], cloth.reach(round));
         let clearance = cloth.sheet.thickness() + 0.25 * cloth.sheet.diagonal();
-        for shape in &obstacles.shapes {
-            let mover = &obstacles.movers[shape.mover];
+        for shape in shapes {
+            let mover = &movers[shape.body];
             let meeting =
                 Meeting { cloth, shape, mover, place: mover.place.then(shape.offset), round, clearance };
             if meeting.measure(reach, &mut gaps) {
@@ -68,8 +75,8 @@ impl Contacts {
     }
 
     /// `earlier` has the points before this small step.
-    pub fn resolve(&mut self, cloth: &mut Cloth, earlier: &[DVec3], obstacles: &mut Obstacles, h: f64) {
-        let (movers, escape) = (&mut obstacles.movers, self.escape_speed * h);
+    pub fn resolve(&mut self, cloth: &mut Cloth, earlier: &[DVec3], movers: &mut [Mover], h: f64) {
+        let escape = self.escape_speed * h;
         self.cells.iter_mut().for_each(|it| it.resolve(cloth, earlier, &mut movers[it.mover], h, escape));
         self.points.iter_mut().for_each(|it| it.resolve(cloth, earlier, &mut movers[it.mover], h, escape));
     }
@@ -78,7 +85,7 @@ impl Contacts {
 impl Meeting<'_> {
     /// Finds the gap to each point that is near, and says whether any is.
     fn measure(&self, cloth_reach: Bounds, gaps: &mut [Option<Gap>]) -> bool {
-        let (Bounds { min, max }, velocity) = (self.shape.bounds, self.mover.velocity);
+        let (Bounds { min, max }, velocity) = (self.shape.own_bounds, self.mover.velocity);
         let (centre, radius) = (self.place.apply(min.midpoint(max)), min.distance(max) / 2.0);
         let speed =
             velocity.at(centre - self.mover.place.position).length() + velocity.angular.length() * radius;
@@ -93,7 +100,7 @@ impl Meeting<'_> {
                 (inward.transform_point3(*point), near + 2.0 * velocity.abs().element_sum() * self.round);
             let is_near = local.distance_squared(local.clamp(min, max)) < near * near;
             *gap = if is_near {
-                self.shape.outline.gap_to_point(local, near).map(|gap| self.in_world(gap))
+                self.shape.gap_to_point(local, near).map(|gap| self.in_world(gap))
             } else {
                 None
             };
@@ -141,7 +148,7 @@ impl Meeting<'_> {
             // The drawn surface lies between the two ways to cut a cell in half.
             for corners in [[a, b, c], [b, c, d], [a, b, d], [a, c, d]] {
                 let triangle = corners.map(|at| inward.apply(points[at]));
-                let touch = self.shape.outline.gap_to_triangle(triangle, self.reach(a));
+                let touch = self.shape.gap_to_triangle(triangle, self.reach(a));
                 if let Some((weights, gap)) = touch.filter(|(weights, _)| weights.max_element() < 0.98) {
                     found.push(self.contact(corners, weights.to_array(), self.in_world(gap)));
                 }
@@ -152,15 +159,12 @@ impl Meeting<'_> {
     fn contact<const N: usize>(&self, points: [usize; N], weights: [f64; N], gap: Gap) -> Contact<N> {
         let (cloth, Gap { distance, normal }) = (self.cloth, gap);
         let (point, depth) = (mean(&cloth.points, points, weights), cloth.sheet.thickness() - distance);
-        let load = if cloth.pins.is_empty() || self.mover.inverse_mass == 0.0 {
-            0.0
-        } else {
-            self.mover.inverse_mass.recip()
-        };
+        let inverse_mass = self.mover.body.inverse_mass;
+        let load = if cloth.pins.is_empty() || inverse_mass == 0.0 { 0.0 } else { inverse_mass.recip() };
         Contact {
             points,
             weights,
-            mover: self.shape.mover,
+            mover: self.shape.body,
             arm: point - normal * distance - self.mover.place.position,
             normal,
             height: normal.dot(point) + depth,
@@ -202,7 +206,7 @@ impl<const N: usize> Contact<N> {
         mass: f64,
         h: f64,
     ) -> f64 {
-        let is_loose = mover.inverse_mass > 0.0;
+        let is_loose = mover.body.inverse_mass > 0.0;
         let response = if is_loose { mover.response(self.arm, -way) } else { Twist::default() };
         let own: f64 = self.weights.iter().map(|weight| weight * weight).sum();
         let push = (distance / (own - mass * response.at(self.arm).dot(way))).min(strongest);

@@ -6,16 +6,16 @@
 mod air;
 mod contacts;
 mod layers;
-mod obstacles;
+mod mover;
 mod sheet;
 mod threads;
 
 use glam::DVec3;
 
-pub(crate) use obstacles::{Mover, Obstacle, Obstacles};
+use mover::Mover;
 pub(crate) use sheet::{Sheet, smooth_mesh};
 
-use super::engine::{Engine, Owner};
+use super::engine::{Conditions, CoupledBodies, CoupledBody, During, Engine, Owner};
 use super::{EARTH_GRAVITY, RigidTransform};
 use crate::geometry::Bounds;
 
@@ -51,21 +51,12 @@ pub(crate) struct Cloth {
     /// Besides gravity.
     pub acceleration: DVec3,
     pub air: air::Air,
-    /// By mover, how hard the two pressed on each other in the last step.
-    pub impulses: Vec<f64>,
+    /// By body near it, how hard the two pressed on each other in the last step.
+    impulses: Vec<f64>,
     /// By point, 0 if it is pinned and otherwise 1.
     freedoms: Vec<f64>,
     /// Each pinned point, and where it must be after the next step.
     pins: Vec<(usize, DVec3)>,
-}
-
-/// What all cloths share in a step.
-#[derive(Clone, Copy)]
-pub(crate) struct Conditions {
-    pub dt: f64,
-    pub gravity: DVec3,
-    /// About how many of the script's units make a metre.
-    pub metre: f64,
 }
 
 impl Conditions {
@@ -128,16 +119,15 @@ impl Cloth {
     /// About what a step costs, in points taken through a round.
     pub fn effort(&self, conditions: Conditions) -> usize {
         let layers = if self.fabric.has_self_collision { COST_OF_SELF_COLLISION } else { 1 };
-        self.points.len() * self.rounds(&Obstacles::default(), conditions) as usize * layers
+        self.points.len() * self.rounds(&[], conditions) as usize * layers
     }
 
-    fn rounds(&self, obstacles: &Obstacles, conditions: Conditions) -> f64 {
+    fn rounds(&self, bodies: &[CoupledBody], conditions: Conditions) -> f64 {
         let falling_speed = (2.0 * conditions.earth_gravity() * self.sheet.size.max_element()).sqrt();
         let step = self.sheet.cell().min_element() / (SPEED_OF_A_PULL * falling_speed);
         // However coarse it is, it must not go far between two looks for contacts.
         let rounds = (conditions.dt / step.min(1.0 / 720.0) / STEPS_IN_A_ROUND as f64).ceil();
-        let is_loaded =
-            !self.pins.is_empty() && obstacles.movers.iter().any(|mover| mover.inverse_mass > 0.0);
+        let is_loaded = !self.pins.is_empty() && bodies.iter().any(|body| body.inverse_mass > 0.0);
         (rounds * if is_loaded { ROUNDS_UNDER_LOAD } else { 1.0 }).clamp(1.0, MOST_ROUNDS)
     }
 
@@ -150,28 +140,33 @@ impl Cloth {
     }
 }
 
-/// Takes every cloth through one step. Those with self-collision are stepped together, and collide with one another.
-pub(crate) fn step<'a>(
-    cloths: impl Iterator<Item = &'a mut Cloth>,
-    obstacles: &mut Obstacles,
-    conditions: Conditions,
-) {
-    let (mut layered, mut lone): (Vec<_>, Vec<_>) = cloths.partition(|cloth| cloth.fabric.has_self_collision);
+/// Steps the cloths against the bodies as they have just moved, and pushes those back. Cloths with self-collision are
+/// stepped together, and collide with one another.
+pub(crate) fn step_among_bodies(mut cloths: Vec<(Owner, &mut Cloth)>, engine: &mut Engine) {
+    let conditions = engine.conditions();
+    let region = cloths.iter().fold(Bounds::EMPTY, |all, (_, cloth)| all.union(cloth.reach(conditions.dt)));
+    let mut near = engine.bodies_near(region, During::LastStep, None);
+    let (mut layered, mut lone): (Vec<_>, Vec<_>) =
+        cloths.iter_mut().map(|(_, cloth)| &mut **cloth).partition(|cloth| cloth.fabric.has_self_collision);
     for group in lone.chunks_mut(1).chain([&mut layered[..]]).filter(|group| !group.is_empty()) {
-        obstacles.start();
-        step_together(group, obstacles, conditions);
-        obstacles.finish();
+        step_together(group, &mut near, conditions);
     }
+    for (owner, cloth) in cloths {
+        let pressed = cloth.impulses.iter().enumerate().filter(|(_, impulse)| **impulse > 0.0);
+        near.touches.extend(pressed.map(|(body, impulse)| (owner, body, *impulse)));
+    }
+    engine.push_back(&near);
 }
 
-fn step_together(cloths: &mut [&mut Cloth], obstacles: &mut Obstacles, conditions: Conditions) {
-    let rounds = cloths.iter().map(|cloth| cloth.rounds(obstacles, conditions)).fold(1.0, f64::max);
+fn step_together(cloths: &mut [&mut Cloth], near: &mut CoupledBodies, conditions: Conditions) {
+    let rounds = cloths.iter().map(|cloth| cloth.rounds(&near.bodies, conditions)).fold(1.0, f64::max);
+    let mut movers: Vec<Mover> = near.bodies.iter_mut().map(Mover::new).collect();
     let (round, h) = (conditions.dt / rounds, conditions.dt / rounds / STEPS_IN_A_ROUND as f64);
     let threads: Vec<_> = cloths.iter().map(|cloth| threads::Threads::new(cloth, conditions, h)).collect();
     let winds: Vec<_> = cloths.iter_mut().map(|cloth| cloth.blow(conditions.dt)).collect();
     let mut earlier: Vec<Vec<DVec3>> = cloths.iter().map(|cloth| cloth.points.clone()).collect();
     for cloth in cloths.iter_mut() {
-        cloth.impulses = vec![0.0; obstacles.movers.len()];
+        cloth.impulses = vec![0.0; movers.len()];
         for &(at, goal) in &cloth.pins {
             cloth.velocities[at] = (goal - cloth.points[at]) / conditions.dt;
         }
@@ -181,7 +176,7 @@ fn step_together(cloths: &mut [&mut Cloth], obstacles: &mut Obstacles, condition
         for ((cloth, wind), threads) in cloths.iter_mut().zip(&winds).zip(&threads) {
             cloth.drag(wind, round, conditions.metre);
             threads.calm(cloth);
-            contacts.push(contacts::Contacts::find(cloth, obstacles, round, conditions));
+            contacts.push(contacts::Contacts::find(cloth, &near.shapes, &movers, round, conditions));
         }
         let layers = layers::Layers::find(cloths, round);
         for _ in 0..STEPS_IN_A_ROUND {
@@ -191,9 +186,9 @@ fn step_together(cloths: &mut [&mut Cloth], obstacles: &mut Obstacles, condition
                 threads.pull(cloth, earlier);
             }
             layers.part(cloths, &earlier);
-            obstacles.coast(h);
+            movers.iter_mut().for_each(|mover| mover.coast(h));
             for ((cloth, earlier), contacts) in cloths.iter_mut().zip(&earlier).zip(&mut contacts) {
-                contacts.resolve(cloth, earlier, obstacles, h);
+                contacts.resolve(cloth, earlier, &mut movers, h);
                 let moves = cloth.points.iter().zip(earlier).map(|(now, earlier)| now - earlier);
                 cloth
                     .velocities
@@ -202,19 +197,10 @@ fn step_together(cloths: &mut [&mut Cloth], obstacles: &mut Obstacles, condition
                     .for_each(|(velocity, moved)| *velocity = moved * h.recip());
             }
         }
-        obstacles.end_round();
+        movers.iter_mut().for_each(Mover::end_round);
     }
+    movers.into_iter().for_each(Mover::finish);
     for cloth in cloths {
         cloth.pins.iter().for_each(|&(at, goal)| cloth.points[at] = goal);
     }
-}
-
-/// Steps the cloths against the bodies as they have just moved, and pushes those back.
-pub(crate) fn step_among_bodies(mut cloths: Vec<(Owner, &mut Cloth)>, engine: &mut Engine) {
-    let conditions = engine.conditions();
-    let region = cloths.iter().fold(Bounds::EMPTY, |all, (_, cloth)| all.union(cloth.reach(conditions.dt)));
-    let (mut obstacles, movers) = engine.obstacles(region);
-    step(cloths.iter_mut().map(|(_, cloth)| &mut **cloth), &mut obstacles, conditions);
-    cloths.iter().for_each(|(owner, cloth)| engine.note_drapes(*owner, &cloth.impulses, &movers));
-    engine.push_back(&obstacles, &movers);
 }

@@ -2,8 +2,7 @@
 
 use glam::{DVec3, Vec3};
 use rapier3d::prelude::{
-    ColliderBuilder, ColliderHandle, MassProperties, Pose, RigidBody, RigidBodyBuilder, RigidBodyHandle,
-    ShapeType,
+    Collider, ColliderBuilder, MassProperties, Pose, RigidBody, RigidBodyBuilder, RigidBodyHandle, ShapeType,
 };
 
 use super::{Engine, Owner, Surface, place, pose};
@@ -183,6 +182,10 @@ impl Engine {
         }
     }
 
+    pub(super) fn colliders(&self, body: &RigidBody) -> impl Iterator<Item = &Collider> {
+        body.colliders().iter().map(|collider| &self.world.colliders[*collider])
+    }
+
     pub fn mass(&self, body: BodyId) -> f64 {
         self.world.bodies[body.0].mass().into()
     }
@@ -197,7 +200,7 @@ impl Engine {
     }
 
     pub fn center_of_mass(&self, body: BodyId) -> DVec3 {
-        super::obstacles::centred(&self.world.bodies[body.0]).position
+        place(self.world.bodies[body.0].position()).apply(self.own_center_of_mass(body))
     }
 
     /// In its own space.
@@ -228,8 +231,8 @@ impl Engine {
     /// does as much unasked only against what is fixed.
     pub fn look_ahead(&mut self, id: BodyId) {
         let (body, dt) = (&self.world.bodies[id.0], self.dt() as f32);
-        let thickness = |collider: &ColliderHandle| self.world.colliders[*collider].shape().ccd_thickness();
-        let thinnest = body.colliders().iter().map(thickness).fold(f32::INFINITY, f32::min);
+        let thinnest =
+            self.colliders(body).map(|it| it.shape().ccd_thickness()).fold(f32::INFINITY, f32::min);
         let travel = match body.is_kinematic() {
             true => body.next_position().translation.distance(body.translation()),
             false => body.linvel().length() * dt,

@@ -2,25 +2,20 @@
 
 use glam::DVec3;
 use rapier3d::parry::query::intersection_test;
-use rapier3d::prelude::{ColliderHandle, ContactPair, RigidBodyHandle};
+use rapier3d::prelude::{ColliderHandle, ContactPair, RigidBody};
 
 use super::{BodyId, Engine, Owner};
 
 /// Surfaces this close are touching, in metres, even if they do not press on each other.
 const GAP: f32 = 0.001;
+/// A body rests on another, as on the ground, if that is this many times as heavy.
+const HEAVIER: f32 = 4.0;
 
 #[derive(Default)]
 pub(crate) struct Touches {
     /// In order, and each once.
     pub owners: Vec<Owner>,
     /// The sizes of the impulses that kept them apart, summed.
-    pub impulse: f64,
-}
-
-/// A contact between a cloth and a body, which the engine did not make.
-#[derive(Clone, Copy)]
-pub(super) struct Drape {
-    pub owners: [Owner; 2],
     pub impulse: f64,
 }
 
@@ -38,7 +33,7 @@ impl Engine {
                 }
             }
         }
-        for Drape { owners, impulse } in self.drapes.iter().filter(|drape| drape.owners.contains(&owner)) {
+        for (owners, impulse) in self.coupled_touches.iter().filter(|(owners, _)| owners.contains(&owner)) {
             touches.owners.extend(owners.iter().filter(|other| **other != owner));
             touches.impulse += impulse;
         }
@@ -47,16 +42,32 @@ impl Engine {
         touches
     }
 
+    /// The directions in which what a body rested on pushed it in the last step.
+    pub(super) fn supports(&self, body: &RigidBody) -> Vec<DVec3> {
+        let mut supports = Vec::new();
+        for &own in body.colliders() {
+            let support = |pair: &ContactPair| {
+                let (other, side) =
+                    if pair.collider1 == own { (pair.collider2, -1.0) } else { (pair.collider1, 1.0) };
+                let other = &self.world.bodies[self.world.colliders.get(other)?.parent()?];
+                let (impulse, normal) = pair.max_impulse();
+                let is_firm = !other.is_dynamic() || other.mass() > HEAVIER * body.mass();
+                (impulse > 0.0 && is_firm).then(|| side * normal.as_dvec3())
+            };
+            supports.extend(self.world.narrow_phase.contact_pairs_with(own).filter_map(support));
+        }
+        supports
+    }
+
     /// How far a point is from a body's shapes: less than 0 inside them.
     pub fn distance_to(&self, body: BodyId, point: DVec3) -> f64 {
-        let shapes = self.world.bodies[body.0].colliders().iter().map(|it| &self.world.colliders[*it]);
+        let shapes = self.colliders(&self.world.bodies[body.0]);
         let distances = shapes.map(|it| it.shape().distance_to_point(it.position(), point.as_vec3(), false));
         distances.fold(f32::INFINITY, f32::min).into()
     }
 
     pub(super) fn overlap(&self, a: BodyId, b: BodyId) -> bool {
-        let shapes =
-            |body: BodyId| self.world.bodies[body.0].colliders().iter().map(|it| &self.world.colliders[*it]);
+        let shapes = |body: BodyId| self.colliders(&self.world.bodies[body.0]);
         shapes(a).any(|a| {
             shapes(b).any(|b| {
                 intersection_test(a.position(), a.shape(), b.position(), b.shape())
@@ -72,7 +83,7 @@ impl Engine {
     }
 
     pub(super) fn owner(&self, collider: ColliderHandle) -> Option<Owner> {
-        let parent: RigidBodyHandle = self.world.colliders.get(collider)?.parent()?;
+        let parent = self.world.colliders.get(collider)?.parent()?;
         Owner::unpacked(self.world.bodies[parent].user_data)
     }
 }

@@ -1,26 +1,32 @@
 //! The one adapter to rapier. Nothing outside this folder names it.
 
 mod bodies;
-mod cloth;
 mod contacts;
+mod coupled_body;
+mod coupled_shape;
+mod coupling;
 mod crowding;
-mod fluid;
 mod joints;
-mod obstacles;
 mod shapes;
 mod soft;
+mod tank;
+
+use std::collections::BTreeMap;
 
 use rapier3d::prelude::{
-    CoefficientCombineRule, ColliderBuilder, PhysicsPipeline, PhysicsWorld, Pose, RigidBodyBuilder,
+    Aabb, CoefficientCombineRule, ColliderBuilder, PhysicsPipeline, PhysicsWorld, Pose, RigidBodyBuilder,
     RigidBodyHandle,
 };
 
 pub(crate) use bodies::{BodyId, Freedom, Motion, NewBody, Weight};
+pub(crate) use coupled_body::CoupledBody;
+pub(crate) use coupled_shape::{CoupledShape, Gap};
+pub(crate) use coupling::{CoupledBodies, During};
 pub(crate) use joints::{JointId, Motor, NewJoint};
-
 pub(crate) use soft::{Elasticity, NewSoft, SoftId};
 
 use super::{EARTH_GRAVITY, RigidTransform};
+use crate::geometry::Bounds;
 
 /// Nothing sound is faster, in metres a second, even after a day of falling.
 const GREATEST_SPEED: f64 = 1e6;
@@ -32,10 +38,10 @@ pub(crate) struct Engine {
     /// A fixed body with no shape, for joints that have one end in the world.
     backdrop: RigidBodyHandle,
     shapes: shapes::Cache,
-    /// Those of the last step.
-    drapes: Vec<contacts::Drape>,
+    /// Whom other solvers found to touch in the last step, and with what impulse.
+    coupled_touches: Vec<([Owner; 2], f64)>,
     /// Where the bodies were before the last step, if [`Engine::remember_places`] asked.
-    before: Option<cloth::Places>,
+    before: BTreeMap<(u32, u32), RigidTransform>,
     wants_places: bool,
 }
 
@@ -51,6 +57,15 @@ pub(crate) struct Owner {
 pub(crate) struct Surface {
     pub bounce: f64,
     pub friction: f64,
+}
+
+/// What all that is stepped shares.
+#[derive(Clone, Copy)]
+pub(crate) struct Conditions {
+    pub dt: f64,
+    pub gravity: glam::DVec3,
+    /// About how many of the script's units make a metre.
+    pub metre: f64,
 }
 
 impl Engine {
@@ -69,8 +84,8 @@ impl Engine {
             world,
             backdrop,
             shapes: shapes::Cache::default(),
-            drapes: Vec::new(),
-            before: None,
+            coupled_touches: Vec::new(),
+            before: BTreeMap::new(),
             wants_places: false,
         }
     }
@@ -88,23 +103,29 @@ impl Engine {
         self.world.integration_parameters.length_unit.into()
     }
 
+    pub fn conditions(&self) -> Conditions {
+        Conditions { dt: self.dt(), gravity: self.gravity(), metre: self.metre() }
+    }
+
     /// Whether something in this place and at this velocity can be simulated, and so has not blown up.
     pub fn can_hold(&self, position: glam::DVec3, velocity: glam::DVec3) -> bool {
         position.length() < GREATEST_DISTANCE && velocity.length() < GREATEST_SPEED * self.metre()
     }
 
-    /// Has the next step keep where the bodies were, for what is stepped after them.
-    pub fn remember_places(&mut self) {
-        self.wants_places = true;
-    }
-
     /// It uses rayon, and the bits do not depend on how many threads that has.
     pub fn step(&mut self) {
-        self.before = std::mem::take(&mut self.wants_places).then(|| self.places());
+        self.before.clear();
+        if std::mem::take(&mut self.wants_places) {
+            let places =
+                self.world.bodies.iter().map(|(handle, body)| {
+                    (handle.into_raw_parts(), coupling::centred(body, body.position()))
+                });
+            self.before = places.collect();
+        }
         // A checkpoint has no copy of the pipeline's workspace, so no step may inherit anything through it.
         self.world.physics_pipeline = PhysicsPipeline::new();
         self.world.step();
-        self.drapes.clear();
+        self.coupled_touches.clear();
     }
 
     /// About what a copy takes, without the points of what is soft.
@@ -137,8 +158,8 @@ impl Clone for Engine {
             world,
             backdrop: self.backdrop,
             shapes: self.shapes.clone(),
-            drapes: self.drapes.clone(),
-            before: None,
+            coupled_touches: self.coupled_touches.clone(),
+            before: BTreeMap::new(),
             wants_places: false,
         }
     }
@@ -163,6 +184,10 @@ impl Surface {
             .restitution_combine_rule(CoefficientCombineRule::Max)
             .friction(self.friction as f32)
     }
+}
+
+fn bounds(aabb: Aabb) -> Bounds {
+    Bounds { min: aabb.mins.as_dvec3(), max: aabb.maxs.as_dvec3() }
 }
 
 fn pose(place: RigidTransform) -> Pose {

@@ -1,11 +1,10 @@
-//! The surfaces near each point: the tank's walls and the obstacles.
+//! The surfaces near each point: the tank's walls and the bodies' shapes.
 
 use glam::{DVec3, Mat3, Vec3};
 
 use super::kernel::{RADIUS, WALL_REACH, wall};
-use super::{Body, Fluid, Obstacle, Point, Surroundings};
-use crate::engines::physics::Gap;
-use crate::geometry::Bounds;
+use super::{Fluid, Point, bounds_and_top_speed};
+use crate::engines::physics::engine::{CoupledBodies, CoupledBody, CoupledShape, Gap};
 
 /// Of two surfaces whose normals agree more than this, only the nearer counts.
 const SAME_WAY: f32 = 0.95;
@@ -50,11 +49,11 @@ pub(super) struct Floater {
 }
 
 impl Floater {
-    pub fn new(body: &Body, fluid: &Fluid) -> Floater {
+    pub fn new(body: &CoupledBody, fluid: &Fluid) -> Floater {
         let (mass, spacing) = (fluid.point_mass(), fluid.spacing);
         Floater {
-            velocity: (body.velocity / spacing).as_vec3(),
-            spin: body.spin.as_vec3(),
+            velocity: (body.velocity.linear / spacing).as_vec3(),
+            spin: body.velocity.angular.as_vec3(),
             inverse_mass: (body.inverse_mass * mass) as f32,
             inverse_inertia: (body.inverse_inertia * (mass * spacing * spacing)).as_mat3(),
             impulse: Vec3::ZERO,
@@ -62,7 +61,7 @@ impl Floater {
         }
     }
 
-    pub fn hand_over(&self, body: &mut Body, fluid: &Fluid) {
+    pub fn hand_over(&self, body: &mut CoupledBody, fluid: &Fluid) {
         let unit = fluid.point_mass() * fluid.spacing;
         body.push(self.impulse.as_dvec3() * unit, self.angular_impulse.as_dvec3() * (unit * fluid.spacing));
     }
@@ -112,42 +111,30 @@ impl Contact {
 /// Finds the contacts of one point after another.
 pub(super) struct ContactFinder<'a> {
     fluid: &'a Fluid,
-    surroundings: &'a Surroundings,
+    near: &'a CoupledBodies,
     dt: f64,
-    /// The obstacles near the slab, and near the cell.
-    in_slab: Vec<&'a Obstacle>,
-    in_cell: Vec<&'a Obstacle>,
+    /// The shapes near the slab, and near the cell.
+    in_slab: Vec<&'a CoupledShape>,
+    in_cell: Vec<&'a CoupledShape>,
     found: Vec<Contact>,
 }
 
 impl<'a> ContactFinder<'a> {
-    pub fn new(
-        fluid: &'a Fluid,
-        surroundings: &'a Surroundings,
-        dt: f64,
-        slab: &[Point],
-    ) -> ContactFinder<'a> {
-        let mut finder = ContactFinder {
-            fluid,
-            surroundings,
-            dt,
-            in_slab: Vec::new(),
-            in_cell: Vec::new(),
-            found: Vec::new(),
-        };
-        if !surroundings.obstacles.is_empty() {
-            finder.in_slab = surroundings.obstacles.iter().filter(finder.is_near(slab)).collect();
+    pub fn new(fluid: &'a Fluid, near: &'a CoupledBodies, dt: f64, slab: &[Point]) -> ContactFinder<'a> {
+        let mut finder =
+            ContactFinder { fluid, near, dt, in_slab: Vec::new(), in_cell: Vec::new(), found: Vec::new() };
+        if !near.shapes.is_empty() {
+            finder.in_slab = near.shapes.iter().filter(finder.is_near(slab)).collect();
         }
         finder
     }
 
-    fn is_near(&self, points: &[Point]) -> impl Fn(&&Obstacle) -> bool + use<'a> {
-        let bounds = Bounds::of(points.iter().map(|point| point.position));
-        let speed = points.iter().fold(0.0, |most, point| point.velocity.length_squared().max(most)).sqrt();
-        let (bodies, reach, dt) = (&self.surroundings.bodies, self.reach(speed), self.dt);
-        move |obstacle| {
-            let body = &bodies[obstacle.body];
-            obstacle.is_near(body, bounds, reach + obstacle.top_speed(body) * dt)
+    fn is_near(&self, points: &[Point]) -> impl Fn(&&CoupledShape) -> bool + use<'a> {
+        let (bounds, speed) = bounds_and_top_speed(points);
+        let (bodies, reach, dt) = (&self.near.bodies, self.reach(speed), self.dt);
+        move |shape| {
+            let body = &bodies[shape.body];
+            shape.is_near(body, bounds, reach + shape.top_speed(body) * dt)
         }
     }
 
@@ -168,7 +155,7 @@ impl<'a> ContactFinder<'a> {
     pub fn feel(&mut self, point: &Point, contacts: &mut Vec<Contact>) -> f32 {
         self.found.clear();
         self.feel_tank(point);
-        self.feel_obstacles(point);
+        self.feel_shapes(point);
         if self.found.is_empty() {
             return 0.0;
         }
@@ -208,26 +195,24 @@ impl<'a> ContactFinder<'a> {
         }
     }
 
-    fn feel_obstacles(&mut self, point: &Point) {
+    fn feel_shapes(&mut self, point: &Point) {
         let spacing = self.fluid.spacing;
-        for obstacle in &self.in_cell {
-            let body = &self.surroundings.bodies[obstacle.body];
-            let arm = point.position - (body.center + body.shift);
-            let velocity = body.velocity + body.spin.cross(arm);
+        for shape in &self.in_cell {
+            let body = &self.near.bodies[shape.body];
+            let arm = point.position - (body.start.position + body.travel);
+            let velocity = body.velocity.at(arm);
             let reach = self.reach(point.velocity.distance(velocity));
-            let at_start = body.center + body.turn.inverse() * arm;
-            if at_start.distance_squared(at_start.clamp(obstacle.bounds.min, obstacle.bounds.max))
-                > reach * reach
-            {
+            let at_start = body.start.position + body.turn.inverse() * arm;
+            if at_start.distance_squared(at_start.clamp(shape.bounds.min, shape.bounds.max)) > reach * reach {
                 continue;
             }
             let is_free = body.inverse_mass > 0.0;
             let kind = if is_free || velocity != DVec3::ZERO { Kind::Moving } else { Kind::Fixed };
-            if let Some(Gap { distance, normal }) = obstacle.gap(at_start, reach) {
+            if let Some(Gap { distance, normal }) = shape.gap(at_start, reach) {
                 let normal = body.turn * normal;
                 self.found.push(Contact {
                     velocity: (velocity / spacing).as_vec3(),
-                    body: is_free.then_some(obstacle.body as u32),
+                    body: is_free.then_some(shape.body as u32),
                     arm: ((arm - normal * distance) / spacing).as_vec3(),
                     ..Contact::new(kind, normal.as_vec3(), (distance / spacing) as f32)
                 });

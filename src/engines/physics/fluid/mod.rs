@@ -18,16 +18,14 @@ mod slab;
 mod source;
 mod substep;
 mod surface;
-mod surroundings;
 mod viscosity;
 
 use glam::DVec3;
 
-pub(crate) use source::Spout;
+pub(crate) use source::{Spout, Surroundings};
 use substep::Workspace;
-pub(crate) use surroundings::{Body, Obstacle, Surroundings};
 
-use super::engine::{BodyId, Engine};
+use super::engine::{BodyId, CoupledBodies, During, Engine};
 use crate::geometry::Bounds;
 
 /// What stays the same for all of a fluid's life.
@@ -52,10 +50,6 @@ pub(crate) struct Point {
     pub pressure: f32,
 }
 
-/// A step left some point's position or velocity not finite.
-#[derive(Debug)]
-pub(crate) struct BlownUp;
-
 impl Fluid {
     pub fn point_mass(&self) -> f64 {
         self.density * self.point_volume()
@@ -72,30 +66,29 @@ impl Fluid {
         })
     }
 
-    /// Where the points could get to in this time.
-    pub fn reach(&self, points: &[Point], dt: f64) -> Bounds {
-        let speed = points.iter().fold(0.0, |most, point| point.velocity.length_squared().max(most)).sqrt();
-        Bounds::of(points.iter().map(|point| point.position)).grown(2.0 * (speed * dt + self.spacing))
-    }
-
-    /// Moves the points on by `dt`, and the bodies with them, which add up the impulses that they get.
-    pub fn step(
-        &self,
-        points: &mut [Point],
-        gravity: DVec3,
-        dt: f64,
-        surroundings: &mut Surroundings,
-    ) -> Result<(), BlownUp> {
+    /// Takes a step before the bodies do, and pushes all but its own tank. Returns whether it held together.
+    pub fn step_among_bodies(&self, points: &mut [Point], tank: Option<BodyId>, engine: &mut Engine) -> bool {
         if points.is_empty() {
-            return Ok(());
+            return true;
         }
-        let pace = self.pace(points, gravity, dt, surroundings);
+        let (bounds, speed) = bounds_and_top_speed(points);
+        let reach = bounds.grown(2.0 * (speed * engine.dt() + self.spacing));
+        let mut near = engine.bodies_near(reach, During::NextStep, tank);
+        let pace = self.pace(points, engine.gravity(), engine.dt(), &near);
         Workspace::with(|workspace| {
-            (0..pace.substeps).for_each(|_| workspace.substep(self, points, &pace, surroundings))
+            (0..pace.substeps).for_each(|_| workspace.substep(self, points, &pace, &mut near))
         });
-        let is_sound = |point: &Point| point.position.is_finite() && point.velocity.is_finite();
-        if points.iter().all(is_sound) { Ok(()) } else { Err(BlownUp) }
+        let has_held = points.iter().all(|point| point.position.is_finite() && point.velocity.is_finite());
+        if has_held {
+            engine.push_back(&near);
+        }
+        has_held
     }
+}
+
+fn bounds_and_top_speed(points: &[Point]) -> (Bounds, f64) {
+    let speed = points.iter().fold(0.0, |most, point| point.velocity.length_squared().max(most)).sqrt();
+    (Bounds::of(points.iter().map(|point| point.position)), speed)
 }
 
 /// The middle of most of the points, however far a few have strayed. There must be at least one.
@@ -105,22 +98,4 @@ fn median(positions: impl Iterator<Item = DVec3> + Clone) -> DVec3 {
         let middle = parts.len() / 2;
         *parts.select_nth_unstable_by(middle, f64::total_cmp).1
     }))
-}
-
-impl Fluid {
-    /// Takes a step before the bodies do, and pushes them. Returns whether it held together.
-    pub fn step_among_bodies(&self, points: &mut [Point], tank: Option<BodyId>, engine: &mut Engine) -> bool {
-        let (mut surroundings, swimmers) = engine.surroundings(self.reach(points, engine.dt()), tank);
-        let has_held = self.step(points, engine.gravity(), engine.dt(), &mut surroundings).is_ok();
-        if has_held {
-            engine.take_pushes(&surroundings, &swimmers);
-        }
-        has_held
-    }
-}
-
-impl Surroundings {
-    pub fn of(engine: &Engine, region: Bounds) -> Surroundings {
-        engine.surroundings(region, None).0
-    }
 }

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::{Fluid, Point, Surroundings, median};
+use super::{CoupledBodies, Fluid, Point, median};
 use crate::geometry::Bounds;
 
 /// In one substep, few points move more than this many spacings, and none more than twice as many.
@@ -30,13 +30,7 @@ pub(super) struct Pace {
 }
 
 impl Fluid {
-    pub(super) fn pace(
-        &self,
-        points: &[Point],
-        gravity: DVec3,
-        dt: f64,
-        surroundings: &Surroundings,
-    ) -> Pace {
+    pub(super) fn pace(&self, points: &[Point], gravity: DVec3, dt: f64, near: &CoupledBodies) -> Pace {
         let origin = median(points.iter().map(|point| point.position));
         let (mut spread, mut pull, mut pressure) = (DVec3::ZERO, 0.0, 0.0);
         for point in points {
@@ -48,7 +42,7 @@ impl Fluid {
         // In a still pool, the mean pressure is a quarter of pull × depth.
         let depth = 4.0 * pressure / points.len() as f64 / pull;
         let for_weight = pull.sqrt() / f64::from(LONGEST) * (depth / SHALLOW).clamp(1.0, 8.0);
-        let for_speed = self.speed(points, gravity, dt, surroundings) / self.spacing / f64::from(TRAVEL);
+        let for_speed = self.speed(points, gravity, dt, near) / self.spacing / f64::from(TRAVEL);
         let substeps = (dt * for_weight.max(for_speed)).ceil().clamp(1.0, MOST_SUBSTEPS).max(1.0);
         Pace {
             substeps: substeps as usize,
@@ -61,10 +55,10 @@ impl Fluid {
     }
 
     /// The speed that the substeps must keep up with.
-    fn speed(&self, points: &[Point], gravity: DVec3, dt: f64, surroundings: &Surroundings) -> f64 {
+    fn speed(&self, points: &[Point], gravity: DVec3, dt: f64, near: &CoupledBodies) -> f64 {
         // What has fallen past everything gets faster for ever, and has nothing left to hit.
         let depth = |bounds: Bounds| (bounds.min * gravity).max(bounds.max * gravity).element_sum();
-        let solids = surroundings.obstacles.iter().map(|obstacle| obstacle.bounds).chain(self.walls());
+        let solids = near.shapes.iter().map(|shape| shape.bounds).chain(self.walls());
         let deepest = solids.map(depth).fold(f64::NEG_INFINITY, f64::max);
         let is_lost =
             |point: &Point| point.velocity.dot(gravity) > 0.0 && point.position.dot(gravity) > deepest;
@@ -80,10 +74,10 @@ impl Fluid {
         let rank = squares.len() * 49 / 50;
         let (_, fast, faster) = squares.select_nth_unstable_by(rank, f64::total_cmp);
         let mut speed = faster.iter().fold(*fast, |most, square| most.max(square / 4.0)).sqrt();
-        for obstacle in &surroundings.obstacles {
-            let body = &surroundings.bodies[obstacle.body];
-            let top_speed = obstacle.top_speed(body);
-            if top_speed / 2.0 > speed && obstacle.is_near(body, wet, self.spacing + top_speed * dt) {
+        for shape in &near.shapes {
+            let body = &near.bodies[shape.body];
+            let top_speed = shape.top_speed(body);
+            if top_speed / 2.0 > speed && shape.is_near(body, wet, self.spacing + top_speed * dt) {
                 speed = top_speed / 2.0;
             }
         }

@@ -4,7 +4,7 @@
 use glam::{DVec3, Vec3};
 
 use super::slab::Slab;
-use super::{Fluid, Surroundings};
+use super::{CoupledBodies, Fluid};
 
 /// In spacings: how near a point must be to wet a surface, and how high a body's foot is.
 const WET: f32 = 0.8;
@@ -25,12 +25,12 @@ struct Wetting {
     normals: Vec3,
 }
 
-pub(super) fn seep(fluid: &Fluid, slabs: &[Slab], down: DVec3, surroundings: &mut Surroundings) {
+pub(super) fn seep(fluid: &Fluid, slabs: &[Slab], down: DVec3, near: &mut CoupledBodies) {
     // By body, how far down its top and its bottom are from its centre.
-    let mut spans = vec![(0.0_f64, 0.0_f64); surroundings.bodies.len()];
-    for obstacle in &surroundings.obstacles {
-        let (centre, (top, bottom)) = (surroundings.bodies[obstacle.body].center, &mut spans[obstacle.body]);
-        let [low, high] = [obstacle.bounds.min, obstacle.bounds.max].map(|corner| (corner - centre) * down);
+    let mut spans = vec![(0.0_f64, 0.0_f64); near.bodies.len()];
+    for shape in &near.shapes {
+        let (centre, (top, bottom)) = (near.bodies[shape.body].start.position, &mut spans[shape.body]);
+        let [low, high] = [shape.bounds.min, shape.bounds.max].map(|corner| (corner - centre) * down);
         (*top, *bottom) = (top.min(low.min(high).element_sum()), bottom.max(low.max(high).element_sum()));
     }
     let mut wettings = vec![Wetting::default(); spans.len()];
@@ -50,7 +50,7 @@ pub(super) fn seep(fluid: &Fluid, slabs: &[Slab], down: DVec3, surroundings: &mu
             }
         }
     }
-    for ((body, (top, bottom)), wetting) in surroundings.bodies.iter_mut().zip(spans).zip(wettings) {
+    for ((body, (top, bottom)), wetting) in near.bodies.iter_mut().zip(spans).zip(wettings) {
         let footprint = body.volume / (bottom - top) / (fluid.spacing * fluid.spacing);
         if wetting.beside > 0.0 && bottom > top && f64::from(wetting.under) < FULLY_WET * footprint {
             let surrounded =

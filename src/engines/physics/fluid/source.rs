@@ -3,6 +3,8 @@
 use glam::{DVec2, DVec3, IVec2};
 
 use super::Fluid;
+use crate::engines::physics::engine::{CoupledBodies, During, Engine};
+use crate::geometry::Bounds;
 
 impl Fluid {
     /// How many points fill a block. It may be too many to make.
@@ -25,6 +27,24 @@ impl Fluid {
             (cell + 0.5) * step - size / 2.0
         };
         (0..count).map(place).collect()
+    }
+}
+
+/// The bodies that a new block must leave room for.
+pub(crate) struct Surroundings(CoupledBodies);
+
+impl Surroundings {
+    pub fn of(engine: &Engine, region: Bounds) -> Surroundings {
+        Surroundings(engine.bodies_near(region, During::NextStep, None))
+    }
+
+    /// Whether a point is inside a body, or nearer to one than `margin`.
+    pub fn covers(&self, point: DVec3, margin: f64) -> bool {
+        let spot = Bounds { min: point, max: point };
+        self.0
+            .shapes
+            .iter()
+            .any(|shape| shape.bounds.grown(margin).meets(spot) && shape.gap(point, margin).is_some())
     }
 }
 

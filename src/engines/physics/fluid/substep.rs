@@ -12,7 +12,7 @@ use super::pace::Pace;
 use super::pressure::Pressure;
 use super::slab::Slab;
 use super::viscosity::Viscosity;
-use super::{Fluid, Point, Surroundings};
+use super::{CoupledBodies, Fluid, Point};
 
 /// Surface tension, relative to the fluid's weight. It holds a stream or a splash together.
 const COHESION: f32 = 2.0;
@@ -36,19 +36,12 @@ impl Workspace {
         SPARE.set(workspace);
     }
 
-    pub fn substep(
-        &mut self,
-        fluid: &Fluid,
-        points: &mut [Point],
-        pace: &Pace,
-        surroundings: &mut Surroundings,
-    ) {
-        self.find_neighbours(fluid, points, pace, surroundings);
+    pub fn substep(&mut self, fluid: &Fluid, points: &mut [Point], pace: &Pace, near: &mut CoupledBodies) {
+        self.find_neighbours(fluid, points, pace, near);
         let (dt, per_length) = (pace.dt as f32, 1.0 / fluid.spacing);
 
-        surroundings.bodies.iter_mut().for_each(|body| body.accelerate(pace.dt));
-        let mut floaters: Vec<Floater> =
-            surroundings.bodies.iter().map(|body| Floater::new(body, fluid)).collect();
+        near.bodies.iter_mut().for_each(|body| body.velocity.add(body.acceleration, pace.dt));
+        let mut floaters: Vec<Floater> = near.bodies.iter().map(|body| Floater::new(body, fluid)).collect();
         let kinematic = fluid.viscosity / fluid.density * per_length * per_length;
         Viscosity::new(kinematic as f32, pace.pull, dt).apply(
             &self.slabs,
@@ -66,8 +59,8 @@ impl Workspace {
         }
         Pressure { dt, pull: pace.pull }.solve(&mut self.slabs, &mut self.velocities, &mut floaters);
 
-        super::seepage::seep(fluid, &self.slabs, pace.gravity.normalize_or_zero(), surroundings);
-        for (body, floater) in surroundings.bodies.iter_mut().zip(&floaters) {
+        super::seepage::seep(fluid, &self.slabs, pace.gravity.normalize_or_zero(), near);
+        for (body, floater) in near.bodies.iter_mut().zip(&floaters) {
             floater.hand_over(body, fluid);
             body.advance(pace.dt);
         }
@@ -82,7 +75,7 @@ impl Workspace {
         }
     }
 
-    fn find_neighbours(&mut self, fluid: &Fluid, points: &[Point], pace: &Pace, surroundings: &Surroundings) {
+    fn find_neighbours(&mut self, fluid: &Fluid, points: &[Point], pace: &Pace, near: &CoupledBodies) {
         let per_length = 1.0 / fluid.spacing;
         let local = |point: &Point| ((point.position - pace.origin) * per_length).as_vec3();
         self.cells.sort(points.iter().map(local), pace.longest_axis);
@@ -98,7 +91,7 @@ impl Workspace {
         let ranges = self.cells.slabs();
         self.slabs.resize_with(ranges.len(), Slab::default);
         self.slabs.par_iter_mut().zip(ranges).for_each(|(slab, (points, window))| {
-            let finder = ContactFinder::new(fluid, surroundings, pace.dt, &self.points[points.clone()]);
+            let finder = ContactFinder::new(fluid, near, pace.dt, &self.points[points.clone()]);
             (slab.points, slab.window) = (points, window);
             slab.build(&self.cells, &self.points, &self.positions, finder);
         });

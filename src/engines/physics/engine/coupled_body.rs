@@ -1,0 +1,65 @@
+//! A body as another solver meets it: how it moves in one step, and what that solver does to it.
+
+use glam::{DMat3, DQuat, DVec3};
+
+use super::BodyId;
+use crate::engines::physics::{RigidTransform, Twist};
+
+/// Its own space has its centre of mass at the origin.
+pub(crate) struct CoupledBody {
+    pub(super) id: BodyId,
+    /// At the start of the step.
+    pub start: RigidTransform,
+    pub velocity: Twist,
+    /// From everything but the solver.
+    pub acceleration: Twist,
+    /// Zero if the solver cannot move it.
+    pub inverse_mass: f64,
+    pub inverse_inertia: DMat3,
+    /// Zero if it is not rigid and free.
+    pub volume: f64,
+    /// The directions in which what it rests on pushes it.
+    pub supports: Vec<DVec3>,
+    /// How far [`CoupledBody::advance`] has taken it from its start.
+    pub travel: DVec3,
+    pub turn: DQuat,
+    /// From the solver. The engine spreads it over the next step, as gravity is spread.
+    pub(super) impulse: Twist,
+    /// What the solver adds to its velocity and to its place at once, since the step is already taken.
+    pub kick: Twist,
+    pub shift: Twist,
+}
+
+impl CoupledBody {
+    pub(super) fn immovable(id: BodyId, start: RigidTransform, velocity: Twist) -> CoupledBody {
+        CoupledBody {
+            id,
+            start,
+            velocity,
+            acceleration: Twist::default(),
+            inverse_mass: 0.0,
+            inverse_inertia: DMat3::ZERO,
+            volume: 0.0,
+            supports: Vec::new(),
+            travel: DVec3::ZERO,
+            turn: DQuat::IDENTITY,
+            impulse: Twist::default(),
+            kick: Twist::default(),
+            shift: Twist::default(),
+        }
+    }
+
+    pub fn push(&mut self, impulse: DVec3, angular_impulse: DVec3) {
+        self.impulse.linear += impulse;
+        self.impulse.angular += angular_impulse;
+        self.velocity.linear += impulse * self.inverse_mass;
+        self.velocity.angular += self.inverse_inertia * angular_impulse;
+    }
+
+    pub fn advance(&mut self, dt: f64) {
+        self.travel += self.velocity.linear * dt;
+        if self.velocity.angular != DVec3::ZERO {
+            self.turn = (DQuat::from_scaled_axis(self.velocity.angular * dt) * self.turn).normalize();
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! One shape of a body, which another solver can ask how far things are from it.
+
+use glam::{DVec3, Vec3};
+use rapier3d::parry::query;
+use rapier3d::prelude::{Collider, Pose, SharedShape, Triangle};
+
+use super::{CoupledBody, bounds, place};
+use crate::engines::physics::RigidTransform;
+use crate::geometry::Bounds;
+
+pub(crate) struct CoupledShape {
+    shape: SharedShape,
+    /// The index of its body.
+    pub body: usize,
+    /// In the world, where the engine has it now.
+    pub place: RigidTransform,
+    pub bounds: Bounds,
+    /// Its own space, in that of its body.
+    pub offset: RigidTransform,
+    pub own_bounds: Bounds,
+    pub friction: f64,
+}
+
+/// From a shape to something: negative inside it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Gap {
+    pub distance: f64,
+    /// Out of the shape.
+    pub normal: DVec3,
+}
+
+impl CoupledShape {
+    /// `centre` is where its body is now.
+    pub(super) fn new(collider: &Collider, body: usize, centre: RigidTransform) -> CoupledShape {
+        CoupledShape {
+            shape: collider.shared_shape().clone(),
+            body,
+            place: place(collider.position()),
+            bounds: bounds(collider.compute_aabb()),
+            offset: centre.inverse().then(place(collider.position())),
+            own_bounds: bounds(collider.shape().compute_local_aabb()),
+            friction: collider.friction().into(),
+        }
+    }
+
+    /// In its own space. `None` if the point is further than `reach`, or just on the surface.
+    pub fn gap_to_point(&self, point: DVec3, reach: f64) -> Option<Gap> {
+        let point = point.as_vec3();
+        let nearest = match self.shape.as_trimesh() {
+            Some(_) => self.shape.project_local_point_with_max_dist(point, false, reach as f32)?,
+            None => self.shape.project_local_point(point, false),
+        };
+        let (way, distance) = (point - nearest.point).as_dvec3().normalize_and_length();
+        let side = if nearest.is_inside { -1.0 } else { 1.0 };
+        (distance > 0.0 && side * distance < reach)
+            .then_some(Gap { distance: side * distance, normal: side * way })
+    }
+
+    /// In its own space, with the weights of the corners that give the triangle's nearest point.
+    pub fn gap_to_triangle(&self, [a, b, c]: [DVec3; 3], reach: f64) -> Option<(DVec3, Gap)> {
+        let triangle = Triangle::new(Vec3::ZERO, (b - a).as_vec3(), (c - a).as_vec3());
+        let at = Pose::from_translation(a.as_vec3());
+        let touch = query::contact(&Pose::IDENTITY, &*self.shape, &at, &triangle, reach as f32).ok()??;
+        let (point, area) = (touch.point2.as_dvec3(), (b - a).cross(c - a));
+        let weights =
+            [(b, c), (c, a), (a, b)].map(|(from, to)| (from - point).cross(to - point).dot(area).max(0.0));
+        let weights = DVec3::from_array(weights) / weights.iter().sum::<f64>();
+        let gap = Gap { distance: touch.dist.into(), normal: touch.normal1.as_dvec3().try_normalize()? };
+        (weights.is_finite() && gap.distance.is_finite()).then_some((weights, gap))
+    }
+
+    /// To a point of the world, if that is within `reach`.
+    pub fn gap(&self, point: DVec3, reach: f64) -> Option<Gap> {
+        let gap =
+            self.gap_to_point(self.place.rotation.conjugate() * (point - self.place.position), reach)?;
+        Some(Gap { normal: self.place.rotation * gap.normal, ..gap })
+    }
+
+    /// How far its furthest corner is from a point.
+    fn radius_about(&self, center: DVec3) -> f64 {
+        (self.bounds.max - center).max(center - self.bounds.min).length()
+    }
+
+    /// No part of it moves faster than this.
+    pub fn top_speed(&self, CoupledBody { start, velocity, .. }: &CoupledBody) -> f64 {
+        velocity.linear.length() + velocity.angular.length() * self.radius_about(start.position)
+    }
+
+    /// Whether it can be within `reach` of a box, now that its body has advanced.
+    pub fn is_near(&self, body: &CoupledBody, other: Bounds, reach: f64) -> bool {
+        let reach = reach + 2.0 * body.turn.xyz().length() * self.radius_about(body.start.position);
+        let moved = Bounds { min: self.bounds.min + body.travel, max: self.bounds.max + body.travel };
+        moved.grown(reach).meets(other)
+    }
+}

@@ -1,0 +1,39 @@
+//! An open box for something to be poured into.
+
+use glam::{DAffine3, DQuat, DVec3};
+
+use super::{BodyId, Engine, Freedom, Motion, NewBody, Owner, Surface, Weight};
+use crate::engines::physics::RigidTransform;
+use crate::geometry::Bounds;
+use crate::geometry::shapes::Solid;
+use crate::scene::Piece;
+
+/// The thickness of a tank's walls, over its least side.
+const GLASS: f64 = 0.04;
+
+impl Engine {
+    /// A floor and four walls, just outside `inside`.
+    pub fn add_tank(&mut self, owner: Owner, inside: Bounds) -> Option<BodyId> {
+        let (size, mesh) = (inside.max - inside.min, std::sync::Arc::new(Solid::Cube.mesh()));
+        let thickness = GLASS * size.min_element();
+        let pane = |outwards: DVec3| {
+            let across = outwards.abs();
+            let transform = DAffine3::from_scale_rotation_translation(
+                size * (1.0 - across) + thickness * across,
+                DQuat::IDENTITY,
+                outwards * (size + thickness) / 2.0,
+            );
+            Piece { mesh: mesh.clone(), transform, solid: Some(Solid::Cube) }
+        };
+        let pieces = [DVec3::NEG_Y, DVec3::X, DVec3::NEG_X, DVec3::Z, DVec3::NEG_Z].map(pane);
+        let place = RigidTransform { position: inside.min.midpoint(inside.max), rotation: DQuat::IDENTITY };
+        self.add_body(NewBody {
+            owner,
+            pieces: &pieces,
+            motion: Motion { place, velocity: DVec3::ZERO, spin: DVec3::ZERO },
+            freedom: Freedom::Fixed,
+            weight: Weight::Density(1.0),
+            surface: Surface { bounce: 0.0, friction: 0.1 },
+        })
+    }
+}
