@@ -1,6 +1,7 @@
 //! Curves and shapes: keys, easing, rotations, paths, colours, noise and meshes. Knows nothing of the language.
 
 pub(crate) mod blend;
+pub(crate) mod box_grid;
 pub(crate) mod color;
 pub(crate) mod easing;
 mod euler;

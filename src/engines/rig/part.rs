@@ -7,6 +7,7 @@ use glam::{DAffine3, Vec3};
 
 use super::{Pose, Skin, Skinning};
 use crate::geometry::Mesh;
+use crate::geometry::shapes::reshaped;
 use crate::scene::Material;
 
 #[derive(Clone, Debug)]
@@ -111,10 +112,4 @@ impl Part {
         normals.iter_mut().for_each(|normal| *normal = normal.normalize_or(Vec3::Y));
         Arc::new(reshaped(&self.mesh, positions, normals))
     }
-}
-
-/// `mesh` with its vertices elsewhere.
-pub(super) fn reshaped(mesh: &Mesh, positions: Vec<Vec3>, normals: Vec<Vec3>) -> Mesh {
-    let (uvs, colors) = (mesh.uvs.clone(), mesh.colors.clone());
-    Mesh { uvs, colors, closed: mesh.closed, ..Mesh::new(positions, normals, mesh.triangles.clone()) }
 }

@@ -4,8 +4,8 @@ use glam::{Affine3A, DAffine3, DMat3, DQuat, Mat3A, Quat, Vec3A, Vec4};
 use rayon::prelude::*;
 
 use super::Pose;
-use super::part::reshaped;
 use crate::geometry::Mesh;
+use crate::geometry::shapes::reshaped;
 
 /// About 20 microseconds of work, several times what handing it to a thread costs.
 const CHUNK: usize = 1024;

@@ -41,6 +41,12 @@ pub(crate) fn polyhedron(points: &[DVec3], faces: &[Vec<u32>], colors: &[Vec4], 
     Mesh { colors, ..Mesh::new(positions, unit_normals(&normals), triangles) }
 }
 
+/// `mesh` with its vertices elsewhere.
+pub(crate) fn reshaped(mesh: &Mesh, positions: Vec<Vec3>, normals: Vec<Vec3>) -> Mesh {
+    let (uvs, colors) = (mesh.uvs.clone(), mesh.colors.clone());
+    Mesh { uvs, colors, closed: mesh.closed, ..Mesh::new(positions, normals, mesh.triangles.clone()) }
+}
+
 pub(super) fn unit_normals(sums: &[DVec3]) -> Vec<Vec3> {
     sums.iter().map(|sum| sum.normalize_or(DVec3::Y).as_vec3()).collect()
 }

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use glam::{DVec3, USizeVec3};
 
 use super::faces::unit_normals;
-use crate::geometry::Mesh;
+use crate::geometry::box_grid::{BoxGrid, between, cube_corner};
+use crate::geometry::{Bounds, Mesh};
 
 /// The box, centred on the origin, at whose cells' corners the function is sampled.
 #[derive(Clone, Copy, Debug)]
@@ -19,14 +20,14 @@ impl Field {
 
     /// `cells` lie along the longest side, and the other sides get cells of about the same size.
     pub fn new(size: DVec3, cells: u32) -> Field {
-        let size = size.abs();
-        let cells = (size / size.max_element() * f64::from(cells)).round().as_usizevec3().max(USizeVec3::ONE);
-        Field { cells, step: size / cells.as_dvec3() }
+        let BoxGrid { cells, step, .. } =
+            BoxGrid::along_longest(Bounds { min: DVec3::ZERO, max: size.abs() }, cells as usize);
+        Field { cells, step }
     }
 
     /// Where to sample, in the order that [`Field::surface`] takes the values.
     pub fn points(self) -> impl Iterator<Item = DVec3> {
-        every(self.cells + 1).map(move |corner| self.point(corner))
+        between(USizeVec3::ZERO, self.cells).map(move |corner| self.point(corner))
     }
 
     /// The surface between the negative values and the others. None may be NaN. It has no holes, except
@@ -51,7 +52,7 @@ impl Field {
         let mut triangles = Vec::new();
         for z in 0..self.cells.z {
             vertices[(z + 1) % 2 * strides.z..][..strides.z].fill([None; 3]);
-            for cell in every(self.cells.with_z(1)).map(|cell| cell.with_z(z)) {
+            for cell in between(USizeVec3::Z * z, (self.cells - 1).with_z(z)) {
                 let first = cell.dot(strides);
                 let case = (0..8).fold(0, |case, corner| {
                     case | usize::from(march.is_inside(first + offsets[corner])) << corner
@@ -70,13 +71,6 @@ impl Field {
     fn point(self, corner: USizeVec3) -> DVec3 {
         (corner.as_dvec3() - 0.5 * self.cells.as_dvec3()) * self.step
     }
-}
-
-/// With x running fastest.
-fn every(counts: USizeVec3) -> impl Iterator<Item = USizeVec3> {
-    (0..counts.z).flat_map(move |z| {
-        (0..counts.y).flat_map(move |y| (0..counts.x).map(move |x| USizeVec3::new(x, y, z)))
-    })
 }
 
 struct March<'a> {
@@ -119,10 +113,6 @@ impl March<'_> {
             (0..3).all(|across| across == axis || (1..self.field.cells[across]).contains(&low[across]));
         self.positions.len() as u32 - 1
     }
-}
-
-fn cube_corner(corner: usize) -> USizeVec3 {
-    USizeVec3::new(corner & 1, corner >> 1 & 1, corner >> 2)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -176,10 +166,10 @@ mod tests {
     use std::f64::consts::PI;
 
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
     use crate::geometry::shapes::measure::{area, assert_sound, is_watertight, volume};
+    use crate::geometry::testing::seeded;
 
     fn surface_of(size: DVec3, cells: u32, function: impl Fn(DVec3) -> f64) -> Mesh {
         let field = Field::new(size, cells);
@@ -215,7 +205,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 32, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(seeded())]
 
         #[test]
         fn any_values_give_a_watertight_surface(noise in prop::collection::vec(-3..3, 512)) {

@@ -18,7 +18,7 @@ mod watertight;
 
 pub(crate) use cluster::cluster;
 pub(crate) use cords::{helix, slack_line};
-pub(crate) use faces::polyhedron;
+pub(crate) use faces::{polyhedron, reshaped};
 pub(crate) use isosurface::{CubeEdge, Field, cube_triangles};
 pub(crate) use l_system::{Turtle, Walk, rewrite};
 pub(crate) use marks::{arrow, flat_arrow, grid};

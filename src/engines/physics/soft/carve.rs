@@ -3,10 +3,11 @@
 
 use std::collections::BTreeMap;
 
-use glam::{DVec3, USizeVec3};
+use glam::USizeVec3;
 
-use super::grid::{Grid, between};
 use super::samples::Samples;
+use super::tetrahedra::Tetrahedra;
+use crate::geometry::box_grid::{BoxGrid, between, cube_corner};
 
 /// A tetrahedron that is less full than this is carved away, if the solid beside it can stand in for it.
 const FULL_ENOUGH: f64 = 0.45;
@@ -14,21 +15,13 @@ const FULL_ENOUGH: f64 = 0.45;
 /// The faces of a tetrahedron of positive volume, counter-clockwise from outside, each opposite that corner.
 const FACES: [[usize; 3]; 4] = [[1, 2, 3], [0, 3, 2], [0, 1, 3], [0, 2, 1]];
 
-pub(super) struct Carved {
-    pub points: Vec<DVec3>,
-    /// Each has a positive volume.
-    pub tetrahedra: Vec<[u32; 4]>,
-    /// Counter-clockwise from outside.
-    pub boundary: Vec<[u32; 3]>,
-}
-
 /// `samples` divides each cell of `grid` evenly.
-pub(super) fn carve(grid: Grid, samples: &Samples) -> Carved {
+pub(super) fn carve(grid: BoxGrid, samples: &Samples, volume: f64) -> Tetrahedra {
     let fills = fills(grid, samples);
     let mut is_kept: Vec<bool> = fills.iter().map(|fills| fills.iter().any(|fill| *fill > 0.0)).collect();
     join_diagonals(grid, &mut is_kept);
 
-    let corners = Grid { cells: grid.cells + 1, ..grid };
+    let corners = BoxGrid { cells: grid.cells + 1, ..grid };
     let (mut tetrahedra, mut fullness) = (Vec::new(), Vec::new());
     for cell in grid.every().filter(|cell| is_kept[grid.index(*cell)]) {
         for (tetrahedron, fill) in split(cell).into_iter().zip(fills[grid.index(cell)]) {
@@ -47,12 +40,7 @@ pub(super) fn carve(grid: Grid, samples: &Samples) -> Carved {
         });
     }
     let outside = Outside::of(&tetrahedra, points.len());
-    Carved { points, tetrahedra, boundary: outside.faces.into_values().collect() }
-}
-
-/// The bits of a corner's number are its x, y and z.
-fn cube_corner(corner: usize) -> USizeVec3 {
-    USizeVec3::new(corner & 1, corner >> 1 & 1, corner >> 2)
+    Tetrahedra { points, corners: tetrahedra, boundary: outside.faces.into_values().collect(), volume, grid }
 }
 
 /// Four tetrahedra at corners, tip first, and one in the middle. Neighbours are mirror images, so faces match.
@@ -64,7 +52,7 @@ fn split(cell: USizeVec3) -> [[usize; 4]; 5] {
 }
 
 /// By cell, the share of each of its tetrahedra that is inside.
-fn fills(grid: Grid, samples: &Samples) -> Vec<[f64; 5]> {
+fn fills(grid: BoxGrid, samples: &Samples) -> Vec<[f64; 5]> {
     let each = samples.grid.cells / grid.cells;
     let owners = [USizeVec3::ZERO, USizeVec3::X].map(|cell| {
         let owner = |sample: USizeVec3| {
@@ -86,7 +74,7 @@ fn fills(grid: Grid, samples: &Samples) -> Vec<[f64; 5]> {
 }
 
 /// Adds cells until no two cells, and no two gaps, meet only at an edge or a corner.
-fn join_diagonals(grid: Grid, is_kept: &mut [bool]) {
+fn join_diagonals(grid: BoxGrid, is_kept: &mut [bool]) {
     const CHEQUERS: [(u8, u8); 6] =
         [(0x0f, 0x09), (0xf0, 0x90), (0x33, 0x21), (0xcc, 0x84), (0x55, 0x41), (0xaa, 0x82)];
     let mut is_changed = true;

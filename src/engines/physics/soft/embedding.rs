@@ -6,8 +6,9 @@
 
 use glam::{DMat3, DVec3, Mat3, Vec3};
 
-use super::grid::between;
 use super::tetrahedra::Tetrahedra;
+use crate::geometry::box_grid::between;
+use crate::geometry::shapes::reshaped;
 use crate::geometry::{Bounds, Mesh};
 
 /// Finds the tetrahedron that holds a point.
@@ -108,7 +109,6 @@ impl Deformation {
             (position, (Mat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * *normal).normalize_or(*normal))
         });
         let (positions, normals) = vertices.unzip();
-        let (uvs, colors) = (rest.uvs.clone(), rest.colors.clone());
-        Mesh { uvs, colors, closed: rest.closed, ..Mesh::new(positions, normals, rest.triangles.clone()) }
+        reshaped(rest, positions, normals)
     }
 }

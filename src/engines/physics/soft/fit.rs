@@ -2,10 +2,10 @@
 
 use glam::DVec3;
 
-use super::carve::Carved;
-use super::grid::{Grid, between};
 use super::samples::Samples;
-use super::tetrahedra::volume;
+use super::tetrahedra::{Tetrahedra, volume};
+use crate::geometry::Bounds;
+use crate::geometry::box_grid::{BoxGrid, between};
 
 const ROUNDS: usize = 8;
 
@@ -13,25 +13,24 @@ const ROUNDS: usize = 8;
 const WORST_QUALITY: f64 = 0.3;
 
 struct Fitting<'a> {
-    carved: &'a mut Carved,
-    grid: Grid,
+    solid: &'a mut Tetrahedra,
     first: Vec<DVec3>,
     /// For each point, the tetrahedra that it is a corner of.
     touching: Vec<Vec<[u32; 4]>>,
 }
 
-pub(super) fn fit(carved: &mut Carved, grid: Grid, triangles: &[[DVec3; 3]], samples: &Samples, wanted: f64) {
-    let mut touching = vec![Vec::new(); carved.points.len()];
-    for corners in &carved.tetrahedra {
+pub(super) fn fit(solid: &mut Tetrahedra, triangles: &[[DVec3; 3]], samples: &Samples) {
+    let mut touching = vec![Vec::new(); solid.points.len()];
+    for corners in &solid.corners {
         corners.iter().for_each(|corner| touching[*corner as usize].push(*corners));
     }
     let mut is_outer = vec![false; touching.len()];
-    carved.boundary.as_flattened().iter().for_each(|corner| is_outer[*corner as usize] = true);
-    let surface = Surface::new(triangles, grid, samples);
-    let mut fitting = Fitting { first: carved.points.clone(), carved, grid, touching };
+    solid.boundary.as_flattened().iter().for_each(|corner| is_outer[*corner as usize] = true);
+    let surface = Surface::new(triangles, solid.grid, samples);
+    let mut fitting = Fitting { first: solid.points.clone(), solid, touching };
     for round in 0..ROUNDS {
         for (point, is_outer) in is_outer.iter().enumerate() {
-            let (now, eased) = (fitting.carved.points[point], fitting.among_neighbours(point));
+            let (now, eased) = (fitting.solid.points[point], fitting.among_neighbours(point));
             // Early rounds go part of the way, so that the first points to move do not use up all the room.
             let share = (2.0 * (round + 1) as f64 / ROUNDS as f64).min(1.0);
             match is_outer.then(|| surface.nearest(now)) {
@@ -40,7 +39,7 @@ pub(super) fn fit(carved: &mut Carved, grid: Grid, triangles: &[[DVec3; 3]], sam
             }
         }
     }
-    (0..3).for_each(|_| fitting.inflate(wanted));
+    (0..3).for_each(|_| fitting.inflate());
 }
 
 impl Fitting<'_> {
@@ -48,38 +47,38 @@ impl Fitting<'_> {
     fn among_neighbours(&self, point: usize) -> DVec3 {
         let others = self.touching[point].as_flattened().iter().map(|other| *other as usize);
         let moves =
-            others.filter(|other| *other != point).map(|other| self.carved.points[other] - self.first[other]);
+            others.filter(|other| *other != point).map(|other| self.solid.points[other] - self.first[other]);
         self.first[point] + moves.sum::<DVec3>() / (3 * self.touching[point].len()) as f64
     }
 
     /// Moves a point as far towards a goal as its tetrahedra allow.
     fn shift(&mut self, point: usize, goal: DVec3) {
-        let (start, goal) =
-            (self.carved.points[point], goal.clamp(self.grid.bounds.min, self.grid.bounds.max));
+        let Bounds { min, max } = self.solid.bounds();
+        let (start, goal) = (self.solid.points[point], goal.clamp(min, max));
         for share in [1.0, 0.5, 0.25, 0.125] {
-            self.carved.points[point] = start.lerp(goal, share);
+            self.solid.points[point] = start.lerp(goal, share);
             if self.touching[point].iter().all(|corners| self.quality(*corners) >= WORST_QUALITY) {
                 return;
             }
         }
-        self.carved.points[point] = start;
+        self.solid.points[point] = start;
     }
 
     fn quality(&self, corners: [u32; 4]) -> f64 {
         let [now, first] =
-            [&self.carved.points, &self.first].map(|points| corners.map(|at| points[at as usize]));
+            [&self.solid.points, &self.first].map(|points| corners.map(|at| points[at as usize]));
         let size = |corners: [DVec3; 4]| {
             let centre = corners.iter().sum::<DVec3>() / 4.0;
-            corners.iter().map(|corner| ((corner - centre) / self.grid.step).length_squared()).sum::<f64>()
+            corners.iter().map(|corner| ((corner - centre) / self.solid.cell()).length_squared()).sum::<f64>()
         };
         let growth = (size(now) / size(first)).max(1.0);
         volume(now) / volume(first) / (growth * growth.sqrt())
     }
 
     /// Flat faces with their corners on a round shape hold too little, so they are moved out to straddle it.
-    fn inflate(&mut self, wanted: f64) {
-        let Carved { points, tetrahedra, boundary } = &*self.carved;
-        let held: f64 = tetrahedra.iter().map(|corners| volume(corners.map(|at| points[at as usize]))).sum();
+    fn inflate(&mut self) {
+        let Tetrahedra { points, boundary, .. } = &*self.solid;
+        let (held, wanted) = (self.solid.volumes(points).sum::<f64>(), self.solid.volume);
         let mut gains = vec![DVec3::ZERO; points.len()];
         for face in boundary {
             let [a, b, c] = face.map(|at| points[at as usize]);
@@ -87,9 +86,9 @@ impl Fitting<'_> {
         }
         if held < 0.995 * wanted {
             let area: f64 = gains.iter().map(|gain| gain.length()).sum();
-            let depth = ((wanted - held) / area).min(0.05 * self.grid.step.max_element());
+            let depth = ((wanted - held) / area).min(0.05 * self.solid.cell().max_element());
             for (point, gain) in gains.into_iter().enumerate() {
-                self.shift(point, self.carved.points[point] + depth * gain.normalize_or_zero());
+                self.shift(point, self.solid.points[point] + depth * gain.normalize_or_zero());
             }
         }
     }
@@ -97,13 +96,13 @@ impl Fitting<'_> {
 
 /// The shapes' triangles, by the cells that they may pass through.
 struct Surface<'a> {
-    grid: Grid,
+    grid: BoxGrid,
     samples: &'a Samples,
     cells: Vec<Vec<&'a [DVec3; 3]>>,
 }
 
 impl<'a> Surface<'a> {
-    fn new(triangles: &'a [[DVec3; 3]], grid: Grid, samples: &'a Samples) -> Surface<'a> {
+    fn new(triangles: &'a [[DVec3; 3]], grid: BoxGrid, samples: &'a Samples) -> Surface<'a> {
         let mut cells = vec![Vec::new(); grid.len()];
         for triangle @ &[a, b, c] in triangles {
             let (low, high) = (grid.cell_at(a.min(b).min(c)), grid.cell_at(a.max(b).max(c)));

@@ -5,7 +5,6 @@ mod barrier;
 mod carve;
 mod embedding;
 mod fit;
-mod grid;
 mod samples;
 mod tetrahedra;
 

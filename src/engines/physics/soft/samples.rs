@@ -2,19 +2,19 @@
 
 use glam::{DVec2, DVec3, USizeVec3};
 
-use super::grid::{Grid, between};
+use crate::geometry::box_grid::{BoxGrid, between};
 
 /// Where in its cell a ray passes: off centre, so that it misses the edges of tidy shapes.
 const RAY: DVec2 = DVec2::new(0.500_137_1, 0.500_291_3);
 
 pub(super) struct Samples {
-    pub grid: Grid,
+    pub grid: BoxGrid,
     /// For the centre of each cell, along how many of the three axes it has surface on both sides.
     votes: Vec<u8>,
 }
 
 impl Samples {
-    pub fn new(triangles: &[[DVec3; 3]], grid: Grid) -> Samples {
+    pub fn new(triangles: &[[DVec3; 3]], grid: BoxGrid) -> Samples {
         let mut samples = Samples { grid, votes: vec![0; grid.len()] };
         (0..3).for_each(|axis| samples.vote(triangles, axis));
         samples

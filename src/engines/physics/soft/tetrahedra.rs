@@ -3,12 +3,12 @@
 
 use glam::DVec3;
 
-use super::carve::{Carved, carve};
+use super::carve::carve;
 use super::fit::fit;
-use super::grid::Grid;
 use super::samples::Samples;
 use crate::base::limits;
 use crate::geometry::Bounds;
+use crate::geometry::box_grid::BoxGrid;
 use crate::scene::Piece;
 
 /// About how many cells a body gets unless it asks: a cube has five along each side.
@@ -28,7 +28,7 @@ pub(crate) struct Tetrahedra {
     pub boundary: Vec<[u32; 3]>,
     /// That of the shapes themselves, where they overlap counted once.
     pub volume: f64,
-    pub(super) grid: Grid,
+    pub(super) grid: BoxGrid,
 }
 
 #[derive(Debug, PartialEq)]
@@ -48,9 +48,10 @@ impl Tetrahedra {
         if bounds.is_empty() || size.min_element() <= 1e-6 * size.max_element() {
             return Err(Unfillable::NoInside);
         }
-        let share = Samples::new(&triangles, Grid::new(bounds, [24; 3].into())).share().max(1e-3);
+        let share = Samples::new(&triangles, BoxGrid::new(bounds, [24; 3].into())).share().max(1e-3);
         let finest_within = |most: f64, along: usize| {
-            let is_within = |cells: &usize| Grid::along_longest(bounds, *cells).len() as f64 * share <= most;
+            let is_within =
+                |cells: &usize| BoxGrid::along_longest(bounds, *cells).len() as f64 * share <= most;
             (1..=along).rfind(is_within).unwrap_or(1)
         };
         let fitting = finest_within(limits::SOFT.get() as f64 / 5.0, MOST_CELLS_ALONG);
@@ -59,17 +60,16 @@ impl Tetrahedra {
             return Err(Unfillable::TooFine { fitting });
         }
 
-        let grid = Grid::along_longest(bounds, cells);
+        let grid = BoxGrid::along_longest(bounds, cells);
         let each = (libm::cbrt(SAMPLES / grid.len() as f64) as usize).max(3);
-        let samples = Samples::new(&triangles, Grid::new(bounds, grid.cells * each));
+        let samples = Samples::new(&triangles, BoxGrid::new(bounds, grid.cells * each));
         let volume = samples.share() * size.element_product();
         if volume == 0.0 {
             return Err(Unfillable::NoInside);
         }
-        let mut carved = carve(grid, &samples);
-        fit(&mut carved, grid, &triangles, &samples, volume);
-        let Carved { points, tetrahedra, boundary } = carved;
-        Ok(Tetrahedra { points, corners: tetrahedra, boundary, volume, grid })
+        let mut solid = carve(grid, &samples, volume);
+        fit(&mut solid, &triangles, &samples);
+        Ok(solid)
     }
 
     pub fn bounds(&self) -> Bounds {

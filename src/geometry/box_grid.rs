@@ -2,25 +2,25 @@
 
 use glam::{DVec3, USizeVec3};
 
-use crate::geometry::Bounds;
+use super::Bounds;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Grid {
+pub(crate) struct BoxGrid {
     pub bounds: Bounds,
     pub cells: USizeVec3,
     pub step: DVec3,
 }
 
-impl Grid {
+impl BoxGrid {
     /// `cells` lie along the longest side, and the other sides get cells of about the same size.
-    pub fn along_longest(bounds: Bounds, cells: usize) -> Grid {
+    pub fn along_longest(bounds: Bounds, cells: usize) -> BoxGrid {
         let size = bounds.max - bounds.min;
         let cells = (size / size.max_element() * cells as f64).round().as_usizevec3();
-        Grid::new(bounds, cells.max(USizeVec3::ONE))
+        BoxGrid::new(bounds, cells.max(USizeVec3::ONE))
     }
 
-    pub fn new(bounds: Bounds, cells: USizeVec3) -> Grid {
-        Grid { bounds, cells, step: (bounds.max - bounds.min) / cells.as_dvec3() }
+    pub fn new(bounds: Bounds, cells: USizeVec3) -> BoxGrid {
+        BoxGrid { bounds, cells, step: (bounds.max - bounds.min) / cells.as_dvec3() }
     }
 
     pub fn len(&self) -> usize {
@@ -31,7 +31,7 @@ impl Grid {
         cell.x + self.cells.x * (cell.y + self.cells.y * cell.z)
     }
 
-    /// In the order of [`Grid::index`].
+    /// In the order of [`BoxGrid::index`].
     pub fn every(&self) -> impl Iterator<Item = USizeVec3> + use<> {
         between(USizeVec3::ZERO, self.cells - 1)
     }
@@ -55,8 +55,13 @@ impl Grid {
 }
 
 /// From one cell to another, both included, with x running fastest.
-pub(super) fn between(low: USizeVec3, high: USizeVec3) -> impl Iterator<Item = USizeVec3> {
-    (low.z..=high.z).flat_map(move |z| {
-        (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| USizeVec3::new(x, y, z)))
+pub(crate) fn between(low: USizeVec3, high: USizeVec3) -> impl Iterator<Item = USizeVec3> {
+    (low.z..high.z + 1).flat_map(move |z| {
+        (low.y..high.y + 1).flat_map(move |y| (low.x..high.x + 1).map(move |x| USizeVec3::new(x, y, z)))
     })
+}
+
+/// The bits of a corner's number are its x, y and z.
+pub(crate) fn cube_corner(corner: usize) -> USizeVec3 {
+    USizeVec3::new(corner & 1, corner >> 1 & 1, corner >> 2)
 }
