@@ -96,20 +96,16 @@ mod tests {
 
     use super::*;
     use crate::engines::rig::{Skeleton, Skinning};
-    use crate::geometry::shapes::{is_watertight, polyhedron};
+    use crate::geometry::shapes::{Solid, is_watertight};
 
     /// A square bar of width 1 round two bones of length 4 along y, with its upper half twisted by `angle`.
     fn twisted_bar(angle: f64, skinning: Skinning) -> Mesh {
         let joints = (0..3_usize)
             .map(|index| Joint::free("", index.checked_sub(1), DVec3::Y * 4.0 * f64::from(index > 0)));
         let rest = Pose::rest(Arc::new(Skeleton::new(joints.collect(), Vec::new(), Vec::new())));
-        let corner = |index: u32| {
-            glam::uvec3(index & 1, index >> 1 & 1, index >> 2).as_dvec3() - DVec3::new(0.5, 0.0, 0.5)
-        };
-        let faces = [[0, 2, 3, 1], [4, 5, 7, 6], [0, 1, 5, 4], [2, 6, 7, 3], [0, 4, 6, 2], [1, 3, 7, 5]]
-            .map(Vec::from);
-        let cube = polyhedron(&(0..8).map(corner).collect::<Vec<_>>(), &faces, &[], false);
-        let bar = pliable(&cube, DAffine3::from_scale(DVec3::new(1.0, 8.0, 1.0)), &rest);
+        let placed =
+            DAffine3::from_scale(DVec3::new(1.0, 8.0, 1.0)) * DAffine3::from_translation(DVec3::Y / 2.0);
+        let bar = pliable(&Solid::Cube.mesh(), placed, &rest);
         assert!(is_watertight(&bar));
         let pose = rest.changed(|locals, _| locals[1].turn.rotation = DQuat::from_rotation_y(angle));
         automatic(&bar, &rest).deform(&bar, &pose, skinning)

@@ -6,7 +6,7 @@ use glam::{DAffine3, DQuat, DVec3};
 
 use super::{Skeleton, Turn};
 use crate::geometry::blend::Channel;
-use crate::geometry::rotation::rotation_vector;
+use crate::geometry::rotation::{rotation_vector, turned};
 
 /// A joint in its parent's space.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -119,9 +119,7 @@ impl Pose {
                     joint.socket.at_angle(local.turn.angle + (to.turn.angle - from.turn.angle) * weight)
                 } else {
                     let change = rotation_vector(from.turn.rotation.conjugate() * to.turn.rotation);
-                    joint
-                        .socket
-                        .at_rotation(local.turn.rotation * DQuat::from_scaled_axis(change * weight), 0.0)
+                    joint.socket.at_rotation(turned(local.turn.rotation, change * weight), 0.0)
                 };
             }
             let mut taken_in = vec![mask.is_none(); weights.len()];

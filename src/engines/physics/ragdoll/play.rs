@@ -70,9 +70,8 @@ impl Play {
 }
 
 fn bones(limb: Limb, pose: &Pose) -> [DVec3; 2] {
-    let [upper, middle, end] = [limb.upper, limb.middle, limb.end].map(|joint| pose.position(joint));
     let inward = pose.placed()[limb.middle].rotation.conjugate();
-    [middle - upper, end - middle].map(|bone| (inward * bone).normalize_or(DVec3::Y))
+    limb.bones(pose).map(|bone| (inward * bone).normalize_or(DVec3::Y))
 }
 
 /// `way` is where the limb's end goes when it starts to fold, in the figure at rest.

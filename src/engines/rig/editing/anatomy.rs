@@ -89,9 +89,14 @@ pub(crate) fn common_ancestor(skeleton: &Skeleton, joints: &[usize]) -> Option<u
 }
 
 impl Limb {
-    pub fn length(self, pose: &Pose) -> f64 {
+    /// From the upper joint to the middle one, and from that to the end.
+    pub fn bones(self, pose: &Pose) -> [DVec3; 2] {
         let middle = pose.position(self.middle);
-        middle.distance(pose.position(self.upper)) + middle.distance(pose.position(self.end))
+        [middle - pose.position(self.upper), pose.position(self.end) - middle]
+    }
+
+    pub fn length(self, pose: &Pose) -> f64 {
+        self.bones(pose).map(DVec3::length).iter().sum()
     }
 
     /// The first joint beyond the end, such as the ball of the foot.
@@ -134,8 +139,7 @@ fn limbs(rest: &Pose, names: &[String], words: &Vocabulary) -> Vec<Limb> {
             .branch(top)
             .filter_map(|end| Limb::ending_at(skeleton, end))
             .filter(|limb| limb.upper >= top);
-        let bone = |a, b| rest.position(a).distance(rest.position(b));
-        cheapest(inside, |limb| -bone(limb.upper, limb.middle) * bone(limb.middle, limb.end))
+        cheapest(inside, |limb| -limb.bones(rest).map(DVec3::length).iter().product::<f64>())
     };
     let guesses: [Vec<Limb>; 3] = [
         topmost(words.end).into_iter().filter_map(from_end).collect(),

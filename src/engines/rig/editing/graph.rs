@@ -47,7 +47,7 @@ pub(crate) struct Graph {
 }
 
 /// One of the walks that the search is trying.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Trial {
     moment: usize,
     /// After the moment, which was bent by `steer`.
@@ -295,15 +295,7 @@ impl Graph {
         };
 
         let start = Stance { place: point(0.0), heading: heading_of(point(0.2 * height) - point(0.0)) };
-        let outset = Trial {
-            moment: 0,
-            stance: start,
-            steer: 0.0,
-            progress: 0.0,
-            since_jump: 0.0,
-            cost: 0.0,
-            parent: 0,
-        };
+        let outset = Trial { stance: start, ..Trial::default() };
         let mut trials: Vec<Trial> = self.kept().map(|moment| extended(&outset, 0, (moment, 0.0))).collect();
         let mut history: Vec<Vec<(usize, f64, usize)>> = Vec::new();
         while history.len() < most_moments {

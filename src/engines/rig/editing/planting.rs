@@ -52,11 +52,6 @@ fn goals(foot: &Foot, fade: f64) -> Vec<(DVec3, DQuat)> {
     (0..count).map(|at| (foot.heel.places[at] + shifts[at], turns[at])).collect()
 }
 
-fn bones(pose: &Pose, leg: Limb) -> (DVec3, DVec3) {
-    let knee = pose.position(leg.middle);
-    (knee - pose.position(leg.upper), pose.position(leg.end) - knee)
-}
-
 /// How far the ankle may be from the hip: no straighter than the leg is already, or than is safe.
 fn longest(pose: &Pose, leg: Limb) -> f64 {
     pose.position(leg.upper).distance(pose.position(leg.end)).max(STRAIGHTEST * leg.length(pose))
@@ -66,7 +61,7 @@ fn longest(pose: &Pose, leg: Limb) -> f64 {
 /// leg may be straight.
 fn knee_axis(take: &Take, body: &Body, leg: Limb) -> DVec3 {
     let bend = |pose: &Pose| {
-        let (thigh, shin) = bones(pose, leg);
+        let [thigh, shin] = leg.bones(pose);
         rotation(pose, leg.upper).conjugate() * thigh.normalize_or_zero().cross(shin.normalize_or_zero())
     };
     let sideways = rotation(&take.rest, leg.upper).conjugate() * body.anatomy.axes * DVec3::X;
@@ -81,7 +76,7 @@ fn reaching(pose: &Pose, leg: Limb, axis: DVec3, (target, turn): (DVec3, DQuat),
         below_hip.chain([leg.end]).for_each(|joint| locals[joint].offset *= growth);
     });
     let (distance, axis) = (wanted.length().min(longest(&pose, leg)), rotation(&pose, leg.upper) * axis);
-    let (thigh, shin) = bones(&pose, leg);
+    let [thigh, shin] = leg.bones(&pose);
     let (flat_thigh, flat_shin) = (thigh.reject_from_normalized(axis), shin.reject_from_normalized(axis));
     let bend = libm::atan2(flat_thigh.cross(flat_shin).dot(axis), flat_thigh.dot(flat_shin));
     let gain = (distance * distance - (thigh + shin).length_squared()) / 2.0;

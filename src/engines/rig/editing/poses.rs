@@ -3,7 +3,7 @@
 use glam::{DQuat, DVec3, DVec4};
 
 use crate::engines::rig::Pose;
-use crate::geometry::rotation::rotation_vector;
+use crate::geometry::rotation::{rotation_vector, turned};
 
 /// The weighted mean of poses of one skeleton. The weights sum to 1.
 pub(super) fn mean(poses: &[(&Pose, f64)]) -> Pose {
@@ -42,7 +42,7 @@ pub(super) fn displaced(pose: &Pose, from: &Pose, to: &Pose, amount: f64) -> Pos
             local.offset += (to.offset - from.offset) * amount;
             local.scale += (to.scale - from.scale) * amount;
             let turn = rotation_vector(from.turn.rotation.conjugate() * to.turn.rotation) * amount;
-            let rotation = (local.turn.rotation * DQuat::from_scaled_axis(turn)).normalize();
+            let rotation = turned(local.turn.rotation, turn).normalize();
             local.turn = pose.skeleton().joints()[joint].socket.at_rotation(rotation, local.turn.angle);
         }
         for (morph, weight) in weights.iter_mut().enumerate() {

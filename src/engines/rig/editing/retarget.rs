@@ -1,6 +1,8 @@
 //! Putting a motion on another skeleton. Each joint turns from its rest as its driver does, once the two rest
 //! poses have been brought into line.
 
+use std::sync::Arc;
+
 use glam::{DQuat, DVec3};
 
 use super::anatomy::Anatomy;
@@ -16,16 +18,10 @@ use crate::geometry::rotation::rotation_between;
 fn alignments(source: &Pose, matching: &Matching, facing: DQuat) -> Vec<DQuat> {
     let target = &matching.target;
     let mut turns = vec![DQuat::IDENTITY; target.locals().len()];
-    let bone = |pose: &Pose, top, bottom| pose.position(bottom) - pose.position(top);
     for (from, to) in &matching.limbs {
-        let upper = rotation_between(
-            bone(target, to.upper, to.middle),
-            facing * bone(source, from.upper, from.middle),
-        );
-        let lower = rotation_between(
-            upper * bone(target, to.middle, to.end),
-            facing * bone(source, from.middle, from.end),
-        ) * upper;
+        let (own, wanted) = (to.bones(target), from.bones(source).map(|bone| facing * bone));
+        let upper = rotation_between(own[0], wanted[0]);
+        let lower = rotation_between(upper * own[1], wanted[1]) * upper;
         turns[target.skeleton().branch(to.upper)].fill(upper);
         turns[target.skeleton().branch(to.middle)].fill(lower);
         if matching.to.legs.iter().any(|leg| leg.end == to.end) {
@@ -39,12 +35,12 @@ fn alignments(source: &Pose, matching: &Matching, facing: DQuat) -> Vec<DQuat> {
 }
 
 /// The height that the lowest joint of the feet comes down to.
-fn floor<'a>(poses: impl Iterator<Item = &'a Pose>, anatomy: &Anatomy, up: DVec3) -> f64 {
-    let lowest = |pose: &Pose| {
+fn floor(poses: &[Arc<Pose>], anatomy: &Anatomy, up: DVec3) -> f64 {
+    let lowest = |pose: &Arc<Pose>| {
         let feet = anatomy.legs.iter().flat_map(|leg| pose.skeleton().branch(leg.end));
         feet.map(|joint| pose.position(joint).dot(up)).fold(f64::INFINITY, f64::min)
     };
-    quantile(poses.map(lowest), 0.2)
+    quantile(poses.iter().map(lowest), 0.2)
 }
 
 impl Take {
@@ -80,14 +76,10 @@ impl Take {
         let Some((_, root)) = root.filter(|_| has_legs) else { return take };
 
         // A figure that stands on the ground at rest shows how high its feet's joints are above their soles.
-        let at_rest = floor(std::iter::once(&**target), to, up);
+        let at_rest = floor(std::slice::from_ref(target), to, up);
         let is_standing = (-0.02..0.15).contains(&(at_rest / to.height));
-        let wanted = if is_standing {
-            at_rest
-        } else {
-            scale * floor(self.poses.iter().map(|pose| &**pose), from, body.up)
-        };
-        let lift = up * (wanted - floor(take.poses.iter().map(|pose| &**pose), to, up));
+        let wanted = if is_standing { at_rest } else { scale * floor(&self.poses, from, body.up) };
+        let lift = up * (wanted - floor(&take.poses, to, up));
         take.mapped(|_, pose| carried(pose, &[root], DQuat::IDENTITY, lift))
     }
 }

@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use glam::DVec3;
+use glam::{DVec3, FloatExt};
 
 /// Rises smoothly from 0 to 1 as `t` does.
 pub(super) fn ease(t: f64) -> f64 {
-    let t = t.clamp(0.0, 1.0);
-    t * t * (3.0 - 2.0 * t)
+    t.smoothstep(0.0, 1.0)
 }
 
 /// A bell curve over `width`, from its middle outwards: distances in samples, with weights whose sum over both

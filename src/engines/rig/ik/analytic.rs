@@ -6,8 +6,8 @@ use super::chain::Chain;
 use super::start;
 use crate::engines::rig::wrapped;
 
-/// The two ways that the elbow can bend, the one that it is bent already first.
-pub(super) fn solutions(chain: &Chain, target: DVec3, pole: Option<DVec3>) -> [Chain; 2] {
+/// The elbow bends the way that it is bent already if `way` is 1, and the other way if it is -1.
+pub(super) fn solution(chain: &Chain, target: DVec3, pole: Option<DVec3>, way: f64) -> Chain {
     let mut chain = chain.clone();
     let straight_axis = start::axis_for_bending(&mut chain, target, pole);
     let (shoulder, elbow) = (chain.links[0], chain.links[1]);
@@ -23,11 +23,8 @@ pub(super) fn solutions(chain: &Chain, target: DVec3, pole: Option<DVec3>) -> [C
     let bend = if swing > 0.0 { libm::acos((needed / swing).clamp(-1.0, 1.0)) } else { 0.0 };
     let side = if straightest.abs() > 1e-6 { -straightest.signum() } else { start::roomier_side(&elbow) };
 
-    [side, -side].map(|side| {
-        let mut solved = chain.clone();
-        solved.links[1].spin(DQuat::from_axis_angle(axis, wrapped(straightest + side * bend)));
-        solved.place();
-        solved.aim(0, solved.end(), target);
-        solved
-    })
+    chain.links[1].spin(DQuat::from_axis_angle(axis, wrapped(straightest + way * side * bend)));
+    chain.place();
+    chain.aim(0, chain.end(), target);
+    chain
 }

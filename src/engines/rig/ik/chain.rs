@@ -102,7 +102,7 @@ impl Chain {
     pub fn bulge(&self) -> DVec3 {
         let line = (self.end() - self.root()).normalize_or_zero();
         let inner: DVec3 = self.links[1..self.bones()].iter().map(|link| link.position - self.root()).sum();
-        inner - line * inner.dot(line)
+        inner.reject_from_normalized(line)
     }
 
     /// The axis about which inner joints turn to bend the chain further, unless it has no bulge.
@@ -152,14 +152,14 @@ pub(super) fn arc(from: DVec3, to: DVec3, spare: DVec3) -> DQuat {
     let (axis, cosine) = if halfway.length_squared() > 1e-18 {
         (from.cross(halfway), from.dot(halfway))
     } else {
-        ((spare - from * spare.dot(from)).try_normalize().unwrap_or_else(|| across(from)), 0.0)
+        (spare.reject_from_normalized(from).try_normalize().unwrap_or_else(|| across(from)), 0.0)
     };
     DQuat::from_xyzw(axis.x, axis.y, axis.z, cosine).normalize()
 }
 
 /// The angle from `from` to `to` seen along `axis`. Zero if either lies on the axis, for things of this `size`.
 pub(super) fn angle_about(axis: DVec3, from: DVec3, to: DVec3, size: f64) -> f64 {
-    let [from, to] = [from, to].map(|vector| vector - axis * vector.dot(axis));
+    let [from, to] = [from, to].map(|vector| vector.reject_from_normalized(axis));
     if from.length().min(to.length()) <= 1e-9 * size {
         return 0.0;
     }
@@ -170,5 +170,5 @@ pub(super) fn angle_about(axis: DVec3, from: DVec3, to: DVec3, size: f64) -> f64
 pub(super) fn across(line: DVec3) -> DVec3 {
     let line = line.normalize_or_zero();
     let towards = if line.z.abs() < 0.99 { DVec3::Z } else { DVec3::X };
-    (towards - line * towards.dot(line)).normalize()
+    towards.reject_from_normalized(line).normalize()
 }

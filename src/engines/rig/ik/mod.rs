@@ -113,7 +113,7 @@ fn solve(chain: &Chain, method: Method, goal: Goal) -> Chain {
     let is_best_possible = |chain: &Chain| chain.miss(target) <= beyond.max(0.0) + MET * chain.length;
 
     let attempt = |number: usize| match (method, number) {
-        (Method::Analytic, 0 | 1) => analytic::solutions(chain, target, pole)[number].clone(),
+        (Method::Analytic, 0 | 1) => analytic::solution(chain, target, pole, [1.0, -1.0][number]),
         (_, 0) if beyond >= 0.0 => start::stretched(chain, target),
         (_, 0) => iterate(start::first(chain, target, pole, 1.0), method, target),
         (_, 1) if beyond >= 0.0 => iterate(start::first(chain, target, pole, 1.0), method, target),

@@ -139,7 +139,8 @@ fn two_bones_are_solved_exactly() {
         let (rest, mut random) = (limb(&freedoms), seeded());
         for _ in 0..200 {
             let target = random_pose(&rest, &mut random).position(2);
-            let solutions = analytic::solutions(&Chain::new(&rest, &[0, 1, 2]), target, None);
+            let chain = Chain::new(&rest, &[0, 1, 2]);
+            let solutions = [1.0, -1.0].map(|way| analytic::solution(&chain, target, None, way));
             assert!(solutions.iter().any(|chain| chain.miss(target) < 1e-7), "{freedoms:?} {target}");
             assert_within_limits(&reach_tip(&rest, Method::Analytic, at(target)));
         }
