@@ -33,6 +33,7 @@ pub(super) fn fill_convex(first: u32, last: u32, triangles: &mut Vec<[u32; 3]>) 
     }
 }
 
+#[derive(Default)]
 pub(super) struct Lathe {
     segments: u32,
     /// The outward direction, as (x, z), at every half segment. It starts at the back, which puts the
@@ -48,14 +49,7 @@ impl Lathe {
     pub fn new(segments: u32) -> Lathe {
         let outward =
             (0..=2 * segments).map(|half| -on_circle(half, 2 * segments)).map(|d| DVec2::new(d.y, d.x));
-        Lathe {
-            segments,
-            outward: outward.collect(),
-            positions: Vec::new(),
-            normals: Vec::new(),
-            uvs: Vec::new(),
-            triangles: Vec::new(),
-        }
+        Lathe { segments, outward: outward.collect(), ..Lathe::default() }
     }
 
     /// Adds a smooth wall. Its profile runs downwards on the outside.

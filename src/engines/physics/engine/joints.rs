@@ -54,35 +54,28 @@ impl Motor {
 
 impl Engine {
     pub fn add_joint(&mut self, new: NewJoint) -> JointId {
-        let (locked, mut coupled, limited) = match new.kind {
-            JointKind::Hinge => {
-                (JointAxesMask::LOCKED_REVOLUTE_AXES, JointAxesMask::empty(), JointAxis::AngX)
-            }
-            JointKind::Ball => {
-                (JointAxesMask::LOCKED_SPHERICAL_AXES, JointAxesMask::empty(), JointAxis::AngX)
-            }
-            JointKind::Slider => {
-                (JointAxesMask::LOCKED_PRISMATIC_AXES, JointAxesMask::empty(), JointAxis::LinX)
-            }
-            JointKind::Weld => (JointAxesMask::LOCKED_FIXED_AXES, JointAxesMask::empty(), JointAxis::LinX),
-            JointKind::Rope | JointKind::Coil => {
-                (JointAxesMask::empty(), JointAxesMask::LIN_AXES, JointAxis::LinX)
-            }
+        let (locked, limited) = match new.kind {
+            JointKind::Hinge => (JointAxesMask::LOCKED_REVOLUTE_AXES, JointAxis::AngX),
+            JointKind::Ball => (JointAxesMask::LOCKED_SPHERICAL_AXES, JointAxis::AngX),
+            JointKind::Slider => (JointAxesMask::LOCKED_PRISMATIC_AXES, JointAxis::LinX),
+            JointKind::Weld => (JointAxesMask::LOCKED_FIXED_AXES, JointAxis::LinX),
+            JointKind::Rope | JointKind::Coil => (JointAxesMask::empty(), JointAxis::LinX),
         };
-        let mut joint = GenericJoint::new(locked);
+        let mut joint = GenericJoint { locked_axes: locked, ..loose() };
+        // With nothing locked, it holds only a distance.
+        joint.coupled_axes.set(JointAxesMask::LIN_AXES, locked.is_empty());
         if let Some(limits) = new.limits {
             joint.set_limits(limited, [limits.start as f32, limits.end as f32]);
         }
         if let Some(cone) = new.cone {
             joint.set_limits(JointAxis::AngY, [-1.0, cone as f32]);
-            coupled |= JointAxesMask::ANG_Y | JointAxesMask::ANG_Z;
+            joint.coupled_axes |= JointAxesMask::ANG_Y | JointAxesMask::ANG_Z;
         }
         let [a, b] = new.bodies.map(|body| body.map_or(self.backdrop, |body| body.0));
         let within = |body: RigidBodyHandle, frame| {
             pose(place(self.world.bodies[body].position()).inverse().then(frame))
         };
         (joint.local_frame1, joint.local_frame2) = (within(a, new.frames[0]), within(b, new.frames[1]));
-        (joint.coupled_axes, joint.contacts_enabled) = (coupled, false);
         for body in [a, b] {
             if self.world.bodies[body].is_dynamic() {
                 self.world.bodies[body].set_additional_solver_iterations(EXTRA_SUBSTEPS);
@@ -93,10 +86,8 @@ impl Engine {
         let hold = self.world.insert_impulse_joint(a, b, joint);
         let twin =
             GenericJoint { local_frame1: joint.local_frame1, local_frame2: joint.local_frame2, ..loose() };
-        JointId {
-            hold,
-            motor: if new.cone.is_some() { self.world.insert_impulse_joint(a, b, twin) } else { hold },
-        }
+        let motor = if new.cone.is_some() { self.world.insert_impulse_joint(a, b, twin) } else { hold };
+        JointId { hold, motor }
     }
 
     pub fn remove_joint(&mut self, joint: JointId) {

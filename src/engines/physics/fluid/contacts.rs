@@ -11,7 +11,7 @@ const SAME_WAY: f32 = 0.95;
 /// The slope that a moving surface is given where it pinches points against another.
 const WEDGE: f32 = 0.3;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Contact {
     /// Away from the surface.
     pub normal: Vec3,
@@ -29,8 +29,9 @@ pub(super) struct Contact {
     pub push: f32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) enum Kind {
+    #[default]
     Wall,
     Lid,
     Fixed,
@@ -68,19 +69,6 @@ impl Floater {
 }
 
 impl Contact {
-    fn new(kind: Kind, normal: Vec3, distance: f32) -> Contact {
-        Contact {
-            normal,
-            distance,
-            velocity: Vec3::ZERO,
-            body: None,
-            arm: Vec3::ZERO,
-            kind,
-            slope: 0.0,
-            push: 0.0,
-        }
-    }
-
     #[inline]
     pub fn surface_velocity(&self, floaters: &[Floater]) -> Vec3 {
         let Some(body) = self.body else { return self.velocity };
@@ -188,7 +176,8 @@ impl<'a> ContactFinder<'a> {
                     let kind = if axis == 1 && sign < 0.0 { Kind::Lid } else { Kind::Wall };
                     if kind == Kind::Wall || self.fluid.is_under_lid(point.position) {
                         let normal = Vec3::AXES[axis] * sign as f32;
-                        self.found.push(Contact::new(kind, normal, (distance / self.fluid.spacing) as f32));
+                        let distance = (distance / self.fluid.spacing) as f32;
+                        self.found.push(Contact { kind, normal, distance, ..Contact::default() });
                     }
                 }
             }
@@ -214,7 +203,10 @@ impl<'a> ContactFinder<'a> {
                     velocity: (velocity / spacing).as_vec3(),
                     body: is_free.then_some(shape.body as u32),
                     arm: ((arm - normal * distance) / spacing).as_vec3(),
-                    ..Contact::new(kind, normal.as_vec3(), (distance / spacing) as f32)
+                    kind,
+                    normal: normal.as_vec3(),
+                    distance: (distance / spacing) as f32,
+                    ..Contact::default()
                 });
             }
         }

@@ -45,13 +45,9 @@ impl Cloud {
                     candidates.gather(around, &self.sorted, 0);
                 }
                 for place in cell.clone() {
-                    let count = if is_crowded {
-                        usize::MAX
-                    } else {
-                        candidates.within_reach(self.sorted[place], &mut near)
-                    };
-                    let density =
-                        if count > MANY_NEIGHBOURS { 1.0 } else { self.density(place, &near[..count]) };
+                    let count = (!is_crowded).then(|| candidates.within_reach(self.sorted[place], &mut near));
+                    let few = count.filter(|count| *count <= MANY_NEIGHBOURS);
+                    let density = few.map_or(1.0, |count| self.density(place, &near[..count]));
                     let swelling = (SPARSE / density.max(0.3)).max(1.0);
                     let blob = Blob::new(
                         self.centers[self.cells.index(place)],
