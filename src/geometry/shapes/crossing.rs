@@ -19,14 +19,14 @@ fn upwards(a: DVec2, b: DVec2) -> Ordering {
     (a.y + 0.0).total_cmp(&(b.y + 0.0)).then((a.x + 0.0).total_cmp(&(b.x + 0.0)))
 }
 
-impl Rising {
-    /// Positive if the point is to its left.
-    fn side(&self, point: DVec2) -> f64 {
-        (self.ends[1] - self.ends[0]).perp_dot(point - self.ends[0])
-    }
+/// Positive if the point is to the left of the edge.
+pub(super) fn side([from, to]: [DVec2; 2], point: DVec2) -> f64 {
+    (to - from).perp_dot(point - from)
+}
 
+impl Rising {
     fn meets(&self, other: &Rising) -> bool {
-        let straddles = |a: &Rising, b: &Rising| a.side(b.ends[0]) * a.side(b.ends[1]) <= 0.0;
+        let straddles = |a: &Rising, b: &Rising| side(a.ends, b.ends[0]) * side(a.ends, b.ends[1]) <= 0.0;
         straddles(self, other) && straddles(other, self)
     }
 }
@@ -36,7 +36,7 @@ impl Ord for Rising {
         if upwards(self.ends[0], other.ends[0]).then(self.index.cmp(&other.index)).is_gt() {
             return other.cmp(self).reverse();
         }
-        let side = other.ends.into_iter().map(|end| self.side(end)).find(|side| *side != 0.0);
+        let side = other.ends.into_iter().map(|end| side(self.ends, end)).find(|side| *side != 0.0);
         side.filter(|_| self.index != other.index)
             .map_or(self.index.cmp(&other.index), |side| side.total_cmp(&0.0))
     }

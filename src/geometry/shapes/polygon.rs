@@ -2,7 +2,7 @@
 
 use glam::{DVec2, Vec2, Vec3};
 
-use super::crossing::is_simple;
+use super::crossing::{is_simple, side};
 use crate::geometry::Mesh;
 
 /// How many times edges may meet the levels at which a tangled polygon is sliced.
@@ -58,11 +58,6 @@ fn bottom(edge: &Edge) -> f64 {
 
 fn top(edge: &Edge) -> f64 {
     edge[0].y.max(edge[1].y)
-}
-
-/// Positive if the point is to the left of the edge.
-fn side([from, to]: Edge, point: DVec2) -> f64 {
-    (to - from).perp_dot(point - from)
 }
 
 /// The heights at which edges, sorted by their bottoms, meet anywhere but at the corner that joins them.
