@@ -7,7 +7,7 @@ use super::blend::lerp;
 
 /// In -1..1, with about one rise or fall per unit. A `period` must be positive.
 pub(crate) fn noise1(x: f64, period: Option<f64>, seed: u64) -> f64 {
-    let cell = Cell::at(x, period);
+    let cell = LatticeCell::at(x, period);
     let seed = scramble(seed);
     let ramp = |side: usize| {
         let [height, slope, ..] = signed_units(scramble(seed ^ cell.corners[side]));
@@ -18,7 +18,7 @@ pub(crate) fn noise1(x: f64, period: Option<f64>, seed: u64) -> f64 {
 
 /// As [`noise1`]; the period is the same along each axis.
 pub(crate) fn noise3(p: DVec3, period: Option<f64>, seed: u64) -> f64 {
-    let [x, y, z] = p.to_array().map(|coordinate| Cell::at(coordinate, period));
+    let [x, y, z] = p.to_array().map(|coordinate| LatticeCell::at(coordinate, period));
     let seed = scramble(seed);
     spread(x.blend(seed, |hash, dx| {
         y.blend(hash, |hash, dy| {
@@ -31,15 +31,15 @@ pub(crate) fn noise3(p: DVec3, period: Option<f64>, seed: u64) -> f64 {
 }
 
 /// Where one coordinate lies between two lattice points.
-struct Cell {
+struct LatticeCell {
     corners: [u64; 2],
     offset: f64,
     /// Of the second corner. Its first and second derivatives vanish at both.
     weight: f64,
 }
 
-impl Cell {
-    fn at(x: f64, period: Option<f64>) -> Cell {
+impl LatticeCell {
+    fn at(x: f64, period: Option<f64>) -> LatticeCell {
         // The lattice is stretched so that a whole number of cells fills the period.
         let (x, cells) = match period.filter(|period| period.is_finite()) {
             Some(period) => {
@@ -50,7 +50,7 @@ impl Cell {
         };
         let (first, t) = (x.floor() as i64, x - x.floor());
         let corners = [first, first.wrapping_add(1)].map(|at| cells.map_or(at, |cells| at % cells) as u64);
-        Cell { corners, offset: t, weight: t * t * t * (10.0 + t * (6.0 * t - 15.0)) }
+        LatticeCell { corners, offset: t, weight: t * t * t * (10.0 + t * (6.0 * t - 15.0)) }
     }
 
     fn offset_from(&self, side: usize) -> f64 {

@@ -18,7 +18,7 @@ pub(crate) struct Fix {
     pub place: DVec3,
 }
 
-struct Tracer<F> {
+struct PointTracer<F> {
     place_on: F,
     least: f64,
     stretches: Vec<Vec<Fix>>,
@@ -35,7 +35,7 @@ pub(crate) fn trace<E>(
         .iter()
         .fold((first.place, first.place), |(min, max), it| (min.min(it.place), max.max(it.place)));
     let least = LEAST_SHOWN * min.distance(max) + 1e-9 * min.abs().max(max.abs()).max_element();
-    let mut tracer = Tracer { place_on, least, stretches: vec![vec![*first]] };
+    let mut tracer = PointTracer { place_on, least, stretches: vec![vec![*first]] };
     // The neighbours tell where it bends, unless it goes round a whole turn between them. One look in between shows that.
     let last = known.len() - 2;
     let is_hidden = tracer.middle(known[last], known[last + 1])?.is_some_and(|middle| {
@@ -51,7 +51,7 @@ pub(crate) fn trace<E>(
     Ok(tracer.stretches)
 }
 
-impl<E, F: FnMut(f64) -> Result<Option<DVec3>, E>> Tracer<F> {
+impl<E, F: FnMut(f64) -> Result<Option<DVec3>, E>> PointTracer<F> {
     fn middle(&mut self, from: Fix, to: Fix) -> Result<Option<Fix>, E> {
         let frame = from.frame.midpoint(to.frame);
         Ok((self.place_on)(frame)?.map(|place| Fix { frame, place }))

@@ -7,7 +7,7 @@ use glam::{DQuat, DVec3, DVec4};
 use super::Pose;
 use crate::geometry::blend::lerp;
 use crate::geometry::rotation::slerp;
-use crate::geometry::track::{Place, Repeat};
+use crate::geometry::track::{KeyPlace, Repeat};
 
 /// What keys drive, with the index of the joint or the morph.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,7 +109,7 @@ impl Clip {
         let (time, laps) = if (0.0..self.duration).contains(&time) || self.duration == 0.0 {
             (time, 0.0)
         } else {
-            let place = Place::find(&[0.0, self.duration], repeat, time);
+            let place = KeyPlace::find(&[0.0, self.duration], repeat, time);
             (lerp(0.0, self.duration, place.fraction), place.laps)
         };
         let joints = self.rest.skeleton().joints();

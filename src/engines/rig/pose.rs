@@ -10,7 +10,7 @@ use crate::geometry::rotation::{rotation_vector, turned};
 
 /// A joint in its parent's space.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Local {
+pub(crate) struct LocalJoint {
     pub offset: DVec3,
     pub turn: Turn,
     pub scale: DVec3,
@@ -18,7 +18,7 @@ pub(crate) struct Local {
 
 /// A joint in the figure's space.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Placed {
+pub(crate) struct PlacedJoint {
     pub transform: DAffine3,
     /// The product of the rotations above it, which stays a rotation whatever their scales.
     pub rotation: DQuat,
@@ -27,16 +27,16 @@ pub(crate) struct Placed {
 #[derive(Debug)]
 pub(crate) struct Pose {
     skeleton: Arc<Skeleton>,
-    locals: Vec<Local>,
+    locals: Vec<LocalJoint>,
     /// One for each of the skeleton's morphs.
     weights: Vec<f64>,
-    placed: OnceLock<Vec<Placed>>,
+    placed: OnceLock<Vec<PlacedJoint>>,
 }
 
 impl Pose {
     pub fn rest(skeleton: Arc<Skeleton>) -> Pose {
         let locals = skeleton.joints().iter();
-        let locals = locals.map(|joint| Local {
+        let locals = locals.map(|joint| LocalJoint {
             offset: joint.offset,
             turn: joint.socket.at_angle(0.0),
             scale: joint.scale,
@@ -49,7 +49,7 @@ impl Pose {
         &self.skeleton
     }
 
-    pub fn locals(&self) -> &[Local] {
+    pub fn locals(&self) -> &[LocalJoint] {
         &self.locals
     }
 
@@ -57,18 +57,19 @@ impl Pose {
         &self.weights
     }
 
-    pub fn placed(&self) -> &[Placed] {
+    pub fn placed(&self) -> &[PlacedJoint] {
         self.placed.get_or_init(|| {
-            let mut placed: Vec<Placed> = Vec::with_capacity(self.locals.len());
+            let mut placed: Vec<PlacedJoint> = Vec::with_capacity(self.locals.len());
             for (joint, local) in self.skeleton.joints().iter().zip(&self.locals) {
                 let rotation = local.turn.rotation;
                 let transform =
                     DAffine3::from_scale_rotation_translation(local.scale, rotation, local.offset);
                 placed.push(match joint.parent.map(|parent| placed[parent]) {
-                    Some(above) => {
-                        Placed { transform: above.transform * transform, rotation: above.rotation * rotation }
-                    }
-                    None => Placed { transform, rotation },
+                    Some(above) => PlacedJoint {
+                        transform: above.transform * transform,
+                        rotation: above.rotation * rotation,
+                    },
+                    None => PlacedJoint { transform, rotation },
                 });
             }
             placed
@@ -85,7 +86,7 @@ impl Pose {
     }
 
     /// A copy with its joints and its morphs' weights changed.
-    pub fn changed(&self, change: impl FnOnce(&mut [Local], &mut [f64])) -> Pose {
+    pub fn changed(&self, change: impl FnOnce(&mut [LocalJoint], &mut [f64])) -> Pose {
         let (mut locals, mut weights) = (self.locals.clone(), self.weights.clone());
         change(&mut locals, &mut weights);
         Pose { skeleton: self.skeleton.clone(), locals, weights, placed: OnceLock::new() }

@@ -13,7 +13,7 @@ use std::sync::OnceLock;
 
 use glam::{DQuat, DVec3, DVec4};
 
-use span::Span;
+use span::BezierSpan;
 
 /// The index of the argument at fault, and what is wrong with it.
 pub(crate) type PathError = (usize, String);
@@ -28,7 +28,7 @@ pub(crate) struct Path {
     /// What the user shaped it with, in order.
     controls: Vec<DVec3>,
     closed: bool,
-    lengths: OnceLock<Vec<length::Piece>>,
+    lengths: OnceLock<Vec<length::SpanPart>>,
     stations: OnceLock<Vec<Station>>,
     carried_frames: OnceLock<frames::CarriedFrames>,
 }
@@ -137,8 +137,8 @@ impl Path {
         self.breaks.len() - 1
     }
 
-    fn span(&self, index: usize) -> Span<'_> {
-        Span(&self.weighted_points[index * (self.degree + 1)..][..=self.degree])
+    fn span(&self, index: usize) -> BezierSpan<'_> {
+        BezierSpan(&self.weighted_points[index * (self.degree + 1)..][..=self.degree])
     }
 
     fn spot_at(&self, u: f64) -> Spot {

@@ -4,7 +4,7 @@ use glam::{DVec3, DVec4};
 
 /// Its control points, each times its weight and followed by it. There are at least two.
 #[derive(Clone, Copy)]
-pub(super) struct Span<'a>(pub &'a [DVec4]);
+pub(super) struct BezierSpan<'a>(pub &'a [DVec4]);
 
 pub(super) fn unweighted(point: DVec4) -> DVec3 {
     point.truncate() / point.w
@@ -15,7 +15,7 @@ pub(super) fn coincide(a: DVec3, b: DVec3) -> bool {
     (a - b).abs().max_element() <= 1e-13 * a.abs().max_element()
 }
 
-impl Span<'_> {
+impl BezierSpan<'_> {
     /// The velocity is per unit of t.
     pub fn point_and_velocity(self, t: f64) -> (DVec3, DVec3) {
         // The last two points of de Casteljau's construction, found in linear time: each is a running mean of

@@ -65,7 +65,7 @@ pub(crate) struct Walk {
 }
 
 #[derive(Clone, Copy)]
-struct State {
+struct TurtleState {
     position: DVec3,
     rotation: DQuat,
     width: f64,
@@ -81,7 +81,7 @@ impl Turtle {
         let grown = self.upto.clamp(0.0, 1.0) * steps_to_grow(string)?;
         let turn = |axis| DQuat::from_axis_angle(axis, self.angle);
         let (left, down, roll) = (turn(DVec3::Z), turn(DVec3::NEG_X), turn(DVec3::Y));
-        let mut state = State {
+        let mut state = TurtleState {
             position: DVec3::ZERO,
             rotation: DQuat::IDENTITY,
             width: 1.0,
@@ -101,7 +101,7 @@ impl Turtle {
                             [state.last_width * sprouted, state.width * self.sprouted(steps_left - part)];
                         walk.twigs.push(Twig { from, to: from + part * ahead, widths });
                     }
-                    state = State {
+                    state = TurtleState {
                         position: from + ahead,
                         last_width: state.width,
                         steps: state.steps + 1.0,

@@ -15,7 +15,7 @@ use glam::{DQuat, DVec4};
 use super::blend::{Channel, with_offsets};
 use super::color::Color;
 use numbers::{HandSet, NumberCurve};
-pub(crate) use place::Place;
+pub(crate) use place::KeyPlace;
 use rotations::RotationCurve;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,7 +50,7 @@ pub(crate) struct Slopes {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Track {
-    timing: Timing,
+    timing: KeyTiming,
     /// Key after key, as given: on a key these are copied out, so that it is hit exactly.
     values: Vec<f64>,
     width: usize,
@@ -60,7 +60,7 @@ pub(crate) struct Track {
 
 /// What all the channels of a track share.
 #[derive(Clone, Debug)]
-struct Timing {
+struct KeyTiming {
     times: Vec<f64>,
     curve: Curve,
     repeat: Repeat,
@@ -86,7 +86,7 @@ impl Track {
     ) -> Track {
         let width = channels.iter().map(|channel| channel.width()).sum();
         debug_assert!(!times.is_empty() && values.len() == times.len() * width);
-        let timing = Timing { times, curve, repeat };
+        let timing = KeyTiming { times, curve, repeat };
         let bake_channel = |(channel, at): (Channel, usize)| {
             let keys = values.chunks_exact(width).map(|row| &row[at..]);
             let baked = match channel {
@@ -119,8 +119,8 @@ impl Track {
         Track { timing, values, width, curves }
     }
 
-    pub fn locate(&self, time: f64) -> Place {
-        Place::find(&self.timing.times, self.timing.repeat, time)
+    pub fn locate(&self, time: f64) -> KeyPlace {
+        KeyPlace::find(&self.timing.times, self.timing.repeat, time)
     }
 
     pub fn is_stepped(&self) -> bool {
@@ -128,7 +128,7 @@ impl Track {
     }
 
     /// Fills the start of `out` with one value.
-    pub fn sample(&self, place: &Place, out: &mut [f64]) {
+    pub fn sample(&self, place: &KeyPlace, out: &mut [f64]) {
         let mut place = *place;
         if self.timing.curve == Curve::Step || self.curves.is_empty() {
             (place.fraction, place.overhang) = ((place.held - place.segment) as f64, 0.0);
@@ -151,7 +151,7 @@ impl Track {
     }
 }
 
-impl Timing {
+impl KeyTiming {
     fn segments(&self) -> usize {
         self.times.len() - 1
     }

@@ -5,16 +5,16 @@
 
 use std::ops::{Add, Mul, Sub};
 
-use super::Timing;
+use super::KeyTiming;
 use super::numbers::HandSet;
 
 pub(super) struct NaturalSystem {
-    rows: Vec<Row>,
+    rows: Vec<SlopeRow>,
     has_seam: bool,
 }
 
 #[derive(Default)]
-struct Row {
+struct SlopeRow {
     /// The segments on either side whose slope at this key is the unknown.
     before: Option<usize>,
     after: Option<usize>,
@@ -25,17 +25,17 @@ struct Row {
 }
 
 impl NaturalSystem {
-    pub fn new(timing: &Timing, hand_set: &HandSet) -> NaturalSystem {
+    pub fn new(timing: &KeyTiming, hand_set: &HandSet) -> NaturalSystem {
         let row = |key| {
             let (before, after) = timing.segments_around(key);
             let is_free = |segment, end| hand_set.get(segment, end).is_none();
             let (before, after) = (before.filter(|&it| is_free(it, 1)), after.filter(|&it| is_free(it, 0)));
             if before.is_none() && after.is_none() {
-                return Row { own: 1.0, ..Row::default() };
+                return SlopeRow { own: 1.0, ..SlopeRow::default() };
             }
             let stiffness =
                 |segment: Option<usize>| segment.map_or(0.0, |segment| 2.0 / timing.span(segment));
-            Row {
+            SlopeRow {
                 before,
                 after,
                 previous: stiffness(before.filter(|&it| is_free(it, 0))),
@@ -52,7 +52,7 @@ impl NaturalSystem {
     where
         T: Copy + Default + Add<Output = T> + Sub<Output = T> + Mul<f64, Output = T>,
     {
-        let jump = |row: &Row| {
+        let jump = |row: &SlopeRow| {
             let at = |segment: Option<usize>, end: usize| {
                 segment.map_or(T::default(), |it| accelerations(it)[end])
             };

@@ -1,7 +1,7 @@
 //! One number through its keys: every curve is a cubic Hermite, and they differ only in their slopes.
 
 use super::natural::NaturalSystem;
-use super::{Curve, Place, Slopes, Timing};
+use super::{Curve, KeyPlace, KeyTiming, Slopes};
 use crate::geometry::blend::lerp;
 
 #[derive(Clone, Debug)]
@@ -21,7 +21,7 @@ pub(super) struct HandSet {
 impl HandSet {
     pub const NONE: HandSet = HandSet { segments: Vec::new() };
 
-    pub fn of_column(slopes: &[Slopes], column: usize, timing: &Timing) -> HandSet {
+    pub fn of_column(slopes: &[Slopes], column: usize, timing: &KeyTiming) -> HandSet {
         let mut segments = vec![[None; 2]; if slopes.is_empty() { 0 } else { timing.segments() }];
         for slope in slopes {
             let (before, after) = timing.segments_around(slope.key);
@@ -43,7 +43,7 @@ impl HandSet {
 }
 
 impl NumberCurve {
-    pub fn bake(timing: &Timing, values: Vec<f64>, hand_set: &HandSet) -> NumberCurve {
+    pub fn bake(timing: &KeyTiming, values: Vec<f64>, hand_set: &HandSet) -> NumberCurve {
         let automatic = hand_set.segments.is_empty();
         if timing.curve == Curve::Step || (timing.curve == Curve::Linear && automatic) {
             return NumberCurve { values, slopes: Vec::new(), monotone: false };
@@ -64,7 +64,7 @@ impl NumberCurve {
         NumberCurve { values, slopes, monotone: timing.curve == Curve::Smooth && automatic }
     }
 
-    pub fn sample(&self, timing: &Timing, place: &Place) -> f64 {
+    pub fn sample(&self, timing: &KeyTiming, place: &KeyPlace) -> f64 {
         let (from, to) = (self.values[place.segment], self.values[place.segment + 1]);
         let span = timing.span(place.segment);
         let t = place.fraction + place.overhang / span;
@@ -94,7 +94,7 @@ impl NumberCurve {
 }
 
 /// The slope at each key, on whichever side of it was not set by hand.
-fn natural_slopes(timing: &Timing, chord: impl Fn(usize) -> f64, hand_set: &HandSet) -> Vec<f64> {
+fn natural_slopes(timing: &KeyTiming, chord: impl Fn(usize) -> f64, hand_set: &HandSet) -> Vec<f64> {
     NaturalSystem::new(timing, hand_set).solve(|segment| {
         let [start, end] = [0, 1].map(|end| hand_set.get(segment, end).unwrap_or(0.0));
         let (chord, span) = (chord(segment), timing.span(segment));

@@ -7,7 +7,7 @@ use glam::{DQuat, DVec3};
 
 use super::natural::NaturalSystem;
 use super::numbers::HandSet;
-use super::{Curve, Place, Timing};
+use super::{Curve, KeyPlace, KeyTiming};
 use crate::geometry::rotation::{direction, log, turn_between, turned};
 
 #[derive(Clone, Debug)]
@@ -20,7 +20,7 @@ pub(super) struct RotationCurve {
 }
 
 impl RotationCurve {
-    pub fn bake(timing: &Timing, keys: Vec<DQuat>) -> RotationCurve {
+    pub fn bake(timing: &KeyTiming, keys: Vec<DQuat>) -> RotationCurve {
         let turns: Vec<DVec3> = keys.windows(2).map(|pair| turn_between(pair[0], pair[1])).collect();
         let chord = |segment: usize| turns[segment] / timing.span(segment);
         let velocities = match timing.curve {
@@ -32,7 +32,7 @@ impl RotationCurve {
         RotationCurve { keys, turns, velocities }
     }
 
-    pub fn sample(&self, timing: &Timing, place: &Place) -> DQuat {
+    pub fn sample(&self, timing: &KeyTiming, place: &KeyPlace) -> DQuat {
         let (segment, span) = (place.segment, timing.span(place.segment));
         let (from, turn) = (self.keys[segment], self.turns[segment]);
         let t = place.fraction + place.overhang / span;
@@ -69,7 +69,7 @@ fn spherical_bezier(turn: DVec3, start: DVec3, end: DVec3, t: f64) -> DQuat {
 
 /// Along the bisector of the two turns, and slower the sharper the corner, to a stop at a right angle. That
 /// keeps the Bézier's control points, and so the curve, no farther from either key than the other key is.
-fn monotone_velocity(timing: &Timing, key: usize, chord: impl Fn(usize) -> DVec3) -> DVec3 {
+fn monotone_velocity(timing: &KeyTiming, key: usize, chord: impl Fn(usize) -> DVec3) -> DVec3 {
     if key == 0 || key == timing.segments() {
         return DVec3::ZERO;
     }
@@ -89,7 +89,7 @@ fn cubic_turn(turn: DVec3, start: DVec3, end: DVec3, t: f64) -> DVec3 {
 /// Turns about different axes do not add, so the equations are not linear. Solving the linear ones again and
 /// again for what is left over converges, unless the motion is wild: then the best try stands, and only the
 /// angular acceleration has jumps.
-fn natural_velocities(timing: &Timing, turns: &[DVec3]) -> Vec<DVec3> {
+fn natural_velocities(timing: &KeyTiming, turns: &[DVec3]) -> Vec<DVec3> {
     let system = NaturalSystem::new(timing, &HandSet::NONE);
     let correct = |velocities: &[DVec3]| {
         let corrections = system.solve(|segment| {

@@ -3,7 +3,7 @@
 
 use glam::DVec3;
 
-use super::{Cloth, Conditions, Mover};
+use super::{Cloth, Conditions, MovingBody};
 use crate::engines::physics::engine::{CoupledShape, Gap};
 use crate::engines::physics::{RigidTransform, Twist};
 use crate::geometry::Bounds;
@@ -16,13 +16,13 @@ const HEAVIEST_LOAD: f64 = 3.0;
 const RETURN: f64 = 0.2;
 
 pub(super) struct Contacts {
-    cells: Vec<Contact<3>>,
-    points: Vec<Contact<1>>,
+    cells: Vec<PlaneContact<3>>,
+    points: Vec<PlaneContact<1>>,
     escape_speed: f64,
 }
 
 /// Holds a weighted mean of `N` points outside a plane that moves with a body.
-struct Contact<const N: usize> {
+struct PlaneContact<const N: usize> {
     points: [usize; N],
     weights: [f64; N],
     mover: usize,
@@ -42,7 +42,7 @@ struct Contact<const N: usize> {
 struct Meeting<'a> {
     cloth: &'a Cloth,
     shape: &'a CoupledShape,
-    mover: &'a Mover<'a>,
+    mover: &'a MovingBody<'a>,
     place: RigidTransform,
     round: f64,
     /// What stands between them at rest, and what a point might gain on that for all that its velocity says.
@@ -54,7 +54,7 @@ impl Contacts {
     pub fn find(
         cloth: &Cloth,
         shapes: &[CoupledShape],
-        movers: &[Mover],
+        movers: &[MovingBody],
         round: f64,
         conditions: Conditions,
     ) -> Contacts {
@@ -75,7 +75,7 @@ impl Contacts {
     }
 
     /// `earlier` has the points before this small step.
-    pub fn resolve(&mut self, cloth: &mut Cloth, earlier: &[DVec3], movers: &mut [Mover], h: f64) {
+    pub fn resolve(&mut self, cloth: &mut Cloth, earlier: &[DVec3], movers: &mut [MovingBody], h: f64) {
         let escape = self.escape_speed * h;
         self.cells.iter_mut().for_each(|it| it.resolve(cloth, earlier, &mut movers[it.mover], h, escape));
         self.points.iter_mut().for_each(|it| it.resolve(cloth, earlier, &mut movers[it.mover], h, escape));
@@ -118,14 +118,14 @@ impl Meeting<'_> {
         self.clearance + 1.5 * self.round * self.cloth.velocities[at].distance(body)
     }
 
-    fn at_points(&self, gaps: &[Option<Gap>]) -> impl Iterator<Item = Contact<1>> {
+    fn at_points(&self, gaps: &[Option<Gap>]) -> impl Iterator<Item = PlaneContact<1>> {
         let near = gaps.iter().enumerate().filter_map(|(at, gap)| Some((at, (*gap)?)));
         let near = near.filter(|(at, gap)| self.cloth.freedoms[*at] > 0.0 && gap.distance < self.reach(*at));
         near.map(|(at, gap)| self.contact([at], [1.0], gap))
     }
 
     /// An edge or a tip can pass between points. It shows as a cell whose corners see the body in different directions.
-    fn at_cells(&self, gaps: &[Option<Gap>], found: &mut Vec<Contact<3>>) {
+    fn at_cells(&self, gaps: &[Option<Gap>], found: &mut Vec<PlaneContact<3>>) {
         let (Cloth { sheet, points, freedoms, .. }, inward) = (self.cloth, self.place.inverse());
         let (diagonal, thickness) = (sheet.diagonal(), sheet.thickness());
         for quad @ [a, b, c, d] in sheet.quads() {
@@ -156,12 +156,12 @@ impl Meeting<'_> {
         }
     }
 
-    fn contact<const N: usize>(&self, points: [usize; N], weights: [f64; N], gap: Gap) -> Contact<N> {
+    fn contact<const N: usize>(&self, points: [usize; N], weights: [f64; N], gap: Gap) -> PlaneContact<N> {
         let (cloth, Gap { distance, normal }) = (self.cloth, gap);
         let (point, depth) = (mean(&cloth.points, points, weights), cloth.sheet.thickness() - distance);
         let inverse_mass = self.mover.body.inverse_mass;
         let load = if cloth.pins.is_empty() || inverse_mass == 0.0 { 0.0 } else { inverse_mass.recip() };
-        Contact {
+        PlaneContact {
             points,
             weights,
             mover: self.shape.body,
@@ -179,8 +179,8 @@ fn mean<const N: usize>(values: &[DVec3], points: [usize; N], weights: [f64; N])
     (1..N).fold(values[points[0]] * weights[0], |sum, at| sum + values[points[at]] * weights[at])
 }
 
-impl<const N: usize> Contact<N> {
-    fn resolve(&mut self, cloth: &mut Cloth, earlier: &[DVec3], mover: &mut Mover, h: f64, escape: f64) {
+impl<const N: usize> PlaneContact<N> {
+    fn resolve(&mut self, cloth: &mut Cloth, earlier: &[DVec3], mover: &mut MovingBody, h: f64, escape: f64) {
         self.allowance = (self.allowance - escape).max(0.0);
         let point = mean(&cloth.points, self.points, self.weights);
         let depth = self.height + self.normal.dot(mover.moved.at(self.arm) - point) - self.allowance;
@@ -200,7 +200,7 @@ impl<const N: usize> Contact<N> {
     fn push(
         &self,
         cloth: &mut Cloth,
-        mover: &mut Mover,
+        mover: &mut MovingBody,
         (way, distance): (DVec3, f64),
         strongest: f64,
         mass: f64,

@@ -10,24 +10,24 @@ const WIDTH: f64 = 0.62;
 const MOST_CANDIDATES: usize = 96;
 
 /// A cloth's number, and that of one of its points.
-type Point = (usize, usize);
+type ClothPoint = (usize, usize);
 
 #[derive(Default)]
-pub(super) struct Layers {
+pub(super) struct SelfContacts {
     /// Two balls that could meet in this round, and how far apart they must stay.
-    pairs: Vec<(Point, Point, f64)>,
+    pairs: Vec<(ClothPoint, ClothPoint, f64)>,
 }
 
-impl Layers {
-    pub fn find(cloths: &[&mut Cloth], round: f64) -> Layers {
-        let mut layers = Layers::default();
+impl SelfContacts {
+    pub fn find(cloths: &[&mut Cloth], round: f64) -> SelfContacts {
+        let mut layers = SelfContacts::default();
         if !cloths[0].fabric.has_self_collision {
             return layers;
         }
         let widths: Vec<f64> = cloths.iter().map(|cloth| WIDTH * cloth.sheet.diagonal()).collect();
         // Balls are compared half way through the round, so that cloth that moves as one needs no more room.
         let middle =
-            |(cloth, at): Point| cloths[cloth].points[at] + cloths[cloth].velocities[at] * (round / 2.0);
+            |(cloth, at): ClothPoint| cloths[cloth].points[at] + cloths[cloth].velocities[at] * (round / 2.0);
         let reach = 1.6 * widths.iter().copied().fold(0.0, f64::max);
         let every =
             (0..cloths.len()).flat_map(|cloth| (0..cloths[cloth].points.len()).map(move |at| (cloth, at)));
@@ -87,12 +87,12 @@ fn key(cell: I64Vec3) -> i128 {
     i128::from(cell.x) + (i128::from(cell.y as i32) << 40) + (i128::from(cell.z as i32) << 80)
 }
 
-fn distance(cloths: &[&mut Cloth], a: Point, b: Point) -> f64 {
+fn distance(cloths: &[&mut Cloth], a: ClothPoint, b: ClothPoint) -> f64 {
     cloths[a.0].points[a.1].distance(cloths[b.0].points[b.1])
 }
 
 /// Whether two points are so near in the weave that its threads keep them apart.
-fn are_neighbours(cloths: &[&mut Cloth], a: Point, b: Point, width: f64) -> bool {
+fn are_neighbours(cloths: &[&mut Cloth], a: ClothPoint, b: ClothPoint, width: f64) -> bool {
     let sheet = cloths[a.0].sheet;
     let apart = || (sheet.crossing(a.1).as_dvec2() - sheet.crossing(b.1).as_dvec2()) * sheet.cell();
     a.0 == b.0 && apart().length_squared() < 3.0 * width * width

@@ -12,7 +12,7 @@ mod threads;
 
 use glam::DVec3;
 
-use mover::Mover;
+use mover::MovingBody;
 pub(crate) use sheet::{Sheet, smooth_mesh};
 
 use super::engine::{Conditions, CoupledBodies, CoupledBody, During, Engine, Owner};
@@ -160,7 +160,7 @@ pub(crate) fn step_among_bodies(mut cloths: Vec<(Owner, &mut Cloth)>, engine: &m
 
 fn step_together(cloths: &mut [&mut Cloth], near: &mut CoupledBodies, conditions: Conditions) {
     let rounds = cloths.iter().map(|cloth| cloth.rounds(&near.bodies, conditions)).fold(1.0, f64::max);
-    let mut movers: Vec<Mover> = near.bodies.iter_mut().map(Mover::new).collect();
+    let mut movers: Vec<MovingBody> = near.bodies.iter_mut().map(MovingBody::new).collect();
     let (round, h) = (conditions.dt / rounds, conditions.dt / rounds / STEPS_IN_A_ROUND as f64);
     let threads: Vec<_> = cloths.iter().map(|cloth| threads::Threads::new(cloth, conditions, h)).collect();
     let winds: Vec<_> = cloths.iter_mut().map(|cloth| cloth.blow(conditions.dt)).collect();
@@ -178,7 +178,7 @@ fn step_together(cloths: &mut [&mut Cloth], near: &mut CoupledBodies, conditions
             threads.calm(cloth);
             contacts.push(contacts::Contacts::find(cloth, &near.shapes, &movers, round, conditions));
         }
-        let layers = layers::Layers::find(cloths, round);
+        let layers = layers::SelfContacts::find(cloths, round);
         for _ in 0..STEPS_IN_A_ROUND {
             for ((cloth, earlier), threads) in cloths.iter_mut().zip(&mut earlier).zip(&threads) {
                 earlier.copy_from_slice(&cloth.points);
@@ -197,9 +197,9 @@ fn step_together(cloths: &mut [&mut Cloth], near: &mut CoupledBodies, conditions
                     .for_each(|(velocity, moved)| *velocity = moved * h.recip());
             }
         }
-        movers.iter_mut().for_each(Mover::end_round);
+        movers.iter_mut().for_each(MovingBody::end_round);
     }
-    movers.into_iter().for_each(Mover::finish);
+    movers.into_iter().for_each(MovingBody::finish);
     for cloth in cloths {
         cloth.pins.iter().for_each(|&(at, goal)| cloth.points[at] = goal);
     }

@@ -8,7 +8,7 @@ use crate::engines::physics::{RigidTransform, Twist};
 /// Between a body that cloth presses down and what it rests on.
 const SUPPORT_FRICTION: f64 = 0.5;
 
-pub(super) struct Mover<'a> {
+pub(super) struct MovingBody<'a> {
     /// Its velocity takes it to where the engine put it.
     pub body: &'a mut CoupledBody,
     /// At the start of the round.
@@ -18,10 +18,10 @@ pub(super) struct Mover<'a> {
     pub moved: Twist,
 }
 
-impl Mover<'_> {
+impl MovingBody<'_> {
     /// At the start of the step.
-    pub fn new(body: &mut CoupledBody) -> Mover<'_> {
-        Mover { place: body.start, velocity: body.velocity, moved: Twist::default(), body }
+    pub fn new(body: &mut CoupledBody) -> MovingBody<'_> {
+        MovingBody { place: body.start, velocity: body.velocity, moved: Twist::default(), body }
     }
 
     fn gained(&self) -> Twist {

@@ -37,7 +37,7 @@ pub(crate) struct Engine {
     world: PhysicsWorld,
     /// A fixed body with no shape, for joints that have one end in the world.
     backdrop: RigidBodyHandle,
-    shapes: shapes::Cache,
+    shapes: shapes::ShapeCache,
     /// Whom other solvers found to touch in the last step, and with what impulse.
     coupled_touches: Vec<([Owner; 2], f64)>,
     /// Where the bodies were before the last step, if [`Engine::remember_places`] asked.
@@ -83,7 +83,7 @@ impl Engine {
         Engine {
             world,
             backdrop,
-            shapes: shapes::Cache::default(),
+            shapes: shapes::ShapeCache::default(),
             coupled_touches: Vec::new(),
             before: BTreeMap::new(),
             wants_places: false,

@@ -27,7 +27,7 @@ const MOST_CACHED: usize = 64;
 
 /// One piece of a body, about the piece's own origin.
 #[derive(Clone)]
-pub(super) struct Form {
+pub(super) struct PieceShape {
     pub parts: Vec<(Pose, SharedShape)>,
     /// At a density of one.
     pub mass: MassProperties,
@@ -35,7 +35,7 @@ pub(super) struct Form {
 
 /// Splitting a mesh is slow, and a population draws the same one again and again. Copies of an engine share this.
 #[derive(Clone, Default)]
-pub(super) struct Cache {
+pub(super) struct ShapeCache {
     known: Arc<Mutex<Vec<Cached>>>,
     /// The split meshes that this engine has asked for last, whether or not a copy had them already.
     asked: Vec<(Arc<Mesh>, Mat3)>,
@@ -47,12 +47,12 @@ struct Cached {
     mesh: Arc<Mesh>,
     axes: Mat3,
     is_free: bool,
-    form: Option<Form>,
+    form: Option<PieceShape>,
 }
 
-impl Cache {
+impl ShapeCache {
     /// `None` if it has no size. Only what `is_free` to move needs an inside.
-    pub fn form(&mut self, piece: &Piece, is_free: bool, metre: f32) -> Option<Form> {
+    pub fn form(&mut self, piece: &Piece, is_free: bool, metre: f32) -> Option<PieceShape> {
         let axes = piece.transform.matrix3.as_mat3();
         if let Some(form) = piece.solid.and_then(|solid| primitive(solid, axes, metre)) {
             return Some(form);
@@ -68,7 +68,7 @@ impl Cache {
         Some(form)
     }
 
-    fn of_mesh(&self, piece: &Piece, axes: Mat3, is_free: bool, metre: f32) -> Option<Form> {
+    fn of_mesh(&self, piece: &Piece, axes: Mat3, is_free: bool, metre: f32) -> Option<PieceShape> {
         let mut known = lock(&self.known);
         let is_it =
             |it: &&Cached| Arc::ptr_eq(&it.mesh, &piece.mesh) && (it.axes, it.is_free) == (axes, is_free);
@@ -82,15 +82,15 @@ impl Cache {
     }
 }
 
-impl Form {
-    fn of(parts: Vec<(Pose, SharedShape)>) -> Form {
+impl PieceShape {
+    fn of(parts: Vec<(Pose, SharedShape)>) -> PieceShape {
         let mass = parts.iter().map(|(pose, shape)| shape.mass_properties(1.0).transform_by(pose)).sum();
-        Form { parts, mass }
+        PieceShape { parts, mass }
     }
 }
 
 /// The exact shape of a standard solid, unless it is sheared or stretched out of round.
-fn primitive(solid: Solid, axes: Mat3, metre: f32) -> Option<Form> {
+fn primitive(solid: Solid, axes: Mat3, metre: f32) -> Option<PieceShape> {
     let size = Vec3::new(axes.x_axis.length(), axes.y_axis.length(), axes.z_axis.length());
     let (x, y, z) = (axes.x_axis / size.x, axes.y_axis / size.y, axes.z_axis / size.z);
     let is_square = [x.dot(y), y.dot(z), z.dot(x)].iter().all(|cosine| cosine.abs() < 1e-4);
@@ -118,14 +118,14 @@ fn primitive(solid: Solid, axes: Mat3, metre: f32) -> Option<Form> {
             // Its thickness is all underneath, so that things rest on what is seen.
             let half = SHEET * size.x.min(size.z).min(WIDEST_FLOOR * metre) / 2.0;
             let slab = SharedShape::cuboid(size.x / 2.0, half, size.z / 2.0);
-            return Some(Form::of(vec![(Pose::from_parts(-half * y, turned.rotation), slab)]));
+            return Some(PieceShape::of(vec![(Pose::from_parts(-half * y, turned.rotation), slab)]));
         }
         _ => return None,
     };
-    Some(Form::of(vec![(turned, shape)]))
+    Some(PieceShape::of(vec![(turned, shape)]))
 }
 
-fn ring(turned: Pose, radius: f32, thickness: f32) -> Form {
+fn ring(turned: Pose, radius: f32, thickness: f32) -> PieceShape {
     let point = |at: usize| {
         let angle = TAU * at as f32 / CAPSULES_IN_A_RING as f32;
         radius * Vec3::new(libm::cosf(angle), 0.0, libm::sinf(angle))
@@ -136,12 +136,12 @@ fn ring(turned: Pose, radius: f32, thickness: f32) -> Form {
     let volume = TAU * radius * TAU / 2.0 * tube;
     let (across, about) = (ring / 2.0 + tube * 5.0 / 8.0, ring + tube * 3.0 / 4.0);
     let mass = MassProperties::new(Vec3::ZERO, volume, volume * Vec3::new(across, about, across));
-    Form { parts: (0..CAPSULES_IN_A_RING).map(capsule).collect(), mass: mass.transform_by(&turned) }
+    PieceShape { parts: (0..CAPSULES_IN_A_RING).map(capsule).collect(), mass: mass.transform_by(&turned) }
 }
 
-fn of_mesh(mesh: &Mesh, axes: Mat3, is_free: bool, metre: f32) -> Option<Form> {
+fn of_mesh(mesh: &Mesh, axes: Mat3, is_free: bool, metre: f32) -> Option<PieceShape> {
     let points: Vec<Vec3> = mesh.positions.iter().map(|point| axes * *point).collect();
-    let whole = |shape: SharedShape| Form::of(vec![(Pose::IDENTITY, shape)]);
+    let whole = |shape: SharedShape| PieceShape::of(vec![(Pose::IDENTITY, shape)]);
     if mesh.triangles.is_empty() && mesh.closed {
         return SharedShape::convex_hull(&points).map(whole);
     }
@@ -160,7 +160,7 @@ fn of_mesh(mesh: &Mesh, axes: Mat3, is_free: bool, metre: f32) -> Option<Form> {
     let surface = || {
         let flags = TriMeshFlags::FIX_INTERNAL_EDGES_TWO_SIDED | TriMeshFlags::DELETE_DEGENERATE_TRIANGLES;
         let shape = SharedShape::trimesh_with_flags(points.clone(), triangles.clone(), flags).ok()?;
-        Some(Form { parts: vec![(Pose::IDENTITY, shape)], mass: MassProperties::default() })
+        Some(PieceShape { parts: vec![(Pose::IDENTITY, shape)], mass: MassProperties::default() })
     };
 
     if depth < 1e-4 * width {
@@ -179,10 +179,10 @@ fn of_mesh(mesh: &Mesh, axes: Mat3, is_free: bool, metre: f32) -> Option<Form> {
     if !is_free {
         return surface();
     }
-    let split = Form::of(convex_parts(&points, &triangles));
+    let split = PieceShape::of(convex_parts(&points, &triangles));
     match inside.filter(|inside| inside.mass() > 0.0) {
         _ if split.parts.is_empty() => hull,
-        inside => Some(Form { mass: inside.unwrap_or(split.mass), ..split }),
+        inside => Some(PieceShape { mass: inside.unwrap_or(split.mass), ..split }),
     }
 }
 

@@ -12,7 +12,7 @@ const SAME_WAY: f32 = 0.95;
 const WEDGE: f32 = 0.3;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Contact {
+pub(super) struct PointContact {
     /// Away from the surface.
     pub normal: Vec3,
     pub distance: f32,
@@ -22,7 +22,7 @@ pub(super) struct Contact {
     pub body: Option<u32>,
     /// From the body's centre.
     pub arm: Vec3,
-    pub kind: Kind,
+    pub kind: ContactKind,
     /// How fast the point's density falls as it moves away.
     pub slope: f32,
     /// The impulse so far that keeps the point off the surface.
@@ -30,7 +30,7 @@ pub(super) struct Contact {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum ContactKind {
     #[default]
     Wall,
     Lid,
@@ -68,7 +68,7 @@ impl Floater {
     }
 }
 
-impl Contact {
+impl PointContact {
     #[inline]
     pub fn surface_velocity(&self, floaters: &[Floater]) -> Vec3 {
         let Some(body) = self.body else { return self.velocity };
@@ -104,7 +104,7 @@ pub(super) struct ContactFinder<'a> {
     /// The shapes near the slab, and near the cell.
     in_slab: Vec<&'a CoupledShape>,
     in_cell: Vec<&'a CoupledShape>,
-    found: Vec<Contact>,
+    found: Vec<PointContact>,
 }
 
 impl<'a> ContactFinder<'a> {
@@ -140,7 +140,7 @@ impl<'a> ContactFinder<'a> {
     }
 
     /// Adds the contacts of a point in the cell, nearest first. Returns what they add to its density.
-    pub fn feel(&mut self, point: &Point, contacts: &mut Vec<Contact>) -> f32 {
+    pub fn feel(&mut self, point: &Point, contacts: &mut Vec<PointContact>) -> f32 {
         self.found.clear();
         self.feel_tank(point);
         self.feel_shapes(point);
@@ -155,7 +155,7 @@ impl<'a> ContactFinder<'a> {
             if alike > SAME_WAY {
                 continue;
             }
-            if contact.kind != Kind::Lid {
+            if contact.kind != ContactKind::Lid {
                 // What is solid behind one surface must not be counted again behind the next.
                 let ((weight, slope), share) = (wall(contact.distance), 1.0 - alike);
                 density += weight * share * (1.0 - density);
@@ -173,11 +173,11 @@ impl<'a> ContactFinder<'a> {
         for axis in 0..3 {
             for (distance, sign) in [(above[axis], 1.0), (below[axis], -1.0)] {
                 if distance < self.reach((-sign * point.velocity[axis]).max(0.0)) {
-                    let kind = if axis == 1 && sign < 0.0 { Kind::Lid } else { Kind::Wall };
-                    if kind == Kind::Wall || self.fluid.is_under_lid(point.position) {
+                    let kind = if axis == 1 && sign < 0.0 { ContactKind::Lid } else { ContactKind::Wall };
+                    if kind == ContactKind::Wall || self.fluid.is_under_lid(point.position) {
                         let normal = Vec3::AXES[axis] * sign as f32;
                         let distance = (distance / self.fluid.spacing) as f32;
-                        self.found.push(Contact { kind, normal, distance, ..Contact::default() });
+                        self.found.push(PointContact { kind, normal, distance, ..PointContact::default() });
                     }
                 }
             }
@@ -196,17 +196,18 @@ impl<'a> ContactFinder<'a> {
                 continue;
             }
             let is_free = body.inverse_mass > 0.0;
-            let kind = if is_free || velocity != DVec3::ZERO { Kind::Moving } else { Kind::Fixed };
+            let kind =
+                if is_free || velocity != DVec3::ZERO { ContactKind::Moving } else { ContactKind::Fixed };
             if let Some(Gap { distance, normal }) = shape.gap(at_start, reach) {
                 let normal = body.turn * normal;
-                self.found.push(Contact {
+                self.found.push(PointContact {
                     velocity: (velocity / spacing).as_vec3(),
                     body: is_free.then_some(shape.body as u32),
                     arm: ((arm - normal * distance) / spacing).as_vec3(),
                     kind,
                     normal: normal.as_vec3(),
                     distance: (distance / spacing) as f32,
-                    ..Contact::default()
+                    ..PointContact::default()
                 });
             }
         }
@@ -215,12 +216,13 @@ impl<'a> ContactFinder<'a> {
 
 /// A single layer of points would bear any load, and keep a sunken box off the floor for ever. So a surface
 /// that pinches a point is tilted to squeeze it out, away from the middle of the body.
-fn wedge(contacts: &mut [Contact]) {
+fn wedge(contacts: &mut [PointContact]) {
     for index in 0..contacts.len() {
-        let Contact { normal, distance, arm, kind, .. } = contacts[index];
-        let pinches =
-            |other: &Contact| other.normal.dot(normal) < -0.9 && other.distance + distance < 2.6 * RADIUS;
-        if kind == Kind::Moving && contacts.iter().any(pinches) {
+        let PointContact { normal, distance, arm, kind, .. } = contacts[index];
+        let pinches = |other: &PointContact| {
+            other.normal.dot(normal) < -0.9 && other.distance + distance < 2.6 * RADIUS
+        };
+        if kind == ContactKind::Moving && contacts.iter().any(pinches) {
             let outwards = arm.reject_from_normalized(normal).normalize_or(normal.any_orthonormal_vector());
             contacts[index].normal = (normal + outwards * WEDGE).normalize();
         }

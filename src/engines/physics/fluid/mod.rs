@@ -23,7 +23,7 @@ mod viscosity;
 use glam::DVec3;
 
 pub(crate) use source::{Spout, Surroundings};
-use substep::Workspace;
+use substep::SubstepBuffers;
 
 use super::engine::{BodyId, CoupledBodies, During, Engine};
 use crate::geometry::Bounds;
@@ -75,7 +75,7 @@ impl Fluid {
         let reach = bounds.grown(2.0 * (speed * engine.dt() + self.spacing));
         let mut near = engine.bodies_near(reach, During::NextStep, tank);
         let pace = self.pace(points, engine.gravity(), engine.dt(), &near);
-        Workspace::with(|workspace| {
+        SubstepBuffers::with(|workspace| {
             (0..pace.substeps).for_each(|_| workspace.substep(self, points, &pace, &mut near))
         });
         let has_held = points.iter().all(|point| point.position.is_finite() && point.velocity.is_finite());

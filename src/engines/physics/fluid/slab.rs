@@ -6,7 +6,7 @@ use wide::f32x4;
 
 use super::Point;
 use super::cells::Cells;
-use super::contacts::{Contact, ContactFinder, Kind};
+use super::contacts::{ContactFinder, ContactKind, PointContact};
 use super::kernel::{REST_DENSITY, WALL_REACH, lanes, spline, sum, sums};
 use super::neighbours::{Candidates, Near};
 
@@ -19,15 +19,15 @@ pub(super) struct Slab {
     pub points: Range<usize>,
     pub window: Range<usize>,
     /// One for each point.
-    pub rows: Vec<Row>,
+    pub rows: Vec<DensityRow>,
     pub quads: Vec<Quad>,
-    pub contacts: Vec<Contact>,
+    pub contacts: Vec<PointContact>,
     /// The rows that touch a free body.
     pub coupled: Vec<usize>,
     candidates: Candidates,
 }
 
-pub(super) struct Row {
+pub(super) struct DensityRow {
     pub quads: Range<usize>,
     pub contacts: Range<usize>,
     pub is_coupled: bool,
@@ -112,7 +112,7 @@ impl Slab {
         if is_coupled {
             self.coupled.push(self.rows.len());
         }
-        self.rows.push(Row {
+        self.rows.push(DensityRow {
             quads: first_quad..self.quads.len(),
             contacts: first_contact..self.contacts.len(),
             is_coupled,
@@ -132,8 +132,10 @@ impl Slab {
 }
 
 /// Drops the neighbours on the other side of a thin wall. Returns how many are left.
-fn keep_in_front(contact: &Contact, position: f32x4, window: &[f32x4], near: &mut [u32]) -> usize {
-    if matches!(contact.kind, Kind::Wall | Kind::Lid) || !(0.0..WALL_REACH).contains(&contact.distance) {
+fn keep_in_front(contact: &PointContact, position: f32x4, window: &[f32x4], near: &mut [u32]) -> usize {
+    if matches!(contact.kind, ContactKind::Wall | ContactKind::Lid)
+        || !(0.0..WALL_REACH).contains(&contact.distance)
+    {
         return near.len();
     }
     let (normal, mut kept) = (lanes(contact.normal), 0);

@@ -19,7 +19,7 @@ const COHESION: f32 = 2.0;
 
 /// Buffers, which nothing is read from before it is written. All are in the order of the cells.
 #[derive(Default)]
-pub(super) struct Workspace {
+pub(super) struct SubstepBuffers {
     cells: Cells,
     slabs: Vec<Slab>,
     points: Vec<Point>,
@@ -27,10 +27,10 @@ pub(super) struct Workspace {
     velocities: Vec<f32x4>,
 }
 
-impl Workspace {
+impl SubstepBuffers {
     /// Fresh memory for the neighbours would cost as much as finding them, so each thread keeps its own.
-    pub fn with(work: impl FnOnce(&mut Workspace)) {
-        thread_local!(static SPARE: Cell<Workspace> = Cell::default());
+    pub fn with(work: impl FnOnce(&mut SubstepBuffers)) {
+        thread_local!(static SPARE: Cell<SubstepBuffers> = Cell::default());
         let mut workspace = SPARE.take();
         work(&mut workspace);
         SPARE.set(workspace);

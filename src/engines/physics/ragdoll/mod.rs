@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use glam::{DQuat, DVec3};
 
-use play::{Measure, Play};
+use play::{JointPlay, Reference};
 use segments::{place_of, segments};
 pub(crate) use tracking::Effort;
 
@@ -24,7 +24,7 @@ const LIGHTEST: f64 = 0.3;
 #[derive(Clone)]
 pub(crate) struct Ragdoll {
     /// Parents first.
-    limbs: Vec<Limb>,
+    limbs: Vec<LimbBody>,
     /// As it was born.
     first: Arc<Pose>,
     /// The pose that the motors last aimed at.
@@ -34,14 +34,14 @@ pub(crate) struct Ragdoll {
 }
 
 #[derive(Clone)]
-struct Limb {
+struct LimbBody {
     joint: usize,
     parent: Option<usize>,
     body: BodyId,
     /// To its parent. That of a root holds nothing, and is there for its motor.
     link: JointId,
     is_hinge: bool,
-    measure: Measure,
+    measure: Reference,
     /// The link's frame, in the joint's own space.
     facing: DQuat,
     /// Of it and all that hangs on it, about its joint.
@@ -91,7 +91,7 @@ impl Ragdoll {
         if !segments.iter().all(|segment| engine.can_shape(&segment.piece) && is_sound(segment.joint)) {
             return Err(Unbuildable::TooLarge);
         }
-        let add = |segment: &segments::Segment| {
+        let add = |segment: &segments::RigidSegment| {
             let motion = Motion { place: place_of(&pose, segment.joint), velocity, spin: DVec3::ZERO };
             let (pieces, weight) = (std::slice::from_ref(&segment.piece), Weight::Density(1.0));
             engine.add_body(NewBody { owner, pieces, motion, freedom: Freedom::Free, weight, surface })
@@ -110,8 +110,8 @@ impl Ragdoll {
             let carried = segments.iter().zip(&bodies).filter(|(other, _)| branch.contains(&other.joint));
             let inertia = carried.map(|(_, body)| engine.inertia_about(*body, pose.position(joint))).sum();
             let play = match parent {
-                Some(_) => Play::of(joint, &pose, &anatomy),
-                None => Play { axis: DVec3::X, cone: None, twist: None, measure: Measure::Aim },
+                Some(_) => JointPlay::of(joint, &pose, &anatomy),
+                None => JointPlay { axis: DVec3::X, cone: None, twist: None, measure: Reference::Aim },
             };
             let (facing, measure) = (DQuat::from_rotation_arc(DVec3::X, play.axis), play.measure);
             let is_hinge = parent.is_some() && play.cone.is_none();
@@ -122,7 +122,7 @@ impl Ragdoll {
             };
             let own = place_of(&pose, joint);
             let origin = match measure {
-                Measure::Rest => own.rotation * from_rest(&pose, joint).conjugate(),
+                Reference::Rest => own.rotation * from_rest(&pose, joint).conjugate(),
                 _ => own.rotation,
             };
             let frames =
@@ -130,7 +130,7 @@ impl Ragdoll {
             let bodies = [parent.map(|parent| bodies[parent]), Some(body)];
             let link =
                 engine.add_joint(NewJoint { kind, bodies, frames, limits: play.twist, cone: play.cone });
-            limbs.push(Limb { joint, parent, body, link, is_hinge, measure, facing, inertia });
+            limbs.push(LimbBody { joint, parent, body, link, is_hinge, measure, facing, inertia });
         }
         limbs.iter().for_each(|limb| engine.steady(limb.body, limb.inertia));
         engine.excuse_overlaps(&bodies);

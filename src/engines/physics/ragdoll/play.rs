@@ -15,17 +15,17 @@ const FOLD: f64 = 145.0 * DEGREE;
 /// A limb that is bent less than this does not show which way it folds.
 const PLAINLY_BENT: f64 = 15.0 * DEGREE;
 
-pub(super) struct Play {
+pub(super) struct JointPlay {
     /// In the joint's own space: what a hinge turns about, or what a ball joint twists about.
     pub axis: DVec3,
     /// `None` for a hinge.
     pub cone: Option<f64>,
     pub twist: Option<Range<f64>>,
-    pub measure: Measure,
+    pub measure: Reference,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Measure {
+pub(super) enum Reference {
     /// From the skeleton's rest.
     Rest,
     Aim,
@@ -33,19 +33,19 @@ pub(super) enum Measure {
     Fold(Limb),
 }
 
-impl Play {
-    pub fn of(joint: usize, pose: &Pose, anatomy: &Anatomy) -> Play {
+impl JointPlay {
+    pub fn of(joint: usize, pose: &Pose, anatomy: &Anatomy) -> JointPlay {
         let declared = |limits: Limits| (limits.high - limits.low < TAU).then_some(limits.low..limits.high);
         let bone = match pose.skeleton().joints()[joint].socket.freedom {
             Freedom::Hinge { axis, limits } => {
-                return Play { axis, cone: None, twist: declared(limits), measure: Measure::Rest };
+                return JointPlay { axis, cone: None, twist: declared(limits), measure: Reference::Rest };
             }
             freedom @ Freedom::Ball { bone, cone, twist } if !freedom.is_free() => {
-                return Play {
+                return JointPlay {
                     axis: bone,
                     cone: Some(cone.min(PI)),
                     twist: declared(twist),
-                    measure: Measure::Rest,
+                    measure: Reference::Rest,
                 };
             }
             Freedom::Ball { bone, .. } => bone,
@@ -57,7 +57,7 @@ impl Play {
             Some((limb, way)) if limb.middle == joint => {
                 let axis = folding_axis(limb, pose, anatomy.axes * way);
                 let (cone, twist) = (Some(8.0 * DEGREE), Some(folding_range(limb, pose, axis)));
-                return Play { axis, cone, twist, measure: Measure::Fold(limb) };
+                return JointPlay { axis, cone, twist, measure: Reference::Fold(limb) };
             }
             Some((limb, _)) if limb.upper == joint => (75.0, 35.0),
             None if anatomy.legs.is_empty() => (60.0, 30.0),
@@ -65,7 +65,7 @@ impl Play {
             _ => (28.0, 20.0),
         };
         let (cone, twist) = (Some(cone * DEGREE), Some(-twist * DEGREE..twist * DEGREE));
-        Play { axis: bone, cone, twist, measure: Measure::Aim }
+        JointPlay { axis: bone, cone, twist, measure: Reference::Aim }
     }
 }
 

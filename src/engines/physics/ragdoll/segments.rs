@@ -17,7 +17,7 @@ const SHORTEST: (f64, f64) = (0.07, 0.01);
 /// As shares of the figure's size: the radius of a bare bone, and what is added all round a shape.
 const PADDING: (f64, f64) = (0.024, 0.002);
 
-pub(super) struct Segment {
+pub(super) struct RigidSegment {
     pub joint: usize,
     /// An earlier segment.
     pub parent: Option<usize>,
@@ -30,14 +30,14 @@ pub(super) fn place_of(pose: &Pose, joint: usize) -> RigidTransform {
 }
 
 /// None, if the figure has no size.
-pub(super) fn segments(pose: &Pose, anatomy: &Anatomy) -> Vec<Segment> {
-    let (skeleton, soft_mesh) = (pose.skeleton(), flesh_by_joint(pose));
+pub(super) fn segments(pose: &Pose, anatomy: &Anatomy) -> Vec<RigidSegment> {
+    let (skeleton, vertices) = (pose.skeleton(), vertices_by_joint(pose));
     let joints = skeleton.joints();
-    let fleshed = (0..joints.len()).filter(|joint| !soft_mesh[*joint].is_empty());
+    let fleshed = (0..joints.len()).filter(|joint| !vertices[*joint].is_empty());
     let needed: Vec<usize> = fleshed.chain(anatomy.hips).collect();
     let inside = common_ancestor(skeleton, &needed).map_or(0..joints.len(), |top| skeleton.branch(top));
     let ends = inside.clone().map(|joint| pose.position(joint));
-    let bounds = Bounds::of(ends.chain(soft_mesh.iter().flatten().copied()));
+    let bounds = Bounds::of(ends.chain(vertices.iter().flatten().copied()));
     let size = (bounds.max - bounds.min).max_element();
     if size <= 0.0 {
         return Vec::new();
@@ -48,11 +48,11 @@ pub(super) fn segments(pose: &Pose, anatomy: &Anatomy) -> Vec<Segment> {
     // From the tips inwards, a joint starts a segment once enough hangs on it.
     let (mut starts, mut extents) = (vec![false; joints.len()], vec![0.0_f64; joints.len()]);
     // A bare joint of a model lies inside some other's shape, which would not bend with it.
-    let is_model = skeleton.is_loaded && soft_mesh.iter().any(|points| !points.is_empty());
-    let mut is_bare: Vec<bool> = soft_mesh.iter().map(|points| is_model && points.is_empty()).collect();
+    let is_model = skeleton.is_loaded && vertices.iter().any(|points| !points.is_empty());
+    let mut is_bare: Vec<bool> = vertices.iter().map(|points| is_model && points.is_empty()).collect();
     for joint in inside.clone().rev() {
         let here = pose.position(joint);
-        let own = soft_mesh[joint].iter().fold(extents[joint], |most, point| most.max(point.distance(here)));
+        let own = vertices[joint].iter().fold(extents[joint], |most, point| most.max(point.distance(here)));
         let Some(above) = parent(joint) else {
             starts[joint] = true;
             continue;
@@ -75,22 +75,21 @@ pub(super) fn segments(pose: &Pose, anatomy: &Anatomy) -> Vec<Segment> {
         for segment in above.into_iter().chain([owners[joint]]) {
             found[segment].2[0].push(pose.position(joint));
         }
-        found[owners[joint]].2[1].extend(&soft_mesh[joint]);
+        found[owners[joint]].2[1].extend(&vertices[joint]);
     }
     let directions = directions();
-    let segment = |(joint, parent, [bones, soft_mesh]): (usize, Option<usize>, [Vec<DVec3>; 2])| {
-        let (points, padding) =
-            if soft_mesh.is_empty() { (bones, PADDING.0) } else { (soft_mesh, PADDING.1) };
+    let segment = |(joint, parent, [bones, vertices]): (usize, Option<usize>, [Vec<DVec3>; 2])| {
+        let (points, padding) = if vertices.is_empty() { (bones, PADDING.0) } else { (vertices, PADDING.1) };
         let inward = place_of(pose, joint).inverse();
         let points: Vec<DVec3> = points.into_iter().map(|point| inward.apply(point)).collect();
-        Segment { joint, parent, piece: cloud(&points, padding * size, &directions) }
+        RigidSegment { joint, parent, piece: cloud(&points, padding * size, &directions) }
     };
     found.into_iter().map(segment).collect()
 }
 
 /// The vertices that each joint moves most.
-fn flesh_by_joint(pose: &Pose) -> Vec<Vec<DVec3>> {
-    let mut soft_mesh = vec![Vec::new(); pose.locals().len()];
+fn vertices_by_joint(pose: &Pose) -> Vec<Vec<DVec3>> {
+    let mut vertices = vec![Vec::new(); pose.locals().len()];
     for part in pose.skeleton().parts.iter() {
         let (mesh, transform) = match &part.skin {
             // Skinning the whole mesh would use rayon, which a birth must not.
@@ -105,10 +104,10 @@ fn flesh_by_joint(pose: &Pose) -> Vec<Vec<DVec3>> {
                 Some(bone) => (bone.joint, pose.placed()[bone.joint].transform * bone.inverse_bind),
                 None => (part.joint, transform),
             };
-            soft_mesh[joint].push(transform.transform_point3(position.as_dvec3()));
+            vertices[joint].push(transform.transform_point3(position.as_dvec3()));
         }
     }
-    soft_mesh
+    vertices
 }
 
 /// Those of the vertices of a coarse sphere.

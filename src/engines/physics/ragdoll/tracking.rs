@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use glam::{DQuat, DVec3};
 
-use super::play::{Measure, folding_range};
+use super::play::{Reference, folding_range};
 use super::segments::place_of;
-use super::{Limb, Ragdoll, from_rest};
+use super::{LimbBody, Ragdoll, from_rest};
 use crate::engines::physics::engine::{Engine, Motor};
 use crate::engines::rig::{Pose, wrapped};
 use crate::geometry::rotation::rotation_vector;
@@ -59,14 +59,14 @@ impl Ragdoll {
             - lift * engine.gravity()
     }
 
-    fn drive(&self, limb: &Limb, engine: &mut Engine, last: &Pose, motor: Motor) {
+    fn drive(&self, limb: &LimbBody, engine: &mut Engine, last: &Pose, motor: Motor) {
         let dt = engine.dt();
         if limb.is_hinge {
             let [from, to] = [last, &self.aim].map(|pose| pose.locals()[limb.joint].turn.angle);
             return engine.drive_about(limb.link, from.midpoint(to), wrapped(to - from) / dt, motor);
         }
         let frame = |pose: &Pose| match (limb.measure, limb.parent) {
-            (Measure::Rest, _) => limb.facing.conjugate() * from_rest(pose, limb.joint) * limb.facing,
+            (Reference::Rest, _) => limb.facing.conjugate() * from_rest(pose, limb.joint) * limb.facing,
             (_, parent) => {
                 let above =
                     parent.map_or(DQuat::IDENTITY, |at| place_of(pose, self.limbs[at].joint).rotation);
@@ -76,11 +76,11 @@ impl Ragdoll {
         // A motor has one target for the whole step, so it gets the one for the middle.
         let (from, to) = (frame(last), frame(&self.aim));
         let (middle, turn) = (from.slerp(to, 0.5).normalize(), rotation_vector(from.conjugate() * to));
-        if let Measure::Rest = limb.measure {
+        if let Reference::Rest = limb.measure {
             return engine.drive_to(limb.link, middle, middle * turn / dt, [motor; 3]);
         }
         let twist = match limb.measure {
-            Measure::Fold(folding) => Some(folding_range(folding, &self.aim, limb.facing * DVec3::X)),
+            Reference::Fold(folding) => Some(folding_range(folding, &self.aim, limb.facing * DVec3::X)),
             _ => None,
         };
         engine.recentre(limb.link, middle, twist);
@@ -89,7 +89,7 @@ impl Ragdoll {
 
     /// Where its centre of mass would be.
     fn centre_in(&self, pose: &Pose, engine: &Engine) -> DVec3 {
-        let moment = |limb: &Limb| {
+        let moment = |limb: &LimbBody| {
             engine.mass(limb.body) * place_of(pose, limb.joint).apply(engine.own_center_of_mass(limb.body))
         };
         self.limbs.iter().map(moment).sum::<DVec3>() / self.mass(engine)

@@ -12,7 +12,7 @@ const ROUNDS: usize = 8;
 /// No tetrahedron is made flatter or smaller than this, next to how it began: slivers are slow to solve.
 const WORST_QUALITY: f64 = 0.3;
 
-struct Fitting<'a> {
+struct SolidFitter<'a> {
     solid: &'a mut Tetrahedra,
     first: Vec<DVec3>,
     /// For each point, the tetrahedra that it is a corner of.
@@ -26,8 +26,8 @@ pub(super) fn fit(solid: &mut Tetrahedra, triangles: &[[DVec3; 3]], samples: &Sa
     }
     let mut is_outer = vec![false; touching.len()];
     solid.boundary.as_flattened().iter().for_each(|corner| is_outer[*corner as usize] = true);
-    let surface = Surface::new(triangles, solid.grid, samples);
-    let mut fitting = Fitting { first: solid.points.clone(), solid, touching };
+    let surface = BinnedTriangles::new(triangles, solid.grid, samples);
+    let mut fitting = SolidFitter { first: solid.points.clone(), solid, touching };
     for round in 0..ROUNDS {
         for (point, is_outer) in is_outer.iter().enumerate() {
             let (now, eased) = (fitting.solid.points[point], fitting.among_neighbours(point));
@@ -42,7 +42,7 @@ pub(super) fn fit(solid: &mut Tetrahedra, triangles: &[[DVec3; 3]], samples: &Sa
     (0..3).for_each(|_| fitting.inflate());
 }
 
-impl Fitting<'_> {
+impl SolidFitter<'_> {
     /// Where a point would be had it moved as its neighbours have.
     fn among_neighbours(&self, point: usize) -> DVec3 {
         let others = self.touching[point].as_flattened().iter().map(|other| *other as usize);
@@ -95,20 +95,20 @@ impl Fitting<'_> {
 }
 
 /// The shapes' triangles, by the cells that they may pass through.
-struct Surface<'a> {
+struct BinnedTriangles<'a> {
     grid: BoxGrid,
     samples: &'a Samples,
     cells: Vec<Vec<&'a [DVec3; 3]>>,
 }
 
-impl<'a> Surface<'a> {
-    fn new(triangles: &'a [[DVec3; 3]], grid: BoxGrid, samples: &'a Samples) -> Surface<'a> {
+impl<'a> BinnedTriangles<'a> {
+    fn new(triangles: &'a [[DVec3; 3]], grid: BoxGrid, samples: &'a Samples) -> BinnedTriangles<'a> {
         let mut cells = vec![Vec::new(); grid.len()];
         for triangle @ &[a, b, c] in triangles {
             let (low, high) = (grid.cell_at(a.min(b).min(c)), grid.cell_at(a.max(b).max(c)));
             between(low, high).for_each(|cell| cells[grid.index(cell)].push(triangle));
         }
-        Surface { grid, samples, cells }
+        BinnedTriangles { grid, samples, cells }
     }
 
     /// The nearest point that shows from outside, if there is one within about a cell.

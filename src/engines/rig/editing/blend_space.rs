@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::contacts::feet;
-use super::ground::{Body, Stance, heading_of};
+use super::ground::{MovingFigure, Stance, heading_of};
 use super::poses::mixed;
 use super::{Edited, Take};
 use crate::engines::rig::Pose;
@@ -21,7 +21,7 @@ struct Gait {
 
 impl Gait {
     fn of(take: &Take) -> Edited<Gait> {
-        let (body, whole) = (Body::of(take), take.best_cycle().looped(SEAM));
+        let (body, whole) = (MovingFigure::of(take), take.best_cycle().looped(SEAM));
         let laps = whole.repeated(&body, 3.0)?;
         let landings = |foot: &super::contacts::Foot| -> Vec<usize> {
             foot.plants().iter().map(|plant| plant.start).filter(|&start| start > whole.last() / 2).collect()
@@ -100,7 +100,7 @@ impl BlendSpace {
     /// `amounts` has one for each of [`BlendSpace::times`].
     pub fn played(&self, amounts: &[f64], duration: f64) -> Take {
         let first = &self.gaits[0].cycle;
-        let (body, step) = (Body::of(first), duration / (amounts.len() - 1) as f64);
+        let (body, step) = (MovingFigure::of(first), duration / (amounts.len() - 1) as f64);
         let (mut phase, mut place) = (0.0_f64, DVec3::ZERO);
         let poses = amounts.iter().map(|&amount| {
             let (from, to, t) = self.around(amount);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use glam::DVec3;
 
 use super::anatomy::Limb;
-use super::ground::Body;
+use super::ground::MovingFigure;
 use super::series::{blurred, quantile, runs};
 use super::{Edited, Take, refuse};
 
@@ -39,7 +39,7 @@ impl Foot {
     }
 }
 
-fn soles(take: &Take, body: &Body, joints: &[usize]) -> Vec<Sole> {
+fn soles(take: &Take, body: &MovingFigure, joints: &[usize]) -> Vec<Sole> {
     let (step, height) = (take.step(), body.anatomy.height);
     let tracks: Vec<Vec<DVec3>> =
         joints.iter().map(|&joint| take.poses.iter().map(|pose| pose.position(joint)).collect()).collect();
@@ -73,7 +73,7 @@ fn soles(take: &Take, body: &Body, joints: &[usize]) -> Vec<Sole> {
     tracks.into_iter().map(sole).collect()
 }
 
-pub(super) fn feet(take: &Take, body: &Body, legs: &[Limb]) -> Vec<Foot> {
+pub(super) fn feet(take: &Take, body: &MovingFigure, legs: &[Limb]) -> Vec<Foot> {
     let heels: Vec<usize> = legs.iter().map(|leg| leg.end).collect();
     let toes: Vec<usize> = legs.iter().map(|leg| leg.tip(&take.rest).unwrap_or(leg.end)).collect();
     let soles = soles(take, body, &heels).into_iter().zip(soles(take, body, &toes));
@@ -82,7 +82,7 @@ pub(super) fn feet(take: &Take, body: &Body, legs: &[Limb]) -> Vec<Foot> {
 
 impl Take {
     /// The legs that end at `ankles`, or else those that the skeleton's names show.
-    pub(super) fn legs(&self, body: &Body, ankles: Option<&[usize]>) -> Edited<Vec<Limb>> {
+    pub(super) fn legs(&self, body: &MovingFigure, ankles: Option<&[usize]>) -> Edited<Vec<Limb>> {
         let known = &body.anatomy.legs;
         let Some(ankles) = ankles else {
             if known.is_empty() {
@@ -110,7 +110,7 @@ impl Take {
 
     /// Each plant's ankle and seconds, in order of time.
     pub fn contacts(&self, ankles: Option<&[usize]>) -> Edited<Vec<(usize, Range<f64>)>> {
-        let (body, mut contacts) = (Body::of(self), Vec::new());
+        let (body, mut contacts) = (MovingFigure::of(self), Vec::new());
         let time = |at: usize| self.duration * at as f64 / self.last() as f64;
         for foot in feet(self, &body, &self.legs(&body, ankles)?) {
             contacts.extend(

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
-use super::ground::{Body, Stance, heading_of, unlikeness};
+use super::ground::{MovingFigure, Stance, heading_of, unlikeness};
 use super::poses::displaced;
 use super::series::{cheapest, ease};
 use super::take::steps_in;
@@ -24,7 +24,7 @@ const LOOK_AHEAD: f64 = 0.6;
 const TIGHTEST: f64 = 0.8;
 
 /// A short run of poses, from `first` up to the next moment's.
-struct Moment {
+struct GraphMoment {
     first: usize,
     /// How it moves the figure.
     step: Stance,
@@ -33,12 +33,12 @@ struct Moment {
 }
 
 pub(crate) struct Graph {
-    body: Body,
+    body: MovingFigure,
     rest: Arc<Pose>,
     /// Of all the clips in turn: each pose, centred, and the step from it to the next.
     poses: Vec<(Pose, Stance)>,
     /// Those that were pruned have no `next`.
-    moments: Vec<Moment>,
+    moments: Vec<GraphMoment>,
     /// Poses in a moment, and seconds between poses.
     stride: usize,
     step: f64,
@@ -62,7 +62,7 @@ struct Trial {
 }
 
 /// Marks the largest set of moments in which each leads to every other.
-fn largest_circuit(moments: &[Moment]) -> Vec<bool> {
+fn largest_circuit(moments: &[GraphMoment]) -> Vec<bool> {
     let forwards: Vec<Vec<usize>> =
         moments.iter().map(|moment| moment.next.iter().map(|next| next.0).collect()).collect();
     let mut backwards = vec![Vec::new(); moments.len()];
@@ -97,7 +97,7 @@ fn largest_circuit(moments: &[Moment]) -> Vec<bool> {
 impl Graph {
     /// There is at least one take. `tolerance` is in heights.
     pub fn new(takes: &[Take], tolerance: f64, blend: f64) -> Edited<Graph> {
-        let (body, step) = (Body::of(&takes[0]), takes[0].usual_step());
+        let (body, step) = (MovingFigure::of(&takes[0]), takes[0].usual_step());
         let total: f64 = takes.iter().map(|take| take.duration).sum();
         steps_in(&takes[0].rest, total, step)?;
         let stride = ((total / MOST_MOMENTS).max(1.0 / 30.0) / step).round().max(1.0) as usize;
@@ -111,7 +111,7 @@ impl Graph {
             let stances = body.stances(&take);
             for first in (0..take.last() / stride).map(|moment| moment * stride) {
                 let step = stances[first].step_to(stances[first + stride]);
-                moments.push(Moment { first: poses.len() + first, step, next: Vec::new() });
+                moments.push(GraphMoment { first: poses.len() + first, step, next: Vec::new() });
                 looks.push([first, first + stride].map(|at| body.likeness(&take, at)));
             }
             let onwards = |at: usize| stances[at].step_to(stances[(at + 1).min(take.last())]);

@@ -38,7 +38,7 @@ impl Stance {
     }
 }
 
-pub(super) struct Body {
+pub(super) struct MovingFigure {
     pub anatomy: Anatomy,
     /// The joint whose place is the figure's.
     pub root: usize,
@@ -52,8 +52,8 @@ pub(super) struct Body {
     left: DVec3,
 }
 
-impl Body {
-    pub fn of(take: &Take) -> Body {
+impl MovingFigure {
+    pub fn of(take: &Take) -> MovingFigure {
         let (rest, anatomy) = (&take.rest, Anatomy::of(&take.rest));
         let joints = rest.skeleton().joints();
         let slides = |&joint: &usize| {
@@ -74,7 +74,7 @@ impl Body {
         };
         let movers = (0..joints.len()).filter(is_mover).collect();
         let left = rotation(rest, root).conjugate() * anatomy.axes * DVec3::X;
-        Body { anatomy, root, up, upright: rotation_between(DVec3::Y, up), movers, left }
+        MovingFigure { anatomy, root, up, upright: rotation_between(DVec3::Y, up), movers, left }
     }
 
     pub fn stance(&self, pose: &Pose) -> Stance {
@@ -137,7 +137,7 @@ impl Body {
     }
 }
 
-/// The distance between two of [`Body::likeness`].
+/// The distance between two of [`MovingFigure::likeness`].
 pub(super) fn unlikeness(a: &[DVec3], b: &[DVec3]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a.distance_squared(*b)).sum::<f64>().sqrt()
 }

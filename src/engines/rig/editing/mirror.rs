@@ -3,13 +3,13 @@
 use glam::{DQuat, DVec3};
 
 use super::Take;
-use super::ground::Body;
+use super::ground::MovingFigure;
 use super::poses::{carried, oriented, rotation};
 use super::series::cheapest;
 use crate::engines::rig::Pose;
 
 /// Each joint's opposite, or itself. Shape decides this, since not every rig's names do.
-fn opposites(rest: &Pose, body: &Body, left: DVec3) -> Vec<usize> {
+fn opposites(rest: &Pose, body: &MovingFigure, left: DVec3) -> Vec<usize> {
     let skeleton = rest.skeleton();
     let centre = |joint| {
         let branch = skeleton.branch(joint);
@@ -32,7 +32,7 @@ fn opposites(rest: &Pose, body: &Body, left: DVec3) -> Vec<usize> {
 impl Take {
     /// Reflects in the plane through the origin that parts the rest pose's left from its right.
     pub fn mirrored(&self) -> Take {
-        let body = Body::of(self);
+        let body = MovingFigure::of(self);
         let left = body.anatomy.axes * DVec3::X;
         let opposites = opposites(&self.rest, &body, left);
         let inside = self.rest.skeleton().branch(body.root);

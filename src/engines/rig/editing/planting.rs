@@ -4,7 +4,7 @@ use glam::{DQuat, DVec3};
 
 use super::anatomy::Limb;
 use super::contacts::{Foot, feet};
-use super::ground::Body;
+use super::ground::MovingFigure;
 use super::poses::{oriented, rotation, swung};
 use super::series::{blurred, faded};
 use super::{Edited, Take};
@@ -59,7 +59,7 @@ fn longest(pose: &Pose, leg: Limb) -> f64 {
 
 /// The axis that the knee bends about over the whole take, in the thigh's space. One pose cannot tell it, as the
 /// leg may be straight.
-fn knee_axis(take: &Take, body: &Body, leg: Limb) -> DVec3 {
+fn knee_axis(take: &Take, body: &MovingFigure, leg: Limb) -> DVec3 {
     let bend = |pose: &Pose| {
         let [thigh, shin] = leg.bones(pose);
         rotation(pose, leg.upper).conjugate() * thigh.normalize_or_zero().cross(shin.normalize_or_zero())
@@ -95,7 +95,7 @@ fn reaching(pose: &Pose, leg: Limb, axis: DVec3, (target, turn): (DVec3, DQuat),
 impl Take {
     /// `stretch` is the share of its length by which a leg may grow before the hips sink.
     pub fn planted(&self, ankles: Option<&[usize]>, blend: f64, stretch: f64) -> Edited<Take> {
-        let body = Body::of(self);
+        let body = MovingFigure::of(self);
         let feet = feet(self, &body, &self.legs(&body, ankles)?);
         let plan =
             |foot: &Foot| (foot.leg, knee_axis(self, &body, foot.leg), goals(foot, blend / self.step()));

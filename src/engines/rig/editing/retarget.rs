@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{DQuat, DVec3};
 
 use super::anatomy::Anatomy;
-use super::ground::Body;
+use super::ground::MovingFigure;
 use super::poses::{carried, oriented, rotation};
 use super::series::quantile;
 use super::{Matching, Take};
@@ -46,7 +46,7 @@ fn floor(poses: &[Arc<Pose>], anatomy: &Anatomy, up: DVec3) -> f64 {
 impl Take {
     pub fn retargeted(&self, matching: &Matching) -> Take {
         let Matching { target, from, to, drivers, .. } = matching;
-        let (body, up) = (Body::of(self), to.axes * DVec3::Y);
+        let (body, up) = (MovingFigure::of(self), to.axes * DVec3::Y);
         let facing = to.axes * from.axes.conjugate();
         let space = facing * rotation_between(body.up, from.axes * DVec3::Y);
         let alignments = alignments(&self.rest, matching, facing);

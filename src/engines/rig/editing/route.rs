@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::ground::{Body, Stance, heading_of};
+use super::ground::{MovingFigure, Stance, heading_of};
 use super::series::blurred;
 use super::{Edited, Take, refuse};
 use crate::geometry::path::Path;
@@ -11,7 +11,7 @@ use crate::geometry::path::Path;
 const STRIDES: f64 = 2.0;
 
 /// The way that a figure goes, without its sway.
-fn route(body: &Body, take: &Take) -> Vec<Stance> {
+fn route(body: &MovingFigure, take: &Take) -> Vec<Stance> {
     let packed: Vec<DVec3> =
         body.stances(take).iter().map(|stance| stance.place.with_y(stance.heading)).collect();
     let unpack = |packed: DVec3| Stance { place: packed.with_y(0.0), heading: packed.y };
@@ -24,16 +24,16 @@ fn length(route: &[Stance]) -> f64 {
 
 impl Take {
     pub fn travel(&self) -> DVec3 {
-        self.travel_of(&Body::of(self))
+        self.travel_of(&MovingFigure::of(self))
     }
 
-    pub(super) fn travel_of(&self, body: &Body) -> DVec3 {
+    pub(super) fn travel_of(&self, body: &MovingFigure) -> DVec3 {
         (self.poses[self.last()].position(body.root) - self.poses[0].position(body.root))
             .reject_from_normalized(body.up)
     }
 
     pub fn in_place(&self, keep_turns: bool) -> Take {
-        let body = Body::of(self);
+        let body = MovingFigure::of(self);
         let route = route(&body, self);
         self.mapped(|at, pose| {
             let heading = if keep_turns { route[at].heading } else { 0.0 };
@@ -43,7 +43,7 @@ impl Take {
 
     /// Goes from one end of the path to the other at its own pace, looping if it is too short.
     pub fn along(&self, path: &Path) -> Edited<Take> {
-        let body = Body::of(self);
+        let body = MovingFigure::of(self);
         let (mut take, mut way) = (self.clone(), route(&body, self));
         if path.length() <= 0.0 {
             return refuse("this path has no length", "give it points that are apart");

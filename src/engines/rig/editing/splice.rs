@@ -1,6 +1,6 @@
 //! Joining motions end to start, and a motion to itself.
 
-use super::ground::{Body, Stance, unlikeness};
+use super::ground::{MovingFigure, Stance, unlikeness};
 use super::poses::{displaced, mixed};
 use super::series::{cheapest, ease};
 use super::{Edited, Take, refuse};
@@ -9,8 +9,8 @@ impl Take {
     /// `next` is moved to where this one ends, and the two overlap for `blend` seconds.
     pub fn joined(&self, next: &Take, blend: f64) -> Edited<Take> {
         self.must_match(&next.rest)?;
-        let (body, blend) = (Body::of(self), blend.min(self.duration).min(next.duration));
-        if body.up != Body::of(next).up {
+        let (body, blend) = (MovingFigure::of(self), blend.min(self.duration).min(next.duration));
+        if body.up != MovingFigure::of(next).up {
             return refuse("these clips have different up axes", "`retarget` both to one pose");
         }
         let start = self.duration - blend;
@@ -30,7 +30,7 @@ impl Take {
 
     /// The stretch whose ends are most alike, of those that are a good part of the whole.
     pub fn best_cycle(&self) -> Take {
-        let body = Body::of(self);
+        let body = MovingFigure::of(self);
         let places: Vec<usize> =
             (0..self.last()).step_by(self.last() / 1500 + 1).chain([self.last()]).collect();
         let looks: Vec<_> = places.iter().map(|&at| body.likeness(self, at)).collect();
@@ -46,7 +46,7 @@ impl Take {
 
     /// Ends in the pose and the heading that it starts in. Each end gives way by half, over half of `blend`.
     pub fn looped(&self, blend: f64) -> Take {
-        let body = Body::of(self);
+        let body = MovingFigure::of(self);
         let (stances, last) = (body.stances(self), self.last());
         let (start, end) = (body.centred(&self.poses[0]), body.centred(&self.poses[last]));
         let unturn = -crate::engines::rig::wrapped(stances[last].heading - stances[0].heading) / last as f64;
@@ -69,7 +69,7 @@ impl Take {
     }
 
     /// A take that loops, walking on for that many laps.
-    pub(super) fn repeated(&self, body: &Body, laps: f64) -> Edited<Take> {
+    pub(super) fn repeated(&self, body: &MovingFigure, laps: f64) -> Edited<Take> {
         let gain = self.travel_of(body);
         Take::sampled(&self.rest, self.duration * laps, self.usual_step(), |time| {
             let lap = (time / self.duration.max(f64::MIN_POSITIVE)).floor();

@@ -5,7 +5,7 @@ use glam::{DAffine3, DQuat, DVec3};
 use crate::engines::rig::{Freedom, Pose, Socket, Turn, roll_about};
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Link {
+pub(super) struct ChainLink {
     /// From the link before, in that one's space and scaled as it is.
     pub offset: DVec3,
     pub socket: Socket,
@@ -18,7 +18,7 @@ pub(super) struct Link {
 /// The last link is the end that reaches; its own turn moves nothing.
 #[derive(Clone, Debug)]
 pub(super) struct Chain {
-    pub links: Vec<Link>,
+    pub links: Vec<ChainLink>,
     /// The sum of the bones.
     pub length: f64,
 }
@@ -35,9 +35,9 @@ impl Chain {
                 DAffine3::from_scale_rotation_translation(local.scale, local.turn.rotation, DVec3::ZERO);
             above *= local.turn.rotation;
             let socket = pose.skeleton().joints()[joint].socket;
-            Link { offset, socket, turn: local.turn, position: DVec3::ZERO, facing: DQuat::IDENTITY }
+            ChainLink { offset, socket, turn: local.turn, position: DVec3::ZERO, facing: DQuat::IDENTITY }
         };
-        let links: Vec<Link> = joints.iter().map(link).collect();
+        let links: Vec<ChainLink> = joints.iter().map(link).collect();
         let mut chain = Chain { length: links[1..].iter().map(|link| link.offset.length()).sum(), links };
         chain.place();
         chain
@@ -70,8 +70,9 @@ impl Chain {
 
     /// Hinges that all share one axis cannot leave their plane, so they reach for the target's shadow on it.
     pub fn shadow_of(&self, target: DVec3) -> DVec3 {
-        let turns_about =
-            |axis: DVec3, link: &Link| link.hinge_axis().is_some_and(|own| own.cross(axis).length() < 1e-9);
+        let turns_about = |axis: DVec3, link: &ChainLink| {
+            link.hinge_axis().is_some_and(|own| own.cross(axis).length() < 1e-9)
+        };
         match self.links[0].hinge_axis() {
             Some(axis) if self.links[..self.bones()].iter().all(|link| turns_about(axis, link)) => {
                 target + axis * (self.end() - target).dot(axis)
@@ -113,7 +114,7 @@ impl Chain {
     }
 }
 
-impl Link {
+impl ChainLink {
     /// Applies `rotation`, given in the chain's space, as far as the joint allows. Returns what it did apply.
     pub fn spin(&mut self, rotation: DQuat) -> DQuat {
         let (before, own) = (self.facing, self.facing.conjugate() * rotation * self.facing);

@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 
 use glam::{DQuat, DVec3};
 
-use super::chain::{Chain, Link, across};
+use super::chain::{Chain, ChainLink, across};
 use crate::engines::rig::{Freedom, Limits};
 
 /// The chain swung as a whole towards the target, and bent first if it is straight and too long. All that is
@@ -39,7 +39,7 @@ pub(super) fn axis_for_bending(chain: &mut Chain, target: DVec3, pole: Option<DV
 }
 
 /// 1, or -1 for a hinge that has more room to turn backwards.
-pub(super) fn roomier_side(link: &Link) -> f64 {
+pub(super) fn roomier_side(link: &ChainLink) -> f64 {
     match link.socket.freedom {
         Freedom::Hinge { limits, .. } if link.turn.angle - limits.low > limits.high - link.turn.angle => -1.0,
         _ => 1.0,

@@ -5,7 +5,7 @@ use std::ops::Range;
 use glam::{IVec3, Vec3};
 use wide::f32x4;
 
-use super::grid::{Blob, Grid, WIDTH};
+use super::grid::{Blob, SampleGrid, WIDTH};
 use crate::geometry::shapes::{CubeEdge, cube_triangles};
 
 /// Along each side.
@@ -17,7 +17,7 @@ const ROW: usize = 32;
 const LEVEL: f32 = 0.5;
 
 #[derive(Default)]
-pub(super) struct Patch {
+pub(super) struct BlockPatch {
     pub vertices: Vec<Vertex>,
     pub triangles: Vec<[u32; 3]>,
 }
@@ -31,7 +31,7 @@ pub(super) struct Vertex {
     pub name: Option<(IVec3, u8)>,
 }
 
-pub(super) struct Block {
+pub(super) struct SampleBlock {
     /// Rows along x, by z and then y. All zero between uses.
     rows: Vec<[f32; ROW]>,
     /// For each row, a bit for each sample that is inside.
@@ -42,9 +42,9 @@ pub(super) struct Block {
     corner: IVec3,
 }
 
-impl Block {
-    pub fn new() -> Block {
-        Block {
+impl SampleBlock {
+    pub fn new() -> SampleBlock {
+        SampleBlock {
             rows: vec![[0.0; ROW]; SAMPLES * SAMPLES],
             insides: [0; _],
             vertices: vec![[0; 3]; SAMPLES * SAMPLES * SAMPLES],
@@ -52,7 +52,12 @@ impl Block {
         }
     }
 
-    pub fn patch(&mut self, grid: &Grid, clumps: &[Vec<Blob>], entries: &[([i32; 3], u32)]) -> Patch {
+    pub fn patch(
+        &mut self,
+        grid: &SampleGrid,
+        clumps: &[Vec<Blob>],
+        entries: &[([i32; 3], u32)],
+    ) -> BlockPatch {
         self.corner = IVec3::from(entries[0].0) * CELLS;
         let (low, high) =
             ((grid.low - self.corner).max(IVec3::ZERO), (grid.high - self.corner).min(IVec3::splat(CELLS)));
@@ -71,7 +76,7 @@ impl Block {
         let in_tank = (0..=CELLS).filter(|x| (low.x..=high.x).contains(x)).fold(0, |bits, x| bits | 1 << x);
         rows().for_each(|row| self.insides[row] = inside(&self.rows[row]) & in_tank);
 
-        let mut patch = Patch::default();
+        let mut patch = BlockPatch::default();
         self.cut_edges(grid, span(1), span(2), &mut patch);
         self.join(span(1), span(2), &mut patch);
         rows().for_each(|row| (self.rows[row], self.insides[row]) = ([0.0; ROW], 0));
@@ -94,7 +99,7 @@ impl Block {
         }
     }
 
-    fn cut_edges(&mut self, grid: &Grid, ys: Range<usize>, zs: Range<usize>, patch: &mut Patch) {
+    fn cut_edges(&mut self, grid: &SampleGrid, ys: Range<usize>, zs: Range<usize>, patch: &mut BlockPatch) {
         for z in zs {
             for y in ys.clone() {
                 let row = z * SAMPLES + y;
@@ -119,7 +124,7 @@ impl Block {
     }
 
     /// Where the surface cuts the edge that starts at a sample. One that leaves the tank is cut at the wall.
-    fn vertex(&self, grid: &Grid, sample: IVec3, axis: usize) -> Vertex {
+    fn vertex(&self, grid: &SampleGrid, sample: IVec3, axis: usize) -> Vertex {
         let (from, to) = (self.corner + sample, self.corner + sample + IVec3::AXES[axis]);
         let (from, to) = (from.max(grid.low), to.min(grid.high));
         let mut walls = 0;
@@ -140,7 +145,7 @@ impl Block {
         Vertex { position, walls, name: is_shared.then_some((from, axis as u8)) }
     }
 
-    fn join(&self, ys: Range<usize>, zs: Range<usize>, patch: &mut Patch) {
+    fn join(&self, ys: Range<usize>, zs: Range<usize>, patch: &mut BlockPatch) {
         for z in zs.start..zs.end.saturating_sub(1) {
             for y in ys.start..ys.end.saturating_sub(1) {
                 let row = z * SAMPLES + y;

@@ -15,7 +15,7 @@ pub(super) const WIDTH: i32 = 8;
 const FURTHEST: i32 = 1 << 22;
 
 /// A tank's walls and floor lie exactly on samples.
-pub(super) struct Grid {
+pub(super) struct SampleGrid {
     pub origin: DVec3,
     pub cell: DVec3,
     /// The first and last samples in the tank.
@@ -30,8 +30,8 @@ pub(super) struct Blob {
     pub weights: [[f32; WIDTH as usize]; 3],
 }
 
-impl Grid {
-    pub fn new(fluid: &Fluid, positions: &[DVec3]) -> Grid {
+impl SampleGrid {
+    pub fn new(fluid: &Fluid, positions: &[DVec3]) -> SampleGrid {
         let (spacing, furthest) = (fluid.spacing, DVec3::splat(f64::from(2 * FURTHEST)));
         let (mut corner, mut cell, mut counts) = (DVec3::ZERO, DVec3::splat(spacing / 2.0), None);
         if let (Some(size), Some(walls)) = (fluid.tank, fluid.walls()) {
@@ -44,7 +44,7 @@ impl Grid {
             * f64::from(CELLS);
         let (low, high) = counts.map_or((-furthest, furthest), |counts| (-middle, counts - middle));
         let (low, high) = (low.max(-furthest).as_ivec3(), high.min(furthest).as_ivec3());
-        Grid { origin: corner + middle * cell, cell, low, high, spacing }
+        SampleGrid { origin: corner + middle * cell, cell, low, high, spacing }
     }
 
     /// The points that are not too far off, and after them their reflections in the tank's walls, which make the

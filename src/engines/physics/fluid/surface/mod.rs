@@ -11,9 +11,9 @@ mod skin;
 use glam::DVec3;
 use rayon::prelude::*;
 
-use self::block::Block;
-use self::grid::Grid;
-use self::skin::Skin;
+use self::block::SampleBlock;
+use self::grid::SampleGrid;
+use self::skin::SewnPatches;
 use super::Fluid;
 use crate::geometry::Mesh;
 
@@ -23,15 +23,15 @@ impl Fluid {
         if positions.is_empty() {
             return (DVec3::ZERO, Mesh::new(Vec::new(), Vec::new(), Vec::new()));
         }
-        let grid = Grid::new(self, positions);
+        let grid = SampleGrid::new(self, positions);
         let clumps = grid.cloud(positions).clumps();
         let entries = grid.by_block(&clumps);
         let blocks: Vec<_> = entries.chunk_by(|a, b| a.0 == b.0).collect();
         let patches: Vec<_> = blocks
             .par_iter()
-            .map_init(Block::new, |block, entries| block.patch(&grid, &clumps, entries))
+            .map_init(SampleBlock::new, |block, entries| block.patch(&grid, &clumps, entries))
             .collect();
-        (grid.origin, Skin::new(&patches).finish(&grid))
+        (grid.origin, SewnPatches::new(&patches).finish(&grid))
     }
 
     /// The room that the points take up: each has its mass ÷ the density measured around it. Where that is
@@ -40,7 +40,7 @@ impl Fluid {
         if positions.is_empty() {
             return 0.0;
         }
-        (positions.len() as f64 - Grid::new(self, positions).cloud(positions).squeezed())
+        (positions.len() as f64 - SampleGrid::new(self, positions).cloud(positions).squeezed())
             * self.point_volume()
     }
 }

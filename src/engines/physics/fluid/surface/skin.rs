@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use glam::Vec3;
 use wide::f32x4;
 
-use super::block::Patch;
-use super::grid::Grid;
+use super::block::BlockPatch;
+use super::grid::SampleGrid;
 use crate::engines::physics::fluid::kernel::{lanes, sum, vector};
 use crate::geometry::Mesh;
 
@@ -14,7 +14,7 @@ use crate::geometry::Mesh;
 const SMOOTHINGS: usize = 12;
 
 #[derive(Default)]
-pub(super) struct Skin {
+pub(super) struct SewnPatches {
     /// In cells.
     positions: Vec<Vec3>,
     /// The free surface.
@@ -23,9 +23,9 @@ pub(super) struct Skin {
     walls: [Vec<[u32; 3]>; 6],
 }
 
-impl Skin {
-    pub fn new(patches: &[Patch]) -> Skin {
-        let (mut skin, mut named) = (Skin::default(), HashMap::new());
+impl SewnPatches {
+    pub fn new(patches: &[BlockPatch]) -> SewnPatches {
+        let (mut skin, mut named) = (SewnPatches::default(), HashMap::new());
         let mut indices = Vec::new();
         for patch in patches {
             indices.clear();
@@ -49,7 +49,7 @@ impl Skin {
     }
 
     /// The free surface and each wall get vertices of their own, so the edges between them are sharp.
-    pub fn finish(mut self, grid: &Grid) -> Mesh {
+    pub fn finish(mut self, grid: &SampleGrid) -> Mesh {
         let (mut positions, mut renumbered) = (Vec::new(), vec![0; self.positions.len()]);
         let mut take = |triangles: &mut [[u32; 3]], positions: &mut Vec<Vec3>| {
             let first = positions.len() as u32;
