@@ -3,9 +3,9 @@
 
 use glam::DVec3;
 
-use super::obstacles::Twist;
-use super::{Cloth, Conditions, Mover, Obstacle, Obstacles};
-use crate::engines::physics::{Gap, RigidTransform};
+use super::{Cloth, Conditions, MovingBody};
+use crate::engines::physics::engine::{CoupledShape, Gap};
+use crate::engines::physics::{RigidTransform, Twist};
 use crate::geometry::Bounds;
 
 /// Cloth that finds itself in a body comes out at this many metres a second, and is not shot out.
@@ -16,13 +16,13 @@ const HEAVIEST_LOAD: f64 = 3.0;
 const RETURN: f64 = 0.2;
 
 pub(super) struct Contacts {
-    cells: Vec<Contact<3>>,
-    points: Vec<Contact<1>>,
+    cells: Vec<PlaneContact<3>>,
+    points: Vec<PlaneContact<1>>,
     escape_speed: f64,
 }
 
 /// Holds a weighted mean of `N` points outside a plane that moves with a body.
-struct Contact<const N: usize> {
+struct PlaneContact<const N: usize> {
     points: [usize; N],
     weights: [f64; N],
     mover: usize,
@@ -41,8 +41,8 @@ struct Contact<const N: usize> {
 /// One cloth and one shape, at the start of a round.
 struct Meeting<'a> {
     cloth: &'a Cloth,
-    shape: &'a Obstacle,
-    mover: &'a Mover,
+    shape: &'a CoupledShape,
+    mover: &'a MovingBody<'a>,
     place: RigidTransform,
     round: f64,
     /// What stands between them at rest, and what a point might gain on that for all that its velocity says.
@@ -50,13 +50,20 @@ struct Meeting<'a> {
 }
 
 impl Contacts {
-    pub fn find(cloth: &Cloth, obstacles: &Obstacles, round: f64, conditions: Conditions) -> Contacts {
+    /// Where cloth is squeezed between two shapes, the later wins.
+    pub fn find(
+        cloth: &Cloth,
+        shapes: &[CoupledShape],
+        movers: &[MovingBody],
+        round: f64,
+        conditions: Conditions,
+    ) -> Contacts {
         let mut found =
             Contacts { cells: Vec::new(), points: Vec::new(), escape_speed: ESCAPE_SPEED * conditions.metre };
         let (mut gaps, reach) = (vec![None; cloth.points.len()], cloth.reach(round));
         let clearance = cloth.sheet.thickness() + 0.25 * cloth.sheet.diagonal();
-        for shape in &obstacles.shapes {
-            let mover = &obstacles.movers[shape.mover];
+        for shape in shapes {
+            let mover = &movers[shape.body];
             let meeting =
                 Meeting { cloth, shape, mover, place: mover.place.then(shape.offset), round, clearance };
             if meeting.measure(reach, &mut gaps) {
@@ -68,8 +75,8 @@ impl Contacts {
     }
 
     /// `earlier` has the points before this small step.
-    pub fn resolve(&mut self, cloth: &mut Cloth, earlier: &[DVec3], obstacles: &mut Obstacles, h: f64) {
-        let (movers, escape) = (&mut obstacles.movers, self.escape_speed * h);
+    pub fn resolve(&mut self, cloth: &mut Cloth, earlier: &[DVec3], movers: &mut [MovingBody], h: f64) {
+        let escape = self.escape_speed * h;
         self.cells.iter_mut().for_each(|it| it.resolve(cloth, earlier, &mut movers[it.mover], h, escape));
         self.points.iter_mut().for_each(|it| it.resolve(cloth, earlier, &mut movers[it.mover], h, escape));
     }
@@ -78,7 +85,7 @@ impl Contacts {
 impl Meeting<'_> {
     /// Finds the gap to each point that is near, and says whether any is.
     fn measure(&self, cloth_reach: Bounds, gaps: &mut [Option<Gap>]) -> bool {
-        let (Bounds { min, max }, velocity) = (self.shape.bounds, self.mover.velocity);
+        let (Bounds { min, max }, velocity) = (self.shape.own_bounds, self.mover.velocity);
         let (centre, radius) = (self.place.apply(min.midpoint(max)), min.distance(max) / 2.0);
         let speed =
             velocity.at(centre - self.mover.place.position).length() + velocity.angular.length() * radius;
@@ -93,7 +100,7 @@ impl Meeting<'_> {
                 (inward.transform_point3(*point), near + 2.0 * velocity.abs().element_sum() * self.round);
             let is_near = local.distance_squared(local.clamp(min, max)) < near * near;
             *gap = if is_near {
-                self.shape.outline.gap_to_point(local, near).map(|gap| self.in_world(gap))
+                self.shape.gap_to_point(local, near).map(|gap| self.in_world(gap))
             } else {
                 None
             };
@@ -111,14 +118,14 @@ impl Meeting<'_> {
         self.clearance + 1.5 * self.round * self.cloth.velocities[at].distance(body)
     }
 
-    fn at_points(&self, gaps: &[Option<Gap>]) -> impl Iterator<Item = Contact<1>> {
+    fn at_points(&self, gaps: &[Option<Gap>]) -> impl Iterator<Item = PlaneContact<1>> {
         let near = gaps.iter().enumerate().filter_map(|(at, gap)| Some((at, (*gap)?)));
         let near = near.filter(|(at, gap)| self.cloth.freedoms[*at] > 0.0 && gap.distance < self.reach(*at));
         near.map(|(at, gap)| self.contact([at], [1.0], gap))
     }
 
     /// An edge or a tip can pass between points. It shows as a cell whose corners see the body in different directions.
-    fn at_cells(&self, gaps: &[Option<Gap>], found: &mut Vec<Contact<3>>) {
+    fn at_cells(&self, gaps: &[Option<Gap>], found: &mut Vec<PlaneContact<3>>) {
         let (Cloth { sheet, points, freedoms, .. }, inward) = (self.cloth, self.place.inverse());
         let (diagonal, thickness) = (sheet.diagonal(), sheet.thickness());
         for quad @ [a, b, c, d] in sheet.quads() {
@@ -141,7 +148,7 @@ impl Meeting<'_> {
             // The drawn surface lies between the two ways to cut a cell in half.
             for corners in [[a, b, c], [b, c, d], [a, b, d], [a, c, d]] {
                 let triangle = corners.map(|at| inward.apply(points[at]));
-                let touch = self.shape.outline.gap_to_triangle(triangle, self.reach(a));
+                let touch = self.shape.gap_to_triangle(triangle, self.reach(a));
                 if let Some((weights, gap)) = touch.filter(|(weights, _)| weights.max_element() < 0.98) {
                     found.push(self.contact(corners, weights.to_array(), self.in_world(gap)));
                 }
@@ -149,18 +156,15 @@ impl Meeting<'_> {
         }
     }
 
-    fn contact<const N: usize>(&self, points: [usize; N], weights: [f64; N], gap: Gap) -> Contact<N> {
+    fn contact<const N: usize>(&self, points: [usize; N], weights: [f64; N], gap: Gap) -> PlaneContact<N> {
         let (cloth, Gap { distance, normal }) = (self.cloth, gap);
         let (point, depth) = (mean(&cloth.points, points, weights), cloth.sheet.thickness() - distance);
-        let load = if cloth.pins.is_empty() || self.mover.inverse_mass == 0.0 {
-            0.0
-        } else {
-            self.mover.inverse_mass.recip()
-        };
-        Contact {
+        let inverse_mass = self.mover.body.inverse_mass;
+        let load = if cloth.pins.is_empty() || inverse_mass == 0.0 { 0.0 } else { inverse_mass.recip() };
+        PlaneContact {
             points,
             weights,
-            mover: self.shape.mover,
+            mover: self.shape.body,
             arm: point - normal * distance - self.mover.place.position,
             normal,
             height: normal.dot(point) + depth,
@@ -175,8 +179,8 @@ fn mean<const N: usize>(values: &[DVec3], points: [usize; N], weights: [f64; N])
     (1..N).fold(values[points[0]] * weights[0], |sum, at| sum + values[points[at]] * weights[at])
 }
 
-impl<const N: usize> Contact<N> {
-    fn resolve(&mut self, cloth: &mut Cloth, earlier: &[DVec3], mover: &mut Mover, h: f64, escape: f64) {
+impl<const N: usize> PlaneContact<N> {
+    fn resolve(&mut self, cloth: &mut Cloth, earlier: &[DVec3], mover: &mut MovingBody, h: f64, escape: f64) {
         self.allowance = (self.allowance - escape).max(0.0);
         let point = mean(&cloth.points, self.points, self.weights);
         let depth = self.height + self.normal.dot(mover.moved.at(self.arm) - point) - self.allowance;
@@ -196,13 +200,13 @@ impl<const N: usize> Contact<N> {
     fn push(
         &self,
         cloth: &mut Cloth,
-        mover: &mut Mover,
+        mover: &mut MovingBody,
         (way, distance): (DVec3, f64),
         strongest: f64,
         mass: f64,
         h: f64,
     ) -> f64 {
-        let is_loose = mover.inverse_mass > 0.0;
+        let is_loose = mover.body.inverse_mass > 0.0;
         let response = if is_loose { mover.response(self.arm, -way) } else { Twist::default() };
         let own: f64 = self.weights.iter().map(|weight| weight * weight).sum();
         let push = (distance / (own - mass * response.at(self.arm).dot(way))).min(strongest);

@@ -4,7 +4,7 @@ use glam::{DQuat, DVec3};
 
 use super::anatomy::Limb;
 use super::contacts::{Foot, feet};
-use super::ground::Body;
+use super::ground::MovingFigure;
 use super::poses::{oriented, rotation, swung};
 use super::series::{blurred, faded};
 use super::{Edited, Take};
@@ -52,11 +52,6 @@ fn goals(foot: &Foot, fade: f64) -> Vec<(DVec3, DQuat)> {
     (0..count).map(|at| (foot.heel.places[at] + shifts[at], turns[at])).collect()
 }
 
-fn bones(pose: &Pose, leg: Limb) -> (DVec3, DVec3) {
-    let knee = pose.position(leg.middle);
-    (knee - pose.position(leg.upper), pose.position(leg.end) - knee)
-}
-
 /// How far the ankle may be from the hip: no straighter than the leg is already, or than is safe.
 fn longest(pose: &Pose, leg: Limb) -> f64 {
     pose.position(leg.upper).distance(pose.position(leg.end)).max(STRAIGHTEST * leg.length(pose))
@@ -64,9 +59,9 @@ fn longest(pose: &Pose, leg: Limb) -> f64 {
 
 /// The axis that the knee bends about over the whole take, in the thigh's space. One pose cannot tell it, as the
 /// leg may be straight.
-fn knee_axis(take: &Take, body: &Body, leg: Limb) -> DVec3 {
+fn knee_axis(take: &Take, body: &MovingFigure, leg: Limb) -> DVec3 {
     let bend = |pose: &Pose| {
-        let (thigh, shin) = bones(pose, leg);
+        let [thigh, shin] = leg.bones(pose);
         rotation(pose, leg.upper).conjugate() * thigh.normalize_or_zero().cross(shin.normalize_or_zero())
     };
     let sideways = rotation(&take.rest, leg.upper).conjugate() * body.anatomy.axes * DVec3::X;
@@ -81,7 +76,7 @@ fn reaching(pose: &Pose, leg: Limb, axis: DVec3, (target, turn): (DVec3, DQuat),
         below_hip.chain([leg.end]).for_each(|joint| locals[joint].offset *= growth);
     });
     let (distance, axis) = (wanted.length().min(longest(&pose, leg)), rotation(&pose, leg.upper) * axis);
-    let (thigh, shin) = bones(&pose, leg);
+    let [thigh, shin] = leg.bones(&pose);
     let (flat_thigh, flat_shin) = (thigh.reject_from_normalized(axis), shin.reject_from_normalized(axis));
     let bend = libm::atan2(flat_thigh.cross(flat_shin).dot(axis), flat_thigh.dot(flat_shin));
     let gain = (distance * distance - (thigh + shin).length_squared()) / 2.0;
@@ -100,7 +95,7 @@ fn reaching(pose: &Pose, leg: Limb, axis: DVec3, (target, turn): (DVec3, DQuat),
 impl Take {
     /// `stretch` is the share of its length by which a leg may grow before the hips sink.
     pub fn planted(&self, ankles: Option<&[usize]>, blend: f64, stretch: f64) -> Edited<Take> {
-        let body = Body::of(self);
+        let body = MovingFigure::of(self);
         let feet = feet(self, &body, &self.legs(&body, ankles)?);
         let plan =
             |foot: &Foot| (foot.leg, knee_axis(self, &body, foot.leg), goals(foot, blend / self.step()));

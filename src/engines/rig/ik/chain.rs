@@ -5,7 +5,7 @@ use glam::{DAffine3, DQuat, DVec3};
 use crate::engines::rig::{Freedom, Pose, Socket, Turn, roll_about};
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Link {
+pub(super) struct ChainLink {
     /// From the link before, in that one's space and scaled as it is.
     pub offset: DVec3,
     pub socket: Socket,
@@ -18,7 +18,7 @@ pub(super) struct Link {
 /// The last link is the end that reaches; its own turn moves nothing.
 #[derive(Clone, Debug)]
 pub(super) struct Chain {
-    pub links: Vec<Link>,
+    pub links: Vec<ChainLink>,
     /// The sum of the bones.
     pub length: f64,
 }
@@ -35,9 +35,9 @@ impl Chain {
                 DAffine3::from_scale_rotation_translation(local.scale, local.turn.rotation, DVec3::ZERO);
             above *= local.turn.rotation;
             let socket = pose.skeleton().joints()[joint].socket;
-            Link { offset, socket, turn: local.turn, position: DVec3::ZERO, facing: DQuat::IDENTITY }
+            ChainLink { offset, socket, turn: local.turn, position: DVec3::ZERO, facing: DQuat::IDENTITY }
         };
-        let links: Vec<Link> = joints.iter().map(link).collect();
+        let links: Vec<ChainLink> = joints.iter().map(link).collect();
         let mut chain = Chain { length: links[1..].iter().map(|link| link.offset.length()).sum(), links };
         chain.place();
         chain
@@ -70,8 +70,9 @@ impl Chain {
 
     /// Hinges that all share one axis cannot leave their plane, so they reach for the target's shadow on it.
     pub fn shadow_of(&self, target: DVec3) -> DVec3 {
-        let turns_about =
-            |axis: DVec3, link: &Link| link.hinge_axis().is_some_and(|own| own.cross(axis).length() < 1e-9);
+        let turns_about = |axis: DVec3, link: &ChainLink| {
+            link.hinge_axis().is_some_and(|own| own.cross(axis).length() < 1e-9)
+        };
         match self.links[0].hinge_axis() {
             Some(axis) if self.links[..self.bones()].iter().all(|link| turns_about(axis, link)) => {
                 target + axis * (self.end() - target).dot(axis)
@@ -102,7 +103,7 @@ impl Chain {
     pub fn bulge(&self) -> DVec3 {
         let line = (self.end() - self.root()).normalize_or_zero();
         let inner: DVec3 = self.links[1..self.bones()].iter().map(|link| link.position - self.root()).sum();
-        inner - line * inner.dot(line)
+        inner.reject_from_normalized(line)
     }
 
     /// The axis about which inner joints turn to bend the chain further, unless it has no bulge.
@@ -113,7 +114,7 @@ impl Chain {
     }
 }
 
-impl Link {
+impl ChainLink {
     /// Applies `rotation`, given in the chain's space, as far as the joint allows. Returns what it did apply.
     pub fn spin(&mut self, rotation: DQuat) -> DQuat {
         let (before, own) = (self.facing, self.facing.conjugate() * rotation * self.facing);
@@ -152,14 +153,14 @@ pub(super) fn arc(from: DVec3, to: DVec3, spare: DVec3) -> DQuat {
     let (axis, cosine) = if halfway.length_squared() > 1e-18 {
         (from.cross(halfway), from.dot(halfway))
     } else {
-        ((spare - from * spare.dot(from)).try_normalize().unwrap_or_else(|| across(from)), 0.0)
+        (spare.reject_from_normalized(from).try_normalize().unwrap_or_else(|| across(from)), 0.0)
     };
     DQuat::from_xyzw(axis.x, axis.y, axis.z, cosine).normalize()
 }
 
 /// The angle from `from` to `to` seen along `axis`. Zero if either lies on the axis, for things of this `size`.
 pub(super) fn angle_about(axis: DVec3, from: DVec3, to: DVec3, size: f64) -> f64 {
-    let [from, to] = [from, to].map(|vector| vector - axis * vector.dot(axis));
+    let [from, to] = [from, to].map(|vector| vector.reject_from_normalized(axis));
     if from.length().min(to.length()) <= 1e-9 * size {
         return 0.0;
     }
@@ -170,5 +171,5 @@ pub(super) fn angle_about(axis: DVec3, from: DVec3, to: DVec3, size: f64) -> f64
 pub(super) fn across(line: DVec3) -> DVec3 {
     let line = line.normalize_or_zero();
     let towards = if line.z.abs() < 0.99 { DVec3::Z } else { DVec3::X };
-    (towards - line * towards.dot(line)).normalize()
+    towards.reject_from_normalized(line).normalize()
 }
