@@ -107,7 +107,8 @@ fn fields(document: &Document, tokens: &[Token], cursor: usize) -> Vec<String> {
     let fields_at = |text: String, end: usize| {
         Some(document.with_text(text).hover(end - 1).fields).filter(|it| !it.is_empty())
     };
-    let without_dot = format!("{}{}", &text[..end], &text[cursor..]);
+    let without_dot =
+        format!("{}{}", &text[..end], text[cursor..].trim_start_matches(unicode_ident::is_xid_continue));
     // An unfinished `if` or `for` is not checked, so the value is also tried on a line of its own.
     let on_its_own = format!("{}\n{}", closed(&without_dot), &text[first.start as usize..end]);
     fields_at(without_dot, end)

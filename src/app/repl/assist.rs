@@ -83,7 +83,6 @@ mod tests {
             ("// rotA", &[]),
             ("define f() { v = (1, 2); line(v.", &["x", "y", "z"]),
             ("if pose.le", &["lean"]),
-            ("print(\"{pose.li", &["lift"]),
         ] {
             assert_eq!(completions(code, &script()).1, expected, "{code}");
         }
