@@ -1,8 +1,9 @@
-//! The built-in font, and strings laid out in it as contours.
+//! The built-in fonts, and strings laid out in them as glyphs or as contours.
 
+use std::ops::Range;
 use std::sync::{Arc, LazyLock, Mutex};
 
-use ab_glyph::{Font, FontRef, OutlineCurve, Point};
+use ab_glyph::{Font, FontRef, GlyphId, OutlineCurve, Point};
 use glam::Vec2;
 
 use crate::base::recent::Recent;
@@ -20,15 +21,9 @@ const TAB_WIDTH: f32 = 2.0;
 pub(crate) const MOST_CHARACTERS: usize = 20_000;
 
 /// DejaVu Sans, whose licence is in `licenses/DejaVu.txt`.
-pub(crate) fn font() -> &'static FontRef<'static> {
-    static FONT: LazyLock<FontRef> = LazyLock::new(|| embedded(dejavu::sans::regular()));
-    &FONT
-}
-
-fn bold_font() -> &'static FontRef<'static> {
-    static FONT: LazyLock<FontRef> = LazyLock::new(|| embedded(dejavu::sans::bold()));
-    &FONT
-}
+pub(crate) static REGULAR: LazyLock<FontRef> = LazyLock::new(|| embedded(dejavu::sans::regular()));
+pub(crate) static MONOSPACE: LazyLock<FontRef> = LazyLock::new(|| embedded(dejavu::sans_mono::regular()));
+static BOLD: LazyLock<FontRef> = LazyLock::new(|| embedded(dejavu::sans::bold()));
 
 fn embedded(bytes: &'static [u8]) -> FontRef<'static> {
     FontRef::try_from_slice(bytes).expect("the embedded font is valid")
@@ -41,6 +36,17 @@ pub(crate) enum Align {
     #[default]
     Center,
     Right,
+}
+
+impl Align {
+    /// Where a line of this width starts.
+    pub fn left(self, width: f32) -> f32 {
+        match self {
+            Align::Left => 0.0,
+            Align::Center => -width / 2.0,
+            Align::Right => -width,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -69,28 +75,32 @@ pub(crate) fn contours(string: &str, style: TextStyle) -> Contours {
 }
 
 fn lay_out(string: &str, style: TextStyle) -> Vec<Vec<Vec2>> {
-    let font = if style.bold { bold_font() } else { font() };
+    let font = if style.bold { &*BOLD } else { &*REGULAR };
+    let em = font.units_per_em().unwrap_or(1.0);
     let top = (string.matches('\n').count() as f32 * LINE_HEIGHT - CAP_HEIGHT) / 2.0;
     let mut contours = Vec::new();
     for (row, line) in string.split('\n').enumerate() {
-        let first = contours.len();
-        let width = set_line(font, line, &mut contours);
-        let left = match style.align {
-            Align::Left => 0.0,
-            Align::Center => -width / 2.0,
-            Align::Right => -width,
-        };
-        let origin = Vec2::new(left, top - row as f32 * LINE_HEIGHT);
+        let (first, (glyphs, width)) = (contours.len(), set_line(font, line.chars()));
+        for (glyph, room) in glyphs {
+            if let Some(outline) = font.outline(glyph) {
+                let place = |point: Point| Vec2::new(room.start + point.x / em, point.y / em);
+                flatten(&outline.curves, place, &mut contours);
+            }
+        }
+        let origin = Vec2::new(style.align.left(width), top - row as f32 * LINE_HEIGHT);
         contours[first..].iter_mut().flatten().for_each(|point| *point += origin);
     }
     contours
 }
 
-/// Adds the glyphs of one line, from the origin along the baseline, and returns its width.
-fn set_line(font: &FontRef, line: &str, contours: &mut Vec<Vec<Vec2>>) -> f32 {
+/// The glyphs of one line, each with its stretch of the baseline, and the line's width. Lengths are in ems.
+pub(crate) fn set_line(
+    font: &FontRef,
+    line: impl Iterator<Item = char>,
+) -> (Vec<(GlyphId, Range<f32>)>, f32) {
     let em = font.units_per_em().unwrap_or(1.0);
-    let (mut x, mut previous) = (0.0, None);
-    for character in line.chars() {
+    let (mut glyphs, mut x, mut previous) = (Vec::new(), 0.0, None);
+    for character in line {
         if character == '\t' {
             (x, previous) = ((f32::floor(x / TAB_WIDTH) + 1.0) * TAB_WIDTH, None);
         }
@@ -98,14 +108,11 @@ fn set_line(font: &FontRef, line: &str, contours: &mut Vec<Vec<Vec2>>) -> f32 {
             continue;
         }
         let glyph = font.glyph_id(character);
-        x += previous.map_or(0.0, |previous| font.kern_unscaled(previous, glyph) / em);
-        if let Some(outline) = font.outline(glyph) {
-            flatten(&outline.curves, |point| Vec2::new(x + point.x / em, point.y / em), contours);
-        }
-        x += font.h_advance_unscaled(glyph) / em;
-        previous = Some(glyph);
+        let start = x + previous.map_or(0.0, |previous| font.kern_unscaled(previous, glyph) / em);
+        (x, previous) = (start + font.h_advance_unscaled(glyph) / em, Some(glyph));
+        glyphs.push((glyph, start..x));
     }
-    x
+    (glyphs, x)
 }
 
 fn flatten(curves: &[OutlineCurve], place: impl Fn(Point) -> Vec2, contours: &mut Vec<Vec<Vec2>>) {

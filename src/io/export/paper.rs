@@ -1,16 +1,21 @@
 //! A small anti-aliased 2D painter, for plots, contact sheets and the player's controls.
 //!
-//! Places are in pixels from the top left corner, so the first pixel's centre is (0.5, 0.5). Colours are
-//! sRGB with straight alpha, and blend as such, which is what makes small text look right. Whatever falls
-//! outside the picture, or is not finite, is left out.
+//! Places are from the top left corner, so the first pixel's centre is (0.5, 0.5). Colours are sRGB with straight
+//! alpha, and blend as such, which is what makes small text look right. Whatever falls outside the picture, or is
+//! not finite, is left out.
+//!
+//! tiny-skia draws the shapes. It takes the paper as premultiplied, so that must be opaque under them. Paths hold
+//! no cubics, which it would cut with the platform's trigonometry, and so differently on different machines.
 
+use std::f32::consts::{FRAC_1_SQRT_2, SQRT_2};
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use ab_glyph::{Font, FontRef, Glyph, ScaleFont, point};
+use ab_glyph::{Font, FontRef, GlyphId, point};
 use glam::{Vec2, vec2};
+use tiny_skia::{FillRule, LineCap, LineJoin, Paint, Path, PathBuilder, PixmapMut, Point, Stroke, Transform};
 
-use crate::scene::{Picture, text};
+use crate::scene::Picture;
+use crate::scene::text::{self, Align};
 
 pub(crate) type Color = [u8; 4];
 
@@ -34,17 +39,6 @@ impl Rect {
     pub fn bottom(self) -> f32 {
         self.y + self.height
     }
-
-    fn corners(self) -> (Vec2, Vec2) {
-        (vec2(self.x, self.y), vec2(self.right(), self.bottom()))
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Align {
-    Left,
-    Center,
-    Right,
 }
 
 /// How one line of text is set.
@@ -54,18 +48,15 @@ pub(crate) struct TextStyle {
     pub size: f32,
     pub color: Color,
     pub align: Align,
-    pub monospace: bool,
+    pub font: &'static FontRef<'static>,
 }
-
-static MONOSPACE: LazyLock<FontRef<'static>> =
-    LazyLock::new(|| FontRef::try_from_slice(dejavu::sans_mono::regular()).expect("the font is built in"));
 
 /// The height of DejaVu's capitals and digits, in ems.
 const CAPITAL_HEIGHT: f32 = 0.73;
 
 impl TextStyle {
     pub fn new(size: f32, color: Color) -> TextStyle {
-        TextStyle { size, color, align: Align::Left, monospace: false }
+        TextStyle { size, color, align: Align::Left, font: &text::REGULAR }
     }
 
     pub fn aligned(self, align: Align) -> TextStyle {
@@ -73,43 +64,27 @@ impl TextStyle {
     }
 
     pub fn monospace(self) -> TextStyle {
-        TextStyle { monospace: true, ..self }
+        TextStyle { font: &text::MONOSPACE, ..self }
     }
 
     pub fn width(self, text: &str) -> f32 {
-        self.lay_out(text).1
+        self.set(text).1 * self.size
     }
 
     /// `text`, cut short with an ellipsis if it is wider than `width`.
     pub fn fit(self, text: &str, width: f32) -> String {
-        let (glyphs, whole) = self.lay_out(text);
-        if whole <= width {
+        let (glyphs, whole) = self.set(text);
+        if whole * self.size <= width {
             return text.to_owned();
         }
         let room = width - self.width("…");
-        let end = |glyph: &Glyph| glyph.position.x + self.font().as_scaled(glyph.scale).h_advance(glyph.id);
-        let kept = glyphs.iter().take_while(|glyph| end(glyph) <= room).count();
+        let kept = glyphs.iter().take_while(|(_, ems)| ems.end * self.size <= room).count();
         text.chars().take(kept).chain(['…']).collect()
     }
 
-    fn font(self) -> &'static FontRef<'static> {
-        if self.monospace { &MONOSPACE } else { text::font() }
-    }
-
-    /// A glyph for each character, along a baseline from the origin, and the width of them all.
-    fn lay_out(self, text: &str) -> (Vec<Glyph>, f32) {
-        let font = self.font();
-        let font = font.as_scaled(self.size * font.height_unscaled() / font.units_per_em().unwrap_or(1.0));
-        let mut glyphs: Vec<Glyph> = Vec::new();
-        let mut x = 0.0;
-        for character in text.chars() {
-            let mut glyph = font.scaled_glyph(if character.is_control() { ' ' } else { character });
-            x += glyphs.last().map_or(0.0, |previous| font.kern(previous.id, glyph.id));
-            glyph.position.x = x;
-            x += font.h_advance(glyph.id);
-            glyphs.push(glyph);
-        }
-        (glyphs, x)
+    /// Every character gets a glyph, so that the two can be counted alike.
+    fn set(self, text: &str) -> (Vec<(GlyphId, Range<f32>)>, f32) {
+        text::set_line(self.font, text.chars().map(|it| if it.is_control() { ' ' } else { it }))
     }
 }
 
@@ -134,40 +109,61 @@ pub(crate) fn over(under: Color, top: Color, coverage: f32) -> Color {
 
 pub(crate) struct Paper<'a> {
     picture: &'a mut Picture,
+    /// Pixels to the unit in which shapes and text are measured.
+    pub scale: f32,
 }
 
 impl<'a> Paper<'a> {
     pub fn new(picture: &'a mut Picture) -> Paper<'a> {
-        Paper { picture }
+        Paper { picture, scale: 1.0 }
     }
 
-    pub fn rect(&mut self, rect: Rect, color: Color) {
-        let (low, high) = rect.corners();
-        self.fill(low, high, color, |p| {
-            ((p + 0.5).min(high) - (p - 0.5).max(low)).max(Vec2::ZERO).element_product()
-        });
+    pub fn rect(&mut self, Rect { x, y, width, height }: Rect, color: Color) {
+        let [x, y, width, height] = [x, y, width, height].map(|length| length * self.scale);
+        if let Some((rect, mut pixmap)) = tiny_skia::Rect::from_xywh(x, y, width, height).zip(self.pixmap()) {
+            pixmap.fill_rect(rect, &paint(color), Transform::identity(), None);
+        }
     }
 
     pub fn rounded_rect(&mut self, rect: Rect, radius: f32, color: Color) {
-        let (low, high) = rect.corners();
-        let (centre, half) = ((low + high) / 2.0, (high - low) / 2.0);
+        let half = vec2(rect.width, rect.height) / 2.0;
         let radius = radius.min(half.min_element());
-        if radius < 0.5 {
+        if radius * self.scale < 0.5 {
             return self.rect(rect, color);
         }
-        self.fill(low, high, color, |p| {
-            radius + 0.5 - ((p - centre).abs() - half + radius).max(Vec2::ZERO).length()
-        });
+        let mut path = PathBuilder::new();
+        path.move_to(rect.right(), rect.y + half.y);
+        for side in [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y] {
+            let centre = vec2(rect.x, rect.y) + half + (half - radius) * (side + side.perp());
+            let at = |out: f32, on: f32| centre + (side * out + side.perp() * on) * radius;
+            path.line_to(at(1.0, 0.0).x, at(1.0, 0.0).y);
+            // A parabola for each eighth of a turn, steered by where the circle's tangents meet.
+            for (control, end) in [
+                (at(1.0, SQRT_2 - 1.0), at(FRAC_1_SQRT_2, FRAC_1_SQRT_2)),
+                (at(SQRT_2 - 1.0, 1.0), at(0.0, 1.0)),
+            ] {
+                path.quad_to(control.x, control.y, end.x, end.y);
+            }
+        }
+        self.fill(path.finish(), color);
     }
 
     pub fn disc(&mut self, centre: Vec2, radius: f32, color: Color) {
-        self.fill(centre - radius - 0.5, centre + radius + 0.5, color, |p| radius + 0.5 - p.distance(centre));
+        self.rounded_rect(
+            Rect::new(centre.x - radius, centre.y - radius, 2.0 * radius, 2.0 * radius),
+            radius,
+            color,
+        );
     }
 
     /// A square on its corner: the mark of a key.
     pub fn diamond(&mut self, centre: Vec2, radius: f32, color: Color) {
-        let inside = |p: Vec2| (radius - (p - centre).abs().element_sum()) * std::f32::consts::FRAC_1_SQRT_2;
-        self.fill(centre - radius - 1.0, centre + radius + 1.0, color, |p| inside(p) + 0.5);
+        let mut path = PathBuilder::new();
+        path.move_to(centre.x + radius, centre.y);
+        for corner in [Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y].map(|side| centre + side * radius) {
+            path.line_to(corner.x, corner.y);
+        }
+        self.fill(path.finish(), color);
     }
 
     /// With round ends.
@@ -177,38 +173,23 @@ impl<'a> Paper<'a> {
 
     /// With round ends and joins. No pixel is painted twice, and a point that is not finite leaves a gap.
     pub fn polyline(&mut self, points: &[Vec2], width: f32, color: Color) {
-        let reach = width / 2.0 + 0.5;
-        let mut covered: Vec<(usize, f32)> = Vec::new();
-        for pair in points.windows(2) {
-            let (a, along) = (pair[0], pair[1] - pair[0]);
-            if !along.is_finite() {
-                continue;
+        let size = vec2(self.picture.width as f32, self.picture.height as f32) / self.scale;
+        let mut path = PathBuilder::new();
+        // tiny-skia panics on some lines that reach far beyond the picture.
+        let parts =
+            points.array_windows().filter_map(|ends| clipped(*ends, Vec2::splat(-width), size + width));
+        for [from, to] in parts {
+            if path.last_point() != Some(Point::from_xy(from.x, from.y)) {
+                path.move_to(from.x, from.y);
             }
-            let length_squared = along.length_squared().max(1e-12);
-            for y in cells(a.y.min(pair[1].y) - reach, a.y.max(pair[1].y) + reach, self.picture.height) {
-                // Only the stretch of the segment that passes within reach of this row matters.
-                let row = y as f32 + 0.5;
-                let x_at = |y: f32| a.x + along.x * ((y - a.y) / along.y).clamp(0.0, 1.0);
-                let (x0, x1) =
-                    if along.y == 0.0 { (a.x, pair[1].x) } else { (x_at(row - reach), x_at(row + reach)) };
-                for x in cells(x0.min(x1) - reach, x0.max(x1) + reach, self.picture.width) {
-                    let offset = vec2(x as f32 + 0.5, row) - a;
-                    let nearest = along * (offset.dot(along) / length_squared).clamp(0.0, 1.0);
-                    let coverage = (reach - offset.distance(nearest)).min(width);
-                    if coverage > 0.0 {
-                        covered.push((y * self.picture.width + x, coverage.min(1.0)));
-                    }
-                }
-            }
+            path.line_to(to.x, to.y);
         }
-        covered.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
-        covered.dedup_by_key(|(index, _)| *index);
-        for (index, coverage) in covered {
-            self.picture.pixels[index] = over(self.picture.pixels[index], color, coverage);
-        }
+        let (line_cap, line_join) = (LineCap::Round, LineJoin::Round);
+        let stroke = Stroke { width, line_cap, line_join, ..Stroke::default() };
+        self.fill(path.finish().and_then(|path| path.stroke(&stroke, self.scale)), color);
     }
 
-    /// Lays `picture` over the paper, with its top left corner at (`x`, `y`).
+    /// Lays `picture` over the paper, with its top left corner at the pixel (`x`, `y`).
     pub fn blit(&mut self, picture: &Picture, x: isize, y: isize) {
         for (row, pixels) in picture.pixels.chunks(picture.width.max(1)).enumerate() {
             for (column, &pixel) in pixels.iter().enumerate() {
@@ -220,33 +201,24 @@ impl<'a> Paper<'a> {
     /// One line of text. `at` is its left end, middle or right end, half way up the capitals. Returns its
     /// width.
     pub fn text(&mut self, text: &str, at: Vec2, style: TextStyle) -> f32 {
-        let (glyphs, width) = style.lay_out(text);
-        let left = match style.align {
-            Align::Left => at.x,
-            Align::Center => at.x - width / 2.0,
-            Align::Right => at.x - width,
-        };
+        let ((glyphs, width), at, size) = (style.set(text), at * self.scale, style.size * self.scale);
+        let left = (at.x + style.align.left(width * size)).round();
         // A baseline between pixels would blur every letter.
-        let baseline = (at.y + style.size * CAPITAL_HEIGHT / 2.0).round();
-        let near =
-            |place: f32, size: usize| (-2.0 * style.size..size as f32 + 2.0 * style.size).contains(&place);
-        for mut glyph in glyphs {
-            glyph.position = point(left.round() + glyph.position.x, baseline);
+        let baseline = (at.y + size * CAPITAL_HEIGHT / 2.0).round();
+        let height = size * style.font.height_unscaled() / style.font.units_per_em().unwrap_or(1.0);
+        let near = |place: f32, side: usize| (-2.0 * size..side as f32 + 2.0 * size).contains(&place);
+        for (glyph, ems) in glyphs {
+            let glyph = glyph.with_scale_and_position(height, point(left + ems.start * size, baseline));
             if !near(glyph.position.x, self.picture.width) || !near(baseline, self.picture.height) {
                 continue;
             }
-            let Some(outline) = style.font().outline_glyph(glyph) else { continue };
-            let corner = outline.px_bounds().min;
+            let Some(outline) = style.font.outline_glyph(glyph) else { continue };
+            let (left, top) = (outline.px_bounds().min.x as isize, outline.px_bounds().min.y as isize);
             outline.draw(|x, y, coverage| {
-                self.blend(
-                    corner.x as isize + x as isize,
-                    corner.y as isize + y as isize,
-                    style.color,
-                    coverage.min(1.0),
-                );
+                self.blend(left + x as isize, top + y as isize, style.color, coverage.min(1.0));
             });
         }
-        width
+        width * style.size
     }
 
     fn blend(&mut self, x: isize, y: isize, color: Color, coverage: f32) {
@@ -257,20 +229,33 @@ impl<'a> Paper<'a> {
         }
     }
 
-    /// Paints the pixels between two corners, each by the `coverage` at its centre.
-    fn fill(&mut self, low: Vec2, high: Vec2, color: Color, coverage: impl Fn(Vec2) -> f32) {
-        for y in cells(low.y, high.y, self.picture.height) {
-            for x in cells(low.x, high.x, self.picture.width) {
-                let pixel = &mut self.picture.pixels[y * self.picture.width + x];
-                *pixel = over(*pixel, color, coverage(vec2(x as f32 + 0.5, y as f32 + 0.5)).clamp(0.0, 1.0));
-            }
+    fn fill(&mut self, path: Option<Path>, color: Color) {
+        let to_pixels = Transform::from_scale(self.scale, self.scale);
+        if let Some((path, mut pixmap)) = path.zip(self.pixmap()) {
+            pixmap.fill_path(&path, &paint(color), FillRule::Winding, to_pixels, None);
         }
+    }
+
+    fn pixmap(&mut self) -> Option<PixmapMut<'_>> {
+        let Picture { width, height, pixels } = self.picture;
+        PixmapMut::from_bytes(pixels.as_flattened_mut(), *width as u32, *height as u32)
     }
 }
 
-/// Those of `count` rows or columns that the stretch from `low` to `high` touches.
-fn cells(low: f32, high: f32, count: usize) -> Range<usize> {
-    if low < high { low as usize..(high.ceil() as usize).min(count) } else { 0..0 }
+fn paint([red, green, blue, alpha]: Color) -> Paint<'static> {
+    // Its 16-bit arithmetic would leave a translucent colour a level off what `over` gives.
+    let mut paint = Paint { force_hq_pipeline: alpha < 255, ..Paint::default() };
+    paint.set_color_rgba8(red, green, blue, alpha);
+    paint
+}
+
+/// The part of a segment that is in the box from `low` to `high`.
+fn clipped(ends: [Vec2; 2], low: Vec2, high: Vec2) -> Option<[Vec2; 2]> {
+    let [from, to] = ends.map(Vec2::as_dvec2);
+    let [a, b] = [low, high].map(|corner| (corner.as_dvec2() - from) / (to - from));
+    let (enters, leaves) = (a.min(b).max_element().max(0.0), a.max(b).min_element().min(1.0));
+    let at = |share: f64| from.lerp(to, share).as_vec2().clamp(low, high);
+    ((to - from).is_finite() && enters <= leaves).then(|| [at(enters), at(leaves)])
 }
 
 #[cfg(test)]
@@ -316,6 +301,16 @@ mod tests {
             assert_eq!(painted, 0.0);
         }
         assert_eq!(area(|paper| paper.blit(&Picture::filled(10, 10, WHITE), -5, 98)), 10.0);
+    }
+
+    #[test]
+    fn a_line_shows_however_far_it_goes_and_may_have_gaps() {
+        let line = |points: &[Vec2]| area(|paper| paper.polyline(points, 2.0, WHITE)).round();
+        for far in [200.0, 1e9, 1e30] {
+            assert_eq!(line(&[vec2(-5.0, 50.0), vec2(far, 50.0)]), 200.0);
+        }
+        let [a, b, c, d] = [(-5.0, 9.0), (105.0, 9.0), (9.0, 105.0), (9.0, -5.0)].map(Vec2::from);
+        assert_eq!(line(&[a, b, Vec2::NAN, c, d]), 396.0);
     }
 
     #[test]

@@ -2,9 +2,10 @@
 
 use glam::vec2;
 
-use super::paper::{Align, Paper, TextStyle};
+use super::paper::{Paper, TextStyle};
 use super::theme;
 use crate::scene::Picture;
+use crate::scene::text::Align;
 
 const GAP: usize = 12;
 const CAPTION_HEIGHT: usize = 28;

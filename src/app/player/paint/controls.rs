@@ -2,54 +2,52 @@
 
 use glam::{Vec2, vec2};
 
-use super::{ACCENT, Brush, CORNER, GLASS, GROOVE, HIGHLIGHT, SLATE, middle};
+use super::{ACCENT, CORNER, GLASS, GROOVE, HIGHLIGHT, SLATE, middle};
 use crate::app::player::clock::Clock;
 use crate::app::player::keys::Action;
 use crate::app::player::layout::{Layout, Part, track};
 use crate::app::player::slider::Slider;
 use crate::app::player::state::Player;
-use crate::io::export::paper::{Align, Color, Rect, TextStyle};
+use crate::io::export::paper::{Color, Paper, Rect, TextStyle};
 use crate::io::export::theme::{AXIS, CURVES, FAINT_TEXT, TEXT};
 use crate::ir::value::show_number;
+use crate::scene::text::Align;
 
 const SIZE: f32 = 12.5;
 
-pub(super) fn paint(brush: &mut Brush, layout: &Layout, player: &Player) {
+pub(super) fn paint(paper: &mut Paper, layout: &Layout, player: &Player) {
     let (clock, hovered) = (&player.clock, player.hovered());
     for &(part, area) in &layout.parts {
         let is_hovered = hovered == Some(part);
         match part {
-            Part::Panel => brush.slab(area, CORNER, GLASS),
-            Part::Button(action) => button(brush, area, action, clock, is_hovered),
-            Part::Timeline => timeline(brush, area, clock, is_hovered),
-            Part::Slider(index) => slider(brush, area, &player.sliders[index], is_hovered),
+            Part::Panel => paper.rounded_rect(area, CORNER, GLASS),
+            Part::Button(action) => button(paper, area, action, clock, is_hovered),
+            Part::Timeline => timeline(paper, area, clock, is_hovered),
+            Part::Slider(index) => slider(paper, area, &player.sliders[index], is_hovered),
             Part::Scrollbar => {
                 let bar = |area: Rect| Rect { x: area.x + 2.0, width: 4.0, ..area };
-                brush.slab(bar(area), 2.0, GROOVE);
-                brush.slab(
-                    bar(layout.thumb().unwrap_or(area)),
-                    2.0,
-                    if is_hovered { TEXT } else { FAINT_TEXT },
-                );
+                paper.rounded_rect(bar(area), 2.0, GROOVE);
+                let color = if is_hovered { TEXT } else { FAINT_TEXT };
+                paper.rounded_rect(bar(layout.thumb().unwrap_or(area)), 2.0, color);
             }
             Part::Frame => {
                 let number = show_number((clock.frame() * 100.0).round() / 100.0);
                 let (left, style) = (vec2(area.x + 4.0, middle(area).y), TextStyle::new(SIZE, TEXT));
-                let word = brush.text("frame ", left, TextStyle { color: FAINT_TEXT, ..style });
-                brush.text(&style.fit(&number, area.width - word + 8.0), left + vec2(word, 0.0), style);
+                let word = paper.text("frame ", left, TextStyle { color: FAINT_TEXT, ..style });
+                paper.text(&style.fit(&number, area.width - word + 8.0), left + vec2(word, 0.0), style);
             }
             Part::Time => {
                 let seconds = clock.frame() / clock.fps();
                 let decimals = if seconds.abs() < 1000.0 { 2 } else { 0 };
-                measure(brush, area, &format!("{seconds:.decimals$}"), TEXT, " s");
+                measure(paper, area, &format!("{seconds:.decimals$}"), TEXT, " s");
             }
             Part::Rate => match player.rate {
                 Some(rate) => {
                     let color = if rate < 0.9 * clock.fps() { CURVES[3] } else { TEXT };
                     let decimals = usize::from(rate < 9.95);
-                    measure(brush, area, &format!("{rate:.decimals$}"), color, " fps");
+                    measure(paper, area, &format!("{rate:.decimals$}"), color, " fps");
                 }
-                None => measure(brush, area, "–", FAINT_TEXT, " fps"),
+                None => measure(paper, area, "–", FAINT_TEXT, " fps"),
             },
         }
     }
@@ -59,26 +57,26 @@ pub(super) fn paint(brush: &mut Brush, layout: &Layout, player: &Player) {
         let (text, style) = (show_number(clock.frame_at(along)), TextStyle::new(SIZE, TEXT));
         let width = style.width(&text) + 16.0;
         let tip = Rect::new(at.x / layout.scale - width / 2.0, layout.floor() - 16.0, width, 22.0);
-        brush.slab(tip, 6.0, SLATE);
-        brush.text(&text, middle(tip), style.aligned(Align::Center));
+        paper.rounded_rect(tip, 6.0, SLATE);
+        paper.text(&text, middle(tip), style.aligned(Align::Center));
     }
 }
 
 /// A number and its unit, set to the right so that the unit holds still.
-fn measure(brush: &mut Brush, area: Rect, number: &str, color: Color, unit: &str) {
+fn measure(paper: &mut Paper, area: Rect, number: &str, color: Color, unit: &str) {
     let right = vec2(area.right() - 12.0, middle(area).y);
     let style = TextStyle::new(SIZE, color).aligned(Align::Right);
-    let unit = brush.text(unit, right, TextStyle { color: FAINT_TEXT, ..style });
-    brush.text(&style.fit(number, area.width - unit - 6.0), right - vec2(unit, 0.0), style);
+    let unit = paper.text(unit, right, TextStyle { color: FAINT_TEXT, ..style });
+    paper.text(&style.fit(number, area.width - unit - 6.0), right - vec2(unit, 0.0), style);
 }
 
-fn button(brush: &mut Brush, area: Rect, action: Action, clock: &Clock, is_hovered: bool) {
+fn button(paper: &mut Paper, area: Rect, action: Action, clock: &Clock, is_hovered: bool) {
     let at = middle(area);
     if action == Action::ScriptCamera {
-        brush.slab(area, 8.0, GLASS);
+        paper.rounded_rect(area, 8.0, GLASS);
     }
     if is_hovered {
-        brush.slab(Rect { y: at.y - 14.0, height: 28.0, ..area }, 8.0, HIGHLIGHT);
+        paper.rounded_rect(Rect { y: at.y - 14.0, height: 28.0, ..area }, 8.0, HIGHLIGHT);
     }
     let color = |is_on: bool| match (is_on, is_hovered) {
         (true, _) => ACCENT,
@@ -86,7 +84,7 @@ fn button(brush: &mut Brush, area: Rect, action: Action, clock: &Clock, is_hover
         (false, false) => FAINT_TEXT,
     };
     let mut label = |text: &str, size: f32, color: Color| {
-        brush.text(text, at, TextStyle::new(size, color).aligned(Align::Center));
+        paper.text(text, at, TextStyle::new(size, color).aligned(Align::Center));
     };
     match action {
         Action::Help => label("?", 15.0, color(false)),
@@ -94,29 +92,34 @@ fn button(brush: &mut Brush, area: Rect, action: Action, clock: &Clock, is_hover
         Action::NormalSpeed => label(&clock.speed_text(), SIZE, color(clock.speed() != 1.0)),
         Action::PlayOrPause if clock.is_playing() => {
             for x in [-6.0, 2.0] {
-                brush.slab(Rect::new(at.x + x, at.y - 7.0, 4.0, 14.0), 1.0, TEXT);
+                paper.rounded_rect(Rect::new(at.x + x, at.y - 7.0, 4.0, 14.0), 1.0, TEXT);
             }
         }
         // An outline, and a smaller and wider one that fills it.
         Action::PlayOrPause => {
             let corners = [(-4.0, 6.0), (-4.0, -6.0), (6.0, 0.0), (-4.0, 6.0)];
-            brush.stroke(at, &corners, 2.5, TEXT);
-            brush.stroke(at, &corners.map(|(x, y)| (x * 0.45 - 0.4, y * 0.45)), 4.0, TEXT);
+            stroke(paper, at, &corners, 2.5, TEXT);
+            stroke(paper, at, &corners.map(|(x, y)| (x * 0.45 - 0.4, y * 0.45)), 4.0, TEXT);
         }
         Action::Loop => {
             for turn in [1.0, -1.0] {
                 let turned = |(x, y): (f32, f32)| (x * turn, y * turn);
                 let bend = [(-7.0, 0.5), (-7.0, -1.5), (-6.2, -3.2), (-4.5, -4.0), (6.0, -4.0)];
                 let head = [(3.5, -6.8), (6.3, -4.0), (3.5, -1.2)];
-                brush.stroke(at, &bend.map(turned), 1.5, color(clock.is_looping()));
-                brush.stroke(at, &head.map(turned), 1.5, color(clock.is_looping()));
+                stroke(paper, at, &bend.map(turned), 1.5, color(clock.is_looping()));
+                stroke(paper, at, &head.map(turned), 1.5, color(clock.is_looping()));
             }
         }
         _ => {
             let way = if action == Action::StepOn { 1.0 } else { -1.0 };
-            brush.stroke(at, &[(-2.0 * way, -4.5), (2.5 * way, 0.0), (-2.0 * way, 4.5)], 1.75, color(false));
+            stroke(paper, at, &[(-2.0 * way, -4.5), (2.5 * way, 0.0), (-2.0 * way, 4.5)], 1.75, color(false));
         }
     }
+}
+
+/// A line through points that are given about `origin`.
+fn stroke(paper: &mut Paper, origin: Vec2, points: &[(f32, f32)], width: f32, color: Color) {
+    paper.polyline(&points.iter().map(|point| origin + Vec2::from(*point)).collect::<Vec<_>>(), width, color);
 }
 
 /// The place on an area's track.
@@ -125,18 +128,18 @@ fn along(area: Rect, fraction: f64) -> f32 {
     start + (end - start) * fraction as f32
 }
 
-fn groove(brush: &mut Brush, area: Rect, y: f32, fraction: f64, is_hovered: bool) {
+fn groove(paper: &mut Paper, area: Rect, y: f32, fraction: f64, is_hovered: bool) {
     let ((start, end), knob) = (track(area), along(area, fraction));
-    brush.slab(Rect::new(start, y - 2.0, end - start, 4.0), 2.0, GROOVE);
-    brush.slab(Rect::new(start, y - 2.0, knob - start, 4.0), 2.0, ACCENT);
-    brush.disc(Vec2::new(knob, y), if is_hovered { 7.0 } else { 5.5 }, TEXT);
+    paper.rounded_rect(Rect::new(start, y - 2.0, end - start, 4.0), 2.0, GROOVE);
+    paper.rounded_rect(Rect::new(start, y - 2.0, knob - start, 4.0), 2.0, ACCENT);
+    paper.disc(Vec2::new(knob, y), if is_hovered { 7.0 } else { 5.5 }, TEXT);
 }
 
-fn tick(brush: &mut Brush, x: f32, y: f32) {
-    brush.slab(Rect::new(x.round(), y + 5.0, 1.0, 4.0), 0.0, AXIS);
+fn tick(paper: &mut Paper, x: f32, y: f32) {
+    paper.rect(Rect::new(x.round(), y + 5.0, 1.0, 4.0), AXIS);
 }
 
-fn timeline(brush: &mut Brush, area: Rect, clock: &Clock, is_hovered: bool) {
+fn timeline(paper: &mut Paper, area: Rect, clock: &Clock, is_hovered: bool) {
     const CLOSEST_TICKS: f32 = 24.0;
     let (y, frames) = (middle(area).y, clock.last() - clock.first());
     let most = f64::from(area.width / CLOSEST_TICKS);
@@ -145,21 +148,21 @@ fn timeline(brush: &mut Brush, area: Rect, clock: &Clock, is_hovered: bool) {
         let ticks =
             (0..=most as usize).map(|count| ((clock.first() / period).ceil() + count as f64) * period);
         for frame in ticks.take_while(|frame| *frame <= clock.last()) {
-            tick(brush, along(area, clock.fraction_of(frame)), y);
+            tick(paper, along(area, clock.fraction_of(frame)), y);
         }
     }
-    groove(brush, area, y, clock.fraction_of(clock.frame()), is_hovered);
+    groove(paper, area, y, clock.fraction_of(clock.frame()), is_hovered);
 }
 
-fn slider(brush: &mut Brush, area: Rect, slider: &Slider, is_hovered: bool) {
+fn slider(paper: &mut Paper, area: Rect, slider: &Slider, is_hovered: bool) {
     let ((start, end), style) = (track(area), TextStyle::new(SIZE, FAINT_TEXT));
     let color = if slider.is_moved() { ACCENT } else { TEXT };
     let value = TextStyle { color, ..style }.aligned(Align::Right);
-    let taken = brush.text(&show_number(slider.value), vec2(end, area.y + 12.0), value);
-    brush.text(&style.fit(&slider.name, end - start - taken - 8.0), vec2(start, area.y + 12.0), style);
+    let taken = paper.text(&show_number(slider.value), vec2(end, area.y + 12.0), value);
+    paper.text(&style.fit(&slider.name, end - start - taken - 8.0), vec2(start, area.y + 12.0), style);
     let y = area.y + 29.0;
     if slider.is_moved() {
-        tick(brush, along(area, slider.fraction_of(slider.default)), y);
+        tick(paper, along(area, slider.fraction_of(slider.default)), y);
     }
-    groove(brush, area, y, slider.fraction_of(slider.value), is_hovered);
+    groove(paper, area, y, slider.fraction_of(slider.value), is_hovered);
 }

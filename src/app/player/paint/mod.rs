@@ -7,7 +7,7 @@ use glam::Vec2;
 
 use super::layout::fitted;
 use super::state::Player;
-use crate::io::export::paper::{Color, Paper, Rect, TextStyle};
+use crate::io::export::paper::{Color, Paper, Rect};
 use crate::io::export::theme::CURVES;
 use crate::scene::Picture;
 
@@ -29,11 +29,12 @@ pub(super) fn window(canvas: &mut Picture, player: &Player) {
         None => canvas.pixels.fill(SURROUND),
     }
     let layout = player.layout();
-    let brush = &mut Brush { paper: Paper::new(canvas), scale: layout.scale };
+    let paper = &mut Paper::new(canvas);
+    paper.scale = layout.scale;
     if player.are_controls_shown() {
-        controls::paint(brush, &layout, player);
+        controls::paint(paper, &layout, player);
     }
-    panels::paint(brush, &layout, player);
+    panels::paint(paper, &layout, player);
 }
 
 /// A picture made for a window of another size is stretched, until the right one comes.
@@ -53,36 +54,6 @@ fn centre(canvas: &mut Picture, picture: &Picture, is_right_size: bool) {
             row if width == picture.width => row.copy_from_slice(source),
             row => row.iter_mut().enumerate().for_each(|(x, out)| *out = source[x * picture.width / width]),
         }
-    }
-}
-
-/// Paper that is measured in points.
-struct Brush<'a> {
-    paper: Paper<'a>,
-    scale: f32,
-}
-
-impl Brush<'_> {
-    fn slab(&mut self, Rect { x, y, width, height }: Rect, corner: f32, color: Color) {
-        let [x, y, width, height, corner] = [x, y, width, height, corner].map(|length| length * self.scale);
-        self.paper.rounded_rect(Rect { x, y, width, height }, corner, color);
-    }
-
-    fn disc(&mut self, centre: Vec2, radius: f32, color: Color) {
-        self.paper.disc(centre * self.scale, radius * self.scale, color);
-    }
-
-    /// A line through points that are given about `origin`.
-    fn stroke(&mut self, origin: Vec2, points: &[(f32, f32)], width: f32, color: Color) {
-        let points: Vec<Vec2> =
-            points.iter().map(|point| (origin + Vec2::from(*point)) * self.scale).collect();
-        self.paper.polyline(&points, width * self.scale, color);
-    }
-
-    /// Returns its width.
-    fn text(&mut self, text: &str, at: Vec2, style: TextStyle) -> f32 {
-        self.paper.text(text, at * self.scale, TextStyle { size: style.size * self.scale, ..style })
-            / self.scale
     }
 }
 

@@ -2,46 +2,47 @@
 
 use glam::{Vec2, vec2};
 
-use super::{ACCENT, Brush, CORNER, GROOVE, HIGHLIGHT, SLATE, middle};
+use super::{ACCENT, CORNER, GROOVE, HIGHLIGHT, SLATE, middle};
 use crate::app::player::keys::HELP;
 use crate::app::player::layout::{Layout, MARGIN};
 use crate::app::player::state::Player;
 use crate::base::diagnostic::{Style, for_terminal};
-use crate::io::export::paper::{Align, Color, Rect, TextStyle};
+use crate::io::export::paper::{Color, Paper, Rect, TextStyle};
 use crate::io::export::theme::{CURVES, FAINT_TEXT, TEXT};
 use crate::ir::value::show_number;
 use crate::runtime::script::Error;
+use crate::scene::text::Align;
 
-pub(super) fn paint(brush: &mut Brush, layout: &Layout, player: &Player) {
+pub(super) fn paint(paper: &mut Paper, layout: &Layout, player: &Player) {
     if let Some(error) = player.error() {
-        error_panel(brush, layout, error);
+        error_panel(paper, layout, error);
     }
     if let Some(busy) = player.slow_work() {
         let frame = show_number(busy.frame.floor());
         match busy.seek {
             Some((share, _)) => {
-                notice(brush, layout, &format!("Simulating to frame {frame}. Space stops."), Some(share));
+                notice(paper, layout, &format!("Simulating to frame {frame}. Space stops."), Some(share));
             }
-            None => notice(brush, layout, &format!("Working on frame {frame}…"), None),
+            None => notice(paper, layout, &format!("Working on frame {frame}…"), None),
         }
     } else if let Some((text, _)) = &player.notice {
-        notice(brush, layout, text, None);
+        notice(paper, layout, text, None);
     }
     if player.is_help_shown {
-        help(brush, layout);
+        help(paper, layout);
     }
 }
 
-fn notice(brush: &mut Brush, layout: &Layout, text: &str, progress: Option<f64>) {
+fn notice(paper: &mut Paper, layout: &Layout, text: &str, progress: Option<f64>) {
     let style = TextStyle::new(13.0, TEXT).aligned(Align::Center);
     let (width, height) = (style.width(text) + 32.0, if progress.is_some() { 46.0 } else { 32.0 });
     let area = Rect::new(((layout.size.x - width) / 2.0).round(), layout.floor() - height, width, height);
-    brush.slab(area, CORNER, SLATE);
-    brush.text(text, vec2(middle(area).x, area.y + 16.0), style);
+    paper.rounded_rect(area, CORNER, SLATE);
+    paper.text(text, vec2(middle(area).x, area.y + 16.0), style);
     if let Some(share) = progress {
         let bar = Rect::new(area.x + 16.0, area.y + 31.0, width - 32.0, 4.0);
-        brush.slab(bar, 2.0, GROOVE);
-        brush.slab(Rect { width: bar.width * share as f32, ..bar }, 2.0, ACCENT);
+        paper.rounded_rect(bar, 2.0, GROOVE);
+        paper.rounded_rect(Rect { width: bar.width * share as f32, ..bar }, 2.0, ACCENT);
     }
 }
 
@@ -62,7 +63,7 @@ fn runs(line: &str) -> impl Iterator<Item = (&str, Color)> {
 }
 
 /// The message as the terminal shows it, as far as there is room.
-fn error_panel(brush: &mut Brush, layout: &Layout, error: &Error) {
+fn error_panel(paper: &mut Paper, layout: &Layout, error: &Error) {
     const PADDING: Vec2 = Vec2::new(20.0, 14.0);
     // At this size and spacing the lines drawn round a piece of source join up.
     let (style, line_height) = (TextStyle::new(14.0, TEXT).monospace(), 16.0);
@@ -83,20 +84,20 @@ fn error_panel(brush: &mut Brush, layout: &Layout, error: &Error) {
     let longest = lines.iter().map(length).max().unwrap_or(0).min(columns);
     let size = vec2(longest as f32 * advance, lines.len() as f32 * line_height) + 2.0 * PADDING;
     let area = Rect::new(MARGIN, MARGIN, size.x.round(), size.y);
-    brush.slab(area, CORNER, SLATE);
-    brush.slab(Rect::new(area.x + 7.0, area.y + 12.0, 3.0, area.height - 24.0), 1.5, CURVES[0]);
+    paper.rounded_rect(area, CORNER, SLATE);
+    paper.rounded_rect(Rect::new(area.x + 7.0, area.y + 12.0, 3.0, area.height - 24.0), 1.5, CURVES[0]);
     for (row, line) in lines.iter().enumerate() {
         let mut at = MARGIN + PADDING + vec2(0.0, (row as f32 + 0.5) * line_height);
         for (text, color) in runs(line) {
             let left = area.right() - PADDING.x / 2.0 - at.x;
             if left > advance {
-                at.x += brush.text(&style.fit(text, left), at, TextStyle { color, ..style });
+                at.x += paper.text(&style.fit(text, left), at, TextStyle { color, ..style });
             }
         }
     }
 }
 
-fn help(brush: &mut Brush, layout: &Layout) {
+fn help(paper: &mut Paper, layout: &Layout) {
     const COLUMN: f32 = 310.0;
     const KEYS: f32 = 110.0;
     const ROW: f32 = 27.0;
@@ -104,24 +105,24 @@ fn help(brush: &mut Brush, layout: &Layout) {
     let size = vec2(2.0 * COLUMN - 20.0, HELP[0].len() as f32 * ROW) + 2.0 * PADDING;
     // It shrinks as a whole to fit a small window.
     let shrink = (layout.size / (size + MARGIN)).min_element().min(1.0);
-    brush.scale *= shrink;
+    paper.scale *= shrink;
     let corner = ((layout.size / shrink - size) / 2.0).round();
-    brush.slab(Rect::new(corner.x, corner.y, size.x, size.y), CORNER, SLATE);
+    paper.rounded_rect(Rect::new(corner.x, corner.y, size.x, size.y), CORNER, SLATE);
     for (column, rows) in HELP.iter().enumerate() {
         for (row, (keys, meaning)) in rows.iter().enumerate() {
             let start = corner + PADDING + vec2(column as f32 * COLUMN, (row as f32 + 0.5) * ROW);
             if keys.is_empty() {
-                brush.text(&meaning.to_uppercase(), start + vec2(0.0, 2.0), TextStyle::new(11.0, ACCENT));
+                paper.text(&meaning.to_uppercase(), start + vec2(0.0, 2.0), TextStyle::new(11.0, ACCENT));
                 continue;
             }
             let (style, mut x) = (TextStyle::new(11.5, TEXT).aligned(Align::Center), start.x);
             for key in *keys {
                 let cap = Rect::new(x, start.y - 10.5, (style.width(key) + 14.0).max(22.0).round(), 21.0);
-                brush.slab(cap, 5.0, HIGHLIGHT);
-                brush.text(key, middle(cap), style);
+                paper.rounded_rect(cap, 5.0, HIGHLIGHT);
+                paper.text(key, middle(cap), style);
                 x = cap.right() + 4.0;
             }
-            brush.text(meaning, start + vec2(KEYS, 0.0), TextStyle::new(13.0, FAINT_TEXT));
+            paper.text(meaning, start + vec2(KEYS, 0.0), TextStyle::new(13.0, FAINT_TEXT));
         }
     }
 }

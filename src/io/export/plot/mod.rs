@@ -4,9 +4,10 @@ mod axis;
 
 use glam::{Vec2, vec2};
 
-use super::paper::{Align, Color, Paper, Rect, TextStyle};
+use super::paper::{Color, Paper, Rect, TextStyle};
 use super::theme;
 use crate::scene::Picture;
+use crate::scene::text::Align;
 pub(crate) use axis::Axis;
 
 /// Below this there is no room for the labels.
