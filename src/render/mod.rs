@@ -29,7 +29,7 @@ use self::grid::{TILE, Window};
 use self::lanes::Instructions;
 use self::prepare::{Assets, Binned, Cache, Shape, with_arrows_flat};
 use self::shade::{Atlas, Lights, Materials, Shader, SparePages, Texture};
-use self::tile::{Pass, Tile, Workspace};
+use self::tile::{Tile, TileLayer, Workspace};
 use crate::base::threads::lock;
 use crate::geometry::Mesh;
 use crate::scene::{Camera, Picture, Scene};
@@ -93,14 +93,14 @@ impl Renderer {
             .and_then(|sun| Atlas::new(assets, &view, sun, &self.pages));
         let lit = Shader { view: &view, materials, lights: Some(&lights), atlas: atlas.as_ref() };
         let unlit = Shader { view: &overlay, materials, lights: None, atlas: None };
-        let passes = [
-            Pass { assets, list: world, binned: &self.world, shader: lit },
-            Pass { assets, list: &scene.overlay, binned: &self.overlay, shader: unlit },
+        let tile_layers = [
+            TileLayer { assets, list: world, binned: &self.world, shader: lit },
+            TileLayer { assets, list: &scene.overlay, binned: &self.overlay, shader: unlit },
         ];
-        self.draw_tiles(&passes, settings, out);
+        self.draw_tiles(&tile_layers, settings, out);
     }
 
-    fn draw_tiles(&self, passes: &[Pass], settings: &Settings, out: &mut Picture) {
+    fn draw_tiles(&self, tile_layers: &[TileLayer], settings: &Settings, out: &mut Picture) {
         let size = IVec2::new(settings.width as i32, settings.height as i32);
         let (pattern, background) = (grid::pattern(settings.samples), Background::new(settings.background));
         let columns = settings.width.div_ceil(TILE);
@@ -120,16 +120,16 @@ impl Renderer {
             let mut workspace = spare.unwrap_or_default();
             let render = || match self.instructions {
                 #[cfg(target_arch = "x86_64")]
-                Instructions::Avx512(simd) => workspace.render(simd, passes, background, tile),
+                Instructions::Avx512(simd) => workspace.render(simd, tile_layers, background, tile),
                 #[cfg(target_arch = "x86_64")]
-                Instructions::Avx2(simd) => workspace.render(simd, passes, background, tile),
+                Instructions::Avx2(simd) => workspace.render(simd, tile_layers, background, tile),
                 #[cfg(target_arch = "x86_64")]
-                Instructions::Sse2(simd) => workspace.render(simd, passes, background, tile),
+                Instructions::Sse2(simd) => workspace.render(simd, tile_layers, background, tile),
                 #[cfg(all(test, feature = "scalar-twin"))]
-                Instructions::Scalar(simd) => workspace.render(simd, passes, background, tile),
+                Instructions::Scalar(simd) => workspace.render(simd, tile_layers, background, tile),
                 #[cfg(not(target_arch = "x86_64"))]
                 Instructions::Other(level) => {
-                    fearless_simd::dispatch!(level, simd => workspace.render(simd, passes, background, tile))
+                    fearless_simd::dispatch!(level, simd => workspace.render(simd, tile_layers, background, tile))
                 }
             };
             if env!("ANIM_OPT_LEVEL") == "0" {

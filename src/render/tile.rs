@@ -1,6 +1,6 @@
 //! Takes one tile through the stages, from its lists to its pixels.
 
-use super::blend::{Background, Canvas, Coverage, Ink, Layers, Setting, Sprites, Translucent};
+use super::blend::{Background, Coverage, Ink, Layers, Setting, Sprites, TileColors, Translucent};
 use super::grid::Window;
 use super::lanes::*;
 use super::prepare::{Assets, Binned, Solid};
@@ -9,7 +9,7 @@ use super::shade::{Records, Scratch, Shader, Shading};
 use crate::scene::DrawList;
 
 /// The world or the overlay. Each has its own depths.
-pub(super) struct Pass<'a> {
+pub(super) struct TileLayer<'a> {
     pub assets: &'a Assets<'a>,
     pub list: &'a DrawList,
     pub binned: &'a Binned,
@@ -29,7 +29,7 @@ pub(super) struct Workspace {
     coverage: Coverage,
     sprites: Sprites,
     layers: Layers,
-    canvas: Canvas,
+    colors: TileColors,
 }
 
 /// A tile's number, its place, and its part of each row of the picture.
@@ -40,25 +40,31 @@ pub(super) struct Tile<'a, 'b> {
 }
 
 impl Workspace {
-    pub fn render<S: Simd>(&mut self, simd: S, passes: &[Pass], background: Background, tile: Tile) {
-        self.canvas.clear(background);
+    pub fn render<S: Simd>(
+        &mut self,
+        simd: S,
+        tile_layers: &[TileLayer],
+        background: Background,
+        tile: Tile,
+    ) {
+        self.colors.clear(background);
         let mut drawn = false;
-        for pass in passes {
-            if pass.binned.solids.any(tile.number) || pass.binned.has_marks(tile.number) {
-                self.draw(simd, pass, tile.number, &tile.window);
+        for layer in tile_layers {
+            if layer.binned.solids.any(tile.number) || layer.binned.has_marks(tile.number) {
+                self.draw(simd, layer, tile.number, &tile.window);
                 drawn = true;
             }
         }
         self.scratch.end_tile();
         if drawn {
-            self.canvas.write(simd, tile.rows);
+            self.colors.write(simd, tile.rows);
         } else {
             tile.rows.iter_mut().for_each(|row| row.fill(background.pixel));
         }
     }
 
-    fn draw<S: Simd>(&mut self, simd: S, pass: &Pass, tile: usize, window: &Window) {
-        let (binned, view, materials) = (pass.binned, pass.shader.view, pass.shader.materials);
+    fn draw<S: Simd>(&mut self, simd: S, layer: &TileLayer, tile: usize, window: &Window) {
+        let (binned, view, materials) = (layer.binned, layer.shader.view, layer.shader.materials);
         kernel!(simd, { self.visibility.clear(simd, window.pattern, view.tolerance()) });
         self.layers.clear(window.all_samples(), view.tolerance());
         self.records.truncate(0);
@@ -71,7 +77,7 @@ impl Workspace {
         let mut turns: Vec<u64> = solids.iter().enumerate().map(turn).collect();
         turns.sort_unstable();
         for turn in turns {
-            self.draw_solid(simd, pass, solids[turn as usize % (1 << 31)], window);
+            self.draw_solid(simd, layer, solids[turn as usize % (1 << 31)], window);
         }
 
         let Workspace { visibility, records, layers, .. } = self;
@@ -99,19 +105,19 @@ impl Workspace {
         if let Some(setting) = sprites {
             self.sprites.begin(simd, setting, layers);
         }
-        let mut shading = Shading { shader: &pass.shader, window, records, scratch: &mut self.scratch };
-        self.canvas.paint(simd, visibility, &mut shading, layers);
+        let mut shading = Shading { shader: &layer.shader, window, records, scratch: &mut self.scratch };
+        self.colors.paint(simd, visibility, &mut shading, layers);
         if let Some(setting) = sprites {
-            self.sprites.finish(simd, setting, &mut self.canvas);
+            self.sprites.finish(simd, setting, &mut self.colors);
         }
     }
 
-    fn draw_solid<S: Simd>(&mut self, simd: S, pass: &Pass, solid: &Solid, window: &Window) {
+    fn draw_solid<S: Simd>(&mut self, simd: S, layer: &TileLayer, solid: &Solid, window: &Window) {
         let Workspace { packets, setup, visibility, records, translucent, .. } = self;
-        let (instance, placement) = (&pass.list.instances[solid.instance as usize], &solid.placement);
+        let (instance, placement) = (&layer.list.instances[solid.instance as usize], &solid.placement);
         let (mesh, shape) =
-            (&pass.assets.scene.meshes[solid.mesh as usize], &pass.assets.shapes[solid.mesh as usize]);
-        let job = Job { instance, mesh, shape, placement, view: pass.shader.view, window };
+            (&layer.assets.scene.meshes[solid.mesh as usize], &layer.assets.shapes[solid.mesh as usize]);
+        let job = Job { instance, mesh, shape, placement, view: layer.shader.view, window };
         let (order, before) = (solid.style.paint.order, records.count());
         kernel!(simd, {
             if visibility.depths.hide(simd, window.blocks(placement.pixels), placement.nearest) {
@@ -137,7 +143,7 @@ impl Workspace {
             }
         });
         if !solid.opaque {
-            let mut shading = Shading { shader: &pass.shader, window, records, scratch: &mut self.scratch };
+            let mut shading = Shading { shader: &layer.shader, window, records, scratch: &mut self.scratch };
             translucent.finish(simd, &instance.paint, &mut shading, &mut self.layers);
             records.truncate(before);
         }

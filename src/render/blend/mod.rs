@@ -4,14 +4,14 @@
 //! Each of these leaves layers in the blocks it touches. The layers are sorted pixel by pixel before they are
 //! blended, so the order of drawing matters only within one plane.
 
-mod canvas;
+mod colors;
 mod layers;
 mod outlines;
 mod sprites;
 mod strokes;
 mod translucent;
 
-pub(super) use canvas::{Background, Canvas};
+pub(super) use colors::{Background, TileColors};
 pub(super) use layers::Layers;
 pub(super) use outlines::Coverage;
 pub(super) use sprites::{Setting, Sprites};

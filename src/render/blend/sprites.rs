@@ -1,9 +1,9 @@
-//! Sprites. Each has a single depth, so once they are sorted most can be blended straight onto the canvas.
+//! Sprites. Each has a single depth, so once they are sorted most can be blended straight onto the tile.
 //! Those behind all of a block's layers merge into one more, and only those in between become layers themselves.
 
-use super::canvas::{count, over};
+use super::colors::{count, over};
 use super::layers::Patch;
-use super::{Canvas, Layers};
+use super::{Layers, TileColors};
 use crate::render::grid::{BLOCK, BLOCKS, SPAN, Window, centers};
 use crate::render::lanes::*;
 use crate::render::prepare::{Bins, Disc};
@@ -112,10 +112,10 @@ impl Sprites {
         });
     }
 
-    /// Blends the rest over the finished canvas.
-    pub fn finish<S: Simd>(&mut self, simd: S, setting: Setting, canvas: &mut Canvas) {
+    /// Blends the rest over the finished tile.
+    pub fn finish<S: Simd>(&mut self, simd: S, setting: Setting, colors: &mut TileColors) {
         kernel!(simd, {
-            let (blocks, limits) = (canvas.blocks(simd), &self.limits[..BLOCKS]);
+            let (blocks, limits) = (colors.blocks(simd), &self.limits[..BLOCKS]);
             for group in groups(&self.sorted, setting) {
                 let (mut plain, mut glows) = (true, true);
                 for (stamp, disc) in self.stamps.iter_mut().zip(group) {

@@ -24,7 +24,7 @@ impl Background {
     }
 }
 
-pub(crate) struct Canvas {
+pub(crate) struct TileColors {
     blocks: Box<[[Row; 4]; BLOCKS]>,
     /// A block that is not shows the background, whatever it holds.
     touched: [bool; BLOCKS],
@@ -40,14 +40,14 @@ struct Round {
     ticket: Ticket,
 }
 
-impl Default for Canvas {
-    fn default() -> Canvas {
+impl Default for TileColors {
+    fn default() -> TileColors {
         let blocks = Box::new([[Row::default(); 4]; BLOCKS]);
-        Canvas { blocks, touched: [false; BLOCKS], background: Background::default(), rounds: Vec::new() }
+        TileColors { blocks, touched: [false; BLOCKS], background: Background::default(), rounds: Vec::new() }
     }
 }
 
-impl Canvas {
+impl TileColors {
     pub fn clear(&mut self, background: Background) {
         (self.touched, self.background) = ([false; BLOCKS], background);
     }
@@ -84,7 +84,7 @@ impl Canvas {
         &mut self.blocks
     }
 
-    /// Shades the opaque triangles over what the canvas holds, and blends the layers over those.
+    /// Shades the opaque triangles over what the tile holds, and blends the layers over those.
     pub fn paint<S: Simd>(
         &mut self,
         simd: S,
