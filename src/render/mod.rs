@@ -6,6 +6,7 @@
 
 mod blend;
 mod camera;
+mod float_frame;
 mod grid;
 mod lanes;
 mod prepare;
@@ -19,6 +20,7 @@ mod tile;
 use std::sync::Mutex;
 
 pub(crate) use camera::{DefaultView, Survey, bottoms, project, tops};
+pub(crate) use float_frame::{FloatFrame, FloatStep};
 
 use glam::IVec2;
 use rayon::prelude::*;
@@ -29,7 +31,7 @@ use self::grid::{TILE, Window};
 use self::lanes::Instructions;
 use self::prepare::{Assets, Binned, Cache, Shape, with_arrows_flat};
 use self::shade::{Atlas, Lights, Materials, Shader, SparePages, Texture};
-use self::tile::{Tile, TileLayer, Workspace};
+use self::tile::{Tile, TileLayer, TileRows, Workspace, split};
 use crate::base::threads::lock;
 use crate::geometry::Mesh;
 use crate::scene::{Camera, Picture, Scene};
@@ -61,21 +63,42 @@ pub(crate) struct Renderer {
     pages: SparePages,
     world: Binned,
     overlay: Binned,
+    floats: FloatFrame,
     workspaces: Mutex<Vec<Box<Workspace>>>,
 }
 
 impl Renderer {
     /// Draws `scene` as `camera` sees it, whatever camera the scene names, and resizes `out` to fit.
     pub fn render(&mut self, scene: &Scene, camera: &Camera, settings: &Settings, out: &mut Picture) {
+        self.render_with(scene, camera, settings, None, out);
+    }
+
+    /// With a `step`, the world goes to a float frame, and the overlay and the labels are drawn over what the step
+    /// leaves there. Without one, each tile goes straight to bytes, which is faster.
+    pub fn render_with(
+        &mut self,
+        scene: &Scene,
+        camera: &Camera,
+        settings: &Settings,
+        step: Option<FloatStep>,
+        out: &mut Picture,
+    ) {
         (out.width, out.height) = (settings.width, settings.height);
         out.pixels.resize(settings.width * settings.height, [0; 4]);
         if !out.pixels.is_empty() {
             // Entering the pool once spares each parallel step its own hand-over.
-            rayon::scope(|_| self.draw(scene, camera, settings, out));
+            rayon::scope(|_| self.draw(scene, camera, settings, step, out));
         }
     }
 
-    fn draw(&mut self, scene: &Scene, camera: &Camera, settings: &Settings, out: &mut Picture) {
+    fn draw(
+        &mut self,
+        scene: &Scene,
+        camera: &Camera,
+        settings: &Settings,
+        step: Option<FloatStep>,
+        out: &mut Picture,
+    ) {
         let size = IVec2::new(settings.width as i32, settings.height as i32);
         let (view, overlay) = (View::new(camera, size), View::overlay(size));
         let shapes = self.shapes.frame(&scene.meshes, Shape::new);
@@ -93,43 +116,55 @@ impl Renderer {
             .and_then(|sun| Atlas::new(assets, &view, sun, &self.pages));
         let lit = Shader { view: &view, materials, lights: Some(&lights), atlas: atlas.as_ref() };
         let unlit = Shader { view: &overlay, materials, lights: None, atlas: None };
-        let tile_layers = [
+        let layers = [
             TileLayer { assets, list: world, binned: &self.world, shader: lit },
             TileLayer { assets, list: &scene.overlay, binned: &self.overlay, shader: unlit },
         ];
-        self.draw_tiles(&tile_layers, settings, out);
+        let bytes = split(&mut out.pixels, settings.width, TileRows::Bytes);
+        let Some(step) = step else { return self.draw_tiles(&layers, settings, None, bytes) };
+
+        let mut floats = std::mem::take(&mut self.floats);
+        floats.width = settings.width;
+        floats.pixels.resize(settings.width * settings.height, [0.0; 4]);
+        self.draw_tiles(
+            &layers[..1],
+            settings,
+            None,
+            split(&mut floats.pixels, floats.width, TileRows::Floats),
+        );
+        step(&mut floats);
+        self.draw_tiles(&layers[1..], settings, Some(&floats), bytes);
+        self.floats = floats;
     }
 
-    fn draw_tiles(&self, tile_layers: &[TileLayer], settings: &Settings, out: &mut Picture) {
+    /// Draws `layers` over the frame `under` them, or else over the background.
+    fn draw_tiles(
+        &self,
+        layers: &[TileLayer],
+        settings: &Settings,
+        under: Option<&FloatFrame>,
+        tiles: Vec<TileRows>,
+    ) {
         let size = IVec2::new(settings.width as i32, settings.height as i32);
         let (pattern, background) = (grid::pattern(settings.samples), Background::new(settings.background));
         let columns = settings.width.div_ceil(TILE);
-        let mut tiles: Vec<Vec<&mut [[u8; 4]]>> = Vec::new();
-        tiles.resize_with(columns * settings.height.div_ceil(TILE), || Vec::with_capacity(TILE));
-        for (y, row) in out.pixels.chunks_mut(settings.width).enumerate() {
-            tiles[y / TILE * columns..]
-                .iter_mut()
-                .zip(row.chunks_mut(TILE))
-                .for_each(|(tile, part)| tile.push(part));
-        }
-
-        tiles.par_iter_mut().with_max_len(1).enumerate().for_each(|(number, rows)| {
+        tiles.into_par_iter().with_max_len(1).enumerate().for_each(|(number, rows)| {
             let origin = IVec2::new((number % columns * TILE) as i32, (number / columns * TILE) as i32);
-            let tile = Tile { number, window: Window::new(origin, size, pattern), rows };
+            let tile = Tile { number, window: Window::new(origin, size, pattern), background, under, rows };
             let spare = lock(&self.workspaces).pop();
             let mut workspace = spare.unwrap_or_default();
             let render = || match self.instructions {
                 #[cfg(target_arch = "x86_64")]
-                Instructions::Avx512(simd) => workspace.render(simd, tile_layers, background, tile),
+                Instructions::Avx512(simd) => workspace.render(simd, layers, tile),
                 #[cfg(target_arch = "x86_64")]
-                Instructions::Avx2(simd) => workspace.render(simd, tile_layers, background, tile),
+                Instructions::Avx2(simd) => workspace.render(simd, layers, tile),
                 #[cfg(target_arch = "x86_64")]
-                Instructions::Sse2(simd) => workspace.render(simd, tile_layers, background, tile),
+                Instructions::Sse2(simd) => workspace.render(simd, layers, tile),
                 #[cfg(all(test, feature = "scalar-twin"))]
-                Instructions::Scalar(simd) => workspace.render(simd, tile_layers, background, tile),
+                Instructions::Scalar(simd) => workspace.render(simd, layers, tile),
                 #[cfg(not(target_arch = "x86_64"))]
                 Instructions::Other(level) => {
-                    fearless_simd::dispatch!(level, simd => workspace.render(simd, tile_layers, background, tile))
+                    fearless_simd::dispatch!(level, simd => workspace.render(simd, layers, tile))
                 }
             };
             if env!("ANIM_OPT_LEVEL") == "0" {

@@ -1,7 +1,8 @@
 //! Takes one tile through the stages, from its lists to its pixels.
 
+use super::FloatFrame;
 use super::blend::{Background, Coverage, Ink, Layers, Setting, Sprites, TileColors, Translucent};
-use super::grid::Window;
+use super::grid::{TILE, Window};
 use super::lanes::*;
 use super::prepare::{Assets, Binned, Solid};
 use super::raster::{Job, Setup, Visibility, rank};
@@ -32,34 +33,53 @@ pub(super) struct Workspace {
     colors: TileColors,
 }
 
-/// A tile's number, its place, and its part of each row of the picture.
 pub(super) struct Tile<'a, 'b> {
     pub number: usize,
     pub window: Window,
-    pub rows: &'a mut [&'b mut [[u8; 4]]],
+    pub background: Background,
+    /// What it starts from, in place of the background.
+    pub under: Option<&'a FloatFrame>,
+    pub rows: TileRows<'b>,
+}
+
+/// A tile's part of each row of a picture, or of a float frame.
+pub(super) enum TileRows<'a> {
+    Bytes(Vec<&'a mut [[u8; 4]]>),
+    Floats(Vec<&'a mut [[f32; 4]]>),
+}
+
+/// Deals rows of `width` pixels out to the tiles, in the order of their numbers.
+pub(super) fn split<'a, P>(
+    pixels: &'a mut [P],
+    width: usize,
+    kind: fn(Vec<&'a mut [P]>) -> TileRows<'a>,
+) -> Vec<TileRows<'a>> {
+    let (columns, mut tiles) = (width.div_ceil(TILE), Vec::new());
+    tiles.resize_with(columns * pixels.len().div_ceil(width * TILE), || Vec::with_capacity(TILE));
+    for (y, row) in pixels.chunks_mut(width).enumerate() {
+        for (tile, part) in tiles[y / TILE * columns..].iter_mut().zip(row.chunks_mut(TILE)) {
+            tile.push(part);
+        }
+    }
+    tiles.into_iter().map(kind).collect()
 }
 
 impl Workspace {
-    pub fn render<S: Simd>(
-        &mut self,
-        simd: S,
-        tile_layers: &[TileLayer],
-        background: Background,
-        tile: Tile,
-    ) {
-        self.colors.clear(background);
-        let mut drawn = false;
-        for layer in tile_layers {
-            if layer.binned.solids.any(tile.number) || layer.binned.has_marks(tile.number) {
-                self.draw(simd, layer, tile.number, &tile.window);
-                drawn = true;
-            }
+    pub fn render<S: Simd>(&mut self, simd: S, layers: &[TileLayer], tile: Tile) {
+        self.colors.clear(tile.background);
+        if let Some(frame) = tile.under {
+            self.colors.read_floats(frame, &tile.window);
+        }
+        let mut drawn = tile.under.is_some();
+        for layer in layers.iter().filter(|layer| layer.binned.any(tile.number)) {
+            self.draw(simd, layer, tile.number, &tile.window);
+            drawn = true;
         }
         self.scratch.end_tile();
-        if drawn {
-            self.colors.write(simd, tile.rows);
-        } else {
-            tile.rows.iter_mut().for_each(|row| row.fill(background.pixel));
+        match tile.rows {
+            TileRows::Bytes(mut rows) if drawn => self.colors.write(simd, &mut rows),
+            TileRows::Bytes(rows) => rows.into_iter().for_each(|row| row.fill(tile.background.pixel)),
+            TileRows::Floats(mut rows) => self.colors.write_floats(&mut rows),
         }
     }
 

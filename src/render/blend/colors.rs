@@ -1,11 +1,11 @@
 //! A tile's colours in linear light, and their way out into the picture.
 
 use super::Layers;
-use crate::render::grid::{BLOCK, BLOCKS, CENTER, FOUR, MOST_SAMPLES, Pattern, SPAN, TILE};
+use crate::render::grid::{BLOCK, BLOCKS, CENTER, FOUR, MOST_SAMPLES, Pattern, SPAN, TILE, Window};
 use crate::render::lanes::*;
 use crate::render::raster::Visibility;
 use crate::render::shade::{Color, Queue, Shading, Ticket};
-use crate::render::srgb;
+use crate::render::{FloatFrame, srgb};
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Background {
@@ -216,6 +216,32 @@ impl TileColors {
         self.set(block, color);
     }
 
+    /// Takes the tile's part of a frame.
+    pub fn read_floats(&mut self, frame: &FloatFrame, window: &Window) {
+        self.touched = [true; BLOCKS];
+        let (origin, size) = (window.origin.as_usizevec2(), window.size.as_usizevec2());
+        for (y, row) in frame.pixels.chunks(frame.width).skip(origin.y).take(size.y).enumerate() {
+            for (x, pixel) in row[origin.x..][..size.x].iter().enumerate() {
+                let (block, lane) = block_and_lane(x, y);
+                self.blocks[block]
+                    .iter_mut()
+                    .zip(pixel)
+                    .for_each(|(channel, value)| channel.0[lane] = *value);
+            }
+        }
+    }
+
+    /// Writes the light as it is into the tile's rows of a float frame.
+    pub fn write_floats(&self, rows: &mut [&mut [[f32; 4]]]) {
+        for (y, row) in rows.iter_mut().enumerate() {
+            for (x, pixel) in row.iter_mut().enumerate() {
+                let (block, lane) = block_and_lane(x, y);
+                let drawn = self.blocks[block].each_ref().map(|channel| channel.0[lane]);
+                *pixel = if self.touched[block] { drawn } else { self.background.light };
+            }
+        }
+    }
+
     /// Writes 8-bit sRGB with straight alpha into the tile's rows of the picture.
     pub fn write<S: Simd>(&self, simd: S, rows: &mut [&mut [[u8; 4]]]) {
         kernel!(simd, {
@@ -257,6 +283,11 @@ impl TileColors {
         let pixels = srgb::encode(red) | srgb::encode(green) << 8 | srgb::encode(blue) << 16 | opacity << 24;
         bare.select(ints(simd, empty), pixels)
     }
+}
+
+/// Where a pixel of a tile is kept.
+fn block_and_lane(x: usize, y: usize) -> (usize, usize) {
+    (y / BLOCK * SPAN + x / BLOCK, y % BLOCK * BLOCK + x % BLOCK)
 }
 
 #[inline(always)]

@@ -70,8 +70,8 @@ impl Binned {
         figures::bin(&mut self.figures, list, labels, view);
     }
 
-    /// Whether a tile may have anything that is not a solid.
-    pub fn has_marks(&self, tile: usize) -> bool {
-        self.segments.any(tile) || self.discs.any(tile) || self.figures.any(tile)
+    /// Whether a tile may have anything in it.
+    pub fn any(&self, tile: usize) -> bool {
+        self.solids.any(tile) || self.segments.any(tile) || self.discs.any(tile) || self.figures.any(tile)
     }
 }
