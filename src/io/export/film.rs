@@ -66,8 +66,11 @@ impl Film {
 /// Takes the pictures of one film. Dropped unfinished, it leaves its target as it was.
 pub(super) trait Encoder {
     fn add(&mut self, picture: Picture) -> io::Result<()>;
+
     /// Makes a playable file of the pictures so far, at least one, and returns its name if it is one file.
-    fn finish(self: Box<Self>, extent: Extent) -> io::Result<Option<PathBuf>>;
+    fn finish(self: Box<Self>, _: Extent) -> io::Result<Option<PathBuf>> {
+        Ok(None)
+    }
 }
 
 /// Why an export stopped.
@@ -92,7 +95,7 @@ pub(crate) fn write<E>(
 
 fn encoder(film: &Film, target: &Target) -> io::Result<Box<dyn Encoder>> {
     Ok(match target {
-        Target::Sequence(pattern) => Box::new(png::Sequence::new(film, pattern)),
+        Target::Sequence(numbering) => Box::new(png::Sequence(film.clone(), numbering.clone())),
         Target::StandardOutput => Box::new(video::Y4m::create(film, None)?),
         Target::File(Format::Png, path) => Box::new(png::Still(path.clone())),
         Target::File(Format::Gif, path) => Box::new(gif::Gif::create(film, path)?),

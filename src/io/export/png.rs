@@ -5,15 +5,19 @@ use std::path::{Path, PathBuf};
 
 use png::{ColorType, Compression, Encoder};
 
-use super::file::{Draft, Extent};
+use super::file::Draft;
 use super::film;
 use super::numbering::Numbering;
-use super::resume::{KEYWORD, Stamp};
+use super::resume::KEYWORD;
 use crate::scene::Picture;
 
 /// Writes a small file, whole or not at all. It has an alpha channel only if the picture needs one.
 pub(crate) fn write(path: &Path, picture: &Picture) -> io::Result<()> {
-    write_as(path, picture, picture.pixels.iter().any(|pixel| pixel[3] != 255), Compression::Balanced, None)
+    write_as(path, picture, has_alpha(picture), Compression::Balanced, None)
+}
+
+pub(super) fn has_alpha(picture: &Picture) -> bool {
+    picture.pixels.iter().any(|pixel| pixel[3] < 255)
 }
 
 fn write_as(
@@ -57,44 +61,17 @@ impl film::Encoder for Still {
     fn add(&mut self, picture: Picture) -> io::Result<()> {
         write(&self.0, &picture)
     }
-
-    fn finish(self: Box<Self>, _: Extent) -> io::Result<Option<PathBuf>> {
-        Ok(None)
-    }
 }
 
-pub(super) struct Sequence {
-    numbering: Numbering,
-    next: i64,
-    transparent: bool,
-    stamp: Option<Stamp>,
-}
-
-impl Sequence {
-    pub fn new(film: &film::Film, numbering: &Numbering) -> Sequence {
-        Sequence {
-            numbering: numbering.clone(),
-            next: film.frames.start,
-            transparent: film.transparent,
-            stamp: film.stamp,
-        }
-    }
-}
+/// The frames of the film are those that are still to come.
+pub(super) struct Sequence(pub film::Film, pub Numbering);
 
 impl film::Encoder for Sequence {
     fn add(&mut self, picture: Picture) -> io::Result<()> {
-        self.next += 1;
+        let Sequence(film, numbering) = self;
+        let (frame, stamp) = (film.frames.start, film.stamp.map(|stamp| stamp.text(film.frames.start)));
+        film.frames.start += 1;
         // These files feed other programs, so speed matters more than size.
-        write_as(
-            &self.numbering.file(self.next - 1),
-            &picture,
-            self.transparent,
-            Compression::Fast,
-            self.stamp.map(|stamp| stamp.text(self.next - 1)),
-        )
-    }
-
-    fn finish(self: Box<Self>, _: Extent) -> io::Result<Option<PathBuf>> {
-        Ok(None)
+        write_as(&numbering.file(frame), &picture, film.transparent, Compression::Fast, stamp)
     }
 }

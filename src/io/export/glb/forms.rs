@@ -15,6 +15,11 @@ const FEW_REPAINTS: usize = 4;
 /// A texture counts as a repaint for each of this many pixels.
 const PIXELS_PER_REPAINT: usize = 4096;
 
+/// Names a mesh or a texture for as long as something holds it.
+pub(super) fn address<T>(shared: &Arc<T>) -> usize {
+    Arc::as_ptr(shared).addr()
+}
+
 #[derive(Clone)]
 pub(super) struct Finish {
     pub color: [f32; 4],
@@ -29,7 +34,7 @@ impl Finish {
         let Finish { color: [r, g, b, a], material } = self;
         let shades =
             [r.sqrt(), g.sqrt(), b.sqrt(), *a, material.shine / 255.0, material.specular, material.glow];
-        let texture = material.texture.as_ref().map_or(0, |picture| Arc::as_ptr(picture).addr());
+        let texture = material.texture.as_ref().map_or(0, address);
         (shades.map(|shade| (255.0 * shade).round() as i32), material.unlit, texture)
     }
 }
@@ -43,11 +48,9 @@ pub(super) struct Look {
     pub figure: Option<Id>,
 }
 
-impl Look {
-    /// Whether it has a skin or blend shapes.
-    pub fn is_rigged(&self) -> bool {
-        self.part.skin.is_some() || !self.part.targets.is_empty()
-    }
+/// Whether it has a skin or blend shapes.
+pub(super) fn is_rigged(part: &Part) -> bool {
+    part.skin.is_some() || !part.targets.is_empty()
 }
 
 /// How one mesh differs from another.
@@ -128,7 +131,7 @@ impl Forms {
         if change == Change::None && !is_repainted {
             return Ok(());
         }
-        if look.is_rigged() {
+        if is_rigged(&look.part) {
             return Err("changes to the colour or mesh of what has a skin or blend shapes");
         }
         let (time, glides_from) = match bending(looks).filter(|_| was_drawn) {
@@ -157,12 +160,12 @@ impl Forms {
     fn push(&mut self, form: Form, costs: &mut Costs) {
         let Look { part: Part { mesh, .. }, finish, .. } = &*form.look;
         costs.bytes += size_of::<Form>() + size_of::<Look>();
-        if costs.held.insert(Arc::as_ptr(mesh).addr()) {
+        if costs.held.insert(address(mesh)) {
             costs.bytes +=
                 32 * mesh.positions.len() + size_of_val(&mesh.colors[..]) + size_of_val(&mesh.triangles[..]);
         }
         if let Some(picture) = &finish.material.texture
-            && costs.held.insert(Arc::as_ptr(picture).addr())
+            && costs.held.insert(address(picture))
             && !self.all.is_empty()
         {
             costs.repaints += picture.pixels.len() / PIXELS_PER_REPAINT;

@@ -1,15 +1,14 @@
 //! Writes meshes, materials and textures, each once however many nodes use it.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use glam::Vec3;
 use serde_json::{Value, json};
 
 use super::document::{Document, Usage};
-use super::forms::Look;
+use super::forms::{Look, address};
 use crate::engines::rig::{Influence, Skin, Skinning};
-use crate::io::export::png;
+use crate::io::export::png::{self, has_alpha};
 use crate::scene::Picture;
 
 /// Everything is known by its address, which stays its own while the recording holds it.
@@ -25,9 +24,9 @@ impl Looks {
     /// `names` are those of its morph targets, if they have any.
     pub fn mesh(&mut self, document: &mut Document, look: &Look, names: &[&str]) -> usize {
         let part = &look.part;
-        let mut key = vec![Arc::as_ptr(&part.mesh).addr(), look.skinning as usize];
-        key.extend(part.skin.iter().map(|skin| Arc::as_ptr(skin).addr()));
-        key.extend(part.targets.iter().map(|target| Arc::as_ptr(&target.displacement).addr()));
+        let mut key = vec![address(&part.mesh), look.skinning as usize];
+        key.extend(part.skin.iter().map(address));
+        key.extend(part.targets.iter().map(|target| address(&target.displacement)));
         let mut primitive = self.geometries.entry(key).or_insert_with(|| geometry(document, look)).clone();
         let material = self.material(document, look);
         primitive["material"] = json!(self.once(document, "materials", material));
@@ -57,10 +56,8 @@ impl Looks {
             json["emissiveFactor"] = color[..3].iter().map(|part| (part * material.glow).min(1.0)).collect();
         }
         if let Some(picture) = texture {
-            let index = *self
-                .textures
-                .entry(Arc::as_ptr(picture).addr())
-                .or_insert_with(|| self::texture(document, picture));
+            let index =
+                *self.textures.entry(address(picture)).or_insert_with(|| add_texture(document, picture));
             json["pbrMetallicRoughness"]["baseColorTexture"] = json!({"index": index});
             if material.glow > 0.0 {
                 json["emissiveTexture"] = json!({"index": index});
@@ -80,11 +77,7 @@ impl Looks {
     }
 }
 
-fn has_alpha(picture: &Picture) -> bool {
-    picture.pixels.iter().any(|pixel| pixel[3] < 255)
-}
-
-fn texture(document: &mut Document, picture: &Picture) -> usize {
+fn add_texture(document: &mut Document, picture: &Picture) -> usize {
     let (mut bytes, alpha) = (Vec::new(), has_alpha(picture));
     let writer = png::encoder(&mut bytes, (picture.width, picture.height), alpha).write_header();
     // Writing to memory fails only for a picture of no pixels, which no loader gives.
@@ -100,12 +93,8 @@ fn geometry(document: &mut Document, look: &Look) -> Value {
     let mut vectors = |vectors: &[Vec3]| document.floats(vectors.iter().map(Vec3::to_array), Usage::Vertices);
     let mut shape = |positions: &[Vec3], normals: &[Vec3]| json!({"POSITION": vectors(positions), "NORMAL": vectors(normals)});
     let mut attributes = shape(&mesh.positions, &mesh.normals);
-    let targets = look
-        .part
-        .targets
-        .iter()
-        .map(|target| shape(&target.displacement.positions, &target.displacement.normals));
-    let targets: Vec<Value> = targets.collect();
+    let moves = look.part.targets.iter().map(|target| &target.displacement);
+    let targets: Vec<Value> = moves.map(|moved| shape(&moved.positions, &moved.normals)).collect();
     if !mesh.uvs.is_empty() {
         attributes["TEXCOORD_0"] =
             json!(document.floats(mesh.uvs.iter().map(|uv| uv.to_array()), Usage::Vertices));

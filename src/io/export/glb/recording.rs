@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::forms::{Change, Costs, Forms, Look, bending, change};
+use super::forms::{Change, Costs, Forms, Look, bending, change, is_rigged};
 use super::snapshot::{CHANNELS, Content, Id, NUMBERS, ROTATION, SCALE, Snapshot, TRANSLATION, Thing};
 use super::track::{EDGE, Sample, Track, is_straight};
 use super::write;
@@ -24,7 +24,7 @@ pub(super) struct Item {
     pub content: Content,
     pub tracks: [Track; CHANNELS],
     pub forms: Option<Forms>,
-    /// For a lamp, the square of its distance from what it first shone on.
+    /// For a lamp, the square of its distance from what it first shone on. For the rest, 1.
     pub squared_reach: f64,
 }
 
@@ -170,7 +170,7 @@ impl Recording {
 /// The channel that is zero while a thing is not drawn. A figure's own hides all its joints and parts.
 fn hiding_channel(content: &Content) -> Option<usize> {
     match content {
-        Content::Shape(look) if look.is_rigged() => None,
+        Content::Shape(look) if is_rigged(&look.part) => None,
         Content::Node(_) | Content::Figure(_) | Content::Shape(_) => Some(SCALE),
         Content::Sun | Content::Lamp => Some(NUMBERS),
         Content::Joint(..) | Content::Camera => None,
@@ -179,7 +179,7 @@ fn hiding_channel(content: &Content) -> Option<usize> {
 
 fn is_swapped(before: Option<&Thing>, after: Option<&Thing>) -> bool {
     let looks = before.and_then(Thing::look).zip(after.and_then(Thing::look));
-    looks.is_some_and(|(a, b)| !a.is_rigged() && change(&a.part.mesh, &b.part.mesh) == Change::Replaced)
+    looks.is_some_and(|(a, b)| !is_rigged(&a.part) && change(&a.part.mesh, &b.part.mesh) == Change::Replaced)
 }
 
 fn looks<'a>(sightings: &Sightings<'a>) -> Vec<(f64, &'a Arc<Look>)> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
-use super::forms::{Finish, Look};
+use super::forms::{Finish, Look, is_rigged};
 use crate::base::random::{combine, hash_text};
 use crate::engines::rig::{Figure, Part, Skeleton, Skinning};
 use crate::geometry::rotation::look_rotation;
@@ -97,17 +97,10 @@ impl Snapshot {
             if scale != DVec3::ZERO {
                 scale = DVec3::select(scale.cmpeq(DVec3::ZERO), DVec3::ONE, scale);
             }
-            snapshot.push(
-                id,
-                parent.0,
-                Content::Node(node.name.clone()),
-                (translation, rotation, scale),
-                Vec::new(),
-            );
-            let anchor = (
-                Some(id),
-                parent.1 * DAffine3::from_scale_rotation_translation(scale, rotation, translation),
-            );
+            let content = Content::Node(node.name.clone());
+            snapshot.push(id, parent.0, content, (translation, rotation, scale), &[]);
+            let placed = DAffine3::from_scale_rotation_translation(scale, rotation, translation);
+            let anchor = (Some(id), parent.1 * placed);
             let drawn = node.drawn.start.instances..node.drawn.end.instances;
             owners.iter_mut().take(drawn.end).skip(drawn.start).for_each(|owner| *owner = Some(anchor));
             anchors.push(anchor);
@@ -165,24 +158,12 @@ impl Snapshot {
         combine(name, *count)
     }
 
-    fn push(
-        &mut self,
-        id: Id,
-        parent: Option<Id>,
-        content: Content,
-        placement: Placement,
-        numbers: Vec<f64>,
-    ) {
+    fn push(&mut self, id: Id, parent: Option<Id>, content: Content, placement: Placement, numbers: &[f64]) {
         let (t, r, s) = (placement.0, placement.1.normalize(), placement.2);
         let placement = [t.x, t.y, t.z, r.x, r.y, r.z, r.w, s.x, s.y, s.z].map(single);
         self.by_id.insert(id, self.things.len());
-        self.things.push(Thing {
-            id,
-            parent,
-            content,
-            placement,
-            numbers: numbers.into_iter().map(single).collect(),
-        });
+        let numbers = numbers.iter().copied().map(single).collect();
+        self.things.push(Thing { id, parent, content, placement, numbers });
     }
 
     fn shape(&mut self, id: Id, parent: Option<Id>, local: DAffine3, look: Look, weights: Vec<f64>) {
@@ -194,8 +175,8 @@ impl Snapshot {
         let is_dual = look.part.skin.is_some() && look.skinning == Skinning::DualQuaternion;
         self.lose(is_dual, "dual-quaternion skinning");
         let (placement, numbers) =
-            if look.is_rigged() { (self.unsheared(&local), weights) } else { shear(&local) };
-        self.push(id, parent, Content::Shape(Arc::new(look)), placement, numbers);
+            if is_rigged(&look.part) { (self.unsheared(&local), weights) } else { shear(&local) };
+        self.push(id, parent, Content::Shape(Arc::new(look)), placement, &numbers);
     }
 
     fn unsheared(&mut self, local: &DAffine3) -> Placement {
@@ -215,37 +196,26 @@ impl Snapshot {
         let joints =
             joints.flat_map(|joint| [hash_text(&joint.name), joint.parent.map_or(u64::MAX, |it| it as u64)]);
         let parts = figure.parts.iter().flat_map(|part| {
-            let is_rigged = part.skin.is_some() || !part.targets.is_empty();
-            let triangles = if is_rigged { part.mesh.triangles.len() } else { 0 };
+            let triangles = if is_rigged(part) { part.mesh.triangles.len() } else { 0 };
             [part.joint, part.targets.len(), part.skin.is_some().into(), triangles].map(|it| it as u64)
         });
         let id = self.identify(owner.0, joints.chain(parts).chain(origins.iter().copied()).fold(0, combine));
         let placement = self.unsheared(&local(owner, figure.transform));
-        self.push(id, owner.0, Content::Figure(skeleton.clone()), placement, Vec::new());
+        self.push(id, owner.0, Content::Figure(skeleton.clone()), placement, &[]);
 
         let member = |index: usize| combine(id, index as u64);
         for (index, (joint, local)) in skeleton.joints().iter().zip(figure.pose.locals()).enumerate() {
             let (parent, content) =
                 (joint.parent.map_or(id, member), Content::Joint(skeleton.clone(), index));
-            self.push(
-                member(index),
-                Some(parent),
-                content,
-                (local.offset, local.turn.rotation, local.scale),
-                Vec::new(),
-            );
+            let placement = (local.offset, local.turn.rotation, local.scale);
+            self.push(member(index), Some(parent), content, placement, &[]);
         }
         for (index, part) in figure.parts.iter().enumerate() {
             let finish = finish(scene, &scene.world.instances[figure.first_instance + index]);
             let look = Look { part: part.clone(), finish, skinning: figure.skinning, figure: Some(id) };
             let weights = part.targets.iter().map(|target| figure.pose.weights()[target.morph]).collect();
-            self.shape(
-                member(skeleton.joints().len() + index),
-                Some(member(part.joint)),
-                part.transform,
-                look,
-                weights,
-            );
+            let own = member(skeleton.joints().len() + index);
+            self.shape(own, Some(member(part.joint)), part.transform, look, weights);
         }
     }
 
@@ -254,11 +224,11 @@ impl Snapshot {
         if let Some(camera) = scene.camera {
             let back = camera.position - camera.target;
             let numbers = match camera.projection {
-                Projection::Perspective { fov } => vec![fov, 0.0, back.length()],
-                Projection::Orthographic { height } => vec![0.0, height, back.length()],
+                Projection::Perspective { fov } => [fov, 0.0, back.length()],
+                Projection::Orthographic { height } => [0.0, height, back.length()],
             };
             let (id, rotation) = (self.identify(None, hash_text("camera")), look_rotation(back, camera.up));
-            self.push(id, None, Content::Camera, (camera.position, rotation, DVec3::ONE), numbers);
+            self.push(id, None, Content::Camera, (camera.position, rotation, DVec3::ONE), &numbers);
         }
         let suns = scene.lighting.suns.iter().zip(&origins.suns).map(|(sun, origin)| {
             (Content::Sun, origin, DVec3::ZERO, look_rotation(-sun.direction, DVec3::Y), sun.color)
@@ -268,13 +238,7 @@ impl Snapshot {
             lamps.map(|(lamp, origin)| (Content::Lamp, origin, lamp.position, DQuat::IDENTITY, lamp.color));
         for (content, &origin, position, rotation, color) in suns.chain(lamps) {
             let id = self.identify(None, combine(origin, hash_text("light")));
-            self.push(
-                id,
-                None,
-                content,
-                (position, rotation, DVec3::ONE),
-                color.as_dvec3().to_array().into(),
-            );
+            self.push(id, None, content, (position, rotation, DVec3::ONE), &color.as_dvec3().to_array());
         }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DMat3, Vec3};
 
-use super::forms::{Form, Look};
+use super::forms::{Form, Look, address, is_rigged};
 use super::track::Track;
 use crate::engines::rig::{Displacement, Target};
 use crate::geometry::Mesh;
@@ -39,14 +39,10 @@ pub(super) struct Variants {
     fingerprints: HashMap<usize, u64>,
 }
 
-fn address(mesh: &Arc<Mesh>) -> usize {
-    Arc::as_ptr(mesh).addr()
-}
-
 impl Variants {
     /// `numbers` are the shape's, and the film lasts until `end`.
     pub fn of(&mut self, forms: &[Form], numbers: &Track, end: f64) -> Vec<Variant> {
-        if forms[0].look.is_rigged() {
+        if is_rigged(&forms[0].look.part) {
             let look = Look::clone(&forms[0].look);
             let weights = if look.part.targets.is_empty() { Weights::None } else { Weights::BlendShapes };
             return vec![Variant { look, shown: Track::new(&[1.0; 3]), weights }];
@@ -111,11 +107,8 @@ impl Variants {
         match *shear.at(form.time) {
             [a, b, c, _] if [a, b, c] != [0.0; 3] => {
                 let columns = [1.0, a, b, 0.0, 1.0, c, 0.0, 0.0, 1.0].map(f64::from);
-                let make = || {
-                    Arc::new(
-                        Mesh::clone(mesh).transformed(DAffine3::from_mat3(DMat3::from_cols_array(&columns))),
-                    )
-                };
+                let matrix = DAffine3::from_mat3(DMat3::from_cols_array(&columns));
+                let make = || Arc::new(Mesh::clone(mesh).transformed(matrix));
                 self.sheared.entry((address(mesh), [a, b, c].map(f32::to_bits))).or_insert_with(make).clone()
             }
             _ => mesh.clone(),

@@ -16,10 +16,11 @@ use super::variants::{Variant, Variants, Weights};
 use super::viewing;
 use crate::engines::rig::{Bone, Skin};
 
-struct Writer<'a> {
+pub(super) struct Writer<'a> {
     recording: &'a Recording,
-    document: Document,
-    animation: Animation,
+    pub document: Document,
+    pub animation: Animation,
+    pub lost: &'a mut BTreeSet<&'static str>,
     looks: Looks,
     variants: Variants,
     /// The nodes of variants, as JSON, which come after those of the items.
@@ -37,6 +38,7 @@ pub(super) fn glb(
         recording,
         document: Document::default(),
         animation: Animation::new(recording.frames() as f64, fps),
+        lost,
         looks: Looks::default(),
         variants: Variants::default(),
         extra_nodes: Vec::new(),
@@ -52,23 +54,19 @@ pub(super) fn glb(
             .push(index);
     }
     for (index, (item, mut children)) in items.iter().zip(children).enumerate() {
-        let (mut node, numbers) = (json!({}), &item.tracks[NUMBERS]);
-        let out = (&mut writer.document, &mut writer.animation);
-        match &item.content {
-            Content::Node(name) => node["name"] = json!(**name),
-            Content::Figure(_) => node["name"] = json!("figure"),
-            Content::Joint(skeleton, joint) => node["name"] = json!(skeleton.joints()[*joint].name),
+        let numbers = &item.tracks[NUMBERS];
+        let mut light = |kind| viewing::light(&mut writer, kind, numbers, item.squared_reach);
+        let mut node = match &item.content {
+            Content::Node(name) => json!({"name": **name}),
+            Content::Figure(_) => json!({"name": "figure"}),
+            Content::Joint(skeleton, joint) => json!({"name": skeleton.joints()[*joint].name}),
             Content::Camera => {
-                node = json!({"name": "camera", "camera": viewing::camera(out, numbers, aspect as f32, lost)})
+                json!({"name": "camera", "camera": viewing::camera(&mut writer, numbers, aspect as f32)})
             }
-            Content::Sun => {
-                node = json!({"name": "sun", "extensions": viewing::light(out, "directional", numbers, 1.0, lost)})
-            }
-            Content::Lamp => {
-                node = json!({"name": "light", "extensions": viewing::light(out, "point", numbers, item.squared_reach, lost)})
-            }
-            Content::Shape(_) => {}
-        }
+            Content::Sun => json!({"name": "sun", "extensions": light("directional")}),
+            Content::Lamp => json!({"name": "light", "extensions": light("point")}),
+            Content::Shape(_) => json!({}),
+        };
         if let Some(forms) = &item.forms {
             children.extend(writer.shape((index, &mut node), forms, numbers));
         }

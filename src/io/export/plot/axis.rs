@@ -11,9 +11,8 @@ impl Axis {
     pub fn around(values: impl Iterator<Item = f64>, margin: f64) -> Axis {
         // Any larger, and the span would overflow.
         let finite = values.filter(|value| value.is_finite()).map(|value| value.clamp(-1e300, 1e300));
-        let (low, high) = finite
-            .fold(None, |ends, v| ends.map_or(Some((v, v)), |(a, b): (f64, f64)| Some((a.min(v), b.max(v)))))
-            .unwrap_or((0.0, 0.0));
+        let ends = finite.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        let (low, high) = ends.unwrap_or((0.0, 0.0));
         let size = low.abs().max(high.abs());
         // A span of mere rounding error is drawn as the flat line that it is meant to be.
         let flat = high - low <= (size * 1e-9).max(1e-12);

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, Command, Stdio};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::Mutex;
 use std::thread::JoinHandle;
 
 use super::{framing, yuv};
@@ -15,7 +15,7 @@ use crate::scene::Picture;
 
 pub(super) struct Codec {
     options: &'static str,
-    count_frames: framing::Counter,
+    count_frames: framing::FrameCounter,
 }
 
 /// Drawn pictures have no noise, so a careful search for motion would save little.
@@ -36,10 +36,6 @@ const COLORS: &str = "-color_range tv -colorspace bt709 -color_primaries bt709 -
 /// The encoders at work. Ctrl-C has to stop them, or one could make its draft again after it was removed.
 static RUNNING: Mutex<Vec<Child>> = Mutex::new(Vec::new());
 
-fn running() -> MutexGuard<'static, Vec<Child>> {
-    lock(&RUNNING)
-}
-
 fn stop(child: &mut Child) {
     let _ = child.kill();
     let _ = child.wait();
@@ -47,7 +43,7 @@ fn stop(child: &mut Child) {
 
 /// Stops every encoder, then calls `next`. None starts or reports a failure in between.
 pub(in crate::io::export) fn stop_encoders_then(next: impl FnOnce()) {
-    let mut running = running();
+    let mut running = lock(&RUNNING);
     running.iter_mut().for_each(stop);
     next();
 }
@@ -68,7 +64,7 @@ pub(super) struct Ffmpeg {
     process: Process,
     input: Option<ChildStdin>,
     draft: Draft,
-    count_frames: framing::Counter,
+    count_frames: framing::FrameCounter,
     frames: u64,
     alpha: bool,
 }
@@ -81,7 +77,7 @@ struct Process {
 
 impl Process {
     fn take(&self) -> Option<Child> {
-        running().extract_if(.., |child| child.id() == self.id).next()
+        lock(&RUNNING).extract_if(.., |child| child.id() == self.id).next()
     }
 
     /// Waits for it to end, and gives its last complaints. If it failed, the error holds them.
@@ -127,7 +123,7 @@ impl Ffmpeg {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
 
-        let mut running = running();
+        let mut running = lock(&RUNNING);
         let mut child = command.spawn().map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => io::Error::other(
                 "this format needs ffmpeg, which is not installed; .gif and .apng need nothing",
