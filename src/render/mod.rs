@@ -19,7 +19,7 @@ mod tile;
 
 use std::sync::Mutex;
 
-pub(crate) use camera::{DefaultView, Survey, bottoms, project, tops};
+pub(crate) use camera::{DefaultView, Survey, bottoms, picture_axes, project, tops};
 pub(crate) use float_frame::{FloatFrame, FloatStep};
 
 use glam::IVec2;

@@ -2,6 +2,7 @@
 
 use super::lanes::*;
 
+/// In 32 bits throughout. The 64-bit curve of `geometry::color` rounds differently, which would change pictures.
 pub(super) fn decode(value: f32) -> f32 {
     if value <= 0.04045 { value / 12.92 } else { libm::powf((value + 0.055) / 1.055, 2.4) }
 }

@@ -4,20 +4,13 @@ use std::f64::consts::PI;
 
 use glam::{DQuat, DVec2, DVec3};
 
+use crate::render::picture_axes;
 use crate::scene::{Camera, Projection};
 
 /// How near to straight up or down the camera may come, in radians.
 const POLE: f64 = 0.01;
 /// What one notch of the wheel leaves of the distance.
 const ZOOM: f64 = 0.88;
-
-/// The directions that are right and up in the picture.
-fn picture_axes(camera: &Camera) -> (DVec3, DVec3) {
-    let ahead = (camera.target - camera.position).normalize_or(DVec3::NEG_Z);
-    let across = |up: DVec3| Some(ahead.cross(up)).filter(|right| right.length_squared() > 1e-18);
-    let right = across(camera.up.normalize_or_zero()).or(across(DVec3::Y)).unwrap_or(DVec3::X).normalize();
-    (right, right.cross(ahead))
-}
 
 /// Turns the scene about the target, as on a turntable.
 pub(super) fn orbited(camera: Camera, drag: DVec2) -> Camera {

@@ -1,6 +1,7 @@
 //! A tile's colours in linear light, and their way out into the picture.
 
 use super::Layers;
+use super::layers::splat;
 use crate::render::grid::{BLOCK, BLOCKS, CENTER, FOUR, MOST_SAMPLES, Pattern, SPAN, TILE, Window};
 use crate::render::lanes::*;
 use crate::render::raster::Visibility;
@@ -58,8 +59,7 @@ impl TileColors {
             let [red, green, blue, alpha] = &self.blocks[block % BLOCKS];
             [red.load(simd), green.load(simd), blue.load(simd), alpha.load(simd)]
         } else {
-            let [red, green, blue, alpha] = self.background.light;
-            [floats(simd, red), floats(simd, green), floats(simd, blue), floats(simd, alpha)]
+            splat(simd, self.background.light)
         }
     }
 

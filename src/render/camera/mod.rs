@@ -8,5 +8,5 @@ mod view;
 pub(crate) use fit::Survey;
 pub(crate) use framing::DefaultView;
 pub(crate) use things::{bottoms, tops};
-pub(crate) use view::project;
 pub(super) use view::{Clipper, Tolerance, View};
+pub(crate) use view::{picture_axes, project};

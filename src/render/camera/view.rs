@@ -112,7 +112,7 @@ impl View {
 }
 
 /// Covers what `f32` loses on the way from a mesh to a sample's depth.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Tolerance {
     /// For depths near zero.
     pub least: f32,
@@ -172,6 +172,12 @@ fn looking(sight: DVec3, up: DVec3) -> DMat3 {
         .reject_from_normalized(ahead)
         .normalize();
     DMat3::from_cols(right, ahead.cross(right), ahead).transpose()
+}
+
+/// The directions that are right and up in the picture.
+pub(crate) fn picture_axes(camera: &Camera) -> (DVec3, DVec3) {
+    let rotation = looking(camera.target - camera.position, camera.up);
+    (rotation.row(0), -rotation.row(1))
 }
 
 /// Where `point` appears, in pixels from the picture's top left corner. `None` if it is behind the camera.

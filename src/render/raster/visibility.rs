@@ -3,18 +3,19 @@
 use super::Setup;
 use super::triangles::Block;
 use crate::render::camera::Tolerance;
-use crate::render::grid::{BLOCKS, CENTER, Pattern, Rect, SPAN, SUBPIXELS, from_center};
+use crate::render::grid::{BLOCKS, Pattern, Rect, SPAN, SUBPIXELS, from_center};
 use crate::render::lanes::*;
 
 /// The depth of a sample that sees nothing.
 const NOTHING: f32 = -1e30;
 
+#[derive(Default)]
 pub(crate) struct Depths {
     /// Block after block, with a row for each sample.
     pub rows: Vec<Row>,
     pub pattern: Pattern,
     pub tolerance: Tolerance,
-    inset: Inset,
+    pub(super) inset: Inset,
 }
 
 /// The subpixels of a pixel that lie before its first sample and after its last, in x and y alike.
@@ -22,17 +23,6 @@ pub(crate) struct Depths {
 pub(crate) struct Inset {
     pub before: i32,
     pub after: i32,
-}
-
-impl Default for Depths {
-    fn default() -> Depths {
-        Depths {
-            rows: Vec::new(),
-            pattern: CENTER,
-            tolerance: Tolerance { least: 0.0 },
-            inset: Inset::default(),
-        }
-    }
 }
 
 impl Depths {
@@ -48,11 +38,6 @@ impl Depths {
         for row in &mut self.rows {
             row.store(floats(simd, NOTHING));
         }
-    }
-
-    #[inline(always)]
-    pub(super) fn inset(&self) -> Inset {
-        self.inset
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@
 //! method is asked, since nothing here is text.
 
 use x11rb::connection::Connection;
-use x11rb::protocol::xkb::{self, ConnectionExt, KeySymMap, KeyType, MapPart, VMod};
+use x11rb::protocol::xkb::{self, GetMapRequest, KeySymMap, KeyType, MapPart};
 use x11rb::protocol::xproto::{Keycode, Keysym};
 
 use super::Key;
@@ -24,28 +24,9 @@ pub(super) struct Keymap {
 
 impl Keymap {
     pub fn fetch(connection: &impl Connection) -> Option<Keymap> {
-        let (parts, none) = (MapPart::KEY_TYPES | MapPart::KEY_SYMS, MapPart::default());
-        let asked = connection.xkb_get_map(
-            KEYBOARD,
-            parts,
-            none,
-            0,
-            0,
-            0,
-            0,
-            0,
-            0,
-            0,
-            0,
-            VMod::default(),
-            0,
-            0,
-            0,
-            0,
-            0,
-            0,
-        );
-        let reply = asked.ok()?.reply().ok()?;
+        let full = MapPart::KEY_TYPES | MapPart::KEY_SYMS;
+        let request = GetMapRequest { device_spec: KEYBOARD, full, ..GetMapRequest::default() };
+        let reply = connection.send_trait_request_with_reply(request).ok()?.reply().ok()?;
         Some(Keymap { first: reply.first_key_sym, keys: reply.map.syms_rtrn?, types: reply.map.types_rtrn? })
     }
 

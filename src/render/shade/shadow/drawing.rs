@@ -31,11 +31,8 @@ impl Drawing {
         let place = |&index: &u32| {
             let instance = &assets.scene.world.instances[index as usize];
             let opaque = instance.paint.color[3] >= 1.0 && !assets.has_holes(instance);
-            Some((
-                opaque,
-                instance,
-                Placement::new(&assets.mesh(instance).bounds, &instance.transform, view)?,
-            ))
+            let placement = Placement::new(&assets.mesh(instance).bounds, &instance.transform, view)?;
+            Some((opaque, instance, placement))
         };
         let mut placed: Vec<_> = instances.iter().filter_map(place).collect();
         if placed.is_empty() {
@@ -50,14 +47,8 @@ impl Drawing {
             if self.depths.hide(simd, window.blocks(placement.pixels), placement.nearest) {
                 continue;
             }
-            let job = Job {
-                instance,
-                mesh: assets.mesh(instance),
-                shape: assets.shape(instance),
-                placement,
-                view,
-                window,
-            };
+            let (mesh, shape) = (assets.mesh(instance), assets.shape(instance));
+            let job = Job { instance, mesh, shape, placement, view, window };
             job.packets(simd, &mut self.packets);
             for index in 0..self.packets.len() {
                 let packet = self.packets[index];
