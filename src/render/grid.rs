@@ -45,7 +45,7 @@ pub(super) fn from_center([x, y]: [i32; 2]) -> [f32; 2] {
 /// For x and then y, a row for each column or row of blocks: what `$value` makes of each pixel's coordinate.
 macro_rules! by_pixel {
     ($pixel:ident => $value:expr) => {{
-        let mut table = [[Row([0 as _; LANES]); SPAN]; 2];
+        let mut table = [[LaneRow([0 as _; LANES]); SPAN]; 2];
         let mut n = 0;
         while n < 2 * SPAN * LANES {
             let (axis, block, lane) = (n / (SPAN * LANES), n / LANES % SPAN, n % LANES);
@@ -60,36 +60,36 @@ macro_rules! by_pixel {
 /// The centres of a block's pixels, from the tile's corner.
 #[inline(always)]
 pub(super) fn centers<S: Simd>(simd: S, block: usize) -> (Floats<S>, Floats<S>) {
-    static TABLE: [[Row; SPAN]; 2] = by_pixel!(pixel => pixel as f32 + 0.5);
+    static TABLE: [[LaneRow; SPAN]; 2] = by_pixel!(pixel => pixel as f32 + 0.5);
     (TABLE[0][block % SPAN].load(simd), TABLE[1][block / SPAN % SPAN].load(simd))
 }
 
 /// The top left corners of a block's pixels, in subpixels from the tile's.
 #[inline(always)]
 pub(super) fn corners<S: Simd>(simd: S, block: usize) -> (Ints<S>, Ints<S>) {
-    static TABLE: [[Row<i32>; SPAN]; 2] = by_pixel!(pixel => pixel as i32 * SUBPIXELS);
+    static TABLE: [[LaneRow<i32>; SPAN]; 2] = by_pixel!(pixel => pixel as i32 * SUBPIXELS);
     (TABLE[0][block % SPAN].load(simd), TABLE[1][block / SPAN % SPAN].load(simd))
 }
 
 /// A rectangle of pixels, blocks or tiles, both corners included.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Rect {
+pub(super) struct GridRect {
     pub min: IVec2,
     pub max: IVec2,
 }
 
-impl Rect {
+impl GridRect {
     /// The pixels of a picture of `size` that a box touches, if any.
     #[inline(always)]
-    pub fn touching(min: Vec2, max: Vec2, size: IVec2) -> Option<Rect> {
+    pub fn touching(min: Vec2, max: Vec2, size: IVec2) -> Option<GridRect> {
         let visible = max.x >= 0.0 && max.y >= 0.0 && min.x < size.x as f32 && min.y < size.y as f32;
-        visible.then(|| Rect { min: min.as_ivec2().max(IVec2::ZERO), max: max.as_ivec2().min(size - 1) })
+        visible.then(|| GridRect { min: min.as_ivec2().max(IVec2::ZERO), max: max.as_ivec2().min(size - 1) })
     }
 
     /// The cells, `side` of this rectangle's units across, that it touches.
     #[inline(always)]
-    pub fn cells(self, side: usize) -> Rect {
-        Rect { min: self.min >> side.ilog2(), max: self.max >> side.ilog2() }
+    pub fn cells(self, side: usize) -> GridRect {
+        GridRect { min: self.min >> side.ilog2(), max: self.max >> side.ilog2() }
     }
 
     #[inline(always)]
@@ -123,9 +123,9 @@ impl Window {
 
     /// The blocks under those of the picture's `pixels` that are in this tile.
     #[inline(always)]
-    pub fn blocks(&self, pixels: Rect) -> Rect {
+    pub fn blocks(&self, pixels: GridRect) -> GridRect {
         let (min, max) = (pixels.min - self.origin, pixels.max - self.origin);
-        Rect { min: min.max(IVec2::ZERO), max: max.min(self.size - 1) }.cells(BLOCK)
+        GridRect { min: min.max(IVec2::ZERO), max: max.min(self.size - 1) }.cells(BLOCK)
     }
 
     /// A bit for each sample of a pixel.

@@ -80,9 +80,9 @@ pub(super) fn run_kernel<S: Simd, R>(simd: S, kernel: impl FnOnce() -> R) -> R {
 /// A vector at rest, on a cache line of its own.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C, align(64))]
-pub(super) struct Row<T = f32>(pub [T; LANES]);
+pub(super) struct LaneRow<T = f32>(pub [T; LANES]);
 
-impl Row<f32> {
+impl LaneRow<f32> {
     #[inline(always)]
     pub fn load<S: Simd>(&self, simd: S) -> Floats<S> {
         Floats::load_array_ref(simd, &self.0)
@@ -94,7 +94,7 @@ impl Row<f32> {
     }
 }
 
-impl Row<i32> {
+impl LaneRow<i32> {
     #[inline(always)]
     pub fn load<S: Simd>(&self, simd: S) -> Ints<S> {
         Ints::load_array_ref(simd, &self.0)
@@ -107,7 +107,7 @@ impl Row<i32> {
 }
 
 #[inline(always)]
-pub(super) fn load<S: Simd, const N: usize>(simd: S, rows: &[Row; N]) -> [Floats<S>; N] {
+pub(super) fn load<S: Simd, const N: usize>(simd: S, rows: &[LaneRow; N]) -> [Floats<S>; N] {
     let mut values = [floats(simd, 0.0); N];
     for n in 0..N {
         values[n] = rows[n].load(simd);
@@ -116,7 +116,7 @@ pub(super) fn load<S: Simd, const N: usize>(simd: S, rows: &[Row; N]) -> [Floats
 }
 
 #[inline(always)]
-pub(super) fn store<S: Simd, const N: usize>(rows: &mut [Row; N], values: [Floats<S>; N]) {
+pub(super) fn store<S: Simd, const N: usize>(rows: &mut [LaneRow; N], values: [Floats<S>; N]) {
     for n in 0..N {
         rows[n].store(values[n]);
     }
@@ -144,7 +144,7 @@ pub(super) fn append<S: Simd>(list: &mut [i32], count: &mut usize, values: Ints<
 #[inline(always)]
 pub(super) fn deal<S: Simd>(simd: S, list: &[f32], lanes: Mask<S>) -> Floats<S> {
     if const { is_narrow::<S>() } {
-        let mut row = Row::<f32>::default();
+        let mut row = LaneRow::<f32>::default();
         Ones(bits(lanes)).zip(list).for_each(|(lane, value)| row.0[lane] = *value);
         row.load(simd)
     } else {
@@ -153,7 +153,7 @@ pub(super) fn deal<S: Simd>(simd: S, list: &[f32], lanes: Mask<S>) -> Floats<S> 
 }
 
 /// Each lane's own number.
-pub(super) const LANE: Row<i32> = Row([0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]);
+pub(super) const LANE: LaneRow<i32> = LaneRow([0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]);
 
 #[inline(always)]
 pub(super) fn floats<S: Simd>(simd: S, value: f32) -> Floats<S> {
@@ -194,13 +194,13 @@ impl Iterator for Ones {
 }
 
 /// Clamping that turns NaN into the bound. `max` and `min` do that on x86, but not everywhere.
-pub(super) trait Limit<S: Simd>: Sized {
+pub(super) trait Clamp<S: Simd>: Sized {
     fn at_least(self, low: impl SimdInto<Self, S>) -> Self;
     fn at_most(self, high: impl SimdInto<Self, S>) -> Self;
     fn saturate(self) -> Self;
 }
 
-impl<S: Simd> Limit<S> for Floats<S> {
+impl<S: Simd> Clamp<S> for Floats<S> {
     #[inline(always)]
     fn at_least(self, low: impl SimdInto<Self, S>) -> Self {
         let low = low.simd_into(self.simd);
@@ -234,12 +234,12 @@ impl<S: Simd> Vectors<S> {
     }
 
     #[inline(always)]
-    pub fn load(simd: S, rows: &[Row; 3]) -> Self {
+    pub fn load(simd: S, rows: &[LaneRow; 3]) -> Self {
         Vectors { x: rows[0].load(simd), y: rows[1].load(simd), z: rows[2].load(simd) }
     }
 
     #[inline(always)]
-    pub fn store(self, rows: &mut [Row; 3]) {
+    pub fn store(self, rows: &mut [LaneRow; 3]) {
         store(rows, [self.x, self.y, self.z]);
     }
 

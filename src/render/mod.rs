@@ -29,9 +29,9 @@ use self::blend::Background;
 use self::camera::View;
 use self::grid::{TILE, Window};
 use self::lanes::Instructions;
-use self::prepare::{Assets, Binned, Cache, Shape, with_arrows_flat};
+use self::prepare::{Assets, Binned, Cache, PackedShape, with_arrows_flat};
 use self::shade::{Atlas, Lights, Materials, Shader, SparePages, Texture};
-use self::tile::{Tile, TileLayer, TileRows, Workspace, split};
+use self::tile::{Tile, TileBuffers, TileLayer, TileRows, split};
 use crate::base::threads::lock;
 use crate::geometry::Mesh;
 use crate::scene::{Camera, Picture, Scene};
@@ -58,13 +58,13 @@ pub(crate) struct Settings {
 #[derive(Default)]
 pub(crate) struct Renderer {
     instructions: Instructions,
-    shapes: Cache<Mesh, Shape>,
+    shapes: Cache<Mesh, PackedShape>,
     textures: Cache<Picture, Texture>,
     pages: SparePages,
     world: Binned,
     overlay: Binned,
     floats: FloatFrame,
-    workspaces: Mutex<Vec<Box<Workspace>>>,
+    workspaces: Mutex<Vec<Box<TileBuffers>>>,
 }
 
 impl Renderer {
@@ -101,7 +101,7 @@ impl Renderer {
     ) {
         let size = IVec2::new(settings.width as i32, settings.height as i32);
         let (view, overlay) = (View::new(camera, size), View::overlay(size));
-        let shapes = self.shapes.frame(&scene.meshes, Shape::new);
+        let shapes = self.shapes.frame(&scene.meshes, PackedShape::new);
         let assets = &Assets { scene, shapes, materials: Materials::new(scene, &mut self.textures) };
         let pin = |label: &crate::scene::Label| project(camera, settings.width, settings.height, label.point);
         let labels: Vec<_> = scene.labels.iter().filter_map(|label| Some((label, pin(label)?))).collect();

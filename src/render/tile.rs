@@ -4,9 +4,9 @@ use super::FloatFrame;
 use super::blend::{Background, Coverage, Ink, Layers, Setting, Sprites, TileColors, Translucent};
 use super::grid::{TILE, Window};
 use super::lanes::*;
-use super::prepare::{Assets, Binned, Solid};
-use super::raster::{Job, Setup, Visibility, rank};
-use super::shade::{Records, Scratch, Shader, Shading};
+use super::prepare::{Assets, Binned, BinnedSolid};
+use super::raster::{Setup, TileJob, Visibility, rank};
+use super::shade::{Records, ShadeScratch, Shader, Shading};
 use crate::scene::DrawList;
 
 /// The world or the overlay. Each has its own depths.
@@ -19,12 +19,12 @@ pub(super) struct TileLayer<'a> {
 
 /// The buffers that a thread reuses from tile to tile.
 #[derive(Default)]
-pub(super) struct Workspace {
+pub(super) struct TileBuffers {
     packets: Vec<usize>,
     setup: Setup,
     visibility: Visibility,
     records: Records,
-    scratch: Scratch,
+    scratch: ShadeScratch,
     translucent: Translucent,
     ink: Ink,
     coverage: Coverage,
@@ -64,7 +64,7 @@ pub(super) fn split<'a, P>(
     tiles.into_iter().map(kind).collect()
 }
 
-impl Workspace {
+impl TileBuffers {
     pub fn render<S: Simd>(&mut self, simd: S, layers: &[TileLayer], tile: Tile) {
         self.colors.clear(tile.background);
         if let Some(frame) = tile.under {
@@ -90,8 +90,8 @@ impl Workspace {
         self.records.truncate(0);
 
         // Opaque things go first and from the front, so that they hide as much as they can.
-        let solids: Vec<&Solid> = binned.solids.of(tile).collect();
-        let turn = |(index, solid): (usize, &&Solid)| {
+        let solids: Vec<&BinnedSolid> = binned.solids.of(tile).collect();
+        let turn = |(index, solid): (usize, &&BinnedSolid)| {
             u64::from(!solid.opaque) << 63 | u64::from(!rank(solid.placement.nearest)) << 31 | index as u64
         };
         let mut turns: Vec<u64> = solids.iter().enumerate().map(turn).collect();
@@ -100,7 +100,7 @@ impl Workspace {
             self.draw_solid(simd, layer, solids[turn as usize % (1 << 31)], window);
         }
 
-        let Workspace { visibility, records, layers, .. } = self;
+        let TileBuffers { visibility, records, layers, .. } = self;
         if binned.segments.any(tile) {
             self.ink.draw(
                 simd,
@@ -132,12 +132,12 @@ impl Workspace {
         }
     }
 
-    fn draw_solid<S: Simd>(&mut self, simd: S, layer: &TileLayer, solid: &Solid, window: &Window) {
-        let Workspace { packets, setup, visibility, records, translucent, .. } = self;
+    fn draw_solid<S: Simd>(&mut self, simd: S, layer: &TileLayer, solid: &BinnedSolid, window: &Window) {
+        let TileBuffers { packets, setup, visibility, records, translucent, .. } = self;
         let (instance, placement) = (&layer.list.instances[solid.instance as usize], &solid.placement);
         let (mesh, shape) =
             (&layer.assets.scene.meshes[solid.mesh as usize], &layer.assets.shapes[solid.mesh as usize]);
-        let job = Job { instance, mesh, shape, placement, view: layer.shader.view, window };
+        let job = TileJob { instance, mesh, shape, placement, view: layer.shader.view, window };
         let (order, before) = (solid.style.paint.order, records.count());
         kernel!(simd, {
             if visibility.depths.hide(simd, window.blocks(placement.pixels), placement.nearest) {

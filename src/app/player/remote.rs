@@ -41,7 +41,7 @@ impl Status {
 }
 
 #[derive(Default)]
-struct Shared {
+struct RemoteState {
     /// To the window, while there is one.
     session: Option<Sender<Message>>,
     closed_on: Option<Status>,
@@ -49,7 +49,7 @@ struct Shared {
     messages_left_out: usize,
 }
 
-impl Shared {
+impl RemoteState {
     fn attach(&mut self, session: Option<Sender<Message>>, closed_on: Option<Status>) {
         (self.session, self.closed_on) = (session, closed_on);
     }
@@ -67,18 +67,18 @@ struct Opening {
 pub(crate) struct Remote(Arc<Link>);
 
 struct Link {
-    shared: Arc<Mutex<Shared>>,
+    shared: Arc<Mutex<RemoteState>>,
     openings: Sender<Opening>,
 }
 
 /// The main thread's end.
 pub(crate) struct Host {
-    shared: Arc<Mutex<Shared>>,
+    shared: Arc<Mutex<RemoteState>>,
     openings: Receiver<Opening>,
 }
 
 pub(crate) fn remote() -> (Remote, Host) {
-    let (shared, (sender, openings)) = (Arc::<Mutex<Shared>>::default(), mpsc::channel());
+    let (shared, (sender, openings)) = (Arc::<Mutex<RemoteState>>::default(), mpsc::channel());
     (Remote(Arc::new(Link { shared: shared.clone(), openings: sender })), Host { shared, openings })
 }
 

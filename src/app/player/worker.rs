@@ -65,20 +65,20 @@ struct Desk {
 }
 
 #[derive(Default)]
-struct Shared {
+struct WorkerState {
     desk: Mutex<Desk>,
     bell: Condvar,
     control: Arc<Control>,
 }
 
 pub(super) struct Worker {
-    shared: Arc<Shared>,
+    shared: Arc<WorkerState>,
     asked: Option<Request>,
 }
 
 impl Worker {
     pub fn spawn(outlet: Outlet, replies: Sender<Message>) -> Worker {
-        let shared = Arc::<Shared>::default();
+        let shared = Arc::<WorkerState>::default();
         let worker = Worker { shared: shared.clone(), asked: None };
         super::spawn("worker", replies.clone(), move || {
             let mut studio = Studio::new(shared.control.clone(), outlet, Refit::new(replies.clone()));
@@ -125,7 +125,7 @@ impl Drop for Worker {
     }
 }
 
-impl Shared {
+impl WorkerState {
     fn next_job(&self) -> Option<(Script, Request, Picture)> {
         let mut desk = lock(&self.desk);
         desk.in_hand = None;

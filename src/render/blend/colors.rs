@@ -5,7 +5,7 @@ use super::layers::splat;
 use crate::render::grid::{BLOCK, BLOCKS, CENTER, FOUR, MOST_SAMPLES, Pattern, SPAN, TILE, Window};
 use crate::render::lanes::*;
 use crate::render::raster::Visibility;
-use crate::render::shade::{Color, Queue, Shading, Ticket};
+use crate::render::shade::{LaneColor, Queue, Shading, Ticket};
 use crate::render::{FloatFrame, srgb};
 
 #[derive(Clone, Copy, Default)]
@@ -26,7 +26,7 @@ impl Background {
 }
 
 pub(crate) struct TileColors {
-    blocks: Box<[[Row; 4]; BLOCKS]>,
+    blocks: Box<[[LaneRow; 4]; BLOCKS]>,
     /// A block that is not shows the background, whatever it holds.
     touched: [bool; BLOCKS],
     background: Background,
@@ -36,14 +36,14 @@ pub(crate) struct TileColors {
 /// One triangle for each pixel of a block, waiting in the queue.
 struct Round {
     /// A bit for each sample that the triangle covers.
-    samples: Row<i32>,
+    samples: LaneRow<i32>,
     block: usize,
     ticket: Ticket,
 }
 
 impl Default for TileColors {
     fn default() -> TileColors {
-        let blocks = Box::new([[Row::default(); 4]; BLOCKS]);
+        let blocks = Box::new([[LaneRow::default(); 4]; BLOCKS]);
         TileColors { blocks, touched: [false; BLOCKS], background: Background::default(), rounds: Vec::new() }
     }
 }
@@ -54,7 +54,7 @@ impl TileColors {
     }
 
     #[inline(always)]
-    pub(super) fn get<S: Simd>(&self, simd: S, block: usize) -> Color<S> {
+    pub(super) fn get<S: Simd>(&self, simd: S, block: usize) -> LaneColor<S> {
         if self.touched[block % BLOCKS] {
             let [red, green, blue, alpha] = &self.blocks[block % BLOCKS];
             [red.load(simd), green.load(simd), blue.load(simd), alpha.load(simd)]
@@ -64,7 +64,7 @@ impl TileColors {
     }
 
     #[inline(always)]
-    pub(super) fn set<S: Simd>(&mut self, block: usize, [red, green, blue, alpha]: Color<S>) {
+    pub(super) fn set<S: Simd>(&mut self, block: usize, [red, green, blue, alpha]: LaneColor<S>) {
         self.touched[block % BLOCKS] = true;
         let rows = &mut self.blocks[block % BLOCKS];
         rows[0].store(red);
@@ -75,7 +75,7 @@ impl TileColors {
 
     /// All the blocks, to be changed in place.
     #[inline(always)]
-    pub(super) fn blocks<S: Simd>(&mut self, simd: S) -> &mut [[Row; 4]; BLOCKS] {
+    pub(super) fn blocks<S: Simd>(&mut self, simd: S) -> &mut [[LaneRow; 4]; BLOCKS] {
         for block in 0..BLOCKS {
             if !self.touched[block] {
                 self.set(block, self.get(simd, block));
@@ -142,7 +142,7 @@ impl TileColors {
             }
             if (varies | first >> 31).simd_eq(0).all_true() {
                 let (samples, ticket) =
-                    (Row([(1 << pattern.len()) - 1; LANES]), queue.push_whole(simd, block, first));
+                    (LaneRow([(1 << pattern.len()) - 1; LANES]), queue.push_whole(simd, block, first));
                 self.rounds.push(Round { samples, block, ticket });
                 continue;
             }
@@ -161,7 +161,7 @@ impl TileColors {
                 }
                 waiting ^= covered;
                 let ticket = queue.push(simd, pattern, block, id, covered);
-                self.rounds.push(Round { samples: Row(covered.to_array()), block, ticket });
+                self.rounds.push(Round { samples: LaneRow(covered.to_array()), block, ticket });
             }
         }
         BLOCKS
@@ -291,7 +291,7 @@ fn block_and_lane(x: usize, y: usize) -> (usize, usize) {
 }
 
 #[inline(always)]
-pub(super) fn over<S: Simd>([red, green, blue, alpha]: Color<S>, under: Color<S>) -> Color<S> {
+pub(super) fn over<S: Simd>([red, green, blue, alpha]: LaneColor<S>, under: LaneColor<S>) -> LaneColor<S> {
     let through = floats(alpha.simd, 1.0) - alpha;
     [
         red + under[0] * through,

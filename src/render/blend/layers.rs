@@ -3,7 +3,7 @@
 use crate::render::camera::Tolerance;
 use crate::render::grid::BLOCKS;
 use crate::render::lanes::*;
-use crate::render::shade::Color;
+use crate::render::shade::LaneColor;
 
 /// When a block has this many layers, the farther half become one. That bounds the memory and the sorting
 /// that a heap of transparent things can take, at the price of order among what hardly shows.
@@ -13,7 +13,7 @@ const MOST_LAYERS: usize = 512;
 #[derive(Clone, Copy)]
 pub(super) struct Patch<S: Simd> {
     /// What is additive has an alpha of zero.
-    pub color: Color<S>,
+    pub color: LaneColor<S>,
     pub depth: Floats<S>,
     /// A bit for each sample that it covers.
     pub samples: Ints<S>,
@@ -24,7 +24,7 @@ pub(super) struct Patch<S: Simd> {
 #[derive(Clone, Copy, Default)]
 struct Layer {
     /// Red, green, blue, alpha, depth, and the bits of the samples and of the order.
-    rows: [Row; 7],
+    rows: [LaneRow; 7],
 }
 
 const DEPTH: usize = 4;
@@ -33,7 +33,7 @@ const ORDER: usize = 6;
 
 /// A layer, with the depth and the order by which it is roughly sorted.
 #[derive(Clone, Copy)]
-struct Entry {
+struct LayerEntry {
     depth: f32,
     order: u32,
     layer: u32,
@@ -42,7 +42,7 @@ struct Entry {
 #[derive(Clone, Default)]
 struct Stack {
     layers: Vec<Layer>,
-    entries: Vec<Entry>,
+    entries: Vec<LayerEntry>,
     /// Some layer covers only some samples of a pixel.
     split: bool,
 }
@@ -108,7 +108,7 @@ impl Layers {
         }
         let (stack, depth) = (&mut self.stacks[block], patch.depth[first_lane(covers)]);
         stack.split |= (covers & patch.samples.simd_ne(self.all_samples)).any_true();
-        stack.entries.push(Entry { depth, order: patch.order, layer: stack.layers.len() as u32 });
+        stack.entries.push(LayerEntry { depth, order: patch.order, layer: stack.layers.len() as u32 });
 
         let mut layer = Layer::default();
         for (row, value) in layer.rows.iter_mut().zip(&patch.color) {
@@ -129,14 +129,14 @@ impl Layers {
         entries.drain(..MOST_LAYERS / 2 - 1);
         *layers = entries.iter().map(|entry| layers[entry.layer as usize]).collect();
         (0..).zip(entries).for_each(|(number, entry)| entry.layer = number);
-        layers[0].rows[..4].copy_from_slice(&color.map(|channel| Row(channel.to_array())));
-        layers[0].rows[SAMPLES] = Row([f32::from_bits(self.all_samples as u32); LANES]);
+        layers[0].rows[..4].copy_from_slice(&color.map(|channel| LaneRow(channel.to_array())));
+        layers[0].rows[SAMPLES] = LaneRow([f32::from_bits(self.all_samples as u32); LANES]);
     }
 
     /// Blends a block's layers over the colours of its samples, and returns their mean. Unless the layers
     /// split pixels, one colour may stand for all.
     #[inline(always)]
-    pub(super) fn blend<S: Simd>(&mut self, simd: S, block: usize, samples: &[Color<S>]) -> Color<S> {
+    pub(super) fn blend<S: Simd>(&mut self, simd: S, block: usize, samples: &[LaneColor<S>]) -> LaneColor<S> {
         self.blend_farthest(simd, block, MOST_LAYERS, samples)
     }
 
@@ -146,8 +146,8 @@ impl Layers {
         simd: S,
         block: usize,
         count: usize,
-        samples: &[Color<S>],
-    ) -> Color<S> {
+        samples: &[LaneColor<S>],
+    ) -> LaneColor<S> {
         kernel!(simd, {
             self.sort(simd, block);
             let Stack { layers, entries, .. } = &self.stacks[block];
@@ -205,15 +205,15 @@ impl Layers {
 /// A colour with straight alpha, as it is blended where it covers `coverage` of a pixel.
 #[inline(always)]
 pub(super) fn premultiply<S: Simd>(
-    [red, green, blue, alpha]: Color<S>,
+    [red, green, blue, alpha]: LaneColor<S>,
     coverage: Floats<S>,
     additive: bool,
-) -> Color<S> {
+) -> LaneColor<S> {
     let alpha = alpha.saturate() * coverage;
     [red * alpha, green * alpha, blue * alpha, if additive { floats(alpha.simd, 0.0) } else { alpha }]
 }
 
 #[inline(always)]
-pub(super) fn splat<S: Simd>(simd: S, [red, green, blue, alpha]: [f32; 4]) -> Color<S> {
+pub(super) fn splat<S: Simd>(simd: S, [red, green, blue, alpha]: [f32; 4]) -> LaneColor<S> {
     [floats(simd, red), floats(simd, green), floats(simd, blue), floats(simd, alpha)]
 }

@@ -9,7 +9,7 @@ use super::Layers;
 use super::layers::{Patch, premultiply, splat};
 use crate::render::grid::{BLOCK, BLOCKS, SPAN, TILE, Window, centers};
 use crate::render::lanes::*;
-use crate::render::prepare::Figure;
+use crate::render::prepare::ScreenFigure;
 use crate::render::raster::{Probe, Visibility};
 
 /// Less is what rounding leaves of a sum that should be zero.
@@ -31,7 +31,7 @@ impl Coverage {
     pub fn draw<S: Simd>(
         &mut self,
         simd: S,
-        figure: &Figure,
+        figure: &ScreenFigure,
         additive: bool,
         window: &Window,
         visibility: &Visibility,
@@ -56,7 +56,7 @@ impl Coverage {
             for row in blocks.rows() {
                 let mut sums = [0.0; BLOCK];
                 for column in blocks.columns() {
-                    let mut areas = Row::<f32>::default();
+                    let mut areas = LaneRow::<f32>::default();
                     for x in 0..BLOCK {
                         for (y, sum) in sums.iter_mut().enumerate() {
                             *sum += std::mem::take(&mut self.changes[column * BLOCK + x][row * BLOCK + y]);

@@ -8,14 +8,14 @@ use crate::render::grid::{BLOCK, BLOCKS, SPAN, Window, centers};
 use crate::render::lanes::*;
 use crate::render::prepare::{Bins, Disc};
 use crate::render::raster::{Probe, Visibility, rank};
-use crate::render::shade::{Color, Materials};
+use crate::render::shade::{LaneColor, Materials};
 
 /// The blocks of this many sprites are listed together and drawn in one loop, as those of triangles are.
 const GROUP: usize = 32;
 
 /// For each width up to four, the offsets of a rectangle's blocks from its first, row by row.
-const RECTANGLES: [Row<i32>; 4] = {
-    let (mut table, mut n) = ([Row([0; LANES]); 4], 0);
+const RECTANGLES: [LaneRow<i32>; 4] = {
+    let (mut table, mut n) = ([LaneRow([0; LANES]); 4], 0);
     while n < 4 * LANES {
         let (width, lane) = (n / LANES + 1, n % LANES);
         table[width - 1].0[lane] = (lane / width * SPAN + lane % width) as i32;
@@ -33,15 +33,15 @@ pub(crate) struct Sprites {
     keys: Vec<u64>,
     /// Each is a sprite's place in its group times [`BLOCKS`], plus a block.
     visits: Vec<i32>,
-    stamps: [Stamp; GROUP],
-    limits: Vec<Limits>,
+    stamps: [DiscStamp; GROUP],
+    limits: Vec<DepthLimits>,
     /// For each block, the sprites behind all its layers.
-    behind: Vec<Option<[Row; 4]>>,
+    behind: Vec<Option<[LaneRow; 4]>>,
 }
 
 /// The depths in one block at which a sprite needs different handling.
 #[derive(Clone, Copy)]
-struct Limits {
+struct DepthLimits {
     behind_layers: f32,
     before_layers: f32,
     before_opaque: f32,
@@ -50,7 +50,7 @@ struct Limits {
 
 /// What each block of a sprite without a texture needs of it.
 #[derive(Clone, Copy, Default)]
-struct Stamp {
+struct DiscStamp {
     /// From the tile's corner.
     center: [f32; 2],
     radius: f32,
@@ -119,7 +119,7 @@ impl Sprites {
             for group in groups(&self.sorted, setting) {
                 let (mut plain, mut glows) = (true, true);
                 for (stamp, disc) in self.stamps.iter_mut().zip(group) {
-                    *stamp = Stamp::new(disc, setting.window);
+                    *stamp = DiscStamp::new(disc, setting.window);
                     plain &= setting.materials.get(disc.paint.material).texture.is_none();
                     glows &= disc.is_additive();
                 }
@@ -173,7 +173,7 @@ impl Sprites {
             let nearest = nearest.reduce_max();
             let (before_layers, before_opaque) = (high + tolerance.at(high), nearest + tolerance.at(nearest));
             let (behind_layers, before_all) = (low - tolerance.at(low), before_layers.max(before_opaque));
-            self.limits.push(Limits { behind_layers, before_layers, before_opaque, before_all });
+            self.limits.push(DepthLimits { behind_layers, before_layers, before_opaque, before_all });
         }
     }
 }
@@ -205,11 +205,11 @@ fn list_blocks<'a, S: Simd>(simd: S, group: &[Disc], window: &Window, visits: &'
     &visits[..count]
 }
 
-impl Stamp {
+impl DiscStamp {
     #[inline(always)]
-    fn new(disc: &Disc, window: &Window) -> Stamp {
+    fn new(disc: &Disc, window: &Window) -> DiscStamp {
         let (center, radius) = ((disc.center - window.origin.as_vec2()).into(), disc.radius);
-        Stamp { center, radius, per_square_radius: (radius * radius).recip(), color: disc.paint.color }
+        DiscStamp { center, radius, per_square_radius: (radius * radius).recip(), color: disc.paint.color }
     }
 
     /// From its centre to a block's pixels.
@@ -229,7 +229,7 @@ impl Stamp {
 
     /// Its colour over a block, and the pixels that it touches.
     #[inline(always)]
-    fn color<S: Simd>(&self, simd: S, block: usize) -> (Color<S>, Mask<S>) {
+    fn color<S: Simd>(&self, simd: S, block: usize) -> (LaneColor<S>, Mask<S>) {
         let ((x, y), [red, green, blue, alpha]) = (self.offsets(simd, block), self.color);
         let coverage = if alpha == 0.0 {
             self.glow(simd, block)
@@ -241,10 +241,10 @@ impl Stamp {
 }
 
 impl Setting<'_> {
-    /// Like [`Stamp::color`], for a sprite that may have a texture.
+    /// Like [`DiscStamp::color`], for a sprite that may have a texture.
     #[inline(always)]
-    fn color<S: Simd>(&self, simd: S, disc: &Disc, block: usize) -> (Color<S>, Mask<S>) {
-        let stamp = Stamp::new(disc, self.window);
+    fn color<S: Simd>(&self, simd: S, disc: &Disc, block: usize) -> (LaneColor<S>, Mask<S>) {
+        let stamp = DiscStamp::new(disc, self.window);
         let Some(texture) = &self.materials.get(disc.paint.material).texture else {
             return stamp.color(simd, block);
         };
@@ -272,9 +272,9 @@ impl Setting<'_> {
         simd: S,
         disc: &Disc,
         block: usize,
-        limits: &Limits,
-        (color, inside): (Color<S>, Mask<S>),
-    ) -> Color<S> {
+        limits: &DepthLimits,
+        (color, inside): (LaneColor<S>, Mask<S>),
+    ) -> LaneColor<S> {
         if disc.depth > limits.before_opaque {
             return color;
         }

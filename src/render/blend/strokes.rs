@@ -2,7 +2,7 @@
 
 use super::Layers;
 use super::layers::Patch;
-use crate::render::grid::{BLOCK, BLOCKS, Rect, SPAN, Window, centers};
+use crate::render::grid::{BLOCK, BLOCKS, GridRect, SPAN, Window, centers};
 use crate::render::lanes::*;
 use crate::render::prepare::Segment;
 use crate::render::raster::{Probe, Visibility};
@@ -14,16 +14,16 @@ pub(crate) struct Ink {
     blots: Box<[Blot; BLOCKS]>,
     touched: Vec<usize>,
     /// How the depth of the opaque surface changes per pixel, for the blocks where that is known yet.
-    slopes: Box<[Option<[Row; 2]>; BLOCKS]>,
+    slopes: Box<[Option<[LaneRow; 2]>; BLOCKS]>,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Blot {
     used: bool,
-    coverage: Row,
-    depth: Row,
-    samples: Row<i32>,
-    color: [Row; 4],
+    coverage: LaneRow,
+    depth: LaneRow,
+    samples: LaneRow<i32>,
+    color: [LaneRow; 4],
 }
 
 impl Default for Ink {
@@ -74,7 +74,7 @@ impl Ink {
         kernel!(simd, {
             while let Some(segment) = segments.next() {
                 let ((min, max), origin) = (segment.extent(), window.origin.as_vec2());
-                if let Some(pixels) = Rect::touching(min - origin, max - origin, window.size) {
+                if let Some(pixels) = GridRect::touching(min - origin, max - origin, window.size) {
                     self.add(simd, segment, pixels.cells(BLOCK), window, opaque, perspective);
                 }
                 if segments.peek().is_none_or(|next| next.line != segment.line) {
@@ -89,7 +89,7 @@ impl Ink {
         &mut self,
         simd: S,
         segment: &Segment,
-        blocks: Rect,
+        blocks: GridRect,
         window: &Window,
         (visibility, records): (&Visibility, &Records),
         perspective: bool,
@@ -167,7 +167,7 @@ impl Ink {
             (farthest, ids) =
                 (farther.select(depth.load(simd), farthest), farther.select(id.load(simd), ids));
         }
-        let mut rows = [Row::<f32>::default(); 2];
+        let mut rows = [LaneRow::<f32>::default(); 2];
         for lane in Ones(bits(ids.simd_ge(0))) {
             [rows[0].0[lane], rows[1].0[lane]] = records.depth_slope(ids[lane]);
         }

@@ -16,17 +16,17 @@ const LOOK_BACK: usize = 4;
 /// and blended together.
 #[derive(Default)]
 pub(crate) struct Translucent {
-    sheets: Vec<Vec<Sheet>>,
+    sheets: Vec<Vec<BlockSheet>>,
     touched: Vec<usize>,
     /// The block and the number of each sheet that is in the queue.
     queued: Vec<(usize, usize, Ticket)>,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Sheet {
-    ids: Row<i32>,
-    samples: Row<i32>,
-    depth: Row,
+struct BlockSheet {
+    ids: LaneRow<i32>,
+    samples: LaneRow<i32>,
+    depth: LaneRow,
 }
 
 impl Translucent {
@@ -66,7 +66,7 @@ impl Translucent {
         let (mut waiting, mut next) = (samples.simd_ne(0), sheets.len().saturating_sub(LOOK_BACK));
         while waiting.any_true() {
             if next == sheets.len() {
-                sheets.push(Sheet::default());
+                sheets.push(BlockSheet::default());
             }
             let sheet = &mut sheets[next];
             let (old_ids, old_samples, old_depth) =
@@ -94,7 +94,7 @@ impl Translucent {
                 let queue = &mut shading.scratch.queue;
                 queue.clear();
                 while let Some((block, n)) = waiting.next_if(|_| !queue.is_full()) {
-                    let Sheet { ids, samples, .. } = &sheets[block][n];
+                    let BlockSheet { ids, samples, .. } = &sheets[block][n];
                     let ticket =
                         queue.push(simd, shading.window.pattern, block, ids.load(simd), samples.load(simd));
                     self.queued.push((block, n, ticket));

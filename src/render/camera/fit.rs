@@ -27,7 +27,7 @@ const LONE_FALL_SHOWN: (f64, f64) = (25.0, 4.0);
 const MOST_CAPTIONS: usize = 20_000;
 
 /// Which view suits is known only at the end, so there is a row of directions for each, and one for the axes.
-type Rows<T> = [[T; 6]; 5];
+type ByDirection<T> = [[T; 6]; 5];
 const HEAD_ON: usize = 0;
 const ASLANT: usize = 1;
 const ON_GROUND: usize = 2;
@@ -36,29 +36,28 @@ const UNDERFOOT: usize = 3;
 const AXES: usize = 4;
 
 #[derive(Clone, Copy)]
-struct Extent {
-    subject: Rows<f64>,
-    ground: Rows<f64>,
+struct Sweep {
+    subject: ByDirection<f64>,
+    ground: ByDirection<f64>,
 }
 
-impl Extent {
-    const EMPTY: Extent =
-        Extent { subject: [[f64::NEG_INFINITY; 6]; 5], ground: [[f64::NEG_INFINITY; 6]; 5] };
+impl Sweep {
+    const EMPTY: Sweep = Sweep { subject: [[f64::NEG_INFINITY; 6]; 5], ground: [[f64::NEG_INFINITY; 6]; 5] };
 
     fn part(&mut self, is_ground: bool) -> &mut [f64] {
         if is_ground { self.ground.as_flattened_mut() } else { self.subject.as_flattened_mut() }
     }
 
-    fn union(self, other: &Extent) -> Extent {
-        Extent { subject: greater(self.subject, other.subject), ground: greater(self.ground, other.ground) }
+    fn union(self, other: &Sweep) -> Sweep {
+        Sweep { subject: greater(self.subject, other.subject), ground: greater(self.ground, other.ground) }
     }
 }
 
-fn greater(a: Rows<f64>, b: Rows<f64>) -> Rows<f64> {
+fn greater(a: ByDirection<f64>, b: ByDirection<f64>) -> ByDirection<f64> {
     std::array::from_fn(|row| std::array::from_fn(|at| a[row][at].max(b[row][at])))
 }
 
-fn bounds(reaches: &Rows<f64>) -> Bounds {
+fn bounds(reaches: &ByDirection<f64>) -> Bounds {
     Bounds { max: DVec3::from_slice(&reaches[AXES]), min: -DVec3::from_slice(&reaches[AXES][3..]) }
 }
 
@@ -75,16 +74,16 @@ fn band(depth: f64) -> u64 {
 pub(crate) struct Survey {
     aspect: f64,
     framings: [Framing; 3],
-    directions: Rows<DVec3>,
+    directions: ByDirection<DVec3>,
     /// The lowest point of the first scene that drew anything.
     start: Option<f64>,
     /// The lowest point of anything that was not falling.
     floor: f64,
-    held: Extent,
+    held: Sweep,
     /// Whether there was a scene of which everything had fallen below the floor.
     is_deserted: bool,
     /// What was falling below the floor, by its band of depth under `start`. It may yet land.
-    falling: BTreeMap<u64, Extent>,
+    falling: BTreeMap<u64, Sweep>,
     captions: Vec<Caption>,
 }
 
@@ -102,7 +101,7 @@ impl Survey {
             directions: [head_on, aslant, on_ground, on_ground.map(|it| it.with_y(0.0)), axes],
             start: None,
             floor: f64::NEG_INFINITY,
-            held: Extent::EMPTY,
+            held: Sweep::EMPTY,
             is_deserted: false,
             falling: BTreeMap::new(),
             captions: Vec::new(),
@@ -131,11 +130,11 @@ impl Survey {
                 self.floor = self.floor.min(min.y);
                 &mut self.held
             } else if band(start - min.y) <= band(start - max.y) + 1 {
-                self.falling.entry(band(start - min.y)).or_insert(Extent::EMPTY)
+                self.falling.entry(band(start - min.y)).or_insert(Sweep::EMPTY)
             } else {
                 // Such as a stream that pours off a table, whose top must be kept.
                 thing.each_piece(|piece| {
-                    let extent = self.falling.entry(band(start - piece.min.y)).or_insert(Extent::EMPTY);
+                    let extent = self.falling.entry(band(start - piece.min.y)).or_insert(Sweep::EMPTY);
                     for (reach, direction) in extent.part(is_ground).iter_mut().zip(directions) {
                         *reach = reach.max(reach_of(piece, *direction));
                     }
@@ -152,14 +151,14 @@ impl Survey {
     }
 
     /// All that is no lower than `level`, and a little more.
-    fn down_to(&self, level: f64) -> Extent {
+    fn down_to(&self, level: f64) -> Sweep {
         let deepest = band(self.start.unwrap_or(0.0) - level) + 1;
         self.falling.range(..=deepest).fold(self.held, |all, (_, extent)| all.union(extent))
     }
 
     /// The height below which things have fallen away.
     fn lowest(&self) -> f64 {
-        let Extent { subject, ground } = self.down_to(self.floor);
+        let Sweep { subject, ground } = self.down_to(self.floor);
         let size = size(bounds(if bounds(&subject).is_empty() { &ground } else { &subject })).max(0.0);
         let all = self.down_to(f64::NEG_INFINITY);
         let (whole, start) = if self.is_deserted { LONE_FALL_SHOWN } else { FALL_SHOWN };

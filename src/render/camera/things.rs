@@ -11,12 +11,12 @@ const MOST_VERTICES: usize = 50_000;
 pub(super) struct Thing<'a> {
     /// In world space, and finite.
     pub bounds: Bounds,
-    form: Form<'a>,
+    form: Hull<'a>,
     /// Whether it is a slab, a flat figure or a line, of which a ground may be made.
     is_plain: bool,
 }
 
-enum Form<'a> {
+enum Hull<'a> {
     /// It fills its bounds.
     Upright,
     Turned(Bounds, &'a DAffine3),
@@ -30,7 +30,7 @@ pub(super) fn things(scene: &Scene) -> impl Iterator<Item = Thing<'_>> {
     let world = &scene.world;
     let sizes = world.instances.iter().map(|instance| scene.meshes[instance.mesh as usize].positions.len());
     let is_light = sizes.sum::<usize>() <= MOST_VERTICES;
-    let mark = |center, radius| Thing { bounds: disc(center, radius), form: Form::Upright, is_plain: false };
+    let mark = |center, radius| Thing { bounds: disc(center, radius), form: Hull::Upright, is_plain: false };
     let shows = |paint: &Paint| paint.color[3] > 0.0;
     let drawn =
         world.instances.iter().filter(move |it| it.transform.matrix3 != DMat3::ZERO && shows(&it.paint));
@@ -56,9 +56,9 @@ fn solid<'a>(scene: &'a Scene, instance: &'a Instance, is_light: bool) -> Thing<
     let (mesh, transform) = (&scene.meshes[instance.mesh as usize], &instance.transform);
     let is_thin = (mesh.bounds.max - mesh.bounds.min).min_element() == 0.0;
     let form = if is_light {
-        Form::Vertices(&mesh.positions, transform)
+        Hull::Vertices(&mesh.positions, transform)
     } else {
-        Form::Turned(mesh.bounds, transform)
+        Hull::Turned(mesh.bounds, transform)
     };
     Thing { bounds: around(mesh.bounds, transform), form, is_plain: is_thin || mesh.triangles.len() <= 12 }
 }
@@ -68,14 +68,14 @@ fn stroke(stroke: &Stroke) -> Thing<'_> {
     let discs = stroke.points.iter().filter(|point| point.is_finite()).map(|point| disc(*point, radius));
     Thing {
         bounds: discs.fold(Bounds::EMPTY, Bounds::union),
-        form: Form::Discs(&stroke.points, radius),
+        form: Hull::Discs(&stroke.points, radius),
         is_plain: stroke.points.len() == 2 && stroke.width.is_none(),
     }
 }
 
 fn outline(outline: &Outline) -> Thing<'_> {
     let own = Bounds::of(outline.contours.iter().flatten().map(|point| point.as_dvec2().extend(0.0)));
-    let form = Form::Turned(own, &outline.transform);
+    let form = Hull::Turned(own, &outline.transform);
     Thing { bounds: around(own, &outline.transform), form, is_plain: false }
 }
 
@@ -121,17 +121,17 @@ impl Thing<'_> {
             let seen_from =
                 |it: &DAffine3| (it.matrix3.transpose() * direction, it.translation.dot(direction));
             *reach = reach.max(match self.form {
-                Form::Upright => loose,
-                Form::Turned(own, transform) => {
+                Hull::Upright => loose,
+                Hull::Turned(own, transform) => {
                     let (direction, origin) = seen_from(transform);
                     origin + reach_of(own, direction)
                 }
-                Form::Vertices(vertices, transform) => {
+                Hull::Vertices(vertices, transform) => {
                     let (direction, origin) = seen_from(transform);
                     points += vertices.len();
                     origin + furthest(vertices.iter().map(|vertex| vertex.as_dvec3()), direction)
                 }
-                Form::Discs(centers, radius) => {
+                Hull::Discs(centers, radius) => {
                     points += centers.len();
                     let centers = centers.iter().copied().filter(|center| center.is_finite());
                     furthest(centers, direction) + reach_of(disc(DVec3::ZERO, radius), direction)
@@ -149,15 +149,15 @@ impl Thing<'_> {
             }
         };
         match self.form {
-            Form::Upright => visit(self.bounds),
-            Form::Turned(own, transform) => (0..8).for_each(|n| {
+            Hull::Upright => visit(self.bounds),
+            Hull::Turned(own, transform) => (0..8).for_each(|n| {
                 let corner = DVec3::select(BVec3::new(n & 1 != 0, n & 2 != 0, n & 4 != 0), own.max, own.min);
                 visit_disc(transform.transform_point3(corner), 0.0);
             }),
-            Form::Vertices(vertices, transform) => {
+            Hull::Vertices(vertices, transform) => {
                 vertices.iter().for_each(|it| visit_disc(transform.transform_point3(it.as_dvec3()), 0.0));
             }
-            Form::Discs(centers, radius) => centers.iter().for_each(|center| visit_disc(*center, radius)),
+            Hull::Discs(centers, radius) => centers.iter().for_each(|center| visit_disc(*center, radius)),
         }
     }
 }
@@ -178,7 +178,7 @@ pub(super) fn ground_of(scene: &Scene) -> impl Fn(&Thing) -> bool + use<> {
         let (near, middle) =
             (thing.bounds.grown(0.1 * thing.width()), thing.bounds.min.midpoint(thing.bounds.max));
         let is_on_it = middle.clamp(min.min(max), max.max(min)).with_y(middle.y) == middle;
-        let belongs = matches!(thing.form, Form::Discs(..)) || is_on_it && thing.width() > 0.5 * width;
+        let belongs = matches!(thing.form, Hull::Discs(..)) || is_on_it && thing.width() > 0.5 * width;
         thing.is_level() && belongs && near.min.y <= max.y && near.max.y >= min.y
     }
 }

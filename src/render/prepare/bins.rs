@@ -3,7 +3,7 @@
 use glam::IVec2;
 use rayon::prelude::*;
 
-use crate::render::grid::{Rect, TILE};
+use crate::render::grid::{GridRect, TILE};
 
 /// Each has a list for every tile, and every tile looks into each.
 const MOST_BATCHES: usize = 16;
@@ -66,7 +66,7 @@ impl<T: Send> Bins<T> {
 
 impl<T: Clone> Batch<T> {
     #[inline(always)]
-    pub fn push(&mut self, item: &T, pixels: Rect) {
+    pub fn push(&mut self, item: &T, pixels: GridRect) {
         let tiles = pixels.cells(TILE);
         for row in tiles.rows() {
             for column in tiles.columns() {

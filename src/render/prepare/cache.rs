@@ -10,11 +10,11 @@ const PATIENCE: u64 = 4;
 
 pub(crate) struct Cache<Source, Derived> {
     /// By the source's address.
-    entries: BTreeMap<usize, Entry<Source, Derived>>,
+    entries: BTreeMap<usize, CacheEntry<Source, Derived>>,
     frame: u64,
 }
 
-struct Entry<Source, Derived> {
+struct CacheEntry<Source, Derived> {
     /// Keeps the address from being reused, and the source from being changed in place.
     source: Weak<Source>,
     derived: Arc<Derived>,
@@ -43,7 +43,7 @@ impl<Source: Send + Sync, Derived: Send + Sync> Cache<Source, Derived> {
         self.entries.retain(|_, entry| entry.source.strong_count() > 0 && used - entry.used < PATIENCE);
         let missing: Vec<_> = missing.into_iter().collect();
         self.entries.par_extend(missing.into_par_iter().map(|(address, source)| {
-            (address, Entry { source: Arc::downgrade(source), derived: Arc::new(derive(source)), used })
+            (address, CacheEntry { source: Arc::downgrade(source), derived: Arc::new(derive(source)), used })
         }));
         sources.iter().map(|source| self.entries[&address(source)].derived.clone()).collect()
     }

@@ -6,15 +6,15 @@ use glam::{DAffine3, DMat3, DVec2, DVec3, Vec2};
 
 use super::{Bins, Pinned};
 use crate::render::camera::View;
-use crate::render::grid::Rect;
+use crate::render::grid::GridRect;
 use crate::scene::{DrawList, Label, Paint};
 
 /// Labels are part of the overlay, at this z: behind whatever a script draws there.
 const LABEL_Z: f64 = -1000.0;
 
-pub(crate) struct Figure {
+pub(crate) struct ScreenFigure {
     pub contours: Vec<Contour>,
-    pub pixels: Rect,
+    pub pixels: GridRect,
     /// Depth is its dot product with a pixel's (x, y, 1).
     pub plane: DVec3,
     pub paint: Paint,
@@ -26,13 +26,13 @@ pub(crate) struct Contour {
     pub max: Vec2,
 }
 
-pub(super) fn bin(bins: &mut Bins<Arc<Figure>>, list: &DrawList, labels: &[Pinned], view: &View) {
+pub(super) fn bin(bins: &mut Bins<Arc<ScreenFigure>>, list: &DrawList, labels: &[Pinned], view: &View) {
     bins.fill(view.size, list.outlines.len() + labels.len(), 4, |index, batch| {
         let figure = match list.outlines.get(index) {
-            Some(outline) => Figure::new(&outline.contours, &outline.transform, outline.paint, view),
+            Some(outline) => ScreenFigure::new(&outline.contours, &outline.transform, outline.paint, view),
             None => {
                 let (label, pixel) = labels[index - list.outlines.len()];
-                Figure::new(&label.contours, &label_transform(label, pixel, view), label.paint, view)
+                ScreenFigure::new(&label.contours, &label_transform(label, pixel, view), label.paint, view)
             }
         };
         if let Some(figure) = figure {
@@ -48,8 +48,8 @@ pub(super) fn label_transform(label: &Label, pixel: DVec2, overlay: &View) -> DA
     DAffine3 { matrix3: DMat3::IDENTITY * f64::from(label.size), translation: place.extend(LABEL_Z) }
 }
 
-impl Figure {
-    fn new(contours: &[Vec<Vec2>], transform: &DAffine3, paint: Paint, view: &View) -> Option<Figure> {
+impl ScreenFigure {
+    fn new(contours: &[Vec<Vec2>], transform: &DAffine3, paint: Paint, view: &View) -> Option<ScreenFigure> {
         let transform = view.clip_transform(transform);
         let half = view.size.as_dvec2() / 2.0;
         let normal = transform.matrix3.x_axis.cross(transform.matrix3.y_axis);
@@ -76,6 +76,6 @@ impl Figure {
         let contours: Vec<_> = contours.iter().filter_map(project).collect();
         let min = contours.iter().map(|contour| contour.min).reduce(Vec2::min)?;
         let max = contours.iter().map(|contour| contour.max).reduce(Vec2::max)?;
-        Some(Figure { contours, pixels: Rect::touching(min, max, view.size)?, plane, paint })
+        Some(ScreenFigure { contours, pixels: GridRect::touching(min, max, view.size)?, plane, paint })
     }
 }

@@ -14,10 +14,10 @@ use std::sync::Arc;
 pub(super) use arrows::with_arrows_flat;
 pub(super) use bins::Bins;
 pub(super) use cache::Cache;
-pub(super) use figures::Figure;
+pub(super) use figures::ScreenFigure;
 pub(super) use segments::Segment;
-pub(super) use shape::{Packet, Shape};
-pub(super) use solids::{Placement, Solid};
+pub(super) use shape::{PackedShape, Packet};
+pub(super) use solids::{BinnedSolid, Placement};
 pub(super) use sprites::Disc;
 
 use super::camera::View;
@@ -29,7 +29,7 @@ use crate::scene::{DrawList, Instance, Label, Scene};
 pub(super) struct Assets<'a> {
     pub scene: &'a Scene,
     /// One for each of the scene's meshes.
-    pub shapes: Vec<Arc<Shape>>,
+    pub shapes: Vec<Arc<PackedShape>>,
     pub materials: Materials,
 }
 
@@ -38,7 +38,7 @@ impl Assets<'_> {
         &self.scene.meshes[instance.mesh as usize]
     }
 
-    pub fn shape(&self, instance: &Instance) -> &Shape {
+    pub fn shape(&self, instance: &Instance) -> &PackedShape {
         &self.shapes[instance.mesh as usize]
     }
 
@@ -53,10 +53,10 @@ impl Assets<'_> {
 /// One draw list as one view sees it.
 #[derive(Default)]
 pub(super) struct Binned {
-    pub solids: Bins<Solid>,
+    pub solids: Bins<BinnedSolid>,
     pub segments: Bins<Segment>,
     pub discs: Bins<Disc>,
-    pub figures: Bins<Arc<Figure>>,
+    pub figures: Bins<Arc<ScreenFigure>>,
 }
 
 /// A label and the pixel of its point.

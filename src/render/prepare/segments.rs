@@ -7,7 +7,7 @@ use super::figures::label_transform;
 use super::{Assets, Bins, Pinned, Placement};
 use crate::geometry::premultiplied;
 use crate::render::camera::{Clipper, View};
-use crate::render::grid::Rect;
+use crate::render::grid::GridRect;
 use crate::scene::{DrawList, Instance, Paint, Stroke};
 
 /// The width of a thin line as a share of the picture's height: a pixel and a half in 720.
@@ -59,7 +59,7 @@ pub(super) fn bin(
 
     bins.fill(view.size, lines + labels.len(), 16, |line, batch| {
         let pen = |paint: Paint, width: Width| {
-            Pen::new(view, line as u32, paint, assets.materials.get(paint.material).additive, width)
+            SegmentPen::new(view, line as u32, paint, assets.materials.get(paint.material).additive, width)
         };
         if let Some(stroke) = list.strokes.get(line) {
             let width = stroke.width.map_or(thin, |width| Width::World(width.abs()));
@@ -72,7 +72,7 @@ pub(super) fn bin(
             let shade = if 0.21 * red + 0.72 * green + 0.07 * blue > 0.06 { 0.005 } else { 1.0 };
             let paint = Paint { color: [shade, shade, shade, HALO_ALPHA * alpha * alpha], ..label.paint };
             let width = Width::World(2.0 * HALO * f64::from(label.size.abs()));
-            let pen = Pen::new(view, line as u32, paint, false, width);
+            let pen = SegmentPen::new(view, line as u32, paint, false, width);
             let transform = view.clip_transform(&label_transform(label, pixel, view));
             for contour in label.contours.iter() {
                 let points = contour.iter().chain(contour.first());
@@ -91,7 +91,7 @@ enum Width {
     Pixels(f64),
 }
 
-struct Pen<'a> {
+struct SegmentPen<'a> {
     view: &'a View,
     clipper: Clipper,
     line: u32,
@@ -101,8 +101,8 @@ struct Pen<'a> {
     radius: (f64, f64),
 }
 
-impl Pen<'_> {
-    fn new(view: &View, line: u32, paint: Paint, additive: bool, width: Width) -> Pen<'_> {
+impl SegmentPen<'_> {
+    fn new(view: &View, line: u32, paint: Paint, additive: bool, width: Width) -> SegmentPen<'_> {
         let radius = match width {
             Width::Pixels(width) => (width / 2.0, 0.0),
             Width::World(width) => (0.0, width / 2.0 * view.focal / view.unit),
@@ -113,7 +113,7 @@ impl Pen<'_> {
             // Nearer than its own radius, the camera would be inside it.
             clipper.0[0].1 -= radius.1 / view.focal;
         }
-        Pen { view, clipper, line, paint, additive, radius }
+        SegmentPen { view, clipper, line, paint, additive, radius }
     }
 
     fn stroke(&self, stroke: &Stroke, batch: &mut Batch<Segment>) {
@@ -178,7 +178,7 @@ impl Pen<'_> {
         });
         let segment = Segment { ends, line: self.line, order: self.paint.order, additive: self.additive };
         let (min, max) = segment.extent();
-        if let Some(pixels) = Rect::touching(min, max, self.view.size) {
+        if let Some(pixels) = GridRect::touching(min, max, self.view.size) {
             batch.push(&segment, pixels);
         }
     }

@@ -7,9 +7,9 @@ use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 
 use crate::geometry::Mesh;
-use crate::render::lanes::{LANES, Row};
+use crate::render::lanes::{LANES, LaneRow};
 
-pub(crate) struct Shape {
+pub(crate) struct PackedShape {
     /// Triangle `n` of the mesh is lane `n % 16` of packet `n / 16`.
     pub packets: Vec<Packet>,
     /// The boxes around the packets, sixteen at a time.
@@ -27,23 +27,23 @@ pub(crate) struct Shape {
 /// By corner, then axis. Spare lanes hold a triangle of no area.
 #[derive(Default)]
 pub(crate) struct Packet {
-    pub positions: [[Row; 3]; 3],
-    pub normals: [[Row; 3]; 3],
+    pub positions: [[LaneRow; 3]; 3],
+    pub normals: [[LaneRow; 3]; 3],
 }
 
 #[derive(Default)]
 pub(crate) struct Boxes {
-    pub center: [Row; 3],
+    pub center: [LaneRow; 3],
     /// From the centre to a corner.
-    pub reach: [Row; 3],
+    pub reach: [LaneRow; 3],
 }
 
-impl Shape {
-    pub fn new(mesh: &Mesh) -> Shape {
+impl PackedShape {
+    pub fn new(mesh: &Mesh) -> PackedShape {
         let runs = mesh.triangles.par_chunks(LANES).with_min_len(256);
         let packets: Vec<Packet> = runs.map(|triangles| Packet::new(mesh, triangles)).collect();
         let boxes = packets.par_chunks(LANES).with_min_len(64).map(Boxes::around).collect();
-        Shape {
+        PackedShape {
             packets,
             boxes,
             closed: mesh.closed,

@@ -5,17 +5,17 @@ use glam::{DAffine3, DMat3, Vec2, Vec3};
 use super::{Assets, Bins};
 use crate::geometry::Bounds;
 use crate::render::camera::View;
-use crate::render::grid::Rect;
-use crate::render::shade::Style;
+use crate::render::grid::GridRect;
+use crate::render::shade::RecordStyle;
 use crate::scene::DrawList;
 
 /// An instance that may be in view, with all that a tile usually needs of it.
 #[derive(Clone)]
-pub(crate) struct Solid {
+pub(crate) struct BinnedSolid {
     pub instance: u32,
     pub opaque: bool,
     pub placement: Placement,
-    pub style: Style,
+    pub style: RecordStyle,
     pub mesh: u32,
 }
 
@@ -26,12 +26,12 @@ pub(crate) struct Placement {
     pub offset: Vec3,
     /// The transform turns the mesh's triangles inside out.
     pub mirrored: bool,
-    pub pixels: Rect,
+    pub pixels: GridRect,
     /// No part of it has a greater depth.
     pub nearest: f32,
 }
 
-pub(super) fn bin(bins: &mut Bins<Solid>, assets: &Assets, list: &DrawList, view: &View) {
+pub(super) fn bin(bins: &mut Bins<BinnedSolid>, assets: &Assets, list: &DrawList, view: &View) {
     bins.fill(view.size, list.instances.len(), 512, |index, batch| {
         let instance = &list.instances[index];
         let (material, alpha) = (assets.materials.get(instance.paint.material), instance.paint.color[3]);
@@ -41,8 +41,11 @@ pub(super) fn bin(bins: &mut Bins<Solid>, assets: &Assets, list: &DrawList, view
         let bounds = &assets.mesh(instance).bounds;
         if let Some(placement) = Placement::new(bounds, &instance.transform, view) {
             let opaque = alpha >= 1.0 && !material.additive && !assets.has_holes(instance);
-            let (mesh, style) = (instance.mesh, Style::new(assets, instance, view));
-            batch.push(&Solid { instance: index as u32, opaque, placement, style, mesh }, placement.pixels);
+            let (mesh, style) = (instance.mesh, RecordStyle::new(assets, instance, view));
+            batch.push(
+                &BinnedSolid { instance: index as u32, opaque, placement, style, mesh },
+                placement.pixels,
+            );
         }
     });
 }
@@ -77,7 +80,7 @@ impl Placement {
 /// The pixels and the greatest depth of a box in clip space. `x`, `y` and `z` hold those coordinates of the
 /// three vectors from its centre to its faces.
 #[inline]
-fn outline(center: Vec3, [x, y, z]: [Vec3; 3], view: &View) -> Option<(Rect, f32)> {
+fn outline(center: Vec3, [x, y, z]: [Vec3; 3], view: &View) -> Option<(GridRect, f32)> {
     let reach = |along: Vec3| along.abs().element_sum();
     let (half, near, closest) = (view.size.as_vec2() / 2.0, view.near as f32, center.z - reach(z));
     if !(center.element_sum() + closest).is_finite() || center.z + reach(z) < near {
@@ -86,7 +89,7 @@ fn outline(center: Vec3, [x, y, z]: [Vec3; 3], view: &View) -> Option<(Rect, f32
     // The margin covers rounding, and the snapping of vertices to subpixels.
     let pixels = |middle: Vec2, radius: Vec2| {
         let radius = radius + 1e-6 * (radius + middle.abs()) + 0.1;
-        Rect::touching(half + middle - radius, half + middle + radius, view.size)
+        GridRect::touching(half + middle - radius, half + middle + radius, view.size)
     };
     if !view.perspective {
         return Some((pixels(center.truncate(), Vec2::new(reach(x), reach(y)))?, -closest));

@@ -4,7 +4,7 @@ use glam::{U16Vec2, Vec2};
 
 use super::Bins;
 use crate::render::camera::View;
-use crate::render::grid::Rect;
+use crate::render::grid::GridRect;
 use crate::render::shade::Materials;
 use crate::scene::{DrawList, Paint};
 
@@ -24,8 +24,8 @@ pub(crate) struct Disc {
 
 impl Disc {
     #[inline(always)]
-    pub fn pixels(&self) -> Rect {
-        Rect { min: self.corners[0].as_ivec2(), max: self.corners[1].as_ivec2() }
+    pub fn pixels(&self) -> GridRect {
+        GridRect { min: self.corners[0].as_ivec2(), max: self.corners[1].as_ivec2() }
     }
 
     #[inline(always)]
@@ -49,7 +49,7 @@ pub(super) fn bin(bins: &mut Bins<Disc>, materials: &Materials, list: &DrawList,
         if clip.z >= view.near
             && alpha > 0.0
             && radius < 1e9
-            && let Some(pixels) = Rect::touching(center - radius, center + radius, view.size)
+            && let Some(pixels) = GridRect::touching(center - radius, center + radius, view.size)
         {
             let hides = if materials.get(sprite.paint.material).additive { 0.0 } else { alpha };
             let paint = Paint { color: [red * alpha, green * alpha, blue * alpha, hides], ..sprite.paint };

@@ -2,9 +2,9 @@
 
 use glam::{DVec2, DVec3, I64Vec2, Vec2, Vec3};
 
-use super::{Job, Setup};
-use crate::render::grid::{BLOCK, Rect, SUBPIXELS};
-use crate::render::lanes::Row;
+use super::{Setup, TileJob};
+use crate::render::grid::{BLOCK, GridRect, SUBPIXELS};
+use crate::render::lanes::LaneRow;
 use crate::render::prepare::Packet;
 
 /// Triangles are cut this many pixels from the picture's centre. An edge's value then changes by less than
@@ -12,7 +12,7 @@ use crate::render::prepare::Packet;
 const GUARD: f64 = 15_000.0;
 
 /// `clip` holds the corners as the lanes computed them, which keeps the edges shared with those watertight.
-pub(super) fn load(setup: &mut Setup, packet: &Packet, lane: usize, clip: [Vec3; 3], job: &Job) {
+pub(super) fn load(setup: &mut Setup, packet: &Packet, lane: usize, clip: [Vec3; 3], job: &TileJob) {
     let (view, window) = (job.view, job.window);
     let (min, max) = (window.corner - 0.25, window.corner + window.size.as_vec2() + 0.25);
     let beyond = |side: &dyn Fn(Vec3, f32) -> bool| {
@@ -73,14 +73,14 @@ pub(super) fn load(setup: &mut Setup, packet: &Packet, lane: usize, clip: [Vec3;
     setup.polygon = polygon;
 }
 
-fn fill<T: Copy>(rows: &mut [Row<T>], lane: usize, values: &[T]) {
+fn fill<T: Copy>(rows: &mut [LaneRow<T>], lane: usize, values: &[T]) {
     rows.iter_mut().zip(values).for_each(|(row, value)| row.0[lane] = *value);
 }
 
-fn edges([a, b, c]: [I64Vec2; 3], job: &Job) -> Option<([[i32; 3]; 3], Rect)> {
+fn edges([a, b, c]: [I64Vec2; 3], job: &TileJob) -> Option<([[i32; 3]; 3], GridRect)> {
     let sign = (b - a).perp_dot(c - a).signum();
     let pixel = |corner: I64Vec2| corner.as_vec2() / SUBPIXELS as f32;
-    let pixels = Rect::touching(pixel(a.min(b).min(c)), pixel(a.max(b).max(c)), job.window.size)?;
+    let pixels = GridRect::touching(pixel(a.min(b).min(c)), pixel(a.max(b).max(c)), job.window.size)?;
     let edges = [(a, b), (b, c), (c, a)].map(|(from, to)| {
         let slope = (to - from).perp() * sign;
         let owns = slope.x > 0 || slope.x == 0 && slope.y > 0;

@@ -15,21 +15,21 @@ pub(super) use visibility::{Depths, Probe, Visibility, raise, rank};
 use super::camera::View;
 use super::grid::Window;
 use super::lanes::*;
-use super::prepare::{Placement, Shape};
+use super::prepare::{PackedShape, Placement};
 use crate::geometry::Mesh;
 use crate::scene::Instance;
 
 /// One instance in one tile.
-pub(super) struct Job<'a> {
+pub(super) struct TileJob<'a> {
     pub instance: &'a Instance,
     pub mesh: &'a Mesh,
-    pub shape: &'a Shape,
+    pub shape: &'a PackedShape,
     pub placement: &'a Placement,
     pub view: &'a View,
     pub window: &'a Window,
 }
 
-impl Job<'_> {
+impl TileJob<'_> {
     /// Lists the packets whose boxes reach into the tile.
     #[inline(always)]
     pub fn packets<S: Simd>(&self, simd: S, found: &mut Vec<usize>) {

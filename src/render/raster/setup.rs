@@ -4,8 +4,8 @@
 use glam::IVec2;
 
 use super::triangles::Triangles;
-use super::{Depths, Job, clip};
-use crate::render::grid::{BLOCK, Rect, SUBPIXELS};
+use super::{Depths, TileJob, clip};
+use crate::render::grid::{BLOCK, GridRect, SUBPIXELS};
 use crate::render::lanes::*;
 use crate::render::prepare::Packet;
 
@@ -14,7 +14,7 @@ const REACH: f32 = 1000.0;
 
 /// A quantity that is linear across the screen: its change per pixel in x and y, and its value at the
 /// tile's corner.
-pub(crate) type Planes = [Row; 3];
+pub(crate) type Planes = [LaneRow; 3];
 
 /// The triangles of one packet, a lane each.
 #[derive(Default)]
@@ -43,7 +43,7 @@ struct Corners<S: Simd> {
 
 impl<S: Simd> Corners<S> {
     #[inline(always)]
-    fn new(simd: S, positions: &[Row; 3], job: &Job) -> Self {
+    fn new(simd: S, positions: &[LaneRow; 3], job: &TileJob) -> Self {
         let offset = Vectors::splat(simd, job.placement.offset);
         let clip = Vectors::load(simd, positions).transformed(&job.placement.rows).plus(offset);
         if job.view.perspective {
@@ -58,7 +58,7 @@ impl<S: Simd> Corners<S> {
 impl Setup {
     /// Returns whether anything is to be drawn.
     #[inline(always)]
-    pub fn load<S: Simd>(&mut self, simd: S, packet: &Packet, job: &Job, depths: &Depths) -> bool {
+    pub fn load<S: Simd>(&mut self, simd: S, packet: &Packet, job: &TileJob, depths: &Depths) -> bool {
         let [a, b, c] = &packet.positions;
         let corners = [Corners::new(simd, a, job), Corners::new(simd, b, job), Corners::new(simd, c, job)];
         let [a, b, c] = corners;
@@ -122,7 +122,7 @@ impl Setup {
         simd: S,
         corners: &[Corners<S>; 3],
         small: Mask<S>,
-        job: &Job,
+        job: &TileJob,
         depths: &Depths,
     ) {
         let ([a, b, c], window, zero) = (corners, job.window, ints(simd, 0));
@@ -153,7 +153,7 @@ impl Setup {
         // The box of a mesh with only one packet has been tested already.
         if job.shape.packets.len() > 1 {
             let far = ints(simd, i32::MAX);
-            let all = Rect {
+            let all = GridRect {
                 min: IVec2::new(live.select(left, far).reduce_min(), live.select(top, far).reduce_min()),
                 max: IVec2::new(
                     live.select(right, zero).reduce_max(),
@@ -188,7 +188,12 @@ impl Setup {
     /// From the corners before snapping, so that triangles in one plane agree on its depth. Returns
     /// the plane of that.
     #[inline(always)]
-    fn load_planes<S: Simd>(&mut self, simd: S, [a, b, c]: &[Corners<S>; 3], job: &Job) -> [Floats<S>; 3] {
+    fn load_planes<S: Simd>(
+        &mut self,
+        simd: S,
+        [a, b, c]: &[Corners<S>; 3],
+        job: &TileJob,
+    ) -> [Floats<S>; 3] {
         let (bx, by, cx, cy) = (b.x - a.x, b.y - a.y, c.x - a.x, c.y - a.y);
         let area = bx * cy - cx * by;
         let scale = area.abs().simd_gt(1e-9).select(floats(simd, 1.0) / area, floats(simd, 0.0));

@@ -21,32 +21,32 @@ pub(crate) struct Triangles {
     /// A bit for each slot that holds one.
     pub(super) live: u32,
     /// The place of each in its packet.
-    pub(super) lanes: Row<i32>,
+    pub(super) lanes: LaneRow<i32>,
     /// For each edge, a plane in subpixels that is negative outside.
-    pub(super) edges: [[Row<i32>; 3]; 3],
+    pub(super) edges: [[LaneRow<i32>; 3]; 3],
     /// Left, top, right and bottom.
-    pub(super) blocks: [Row<i32>; 4],
+    pub(super) blocks: [LaneRow<i32>; 4],
     pub(super) depth: Planes,
     /// The least and the greatest depth of the corners.
-    pub(super) range: [Row; 2],
-    tolerance: Row,
-    samples: [Sample; MOST_SAMPLES],
+    pub(super) range: [LaneRow; 2],
+    tolerance: LaneRow,
+    samples: [SamplePlanes; MOST_SAMPLES],
     /// Each is a slot times [`BLOCKS`] plus a block.
     visits: Vec<i32>,
     count: usize,
 }
 
 #[derive(Default)]
-struct Sample {
+struct SamplePlanes {
     /// What the slopes of each edge must add up to at a pixel's top left corner, for this sample to be inside.
-    needs: [Row<i32>; 3],
+    needs: [LaneRow<i32>; 3],
     /// The constant term of the plane of its depth, over pixel centres.
-    depth: Row,
+    depth: LaneRow,
 }
 
 /// One triangle at the sixteen pixels of a block.
 #[derive(Clone, Copy)]
-pub(crate) struct Block<'a, S: Simd> {
+pub(crate) struct TriangleBlock<'a, S: Simd> {
     pub index: usize,
     triangles: &'a Triangles,
     slot: usize,
@@ -131,7 +131,7 @@ impl Triangles {
     }
 
     #[inline(always)]
-    pub fn block<S: Simd>(&self, simd: S, visit: i32) -> Block<'_, S> {
+    pub fn block<S: Simd>(&self, simd: S, visit: i32) -> TriangleBlock<'_, S> {
         let (slot, index) = (visit as usize / BLOCKS % LANES, visit as usize % BLOCKS);
         let ((x, y), mut edges) = (corners(simd, index), [ints(simd, 0); 3]);
         for (edge, [dx, dy, _]) in edges.iter_mut().zip(&self.edges) {
@@ -139,11 +139,11 @@ impl Triangles {
         }
         let (x, y) = centers(simd, index);
         let depth = x * self.depth[0].0[slot] + y * self.depth[1].0[slot];
-        Block { index, triangles: self, slot, edges, depth }
+        TriangleBlock { index, triangles: self, slot, edges, depth }
     }
 }
 
-impl<S: Simd> Block<'_, S> {
+impl<S: Simd> TriangleBlock<'_, S> {
     /// The triangle's place in its packet.
     #[inline(always)]
     pub fn lane(&self) -> i32 {

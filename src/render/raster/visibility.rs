@@ -1,9 +1,9 @@
 //! The depth of every sample of a tile, and which triangle it belongs to.
 
 use super::Setup;
-use super::triangles::Block;
+use super::triangles::TriangleBlock;
 use crate::render::camera::Tolerance;
-use crate::render::grid::{BLOCKS, Pattern, Rect, SPAN, SUBPIXELS, from_center};
+use crate::render::grid::{BLOCKS, GridRect, Pattern, SPAN, SUBPIXELS, from_center};
 use crate::render::lanes::*;
 
 /// The depth of a sample that sees nothing.
@@ -12,7 +12,7 @@ const NOTHING: f32 = -1e30;
 #[derive(Default)]
 pub(crate) struct Depths {
     /// Block after block, with a row for each sample.
-    pub rows: Vec<Row>,
+    pub rows: Vec<LaneRow>,
     pub pattern: Pattern,
     pub tolerance: Tolerance,
     pub(super) inset: Inset,
@@ -34,20 +34,20 @@ impl Depths {
             .fold((SUBPIXELS, 0), |(first, last), &at| (at.min(first), at.max(last)));
         (self.pattern, self.tolerance) = (pattern, tolerance);
         self.inset = Inset { before: first, after: SUBPIXELS - 1 - last };
-        self.rows.resize(BLOCKS * pattern.len(), Row::default());
+        self.rows.resize(BLOCKS * pattern.len(), LaneRow::default());
         for row in &mut self.rows {
             row.store(floats(simd, NOTHING));
         }
     }
 
     #[inline(always)]
-    pub fn of(&self, block: usize) -> &[Row] {
+    pub fn of(&self, block: usize) -> &[LaneRow] {
         &self.rows[block * self.pattern.len()..][..self.pattern.len()]
     }
 
     /// Whether every sample of these blocks already sees something nearer than `depth`.
     #[inline(always)]
-    pub fn hide<S: Simd>(&self, simd: S, blocks: Rect, depth: f32) -> bool {
+    pub fn hide<S: Simd>(&self, simd: S, blocks: GridRect, depth: f32) -> bool {
         let (samples, columns) = (self.pattern.len(), blocks.columns());
         let limit = depth + 2.0 * self.tolerance.at(depth);
         for y in blocks.rows() {
@@ -67,7 +67,7 @@ impl Depths {
 pub(crate) struct Visibility {
     pub depths: Depths,
     /// Laid out like the depths: the number of the triangle's record, or -1.
-    ids: Vec<Row<i32>>,
+    ids: Vec<LaneRow<i32>>,
     /// The paint order of each sixteen records.
     pub orders: Vec<u32>,
 }
@@ -87,14 +87,14 @@ impl Visibility {
     pub fn clear<S: Simd>(&mut self, simd: S, pattern: Pattern, tolerance: Tolerance) {
         self.depths.clear(simd, pattern, tolerance);
         self.orders.clear();
-        self.ids.resize(self.depths.rows.len(), Row::default());
+        self.ids.resize(self.depths.rows.len(), LaneRow::default());
         for row in &mut self.ids {
             row.store(ints(simd, -1));
         }
     }
 
     #[inline(always)]
-    pub fn ids(&self, block: usize) -> &[Row<i32>] {
+    pub fn ids(&self, block: usize) -> &[LaneRow<i32>] {
         let samples = self.depths.pattern.len();
         &self.ids[block * samples..][..samples]
     }
@@ -144,7 +144,7 @@ impl Visibility {
 
     /// For each pixel, a bit for each sample where a triangle that hides nothing is seen.
     #[inline(always)]
-    pub fn test<S: Simd>(&self, simd: S, block: &Block<S>, order: u32) -> Ints<S> {
+    pub fn test<S: Simd>(&self, simd: S, block: &TriangleBlock<S>, order: u32) -> Ints<S> {
         let mut seen = ints(simd, 0);
         for (sample, (old, ids)) in self.depths.of(block.index).iter().zip(self.ids(block.index)).enumerate()
         {
@@ -193,7 +193,7 @@ fn contest<S: Simd>(
     lead: Floats<S>,
     tolerance: Floats<S>,
     order: u32,
-    ids: &Row<i32>,
+    ids: &LaneRow<i32>,
     orders: &[u32],
 ) -> Mask<S> {
     let wins = inside & lead.simd_ge(-tolerance);
@@ -207,7 +207,7 @@ fn contest<S: Simd>(
 
 /// Those of the `lanes` that hold something later than `order`.
 #[inline(always)]
-fn drawn_later(lanes: u32, order: u32, ids: &Row<i32>, orders: &[u32]) -> u64 {
+fn drawn_later(lanes: u32, order: u32, ids: &LaneRow<i32>, orders: &[u32]) -> u64 {
     std::hint::cold_path();
     let mut later = 0;
     for lane in Ones(lanes) {

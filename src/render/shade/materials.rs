@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use super::records::{COLORED, FLAG_BITS, REPEATS, TEXTURED};
-use super::{Color, Records, Texture};
+use super::{LaneColor, Records, Texture};
 use crate::render::camera::View;
 use crate::render::lanes::*;
 use crate::render::prepare::Cache;
 use crate::scene::{Picture, Scene};
 
-pub(crate) struct Materials(Vec<Material>);
+pub(crate) struct Materials(Vec<ShadedMaterial>);
 
-pub(crate) struct Material {
+pub(crate) struct ShadedMaterial {
     pub unlit: bool,
     pub wire: bool,
     pub additive: bool,
@@ -24,7 +24,7 @@ impl Materials {
     pub fn new(scene: &Scene, textures: &mut Cache<Picture, Texture>) -> Materials {
         let images: Vec<_> = scene.materials.iter().filter_map(|material| material.texture.clone()).collect();
         let mut textures = textures.frame(&images, Texture::new).into_iter();
-        let materials = scene.materials.iter().map(|material| Material {
+        let materials = scene.materials.iter().map(|material| ShadedMaterial {
             unlit: material.unlit,
             wire: material.wire,
             additive: material.additive,
@@ -35,19 +35,19 @@ impl Materials {
     }
 
     #[inline(always)]
-    pub fn get(&self, index: u32) -> &Material {
+    pub fn get(&self, index: u32) -> &ShadedMaterial {
         &self.0[index as usize]
     }
 
     /// The shine, specular and glow of the fragments with these tags.
     #[inline(always)]
-    pub(super) fn finish<S: Simd>(&self, simd: S, tags: &Row<i32>) -> [Floats<S>; 3] {
+    pub(super) fn finish<S: Simd>(&self, simd: S, tags: &LaneRow<i32>) -> [Floats<S>; 3] {
         let finish = |lane: usize| self.get((tags.0[lane] >> FLAG_BITS) as u32).finish;
         if tags.load(simd).simd_eq(tags.0[0]).all_true() {
             let [shine, specular, glow] = finish(0);
             return [floats(simd, shine), floats(simd, specular), floats(simd, glow)];
         }
-        let mut rows = [Row::<f32>::default(); 3];
+        let mut rows = [LaneRow::<f32>::default(); 3];
         for lane in 0..LANES {
             [rows[0].0[lane], rows[1].0[lane], rows[2].0[lane]] = finish(lane);
         }
@@ -63,7 +63,7 @@ impl Materials {
         ids: &[i32; LANES],
         [x, y]: [Floats<S>; 2],
         view: &View,
-    ) -> Color<S> {
+    ) -> LaneColor<S> {
         kernel!(simd, {
             let (fragments, ids) = (records.fetch(simd, ids, x, y), Ints::load_array_ref(simd, ids));
             let mut color = fragments.paint();

@@ -11,7 +11,7 @@ use glam::{Vec2, Vec3};
 pub(super) use lights::Lights;
 pub(super) use materials::Materials;
 pub(super) use queue::{Queue, Ticket};
-pub(super) use records::{Records, Style};
+pub(super) use records::{RecordStyle, Records};
 pub(super) use shadow::{Atlas, SparePages};
 pub(super) use texture::Texture;
 
@@ -26,7 +26,7 @@ use super::lanes::*;
 const BATCH: usize = 8;
 
 /// Linear light already multiplied by alpha, and alpha.
-pub(super) type Color<S> = [Floats<S>; 4];
+pub(super) type LaneColor<S> = [Floats<S>; 4];
 
 /// Everything that shading reads, apart from the triangles.
 pub(super) struct Shader<'a> {
@@ -39,10 +39,10 @@ pub(super) struct Shader<'a> {
 
 /// What one thread needs to shade.
 #[derive(Default)]
-pub(super) struct Scratch {
+pub(super) struct ShadeScratch {
     pub queue: Queue,
     surfaces: Box<[Surface; BATCH]>,
-    shadows: shadow::Scratch,
+    shadows: shadow::ShadowScratch,
 }
 
 /// A shader at work in one tile.
@@ -50,31 +50,31 @@ pub(super) struct Shading<'a> {
     pub shader: &'a Shader<'a>,
     pub window: &'a Window,
     pub records: &'a Records,
-    pub scratch: &'a mut Scratch,
+    pub scratch: &'a mut ShadeScratch,
 }
 
 /// Sixteen fragments on their way through the steps. Directions are in eye space.
 #[derive(Default)]
 struct Surface {
     /// From the picture's centre.
-    pixel: [Row; 2],
-    depth: Row,
+    pixel: [LaneRow; 2],
+    depth: LaneRow,
     /// How depth changes per pixel.
-    slope: [Row; 2],
-    tag: Row<i32>,
-    albedo: [Row; 4],
-    normal: [Row; 3],
-    to_eye: [Row; 3],
-    shine: Row,
-    specular: Row,
+    slope: [LaneRow; 2],
+    tag: LaneRow<i32>,
+    albedo: [LaneRow; 4],
+    normal: [LaneRow; 3],
+    to_eye: [LaneRow; 3],
+    shine: LaneRow,
+    specular: LaneRow,
     /// The share of the first sun that arrives.
-    sunlit: Row,
+    sunlit: LaneRow,
     /// The light that is multiplied by the albedo, and that which is added to it.
-    diffuse: [Row; 3],
-    highlight: [Row; 3],
+    diffuse: [LaneRow; 3],
+    highlight: [LaneRow; 3],
 }
 
-impl Scratch {
+impl ShadeScratch {
     /// Lets go of everything that belongs to the frame.
     pub fn end_tile(&mut self) {
         self.shadows.pages.forget_pages();
@@ -86,7 +86,7 @@ impl Shading<'_> {
     #[inline(never)]
     pub fn run<S: Simd>(&mut self, simd: S) {
         let (Shader { view, materials, lights, atlas }, records) = (self.shader, self.records);
-        let (Scratch { queue, surfaces, shadows }, lens, corner) =
+        let (ShadeScratch { queue, surfaces, shadows }, lens, corner) =
             (&mut *self.scratch, Lens::new(view), self.window.corner);
         kernel!(simd, {
             for stream in queue.streams.iter_mut() {
@@ -154,7 +154,7 @@ impl Surface {
     }
 
     #[inline(always)]
-    fn color<S: Simd>(&self, simd: S, lit: bool) -> Color<S> {
+    fn color<S: Simd>(&self, simd: S, lit: bool) -> LaneColor<S> {
         let mut color = load(simd, &self.albedo);
         let alpha = color[3];
         if lit {

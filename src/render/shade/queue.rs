@@ -3,7 +3,7 @@
 //! Where triangles are small, a block's pixels need several rounds of shading that each use a few lanes. The
 //! queue packs those into full vectors.
 
-use super::Color;
+use super::LaneColor;
 use crate::render::grid::{Pattern, SUBPIXELS, corners};
 use crate::render::lanes::*;
 
@@ -99,7 +99,7 @@ impl Queue {
 
     /// Once shaded: the colours of a round that had these `samples`, and zero in its other lanes.
     #[inline(always)]
-    pub fn colors<S: Simd>(&self, simd: S, ticket: Ticket, samples: Ints<S>) -> Color<S> {
+    pub fn colors<S: Simd>(&self, simd: S, ticket: Ticket, samples: Ints<S>) -> LaneColor<S> {
         let mut colors = [floats(simd, 0.0); 4];
         for (color, channel) in
             colors.iter_mut().zip(&self.streams[if ticket.whole { WHOLE } else { PACKED }].colors)

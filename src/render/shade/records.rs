@@ -8,7 +8,7 @@ use glam::{DMat3, Vec3};
 use crate::render::camera::View;
 use crate::render::lanes::*;
 use crate::render::prepare::Assets;
-use crate::render::raster::{Job, Setup};
+use crate::render::raster::{Setup, TileJob};
 
 use crate::geometry::premultiplied;
 use crate::scene::{Instance, Paint};
@@ -29,7 +29,7 @@ pub(super) const FLAG_BITS: u32 = 4;
 pub(crate) struct Records {
     /// Sixteen for each packet. If it is `COLORED` the next sixteen hold the planes of its colours, and if
     /// it is `TEXTURED` the sixteen after those hold the planes of its texture coordinates.
-    rows: Vec<[Row; LANES]>,
+    rows: Vec<[LaneRow; LANES]>,
     /// How many of those are in use.
     count: usize,
 }
@@ -60,7 +60,7 @@ impl Records {
     }
 
     #[inline(always)]
-    fn row(&self, id: i32) -> &Row {
+    fn row(&self, id: i32) -> &LaneRow {
         &self.rows.as_flattened()[id as usize]
     }
 
@@ -71,7 +71,14 @@ impl Records {
     }
 
     /// Adds the records of the job's packet number `packet`, which is in `setup`.
-    pub fn push<S: Simd>(&mut self, simd: S, setup: &Setup, packet: usize, job: &Job, style: &Style) {
+    pub fn push<S: Simd>(
+        &mut self,
+        simd: S,
+        setup: &Setup,
+        packet: usize,
+        job: &TileJob,
+        style: &RecordStyle,
+    ) {
         kernel!(simd, {
             let (zero, perspective) = (floats(simd, 0.0), job.view.perspective);
             let mut fields = [zero; LANES];
@@ -111,7 +118,13 @@ impl Records {
         }
     }
 
-    fn push_attributes<S: Simd>(&mut self, simd: S, setup: &Setup, job: &Job, attributes: &[[Row; 3]]) {
+    fn push_attributes<S: Simd>(
+        &mut self,
+        simd: S,
+        setup: &Setup,
+        job: &TileJob,
+        attributes: &[[LaneRow; 3]],
+    ) {
         kernel!(simd, {
             let mut fields = [floats(simd, 0.0); LANES];
             for (planes, [a, b, c]) in fields.chunks_exact_mut(3).zip(attributes) {
@@ -199,8 +212,8 @@ fn at_corners<T, const N: usize>(
     values: &[T],
     triangles: &[[u32; 3]],
     parts: impl Fn(&T) -> [f32; N],
-) -> [[Row; 3]; N] {
-    let mut rows = [[Row::default(); 3]; N];
+) -> [[LaneRow; 3]; N] {
+    let mut rows = [[LaneRow::default(); 3]; N];
     for (lane, triangle) in triangles[..triangles.len().min(LANES)].iter().enumerate() {
         for corner in 0..3 {
             let parts = parts(&values[triangle[corner] as usize]);
@@ -252,15 +265,15 @@ impl<S: Simd> Fragments<S> {
 
 /// What the records of one instance share.
 #[derive(Clone, Copy)]
-pub(crate) struct Style {
+pub(crate) struct RecordStyle {
     pub paint: Paint,
     tag: i32,
     /// Turns the mesh's normals into eye space.
     normal_rows: [Vec3; 3],
 }
 
-impl Style {
-    pub fn new(assets: &Assets, instance: &Instance, view: &View) -> Style {
+impl RecordStyle {
+    pub fn new(assets: &Assets, instance: &Instance, view: &View) -> RecordStyle {
         let (shape, paint) = (assets.shape(instance), instance.paint);
         let material = assets.materials.get(paint.material);
         let flag = |flag: i32, set: bool| if set { flag } else { 0 };
@@ -276,6 +289,6 @@ impl Style {
         let largest =
             cofactors.x_axis.abs().max(cofactors.y_axis.abs()).max(cofactors.z_axis.abs()).max_element();
         let matrix = (cofactors * (if x.dot(y.cross(z)) < 0.0 { -1.0 } else { 1.0 } / largest)).as_mat3();
-        Style { paint, tag, normal_rows: [matrix.row(0), matrix.row(1), matrix.row(2)] }
+        RecordStyle { paint, tag, normal_rows: [matrix.row(0), matrix.row(1), matrix.row(2)] }
     }
 }

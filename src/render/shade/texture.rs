@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use rayon::prelude::*;
 
-use super::Color;
+use super::LaneColor;
 use crate::render::lanes::*;
 use crate::render::srgb;
 use crate::scene::Picture;
@@ -61,7 +61,7 @@ impl Texture {
         steps: [[Floats<S>; 2]; 2],
         repeats: bool,
         lanes: Mask<S>,
-    ) -> Color<S> {
+    ) -> LaneColor<S> {
         kernel!(simd, {
             let mut widest = floats(simd, 1.0);
             for [u, v] in steps {
@@ -86,12 +86,18 @@ impl Texture {
     }
 
     #[inline(always)]
-    fn bilinear<S: Simd>(&self, simd: S, [u, v]: [Floats<S>; 2], level: Ints<S>, repeats: bool) -> Color<S> {
+    fn bilinear<S: Simd>(
+        &self,
+        simd: S,
+        [u, v]: [Floats<S>; 2],
+        level: Ints<S>,
+        repeats: bool,
+    ) -> LaneColor<S> {
         let width = (ints(simd, self.width as i32) >> level).max(1);
         let height = (ints(simd, self.height as i32) >> level).max(1);
         let (left, right, across) = neighbours(u, width, repeats);
         let (top, bottom, down) = neighbours(v, height, repeats);
-        let mut starts = Row([0; LANES]);
+        let mut starts = LaneRow([0; LANES]);
         for lane in 0..LANES {
             starts.0[lane] = self.starts[level[lane] as usize];
         }
@@ -107,7 +113,7 @@ impl Texture {
     }
 
     #[inline(always)]
-    fn fetch<S: Simd>(&self, simd: S, index: Ints<S>) -> Color<S> {
+    fn fetch<S: Simd>(&self, simd: S, index: Ints<S>) -> LaneColor<S> {
         let mut texels = [[0; 4]; LANES];
         for (texel, &index) in texels.iter_mut().zip(index.as_array()) {
             *texel = self.texels[index as usize];

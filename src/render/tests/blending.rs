@@ -103,7 +103,7 @@ fn a_line_on_a_floor_shows_in_its_whole_width() {
 #[test]
 fn a_wire_cube_has_twelve_edges() {
     let mesh = Solid::Cube.mesh();
-    assert_eq!(crate::render::prepare::Shape::new(&mesh).wires(&mesh).len(), 12);
+    assert_eq!(crate::render::prepare::PackedShape::new(&mesh).wires(&mesh).len(), 12);
     let mut studio = Studio::flat();
     studio.material(|material| material.wire = true);
     studio.solid(Solid::Cube, [0.0; 3], 41.0, WHITE);

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::document::{Document, Usage};
-use super::track::{Track, is_near};
+use super::track::{GlbTrack, is_near};
 
 pub(super) struct Animation {
     /// The film's length in frames. Every channel runs to it.
@@ -27,7 +27,7 @@ impl Animation {
     pub fn sampler(
         &mut self,
         document: &mut Document,
-        track: &Track,
+        track: &GlbTrack,
         rest: &[f32],
         width: usize,
     ) -> Option<usize> {
@@ -70,7 +70,7 @@ impl Animation {
     }
 
     /// Animates the property that `pointer` leads to, which is no node's.
-    pub fn point(&mut self, document: &mut Document, track: &Track, pointer: String) {
+    pub fn point(&mut self, document: &mut Document, track: &GlbTrack, pointer: String) {
         let sampler = self.sampler(document, track, track.first(), track.width());
         if sampler.is_some() {
             document.uses("KHR_animation_pointer");

@@ -55,24 +55,24 @@ pub(super) fn is_rigged(part: &Part) -> bool {
 
 /// How one mesh differs from another.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Change {
+pub(super) enum MeshChange {
     None,
     /// Only its vertices have moved, which a morph target can do.
     Bent,
     Replaced,
 }
 
-pub(super) fn change(a: &Mesh, b: &Mesh) -> Change {
+pub(super) fn change(a: &Mesh, b: &Mesh) -> MeshChange {
     if std::ptr::eq(a, b) {
-        Change::None
+        MeshChange::None
     } else if (a.positions.len(), a.closed, &a.triangles, &a.uvs, &a.colors)
         != (b.positions.len(), b.closed, &b.triangles, &b.uvs, &b.colors)
     {
-        Change::Replaced
+        MeshChange::Replaced
     } else if a.positions == b.positions && a.normals == b.normals {
-        Change::None
+        MeshChange::None
     } else {
-        Change::Bent
+        MeshChange::Bent
     }
 }
 
@@ -81,7 +81,7 @@ pub(super) fn bending(looks: &[(f64, &Arc<Look>)]) -> Option<Vec<Sample>> {
     let (first, last) = (&looks.first()?.1.part.mesh, &looks.last()?.1.part.mesh);
     let alike = looks.iter().filter(|(_, look)| look.part.mesh.positions.len() == first.positions.len());
     let vertices = |mesh: &Mesh| mesh.positions.iter().flat_map(|position| position.to_array()).collect();
-    (change(first, last) == Change::Bent)
+    (change(first, last) == MeshChange::Bent)
         .then(|| alike.map(|(time, look)| (*time, vertices(&look.part.mesh))).collect())
 }
 
@@ -128,7 +128,7 @@ impl Forms {
         let old = &self.all[self.all.len() - 1].look;
         let (change, is_repainted) =
             (change(&old.part.mesh, &look.part.mesh), old.finish.key() != look.finish.key());
-        if change == Change::None && !is_repainted {
+        if change == MeshChange::None && !is_repainted {
             return Ok(());
         }
         if is_rigged(&look.part) {
@@ -145,7 +145,7 @@ impl Forms {
             }
         };
         if is_repainted && self.repaints >= FEW_REPAINTS && costs.repaints > MOST_REPAINTS {
-            if change != Change::None {
+            if change != MeshChange::None {
                 let look = Arc::new(Look { finish: old.finish.clone(), ..Look::clone(look) });
                 self.push(Form { look, time, glides_from }, costs);
             }

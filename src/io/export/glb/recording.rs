@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::forms::{Change, Costs, Forms, Look, bending, change, is_rigged};
+use super::forms::{Costs, Forms, Look, MeshChange, bending, change, is_rigged};
 use super::snapshot::{CHANNELS, Content, Id, NUMBERS, ROTATION, SCALE, Snapshot, TRANSLATION, Thing};
-use super::track::{EDGE, Sample, Track, is_straight};
+use super::track::{EDGE, GlbTrack, Sample, is_straight};
 use super::write;
 
 /// Writing takes about three times as much again.
@@ -22,7 +22,7 @@ pub(super) struct Item {
     pub parent: Option<usize>,
     /// As it first appeared.
     pub content: Content,
-    pub tracks: [Track; CHANNELS],
+    pub tracks: [GlbTrack; CHANNELS],
     pub forms: Option<Forms>,
     /// For a lamp, the square of its distance from what it first shone on. For the rest, 1.
     pub squared_reach: f64,
@@ -118,9 +118,10 @@ impl Recording {
     }
 
     fn create(&mut self, thing: &Thing, snapshot: &Snapshot) -> usize {
-        let mut tracks: [Track; CHANNELS] = std::array::from_fn(|channel| Track::new(thing.channel(channel)));
+        let mut tracks: [GlbTrack; CHANNELS] =
+            std::array::from_fn(|channel| GlbTrack::new(thing.channel(channel)));
         if let Some(channel) = hiding_channel(&thing.content) {
-            tracks[channel] = Track::new(&[0.0; 3]);
+            tracks[channel] = GlbTrack::new(&[0.0; 3]);
         }
         let squared_reach = match thing.content {
             Content::Lamp => snapshot.squared_reach(Vec3::from_slice(thing.channel(TRANSLATION)).as_dvec3()),
@@ -179,7 +180,9 @@ fn hiding_channel(content: &Content) -> Option<usize> {
 
 fn is_swapped(before: Option<&Thing>, after: Option<&Thing>) -> bool {
     let looks = before.and_then(Thing::look).zip(after.and_then(Thing::look));
-    looks.is_some_and(|(a, b)| !is_rigged(&a.part) && change(&a.part.mesh, &b.part.mesh) == Change::Replaced)
+    looks.is_some_and(|(a, b)| {
+        !is_rigged(&a.part) && change(&a.part.mesh, &b.part.mesh) == MeshChange::Replaced
+    })
 }
 
 fn looks<'a>(sightings: &Sightings<'a>) -> Vec<(f64, &'a Arc<Look>)> {

@@ -77,7 +77,7 @@ pub(crate) struct Snapshot {
 type Anchor = (Option<Id>, DAffine3);
 const TOP: Anchor = (None, DAffine3::IDENTITY);
 
-type Placement = (DVec3, DQuat, DVec3);
+type Decomposed = (DVec3, DQuat, DVec3);
 
 /// JSON has no infinity.
 fn single(number: f64) -> f32 {
@@ -158,7 +158,7 @@ impl Snapshot {
         combine(name, *count)
     }
 
-    fn push(&mut self, id: Id, parent: Option<Id>, content: Content, placement: Placement, numbers: &[f64]) {
+    fn push(&mut self, id: Id, parent: Option<Id>, content: Content, placement: Decomposed, numbers: &[f64]) {
         let (t, r, s) = (placement.0, placement.1.normalize(), placement.2);
         let placement = [t.x, t.y, t.z, r.x, r.y, r.z, r.w, s.x, s.y, s.z].map(single);
         self.by_id.insert(id, self.things.len());
@@ -179,7 +179,7 @@ impl Snapshot {
         self.push(id, parent, Content::Shape(Arc::new(look)), placement, &numbers);
     }
 
-    fn unsheared(&mut self, local: &DAffine3) -> Placement {
+    fn unsheared(&mut self, local: &DAffine3) -> Decomposed {
         let (translation, rotation, scale) = nearest(local);
         let kept = DMat3::from_quat(rotation) * DMat3::from_diagonal(scale);
         self.lose(
@@ -254,14 +254,14 @@ fn local((_, parent): Anchor, world: DAffine3) -> DAffine3 {
     Some(parent.inverse() * world).filter(DAffine3::is_finite).unwrap_or(DAffine3::IDENTITY)
 }
 
-fn nearest(local: &DAffine3) -> Placement {
+fn nearest(local: &DAffine3) -> Decomposed {
     let (scale, rotation) = scale_and_rotation(local);
     (local.translation, rotation, scale)
 }
 
 /// Splits a transform into a placement, and before it a shear that adds `a` x to y, and `b` x + `c` y to z. The
 /// numbers are a, b, c and the a c that normals need.
-fn shear(local: &DAffine3) -> (Placement, Vec<f64>) {
+fn shear(local: &DAffine3) -> (Decomposed, Vec<f64>) {
     let (translation, rotation, lengths) = nearest(local);
     let DMat3 { x_axis, y_axis, z_axis } = DMat3::from_quat(rotation).transpose() * local.matrix3;
     let scale = DVec3::new(x_axis.x, y_axis.y, z_axis.z);

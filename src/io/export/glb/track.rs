@@ -13,7 +13,7 @@ const LEAST_JUMP: f64 = 0.02;
 pub(super) const EDGE: f64 = 1.0 / 64.0;
 
 #[derive(Clone, Copy)]
-pub(super) struct Key {
+pub(super) struct GlbKey {
     /// In frames.
     pub time: f64,
     /// The key before it holds until then.
@@ -21,8 +21,8 @@ pub(super) struct Key {
 }
 
 /// Starts at time 0, and holds after its last key.
-pub(super) struct Track {
-    keys: Vec<Key>,
+pub(super) struct GlbTrack {
+    keys: Vec<GlbKey>,
     values: Vec<f32>,
 }
 
@@ -67,9 +67,9 @@ pub(super) fn jumps(samples: &[Sample]) -> Vec<bool> {
     (0..steps.len()).map(|at| steps.len() > 1 && is_jump(at)).collect()
 }
 
-impl Track {
-    pub fn new(value: &[f32]) -> Track {
-        Track { keys: vec![Key { time: 0.0, is_jump: false }], values: value.to_vec() }
+impl GlbTrack {
+    pub fn new(value: &[f32]) -> GlbTrack {
+        GlbTrack { keys: vec![GlbKey { time: 0.0, is_jump: false }], values: value.to_vec() }
     }
 
     pub fn width(&self) -> usize {
@@ -80,7 +80,7 @@ impl Track {
         size_of_val(&self.keys[..]) + size_of_val(&self.values[..])
     }
 
-    pub fn keys(&self) -> impl Iterator<Item = (Key, &[f32])> {
+    pub fn keys(&self) -> impl Iterator<Item = (GlbKey, &[f32])> {
         (0..self.keys.len()).map(|at| (self.keys[at], self.value(at)))
     }
 
@@ -107,12 +107,12 @@ impl Track {
 
     pub fn jump(&mut self, time: f64, value: &[f32]) {
         if time == 0.0 {
-            *self = Track::new(value);
+            *self = GlbTrack::new(value);
         } else if !is_near(self.last(), value) {
             if self.keys.pop_if(|last| last.is_jump && last.time == time).is_some() {
                 self.values.truncate(self.keys.len() * value.len());
             }
-            self.keys.push(Key { time, is_jump: true });
+            self.keys.push(GlbKey { time, is_jump: true });
             self.values.extend(value);
         }
     }
@@ -124,9 +124,9 @@ impl Track {
         }
         if self.keys.last().is_some_and(|last| last.time < from) {
             self.values.extend_from_within(self.values.len() - self.width()..);
-            self.keys.push(Key { time: from, is_jump: false });
+            self.keys.push(GlbKey { time: from, is_jump: false });
         }
-        self.keys.push(Key { time: to, is_jump: false });
+        self.keys.push(GlbKey { time: to, is_jump: false });
         self.values.extend(value);
     }
 
@@ -152,9 +152,9 @@ impl Track {
     }
 
     /// The track of something that follows from these numbers.
-    pub fn map(&self, change: impl Fn(&[f32]) -> Vec<f32>) -> Track {
-        let (mut track, mut from) = (Track::new(&change(self.first())), 0.0);
-        for (Key { time, is_jump }, value) in self.keys().skip(1) {
+    pub fn map(&self, change: impl Fn(&[f32]) -> Vec<f32>) -> GlbTrack {
+        let (mut track, mut from) = (GlbTrack::new(&change(self.first())), 0.0);
+        for (GlbKey { time, is_jump }, value) in self.keys().skip(1) {
             if is_jump {
                 track.jump(time, &change(value))
             } else {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DMat3, Vec3};
 
 use super::forms::{Form, Look, address, is_rigged};
-use super::track::Track;
+use super::track::GlbTrack;
 use crate::engines::rig::{Displacement, Target};
 use crate::geometry::Mesh;
 
@@ -17,13 +17,13 @@ const MOST_TARGETS: usize = 32;
 pub(super) struct Variant {
     pub look: Look,
     /// Its scale: nothing, or one.
-    pub shown: Track,
+    pub shown: GlbTrack,
     pub weights: Weights,
 }
 
 pub(super) enum Weights {
     None,
-    Own(Track),
+    Own(GlbTrack),
     /// These two are the shape's numbers.
     BlendShapes,
     Shear,
@@ -41,11 +41,11 @@ pub(super) struct Variants {
 
 impl Variants {
     /// `numbers` are the shape's, and the film lasts until `end`.
-    pub fn of(&mut self, forms: &[Form], numbers: &Track, end: f64) -> Vec<Variant> {
+    pub fn of(&mut self, forms: &[Form], numbers: &GlbTrack, end: f64) -> Vec<Variant> {
         if is_rigged(&forms[0].look.part) {
             let look = Look::clone(&forms[0].look);
             let weights = if look.part.targets.is_empty() { Weights::None } else { Weights::BlendShapes };
-            return vec![Variant { look, shown: Track::new(&[1.0; 3]), weights }];
+            return vec![Variant { look, shown: GlbTrack::new(&[1.0; 3]), weights }];
         }
         let bends = forms.iter().any(|form| form.glides_from.is_some());
         let (mut variants, mut known, mut start) = (Vec::<Variant>::new(), HashMap::new(), 0);
@@ -71,7 +71,7 @@ impl Variants {
             let fingerprint = *self.fingerprints.entry(address(mesh)).or_insert_with(|| mesh.fingerprint());
             let name = (fingerprint, look.finish.key(), (count > 0).then_some(start));
             let index = *known.entry(name).or_insert_with(|| {
-                variants.push(Variant { look, shown: Track::new(&[0.0; 3]), weights });
+                variants.push(Variant { look, shown: GlbTrack::new(&[0.0; 3]), weights });
                 variants.len() - 1
             });
             let shown = &mut variants[index].shown;
@@ -85,8 +85,8 @@ impl Variants {
     }
 
     /// Gives `look` a target for each of the forms that it glides through.
-    fn bend(&mut self, look: &mut Look, forms: &[Form], shear: &Track) -> Weights {
-        let mut weights = Track::new(&vec![0.0; forms.len()]);
+    fn bend(&mut self, look: &mut Look, forms: &[Form], shear: &GlbTrack) -> Weights {
+        let mut weights = GlbTrack::new(&vec![0.0; forms.len()]);
         for (morph, form) in forms.iter().enumerate() {
             let (from, to) = (&look.part.mesh, self.sheared(form, shear));
             let difference =
@@ -102,7 +102,7 @@ impl Variants {
         if forms.is_empty() { Weights::None } else { Weights::Own(weights) }
     }
 
-    fn sheared(&mut self, form: &Form, shear: &Track) -> Arc<Mesh> {
+    fn sheared(&mut self, form: &Form, shear: &GlbTrack) -> Arc<Mesh> {
         let mesh = &form.look.part.mesh;
         match *shear.at(form.time) {
             [a, b, c, _] if [a, b, c] != [0.0; 3] => {

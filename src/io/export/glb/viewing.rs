@@ -4,15 +4,15 @@ use std::f64::consts::PI;
 
 use serde_json::{Value, json};
 
-use super::track::Track;
-use super::write::Writer;
+use super::track::GlbTrack;
+use super::write::GlbWriter;
 
 const POINTED_AT: &str =
     "changes to a light's strength or the lens, for players that lack KHR_animation_pointer";
 
 /// `lens` has the camera's numbers.
-pub(super) fn camera(writer: &mut Writer, lens: &Track, aspect: f32) -> usize {
-    let Writer { document, animation, lost, .. } = writer;
+pub(super) fn camera(writer: &mut GlbWriter, lens: &GlbTrack, aspect: f32) -> usize {
+    let GlbWriter { document, animation, lost, .. } = writer;
     let distances = || lens.keys().map(|(_, numbers)| numbers[2].max(1e-3));
     let (near, far) =
         (distances().fold(f32::MAX, f32::min) / 100.0, distances().fold(0.0, f32::max) * 1000.0);
@@ -44,8 +44,8 @@ pub(super) fn camera(writer: &mut Writer, lens: &Track, aspect: f32) -> usize {
 ///
 /// A white surface that faces a light of strength 1 shows as white, which in glTF takes π lux. There a lamp fades
 /// with the square of the distance, so it is given that brightness at `squared_reach`.
-pub(super) fn light(writer: &mut Writer, kind: &str, light: &Track, squared_reach: f64) -> Value {
-    let Writer { document, animation, lost, .. } = writer;
+pub(super) fn light(writer: &mut GlbWriter, kind: &str, light: &GlbTrack, squared_reach: f64) -> Value {
+    let GlbWriter { document, animation, lost, .. } = writer;
     let peak = light.keys().flat_map(|(_, color)| color).fold(0.0, |peak: f32, part| peak.max(*part));
     let color =
         light.map(|color| color.iter().map(|part| (part / peak.max(1e-30)).clamp(0.0, 1.0)).collect());

@@ -11,12 +11,12 @@ use super::forms::{Forms, Look};
 use super::looks::Looks;
 use super::recording::{Item, Recording};
 use super::snapshot::{Content, NUMBERS, ROTATION, SCALE, TRANSLATION};
-use super::track::{Track, is_near};
+use super::track::{GlbTrack, is_near};
 use super::variants::{Variant, Variants, Weights};
 use super::viewing;
 use crate::engines::rig::{Bone, Skin};
 
-pub(super) struct Writer<'a> {
+pub(super) struct GlbWriter<'a> {
     recording: &'a Recording,
     pub document: Document,
     pub animation: Animation,
@@ -34,7 +34,7 @@ pub(super) fn glb(
     aspect: f64,
     lost: &mut BTreeSet<&'static str>,
 ) -> Option<Vec<u8>> {
-    let mut writer = Writer {
+    let mut writer = GlbWriter {
         recording,
         document: Document::default(),
         animation: Animation::new(recording.frames() as f64, fps),
@@ -79,7 +79,7 @@ pub(super) fn glb(
         writer.document.add("nodes", node);
     }
 
-    let Writer { mut document, animation, extra_nodes, .. } = writer;
+    let GlbWriter { mut document, animation, extra_nodes, .. } = writer;
     extra_nodes.into_iter().for_each(|node| _ = document.add("nodes", node));
     document.add("scenes", if roots.is_empty() { json!({}) } else { json!({"nodes": roots}) });
     animation.finish(&mut document);
@@ -87,10 +87,10 @@ pub(super) fn glb(
 }
 
 /// A node's index, and its JSON.
-type Node<'a> = (usize, &'a mut Value);
+type JsonNode<'a> = (usize, &'a mut Value);
 
-impl Writer<'_> {
-    fn transform(&mut self, (index, node): Node, item: &Item) {
+impl GlbWriter<'_> {
+    fn transform(&mut self, (index, node): JsonNode, item: &Item) {
         let mut rests = [TRANSLATION, ROTATION, SCALE].map(|channel| item.tracks[channel].first().to_vec());
         if let Content::Joint(skeleton, joint) = &item.content {
             let joint = &skeleton.joints()[*joint];
@@ -107,7 +107,13 @@ impl Writer<'_> {
         }
     }
 
-    fn property(&mut self, (index, node): Node, path: &str, track: &Track, [rest, default]: [&[f32]; 2]) {
+    fn property(
+        &mut self,
+        (index, node): JsonNode,
+        path: &str,
+        track: &GlbTrack,
+        [rest, default]: [&[f32]; 2],
+    ) {
         if !is_near(default, rest) {
             node[path] = json!(rest);
         }
@@ -117,7 +123,7 @@ impl Writer<'_> {
     }
 
     /// Gives the node the shape's mesh; or if it has several, returns the children that hold them.
-    fn shape(&mut self, (index, node): Node, forms: &Forms, numbers: &Track) -> Vec<usize> {
+    fn shape(&mut self, (index, node): JsonNode, forms: &Forms, numbers: &GlbTrack) -> Vec<usize> {
         let variants = self.variants.of(&forms.all, numbers, self.recording.frames() as f64);
         let is_shared =
             variants.iter().any(|variant| matches!(variant.weights, Weights::BlendShapes | Weights::Shear));
@@ -139,7 +145,7 @@ impl Writer<'_> {
     }
 
     /// `shared` is the shape's numbers at the start, and their sampler.
-    fn variant(&mut self, (index, node): Node, variant: &Variant, shared: (&[f32], Option<usize>)) {
+    fn variant(&mut self, (index, node): JsonNode, variant: &Variant, shared: (&[f32], Option<usize>)) {
         let Look { part, figure, .. } = &variant.look;
         let figure = figure.and_then(|figure| self.recording.by_id.get(&figure).copied());
         let names = match (figure.map(|figure| &self.recording.items[figure].content), &variant.weights) {

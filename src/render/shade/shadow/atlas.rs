@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use glam::{DMat3, DVec2, DVec3, IVec2, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 
-use super::drawing::Drawing;
+use super::drawing::PageDrawing;
 use super::page::{PITCH, Page};
 use crate::render::camera::View;
 use crate::render::grid::TILE;
@@ -51,8 +51,8 @@ pub(crate) struct SparePages(Mutex<Vec<Box<Page>>>);
 /// Sixteen instances, with their boxes in sun space.
 struct Casters {
     instances: [u32; LANES],
-    min: [Row; 2],
-    max: [Row; 2],
+    min: [LaneRow; 2],
+    max: [LaneRow; 2],
 }
 
 /// The caster that is broadest to the sun. It cannot shadow what is above it, so for those points it is left
@@ -76,7 +76,7 @@ pub(super) struct PageKey {
 /// What one thread needs to draw pages, and those it has used in this tile.
 #[derive(Default)]
 pub(crate) struct PageScratch {
-    drawing: Drawing,
+    drawing: PageDrawing,
     recent: [Option<(PageKey, Slot)>; 32],
 }
 
@@ -202,7 +202,7 @@ impl<'a> Atlas<'a> {
 
 impl Casters {
     fn new(boxes: &[(u32, Vec2, Vec2)]) -> Casters {
-        let (min, max) = ([Row([f32::INFINITY; LANES]); 2], [Row([f32::NEG_INFINITY; LANES]); 2]);
+        let (min, max) = ([LaneRow([f32::INFINITY; LANES]); 2], [LaneRow([f32::NEG_INFINITY; LANES]); 2]);
         let mut casters = Casters { instances: [0; LANES], min, max };
         for (lane, &(instance, min, max)) in boxes.iter().enumerate() {
             casters.instances[lane] = instance;

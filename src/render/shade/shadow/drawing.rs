@@ -7,15 +7,15 @@ use crate::render::camera::View;
 use crate::render::grid::{BLOCKS, CENTER, Window, centers};
 use crate::render::lanes::*;
 use crate::render::prepare::{Assets, Placement};
-use crate::render::raster::{Depths, Job, Setup, raise};
-use crate::render::shade::{Records, Style};
+use crate::render::raster::{Depths, Setup, TileJob, raise};
+use crate::render::shade::{RecordStyle, Records};
 
 /// From this alpha on, a texel of something transparent counts as opaque.
 const SOLID: f32 = 0.98;
 
 /// What one thread needs to draw pages.
 #[derive(Default)]
-pub(super) struct Drawing {
+pub(super) struct PageDrawing {
     depths: Depths,
     veil: Veil,
     veiled: bool,
@@ -24,7 +24,7 @@ pub(super) struct Drawing {
     packets: Vec<usize>,
 }
 
-impl Drawing {
+impl PageDrawing {
     /// Returns whether any triangle of these `instances` of the world is in `view`.
     #[inline(always)]
     pub fn draw<S: Simd>(&mut self, simd: S, assets: &Assets, instances: &[u32], view: &View) -> bool {
@@ -48,7 +48,7 @@ impl Drawing {
                 continue;
             }
             let (mesh, shape) = (assets.mesh(instance), assets.shape(instance));
-            let job = Job { instance, mesh, shape, placement, view, window };
+            let job = TileJob { instance, mesh, shape, placement, view, window };
             job.packets(simd, &mut self.packets);
             for index in 0..self.packets.len() {
                 let packet = self.packets[index];
@@ -78,17 +78,17 @@ impl Drawing {
     }
 
     #[inline(always)]
-    fn draw_veil<S: Simd>(&mut self, simd: S, assets: &Assets, job: &Job, packet: usize) {
-        let Drawing { depths, veil, veiled, setup, records, .. } = self;
+    fn draw_veil<S: Simd>(&mut self, simd: S, assets: &Assets, job: &TileJob, packet: usize) {
+        let PageDrawing { depths, veil, veiled, setup, records, .. } = self;
         if !std::mem::replace(veiled, true) {
             veil.depths.clone_from(&depths.rows);
             veil.alphas.clear();
-            veil.alphas.resize(BLOCKS, Row::default());
+            veil.alphas.resize(BLOCKS, LaneRow::default());
         }
         let has_holes = assets.has_holes(job.instance);
         if has_holes {
             records.truncate(0);
-            records.push(simd, setup, packet, job, &Style::new(assets, job.instance, job.view));
+            records.push(simd, setup, packet, job, &RecordStyle::new(assets, job.instance, job.view));
         }
         for triangles in setup.batches() {
             for &visit in triangles.visits() {

@@ -20,7 +20,7 @@ const STEEPEST: f32 = 12.0;
 
 /// What one thread needs to look shadows up.
 #[derive(Default)]
-pub(super) struct Scratch {
+pub(super) struct ShadowScratch {
     pub pages: PageScratch,
     lookups: Box<[Lookup; BATCH]>,
 }
@@ -32,11 +32,11 @@ struct Lookup {
     lanes: u32,
     under_ground: u32,
     /// In sun space.
-    point: [Row; 3],
-    grain: Row,
-    level: Row<i32>,
+    point: [LaneRow; 3],
+    grain: LaneRow,
+    level: LaneRow<i32>,
     /// The column and the row of the page, counted from the camera's.
-    page: [Row<i32>; 2],
+    page: [LaneRow<i32>; 2],
     taps: Taps,
 }
 
@@ -45,7 +45,7 @@ struct Lookup {
 pub(super) fn cast<S: Simd>(
     simd: S,
     atlas: &Atlas,
-    scratch: &mut Scratch,
+    scratch: &mut ShadowScratch,
     surfaces: &mut [Surface],
     lens: Lens,
 ) {
@@ -125,7 +125,7 @@ impl Lookup {
     }
 
     #[inline(always)]
-    fn read<S: Simd>(&self, simd: S, atlas: &Atlas, pages: &mut PageScratch, light: &mut Row) {
+    fn read<S: Simd>(&self, simd: S, atlas: &Atlas, pages: &mut PageScratch, light: &mut LaneRow) {
         let mut waiting = self.lanes;
         while let Some(first) = Ones(waiting).next() {
             let (level, column, row) = (self.level.0[first], self.page[0].0[first], self.page[1].0[first]);

@@ -48,7 +48,7 @@ impl Default for Page {
 
 impl Page {
     #[inline(always)]
-    pub fn fill<S: Simd>(&mut self, simd: S, opaque: &[Row], veil: Option<&Veil>) {
+    pub fn fill<S: Simd>(&mut self, simd: S, opaque: &[LaneRow], veil: Option<&Veil>) {
         copy_blocks(&mut self.depths, opaque);
         self.veil = veil.map(|veil| {
             let mut texels = self.veil.take().unwrap_or_else(|| Box::new([[[0.0; TILE]; TILE]; 2]));
@@ -84,11 +84,11 @@ impl Page {
 #[derive(Default)]
 pub(super) struct Veil {
     /// Where nothing is transparent, that of what is opaque.
-    pub depths: Vec<Row>,
-    pub alphas: Vec<Row>,
+    pub depths: Vec<LaneRow>,
+    pub alphas: Vec<LaneRow>,
 }
 
-fn copy_blocks(texels: &mut Texels, blocks: &[Row]) {
+fn copy_blocks(texels: &mut Texels, blocks: &[LaneRow]) {
     for (lines, blocks) in texels.chunks_exact_mut(BLOCK).zip(blocks.chunks_exact(SPAN)) {
         for (y, line) in lines.iter_mut().enumerate() {
             for (texels, block) in line.as_chunks_mut::<BLOCK>().0.iter_mut().zip(blocks) {
@@ -102,16 +102,16 @@ fn copy_blocks(texels: &mut Texels, blocks: &[Row]) {
 #[derive(Default)]
 pub(super) struct Taps {
     /// In texels from the page's corner.
-    at: [Row; 2],
-    depth: Row,
+    at: [LaneRow; 2],
+    depth: LaneRow,
     /// How the surface's depth changes per texel.
-    slope: [Row; 2],
+    slope: [LaneRow; 2],
     /// The window's top left texel, and the surface's depth there.
-    corner: [Row<i32>; 2],
-    corner_depth: Row,
+    corner: [LaneRow<i32>; 2],
+    corner_depth: LaneRow,
     /// Which of the [`TENTS`] weighs the columns, and which the rows.
-    tents: [Row<i32>; 2],
-    blocks: Row<i32>,
+    tents: [LaneRow<i32>; 2],
+    blocks: LaneRow<i32>,
 }
 
 impl Taps {
@@ -142,12 +142,12 @@ impl Taps {
 
     /// Sets the `light` of those `lanes` that the page shadows at all.
     #[inline(always)]
-    pub fn filter<'a, S: Simd>(&self, simd: S, page: &'a Page, lanes: Mask<S>, light: &mut Row) {
+    pub fn filter<'a, S: Simd>(&self, simd: S, page: &'a Page, lanes: Mask<S>, light: &mut LaneRow) {
         let mut bounds = [[0.0; 4]; LANES];
         for (bounds, &block) in bounds.iter_mut().zip(&self.blocks.0) {
             *bounds = page.bounds[block as usize % BLOCKS];
         }
-        let [a, b, c, d]: [Row; 4] = bytemuck::cast::<_, [[f32; LANES]; 4]>(bounds).map(Row);
+        let [a, b, c, d]: [LaneRow; 4] = bytemuck::cast::<_, [[f32; LANES]; 4]>(bounds).map(LaneRow);
         let (first, second) =
             (a.load(simd).deinterleave(b.load(simd)), c.load(simd).deinterleave(d.load(simd)));
         let ((across, start), (down, lowest)) =
