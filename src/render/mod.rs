@@ -64,7 +64,7 @@ pub(crate) struct Renderer {
     world: Binned,
     overlay: Binned,
     floats: FloatFrame,
-    workspaces: Mutex<Vec<Box<TileBuffers>>>,
+    buffers: Mutex<Vec<Box<TileBuffers>>>,
 }
 
 impl Renderer {
@@ -120,18 +120,14 @@ impl Renderer {
             TileLayer { assets, list: world, binned: &self.world, shader: lit },
             TileLayer { assets, list: &scene.overlay, binned: &self.overlay, shader: unlit },
         ];
-        let bytes = split(&mut out.pixels, settings.width, TileRows::Bytes);
+        let bytes = split(&mut out.pixels, settings.width).map(TileRows::Bytes).collect();
         let Some(step) = step else { return self.draw_tiles(&layers, settings, None, bytes) };
 
         let mut floats = std::mem::take(&mut self.floats);
         floats.width = settings.width;
         floats.pixels.resize(settings.width * settings.height, [0.0; 4]);
-        self.draw_tiles(
-            &layers[..1],
-            settings,
-            None,
-            split(&mut floats.pixels, floats.width, TileRows::Floats),
-        );
+        let light = split(&mut floats.pixels, settings.width).map(TileRows::Floats).collect();
+        self.draw_tiles(&layers[..1], settings, None, light);
         step(&mut floats);
         self.draw_tiles(&layers[1..], settings, Some(&floats), bytes);
         self.floats = floats;
@@ -151,20 +147,20 @@ impl Renderer {
         tiles.into_par_iter().with_max_len(1).enumerate().for_each(|(number, rows)| {
             let origin = IVec2::new((number % columns * TILE) as i32, (number / columns * TILE) as i32);
             let tile = Tile { number, window: Window::new(origin, size, pattern), background, under, rows };
-            let spare = lock(&self.workspaces).pop();
-            let mut workspace = spare.unwrap_or_default();
+            let spare = lock(&self.buffers).pop();
+            let mut buffers = spare.unwrap_or_default();
             let render = || match self.instructions {
                 #[cfg(target_arch = "x86_64")]
-                Instructions::Avx512(simd) => workspace.render(simd, layers, tile),
+                Instructions::Avx512(simd) => buffers.render(simd, layers, tile),
                 #[cfg(target_arch = "x86_64")]
-                Instructions::Avx2(simd) => workspace.render(simd, layers, tile),
+                Instructions::Avx2(simd) => buffers.render(simd, layers, tile),
                 #[cfg(target_arch = "x86_64")]
-                Instructions::Sse2(simd) => workspace.render(simd, layers, tile),
+                Instructions::Sse2(simd) => buffers.render(simd, layers, tile),
                 #[cfg(all(test, feature = "scalar-twin"))]
-                Instructions::Scalar(simd) => workspace.render(simd, layers, tile),
+                Instructions::Scalar(simd) => buffers.render(simd, layers, tile),
                 #[cfg(not(target_arch = "x86_64"))]
                 Instructions::Other(level) => {
-                    fearless_simd::dispatch!(level, simd => workspace.render(simd, layers, tile))
+                    fearless_simd::dispatch!(level, simd => buffers.render(simd, layers, tile))
                 }
             };
             if env!("ANIM_OPT_LEVEL") == "0" {
@@ -172,7 +168,7 @@ impl Renderer {
             } else {
                 render()
             }
-            lock(&self.workspaces).push(workspace);
+            lock(&self.buffers).push(buffers);
         });
     }
 }

@@ -49,11 +49,7 @@ pub(super) enum TileRows<'a> {
 }
 
 /// Deals rows of `width` pixels out to the tiles, in the order of their numbers.
-pub(super) fn split<'a, P>(
-    pixels: &'a mut [P],
-    width: usize,
-    kind: fn(Vec<&'a mut [P]>) -> TileRows<'a>,
-) -> Vec<TileRows<'a>> {
+pub(super) fn split<P>(pixels: &mut [P], width: usize) -> impl Iterator<Item = Vec<&mut [P]>> {
     let (columns, mut tiles) = (width.div_ceil(TILE), Vec::new());
     tiles.resize_with(columns * pixels.len().div_ceil(width * TILE), || Vec::with_capacity(TILE));
     for (y, row) in pixels.chunks_mut(width).enumerate() {
@@ -61,7 +57,7 @@ pub(super) fn split<'a, P>(
             tile.push(part);
         }
     }
-    tiles.into_iter().map(kind).collect()
+    tiles.into_iter()
 }
 
 impl TileBuffers {

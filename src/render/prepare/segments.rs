@@ -54,16 +54,16 @@ pub(super) fn bin(
     let is_wire = |instance: &&Instance| assets.materials.get(instance.paint.material).wire;
     let any_wire = assets.scene.materials.iter().any(|material| material.wire);
     let wired: Vec<_> = if any_wire { list.instances.iter().filter(is_wire).collect() } else { Vec::new() };
-    let thin = Width::Pixels((THIN * f64::from(view.size.y)).max(1.0));
+    let thin = ((THIN * f64::from(view.size.y)).max(1.0) / 2.0, 0.0);
+    let wide = |width: f64| (0.0, width / 2.0 * view.focal / view.unit);
     let (strokes, lines) = (list.strokes.len(), list.strokes.len() + wired.len());
 
     bins.fill(view.size, lines + labels.len(), 16, |line, batch| {
-        let pen = |paint: Paint, width: Width| {
-            SegmentPen::new(view, line as u32, paint, assets.materials.get(paint.material).additive, width)
+        let pen = |paint: Paint, radius| {
+            SegmentPen::new(view, line as u32, paint, assets.materials.get(paint.material).additive, radius)
         };
         if let Some(stroke) = list.strokes.get(line) {
-            let width = stroke.width.map_or(thin, |width| Width::World(width.abs()));
-            pen(stroke.paint, width).stroke(stroke, batch);
+            pen(stroke.paint, stroke.width.map_or(thin, |width| wide(width.abs()))).stroke(stroke, batch);
         } else if let Some(instance) = wired.get(line - strokes) {
             pen(instance.paint, thin).wireframe(assets, instance, batch);
         } else {
@@ -71,8 +71,8 @@ pub(super) fn bin(
             let [red, green, blue, alpha] = label.paint.color;
             let shade = if 0.21 * red + 0.72 * green + 0.07 * blue > 0.06 { 0.005 } else { 1.0 };
             let paint = Paint { color: [shade, shade, shade, HALO_ALPHA * alpha * alpha], ..label.paint };
-            let width = Width::World(2.0 * HALO * f64::from(label.size.abs()));
-            let pen = SegmentPen::new(view, line as u32, paint, false, width);
+            let radius = wide(2.0 * HALO * f64::from(label.size.abs()));
+            let pen = SegmentPen::new(view, line as u32, paint, false, radius);
             let transform = view.clip_transform(&label_transform(label, pixel, view));
             for contour in label.contours.iter() {
                 let points = contour.iter().chain(contour.first());
@@ -83,12 +83,6 @@ pub(super) fn bin(
             }
         }
     });
-}
-
-#[derive(Clone, Copy)]
-enum Width {
-    World(f64),
-    Pixels(f64),
 }
 
 struct SegmentPen<'a> {
@@ -102,11 +96,7 @@ struct SegmentPen<'a> {
 }
 
 impl SegmentPen<'_> {
-    fn new(view: &View, line: u32, paint: Paint, additive: bool, width: Width) -> SegmentPen<'_> {
-        let radius = match width {
-            Width::Pixels(width) => (width / 2.0, 0.0),
-            Width::World(width) => (0.0, width / 2.0 * view.focal / view.unit),
-        };
+    fn new(view: &View, line: u32, paint: Paint, additive: bool, radius: (f64, f64)) -> SegmentPen<'_> {
         let mut clipper = view.clipper(view.size.as_dvec2() / 2.0 + radius.0 + 2.0);
         clipper.0[1..].iter_mut().for_each(|(_, offset)| *offset += radius.1);
         if view.perspective {

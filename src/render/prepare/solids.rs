@@ -42,10 +42,8 @@ pub(super) fn bin(bins: &mut Bins<BinnedSolid>, assets: &Assets, list: &DrawList
         if let Some(placement) = Placement::new(bounds, &instance.transform, view) {
             let opaque = alpha >= 1.0 && !material.additive && !assets.has_holes(instance);
             let (mesh, style) = (instance.mesh, RecordStyle::new(assets, instance, view));
-            batch.push(
-                &BinnedSolid { instance: index as u32, opaque, placement, style, mesh },
-                placement.pixels,
-            );
+            let solid = BinnedSolid { instance: index as u32, opaque, placement, style, mesh };
+            batch.push(&solid, placement.pixels);
         }
     });
 }
