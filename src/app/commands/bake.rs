@@ -15,7 +15,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::engines::rig::Pose;
 use crate::exec::data::Data;
 use crate::io::export::file::{Draft, Extent};
-use crate::io::export::glb::Recording;
+use crate::io::export::glb::GlbBuilder;
 use crate::io::formats::bvh;
 use crate::ir::value::Object;
 
@@ -88,7 +88,7 @@ fn scene(script: &mut Opened, frames: Range<i64>, progress: &Progress) -> Result
             .hint("write fewer frames, with `--frames`")
             .into()
     };
-    let (mut recording, start) = (Recording::default(), frames.start as f64);
+    let (mut recording, start) = (GlbBuilder::default(), frames.start as f64);
     let mut failure = frames.into_iter().find_map(|_| {
         if recording.is_full() {
             return Some(too_large());

@@ -6,10 +6,10 @@ use glam::{DAffine3, DMat4};
 use serde_json::{Value, json};
 
 use super::animation::Animation;
+use super::builder::{GlbBuilder, Item};
 use super::document::{Document, Usage};
 use super::forms::{Forms, Look};
 use super::looks::Looks;
-use super::recording::{Item, Recording};
 use super::snapshot::{Content, NUMBERS, ROTATION, SCALE, TRANSLATION};
 use super::track::{GlbTrack, is_near};
 use super::variants::{Variant, Variants, Weights};
@@ -17,7 +17,7 @@ use super::viewing;
 use crate::engines::rig::{Bone, Skin};
 
 pub(super) struct GlbWriter<'a> {
-    recording: &'a Recording,
+    builder: &'a GlbBuilder,
     pub document: Document,
     pub animation: Animation,
     pub lost: &'a mut BTreeSet<&'static str>,
@@ -29,21 +29,21 @@ pub(super) struct GlbWriter<'a> {
 
 /// Each item becomes the node of the same index. `None` if the file is too large.
 pub(super) fn glb(
-    recording: &Recording,
+    builder: &GlbBuilder,
     fps: f64,
     aspect: f64,
     lost: &mut BTreeSet<&'static str>,
 ) -> Option<Vec<u8>> {
     let mut writer = GlbWriter {
-        recording,
+        builder,
         document: Document::default(),
-        animation: Animation::new(recording.frames() as f64, fps),
+        animation: Animation::new(builder.frames() as f64, fps),
         lost,
         looks: Looks::default(),
         variants: Variants::default(),
         extra_nodes: Vec::new(),
     };
-    let items = &recording.items;
+    let items = &builder.items;
     // A skinned mesh goes where its joints take it.
     let is_skinned = |item: &Item| matches!(&item.content, Content::Shape(look) if look.part.skin.is_some());
     let (mut children, mut roots) = (vec![Vec::new(); items.len()], Vec::new());
@@ -124,7 +124,7 @@ impl GlbWriter<'_> {
 
     /// Gives the node the shape's mesh; or if it has several, returns the children that hold them.
     fn shape(&mut self, (index, node): JsonNode, forms: &Forms, numbers: &GlbTrack) -> Vec<usize> {
-        let variants = self.variants.of(&forms.all, numbers, self.recording.frames() as f64);
+        let variants = self.variants.of(&forms.all, numbers, self.builder.frames() as f64);
         let is_shared =
             variants.iter().any(|variant| matches!(variant.weights, Weights::BlendShapes | Weights::Shear));
         let shared =
@@ -135,7 +135,7 @@ impl GlbWriter<'_> {
             return Vec::new();
         }
         let child = |variant: &Variant| {
-            let (index, mut node) = (self.recording.items.len() + self.extra_nodes.len(), json!({}));
+            let (index, mut node) = (self.builder.items.len() + self.extra_nodes.len(), json!({}));
             self.variant((index, &mut node), variant, shared);
             self.property((index, &mut node), "scale", &variant.shown, [variant.shown.first(), &[1.0; 3]]);
             self.extra_nodes.push(node.to_string());
@@ -147,8 +147,8 @@ impl GlbWriter<'_> {
     /// `shared` is the shape's numbers at the start, and their sampler.
     fn variant(&mut self, (index, node): JsonNode, variant: &Variant, shared: (&[f32], Option<usize>)) {
         let Look { part, figure, .. } = &variant.look;
-        let figure = figure.and_then(|figure| self.recording.by_id.get(&figure).copied());
-        let names = match (figure.map(|figure| &self.recording.items[figure].content), &variant.weights) {
+        let figure = figure.and_then(|figure| self.builder.by_id.get(&figure).copied());
+        let names = match (figure.map(|figure| &self.builder.items[figure].content), &variant.weights) {
             (Some(Content::Figure(skeleton)), Weights::BlendShapes) => {
                 part.targets.iter().map(|target| skeleton.morphs[target.morph].name.as_str()).collect()
             }

@@ -29,7 +29,7 @@ pub(super) struct Item {
 }
 
 #[derive(Default)]
-pub(crate) struct Recording {
+pub(crate) struct GlbBuilder {
     /// Each after its parent.
     pub(super) items: Vec<Item>,
     pub(super) by_id: HashMap<Id, usize>,
@@ -42,7 +42,7 @@ pub(crate) struct Recording {
 /// One thing at each of some moments, if it is drawn then.
 type Sightings<'a> = [(f64, Option<&'a Thing>)];
 
-impl Recording {
+impl GlbBuilder {
     /// Records the next frame. `snapshot` gives the scene at a time, in frames from the start of the recording.
     pub fn add<E>(&mut self, mut snapshot: impl FnMut(f64) -> Result<Snapshot, E>) -> Result<(), E> {
         let time = self.frames as f64;
