@@ -1,15 +1,16 @@
 //! Takes one tile through the stages, from its lists to its pixels.
 
-use super::blend::{Background, Canvas, Coverage, Ink, Layers, Setting, Sprites, Translucent};
-use super::grid::Window;
+use super::FloatFrame;
+use super::blend::{Background, Coverage, Ink, Layers, Setting, Sprites, TileColors, Translucent};
+use super::grid::{TILE, Window};
 use super::lanes::*;
-use super::prepare::{Assets, Binned, Solid};
-use super::raster::{Job, Setup, Visibility, rank};
-use super::shade::{Records, Scratch, Shader, Shading};
+use super::prepare::{Assets, Binned, BinnedSolid};
+use super::raster::{Setup, TileJob, Visibility, rank};
+use super::shade::{Records, ShadeScratch, Shader, Shading};
 use crate::scene::DrawList;
 
 /// The world or the overlay. Each has its own depths.
-pub(super) struct Pass<'a> {
+pub(super) struct TileLayer<'a> {
     pub assets: &'a Assets<'a>,
     pub list: &'a DrawList,
     pub binned: &'a Binned,
@@ -18,63 +19,84 @@ pub(super) struct Pass<'a> {
 
 /// The buffers that a thread reuses from tile to tile.
 #[derive(Default)]
-pub(super) struct Workspace {
+pub(super) struct TileBuffers {
     packets: Vec<usize>,
     setup: Setup,
     visibility: Visibility,
     records: Records,
-    scratch: Scratch,
+    scratch: ShadeScratch,
     translucent: Translucent,
     ink: Ink,
     coverage: Coverage,
     sprites: Sprites,
     layers: Layers,
-    canvas: Canvas,
+    colors: TileColors,
 }
 
-/// A tile's number, its place, and its part of each row of the picture.
 pub(super) struct Tile<'a, 'b> {
     pub number: usize,
     pub window: Window,
-    pub rows: &'a mut [&'b mut [[u8; 4]]],
+    pub background: Background,
+    /// What it starts from, in place of the background.
+    pub under: Option<&'a FloatFrame>,
+    pub rows: TileRows<'b>,
 }
 
-impl Workspace {
-    pub fn render<S: Simd>(&mut self, simd: S, passes: &[Pass], background: Background, tile: Tile) {
-        self.canvas.clear(background);
-        let mut drawn = false;
-        for pass in passes {
-            if pass.binned.solids.any(tile.number) || pass.binned.has_marks(tile.number) {
-                self.draw(simd, pass, tile.number, &tile.window);
-                drawn = true;
-            }
+/// A tile's part of each row of a picture, or of a float frame.
+pub(super) enum TileRows<'a> {
+    Bytes(Vec<&'a mut [[u8; 4]]>),
+    Floats(Vec<&'a mut [[f32; 4]]>),
+}
+
+/// Deals rows of `width` pixels out to the tiles, in the order of their numbers.
+pub(super) fn split<P>(pixels: &mut [P], width: usize) -> impl Iterator<Item = Vec<&mut [P]>> {
+    let (columns, mut tiles) = (width.div_ceil(TILE), Vec::new());
+    tiles.resize_with(columns * pixels.len().div_ceil(width * TILE), || Vec::with_capacity(TILE));
+    for (y, row) in pixels.chunks_mut(width).enumerate() {
+        for (tile, part) in tiles[y / TILE * columns..].iter_mut().zip(row.chunks_mut(TILE)) {
+            tile.push(part);
+        }
+    }
+    tiles.into_iter()
+}
+
+impl TileBuffers {
+    pub fn render<S: Simd>(&mut self, simd: S, layers: &[TileLayer], tile: Tile) {
+        self.colors.clear(tile.background);
+        if let Some(frame) = tile.under {
+            self.colors.read_floats(frame, &tile.window);
+        }
+        let mut drawn = tile.under.is_some();
+        for layer in layers.iter().filter(|layer| layer.binned.any(tile.number)) {
+            self.draw(simd, layer, tile.number, &tile.window);
+            drawn = true;
         }
         self.scratch.end_tile();
-        if drawn {
-            self.canvas.write(simd, tile.rows);
-        } else {
-            tile.rows.iter_mut().for_each(|row| row.fill(background.pixel));
+        match tile.rows {
+            TileRows::Bytes(mut rows) if drawn => self.colors.write(simd, &mut rows),
+            TileRows::Bytes(rows) => rows.into_iter().for_each(|row| row.fill(tile.background.pixel)),
+            TileRows::Floats(mut rows) => self.colors.write_floats(&mut rows),
         }
     }
 
-    fn draw<S: Simd>(&mut self, simd: S, pass: &Pass, tile: usize, window: &Window) {
-        let (binned, view, materials) = (pass.binned, pass.shader.view, pass.shader.materials);
+    fn draw<S: Simd>(&mut self, simd: S, layer: &TileLayer, tile: usize, window: &Window) {
+        let (binned, view, materials) = (layer.binned, layer.shader.view, layer.shader.materials);
         kernel!(simd, { self.visibility.clear(simd, window.pattern, view.tolerance()) });
         self.layers.clear(window.all_samples(), view.tolerance());
         self.records.truncate(0);
 
         // Opaque things go first and from the front, so that they hide as much as they can.
-        let solids: Vec<&Solid> = binned.solids.of(tile).collect();
-        let turn = |(index, solid): (usize, &&Solid)| {
+        let solids: Vec<&BinnedSolid> = binned.solids.of(tile).collect();
+        let turn = |(index, solid): (usize, &&BinnedSolid)| {
             u64::from(!solid.opaque) << 63 | u64::from(!rank(solid.placement.nearest)) << 31 | index as u64
         };
         let mut turns: Vec<u64> = solids.iter().enumerate().map(turn).collect();
         turns.sort_unstable();
         for turn in turns {
-            self.draw_solid(simd, pass, solids[turn as usize % (1 << 31)], window);
+            self.draw_solid(simd, layer, solids[turn as usize % (1 << 31)], window);
         }
 
-        let Workspace { visibility, records, layers, .. } = self;
+        let TileBuffers { visibility, records, layers, .. } = self;
         if binned.segments.any(tile) {
             self.ink.draw(
                 simd,
@@ -99,19 +121,19 @@ impl Workspace {
         if let Some(setting) = sprites {
             self.sprites.begin(simd, setting, layers);
         }
-        let mut shading = Shading { shader: &pass.shader, window, records, scratch: &mut self.scratch };
-        self.canvas.paint(simd, visibility, &mut shading, layers);
+        let mut shading = Shading { shader: &layer.shader, window, records, scratch: &mut self.scratch };
+        self.colors.paint(simd, visibility, &mut shading, layers);
         if let Some(setting) = sprites {
-            self.sprites.finish(simd, setting, &mut self.canvas);
+            self.sprites.finish(simd, setting, &mut self.colors);
         }
     }
 
-    fn draw_solid<S: Simd>(&mut self, simd: S, pass: &Pass, solid: &Solid, window: &Window) {
-        let Workspace { packets, setup, visibility, records, translucent, .. } = self;
-        let (instance, placement) = (&pass.list.instances[solid.instance as usize], &solid.placement);
+    fn draw_solid<S: Simd>(&mut self, simd: S, layer: &TileLayer, solid: &BinnedSolid, window: &Window) {
+        let TileBuffers { packets, setup, visibility, records, translucent, .. } = self;
+        let (instance, placement) = (&layer.list.instances[solid.instance as usize], &solid.placement);
         let (mesh, shape) =
-            (&pass.assets.scene.meshes[solid.mesh as usize], &pass.assets.shapes[solid.mesh as usize]);
-        let job = Job { instance, mesh, shape, placement, view: pass.shader.view, window };
+            (&layer.assets.scene.meshes[solid.mesh as usize], &layer.assets.shapes[solid.mesh as usize]);
+        let job = TileJob { instance, mesh, shape, placement, view: layer.shader.view, window };
         let (order, before) = (solid.style.paint.order, records.count());
         kernel!(simd, {
             if visibility.depths.hide(simd, window.blocks(placement.pixels), placement.nearest) {
@@ -137,7 +159,7 @@ impl Workspace {
             }
         });
         if !solid.opaque {
-            let mut shading = Shading { shader: &pass.shader, window, records, scratch: &mut self.scratch };
+            let mut shading = Shading { shader: &layer.shader, window, records, scratch: &mut self.scratch };
             translucent.finish(simd, &instance.paint, &mut shading, &mut self.layers);
             records.truncate(before);
         }

@@ -14,7 +14,7 @@ use crate::app::terminal::{Progress, counted};
 use crate::base::diagnostic::Diagnostic;
 use crate::engines::rig::Pose;
 use crate::io::export::file::{Draft, Extent};
-use crate::io::export::glb::{Recording, Snapshot};
+use crate::io::export::glb::{GlbBuilder, Snapshot};
 use crate::io::formats::bvh;
 use crate::ir::data::Data;
 use crate::ir::value::Object;
@@ -88,7 +88,7 @@ fn scene(script: &mut Opened, frames: Range<i64>, progress: &Progress) -> Result
             .hint("write fewer frames, with `--frames`")
             .into()
     };
-    let (mut recording, start) = (Recording::default(), frames.start as f64);
+    let (mut recording, start) = (GlbBuilder::default(), frames.start as f64);
     let mut failure = frames.into_iter().find_map(|_| {
         if recording.is_full() {
             return Some(too_large());

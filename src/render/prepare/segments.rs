@@ -7,7 +7,7 @@ use super::figures::label_transform;
 use super::{Assets, Bins, Pinned, Placement};
 use crate::geometry::premultiplied;
 use crate::render::camera::{Clipper, View};
-use crate::render::grid::Rect;
+use crate::render::grid::GridRect;
 use crate::scene::{DrawList, Instance, Paint, Stroke};
 
 /// The width of a thin line as a share of the picture's height: a pixel and a half in 720.
@@ -54,16 +54,16 @@ pub(super) fn bin(
     let is_wire = |instance: &&Instance| assets.materials.get(instance.paint.material).wire;
     let any_wire = assets.scene.materials.iter().any(|material| material.wire);
     let wired: Vec<_> = if any_wire { list.instances.iter().filter(is_wire).collect() } else { Vec::new() };
-    let thin = Width::Pixels((THIN * f64::from(view.size.y)).max(1.0));
+    let thin = ((THIN * f64::from(view.size.y)).max(1.0) / 2.0, 0.0);
+    let wide = |width: f64| (0.0, width / 2.0 * view.focal / view.unit);
     let (strokes, lines) = (list.strokes.len(), list.strokes.len() + wired.len());
 
     bins.fill(view.size, lines + labels.len(), 16, |line, batch| {
-        let pen = |paint: Paint, width: Width| {
-            Pen::new(view, line as u32, paint, assets.materials.get(paint.material).additive, width)
+        let pen = |paint: Paint, radius| {
+            SegmentPen::new(view, line as u32, paint, assets.materials.get(paint.material).additive, radius)
         };
         if let Some(stroke) = list.strokes.get(line) {
-            let width = stroke.width.map_or(thin, |width| Width::World(width.abs()));
-            pen(stroke.paint, width).stroke(stroke, batch);
+            pen(stroke.paint, stroke.width.map_or(thin, |width| wide(width.abs()))).stroke(stroke, batch);
         } else if let Some(instance) = wired.get(line - strokes) {
             pen(instance.paint, thin).wireframe(assets, instance, batch);
         } else {
@@ -71,8 +71,8 @@ pub(super) fn bin(
             let [red, green, blue, alpha] = label.paint.color;
             let shade = if 0.21 * red + 0.72 * green + 0.07 * blue > 0.06 { 0.005 } else { 1.0 };
             let paint = Paint { color: [shade, shade, shade, HALO_ALPHA * alpha * alpha], ..label.paint };
-            let width = Width::World(2.0 * HALO * f64::from(label.size.abs()));
-            let pen = Pen::new(view, line as u32, paint, false, width);
+            let radius = wide(2.0 * HALO * f64::from(label.size.abs()));
+            let pen = SegmentPen::new(view, line as u32, paint, false, radius);
             let transform = view.clip_transform(&label_transform(label, pixel, view));
             for contour in label.contours.iter() {
                 let points = contour.iter().chain(contour.first());
@@ -85,13 +85,7 @@ pub(super) fn bin(
     });
 }
 
-#[derive(Clone, Copy)]
-enum Width {
-    World(f64),
-    Pixels(f64),
-}
-
-struct Pen<'a> {
+struct SegmentPen<'a> {
     view: &'a View,
     clipper: Clipper,
     line: u32,
@@ -101,19 +95,15 @@ struct Pen<'a> {
     radius: (f64, f64),
 }
 
-impl Pen<'_> {
-    fn new(view: &View, line: u32, paint: Paint, additive: bool, width: Width) -> Pen<'_> {
-        let radius = match width {
-            Width::Pixels(width) => (width / 2.0, 0.0),
-            Width::World(width) => (0.0, width / 2.0 * view.focal / view.unit),
-        };
+impl SegmentPen<'_> {
+    fn new(view: &View, line: u32, paint: Paint, additive: bool, radius: (f64, f64)) -> SegmentPen<'_> {
         let mut clipper = view.clipper(view.size.as_dvec2() / 2.0 + radius.0 + 2.0);
         clipper.0[1..].iter_mut().for_each(|(_, offset)| *offset += radius.1);
         if view.perspective {
             // Nearer than its own radius, the camera would be inside it.
             clipper.0[0].1 -= radius.1 / view.focal;
         }
-        Pen { view, clipper, line, paint, additive, radius }
+        SegmentPen { view, clipper, line, paint, additive, radius }
     }
 
     fn stroke(&self, stroke: &Stroke, batch: &mut Batch<Segment>) {
@@ -178,7 +168,7 @@ impl Pen<'_> {
         });
         let segment = Segment { ends, line: self.line, order: self.paint.order, additive: self.additive };
         let (min, max) = segment.extent();
-        if let Some(pixels) = Rect::touching(min, max, self.view.size) {
+        if let Some(pixels) = GridRect::touching(min, max, self.view.size) {
             batch.push(&segment, pixels);
         }
     }

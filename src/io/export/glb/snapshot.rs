@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
-use super::forms::{Finish, Look};
+use super::forms::{Finish, Look, is_rigged};
 use crate::base::random::{combine, hash_text};
 use crate::engines::rig::{Figure, Part, Skeleton, Skinning};
 use crate::geometry::rotation::look_rotation;
@@ -77,7 +77,7 @@ pub(crate) struct Snapshot {
 type Anchor = (Option<Id>, DAffine3);
 const TOP: Anchor = (None, DAffine3::IDENTITY);
 
-type Placement = (DVec3, DQuat, DVec3);
+type Decomposed = (DVec3, DQuat, DVec3);
 
 /// JSON has no infinity.
 fn single(number: f64) -> f32 {
@@ -97,17 +97,10 @@ impl Snapshot {
             if scale != DVec3::ZERO {
                 scale = DVec3::select(scale.cmpeq(DVec3::ZERO), DVec3::ONE, scale);
             }
-            snapshot.push(
-                id,
-                parent.0,
-                Content::Node(node.name.clone()),
-                (translation, rotation, scale),
-                Vec::new(),
-            );
-            let anchor = (
-                Some(id),
-                parent.1 * DAffine3::from_scale_rotation_translation(scale, rotation, translation),
-            );
+            let content = Content::Node(node.name.clone());
+            snapshot.push(id, parent.0, content, (translation, rotation, scale), &[]);
+            let placed = DAffine3::from_scale_rotation_translation(scale, rotation, translation);
+            let anchor = (Some(id), parent.1 * placed);
             let drawn = node.drawn.start.instances..node.drawn.end.instances;
             owners.iter_mut().take(drawn.end).skip(drawn.start).for_each(|owner| *owner = Some(anchor));
             anchors.push(anchor);
@@ -165,24 +158,12 @@ impl Snapshot {
         combine(name, *count)
     }
 
-    fn push(
-        &mut self,
-        id: Id,
-        parent: Option<Id>,
-        content: Content,
-        placement: Placement,
-        numbers: Vec<f64>,
-    ) {
+    fn push(&mut self, id: Id, parent: Option<Id>, content: Content, placement: Decomposed, numbers: &[f64]) {
         let (t, r, s) = (placement.0, placement.1.normalize(), placement.2);
         let placement = [t.x, t.y, t.z, r.x, r.y, r.z, r.w, s.x, s.y, s.z].map(single);
         self.by_id.insert(id, self.things.len());
-        self.things.push(Thing {
-            id,
-            parent,
-            content,
-            placement,
-            numbers: numbers.into_iter().map(single).collect(),
-        });
+        let numbers = numbers.iter().copied().map(single).collect();
+        self.things.push(Thing { id, parent, content, placement, numbers });
     }
 
     fn shape(&mut self, id: Id, parent: Option<Id>, local: DAffine3, look: Look, weights: Vec<f64>) {
@@ -194,11 +175,11 @@ impl Snapshot {
         let is_dual = look.part.skin.is_some() && look.skinning == Skinning::DualQuaternion;
         self.lose(is_dual, "dual-quaternion skinning");
         let (placement, numbers) =
-            if look.is_rigged() { (self.unsheared(&local), weights) } else { shear(&local) };
-        self.push(id, parent, Content::Shape(Arc::new(look)), placement, numbers);
+            if is_rigged(&look.part) { (self.unsheared(&local), weights) } else { shear(&local) };
+        self.push(id, parent, Content::Shape(Arc::new(look)), placement, &numbers);
     }
 
-    fn unsheared(&mut self, local: &DAffine3) -> Placement {
+    fn unsheared(&mut self, local: &DAffine3) -> Decomposed {
         let (translation, rotation, scale) = nearest(local);
         let kept = DMat3::from_quat(rotation) * DMat3::from_diagonal(scale);
         self.lose(
@@ -215,37 +196,26 @@ impl Snapshot {
         let joints =
             joints.flat_map(|joint| [hash_text(&joint.name), joint.parent.map_or(u64::MAX, |it| it as u64)]);
         let parts = figure.parts.iter().flat_map(|part| {
-            let is_rigged = part.skin.is_some() || !part.targets.is_empty();
-            let triangles = if is_rigged { part.mesh.triangles.len() } else { 0 };
+            let triangles = if is_rigged(part) { part.mesh.triangles.len() } else { 0 };
             [part.joint, part.targets.len(), part.skin.is_some().into(), triangles].map(|it| it as u64)
         });
         let id = self.identify(owner.0, joints.chain(parts).chain(origins.iter().copied()).fold(0, combine));
         let placement = self.unsheared(&local(owner, figure.transform));
-        self.push(id, owner.0, Content::Figure(skeleton.clone()), placement, Vec::new());
+        self.push(id, owner.0, Content::Figure(skeleton.clone()), placement, &[]);
 
         let member = |index: usize| combine(id, index as u64);
         for (index, (joint, local)) in skeleton.joints().iter().zip(figure.pose.locals()).enumerate() {
             let (parent, content) =
                 (joint.parent.map_or(id, member), Content::Joint(skeleton.clone(), index));
-            self.push(
-                member(index),
-                Some(parent),
-                content,
-                (local.offset, local.turn.rotation, local.scale),
-                Vec::new(),
-            );
+            let placement = (local.offset, local.turn.rotation, local.scale);
+            self.push(member(index), Some(parent), content, placement, &[]);
         }
         for (index, part) in figure.parts.iter().enumerate() {
             let finish = finish(scene, &scene.world.instances[figure.first_instance + index]);
             let look = Look { part: part.clone(), finish, skinning: figure.skinning, figure: Some(id) };
             let weights = part.targets.iter().map(|target| figure.pose.weights()[target.morph]).collect();
-            self.shape(
-                member(skeleton.joints().len() + index),
-                Some(member(part.joint)),
-                part.transform,
-                look,
-                weights,
-            );
+            let own = member(skeleton.joints().len() + index);
+            self.shape(own, Some(member(part.joint)), part.transform, look, weights);
         }
     }
 
@@ -254,11 +224,11 @@ impl Snapshot {
         if let Some(camera) = scene.camera {
             let back = camera.position - camera.target;
             let numbers = match camera.projection {
-                Projection::Perspective { fov } => vec![fov, 0.0, back.length()],
-                Projection::Orthographic { height } => vec![0.0, height, back.length()],
+                Projection::Perspective { fov } => [fov, 0.0, back.length()],
+                Projection::Orthographic { height } => [0.0, height, back.length()],
             };
             let (id, rotation) = (self.identify(None, hash_text("camera")), look_rotation(back, camera.up));
-            self.push(id, None, Content::Camera, (camera.position, rotation, DVec3::ONE), numbers);
+            self.push(id, None, Content::Camera, (camera.position, rotation, DVec3::ONE), &numbers);
         }
         let suns = scene.lighting.suns.iter().zip(&origins.suns).map(|(sun, origin)| {
             (Content::Sun, origin, DVec3::ZERO, look_rotation(-sun.direction, DVec3::Y), sun.color)
@@ -268,13 +238,7 @@ impl Snapshot {
             lamps.map(|(lamp, origin)| (Content::Lamp, origin, lamp.position, DQuat::IDENTITY, lamp.color));
         for (content, &origin, position, rotation, color) in suns.chain(lamps) {
             let id = self.identify(None, combine(origin, hash_text("light")));
-            self.push(
-                id,
-                None,
-                content,
-                (position, rotation, DVec3::ONE),
-                color.as_dvec3().to_array().into(),
-            );
+            self.push(id, None, content, (position, rotation, DVec3::ONE), &color.as_dvec3().to_array());
         }
     }
 }
@@ -290,14 +254,14 @@ fn local((_, parent): Anchor, world: DAffine3) -> DAffine3 {
     Some(parent.inverse() * world).filter(DAffine3::is_finite).unwrap_or(DAffine3::IDENTITY)
 }
 
-fn nearest(local: &DAffine3) -> Placement {
+fn nearest(local: &DAffine3) -> Decomposed {
     let (scale, rotation) = scale_and_rotation(local);
     (local.translation, rotation, scale)
 }
 
 /// Splits a transform into a placement, and before it a shear that adds `a` x to y, and `b` x + `c` y to z. The
 /// numbers are a, b, c and the a c that normals need.
-fn shear(local: &DAffine3) -> (Placement, Vec<f64>) {
+fn shear(local: &DAffine3) -> (Decomposed, Vec<f64>) {
     let (translation, rotation, lengths) = nearest(local);
     let DMat3 { x_axis, y_axis, z_axis } = DMat3::from_quat(rotation).transpose() * local.matrix3;
     let scale = DVec3::new(x_axis.x, y_axis.y, z_axis.z);

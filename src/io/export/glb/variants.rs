@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DMat3, Vec3};
 
-use super::forms::{Form, Look};
-use super::track::Track;
+use super::forms::{Form, Look, address, is_rigged};
+use super::track::GlbTrack;
 use crate::engines::rig::{Displacement, Target};
 use crate::geometry::Mesh;
 
@@ -17,13 +17,13 @@ const MOST_TARGETS: usize = 32;
 pub(super) struct Variant {
     pub look: Look,
     /// Its scale: nothing, or one.
-    pub shown: Track,
+    pub shown: GlbTrack,
     pub weights: Weights,
 }
 
 pub(super) enum Weights {
     None,
-    Own(Track),
+    Own(GlbTrack),
     /// These two are the shape's numbers.
     BlendShapes,
     Shear,
@@ -39,17 +39,13 @@ pub(super) struct Variants {
     fingerprints: HashMap<usize, u64>,
 }
 
-fn address(mesh: &Arc<Mesh>) -> usize {
-    Arc::as_ptr(mesh).addr()
-}
-
 impl Variants {
     /// `numbers` are the shape's, and the film lasts until `end`.
-    pub fn of(&mut self, forms: &[Form], numbers: &Track, end: f64) -> Vec<Variant> {
-        if forms[0].look.is_rigged() {
+    pub fn of(&mut self, forms: &[Form], numbers: &GlbTrack, end: f64) -> Vec<Variant> {
+        if is_rigged(&forms[0].look.part) {
             let look = Look::clone(&forms[0].look);
             let weights = if look.part.targets.is_empty() { Weights::None } else { Weights::BlendShapes };
-            return vec![Variant { look, shown: Track::new(&[1.0; 3]), weights }];
+            return vec![Variant { look, shown: GlbTrack::new(&[1.0; 3]), weights }];
         }
         let bends = forms.iter().any(|form| form.glides_from.is_some());
         let (mut variants, mut known, mut start) = (Vec::<Variant>::new(), HashMap::new(), 0);
@@ -75,7 +71,7 @@ impl Variants {
             let fingerprint = *self.fingerprints.entry(address(mesh)).or_insert_with(|| mesh.fingerprint());
             let name = (fingerprint, look.finish.key(), (count > 0).then_some(start));
             let index = *known.entry(name).or_insert_with(|| {
-                variants.push(Variant { look, shown: Track::new(&[0.0; 3]), weights });
+                variants.push(Variant { look, shown: GlbTrack::new(&[0.0; 3]), weights });
                 variants.len() - 1
             });
             let shown = &mut variants[index].shown;
@@ -89,8 +85,8 @@ impl Variants {
     }
 
     /// Gives `look` a target for each of the forms that it glides through.
-    fn bend(&mut self, look: &mut Look, forms: &[Form], shear: &Track) -> Weights {
-        let mut weights = Track::new(&vec![0.0; forms.len()]);
+    fn bend(&mut self, look: &mut Look, forms: &[Form], shear: &GlbTrack) -> Weights {
+        let mut weights = GlbTrack::new(&vec![0.0; forms.len()]);
         for (morph, form) in forms.iter().enumerate() {
             let (from, to) = (&look.part.mesh, self.sheared(form, shear));
             let difference =
@@ -106,16 +102,13 @@ impl Variants {
         if forms.is_empty() { Weights::None } else { Weights::Own(weights) }
     }
 
-    fn sheared(&mut self, form: &Form, shear: &Track) -> Arc<Mesh> {
+    fn sheared(&mut self, form: &Form, shear: &GlbTrack) -> Arc<Mesh> {
         let mesh = &form.look.part.mesh;
         match *shear.at(form.time) {
             [a, b, c, _] if [a, b, c] != [0.0; 3] => {
                 let columns = [1.0, a, b, 0.0, 1.0, c, 0.0, 0.0, 1.0].map(f64::from);
-                let make = || {
-                    Arc::new(
-                        Mesh::clone(mesh).transformed(DAffine3::from_mat3(DMat3::from_cols_array(&columns))),
-                    )
-                };
+                let matrix = DAffine3::from_mat3(DMat3::from_cols_array(&columns));
+                let make = || Arc::new(Mesh::clone(mesh).transformed(matrix));
                 self.sheared.entry((address(mesh), [a, b, c].map(f32::to_bits))).or_insert_with(make).clone()
             }
             _ => mesh.clone(),

@@ -6,20 +6,21 @@ use glam::{DAffine3, DMat4};
 use serde_json::{Value, json};
 
 use super::animation::Animation;
+use super::builder::{GlbBuilder, Item};
 use super::document::{Document, Usage};
 use super::forms::{Forms, Look};
 use super::looks::Looks;
-use super::recording::{Item, Recording};
 use super::snapshot::{Content, NUMBERS, ROTATION, SCALE, TRANSLATION};
-use super::track::{Track, is_near};
+use super::track::{GlbTrack, is_near};
 use super::variants::{Variant, Variants, Weights};
 use super::viewing;
 use crate::engines::rig::{Bone, Skin};
 
-struct Writer<'a> {
-    recording: &'a Recording,
-    document: Document,
-    animation: Animation,
+pub(super) struct GlbWriter<'a> {
+    builder: &'a GlbBuilder,
+    pub document: Document,
+    pub animation: Animation,
+    pub lost: &'a mut BTreeSet<&'static str>,
     looks: Looks,
     variants: Variants,
     /// The nodes of variants, as JSON, which come after those of the items.
@@ -28,20 +29,21 @@ struct Writer<'a> {
 
 /// Each item becomes the node of the same index. `None` if the file is too large.
 pub(super) fn glb(
-    recording: &Recording,
+    builder: &GlbBuilder,
     fps: f64,
     aspect: f64,
     lost: &mut BTreeSet<&'static str>,
 ) -> Option<Vec<u8>> {
-    let mut writer = Writer {
-        recording,
+    let mut writer = GlbWriter {
+        builder,
         document: Document::default(),
-        animation: Animation::new(recording.frames() as f64, fps),
+        animation: Animation::new(builder.frames() as f64, fps),
+        lost,
         looks: Looks::default(),
         variants: Variants::default(),
         extra_nodes: Vec::new(),
     };
-    let items = &recording.items;
+    let items = &builder.items;
     // A skinned mesh goes where its joints take it.
     let is_skinned = |item: &Item| matches!(&item.content, Content::Shape(look) if look.part.skin.is_some());
     let (mut children, mut roots) = (vec![Vec::new(); items.len()], Vec::new());
@@ -52,23 +54,19 @@ pub(super) fn glb(
             .push(index);
     }
     for (index, (item, mut children)) in items.iter().zip(children).enumerate() {
-        let (mut node, numbers) = (json!({}), &item.tracks[NUMBERS]);
-        let out = (&mut writer.document, &mut writer.animation);
-        match &item.content {
-            Content::Node(name) => node["name"] = json!(**name),
-            Content::Figure(_) => node["name"] = json!("figure"),
-            Content::Joint(skeleton, joint) => node["name"] = json!(skeleton.joints()[*joint].name),
+        let numbers = &item.tracks[NUMBERS];
+        let mut light = |kind| viewing::light(&mut writer, kind, numbers, item.squared_reach);
+        let mut node = match &item.content {
+            Content::Node(name) => json!({"name": **name}),
+            Content::Figure(_) => json!({"name": "figure"}),
+            Content::Joint(skeleton, joint) => json!({"name": skeleton.joints()[*joint].name}),
             Content::Camera => {
-                node = json!({"name": "camera", "camera": viewing::camera(out, numbers, aspect as f32, lost)})
+                json!({"name": "camera", "camera": viewing::camera(&mut writer, numbers, aspect as f32)})
             }
-            Content::Sun => {
-                node = json!({"name": "sun", "extensions": viewing::light(out, "directional", numbers, 1.0, lost)})
-            }
-            Content::Lamp => {
-                node = json!({"name": "light", "extensions": viewing::light(out, "point", numbers, item.squared_reach, lost)})
-            }
-            Content::Shape(_) => {}
-        }
+            Content::Sun => json!({"name": "sun", "extensions": light("directional")}),
+            Content::Lamp => json!({"name": "light", "extensions": light("point")}),
+            Content::Shape(_) => json!({}),
+        };
         if let Some(forms) = &item.forms {
             children.extend(writer.shape((index, &mut node), forms, numbers));
         }
@@ -81,7 +79,7 @@ pub(super) fn glb(
         writer.document.add("nodes", node);
     }
 
-    let Writer { mut document, animation, extra_nodes, .. } = writer;
+    let GlbWriter { mut document, animation, extra_nodes, .. } = writer;
     extra_nodes.into_iter().for_each(|node| _ = document.add("nodes", node));
     document.add("scenes", if roots.is_empty() { json!({}) } else { json!({"nodes": roots}) });
     animation.finish(&mut document);
@@ -89,10 +87,10 @@ pub(super) fn glb(
 }
 
 /// A node's index, and its JSON.
-type Node<'a> = (usize, &'a mut Value);
+type JsonNode<'a> = (usize, &'a mut Value);
 
-impl Writer<'_> {
-    fn transform(&mut self, (index, node): Node, item: &Item) {
+impl GlbWriter<'_> {
+    fn transform(&mut self, (index, node): JsonNode, item: &Item) {
         let mut rests = [TRANSLATION, ROTATION, SCALE].map(|channel| item.tracks[channel].first().to_vec());
         if let Content::Joint(skeleton, joint) = &item.content {
             let joint = &skeleton.joints()[*joint];
@@ -109,7 +107,13 @@ impl Writer<'_> {
         }
     }
 
-    fn property(&mut self, (index, node): Node, path: &str, track: &Track, [rest, default]: [&[f32]; 2]) {
+    fn property(
+        &mut self,
+        (index, node): JsonNode,
+        path: &str,
+        track: &GlbTrack,
+        [rest, default]: [&[f32]; 2],
+    ) {
         if !is_near(default, rest) {
             node[path] = json!(rest);
         }
@@ -119,8 +123,8 @@ impl Writer<'_> {
     }
 
     /// Gives the node the shape's mesh; or if it has several, returns the children that hold them.
-    fn shape(&mut self, (index, node): Node, forms: &Forms, numbers: &Track) -> Vec<usize> {
-        let variants = self.variants.of(&forms.all, numbers, self.recording.frames() as f64);
+    fn shape(&mut self, (index, node): JsonNode, forms: &Forms, numbers: &GlbTrack) -> Vec<usize> {
+        let variants = self.variants.of(&forms.all, numbers, self.builder.frames() as f64);
         let is_shared =
             variants.iter().any(|variant| matches!(variant.weights, Weights::BlendShapes | Weights::Shear));
         let shared =
@@ -131,7 +135,7 @@ impl Writer<'_> {
             return Vec::new();
         }
         let child = |variant: &Variant| {
-            let (index, mut node) = (self.recording.items.len() + self.extra_nodes.len(), json!({}));
+            let (index, mut node) = (self.builder.items.len() + self.extra_nodes.len(), json!({}));
             self.variant((index, &mut node), variant, shared);
             self.property((index, &mut node), "scale", &variant.shown, [variant.shown.first(), &[1.0; 3]]);
             self.extra_nodes.push(node.to_string());
@@ -141,10 +145,10 @@ impl Writer<'_> {
     }
 
     /// `shared` is the shape's numbers at the start, and their sampler.
-    fn variant(&mut self, (index, node): Node, variant: &Variant, shared: (&[f32], Option<usize>)) {
+    fn variant(&mut self, (index, node): JsonNode, variant: &Variant, shared: (&[f32], Option<usize>)) {
         let Look { part, figure, .. } = &variant.look;
-        let figure = figure.and_then(|figure| self.recording.by_id.get(&figure).copied());
-        let names = match (figure.map(|figure| &self.recording.items[figure].content), &variant.weights) {
+        let figure = figure.and_then(|figure| self.builder.by_id.get(&figure).copied());
+        let names = match (figure.map(|figure| &self.builder.items[figure].content), &variant.weights) {
             (Some(Content::Figure(skeleton)), Weights::BlendShapes) => {
                 part.targets.iter().map(|target| skeleton.morphs[target.morph].name.as_str()).collect()
             }

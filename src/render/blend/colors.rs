@@ -1,11 +1,12 @@
 //! A tile's colours in linear light, and their way out into the picture.
 
 use super::Layers;
-use crate::render::grid::{BLOCK, BLOCKS, CENTER, FOUR, MOST_SAMPLES, Pattern, SPAN, TILE};
+use super::layers::splat;
+use crate::render::grid::{BLOCK, BLOCKS, CENTER, FOUR, MOST_SAMPLES, Pattern, SPAN, TILE, Window};
 use crate::render::lanes::*;
 use crate::render::raster::Visibility;
-use crate::render::shade::{Color, Queue, Shading, Ticket};
-use crate::render::srgb;
+use crate::render::shade::{LaneColor, Queue, Shading, Ticket};
+use crate::render::{FloatFrame, srgb};
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Background {
@@ -24,8 +25,8 @@ impl Background {
     }
 }
 
-pub(crate) struct Canvas {
-    blocks: Box<[[Row; 4]; BLOCKS]>,
+pub(crate) struct TileColors {
+    blocks: Box<[[LaneRow; 4]; BLOCKS]>,
     /// A block that is not shows the background, whatever it holds.
     touched: [bool; BLOCKS],
     background: Background,
@@ -35,36 +36,35 @@ pub(crate) struct Canvas {
 /// One triangle for each pixel of a block, waiting in the queue.
 struct Round {
     /// A bit for each sample that the triangle covers.
-    samples: Row<i32>,
+    samples: LaneRow<i32>,
     block: usize,
     ticket: Ticket,
 }
 
-impl Default for Canvas {
-    fn default() -> Canvas {
-        let blocks = Box::new([[Row::default(); 4]; BLOCKS]);
-        Canvas { blocks, touched: [false; BLOCKS], background: Background::default(), rounds: Vec::new() }
+impl Default for TileColors {
+    fn default() -> TileColors {
+        let blocks = Box::new([[LaneRow::default(); 4]; BLOCKS]);
+        TileColors { blocks, touched: [false; BLOCKS], background: Background::default(), rounds: Vec::new() }
     }
 }
 
-impl Canvas {
+impl TileColors {
     pub fn clear(&mut self, background: Background) {
         (self.touched, self.background) = ([false; BLOCKS], background);
     }
 
     #[inline(always)]
-    pub(super) fn get<S: Simd>(&self, simd: S, block: usize) -> Color<S> {
+    pub(super) fn get<S: Simd>(&self, simd: S, block: usize) -> LaneColor<S> {
         if self.touched[block % BLOCKS] {
             let [red, green, blue, alpha] = &self.blocks[block % BLOCKS];
             [red.load(simd), green.load(simd), blue.load(simd), alpha.load(simd)]
         } else {
-            let [red, green, blue, alpha] = self.background.light;
-            [floats(simd, red), floats(simd, green), floats(simd, blue), floats(simd, alpha)]
+            splat(simd, self.background.light)
         }
     }
 
     #[inline(always)]
-    pub(super) fn set<S: Simd>(&mut self, block: usize, [red, green, blue, alpha]: Color<S>) {
+    pub(super) fn set<S: Simd>(&mut self, block: usize, [red, green, blue, alpha]: LaneColor<S>) {
         self.touched[block % BLOCKS] = true;
         let rows = &mut self.blocks[block % BLOCKS];
         rows[0].store(red);
@@ -75,7 +75,7 @@ impl Canvas {
 
     /// All the blocks, to be changed in place.
     #[inline(always)]
-    pub(super) fn blocks<S: Simd>(&mut self, simd: S) -> &mut [[Row; 4]; BLOCKS] {
+    pub(super) fn blocks<S: Simd>(&mut self, simd: S) -> &mut [[LaneRow; 4]; BLOCKS] {
         for block in 0..BLOCKS {
             if !self.touched[block] {
                 self.set(block, self.get(simd, block));
@@ -84,7 +84,7 @@ impl Canvas {
         &mut self.blocks
     }
 
-    /// Shades the opaque triangles over what the canvas holds, and blends the layers over those.
+    /// Shades the opaque triangles over what the tile holds, and blends the layers over those.
     pub fn paint<S: Simd>(
         &mut self,
         simd: S,
@@ -142,7 +142,7 @@ impl Canvas {
             }
             if (varies | first >> 31).simd_eq(0).all_true() {
                 let (samples, ticket) =
-                    (Row([(1 << pattern.len()) - 1; LANES]), queue.push_whole(simd, block, first));
+                    (LaneRow([(1 << pattern.len()) - 1; LANES]), queue.push_whole(simd, block, first));
                 self.rounds.push(Round { samples, block, ticket });
                 continue;
             }
@@ -161,7 +161,7 @@ impl Canvas {
                 }
                 waiting ^= covered;
                 let ticket = queue.push(simd, pattern, block, id, covered);
-                self.rounds.push(Round { samples: Row(covered.to_array()), block, ticket });
+                self.rounds.push(Round { samples: LaneRow(covered.to_array()), block, ticket });
             }
         }
         BLOCKS
@@ -216,6 +216,32 @@ impl Canvas {
         self.set(block, color);
     }
 
+    /// Takes the tile's part of a frame.
+    pub fn read_floats(&mut self, frame: &FloatFrame, window: &Window) {
+        self.touched = [true; BLOCKS];
+        let (origin, size) = (window.origin.as_usizevec2(), window.size.as_usizevec2());
+        for (y, row) in frame.pixels.chunks(frame.width).skip(origin.y).take(size.y).enumerate() {
+            for (x, pixel) in row[origin.x..][..size.x].iter().enumerate() {
+                let (block, lane) = block_and_lane(x, y);
+                self.blocks[block]
+                    .iter_mut()
+                    .zip(pixel)
+                    .for_each(|(channel, value)| channel.0[lane] = *value);
+            }
+        }
+    }
+
+    /// Writes the light as it is into the tile's rows of a float frame.
+    pub fn write_floats(&self, rows: &mut [&mut [[f32; 4]]]) {
+        for (y, row) in rows.iter_mut().enumerate() {
+            for (x, pixel) in row.iter_mut().enumerate() {
+                let (block, lane) = block_and_lane(x, y);
+                let drawn = self.blocks[block].each_ref().map(|channel| channel.0[lane]);
+                *pixel = if self.touched[block] { drawn } else { self.background.light };
+            }
+        }
+    }
+
     /// Writes 8-bit sRGB with straight alpha into the tile's rows of the picture.
     pub fn write<S: Simd>(&self, simd: S, rows: &mut [&mut [[u8; 4]]]) {
         kernel!(simd, {
@@ -259,8 +285,13 @@ impl Canvas {
     }
 }
 
+/// Where a pixel of a tile is kept.
+fn block_and_lane(x: usize, y: usize) -> (usize, usize) {
+    (y / BLOCK * SPAN + x / BLOCK, y % BLOCK * BLOCK + x % BLOCK)
+}
+
 #[inline(always)]
-pub(super) fn over<S: Simd>([red, green, blue, alpha]: Color<S>, under: Color<S>) -> Color<S> {
+pub(super) fn over<S: Simd>([red, green, blue, alpha]: LaneColor<S>, under: LaneColor<S>) -> LaneColor<S> {
     let through = floats(alpha.simd, 1.0) - alpha;
     [
         red + under[0] * through,
