@@ -1,6 +1,8 @@
 //! Anim: a small language for animation, in which a script is a function of time.
 //!
 #![doc = include_str!("../docs/library.md")]
+// Much is reached only from `app`.
+#![cfg_attr(target_family = "wasm", allow(dead_code, unused_imports))]
 
 mod api;
 #[cfg(not(target_family = "wasm"))]
@@ -17,13 +19,12 @@ pub mod fuzzing;
 mod geometry;
 mod ide;
 mod io;
-mod library;
-mod runtime;
-
 mod ir;
 #[cfg(test)]
 mod layers;
+mod library;
 mod render;
+mod runtime;
 mod scene;
 
 pub use api::Value;

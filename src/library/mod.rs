@@ -41,7 +41,7 @@ macro_rules! topics {
         mod topic {
             $(#[test]
             fn $topic() {
-                super::tests::test_topic(stringify!($topic), super::$topic::declare);
+                crate::library::tests::test_topic(stringify!($topic), crate::library::$topic::declare);
             })+
         }
     };

@@ -3,10 +3,13 @@
 //! An allocation cannot be refused without ending the program. So the allocator only counts, and whatever makes large
 //! things, or many, asks [`has_room`] first and reports a located error.
 
+#[cfg(target_family = "wasm")]
+use std::alloc::System as MiMalloc;
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
+#[cfg(not(target_family = "wasm"))]
 use mimalloc::MiMalloc;
 
 use super::MEMORY;

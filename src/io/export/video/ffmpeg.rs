@@ -50,7 +50,7 @@ pub(in crate::io::export) fn stop_encoders_then(next: impl FnOnce()) {
 
 /// False if there is no ffmpeg, or it was built without x264. One that is broken counts as able, so that its
 /// error is seen.
-#[cfg(feature = "h264")]
+#[cfg(all(feature = "h264", not(target_family = "wasm")))]
 pub(super) fn can_encode_h264() -> bool {
     let asked =
         Command::new("ffmpeg").args(["-hide_banner", "-h", "encoder=libx264"]).stdin(Stdio::null()).output();

@@ -2,9 +2,9 @@
 
 mod ffmpeg;
 mod framing;
-#[cfg(feature = "h264")]
+#[cfg(all(feature = "h264", not(target_family = "wasm")))]
 mod h264;
-#[cfg(feature = "h264")]
+#[cfg(all(feature = "h264", not(target_family = "wasm")))]
 mod mp4;
 mod y4m;
 mod yuv;
@@ -22,7 +22,7 @@ pub(crate) use yuv::padded;
 const RATE_LIMIT: u32 = 1 << 18;
 
 pub(super) fn mp4(film: &Film, path: &Path) -> io::Result<Box<dyn Encoder>> {
-    #[cfg(feature = "h264")]
+    #[cfg(all(feature = "h264", not(target_family = "wasm")))]
     if !ffmpeg::can_encode_h264() {
         return Ok(Box::new(h264::H264::create(film, path)?));
     }
