@@ -30,22 +30,10 @@ pub(super) struct CommandLine {
     /// How many threads to use [default: one for each core]
     #[arg(long, global = true, value_name = "N", display_order = 100, value_parser = value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
-    #[command(flatten)]
-    pub limits: Limits,
-}
-
-#[derive(Args, Debug)]
-#[command(next_display_order = 101)]
-pub(super) struct Limits {
     /// Raise or lower a limit, as in work=1e9 or memory=8G; may be repeated
-    #[arg(long, global = true, value_name = "NAME=VALUE", value_parser = values::limit, long_help = limits_help())]
-    limit: Vec<(&'static Limit, usize)>,
-}
-
-impl Limits {
-    pub fn apply(&self) {
-        self.limit.iter().for_each(|(limit, value)| limit.set(*value));
-    }
+    #[arg(long, global = true, value_name = "NAME=VALUE", display_order = 101)]
+    #[arg(value_parser = values::limit, long_help = limits_help())]
+    pub limit: Vec<(&'static Limit, usize)>,
 }
 
 fn limits_help() -> String {
@@ -107,13 +95,8 @@ pub(crate) struct Overrides {
 
 impl Overrides {
     pub fn options(&self) -> Options {
-        Options {
-            params: self.set.clone(),
-            size: self.size,
-            samples: self.samples,
-            input: self.input.clone(),
-            ..Options::default()
-        }
+        let Overrides { set, size, samples, input } = self.clone();
+        Options { params: set, size, samples, input, ..Options::default() }
     }
 }
 

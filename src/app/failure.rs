@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io;
+use std::path::Path;
 
 use super::terminal;
 use crate::base::diagnostic::Diagnostic;
@@ -24,6 +25,14 @@ pub(crate) enum Failure {
 impl Failure {
     pub fn usage(message: impl Into<String>, hint: impl Into<String>) -> Failure {
         Failure::Usage(Box::new(Diagnostic::error(message).hint(hint)))
+    }
+
+    pub fn fault(message: impl Into<String>, hint: impl Into<String>) -> Failure {
+        Diagnostic::error(message).hint(hint).into()
+    }
+
+    pub fn writing_file(path: &Path, error: io::Error) -> Failure {
+        Failure::writing(format!("`{}`", path.display()), &error)
     }
 
     pub fn writing(what: impl Display, error: &io::Error) -> Failure {

@@ -30,8 +30,8 @@ pub fn main() -> ExitCode {
 
 fn run() -> Result<(), Failure> {
     let words = shorthand::spell_out(std::env::args_os().skip(1).collect(), &CommandLine::command())?;
-    let CommandLine { command, threads, limits } = parse(&words)?;
-    limits.apply();
+    let CommandLine { command, threads, limit } = parse(&words)?;
+    limit.iter().for_each(|(limit, value)| limit.set(*value));
     if let Some(threads) = threads {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into());
         pool.build_global()

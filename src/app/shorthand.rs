@@ -29,10 +29,8 @@ pub(super) fn spell_out(mut words: Vec<OsString>, grammar: &clap::Command) -> Re
     let is_given =
         |option: &str| words.iter().any(|word| word.to_string_lossy().split('=').next() == Some(option));
     if let Some((option, limit)) = LIMITS.iter().find(|(option, _)| is_given(option)) {
-        return Err(Failure::usage(
-            format!("there is no option `{option}`"),
-            format!("write `--limit {limit}`"),
-        ));
+        let hint = format!("write `--limit {limit}`");
+        return Err(Failure::usage(format!("there is no option `{option}`"), hint));
     }
     let is_any = |word: &OsString, of: &[&str]| of.iter().any(|known| word == known);
     let commands: Vec<&str> =
@@ -70,16 +68,13 @@ fn starts_with_dash(word: &OsString) -> bool {
 /// The places of the words that are not the value of an option.
 fn free_words(words: &[OsString], grammar: &clap::Command) -> Vec<usize> {
     let options = grammar.get_subcommands().chain([grammar]).flat_map(clap::Command::get_arguments);
-    let with_values: Vec<String> = options
-        .filter(|option| option.get_action().takes_values())
-        .flat_map(|option| {
-            [option.get_long().map(|name| format!("--{name}")), option.get_short().map(|c| format!("-{c}"))]
-        })
-        .flatten()
-        .collect();
-    (0..words.len())
-        .filter(|&at| at == 0 || !with_values.iter().any(|option| words[at - 1] == **option))
-        .collect()
+    let mut with_values = Vec::new();
+    for option in options.filter(|option| option.get_action().takes_values()) {
+        with_values.extend(option.get_long().map(|name| format!("--{name}")));
+        with_values.extend(option.get_short().map(|letter| format!("-{letter}")));
+    }
+    let is_free = |&at: &usize| at == 0 || !with_values.iter().any(|option| words[at - 1] == **option);
+    (0..words.len()).filter(is_free).collect()
 }
 
 /// A word that names no file, and does not look as if it was meant to, is a mistyped command.

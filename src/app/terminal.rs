@@ -4,7 +4,7 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use indicatif::{
@@ -21,19 +21,12 @@ use crate::exec::Control;
 const PATIENCE: Duration = Duration::from_millis(200);
 
 /// The progress bar on the terminal, if there is one, which messages must be written above.
-fn shown_bar() -> MutexGuard<'static, Option<WeakProgressBar>> {
-    static SHOWN: Mutex<Option<WeakProgressBar>> = Mutex::new(None);
-    lock(&SHOWN)
-}
-
+static SHOWN_BAR: Mutex<Option<WeakProgressBar>> = Mutex::new(None);
 /// The bar of a long simulation. Whatever is written next wipes it.
-fn seek_bar() -> MutexGuard<'static, Option<Progress>> {
-    static SHOWN: Mutex<Option<Progress>> = Mutex::new(None);
-    lock(&SHOWN)
-}
+static SEEK_BAR: Mutex<Option<Progress>> = Mutex::new(None);
 
 fn clear_seek_bar() {
-    seek_bar().take();
+    lock(&SEEK_BAR).take();
 }
 
 fn is_capable(stream: &impl IsTerminal) -> bool {
@@ -71,9 +64,8 @@ pub(crate) fn print_prose(text: &str) -> Result<(), Failure> {
 fn write_out(text: &str) -> Result<(), Failure> {
     clear_seek_bar();
     let mut out = io::stdout().lock();
-    out.write_all(text.as_bytes())
-        .and_then(|()| out.flush())
-        .map_err(|error| Failure::writing("the output", &error))
+    let written = out.write_all(text.as_bytes()).and_then(|()| out.flush());
+    written.map_err(|error| Failure::writing("the output", &error))
 }
 
 /// Writes a line to standard error. If that fails there is nobody left to tell.
@@ -81,7 +73,7 @@ pub(crate) fn say(line: &str) {
     clear_seek_bar();
     let line = for_terminal(line);
     let write = || _ = writeln!(io::stderr(), "{line}");
-    let bar = shown_bar().as_ref().and_then(WeakProgressBar::upgrade);
+    let bar = lock(&SHOWN_BAR).as_ref().and_then(WeakProgressBar::upgrade);
     bar.map_or_else(write, |bar| bar.suspend(write));
 }
 
@@ -106,7 +98,7 @@ pub(crate) fn wrote(path: &Path, details: &str) {
 /// Wipes the progress bar for good.
 pub(crate) fn clear_progress() {
     clear_seek_bar();
-    shown_bar().take().and_then(|bar| bar.upgrade()).inspect(|bar| bar.finish_and_clear());
+    lock(&SHOWN_BAR).take().and_then(|bar| bar.upgrade()).inspect(|bar| bar.finish_and_clear());
 }
 
 /// "1 frame", "2 frames".
@@ -134,7 +126,7 @@ impl Progress {
     pub fn advance(&self) {
         if self.0.is_hidden() && self.0.elapsed() > PATIENCE && is_capable(&io::stderr()) {
             self.0.set_draw_target(ProgressDrawTarget::stderr_with_hz(10));
-            *shown_bar() = Some(self.0.downgrade());
+            *lock(&SHOWN_BAR) = Some(self.0.downgrade());
         }
         self.0.inc(1);
     }
@@ -151,7 +143,7 @@ pub(crate) fn show_long_seeks(control: &Arc<Control>) {
     let control = Arc::downgrade(control);
     std::thread::spawn(move || {
         while let Some(control) = control.upgrade() {
-            let mut bar = seek_bar();
+            let mut bar = lock(&SEEK_BAR);
             match control.seek_progress().filter(|_| bar.is_some() || control.steps_left() >= FEWEST_STEPS) {
                 Some(share) => {
                     let Progress(bar) =

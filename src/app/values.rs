@@ -88,9 +88,8 @@ pub(super) fn size(text: &str) -> Result<(usize, usize), String> {
 
 pub(super) fn samples(text: &str) -> Result<u32, String> {
     let known = text.parse().ok().filter(|count| SAMPLE_COUNTS.contains(count));
-    known.ok_or_else(|| {
-        format!("it may be {}", SAMPLE_COUNTS.iter().map(u32::to_string).collect::<Vec<_>>().join(", "))
-    })
+    let counts: Vec<String> = SAMPLE_COUNTS.iter().map(u32::to_string).collect();
+    known.ok_or_else(|| format!("it may be {}", counts.join(", ")))
 }
 
 pub(super) fn limit(text: &str) -> Result<(&'static Limit, usize), String> {
@@ -104,10 +103,8 @@ pub(super) fn limit(text: &str) -> Result<(&'static Limit, usize), String> {
 }
 
 pub(super) fn encoding(text: &str) -> Result<NamedEncoding, String> {
-    NamedEncoding::called(text).ok_or_else(|| {
-        "name an encoding, such as windows-1252, windows-1251, macintosh, shift_jis, gbk, euc-kr, utf-16le or utf-32"
-            .into()
-    })
+    let examples = "windows-1252, windows-1251, macintosh, shift_jis, gbk, euc-kr, utf-16le or utf-32";
+    NamedEncoding::called(text).ok_or_else(|| format!("name an encoding, such as {examples}"))
 }
 
 pub(super) fn setting(text: &str) -> Result<(String, String), String> {

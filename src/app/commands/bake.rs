@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::opened::Opened;
-use super::render::with_frames_kept;
+use super::render::{require_whole_frame, with_frames_kept};
 use crate::app::args::{RenderOptions, When};
 use crate::app::failure::Failure;
 use crate::app::terminal;
@@ -22,6 +22,7 @@ use crate::ir::value::Object;
 pub(super) const ENDINGS: [&str; 2] = ["glb", "bvh"];
 /// Joints times frames: about 2 GB while writing.
 const MOST_JOINT_ROWS: usize = 6_000_000;
+const FEWER_FRAMES: &str = "write fewer frames, with `--frames`";
 
 fn ends_in(output: &Path, ending: &str) -> bool {
     output.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
@@ -31,21 +32,16 @@ fn ends_in(output: &Path, ending: &str) -> bool {
 pub(super) fn is_wanted(output: &Path, options: &RenderOptions, has_pose: bool) -> Result<bool, Failure> {
     let is_baked = ENDINGS.iter().any(|ending| ends_in(output, ending));
     if ends_in(output, "bvh") && !has_pose {
-        Err(Failure::usage(
-            "a .bvh file holds one pose over time",
-            "say which with `anim render FILE -o OUT.bvh --pose EXPR`",
-        ))
+        let hint = "say which with `anim render FILE -o OUT.bvh --pose EXPR`";
+        Err(Failure::usage("a .bvh file holds one pose over time", hint))
     } else if has_pose && !ends_in(output, "bvh") {
         Err(Failure::usage("`--pose` is only for a .bvh file", "leave it out, or write `-o motion.bvh`"))
     } else if is_baked && (options.transparent || options.motion_blur.is_some()) {
         Err(Failure::usage("`--transparent` and `--motion-blur` are for pictures", "leave them out"))
-    } else if is_baked && options.when.frame.is_some_and(|frame| frame.fract() != 0.0) {
-        Err(Failure::usage(
-            "only a single PNG can show a fractional frame",
-            "give whole frames, as in `--frames 0..120`",
-        ))
+    } else if is_baked {
+        require_whole_frame(options.when).map(|()| true)
     } else {
-        Ok(is_baked)
+        Ok(false)
     }
 }
 
@@ -55,14 +51,11 @@ pub(super) fn write(script: &mut Opened, output: &Path, when: When) -> Result<()
         when.frame.map_or_else(|| script.frames(when.span), |frame| Ok(frame as i64..frame as i64 + 1))?;
     script.protect_inputs([output.to_owned()])?;
     let count = frames.end.abs_diff(frames.start);
-    let unwritable = |error| Failure::writing(format!("`{}`", output.display()), &error);
+    let unwritable = |error| Failure::writing_file(output, error);
     let mut draft = Draft::create(output).map_err(unwritable)?;
     let progress = Progress::new("baking", count);
-    let (bytes, failure) = if ends_in(output, "bvh") {
-        motion(script, frames, &progress)?
-    } else {
-        scene(script, frames, &progress)?
-    };
+    let bake = if ends_in(output, "bvh") { motion } else { scene };
+    let (bytes, failure) = bake(script, frames, &progress)?;
     drop(progress);
     let save = |extent| draft.write_all(&bytes).and_then(|()| draft.finish_as(extent));
     match failure {
@@ -83,11 +76,7 @@ fn warn(script: &Opened, message: String) {
 }
 
 fn scene(script: &mut Opened, frames: Range<i64>, progress: &Progress) -> Result<Baked, Failure> {
-    let too_large = || -> Failure {
-        Diagnostic::error("the scene is too large for one .glb file")
-            .hint("write fewer frames, with `--frames`")
-            .into()
-    };
+    let too_large = || Failure::fault("the scene is too large for one .glb file", FEWER_FRAMES);
     let (mut recording, start) = (Recording::default(), frames.start as f64);
     let mut failure = frames.into_iter().find_map(|_| {
         if recording.is_full() {
@@ -113,30 +102,22 @@ fn scene(script: &mut Opened, frames: Range<i64>, progress: &Progress) -> Result
 fn motion(script: &mut Opened, frames: Range<i64>, progress: &Progress) -> Result<Baked, Failure> {
     let query = &script.script().parts().queries[0];
     if query.ty != <Arc<Pose>>::ty() {
-        let error = Diagnostic::error(format!(
-            "`--pose` must be a pose, and `{}` is {}",
-            query.text,
-            query.ty.described()
-        ));
-        return Err(error.hint("give what you would give to `figure`").into());
+        let message = format!("`--pose` must be a pose, and `{}` is {}", query.text, query.ty.described());
+        return Err(Failure::fault(message, "give what you would give to `figure`"));
     }
     let mut poses: Vec<Arc<Pose>> = Vec::new();
     let mut add = |frame: i64| -> Result<(), Failure> {
         let pose = <Arc<Pose>>::take(&mut script.values(frame as f64)?[0].value.view());
         if poses.first().is_some_and(|first| first.mismatch(&*pose).is_some()) {
-            return Err(Diagnostic::error(format!("the pose is of another skeleton on frame {frame}"))
-                .hint("a .bvh file holds only one")
-                .into());
+            let message = format!("the pose is of another skeleton on frame {frame}");
+            return Err(Failure::fault(message, "a .bvh file holds only one"));
         }
         if !pose.is_finite() {
-            return Err(Diagnostic::error(format!("the pose is not finite on frame {frame}"))
-                .hint("look for a division by zero")
-                .into());
+            let message = format!("the pose is not finite on frame {frame}");
+            return Err(Failure::fault(message, "look for a division by zero"));
         }
         if poses.len() * pose.locals().len() > MOST_JOINT_ROWS {
-            return Err(Diagnostic::error("the motion is too long for one .bvh file")
-                .hint("write fewer frames, with `--frames`")
-                .into());
+            return Err(Failure::fault("the motion is too long for one .bvh file", FEWER_FRAMES));
         }
         poses.push(pose);
         progress.advance();

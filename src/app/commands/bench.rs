@@ -44,15 +44,12 @@ pub(super) fn run(args: &Bench) -> Result<(), Failure> {
         ("samples", samples.to_string()),
         ("threads", threads.to_string()),
     ];
+    let names = fields.each_ref().map(|field| field.0);
     terminal::print(&match args.format {
         Format::Json => {
             format!("{{{}}}\n", fields.map(|(name, value)| format!("\"{name}\": {value}")).join(", "))
         }
-        Format::Csv => format!(
-            "{}\n{}\n",
-            fields.each_ref().map(|field| field.0).join(","),
-            fields.map(|field| field.1).join(",")
-        ),
+        Format::Csv => format!("{}\n{}\n", names.join(","), fields.map(|field| field.1).join(",")),
         Format::Text => format!(
             "{} at {width}x{height}, {}, {}\nmedian {median:8.2} ms  ({:.0} fps)\nmean   {mean:8.2} ms\n\
              worst  {worst:8.2} ms  (frame {worst_frame})\n",

@@ -28,10 +28,8 @@ pub(super) fn run(args: &Demo) -> Result<(), Failure> {
     let Some((name, source)) = examples().find(|(name, _)| *name == wanted) else {
         let meant = nearest(wanted, examples().map(|(name, _)| name));
         let guess = meant.map(|meant| format!("did you mean `{meant}`? ")).unwrap_or_default();
-        return Err(Failure::usage(
-            format!("there is no example `{wanted}`"),
-            guess + "`anim demo --list` names them all",
-        ));
+        let hint = guess + "`anim demo --list` names them all";
+        return Err(Failure::usage(format!("there is no example `{wanted}`"), hint));
     };
     if args.print {
         for (path, _) in FILES.iter().filter(|(path, _)| source.contains(&format!("use \"{path}\""))) {

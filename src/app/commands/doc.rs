@@ -1,5 +1,7 @@
 //! `anim doc`, and the reference page. Both are read from the table of built-ins.
 
+use std::collections::BTreeSet;
+
 use crate::app::args::Doc;
 use crate::app::failure::Failure;
 use crate::app::terminal;
@@ -37,12 +39,9 @@ fn indented(text: &str, style: Style) -> String {
 /// Every name, by topic.
 pub(crate) fn index(style: Style) -> String {
     let section = |(topic, entries): (&str, Vec<&Builtin>)| {
-        let mut names: Vec<&str> = Vec::new();
-        for entry in entries {
-            if !names.contains(&entry.name) {
-                names.push(entry.name);
-            }
-        }
+        let mut seen = BTreeSet::new();
+        let names: Vec<&str> =
+            entries.iter().map(|entry| entry.name).filter(|name| seen.insert(*name)).collect();
         format!("{}\n{}\n", style.paint("1", topic), indented(&names.join("  "), style))
     };
     topics().into_iter().map(section).collect::<String>() + "`anim doc NAME` explains one.\n"
@@ -52,12 +51,8 @@ pub(crate) fn index(style: Style) -> String {
 pub(crate) fn page(name: &str, style: Style) -> Result<String, Diagnostic> {
     let name = name.trim().trim_end_matches("()");
     let field = format!(".{name}");
-    let entries: Vec<String> = LANGUAGE
-        .table
-        .named(name)
-        .chain(LANGUAGE.table.named(&field))
-        .map(|entry| describe(entry, style))
-        .collect();
+    let entries = LANGUAGE.table.named(name).chain(LANGUAGE.table.named(&field));
+    let entries: Vec<String> = entries.map(|entry| describe(entry, style)).collect();
     if !entries.is_empty() {
         return Ok(entries.join("\n"));
     }
@@ -82,13 +77,12 @@ fn suggestion(wanted: &str) -> String {
         text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word.eq_ignore_ascii_case(&wanted))
     };
     let near = || nearest(&wanted, LANGUAGE.table.all().iter().map(|entry| entry.name).chain(Color::names()));
-    (listed(&|entry| entry.name.to_lowercase().contains(&wanted))
-        .map(|names| format!("did you mean {names}?")))
-    .or_else(|| {
-        listed(&|entry| has_word(entry.signature) || has_word(entry.doc)).map(|names| format!("see {names}"))
-    })
-    .or_else(|| near().map(|name| format!("did you mean `{name}`?")))
-    .unwrap_or_else(|| "`anim doc` lists them all".to_owned())
+    let containing = listed(&|entry| entry.name.to_lowercase().contains(&wanted));
+    let mentioning = || listed(&|entry| has_word(entry.signature) || has_word(entry.doc));
+    (containing.map(|names| format!("did you mean {names}?")))
+        .or_else(|| mentioning().map(|names| format!("see {names}")))
+        .or_else(|| near().map(|name| format!("did you mean `{name}`?")))
+        .unwrap_or_else(|| "`anim doc` lists them all".to_owned())
 }
 
 fn describe(entry: &Builtin, style: Style) -> String {
@@ -130,10 +124,8 @@ mod tests {
             page += &format!("\n## {topic}\n");
             for entry in entries {
                 let types = types(entry).map(|types| format!("\n{types}")).unwrap_or_default();
-                page += &format!(
-                    "\n### `{}`\n\n{}{types}\n\n```\n{}\n```\n",
-                    entry.signature, entry.doc, entry.example
-                );
+                let Builtin { signature, doc, example, .. } = entry;
+                page += &format!("\n### `{signature}`\n\n{doc}{types}\n\n```\n{example}\n```\n");
             }
         }
         page

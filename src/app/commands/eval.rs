@@ -69,21 +69,15 @@ fn csv(frame: f64, columns: &[Column], with_header: bool) -> String {
     let row = |first: String, rest: &dyn Fn(&Column) -> String| {
         [first].into_iter().chain(columns.iter().map(rest)).collect::<Vec<_>>().join(",")
     };
-    let values = row(frame.to_string(), &cell);
-    if with_header {
-        format!("{}\n{values}", row("frame".into(), &|column| csv_text(&column.name)))
-    } else {
-        values
-    }
+    let header =
+        if with_header { row("frame".into(), &|it| csv_text(&it.name)) + "\n" } else { String::new() };
+    header + &row(frame.to_string(), &cell)
 }
 
 /// Quoted as RFC 4180 asks, and with an apostrophe before what a spreadsheet would run as a formula.
 fn csv_text(text: &str) -> String {
     let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\r']);
     let text = if is_formula { format!("'{text}") } else { text.to_owned() };
-    if text.contains([',', ';', '"', '\t', '\r', '\n']) {
-        format!("\"{}\"", text.replace('"', "\"\""))
-    } else {
-        text
-    }
+    let needs_quotes = text.contains([',', ';', '"', '\t', '\r', '\n']);
+    if needs_quotes { format!("\"{}\"", text.replace('"', "\"\"")) } else { text }
 }

@@ -7,7 +7,6 @@ use super::paths;
 use crate::app::args::Fmt;
 use crate::app::failure::Failure;
 use crate::app::terminal;
-use crate::base::diagnostic::Diagnostic;
 use crate::base::files::Disk;
 use crate::base::source::{SourceFile, Sources};
 use crate::base::text_file;
@@ -61,35 +60,29 @@ fn format(path: &Path, args: &Fmt) -> Result<(), Failure> {
         let _ = terminal::print(&format!("{name}\n"));
         Err(Failure::Reported)
     } else {
-        write_whole(path, result.as_bytes())
-            .map_err(|error| Failure::writing(format!("`{name}`"), &error))?;
+        write_whole(path, result.as_bytes()).map_err(|error| Failure::writing_file(path, error))?;
         terminal::say(&format!("{} {name}", if result == saved { "converted" } else { "formatted" }));
         Ok(())
     }
 }
 
-fn converted(bytes: &[u8], encoding: NamedEncoding, name: &str) -> Result<String, Diagnostic> {
+fn converted(bytes: &[u8], encoding: NamedEncoding, name: &str) -> Result<String, Failure> {
     let refusal = |obstacle: Obstacle| {
         let named = encoding.name();
-        let (line, problem, hint) = match obstacle {
-            Obstacle::LooksLikeUtf8(line) => (
-                line,
-                "looks like UTF-8, while other text in it is not".to_owned(),
-                format!("open it as {named} in an editor, mend that line if it shows wrongly, and save it as UTF-8"),
-            ),
-            Obstacle::OtherEncoding(line) if bytes.contains(&0) => (
-                line,
-                format!("is not {named}"),
-                "it has zero bytes, as text does only in `utf-16le`, `utf-16be` and `utf-32`".to_owned(),
-            ),
-            Obstacle::OtherEncoding(line) => (
-                line,
-                format!("is not {named}"),
-                "name the encoding that it was saved in, or save it as UTF-8 from an editor that shows it rightly".to_owned(),
-            ),
+        let (line, problem) = match obstacle {
+            Obstacle::LooksLikeUtf8(line) => (line, "looks like UTF-8, while other text in it is not".into()),
+            Obstacle::OtherEncoding(line) => (line, format!("is not {named}")),
         };
-        Diagnostic::error(format!("line {line} of `{name}` {problem}, so the file is left as it is"))
-            .hint(hint)
+        let hint = if matches!(obstacle, Obstacle::LooksLikeUtf8(_)) {
+            &format!(
+                "open it as {named} in an editor, mend that line if it shows wrongly, and save it as UTF-8"
+            )
+        } else if bytes.contains(&0) {
+            "it has zero bytes, as text does only in `utf-16le`, `utf-16be` and `utf-32`"
+        } else {
+            "name the encoding that it was saved in, or save it as UTF-8 from an editor that shows it rightly"
+        };
+        Failure::fault(format!("line {line} of `{name}` {problem}, so the file is left as it is"), hint)
     };
     let text = encoding.convert(bytes).map_err(refusal)?;
     if !text.is_ascii() && text.as_bytes() == bytes {

@@ -68,14 +68,12 @@ fn expect_png(output: &Path, what: &str) -> Result<(), Failure> {
     if matches!(Target::named(output), Some(Target::File(Format::Png, _))) {
         return Ok(());
     }
-    Err(Failure::usage(
-        format!("{what} is written as one PNG"),
-        "give a name that ends in .png, as in `-o motion.png`",
-    ))
+    let hint = "give a name that ends in .png, as in `-o motion.png`";
+    Err(Failure::usage(format!("{what} is written as one PNG"), hint))
 }
 
 fn write_png(path: &Path, picture: &Picture) -> Result<(), Failure> {
-    png::write(path, picture).map_err(|error| Failure::writing(format!("`{}`", path.display()), &error))?;
+    png::write(path, picture).map_err(|error| Failure::writing_file(path, error))?;
     terminal::wrote(path, &format!("{}x{}", picture.width, picture.height));
     Ok(())
 }

@@ -8,7 +8,6 @@ use crate::app::failure::Failure;
 use crate::app::terminal;
 use crate::app::terminal::counted;
 use crate::app::values::FrameRange;
-use crate::base::diagnostic::Diagnostic;
 use crate::exec::{Outcome, Settings};
 use crate::io::export::file::find_among;
 use crate::ir::value::{Typed, show_number};
@@ -49,14 +48,10 @@ impl Opened {
         let length = self.settings().frames as i64;
         let FrameRange { start, end } = span.frames.unwrap_or(FrameRange { start: 0, end: None });
         if end.is_none() && start >= length {
-            let message = format!(
-                "`--frames {start}..` holds no frame: the script has {}",
-                counted(length as u64, "frame")
-            );
-            return Err(Failure::usage(
-                message,
-                format!("to go further, give the end: `{start}..{}`", start + length),
-            ));
+            let frames = counted(length as u64, "frame");
+            let message = format!("`--frames {start}..` holds no frame: the script has {frames}");
+            let hint = format!("to go further, give the end: `{start}..{}`", start + length);
+            return Err(Failure::usage(message, hint));
         }
         let parts = self.script().parts();
         if let Some(clock) = parts.unfollowed_clock.filter(|_| end.is_none()) {
@@ -90,6 +85,6 @@ impl Opened {
     pub fn protect_inputs(&self, outputs: impl IntoIterator<Item = PathBuf>) -> Result<(), Failure> {
         let Some(input) = find_among(outputs, &self.script().parts().files) else { return Ok(()) };
         let message = format!("the script reads `{}`, so it will not be overwritten", input.display());
-        Err(Diagnostic::error(message).hint("give the output another name").into())
+        Err(Failure::fault(message, "give the output another name"))
     }
 }

@@ -4,12 +4,11 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::app::failure::Failure;
 use crate::base::diagnostic::Diagnostic;
 
 /// A file stands for itself, whether or not it exists, and a folder for the `.anim` files under it, in order
 /// of name. Each script comes once.
-pub(super) fn scripts(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
+pub(super) fn scripts(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Diagnostic> {
     let mut found = Vec::new();
     for path in paths {
         let before = found.len();
@@ -19,9 +18,7 @@ pub(super) fn scripts(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
             found.push(path.clone())
         }
         if found.len() == before {
-            return Err(
-                Diagnostic::error(format!("the folder `{}` holds no `.anim` file", path.display())).into()
-            );
+            return Err(Diagnostic::error(format!("the folder `{}` holds no `.anim` file", path.display())));
         }
     }
     let mut seen = BTreeSet::new();
@@ -30,7 +27,7 @@ pub(super) fn scripts(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
 }
 
 /// Passes over what is hidden, and over links to folders, which could lead in a circle.
-fn search(folder: &Path, found: &mut Vec<PathBuf>) -> Result<(), Failure> {
+fn search(folder: &Path, found: &mut Vec<PathBuf>) -> Result<(), Diagnostic> {
     let entries = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
     let unreadable =
         |error: std::io::Error| format!("cannot read the folder `{}`: {}", folder.display(), error.kind());

@@ -27,17 +27,17 @@ pub(super) fn run(file: &Path, args: &Play) -> Result<(), Failure> {
     };
     // Tried now, so that a game is not played for nothing.
     script.protect_inputs(args.record.clone())?;
-    let unwritable = |path: &Path, error| Failure::writing(format!("`{}`", path.display()), &error);
     if let Some(path) = &args.record {
         protect_other_work(path)?;
-        Draft::create(path).map_err(|error| unwritable(path, error))?;
+        Draft::create(path).map_err(|error| Failure::writing_file(path, error))?;
     }
     let path = file.to_owned();
     match player::play(script.script(), move |options| Script::open(&path, options, &[]), &playback) {
         Ending::NoDisplay(reason) => write_gif(script, file, args, &reason),
         Ending::Closed { input, has_error } => {
             if let Some(path) = &args.record {
-                write_whole(path, input.to_string().as_bytes()).map_err(|error| unwritable(path, error))?;
+                let text = input.to_string();
+                write_whole(path, text.as_bytes()).map_err(|error| Failure::writing_file(path, error))?;
                 terminal::wrote(path, "input");
             }
             if has_error { Err(Failure::Reported) } else { Ok(()) }
@@ -48,9 +48,8 @@ pub(super) fn run(file: &Path, args: &Play) -> Result<(), Failure> {
 /// An old recording is replaced, and nothing else is.
 fn protect_other_work(path: &Path) -> Result<(), Diagnostic> {
     let is_recording = |text: &str| {
-        text.trim().is_empty()
-            || text.trim_start().starts_with("anim input")
-            || Recording::parse(text).is_ok()
+        let start = text.trim_start();
+        start.is_empty() || start.starts_with("anim input") || Recording::parse(text).is_ok()
     };
     if path.is_file() && !text_file::read(&Disk, path).is_ok_and(|file| is_recording(&file.text)) {
         let message = format!("`{}` is not a recording, so it will not be overwritten", path.display());

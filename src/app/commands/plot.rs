@@ -7,7 +7,6 @@ use super::opened::Opened;
 use crate::app::args::{Plot, Span};
 use crate::app::failure::Failure;
 use crate::app::terminal::Progress;
-use crate::base::diagnostic::Diagnostic;
 use crate::io::export::plot;
 use crate::io::export::plot::Curve;
 use crate::ir::value::Type;
@@ -31,12 +30,11 @@ pub(super) fn run(args: &Plot) -> Result<(), Failure> {
 
 /// A curve for each number in the script's expressions, fine enough for a plot `pixels` wide.
 pub(in crate::app) fn curves(script: &mut Opened, span: Span, pixels: usize) -> Result<Vec<Curve>, Failure> {
-    let expressions: Vec<String> =
-        script.script().parts().queries.iter().map(|query| query.text.clone()).collect();
+    let queries = &script.script().parts().queries;
+    let expressions: Vec<String> = queries.iter().map(|query| query.text.clone()).collect();
     let frames = script.frames(span)?;
     let (first, last) = (frames.start as f64, (frames.end - 1) as f64);
-    let mut keys: Vec<Vec<f64>> =
-        script.script().parts().queries.iter().map(|query| query.key_frames.clone()).collect();
+    let mut keys: Vec<Vec<f64>> = queries.iter().map(|query| query.key_frames.clone()).collect();
     // A loop's last key lies just past its last frame, and belongs in the picture.
     let closes_loop = span.frames.is_none() && keys.iter().flatten().any(|&key| key == last + 1.0);
     let last = if closes_loop { last + 1.0 } else { last };
@@ -51,7 +49,7 @@ pub(in crate::app) fn curves(script: &mut Opened, span: Span, pixels: usize) -> 
             if !matches!(column.ty, Type::Number(_) | Type::Bool) {
                 let message = format!("`{}` is {}, which has no curve", column.name, column.ty.described());
                 let hint = "plot numbers, bools, vectors, colours or rotations, or records of them";
-                return Err(Diagnostic::error(message).hint(hint).into());
+                return Err(Failure::fault(message, hint));
             }
             if index == curves.len() {
                 curves.push(Curve { name: column.name, ..Curve::default() });

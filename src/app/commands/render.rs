@@ -103,7 +103,7 @@ pub(super) fn write(script: &mut Opened, output: &Path, options: &RenderOptions)
             Failure::Reported
         }
         (Stopped::Drawing(failure, kept), _) => with_frames_kept(failure, kept),
-        (Stopped::Writing(error), _) => Failure::writing(format!("`{}`", output.display()), &error),
+        (Stopped::Writing(error), _) => Failure::writing_file(output, error),
     })?;
     match (&share, &resumed) {
         (Some(share), Some(resumed)) => share.check_other_workers(resumed)?,
@@ -127,13 +127,8 @@ pub(super) fn with_frames_kept(failure: Failure, kept: io::Result<Option<PathBuf
     Failure::Reported
 }
 
-fn expose(
-    script: &mut Opened,
-    frame: f64,
-    look: &Settings,
-    motion_blur: Option<u32>,
-) -> Result<Picture, Failure> {
-    let Some(pictures @ 2..) = motion_blur else {
+fn expose(script: &mut Opened, frame: f64, look: &Settings, blur: Option<u32>) -> Result<Picture, Failure> {
+    let Some(pictures @ 2..) = blur else {
         let mut picture = Picture::default();
         return script.draw(frame, look, &mut picture).map(|()| picture);
     };
@@ -170,23 +165,27 @@ fn target(output: &Path, options: &RenderOptions) -> Result<Target, Failure> {
         let stem = output.with_extension("");
         let hint =
             format!("write `-o {0}%04d.png` for a file a frame, or `-o {0}.apng` for a film", stem.display());
-        Err(Failure::usage("a PNG holds one frame", hint))
-    } else if !is_still && options.when.frame.is_some_and(|frame| frame.fract() != 0.0) {
-        Err(Failure::usage(
-            "only a single PNG can show a fractional frame",
-            "give whole frames, as in `--frames 0..120`",
-        ))
-    } else if options.transparent && !target.format().has_transparency() {
+        return Err(Failure::usage("a PNG holds one frame", hint));
+    } else if !is_still {
+        require_whole_frame(options.when)?;
+    }
+    if options.transparent && !target.format().has_transparency() {
         let message = format!("a .{} file cannot be transparent", target.format().ending());
         Err(Failure::usage(message, "write a .webm, .apng, .gif or .png file"))
     } else if target == Target::StandardOutput && std::io::stdout().is_terminal() {
-        Err(Failure::usage(
-            "`-o -` would write raw video to the terminal",
-            "pipe it to a program, as in `| ffplay -`",
-        ))
+        let hint = "pipe it to a program, as in `| ffplay -`";
+        Err(Failure::usage("`-o -` would write raw video to the terminal", hint))
     } else {
         Ok(target)
     }
+}
+
+pub(super) fn require_whole_frame(when: When) -> Result<(), Failure> {
+    if when.frame.is_some_and(|frame| frame.fract() != 0.0) {
+        let hint = "give whole frames, as in `--frames 0..120`";
+        return Err(Failure::usage("only a single PNG can show a fractional frame", hint));
+    }
+    Ok(())
 }
 
 fn unknown_ending(output: &Path) -> Failure {
@@ -200,10 +199,8 @@ fn unknown_ending(output: &Path) -> Failure {
         Some(meant) => format!("did you mean `{}`? ", output.with_extension(meant).display()),
         None => String::new(),
     };
-    Failure::usage(
-        message,
-        format!("{guess}the endings are .{}; `dir/%04d.png` is a sequence", endings.join(", .")),
-    )
+    let endings = endings.join(", .");
+    Failure::usage(message, format!("{guess}the endings are .{endings}; `dir/%04d.png` is a sequence"))
 }
 
 /// Says where the format cannot hold the film as it is.
@@ -217,24 +214,20 @@ fn explain_changes(film: &Film, target: &Target) {
     }
     let ((width, height), even) = (film.size, padded(film.size));
     if target.format().needs_even_size() && even != film.size {
-        terminal::note(&format!(
-            "video needs an even size, so {width}x{height} is padded to {}x{}",
-            even.0, even.1
-        ));
+        let even = format!("{}x{}", even.0, even.1);
+        terminal::note(&format!("video needs an even size, so {width}x{height} is padded to {even}"));
     }
 }
 
 fn summarise(film: &Film, target: &Target, written: u64) {
     let frames = counted(written, "frame");
-    match target {
-        Target::File(Format::Png, path) => terminal::wrote(path, &format!("{}x{}", film.size.0, film.size.1)),
-        Target::File(_, path) => {
-            terminal::wrote(path, &format!("{frames}, {:.2} s", film.length() as f64 / film.fps))
-        }
-        Target::Sequence(files) if written < film.length() => {
-            terminal::wrote(files.path(), &format!("{frames}, and kept {}", film.length() - written))
-        }
-        Target::Sequence(files) => terminal::wrote(files.path(), &frames),
-        Target::StandardOutput => {}
-    }
+    let kept = film.length().saturating_sub(written);
+    let (path, details): (&Path, _) = match target {
+        Target::File(Format::Png, path) => (path, format!("{}x{}", film.size.0, film.size.1)),
+        Target::File(_, path) => (path, format!("{frames}, {:.2} s", film.length() as f64 / film.fps)),
+        Target::Sequence(files) if kept > 0 => (files.path(), format!("{frames}, and kept {kept}")),
+        Target::Sequence(files) => (files.path(), frames),
+        Target::StandardOutput => return,
+    };
+    terminal::wrote(path, &details);
 }

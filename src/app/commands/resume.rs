@@ -100,11 +100,8 @@ impl Share<'_> {
         if let Some(frame) = beside.into_iter().find(|frame| self.frames.contains(frame))
             && image::load(&Disk, &self.sequence.file(frame)).ok() != Some(draw(frame)?)
         {
-            return Err(self.refusal(
-                frame,
-                "another build of anim",
-                "to replace the old frames, leave out `--resume`",
-            ));
+            let hint = "to replace the old frames, leave out `--resume`";
+            return Err(self.refusal(frame, "another build of anim", hint));
         }
         let old = survey.foreign.iter().filter(|(frame, _)| self.frames.contains(frame)).count();
         if old > 0 {
@@ -123,11 +120,9 @@ impl Share<'_> {
         let Some((frame, _)) = survey.foreign.iter().find(|found| !is_awaiting_its_part(found)) else {
             return Ok(());
         };
-        let message =
-            format!("another worker wrote `{}` from {DIFFERENCE}", self.sequence.file(*frame).display());
-        Err(Diagnostic::error(message)
-            .hint("give every worker the same, and run them again with `--resume`")
-            .into())
+        let file = self.sequence.file(*frame);
+        let message = format!("another worker wrote `{}` from {DIFFERENCE}", file.display());
+        Err(Failure::fault(message, "give every worker the same, and run them again with `--resume`"))
     }
 
     /// When a film has become shorter, whatever joins its frames would take in the old ending.
@@ -146,20 +141,15 @@ impl Share<'_> {
     }
 
     fn warn_of_another_film(&self, survey: &Survey, hint: &str) {
-        if let Some((first, _)) = survey.foreign.first() {
-            let message = format!(
-                "the folder still holds {} of another film, from `{}` on",
-                counted(survey.foreign.len() as u64, "frame"),
-                self.sequence.file(*first).display()
-            );
-            let warning = Diagnostic::warning(message).hint(hint);
-            terminal::report(&warning, &Sources::default());
-        }
+        let Some((first, _)) = survey.foreign.first() else { return };
+        let (frames, file) = (counted(survey.foreign.len() as u64, "frame"), self.sequence.file(*first));
+        let message =
+            format!("the folder still holds {frames} of another film, from `{}` on", file.display());
+        terminal::report(&Diagnostic::warning(message).hint(hint), &Sources::default());
     }
 
     fn refusal(&self, frame: i64, maker: &str, hint: &str) -> Failure {
-        let message =
-            format!("cannot resume: `{}` was made with {maker}", self.sequence.file(frame).display());
-        Diagnostic::error(message).hint(hint).into()
+        let file = self.sequence.file(frame);
+        Failure::fault(format!("cannot resume: `{}` was made with {maker}", file.display()), hint)
     }
 }

@@ -49,10 +49,8 @@ pub(super) fn run(args: &Sheet) -> Result<(), Failure> {
     });
     let sheet = if args.onion {
         let labelled = pictures.map(|drawn| drawn.map(|(frame, picture)| (frame.to_string(), picture)));
-        onion_skin(
-            &labelled.collect::<Result<Vec<_>, _>>()?,
-            look.background.map(|part| (part * 255.0).round() as u8),
-        )
+        let background = look.background.map(|part| (part * 255.0).round() as u8);
+        onion_skin(&labelled.collect::<Result<Vec<_>, _>>()?, background)
     } else {
         let cell = |(frame, picture)| Cell {
             picture,

@@ -8,7 +8,6 @@ use crate::app::args::Test;
 use crate::app::failure::Failure;
 use crate::app::terminal;
 use crate::app::terminal::counted;
-use crate::base::diagnostic::Diagnostic;
 use crate::base::files::Disk;
 use crate::base::source::FileId;
 use crate::base::text_file;
@@ -33,7 +32,7 @@ pub(super) fn run(args: &Test) -> Result<(), Failure> {
     match tally {
         Tally { passed: 0, failed: 0 } => {
             let hint = "write one in the script: `test \"starts at rest\" { expect height == 0 }`";
-            Err(Diagnostic::error("there is no test to run").hint(hint).into())
+            Err(Failure::fault("there is no test to run", hint))
         }
         Tally { failed: 0, .. } => Ok(()),
         _ => Err(Failure::Reported),
@@ -50,25 +49,22 @@ fn print(line: &str) -> Result<(), Failure> {
 
 fn test_script(path: &Path, options: &Options, tally: &mut Tally) -> Result<(), Failure> {
     let (style, name) = (terminal::result_style(), path.display());
+    let mut fail = |what: &str, failure: Failure, count: u64| {
+        print(&format!("{} {name}: {what}", style.paint("1;31", "FAIL")))?;
+        failure.report();
+        tally.failed += count;
+        Ok(())
+    };
     let mut script = match Opened::with_options(path, options, &[]) {
         Ok(script) => script,
-        Err(failure) => {
-            print(&format!("{} {name}: does not compile", style.paint("1;31", "FAIL")))?;
-            failure.report();
-            tally.failed += tests_written_in(path).max(1);
-            return Ok(());
-        }
+        Err(failure) => return fail("does not compile", failure, tests_written_in(path).max(1)),
     };
     let tests = script.script().parts().tests.clone();
     let mut passed = 0;
     for test in &tests {
         match script.ask(|world| world.run_test(test)) {
             Ok(()) => passed += 1,
-            Err(failure) => {
-                print(&format!("{} {name}: {}", style.paint("1;31", "FAIL"), test.title))?;
-                failure.report();
-                tally.failed += 1;
-            }
+            Err(failure) => fail(&test.title, failure, 1)?,
         }
     }
     tally.passed += passed;

@@ -22,23 +22,18 @@ fn shown(overload: &Overload, call: &OpenCall, style: Style) -> String {
     while end - first > 1 && params[first..end].iter().map(|param| param.len() + 2).sum::<usize>() > room {
         if end - 1 > current.unwrap_or(call.position) + 1 { end -= 1 } else { first += 1 }
     }
-    let mut parts = Vec::from_iter((first > 0).then(|| style.paint("2", "…")));
-    parts.extend(
-        (first..end).map(|index| style.paint(if current == Some(index) { "1" } else { "2" }, &params[index])),
-    );
-    parts.extend((end < params.len()).then(|| style.paint("2", "…")));
-    style.paint("2", &format!("{}(", call.name))
-        + &parts.join(&style.paint("2", ", "))
-        + &style.paint("2", ")")
+    let dim = |text: &str| style.paint("2", text);
+    let param = |index| style.paint(if current == Some(index) { "1" } else { "2" }, &params[index]);
+    let mut parts = Vec::from_iter((first > 0).then(|| dim("…")));
+    parts.extend((first..end).map(param).chain((end < params.len()).then(|| dim("…"))));
+    dim(&format!("{}(", call.name)) + &parts.join(&dim(", ")) + &dim(")")
 }
 
 /// A line for each way to make the call that is open at the end of `code`.
 pub(super) fn signature_lines(code: &str, script: &Script, style: Style) -> Vec<String> {
     let parts = script.parts();
-    let Some((call, overloads)) = ide::call_at_end(code, &parts.options.language.table, &parts.definitions)
-    else {
-        return Vec::new();
-    };
+    let found = ide::call_at_end(code, &parts.options.language.table, &parts.definitions);
+    let Some((call, overloads)) = found else { return Vec::new() };
     let mut lines: Vec<String> = overloads.iter().map(|overload| shown(overload, &call, style)).collect();
     lines.dedup();
     lines.truncate(MOST_SIGNATURES);
@@ -59,10 +54,8 @@ mod tests {
     use super::*;
 
     fn script() -> Script {
-        Script::from_source(
-            "rotAngle = 1\npose = (lean: 1, lift: (0, 1, 0))\ndefine bob(height, period = 40) = 1",
-        )
-        .unwrap()
+        let text = "rotAngle = 1\npose = (lean: 1, lift: (0, 1, 0))\ndefine bob(height, period = 40) = 1";
+        Script::from_source(text).unwrap()
     }
 
     #[test]

@@ -23,9 +23,7 @@ struct Cell {
 /// Without colour, curves on one chart could not be told apart, so each gets its own.
 pub(super) fn draw(curves: &[Curve], current_frame: f64, style: Style) -> String {
     let together = if style.color { COLORS.len() } else { 1 };
-    let charts: Vec<String> =
-        curves.chunks(together).map(|curves| chart(curves, current_frame, style)).collect();
-    charts.join("\n")
+    curves.chunks(together).map(|curves| chart(curves, current_frame, style)).collect::<Vec<_>>().join("\n")
 }
 
 fn chart(curves: &[Curve], current_frame: f64, style: Style) -> String {
@@ -48,11 +46,8 @@ fn chart(curves: &[Curve], current_frame: f64, style: Style) -> String {
         for (point, next) in curve.points.iter().zip(next_points).filter(|(point, _)| point.1.is_finite()) {
             for (x, y) in line(place(point), place(if next.1.is_finite() { next } else { point })) {
                 let cell = &mut cells[y / 4][x / 2];
-                *cell = Cell {
-                    dots: cell.dots | DOTS[y % 4][x % 2],
-                    color: if cell.is_key { cell.color } else { color },
-                    ..*cell
-                };
+                cell.dots |= DOTS[y % 4][x % 2];
+                cell.color = if cell.is_key { cell.color } else { color };
             }
         }
         for (x, y) in curve.keys.iter().filter(|key| key.1.is_finite()).map(place) {
@@ -66,9 +61,8 @@ fn chart(curves: &[Curve], current_frame: f64, style: Style) -> String {
     for (index, row) in cells.iter().enumerate() {
         let level = levels.iter().find(|(value, _)| place(&(across.low, *value)).1 / 4 == index);
         let edge = level.map_or(format!("{:margin$} │", ""), |(_, label)| format!("{label:>margin$} ┤"));
-        text += (style.paint("2", &edge) + &row.iter().map(|cell| cell.drawn(style)).collect::<String>())
-            .trim_end();
-        text.push('\n');
+        let drawn: String = row.iter().map(|cell| cell.drawn(style)).collect();
+        text = text + (style.paint("2", &edge) + &drawn).trim_end() + "\n";
     }
 
     let (mut rule, mut labels) = (vec!['─'; columns], String::new());

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::highlight::highlighted;
 use super::workbench::Workbench;
-use super::{chart, tree};
+use super::{assist, chart, tree};
 use crate::app::args::Span;
 use crate::app::commands::opened::Opened;
 use crate::app::commands::{doc, plot, render};
@@ -116,13 +116,10 @@ fn frame(workbench: &mut Workbench, argument: &str) -> Result<(), Failure> {
 }
 
 fn show(workbench: &mut Workbench, _: &str) -> Result<(), Failure> {
-    workbench.window.show(&workbench.script_for_window()?, workbench.frame, !workbench.is_paused).map_err(
-        |reason| {
-            Diagnostic::error(format!("cannot open a window: {reason}"))
-                .hint("`:render scene.gif` needs no display")
-                .into()
-        },
-    )
+    let script = workbench.script_for_window()?;
+    let shown = workbench.window.show(&script, workbench.frame, !workbench.is_paused);
+    let hint = "`:render scene.gif` needs no display";
+    shown.map_err(|reason| Failure::fault(format!("cannot open a window: {reason}"), hint))
 }
 
 fn play(workbench: &mut Workbench, _: &str) -> Result<(), Failure> {
@@ -175,11 +172,8 @@ fn doc(workbench: &mut Workbench, name: &str) -> Result<(), Failure> {
         DefinitionKind::Node => format!("`{name}` is a node\n"),
         DefinitionKind::Actor => format!("`{name}` is an actor\n"),
         DefinitionKind::Function(params) => {
-            let params: Vec<String> = params
-                .iter()
-                .map(|(name, default)| super::assist::parameter(name, default.as_deref()))
-                .collect();
-            format!("define {name}({})\n", params.join(", "))
+            let params = params.iter().map(|(name, default)| assist::parameter(name, default.as_deref()));
+            format!("define {name}({})\n", params.collect::<Vec<_>>().join(", "))
         }
     });
     let mut pages: Vec<String> = described.collect();
@@ -201,9 +195,8 @@ fn list(workbench: &mut Workbench, _: &str) -> Result<(), Failure> {
         if is_numbered { style.paint("2", &format!("{:width$} │ ", index + 1)) } else { String::new() }
     };
     let code = highlighted(&workbench.text, None, style);
-    terminal::print(
-        &code.lines().enumerate().map(|(index, line)| number(index) + line + "\n").collect::<String>(),
-    )
+    let lines = code.lines().enumerate().map(|(index, line)| number(index) + line + "\n");
+    terminal::print(&lines.collect::<String>())
 }
 
 /// A path as at a shell's prompt, except that spaces need no quotes. With none, the last file.
@@ -211,12 +204,10 @@ fn path(workbench: &Workbench, argument: &str) -> Result<PathBuf, Failure> {
     let unquoted =
         ['"', '\''].into_iter().find_map(|quote| argument.strip_prefix(quote)?.strip_suffix(quote));
     let path = unquoted.map_or_else(|| argument.replace("\\ ", " "), String::from);
+    let unnamed = || Failure::usage("no file has been named yet", "name one, such as `scene.anim`");
     match path.strip_prefix("~/").zip(std::env::home_dir()) {
         Some((rest, home)) => Ok(home.join(rest)),
-        None if path.is_empty() => workbench
-            .files
-            .latest()
-            .ok_or_else(|| Failure::usage("no file has been named yet", "name one, such as `scene.anim`")),
+        None if path.is_empty() => workbench.files.latest().ok_or_else(unnamed),
         None => Ok(path.into()),
     }
 }
@@ -251,10 +242,8 @@ fn save(workbench: &mut Workbench, argument: &str, replaces_any: bool) -> Result
 
 fn render(workbench: &mut Workbench, argument: &str) -> Result<(), Failure> {
     if argument == "-" || argument.contains(" --") {
-        return Err(Failure::usage(
-            "`:render` takes only the name of a file",
-            "for more, `:save` the script and use `anim render`",
-        ));
+        let hint = "for more, `:save` the script and use `anim render`";
+        return Err(Failure::usage("`:render` takes only the name of a file", hint));
     }
     let script = match workbench.text_as_shown() {
         Some(text) => workbench.compile(&text, &[]).inspect(|_| terminal::note(MOVED_CAMERA))?,
@@ -275,11 +264,8 @@ fn help(_: &mut Workbench, _: &str) -> Result<(), Failure> {
     };
     let usage = |command: &Command| row((&format!("{} {}", command.name, command.argument), command.summary));
     let keys = "Tab completes. Ctrl-C stops an evaluation or drops what is typed. Ctrl-D leaves.";
-    terminal::print(&format!(
-        "{}\n{}\n{keys}\n",
-        examples.map(row).concat(),
-        COMMANDS.iter().map(usage).collect::<String>()
-    ))
+    let commands: String = COMMANDS.iter().map(usage).collect();
+    terminal::print(&format!("{}\n{commands}\n{keys}\n", examples.map(row).concat()))
 }
 
 fn quit(workbench: &mut Workbench, _: &str) -> Result<(), Failure> {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cell::Cell;
+use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use rustyline::completion::{Completer, FilenameCompleter, Pair};
@@ -21,7 +22,7 @@ use super::{assist, commands};
 use crate::app::terminal;
 use crate::base::diagnostic;
 use crate::base::diagnostic::{Diagnostic, Style, for_terminal};
-use crate::compiler::syntax::token::Kind;
+use crate::compiler::syntax::token::{Kind, Token};
 use crate::compiler::syntax::tokens;
 use crate::runtime::script::Script;
 
@@ -57,14 +58,10 @@ impl Editor {
         let config = Config::builder().max_history_size(HISTORY_ENTRIES).map_err(failed)?;
         // With `PreferTerm` the prompt stays on the terminal when the values go to a file.
         let config = config.completion_type(CompletionType::List).behavior(Behavior::PreferTerm);
-        let mut editor =
-            rustyline::Editor::with_config(config.completion_show_all_if_ambiguous(true).build())
-                .map_err(failed)?;
-        editor.set_helper(Some(Helper {
-            script: script.clone(),
-            paths: FilenameCompleter::new(),
-            is_entered: Cell::new(false),
-        }));
+        let config = config.completion_show_all_if_ambiguous(true).build();
+        let mut editor = rustyline::Editor::with_config(config).map_err(failed)?;
+        let paths = FilenameCompleter::new();
+        editor.set_helper(Some(Helper { script: script.clone(), paths, is_entered: Cell::new(false) }));
         for key in [KeyEvent::from('\r'), KeyEvent::ctrl('J')] {
             editor.bind_sequence(key, EventHandler::Conditional(Box::new(Enter)));
         }
@@ -77,9 +74,8 @@ impl Editor {
         // The REPL is as useful without a history file, so a folder that cannot be written is no error.
         let history = history_file()
             .filter(|file| file.parent().is_some_and(|folder| std::fs::create_dir_all(folder).is_ok()));
-        if let Some(file) =
-            history.as_ref().filter(|file| file.exists() && editor.load_history(file).is_err())
-        {
+        let unreadable = history.as_ref().filter(|file| file.exists() && editor.load_history(file).is_err());
+        if let Some(file) = unreadable {
             terminal::note(&format!("`{}` cannot be read; delete it to start a new history", file.display()));
         }
         Ok(Editor { editor, history })
@@ -87,26 +83,20 @@ impl Editor {
 
     pub fn read(&mut self, prompt: &str, script: &Script) -> Result<Typed, Diagnostic> {
         self.editor.helper_mut().into_iter().for_each(|helper| helper.script = script.clone());
-        match self.editor.readline(&(prompt, for_terminal(&terminal::message_style().paint("1;36", prompt))))
-        {
+        let painted = for_terminal(&terminal::message_style().paint("1;36", prompt));
+        match self.editor.readline(&(prompt, painted)) {
             Ok(lines) => {
-                if let (Ok(true), Some(file)) =
-                    (self.editor.add_history_entry(lines.trim_end()), &self.history)
-                {
+                let is_new = matches!(self.editor.add_history_entry(lines.trim_end()), Ok(true));
+                if let Some(file) = self.history.as_ref().filter(|_| is_new) {
                     drop(self.editor.append_history(file));
                 }
                 // Lines after the first were indented to clear the prompt.
                 let is_indented = lines.split('\n').skip(1).all(|line| line.starts_with(INDENT));
-                Ok(Typed::Lines(if is_indented {
-                    lines.replace(&format!("\n{INDENT}"), "\n")
-                } else {
-                    lines
-                }))
+                let lines = if is_indented { lines.replace(&format!("\n{INDENT}"), "\n") } else { lines };
+                Ok(Typed::Lines(lines))
             }
             Err(ReadlineError::Interrupted) => Ok(Typed::Cancel),
-            Err(ReadlineError::Io(error)) if error.kind() == std::io::ErrorKind::InvalidData => {
-                Ok(Typed::Cancel)
-            }
+            Err(ReadlineError::Io(error)) if error.kind() == ErrorKind::InvalidData => Ok(Typed::Cancel),
             Err(ReadlineError::Eof) => Ok(Typed::End),
             Err(error) => Err(failed(error)),
         }
@@ -169,49 +159,36 @@ fn content(line: &str) -> Option<(Takes, usize)> {
     Some((commands::find(word).map_or(Takes::Nothing, |command| command.takes), line.len() - rest.len()))
 }
 
+/// Where the word starts, and what could replace it.
+type Completions = rustyline::Result<(usize, Vec<Pair>)>;
+
 impl Completer for Helper {
     type Candidate = Pair;
 
-    fn complete(
-        &self,
-        line: &str,
-        cursor: usize,
-        context: &Context,
-    ) -> rustyline::Result<(usize, Vec<Pair>)> {
+    fn complete(&self, line: &str, cursor: usize, context: &Context) -> Completions {
         let (start, mut found) = self.candidates(line, cursor, context)?;
         // rustyline writes these as they are, and the name of a file or a joint may hold anything.
-        found.retain(|it| {
-            ![&it.display, &it.replacement].iter().any(|text| text.contains(diagnostic::is_command))
-        });
+        let is_harmless = |text: &str| !text.contains(diagnostic::is_command);
+        found.retain(|it| is_harmless(&it.display) && is_harmless(&it.replacement));
         Ok((start, found))
     }
 }
 
 impl Helper {
-    fn candidates(
-        &self,
-        line: &str,
-        cursor: usize,
-        context: &Context,
-    ) -> rustyline::Result<(usize, Vec<Pair>)> {
+    fn candidates(&self, line: &str, cursor: usize, context: &Context) -> Completions {
         let before = &line[..cursor];
-        let in_string = || {
-            tokens(before)
-                .last()
-                .is_some_and(|last| last.kind == Kind::Unreadable && last.text(before).starts_with('"'))
-        };
+        let is_open_string =
+            |last: Token| last.kind == Kind::Unreadable && last.text(before).starts_with('"');
         let (start, found) = match content(before) {
             None => {
-                let begun = COMMANDS.iter().filter(|command| {
-                    command.name.starts_with(before.trim_start()) && !command.name.ends_with('!')
-                });
-                let spaced = begun.map(|command| {
-                    command.name.to_owned() + if command.takes == Takes::Nothing { "" } else { " " }
-                });
-                (cursor - before.trim_start().len(), spaced.collect())
+                let typed = before.trim_start();
+                let begun =
+                    COMMANDS.iter().filter(|it| it.name.starts_with(typed) && !it.name.ends_with('!'));
+                let space = |takes| if takes == Takes::Nothing { "" } else { " " };
+                (cursor - typed.len(), begun.map(|it| it.name.to_owned() + space(it.takes)).collect())
             }
             Some((Takes::Nothing, _)) => (cursor, Vec::new()),
-            Some((takes, _)) if takes == Takes::Path || in_string() => {
+            Some((takes, _)) if takes == Takes::Path || tokens(before).pop().is_some_and(is_open_string) => {
                 return self.paths.complete(line, cursor, context);
             }
             Some((takes, offset)) => {
@@ -223,10 +200,8 @@ impl Helper {
                 (offset + start, found)
             }
         };
-        Ok((
-            start,
-            found.into_iter().map(|name: String| Pair { display: name.clone(), replacement: name }).collect(),
-        ))
+        let pair = |name: String| Pair { display: name.clone(), replacement: name };
+        Ok((start, found.into_iter().map(pair).collect()))
     }
 }
 

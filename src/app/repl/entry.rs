@@ -29,7 +29,7 @@ pub(super) fn progress(text: &str) -> Progress {
             Kind::Unreadable if token.start == token.end => return Progress::Open(open.len()),
             // No later line can end a string, so the brackets around it are not worth waiting for.
             Kind::Unreadable
-                if token.text(text).starts_with('"') && !token.text(text)[1..].ends_with('"') =>
+                if token.text(text).strip_prefix('"').is_some_and(|rest| !rest.ends_with('"')) =>
             {
                 while open.pop_if(|(kind, _)| *kind != Kind::OpenCurly).is_some() {}
             }

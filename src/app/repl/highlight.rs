@@ -27,6 +27,7 @@ pub(super) fn highlighted(code: &str, cursor: Option<usize>, style: Style) -> St
     for (index, token) in tokens.iter().enumerate() {
         let text = token.text(code);
         let last = index.checked_sub(1).map(|last| tokens[last].kind);
+        let starts_statement = matches!(last, None | Some(Kind::LineEnd | Kind::Semicolon | Kind::OpenCurly));
         let color = match (token.kind, tokens.get(index + 1).map(|next| next.kind)) {
             (Kind::OpenQuote | Kind::Characters | Kind::CloseQuote, _) => STRING,
             _ if partner == Some(index) => PARTNER,
@@ -37,20 +38,14 @@ pub(super) fn highlighted(code: &str, cursor: Option<usize>, style: Style) -> St
             (_, next) if last == Some(Kind::Dot) || next == Some(Kind::Colon) => "",
             (kind, _) if kind.is_reserved() => KEYWORD,
             // The first word of a declaration.
-            (Kind::Name, Some(Kind::Name | Kind::OpenQuote | Kind::OpenCurly))
-                if matches!(last, None | Some(Kind::LineEnd | Kind::Semicolon | Kind::OpenCurly)) =>
-            {
-                KEYWORD
-            }
+            (Kind::Name, Some(Kind::Name | Kind::OpenQuote | Kind::OpenCurly)) if starts_statement => KEYWORD,
             (Kind::Name, Some(Kind::OpenRound)) if last != Some(Kind::Name) => FUNCTION,
             _ => "",
         };
         painted += &code[end..token.start as usize];
         // Line by line, so that a listing can put numbers between the lines of a comment.
-        let lines = text
-            .split('\n')
-            .map(|line| if color.is_empty() { line.to_owned() } else { style.paint(color, line) });
-        painted += &lines.collect::<Vec<_>>().join("\n");
+        let paint = |line: &str| if color.is_empty() { line.to_owned() } else { style.paint(color, line) };
+        painted += &text.split('\n').map(paint).collect::<Vec<_>>().join("\n");
         end = token.end as usize;
     }
     painted + &code[end..]
@@ -64,10 +59,8 @@ mod tests {
     fn tokens_are_coloured_and_no_text_is_lost() {
         let painted = highlighted("node a { f(if: 1) } // θ", Some(17), Style { color: true, width: 80 });
         let expected = "<35>node<0> a { <34>f<0><1;4>(<0>if: <33>1<0>) } <2>// θ<0>";
-        assert_eq!(
-            crate::base::diagnostic::for_terminal(&painted).replace("\x1b[", "<").replace('m', ">"),
-            expected
-        );
+        let shown = crate::base::diagnostic::for_terminal(&painted);
+        assert_eq!(shown.replace("\x1b[", "<").replace('m', ">"), expected);
         let unfinished = " x = “a” && \"b {c \u{7} /* d";
         assert_eq!(highlighted(unfinished, None, Style::PLAIN), unfinished);
     }

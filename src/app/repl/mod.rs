@@ -2,7 +2,6 @@
 //! redefined name follows it, and what `:save` writes is exactly what has been running.
 
 mod assist;
-
 mod chart;
 mod commands;
 mod editor;
@@ -16,7 +15,6 @@ mod tree;
 mod workbench;
 
 use std::io::{self, IsTerminal};
-use std::ops::ControlFlow;
 
 use super::args::Repl;
 use super::failure::Failure;
@@ -53,44 +51,34 @@ fn converse(mut workbench: Workbench) -> Result<(), Failure> {
     let greeting = format!("Anim {}. Try `sphere()` and `:show`, or `:help`.", env!("CARGO_PKG_VERSION"));
     terminal::say(&terminal::message_style().paint("2", &greeting));
     let mut gatherer = Gatherer::default();
-    loop {
+    while !workbench.has_quit {
         workbench.follow_window();
         let prompt = if gatherer.is_waiting() { "  ".to_owned() } else { workbench.prompt() };
         match editor.read(&prompt, &workbench.script)? {
-            Typed::Lines(lines) => {
-                if submit(&mut workbench, gatherer.add(&lines)).is_break() {
-                    return Ok(());
-                }
-            }
+            Typed::Lines(lines) => submit(&mut workbench, gatherer.add(&lines))?,
             Typed::Cancel => drop(gatherer.finish()),
-            Typed::End => return Ok(()),
+            Typed::End => break,
         }
     }
+    Ok(())
 }
 
 /// Goes on after an error, as the prompt does, and fails at the end.
 fn read_pipe(mut workbench: Workbench) -> Result<(), Failure> {
     let mut gatherer = Gatherer::default();
     let mut lines = text_file::lines(io::stdin().lock());
-    let flow = loop {
-        let Some(line) = lines.next() else { break submit(&mut workbench, gatherer.finish()) };
-        if let flow @ ControlFlow::Break(_) = submit(&mut workbench, gatherer.add(&line?)) {
-            break flow;
-        }
-    };
-    match flow {
-        ControlFlow::Break(Stop::PipeClosed) => Err(Failure::PipeClosed),
-        _ if workbench.has_failed => Err(Failure::Reported),
-        _ => Ok(()),
+    while !workbench.has_quit {
+        let Some(line) = lines.next() else {
+            submit(&mut workbench, gatherer.finish())?;
+            break;
+        };
+        submit(&mut workbench, gatherer.add(&line?))?;
     }
+    if workbench.has_failed { Err(Failure::Reported) } else { Ok(()) }
 }
 
-enum Stop {
-    Quit,
-    PipeClosed,
-}
-
-fn submit(workbench: &mut Workbench, entries: impl IntoIterator<Item = String>) -> ControlFlow<Stop> {
+/// Reports an entry that fails, and goes on. Its own error is a closed pipe.
+fn submit(workbench: &mut Workbench, entries: impl IntoIterator<Item = String>) -> Result<(), Failure> {
     workbench.control.resume();
     for entry in entries {
         workbench.follow_window();
@@ -100,9 +88,9 @@ fn submit(workbench: &mut Workbench, entries: impl IntoIterator<Item = String>) 
             workbench.enter(&entry)
         };
         match outcome {
-            Ok(()) if workbench.has_quit => return ControlFlow::Break(Stop::Quit),
+            Ok(()) if workbench.has_quit => break,
             Ok(()) => {}
-            Err(Failure::PipeClosed) => return ControlFlow::Break(Stop::PipeClosed),
+            Err(Failure::PipeClosed) => return outcome,
             // Ctrl-C also drops whatever was pasted after this entry.
             Err(_) if workbench.control.check().is_err() => {
                 terminal::say(" stopped");
@@ -114,5 +102,5 @@ fn submit(workbench: &mut Workbench, entries: impl IntoIterator<Item = String>) 
             }
         }
     }
-    ControlFlow::Continue(())
+    Ok(())
 }

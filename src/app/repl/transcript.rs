@@ -47,10 +47,9 @@ fn statements(text: &str) -> Vec<Stmt> {
 /// Makes replacements that do not overlap.
 pub(super) fn edited(text: &str, mut edits: Vec<(Range<usize>, String)>) -> String {
     edits.sort_by_key(|(range, _)| std::cmp::Reverse(range.start));
-    edits.into_iter().fold(text.to_owned(), |mut text, (range, replacement)| {
-        text.replace_range(range, &replacement);
-        text
-    })
+    let mut text = text.to_owned();
+    edits.into_iter().for_each(|(range, replacement)| text.replace_range(range, &replacement));
+    text
 }
 
 /// `script` with the statements of `entry` that are `kept`. A redefinition takes the place of the first
@@ -66,9 +65,9 @@ pub(super) fn extended(script: &str, entry: &str, kept: impl Fn(Span) -> bool) -
         let same = earlier.extract_if(.., |old| new_subject.is_some() && subject(old) == new_subject);
         replaced.extend(same.map(|old| (bytes(old.span), texts.next().unwrap_or_default())));
         if replaced.len() > count || !kept(statement.span) {
-            let has_line_to_itself = entry[..statement.span.start as usize].rsplit('\n').next() == Some("")
-                && entry[statement.span.end as usize..].starts_with('\n');
             let Range { start, end } = bytes(statement.span);
+            let has_line_to_itself =
+                entry[..start].rsplit('\n').next() == Some("") && entry[end..].starts_with('\n');
             removed.push((start..end + usize::from(has_line_to_itself), String::new()));
         } else {
             adds_any = true;
@@ -108,10 +107,8 @@ pub(super) fn with_unit(script: &Script, name: &str, value: &str) -> String {
 
 /// As a script would write this string.
 pub(super) fn quoted(text: &str) -> String {
-    format!(
-        "\"{}\"",
-        text.replace('\\', "\\\\").replace('"', "\\\"").replace('{', "\\{").replace('\n', "\\n")
-    )
+    let escaped = text.replace('\\', "\\\\").replace('"', "\\\"").replace('{', "\\{").replace('\n', "\\n");
+    format!("\"{escaped}\"")
 }
 
 #[cfg(test)]

@@ -16,12 +16,8 @@ const MOST_LINES: usize = 500;
 pub(super) fn draw(scene: &Scene, nodes: &[Node], style: Style) -> String {
     let mut rows = Vec::new();
     add_children(&mut rows, nodes, None, "");
-    let width = rows
-        .iter()
-        .filter(|(_, node)| node.is_some())
-        .map(|(name, _)| name.chars().count())
-        .max()
-        .unwrap_or(0);
+    let names = rows.iter().filter(|(_, node)| node.is_some()).map(|(name, _)| name);
+    let width = names.map(|name| name.chars().count()).max().unwrap_or(0);
     let mut text = String::new();
     for (name, node) in &rows {
         text += &match node {
@@ -31,21 +27,15 @@ pub(super) fn draw(scene: &Scene, nodes: &[Node], style: Style) -> String {
     }
     let shapes = [&scene.world, &scene.overlay]
         .map(|list| list.instances.len() + list.strokes.len() + list.sprites.len() + list.outlines.len());
-    let total = format!(
-        "{}, {}",
-        counted(nodes.len() as u64, "node"),
-        counted((shapes[0] + shapes[1]) as u64, "shape")
-    );
+    let shapes = counted((shapes[0] + shapes[1]) as u64, "shape");
+    let total = format!("{}, {shapes}", counted(nodes.len() as u64, "node"));
     text + &style.paint("2", &total) + "\n"
 }
 
-/// A row is its lines and name, and its node unless it stands for several.
-fn add_children(
-    rows: &mut Vec<(String, Option<usize>)>,
-    nodes: &[Node],
-    parent: Option<usize>,
-    margin: &str,
-) {
+/// Its lines and name, and its node unless it stands for several.
+type TreeRow = (String, Option<usize>);
+
+fn add_children(rows: &mut Vec<TreeRow>, nodes: &[Node], parent: Option<usize>, margin: &str) {
     let mut by_name: Vec<Vec<usize>> = Vec::new();
     for child in children(nodes, parent) {
         match by_name.iter_mut().find(|namesakes| nodes[namesakes[0]].name == nodes[child].name) {
@@ -57,13 +47,8 @@ fn add_children(
     for namesakes in by_name {
         let name = &nodes[namesakes[0]].name;
         let label = |index| if namesakes.len() == 1 { name.to_string() } else { format!("{name}[{index}]") };
-        shown.extend(
-            namesakes
-                .iter()
-                .take(MOST_NAMESAKES)
-                .enumerate()
-                .map(|(index, node)| (label(index), Some(*node))),
-        );
+        let first_few = namesakes.iter().take(MOST_NAMESAKES).enumerate();
+        shown.extend(first_few.map(|(index, node)| (label(index), Some(*node))));
         if namesakes.len() > MOST_NAMESAKES {
             shown.push((format!("… {} more `{name}`", namesakes.len() - MOST_NAMESAKES), None));
         }

@@ -6,6 +6,7 @@ use super::files::Files;
 use super::transcript::{bytes, subject};
 use super::{shown, transcript};
 use crate::app::args::Repl;
+use crate::app::commands::opened::Opened;
 use crate::app::failure::Failure;
 use crate::app::player::Remote;
 use crate::app::terminal;
@@ -51,26 +52,23 @@ fn source(text: &str) -> SourceFile {
 
 impl Workbench {
     pub fn open(args: &Repl, window: Remote) -> Result<Workbench, Failure> {
-        let given = args.overrides.options();
-        let mut files = Files::default();
+        let (mut options, mut files) = (args.overrides.options(), Files::default());
         let text = match &args.file {
-            Some(path) => files.load(path, &given)?,
-            None => Script::compile(source(""), &given, &[]).map(|_| String::new())?,
+            Some(path) => files.load(path, &options)?,
+            None => Script::compile(source(""), &options, &[]).map(|_| String::new())?,
         };
-        let mut options = given;
         options.params.retain(|(name, _)| !transcript::binds(&text, name));
         let script = Script::compile(source(&text), &options, &[])?;
-        let (frame, earlier, control) = (args.frame.unwrap_or(0.0), Vec::new(), Arc::default());
         Ok(Workbench {
             text,
             script,
-            frame,
+            frame: args.frame.unwrap_or(0.0),
             is_paused: args.frame.is_some(),
             camera: None,
             options,
-            earlier,
+            earlier: Vec::new(),
             files,
-            control,
+            control: Arc::default(),
             window,
             has_failed: false,
             has_quit: false,
@@ -141,9 +139,9 @@ impl Workbench {
     pub fn ask<T>(
         &self,
         script: &Script,
-        question: impl FnOnce(&mut World) -> Outcome<T>,
+        query: impl FnOnce(&mut World) -> Outcome<T>,
     ) -> Result<T, Failure> {
-        crate::app::commands::opened::Opened(self.world(script)).ask(question)
+        Opened(self.world(script)).ask(query)
     }
 
     pub fn compile(&self, text: &str, queries: &[String]) -> Result<Script, Error> {
@@ -176,15 +174,13 @@ impl Workbench {
         self.refuse_bare_command(entry.trim())?;
         let statements = self.parse(entry)?;
         let asked = self.questions_among(entry, &statements)?;
-        let is_kept = |span| asked.iter().all(|question| question.span != span);
-        let text = transcript::extended(&self.text, entry, is_kept);
-        let queries: Vec<String> = asked.iter().map(|question| as_expression(entry, question)).collect();
+        let (text, queries) = self.split(entry, &asked);
         if text == self.text && queries.is_empty() {
             return Ok(());
         }
         let script = self.compile(&text, &queries)?;
         let draws = |statement: &Stmt| {
-            is_kept(statement.span)
+            asked.iter().all(|question| question.span != statement.span)
                 && (subject(statement).is_none() || matches!(statement.kind, StmtKind::Declare(_)))
         };
         if statements.iter().any(draws) {
@@ -194,9 +190,8 @@ impl Workbench {
             if query.ty == Type::Nothing {
                 self.ask(&script, |world| world.perform(index, self.frame))?;
             } else {
-                print_value(
-                    self.ask(&script, |world| world.value(index, self.frame))?.show(Notation::Exact),
-                )?;
+                let value = self.ask(&script, |world| world.value(index, self.frame))?;
+                print_value(value.show(Notation::Exact))?;
             }
         }
         if text == self.text {
@@ -212,9 +207,7 @@ impl Workbench {
     fn refuse_bare_command(&self, entry: &str) -> Result<(), Diagnostic> {
         let word = entry.strip_suffix("()").unwrap_or(entry);
         let command = match word {
-            _ if self.script.parts().definitions.iter().any(|definition| definition.name == word) => {
-                return Ok(());
-            }
+            _ if self.script.parts().definitions.iter().any(|it| it.name == word) => return Ok(()),
             "exit" | "quit" => ":quit",
             "help" | "?" => ":help",
             _ => return Ok(()),
@@ -243,25 +236,22 @@ impl Workbench {
         if candidates.is_empty() {
             return Ok(candidates);
         }
-        let text = transcript::extended(&self.text, entry, |span| {
-            candidates.iter().all(|candidate| candidate.span != span)
-        });
-        let queries: Vec<String> =
-            candidates.iter().map(|candidate| as_expression(entry, candidate)).collect();
+        let (text, queries) = self.split(entry, &candidates);
         match self.compile(&text, &queries) {
             Ok(script) => {
-                let draws = script.parts().queries.iter().map(|query| query.draws);
-                Ok(candidates
-                    .into_iter()
-                    .zip(draws)
-                    .filter(|(_, draws)| !draws)
-                    .map(|(question, _)| question)
-                    .collect())
+                let checked = candidates.into_iter().zip(&script.parts().queries);
+                Ok(checked.filter(|(_, query)| !query.draws).map(|(question, _)| question).collect())
             }
             Err(error) if matches!(statements, [Stmt { kind: StmtKind::Expr(_), .. }]) => Err(error.into()),
             // As parts of the script they may hold, or else their errors are shown among their own lines.
             Err(_) => Ok(Vec::new()),
         }
+    }
+
+    /// The script with all of `entry` but its `questions`, and those as expressions.
+    fn split(&self, entry: &str, questions: &[&Stmt]) -> (String, Vec<String>) {
+        let text = transcript::extended(&self.text, entry, |span| questions.iter().all(|it| it.span != span));
+        (text, questions.iter().map(|question| as_expression(entry, question)).collect())
     }
 
     /// Fails if the current frame cannot be drawn, unless that was so already.
@@ -276,17 +266,13 @@ impl Workbench {
     }
 
     fn report_new_warnings(&self, script: &Script) {
-        let gist = |script: &Script, warning: &Diagnostic| {
-            let place =
-                warning.labels.first().map(|label| script.parts().sources.text(label.span).to_owned());
-            (warning.message.clone(), place)
+        let (old, new) = (self.script.parts(), script.parts());
+        let gist = |sources: &Sources, warning: &Diagnostic| {
+            (warning.message.clone(), warning.labels.first().map(|label| sources.text(label.span).to_owned()))
         };
-        let known: Vec<_> =
-            self.script.parts().warnings.iter().map(|warning| gist(&self.script, warning)).collect();
-        for warning in
-            script.parts().warnings.iter().filter(|warning| !known.contains(&gist(script, warning)))
-        {
-            terminal::report(warning, &script.parts().sources);
+        let known: Vec<_> = old.warnings.iter().map(|warning| gist(&old.sources, warning)).collect();
+        for warning in new.warnings.iter().filter(|warning| !known.contains(&gist(&new.sources, warning))) {
+            terminal::report(warning, &new.sources);
         }
     }
 
@@ -317,11 +303,8 @@ impl Workbench {
 /// A loop is no expression, but a block around it is.
 fn as_expression(entry: &str, statement: &Stmt) -> String {
     let text = &entry[bytes(statement.span)];
-    if matches!(statement.kind, StmtKind::Expr(_)) {
-        text.to_owned()
-    } else {
-        format!("if true {{ {text} }}")
-    }
+    let is_expression = matches!(statement.kind, StmtKind::Expr(_));
+    if is_expression { text.to_owned() } else { format!("if true {{ {text} }}") }
 }
 
 fn print_value(mut shown: String) -> Result<(), Failure> {
