@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::io::ErrorKind;
 use std::path::Path;
 
-use super::model::ReadError;
+use super::kind;
+use super::model::{ReadError, ReadResult};
 use crate::base::files::{Files, Info};
 use crate::base::limits::{FILE, memory};
 use crate::base::text_file;
@@ -42,7 +43,7 @@ pub(super) fn read(files: &dyn Files, path: &Path) -> Result<Vec<u8>, String> {
 }
 
 /// Fails for what is not text from its very start. That is how UTF-16 looks without its mark.
-pub(super) fn text<'a>(file: &Path, bytes: &'a [u8]) -> Result<Cow<'a, str>, ReadError> {
+pub(super) fn text<'a>(file: &Path, bytes: &'a [u8]) -> ReadResult<Cow<'a, str>> {
     let text = text_file::data_text(bytes);
     if text.chars().take(2).any(|letter| letter == '\0') {
         return Err(ReadError::new(file, "", format!("it is not UTF-8 text; {}", to_utf8(file, "utf-16le"))));
@@ -52,8 +53,7 @@ pub(super) fn text<'a>(file: &Path, bytes: &'a [u8]) -> Result<Cow<'a, str>, Rea
 
 /// How to mend a file that may be in `encoding`.
 pub(super) fn to_utf8(file: &Path, encoding: &str) -> String {
-    if file.extension().is_some_and(|ending| ["glb", "vrm"].iter().any(|it| ending.eq_ignore_ascii_case(it)))
-    {
+    if ["glb", "vrm"].contains(&kind::ending(file).as_str()) {
         return "export it again, with its names in UTF-8".to_owned();
     }
     let command = format!("anim fmt --from {encoding} {}", file.display());

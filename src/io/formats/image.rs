@@ -33,14 +33,12 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Picture, String> {
 
 /// A small file can claim any size, so this comes before memory is set aside.
 fn check_size(width: usize, height: usize) -> Result<(), String> {
+    let fix = || IMAGE.or_raise("scale it down");
     match width.saturating_mul(height) {
         0 => Err("it has no pixels".to_owned()),
         // The decoder's samples, and then the picture.
         pixels if pixels <= IMAGE.get() => file::room_for(2 * 4 * pixels),
-        _ => Err(format!(
-            "it is {width} by {height}, which is more than {IMAGE} pixels; {}",
-            IMAGE.or_raise("scale it down")
-        )),
+        _ => Err(format!("it is {width} by {height}, which is more than {IMAGE} pixels; {}", fix())),
     }
 }
 
@@ -59,12 +57,8 @@ fn decode_png(bytes: &[u8]) -> Result<Picture, String> {
     let mut reader = decoder.read_info().map_err(broken)?;
     let mut samples = vec![0; reader.output_buffer_size().unwrap_or(0)];
     let frame = reader.next_frame(&mut samples).map_err(broken)?;
-    let picture = from_samples(
-        frame.width as usize,
-        frame.height as usize,
-        frame.color_type.samples(),
-        &samples[..frame.buffer_size()],
-    );
+    let (width, height) = (frame.width as usize, frame.height as usize);
+    let picture = from_samples(width, height, frame.color_type.samples(), &samples[..frame.buffer_size()]);
     Ok(upright(picture, reader.info().exif_metadata.as_deref()))
 }
 
@@ -73,10 +67,8 @@ fn decode_jpeg(bytes: &[u8]) -> Result<Picture, String> {
         if error.is_recoverable_eof() {
             return "it is a JPEG that is cut short".to_owned();
         }
-        format!(
-            "it is a JPEG that is broken or of a rare kind ({})",
-            error.to_string().trim().trim_matches('"')
-        )
+        let reason = error.to_string();
+        format!("it is a JPEG that is broken or of a rare kind ({})", reason.trim().trim_matches('"'))
     };
     let options = DecoderOptions::default()
         .set_max_width(usize::MAX)
@@ -151,24 +143,15 @@ mod tests {
         assert_eq!((picture.width, picture.height), (32, 16), "{name}");
         for ((x, y), expected) in [(8, 4), (24, 4), (8, 12), (24, 12)].into_iter().zip(expected) {
             let pixel = picture.pixels[y * 32 + x];
-            assert!(
-                pixel.iter().zip(expected).all(|(a, b)| a.abs_diff(b) <= 6),
-                "{name}: {pixel:?} at {x}, {y}"
-            );
+            let is_close = pixel.iter().zip(expected).all(|(a, b)| a.abs_diff(b) <= 6);
+            assert!(is_close, "{name}: {pixel:?} at {x}, {y}");
         }
     }
 
     #[test]
     fn every_common_kind_gives_the_same_picture() {
-        for name in [
-            "rgb.png",
-            "palette.png",
-            "16-bit.png",
-            "interlaced.png",
-            "baseline.jpg",
-            "progressive.jpg",
-            "cmyk.jpg",
-        ] {
+        let pngs = ["rgb.png", "palette.png", "16-bit.png", "interlaced.png"];
+        for name in pngs.into_iter().chain(["baseline.jpg", "progressive.jpg", "cmyk.jpg"]) {
             assert_quarters(name, QUARTERS);
         }
     }

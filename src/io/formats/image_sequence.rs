@@ -104,22 +104,17 @@ impl Pattern {
     /// `path` is the one that the pattern came from.
     fn files(&self, source: &dyn Files, path: &Path) -> Result<Vec<(u64, PathBuf)>, String> {
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let entries = source
-            .list(folder)
-            .map_err(|error| format!("cannot read the folder {}: {error}", folder.display()))?;
-        let mut files: Vec<(u64, PathBuf)> = entries
-            .iter()
-            .filter_map(|name| Some((self.number(name.to_str()?)?, folder.join(name))))
-            .collect();
+        let shown = folder.display();
+        let entries =
+            source.list(folder).map_err(|error| format!("cannot read the folder {shown}: {error}"))?;
+        let numbered =
+            entries.iter().filter_map(|name| Some((self.number(name.to_str()?)?, folder.join(name))));
+        let mut files: Vec<(u64, PathBuf)> = numbered.collect();
         files.sort();
         // Asking after each also lets a cache see when one is saved again.
         files.retain(|(_, path)| source.exists(path));
         let Some(&(start, _)) = files.first() else {
-            return Err(format!(
-                "the folder `{}` has no file with a name like {}",
-                folder.display(),
-                self.name(1)
-            ));
+            return Err(format!("the folder `{shown}` has no file with a name like {}", self.name(1)));
         };
         Ok(files.into_iter().map(|(number, path)| (number - start, path)).collect())
     }
@@ -145,13 +140,8 @@ mod tests {
 
     #[test]
     fn a_sequence_starts_at_any_number_and_holds_over_gaps_and_ends() {
-        let folder = folder_of_greys(&[
-            ("f098.png", 1),
-            ("f099.png", 2),
-            ("f101.png", 3),
-            ("f7.png", 9),
-            ("g100.png", 9),
-        ]);
+        let files = [("f098.png", 1), ("f099.png", 2), ("f101.png", 3), ("f7.png", 9), ("g100.png", 9)];
+        let folder = folder_of_greys(&files);
         let sequence = open(&folder.path().join("f%03d.png")).unwrap();
         let greys =
             [-5.0, 0.0, 0.9, 1.0, 2.0, 3.0, 1e30].map(|frame| sequence.picture(frame).unwrap().pixels[0][0]);

@@ -56,14 +56,12 @@ pub(crate) fn why_unknown(files: &dyn Files, path: &Path) -> String {
             "this format is not read; convert it to PNG or JPEG".to_owned()
         }
         Ok(_) if ending(path) == "anim" => "it is a script, which `use` brings in".to_owned(),
-        Ok(_) if ending(path) == "mtl" => {
-            "it holds only materials; load the .obj file that names it".to_owned()
-        }
+        Ok(_) if ending(path) == "mtl" => "it holds only materials; load the .obj file that names it".into(),
         Ok(_) => "this kind of file is not read".to_owned(),
     }
 }
 
-fn ending(path: &Path) -> String {
+pub(super) fn ending(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }
 

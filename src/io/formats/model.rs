@@ -19,6 +19,8 @@ pub(crate) struct ReadError {
     pub message: String,
 }
 
+pub(crate) type ReadResult<T> = Result<T, ReadError>;
+
 impl ReadError {
     pub fn new(file: &Path, place: impl Into<String>, message: impl Into<String>) -> ReadError {
         let mut message = message.into();
@@ -26,6 +28,11 @@ impl ReadError {
             message = spelled(&message) + " (the file is not UTF-8)";
         }
         ReadError { file: file.to_owned(), place: place.into(), message }
+    }
+
+    /// At the same place, with a message that is made from this one's.
+    pub(super) fn reworded(self, reword: impl FnOnce(&str) -> String) -> ReadError {
+        ReadError { message: reword(&self.message), ..self }
     }
 }
 
@@ -59,9 +66,8 @@ impl Report<'_> {
 
     /// Each message is given once for a file, at the first place that it applies to.
     pub(super) fn warn(&mut self, warning: ReadError) {
-        if !self.warnings.iter().any(|other| other.file == warning.file && other.message == warning.message)
-            && self.warnings.len() < MOST_WARNINGS
-        {
+        let is_same = |other: &ReadError| other.file == warning.file && other.message == warning.message;
+        if !self.warnings.iter().any(is_same) && self.warnings.len() < MOST_WARNINGS {
             self.warnings.push(warning);
         }
     }
@@ -71,16 +77,13 @@ impl Report<'_> {
         if !is_decoded(name) {
             let place = here(String::new());
             let fix = file::to_utf8(&place.file, "windows-1252");
-            self.warn(ReadError {
-                message: format!("this file has a name that is not UTF-8; {fix}"),
-                ..place
-            });
+            self.warn(place.reworded(|_| format!("this file has a name that is not UTF-8; {fix}")));
         }
         spelled(name)
     }
 }
 
-pub(crate) fn load(path: &Path, report: &mut Report) -> Result<Model, ReadError> {
+pub(crate) fn load(path: &Path, report: &mut Report) -> ReadResult<Model> {
     let fault = |message: String| ReadError::new(path, "", message);
     let read = match Kind::of(report.files, path) {
         Some(Kind::Bvh) => bvh::read,

@@ -7,13 +7,13 @@ use base64::Engine;
 use glam::{DQuat, DVec3, Vec2, Vec3, Vec4};
 use serde_json::{Value, json};
 
-use super::model::{ReadError, Report, load};
+use super::model::{ReadResult, Report, load};
 use crate::base::files::Disk;
 use crate::engines::rig::{Model, Pose, Skinning};
 use crate::geometry::track::Repeat;
 
 /// Loads the first of the files, which lie in one folder.
-fn try_load(files: &[(&str, &[u8])]) -> (Result<Model, ReadError>, Report<'static>) {
+fn try_load(files: &[(&str, &[u8])]) -> (ReadResult<Model>, Report<'static>) {
     let folder = tempfile::tempdir().unwrap();
     files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
     let mut report = Report::new(&Disk);
@@ -70,11 +70,8 @@ fn bvh_channels_apply_in_each_joints_own_order() {
     let shouted =
         ARM.replace("rotation", "ROTATION").replace("JOINT", "joint").replace("Frames: ", "frames\t:");
     let wrapped = ARM.replace("0 90 90", "0\n90 90").replace("3 0 0", "3\n0 0");
-    for text in [
-        ARM.to_owned(),
-        shouted.replace('\n', "\r"),
-        format!("\u{feff}{}", wrapped.replace('\n', " \r\n\r\n")),
-    ] {
+    let spaced = format!("\u{feff}{}", wrapped.replace('\n', " \r\n\r\n"));
+    for text in [ARM.to_owned(), shouted.replace('\n', "\r"), spaced] {
         let model = bvh(&text);
         assert_at(&at(&model, 0.0), "hand_end", [-1.0, 2.0, 0.0]);
         assert_at(&at(&model, 0.5), "hand_end", [1.0, 2.0, 6.0]);
@@ -100,10 +97,8 @@ fn bvh_positions_are_added_only_where_bones_would_otherwise_vanish() {
 fn bvh_faults_have_their_places() {
     for count in ["Frames: 9999999999", "Frames: 1"] {
         let (model, report) = try_load(&[("a.bvh", ARM.replace("Frames: 2", count).as_bytes())]);
-        assert_eq!(
-            (model.unwrap().clips[0].duration, report.warnings[0].place.as_str()),
-            (0.5, "line 20, column 9")
-        );
+        assert_eq!(model.unwrap().clips[0].duration, 0.5);
+        assert_eq!(report.warnings[0].place, "line 20, column 9");
     }
     for (from, to, message) in [
         ("1 2 3", "1 nan 3", "line 23, column 11: expected a number, but found `nan`"),
@@ -157,18 +152,18 @@ fn add(document: &mut Value, kind: &str, component: u32, numbers: &[f64]) -> usi
     };
     let uri =
         format!("data:application/octet-stream;base64,{}", base64::prelude::BASE64_STANDARD.encode(&bytes));
-    let index = document["accessors"].as_array().unwrap().len();
-    for (list, item) in [
-        ("buffers", json!({"uri": uri, "byteLength": bytes.len()})),
-        ("bufferViews", json!({"buffer": index, "byteLength": bytes.len()})),
-        (
-            "accessors",
-            json!({"bufferView": index, "type": kind, "componentType": component, "count": numbers.len() / width}),
-        ),
-    ] {
-        document[list].as_array_mut().unwrap().push(item);
-    }
-    index
+    let buffer = append(document, "buffers", json!({"uri": uri, "byteLength": bytes.len()}));
+    let view = append(document, "bufferViews", json!({"buffer": buffer, "byteLength": bytes.len()}));
+    let count = numbers.len() / width;
+    let accessor = json!({"bufferView": view, "type": kind, "componentType": component, "count": count});
+    append(document, "accessors", accessor)
+}
+
+/// Gives the item's index.
+fn append(document: &mut Value, list: &str, item: Value) -> usize {
+    let items = document[list].as_array_mut().unwrap();
+    items.push(item);
+    items.len() - 1
 }
 
 /// A triangle whose tip follows a joint that turns a quarter about z in two seconds, under a root scaled by 2.
@@ -204,13 +199,9 @@ fn a_gltf_skin_renormalises_its_weights_and_ignores_its_own_node() {
     assert_at(&pose, "base_1", [-2.0, 2.0, 0.0]);
     for skinning in [Skinning::Linear, Skinning::DualQuaternion, Skinning::Rigid] {
         let (mesh, transform) = pose.skeleton().parts[0].posed(&pose, skinning);
-        for (position, expected) in
-            mesh.positions.iter().zip([[0.0, 0.0, 0.0], [2.0, 0.0, 0.0], [-2.0, 2.0, 0.0]])
-        {
-            assert!(
-                transform.transform_point3(position.as_dvec3()).distance(expected.into()) < 1e-5,
-                "{skinning:?}"
-            );
+        for (position, expected) in mesh.positions.iter().zip([[0., 0., 0.], [2., 0., 0.], [-2., 2., 0.]]) {
+            let position = transform.transform_point3(position.as_dvec3());
+            assert!(position.distance(expected.into()) < 1e-5, "{skinning:?}");
         }
     }
 }
@@ -219,19 +210,11 @@ fn a_gltf_skin_renormalises_its_weights_and_ignores_its_own_node() {
 fn gltf_cubic_tangents_are_per_second_and_rotations_come_out_unit() {
     let mut file = bending_strip();
     // x = t³ from 0 to 2 has slopes 0 and 12.
-    let cubic = add(
-        &mut file,
-        "VEC3",
-        5126,
-        &[9., 9., 9., 0., 0., 0., 0., 0., 0., 12., 0., 0., 8., 0., 0., 9., 9., 9.],
-    );
+    let cubic = [9., 9., 9., 0., 0., 0., 0., 0., 0., 12., 0., 0., 8., 0., 0., 9., 9., 9.];
+    let cubic = add(&mut file, "VEC3", 5126, &cubic);
     let (still, half) = ([0.0; 4], FRAC_1_SQRT_2);
-    let turns = add(
-        &mut file,
-        "VEC4",
-        5126,
-        &[still, [0., 0., 0., 1.], still, still, [0., 0., half, half], still].concat(),
-    );
+    let turns = [still, [0., 0., 0., 1.], still, still, [0., 0., half, half], still].concat();
+    let turns = add(&mut file, "VEC4", 5126, &turns);
     let sampler = |output: usize| json!({"input": 4, "output": output, "interpolation": "CUBICSPLINE"});
     let channel =
         |sampler: usize, path: &str| json!({"sampler": sampler, "target": {"node": 2, "path": path}});
@@ -248,11 +231,9 @@ fn a_sparse_morph_target_needs_no_buffer_view() {
     let (index, value) =
         (add(&mut file, "SCALAR", 5121, &[1.0]), add(&mut file, "VEC3", 5126, &[0.0, 0.0, 4.0]));
     let sparse = json!({"count": 1, "indices": {"bufferView": index, "componentType": 5121}, "values": {"bufferView": value}});
-    file["accessors"]
-        .as_array_mut()
-        .unwrap()
-        .push(json!({"type": "VEC3", "componentType": 5126, "count": 3, "sparse": sparse}));
-    file["meshes"][0]["primitives"][0]["targets"] = json!([{"POSITION": value + 1}]);
+    let accessor = json!({"type": "VEC3", "componentType": 5126, "count": 3, "sparse": sparse});
+    let target = append(&mut file, "accessors", accessor);
+    file["meshes"][0]["primitives"][0]["targets"] = json!([{"POSITION": target}]);
     file["meshes"][0]["weights"] = json!([0.25]);
     let rest = gltf(&file).rest;
     let mesh = rest.skeleton().parts[0].posed(&rest, Skinning::Linear).0;
@@ -352,10 +333,8 @@ fn obj_faces_are_grouped_by_material() {
     assert_eq!((notched.color, notched.mesh.normals[0]), (Some([1.0, 0.5, 0.0, 0.25]), Vec3::Z));
     assert!(notched.material.as_ref().unwrap().texture.is_some());
     assert_eq!((plain.color, plain.mesh.normals[0]), (None, Vec3::NEG_Z));
-    assert_eq!(
-        (report.paths.len(), report.warnings[0].message.as_str()),
-        (3, "no material is called `missing`")
-    );
+    assert_eq!(report.paths.len(), 3);
+    assert_eq!(report.warnings[0].message, "no material is called `missing`");
     let message = "line 13, column 3: there is no `v` number 6: they count from 1, and there are 5 so far";
     assert_eq!(refusal("a.obj", &TILES.replace("-3//1", "6")), message);
 }
@@ -370,17 +349,12 @@ fn no_damage_to_a_file_causes_a_panic() {
         pose.skeleton().parts.iter().for_each(|part| drop(part.posed(&pose, Skinning::DualQuaternion)));
         1
     };
-    for (name, text) in
-        [("a.bvh", ARM.to_owned()), ("a.obj", TILES.to_owned()), ("a.gltf", bending_strip().to_string())]
-    {
+    for (name, text) in [("a.bvh", ARM), ("a.obj", TILES), ("a.gltf", &bending_strip().to_string())] {
         let (mut loaded, mut tried) = (0, 0);
-        for (at, letter) in
-            text.char_indices().filter(|(_, letter)| name != "a.gltf" || letter.is_ascii_digit())
-        {
+        for (at, letter) in text.char_indices().filter(|(_, it)| name != "a.gltf" || it.is_ascii_digit()) {
             let (before, after) = (&text[..at], &text[at + letter.len_utf8()..]);
-            for damaged in ["", "0", "3", "é", "-1", "4000000000"].map(|new| format!("{before}{new}{after}"))
-            {
-                (loaded, tried) = (loaded + survives(name, &damaged), tried + 1);
+            for new in ["", "0", "3", "é", "-1", "4000000000"] {
+                (loaded, tried) = (loaded + survives(name, &format!("{before}{new}{after}")), tried + 1);
             }
             survives(name, before);
         }

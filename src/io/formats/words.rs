@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::file;
-use super::model::ReadError;
+use super::model::{ReadError, ReadResult};
 use crate::base::text_file::is_decoded;
 
 const NOTHING: &str = "nothing more";
@@ -15,17 +15,18 @@ pub(super) struct Word<'a> {
     /// From 1.
     pub line: usize,
     whole_line: &'a str,
+    pub file: &'a Path,
 }
 
-pub(super) fn lines(text: &str) -> impl Iterator<Item = Word<'_>> {
-    text.split('\n').zip(1..).map(|(text, line)| Word { text, line, whole_line: text })
+pub(super) fn lines<'a>(file: &'a Path, text: &'a str) -> impl Iterator<Item = Word<'a>> {
+    text.split('\n').zip(1..).map(move |(text, line)| Word { text, line, whole_line: text, file })
 }
 
 /// Adds the likely cause to a fault on the last line of `text`, if that line has no end or lacks a word.
 pub(super) fn blame_cut(fault: ReadError, text: &str) -> ReadError {
     let last_line = format!("line {},", text.trim_end().split('\n').count());
     if fault.place.starts_with(&last_line) && (!text.ends_with('\n') || fault.message.ends_with(NOTHING)) {
-        return ReadError { message: format!("{}; is the file cut short?", fault.message), ..fault };
+        return fault.reworded(|message| format!("{message}; is the file cut short?"));
     }
     fault
 }
@@ -98,31 +99,29 @@ impl<'a> Word<'a> {
         self.text.eq_ignore_ascii_case(keyword)
     }
 
-    pub fn fault(self, file: &Path, message: impl Into<String>) -> ReadError {
+    pub fn fault(self, message: impl Into<String>) -> ReadError {
         let column = self.whole_line[..self.start()].chars().count() + 1;
-        ReadError::new(file, format!("line {}, column {column}", self.line), message)
+        ReadError::new(self.file, format!("line {}, column {column}", self.line), message)
     }
 
     /// Stops here if the memory has run out, or would with `bytes` more.
-    pub fn room_for(self, file: &Path, bytes: usize) -> Result<(), ReadError> {
-        file::room_for(bytes).map_err(|message| self.fault(file, message))
+    pub fn room_for(self, bytes: usize) -> ReadResult<()> {
+        file::room_for(bytes).map_err(|message| self.fault(message))
     }
 
     /// An error that says what should stand here.
-    pub fn expected(self, file: &Path, what: &str) -> ReadError {
+    pub fn expected(self, what: &str) -> ReadError {
         let shown: String = self.text.chars().take(30).collect();
         // A fault spells out the bytes that did not decode.
         let shown = if is_decoded(&shown) { shown.escape_debug().collect() } else { shown };
         let found = if shown.is_empty() { NOTHING.to_owned() } else { format!("`{shown}`") };
-        self.fault(file, format!("expected {what}, but found {found}"))
+        self.fault(format!("expected {what}, but found {found}"))
     }
 
     /// Finite, even in single precision.
-    pub fn number(self, file: &Path) -> Result<f64, ReadError> {
+    pub fn number(self) -> ReadResult<f64> {
         let number = self.text.parse().ok().filter(|&number: &f64| (number as f32).is_finite());
-        number.ok_or_else(|| {
-            let has_comma = self.text.contains(',');
-            self.expected(file, if has_comma { "a number with a decimal point" } else { "a number" })
-        })
+        let what = || if self.text.contains(',') { "a number with a decimal point" } else { "a number" };
+        number.ok_or_else(|| self.expected(what()))
     }
 }

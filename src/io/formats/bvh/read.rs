@@ -8,7 +8,7 @@ use glam::{DQuat, DVec3};
 
 use super::END_SUFFIX;
 use crate::engines::rig::{Clip, Interpolation, Joint, Keys, Model, Pose, Property, Skeleton};
-use crate::io::formats::model::{ReadError, Report};
+use crate::io::formats::model::{ReadError, ReadResult, Report};
 use crate::io::formats::words::{Decimals, Word};
 use crate::io::formats::{file, words};
 
@@ -28,7 +28,6 @@ struct Column {
 }
 
 struct Parser<'a, Words: Iterator<Item = Word<'a>>> {
-    file: &'a Path,
     text: &'a str,
     words: Peekable<Words>,
     last: Word<'a>,
@@ -36,22 +35,18 @@ struct Parser<'a, Words: Iterator<Item = Word<'a>>> {
     columns: Vec<Column>,
 }
 
-pub(in crate::io::formats) fn read(
-    file: &Path,
-    bytes: &[u8],
-    report: &mut Report,
-) -> Result<Model, ReadError> {
+pub(crate) fn read(file: &Path, bytes: &[u8], report: &mut Report) -> ReadResult<Model> {
     let text = file::text(file, bytes)?;
-    let last = words::lines(&text).next().ok_or_else(|| ReadError::new(file, "", "it is empty"))?;
-    let words = words::lines(&text).flat_map(Word::words).flat_map(split_braces).peekable();
-    let mut parser = Parser { file, text: &text, words, last, joints: Vec::new(), columns: Vec::new() };
+    let last = words::lines(file, &text).next().ok_or_else(|| ReadError::new(file, "", "it is empty"))?;
+    let words = words::lines(file, &text).flat_map(Word::words).flat_map(split_braces).peekable();
+    let mut parser = Parser { text: &text, words, last, joints: Vec::new(), columns: Vec::new() };
     let motion = parser.hierarchy(report).and_then(|()| {
         let has_motion = parser.words.peek().is_some();
         has_motion.then(|| parser.motion(report)).transpose()
     });
     let motion = motion.map_err(|fault| words::blame_cut(fault, &text))?;
     if motion.is_none() {
-        report.warn(parser.last.end().fault(file, "it ends with no MOTION; is the file cut short?"));
+        report.warn(parser.last.end().fault("it ends with no MOTION; is the file cut short?"));
     }
 
     let Parser { joints, columns, .. } = parser;
@@ -78,15 +73,12 @@ impl<'a, Words: Iterator<Item = Word<'a>>> Parser<'a, Words> {
         self.last
     }
 
-    fn expect(&mut self, keyword: &str) -> Result<(), ReadError> {
-        if self.next().is(keyword) {
-            Ok(())
-        } else {
-            Err(self.last.expected(self.file, &format!("`{keyword}`")))
-        }
+    fn expect(&mut self, keyword: &str) -> ReadResult<()> {
+        let word = self.next();
+        if word.is(keyword) { Ok(()) } else { Err(word.expected(&format!("`{keyword}`"))) }
     }
 
-    fn hierarchy(&mut self, report: &mut Report) -> Result<(), ReadError> {
+    fn hierarchy(&mut self, report: &mut Report) -> ReadResult<()> {
         self.expect("HIERARCHY")?;
         let mut open: Vec<usize> = Vec::new();
         loop {
@@ -97,7 +89,7 @@ impl<'a, Words: Iterator<Item = Word<'a>>> Parser<'a, Words> {
                 self.words.next_if(|word| word.is("HIERARCHY"));
                 if !self.next().is("ROOT") {
                     let what = if self.joints.is_empty() { "`ROOT`" } else { "`MOTION` or another `ROOT`" };
-                    return Err(self.last.expected(self.file, what));
+                    return Err(self.last.expected(what));
                 }
                 open.push(self.open_joint(None, false, report)?);
                 continue;
@@ -108,7 +100,7 @@ impl<'a, Words: Iterator<Item = Word<'a>>> Parser<'a, Words> {
                 "END" | "ENDSITE" => open.push(self.open_joint(Some(joint), true, report)?),
                 "OFFSET" => {
                     for axis in 0..3 {
-                        self.joints[joint].offset[axis] = self.next().number(self.file)?;
+                        self.joints[joint].offset[axis] = self.next().number()?;
                     }
                 }
                 "CHANNELS" => self.channels(joint)?,
@@ -116,25 +108,20 @@ impl<'a, Words: Iterator<Item = Word<'a>>> Parser<'a, Words> {
                 _ => {
                     let name = &self.joints[joint].name;
                     let what = format!("OFFSET, CHANNELS, JOINT, End Site or the `}}` that closes `{name}`");
-                    return Err(word.expected(self.file, &what));
+                    return Err(word.expected(&what));
                 }
             }
         }
     }
 
     /// Reads the name, which is the rest of the line, and the brace.
-    fn open_joint(
-        &mut self,
-        parent: Option<usize>,
-        is_end: bool,
-        report: &mut Report,
-    ) -> Result<usize, ReadError> {
-        self.last.room_for(self.file, 0)?;
+    fn open_joint(&mut self, parent: Option<usize>, is_end: bool, report: &mut Report) -> ReadResult<usize> {
+        self.last.room_for(0)?;
         let line = self.last.line;
         let mut name: Option<Word> = None;
-        while let Some(word) =
-            self.words.next_if(|word| word.text != "{" && (word.line == line || name.is_none() && is_end))
-        {
+        let is_in_name =
+            |word: &Word, is_first| word.text != "{" && (word.line == line || is_first && is_end);
+        while let Some(word) = self.words.next_if(|word| is_in_name(word, name.is_none())) {
             name = Some(name.map_or(word, |first| first.to(word)));
         }
         if name.is_none() && !is_end {
@@ -143,20 +130,16 @@ impl<'a, Words: Iterator<Item = Word<'a>>> Parser<'a, Words> {
         self.expect("{")?;
         let name = match parent.filter(|_| is_end) {
             Some(parent) => format!("{}{END_SUFFIX}", self.joints[parent].name),
-            None => {
-                name.map_or("joint".into(), |name| report.name(name.text, |it| name.fault(self.file, it)))
-            }
+            None => name.map_or("joint".into(), |name| report.name(name.text, |it| name.fault(it))),
         };
         self.joints.push(Joint::free(name, parent, DVec3::ZERO));
         Ok(self.joints.len() - 1)
     }
 
-    fn channels(&mut self, joint: usize) -> Result<(), ReadError> {
-        let count = self
-            .next()
-            .text
-            .parse::<u8>()
-            .map_err(|_| self.last.expected(self.file, "the number of channels"))?;
+    fn channels(&mut self, joint: usize) -> ReadResult<()> {
+        let count =
+            self.next().text.parse::<u8>().map_err(|_| self.last.expected("the number of channels"))?;
+        let what = || format!("{count} channels, such as Xposition or Zrotation");
         for _ in 0..count {
             let name = self.next().text.to_ascii_lowercase();
             let axis = ["x", "y", "z"].iter().position(|axis| name.starts_with(axis));
@@ -164,11 +147,7 @@ impl<'a, Words: Iterator<Item = Word<'a>>> Parser<'a, Words> {
                 (Some("position"), Some(axis)) => (Kind::Position, axis),
                 (Some("rotation"), Some(axis)) => (Kind::Rotation, axis),
                 (Some("scale"), Some(axis)) => (Kind::Scale, axis),
-                _ => {
-                    return Err(self
-                        .last
-                        .expected(self.file, &format!("{count} channels, such as Xposition or Zrotation")));
-                }
+                _ => return Err(self.last.expected(&what())),
             };
             self.columns.push(Column { joint, kind, axis });
         }
@@ -176,13 +155,10 @@ impl<'a, Words: Iterator<Item = Word<'a>>> Parser<'a, Words> {
     }
 
     /// The word after a label such as `Frames:`, however the colon is spaced.
-    fn labelled(&mut self, label: &str) -> Result<Word<'a>, ReadError> {
+    fn labelled(&mut self, label: &str) -> ReadResult<Word<'a>> {
         let word = self.next();
-        let Some((_, mut after)) =
-            word.text.split_at_checked(label.len()).filter(|(start, _)| start.eq_ignore_ascii_case(label))
-        else {
-            return Err(word.expected(self.file, &format!("`{label}:`")));
-        };
+        let parts = word.text.split_at_checked(label.len()).filter(|(start, _)| word.part(start).is(label));
+        let (_, mut after) = parts.ok_or_else(|| word.expected(&format!("`{label}:`")))?;
         while after.trim_start_matches(':').is_empty() && self.words.peek().is_some() {
             after = self.next().text;
         }
@@ -190,33 +166,33 @@ impl<'a, Words: Iterator<Item = Word<'a>>> Parser<'a, Words> {
     }
 
     /// The seconds between rows, and the rows' numbers.
-    fn motion(&mut self, report: &mut Report) -> Result<(f64, Vec<f64>), ReadError> {
+    fn motion(&mut self, report: &mut Report) -> ReadResult<(f64, Vec<f64>)> {
         self.expect("MOTION")?;
         let count = self.labelled("Frames")?;
-        let claimed = count.number(self.file)?;
+        let claimed = count.number()?;
         self.expect("Frame")?;
         let time = self.labelled("Time")?;
-        let frame_time = time.number(self.file)?;
+        let frame_time = time.number()?;
 
         let mut decimals = Decimals::default();
         let rows = self.rows(&mut decimals)?;
         if self.last.ends(self.text) && decimals.is_last_short() {
-            report.warn(self.last.fault(self.file, Decimals::CUT));
+            report.warn(self.last.fault(Decimals::CUT));
         }
         let found = rows.len().checked_div(self.columns.len()).unwrap_or(0);
         if frame_time <= 0.0 && found > 1 {
-            return Err(time.expected(self.file, "the seconds between frames, more than 0"));
+            return Err(time.expected("the seconds between frames, more than 0"));
         }
         if found as f64 != claimed && !self.columns.is_empty() {
             let cause = if (found as f64) < claimed { ", so it may be cut short" } else { "" };
             let message = format!("it says {claimed} frames, but has {found} rows{cause}; the rows are used");
-            report.warn(count.fault(self.file, message));
+            report.warn(count.fault(message));
         }
         Ok((frame_time, rows))
     }
 
     /// Rows may be wrapped or run together, but a number lost or gained would shift all the rest.
-    fn rows(&mut self, decimals: &mut Decimals) -> Result<Vec<f64>, ReadError> {
+    fn rows(&mut self, decimals: &mut Decimals) -> ReadResult<Vec<f64>> {
         let width = self.columns.len();
         let mut numbers = Vec::new();
         let (mut first_broken, mut whole_lines, mut broken_lines) = (None, 0, 0);
@@ -226,9 +202,9 @@ impl<'a, Words: Iterator<Item = Word<'a>>> Parser<'a, Words> {
                 extra = extra.or((numbers.len() - start == width).then_some(word));
                 if numbers.len().is_power_of_two() {
                     // The list doubles, and its keys take twice as much again.
-                    word.room_for(self.file, 4 * size_of_val(&numbers[..]))?;
+                    word.room_for(4 * size_of_val(&numbers[..]))?;
                 }
-                numbers.push(word.number(self.file)?);
+                numbers.push(word.number()?);
                 decimals.note(word.text);
                 self.last = word;
             }
@@ -236,7 +212,7 @@ impl<'a, Words: Iterator<Item = Word<'a>>> Parser<'a, Words> {
             *if count == width { &mut whole_lines } else { &mut broken_lines } += 1;
             if count != width && first_broken.is_none() {
                 let message = format!("this row has {count} numbers, but the joints have {width} channels");
-                first_broken = Some(extra.unwrap_or(self.last.end()).fault(self.file, message));
+                first_broken = Some(extra.unwrap_or(self.last.end()).fault(message));
             }
             // Wrapped rows end where lines do; so do rows that are run together.
             if start % width.max(1) != 0 && start % width.max(1) + count > width {
@@ -283,13 +259,8 @@ fn keys(joints: &[Joint], columns: &[Column], frame_time: f64, rows: &[f64]) -> 
                 if kind == Kind::Rotation { rotation.into() } else { vector.extend(0.0) }
             };
             if !columns.is_empty() {
-                let values = rows.iter().map(value).collect();
-                keys.push(Keys {
-                    property,
-                    interpolation: Interpolation::Linear,
-                    times: times.clone(),
-                    values,
-                });
+                let (interpolation, values) = (Interpolation::Linear, rows.iter().map(value).collect());
+                keys.push(Keys { property, interpolation, times: times.clone(), values });
             }
         }
     }

@@ -13,6 +13,7 @@ use crate::engines::rig::{Pose, make_unique, wrapped};
 use crate::geometry::rotation::{EulerOrder, to_euler};
 
 /// One joint of the file.
+#[derive(Default)]
 struct WrittenJoint {
     name: String,
     depth: usize,
@@ -41,10 +42,8 @@ pub(crate) fn write(poses: &[Arc<Pose>], frame_time: f64) -> String {
             let positions = if entry.slides { "6 Xposition Yposition Zposition" } else { "3" };
             let _ = writeln!(text, "{indent}\tCHANNELS {positions} Zrotation Xrotation Yrotation");
             if entry.is_leaf {
-                let _ = write!(
-                    text,
-                    "{indent}\tEnd Site\n{indent}\t{{\n{indent}\t\tOFFSET 0 0 0\n{indent}\t}}\n"
-                );
+                text +=
+                    &format!("{indent}\tEnd Site\n{indent}\t{{\n{indent}\t\tOFFSET 0 0 0\n{indent}\t}}\n");
             }
         }
         for depth in (entries.get(index + 1).map_or(0, |next| next.depth)..=entry.depth).rev() {
@@ -87,15 +86,7 @@ fn entries(poses: &[Arc<Pose>]) -> Vec<WrittenJoint> {
     if joints.iter().filter(|joint| joint.parent.is_none()).count() != 1 {
         let (name, motion) = ("root".to_owned(), vec![(DVec3::ZERO, DQuat::IDENTITY); poses.len()]);
         let is_leaf = joints.is_empty();
-        entries.push(WrittenJoint {
-            name,
-            depth: 0,
-            is_leaf,
-            offset: DVec3::ZERO,
-            motion,
-            slides: true,
-            is_end_site: false,
-        });
+        entries.push(WrittenJoint { name, is_leaf, motion, slides: true, ..WrittenJoint::default() });
     }
     let first = entries.len();
     for (index, joint) in joints.iter().enumerate() {
@@ -116,11 +107,9 @@ fn entries(poses: &[Arc<Pose>]) -> Vec<WrittenJoint> {
         let is_still = !slides && motion.iter().all(|(_, rotation)| rotation.xyz().length() < 1e-9);
         let is_end_site = is_leaf && is_still && joint.parent.is_some_and(is_named_as_end);
         // Most readers end a name at a space.
-        let name = joint.name.replace(
-            |letter: char| letter.is_whitespace() || letter.is_control() || "{}".contains(letter),
-            "_",
-        );
-        let name = if name.is_empty() { "joint".to_owned() } else { name };
+        let ends_name = |letter: char| letter.is_whitespace() || letter.is_control() || "{}".contains(letter);
+        let name =
+            if joint.name.is_empty() { "joint".to_owned() } else { joint.name.replace(ends_name, "_") };
         entries.push(WrittenJoint { name, depth, is_leaf, offset, motion, slides, is_end_site });
     }
     make_unique(entries.iter_mut().rev().take(joints.len()).rev().map(|entry| &mut entry.name));

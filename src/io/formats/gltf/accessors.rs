@@ -7,7 +7,7 @@ use super::json::Json;
 use super::{FLOAT, UNSIGNED_INT, UNSIGNED_SHORT};
 use crate::base::limits::MESH;
 use crate::io::formats::file::room_for;
-use crate::io::formats::model::ReadError;
+use crate::io::formats::model::ReadResult;
 
 /// A position, a normal and a place in a texture.
 const NUMBERS_PER_POINT: usize = 8;
@@ -40,22 +40,22 @@ struct Component {
 }
 
 impl Component {
-    fn of(json: &Json) -> Result<Component, ReadError> {
+    fn of(json: &Json) -> ReadResult<Component> {
         let (size, full, read): (usize, f64, Decoder) = match json.whole()? {
             5120 => (1, 127.0, |bytes| f64::from(bytes[0] as i8)),
             5121 => (1, 255.0, |bytes| f64::from(bytes[0])),
-            5122 => (2, 32767.0, |bytes| f64::from(i16::from_le_bytes([bytes[0], bytes[1]]))),
-            UNSIGNED_SHORT => (2, 65535.0, |bytes| f64::from(u16::from_le_bytes([bytes[0], bytes[1]]))),
-            UNSIGNED_INT => {
-                (4, 1.0, |bytes| f64::from(u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]])))
-            }
-            FLOAT => {
-                (4, 1.0, |bytes| f64::from(f32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]])))
-            }
+            5122 => (2, 32767.0, |bytes| f64::from(i16::from_le_bytes(first(bytes)))),
+            UNSIGNED_SHORT => (2, 65535.0, |bytes| f64::from(u16::from_le_bytes(first(bytes)))),
+            UNSIGNED_INT => (4, 1.0, |bytes| f64::from(u32::from_le_bytes(first(bytes)))),
+            FLOAT => (4, 1.0, |bytes| f64::from(f32::from_le_bytes(first(bytes)))),
             _ => return Err(json.expected("a component type from 5120 to 5126")),
         };
         Ok(Component { size, read, full })
     }
+}
+
+fn first<const N: usize>(bytes: &[u8]) -> [u8; N] {
+    std::array::from_fn(|at| bytes[at])
 }
 
 impl Buffers {
@@ -64,7 +64,7 @@ impl Buffers {
     }
 
     /// The bytes of the buffer view that `reference` names, and its stride if it has one.
-    pub fn view(&self, reference: &Json) -> Result<(&[u8], Option<usize>), ReadError> {
+    pub fn view(&self, reference: &Json) -> ReadResult<(&[u8], Option<usize>)> {
         let view = reference.follow("bufferViews")?.1;
         let buffer = &self.buffers[view.get("buffer").follow("buffers")?.0];
         let start = view.get("byteOffset").whole_or(0)?;
@@ -76,7 +76,7 @@ impl Buffers {
     }
 
     /// The accessor that `reference` names, whose elements must have one of those `widths`.
-    pub fn array(&self, reference: &Json, widths: RangeInclusive<usize>) -> Result<Array, ReadError> {
+    pub fn array(&self, reference: &Json, widths: RangeInclusive<usize>) -> ReadResult<Array> {
         const TYPES: [(&str, usize); 5] =
             [("SCALAR", 1), ("VEC2", 2), ("VEC3", 3), ("VEC4", 4), ("MAT4", 16)];
         let accessor = reference.follow("accessors")?.1;
@@ -102,11 +102,8 @@ impl Buffers {
             for (&place, value) in places.iter().zip(values.chunks_exact(width)) {
                 let beyond =
                     || indices.fault(format!("it changes element {place}, but there are only {count}"));
-                numbers
-                    .chunks_exact_mut(width)
-                    .nth(place as usize)
-                    .ok_or_else(beyond)?
-                    .copy_from_slice(value);
+                let element = numbers.chunks_exact_mut(width).nth(place as usize);
+                element.ok_or_else(beyond)?.copy_from_slice(value);
             }
         }
         if let Some(index) = numbers.iter().position(|number| !number.is_finite()) {
@@ -124,7 +121,7 @@ impl Buffers {
 
     /// Counts `numbers` against what one model may hold. A few bytes of JSON can ask for any number of zeros, or for
     /// one array any number of times.
-    pub fn spend(&self, place: &Json, numbers: usize) -> Result<(), ReadError> {
+    pub fn spend(&self, place: &Json, numbers: usize) -> ReadResult<()> {
         self.numbers_read.set(self.numbers_read.get().saturating_add(numbers));
         let most = MESH.get() * NUMBERS_PER_POINT;
         if self.numbers_read.get() > most {
@@ -136,28 +133,19 @@ impl Buffers {
     }
 
     /// `source` has a `bufferView` and perhaps a `byteOffset`.
-    fn numbers(
-        &self,
-        source: &Json,
-        count: usize,
-        width: usize,
-        component: Component,
-    ) -> Result<Vec<f64>, ReadError> {
+    fn numbers(&self, source: &Json, count: usize, width: usize, part: Component) -> ReadResult<Vec<f64>> {
         let (bytes, stride) = self.view(&source.get("bufferView"))?;
-        let (start, size) = (source.get("byteOffset").whole_or(0)?, width * component.size);
+        let (start, size) = (source.get("byteOffset").whole_or(0)?, width * part.size);
         let stride = stride.unwrap_or(size);
         let end = count.saturating_sub(1).saturating_mul(stride).saturating_add(start + size);
-        if count > 0 && end > bytes.len() {
-            let message = format!(
-                "its {count} elements end at byte {end}, but their buffer view has only {}",
-                bytes.len()
-            );
+        let length = bytes.len();
+        if count > 0 && end > length {
+            let message =
+                format!("its {count} elements end at byte {end}, but their buffer view has only {length}");
             return Err(source.fault(message));
         }
         self.spend(source, count * width)?;
-        let element = |index: usize| {
-            bytes[start + index * stride..][..size].chunks_exact(component.size).map(component.read)
-        };
-        Ok((0..count).flat_map(element).collect())
+        let element = |index: usize| bytes[start + index * stride..][..size].chunks_exact(part.size);
+        Ok((0..count).flat_map(element).map(part.read).collect())
     }
 }

@@ -8,7 +8,7 @@ use super::accessors::Buffers;
 use super::json::Json;
 use super::nodes::Nodes;
 use crate::engines::rig::{Clip, Interpolation, Keys, Pose, Property};
-use crate::io::formats::model::{ReadError, Report};
+use crate::io::formats::model::{ReadResult, Report};
 
 pub(super) fn clip(
     animation: &Json,
@@ -16,7 +16,7 @@ pub(super) fn clip(
     nodes: &Nodes,
     buffers: &Buffers,
     report: &mut Report,
-) -> Result<Clip, ReadError> {
+) -> ReadResult<Clip> {
     let (samplers, mut keys) = (animation.get("samplers"), Vec::new());
     for channel in animation.get("channels").items()? {
         let target = channel.get("target");
@@ -49,12 +49,9 @@ pub(super) fn clip(
         if needed == 0 {
             continue;
         }
-        if output.elements().len() != needed {
-            let message = format!(
-                "it has {} values, but its {} keys need {needed}",
-                output.elements().len(),
-                times.len()
-            );
+        let found = output.elements().len();
+        if found != needed {
+            let message = format!("it has {found} values, but its {} keys need {needed}", times.len());
             return Err(sampler.get("output").fault(message));
         }
         for (column, &property) in properties.iter().enumerate() {

@@ -10,7 +10,7 @@ use super::json::Json;
 use crate::base::text_file::is_decoded;
 use crate::io::formats::file;
 use crate::io::formats::file::room_for;
-use crate::io::formats::model::{ReadError, Report};
+use crate::io::formats::model::{ReadError, ReadResult, Report};
 
 /// About what a value of JSON takes once it is parsed.
 const BYTES_PER_VALUE: usize = 128;
@@ -20,7 +20,7 @@ pub(super) fn open<'a>(
     file: &Path,
     bytes: &'a [u8],
     report: &mut Report,
-) -> Result<(Value, Option<&'a [u8]>), ReadError> {
+) -> ReadResult<(Value, Option<&'a [u8]>)> {
     let (text, binary) = if bytes.starts_with(b"glTF") { chunks(file, bytes)? } else { (bytes, None) };
     let values = text.iter().filter(|byte| b",[{".contains(byte)).count();
     room_for(text.len() + values * BYTES_PER_VALUE).map_err(|message| ReadError::new(file, "", message))?;
@@ -28,11 +28,8 @@ pub(super) fn open<'a>(
     let mut document = serde_json::from_str(text.trim_end_matches('\0')).map_err(|error| {
         let (line, column, message) = (error.line(), error.column(), error.to_string());
         let reason = message.split(" at line ").next().unwrap_or_default();
-        let message = if error.is_eof() {
-            "the file is cut short".into()
-        } else {
-            format!("this is not glTF's JSON ({reason})")
-        };
+        let broken = format!("this is not glTF's JSON ({reason})");
+        let message = if error.is_eof() { "the file is cut short" } else { &broken };
         ReadError::new(file, format!("line {line}, column {column}"), message)
     })?;
     if !is_decoded(&text) {
@@ -61,7 +58,7 @@ fn spell_names(value: &mut Value, place: &str, is_name: bool, file: &Path, repor
     }
 }
 
-fn chunks<'a>(file: &Path, bytes: &'a [u8]) -> Result<(&'a [u8], Option<&'a [u8]>), ReadError> {
+fn chunks<'a>(file: &Path, bytes: &'a [u8]) -> ReadResult<(&'a [u8], Option<&'a [u8]>)> {
     let fault = |at: usize, message: &str| ReadError::new(file, format!("byte {at}"), message);
     let cut_short = || fault(bytes.len(), "the file is cut short");
     let word = |at: usize| {
@@ -85,11 +82,7 @@ fn chunks<'a>(file: &Path, bytes: &'a [u8]) -> Result<(&'a [u8], Option<&'a [u8]
     Ok((text.ok_or_else(|| fault(12, "it has no JSON chunk"))?, binary))
 }
 
-pub(super) fn buffers(
-    root: &Json,
-    binary: Option<&[u8]>,
-    report: &mut Report,
-) -> Result<Vec<Vec<u8>>, ReadError> {
+pub(super) fn buffers(root: &Json, binary: Option<&[u8]>, report: &mut Report) -> ReadResult<Vec<Vec<u8>>> {
     let read = |(index, buffer): (usize, &Json)| {
         let bytes = match (buffer.find("uri"), binary) {
             (Some(uri), _) => fetch(&uri, report)?,
@@ -109,7 +102,7 @@ pub(super) fn buffers(
     root.get("buffers").items()?.iter().enumerate().map(read).collect()
 }
 
-pub(super) fn fetch(uri: &Json, report: &mut Report) -> Result<Vec<u8>, ReadError> {
+pub(super) fn fetch(uri: &Json, report: &mut Report) -> ReadResult<Vec<u8>> {
     let text = uri.value.as_str().ok_or_else(|| uri.expected("a file's name"))?;
     if let Some(data) = text.strip_prefix("data:") {
         let lenient = GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent);

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::io::formats::model::ReadError;
+use crate::io::formats::model::{ReadError, ReadResult};
 
 #[derive(Clone)]
 pub(super) struct Json<'a> {
@@ -50,7 +50,7 @@ impl<'a> Json<'a> {
     }
 
     /// None if it is absent.
-    pub fn items(&self) -> Result<Vec<Json<'a>>, ReadError> {
+    pub fn items(&self) -> ReadResult<Vec<Json<'a>>> {
         match self.value {
             Value::Null => Ok(Vec::new()),
             Value::Array(items) => Ok((0..items.len()).map(|index| self.at(index)).collect()),
@@ -64,21 +64,21 @@ impl<'a> Json<'a> {
     }
 
     /// It fits in 32 bits, so that sums and products of a few do not overflow.
-    pub fn whole(&self) -> Result<usize, ReadError> {
+    pub fn whole(&self) -> ReadResult<usize> {
         let whole = self.value.as_f64().filter(|&number| number == f64::from(number as u32));
         whole.map(|number| number as usize).ok_or_else(|| self.expected("a whole number, 0 or more"))
     }
 
-    pub fn whole_or(&self, default: usize) -> Result<usize, ReadError> {
+    pub fn whole_or(&self, default: usize) -> ReadResult<usize> {
         if self.exists() { self.whole() } else { Ok(default) }
     }
 
-    pub fn number_or(&self, default: f64) -> Result<f64, ReadError> {
+    pub fn number_or(&self, default: f64) -> ReadResult<f64> {
         let number = if self.exists() { self.value.as_f64() } else { Some(default) };
         number.filter(|&number| (number as f32).is_finite()).ok_or_else(|| self.expected("a number"))
     }
 
-    pub fn numbers_or<const N: usize>(&self, mut numbers: [f64; N]) -> Result<[f64; N], ReadError> {
+    pub fn numbers_or<const N: usize>(&self, mut numbers: [f64; N]) -> ReadResult<[f64; N]> {
         if self.exists() && self.value.as_array().is_none_or(|items| items.len() != N) {
             return Err(self.expected(&format!("a list of {N} numbers")));
         }
@@ -89,17 +89,17 @@ impl<'a> Json<'a> {
     }
 
     /// Reads this as an index into `list`.
-    pub fn index_into(&self, list: &Json<'a>) -> Result<usize, ReadError> {
+    pub fn index_into(&self, list: &Json<'a>) -> ReadResult<usize> {
         let (index, count) = (self.whole()?, list.value.as_array().map_or(0, Vec::len));
         if index < count {
             return Ok(index);
         }
-        Err(self
-            .fault(format!("it refers to {}[{index}], but there are {count}, counted from 0", list.place)))
+        let list = &list.place;
+        Err(self.fault(format!("it refers to {list}[{index}], but there are {count}, counted from 0")))
     }
 
     /// Reads this as an index into the top-level list of that name. Returns the index and the item.
-    pub fn follow(&self, list: &str) -> Result<(usize, Json<'a>), ReadError> {
+    pub fn follow(&self, list: &str) -> ReadResult<(usize, Json<'a>)> {
         let list = Json::root(self.file, self.root).get(list);
         self.index_into(&list).map(|index| (index, list.at(index)))
     }

@@ -9,7 +9,7 @@ use super::accessors::Buffers;
 use super::container::fetch;
 use super::json::Json;
 use crate::io::formats::image;
-use crate::io::formats::model::{ReadError, Report};
+use crate::io::formats::model::{ReadError, ReadResult, Report};
 use crate::scene::{Material, Picture};
 
 const CLAMP: usize = 33071;
@@ -57,25 +57,14 @@ impl Surface {
 pub(super) struct Textures(BTreeMap<(usize, Alpha, [bool; 2]), Option<Arc<Picture>>>);
 
 impl Textures {
-    pub fn surface(
-        &mut self,
-        material: &Json,
-        buffers: &Buffers,
-        report: &mut Report,
-    ) -> Result<Surface, ReadError> {
+    pub fn paint(&mut self, material: &Json, buffers: &Buffers, report: &mut Report) -> ReadResult<Surface> {
         let (metal, extensions) = (material.get("pbrMetallicRoughness"), material.get("extensions"));
-        let (color, texture, roughness) = match extensions.find("KHR_materials_pbrSpecularGlossiness") {
-            Some(glossy) => (
-                glossy.get("diffuseFactor"),
-                glossy.get("diffuseTexture"),
-                1.0 - glossy.get("glossinessFactor").number_or(1.0)?,
-            ),
-            None => (
-                metal.get("baseColorFactor"),
-                metal.get("baseColorTexture"),
-                metal.get("roughnessFactor").number_or(1.0)?,
-            ),
+        let glossy = extensions.find("KHR_materials_pbrSpecularGlossiness");
+        let (source, prefix, roughness) = match &glossy {
+            Some(glossy) => (glossy, "diffuse", 1.0 - glossy.get("glossinessFactor").number_or(1.0)?),
+            None => (&metal, "baseColor", metal.get("roughnessFactor").number_or(1.0)?),
         };
+        let [color, texture] = ["Factor", "Texture"].map(|part| source.get(&format!("{prefix}{part}")));
         let mut color = color.numbers_or([1.0; 4])?.map(|part| part.clamp(0.0, 1.0) as f32);
         let cutoff = material.get("alphaCutoff").number_or(0.5)? as f32;
         let alpha = match material.get("alphaMode").text() {
@@ -90,25 +79,18 @@ impl Textures {
         // Light given off from only part of a texture is left out: the whole surface would glow.
         let emitted =
             material.get("emissiveFactor").numbers_or([0.0; 3])?.map(|part| part.clamp(0.0, 1.0) as f32);
-        let mut glow = if material.get("emissiveTexture").exists() {
-            0.0
-        } else {
-            emitted.into_iter().fold(0.0, f32::max)
-        };
+        let is_partial = material.get("emissiveTexture").exists();
+        let mut glow = if is_partial { 0.0 } else { emitted.into_iter().fold(0.0, f32::max) };
         if glow > color[..3].iter().copied().fold(0.0, f32::max) {
             color[..3].copy_from_slice(&emitted);
             glow = 1.0;
         }
 
         let placing = texture.get("extensions").get("KHR_texture_transform");
-        let [offset, scale] =
-            [placing.get("offset").numbers_or([0.0; 2])?, placing.get("scale").numbers_or([1.0; 2])?]
-                .map(|pair| DVec2::from(pair).as_vec2());
-        let uv_transform = Affine2::from_scale_angle_translation(
-            scale,
-            -placing.get("rotation").number_or(0.0)? as f32,
-            offset,
-        );
+        let offset = DVec2::from(placing.get("offset").numbers_or([0.0; 2])?).as_vec2();
+        let scale = DVec2::from(placing.get("scale").numbers_or([1.0; 2])?).as_vec2();
+        let angle = -placing.get("rotation").number_or(0.0)? as f32;
+        let uv_transform = Affine2::from_scale_angle_translation(scale, angle, offset);
         let uv_set = placing.get("texCoord").whole_or(texture.get("texCoord").whole_or(0)?)?;
         let (mut wraps, mut picture) = ([0; 2], None);
         if texture.exists() {
@@ -122,15 +104,9 @@ impl Textures {
 
         let (shine, specular) = highlight(roughness);
         let unlit = extensions.get("KHR_materials_unlit").exists();
-        Ok(Surface {
-            color,
-            material: Material { shine, specular, glow, unlit, texture: picture, ..Material::default() },
-            alpha,
-            is_double_sided: material.get("doubleSided").value == true,
-            uv_set,
-            uv_transform,
-            wraps,
-        })
+        let is_double_sided = material.get("doubleSided").value == true;
+        let material = Material { shine, specular, glow, unlit, texture: picture, ..Material::default() };
+        Ok(Surface { color, material, alpha, is_double_sided, uv_set, uv_transform, wraps })
     }
 
     fn picture(
@@ -140,7 +116,7 @@ impl Textures {
         mirrored: [bool; 2],
         buffers: &Buffers,
         report: &mut Report,
-    ) -> Result<Option<Arc<Picture>>, ReadError> {
+    ) -> ReadResult<Option<Arc<Picture>>> {
         let Some(source) = texture.find("source") else {
             report.warn(texture.fault("a texture that is neither PNG nor JPEG is left out"));
             return Ok(None);
@@ -151,16 +127,10 @@ impl Textures {
                 Some(uri) => fetch(&uri, report),
                 None => buffers.view(&image.get("bufferView")).map(|(bytes, _)| bytes.to_vec()),
             };
-            match bytes.and_then(|bytes| image::decode(&bytes).map_err(|reason| image.fault(reason))) {
-                Ok(picture) => Some(Arc::new(adapted(picture, alpha, mirrored))),
-                Err(fault) => {
-                    report.warn(ReadError {
-                        message: format!("a texture is left out: {}", fault.message),
-                        ..fault
-                    });
-                    None
-                }
-            }
+            let picture = bytes.and_then(|bytes| image::decode(&bytes).map_err(|reason| image.fault(reason)));
+            let warn =
+                |fault: ReadError| report.warn(fault.reworded(|why| format!("a texture is left out: {why}")));
+            picture.map(|picture| Arc::new(adapted(picture, alpha, mirrored))).map_err(warn).ok()
         };
         Ok(self.0.entry((index, alpha, mirrored)).or_insert_with(load).clone())
     }
@@ -174,13 +144,12 @@ fn highlight(roughness: f64) -> (f32, f32) {
 }
 
 fn adapted(mut picture: Picture, alpha: Alpha, mirrored: [bool; 2]) -> Picture {
-    match alpha {
-        Alpha::Opaque => picture.pixels.iter_mut().for_each(|pixel| pixel[3] = 255),
-        Alpha::Mask(least) => picture
-            .pixels
-            .iter_mut()
-            .for_each(|pixel| pixel[3] = if u16::from(pixel[3]) < least { 0 } else { 255 }),
-        Alpha::Blend => {}
+    for [.., own] in &mut picture.pixels {
+        *own = match alpha {
+            Alpha::Blend => *own,
+            Alpha::Mask(least) if u16::from(*own) < least => 0,
+            Alpha::Mask(_) | Alpha::Opaque => 255,
+        };
     }
     if mirrored[0] {
         let rows = picture.pixels.chunks_exact(picture.width);

@@ -11,7 +11,7 @@ use super::materials::{Alpha, Textures};
 use crate::engines::rig::{Displacement, Influence, Part};
 use crate::geometry::Mesh;
 use crate::geometry::shapes::{cluster, is_watertight};
-use crate::io::formats::model::{ReadError, Report};
+use crate::io::formats::model::{ReadResult, Report};
 
 /// A primitive, before a node puts it somewhere.
 pub(super) struct Primitive {
@@ -37,27 +37,20 @@ impl Vertices<'_> {
         attribute: &Json,
         widths: RangeInclusive<usize>,
         convert: impl Fn(&[f64]) -> T,
-    ) -> Result<Vec<T>, ReadError> {
+    ) -> ReadResult<Vec<T>> {
         if !attribute.exists() {
             return Ok(Vec::new());
         }
         let array = self.buffers.array(attribute, widths)?;
-        if array.elements().len() != self.count {
-            return Err(attribute.fault(format!(
-                "it has {} elements, but there are {} positions",
-                array.elements().len(),
-                self.count
-            )));
+        let (found, count, width) = (array.elements().len(), self.count, array.width);
+        if found != count {
+            return Err(attribute.fault(format!("it has {found} elements, but there are {count} positions")));
         }
-        self.buffers.spend(attribute, self.sources.len().saturating_sub(self.count) * array.width)?;
-        Ok(self
-            .sources
-            .iter()
-            .map(|&source| convert(&array.numbers[source * array.width..][..array.width]))
-            .collect())
+        self.buffers.spend(attribute, self.sources.len().saturating_sub(count) * width)?;
+        Ok(self.sources.iter().map(|&source| convert(&array.numbers[source * width..][..width])).collect())
     }
 
-    fn vectors(&self, attribute: &Json) -> Result<Vec<Vec3>, ReadError> {
+    fn vectors(&self, attribute: &Json) -> ReadResult<Vec<Vec3>> {
         self.read(attribute, 3..=3, |numbers| DVec3::from_slice(numbers).as_vec3())
     }
 }
@@ -68,7 +61,7 @@ pub(super) fn primitive(
     buffers: &Buffers,
     textures: &mut Textures,
     report: &mut Report,
-) -> Result<Option<Primitive>, ReadError> {
+) -> ReadResult<Option<Primitive>> {
     let attributes = json.get("attributes");
     let Some(position) = attributes.find("POSITION") else { return Ok(None) };
     let points = buffers.array(&position, 3..=3)?;
@@ -99,16 +92,13 @@ pub(super) fn primitive(
     let normals = if is_flat {
         positions.as_chunks().0.iter().flat_map(flat).collect()
     } else {
-        vertices
-            .vectors(&attributes.get("NORMAL"))?
-            .iter()
-            .map(|normal| normal.normalize_or(Vec3::Y))
-            .collect()
+        let given = vertices.vectors(&attributes.get("NORMAL"))?;
+        given.iter().map(|normal| normal.normalize_or(Vec3::Y)).collect()
     };
     let mut mesh = Mesh::new(positions, normals, triangles);
 
-    let material = json.find("material").map(|material| material.follow("materials")).transpose()?;
-    let surface = material.map(|(_, material)| textures.surface(&material, buffers, report)).transpose()?;
+    let paint = |material: Json| textures.paint(&material.follow("materials")?.1, buffers, report);
+    let surface = json.find("material").map(paint).transpose()?;
     let uv_set =
         attributes.get(&format!("TEXCOORD_{}", surface.as_ref().map_or(0, |surface| surface.uv_set)));
     mesh.uvs = vertices.read(&uv_set, 2..=2, |uv| {
@@ -138,26 +128,19 @@ pub(super) fn primitive(
             Displacement::of_positions(&mesh, positions)
         }))
     };
-    let displacements =
-        json.get("targets").items()?.iter().map(displacement).collect::<Result<_, ReadError>>()?;
+    let displacements = json.get("targets").items()?.iter().map(displacement).collect::<ReadResult<_>>()?;
     let (color, material) = surface.map(|surface| (surface.color, surface.material)).unzip();
     let part = Part { color, material, ..Part::plain(Arc::new(mesh), 0) };
     Ok(Some(Primitive { part, influences: influences(&attributes, &vertices)?, displacements }))
 }
 
-fn triangles(
-    json: &Json,
-    count: usize,
-    buffers: &Buffers,
-    report: &mut Report,
-) -> Result<Vec<[u32; 3]>, ReadError> {
+fn triangles(json: &Json, count: usize, buffers: &Buffers, report: &mut Report) -> ReadResult<Vec<[u32; 3]>> {
     let indices: Vec<u32> = match json.find("indices") {
         Some(indices) => {
             let Array { numbers, .. } = buffers.array(&indices, 1..=1)?;
             if let Some(wrong) = numbers.iter().find(|&&index| index < 0.0 || index >= count as f64) {
-                return Err(
-                    indices.fault(format!("it names vertex {wrong}, but there are {count}, counted from 0"))
-                );
+                let message = format!("it names vertex {wrong}, but there are {count}, counted from 0");
+                return Err(indices.fault(message));
             }
             numbers.iter().map(|&index| index as u32).collect()
         }
@@ -170,36 +153,30 @@ fn triangles(
             Vec::new()
         }
         4 => indices.as_chunks().0.to_vec(),
-        5 => runs
-            .enumerate()
-            .map(|(index, &[a, b, c])| if index % 2 == 0 { [a, b, c] } else { [a, c, b] })
-            .collect(),
+        5 => {
+            runs.enumerate().map(|(at, &[a, b, c])| if at % 2 == 0 { [a, b, c] } else { [a, c, b] }).collect()
+        }
         6 => runs.map(|&[_, b, c]| [indices[0], b, c]).collect(),
         _ => return Err(json.get("mode").expected("a mode from 0 to 6")),
     })
 }
 
-fn influences(attributes: &Json, vertices: &Vertices) -> Result<Vec<Influence>, ReadError> {
+fn influences(attributes: &Json, vertices: &Vertices) -> ReadResult<Vec<Influence>> {
     let mut sets = Vec::new();
-    while let Some((joints, weights)) = attributes
-        .find(&format!("JOINTS_{}", sets.len()))
-        .zip(attributes.find(&format!("WEIGHTS_{}", sets.len())))
-    {
+    let find = |name: &str, set: usize| attributes.find(&format!("{name}_{set}"));
+    while let Some((joints, weights)) = find("JOINTS", sets.len()).zip(find("WEIGHTS", sets.len())) {
         let four = |numbers: &[f64]| [numbers[0], numbers[1], numbers[2], numbers[3]];
         sets.push((vertices.read(&joints, 4..=4, four)?, vertices.read(&weights, 4..=4, four)?));
     }
-    let mut influences = Vec::new();
-    for vertex in 0..vertices.sources.len() {
-        for (bone, weight) in
-            sets.iter().flat_map(|(joints, weights)| joints[vertex].into_iter().zip(weights[vertex]))
-        {
-            // An unused slot may name any joint at all.
-            influences.push(if weight > 0.0 {
-                Influence { bone: bone as u32, weight: weight as f32 }
-            } else {
-                Influence::default()
-            });
+    // An unused slot may name any joint at all.
+    let influence = |(bone, weight): (f64, f64)| {
+        if weight > 0.0 {
+            Influence { bone: bone as u32, weight: weight as f32 }
+        } else {
+            Influence::default()
         }
-    }
-    Ok(influences)
+    };
+    let slots =
+        |at: usize| sets.iter().flat_map(move |(joints, weights)| joints[at].into_iter().zip(weights[at]));
+    Ok((0..vertices.sources.len()).flat_map(slots).map(influence).collect())
 }

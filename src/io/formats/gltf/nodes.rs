@@ -14,7 +14,7 @@ use super::materials::Textures;
 use super::meshes::{Primitive, primitive};
 use super::{animations, container};
 use crate::engines::rig::{Bone, Joint, Model, Morph, Part, Pose, Skeleton, Skin, Target};
-use crate::io::formats::model::{ReadError, Report};
+use crate::io::formats::model::{ReadResult, Report};
 use crate::scene::nodes::scale_and_rotation;
 
 /// Those that are read, and those that only refine what the renderer does not show anyway.
@@ -32,11 +32,7 @@ pub(super) struct Nodes {
     pub morphs: Vec<Range<usize>>,
 }
 
-pub(in crate::io::formats) fn read(
-    file: &Path,
-    bytes: &[u8],
-    report: &mut Report,
-) -> Result<Model, ReadError> {
+pub(crate) fn read(file: &Path, bytes: &[u8], report: &mut Report) -> ReadResult<Model> {
     let (document, binary) = container::open(file, bytes, report)?;
     let root = Json::root(file, &document);
     let version = root.get("asset").get("version");
@@ -44,11 +40,11 @@ pub(in crate::io::formats) fn read(
         return Err(version.expected("version \"2.0\" of glTF"));
     }
     for extension in root.get("extensionsRequired").items()? {
-        if !KNOWN_EXTENSIONS.contains(&extension.text()) {
-            let name = extension.text();
-            return Err(extension.fault(format!(
-                "it needs the extension {name}, which Anim lacks; export it again without that"
-            )));
+        let name = extension.text();
+        if !KNOWN_EXTENSIONS.contains(&name) {
+            let message =
+                format!("it needs the extension {name}, which Anim lacks; export it again without that");
+            return Err(extension.fault(message));
         }
     }
     let buffers = Buffers::new(container::buffers(&root, binary, report)?);
@@ -66,24 +62,19 @@ pub(in crate::io::formats) fn read(
     let (mut meshes, mut textures) = (BTreeMap::new(), Textures::default());
     for visit in order.iter().filter(|visit| visit.is_shown) {
         let node = &list[visit.node];
-        let Some((index, mesh)) = node.find("mesh").map(|mesh| mesh.follow("meshes")).transpose()? else {
-            continue;
-        };
+        let Some(mesh) = node.find("mesh") else { continue };
+        let (index, mesh) = mesh.follow("meshes")?;
         if let Entry::Vacant(entry) = meshes.entry(index) {
             let read = |json: &Json| primitive(json, &buffers, &mut textures, report).transpose();
-            entry.insert(
-                mesh.get("primitives").items()?.iter().filter_map(read).collect::<Result<Vec<_>, _>>()?,
-            );
+            let primitives = mesh.get("primitives").items()?;
+            entry.insert(primitives.iter().filter_map(read).collect::<ReadResult<Vec<_>>>()?);
         }
         let primitives: &[Primitive] = &meshes[&index];
         let first = morphs.len();
         for number in 0..primitives.iter().map(|primitive| primitive.displacements.len()).max().unwrap_or(0) {
             let rest = node.find("weights").unwrap_or(mesh.get("weights")).at(number).number_or(0.0)?;
-            morphs.push(Morph {
-                name: mesh.get("extras").get("targetNames").at(number).text().to_owned(),
-                number,
-                rest,
-            });
+            let name = mesh.get("extras").get("targetNames").at(number).text().to_owned();
+            morphs.push(Morph { name, number, rest });
         }
         nodes.morphs[visit.node] = first..morphs.len();
         for primitive in primitives {
@@ -116,7 +107,7 @@ struct Visit {
 }
 
 /// Every node once, parents first and the shown scene before the rest.
-fn depth_first(root: &Json, list: &[Json]) -> Result<Vec<Visit>, ReadError> {
+fn depth_first(root: &Json, list: &[Json]) -> ReadResult<Vec<Visit>> {
     let mut children = vec![Vec::new(); list.len()];
     let mut parents = vec![None; list.len()];
     for (parent, node) in list.iter().enumerate() {
@@ -155,7 +146,7 @@ fn depth_first(root: &Json, list: &[Json]) -> Result<Vec<Visit>, ReadError> {
     }
 }
 
-fn joint(node: &Json, parent: Option<usize>) -> Result<Joint, ReadError> {
+fn joint(node: &Json, parent: Option<usize>) -> ReadResult<Joint> {
     let (scale, rotation, offset) = match node.find("matrix") {
         Some(matrix) => {
             let transform = DAffine3::from_mat4(DMat4::from_cols_array(&matrix.numbers_or([0.0; 16])?));
@@ -173,12 +164,7 @@ fn joint(node: &Json, parent: Option<usize>) -> Result<Joint, ReadError> {
     Ok(joint)
 }
 
-fn skin(
-    reference: &Json,
-    primitive: &Primitive,
-    nodes: &Nodes,
-    buffers: &Buffers,
-) -> Result<Arc<Skin>, ReadError> {
+fn skin(reference: &Json, primitive: &Primitive, nodes: &Nodes, buffers: &Buffers) -> ReadResult<Arc<Skin>> {
     let skin = reference.follow("skins")?.1;
     let joints = skin.get("joints").items()?;
     let mut matrices = vec![DAffine3::IDENTITY; joints.len()];
@@ -186,24 +172,20 @@ fn skin(
         let matrix = |numbers| DAffine3::from_mat4(DMat4::from_cols_slice(numbers));
         matrices = buffers.array(&given, 16..=16)?.elements().map(matrix).collect();
         if matrices.len() < joints.len() {
-            return Err(given.fault(format!(
-                "it has {} matrices for {} joints",
-                matrices.len(),
-                joints.len()
-            )));
+            let message = format!("it has {} matrices for {} joints", matrices.len(), joints.len());
+            return Err(given.fault(message));
         }
     }
-    if let Some(stray) = primitive.influences.iter().find(|influence| influence.bone as usize >= joints.len())
-    {
-        let message =
-            format!("a vertex follows joint {}, but there are {}, counted from 0", stray.bone, joints.len());
+    let count = joints.len();
+    if let Some(stray) = primitive.influences.iter().map(|it| it.bone).find(|&bone| bone as usize >= count) {
+        let message = format!("a vertex follows joint {stray}, but there are {count}, counted from 0");
         return Err(skin.get("joints").fault(message));
     }
     buffers.spend(reference, primitive.influences.len())?;
     let bone = |(joint, inverse_bind): (&Json, DAffine3)| {
         Ok(Bone { joint: nodes.joints[joint.follow("nodes")?.0], inverse_bind })
     };
-    let bones = joints.iter().zip(matrices).map(bone).collect::<Result<_, ReadError>>()?;
+    let bones = joints.iter().zip(matrices).map(bone).collect::<ReadResult<_>>()?;
     let per_vertex = primitive.influences.len() / primitive.part.mesh.positions.len();
     Ok(Arc::new(Skin::new(bones, primitive.influences.clone(), per_vertex)))
 }

@@ -1,12 +1,10 @@
 //! Works out from a marker file's headings when each row was captured.
 
-use std::path::Path;
-
 use super::headings::Headings;
 use super::table::TableRow;
 use super::units;
 use super::units::{JOINERS, amount_of, seconds_in, split_brackets};
-use crate::io::formats::model::{ReadError, Report};
+use crate::io::formats::model::{ReadResult, Report};
 
 /// These may have a unit after them, the longest first.
 const TIME_NAMES: [&str; 6] = ["elapsed time", "timestamp", "time stamp", "elapsed", "time", "t"];
@@ -22,15 +20,11 @@ pub(super) struct Clock {
 }
 
 impl Clock {
-    pub fn of(headings: &Headings, file: &Path, report: &mut Report) -> Result<Clock, ReadError> {
+    pub fn of(headings: &Headings, report: &mut Report) -> ReadResult<Clock> {
         let row = headings.row();
         if headings.are_implied {
             let has_time = headings.markers[0].columns[0] != Some(0);
-            return if has_time {
-                Ok(Clock { column: Some(1), rate: 1.0 })
-            } else {
-                counted(None, headings, file)
-            };
+            return if has_time { Ok(Clock { column: Some(1), rate: 1.0 }) } else { counted(None, headings) };
         }
         let find = |is_it: &dyn Fn(&str) -> bool| {
             let within = |row: &TableRow| row.cells().position(is_it);
@@ -47,13 +41,13 @@ impl Clock {
             time_unit(row.cell(*column)).is_some_and(|unit| !unit.is_empty())
                 || !headings.unit_below(*column).is_empty()
         });
-        let time = (find(&|cell| time_unit(cell).is_some() && !is_stamp(cell)).or(stamp)).or_else(|| {
-            find(&|cell| {
-                cell.chars().count() > 1 && seconds_in(units::bare(cell)).is_some_and(|it| it <= 1.0)
-            })
-        });
+        let is_bare_unit = |cell: &str| {
+            cell.chars().count() > 1 && seconds_in(units::bare(cell)).is_some_and(|it| it <= 1.0)
+        };
+        let named = find(&|cell| time_unit(cell).is_some() && !is_stamp(cell));
+        let time = named.or(stamp).or_else(|| find(&is_bare_unit));
         let Some((headed, column)) = time else {
-            return counted(find(&is_frames).map(|(_, column)| column), headings, file);
+            return counted(find(&is_frames).map(|(_, column)| column), headings);
         };
 
         let heading = headed.cell(column);
@@ -71,14 +65,14 @@ impl Clock {
         if is_unit(&below) && seconds_in(below) != seconds_in(unit) {
             let message =
                 format!("the time is headed `{unit}`, but has `{below}` below that; `{unit}` is used");
-            report.warn(headed.fault_in(column, file, message));
+            report.warn(headed.fault_in(column, message));
         }
         match seconds_in(unit) {
             Some(seconds) => Ok(Clock { column: Some(column), rate: 1.0 / seconds }),
-            None if is_frames(unit) => counted(Some(column), headings, file),
+            None if is_frames(unit) => counted(Some(column), headings),
             None => {
                 let message = format!("`{unit}` is not a unit of time; write `s`, `ms`, `us` or `frames`");
-                Err(headed.fault_in(column, file, message))
+                Err(headed.fault_in(column, message))
             }
         }
     }
@@ -89,10 +83,8 @@ fn time_unit(heading: &str) -> Option<String> {
     let (name, bracketed) = split_brackets(heading);
     let name = name.to_lowercase().replace('_', " ");
     TIME_NAMES.iter().find_map(|start| {
-        let rest = name
-            .strip_prefix(start)
-            .filter(|rest| *start != "t" || !rest.starts_with(char::is_alphabetic))?;
-        match rest.trim_matches(JOINERS) {
+        let is_apart = |rest: &&str| *start != "t" || !rest.starts_with(char::is_alphabetic);
+        match name.strip_prefix(start).filter(is_apart)?.trim_matches(JOINERS) {
             "" => Some(bracketed.to_owned()),
             unit => (seconds_in(unit).is_some() || is_frames(unit)).then(|| unit.to_owned()),
         }
@@ -107,15 +99,12 @@ fn is_frames(text: &str) -> bool {
 }
 
 /// The clock of a file that counts frames, in `column` or by its rows.
-fn counted(column: Option<usize>, headings: &Headings, file: &Path) -> Result<Clock, ReadError> {
+fn counted(column: Option<usize>, headings: &Headings) -> ReadResult<Clock> {
     let row = headings.row();
-    let own = column.and_then(|column| {
-        [row.cell(column), headings.unit_below(column)]
-            .into_iter()
-            .find_map(|cell| amount_of(cell, &RATE_UNITS))
-    });
-    let message = match (own.map_or_else(|| headings.titles().rates(), |rate| vec![rate]).as_slice(), column)
-    {
+    let rate_in = |cell| amount_of(cell, &RATE_UNITS);
+    let own = column.and_then(|column| rate_in(row.cell(column)).or(rate_in(headings.unit_below(column))));
+    let rates = own.map_or_else(|| headings.titles().rates(), |rate| vec![rate]);
+    let message = match (&rates[..], column) {
         (&[rate], _) => return Ok(Clock { column, rate }),
         ([one, other, ..], _) => {
             format!("the titles state two rates, {one} and {other}; keep only the rows' own")
@@ -125,5 +114,5 @@ fn counted(column: Option<usize>, headings: &Headings, file: &Path) -> Result<Cl
             .to_owned(),
         ([], None) => "no column is headed `time`; add one, in seconds".to_owned(),
     };
-    Err(row.fault(file, message))
+    Err(row.fault(message))
 }

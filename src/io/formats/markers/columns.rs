@@ -1,11 +1,10 @@
 //! Settles which of a file's markers are read, and brings their columns to one unit.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use super::headings::{Headings, Marker};
 use super::units::metres_in;
-use crate::io::formats::model::{ReadError, Report};
+use crate::io::formats::model::{ReadResult, Report};
 
 pub(super) struct Columns {
     pub name: String,
@@ -15,21 +14,17 @@ pub(super) struct Columns {
     pub scales: [f64; 3],
 }
 
-pub(super) fn columns(
-    headings: &Headings,
-    file: &Path,
-    report: &mut Report,
-) -> Result<Vec<Columns>, ReadError> {
+pub(super) fn columns(headings: &Headings, report: &mut Report) -> ReadResult<Vec<Columns>> {
     let row = headings.row();
     let (mut all, mut names) = (Vec::new(), BTreeSet::new());
-    for Marker { name, columns, .. } in wanted(headings, file, report) {
+    for Marker { name, columns, .. } in wanted(headings, report) {
         let [Some(x), Some(y), Some(z)] = *columns else {
-            return Err(row.fault(file, format!("`{name}` needs a column for each of x, y and z")));
+            return Err(row.fault(format!("`{name}` needs a column for each of x, y and z")));
         };
         if !names.insert(name) {
-            return Err(row.fault(file, format!("two markers are called `{name}`")));
+            return Err(row.fault(format!("two markers are called `{name}`")));
         }
-        let name = report.name(name, |message| row.fault_in(x, file, message));
+        let name = report.name(name, |message| row.fault_in(x, message));
         all.push(Columns { name, axes: [x, y, z], scales: [1.0; 3] });
     }
 
@@ -42,45 +37,37 @@ pub(super) fn columns(
         let sizes = metres_in(unit).zip(metres_in(first));
         *scale = sizes.map_or(1.0, |(own, first)| own / first);
         let rival = stated.find(|other| metres_in(other).is_some_and(|size| Some(size) != metres_in(unit)));
+        let differs = || format!("this column is in `{unit}`, but the first is in `{first}`");
         let message = match (rival, sizes) {
             (Some(other), _) => {
                 format!("this column is said to be in `{unit}` and in `{other}`; `{unit}` is used")
             }
-            (_, Some(_)) if *scale != 1.0 => {
-                format!(
-                    "this column is in `{unit}`, but the first is in `{first}`; all are converted to `{first}`"
-                )
-            }
+            (_, Some(_)) if *scale != 1.0 => format!("{}; all are converted to `{first}`", differs()),
             (_, None) if !unit.eq_ignore_ascii_case(first) => {
-                format!(
-                    "this column is in `{unit}`, but the first is in `{first}`, and they cannot be converted"
-                )
+                format!("{}, and they cannot be converted", differs())
             }
             _ => continue,
         };
         // One is enough of those that are mended.
         if sizes.is_none() || rival.is_some() || !std::mem::replace(&mut has_warned, true) {
-            report.warn(row.fault_in(column, file, message));
+            report.warn(row.fault_in(column, message));
         }
     }
     Ok(all)
 }
 
 /// Motive gives both where a marker was seen and, under the same name, where its body or bone expects it.
-fn wanted<'a>(headings: &'a Headings, file: &Path, report: &mut Report) -> Vec<&'a Marker> {
-    let seen: BTreeSet<&String> =
-        headings.markers.iter().filter(|marker| marker.sort == "marker").map(|marker| &marker.name).collect();
-    let mut wanted: Vec<&Marker> = headings
-        .markers
-        .iter()
-        .filter(|marker| marker.sort == "marker" || !seen.contains(&marker.name))
-        .collect();
+fn wanted<'a>(headings: &'a Headings, report: &mut Report) -> Vec<&'a Marker> {
+    let is_seen = |marker: &&Marker| marker.sort == "marker";
+    let seen: BTreeSet<&String> = headings.markers.iter().filter(is_seen).map(|it| &it.name).collect();
+    let mut wanted =
+        Vec::from_iter(headings.markers.iter().filter(|it| is_seen(it) || !seen.contains(&it.name)));
     let is_local =
         headings.titles().value(&["coordinatespace"]).is_some_and(|it| it.eq_ignore_ascii_case("local"));
     if is_local && wanted.iter().any(|marker| marker.sort == "bone") {
         let message =
             "the bones are left out, since each is placed within its parent; export global coordinates";
-        report.warn(headings.row().fault(file, message));
+        report.warn(headings.row().fault(message));
         wanted.retain(|marker| marker.sort != "bone");
     }
     wanted

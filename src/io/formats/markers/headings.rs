@@ -73,14 +73,9 @@ impl Headings {
         };
         let markers: Vec<Marker> = names.iter().enumerate().map(marker).collect();
         let width = start + 3 * markers.len();
-        (!markers.is_empty()).then_some(Headings {
-            rows,
-            units: None,
-            markers,
-            width,
-            are_implied: true,
-            first_line: first.line,
-        })
+        let headings =
+            Headings { rows, units: None, markers, width, are_implied: true, first_line: first.line };
+        (!headings.markers.is_empty()).then_some(headings)
     }
 
     /// The row that heads the columns.

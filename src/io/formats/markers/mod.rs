@@ -14,7 +14,7 @@ use std::path::Path;
 use glam::DVec3;
 
 use super::file;
-use super::model::{ReadError, Report};
+use super::model::{ReadError, ReadResult, Report};
 use super::words::Decimals;
 use crate::base::files::Disk;
 use crate::engines::rig::editing::{Markers, Trajectory};
@@ -26,57 +26,46 @@ use table::{Table, TableRow};
 
 const SEPARATORS: [u8; 3] = [b'\t', b';', b','];
 
-pub(crate) fn load(path: &Path, report: &mut Report) -> Result<Markers, ReadError> {
+pub(crate) fn load(path: &Path, report: &mut Report) -> ReadResult<Markers> {
     let of_file = |message: &str| ReadError::new(path, "", message);
     let bytes = report.read(path).map_err(|reason| of_file(&reason))?;
     let text = file::text(path, &bytes)?;
-    let Some((text, separator, headings)) = find_headings(&text) else {
+    let Some((text, separator, headings)) = find_headings(path, &text) else {
         return Err(of_file("no row names the markers; head the columns `time, Head.x, Head.y, Head.z`"));
     };
-    let clock = Clock::of(&headings, path, report)?;
-    let markers = columns::columns(&headings, path, report)?;
-    let table = Table { text: &text, separator };
-    let mut reader = Reader {
-        file: path,
-        table,
-        headings: &headings,
-        marks: Vec::new(),
-        all_marks: Marks::default(),
-        usual_length: usize::MAX,
-    };
-    let rows = reader.survey(clock.column.into_iter().chain(markers.iter().flat_map(|it| it.axes)).collect());
-    file::room_for(rows * markers.len() * size_of::<Option<DVec3>>()).map_err(|reason| of_file(&reason))?;
-    let markers = reader.read(&clock, &markers, rows, report)?;
+    let clock = Clock::of(&headings, report)?;
+    let markers = columns::columns(&headings, report)?;
+    let columns = clock.column.into_iter().chain(markers.iter().flat_map(|it| it.axes)).collect();
+    let reader = Reader::survey(Table { file: path, text: &text, separator }, &headings, columns);
+    let places = reader.row_count * markers.len();
+    file::room_for(places * size_of::<Option<DVec3>>()).map_err(|reason| of_file(&reason))?;
+    let markers = reader.read(&clock, &markers, report)?;
     file::room_for(0).map_err(|reason| of_file(&reason))?;
     Ok(markers)
 }
 
 /// Whether the start of a file has the headings of markers, over numbers.
 pub(super) fn starts_a_table(path: &Path, start: &str) -> bool {
-    find_headings(start).is_some_and(|(text, separator, headings)| {
-        let first = Table { text: &text, separator }.rows_from(headings.first_line).next();
-        Clock::of(&headings, path, &mut Report::new(&Disk)).is_ok()
+    find_headings(path, start).is_some_and(|(text, separator, headings)| {
+        let first = Table { file: path, text: &text, separator }.rows_from(headings.first_line).next();
+        Clock::of(&headings, &mut Report::new(&Disk)).is_ok()
             && first.is_some_and(|row| Readings::of(row.cell(0)).is_number())
     })
 }
 
-fn find_headings(text: &str) -> Option<(Cow<'_, str>, u8, Headings)> {
+fn find_headings<'a>(file: &Path, text: &'a str) -> Option<(Cow<'a, str>, u8, Headings)> {
     SEPARATORS.into_iter().find_map(|separator| {
         // People type a space after a separator, but in CSV a quote counts only at the very start of a cell.
         let spaced = format!("{} \"", char::from(separator));
-        let text: Cow<str> = if text.contains(&spaced) {
-            text.replace(&spaced, &spaced.replace(' ', "")).into()
-        } else {
-            text.into()
-        };
-        let headings = Headings::find(Table { text: &text, separator })?;
+        let closed_up = || text.replace(&spaced, &spaced.replace(' ', ""));
+        let text: Cow<str> = if text.contains(&spaced) { closed_up().into() } else { text.into() };
+        let headings = Headings::find(Table { file, text: &text, separator })?;
         Some((text, separator, headings))
     })
 }
 
 /// Reads the rows below the headings.
 struct Reader<'a> {
-    file: &'a Path,
     table: Table<'a>,
     headings: &'a Headings,
     /// The decimal marks of each column, and of the whole file.
@@ -84,6 +73,7 @@ struct Reader<'a> {
     all_marks: Marks,
     /// The fewest cells that a row has, of those with one for each heading.
     usual_length: usize,
+    row_count: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -98,32 +88,27 @@ impl<'a> Reader<'a> {
     }
 
     /// Notes how the numbers in `columns` are written, and counts the rows.
-    fn survey(&mut self, mut columns: Vec<usize>) -> usize {
+    fn survey(table: Table<'a>, headings: &'a Headings, mut columns: Vec<usize>) -> Self {
         columns.sort_unstable();
-        self.marks = vec![Marks::default(); columns.last().map_or(0, |last| last + 1)];
-        let mut count = 0;
-        for (_, row) in self.rows() {
+        let all_marks = Marks::default();
+        let marks = vec![all_marks; columns.last().map_or(0, |last| last + 1)];
+        let mut reader = Self { table, headings, marks, all_marks, usual_length: usize::MAX, row_count: 0 };
+        for (_, row) in reader.rows() {
             for &column in columns.iter().take_while(|column| **column < row.len()) {
                 let readings = Readings::of(row.cell(column));
-                self.marks[column].note(readings);
-                self.all_marks.note(readings);
+                reader.marks[column].note(readings);
+                reader.all_marks.note(readings);
             }
-            if row.len() >= self.headings.width {
-                self.usual_length = self.usual_length.min(row.len());
+            if row.len() >= headings.width {
+                reader.usual_length = reader.usual_length.min(row.len());
             }
-            count += 1;
+            reader.row_count += 1;
         }
-        count
+        reader
     }
 
-    fn read(
-        &self,
-        clock: &Clock,
-        markers: &[Columns],
-        rows: usize,
-        report: &mut Report,
-    ) -> Result<Markers, ReadError> {
-        let (file, titles) = (self.file, self.headings.titles());
+    fn read(&self, clock: &Clock, markers: &[Columns], report: &mut Report) -> ReadResult<Markers> {
+        let (rows, titles) = (self.row_count, self.headings.titles());
         // Qualisys puts a marker that it cannot see at the origin.
         let origin_is_gap = titles.marker_names().is_some();
         let trajectory =
@@ -140,22 +125,22 @@ impl<'a> Reader<'a> {
             if row.is_unfinished && is_short && !has_short_rows
                 || (row.is_unfinished || is_short) && markers.iter().any(ends_in_marker)
             {
-                report.warn(row.fault(file, "this row is cut short; what it lacks is taken as a gap"));
+                report.warn(row.fault("this row is cut short; what it lacks is taken as a gap"));
             }
             has_short_rows |= is_short;
             let places = markers.iter().flat_map(|it| it.axes).map(|at| row.cell(at));
             places.filter(|cell| !is_gap(cell)).for_each(|cell| decimals.note(cell));
             if row.is_unfinished && !is_short && filled == row.len() && decimals.is_last_short() {
-                report.warn(row.fault(file, Decimals::CUT));
+                report.warn(row.fault(Decimals::CUT));
             }
 
             let column = clock.column.unwrap_or(0);
             let tick =
                 if clock.column.is_some() { self.number(&row, column, report)? } else { Some(index as f64) };
-            let tick = tick.ok_or_else(|| row.fault_in(column, file, "this row has no time"))?;
+            let tick = tick.ok_or_else(|| row.fault_in(column, "this row has no time"))?;
             if ticks.last().is_some_and(|&last| tick <= last) {
                 let message = "this time is not later than the one before; were the times rounded?";
-                return Err(row.fault_in(column, file, message));
+                return Err(row.fault_in(column, message));
             }
             ticks.push(tick);
             for (trajectory, marker) in trajectories.iter_mut().zip(markers) {
@@ -165,11 +150,11 @@ impl<'a> Reader<'a> {
                 trajectory.places.push(place.filter(|place| !origin_is_gap || *place != DVec3::ZERO));
             }
         }
-        let at_headings = |message: &str| self.headings.row().fault(file, message);
+        let at_headings = |message: &str| self.headings.row().fault(message);
         let start = *ticks.first().ok_or_else(|| at_headings("there are no rows below the headings"))?;
         if let Some(stated) = titles.frame_count().filter(|stated| *stated > rows) {
             let message = format!("it says {stated} frames, but has only {rows} rows; is it cut short?");
-            report.warn(ReadError::new(file, "", message));
+            report.warn(ReadError::new(self.table.file, "", message));
         }
         let times: Vec<f64> = ticks.iter().map(|tick| (tick - start) / clock.rate).collect();
         if !times.iter().all(|time| time.is_finite()) || !times.is_sorted_by(|a, b| a < b) {
@@ -179,9 +164,9 @@ impl<'a> Reader<'a> {
     }
 
     /// A cell too many shifts all those after it into the wrong columns.
-    fn check_length(&self, row: &TableRow, report: &mut Report) -> Result<(), ReadError> {
+    fn check_length(&self, row: &TableRow, report: &mut Report) -> ReadResult<()> {
         if row.has_open_quote {
-            return Err(row.fault(self.file, "a quote on this line is never closed"));
+            return Err(row.fault("a quote on this line is never closed"));
         }
         let (width, filled) = (self.headings.width, row.filled());
         if filled <= width {
@@ -191,7 +176,7 @@ impl<'a> Reader<'a> {
                     row.len(),
                     self.usual_length
                 );
-                report.warn(row.fault(self.file, message));
+                report.warn(row.fault(message));
             }
             return Ok(());
         }
@@ -202,18 +187,18 @@ impl<'a> Reader<'a> {
             let cause =
                 if self.table.separator == b',' { "; a number with a comma in it needs quotes" } else { "" };
             let message = format!("this row has {filled} cells, but there are {width} headings{cause}");
-            return Err(row.fault_in(width, self.file, message));
+            return Err(row.fault_in(width, message));
         }
         if has_numbers || !has_blank_heading {
             let message = "this row has more cells than there are headings; those at its end are passed over";
-            report.warn(row.fault_in(width, self.file, message));
+            report.warn(row.fault_in(width, message));
         }
         Ok(())
     }
 
     /// `None` for a gap. `1,234` is read with the decimal mark of its column, or else of the file.
-    fn number(&self, row: &TableRow, column: usize, report: &mut Report) -> Result<Option<f64>, ReadError> {
-        let (cell, fault) = (row.cell(column), |message: String| row.fault_in(column, self.file, message));
+    fn number(&self, row: &TableRow, column: usize, report: &mut Report) -> ReadResult<Option<f64>> {
+        let (cell, fault) = (row.cell(column), |message: String| row.fault_in(column, message));
         let readings = Readings::of(cell);
         let sure =
             readings.certain().or(self.marks[column].choose(readings)).or(self.all_marks.choose(readings));

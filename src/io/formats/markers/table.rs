@@ -1,6 +1,7 @@
 //! The rows and cells of a CSV file, each row with its line.
 
 use std::path::Path;
+use std::rc::Rc;
 
 use csv::{ReaderBuilder, StringRecord};
 
@@ -8,6 +9,7 @@ use crate::base::limits::memory;
 use crate::io::formats::model::ReadError;
 
 pub(super) struct TableRow {
+    file: Rc<Path>,
     /// From 1.
     pub line: usize,
     cells: StringRecord,
@@ -40,17 +42,18 @@ impl TableRow {
         (0..self.len()).rfind(|column| !self.cell(*column).is_empty()).map_or(0, |last| last + 1)
     }
 
-    pub fn fault(&self, file: &Path, message: impl Into<String>) -> ReadError {
-        ReadError::new(file, format!("line {}", self.line), message)
+    pub fn fault(&self, message: impl Into<String>) -> ReadError {
+        ReadError::new(&self.file, format!("line {}", self.line), message)
     }
 
-    pub fn fault_in(&self, column: usize, file: &Path, message: impl Into<String>) -> ReadError {
-        ReadError::new(file, format!("line {}, column {}", self.line, column + 1), message)
+    pub fn fault_in(&self, column: usize, message: impl Into<String>) -> ReadError {
+        ReadError::new(&self.file, format!("line {}, column {}", self.line, column + 1), message)
     }
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Table<'a> {
+    pub file: &'a Path,
     /// Its lines end in `\n`.
     pub text: &'a str,
     pub separator: u8,
@@ -60,12 +63,10 @@ impl Table<'_> {
     /// The rows from a line on, as far as the memory lasts. An empty line is not a row.
     pub fn rows_from(self, first_line: usize) -> impl Iterator<Item = TableRow> {
         let skipped: usize = self.text.split_inclusive('\n').take(first_line - 1).map(str::len).sum();
-        let text = &self.text[skipped..];
-        let mut reader = ReaderBuilder::new()
-            .delimiter(self.separator)
-            .has_headers(false)
-            .flexible(true)
-            .from_reader(text.as_bytes());
+        let (text, file) = (&self.text[skipped..], Rc::<Path>::from(self.file));
+        let mut format = ReaderBuilder::new();
+        let mut reader =
+            format.delimiter(self.separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
         std::iter::from_fn(move || {
             let (start, mut cells) = (reader.position().clone(), StringRecord::new());
             // Text in memory, in rows of any length, has nothing that the reader calls an error.
@@ -75,6 +76,7 @@ impl Table<'_> {
             let empty_lines = written.iter().take_while(|byte| **byte == b'\n').count();
             let is_last = end == text.len();
             Some(TableRow {
+                file: file.clone(),
                 line: first_line - 1 + start.line() as usize + empty_lines,
                 is_unfinished: is_last && !text.ends_with('\n'),
                 has_open_quote: is_last

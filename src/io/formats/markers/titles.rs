@@ -28,19 +28,15 @@ impl<'a> Titles<'a> {
     /// As in `Time unit: ms`, `Units: mm, ms` or `Time in milliseconds`.
     pub fn time_unit(self) -> Option<&'a str> {
         let is_unit = |word: &&str| units::seconds_in(word).is_some();
-        let among = |text: &'a str| text.split(|letter: char| !letter.is_alphabetic()).find(is_unit);
         let in_words = |cell: &'a str| {
             let words = units::words(cell);
             let at = words
-                .windows(2)
-                .position(|pair| ["time", "times"].contains(&&*pair[0]) && pair[1] == "in")?;
-            cell.split(|letter: char| !letter.is_alphabetic())
-                .filter(|it| !it.is_empty())
-                .nth(at + 2)
-                .filter(is_unit)
+                .array_windows()
+                .position(|[one, next]| matches!(&**one, "time" | "times") && next == "in")?;
+            units::letter_runs(cell).nth(at + 2).filter(is_unit)
         };
         (self.value(&["timeunit", "timeunits"]).filter(|unit| !unit.is_empty()))
-            .or_else(|| among(self.value(&["unit", "units"])?))
+            .or_else(|| units::letter_runs(self.value(&["unit", "units"])?).find(is_unit))
             .or_else(|| self.0.iter().flat_map(TableRow::cells).find_map(in_words))
     }
 

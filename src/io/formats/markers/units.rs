@@ -66,10 +66,13 @@ pub(super) fn bare(cell: &str) -> &str {
     if is_filler { "" } else { unit }
 }
 
+pub(super) fn letter_runs(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_alphabetic()).filter(|run| !run.is_empty())
+}
+
 /// The runs of letters in a text, in lower case.
 pub(super) fn words(text: &str) -> Vec<String> {
-    let words = text.split(|letter: char| !letter.is_alphabetic());
-    words.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+    letter_runs(text).map(str::to_lowercase).collect()
 }
 
 /// Each number above 0 in a text, with the text that follows it.
@@ -107,7 +110,6 @@ fn leading_number(text: &str) -> (Option<f64>, &str) {
 pub(super) fn amount_of(text: &str, units: &[&str]) -> Option<f64> {
     let starts_with =
         |text: &str, unit: &str| text.get(..unit.len()).is_some_and(|it| it.eq_ignore_ascii_case(unit));
-    amounts(text)
-        .find(|(_, after)| units.iter().any(|unit| starts_with(after, unit)))
-        .map(|(number, _)| number)
+    let mut amounts = amounts(text);
+    amounts.find_map(|(number, after)| units.iter().any(|unit| starts_with(after, unit)).then_some(number))
 }

@@ -8,7 +8,7 @@ use glam::DVec3;
 
 use super::{check_names, joined, numbers, statements};
 use crate::base::files::Files;
-use crate::io::formats::model::{ReadError, Report};
+use crate::io::formats::model::{ReadError, ReadResult, Report};
 use crate::io::formats::words::Word;
 use crate::io::formats::{file, image};
 use crate::scene::{Material, Picture};
@@ -34,24 +34,18 @@ pub(super) struct Library {
 
 impl Library {
     /// `names` is one file whose name has spaces, or else several files.
-    pub fn read(&mut self, from: &Path, names: &[Word], report: &mut Report) {
+    pub fn read(&mut self, names: &[Word], report: &mut Report) {
         let is_one = names.iter().filter(|name| name.text.to_ascii_lowercase().ends_with(".mtl")).count() < 2;
         for name in if is_one { Vec::from_iter(joined(names)) } else { names.to_vec() } {
-            let file = beside(report.files, from, name.text);
-            match report.read(&file) {
-                Ok(bytes) => match file::text(&file, &bytes) {
-                    Ok(text) => self.parse(&file, &text, report),
-                    Err(fault) => {
-                        self.is_incomplete = true;
-                        report.warn(fault);
-                    }
-                },
-                Err(reason) => {
-                    self.is_incomplete = true;
-                    report.warn(
-                        name.fault(from, format!("the materials of {} are left out: {reason}", name.text)),
-                    );
-                }
+            let file = beside(report.files, name);
+            let left_out =
+                |reason| name.fault(format!("the materials of {} are left out: {reason}", name.text));
+            let bytes = report.read(&file).map_err(left_out);
+            let parsed = bytes
+                .and_then(|bytes| file::text(&file, &bytes).map(|text| self.parse(&file, &text, report)));
+            if let Err(fault) = parsed {
+                self.is_incomplete = true;
+                report.warn(fault);
             }
         }
     }
@@ -59,40 +53,37 @@ impl Library {
     fn parse(&mut self, file: &Path, text: &str, report: &mut Report) {
         let mut name = "";
         self.has_file = true;
-        for statement in statements(text) {
-            check_names(file, &statement, report);
+        for statement in statements(file, text) {
+            check_names(&statement, report);
             if statement[0].is("newmtl") {
                 name = joined(&statement[1..]).map_or("", |name| name.text);
                 let entry = MaterialEntry { color: [1.0; 4], material: Material::default(), texture: None };
                 self.entries.insert(name.to_owned(), entry);
             } else if let Some(Err(fault)) =
-                self.entries.get_mut(name).map(|entry| entry.set(report.files, file, &statement))
+                self.entries.get_mut(name).map(|entry| entry.set(report.files, &statement))
             {
                 report.warn(fault);
             }
             let last = statement[statement.len() - 1];
             if last.ends(text) && (statement.len() == 1 || last.text.ends_with('.')) {
-                report.warn(last.fault(file, "it ends in the middle of a statement; is the file cut short?"));
+                report.warn(last.fault("it ends in the middle of a statement; is the file cut short?"));
             }
         }
     }
 
-    pub fn paint(&mut self, from: &Path, name: Word, report: &mut Report) -> Option<([f32; 4], Material)> {
+    pub fn paint(&mut self, name: Word, report: &mut Report) -> Option<([f32; 4], Material)> {
         let Some(entry) = self.entries.get(name.text) else {
             if !self.is_incomplete && self.has_file {
-                report.warn(name.fault(from, format!("no material is called `{}`", name.text)));
+                report.warn(name.fault(format!("no material is called `{}`", name.text)));
             } else if !self.is_incomplete && !NO_MATERIAL.iter().any(|it| name.is(it)) {
-                report.warn(
-                    name.fault(from, "the materials are left out, as no `mtllib` line names their file"),
-                );
+                report.warn(name.fault("the materials are left out, as no `mtllib` line names their file"));
             }
             return None;
         };
         let texture = entry.texture.as_ref().and_then(|(file, place)| {
             let load = || {
                 let picture = report.read(file).and_then(|bytes| image::decode(&bytes));
-                let warning =
-                    |reason| ReadError { message: format!("{}: {reason}", place.message), ..place.clone() };
+                let warning = |reason| place.clone().reworded(|message| format!("{message}: {reason}"));
                 picture.map_err(|reason| report.warn(warning(reason))).ok().map(Arc::new)
             };
             self.pictures.entry(file.clone()).or_insert_with(load).clone()
@@ -105,16 +96,16 @@ impl Library {
 }
 
 impl MaterialEntry {
-    fn set(&mut self, files: &dyn Files, file: &Path, statement: &[Word]) -> Result<(), ReadError> {
-        let number = || numbers(file, statement, 1).map(|numbers| numbers[0] as f32);
+    fn set(&mut self, files: &dyn Files, statement: &[Word]) -> ReadResult<()> {
+        let number = || numbers(statement, 1).map(|numbers| numbers[0] as f32);
         let color = || {
-            let numbers = numbers(file, statement, 1)?;
+            let numbers = numbers(statement, 1)?;
             if numbers.len() == 2 {
-                return Err(statement[2].end().expected(file, "a third number"));
+                return Err(statement[2].end().expected("a third number"));
             }
             // Only light that is given off may be brighter than white.
             if let Some(at) = numbers.iter().position(|part| *part > 2.0).filter(|_| statement[0].is("kd")) {
-                return Err(statement[1 + at].expected(file, "a number from 0 to 1"));
+                return Err(statement[1 + at].expected("a number from 0 to 1"));
             }
             let color =
                 if numbers.len() < 3 { DVec3::splat(numbers[0]) } else { DVec3::from_slice(&numbers) };
@@ -130,20 +121,15 @@ impl MaterialEntry {
             "tr" if number()? < 1.0 => self.color[3] = 1.0 - number()?.max(0.0),
             "map_kd" => {
                 let is_option = |word: &&Word| {
-                    word.text.starts_with('-')
-                        || word.text.parse::<f64>().is_ok()
-                        || word.is("on")
-                        || word.is("off")
+                    let is_value = word.text.parse::<f64>().is_ok() || word.is("on") || word.is("off");
+                    is_value || word.text.starts_with('-')
                 };
                 let has_options = statement.get(1).is_some_and(|word| word.text.starts_with('-'));
                 let options =
                     if has_options { statement[1..].iter().take_while(is_option).count() } else { 0 };
-                self.texture = joined(&statement[1 + options..]).map(|name| {
-                    (
-                        beside(files, file, name.text),
-                        name.fault(file, format!("the texture {} is left out", name.text)),
-                    )
-                });
+                let warning = |name: Word| name.fault(format!("the texture {} is left out", name.text));
+                self.texture =
+                    joined(&statement[1 + options..]).map(|name| (beside(files, name), warning(name)));
             }
             _ => {}
         }
@@ -152,9 +138,9 @@ impl MaterialEntry {
 }
 
 /// Files written elsewhere have backslashes, folders that are not here, and letters in the wrong case.
-fn beside(files: &dyn Files, file: &Path, name: &str) -> PathBuf {
-    let folder = file.parent().unwrap_or(Path::new(""));
-    let name = name.trim_matches('"').replace('\\', "/");
+fn beside(files: &dyn Files, name: Word) -> PathBuf {
+    let folder = name.file.parent().unwrap_or(Path::new(""));
+    let name = name.text.trim_matches('"').replace('\\', "/");
     let last_part = name.rsplit('/').next().unwrap_or_default();
     // Windows would ask the network for `//server/file`.
     let is_remote = name.starts_with("//") || name.contains("://");

@@ -34,13 +34,9 @@ pub(super) fn by_material(geometry: &Geometry, materials: usize) -> Vec<Mesh> {
         if given.is_some() || smoothing == Smoothing::Off || faces_at[corner.point].len() > MOST_NEIGHBOURS {
             return given.unwrap_or(own);
         }
-        let alike =
-            faces_at[corner.point].iter().filter(|&&other| geometry.faces[other].smoothing == smoothing);
-        let normals = alike.map(|&other| facets[other].0);
-        normals
-            .filter(|normal| smoothing != Smoothing::Unsaid || normal.dot(own) > CREASE)
-            .sum::<Vec3>()
-            .normalize_or(own)
+        let alike = faces_at[corner.point].iter().filter(|&&it| geometry.faces[it].smoothing == smoothing);
+        let blends = |normal: &Vec3| smoothing != Smoothing::Unsaid || normal.dot(own) > CREASE;
+        alike.map(|&other| facets[other].0).filter(blends).sum::<Vec3>().normalize_or(own)
     };
 
     let mut groups = vec![Vec::new(); materials];
@@ -50,12 +46,11 @@ pub(super) fn by_material(geometry: &Geometry, materials: usize) -> Vec<Mesh> {
         for &face in faces {
             let mut vertex = |corner: &Corner| {
                 let normal = normal_at(face, corner);
-                *known.entry((corner.point, corner.uv, normal.to_array().map(f32::to_bits))).or_insert_with(
-                    || {
-                        vertices.push((*corner, normal));
-                        vertices.len() as u32 - 1
-                    },
-                )
+                let key = (corner.point, corner.uv, normal.to_array().map(f32::to_bits));
+                *known.entry(key).or_insert_with(|| {
+                    vertices.push((*corner, normal));
+                    vertices.len() as u32 - 1
+                })
             };
             let own: Vec<u32> = geometry.faces[face].corners.iter().map(&mut vertex).collect();
             triangles
@@ -69,10 +64,8 @@ pub(super) fn by_material(geometry: &Geometry, materials: usize) -> Vec<Mesh> {
                 corners.iter().map(|corner| corner.uv.map_or(Vec2::ZERO, |uv| geometry.uvs[uv])).collect();
         }
         if !geometry.colors.is_empty() {
-            mesh.colors = corners
-                .iter()
-                .map(|corner| *geometry.colors.get(corner.point).unwrap_or(&Vec4::ONE))
-                .collect();
+            let color = |corner: &Corner| *geometry.colors.get(corner.point).unwrap_or(&Vec4::ONE);
+            mesh.colors = corners.iter().map(color).collect();
         }
         mesh
     };

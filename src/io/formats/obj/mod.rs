@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use glam::{DVec3, Vec2, Vec3, Vec4};
 
-use super::model::{ReadError, Report};
+use super::model::{ReadError, ReadResult, Report};
 use super::words::{Word, is_not_finite};
 use super::{file, words};
 use crate::base::limits::MESH;
@@ -53,62 +53,59 @@ struct Geometry {
     faces: Vec<Face>,
 }
 
-pub(super) fn read(file: &Path, bytes: &[u8], report: &mut Report) -> Result<Model, ReadError> {
+pub(super) fn read(file: &Path, bytes: &[u8], report: &mut Report) -> ReadResult<Model> {
     let text = file::text(file, bytes)?;
     parse(file, &text, report).map_err(|fault| words::blame_cut(fault, &text))
 }
 
-fn parse(file: &Path, text: &str, report: &mut Report) -> Result<Model, ReadError> {
+fn parse(file: &Path, text: &str, report: &mut Report) -> ReadResult<Model> {
     let mut geometry = Geometry::default();
     let mut library = materials::Library::default();
     // Each `usemtl` that names something new, after a slot for the faces before the first.
     let (mut used, mut slots) = (vec![None], BTreeMap::new());
     let (mut material, mut smoothing, mut corners) = (0, Smoothing::Unsaid, 0);
     let mut last = Vec::new();
-    for statement in statements(text) {
-        check_names(file, &statement, report);
+    for statement in statements(file, text) {
+        check_names(&statement, report);
         let (keyword, arguments) = (statement[0], &statement[1..]);
         corners += if keyword.is("f") { arguments.len() } else { 0 };
         if corners.max(geometry.points.len()) > MESH.get() {
             let fix = MESH.or_raise("simplify it");
-            return Err(keyword.fault(file, format!("it has more than {MESH} points or corners; {fix}")));
+            return Err(keyword.fault(format!("it has more than {MESH} points or corners; {fix}")));
         }
-        keyword.room_for(file, corners * BYTES_PER_CORNER)?;
+        keyword.room_for(corners * BYTES_PER_CORNER)?;
+        let lacks_a_number = || arguments.iter().any(|word| is_not_finite(word.text));
         match &*in_lower_case(keyword.text) {
             "v" => {
-                let numbers = numbers(file, &statement, 3)?;
+                let numbers = numbers(&statement, 3)?;
                 if let [_, _, _, r, g, b, ..] = numbers[..] {
                     let full = if r.max(g).max(b) > 1.0 { 255.0 } else { 1.0 };
                     geometry.colors.resize(geometry.points.len(), Vec4::ONE);
-                    geometry
-                        .colors
-                        .push(Color { r: r / full, g: g / full, b: b / full, a: 1.0 }.to_linear().into());
+                    let color = Color { r: r / full, g: g / full, b: b / full, a: 1.0 };
+                    geometry.colors.push(color.to_linear().into());
                 }
                 geometry.points.push(DVec3::from_slice(&numbers));
             }
-            "vt" if arguments.iter().any(|word| is_not_finite(word.text)) => {
-                report
-                    .warn(keyword.fault(file, "a place in the texture that is not a number is taken as 0 0"));
+            "vt" if lacks_a_number() => {
+                report.warn(keyword.fault("a place in the texture that is not a number is taken as 0 0"));
                 geometry.uvs.push(Vec2::Y);
             }
             "vt" => {
-                let numbers = numbers(file, &statement, 1)?;
+                let numbers = numbers(&statement, 1)?;
                 geometry.uvs.push(Vec2::new(numbers[0] as f32, 1.0 - *numbers.get(1).unwrap_or(&0.0) as f32));
             }
             // Exporters write `nan` for a face with no area. Such a normal is worked out afresh.
-            "vn" if arguments.iter().any(|word| is_not_finite(word.text)) => {
-                geometry.normals.push(Vec3::ZERO)
-            }
+            "vn" if lacks_a_number() => geometry.normals.push(Vec3::ZERO),
             "vn" => {
-                let normal = DVec3::from_slice(&numbers(file, &statement, 3)?);
+                let normal = DVec3::from_slice(&numbers(&statement, 3)?);
                 geometry.normals.push(normal.normalize_or_zero().as_vec3());
             }
             "f" if arguments.len() < 3 => {
-                report.warn(keyword.fault(file, "faces of under three corners are left out"))
+                report.warn(keyword.fault("faces of under three corners are left out"))
             }
             "f" => {
                 let corners =
-                    arguments.iter().map(|&word| geometry.corner(file, word)).collect::<Result<_, _>>()?;
+                    arguments.iter().map(|&word| geometry.corner(word)).collect::<Result<_, _>>()?;
                 geometry.faces.push(Face { corners, smoothing, material });
             }
             "s" => {
@@ -124,29 +121,26 @@ fn parse(file: &Path, text: &str, report: &mut Report) -> Result<Model, ReadErro
                     })
                 });
             }
-            "mtllib" => library.read(file, arguments, report),
+            "mtllib" => library.read(arguments, report),
             "l" | "p" | "curv" | "surf" => {
-                report.warn(keyword.fault(file, "only faces are read, and not lines, points or curves"));
+                report.warn(keyword.fault("only faces are read, and not lines, points or curves"));
             }
             _ => {}
         }
         last = statement;
     }
     if let Some(sign) = sign_of_a_cut(&last, text) {
-        report.warn(last[0].fault(file, format!("it ends {sign}; is the file cut short?")));
+        report.warn(last[0].fault(format!("it ends {sign}; is the file cut short?")));
     }
     if geometry.faces.is_empty() {
-        return Err(ReadError::new(
-            file,
-            "",
-            "it has no faces (lines that start with `f`), so there is nothing to draw",
-        ));
+        let message = "it has no faces (lines that start with `f`), so there is nothing to draw";
+        return Err(ReadError::new(file, "", message));
     }
 
     let meshes = meshes::by_material(&geometry, used.len());
     let mut part = |(mesh, name): (crate::geometry::Mesh, Option<Word>)| {
         let plain = Part::plain(Arc::new(mesh), 0);
-        match name.and_then(|name| library.paint(file, name, report)) {
+        match name.and_then(|name| library.paint(name, report)) {
             Some((color, material)) => Part { color: Some(color), material: Some(material), ..plain },
             None => plain,
         }
@@ -172,15 +166,15 @@ fn sign_of_a_cut(last: &[Word], text: &str) -> Option<&'static str> {
 }
 
 /// Warns of a name that did not decode. It still matches the same bytes elsewhere.
-fn check_names(file: &Path, statement: &[Word], report: &mut Report) {
+fn check_names(statement: &[Word], report: &mut Report) {
     if ["o", "g", "usemtl", "mtllib", "newmtl", "map_kd"].iter().any(|keyword| statement[0].is(keyword)) {
-        statement[1..].iter().for_each(|word| drop(report.name(word.text, |it| word.fault(file, it))));
+        statement[1..].iter().for_each(|word| drop(report.name(word.text, |it| word.fault(it))));
     }
 }
 
 /// The words of each statement, without comments. A backslash at a line's end joins it to the next.
-fn statements(text: &str) -> impl Iterator<Item = Vec<Word<'_>>> {
-    let mut lines = words::lines(text);
+fn statements<'a>(file: &'a Path, text: &'a str) -> impl Iterator<Item = Vec<Word<'a>>> {
+    let mut lines = words::lines(file, text);
     std::iter::from_fn(move || {
         let mut statement = Vec::new();
         for line in lines.by_ref() {
@@ -200,11 +194,8 @@ fn statements(text: &str) -> impl Iterator<Item = Vec<Word<'_>>> {
 }
 
 fn in_lower_case(text: &str) -> Cow<'_, str> {
-    if text.bytes().any(|byte| byte.is_ascii_uppercase()) {
-        text.to_ascii_lowercase().into()
-    } else {
-        text.into()
-    }
+    let has_capitals = text.bytes().any(|byte| byte.is_ascii_uppercase());
+    if has_capitals { text.to_ascii_lowercase().into() } else { text.into() }
 }
 
 /// A name that may hold spaces.
@@ -214,35 +205,36 @@ fn joined<'a>(words: &[Word<'a>]) -> Option<Word<'a>> {
 }
 
 /// Those after the keyword, of which there must be `least`.
-fn numbers(file: &Path, statement: &[Word], least: usize) -> Result<Vec<f64>, ReadError> {
-    let numbers = statement[1..].iter().map(|word| word.number(file)).collect::<Result<Vec<_>, _>>()?;
+fn numbers(statement: &[Word], least: usize) -> ReadResult<Vec<f64>> {
+    let numbers = statement[1..].iter().map(|word| word.number()).collect::<Result<Vec<_>, _>>()?;
     if numbers.len() < least {
         let what = if least == 1 { "a number".to_owned() } else { format!("{least} numbers") };
-        return Err(statement[statement.len() - 1].end().expected(file, &what));
+        return Err(statement[statement.len() - 1].end().expected(&what));
     }
     Ok(numbers)
 }
 
 impl Geometry {
     /// `point`, `point/uv`, `point//normal` or `point/uv/normal`: from 1, or backwards from the latest.
-    fn corner(&self, file: &Path, word: Word) -> Result<Corner, ReadError> {
+    fn corner(&self, word: Word) -> ReadResult<Corner> {
         let mut parts = word.text.split('/');
         let mut index = |count: usize, keyword: &str| {
             let Some(part) = parts.next().filter(|part| !part.is_empty()).map(|part| word.part(part)) else {
                 return Ok(None);
             };
-            let number: i64 = part.text.parse().map_err(|_| part.expected(file, "a whole number"))?;
+            let number: i64 = part.text.parse().map_err(|_| part.expected("a whole number"))?;
             let index = if number < 0 { count as i64 + number } else { number - 1 };
             if (0..count as i64).contains(&index) {
                 Ok(Some(index as usize))
             } else if count == 0 && keyword != "v" {
                 Ok(None)
             } else {
-                Err(part.fault(file, format!("there is no `{keyword}` number {number}: they count from 1, and there are {count} so far")))
+                Err(part.fault(format!(
+                    "there is no `{keyword}` number {number}: they count from 1, and there are {count} so far"
+                )))
             }
         };
-        let point =
-            index(self.points.len(), "v")?.ok_or_else(|| word.expected(file, "the number of a point"))?;
+        let point = index(self.points.len(), "v")?.ok_or_else(|| word.expected("the number of a point"))?;
         Ok(Corner { point, uv: index(self.uvs.len(), "vt")?, normal: index(self.normals.len(), "vn")? })
     }
 }
