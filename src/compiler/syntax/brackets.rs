@@ -87,11 +87,8 @@ impl<'a, 't> Mender<'a, 't> {
 
     fn run(mut self) -> Vec<Token> {
         for (index, &token) in self.tokens.iter().enumerate() {
-            if index > 0
-                && self.tokens[index - 1].kind == Kind::LineEnd
-                && token.kind != Kind::LineEnd
-                && token.start < token.end
-            {
+            let follows_line_end = index > 0 && self.tokens[index - 1].kind == Kind::LineEnd;
+            if follows_line_end && token.kind != Kind::LineEnd && token.start < token.end {
                 while self.open.last().is_some_and(|&opener| self.ends_before(opener, index)) {
                     self.close_missing();
                 }
@@ -153,9 +150,8 @@ impl<'a, 't> Mender<'a, 't> {
         family(token.kind).into_iter().for_each(|family| self.unclosed[family] += 1);
         if !self.lines[index].damaged {
             let error = Diagnostic::error(format!("this `{}` closes nothing", self.report.spelling(token)));
-            self.report.add_bracket_error(
-                error.at(self.report.span(token)).hint("remove it, or add the bracket that it should close"),
-            );
+            let hint = "remove it, or add the bracket that it should close";
+            self.report.add_bracket_error(error.at(self.report.span(token)).hint(hint));
         }
     }
 
@@ -166,10 +162,8 @@ impl<'a, 't> Mender<'a, 't> {
         self.unclosed[found] += 1;
         let (kind, closer) = CLOSERS[wanted];
         let message = format!("`{}` is closed by `{}`", self.report.spelling(opener), CLOSERS[found].1);
-        let error = Diagnostic::error(message).at(self.report.span(token));
-        self.report.add_bracket_error(
-            error.label(self.report.span(opener), "opened here").hint(format!("write `{closer}`")),
-        );
+        let error = Diagnostic::error(message).at(self.report.span(token)).hint(format!("write `{closer}`"));
+        self.report.add_bracket_error(error.label(self.report.span(opener), "opened here"));
         self.open.pop();
         self.mended.push(Token { kind, ..token });
     }
@@ -190,10 +184,8 @@ impl<'a, 't> Mender<'a, 't> {
         }
         let message = format!("this `{}` is never closed", self.report.spelling(opener));
         let mut error = Diagnostic::error(message).at(self.report.span(opener));
-        if closer == Kind::CloseCurly
-            && !self.report.is_full()
-            && self.report.text[opener.start as usize..last.end as usize].contains('\n')
-        {
+        let spans_lines = || self.report.text[opener.start as usize..last.end as usize].contains('\n');
+        if closer == Kind::CloseCurly && !self.report.is_full() && spans_lines() {
             error = error.label(self.report.span(self.mended[place + 1]), "it seems to end here");
         }
         self.report.add_bracket_error(error.hint(format!("add the missing `{}`", CLOSERS[family].1)));

@@ -126,12 +126,10 @@ impl Builder<'_> {
 
 /// The characters of a string that has no holes.
 fn plain_text(string: &Expr) -> Option<String> {
-    match &string.kind {
-        ExprKind::Text(parts) => match parts.as_slice() {
-            [] => Some(String::new()),
-            [TextPart::Literal(text)] => Some(text.clone()),
-            _ => None,
-        },
+    let ExprKind::Text(parts) = &string.kind else { return None };
+    match parts.as_slice() {
+        [] => Some(String::new()),
+        [TextPart::Literal(text)] => Some(text.clone()),
         _ => None,
     }
 }

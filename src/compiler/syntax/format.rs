@@ -49,13 +49,9 @@ fn tokens_to_print(report: &mut Report) -> Vec<Token> {
             }
             Kind::Semicolon => {
                 let next = kind_at(Some(place + 1));
-                let follows_statement = !matches!(
-                    kind_at(place.checked_sub(1)),
-                    Kind::LineEnd | Kind::Semicolon | Kind::OpenCurly
-                );
-                let after = parsed[place..]
-                    .iter()
-                    .find(|token| !matches!(token.kind, Kind::LineEnd | Kind::Semicolon));
+                let (last, splits) = (kind_at(place.checked_sub(1)), [Kind::LineEnd, Kind::Semicolon]);
+                let follows_statement = !splits.contains(&last) && last != Kind::OpenCurly;
+                let after = parsed[place..].iter().find(|token| !splits.contains(&token.kind));
                 // Before a line that starts with `-`, it says that the line is meant to stand apart.
                 let precedes_statement = after.is_some_and(|after| {
                     let is_on_line = || !report.text[token.end as usize..after.start as usize].contains('\n');
@@ -104,20 +100,14 @@ impl<'t> Layout<'t> {
     fn line(&mut self, tokens: &[Token]) -> Line<'t> {
         let (Some(first), Some(last)) = (tokens.first(), tokens.last()) else { return Line::default() };
         let goes_on = self.end_line();
-        let mut indent = match self.open.last() {
-            Some(bracket) => bracket.indent + usize::from(!first.kind.closes()),
-            None => 0,
-        };
+        let mut indent =
+            self.open.last().map_or(0, |bracket| bracket.indent + usize::from(!first.kind.closes()));
         if !goes_on {
             self.statement_indent = indent;
         }
         indent += usize::from(goes_on);
-        let mut line = Line {
-            indent,
-            starts_with_closer: first.kind.closes(),
-            ends_with_opener: last.kind.opens(),
-            ..Line::default()
-        };
+        let (starts_with_closer, ends_with_opener) = (first.kind.closes(), last.kind.opens());
+        let mut line = Line { indent, starts_with_closer, ends_with_opener, ..Line::default() };
         let mut is_after_sign = false;
         for (index, &token) in tokens.iter().enumerate() {
             let spelling = token.text(self.text);
@@ -181,11 +171,8 @@ impl<'t> Layout<'t> {
         let is_wide_range = |dots: usize| {
             let is_apart =
                 |left: usize| tokens.get(left + 1).is_some_and(|right| tokens[left].end < right.start);
-            dots > 0
-                && is_apart(dots - 1)
-                && is_apart(dots)
-                && tokens[dots - 1].kind != Comment
-                && tokens[dots + 1].kind != Comment
+            let is_code = |at: usize| tokens[at].kind != Comment;
+            dots > 0 && is_apart(dots - 1) && is_apart(dots) && is_code(dots - 1) && is_code(dots + 1)
         };
         let starts_with_point =
             |index: usize| tokens.get(index).is_some_and(|token| token.text(self.text).starts_with('.'));

@@ -105,10 +105,8 @@ impl<'t> Lexer<'_, 't> {
             self.at += '°'.len_utf8();
         }
         let text = &self.text[start..self.at];
-        let bare_point = self
-            .rest()
-            .strip_prefix('.')
-            .is_some_and(|after| text.bytes().all(|byte| byte.is_ascii_digit()) && !after.starts_with('.'));
+        let is_whole = || text.bytes().all(|byte| byte.is_ascii_digit());
+        let bare_point = self.rest().starts_with('.') && !self.rest().starts_with("..") && is_whole();
         if bare_point {
             self.at += 1;
             self.take_word();
@@ -163,16 +161,14 @@ impl<'t> Lexer<'_, 't> {
     fn two_dashes(&mut self, start: usize) {
         let last = self.tokens.last().map_or(Kind::LineEnd, |last| last.kind);
         let after = &self.rest()[1..];
+        let next = || after.trim_start_matches(' ').chars().next();
         let span = Span::new(self.report.file, start, start + 2);
         if last == Kind::LineEnd && after.starts_with(' ') {
-            self.error(
-                Diagnostic::error("`--` does not start a comment").at(span).hint("start a comment with `//`"),
-            );
+            let error = Diagnostic::error("`--` does not start a comment").at(span);
+            self.error(error.hint("start a comment with `//`"));
             self.at += self.rest_of_line().len();
             self.push(Kind::Comment, start);
-        } else if last == Kind::Name
-            && after.trim_start_matches(' ').chars().next().is_none_or(|next| "\r\n;)}".contains(next))
-        {
+        } else if last == Kind::Name && next().is_none_or(|next| "\r\n;)}".contains(next)) {
             self.at += 1;
             self.foreign(start);
         } else {
@@ -250,18 +246,15 @@ impl<'t> Lexer<'_, 't> {
         self.at = quote.end as usize;
         let line = self.rest_of_line();
         let open_hole = hole.and_then(|hole| Some((hole, line.rfind('"')?)));
-        if let Some((hole, length)) =
-            open_hole.filter(|(hole, length)| self.at + length > hole.start as usize)
-        {
+        let open_hole = open_hole.filter(|(hole, length)| self.at + length > hole.start as usize);
+        if let Some((hole, length)) = open_hole {
             let error = Diagnostic::error("this `{` in a string is never closed").at(self.report.span(hole));
             self.error(error.hint("put a value in as `\"lap {n}\"`, or write `\\{` for the bracket itself"));
             self.at += length + 1;
         } else {
-            let error =
-                Diagnostic::error("this string never ends").label(self.report.span(quote), "it starts here");
-            self.error(
-                error.hint("end it with `\"` on the same line; `\\n` is a line break inside a string"),
-            );
+            let error = Diagnostic::error("this string never ends");
+            let hint = "end it with `\"` on the same line; `\\n` is a line break inside a string";
+            self.error(error.label(self.report.span(quote), "it starts here").hint(hint));
             // Brackets at the end of the line most likely belong to the code around the string.
             self.at += line.trim_end_matches([')', ']', '{', ' ', '\r']).len();
         }

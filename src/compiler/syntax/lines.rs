@@ -59,11 +59,8 @@ pub(super) fn filter(tokens: &[Token], report: &mut Report) -> Option<Vec<Token>
         prefixes = if is_prefix { prefixes + 1 } else { 0 };
         if depth > NESTING.get() {
             let error = Diagnostic::error(format!("this is nested more than {NESTING} deep"));
-            report.add(
-                error
-                    .at(report.span(token))
-                    .hint(NESTING.or_raise("give the inner parts names of their own")),
-            );
+            let hint = NESTING.or_raise("give the inner parts names of their own");
+            report.add(error.at(report.span(token)).hint(hint));
             return None;
         }
         keys_follow = token.kind == Kind::Keyframes;

@@ -92,9 +92,8 @@ pub(crate) fn parse_expression(file: FileId, text: &str) -> (Expr, Vec<Diagnosti
             Diagnostic::error("expected one expression").label(second.span, "this is a second")
         }
         (Some(Stmt { kind: StmtKind::Assign { .. }, span }), None) => {
-            Diagnostic::error("expected an expression, but this is a definition")
-                .at(span)
-                .hint("compare with `==`")
+            let error = Diagnostic::error("expected an expression, but this is a definition");
+            error.at(span).hint("compare with `==`")
         }
         (Some(statement), None) => {
             Diagnostic::error("expected an expression, but this is a statement").at(statement.span)

@@ -95,9 +95,7 @@ fn remains(tokens: &[Token], statement: Range<usize>, at: usize, is_key: bool) -
     let first = tokens[statement.start];
     let whole = Token { end: tokens[statement.end.max(statement.start + 1) - 1].end, ..first };
     if is_key {
-        return [Kind::Unreadable, Kind::Colon, Kind::Unreadable]
-            .map(|kind| Token { kind, ..whole })
-            .to_vec();
+        return [Kind::Unreadable, Kind::Colon, Kind::Unreadable].map(|kind| Token { kind, ..whole }).into();
     }
     let mut remains = vec![Token { kind: Kind::Broken, ..whole }];
     remains.extend(defined_name(&tokens[statement.clone()]));
@@ -115,11 +113,10 @@ fn remains(tokens: &[Token], statement: Range<usize>, at: usize, is_key: bool) -
 }
 
 fn defined_name(statement: &[Token]) -> Option<Token> {
-    match statement {
-        [first, name, ..] if name.kind == Kind::Name && matches!(first.kind, Kind::Name | Kind::Define) => {
-            Some(*name)
-        }
-        [name, second, ..] if name.kind == Kind::Name && second.kind == Kind::Assign => Some(*name),
+    let [first, second, ..] = *statement else { return None };
+    match (first.kind, second.kind) {
+        (Kind::Name | Kind::Define, Kind::Name) => Some(second),
+        (Kind::Name, Kind::Assign) => Some(first),
         _ => None,
     }
 }

@@ -77,8 +77,8 @@ impl<'t> Report<'t> {
     }
 
     pub fn starts_line(&self, token: Token) -> bool {
-        let before = self.text[..token.start as usize]
-            .trim_end_matches(|space: char| space != '\n' && space.is_whitespace());
+        let is_space = |letter: char| letter != '\n' && letter.is_whitespace();
+        let before = self.text[..token.start as usize].trim_end_matches(is_space);
         token.kind != Kind::LineEnd
             && token.start < token.end
             && (before.is_empty() || before.ends_with('\n'))

@@ -54,16 +54,14 @@ fn block_without_braces(stuck: &Stuck) -> Option<Finding> {
         _ => stuck.quote(line..stuck.at, "…").to_owned(),
     };
     let finding = stuck.error(message).hint(format!("write `{head} {{ … }}`"));
-    let is_brace = |index: &usize| stuck.tokens[*index].kind == Kind::OpenCurly;
-    if is_brace(&start) {
-        return Some(
-            finding.mend(stuck.at..start + 1, [Token { kind: block_opener(stuck), ..stuck.tokens[start] }]),
-        );
+    if stuck.tokens[start].kind == Kind::OpenCurly {
+        let opener = Token { kind: block_opener(stuck), ..stuck.tokens[start] };
+        return Some(finding.mend(stuck.at..start + 1, [opener]));
     }
-    let mut rest = stuck.outermost(start..stuck.statement.end);
+    let has_brace = || stuck.brace_in(start..stuck.statement.end).is_some();
     let is_statement =
         stuck.kind(0) == Kind::Name || stuck.kind(0).is_reserved() || stuck.kind(0) == Kind::LineEnd;
-    if !has_marker && (!is_statement || rest.any(|index| is_brace(&index)) || stuck.expects("{ of keys")) {
+    if !has_marker && (!is_statement || has_brace() || stuck.expects("{ of keys")) {
         return None;
     }
 
@@ -85,27 +83,18 @@ fn block_without_braces(stuck: &Stuck) -> Option<Finding> {
 
 fn stray_else(stuck: &Stuck) -> Option<Finding> {
     if stuck.kind(-1) == Kind::Else {
-        let finding = stuck.error("`else` takes no condition");
-        let braces = stuck
-            .outermost(stuck.at..stuck.statement.end)
-            .find(|index| stuck.tokens[*index].kind == Kind::OpenCurly);
-        return Some(match braces {
-            Some(brace) => {
-                finding.hint(format!("write `else if {} {{ … }}`", stuck.quote(stuck.at..brace, "condition")))
-            }
-            None => stuck.error("a block in `{ }` must follow").hint("write `else { … }`"),
-        });
+        let Some(brace) = stuck.brace_in(stuck.at..stuck.statement.end) else {
+            return Some(stuck.error("a block in `{ }` must follow").hint("write `else { … }`"));
+        };
+        let hint = format!("write `else if {} {{ … }}`", stuck.quote(stuck.at..brace, "condition"));
+        return Some(stuck.error("`else` takes no condition").hint(hint));
     }
     if stuck.kind(0) != Kind::Else {
         return None;
     }
     if stuck.kind(-1) == Kind::Semicolon && stuck.kind(-2) == Kind::CloseCurly {
-        return Some(
-            stuck
-                .error_at(-1, "this `;` ends the `if` before its `else`")
-                .hint("remove it")
-                .mend(stuck.at - 1..stuck.at, []),
-        );
+        let finding = stuck.error_at(-1, "this `;` ends the `if` before its `else`");
+        return Some(finding.hint("remove it").mend(stuck.at - 1..stuck.at, []));
     }
     Some(stuck.error("this `else` follows no `if`").hint("`else` comes straight after the `}` of an `if`"))
 }

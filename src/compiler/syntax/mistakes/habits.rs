@@ -10,46 +10,37 @@ const TYPE_WORDS: [&str; 5] = ["float", "double", "int", "bool", "boolean"];
 const ELSE_IF_WORDS: [&str; 3] = ["elif", "elsif", "elseif"];
 
 /// Reports each such word, and leaves the tokens as they should have been written.
-pub(in crate::compiler::syntax) fn respell_foreign_words(
-    tokens: Vec<Token>,
-    report: &mut Report,
-) -> Vec<Token> {
+pub(crate) fn respell_foreign_words(tokens: Vec<Token>, report: &mut Report) -> Vec<Token> {
     let mut kept: Vec<Token> = Vec::with_capacity(tokens.len());
     let mut rest = tokens.as_slice();
     while let [token, after @ ..] = rest {
         rest = after;
         let last = kept.last().map_or(Kind::LineEnd, |last| last.kind);
-        if token.kind != Kind::Name
-            || !matches!(last, Kind::LineEnd | Kind::Semicolon | Kind::OpenCurly | Kind::CloseCurly)
-        {
+        let starts_statement =
+            matches!(last, Kind::LineEnd | Kind::Semicolon | Kind::OpenCurly | Kind::CloseCurly);
+        if token.kind != Kind::Name || !starts_statement {
             kept.push(*token);
             continue;
         }
         let (word, span) = (report.spelling(*token), report.span(*token));
         let is_mutable = word == "let" && after.first().is_some_and(|next| report.spelling(*next) == "mut");
         let is_one_of = |words: &[&str]| words.contains(&word) || TYPE_WORDS.contains(&word);
-        match &after[usize::from(is_mutable)..] {
-            [name @ Token { kind: Kind::Name, .. }, Token { kind: Kind::Assign, .. }, ..]
-                if is_one_of(&VARIABLE_WORDS) =>
-            {
-                let error = Diagnostic::error(format!("a value is named without `{word}`")).at(span);
-                report.add(error.hint(format!("write `{} = …`", report.spelling(*name))));
-                rest = &after[usize::from(is_mutable)..];
+        let named = &after[usize::from(is_mutable)..];
+        let name = named.first().filter(|name| name.kind == Kind::Name).map(|name| report.spelling(*name));
+        let mut add =
+            |message: String, hint: &str| report.add(Diagnostic::error(message).at(span).hint(hint));
+        match (name, named.get(1).map(|next| next.kind)) {
+            (Some(name), Some(Kind::Assign)) if is_one_of(&VARIABLE_WORDS) => {
+                add(format!("a value is named without `{word}`"), &format!("write `{name} = …`"));
+                rest = named;
             }
-            [name @ Token { kind: Kind::Name, .. }, Token { kind: Kind::OpenRound, .. }, ..]
-                if is_one_of(&FUNCTION_WORDS) =>
-            {
-                let error =
-                    Diagnostic::error(format!("a function starts with `define`, not `{word}`")).at(span);
-                report.add(error.hint(format!("write `define {}(…) {{ … }}`", report.spelling(*name))));
+            (Some(name), Some(Kind::OpenRound)) if is_one_of(&FUNCTION_WORDS) => {
+                let hint = format!("write `define {name}(…) {{ … }}`");
+                add(format!("a function starts with `define`, not `{word}`"), &hint);
                 kept.push(Token { kind: Kind::Define, ..*token });
             }
             _ if ELSE_IF_WORDS.contains(&word) && heads_block(after) => {
-                report.add(
-                    Diagnostic::error(format!("`{word}` is not part of Anim"))
-                        .at(span)
-                        .hint("write `else if`"),
-                );
+                add(format!("`{word}` is not part of Anim"), "write `else if`");
                 kept.pop_if(|last| last.kind == Kind::LineEnd);
                 kept.extend([Kind::Else, Kind::If].map(|kind| Token { kind, ..*token }));
             }

@@ -77,8 +77,8 @@ fn unfamiliar(stuck: &Stuck) -> Finding {
     let after =
         if stuck.at > stuck.statement.start { format!(" after `{}`", stuck.text(-1)) } else { String::new() };
     let hint = match stuck.kind(0) {
-        kind if kind == Kind::LineEnd || kind.closes() || kind == Kind::Semicolon => {
-            "add what is missing".to_owned()
+        kind if matches!(kind, Kind::LineEnd | Kind::Semicolon) || kind.closes() => {
+            "add what is missing".into()
         }
         Kind::OpenQuote => "add what is missing, or remove the string".to_owned(),
         _ => format!("add what is missing, or remove the `{}`", stuck.text(0)),
@@ -129,6 +129,16 @@ impl<'a> Stuck<'a> {
         text.filter(|text| text.len() <= 40 && !text.contains('\n')).unwrap_or(fallback)
     }
 
+    /// The stop and the token before it.
+    fn last_two(&self) -> Range<usize> {
+        self.at - 1..self.at + 1
+    }
+
+    /// The first `{` in `range` that lies in no bracket opened there.
+    fn brace_in(&self, range: Range<usize>) -> Option<usize> {
+        self.outermost(range).find(|index| self.tokens[*index].kind == Kind::OpenCurly)
+    }
+
     /// The index after the token at `index`, or after the bracket that it opens.
     fn past(&self, index: usize) -> usize {
         1 + if self.tokens[index].kind.opens() { partner(self.tokens, index) } else { index }
@@ -160,13 +170,11 @@ impl<'a> Stuck<'a> {
     }
 
     fn error_at(&self, offset: isize, message: impl Into<String>) -> Finding {
-        let token = self.token(offset);
+        let mut token = self.token(offset);
         // A line end is shown just after the last thing written, not after a comment.
-        let token = if token.kind == Kind::LineEnd {
-            Token::missing(token.kind, self.token(offset - 1).end)
-        } else {
-            token
-        };
+        if token.kind == Kind::LineEnd {
+            token = Token::missing(token.kind, self.token(offset - 1).end);
+        }
         Finding { error: Diagnostic::error(message).at(self.report.span(token)), repair: None }
     }
 

@@ -49,12 +49,8 @@ fn decimal_comma(stuck: &Stuck) -> Option<Finding> {
     };
     let start = stuck.at.checked_add_signed(comma - 1)?;
     let number = Token { kind: Kind::Unreadable, end: stuck.token(comma + 1).end, ..stuck.token(comma - 1) };
-    Some(
-        stuck
-            .error_over(start..start + 3, "a number has no comma in it")
-            .hint(hint)
-            .mend(start..start + 3, [number]),
-    )
+    let finding = stuck.error_over(start..start + 3, "a number has no comma in it");
+    Some(finding.hint(hint).mend(start..start + 3, [number]))
 }
 
 fn reserved_word_as_name(stuck: &Stuck) -> Option<Finding> {
@@ -105,11 +101,8 @@ fn for_loop(stuck: &Stuck) -> Option<Finding> {
         return None;
     }
     if matches!(stuck.text(0), "to" | "until" | "upto") {
-        return Some(
-            stuck
-                .meant(Kind::DotDot, "a range is written with `..`")
-                .hint("write `0..10`, which leaves out the 10"),
-        );
+        let finding = stuck.meant(Kind::DotDot, "a range is written with `..`");
+        return Some(finding.hint("write `0..10`, which leaves out the 10"));
     }
     if stuck.kind(0) == Kind::Comma && first == -2 {
         let hint = "for the index too, write `for i in 0..count(xs) { x = xs[i] }`";
@@ -118,18 +111,15 @@ fn for_loop(stuck: &Stuck) -> Option<Finding> {
     if first < -2 {
         return None;
     }
-    let is_block = |index: &usize| stuck.tokens[*index].kind == Kind::OpenCurly;
-    let end = stuck.outermost(stuck.statement.clone()).find(is_block).unwrap_or(stuck.statement.end);
-    let head = stuck.statement.start..end;
+    let head = stuck.statement.start..stuck.brace_in(stuck.statement.clone()).unwrap_or(stuck.statement.end);
     let is_word = |token: &&Token| token.kind == Kind::Name;
     let before_value = stuck.tokens[head.clone()].iter().take_while(|token| {
         !matches!(token.kind, Kind::Assign | Kind::In | Kind::Colon) && stuck.report.spelling(**token) != "of"
     });
     let name = before_value.filter(is_word).last().map_or("i", |name| stuck.report.spelling(*name));
-    let finding = stuck.error_over(head, "a loop is written `for name in values`");
-    Some(finding.hint(format!(
-        "write `for {name} in 0..10 {{ … }}` to count from 0 to 9, or `for {name} in list {{ … }}`"
-    )))
+    let hint =
+        format!("write `for {name} in 0..10 {{ … }}` to count from 0 to 9, or `for {name} in list {{ … }}`");
+    Some(stuck.error_over(head, "a loop is written `for name in values`").hint(hint))
 }
 
 fn function_head(stuck: &Stuck) -> Option<Finding> {
@@ -155,11 +145,9 @@ fn function_head(stuck: &Stuck) -> Option<Finding> {
             no_types().hint(format!("write `{0}`, or `{0} = value` for a default", stuck.text(-1)))
         }
         Kind::Name if in_parameters && stuck.kind(-1) == Kind::Name => {
-            stuck.error("a parameter is one name, with no type").hint(format!(
-                "write `{1}`; or if these are two parameters, `{0}, {1}`",
-                stuck.text(-1),
-                stuck.text(0)
-            ))
+            let (one, other) = (stuck.text(-1), stuck.text(0));
+            let hint = format!("write `{other}`; or if these are two parameters, `{one}, {other}`");
+            stuck.error("a parameter is one name, with no type").hint(hint)
         }
         _ => return None,
     })
@@ -184,12 +172,8 @@ fn line_ends_in_operator(stuck: &Stuck) -> Option<Finding> {
         _ => format!("finish the line; one that ends in `{sign}` goes on into the next"),
     };
     let finding = stuck.error_over(next - 1..next, format!("a value must follow `{sign}`")).hint(hint);
-    Some(
-        finding.mend(
-            next..next,
-            [Kind::Unreadable, Kind::LineEnd].map(|kind| Token::missing(kind, operator.end)),
-        ),
-    )
+    let missing = [Kind::Unreadable, Kind::LineEnd].map(|kind| Token::missing(kind, operator.end));
+    Some(finding.mend(next..next, missing))
 }
 
 fn line_starts_with_operator(stuck: &Stuck) -> Option<Finding> {
@@ -208,12 +192,9 @@ fn line_starts_with_operator(stuck: &Stuck) -> Option<Finding> {
 
 fn misspelt_first_word(stuck: &Stuck) -> Option<Finding> {
     let first = stuck.first();
-    let second = stuck.kind(first + 1);
-    if first == 0
-        || stuck.is_key
-        || stuck.kind(first) != Kind::Name
-        || !matches!(second, Kind::Name | Kind::Number | Kind::SelfValue | Kind::Not)
-    {
+    let has_operand =
+        matches!(stuck.kind(first + 1), Kind::Name | Kind::Number | Kind::SelfValue | Kind::Not);
+    if first == 0 || stuck.is_key || stuck.kind(first) != Kind::Name || !has_operand {
         return None;
     }
     let word = stuck.text(first);
@@ -224,27 +205,19 @@ fn misspelt_first_word(stuck: &Stuck) -> Option<Finding> {
         "foreach" | "repeat" | "loop" => "for i in 0..10 { … }",
         _ => nearest(word, RESERVED_WORDS.into_iter().filter(starts_statement))?,
     };
-    Some(
-        stuck
-            .error_at(first, format!("no statement starts with `{word}`"))
-            .hint(format!("did you mean `{meant}`?")),
-    )
+    let finding = stuck.error_at(first, format!("no statement starts with `{word}`"));
+    Some(finding.hint(format!("did you mean `{meant}`?")))
 }
 
 fn equals_sign(stuck: &Stuck) -> Option<Finding> {
-    if stuck.kind(0) != Kind::Assign
-        || stuck.expects("number")
-        || stuck.is_key && stuck.open_bracket().is_none()
-    {
+    use Kind::{And, Expect, If, Not, Or, Return, While};
+    let bracket = stuck.open_bracket();
+    if stuck.kind(0) != Kind::Assign || stuck.expects("number") || stuck.is_key && bracket.is_none() {
         return None;
     }
-    let bracket = stuck.open_bracket();
-    let before_bracket =
-        bracket.and_then(|index| stuck.tokens.get(index.checked_sub(1)?)).map(|token| token.kind);
-    let is_condition = matches!(
-        before_bracket,
-        Some(Kind::If | Kind::While | Kind::Expect | Kind::And | Kind::Or | Kind::Not)
-    );
+    let before_bracket = bracket.and_then(|index| stuck.tokens.get(index.checked_sub(1)?));
+    let is_condition =
+        before_bracket.is_some_and(|it| matches!(it.kind, If | While | Expect | And | Or | Not));
     let starts_argument = stuck.kind(-1) == Kind::Name && stuck.expects(":");
     if starts_argument && !is_condition {
         let finding = stuck.meant(Kind::Colon, "inside brackets, a name takes `:`, not `=`");
@@ -253,10 +226,8 @@ fn equals_sign(stuck: &Stuck) -> Option<Finding> {
     if !stuck.kind(-1).ends_value() || stuck.expects("name") {
         return None;
     }
-    if bracket.is_none()
-        && stuck.expects("line end")
-        && !matches!(stuck.kind(stuck.first()), Kind::Expect | Kind::Return)
-    {
+    let wants_value = matches!(stuck.kind(stuck.first()), Expect | Return);
+    if bracket.is_none() && stuck.expects("line end") && !wants_value {
         let hint =
             "give each name a statement of its own, on a new line or after `;`; to compare, write `==`";
         return Some(stuck.error("a statement has only one `=`").hint(hint));

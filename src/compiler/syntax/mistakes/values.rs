@@ -48,10 +48,10 @@ fn missing_value(stuck: &Stuck) -> Option<Finding> {
             stuck.error("`{ }` is not a value").hint("a list is `[1, 2, 3]`, and a vector `(1, 2, 3)`")
         }
         (Kind::OpenHole, Kind::CloseHole) => stuck
-            .error_over(stuck.at - 1..stuck.at + 1, "`{}` in a string needs a value inside")
+            .error_over(stuck.last_two(), "`{}` in a string needs a value inside")
             .hint("write `\"lap {n}\"`, or `\\{}` for the brackets themselves"),
         (Kind::Assign, Kind::Plus) if stuck.touches_next(-1) => stuck
-            .error_over(stuck.at - 1..stuck.at + 1, "`=+` is not part of Anim")
+            .error_over(stuck.last_two(), "`=+` is not part of Anim")
             .hint("to add to a name, write `+=`"),
         (_, Kind::Plus) if stuck.touches_next(0) => stuck
             .error("a positive value takes no sign")
@@ -62,7 +62,7 @@ fn missing_value(stuck: &Stuck) -> Option<Finding> {
             .error_at(-1, "`%` is the remainder of a division, not per cent")
             .hint("write a half as `0.5`"),
         (Kind::Assign | Kind::Less | Kind::Greater, Kind::Assign) => stuck
-            .error_over(stuck.at - 1..stuck.at + 1, "an operator has no space in it")
+            .error_over(stuck.last_two(), "an operator has no space in it")
             .hint(format!("write `{last}=`")),
         (Kind::Comma, Kind::Comma) => {
             stuck.error("there is no value between these commas").hint("remove one")
@@ -93,9 +93,7 @@ fn misplaced_sign(stuck: &Stuck) -> Option<Finding> {
             stuck.error_over(stuck.at - 2..stuck.at, "a function is not called with a dot").hint(hint)
         }
         Kind::Number if stuck.text(0).starts_with('.') && stuck.touches_next(-1) => match stuck.kind(-1) {
-            Kind::Number => {
-                stuck.error_over(stuck.at - 1..stuck.at + 1, "a number has only one decimal point")
-            }
+            Kind::Number => stuck.error_over(stuck.last_two(), "a number has only one decimal point"),
             _ => stuck
                 .error("a field has a name, not a number")
                 .hint("read a vector with `.x`, `.y` or `.z`, and a list with `[0]`"),
@@ -136,10 +134,8 @@ fn misplaced_sign(stuck: &Stuck) -> Option<Finding> {
 
 fn misplaced_word(stuck: &Stuck) -> Option<Finding> {
     let is_declaration = stuck.first() == -2 && stuck.kind(-2) == Kind::Name && stuck.kind(-1) == Kind::Name;
-    if stuck.expects("number") {
-        return None;
-    }
     Some(match (stuck.kind(0), stuck.text(0)) {
+        _ if stuck.expects("number") => return None,
         (Kind::In | Kind::Number | Kind::Colon, _) if is_declaration && matches!(stuck.text(-2), "param" | "state") => {
             let (kind, name) = (stuck.text(-2), stuck.text(-1));
             let range = if stuck.kind(0) == Kind::In { " in 0..10" } else { "" };
@@ -149,12 +145,13 @@ fn misplaced_word(stuck: &Stuck) -> Option<Finding> {
             .error("`in` belongs to `for` and to `param`")
             .hint("to test a range, write `x >= 0 and x < 10`; to search a list, `any([item == x for item in xs])`"),
         (Kind::Name | Kind::Minus, next) if is_declaration && stuck.expects("=") => {
-let rest = if next == "-" { stuck.text(1) } else { next };
-stuck.error(format!("expected `=`, `(` or `{{` after `{} {}`", stuck.text(-2), stuck.text(-1))).hint(format!("a name is one word: write `{}_{rest}`", stuck.text(-1)))
-}
-(Kind::Within, _) => stuck.error("`within` belongs to `~=`").hint("write `a ~= b within 0.01`"),
+let (kind, name, rest) = (stuck.text(-2), stuck.text(-1), if next == "-" { stuck.text(1) } else { next });
+            let hint = format!("a name is one word: write `{name}_{rest}`");
+            stuck.error(format!("expected `=`, `(` or `{{` after `{kind} {name}`")).hint(hint)
+        }
+        (Kind::Within, _) => stuck.error("`within` belongs to `~=`").hint("write `a ~= b within 0.01`"),
         (Kind::Via, _) => stuck.error("`via` belongs after a key's value").hint("write `keyframes { 0: 3, 20: 0 via ease_in }`"),
-        (Kind::If, _) if !stuck.outermost(stuck.at..stuck.statement.end).any(|index| stuck.tokens[index].kind == Kind::OpenCurly) => {
+        (Kind::If, _) if stuck.brace_in(stuck.at..stuck.statement.end).is_none() => {
             stuck.error("`if` comes before the values it chooses between").hint("write `if condition { a } else { b }`")
         }
         (Kind::Name, word @ ("mod" | "is" | "AND" | "OR" | "And" | "Or")) => {
@@ -176,10 +173,8 @@ fn two_values(stuck: &Stuck) -> Option<Finding> {
     let starts_value =
         matches!(stuck.kind(0), Name | Number | Color | OpenQuote | OpenRound | SelfValue | True | False);
     let starts_statement = stuck.kind(0) == Name || stuck.kind(0).is_reserved();
-    if !stuck.kind(-1).ends_value()
-        || !starts_value && !starts_statement
-        || !stuck.expects("or") && !stuck.expects(";")
-    {
+    let could_go_on = stuck.expects("or") || stuck.expects(";");
+    if !stuck.kind(-1).ends_value() || !starts_value && !starts_statement || !could_go_on {
         return None;
     }
     let (last, next) = (stuck.text(-1), stuck.text(0));
@@ -187,10 +182,8 @@ fn two_values(stuck: &Stuck) -> Option<Finding> {
         && let Some(unit) = unit_meant_by(next)
     {
         let number = Token { kind: Unreadable, end: stuck.token(0).end, ..stuck.token(-1) };
-        let finding = stuck.error_over(stuck.at - 1..stuck.at + 1, "a unit follows its number with no space");
-        return Some(
-            finding.hint(format!("write `{last}{unit}`")).mend(stuck.at - 1..stuck.at + 1, [number]),
-        );
+        let finding = stuck.error_over(stuck.last_two(), "a unit follows its number with no space");
+        return Some(finding.hint(format!("write `{last}{unit}`")).mend(stuck.last_two(), [number]));
     }
     let is_factor = matches!(stuck.kind(-1), Number | CloseRound) && stuck.touches_next(-1);
     Some(match () {
@@ -201,7 +194,7 @@ fn two_values(stuck: &Stuck) -> Option<Finding> {
             stuck.error_at(-1, "this quote ends the string").hint("write `\\\"` for a quote inside a string")
         }
         _ if stuck.expects(",") && starts_value => stuck
-            .error_over(stuck.at - 1..stuck.at + 1, "a comma or an operator is missing between these")
+            .error_over(stuck.last_two(), "a comma or an operator is missing between these")
             .hint(if stuck.expects(":") {
                 format!("write `{last}, …`, or for a named argument, `{last}: …`")
             } else {
@@ -209,18 +202,15 @@ fn two_values(stuck: &Stuck) -> Option<Finding> {
             }),
         _ if stuck.first() == -1 && stuck.kind(-1) == Name && starts_value && !stuck.is_key => {
             let arguments = stuck.quote(stuck.at..stuck.statement.end, "…");
-            let naming = if arguments.contains(',') {
-                String::new()
-            } else {
-                format!("; to name a value, `{last} = {arguments}`")
-            };
-            let hint = format!("to call it, write `{last}({arguments})`{naming}");
+            let mut hint = format!("to call it, write `{last}({arguments})`");
+            if !arguments.contains(',') {
+                hint += &format!("; to name a value, `{last} = {arguments}`");
+            }
             stuck.error(format!("`( )` or `=` is missing after `{last}`")).hint(hint)
         }
         _ if starts_statement && stuck.expects(";") && matches!(stuck.kind(-1), CloseRound | CloseCurly) => {
-            stuck
-                .error("two statements on one line need a `;` between them")
-                .hint("add `;`, or start a new line")
+            let hint = "add `;`, or start a new line";
+            stuck.error("two statements on one line need a `;` between them").hint(hint)
         }
         _ if starts_value && stuck.expects("or") => stuck
             .error("an operator is missing before this")

@@ -152,10 +152,8 @@ fn long_chains_need_little_stack() {
             ("x = keyframes {", "\n0: 1", "}"),
         ] {
             let (tree, diagnostics) = parse(FileId(0), &format!("{start}{}{end}", link.repeat(20_000)));
-            assert_eq!(
-                (tree.clone().statements.len(), diagnostics.len()),
-                (1, usize::from(end.contains('*')))
-            );
+            assert_eq!(tree.clone().statements.len(), 1);
+            assert_eq!(diagnostics.len(), usize::from(end.contains('*')));
         }
     };
     std::thread::Builder::new().stack_size(256 << 10).spawn(work).unwrap().join().unwrap();
