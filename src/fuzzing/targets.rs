@@ -107,10 +107,8 @@ pub fn bvh(bytes: &[u8]) {
         // The edits resample a clip, which takes as long as the file says that it lasts.
         let text =
             format!("model = load(\"a.bvh\"); walk = trim(clip(model), end: 1s); figure(play({edit}))");
-        show(trial::run(
-            SourceFile { name: "edit".into(), path: Some(FOLDER.path().join("edit")), text },
-            &[],
-        ));
+        let file = SourceFile { name: "edit".into(), path: Some(FOLDER.path().join("edit")), text };
+        show(trial::run(file, &[]));
     }
 }
 

@@ -53,14 +53,8 @@ pub(super) fn among_samples(text: String) -> SourceFile {
 }
 
 pub(super) fn check(text: String, queries: &[String]) -> Report {
-    check::check(Request {
-        table: &LANGUAGE.table,
-        main: among_samples(text),
-        assets: Default::default(),
-        overrides: &[],
-        queries,
-        probe: None,
-    })
+    let (table, main) = (&LANGUAGE.table, among_samples(text));
+    check::check(Request { table, main, assets: Default::default(), overrides: &[], queries, probe: None })
 }
 
 /// Compiles, evaluates, steps and draws. Gives the first error, but goes on to what does not depend on it.

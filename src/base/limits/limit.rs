@@ -20,14 +20,8 @@ pub(crate) struct Limit {
 
 impl Limit {
     pub(super) const fn count(name: &'static str, default: usize) -> Limit {
-        Limit {
-            name,
-            about: "",
-            is_bytes: false,
-            least: 1,
-            most: UNBOUNDED,
-            value: AtomicUsize::new(default),
-        }
+        let value = AtomicUsize::new(default);
+        Limit { name, about: "", is_bytes: false, least: 1, most: UNBOUNDED, value }
     }
 
     pub(super) const fn bytes(name: &'static str, default: usize) -> Limit {
@@ -59,13 +53,11 @@ impl Limit {
 
     /// The hint for an error: what to change in the script, or else how to raise the limit.
     pub fn or_raise(&self, fix: &str) -> String {
-        match self.ceiling() {
-            Some(most) if self.get() == most => fix.to_owned(),
-            _ => {
-                let value = if self.is_bytes { "SIZE" } else { "N" };
-                format!("{fix}, or raise the limit with `--limit {}={value}`", self.name)
-            }
+        if self.ceiling() == Some(self.get()) {
+            return fix.to_owned();
         }
+        let value = if self.is_bytes { "SIZE" } else { "N" };
+        format!("{fix}, or raise the limit with `--limit {}={value}`", self.name)
     }
 
     pub(super) fn ceiling(&self) -> Option<usize> {
@@ -75,11 +67,10 @@ impl Limit {
     /// A value for it, as a user writes one. The error says how to.
     pub fn parse(&self, text: &str) -> Result<usize, String> {
         let value = if self.is_bytes { parse_bytes(text)? } else { parse_count(text)? };
+        let refusal = |side: &str, bound| Err(format!("`{}` {side} {}", self.name, self.spell(bound)));
         match self.ceiling() {
-            _ if value < self.least => {
-                Err(format!("`{}` must be at least {}", self.name, self.spell(self.least)))
-            }
-            Some(most) if value > most => Err(format!("`{}` can be at most {}", self.name, self.spell(most))),
+            _ if value < self.least => refusal("must be at least", self.least),
+            Some(most) if value > most => refusal("can be at most", most),
             _ => Ok(value.min(UNBOUNDED)),
         }
     }

@@ -1,7 +1,6 @@
 //! From bytes to text: by the byte-order mark, or else as UTF-8. Nothing is guessed.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 
 use encoding_rs::{DecoderResult, UTF_8};
 
@@ -65,13 +64,8 @@ pub(crate) fn is_decoded(text: &str) -> bool {
 
 /// A piece of a data file's text, with each byte that did not decode written as `\xE9`.
 pub(crate) fn spelled(text: &str) -> String {
-    text.chars().fold(String::new(), |mut spelled, letter| {
-        match byte_behind(letter) {
-            Some(byte) => _ = write!(spelled, "\\x{byte:02X}"),
-            None => spelled.push(letter),
-        }
-        spelled
-    })
+    let spell = |letter: char| byte_behind(letter).map_or(letter.into(), |byte| format!("\\x{byte:02X}"));
+    text.chars().map(spell).collect()
 }
 
 /// The error for an [`UNDECODED`] at `place`.

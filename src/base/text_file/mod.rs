@@ -6,6 +6,8 @@ mod decode;
 use std::io::{BufRead, ErrorKind, Read};
 use std::path::Path;
 
+use encoding_rs::Encoding;
+
 pub(crate) use convert::{NamedEncoding, Obstacle};
 pub(crate) use decode::{
     UNDECODED, data_text, is_decoded, not_utf8, script_text, spelled, with_plain_line_ends,
@@ -33,8 +35,7 @@ pub(crate) fn lines(mut pipe: impl BufRead) -> impl Iterator<Item = Result<Strin
         let mut bytes = Vec::new();
         pipe.read_until(b'\n', &mut bytes)?;
         // In UTF-16 that byte is not always the end of a line.
-        if encoding_rs::Encoding::for_bom(&bytes).is_some_and(|(encoding, _)| !encoding.is_ascii_compatible())
-        {
+        if Encoding::for_bom(&bytes).is_some_and(|(encoding, _)| !encoding.is_ascii_compatible()) {
             pipe.read_to_end(&mut bytes)?;
         }
         Ok(script_text(&bytes).lines().map(|line| Ok(line.to_owned())).collect::<Vec<_>>())
@@ -46,13 +47,11 @@ pub(crate) fn lines(mut pipe: impl BufRead) -> impl Iterator<Item = Result<Strin
 pub(crate) fn bytes(files: &dyn Files, path: &Path) -> Result<Vec<u8>, Diagnostic> {
     let name = path.display().to_string();
     if matches!(files.info(path), Ok(Info::Folder)) {
-        let error = Diagnostic::error(format!("`{name}` is a folder, not a script"));
-        return Err(match entries(files, path).iter().find(|entry| entry.ends_with(".anim")) {
-            Some(script) => {
-                error.hint(format!("name a script in it, such as `{}`", path.join(script).display()))
-            }
-            None => error.hint("name a `.anim` file"),
-        });
+        let hint = match entries(files, path).iter().find(|entry| entry.ends_with(".anim")) {
+            Some(script) => format!("name a script in it, such as `{}`", path.join(script).display()),
+            None => "name a `.anim` file".to_owned(),
+        };
+        return Err(Diagnostic::error(format!("`{name}` is a folder, not a script")).hint(hint));
     }
     match files.read(path, SCRIPT.get() as u64 + 1) {
         Ok(bytes) => within_limit(bytes, &name),
@@ -87,11 +86,9 @@ fn entries(files: &dyn Files, folder: &Path) -> Vec<String> {
 fn missing(files: &dyn Files, path: &Path) -> Diagnostic {
     let error = Diagnostic::error(format!("there is no file `{}`", path.display()));
     let as_script = path.with_extension("anim");
-    let hint = match what_was_meant(files, path) {
-        None if files.is_file(&as_script) => Some(format!("did you mean `{}`?", as_script.display())),
-        hint => hint,
-    };
-    error.hint_if(hint)
+    let with_ending =
+        || files.is_file(&as_script).then(|| format!("did you mean `{}`?", as_script.display()));
+    error.hint_if(what_was_meant(files, path).or_else(with_ending))
 }
 
 /// A hint about a path that leads nowhere: the file of that kind that is nearest to it in name, if one is.

@@ -15,8 +15,9 @@
 //! | `own T` | a `T` that may read `self` |
 
 /// What an expression may read. Each takes in those before it.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Reach {
+    #[default]
     Constants,
     Clock,
     State,

@@ -81,10 +81,8 @@ fn what_passes_the_checker_never_panics() {
     }
     let mut alone = Command::new(std::env::current_exe().unwrap());
     alone.args(["what_passes_the_checker_never_panics", "--nocapture"]);
-    let output = alone
-        .env("ANIM_SEEDS", format!("0..{}", ROUNDS * LANGUAGE.table.all().len() as u64))
-        .output()
-        .unwrap();
+    let seeds = format!("0..{}", ROUNDS * LANGUAGE.table.all().len() as u64);
+    let output = alone.env("ANIM_SEEDS", seeds).output().unwrap();
     let said = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success() && said.contains("scripts ran"), "{said}");
 }

@@ -11,6 +11,7 @@ use crate::ir::native::Accepts;
 /// One round in this many takes each built-in's own example, and spoils its numbers.
 const EXAMPLE_ROUND: u64 = 8;
 
+#[derive(Default)]
 pub(super) struct Writer {
     seed: u64,
     /// The chance, in percent, that a value is awkward. One such value often ends a script, so most have few.
@@ -32,24 +33,13 @@ pub(super) struct Writer {
 impl Writer {
     /// Writes the simplest form of everything.
     pub fn plain() -> Writer {
-        Writer {
-            seed: 0,
-            awkwardness: 0,
-            depth: 0,
-            reach: Reach::Constants,
-            is_terse: true,
-            locals: Vec::new(),
-            planted: None,
-            names: 0,
-            items: Vec::new(),
-            queries: Vec::new(),
-        }
+        Writer { is_terse: true, ..Writer::default() }
     }
 
     /// A script that uses `subject`. It depends on nothing else in the table but the calls that it happens to make.
     pub fn about(subject: &'static Builtin, round: u64) -> Generated {
         let seed = random::combine(random::hash_text(subject.signature), round);
-        let mut writer = Writer { seed, reach: Reach::State, is_terse: false, ..Writer::plain() };
+        let mut writer = Writer { seed, reach: Reach::State, ..Writer::default() };
         writer.awkwardness = writer.pick(&[3, 10, 25]);
         // The first round is shallow, so that each built-in is sure to be reached.
         writer.depth = if round == 0 { 0 } else { writer.pick(&[0, 1, 1, 2, 3]) };
@@ -224,7 +214,7 @@ impl Writer {
     }
 
     fn within(&mut self, reach: Reach, write: impl FnOnce(&mut Writer) -> String) -> String {
-        self.apart(if reach < self.reach { reach } else { self.reach }, write)
+        self.apart(reach.min(self.reach), write)
     }
 
     fn hole(&mut self, hole: &str) -> String {
@@ -246,8 +236,7 @@ impl Writer {
             }
             ("some", args) => {
                 let chosen: Vec<&str> = args.split(", ").filter(|_| self.chance(35)).collect();
-                let args: Vec<String> = chosen.iter().map(|arg| arg.replacen(": ", ": `", 1) + "`").collect();
-                self.fill(&args.join(", "))
+                self.fill(&with_holes(chosen))
             }
             ("awkward", ty) => match forms_of(ty) {
                 Some((forms, item)) if !forms.awkward.is_empty() => self.fill_one(forms.awkward, item),
@@ -295,9 +284,7 @@ impl Writer {
             return self.pick(&locals);
         }
         if let Some(fields) = ty.strip_prefix('(').and_then(|it| it.strip_suffix(')')) {
-            let fields: Vec<String> =
-                fields.split(", ").map(|it| it.replacen(": ", ": `", 1) + "`").collect();
-            return self.fill(&format!("({})", fields.join(", ")));
+            return self.fill(&format!("({})", with_holes(fields.split(", "))));
         }
         let forms = forms_of(ty);
         if self.depth > 0 && self.chance(45) {
@@ -340,6 +327,11 @@ impl Writer {
             }
         }
     }
+}
+
+/// A form for some fields or arguments, each given as `name: type`.
+fn with_holes<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
+    parts.into_iter().map(|part| part.replacen(": ", ": `", 1) + "`").collect::<Vec<_>>().join(", ")
 }
 
 /// With the type of the items, if it is a list.
