@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint, value_parser};
 
 use super::values;
-use super::values::{FrameRange, Part};
+use super::values::{FrameRange, SequencePart};
 use crate::base::limits;
 use crate::base::limits::Limit;
 use crate::base::text_file::NamedEncoding;
@@ -198,14 +198,14 @@ pub(crate) struct RenderOptions {
     pub motion_blur: Option<u32>,
     /// Write only the Kth of N equal runs of a sequence's frames
     #[arg(long, value_name = "K/N", value_parser = values::part)]
-    pub part: Option<Part>,
+    pub part: Option<SequencePart>,
     /// Keep the frames of a sequence that are already there, and write the rest
     #[arg(long)]
     pub resume: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub(super) enum Format {
+pub(super) enum TextFormat {
     Text,
     Csv,
     Json,
@@ -223,7 +223,7 @@ pub(super) struct Eval {
     pub when: When,
     /// How to print the values
     #[arg(long, default_value = "text")]
-    pub format: Format,
+    pub format: TextFormat,
     #[command(flatten)]
     pub overrides: Overrides,
 }
@@ -300,7 +300,7 @@ pub(super) struct Bench {
     pub when: When,
     /// How to print the times
     #[arg(long, default_value = "text")]
-    pub format: Format,
+    pub format: TextFormat,
     #[command(flatten)]
     pub overrides: Overrides,
 }

@@ -14,10 +14,10 @@ use crate::base::threads::lock;
 /// The number of Ctrl-C's signal.
 const CTRL_C: i32 = 2;
 
-type Handler = Box<dyn Fn() + Send>;
+type OnSignal = Box<dyn Fn() + Send>;
 
-static DIVERTED: Mutex<Option<Handler>> = Mutex::new(None);
-static WINDING_UP: Mutex<Option<Handler>> = Mutex::new(None);
+static DIVERTED: Mutex<Option<OnSignal>> = Mutex::new(None);
+static WINDING_UP: Mutex<Option<OnSignal>> = Mutex::new(None);
 /// The last signal that has asked for the end, or 0. The signal itself sets it, before any thread has woken.
 static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 

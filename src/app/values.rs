@@ -17,12 +17,12 @@ pub(crate) struct FrameRange {
 
 /// `K/N`: one of N runs of frames, as equal as can be, counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Part {
+pub(crate) struct SequencePart {
     number: u32,
     count: u32,
 }
 
-impl Part {
+impl SequencePart {
     /// Empty for some parts, where there are more of them than frames.
     pub fn of(self, frames: Range<i64>) -> Range<i64> {
         let after =
@@ -31,9 +31,9 @@ impl Part {
     }
 }
 
-pub(super) fn part(text: &str) -> Result<Part, String> {
+pub(super) fn part(text: &str) -> Result<SequencePart, String> {
     match text.split_once('/').and_then(|(k, n)| Some((k.trim().parse().ok()?, n.trim().parse().ok()?))) {
-        Some((number, count)) if (1..=count).contains(&number) => Ok(Part { number, count }),
+        Some((number, count)) if (1..=count).contains(&number) => Ok(SequencePart { number, count }),
         Some((_, count @ 1..)) => Err(format!("the parts run from 1/{count} to {count}/{count}")),
         _ => Err("write which part of how many, such as 3/8".into()),
     }

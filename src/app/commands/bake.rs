@@ -69,13 +69,13 @@ pub(super) fn write(script: &mut Opened, output: &Path, when: When) -> Result<()
 }
 
 /// A file of at least one frame, and the failure that cut it short, if one did.
-type Baked = (Vec<u8>, Option<Failure>);
+type MotionFile = (Vec<u8>, Option<Failure>);
 
 fn warn(script: &Opened, message: String) {
     terminal::report(&Diagnostic::warning(message), &script.script().parts().sources);
 }
 
-fn scene(script: &mut Opened, frames: Range<i64>, progress: &Progress) -> Result<Baked, Failure> {
+fn scene(script: &mut Opened, frames: Range<i64>, progress: &Progress) -> Result<MotionFile, Failure> {
     let too_large = || Failure::fault("the scene is too large for one .glb file", FEWER_FRAMES);
     let (mut recording, start) = (Recording::default(), frames.start as f64);
     let mut failure = frames.into_iter().find_map(|_| {
@@ -99,7 +99,7 @@ fn scene(script: &mut Opened, frames: Range<i64>, progress: &Progress) -> Result
     Ok((bytes.ok_or_else(too_large)?, failure))
 }
 
-fn motion(script: &mut Opened, frames: Range<i64>, progress: &Progress) -> Result<Baked, Failure> {
+fn motion(script: &mut Opened, frames: Range<i64>, progress: &Progress) -> Result<MotionFile, Failure> {
     let query = &script.script().parts().queries[0];
     if query.ty != <Arc<Pose>>::ty() {
         let message = format!("`--pose` must be a pose, and `{}` is {}", query.text, query.ty.described());

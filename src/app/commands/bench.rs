@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use super::opened::Opened;
-use crate::app::args::{Bench, Format};
+use crate::app::args::{Bench, TextFormat};
 use crate::app::failure::Failure;
 use crate::app::terminal;
 use crate::app::terminal::{Progress, counted};
@@ -46,11 +46,11 @@ pub(super) fn run(args: &Bench) -> Result<(), Failure> {
     ];
     let names = fields.each_ref().map(|field| field.0);
     terminal::print(&match args.format {
-        Format::Json => {
+        TextFormat::Json => {
             format!("{{{}}}\n", fields.map(|(name, value)| format!("\"{name}\": {value}")).join(", "))
         }
-        Format::Csv => format!("{}\n{}\n", names.join(","), fields.map(|field| field.1).join(",")),
-        Format::Text => format!(
+        TextFormat::Csv => format!("{}\n{}\n", names.join(","), fields.map(|field| field.1).join(",")),
+        TextFormat::Text => format!(
             "{} at {width}x{height}, {}, {}\nmedian {median:8.2} ms  ({:.0} fps)\nmean   {mean:8.2} ms\n\
              worst  {worst:8.2} ms  (frame {worst_frame})\n",
             counted(count as u64, "frame"),

@@ -1,7 +1,7 @@
 //! `anim eval`
 
 use super::opened::Opened;
-use crate::app::args::{Eval, Format};
+use crate::app::args::{Eval, TextFormat};
 use crate::app::failure::Failure;
 use crate::app::terminal;
 use crate::ir::value::{Notation, Type, Typed, View, show};
@@ -16,12 +16,12 @@ pub(super) fn run(args: &Eval) -> Result<(), Failure> {
         let values = script.values(frame)?;
         let shown = |notation| values.iter().map(|value| value.show(notation)).collect::<Vec<_>>();
         let line = match args.format {
-            Format::Text if args.when.span.frames.is_none() => shown(Notation::Exact).join("\n"),
-            Format::Text => format!("{frame}\t{}", shown(Notation::Exact).join("\t")),
-            Format::Json => {
+            TextFormat::Text if args.when.span.frames.is_none() => shown(Notation::Exact).join("\n"),
+            TextFormat::Text => format!("{frame}\t{}", shown(Notation::Exact).join("\t")),
+            TextFormat::Json => {
                 format!("{{\"frame\": {frame}, \"values\": [{}]}}", shown(Notation::Json).join(", "))
             }
-            Format::Csv => csv(frame, &columns(&args.expressions, &values), row == 0),
+            TextFormat::Csv => csv(frame, &columns(&args.expressions, &values), row == 0),
         };
         terminal::print(&(line + "\n"))?;
     }
@@ -29,7 +29,7 @@ pub(super) fn run(args: &Eval) -> Result<(), Failure> {
 }
 
 /// A part of a value that has no named parts of its own.
-pub(super) struct Column<'a> {
+pub(super) struct ValueColumn<'a> {
     /// As a script would ask for it: `ball.position.x`.
     pub name: String,
     /// Which expression it is from.
@@ -38,8 +38,8 @@ pub(super) struct Column<'a> {
     pub value: View<'a>,
 }
 
-pub(super) fn columns<'a>(expressions: &[String], values: &'a [Typed]) -> Vec<Column<'a>> {
-    fn split<'a>(whole: Column<'a>, columns: &mut Vec<Column<'a>>) {
+pub(super) fn columns<'a>(expressions: &[String], values: &'a [Typed]) -> Vec<ValueColumn<'a>> {
+    fn split<'a>(whole: ValueColumn<'a>, columns: &mut Vec<ValueColumn<'a>>) {
         let mut parts = whole.ty.parts();
         if whole.ty == Type::Rotation {
             // Stored with w last, but written with it first.
@@ -50,23 +50,26 @@ pub(super) fn columns<'a>(expressions: &[String], values: &'a [Typed]) -> Vec<Co
         }
         for (name, ty, part) in parts {
             let name = format!("{}.{name}", whole.name);
-            split(Column { name, ty, value: whole.value.part(&part), ..whole }, columns);
+            split(ValueColumn { name, ty, value: whole.value.part(&part), ..whole }, columns);
         }
     }
     let mut columns = Vec::new();
     for (expression, (name, Typed { ty, value })) in expressions.iter().zip(values).enumerate() {
-        split(Column { name: name.clone(), expression, ty: ty.clone(), value: value.view() }, &mut columns);
+        split(
+            ValueColumn { name: name.clone(), expression, ty: ty.clone(), value: value.view() },
+            &mut columns,
+        );
     }
     columns
 }
 
-fn csv(frame: f64, columns: &[Column], with_header: bool) -> String {
-    let cell = |Column { ty, value, .. }: &Column| match ty {
+fn csv(frame: f64, columns: &[ValueColumn], with_header: bool) -> String {
+    let cell = |ValueColumn { ty, value, .. }: &ValueColumn| match ty {
         Type::Number(_) | Type::Bool => show(ty, *value, Notation::Exact),
         Type::Text => csv_text(&show(ty, *value, Notation::Prose)),
         _ => csv_text(&show(ty, *value, Notation::Json)),
     };
-    let row = |first: String, rest: &dyn Fn(&Column) -> String| {
+    let row = |first: String, rest: &dyn Fn(&ValueColumn) -> String| {
         [first].into_iter().chain(columns.iter().map(rest)).collect::<Vec<_>>().join(",")
     };
     let header =

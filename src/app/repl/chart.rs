@@ -14,7 +14,7 @@ const DOTS: [[u8; 2]; 4] = [[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x8
 pub(super) const DOTS_ACROSS: usize = 2 * WIDEST;
 
 #[derive(Clone, Copy, Default)]
-struct Cell {
+struct Braille {
     dots: u8,
     is_key: bool,
     color: &'static str,
@@ -38,7 +38,7 @@ fn chart(curves: &[Curve], current_frame: f64, style: Style) -> String {
     };
     let place = |&(x, y): &(f64, f64)| (dot(across, x, 2 * columns), 4 * ROWS - 1 - dot(up, y, 4 * ROWS));
 
-    let mut cells = vec![vec![Cell::default(); columns]; ROWS];
+    let mut cells = vec![vec![Braille::default(); columns]; ROWS];
     let mut legend = Vec::new();
     for (curve, color) in curves.iter().zip(if curves.len() == 1 { &COLORS[5..] } else { &COLORS }) {
         legend.push(style.paint(color, &curve.name));
@@ -51,7 +51,7 @@ fn chart(curves: &[Curve], current_frame: f64, style: Style) -> String {
             }
         }
         for (x, y) in curve.keys.iter().filter(|key| key.1.is_finite()).map(place) {
-            cells[y / 4][x / 2] = Cell { dots: 0, is_key: true, color };
+            cells[y / 4][x / 2] = Braille { dots: 0, is_key: true, color };
         }
     }
 
@@ -89,7 +89,7 @@ fn line(from: (usize, usize), to: (usize, usize)) -> impl Iterator<Item = (usize
     (0..=steps).map(move |step| (between(from.0, to.0, step), between(from.1, to.1, step)))
 }
 
-impl Cell {
+impl Braille {
     fn drawn(self, style: Style) -> String {
         match char::from_u32(0x2800 + u32::from(self.dots)) {
             _ if self.is_key => style.paint(self.color, "●"),

@@ -20,7 +20,7 @@ use crate::runtime::script::Options;
 const MOVED_CAMERA: &str =
     "this has the camera as you moved it; Backspace in the window goes back to the script's";
 
-pub(super) struct Command {
+pub(super) struct ColonCommand {
     pub name: &'static str,
     pub takes: Takes,
     /// As `:help` shows it. Square brackets mark what may be left out.
@@ -41,12 +41,12 @@ const fn command(
     (name, takes, argument): (&'static str, Takes, &'static str),
     summary: &'static str,
     run: fn(&mut Workbench, &str) -> Result<(), Failure>,
-) -> Command {
-    Command { name, takes, argument, summary, run }
+) -> ColonCommand {
+    ColonCommand { name, takes, argument, summary, run }
 }
 
 #[rustfmt::skip]
-pub(super) const COMMANDS: &[Command] = &[
+pub(super) const COMMANDS: &[ColonCommand] = &[
     command((":frame", Takes::Code, "[N]"), "Go to a frame, or to a time such as 2s; alone, say which", frame),
     command((":show", Takes::Nothing, ""), "Open the window, which follows every change", show),
     command((":play", Takes::Nothing, ""), "Play from the current frame", play),
@@ -65,8 +65,9 @@ pub(super) const COMMANDS: &[Command] = &[
 ];
 
 /// The command that `word` names, or is the start of, like `:q`.
-pub(super) fn find(word: &str) -> Result<&'static Command, Diagnostic> {
-    let begun: Vec<&Command> = COMMANDS.iter().filter(|command| command.name.starts_with(word)).collect();
+pub(super) fn find(word: &str) -> Result<&'static ColonCommand, Diagnostic> {
+    let begun: Vec<&ColonCommand> =
+        COMMANDS.iter().filter(|command| command.name.starts_with(word)).collect();
     let names = || COMMANDS.iter().map(|command| command.name);
     let hint = match begun[..] {
         _ if word == ":" => None,
@@ -262,7 +263,8 @@ fn help(_: &mut Workbench, _: &str) -> Result<(), Failure> {
     let row = |(first, summary): (&str, &str)| {
         format!("  {}  {summary}\n", style.paint("1", &format!("{first:22}")))
     };
-    let usage = |command: &Command| row((&format!("{} {}", command.name, command.argument), command.summary));
+    let usage =
+        |command: &ColonCommand| row((&format!("{} {}", command.name, command.argument), command.summary));
     let keys = "Tab completes. Ctrl-C stops an evaluation or drops what is typed. Ctrl-D leaves.";
     let commands: String = COMMANDS.iter().map(usage).collect();
     terminal::print(&format!("{}\n{commands}\n{keys}\n", examples.map(row).concat()))

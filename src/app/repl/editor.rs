@@ -16,7 +16,7 @@ use rustyline::{
 };
 
 use super::commands::{COMMANDS, Takes};
-use super::entry::{Progress, is_command, progress};
+use super::entry::{Readiness, is_command, progress};
 use super::highlight::highlighted;
 use super::{assist, commands};
 use crate::app::terminal;
@@ -30,7 +30,7 @@ const HISTORY_ENTRIES: usize = 2000;
 /// One step of indentation, which is also as wide as the prompt.
 const INDENT: &str = "  ";
 
-pub(super) enum Typed {
+pub(super) enum Typing {
     Lines(String),
     /// Ctrl-C
     Cancel,
@@ -39,7 +39,7 @@ pub(super) enum Typed {
 }
 
 pub(super) struct Editor {
-    editor: rustyline::Editor<Helper, FileHistory>,
+    editor: rustyline::Editor<Assistant, FileHistory>,
     history: Option<PathBuf>,
 }
 
@@ -61,7 +61,7 @@ impl Editor {
         let config = config.completion_show_all_if_ambiguous(true).build();
         let mut editor = rustyline::Editor::with_config(config).map_err(failed)?;
         let paths = FilenameCompleter::new();
-        editor.set_helper(Some(Helper { script: script.clone(), paths, is_entered: Cell::new(false) }));
+        editor.set_helper(Some(Assistant { script: script.clone(), paths, is_entered: Cell::new(false) }));
         for key in [KeyEvent::from('\r'), KeyEvent::ctrl('J')] {
             editor.bind_sequence(key, EventHandler::Conditional(Box::new(Enter)));
         }
@@ -81,7 +81,7 @@ impl Editor {
         Ok(Editor { editor, history })
     }
 
-    pub fn read(&mut self, prompt: &str, script: &Script) -> Result<Typed, Diagnostic> {
+    pub fn read(&mut self, prompt: &str, script: &Script) -> Result<Typing, Diagnostic> {
         self.editor.helper_mut().into_iter().for_each(|helper| helper.script = script.clone());
         let painted = for_terminal(&terminal::message_style().paint("1;36", prompt));
         match self.editor.readline(&(prompt, painted)) {
@@ -93,11 +93,11 @@ impl Editor {
                 // Lines after the first were indented to clear the prompt.
                 let is_indented = lines.split('\n').skip(1).all(|line| line.starts_with(INDENT));
                 let lines = if is_indented { lines.replace(&format!("\n{INDENT}"), "\n") } else { lines };
-                Ok(Typed::Lines(lines))
+                Ok(Typing::Lines(lines))
             }
-            Err(ReadlineError::Interrupted) => Ok(Typed::Cancel),
-            Err(ReadlineError::Io(error)) if error.kind() == ErrorKind::InvalidData => Ok(Typed::Cancel),
-            Err(ReadlineError::Eof) => Ok(Typed::End),
+            Err(ReadlineError::Interrupted) => Ok(Typing::Cancel),
+            Err(ReadlineError::Io(error)) if error.kind() == ErrorKind::InvalidData => Ok(Typing::Cancel),
+            Err(ReadlineError::Eof) => Ok(Typing::End),
             Err(error) => Err(failed(error)),
         }
     }
@@ -111,9 +111,9 @@ impl ConditionalEventHandler for Enter {
         let (before, after) = context.line().split_at(context.pos());
         let steps = match (progress(context.line()), progress(before)) {
             _ if context.line().lines().any(is_command) => return None,
-            (Progress::Finished, _) => return None,
-            (Progress::AwaitsElse, _) if !after.is_empty() => return None,
-            (_, Progress::Open(steps)) => steps,
+            (Readiness::Finished, _) => return None,
+            (Readiness::AwaitsElse, _) if !after.is_empty() => return None,
+            (_, Readiness::Open(steps)) => steps,
             _ => 0,
         };
         Some(Cmd::Insert(1, format!("\n{}", INDENT.repeat(steps + 1))))
@@ -143,7 +143,7 @@ impl ConditionalEventHandler for CloseBlock {
     }
 }
 
-struct Helper {
+struct Assistant {
     script: Script,
     paths: FilenameCompleter,
     /// The line is being drawn for the last time, so no bracket should stay marked.
@@ -162,7 +162,7 @@ fn content(line: &str) -> Option<(Takes, usize)> {
 /// Where the word starts, and what could replace it.
 type Completions = rustyline::Result<(usize, Vec<Pair>)>;
 
-impl Completer for Helper {
+impl Completer for Assistant {
     type Candidate = Pair;
 
     fn complete(&self, line: &str, cursor: usize, context: &Context) -> Completions {
@@ -174,7 +174,7 @@ impl Completer for Helper {
     }
 }
 
-impl Helper {
+impl Assistant {
     fn candidates(&self, line: &str, cursor: usize, context: &Context) -> Completions {
         let before = &line[..cursor];
         let is_open_string =
@@ -218,7 +218,7 @@ impl Hint for Below {
     }
 }
 
-impl Hinter for Helper {
+impl Hinter for Assistant {
     type Hint = Below;
 
     fn hint(&self, line: &str, cursor: usize, _: &Context) -> Option<Below> {
@@ -230,7 +230,7 @@ impl Hinter for Helper {
         if let Ok(command) = commands::find(line.trim()) {
             lines.push(style.paint("2", &format!("{}  {}", command.argument, command.summary)));
         } else if line.trim_end_matches(' ').ends_with('\n')
-            && progress(line.trim_end()) == Progress::AwaitsElse
+            && progress(line.trim_end()) == Readiness::AwaitsElse
         {
             lines.push(style.paint("2", "`else`, or Enter to finish"));
         }
@@ -239,7 +239,7 @@ impl Hinter for Helper {
     }
 }
 
-impl Highlighter for Helper {
+impl Highlighter for Assistant {
     fn highlight<'l>(&self, line: &'l str, cursor: usize) -> Cow<'l, str> {
         let style: Style = terminal::message_style();
         let (takes, offset) = content(line).unwrap_or((Takes::Nothing, line.len()));
@@ -255,6 +255,6 @@ impl Highlighter for Helper {
     }
 }
 
-impl rustyline::validate::Validator for Helper {}
+impl rustyline::validate::Validator for Assistant {}
 
-impl rustyline::Helper for Helper {}
+impl rustyline::Helper for Assistant {}

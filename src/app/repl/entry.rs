@@ -4,7 +4,7 @@ use crate::compiler::syntax::token::Kind;
 use crate::compiler::syntax::tokens;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Progress {
+pub(super) enum Readiness {
     Finished,
     /// It ends with an `if` that is whole, but the next line may start with `else`.
     AwaitsElse,
@@ -16,7 +16,7 @@ pub(super) fn is_command(line: &str) -> bool {
     line.trim_start().starts_with(':')
 }
 
-pub(super) fn progress(text: &str) -> Progress {
+pub(super) fn progress(text: &str) -> Readiness {
     // The kind of each open bracket, and whether it is the block of an `if`.
     let mut open: Vec<(Kind, bool)> = Vec::new();
     let (mut pushes, mut last) = (0usize, Kind::LineEnd);
@@ -26,7 +26,7 @@ pub(super) fn progress(text: &str) -> Progress {
         ends_with_if &= matches!(token.kind, Kind::Comment | Kind::LineEnd);
         match token.kind {
             Kind::Comment | Kind::LineEnd => continue,
-            Kind::Unreadable if token.start == token.end => return Progress::Open(open.len()),
+            Kind::Unreadable if token.start == token.end => return Readiness::Open(open.len()),
             // No later line can end a string, so the brackets around it are not worth waiting for.
             Kind::Unreadable
                 if token.text(text).strip_prefix('"').is_some_and(|rest| !rest.ends_with('"')) =>
@@ -45,17 +45,17 @@ pub(super) fn progress(text: &str) -> Progress {
     }
     let ends_with_blank_line = text.rsplit('\n').next().is_some_and(|line| line.trim().is_empty());
     match () {
-        _ if !open.is_empty() || pushes > 0 => Progress::Open(open.len()),
-        _ if last.continues_line() && last != Kind::Colon => Progress::Open(1),
-        _ if ends_with_if && !ends_with_blank_line => Progress::AwaitsElse,
-        _ => Progress::Finished,
+        _ if !open.is_empty() || pushes > 0 => Readiness::Open(open.len()),
+        _ if last.continues_line() && last != Kind::Colon => Readiness::Open(1),
+        _ if ends_with_if && !ends_with_blank_line => Readiness::AwaitsElse,
+        _ => Readiness::Finished,
     }
 }
 
 /// Gathers lines into entries. A command is an entry of its own, and ends any before it.
 #[derive(Default)]
 pub(super) struct Gatherer {
-    pending: Option<(String, Progress)>,
+    pending: Option<(String, Readiness)>,
 }
 
 impl Gatherer {
@@ -74,12 +74,12 @@ impl Gatherer {
             if is_command(&run) {
                 entries.extend(self.finish().into_iter().chain([run]));
                 continue;
-            } else if matches!(self.pending, Some((_, Progress::AwaitsElse))) && starts_anew() {
+            } else if matches!(self.pending, Some((_, Readiness::AwaitsElse))) && starts_anew() {
                 entries.extend(self.finish());
             }
             let text = self.finish().map_or(run.clone(), |earlier| earlier + "\n" + &run);
             match progress(&text) {
-                Progress::Finished => entries.push(text),
+                Readiness::Finished => entries.push(text),
                 progress => self.pending = Some((text, progress)),
             }
         }
@@ -99,20 +99,20 @@ mod tests {
     #[test]
     fn an_entry_waits_only_for_what_can_still_come() {
         for (text, expected) in [
-            ("cube()", Progress::Finished),
-            ("node a { f(1,", Progress::Open(2)),
-            ("a = 1 + // more", Progress::Open(1)),
-            ("/* a", Progress::Open(0)),
-            ("push; cube()", Progress::Open(0)),
-            ("push\ncube()\npop", Progress::Finished),
-            ("a.push + a.in", Progress::Finished),
-            ("print(\"{(\")", Progress::Finished),
-            ("print(\"open", Progress::Finished),
-            ("a = if b { 1 }", Progress::AwaitsElse),
-            ("if a { } else if b { }", Progress::AwaitsElse),
-            ("if a { } else { }", Progress::Finished),
-            ("if a { }\n  ", Progress::Finished),
-            ("define f() { if a { } }", Progress::Finished),
+            ("cube()", Readiness::Finished),
+            ("node a { f(1,", Readiness::Open(2)),
+            ("a = 1 + // more", Readiness::Open(1)),
+            ("/* a", Readiness::Open(0)),
+            ("push; cube()", Readiness::Open(0)),
+            ("push\ncube()\npop", Readiness::Finished),
+            ("a.push + a.in", Readiness::Finished),
+            ("print(\"{(\")", Readiness::Finished),
+            ("print(\"open", Readiness::Finished),
+            ("a = if b { 1 }", Readiness::AwaitsElse),
+            ("if a { } else if b { }", Readiness::AwaitsElse),
+            ("if a { } else { }", Readiness::Finished),
+            ("if a { }\n  ", Readiness::Finished),
+            ("define f() { if a { } }", Readiness::Finished),
         ] {
             assert_eq!(progress(text), expected, "{text}");
         }

@@ -15,13 +15,13 @@ use crate::runtime::script::{Options, Script};
 
 /// Each file that was loaded or saved, with the text that it had then. The latest is last.
 #[derive(Default)]
-pub(super) struct Files(Vec<(PathBuf, String)>);
+pub(super) struct SeenFiles(Vec<(PathBuf, String)>);
 
 fn folder(file: &Path) -> &Path {
     file.parent().unwrap_or(Path::new(""))
 }
 
-impl Files {
+impl SeenFiles {
     pub fn latest(&self) -> Option<PathBuf> {
         self.0.last().map(|(path, _)| path.clone())
     }

@@ -21,7 +21,7 @@ use super::failure::Failure;
 use super::{interrupt, player, terminal};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text_file;
-use editor::{Editor, Typed};
+use editor::{Editor, Typing};
 use entry::Gatherer;
 use workbench::Workbench;
 
@@ -55,9 +55,9 @@ fn converse(mut workbench: Workbench) -> Result<(), Failure> {
         workbench.follow_window();
         let prompt = if gatherer.is_waiting() { "  ".to_owned() } else { workbench.prompt() };
         match editor.read(&prompt, &workbench.script)? {
-            Typed::Lines(lines) => submit(&mut workbench, gatherer.add(&lines))?,
-            Typed::Cancel => drop(gatherer.finish()),
-            Typed::End => break,
+            Typing::Lines(lines) => submit(&mut workbench, gatherer.add(&lines))?,
+            Typing::Cancel => drop(gatherer.finish()),
+            Typing::End => break,
         }
     }
     Ok(())

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::files::Files;
+use super::files::SeenFiles;
 use super::transcript::{bytes, subject};
 use super::{shown, transcript};
 use crate::app::args::Repl;
@@ -39,7 +39,7 @@ pub(super) struct Workbench {
     pub options: Options,
     /// The text before each change, for `:undo`.
     earlier: Vec<String>,
-    pub files: Files,
+    pub files: SeenFiles,
     pub control: Arc<Control>,
     pub window: Remote,
     pub has_failed: bool,
@@ -52,7 +52,7 @@ fn source(text: &str) -> SourceFile {
 
 impl Workbench {
     pub fn open(args: &Repl, window: Remote) -> Result<Workbench, Failure> {
-        let (mut options, mut files) = (args.overrides.options(), Files::default());
+        let (mut options, mut files) = (args.overrides.options(), SeenFiles::default());
         let text = match &args.file {
             Some(path) => files.load(path, &options)?,
             None => Script::compile(source(""), &options, &[]).map(|_| String::new())?,

@@ -3,11 +3,11 @@
 //! Counting alone blames the outermost bracket and the end of the file. Indentation says where the
 //! author meant each one to close, so it decides which bracket to report and where to mend it.
 
-use super::report::Report;
+use super::report::ErrorLog;
 use super::token::{Kind, Token};
 use crate::base::diagnostic::Diagnostic;
 
-pub(super) fn balance(tokens: Vec<Token>, report: &mut Report) -> Vec<Token> {
+pub(super) fn balance(tokens: Vec<Token>, report: &mut ErrorLog) -> Vec<Token> {
     if is_balanced(&tokens) { tokens } else { Mender::new(&tokens, report).run() }
 }
 
@@ -36,7 +36,7 @@ pub(super) fn partner(tokens: &[Token], mut index: usize) -> usize {
 }
 
 #[derive(Clone, Copy)]
-struct Line {
+struct Margin {
     indent: u32,
     /// It holds text that could not be read, which may have hidden a bracket.
     damaged: bool,
@@ -45,14 +45,14 @@ struct Line {
 struct Mender<'a, 't> {
     tokens: &'a [Token],
     /// For each token.
-    lines: Vec<Line>,
+    lines: Vec<Margin>,
     /// For each token: it opens, and is closed in a place that agrees with the layout.
     well_closed: Vec<bool>,
     /// For each closing kind, how many more are opened than closed in the whole text.
     unclosed: [i32; 3],
     open: Vec<usize>,
     mended: Vec<Token>,
-    report: &'a mut Report<'t>,
+    report: &'a mut ErrorLog<'t>,
 }
 
 const CLOSERS: [(Kind, &str); 3] =
@@ -64,11 +64,11 @@ fn family(kind: Kind) -> Option<usize> {
 }
 
 impl<'a, 't> Mender<'a, 't> {
-    fn new(tokens: &'a [Token], report: &'a mut Report<'t>) -> Self {
+    fn new(tokens: &'a [Token], report: &'a mut ErrorLog<'t>) -> Self {
         let mut lines = Vec::with_capacity(tokens.len());
         for line in tokens.split_inclusive(|token| token.kind == Kind::LineEnd) {
             let damaged = line.iter().any(|token| token.kind == Kind::Unreadable);
-            lines.extend(line.iter().map(|_| Line { indent: report.indent(line[0]), damaged }));
+            lines.extend(line.iter().map(|_| Margin { indent: report.indent(line[0]), damaged }));
         }
         let mut well_closed = vec![false; tokens.len()];
         let mut unclosed = [0; 3];

@@ -3,7 +3,7 @@
 //! It works on tokens, so comments need no special care and nothing can be reordered.
 
 use super::brackets::partner;
-use super::report::Report;
+use super::report::ErrorLog;
 use super::token::{Kind, Token};
 use super::{lexer, lines, parse, undecoded};
 use crate::base::diagnostic::Diagnostic;
@@ -21,16 +21,16 @@ pub(crate) fn format(file: FileId, text: &str) -> Result<String, Vec<Diagnostic>
     if diagnostics.iter().any(Diagnostic::is_error) {
         return Err(diagnostics);
     }
-    let tokens = tokens_to_print(&mut Report::new(file, text));
-    let mut layout = Layout { text, open: Vec::new(), last: Kind::LineEnd, statement_indent: 0 };
-    let lines: Vec<Line> =
+    let tokens = tokens_to_print(&mut ErrorLog::new(file, text));
+    let mut layout = Formatter { text, open: Vec::new(), last: Kind::LineEnd, statement_indent: 0 };
+    let lines: Vec<PrintedLine> =
         tokens.split(|token| token.kind == Kind::LineEnd).map(|line| layout.line(line)).collect();
     Ok(print(&lines))
 }
 
 /// The tokens with their comments and line ends, but with the kinds that the parser sees. A string is
 /// one token, and semicolons that split nothing are gone.
-fn tokens_to_print(report: &mut Report) -> Vec<Token> {
+fn tokens_to_print(report: &mut ErrorLog) -> Vec<Token> {
     let all = lexer::lex(report);
     let parsed =
         lines::filter(&lines::without_comments(all.clone(), report.text), report).unwrap_or_default();
@@ -70,7 +70,7 @@ fn tokens_to_print(report: &mut Report) -> Vec<Token> {
 }
 
 #[derive(Default)]
-struct Line<'t> {
+struct PrintedLine<'t> {
     indent: usize,
     code: String,
     /// A `//` comment after the code.
@@ -83,11 +83,11 @@ struct OpenBracket {
     is_block: bool,
     /// Of the line that will hold its closer.
     indent: usize,
-    /// `Layout::statement_indent` outside it.
+    /// `Formatter::statement_indent` outside it.
     statement_indent: usize,
 }
 
-struct Layout<'t> {
+struct Formatter<'t> {
     text: &'t str,
     open: Vec<OpenBracket>,
     /// The last token that was not a comment, or a line end if a statement has ended since.
@@ -96,9 +96,11 @@ struct Layout<'t> {
     statement_indent: usize,
 }
 
-impl<'t> Layout<'t> {
-    fn line(&mut self, tokens: &[Token]) -> Line<'t> {
-        let (Some(first), Some(last)) = (tokens.first(), tokens.last()) else { return Line::default() };
+impl<'t> Formatter<'t> {
+    fn line(&mut self, tokens: &[Token]) -> PrintedLine<'t> {
+        let (Some(first), Some(last)) = (tokens.first(), tokens.last()) else {
+            return PrintedLine::default();
+        };
         let goes_on = self.end_line();
         let mut indent =
             self.open.last().map_or(0, |bracket| bracket.indent + usize::from(!first.kind.closes()));
@@ -107,7 +109,7 @@ impl<'t> Layout<'t> {
         }
         indent += usize::from(goes_on);
         let (starts_with_closer, ends_with_opener) = (first.kind.closes(), last.kind.opens());
-        let mut line = Line { indent, starts_with_closer, ends_with_opener, ..Line::default() };
+        let mut line = PrintedLine { indent, starts_with_closer, ends_with_opener, ..PrintedLine::default() };
         let mut is_after_sign = false;
         for (index, &token) in tokens.iter().enumerate() {
             let spelling = token.text(self.text);
@@ -189,12 +191,12 @@ impl<'t> Layout<'t> {
     }
 }
 
-fn print(lines: &[Line]) -> String {
+fn print(lines: &[PrintedLine]) -> String {
     let mut text = String::new();
-    let mut last: Option<&Line> = None;
+    let mut last: Option<&PrintedLine> = None;
     let mut is_after_blank = false;
     // Comments after the code of neighbouring lines start in one column.
-    let is_aligned = |line: &Line| line.comment.is_some() && !line.code.contains('\n');
+    let is_aligned = |line: &PrintedLine| line.comment.is_some() && !line.code.contains('\n');
     for run in lines.chunk_by(|a, b| is_aligned(a) && is_aligned(b) && a.indent == b.indent) {
         let width = run.iter().map(|line| line.code.chars().count()).max().unwrap_or(0);
         for line in run {

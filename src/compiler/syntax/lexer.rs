@@ -5,13 +5,13 @@
 use logos::Logos;
 use unicode_ident::{is_xid_continue, is_xid_start};
 
-use super::report::Report;
+use super::report::ErrorLog;
 use super::token::{Kind, Token};
 use super::{literal, spelling};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 
-pub(super) fn lex(report: &mut Report) -> Vec<Token> {
+pub(super) fn lex(report: &mut ErrorLog) -> Vec<Token> {
     let text = report.text;
     let tokens = Vec::with_capacity(text.len() / 3);
     let mut lexer = Lexer { text, at: 0, tokens, strings: Vec::new(), held: Vec::new(), report };
@@ -27,7 +27,7 @@ struct Lexer<'r, 't> {
     strings: Vec<OpenString>,
     /// Errors inside those strings. They mean nothing if a string turns out to have no end.
     held: Vec<Diagnostic>,
-    report: &'r mut Report<'t>,
+    report: &'r mut ErrorLog<'t>,
 }
 
 struct OpenString {

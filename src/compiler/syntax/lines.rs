@@ -3,7 +3,7 @@
 //! It drops the line ends that end nothing, turns reserved words into names after `.` and as argument
 //! names, tells the `{` of keys from that of a block, and limits how deeply things nest.
 
-use super::report::Report;
+use super::report::ErrorLog;
 use super::token::{Kind, Token};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits::NESTING;
@@ -27,7 +27,7 @@ struct Bracket {
 }
 
 /// Filters balanced tokens. `None` if they nest too deeply.
-pub(super) fn filter(tokens: &[Token], report: &mut Report) -> Option<Vec<Token>> {
+pub(super) fn filter(tokens: &[Token], report: &mut ErrorLog) -> Option<Vec<Token>> {
     let mut kept: Vec<Token> = Vec::with_capacity(tokens.len());
     let mut open: Vec<Bracket> = Vec::new();
     let mut prefixes = 0;
@@ -81,7 +81,7 @@ fn is_name(last: Kind, inside: Kind, next: Option<&Token>) -> bool {
     last == Kind::Dot || starts_argument && next.is_some_and(|next| next.kind == Kind::Colon)
 }
 
-fn warn_of_leading_minus(kept: &[Token], minus: Token, report: &mut Report) {
+fn warn_of_leading_minus(kept: &[Token], minus: Token, report: &mut ErrorLog) {
     if matches!(kept, [.., last, _] if last.kind.ends_value()) {
         let warning = Diagnostic::warning("this line starts with `-`, but does not continue the line above");
         report.add(warning.label(report.span(minus), "a new statement starts here").hint(

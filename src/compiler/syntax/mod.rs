@@ -26,7 +26,7 @@ lalrpop_util::lalrpop_mod!(
 
 use ast::{Block, Expr, ExprKind, Stmt, StmtKind};
 pub(crate) use format::format;
-use report::Report;
+use report::ErrorLog;
 use token::Token;
 
 use crate::base::diagnostic::Diagnostic;
@@ -39,7 +39,7 @@ const BYTES_PER_TOKEN: usize = 512;
 
 /// Always gives a tree: what does not parse is reported, and becomes an `Error` node.
 pub(crate) fn parse(file: FileId, text: &str) -> (Block, Vec<Diagnostic>) {
-    let mut report = Report::new(file, text);
+    let mut report = ErrorLog::new(file, text);
     let tokens = lexer::lex(&mut report);
     let span = Span::new(file, 0, text.len());
     let unparsed =
@@ -78,7 +78,7 @@ fn undecoded(file: FileId, text: &str, at: usize) -> Diagnostic {
 
 /// The tokens of any text, with its comments and line ends, for tools that read what is still being typed.
 pub(crate) fn tokens(text: &str) -> Vec<Token> {
-    lexer::lex(&mut Report::new(FileId::default(), text))
+    lexer::lex(&mut ErrorLog::new(FileId::default(), text))
 }
 
 /// Parses a text that should be one expression.

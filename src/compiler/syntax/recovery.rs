@@ -13,11 +13,11 @@ use super::build::Builder;
 use super::grammar::ScriptParser;
 use super::mistakes;
 use super::mistakes::{Finding, Stuck};
-use super::report::Report;
+use super::report::ErrorLog;
 use super::token::{Kind, Token};
 
 /// `None` if there were too many errors to go on.
-pub(super) fn parse(mut tokens: Vec<Token>, report: &mut Report) -> Option<Vec<Stmt>> {
+pub(super) fn parse(mut tokens: Vec<Token>, report: &mut ErrorLog) -> Option<Vec<Stmt>> {
     // With a last line end, the parser always stops at a token.
     tokens.push(Token::missing(Kind::LineEnd, report.text.len() as u32));
     // A statement that holds unreadable text is replaced with no new error, so count the attempts too.
@@ -40,7 +40,7 @@ pub(super) fn parse(mut tokens: Vec<Token>, report: &mut Report) -> Option<Vec<S
     None
 }
 
-fn mend(tokens: &mut Vec<Token>, at: usize, expected: &[String], report: &mut Report) {
+fn mend(tokens: &mut Vec<Token>, at: usize, expected: &[String], report: &mut ErrorLog) {
     let (statement, is_key) = statement_around(tokens, at);
     let is_unreadable = |token: &Token| token.kind == Kind::Unreadable;
     let follows_from_reported = tokens[statement.start..statement.end.min(at + 2)].iter().any(is_unreadable)

@@ -7,7 +7,7 @@ use crate::base::source::{FileId, Span};
 /// Past this many errors the text is probably not a script, and more would help nobody.
 const MOST_ERRORS: usize = 50;
 
-pub(super) struct Report<'t> {
+pub(super) struct ErrorLog<'t> {
     pub file: FileId,
     pub text: &'t str,
     diagnostics: Vec<Diagnostic>,
@@ -16,9 +16,9 @@ pub(super) struct Report<'t> {
     bracket_errors: Vec<u32>,
 }
 
-impl<'t> Report<'t> {
-    pub fn new(file: FileId, text: &'t str) -> Report<'t> {
-        Report { file, text, diagnostics: Vec::new(), errors: 0, bracket_errors: Vec::new() }
+impl<'t> ErrorLog<'t> {
+    pub fn new(file: FileId, text: &'t str) -> ErrorLog<'t> {
+        ErrorLog { file, text, diagnostics: Vec::new(), errors: 0, bracket_errors: Vec::new() }
     }
 
     pub fn add(&mut self, diagnostic: Diagnostic) {

@@ -4,7 +4,7 @@
 use std::sync::LazyLock;
 
 use super::forms::{ANY_VALUE, HOSTS, Reach};
-use super::writer::Writer;
+use super::writer::ScriptWriter;
 use crate::compiler::check::table::{Builtin, How};
 use crate::ir::Effects;
 use crate::ir::native::Accepts;
@@ -12,7 +12,7 @@ use crate::ir::value::Type;
 use crate::library::LANGUAGE;
 
 #[derive(Clone)]
-pub(super) struct Call {
+pub(super) struct CallShape {
     pub builtin: &'static Builtin,
     /// For each parameter, the type to give it. `None` leaves it out.
     pub takes: Vec<Option<String>>,
@@ -23,12 +23,12 @@ pub(super) struct Call {
     pub host: Option<&'static str>,
 }
 
-pub(super) static CALLS: LazyLock<Vec<Call>> = LazyLock::new(|| {
+pub(super) static CALLS: LazyLock<Vec<CallShape>> = LazyLock::new(|| {
     let has_types = |builtin: &&Builtin| !matches!(builtin.how, How::Raw(_) | How::Construct(_));
     LANGUAGE.table.all().iter().filter(has_types).flat_map(calls_of).collect()
 });
 
-fn calls_of(builtin: &'static Builtin) -> Vec<Call> {
+fn calls_of(builtin: &'static Builtin) -> Vec<CallShape> {
     let is_any = |at: &usize| builtin.params[*at].accepts == Accepts::Any;
     let (optional, required): (Vec<usize>, Vec<usize>) =
         (0..builtin.params.len()).filter(is_any).partition(|at| builtin.params[*at].is_optional);
@@ -39,7 +39,7 @@ fn calls_of(builtin: &'static Builtin) -> Vec<Call> {
     };
     let fixed: Vec<Option<String>> = builtin.params.iter().map(|param| type_for(&param.accepts)).collect();
     let choices = if required.is_empty() { &ANY_VALUE[..1] } else { ANY_VALUE };
-    let mut calls: Vec<Call> = choices.iter().filter_map(|ty| with(&fixed, &required, ty)).collect();
+    let mut calls: Vec<CallShape> = choices.iter().filter_map(|ty| with(&fixed, &required, ty)).collect();
     if let Some(first) = calls.first().cloned() {
         for at in optional {
             calls.extend(ANY_VALUE.iter().filter_map(|ty| with(&first.takes, &[at], ty)));
@@ -63,9 +63,9 @@ fn type_for(accepts: &Accepts) -> Option<String> {
 }
 
 /// Tries a plain call as an expression, and then in the rules of each kind of declaration.
-fn probe(builtin: &'static Builtin, takes: Vec<Option<String>>) -> Option<Call> {
-    let call = Call { builtin, takes, gives: String::new(), reach: Reach::Own, host: None };
-    let mut writer = Writer::plain();
+fn probe(builtin: &'static Builtin, takes: Vec<Option<String>>) -> Option<CallShape> {
+    let call = CallShape { builtin, takes, gives: String::new(), reach: Reach::Own, host: None };
+    let mut writer = ScriptWriter::plain();
     let text = writer.call(&call, None);
     let mut script = writer.asking(text.clone());
     if let Ok(checked) = script.check() {
@@ -77,7 +77,7 @@ fn probe(builtin: &'static Builtin, takes: Vec<Option<String>>) -> Option<Call> 
             _ => Reach::Constants,
         };
         let gives = if body.result == Type::Nothing { "drawing".into() } else { body.result.to_string() };
-        return Some(Call { gives, reach, ..call });
+        return Some(CallShape { gives, reach, ..call });
     }
     script.queries.clear();
     let fixtures = std::mem::take(&mut script.text);
@@ -91,6 +91,6 @@ fn probe(builtin: &'static Builtin, takes: Vec<Option<String>>) -> Option<Call> 
         } else {
             fits(host, &format!("print({text})")).then(|| builtin.result.to_string())?
         };
-        Some(Call { gives, host: Some(host), ..call.clone() })
+        Some(CallShape { gives, host: Some(host), ..call.clone() })
     })
 }

@@ -78,7 +78,7 @@ pub(super) const SENSIBLE: &[(&str, &str, &str)] = &[
     ("warp", "times", "[0.1, 0.2, 0.3, 0.4]"), ("blend_space", "amounts", "[0, 1, 2, 3]"),
 ];
 
-pub(super) struct Forms {
+pub(super) struct TypeForms {
     pub ty: &'static str,
     pub plain: &'static [&'static str],
     pub awkward: &'static [&'static str],
@@ -90,7 +90,7 @@ use Reach::{Clock, Constants, Own, State};
 
 /// For a list of any type `T`.
 #[rustfmt::skip]
-pub(super) const LISTS: Forms = Forms {
+pub(super) const LISTS: TypeForms = TypeForms {
     ty: "[T]",
     plain: &["[`T`, `T`, `T`, `T`]"],
     awkward: &[
@@ -121,8 +121,8 @@ pub(super) const KEYS: &[&str] = &[
 ];
 
 #[rustfmt::skip]
-pub(super) const FORMS: &[Forms] = &[
-    Forms {
+pub(super) const FORMS: &[TypeForms] = &[
+    TypeForms {
         ty: "number",
         plain: &["1", "2", "3", "0.5", "0.25", "1.5"],
         awkward: &[
@@ -139,9 +139,9 @@ pub(super) const FORMS: &[Forms] = &[
             (Own, "count(near(`population`, `number`))"),
         ],
     },
-    Forms { ty: "index", plain: &["0", "(-1)"], awkward: &["`number`"], nested: &[] },
-    Forms { ty: "few", plain: &["1", "3"], awkward: &["`number`", "0", "130"], nested: &[] },
-    Forms {
+    TypeForms { ty: "index", plain: &["0", "(-1)"], awkward: &["`number`"], nested: &[] },
+    TypeForms { ty: "few", plain: &["1", "3"], awkward: &["`number`", "0", "130"], nested: &[] },
+    TypeForms {
         ty: "vector",
         plain: &["(`number`, `number`, `number`)", "(`number`, -`number`, 1)", "(-`number`, 1, `number`)"],
         awkward: &[
@@ -154,7 +154,7 @@ pub(super) const FORMS: &[Forms] = &[
             (State, "`individual`.`word position velocity heading`"), (Own, "self.`word position velocity heading`"),
         ],
     },
-    Forms {
+    TypeForms {
         ty: "bool",
         plain: &["true", "false"],
         awkward: &[],
@@ -164,42 +164,42 @@ pub(super) const FORMS: &[Forms] = &[
             (Constants, "(`rotation` ~= `rotation` within `number`)"), (Clock, "(frame > 1)"), (State, "`individual`.alive"),
         ],
     },
-    Forms {
+    TypeForms {
         ty: "string",
         plain: &["\"hip\"", "\"knee\"", "\"ankle\""],
         awkward: &["\"\"", "\" \"", "\"\\n\\n\"", "\"é𝄞\u{301}\u{202e}\"", "\"]]F[[!\"", "\"\\{\""],
         nested: &[(Constants, "\"a {`top anything`}\""), (Constants, "(`string` + `string`)")],
     },
-    Forms {
+    TypeForms {
         ty: "colour",
         plain: &["tomato", "#39f8"],
         awkward: &["#0000", "rgb(`awkward number`, 0, 1)", "rgb(1, 1, 1, `awkward number`)"],
         nested: &[],
     },
-    Forms {
+    TypeForms {
         ty: "rotation",
         plain: &["euler(`number`, `number`, 0)"],
         awkward: &["euler()", "euler(y: pi)", "euler(y: pi / 2)", "euler(`awkward number`)", "quat(`awkward number`, 0, 0, 0)"],
         nested: &[(Constants, "(`rotation` * `rotation`)")],
     },
-    Forms { ty: "range", plain: &["(-`number`..`number`)"], awkward: &["(0..0)", "(`number`..`number`)"], nested: &[] },
-    Forms { ty: "path", plain: &["`word polyline bezier catmull_rom bspline`(`[vector]`)"], awkward: &[], nested: &[] },
-    Forms { ty: "image", plain: &["load(\"tile.png\")"], awkward: &["load(\"../images/film/%04d.png\")"], nested: &[] },
-    Forms {
+    TypeForms { ty: "range", plain: &["(-`number`..`number`)"], awkward: &["(0..0)", "(`number`..`number`)"], nested: &[] },
+    TypeForms { ty: "path", plain: &["`word polyline bezier catmull_rom bspline`(`[vector]`)"], awkward: &[], nested: &[] },
+    TypeForms { ty: "image", plain: &["load(\"tile.png\")"], awkward: &["load(\"../images/film/%04d.png\")"], nested: &[] },
+    TypeForms {
         ty: "model",
         plain: &["load(\"walker.bvh\")", "load(\"strip.gltf\")"],
         awkward: &["load(\"tiles.obj\")"],
         nested: &[],
     },
-    Forms { ty: "set of markers", plain: &["load(\"take.csv\")"], awkward: &["load(\"spreadsheet.csv\")"], nested: &[] },
-    Forms {
+    TypeForms { ty: "set of markers", plain: &["load(\"take.csv\")"], awkward: &["load(\"spreadsheet.csv\")"], nested: &[] },
+    TypeForms {
         ty: "pose",
         plain: &["leg", "leg", "pose(leg, knee: `number`, hip: `rotation`)", "load(\"strip.gltf\").rest"],
         awkward: &["`top skeleton`", "`top skeleton`", "moved(leg, `awkward vector`)", "`model`.rest"],
         nested: &[(Constants, "pose(`pose`, ankle: `rotation`)"), (Constants, "pose(`joint`, `rotation`)")],
     },
-    Forms { ty: "joint", plain: &["`pose`.`word ankle ankle knee`"], awkward: &["`pose`.hip"], nested: &[] },
-    Forms {
+    TypeForms { ty: "joint", plain: &["`pose`.`word ankle ankle knee`"], awkward: &["`pose`.hip"], nested: &[] },
+    TypeForms {
         ty: "clip",
         plain: &["recorded(striding, 1, 10)", "clip(load(\"walker.bvh\"))"],
         awkward: &[
@@ -208,12 +208,12 @@ pub(super) const FORMS: &[Forms] = &[
         ],
         nested: &[],
     },
-    Forms { ty: "motion graph", plain: &["motion_graph(recorded(striding, 3, 10))"], awkward: &["motion_graph(`clip`)"], nested: &[] },
-    Forms { ty: "goal field", plain: &["goal_field(`vector`, (8, 8), cell: 1)"], awkward: &[], nested: &[] },
-    Forms { ty: "node", plain: &["stand", "stand.top"], awkward: &["hollow", "stand.top[`index`]", "`top placed`"], nested: &[] },
-    Forms { ty: "individual", plain: &["boss", "herd[0]"], awkward: &["ghost", "`population`[`index`]"], nested: &[] },
-    Forms { ty: "population", plain: &["herd"], awkward: &["nobody", "heap", "[k for k in herd if k.id > `number`]"], nested: &[] },
-    Forms {
+    TypeForms { ty: "motion graph", plain: &["motion_graph(recorded(striding, 3, 10))"], awkward: &["motion_graph(`clip`)"], nested: &[] },
+    TypeForms { ty: "goal field", plain: &["goal_field(`vector`, (8, 8), cell: 1)"], awkward: &[], nested: &[] },
+    TypeForms { ty: "node", plain: &["stand", "stand.top"], awkward: &["hollow", "stand.top[`index`]", "`top placed`"], nested: &[] },
+    TypeForms { ty: "individual", plain: &["boss", "herd[0]"], awkward: &["ghost", "`population`[`index`]"], nested: &[] },
+    TypeForms { ty: "population", plain: &["herd"], awkward: &["nobody", "heap", "[k for k in herd if k.id > `number`]"], nested: &[] },
+    TypeForms {
         ty: "anything",
         plain: &[
             "`number`", "`vector`", "`[colour]`", "`rotation`", "`range`", "`pose`", "`joint`", "`path`", "`clip`", "`model`",
@@ -222,13 +222,13 @@ pub(super) const FORMS: &[Forms] = &[
         awkward: &["[]", "[[]]"],
         nested: &[],
     },
-    Forms {
+    TypeForms {
         ty: "key options",
         plain: &["`some curve: word linear step smooth spline natural, repeat: word hold loop bounce accumulate extend, along: number`"],
         awkward: &[],
         nested: &[],
     },
-    Forms {
+    TypeForms {
         ty: "easing",
         plain: &[
             "`word hold ease_in ease_out_elastic ease_in_out_back`", "steps(`const few`)", "`function number -> number`",
@@ -237,13 +237,13 @@ pub(super) const FORMS: &[Forms] = &[
         awkward: &["cubic_bezier(`const number`, 0, `const number`, 1)"],
         nested: &[],
     },
-    Forms {
+    TypeForms {
         ty: "shape",
         plain: &["cube(`number`)", "sphere(`number`, 6)", "cube(`vector`)", "cylinder(`number`, `number`, 5)"],
         awkward: &["plane(`number`)", "sprite(`number`)", "line(`vector`, `vector`, `number`)", "polygon(`[vector]`)", "text(`string`)"],
         nested: &[],
     },
-    Forms {
+    TypeForms {
         ty: "drawing",
         plain: &["`shape`", "translate(`vector`); `shape`", "scale(`vector`); `shape`", "color(`colour`); `shape`"],
         awkward: &[],
@@ -263,14 +263,14 @@ pub(super) const FORMS: &[Forms] = &[
             (Clock, "skin(`pose`, weights: `function vector -> (hip: number, knee: number)`) { `shape` }"),
         ],
     },
-    Forms {
+    TypeForms {
         ty: "node options",
         plain: &["`some position: vector, rotation: rotation, scale: number, pivot: vector, visible: bool`"],
         awkward: &["scale: `vector`"],
         nested: &[],
     },
-    Forms { ty: "placed", plain: &["node `new node`(`timed node options`) { `timed shape` }"], awkward: &[], nested: &[] },
-    Forms {
+    TypeForms { ty: "placed", plain: &["node `new node`(`timed node options`) { `timed shape` }"], awkward: &[], nested: &[] },
+    TypeForms {
         ty: "joint options",
         plain: &[
             "offset: `vector`, `some rotation: rotation, scale: number, cone: number, twist: range`",
@@ -279,7 +279,7 @@ pub(super) const FORMS: &[Forms] = &[
         awkward: &["", "offset: `vector`, count: `few`"],
         nested: &[],
     },
-    Forms {
+    TypeForms {
         ty: "skeleton",
         plain: &[
             "skeleton `new pose` { joint hip(`const joint options`) { joint knee(`const joint options`) { joint ankle(`const joint options`) } } }",
@@ -290,7 +290,7 @@ pub(super) const FORMS: &[Forms] = &[
         awkward: &["skeleton `new pose` { joint hip; joint knee; joint ankle }"],
         nested: &[],
     },
-    Forms {
+    TypeForms {
         ty: "rule",
         plain: &["accelerate(`vector`)", "self.charge = `number`", "self.`word position velocity heading` = `vector`"],
         awkward: &["self.`word mass life` = `number`", "die()"],
@@ -302,7 +302,7 @@ pub(super) const FORMS: &[Forms] = &[
             (Own, "self.notes = `[vector]`"), (Own, "self.mood = `string`"),
         ],
     },
-    Forms {
+    TypeForms {
         ty: "actor options",
         plain: &[
             "`some position: vector, velocity: vector, heading: vector, mass: number, life: number, max_speed: number, flat: const bool`",
@@ -312,7 +312,7 @@ pub(super) const FORMS: &[Forms] = &[
         awkward: &[],
         nested: &[],
     },
-    Forms {
+    TypeForms {
         ty: "actor",
         plain: &["actor `name`(`timed actor options`) {
           state charge = `timed number`; state notes = `const [vector]`; state mood = \"calm\"
@@ -322,13 +322,13 @@ pub(super) const FORMS: &[Forms] = &[
         awkward: &[],
         nested: &[],
     },
-    Forms {
+    TypeForms {
         ty: "scene",
         plain: &["scene(`some fps: const number, background: const colour, samples: word 1 2 4 16, shadows: const bool, seed: const number, substeps: word 1 2, gravity: const vector`)"],
         awkward: &["scene(`word frames duration substeps samples`: `const number`)", "scene(size: `const vector`)"],
         nested: &[],
     },
-    Forms {
+    TypeForms {
         ty: "item",
         plain: &[
             "if true { `drawing` }", "if true { `drawing` }", "`actor`", "camera(`vector`, `vector`)",

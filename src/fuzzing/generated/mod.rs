@@ -16,7 +16,7 @@ use super::trial;
 use crate::compiler::check::Checked;
 use crate::library::LANGUAGE;
 use crate::runtime::script::Error;
-use writer::Writer;
+use writer::ScriptWriter;
 
 /// How many scripts about each built-in an ordinary run tries.
 const ROUNDS: u64 = 3;
@@ -95,7 +95,7 @@ fn try_seeds(seeds: Range<u64>) {
     let mut is_covered = vec![false; builtins.len()];
     for seed in seeds.clone() {
         let (round, subject) = (seed / builtins.len() as u64, seed as usize % builtins.len());
-        let script = Writer::about(&builtins[subject], round);
+        let script = ScriptWriter::about(&builtins[subject], round);
         if is_verbose {
             eprintln!("seed {seed}\n{}", script.text);
         }

@@ -1,8 +1,8 @@
 //! Fills the holes of forms at random.
 
 use super::Generated;
-use super::catalogue::{CALLS, Call};
-use super::forms::{ANY_TYPE, FIXTURES, FORMS, Forms, ITEMS_ABOUT, KEYS, LISTS, Reach, SENSIBLE};
+use super::catalogue::{CALLS, CallShape};
+use super::forms::{ANY_TYPE, FIXTURES, FORMS, ITEMS_ABOUT, KEYS, LISTS, Reach, SENSIBLE, TypeForms};
 use crate::base::random;
 use crate::compiler::check::table::Builtin;
 use crate::compiler::syntax::token::Kind;
@@ -12,7 +12,7 @@ use crate::ir::native::Accepts;
 const EXAMPLE_ROUND: u64 = 8;
 
 #[derive(Default)]
-pub(super) struct Writer {
+pub(super) struct ScriptWriter {
     seed: u64,
     /// The chance, in percent, that a value is awkward. One such value often ends a script, so most have few.
     awkwardness: usize,
@@ -30,20 +30,21 @@ pub(super) struct Writer {
     queries: Vec<String>,
 }
 
-impl Writer {
+impl ScriptWriter {
     /// Writes the simplest form of everything.
-    pub fn plain() -> Writer {
-        Writer { is_terse: true, ..Writer::default() }
+    pub fn plain() -> ScriptWriter {
+        ScriptWriter { is_terse: true, ..ScriptWriter::default() }
     }
 
     /// A script that uses `subject`. It depends on nothing else in the table but the calls that it happens to make.
     pub fn about(subject: &'static Builtin, round: u64) -> Generated {
         let seed = random::combine(random::hash_text(subject.signature), round);
-        let mut writer = Writer { seed, reach: Reach::State, ..Writer::default() };
+        let mut writer = ScriptWriter { seed, reach: Reach::State, ..ScriptWriter::default() };
         writer.awkwardness = writer.pick(&[3, 10, 25]);
         // The first round is shallow, so that each built-in is sure to be reached.
         writer.depth = if round == 0 { 0 } else { writer.pick(&[0, 1, 1, 2, 3]) };
-        let calls: Vec<&Call> = CALLS.iter().filter(|call| std::ptr::eq(call.builtin, subject)).collect();
+        let calls: Vec<&CallShape> =
+            CALLS.iter().filter(|call| std::ptr::eq(call.builtin, subject)).collect();
         let items: Vec<&str> = ITEMS_ABOUT.iter().filter(|it| it.0 == subject.name).map(|it| it.1).collect();
         if round % EXAMPLE_ROUND == EXAMPLE_ROUND - 1 || calls.is_empty() && items.is_empty() {
             return writer.spoiled(subject.example);
@@ -66,7 +67,7 @@ impl Writer {
 
     /// What has been written so far, with one expression to ask about.
     pub fn asking(self, query: String) -> Generated {
-        Writer { queries: vec![query], ..self }.finish()
+        ScriptWriter { queries: vec![query], ..self }.finish()
     }
 
     fn finish(self) -> Generated {
@@ -105,7 +106,7 @@ impl Writer {
     }
 
     /// Puts a call where it may stand, and passes what it gives on to another.
-    fn add_call(&mut self, call: &Call, given: Option<(usize, &str)>) {
+    fn add_call(&mut self, call: &CallShape, given: Option<(usize, &str)>) {
         if let Some(host) = call.host {
             let text = self.apart(Reach::Own, |writer| writer.call(call, given));
             let rule =
@@ -121,8 +122,9 @@ impl Writer {
         let name = self.fresh_name();
         self.items.push(format!("{name} = {text}"));
         self.queries.push(name.clone());
-        let place_in = |user: &Call| user.takes.iter().position(|ty| ty.as_ref() == Some(&call.gives));
-        let users: Vec<(&Call, usize)> = CALLS.iter().filter_map(|it| Some((it, place_in(it)?))).collect();
+        let place_in = |user: &CallShape| user.takes.iter().position(|ty| ty.as_ref() == Some(&call.gives));
+        let users: Vec<(&CallShape, usize)> =
+            CALLS.iter().filter_map(|it| Some((it, place_in(it)?))).collect();
         if !users.is_empty() && call.reach < Reach::Pixels && self.chance(60) {
             let (user, at) = self.pick(&users);
             self.add_call(user, Some((at, &name)));
@@ -147,7 +149,7 @@ impl Writer {
     }
 
     /// `given` is the text of one of the arguments, by its place.
-    pub fn call(&mut self, call: &Call, given: Option<(usize, &str)>) -> String {
+    pub fn call(&mut self, call: &CallShape, given: Option<(usize, &str)>) -> String {
         let builtin = call.builtin;
         let mut args: Vec<(&str, String)> = Vec::new();
         for (at, (param, ty)) in builtin.params.iter().zip(&call.takes).enumerate() {
@@ -206,14 +208,14 @@ impl Writer {
     }
 
     /// Writes with no locals in sight.
-    fn apart(&mut self, reach: Reach, write: impl FnOnce(&mut Writer) -> String) -> String {
+    fn apart(&mut self, reach: Reach, write: impl FnOnce(&mut ScriptWriter) -> String) -> String {
         let outer = (std::mem::take(&mut self.locals), std::mem::replace(&mut self.reach, reach));
         let text = write(self);
         (self.locals, self.reach) = outer;
         text
     }
 
-    fn within(&mut self, reach: Reach, write: impl FnOnce(&mut Writer) -> String) -> String {
+    fn within(&mut self, reach: Reach, write: impl FnOnce(&mut ScriptWriter) -> String) -> String {
         self.apart(reach.min(self.reach), write)
     }
 
@@ -306,13 +308,13 @@ impl Writer {
     }
 
     /// A call, an operator or a statement that holds others, if one gives this type within reach.
-    fn nested(&mut self, ty: &str, forms: Option<(&Forms, &str)>) -> Option<String> {
+    fn nested(&mut self, ty: &str, forms: Option<(&TypeForms, &str)>) -> Option<String> {
         let reach = self.reach;
         let in_reach = |forms: &[(Reach, &'static str)]| -> Vec<&str> {
             forms.iter().filter(|it| it.0 <= reach).map(|it| it.1).collect()
         };
-        let is_at_home = |call: &Call| call.host.is_none_or(|host| host == "actor");
-        let calls: Vec<&Call> =
+        let is_at_home = |call: &CallShape| call.host.is_none_or(|host| host == "actor");
+        let calls: Vec<&CallShape> =
             CALLS.iter().filter(|it| it.gives == ty && it.reach <= reach && is_at_home(it)).collect();
         let own = forms.map(|(forms, item)| (in_reach(forms.nested), item)).unwrap_or_default();
         let is_keyable =
@@ -335,7 +337,7 @@ fn with_holes<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
 }
 
 /// With the type of the items, if it is a list.
-fn forms_of(ty: &str) -> Option<(&'static Forms, &str)> {
+fn forms_of(ty: &str) -> Option<(&'static TypeForms, &str)> {
     match ty.strip_prefix('[').and_then(|it| it.strip_suffix(']')) {
         Some(item) => Some((&LISTS, item)),
         None => FORMS.iter().find(|forms| forms.ty == ty).map(|forms| (forms, ty)),

@@ -1,7 +1,7 @@
 //! Words of other languages that would otherwise parse as declarations: `let x = 1`, `def f() { }`.
 
 use crate::base::diagnostic::Diagnostic;
-use crate::compiler::syntax::report::Report;
+use crate::compiler::syntax::report::ErrorLog;
 use crate::compiler::syntax::token::{Kind, Token};
 
 const FUNCTION_WORDS: [&str; 7] = ["def", "fn", "fun", "func", "function", "proc", "void"];
@@ -10,7 +10,7 @@ const TYPE_WORDS: [&str; 5] = ["float", "double", "int", "bool", "boolean"];
 const ELSE_IF_WORDS: [&str; 3] = ["elif", "elsif", "elseif"];
 
 /// Reports each such word, and leaves the tokens as they should have been written.
-pub(crate) fn respell_foreign_words(tokens: Vec<Token>, report: &mut Report) -> Vec<Token> {
+pub(crate) fn respell_foreign_words(tokens: Vec<Token>, report: &mut ErrorLog) -> Vec<Token> {
     let mut kept: Vec<Token> = Vec::with_capacity(tokens.len());
     let mut rest = tokens.as_slice();
     while let [token, after @ ..] = rest {

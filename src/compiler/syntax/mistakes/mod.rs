@@ -13,7 +13,7 @@ use std::ops::Range;
 pub(super) use habits::respell_foreign_words;
 
 use super::brackets::partner;
-use super::report::Report;
+use super::report::ErrorLog;
 use super::token::{Kind, Token};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
@@ -28,7 +28,7 @@ pub(super) struct Stuck<'a> {
     /// The grammar's names, in quotes, of the tokens that could have come. Operators are missing from it
     /// when the stop is at a token that ends an expression elsewhere, such as `=` or `,`.
     pub expected: &'a [String],
-    pub report: &'a Report<'a>,
+    pub report: &'a ErrorLog<'a>,
 }
 
 pub(super) struct Finding {

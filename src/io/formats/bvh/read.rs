@@ -13,7 +13,7 @@ use crate::io::formats::words::{Decimals, Word};
 use crate::io::formats::{file, words};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum Quantity {
     Position,
     Rotation,
     Scale,
@@ -21,9 +21,9 @@ enum Kind {
 
 /// One column of the rows. A joint's columns stand together.
 #[derive(Clone, Copy)]
-struct Column {
+struct BvhColumn {
     joint: usize,
-    kind: Kind,
+    kind: Quantity,
     axis: usize,
 }
 
@@ -32,7 +32,7 @@ struct Parser<'a, Words: Iterator<Item = Word<'a>>> {
     words: Peekable<Words>,
     last: Word<'a>,
     joints: Vec<Joint>,
-    columns: Vec<Column>,
+    columns: Vec<BvhColumn>,
 }
 
 pub(crate) fn read(file: &Path, bytes: &[u8], report: &mut Report) -> ReadResult<Model> {
@@ -144,12 +144,12 @@ impl<'a, Words: Iterator<Item = Word<'a>>> Parser<'a, Words> {
             let name = self.next().text.to_ascii_lowercase();
             let axis = ["x", "y", "z"].iter().position(|axis| name.starts_with(axis));
             let (kind, axis) = match (name.get(1..), axis) {
-                (Some("position"), Some(axis)) => (Kind::Position, axis),
-                (Some("rotation"), Some(axis)) => (Kind::Rotation, axis),
-                (Some("scale"), Some(axis)) => (Kind::Scale, axis),
+                (Some("position"), Some(axis)) => (Quantity::Position, axis),
+                (Some("rotation"), Some(axis)) => (Quantity::Rotation, axis),
+                (Some("scale"), Some(axis)) => (Quantity::Scale, axis),
                 _ => return Err(self.last.expected(&what())),
             };
-            self.columns.push(Column { joint, kind, axis });
+            self.columns.push(BvhColumn { joint, kind, axis });
         }
         Ok(())
     }
@@ -226,7 +226,7 @@ impl<'a, Words: Iterator<Item = Word<'a>>> Parser<'a, Words> {
     }
 }
 
-fn keys(joints: &[Joint], columns: &[Column], frame_time: f64, rows: &[f64]) -> Vec<Keys> {
+fn keys(joints: &[Joint], columns: &[BvhColumn], frame_time: f64, rows: &[f64]) -> Vec<Keys> {
     if rows.is_empty() {
         return Vec::new();
     }
@@ -239,24 +239,24 @@ fn keys(joints: &[Joint], columns: &[Column], frame_time: f64, rows: &[f64]) -> 
     let mut keys = Vec::new();
     for (joint, own) in own.iter().enumerate() {
         for (kind, property) in [
-            (Kind::Position, Property::Offset(joint)),
-            (Kind::Rotation, Property::Rotation(joint)),
-            (Kind::Scale, Property::Scale(joint)),
+            (Quantity::Position, Property::Offset(joint)),
+            (Quantity::Rotation, Property::Rotation(joint)),
+            (Quantity::Scale, Property::Scale(joint)),
         ] {
             let columns: Vec<_> = own.iter().filter(|(_, column)| column.kind == kind).collect();
             let value = |row: &&[f64]| {
                 let (mut rotation, offset) = (DQuat::IDENTITY, joints[joint].offset);
-                let mut vector = if kind == Kind::Scale { DVec3::ONE } else { offset };
-                for &&(index, Column { axis, .. }) in &columns {
+                let mut vector = if kind == Quantity::Scale { DVec3::ONE } else { offset };
+                for &&(index, BvhColumn { axis, .. }) in &columns {
                     match kind {
-                        Kind::Rotation => {
+                        Quantity::Rotation => {
                             rotation *= DQuat::from_axis_angle(DVec3::AXES[axis], row[index].to_radians())
                         }
-                        Kind::Position if added => vector[axis] = offset[axis] + row[index],
-                        Kind::Position | Kind::Scale => vector[axis] = row[index],
+                        Quantity::Position if added => vector[axis] = offset[axis] + row[index],
+                        Quantity::Position | Quantity::Scale => vector[axis] = row[index],
                     }
                 }
-                if kind == Kind::Rotation { rotation.into() } else { vector.extend(0.0) }
+                if kind == Quantity::Rotation { rotation.into() } else { vector.extend(0.0) }
             };
             if !columns.is_empty() {
                 let (interpolation, values) = (Interpolation::Linear, rows.iter().map(value).collect());
@@ -269,11 +269,11 @@ fn keys(joints: &[Joint], columns: &[Column], frame_time: f64, rows: &[f64]) -> 
 
 /// Programs disagree on whether position channels replace a joint's OFFSET. Bones keep their lengths, so it
 /// shows below the root: if most of those positions are nearer to zero than to their OFFSETs, they are to be added.
-fn positions_are_added(joints: &[Joint], columns: &[Column], row: &[f64]) -> bool {
+fn positions_are_added(joints: &[Joint], columns: &[BvhColumn], row: &[f64]) -> bool {
     let (mut if_added, mut if_replaced) = (0, 0);
     for (column, value) in columns.iter().zip(row) {
         let joint = &joints[column.joint];
-        if column.kind == Kind::Position && joint.parent.is_some() {
+        if column.kind == Quantity::Position && joint.parent.is_some() {
             let from_offset = (value - joint.offset[column.axis]).abs();
             if_added += usize::from(value.abs() < 0.25 * from_offset);
             if_replaced += usize::from(value.abs() > from_offset);

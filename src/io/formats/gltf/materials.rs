@@ -24,7 +24,7 @@ pub(super) enum Alpha {
     Blend,
 }
 
-pub(super) struct Surface {
+pub(super) struct Coating {
     pub color: [f32; 4],
     pub material: Material,
     pub alpha: Alpha,
@@ -35,7 +35,7 @@ pub(super) struct Surface {
     wraps: [usize; 2],
 }
 
-impl Surface {
+impl Coating {
     /// The renderer's textures repeat. A mirrored one is doubled, and a clamped one is held to its edges here.
     pub fn uv(&self, uv: Vec2) -> Vec2 {
         let mut uv = self.uv_transform.transform_point2(uv);
@@ -57,7 +57,7 @@ impl Surface {
 pub(super) struct Textures(BTreeMap<(usize, Alpha, [bool; 2]), Option<Arc<Picture>>>);
 
 impl Textures {
-    pub fn paint(&mut self, material: &Json, buffers: &Buffers, report: &mut Report) -> ReadResult<Surface> {
+    pub fn read(&mut self, material: &Json, buffers: &Buffers, report: &mut Report) -> ReadResult<Coating> {
         let (metal, extensions) = (material.get("pbrMetallicRoughness"), material.get("extensions"));
         let glossy = extensions.find("KHR_materials_pbrSpecularGlossiness");
         let (source, prefix, roughness) = match &glossy {
@@ -106,7 +106,7 @@ impl Textures {
         let unlit = extensions.get("KHR_materials_unlit").exists();
         let is_double_sided = material.get("doubleSided").value == true;
         let material = Material { shine, specular, glow, unlit, texture: picture, ..Material::default() };
-        Ok(Surface { color, material, alpha, is_double_sided, uv_set, uv_transform, wraps })
+        Ok(Coating { color, material, alpha, is_double_sided, uv_set, uv_transform, wraps })
     }
 
     fn picture(

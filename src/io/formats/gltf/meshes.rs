@@ -97,7 +97,7 @@ pub(super) fn primitive(
     };
     let mut mesh = Mesh::new(positions, normals, triangles);
 
-    let paint = |material: Json| textures.paint(&material.follow("materials")?.1, buffers, report);
+    let paint = |material: Json| textures.read(&material.follow("materials")?.1, buffers, report);
     let surface = json.find("material").map(paint).transpose()?;
     let uv_set =
         attributes.get(&format!("TEXCOORD_{}", surface.as_ref().map_or(0, |surface| surface.uv_set)));

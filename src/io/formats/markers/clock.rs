@@ -1,7 +1,7 @@
 //! Works out from a marker file's headings when each row was captured.
 
 use super::headings::Headings;
-use super::table::TableRow;
+use super::table::CsvRow;
 use super::units;
 use super::units::{JOINERS, amount_of, seconds_in, split_brackets};
 use crate::io::formats::model::{ReadResult, Report};
@@ -12,22 +12,26 @@ const FRAME_NAMES: [&str; 8] =
     ["frame", "frames", "framenumber", "frameno", "frameindex", "field", "sample", "samples"];
 const RATE_UNITS: [&str; 3] = ["fps", "hz", "frames per second"];
 
-pub(super) struct Clock {
+pub(super) struct RowClock {
     /// With none, the rows are counted.
     pub column: Option<usize>,
     /// How many of its units make a second.
     pub rate: f64,
 }
 
-impl Clock {
-    pub fn of(headings: &Headings, report: &mut Report) -> ReadResult<Clock> {
+impl RowClock {
+    pub fn of(headings: &Headings, report: &mut Report) -> ReadResult<RowClock> {
         let row = headings.row();
         if headings.are_implied {
             let has_time = headings.markers[0].columns[0] != Some(0);
-            return if has_time { Ok(Clock { column: Some(1), rate: 1.0 }) } else { counted(None, headings) };
+            return if has_time {
+                Ok(RowClock { column: Some(1), rate: 1.0 })
+            } else {
+                counted(None, headings)
+            };
         }
         let find = |is_it: &dyn Fn(&str) -> bool| {
-            let within = |row: &TableRow| row.cells().position(is_it);
+            let within = |row: &CsvRow| row.cells().position(is_it);
             let above = headings.above().and_then(|above| Some((above, within(above)?)));
             // Over a marker's column it is the marker's name.
             let is_free = |(_, column): &(_, usize)| {
@@ -68,7 +72,7 @@ impl Clock {
             report.warn(headed.fault_in(column, message));
         }
         match seconds_in(unit) {
-            Some(seconds) => Ok(Clock { column: Some(column), rate: 1.0 / seconds }),
+            Some(seconds) => Ok(RowClock { column: Some(column), rate: 1.0 / seconds }),
             None if is_frames(unit) => counted(Some(column), headings),
             None => {
                 let message = format!("`{unit}` is not a unit of time; write `s`, `ms`, `us` or `frames`");
@@ -99,13 +103,13 @@ fn is_frames(text: &str) -> bool {
 }
 
 /// The clock of a file that counts frames, in `column` or by its rows.
-fn counted(column: Option<usize>, headings: &Headings) -> ReadResult<Clock> {
+fn counted(column: Option<usize>, headings: &Headings) -> ReadResult<RowClock> {
     let row = headings.row();
     let rate_in = |cell| amount_of(cell, &RATE_UNITS);
     let own = column.and_then(|column| rate_in(row.cell(column)).or(rate_in(headings.unit_below(column))));
     let rates = own.map_or_else(|| headings.titles().rates(), |rate| vec![rate]);
     let message = match (&rates[..], column) {
-        (&[rate], _) => return Ok(Clock { column, rate }),
+        (&[rate], _) => return Ok(RowClock { column, rate }),
         ([one, other, ..], _) => {
             format!("the titles state two rates, {one} and {other}; keep only the rows' own")
         }

@@ -6,7 +6,7 @@ use super::headings::{Headings, Marker};
 use super::units::metres_in;
 use crate::io::formats::model::{ReadResult, Report};
 
-pub(super) struct Columns {
+pub(super) struct MarkerAxes {
     pub name: String,
     /// Of x, y and z.
     pub axes: [usize; 3],
@@ -14,7 +14,7 @@ pub(super) struct Columns {
     pub scales: [f64; 3],
 }
 
-pub(super) fn columns(headings: &Headings, report: &mut Report) -> ReadResult<Vec<Columns>> {
+pub(super) fn columns(headings: &Headings, report: &mut Report) -> ReadResult<Vec<MarkerAxes>> {
     let row = headings.row();
     let (mut all, mut names) = (Vec::new(), BTreeSet::new());
     for Marker { name, columns, .. } in wanted(headings, report) {
@@ -25,7 +25,7 @@ pub(super) fn columns(headings: &Headings, report: &mut Report) -> ReadResult<Ve
             return Err(row.fault(format!("two markers are called `{name}`")));
         }
         let name = report.name(name, |message| row.fault_in(x, message));
-        all.push(Columns { name, axes: [x, y, z], scales: [1.0; 3] });
+        all.push(MarkerAxes { name, axes: [x, y, z], scales: [1.0; 3] });
     }
 
     // Lengths stay in the file's own unit, as a model's do, so that markers and their skeleton still agree.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::numbers::Readings;
-use super::table::{Table, TableRow};
+use super::table::{Csv, CsvRow};
 use super::titles::Titles;
 use super::units;
 use super::units::{JOINERS, metres_in, split_brackets};
@@ -22,8 +22,8 @@ pub(super) struct Marker {
 /// All that stands above the numbers.
 pub(super) struct Headings {
     /// The rows with anything in them, down to the one that heads the columns.
-    rows: Vec<TableRow>,
-    pub units: Option<TableRow>,
+    rows: Vec<CsvRow>,
+    pub units: Option<CsvRow>,
     pub markers: Vec<Marker>,
     /// How many columns have a heading.
     pub width: usize,
@@ -34,7 +34,7 @@ pub(super) struct Headings {
 }
 
 impl Headings {
-    pub fn find(table: Table) -> Option<Headings> {
+    pub fn find(table: Csv) -> Option<Headings> {
         let mut rest = table.rows_from(trajectories_line(table.text)).filter(|row| row.filled() > 0);
         let (mut rows, mut listed) = (Vec::new(), None);
         while let Some(row) = rest.next().filter(|_| rows.len() < MOST_ROWS_ABOVE) {
@@ -50,7 +50,7 @@ impl Headings {
             }
             // Motive names some columns only in the row above.
             let is_bare = (0..row.len()).any(|column| matches!(axis(row.cell(column)), Some(("", _))));
-            let width = rows.last().filter(|_| is_bare).map_or(0, TableRow::filled).max(row.filled());
+            let width = rows.last().filter(|_| is_bare).map_or(0, CsvRow::filled).max(row.filled());
             let next = rest.next();
             let first_line = next.as_ref().map_or(usize::MAX, |next| next.line);
             let units = next.filter(|next| !next.cells().any(|cell| Readings::of(cell).is_number()));
@@ -62,7 +62,7 @@ impl Headings {
     }
 
     /// Three columns for each marker that `rows[names]` lists, after a frame and a time if there is room for them.
-    fn implied(rows: Vec<TableRow>, names: usize, first: &TableRow) -> Option<Headings> {
+    fn implied(rows: Vec<CsvRow>, names: usize, first: &CsvRow) -> Option<Headings> {
         let names: Vec<&str> = rows[names].cells().skip(1).filter(|name| !name.is_empty()).collect();
         let spare = |cells: usize| cells.checked_sub(3 * names.len()).filter(|spare| matches!(spare, 0 | 2));
         let start = spare(first.len()).or(spare(first.filled()))?;
@@ -79,11 +79,11 @@ impl Headings {
     }
 
     /// The row that heads the columns.
-    pub fn row(&self) -> &TableRow {
+    pub fn row(&self) -> &CsvRow {
         &self.rows[self.rows.len() - 1]
     }
 
-    pub fn above(&self) -> Option<&TableRow> {
+    pub fn above(&self) -> Option<&CsvRow> {
         self.titles().0.last()
     }
 
@@ -135,7 +135,7 @@ fn axis(heading: &str) -> Option<(&str, usize)> {
 }
 
 /// What `above` has over a column of `row`. A name over `X, Y, Z` may stand in only one of its three cells.
-fn cell_over<'a>(row: &TableRow, above: &'a TableRow, column: usize) -> Option<&'a str> {
+fn cell_over<'a>(row: &CsvRow, above: &'a CsvRow, column: usize) -> Option<&'a str> {
     let own = axis(row.cell(column))?.1;
     let is_in_order = |start: &usize, order: [usize; 3]| {
         (0..3).all(|step| axis(row.cell(start + step)) == Some(("", order[step])))
@@ -147,14 +147,14 @@ fn cell_over<'a>(row: &TableRow, above: &'a TableRow, column: usize) -> Option<&
 }
 
 /// The markers that a row heads. A bare `X` takes its name from the rows `above`.
-fn markers(row: &TableRow, above: &[TableRow]) -> Vec<Marker> {
+fn markers(row: &CsvRow, above: &[CsvRow]) -> Vec<Marker> {
     let back = |rows: usize| above.len().checked_sub(rows).map(|at| &above[at]);
     let is_quantity =
         |cell: &str| ["position", "rotation"].iter().any(|word| cell.eq_ignore_ascii_case(word));
     // Motive stacks a sort, a name, an ID and a quantity over each axis, and labels those rows in later versions.
     let quantities = back(1).filter(|row| above.len() > 1 && row.cells().any(is_quantity));
     let labelled = |label: &str| {
-        let has_label = |row: &&TableRow| (0..3).any(|column| row.cell(column).eq_ignore_ascii_case(label));
+        let has_label = |row: &&CsvRow| (0..3).any(|column| row.cell(column).eq_ignore_ascii_case(label));
         (1..=6).filter_map(back).find(has_label).filter(|_| quantities.is_some())
     };
     let is_sort = |cell: &str| ["Marker", "Rigid Body", "Bone"].contains(&cell);

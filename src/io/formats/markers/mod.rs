@@ -18,11 +18,11 @@ use super::model::{ReadError, ReadResult, Report};
 use super::words::Decimals;
 use crate::base::files::Disk;
 use crate::engines::rig::editing::{Markers, Trajectory};
-use clock::Clock;
-use columns::Columns;
+use clock::RowClock;
+use columns::MarkerAxes;
 use headings::Headings;
-use numbers::{Marks, Readings, is_gap};
-use table::{Table, TableRow};
+use numbers::{DecimalMarks, Readings, is_gap};
+use table::{Csv, CsvRow};
 
 const SEPARATORS: [u8; 3] = [b'\t', b';', b','];
 
@@ -33,10 +33,10 @@ pub(crate) fn load(path: &Path, report: &mut Report) -> ReadResult<Markers> {
     let Some((text, separator, headings)) = find_headings(path, &text) else {
         return Err(of_file("no row names the markers; head the columns `time, Head.x, Head.y, Head.z`"));
     };
-    let clock = Clock::of(&headings, report)?;
+    let clock = RowClock::of(&headings, report)?;
     let markers = columns::columns(&headings, report)?;
     let columns = clock.column.into_iter().chain(markers.iter().flat_map(|it| it.axes)).collect();
-    let reader = Reader::survey(Table { file: path, text: &text, separator }, &headings, columns);
+    let reader = RowReader::survey(Csv { file: path, text: &text, separator }, &headings, columns);
     let places = reader.row_count * markers.len();
     file::room_for(places * size_of::<Option<DVec3>>()).map_err(|reason| of_file(&reason))?;
     let markers = reader.read(&clock, &markers, report)?;
@@ -47,8 +47,8 @@ pub(crate) fn load(path: &Path, report: &mut Report) -> ReadResult<Markers> {
 /// Whether the start of a file has the headings of markers, over numbers.
 pub(super) fn starts_a_table(path: &Path, start: &str) -> bool {
     find_headings(path, start).is_some_and(|(text, separator, headings)| {
-        let first = Table { file: path, text: &text, separator }.rows_from(headings.first_line).next();
-        Clock::of(&headings, &mut Report::new(&Disk)).is_ok()
+        let first = Csv { file: path, text: &text, separator }.rows_from(headings.first_line).next();
+        RowClock::of(&headings, &mut Report::new(&Disk)).is_ok()
             && first.is_some_and(|row| Readings::of(row.cell(0)).is_number())
     })
 }
@@ -59,28 +59,28 @@ fn find_headings<'a>(file: &Path, text: &'a str) -> Option<(Cow<'a, str>, u8, He
         let spaced = format!("{} \"", char::from(separator));
         let closed_up = || text.replace(&spaced, &spaced.replace(' ', ""));
         let text: Cow<str> = if text.contains(&spaced) { closed_up().into() } else { text.into() };
-        let headings = Headings::find(Table { file, text: &text, separator })?;
+        let headings = Headings::find(Csv { file, text: &text, separator })?;
         Some((text, separator, headings))
     })
 }
 
 /// Reads the rows below the headings.
-struct Reader<'a> {
-    table: Table<'a>,
+struct RowReader<'a> {
+    table: Csv<'a>,
     headings: &'a Headings,
     /// The decimal marks of each column, and of the whole file.
-    marks: Vec<Marks>,
-    all_marks: Marks,
+    marks: Vec<DecimalMarks>,
+    all_marks: DecimalMarks,
     /// The fewest cells that a row has, of those with one for each heading.
     usual_length: usize,
     row_count: usize,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> RowReader<'a> {
     /// Those with anything in them, each with how many came before it, counting rows of bare separators.
-    fn rows(&self) -> impl Iterator<Item = (usize, TableRow)> + use<'a> {
+    fn rows(&self) -> impl Iterator<Item = (usize, CsvRow)> + use<'a> {
         let has_sections = self.headings.titles().section_rate().is_some();
-        let starts_section = move |row: &TableRow| {
+        let starts_section = move |row: &CsvRow| {
             has_sections && row.filled() == 1 && row.cell(0).starts_with(char::is_alphabetic)
         };
         let rows = self.table.rows_from(self.headings.first_line).take_while(move |row| !starts_section(row));
@@ -88,9 +88,9 @@ impl<'a> Reader<'a> {
     }
 
     /// Notes how the numbers in `columns` are written, and counts the rows.
-    fn survey(table: Table<'a>, headings: &'a Headings, mut columns: Vec<usize>) -> Self {
+    fn survey(table: Csv<'a>, headings: &'a Headings, mut columns: Vec<usize>) -> Self {
         columns.sort_unstable();
-        let all_marks = Marks::default();
+        let all_marks = DecimalMarks::default();
         let marks = vec![all_marks; columns.last().map_or(0, |last| last + 1)];
         let mut reader = Self { table, headings, marks, all_marks, usual_length: usize::MAX, row_count: 0 };
         for (_, row) in reader.rows() {
@@ -107,19 +107,19 @@ impl<'a> Reader<'a> {
         reader
     }
 
-    fn read(&self, clock: &Clock, markers: &[Columns], report: &mut Report) -> ReadResult<Markers> {
+    fn read(&self, clock: &RowClock, markers: &[MarkerAxes], report: &mut Report) -> ReadResult<Markers> {
         let (rows, titles) = (self.row_count, self.headings.titles());
         // Qualisys puts a marker that it cannot see at the origin.
         let origin_is_gap = titles.marker_names().is_some();
         let trajectory =
-            |it: &Columns| Trajectory { name: it.name.clone(), places: Vec::with_capacity(rows) };
+            |it: &MarkerAxes| Trajectory { name: it.name.clone(), places: Vec::with_capacity(rows) };
         let mut trajectories: Vec<Trajectory> = markers.iter().map(trajectory).collect();
         let (mut ticks, mut has_short_rows) = (Vec::<f64>::new(), false);
         let mut decimals = Decimals::default();
         for (index, row) in self.rows() {
             self.check_length(&row, report)?;
             let (is_short, filled) = (row.len() < self.headings.width, row.filled());
-            let ends_in_marker = |it: &Columns| {
+            let ends_in_marker = |it: &MarkerAxes| {
                 it.axes.iter().any(|at| !is_gap(row.cell(*at))) && it.axes.iter().any(|at| *at >= filled)
             };
             if row.is_unfinished && is_short && !has_short_rows
@@ -164,7 +164,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A cell too many shifts all those after it into the wrong columns.
-    fn check_length(&self, row: &TableRow, report: &mut Report) -> ReadResult<()> {
+    fn check_length(&self, row: &CsvRow, report: &mut Report) -> ReadResult<()> {
         if row.has_open_quote {
             return Err(row.fault("a quote on this line is never closed"));
         }
@@ -197,7 +197,7 @@ impl<'a> Reader<'a> {
     }
 
     /// `None` for a gap. `1,234` is read with the decimal mark of its column, or else of the file.
-    fn number(&self, row: &TableRow, column: usize, report: &mut Report) -> ReadResult<Option<f64>> {
+    fn number(&self, row: &CsvRow, column: usize, report: &mut Report) -> ReadResult<Option<f64>> {
         let (cell, fault) = (row.cell(column), |message: String| row.fault_in(column, message));
         let readings = Readings::of(cell);
         let sure =
@@ -207,7 +207,7 @@ impl<'a> Reader<'a> {
             return if is_bad { Err(fault(format!("`{cell}` is not a number"))) } else { Ok(sure) };
         };
         let (decimal, thousands) = if cell.contains(',') { (other, one) } else { (one, other) };
-        let is_mixed = self.all_marks != Marks::default();
+        let is_mixed = self.all_marks != DecimalMarks::default();
         match (cell.contains(','), self.table.separator) {
             // Semicolons part the cells where decimals have commas.
             (false, b',' | b'\t') | (true, b';') if !is_mixed => {}

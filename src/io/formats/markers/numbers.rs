@@ -36,12 +36,12 @@ impl Readings {
 
 /// The decimal marks that some cells are sure to have.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Marks {
+pub(super) struct DecimalMarks {
     pub point: bool,
     pub comma: bool,
 }
 
-impl Marks {
+impl DecimalMarks {
     pub fn note(&mut self, cell: Readings) {
         self.point |= cell.with_point.is_some() && cell.with_comma.is_none();
         self.comma |= cell.with_comma.is_some() && cell.with_point.is_none();

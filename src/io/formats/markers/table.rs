@@ -8,7 +8,7 @@ use csv::{ReaderBuilder, StringRecord};
 use crate::base::limits::memory;
 use crate::io::formats::model::ReadError;
 
-pub(super) struct TableRow {
+pub(super) struct CsvRow {
     file: Rc<Path>,
     /// From 1.
     pub line: usize,
@@ -19,7 +19,7 @@ pub(super) struct TableRow {
     pub has_open_quote: bool,
 }
 
-impl TableRow {
+impl CsvRow {
     /// Spreadsheets drop the empty cells at the end of a row.
     pub fn cell(&self, column: usize) -> &str {
         // Old programs end a file with NUL or Ctrl-Z.
@@ -52,16 +52,16 @@ impl TableRow {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Table<'a> {
+pub(super) struct Csv<'a> {
     pub file: &'a Path,
     /// Its lines end in `\n`.
     pub text: &'a str,
     pub separator: u8,
 }
 
-impl Table<'_> {
+impl Csv<'_> {
     /// The rows from a line on, as far as the memory lasts. An empty line is not a row.
-    pub fn rows_from(self, first_line: usize) -> impl Iterator<Item = TableRow> {
+    pub fn rows_from(self, first_line: usize) -> impl Iterator<Item = CsvRow> {
         let skipped: usize = self.text.split_inclusive('\n').take(first_line - 1).map(str::len).sum();
         let (text, file) = (&self.text[skipped..], Rc::<Path>::from(self.file));
         let mut format = ReaderBuilder::new();
@@ -75,7 +75,7 @@ impl Table<'_> {
             let written = &text.as_bytes()[start.byte() as usize..end];
             let empty_lines = written.iter().take_while(|byte| **byte == b'\n').count();
             let is_last = end == text.len();
-            Some(TableRow {
+            Some(CsvRow {
                 file: file.clone(),
                 line: first_line - 1 + start.line() as usize + empty_lines,
                 is_unfinished: is_last && !text.ends_with('\n'),

@@ -1,7 +1,7 @@
 //! What the rows above a marker file's headings say of the capture.
 
 use super::numbers::Readings;
-use super::table::TableRow;
+use super::table::CsvRow;
 use super::units;
 use super::units::{amount_of, amounts};
 
@@ -12,12 +12,12 @@ const OTHER_RATE_WORDS: [&str; 11] =
     ["frame", "frames", "sample", "samples", "sampling", "capture", "export", "data", "per", "in", "at"];
 
 #[derive(Clone, Copy)]
-pub(super) struct Titles<'a>(pub &'a [TableRow]);
+pub(super) struct Titles<'a>(pub &'a [CsvRow]);
 
 impl<'a> Titles<'a> {
     /// What follows one of `labels`, in its cell or the next. Labels are given as bare letters in lower case.
     pub fn value(self, labels: &[&str]) -> Option<&'a str> {
-        let value = |row: &'a TableRow, column: usize| {
+        let value = |row: &'a CsvRow, column: usize| {
             let (label, value) = row.cell(column).split_once([':', '=']).unwrap_or((row.cell(column), ""));
             let value = if value.is_empty() { row.cell(column + 1) } else { value.trim() };
             labels.contains(&units::words(label).concat().as_str()).then_some(value)
@@ -37,11 +37,11 @@ impl<'a> Titles<'a> {
         };
         (self.value(&["timeunit", "timeunits"]).filter(|unit| !unit.is_empty()))
             .or_else(|| units::letter_runs(self.value(&["unit", "units"])?).find(is_unit))
-            .or_else(|| self.0.iter().flat_map(TableRow::cells).find_map(in_words))
+            .or_else(|| self.0.iter().flat_map(CsvRow::cells).find_map(in_words))
     }
 
     /// Qualisys lists the markers in one row, and may give their columns no headings.
-    pub fn marker_names(self) -> Option<&'a TableRow> {
+    pub fn marker_names(self) -> Option<&'a CsvRow> {
         self.0.iter().find(|row| row.cell(0) == "MARKER_NAMES")
     }
 
@@ -60,7 +60,7 @@ impl<'a> Titles<'a> {
         if let Some(rate) = exported.or(self.section_rate()) {
             return vec![rate];
         }
-        let in_row = |row: &'a TableRow| (0..row.len()).filter_map(move |column| rate_in(row, column));
+        let in_row = |row: &'a CsvRow| (0..row.len()).filter_map(move |column| rate_in(row, column));
         let mut rates: Vec<f64> = self.0.iter().flat_map(in_row).collect();
         rates.dedup();
         rates
@@ -72,7 +72,7 @@ impl<'a> Titles<'a> {
 }
 
 /// `Frame rate: 120` or `120 fps`, in one cell or two.
-fn rate_in(row: &TableRow, column: usize) -> Option<f64> {
+fn rate_in(row: &CsvRow, column: usize) -> Option<f64> {
     let cell = row.cell(column);
     let (number, _) = amounts(cell).next()?;
     let is_label = |text: &str| {

@@ -25,14 +25,14 @@ struct MaterialEntry {
 }
 
 #[derive(Default)]
-pub(super) struct Library {
+pub(super) struct MaterialLibrary {
     entries: BTreeMap<String, MaterialEntry>,
     pictures: BTreeMap<PathBuf, Option<Arc<Picture>>>,
     has_file: bool,
     is_incomplete: bool,
 }
 
-impl Library {
+impl MaterialLibrary {
     /// `names` is one file whose name has spaces, or else several files.
     pub fn read(&mut self, names: &[Word], report: &mut Report) {
         let is_one = names.iter().filter(|name| name.text.to_ascii_lowercase().ends_with(".mtl")).count() < 2;

@@ -60,7 +60,7 @@ pub(super) fn read(file: &Path, bytes: &[u8], report: &mut Report) -> ReadResult
 
 fn parse(file: &Path, text: &str, report: &mut Report) -> ReadResult<Model> {
     let mut geometry = Geometry::default();
-    let mut library = materials::Library::default();
+    let mut library = materials::MaterialLibrary::default();
     // Each `usemtl` that names something new, after a slot for the faces before the first.
     let (mut used, mut slots) = (vec![None], BTreeMap::new());
     let (mut material, mut smoothing, mut corners) = (0, Smoothing::Unsaid, 0);
