@@ -55,10 +55,8 @@ pub(super) fn columns<'a>(expressions: &[String], values: &'a [Typed]) -> Vec<Va
     }
     let mut columns = Vec::new();
     for (expression, (name, Typed { ty, value })) in expressions.iter().zip(values).enumerate() {
-        split(
-            ValueColumn { name: name.clone(), expression, ty: ty.clone(), value: value.view() },
-            &mut columns,
-        );
+        let whole = ValueColumn { name: name.clone(), expression, ty: ty.clone(), value: value.view() };
+        split(whole, &mut columns);
     }
     columns
 }

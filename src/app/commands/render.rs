@@ -148,13 +148,10 @@ fn expose(script: &mut Opened, frame: f64, look: &Settings, blur: Option<u32>) -
 /// Only a sequence can be written a piece at a time.
 fn reject_pieces_of_one_file(args: &Render) -> Result<(), Failure> {
     let option = if args.options.resume { Some("--resume") } else { args.options.part.map(|_| "--part") };
-    match option.filter(|_| !matches!(Target::named(&args.output), Some(Target::Sequence(_)))) {
-        Some(option) => Err(Failure::usage(
-            format!("`{option}` is for a sequence, which has a file for each frame"),
-            "write `-o frames/%04d.png`, and join the frames afterwards",
-        )),
-        None => Ok(()),
-    }
+    let is_sequence = || matches!(Target::named(&args.output), Some(Target::Sequence(_)));
+    let Some(option) = option.filter(|_| !is_sequence()) else { return Ok(()) };
+    let hint = "write `-o frames/%04d.png`, and join the frames afterwards";
+    Err(Failure::usage(format!("`{option}` is for a sequence, which has a file for each frame"), hint))
 }
 
 fn target(output: &Path, options: &RenderOptions) -> Result<Target, Failure> {

@@ -66,8 +66,7 @@ pub(super) const COMMANDS: &[ColonCommand] = &[
 
 /// The command that `word` names, or is the start of, like `:q`.
 pub(super) fn find(word: &str) -> Result<&'static ColonCommand, Diagnostic> {
-    let begun: Vec<&ColonCommand> =
-        COMMANDS.iter().filter(|command| command.name.starts_with(word)).collect();
+    let begun: Vec<_> = COMMANDS.iter().filter(|command| command.name.starts_with(word)).collect();
     let names = || COMMANDS.iter().map(|command| command.name);
     let hint = match begun[..] {
         _ if word == ":" => None,
@@ -263,8 +262,7 @@ fn help(_: &mut Workbench, _: &str) -> Result<(), Failure> {
     let row = |(first, summary): (&str, &str)| {
         format!("  {}  {summary}\n", style.paint("1", &format!("{first:22}")))
     };
-    let usage =
-        |command: &ColonCommand| row((&format!("{} {}", command.name, command.argument), command.summary));
+    let usage = |it: &ColonCommand| row((&format!("{} {}", it.name, it.argument), it.summary));
     let keys = "Tab completes. Ctrl-C stops an evaluation or drops what is typed. Ctrl-D leaves.";
     let commands: String = COMMANDS.iter().map(usage).collect();
     terminal::print(&format!("{}\n{commands}\n{keys}\n", examples.map(row).concat()))

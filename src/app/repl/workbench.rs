@@ -136,12 +136,8 @@ impl Workbench {
     }
 
     /// Asks something of a script, and shows what it prints meanwhile.
-    pub fn ask<T>(
-        &self,
-        script: &Script,
-        query: impl FnOnce(&mut World) -> Outcome<T>,
-    ) -> Result<T, Failure> {
-        Opened(self.world(script)).ask(query)
+    pub fn ask<T>(&self, script: &Script, work: impl FnOnce(&mut World) -> Outcome<T>) -> Result<T, Failure> {
+        Opened(self.world(script)).ask(work)
     }
 
     pub fn compile(&self, text: &str, queries: &[String]) -> Result<Script, Error> {

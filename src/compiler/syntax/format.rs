@@ -22,10 +22,9 @@ pub(crate) fn format(file: FileId, text: &str) -> Result<String, Vec<Diagnostic>
         return Err(diagnostics);
     }
     let tokens = tokens_to_print(&mut ErrorLog::new(file, text));
-    let mut layout = Formatter { text, open: Vec::new(), last: Kind::LineEnd, statement_indent: 0 };
-    let lines: Vec<PrintedLine> =
-        tokens.split(|token| token.kind == Kind::LineEnd).map(|line| layout.line(line)).collect();
-    Ok(print(&lines))
+    let mut formatter = Formatter { text, open: Vec::new(), last: Kind::LineEnd, statement_indent: 0 };
+    let lines = tokens.split(|token| token.kind == Kind::LineEnd).map(|line| formatter.line(line));
+    Ok(print(&lines.collect::<Vec<_>>()))
 }
 
 /// The tokens with their comments and line ends, but with the kinds that the parser sees. A string is
@@ -98,9 +97,7 @@ struct Formatter<'t> {
 
 impl<'t> Formatter<'t> {
     fn line(&mut self, tokens: &[Token]) -> PrintedLine<'t> {
-        let (Some(first), Some(last)) = (tokens.first(), tokens.last()) else {
-            return PrintedLine::default();
-        };
+        let (Some(first), Some(last)) = (tokens.first(), tokens.last()) else { return Default::default() };
         let goes_on = self.end_line();
         let mut indent =
             self.open.last().map_or(0, |bracket| bracket.indent + usize::from(!first.kind.closes()));

@@ -79,9 +79,8 @@ impl<'t> ErrorLog<'t> {
     pub fn starts_line(&self, token: Token) -> bool {
         let is_space = |letter: char| letter != '\n' && letter.is_whitespace();
         let before = self.text[..token.start as usize].trim_end_matches(is_space);
-        token.kind != Kind::LineEnd
-            && token.start < token.end
-            && (before.is_empty() || before.ends_with('\n'))
+        let is_written = token.kind != Kind::LineEnd && token.start < token.end;
+        is_written && (before.is_empty() || before.ends_with('\n'))
     }
 
     /// How far the line that holds `token` is indented. A tab counts as four spaces.

@@ -38,36 +38,36 @@ pub(super) fn foreign(sign: &str, span: Span) -> (Option<Kind>, Diagnostic) {
         };
         return (Some(*kind), error.hint(format!("write `{ours}`")));
     }
-    let (kind, hint) = match sign {
-        "++" => (Kind::Unreadable, "count up with `n += 1`; `+` joins lists"),
-        "--" => (Kind::Unreadable, "count down with `n -= 1`"),
-        "%=" => (Kind::StarAssign, "write it out: `x = x % y`"),
-        "^=" => (Kind::StarAssign, "write it out: `x = x ^ y`"),
-        "..." | "..=" => {
-            (Kind::DotDot, "a range is `0..5`, and leaves out its end; write `0..0.5` for a half")
-        }
-        "=>" | "->" => (
-            Kind::Unreadable,
-            "a function is `define twice(x) = 2 * x`, a key `10: value`, and \"at least\" `>=`",
-        ),
-        "?" => (Kind::Unreadable, "choose between values with `if condition { a } else { b }`"),
-        "|" => (Kind::Unreadable, "write `a or b` for either, and `abs(x)` or `length(v)` for a size"),
-        "²" => (Kind::Unreadable, "write `^2`"),
-        "³" => (Kind::Unreadable, "write `^3`"),
-        "√" => (Kind::Unreadable, "write `sqrt(x)`"),
-        "°" => (Kind::Unreadable, "write `90deg`, or `angle * 1deg`"),
-        "~" => (Kind::Unreadable, "\"about equal\" is `~=`, and the opposite of a bool is `not`"),
-        "$" => (Kind::Unreadable, "names need no `$`; put a value in a string as `\"lap {n}\"`"),
-        "\\" => (Kind::Unreadable, "a line goes on by itself after an operator, and inside `( )` or `[ ]`"),
+    let hint = match sign {
+        "++" => "count up with `n += 1`; `+` joins lists",
+        "--" => "count down with `n -= 1`",
+        "%=" => "write it out: `x = x % y`",
+        "^=" => "write it out: `x = x ^ y`",
+        "..." | "..=" => "a range is `0..5`, and leaves out its end; write `0..0.5` for a half",
+        "=>" | "->" => "a function is `define twice(x) = 2 * x`, a key `10: value`, and \"at least\" `>=`",
+        "?" => "choose between values with `if condition { a } else { b }`",
+        "|" => "write `a or b` for either, and `abs(x)` or `length(v)` for a size",
+        "²" => "write `^2`",
+        "³" => "write `^3`",
+        "√" => "write `sqrt(x)`",
+        "°" => "write `90deg`, or `angle * 1deg`",
+        "~" => "\"about equal\" is `~=`, and the opposite of a bool is `not`",
+        "$" => "names need no `$`; put a value in a string as `\"lap {n}\"`",
+        "\\" => "a line goes on by itself after an operator, and inside `( )` or `[ ]`",
         "'" | "`" | "‘" | "’" | "“" | "”" | "„" => {
-            (Kind::Unreadable, "strings take straight double quotes: `\"text\"`")
+            "strings take straight double quotes: `\"text\"`"
         }
         _ if sign.chars().all(|sign| sign.escape_debug().len() > 1) => {
             let code = sign.chars().next().map_or(0, u32::from);
             let error = Diagnostic::error(format!("there is an invisible character here, U+{code:04X}"));
             return (None, error.at(span).hint("delete it, or type the line again"));
         }
-        _ => (Kind::Unreadable, "outside strings and comments, use letters, digits, `_` and the operators"),
+        _ => "outside strings and comments, use letters, digits, `_` and the operators",
+    };
+    let kind = match sign {
+        "%=" | "^=" => Kind::StarAssign,
+        "..." | "..=" => Kind::DotDot,
+        _ => Kind::Unreadable,
     };
     (Some(kind), error.at(span).hint(hint))
 }

@@ -43,8 +43,7 @@ impl ScriptWriter {
         writer.awkwardness = writer.pick(&[3, 10, 25]);
         // The first round is shallow, so that each built-in is sure to be reached.
         writer.depth = if round == 0 { 0 } else { writer.pick(&[0, 1, 1, 2, 3]) };
-        let calls: Vec<&CallShape> =
-            CALLS.iter().filter(|call| std::ptr::eq(call.builtin, subject)).collect();
+        let calls: Vec<_> = CALLS.iter().filter(|call| std::ptr::eq(call.builtin, subject)).collect();
         let items: Vec<&str> = ITEMS_ABOUT.iter().filter(|it| it.0 == subject.name).map(|it| it.1).collect();
         if round % EXAMPLE_ROUND == EXAMPLE_ROUND - 1 || calls.is_empty() && items.is_empty() {
             return writer.spoiled(subject.example);
@@ -123,8 +122,7 @@ impl ScriptWriter {
         self.items.push(format!("{name} = {text}"));
         self.queries.push(name.clone());
         let place_in = |user: &CallShape| user.takes.iter().position(|ty| ty.as_ref() == Some(&call.gives));
-        let users: Vec<(&CallShape, usize)> =
-            CALLS.iter().filter_map(|it| Some((it, place_in(it)?))).collect();
+        let users: Vec<_> = CALLS.iter().filter_map(|it| Some((it, place_in(it)?))).collect();
         if !users.is_empty() && call.reach < Reach::Pixels && self.chance(60) {
             let (user, at) = self.pick(&users);
             self.add_call(user, Some((at, &name)));
@@ -314,7 +312,7 @@ impl ScriptWriter {
             forms.iter().filter(|it| it.0 <= reach).map(|it| it.1).collect()
         };
         let is_at_home = |call: &CallShape| call.host.is_none_or(|host| host == "actor");
-        let calls: Vec<&CallShape> =
+        let calls: Vec<_> =
             CALLS.iter().filter(|it| it.gives == ty && it.reach <= reach && is_at_home(it)).collect();
         let own = forms.map(|(forms, item)| (in_reach(forms.nested), item)).unwrap_or_default();
         let is_keyable =

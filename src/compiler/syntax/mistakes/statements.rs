@@ -33,11 +33,9 @@ fn decimal_comma(stuck: &Stuck) -> Option<Finding> {
     // Among keys a comma is allowed, and the parser stops after the digits that follow it.
     let comma = if stuck.is_key && stuck.first() == -1 { -2 } else { 0 };
     let is_number = |offset| stuck.kind(offset) == Kind::Number && !stuck.text(offset).contains('.');
-    let is_one_number = stuck.kind(comma) == Kind::Comma
-        && is_number(comma - 1)
-        && is_number(comma + 1)
-        && stuck.touches_next(comma - 1)
-        && stuck.touches_next(comma);
+    let is_tight =
+        stuck.kind(comma) == Kind::Comma && stuck.touches_next(comma - 1) && stuck.touches_next(comma);
+    let is_one_number = is_tight && is_number(comma - 1) && is_number(comma + 1);
     let (whole, fraction) = (stuck.text(comma - 1), stuck.text(comma + 1));
     let is_thousands = split_unit(fraction).0.len() == 3 && whole != "0";
     if !is_one_number || !is_thousands && stuck.kind(comma + 2) == Kind::Comma && !stuck.is_key {

@@ -24,11 +24,8 @@ impl RowClock {
         let row = headings.row();
         if headings.are_implied {
             let has_time = headings.markers[0].columns[0] != Some(0);
-            return if has_time {
-                Ok(RowClock { column: Some(1), rate: 1.0 })
-            } else {
-                counted(None, headings)
-            };
+            let timed = RowClock { column: Some(1), rate: 1.0 };
+            return if has_time { Ok(timed) } else { counted(None, headings) };
         }
         let find = |is_it: &dyn Fn(&str) -> bool| {
             let within = |row: &CsvRow| row.cells().position(is_it);

@@ -170,13 +170,11 @@ impl<'a> RowReader<'a> {
         }
         let (width, filled) = (self.headings.width, row.filled());
         if filled <= width {
-            if row.len() - 1 == self.usual_length && row.len() > self.headings.row().len() {
-                let message = format!(
-                    "this row has {} cells, and others have {}; if a number in it was split, the rest are in the wrong columns",
-                    row.len(),
-                    self.usual_length
-                );
-                report.warn(row.fault(message));
+            let (cells, usual) = (row.len(), self.usual_length);
+            if cells - 1 == usual && cells > self.headings.row().len() {
+                let risk = "if a number in it was split, the rest are in the wrong columns";
+                report
+                    .warn(row.fault(format!("this row has {cells} cells, and others have {usual}; {risk}")));
             }
             return Ok(());
         }

@@ -28,11 +28,9 @@ impl<'a> Titles<'a> {
     /// As in `Time unit: ms`, `Units: mm, ms` or `Time in milliseconds`.
     pub fn time_unit(self) -> Option<&'a str> {
         let is_unit = |word: &&str| units::seconds_in(word).is_some();
+        let says_time_in = |[one, next]: &[String; 2]| matches!(&**one, "time" | "times") && next == "in";
         let in_words = |cell: &'a str| {
-            let words = units::words(cell);
-            let at = words
-                .array_windows()
-                .position(|[one, next]| matches!(&**one, "time" | "times") && next == "in")?;
+            let at = units::words(cell).array_windows().position(says_time_in)?;
             units::letter_runs(cell).nth(at + 2).filter(is_unit)
         };
         (self.value(&["timeunit", "timeunits"]).filter(|unit| !unit.is_empty()))

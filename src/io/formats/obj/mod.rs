@@ -229,9 +229,8 @@ impl Geometry {
             } else if count == 0 && keyword != "v" {
                 Ok(None)
             } else {
-                Err(part.fault(format!(
-                    "there is no `{keyword}` number {number}: they count from 1, and there are {count} so far"
-                )))
+                let known = format!("they count from 1, and there are {count} so far");
+                Err(part.fault(format!("there is no `{keyword}` number {number}: {known}")))
             }
         };
         let point = index(self.points.len(), "v")?.ok_or_else(|| word.expected("the number of a point"))?;
