@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint, value_parser};
 
 use super::values;
-use super::values::{FrameRange, Part};
+use super::values::{FrameRange, SequencePart};
 use crate::base::limits;
 use crate::base::limits::Limit;
 use crate::base::text_file::NamedEncoding;
@@ -30,22 +30,10 @@ pub(super) struct CommandLine {
     /// How many threads to use [default: one for each core]
     #[arg(long, global = true, value_name = "N", display_order = 100, value_parser = value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
-    #[command(flatten)]
-    pub limits: Limits,
-}
-
-#[derive(Args, Debug)]
-#[command(next_display_order = 101)]
-pub(super) struct Limits {
     /// Raise or lower a limit, as in work=1e9 or memory=8G; may be repeated
-    #[arg(long, global = true, value_name = "NAME=VALUE", value_parser = values::limit, long_help = limits_help())]
-    limit: Vec<(&'static Limit, usize)>,
-}
-
-impl Limits {
-    pub fn apply(&self) {
-        self.limit.iter().for_each(|(limit, value)| limit.set(*value));
-    }
+    #[arg(long, global = true, value_name = "NAME=VALUE", display_order = 101)]
+    #[arg(value_parser = values::limit, long_help = limits_help())]
+    pub limit: Vec<(&'static Limit, usize)>,
 }
 
 fn limits_help() -> String {
@@ -107,13 +95,8 @@ pub(crate) struct Overrides {
 
 impl Overrides {
     pub fn options(&self) -> Options {
-        Options {
-            params: self.set.clone(),
-            size: self.size,
-            samples: self.samples,
-            input: self.input.clone(),
-            ..Options::default()
-        }
+        let Overrides { set, size, samples, input } = self.clone();
+        Options { params: set, size, samples, input, ..Options::default() }
     }
 }
 
@@ -215,14 +198,14 @@ pub(crate) struct RenderOptions {
     pub motion_blur: Option<u32>,
     /// Write only the Kth of N equal runs of a sequence's frames
     #[arg(long, value_name = "K/N", value_parser = values::part)]
-    pub part: Option<Part>,
+    pub part: Option<SequencePart>,
     /// Keep the frames of a sequence that are already there, and write the rest
     #[arg(long)]
     pub resume: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub(super) enum Format {
+pub(super) enum TextFormat {
     Text,
     Csv,
     Json,
@@ -240,7 +223,7 @@ pub(super) struct Eval {
     pub when: When,
     /// How to print the values
     #[arg(long, default_value = "text")]
-    pub format: Format,
+    pub format: TextFormat,
     #[command(flatten)]
     pub overrides: Overrides,
 }
@@ -317,7 +300,7 @@ pub(super) struct Bench {
     pub when: When,
     /// How to print the times
     #[arg(long, default_value = "text")]
-    pub format: Format,
+    pub format: TextFormat,
     #[command(flatten)]
     pub overrides: Overrides,
 }

@@ -17,12 +17,12 @@ pub(crate) struct FrameRange {
 
 /// `K/N`: one of N runs of frames, as equal as can be, counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Part {
+pub(crate) struct SequencePart {
     number: u32,
     count: u32,
 }
 
-impl Part {
+impl SequencePart {
     /// Empty for some parts, where there are more of them than frames.
     pub fn of(self, frames: Range<i64>) -> Range<i64> {
         let after =
@@ -31,9 +31,9 @@ impl Part {
     }
 }
 
-pub(super) fn part(text: &str) -> Result<Part, String> {
+pub(super) fn part(text: &str) -> Result<SequencePart, String> {
     match text.split_once('/').and_then(|(k, n)| Some((k.trim().parse().ok()?, n.trim().parse().ok()?))) {
-        Some((number, count)) if (1..=count).contains(&number) => Ok(Part { number, count }),
+        Some((number, count)) if (1..=count).contains(&number) => Ok(SequencePart { number, count }),
         Some((_, count @ 1..)) => Err(format!("the parts run from 1/{count} to {count}/{count}")),
         _ => Err("write which part of how many, such as 3/8".into()),
     }
@@ -88,9 +88,8 @@ pub(super) fn size(text: &str) -> Result<(usize, usize), String> {
 
 pub(super) fn samples(text: &str) -> Result<u32, String> {
     let known = text.parse().ok().filter(|count| SAMPLE_COUNTS.contains(count));
-    known.ok_or_else(|| {
-        format!("it may be {}", SAMPLE_COUNTS.iter().map(u32::to_string).collect::<Vec<_>>().join(", "))
-    })
+    let counts: Vec<String> = SAMPLE_COUNTS.iter().map(u32::to_string).collect();
+    known.ok_or_else(|| format!("it may be {}", counts.join(", ")))
 }
 
 pub(super) fn limit(text: &str) -> Result<(&'static Limit, usize), String> {
@@ -104,10 +103,8 @@ pub(super) fn limit(text: &str) -> Result<(&'static Limit, usize), String> {
 }
 
 pub(super) fn encoding(text: &str) -> Result<NamedEncoding, String> {
-    NamedEncoding::called(text).ok_or_else(|| {
-        "name an encoding, such as windows-1252, windows-1251, macintosh, shift_jis, gbk, euc-kr, utf-16le or utf-32"
-            .into()
-    })
+    let examples = "windows-1252, windows-1251, macintosh, shift_jis, gbk, euc-kr, utf-16le or utf-32";
+    NamedEncoding::called(text).ok_or_else(|| format!("name an encoding, such as {examples}"))
 }
 
 pub(super) fn setting(text: &str) -> Result<(String, String), String> {

@@ -14,7 +14,7 @@ const DOTS: [[u8; 2]; 4] = [[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x8
 pub(super) const DOTS_ACROSS: usize = 2 * WIDEST;
 
 #[derive(Clone, Copy, Default)]
-struct Cell {
+struct Braille {
     dots: u8,
     is_key: bool,
     color: &'static str,
@@ -23,9 +23,7 @@ struct Cell {
 /// Without colour, curves on one chart could not be told apart, so each gets its own.
 pub(super) fn draw(curves: &[Curve], current_frame: f64, style: Style) -> String {
     let together = if style.color { COLORS.len() } else { 1 };
-    let charts: Vec<String> =
-        curves.chunks(together).map(|curves| chart(curves, current_frame, style)).collect();
-    charts.join("\n")
+    curves.chunks(together).map(|curves| chart(curves, current_frame, style)).collect::<Vec<_>>().join("\n")
 }
 
 fn chart(curves: &[Curve], current_frame: f64, style: Style) -> String {
@@ -40,7 +38,7 @@ fn chart(curves: &[Curve], current_frame: f64, style: Style) -> String {
     };
     let place = |&(x, y): &(f64, f64)| (dot(across, x, 2 * columns), 4 * ROWS - 1 - dot(up, y, 4 * ROWS));
 
-    let mut cells = vec![vec![Cell::default(); columns]; ROWS];
+    let mut cells = vec![vec![Braille::default(); columns]; ROWS];
     let mut legend = Vec::new();
     for (curve, color) in curves.iter().zip(if curves.len() == 1 { &COLORS[5..] } else { &COLORS }) {
         legend.push(style.paint(color, &curve.name));
@@ -48,15 +46,12 @@ fn chart(curves: &[Curve], current_frame: f64, style: Style) -> String {
         for (point, next) in curve.points.iter().zip(next_points).filter(|(point, _)| point.1.is_finite()) {
             for (x, y) in line(place(point), place(if next.1.is_finite() { next } else { point })) {
                 let cell = &mut cells[y / 4][x / 2];
-                *cell = Cell {
-                    dots: cell.dots | DOTS[y % 4][x % 2],
-                    color: if cell.is_key { cell.color } else { color },
-                    ..*cell
-                };
+                cell.dots |= DOTS[y % 4][x % 2];
+                cell.color = if cell.is_key { cell.color } else { color };
             }
         }
         for (x, y) in curve.keys.iter().filter(|key| key.1.is_finite()).map(place) {
-            cells[y / 4][x / 2] = Cell { dots: 0, is_key: true, color };
+            cells[y / 4][x / 2] = Braille { dots: 0, is_key: true, color };
         }
     }
 
@@ -66,9 +61,8 @@ fn chart(curves: &[Curve], current_frame: f64, style: Style) -> String {
     for (index, row) in cells.iter().enumerate() {
         let level = levels.iter().find(|(value, _)| place(&(across.low, *value)).1 / 4 == index);
         let edge = level.map_or(format!("{:margin$} │", ""), |(_, label)| format!("{label:>margin$} ┤"));
-        text += (style.paint("2", &edge) + &row.iter().map(|cell| cell.drawn(style)).collect::<String>())
-            .trim_end();
-        text.push('\n');
+        let drawn: String = row.iter().map(|cell| cell.drawn(style)).collect();
+        text = text + (style.paint("2", &edge) + &drawn).trim_end() + "\n";
     }
 
     let (mut rule, mut labels) = (vec!['─'; columns], String::new());
@@ -95,7 +89,7 @@ fn line(from: (usize, usize), to: (usize, usize)) -> impl Iterator<Item = (usize
     (0..=steps).map(move |step| (between(from.0, to.0, step), between(from.1, to.1, step)))
 }
 
-impl Cell {
+impl Braille {
     fn drawn(self, style: Style) -> String {
         match char::from_u32(0x2800 + u32::from(self.dots)) {
             _ if self.is_key => style.paint(self.color, "●"),

@@ -3,11 +3,11 @@
 //! Counting alone blames the outermost bracket and the end of the file. Indentation says where the
 //! author meant each one to close, so it decides which bracket to report and where to mend it.
 
-use super::report::Report;
+use super::report::ErrorLog;
 use super::token::{Kind, Token};
 use crate::base::diagnostic::Diagnostic;
 
-pub(super) fn balance(tokens: Vec<Token>, report: &mut Report) -> Vec<Token> {
+pub(super) fn balance(tokens: Vec<Token>, report: &mut ErrorLog) -> Vec<Token> {
     if is_balanced(&tokens) { tokens } else { Mender::new(&tokens, report).run() }
 }
 
@@ -36,7 +36,7 @@ pub(super) fn partner(tokens: &[Token], mut index: usize) -> usize {
 }
 
 #[derive(Clone, Copy)]
-struct Line {
+struct Margin {
     indent: u32,
     /// It holds text that could not be read, which may have hidden a bracket.
     damaged: bool,
@@ -45,14 +45,14 @@ struct Line {
 struct Mender<'a, 't> {
     tokens: &'a [Token],
     /// For each token.
-    lines: Vec<Line>,
+    lines: Vec<Margin>,
     /// For each token: it opens, and is closed in a place that agrees with the layout.
     well_closed: Vec<bool>,
     /// For each closing kind, how many more are opened than closed in the whole text.
     unclosed: [i32; 3],
     open: Vec<usize>,
     mended: Vec<Token>,
-    report: &'a mut Report<'t>,
+    report: &'a mut ErrorLog<'t>,
 }
 
 const CLOSERS: [(Kind, &str); 3] =
@@ -64,11 +64,11 @@ fn family(kind: Kind) -> Option<usize> {
 }
 
 impl<'a, 't> Mender<'a, 't> {
-    fn new(tokens: &'a [Token], report: &'a mut Report<'t>) -> Self {
+    fn new(tokens: &'a [Token], report: &'a mut ErrorLog<'t>) -> Self {
         let mut lines = Vec::with_capacity(tokens.len());
         for line in tokens.split_inclusive(|token| token.kind == Kind::LineEnd) {
             let damaged = line.iter().any(|token| token.kind == Kind::Unreadable);
-            lines.extend(line.iter().map(|_| Line { indent: report.indent(line[0]), damaged }));
+            lines.extend(line.iter().map(|_| Margin { indent: report.indent(line[0]), damaged }));
         }
         let mut well_closed = vec![false; tokens.len()];
         let mut unclosed = [0; 3];
@@ -87,11 +87,8 @@ impl<'a, 't> Mender<'a, 't> {
 
     fn run(mut self) -> Vec<Token> {
         for (index, &token) in self.tokens.iter().enumerate() {
-            if index > 0
-                && self.tokens[index - 1].kind == Kind::LineEnd
-                && token.kind != Kind::LineEnd
-                && token.start < token.end
-            {
+            let follows_line_end = index > 0 && self.tokens[index - 1].kind == Kind::LineEnd;
+            if follows_line_end && token.kind != Kind::LineEnd && token.start < token.end {
                 while self.open.last().is_some_and(|&opener| self.ends_before(opener, index)) {
                     self.close_missing();
                 }
@@ -153,9 +150,8 @@ impl<'a, 't> Mender<'a, 't> {
         family(token.kind).into_iter().for_each(|family| self.unclosed[family] += 1);
         if !self.lines[index].damaged {
             let error = Diagnostic::error(format!("this `{}` closes nothing", self.report.spelling(token)));
-            self.report.add_bracket_error(
-                error.at(self.report.span(token)).hint("remove it, or add the bracket that it should close"),
-            );
+            let hint = "remove it, or add the bracket that it should close";
+            self.report.add_bracket_error(error.at(self.report.span(token)).hint(hint));
         }
     }
 
@@ -166,10 +162,8 @@ impl<'a, 't> Mender<'a, 't> {
         self.unclosed[found] += 1;
         let (kind, closer) = CLOSERS[wanted];
         let message = format!("`{}` is closed by `{}`", self.report.spelling(opener), CLOSERS[found].1);
-        let error = Diagnostic::error(message).at(self.report.span(token));
-        self.report.add_bracket_error(
-            error.label(self.report.span(opener), "opened here").hint(format!("write `{closer}`")),
-        );
+        let error = Diagnostic::error(message).at(self.report.span(token)).hint(format!("write `{closer}`"));
+        self.report.add_bracket_error(error.label(self.report.span(opener), "opened here"));
         self.open.pop();
         self.mended.push(Token { kind, ..token });
     }
@@ -190,10 +184,8 @@ impl<'a, 't> Mender<'a, 't> {
         }
         let message = format!("this `{}` is never closed", self.report.spelling(opener));
         let mut error = Diagnostic::error(message).at(self.report.span(opener));
-        if closer == Kind::CloseCurly
-            && !self.report.is_full()
-            && self.report.text[opener.start as usize..last.end as usize].contains('\n')
-        {
+        let spans_lines = || self.report.text[opener.start as usize..last.end as usize].contains('\n');
+        if closer == Kind::CloseCurly && !self.report.is_full() && spans_lines() {
             error = error.label(self.report.span(self.mended[place + 1]), "it seems to end here");
         }
         self.report.add_bracket_error(error.hint(format!("add the missing `{}`", CLOSERS[family].1)));

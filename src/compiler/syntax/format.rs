@@ -3,7 +3,7 @@
 //! It works on tokens, so comments need no special care and nothing can be reordered.
 
 use super::brackets::partner;
-use super::report::Report;
+use super::report::ErrorLog;
 use super::token::{Kind, Token};
 use super::{lexer, lines, parse, undecoded};
 use crate::base::diagnostic::Diagnostic;
@@ -21,16 +21,15 @@ pub(crate) fn format(file: FileId, text: &str) -> Result<String, Vec<Diagnostic>
     if diagnostics.iter().any(Diagnostic::is_error) {
         return Err(diagnostics);
     }
-    let tokens = tokens_to_print(&mut Report::new(file, text));
-    let mut layout = Layout { text, open: Vec::new(), last: Kind::LineEnd, statement_indent: 0 };
-    let lines: Vec<Line> =
-        tokens.split(|token| token.kind == Kind::LineEnd).map(|line| layout.line(line)).collect();
-    Ok(print(&lines))
+    let tokens = tokens_to_print(&mut ErrorLog::new(file, text));
+    let mut formatter = Formatter { text, open: Vec::new(), last: Kind::LineEnd, statement_indent: 0 };
+    let lines = tokens.split(|token| token.kind == Kind::LineEnd).map(|line| formatter.line(line));
+    Ok(print(&lines.collect::<Vec<_>>()))
 }
 
 /// The tokens with their comments and line ends, but with the kinds that the parser sees. A string is
 /// one token, and semicolons that split nothing are gone.
-fn tokens_to_print(report: &mut Report) -> Vec<Token> {
+fn tokens_to_print(report: &mut ErrorLog) -> Vec<Token> {
     let all = lexer::lex(report);
     let parsed =
         lines::filter(&lines::without_comments(all.clone(), report.text), report).unwrap_or_default();
@@ -49,13 +48,9 @@ fn tokens_to_print(report: &mut Report) -> Vec<Token> {
             }
             Kind::Semicolon => {
                 let next = kind_at(Some(place + 1));
-                let follows_statement = !matches!(
-                    kind_at(place.checked_sub(1)),
-                    Kind::LineEnd | Kind::Semicolon | Kind::OpenCurly
-                );
-                let after = parsed[place..]
-                    .iter()
-                    .find(|token| !matches!(token.kind, Kind::LineEnd | Kind::Semicolon));
+                let (last, splits) = (kind_at(place.checked_sub(1)), [Kind::LineEnd, Kind::Semicolon]);
+                let follows_statement = !splits.contains(&last) && last != Kind::OpenCurly;
+                let after = parsed[place..].iter().find(|token| !splits.contains(&token.kind));
                 // Before a line that starts with `-`, it says that the line is meant to stand apart.
                 let precedes_statement = after.is_some_and(|after| {
                     let is_on_line = || !report.text[token.end as usize..after.start as usize].contains('\n');
@@ -74,7 +69,7 @@ fn tokens_to_print(report: &mut Report) -> Vec<Token> {
 }
 
 #[derive(Default)]
-struct Line<'t> {
+struct PrintedLine<'t> {
     indent: usize,
     code: String,
     /// A `//` comment after the code.
@@ -87,11 +82,11 @@ struct OpenBracket {
     is_block: bool,
     /// Of the line that will hold its closer.
     indent: usize,
-    /// `Layout::statement_indent` outside it.
+    /// `Formatter::statement_indent` outside it.
     statement_indent: usize,
 }
 
-struct Layout<'t> {
+struct Formatter<'t> {
     text: &'t str,
     open: Vec<OpenBracket>,
     /// The last token that was not a comment, or a line end if a statement has ended since.
@@ -100,24 +95,18 @@ struct Layout<'t> {
     statement_indent: usize,
 }
 
-impl<'t> Layout<'t> {
-    fn line(&mut self, tokens: &[Token]) -> Line<'t> {
-        let (Some(first), Some(last)) = (tokens.first(), tokens.last()) else { return Line::default() };
+impl<'t> Formatter<'t> {
+    fn line(&mut self, tokens: &[Token]) -> PrintedLine<'t> {
+        let (Some(first), Some(last)) = (tokens.first(), tokens.last()) else { return Default::default() };
         let goes_on = self.end_line();
-        let mut indent = match self.open.last() {
-            Some(bracket) => bracket.indent + usize::from(!first.kind.closes()),
-            None => 0,
-        };
+        let mut indent =
+            self.open.last().map_or(0, |bracket| bracket.indent + usize::from(!first.kind.closes()));
         if !goes_on {
             self.statement_indent = indent;
         }
         indent += usize::from(goes_on);
-        let mut line = Line {
-            indent,
-            starts_with_closer: first.kind.closes(),
-            ends_with_opener: last.kind.opens(),
-            ..Line::default()
-        };
+        let (starts_with_closer, ends_with_opener) = (first.kind.closes(), last.kind.opens());
+        let mut line = PrintedLine { indent, starts_with_closer, ends_with_opener, ..PrintedLine::default() };
         let mut is_after_sign = false;
         for (index, &token) in tokens.iter().enumerate() {
             let spelling = token.text(self.text);
@@ -181,11 +170,8 @@ impl<'t> Layout<'t> {
         let is_wide_range = |dots: usize| {
             let is_apart =
                 |left: usize| tokens.get(left + 1).is_some_and(|right| tokens[left].end < right.start);
-            dots > 0
-                && is_apart(dots - 1)
-                && is_apart(dots)
-                && tokens[dots - 1].kind != Comment
-                && tokens[dots + 1].kind != Comment
+            let is_code = |at: usize| tokens[at].kind != Comment;
+            dots > 0 && is_apart(dots - 1) && is_apart(dots) && is_code(dots - 1) && is_code(dots + 1)
         };
         let starts_with_point =
             |index: usize| tokens.get(index).is_some_and(|token| token.text(self.text).starts_with('.'));
@@ -202,12 +188,12 @@ impl<'t> Layout<'t> {
     }
 }
 
-fn print(lines: &[Line]) -> String {
+fn print(lines: &[PrintedLine]) -> String {
     let mut text = String::new();
-    let mut last: Option<&Line> = None;
+    let mut last: Option<&PrintedLine> = None;
     let mut is_after_blank = false;
     // Comments after the code of neighbouring lines start in one column.
-    let is_aligned = |line: &Line| line.comment.is_some() && !line.code.contains('\n');
+    let is_aligned = |line: &PrintedLine| line.comment.is_some() && !line.code.contains('\n');
     for run in lines.chunk_by(|a, b| is_aligned(a) && is_aligned(b) && a.indent == b.indent) {
         let width = run.iter().map(|line| line.code.chars().count()).max().unwrap_or(0);
         for line in run {

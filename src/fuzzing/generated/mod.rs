@@ -16,7 +16,7 @@ use super::trial;
 use crate::compiler::check::Checked;
 use crate::library::LANGUAGE;
 use crate::runtime::script::Error;
-use writer::Writer;
+use writer::ScriptWriter;
 
 /// How many scripts about each built-in an ordinary run tries.
 const ROUNDS: u64 = 3;
@@ -81,10 +81,8 @@ fn what_passes_the_checker_never_panics() {
     }
     let mut alone = Command::new(std::env::current_exe().unwrap());
     alone.args(["what_passes_the_checker_never_panics", "--nocapture"]);
-    let output = alone
-        .env("ANIM_SEEDS", format!("0..{}", ROUNDS * LANGUAGE.table.all().len() as u64))
-        .output()
-        .unwrap();
+    let seeds = format!("0..{}", ROUNDS * LANGUAGE.table.all().len() as u64);
+    let output = alone.env("ANIM_SEEDS", seeds).output().unwrap();
     let said = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success() && said.contains("scripts ran"), "{said}");
 }
@@ -97,7 +95,7 @@ fn try_seeds(seeds: Range<u64>) {
     let mut is_covered = vec![false; builtins.len()];
     for seed in seeds.clone() {
         let (round, subject) = (seed / builtins.len() as u64, seed as usize % builtins.len());
-        let script = Writer::about(&builtins[subject], round);
+        let script = ScriptWriter::about(&builtins[subject], round);
         if is_verbose {
             eprintln!("seed {seed}\n{}", script.text);
         }

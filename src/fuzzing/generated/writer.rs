@@ -1,8 +1,8 @@
 //! Fills the holes of forms at random.
 
 use super::Generated;
-use super::catalogue::{CALLS, Call};
-use super::forms::{ANY_TYPE, FIXTURES, FORMS, Forms, ITEMS_ABOUT, KEYS, LISTS, Reach, SENSIBLE};
+use super::catalogue::{CALLS, CallShape};
+use super::forms::{ANY_TYPE, FIXTURES, FORMS, ITEMS_ABOUT, KEYS, LISTS, Reach, SENSIBLE, TypeForms};
 use crate::base::random;
 use crate::compiler::check::table::Builtin;
 use crate::compiler::syntax::token::Kind;
@@ -11,7 +11,8 @@ use crate::ir::native::Accepts;
 /// One round in this many takes each built-in's own example, and spoils its numbers.
 const EXAMPLE_ROUND: u64 = 8;
 
-pub(super) struct Writer {
+#[derive(Default)]
+pub(super) struct ScriptWriter {
     seed: u64,
     /// The chance, in percent, that a value is awkward. One such value often ends a script, so most have few.
     awkwardness: usize,
@@ -29,31 +30,20 @@ pub(super) struct Writer {
     queries: Vec<String>,
 }
 
-impl Writer {
+impl ScriptWriter {
     /// Writes the simplest form of everything.
-    pub fn plain() -> Writer {
-        Writer {
-            seed: 0,
-            awkwardness: 0,
-            depth: 0,
-            reach: Reach::Constants,
-            is_terse: true,
-            locals: Vec::new(),
-            planted: None,
-            names: 0,
-            items: Vec::new(),
-            queries: Vec::new(),
-        }
+    pub fn plain() -> ScriptWriter {
+        ScriptWriter { is_terse: true, ..ScriptWriter::default() }
     }
 
     /// A script that uses `subject`. It depends on nothing else in the table but the calls that it happens to make.
     pub fn about(subject: &'static Builtin, round: u64) -> Generated {
         let seed = random::combine(random::hash_text(subject.signature), round);
-        let mut writer = Writer { seed, reach: Reach::State, is_terse: false, ..Writer::plain() };
+        let mut writer = ScriptWriter { seed, reach: Reach::State, ..ScriptWriter::default() };
         writer.awkwardness = writer.pick(&[3, 10, 25]);
         // The first round is shallow, so that each built-in is sure to be reached.
         writer.depth = if round == 0 { 0 } else { writer.pick(&[0, 1, 1, 2, 3]) };
-        let calls: Vec<&Call> = CALLS.iter().filter(|call| std::ptr::eq(call.builtin, subject)).collect();
+        let calls: Vec<_> = CALLS.iter().filter(|call| std::ptr::eq(call.builtin, subject)).collect();
         let items: Vec<&str> = ITEMS_ABOUT.iter().filter(|it| it.0 == subject.name).map(|it| it.1).collect();
         if round % EXAMPLE_ROUND == EXAMPLE_ROUND - 1 || calls.is_empty() && items.is_empty() {
             return writer.spoiled(subject.example);
@@ -76,7 +66,7 @@ impl Writer {
 
     /// What has been written so far, with one expression to ask about.
     pub fn asking(self, query: String) -> Generated {
-        Writer { queries: vec![query], ..self }.finish()
+        ScriptWriter { queries: vec![query], ..self }.finish()
     }
 
     fn finish(self) -> Generated {
@@ -115,7 +105,7 @@ impl Writer {
     }
 
     /// Puts a call where it may stand, and passes what it gives on to another.
-    fn add_call(&mut self, call: &Call, given: Option<(usize, &str)>) {
+    fn add_call(&mut self, call: &CallShape, given: Option<(usize, &str)>) {
         if let Some(host) = call.host {
             let text = self.apart(Reach::Own, |writer| writer.call(call, given));
             let rule =
@@ -131,8 +121,8 @@ impl Writer {
         let name = self.fresh_name();
         self.items.push(format!("{name} = {text}"));
         self.queries.push(name.clone());
-        let place_in = |user: &Call| user.takes.iter().position(|ty| ty.as_ref() == Some(&call.gives));
-        let users: Vec<(&Call, usize)> = CALLS.iter().filter_map(|it| Some((it, place_in(it)?))).collect();
+        let place_in = |user: &CallShape| user.takes.iter().position(|ty| ty.as_ref() == Some(&call.gives));
+        let users: Vec<_> = CALLS.iter().filter_map(|it| Some((it, place_in(it)?))).collect();
         if !users.is_empty() && call.reach < Reach::Pixels && self.chance(60) {
             let (user, at) = self.pick(&users);
             self.add_call(user, Some((at, &name)));
@@ -157,7 +147,7 @@ impl Writer {
     }
 
     /// `given` is the text of one of the arguments, by its place.
-    pub fn call(&mut self, call: &Call, given: Option<(usize, &str)>) -> String {
+    pub fn call(&mut self, call: &CallShape, given: Option<(usize, &str)>) -> String {
         let builtin = call.builtin;
         let mut args: Vec<(&str, String)> = Vec::new();
         for (at, (param, ty)) in builtin.params.iter().zip(&call.takes).enumerate() {
@@ -216,15 +206,15 @@ impl Writer {
     }
 
     /// Writes with no locals in sight.
-    fn apart(&mut self, reach: Reach, write: impl FnOnce(&mut Writer) -> String) -> String {
+    fn apart(&mut self, reach: Reach, write: impl FnOnce(&mut ScriptWriter) -> String) -> String {
         let outer = (std::mem::take(&mut self.locals), std::mem::replace(&mut self.reach, reach));
         let text = write(self);
         (self.locals, self.reach) = outer;
         text
     }
 
-    fn within(&mut self, reach: Reach, write: impl FnOnce(&mut Writer) -> String) -> String {
-        self.apart(if reach < self.reach { reach } else { self.reach }, write)
+    fn within(&mut self, reach: Reach, write: impl FnOnce(&mut ScriptWriter) -> String) -> String {
+        self.apart(reach.min(self.reach), write)
     }
 
     fn hole(&mut self, hole: &str) -> String {
@@ -246,8 +236,7 @@ impl Writer {
             }
             ("some", args) => {
                 let chosen: Vec<&str> = args.split(", ").filter(|_| self.chance(35)).collect();
-                let args: Vec<String> = chosen.iter().map(|arg| arg.replacen(": ", ": `", 1) + "`").collect();
-                self.fill(&args.join(", "))
+                self.fill(&with_holes(chosen))
             }
             ("awkward", ty) => match forms_of(ty) {
                 Some((forms, item)) if !forms.awkward.is_empty() => self.fill_one(forms.awkward, item),
@@ -295,9 +284,7 @@ impl Writer {
             return self.pick(&locals);
         }
         if let Some(fields) = ty.strip_prefix('(').and_then(|it| it.strip_suffix(')')) {
-            let fields: Vec<String> =
-                fields.split(", ").map(|it| it.replacen(": ", ": `", 1) + "`").collect();
-            return self.fill(&format!("({})", fields.join(", ")));
+            return self.fill(&format!("({})", with_holes(fields.split(", "))));
         }
         let forms = forms_of(ty);
         if self.depth > 0 && self.chance(45) {
@@ -319,13 +306,13 @@ impl Writer {
     }
 
     /// A call, an operator or a statement that holds others, if one gives this type within reach.
-    fn nested(&mut self, ty: &str, forms: Option<(&Forms, &str)>) -> Option<String> {
+    fn nested(&mut self, ty: &str, forms: Option<(&TypeForms, &str)>) -> Option<String> {
         let reach = self.reach;
         let in_reach = |forms: &[(Reach, &'static str)]| -> Vec<&str> {
             forms.iter().filter(|it| it.0 <= reach).map(|it| it.1).collect()
         };
-        let is_at_home = |call: &Call| call.host.is_none_or(|host| host == "actor");
-        let calls: Vec<&Call> =
+        let is_at_home = |call: &CallShape| call.host.is_none_or(|host| host == "actor");
+        let calls: Vec<_> =
             CALLS.iter().filter(|it| it.gives == ty && it.reach <= reach && is_at_home(it)).collect();
         let own = forms.map(|(forms, item)| (in_reach(forms.nested), item)).unwrap_or_default();
         let is_keyable =
@@ -342,8 +329,13 @@ impl Writer {
     }
 }
 
+/// A form for some fields or arguments, each given as `name: type`.
+fn with_holes<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
+    parts.into_iter().map(|part| part.replacen(": ", ": `", 1) + "`").collect::<Vec<_>>().join(", ")
+}
+
 /// With the type of the items, if it is a list.
-fn forms_of(ty: &str) -> Option<(&'static Forms, &str)> {
+fn forms_of(ty: &str) -> Option<(&'static TypeForms, &str)> {
     match ty.strip_prefix('[').and_then(|it| it.strip_suffix(']')) {
         Some(item) => Some((&LISTS, item)),
         None => FORMS.iter().find(|forms| forms.ty == ty).map(|forms| (forms, ty)),
