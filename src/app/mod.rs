@@ -3,6 +3,8 @@
 mod args;
 mod commands;
 mod failure;
+#[cfg(test)]
+mod ide_tests;
 mod interrupt;
 mod player;
 mod repl;

@@ -77,8 +77,11 @@ impl Files for Disk {
 }
 
 /// Files in memory, by their paths.
-#[cfg(test)]
-impl Files for Mutex<std::collections::BTreeMap<PathBuf, Vec<u8>>> {
+#[cfg(any(test, fuzzing))]
+pub(crate) type InMemory = Mutex<std::collections::BTreeMap<PathBuf, Vec<u8>>>;
+
+#[cfg(any(test, fuzzing))]
+impl Files for InMemory {
     fn info(&self, path: &Path) -> io::Result<Info> {
         let size = self.read(path, u64::MAX).map(|bytes| bytes.len() as u64);
         size.map(|size| Info::File { size, saved: None }).or_else(|_| self.list(path).map(|_| Info::Folder))

@@ -34,16 +34,9 @@ pub(crate) fn of(checked: &Checked, actors: &[ActorId], settings: impl Hash) -> 
     let mut walk = Walk { checked, hasher, numbers, locals, waiting, objects };
     walk.add((settings, actors, checked.actors.len()));
     for actor in actors.iter().map(|id| &checked.actors[id.0]) {
-        walk.add((
-            &actor.name.text,
-            &actor.schema,
-            actor.is_single,
-            actor.is_emitter_moving,
-            actor.is_watched,
-        ));
+        walk.add((&actor.name, &actor.schema, actor.is_single, actor.is_emitter_moving, actor.is_watched));
         actor.fields.iter().for_each(|(_, ty, start)| walk.add((ty, start)));
-        let look_ahead = actor.physical.as_ref().and_then(|physical| physical.look_ahead);
-        for code in [Some(actor.birth), Some(actor.step), actor.count, actor.rate, look_ahead] {
+        for code in actor.code_of_life() {
             walk.add(code.is_some());
             code.into_iter().for_each(|code| walk.mention(code, Pass::Draw));
         }
@@ -140,9 +133,9 @@ impl Walk<'_> {
     fn placement(&mut self, statement: usize) {
         let statements = &self.checked.statements;
         for at in std::iter::successors(Some(statement), |at| statements[*at].pen_from) {
-            let is_known = self.numbers.contains_key(&(statements[at].body, Pass::Reveal));
+            let is_known = self.numbers.contains_key(&(statements[at].function, Pass::Reveal));
             self.add((at, statements[at].has_shots));
-            self.mention(statements[at].body, Pass::Reveal);
+            self.mention(statements[at].function, Pass::Reveal);
             if is_known {
                 break;
             }

@@ -61,14 +61,10 @@ impl Machine {
             );
         }
         let population = &self.clock.moments.state().expect("it was just fetched").populations[actor.0];
-        self.registers.out.clear();
-        self.registers
-            .out
-            .nums
-            .extend(population.nums[start.nums..][..size.nums].iter().map(|column| column[index]));
-        self.registers
-            .out
-            .refs
+        let out = &mut self.registers.out;
+        out.clear();
+        out.nums.extend(population.nums[start.nums..][..size.nums].iter().map(|column| column[index]));
+        out.refs
             .extend(population.refs[start.refs..][..size.refs].iter().map(|column| column[index].clone()));
         Ok(())
     }
@@ -118,12 +114,8 @@ impl Machine {
                 (Population::new(schema), self.budget.work, self.outbox.printed.len());
             (population.births, row) = (id as _, Value::zeroed(schema.row));
             population.grow(schema, 1);
-            if self
-                .at(0.0, |machine| {
-                    machine.as_item(0, |it| it.initialize_newborns(actor, &mut population, 0, &[]))
-                })
-                .is_ok()
-            {
+            let born = |it: &mut Machine| it.initialize_newborns(actor, &mut population, 0, &[]);
+            if self.at(0.0, |machine| machine.as_item(0, born)).is_ok() {
                 population.load(schema, 0, &mut row);
             }
             self.budget.work = work;

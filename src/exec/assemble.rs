@@ -9,18 +9,8 @@ use crate::ir::value::Layout;
 use crate::ir::{BinaryOp, Function, Instruction, Label, Num, Operands, Reg, SiteId, UnaryOp, Uses, price};
 
 pub(super) fn assemble(function: &Function, natives: &[&'static Native]) -> Code {
-    let mut assembler = Assembler {
-        code: Code { registers: function.registers, ..Code::default() },
-        uses: Uses::of(function),
-        natives,
-        constants: HashMap::new(),
-        numbers: Vec::new(),
-        paired: None,
-        product: None,
-        exits: Vec::new(),
-
-        in_loop: None,
-    };
+    let code = Code { registers: function.registers, ..Code::default() };
+    let mut assembler = Assembler { code, uses: Uses::of(function), natives, ..Assembler::default() };
     assembler.body(&function.body);
     assembler.code.result = assembler.gather(&function.result);
     assembler.code.work = assembler.work_of(&function.body);
@@ -51,6 +41,7 @@ fn shorten_returns(code: &mut Code) {
     }
 }
 
+#[derive(Default)]
 struct Assembler<'a> {
     natives: &'a [&'static Native],
     code: Code,

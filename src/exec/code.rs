@@ -12,102 +12,33 @@ pub(super) type Target = u32;
 
 /// The commonest operations have their own instructions, to save a second dispatch.
 #[derive(Debug)]
+#[rustfmt::skip]
 pub(super) enum Bytecode {
-    Move {
-        to: Reg,
-        a: Reg,
-    },
-    Add {
-        to: Reg,
-        a: Reg,
-        b: Reg,
-    },
-    Subtract {
-        to: Reg,
-        a: Reg,
-        b: Reg,
-    },
-    Multiply {
-        to: Reg,
-        a: Reg,
-        b: Reg,
-    },
-    Divide {
-        to: Reg,
-        a: Reg,
-        b: Reg,
-    },
+    Move { to: Reg, a: Reg },
+    Add { to: Reg, a: Reg, b: Reg },
+    Subtract { to: Reg, a: Reg, b: Reg },
+    Multiply { to: Reg, a: Reg, b: Reg },
+    Divide { to: Reg, a: Reg, b: Reg },
     /// `a + b * c`, rounded twice.
-    AddProduct {
-        to: Reg,
-        a: Reg,
-        b: Reg,
-        c: Reg,
-    },
-    Unary {
-        op: UnaryOp,
-        to: Reg,
-        a: Reg,
-    },
-    Binary {
-        op: BinaryOp,
-        to: Reg,
-        a: Reg,
-        b: Reg,
-    },
+    AddProduct { to: Reg, a: Reg, b: Reg, c: Reg },
+    Unary { op: UnaryOp, to: Reg, a: Reg },
+    Binary { op: BinaryOp, to: Reg, a: Reg, b: Reg },
     /// Gives the bits that the two would apart, and reduces the angle once.
-    SinCos {
-        sin: Reg,
-        cos: Reg,
-        a: Reg,
-    },
-    Jump {
-        target: Target,
-    },
+    SinCos { sin: Reg, cos: Reg, a: Reg },
+    Jump { target: Target },
     /// These jump when the test comes out as `when`.
-    JumpTrue {
-        when: bool,
-        a: Reg,
-        target: Target,
-    },
-    JumpLess {
-        when: bool,
-        a: Reg,
-        b: Reg,
-        target: Target,
-    },
-    JumpLessEqual {
-        when: bool,
-        a: Reg,
-        b: Reg,
-        target: Target,
-    },
-    JumpEqual {
-        when: bool,
-        a: Reg,
-        b: Reg,
-        target: Target,
-    },
+    JumpTrue { when: bool, a: Reg, target: Target },
+    JumpLess { when: bool, a: Reg, b: Reg, target: Target },
+    JumpLessEqual { when: bool, a: Reg, b: Reg, target: Target },
+    JumpEqual { when: bool, a: Reg, b: Reg, target: Target },
     /// Counts work and jumps: back to the start of a loop, or on into a branch. The site is that of the loop around it.
-    Charge {
-        work: u32,
-        target: Target,
-        site: Option<SiteId>,
-    },
-    Get {
-        to: Reg,
-        var: Var,
-    },
-    Own {
-        to: Reg,
-        slot: u32,
-    },
+    Charge { work: u32, target: Target, site: Option<SiteId> },
+    Get { to: Reg, var: Var },
+    Own { to: Reg, slot: u32 },
     Call(Box<Call>),
     Return,
     /// For a function whose result is one number, and that has no references to let go of.
-    ReturnNumber {
-        a: Reg,
-    },
+    ReturnNumber { a: Reg },
     /// What needs more of the machine than its number registers.
     Slow(Box<Slow>),
 }
@@ -121,75 +52,22 @@ pub(super) struct Call {
 }
 
 #[derive(Debug)]
+#[rustfmt::skip]
 pub(super) enum Slow {
-    Native {
-        native: &'static Native,
-        args: Gather,
-        types: Vec<Type>,
-        spans: Vec<Span>,
-        to: Regs,
-        site: SiteId,
-    },
-    Global {
-        global: GlobalId,
-        to: Regs,
-        site: SiteId,
-    },
-    MoveRef {
-        to: Reg,
-        from: Obj,
-    },
-    Set {
-        var: Var,
-        a: Reg,
-    },
-    Draw {
-        to: Reg,
-    },
-    Append {
-        list: Reg,
-        item: Gather,
-        is_splice: bool,
-        site: SiteId,
-    },
-    Count {
-        to: Reg,
-        list: Obj,
-    },
-    Item {
-        list: Obj,
-        index: Reg,
-        to: Regs,
-        site: SiteId,
-    },
-    OwnRef {
-        to: Reg,
-        slot: usize,
-    },
-    SetOwn {
-        start: Layout,
-        from: Gather,
-        endless: bool,
-        site: SiteId,
-    },
-    Other {
-        actor: ActorId,
-        start: Layout,
-        index: Reg,
-        to: Regs,
-        site: SiteId,
-    },
-    Enter {
-        frame: Reg,
-        is_shot: bool,
-        moves_self: bool,
-        site: SiteId,
-    },
+    Native { native: &'static Native, args: Gather, types: Vec<Type>, spans: Vec<Span>, to: Regs, site: SiteId },
+    Global { global: GlobalId, to: Regs, site: SiteId },
+    MoveRef { to: Reg, from: Obj },
+    Set { var: Var, a: Reg },
+    Draw { to: Reg },
+    Append { list: Reg, item: Gather, is_splice: bool, site: SiteId },
+    Count { to: Reg, list: Obj },
+    Item { list: Obj, index: Reg, to: Regs, site: SiteId },
+    OwnRef { to: Reg, slot: usize },
+    SetOwn { start: Layout, from: Gather, endless: bool, site: SiteId },
+    Other { actor: ActorId, start: Layout, index: Reg, to: Regs, site: SiteId },
+    Enter { frame: Reg, is_shot: bool, moves_self: bool, site: SiteId },
     Leave,
-    SkipBefore {
-        pass: Pass,
-        target: Target,
-    },
+    SkipBefore { pass: Pass, target: Target },
 }
 
 /// The registers that a value is collected from.

@@ -9,10 +9,11 @@ use glam::{DAffine3, DVec3};
 
 use super::columns::{Chunk, Columns, LANES, Plan};
 use super::state::{Population, Rows, RowsMut};
-use super::{Actor, Fault, Machine, Outcome, Program};
+use super::{Fault, Machine, Outcome, Program};
 use crate::base::pass::Pass;
 use crate::base::threads::lock;
 use crate::base::{limits, random, threads};
+use crate::ir::actor::Actor;
 use crate::ir::actor::slot;
 use crate::ir::value::{ActorId, Ref, View};
 use crate::ir::{FunctionId, Var};
@@ -79,15 +80,8 @@ impl Machine {
         // Lines must be printed in the order of the individuals.
         let threads = if program.module.functions[function.0 as usize].prints { 1 } else { threads };
         (self.clock.vars[Var::DrawStep as usize], self.budget.crowd_work) = (draw_step, 0);
-        Job {
-            id,
-            actor,
-            function,
-            plan,
-            threads,
-            stream: random::combine(self.seed(), actor.stream),
-            leap: None,
-        }
+        let stream = random::combine(self.seed(), actor.stream);
+        Job { id, actor, function, plan, threads, stream, leap: None }
     }
 
     /// Fills in the newborns from `first` on. `given` has, for each, the fields that `spawn` has filled in.
@@ -98,8 +92,7 @@ impl Machine {
         first: usize,
         given: &[f64],
     ) -> Outcome<()> {
-        let run = self.run.clone();
-        let program = &*run.program;
+        let program = &*self.run.program.clone();
         let job = self.job(program, id, program.actor(id).birth, population.len - first, AT_BIRTH);
         self.update(job, population.rows_mut(first).newborn(given)).map(|_| ())
     }
@@ -113,8 +106,7 @@ impl Machine {
         order: Option<&[u32]>,
         step: usize,
     ) -> Outcome<Vec<usize>> {
-        let run = self.run.clone();
-        let program = &*run.program;
+        let program = &*self.run.program.clone();
         let actor = program.actor(id);
         if actor.is_single && !population.is_alive(0) {
             return Ok(Vec::new());
@@ -137,8 +129,7 @@ impl Machine {
         if population.len == 0 || !population.is_alive(0) {
             return Ok(());
         }
-        let run = self.run.clone();
-        let program = &*run.program;
+        let program = &*self.run.program.clone();
         let job = self.job(program, id, function, population.len, 0.0);
         self.update(job, population.rows_mut(0)).map(drop)
     }
@@ -146,8 +137,7 @@ impl Machine {
     /// What a physical individual's block draws, with the pen at the origin. State is read as it is now whatever
     /// time is asked for, since this is part of a step.
     pub fn pieces_of(&mut self, id: ActorId, population: &Population, index: usize) -> Outcome<Vec<Piece>> {
-        let (run, printed) = (self.run.clone(), self.outbox.printed.len());
-        let program = &*run.program;
+        let (program, printed) = (&*self.run.program.clone(), self.outbox.printed.len());
         let look = program.actor(id).physical.as_ref().expect("only physics has pieces").look;
         let job = self.job(program, id, look, 1, WHILE_DRAWING);
         self.drawing.canvas.begin(Pass::Measure, Pen::default());
@@ -169,8 +159,7 @@ impl Machine {
         population: &mut Population,
         steps: Range<usize>,
     ) -> Outcome<Vec<usize>> {
-        let run = self.run.clone();
-        let program = &*run.program;
+        let program = &*self.run.program.clone();
         let job = self.job(program, id, program.actor(id).step, population.len, 0.0);
         let mut dead =
             self.update(Job { leap: Some((steps.start, steps.end)), ..job }, population.rows_mut(0))?;
@@ -319,21 +308,15 @@ impl Machine {
 
     /// Runs `look` for every living individual, with the pen at its position.
     pub fn draw_actor(&mut self, id: ActorId, look: FunctionId) -> Outcome<()> {
-        let (run, population) = (self.run.clone(), self.population(id)?.clone());
-        let program = &*run.program;
+        let (program, population) = (&*self.run.program.clone(), self.population(id)?.clone());
         if program.actor(id).is_single && !population.is_alive(0) {
             return Ok(());
         }
-        let (job, pen, work) = (
-            self.job(program, id, look, population.len, WHILE_DRAWING),
-            self.drawing.canvas.pen,
-            self.budget.work,
-        );
+        let job = self.job(program, id, look, population.len, WHILE_DRAWING);
+        let (pen, material, work) =
+            (self.drawing.canvas.pen, self.drawing.canvas.material().clone(), self.budget.work);
         // Whole chunks, so that the work counted does not depend on the number of threads.
-        let (material, share) = (
-            self.drawing.canvas.material().clone(),
-            population.len.div_ceil(job.threads).next_multiple_of(LANES),
-        );
+        let share = population.len.div_ceil(job.threads).next_multiple_of(LANES);
         let outcomes = self.together(job.threads, |machine, thread| {
             if thread > 0 {
                 machine.drawing.canvas.begin(Pass::Draw, pen);

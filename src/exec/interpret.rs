@@ -6,6 +6,7 @@ use super::code::{Bytecode, Code, Gather, Slow, Target};
 use super::fault::Argument;
 use super::growing::append;
 use super::machine::{Registers, known_global};
+use super::placement::Drawing;
 use super::{Fault, Machine, Native, Outcome, Program, whereabouts};
 use crate::base::pass::Pass;
 use crate::base::source::Span;
@@ -42,14 +43,15 @@ impl Machine {
         if depth == 0 {
             whereabouts::enter(&program.sources);
         }
-        let mut outcome = self.open(&program.code[function.0 as usize], base).and_then(|()| {
-            self.registers.nums[base.nums..][..args.nums.len()].copy_from_slice(args.nums);
-            self.registers.refs[base.refs..][..args.refs.len()].clone_from_slice(args.refs);
-            // Values that read values nest on the native stack, as deep as the script is long.
-            stacker::maybe_grow(128 << 10, 4 << 20, || {
-                self.interpret(program, &Activation { function, next: 0, base, number_to: 0 })
-            })
-        });
+        let mut outcome =
+            self.registers.open(&program.code[function.0 as usize], base, &self.drawing).and_then(|()| {
+                self.registers.nums[base.nums..][..args.nums.len()].copy_from_slice(args.nums);
+                self.registers.refs[base.refs..][..args.refs.len()].clone_from_slice(args.refs);
+                // Values that read values nest on the native stack, as deep as the script is long.
+                stacker::maybe_grow(128 << 10, 4 << 20, || {
+                    self.interpret(program, &Activation { function, next: 0, base, number_to: 0 })
+                })
+            });
         if let Err(mut fault) = outcome {
             for caller in self.registers.calls.drain(depth..).rev() {
                 if let Some(Bytecode::Call(call)) = caller
@@ -70,55 +72,6 @@ impl Machine {
         }
         self.registers.top = base;
         outcome
-    }
-
-    /// Makes room for a call's registers, and fills in its constants.
-    #[inline(always)]
-    fn open(&mut self, code: &Code, base: Layout) -> Outcome<()> {
-        self.registers.top = base + code.registers;
-        if self.registers.top.nums > self.registers.nums.len()
-            || self.registers.top.refs > self.registers.refs.len()
-            || self.registers.calls.len() >= limits::RECURSION.get()
-        {
-            self.grow()?;
-        }
-        let constants = self.registers.nums
-            [self.registers.top.nums - 4 * code.constants.len()..self.registers.top.nums]
-            .as_chunks_mut()
-            .0;
-        // Short runs are copied in line; one of unknown length takes a call.
-        match (constants, &code.constants[..]) {
-            ([], _) => {}
-            ([to], [four]) => *to = *four,
-            ([to, next], [four, more]) => {
-                *to = *four;
-                *next = *more;
-            }
-            (to, all) => to.copy_from_slice(all),
-        }
-        Ok(())
-    }
-
-    #[cold]
-    fn grow(&mut self) -> Outcome<()> {
-        let most = limits::RECURSION.get();
-        if self.registers.calls.len() >= most
-            || self.registers.top.nums + self.registers.top.refs
-                > LEAST_REGISTERS.max(most * REGISTERS_PER_CALL)
-        {
-            let fault = Fault::new(format!("calls are nested {} deep", self.registers.calls.len())).runaway();
-            // Placing a statement at another time has needed it at yet another.
-            return Err(fault.hint(if self.drawing.running.len() > self.registers.calls.len() / 16 {
-                "a node cannot be placed by another of its own block at another time; \
-                 give their place a name at the top level, or a function, and `delay` that"
-                    .to_owned()
-            } else {
-                limits::RECURSION.or_raise("give it a case that stops, such as `if depth == 0 { return }`")
-            }));
-        }
-        self.registers.nums.resize(self.registers.top.nums.max(self.registers.nums.len()), 0.0);
-        self.registers.refs.resize(self.registers.top.refs.max(self.registers.refs.len()), Ref::Empty);
-        Ok(())
     }
 
     fn interpret(&mut self, program: &Program, first: &Activation) -> Outcome<()> {
@@ -186,13 +139,13 @@ impl Machine {
                     } else {
                         Ok(())
                     };
-                    let opened = allowed.and_then(|()| self.open(callee, base));
+                    let opened = allowed.and_then(|()| self.registers.open(callee, base, &self.drawing));
                     opened.map_err(|fault| fault.through(&program.module, call.site, None))?;
                     let (own, theirs) =
                         self.registers.nums[now.base.nums..].split_at_mut(code.registers.nums);
                     theirs.iter_mut().zip(&call.args.nums).for_each(|(to, reg)| *to = own[*reg as usize]);
                     if !call.args.refs.is_empty() {
-                        self.copy_refs(&call.args, now.base, base);
+                        self.registers.copy_refs(&call.args, now.base, base);
                     }
                     self.registers.calls.push(now);
                     let number_to = now.base.nums + call.to.nums.start as usize;
@@ -214,14 +167,10 @@ impl Machine {
                     let caller = self.registers.calls.pop().expect("the native caller is on the stack");
                     let caller_code = &program.code[caller.function.0 as usize];
                     if is_last {
-                        gather(
-                            &code.result,
-                            &self.registers.nums[now.base.nums..],
-                            &self.registers.refs[now.base.refs..],
-                            &mut self.registers.out,
-                        );
+                        let Registers { nums, refs, out, .. } = &mut self.registers;
+                        gather(&code.result, &nums[now.base.nums..], &refs[now.base.refs..], out);
                     } else if let Bytecode::Call(call) = &caller_code.bytecode[caller.next - 1] {
-                        self.copy(&code.result, now.base, caller.base + start_of(&call.to));
+                        self.registers.copy(&code.result, now.base, caller.base + start_of(&call.to));
                     }
                     if code.registers.refs > 0 {
                         // A stale reference would make the next append copy its list.
@@ -261,23 +210,6 @@ impl Machine {
         }
     }
 
-    /// Copies a value from one call's registers to consecutive registers of another.
-    #[inline(always)]
-    fn copy(&mut self, value: &Gather, from: Layout, to: Layout) {
-        let nums = &mut self.registers.nums[..];
-        for (at, reg) in value.nums.iter().enumerate() {
-            nums[to.nums + at] = nums[from.nums + *reg as usize];
-        }
-        self.copy_refs(value, from, to);
-    }
-
-    #[inline(never)]
-    fn copy_refs(&mut self, value: &Gather, from: Layout, to: Layout) {
-        for (at, obj) in value.refs.iter().enumerate() {
-            self.registers.refs[to.refs + at] = read(obj, &self.registers.refs[from.refs..]).clone();
-        }
-    }
-
     #[inline(never)]
     fn slow(&mut self, program: &Program, slow: &Slow, base: Layout) -> Outcome<()> {
         let module = &program.module;
@@ -302,12 +234,8 @@ impl Machine {
                 self.compute_global(global).map_err(at(site))?;
                 let value =
                     known_global(&self.run, &self.clock.moments, global).expect("it was just computed");
-                scatter(
-                    value.view(),
-                    to,
-                    &mut self.registers.nums[base.nums..],
-                    &mut self.registers.refs[base.refs..],
-                );
+                let Registers { nums, refs, .. } = &mut self.registers;
+                scatter(value.view(), to, &mut nums[base.nums..], &mut refs[base.refs..]);
             }
             Slow::MoveRef { to, ref from } => refs[to as usize] = read(from, refs).clone(),
             Slow::Set { var, a } => self.clock.vars[var as usize] = nums[a as usize],
@@ -356,12 +284,8 @@ impl Machine {
             Slow::Other { actor, start, index, ref to, site } => {
                 let index = nums[index as usize] as usize;
                 self.read_other(actor, start, index, to.layout()).map_err(at(site))?;
-                scatter(
-                    self.registers.out.view(),
-                    to,
-                    &mut self.registers.nums[base.nums..],
-                    &mut self.registers.refs[base.refs..],
-                );
+                let Registers { nums, refs, out, .. } = &mut self.registers;
+                scatter(out.view(), to, &mut nums[base.nums..], &mut refs[base.refs..]);
             }
             Slow::Enter { frame, is_shot, moves_self, site } => {
                 let frame = nums[frame as usize];
@@ -394,6 +318,70 @@ impl Machine {
         match self.registers.out.refs.first() {
             Some(Ref::Object(made)) if Arc::strong_count(made) == 1 => self.budget.spend(made.work()),
             _ => Ok(()),
+        }
+    }
+}
+
+impl Registers {
+    /// Makes room for a call's registers, and fills in its constants.
+    #[inline(always)]
+    fn open(&mut self, code: &Code, base: Layout, drawing: &Drawing) -> Outcome<()> {
+        self.top = base + code.registers;
+        if self.top.nums > self.nums.len()
+            || self.top.refs > self.refs.len()
+            || self.calls.len() >= limits::RECURSION.get()
+        {
+            self.grow(drawing)?;
+        }
+        let constants = self.nums[self.top.nums - 4 * code.constants.len()..self.top.nums].as_chunks_mut().0;
+        // Short runs are copied in line; one of unknown length takes a call.
+        match (constants, &code.constants[..]) {
+            ([], _) => {}
+            ([to], [four]) => *to = *four,
+            ([to, next], [four, more]) => {
+                *to = *four;
+                *next = *more;
+            }
+            (to, all) => to.copy_from_slice(all),
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn grow(&mut self, drawing: &Drawing) -> Outcome<()> {
+        let most = limits::RECURSION.get();
+        if self.calls.len() >= most
+            || self.top.nums + self.top.refs > LEAST_REGISTERS.max(most * REGISTERS_PER_CALL)
+        {
+            let fault = Fault::new(format!("calls are nested {} deep", self.calls.len())).runaway();
+            // Placing a statement at another time has needed it at yet another.
+            return Err(fault.hint(if drawing.running.len() > self.calls.len() / 16 {
+                "a node cannot be placed by another of its own block at another time; \
+                 give their place a name at the top level, or a function, and `delay` that"
+                    .to_owned()
+            } else {
+                limits::RECURSION.or_raise("give it a case that stops, such as `if depth == 0 { return }`")
+            }));
+        }
+        self.nums.resize(self.top.nums.max(self.nums.len()), 0.0);
+        self.refs.resize(self.top.refs.max(self.refs.len()), Ref::Empty);
+        Ok(())
+    }
+
+    /// Copies a value from one call's registers to consecutive registers of another.
+    #[inline(always)]
+    fn copy(&mut self, value: &Gather, from: Layout, to: Layout) {
+        let nums = &mut self.nums[..];
+        for (at, reg) in value.nums.iter().enumerate() {
+            nums[to.nums + at] = nums[from.nums + *reg as usize];
+        }
+        self.copy_refs(value, from, to);
+    }
+
+    #[inline(never)]
+    fn copy_refs(&mut self, value: &Gather, from: Layout, to: Layout) {
+        for (at, obj) in value.refs.iter().enumerate() {
+            self.refs[to.refs + at] = read(obj, &self.refs[from.refs..]).clone();
         }
     }
 }

@@ -12,8 +12,9 @@ use super::moments::Moments;
 use super::placement::Drawing;
 use super::state::State;
 use super::state::input::Input;
-use super::{Actor, Control, Fault, Outcome, Run};
+use super::{Control, Fault, Outcome, Run};
 use crate::base::{limits, random};
+use crate::ir::actor::Actor;
 use crate::ir::value::{Layout, Ref, Value, View};
 use crate::ir::{FunctionId, GlobalId, Var};
 use crate::scene::Picture;
@@ -106,22 +107,10 @@ impl Locals {
 impl Machine {
     pub fn new(run: Arc<Run>, host: Option<Arc<dyn Host>>, control: Arc<Control>) -> Machine {
         let (registers, drawing, me, helpers, outbox, locals) = Default::default();
-        let (budget, clock) = (
-            Budget { control, work: 0, crowd_work: 0 },
-            Clock { input_horizon: f64::INFINITY, ..Clock::default() },
-        );
-        let mut machine = Machine {
-            run: Arc::new(run),
-            host,
-            registers,
-            budget,
-            clock,
-            drawing,
-            me,
-            helpers,
-            outbox,
-            locals,
-        };
+        let budget = Budget { control, work: 0, crowd_work: 0 };
+        let (run, clock) = (Arc::new(run), Clock { input_horizon: f64::INFINITY, ..Clock::default() });
+        let mut machine =
+            Machine { run, host, registers, budget, clock, drawing, me, helpers, outbox, locals };
         machine.begin(0.0);
         machine
     }
@@ -147,12 +136,8 @@ impl Machine {
 
     /// Charges for all that the lists and strings among a built-in's arguments hold.
     pub(super) fn charge_args(&mut self) -> Outcome<()> {
-        match self
-            .registers
-            .args
-            .view()
-            .bulk((self.budget.work.max(0) as usize).saturating_mul(BYTES_PER_STEP))
-        {
+        let affordable = (self.budget.work.max(0) as usize).saturating_mul(BYTES_PER_STEP);
+        match self.registers.args.view().bulk(affordable) {
             0..BYTES_PER_STEP => Ok(()),
             bytes => self.budget.charge_bytes(bytes),
         }

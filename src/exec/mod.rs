@@ -2,7 +2,7 @@
 //! alone (simulated state, input, pixels) it asks its [`Host`] for.
 //!
 //! Nothing is evaluated until it is read. A top-level value is then kept in the [`moments::Moment`] of its
-//! frame, or in the [`Program`] if it is constant, so items run in dependency order without a schedule, and
+//! frame, or in the [`Run`] if it is constant, so items run in dependency order without a schedule, and
 //! `at` is only a change of moment.
 
 mod actors;
@@ -27,14 +27,12 @@ pub(crate) mod state;
 pub(crate) mod whereabouts;
 
 pub(crate) use actors::Spawn;
+pub(crate) use context::CallContext;
 pub(crate) use control::Control;
 pub(crate) use crowd::Execution;
 pub(crate) use fault::{Fault, Outcome};
 pub(crate) use interpret::position;
 pub(crate) use machine::{Host, Machine};
-pub(crate) use native::Native;
-
-pub(crate) use context::CallContext;
-pub(crate) use native::Callback;
-pub(crate) use program::{Actor, Program, Statement};
+pub(crate) use native::{Callback, Native};
+pub(crate) use program::Program;
 pub(crate) use run::{Run, Settings};

@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::Machine;
 use super::code::{Bytecode, Code, Slow};
 use super::interpret::Activation;
+use super::placement::Drawing;
 use crate::base::random::{combine, combine_number};
 use crate::ir::Reg;
 use crate::ir::actor::slot;
@@ -70,13 +71,8 @@ impl Machine {
                 node.origin = Some(Origin { calls, turns });
             }
         }
-        let is_in_frame = self.drawing.canvas.is_frame();
-        if self
-            .drawing
-            .origins
-            .as_ref()
-            .is_some_and(|origins| is_in_frame && !origins.covers(&self.drawing.canvas))
-        {
+        let Drawing { origins, canvas, .. } = &self.drawing;
+        if origins.as_ref().is_some_and(|origins| canvas.is_frame() && !origins.covers(canvas)) {
             // Each statement and each individual has its own random numbers.
             let origin = self.origin(now).into_iter().fold(self.clock.stream, combine);
             self.drawing.origins.iter_mut().for_each(|origins| origins.cover(&self.drawing.canvas, origin));

@@ -12,6 +12,7 @@ use super::origins::Loop;
 use super::{Fault, Machine, Outcome};
 use crate::base::pass::Pass;
 use crate::base::threads::lock;
+use crate::ir::Statement;
 use crate::ir::data::NodeRef;
 use crate::ir::value::{View, show_number};
 use crate::scene::nodes::{Contents, Directory, Node, Origin, is_out_of_sight};
@@ -90,8 +91,7 @@ impl Machine {
     }
 
     fn run_statement(&mut self, statement: usize) -> Outcome<()> {
-        let (function, stream) =
-            (self.run.program.statements[statement].function, self.run.program.statements[statement].stream);
+        let Statement { function, stream, .. } = self.run.program.statements[statement];
         self.as_item(stream, |machine| {
             let (frame, first_node) = (machine.frame(), machine.drawing.canvas.nodes.len());
             machine.drawing.within = Some(Within { statement, frame, first_node, clocks: (0.0, 0.0) });

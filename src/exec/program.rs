@@ -6,12 +6,12 @@ use super::Native;
 use super::assemble::assemble;
 use super::code::Code;
 use super::columns::Plan;
-use crate::base::source::{Sources, Span};
+use crate::base::source::Sources;
 use crate::ir;
-use crate::ir::actor::{Physical, Schema};
+use crate::ir::actor::Actor;
 use crate::ir::native::Traits;
-use crate::ir::value::{ActorId, Type, show_number};
-use crate::ir::{Effects, FunctionId, GlobalId, Instruction, Module, RootName};
+use crate::ir::value::ActorId;
+use crate::ir::{Effects, FunctionId, Instruction, Module, RootName, Statement};
 
 pub(crate) struct Program {
     pub module: Module,
@@ -31,53 +31,6 @@ pub(crate) struct Program {
     /// By function; made when it is first run for a population.
     pub(super) plans: Vec<OnceLock<Option<Plan>>>,
     costs: Vec<usize>,
-}
-
-/// A top-level statement that draws.
-#[derive(Clone, Debug)]
-pub(crate) struct Statement {
-    pub function: FunctionId,
-    pub stream: u64,
-    /// The last statement above it whose transform is still in force.
-    pub pen_from: Option<usize>,
-    /// False for the statements of a file brought in by `use`.
-    pub is_drawn: bool,
-    /// It is a shot, or a loop or a branch of them.
-    pub has_shots: bool,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Actor {
-    pub name: String,
-    pub span: Span,
-    pub stream: u64,
-    pub is_single: bool,
-    pub schema: Schema,
-    /// The name, type and first slot of each field.
-    pub fields: Vec<(String, Type, crate::ir::value::Layout)>,
-    pub count: Option<(GlobalId, Span)>,
-    pub rate: Option<(GlobalId, Span)>,
-    /// Fills in a newborn's fields.
-    pub birth: FunctionId,
-    /// Whether newborns' places change with time, so that a step's births must be spread along the way.
-    pub is_emitter_moving: bool,
-    /// Runs the rules and moves it on.
-    pub step: FunctionId,
-    /// Whether any step or birth reads it other than through `self`.
-    pub is_watched: bool,
-    /// Whether no step reads it or adds to it, and its own steps read and add to no other.
-    pub is_solitary: bool,
-    pub physical: Option<Physical>,
-}
-
-impl Actor {
-    /// One of its individuals, as an error names it.
-    pub fn described(&self, id: f64) -> String {
-        match self.is_single {
-            true => format!("in `{}`", self.name),
-            false => format!("in the `{}` with id {}", self.name, show_number(id)),
-        }
-    }
 }
 
 impl Program {

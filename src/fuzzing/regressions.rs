@@ -1,6 +1,9 @@
 //! One small input for each kind of fault that fuzzing has found. None may panic.
 
+use std::sync::Arc;
+
 use super::trial;
+use crate::base::files::Disk;
 
 const WALK: &str = "skeleton leg { joint hip(offset: (0, 2, 0)) { joint knee(offset: (0, -1, 0)) } }
     define striding(t) = moved(leg, (0, 0, t))
@@ -14,6 +17,6 @@ fn extreme_values_pass_the_checker_and_do_not_panic() {
     ] {
         let queries = [query.to_owned()];
         assert!(trial::check(script.into(), &queries).checked.is_some(), "{query}");
-        _ = trial::run(trial::among_samples(script.into()), &queries);
+        _ = trial::run(Arc::new(Disk), trial::among_samples(script.into()), &queries);
     }
 }

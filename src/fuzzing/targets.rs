@@ -1,12 +1,12 @@
 //! One function for each fuzz target. Each takes any bytes, and panics only if the library is at fault.
 
 use std::hint::black_box;
-use std::path::PathBuf;
-use std::sync::{Arc, LazyLock};
+use std::path::Path;
+use std::sync::Arc;
 
 use super::trial;
 use crate::base::diagnostic::Style;
-use crate::base::files::Disk;
+use crate::base::files::{Disk, Files, InMemory};
 use crate::base::source::{FileId, SourceFile};
 use crate::base::text_file::script_text;
 use crate::compiler::syntax::format;
@@ -19,17 +19,12 @@ use crate::io::formats::{markers, model};
 use crate::library::files::viewer::source_of;
 use crate::runtime::script::Error;
 
-/// Where the readers' files are written, beside the picture that the samples name.
-static FOLDER: LazyLock<tempfile::TempDir> = LazyLock::new(|| {
-    let folder = tempfile::Builder::new().prefix("anim-fuzz").tempdir().unwrap();
-    std::fs::copy(trial::samples().join("tile.png"), folder.path().join("tile.png")).unwrap();
-    folder
-});
-
-fn saved(name: &str, bytes: &[u8]) -> PathBuf {
-    let path = FOLDER.path().join(name);
-    std::fs::write(&path, bytes).unwrap();
-    path
+/// These files in memory, beside the picture that the samples name.
+fn folder(files: &[(&str, &[u8])]) -> Arc<dyn Files> {
+    let picture = ("tile.png", &include_bytes!("../../tests/samples/tile.png")[..]);
+    Arc::new(InMemory::new(
+        files.iter().chain([&picture]).map(|&(name, bytes)| (name.into(), bytes.into())).collect(),
+    ))
 }
 
 /// Whether it seems to name a file outside its folder, which would make a run depend on the machine.
@@ -65,7 +60,7 @@ pub fn script(bytes: &[u8]) {
 pub fn picture(bytes: &[u8]) {
     let text = script_text(bytes);
     if !leaves_its_folder(&text) {
-        show(trial::run(trial::among_samples(text), &[]));
+        show(trial::run(Arc::new(Disk), trial::among_samples(text), &[]));
     }
 }
 
@@ -86,7 +81,9 @@ pub fn recording(bytes: &[u8]) {
 
 /// Reads markers, fills their gaps and smooths them.
 pub fn csv(bytes: &[u8]) {
-    let Ok(markers) = markers::load(&saved("a.csv", bytes), &mut Report::new(&Disk)) else { return };
+    let Ok(markers) = markers::load("a.csv".as_ref(), &mut Report::new(&*folder(&[("a.csv", bytes)]))) else {
+        return;
+    };
     let clean = markers.filled(f64::INFINITY).smoothed(0.2);
     for trajectory in &clean.trajectories {
         assert_eq!(trajectory.places.len(), clean.times.len());
@@ -102,38 +99,32 @@ pub fn bvh(bytes: &[u8]) {
         "join(in_place(walk), walk)",
         "retarget(walk, model.rest)",
     ];
-    if read_model("a.bvh", bytes) && bytes.len() % 16 == 1 {
+    let files = [("a.bvh", bytes)];
+    if read_model(&files) && bytes.len() % 16 == 1 {
         let edit = EDITS[bytes.len() / 16 % EDITS.len()];
         // The edits resample a clip, which takes as long as the file says that it lasts.
         let text =
             format!("model = load(\"a.bvh\"); walk = trim(clip(model), end: 1s); figure(play({edit}))");
-        let file = SourceFile { name: "edit".into(), path: Some(FOLDER.path().join("edit")), text };
-        show(trial::run(file, &[]));
+        show(trial::run(folder(&files), SourceFile { name: "edit".into(), path: None, text }, &[]));
     }
 }
 
 /// Reads glTF or GLB, which are told apart by what they start with.
 pub fn gltf(bytes: &[u8]) {
-    if !leaves_its_folder(&String::from_utf8_lossy(bytes)) {
-        read_model("a.gltf", bytes);
-    }
+    read_model(&[("a.gltf", bytes)]);
 }
 
 /// Reads an OBJ file, whose materials follow it after a form feed.
 pub fn obj(bytes: &[u8]) {
-    let text = String::from_utf8_lossy(bytes);
-    if !leaves_its_folder(&text) && !text.contains(" /") {
-        let (shapes, materials) =
-            bytes.split_at(bytes.iter().position(|byte| *byte == 0x0c).unwrap_or(bytes.len()));
-        saved("tiles.mtl", materials);
-        read_model("a.obj", shapes);
-    }
+    let (shapes, materials) =
+        bytes.split_at(bytes.iter().position(|byte| *byte == 0x0c).unwrap_or(bytes.len()));
+    read_model(&[("a.obj", shapes), ("tiles.mtl", materials)]);
 }
 
-/// Whether it loads. What loads must also play and bend, and one in sixteen is drawn, which is far slower.
-fn read_model(name: &str, bytes: &[u8]) -> bool {
-    let path = saved(name, bytes);
-    let Ok(model) = model::load(&path, &mut Report::new(&Disk)) else { return false };
+/// Whether the first loads. What loads must also play and bend, and one in sixteen is drawn, which is far slower.
+fn read_model(files: &[(&str, &[u8])]) -> bool {
+    let (path, bytes, files) = (Path::new(files[0].0), files[0].1, folder(files));
+    let Ok(model) = model::load(path, &mut Report::new(&*files)) else { return false };
     let mut poses = vec![model.rest.clone()];
     for clip in model.clips.iter().take(2) {
         poses.extend([Repeat::Hold, Repeat::Accumulate].map(|repeat| Arc::new(clip.sample(2.3, repeat))));
@@ -144,15 +135,15 @@ fn read_model(name: &str, bytes: &[u8]) -> bool {
     }
     if bytes.len().is_multiple_of(16) {
         black_box(formats::bvh::write(&poses, 0.1));
-        show(trial::run(source_of(&Disk, &path).unwrap(), &[]));
+        show(trial::run(files.clone(), source_of(&*files, path).unwrap(), &[]));
     }
     true
 }
 
 #[test]
 fn every_target_takes_every_sample() {
-    for entry in std::fs::read_dir(trial::samples()).unwrap() {
-        let bytes = std::fs::read(entry.unwrap().path()).unwrap();
+    for name in Disk.list(&trial::samples()).unwrap() {
+        let bytes = Disk.read(&trial::samples().join(name), u64::MAX).unwrap();
         [script, picture, recording, csv, bvh, gltf, obj].iter().for_each(|target| target(&bytes));
     }
     // A sample that did not load would leave its fuzzer at the first error.

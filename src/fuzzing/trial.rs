@@ -1,7 +1,9 @@
 //! Does with a script all that the program would, at a tiny size.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use crate::base::files::{Assets, Files};
 use crate::base::limits;
 use crate::base::source::SourceFile;
 use crate::compiler::check;
@@ -58,8 +60,8 @@ pub(super) fn check(text: String, queries: &[String]) -> Report {
 }
 
 /// Compiles, evaluates, steps and draws. Gives the first error, but goes on to what does not depend on it.
-pub(super) fn run(file: SourceFile, queries: &[String]) -> Result<(), Error> {
-    let options = Options { size: Some((24, 16)), ..Options::default() };
+pub(super) fn run(files: Arc<dyn Files>, file: SourceFile, queries: &[String]) -> Result<(), Error> {
+    let options = Options { assets: Arc::new(Assets::of(files)), size: Some((24, 16)), ..Options::default() };
     let script = Script::compile(file, &options, queries)?;
     let mut world = World::new(&script);
     let mut outcomes: Vec<Outcome<()>> = Vec::new();

@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 
 use glam::DVec3;
 
-use super::FunctionId;
-use super::value::{Layout, Part, Type};
+use super::value::{Layout, Part, Type, show_number};
+use super::{FunctionId, GlobalId};
 use crate::base::source::Span;
 
 /// The fields that every individual has, in the order that [`slot`] expects.
@@ -85,6 +85,41 @@ impl Schema {
 
     pub fn position_may_jump(&self) -> bool {
         self.blended.iter().any(|field| field.may_jump && field.part.nums.start == slot::POSITION)
+    }
+}
+
+/// Its code is named by the checker's ids until it is lowered.
+#[derive(Clone, Debug)]
+pub(crate) struct Actor<Function = FunctionId, Global = GlobalId> {
+    pub name: String,
+    pub span: Span,
+    pub stream: u64,
+    pub is_single: bool,
+    pub schema: Schema,
+    /// The name, type and first slot of each field.
+    pub fields: Vec<(String, Type, Layout)>,
+    pub count: Option<(Global, Span)>,
+    pub rate: Option<(Global, Span)>,
+    /// Fills in a newborn's fields.
+    pub birth: Function,
+    /// Whether newborns' places change with time, so that a step's births must be spread along the way.
+    pub is_emitter_moving: bool,
+    /// Runs the rules and moves it on.
+    pub step: Function,
+    /// Whether any step or birth reads it other than through `self`.
+    pub is_watched: bool,
+    /// Whether no step reads it or adds to it, and its own steps read and add to no other.
+    pub is_solitary: bool,
+    pub physical: Option<Physical<Function>>,
+}
+
+impl Actor {
+    /// One of its individuals, as an error names it.
+    pub fn described(&self, id: f64) -> String {
+        match self.is_single {
+            true => format!("in `{}`", self.name),
+            false => format!("in the `{}` with id {}", self.name, show_number(id)),
+        }
     }
 }
 

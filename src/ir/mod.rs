@@ -99,115 +99,37 @@ pub(crate) struct NativeCall {
 }
 
 #[derive(Clone, Debug)]
+#[rustfmt::skip]
 pub(crate) enum Instruction {
-    Move {
-        to: Reg,
-        from: Num,
-    },
-    MoveRef {
-        to: Reg,
-        from: Obj,
-    },
-    Unary {
-        op: UnaryOp,
-        to: Reg,
-        a: Num,
-    },
-    Binary {
-        op: BinaryOp,
-        to: Reg,
-        a: Num,
-        b: Num,
-    },
-    Get {
-        to: Reg,
-        var: Var,
-    },
-    Set {
-        var: Var,
-        from: Num,
-    },
-    Draw {
-        to: Reg,
-    },
-    Global {
-        global: GlobalId,
-        to: Regs,
-        site: SiteId,
-    },
-    Call {
-        function: FunctionId,
-        args: Operands,
-        to: Regs,
-        site: SiteId,
-    },
+    Move { to: Reg, from: Num },
+    MoveRef { to: Reg, from: Obj },
+    Unary { op: UnaryOp, to: Reg, a: Num },
+    Binary { op: BinaryOp, to: Reg, a: Num, b: Num },
+    Get { to: Reg, var: Var },
+    Set { var: Var, from: Num },
+    Draw { to: Reg },
+    Global { global: GlobalId, to: Regs, site: SiteId },
+    Call { function: FunctionId, args: Operands, to: Regs, site: SiteId },
     Native(Box<NativeCall>),
     /// With `is_splice`, `item` is another list or string, and all of it is added.
-    Append {
-        list: Reg,
-        item: Operands,
-        is_splice: bool,
-        site: SiteId,
-    },
-    Count {
-        to: Reg,
-        list: Obj,
-    },
+    Append { list: Reg, item: Operands, is_splice: bool, site: SiteId },
+    Count { to: Reg, list: Obj },
     /// With `is_next`, it is a `for` loop's: the index counts the turns, and the list stays the same.
-    Item {
-        list: Obj,
-        index: Num,
-        is_next: bool,
-        to: Regs,
-        site: SiteId,
-    },
+    Item { list: Obj, index: Num, is_next: bool, to: Regs, site: SiteId },
     /// Copies slots of `self`, from `start` on.
-    Own {
-        start: Layout,
-        to: Regs,
-    },
+    Own { start: Layout, to: Regs },
     /// Fails if a number is not finite, unless `endless` allows infinity.
-    SetOwn {
-        start: Layout,
-        from: Operands,
-        endless: bool,
-        site: SiteId,
-    },
-    Other {
-        actor: ActorId,
-        start: Layout,
-        index: Num,
-        to: Regs,
-        site: SiteId,
-    },
-    If {
-        condition: Num,
-        then: Vec<Instruction>,
-        otherwise: Vec<Instruction>,
-    },
+    SetOwn { start: Layout, from: Operands, endless: bool, site: SiteId },
+    Other { actor: ActorId, start: Layout, index: Num, to: Regs, site: SiteId },
+    If { condition: Num, then: Vec<Instruction>, otherwise: Vec<Instruction> },
     /// Repeats until an `Exit` leaves it.
-    Loop {
-        body: Vec<Instruction>,
-        site: SiteId,
-    },
-    Block {
-        label: Label,
-        body: Vec<Instruction>,
-    },
+    Loop { body: Vec<Instruction>, site: SiteId },
+    Block { label: Label, body: Vec<Instruction> },
     /// Jumps to the end of the enclosing block of this label.
     Exit(Label),
     /// With `moves_self`, `self` is the same individual at that frame.
-    At {
-        frame: Num,
-        is_shot: bool,
-        moves_self: bool,
-        body: Vec<Instruction>,
-        site: SiteId,
-    },
-    Look {
-        pass: Pass,
-        body: Vec<Instruction>,
-    },
+    At { frame: Num, is_shot: bool, moves_self: bool, body: Vec<Instruction>, site: SiteId },
+    Look { pass: Pass, body: Vec<Instruction> },
 }
 
 /// The arguments are the first registers.
@@ -361,4 +283,17 @@ pub(crate) fn walk<'a>(body: &'a [Instruction], visit: &mut impl FnMut(&'a Instr
 pub(crate) struct RootName {
     pub name: String,
     pub statements: Vec<usize>,
+}
+
+/// A top-level statement that draws.
+#[derive(Clone, Debug)]
+pub(crate) struct Statement<Function = FunctionId> {
+    pub function: Function,
+    pub stream: u64,
+    /// The last statement above it whose transform is still in force.
+    pub pen_from: Option<usize>,
+    /// False for the statements of a file brought in by `use`.
+    pub is_drawn: bool,
+    /// It is a shot, or a loop or a branch of them.
+    pub has_shots: bool,
 }

@@ -3,6 +3,7 @@
 use super::{Function, Instruction, Num, Reg, walk};
 
 /// How many times each number register is read.
+#[derive(Default)]
 pub(crate) struct Uses(Vec<u32>);
 
 impl Uses {

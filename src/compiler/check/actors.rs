@@ -15,16 +15,17 @@ use crate::base::source::{PRELUDE, Span};
 use crate::compiler::syntax::ast;
 use crate::compiler::syntax::ast::StmtKind;
 use crate::ir::Effects;
-use crate::ir::actor::{Physical, Schema};
+
 use crate::ir::native::Core;
-use crate::ir::value::{ActorId, Layout, Type};
+use crate::ir::value::{ActorId, Type};
 
 /// Who may use a field.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Access {
     Prelude,
     /// Part of a `spring` or the like.
     Memory,
+    #[default]
     Read,
     Write,
 }
@@ -44,6 +45,7 @@ pub(super) const COMMON: [(&str, Type, Access); 10] = [
 const ARGUMENTS: [&str; 9] =
     ["position", "velocity", "heading", "mass", "life", "max_speed", "flat", "count", "rate"];
 
+#[derive(Default)]
 pub(super) struct Field {
     pub name: String,
     pub span: Option<Span>,
@@ -68,23 +70,11 @@ pub(super) struct Field {
 
 impl Field {
     pub fn new(name: impl Into<String>, ty: Option<Type>, access: Access) -> Field {
-        Field {
-            name: name.into(),
-            span: None,
-            ty,
-            access,
-            first: None,
-            is_read: false,
-            is_assigned: false,
-            spawn_bit: None,
-            given: None,
-            is_argument: false,
-            when: When::Birth,
-            blends: true,
-        }
+        Field { name: name.into(), ty, access, blends: true, ..Field::default() }
     }
 }
 
+#[derive(Default)]
 pub(super) struct Declared {
     pub name: ast::Name,
     pub fields: Vec<Field>,
@@ -103,24 +93,13 @@ pub(super) struct Declared {
 }
 
 /// An actor, ready to be lowered.
-pub(crate) struct Actor {
-    pub name: ast::Name,
-    pub fields: Vec<(String, Type, Layout)>,
-    pub schema: Schema,
-    pub is_single: bool,
-    pub count: Option<CodeId>,
-    pub rate: Option<CodeId>,
-    pub birth: CodeId,
-    pub step: CodeId,
-    pub is_emitter_moving: bool,
-    pub is_watched: bool,
-    pub is_solitary: bool,
-    pub physical: Option<Physical<CodeId>>,
-}
+pub(crate) type Actor = crate::ir::actor::Actor<CodeId, CodeId>;
 
 impl Actor {
-    pub fn start_of(&self, field: usize) -> Layout {
-        self.fields[field].2
+    /// All that its births and steps start from, but for the drawing of its shapes.
+    pub fn code_of_life(&self) -> [Option<CodeId>; 5] {
+        let look_ahead = self.physical.as_ref().and_then(|physical| physical.look_ahead);
+        [Some(self.birth), Some(self.step), look_ahead, self.count.unzip().0, self.rate.unzip().0]
     }
 }
 
@@ -130,21 +109,7 @@ impl Declared {
             blends: access != Access::Prelude || name == "steps_lived",
             ..Field::new(name, Some(ty), access)
         };
-        let (fields, updates) = (COMMON.into_iter().map(field).collect(), Vec::new());
-        Declared {
-            name,
-            fields,
-            count: None,
-            rate: None,
-            max_speed: None,
-            flat: None,
-            rules: None,
-            form: None,
-            look: None,
-            updates,
-            is_spawned: false,
-            is_stale: false,
-        }
+        Declared { name, fields: COMMON.into_iter().map(field).collect(), ..Declared::default() }
     }
 
     pub fn is_single(&self) -> bool {

@@ -96,11 +96,9 @@ pub(super) struct Scope {
     pub id: Option<CodeId>,
     pub role: Role,
     pub actor: Option<ActorId>,
-    pub diagnostics: Vec<Diagnostic>,
+    pub findings: Findings,
     /// Errors only if the function turns out to mention `self`.
     pub errors_if_self: Vec<Diagnostic>,
-    pub eager: Vec<CodeId>,
-    pub scales: Vec<(Span, Scale)>,
     pub params: Vec<(LocalId, Type)>,
     pub visible: Vec<LocalId>,
     /// The nodes that have been opened in the blocks around this place.
@@ -215,7 +213,7 @@ impl Checker {
     pub fn eagerly(&mut self, constant: Expr) -> Expr {
         let span = constant.span;
         let id = self.add_built(Role::Value, None, constant);
-        self.scope.eager.push(id);
+        self.scope.findings.eager.push(id);
         self.global(id, span)
     }
 
@@ -287,7 +285,7 @@ impl Checker {
         self.check_effects(&value);
         let mut scope = std::mem::replace(&mut self.scope, outer);
         if value.effects.contains(Effects::SELF) {
-            scope.diagnostics.append(&mut scope.errors_if_self);
+            scope.findings.diagnostics.append(&mut scope.errors_if_self);
         }
 
         let entry = &mut self.entries[id.0];
@@ -298,8 +296,7 @@ impl Checker {
         let has_changed = result != entry.body.result || value.effects != entry.effects;
         let was_wrong = has_changed && entry.was_assumed && role == Role::Function;
         (entry.effects, entry.widened) = (value.effects, scope.widened);
-        entry.findings =
-            Findings { diagnostics: scope.diagnostics, eager: scope.eager, scales: scope.scales };
+        entry.findings = scope.findings;
         entry.survey = survey(&value);
         (entry.body.params, entry.body.value, entry.body.result) = (scope.params, value, result);
         was_wrong || scope.needs_retry

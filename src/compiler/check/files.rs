@@ -164,10 +164,10 @@ impl Checker {
         }
         self.watch(path.into());
         // What is said of a file is said once, so it must outlive this try at the body.
-        let outer = std::mem::take(&mut self.scope.diagnostics);
+        let outer = std::mem::take(&mut self.scope.findings.diagnostics);
         let value = read(self)
             .unwrap_or_else(|error| self.fail(if error.labels.is_empty() { error.at(span) } else { error }));
-        let found = std::mem::replace(&mut self.scope.diagnostics, outer);
+        let found = std::mem::replace(&mut self.scope.findings.diagnostics, outer);
         self.diagnostics.extend(found);
         self.loaded.insert(path.into(), value.clone());
         value.at(span)

@@ -16,14 +16,14 @@ use super::{Checker, Report, Review};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{FileId, PRELUDE, Span};
 use crate::ir::value::{ActorId, Type};
-use crate::ir::{Effects, RootName};
+use crate::ir::{Effects, RootName, Statement};
 
 /// A script with no errors.
 pub(crate) struct Checked {
     pub bodies: Vec<CodeUnit>,
     /// By local.
     pub is_assigned: Vec<bool>,
-    pub statements: Vec<CheckedStatement>,
+    pub statements: Vec<Statement<CodeId>>,
     pub roots: Vec<RootName>,
     pub actors: Vec<Actor>,
     pub birth_order: Vec<ActorId>,
@@ -40,16 +40,8 @@ pub(crate) struct Checked {
     pub table: &'static Table,
 }
 
-pub(crate) struct CheckedStatement {
-    pub body: CodeId,
-    pub pen_from: Option<usize>,
-    pub is_drawn: bool,
-    pub has_shots: bool,
-}
-
 pub(crate) struct CheckedQuery {
     pub body: CodeId,
-
     /// Those of [`Checked::eager`] that it depends on, on its own clock.
     pub eager: Vec<CodeId>,
 }
@@ -125,8 +117,9 @@ impl Checker {
         let unfollowed_clock = if is_sound && !self.has_length() { self.settle_length(&items) } else { None };
 
         let (diagnostics, definitions) = (tidy(diagnostics), self.definitions(main));
-        let statement = |(it, pen_from): (&super::items::Statement, _)| CheckedStatement {
-            body: it.body,
+        let statement = |(it, pen_from): (&super::items::TopStatement, _)| Statement {
+            function: it.body,
+            stream: self.entries[it.body.0].body.stream,
             pen_from,
             is_drawn: it.is_drawn,
             has_shots: self.has_shots(it.body),
@@ -196,7 +189,7 @@ impl Checker {
     /// For each statement, the last one above it whose transform has not been popped.
     fn pens_in_force(&self) -> Vec<Option<usize>> {
         let (mut in_force, mut saved, mut file) = (None, Vec::new(), None);
-        let step = |(index, statement): (usize, &super::items::Statement)| {
+        let step = |(index, statement): (usize, &super::items::TopStatement)| {
             if file.replace(statement.file) != Some(statement.file) {
                 in_force = None;
             }

@@ -55,8 +55,9 @@ impl Form {
 }
 
 /// When a field gets its value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum When {
+    #[default]
     Birth,
     /// At birth, from something that may well be moving; and then from the engine.
     Start,

@@ -148,9 +148,9 @@ impl<'a> Graph<'a> {
                         Target::Root(name) => {
                             pending.extend(self.providers(name).map(|it| self.checker.statements[it].body))
                         }
-                        Target::Actor(actor) => {
-                            pending.extend(self.actors.get(actor.0).into_iter().flat_map(life_of))
-                        }
+                        Target::Actor(actor) => pending.extend(
+                            self.actors.get(actor.0).into_iter().flat_map(Actor::code_of_life).flatten(),
+                        ),
                         Target::Own(_) => {}
                     }
                 }
@@ -205,7 +205,7 @@ impl<'a> Graph<'a> {
             Item::Placement(statement) => {
                 self.checker.entries[self.checker.statements[statement].body.0].body.value.head()
             }
-            Item::Birth(actor) => self.actors[actor.0].name.span,
+            Item::Birth(actor) => self.actors[actor.0].span,
         }
     }
 
@@ -215,7 +215,7 @@ impl<'a> Graph<'a> {
             Item::Placement(statement) => {
                 &self.checker.entries[self.checker.statements[statement].body.0].body
             }
-            Item::Birth(actor) => return Some(self.actors[actor.0].name.text.clone()),
+            Item::Birth(actor) => return Some(self.actors[actor.0].name.clone()),
         };
         Some(body.name.clone().unwrap_or_else(|| self.checker.quote(body.span).into()))
     }
@@ -294,7 +294,7 @@ impl<'a> Graph<'a> {
         for (reader, actor) in self.actors.iter().enumerate() {
             // With each body: the `at` that led to it, and whether only a placement is wanted of it.
             let mut pending: Vec<(CodeId, Option<Span>, bool, bool)> =
-                life_of(actor).map(|body| (body, None, false, false)).collect();
+                actor.code_of_life().into_iter().flatten().map(|body| (body, None, false, false)).collect();
             let mut seen = HashSet::new();
             while let Some((body, elsewhen, is_placing, is_skipped)) = pending.pop() {
                 if !seen.insert((body, elsewhen.is_some(), is_placing, is_skipped)) {
@@ -336,17 +336,12 @@ impl<'a> Graph<'a> {
     }
 }
 
-fn life_of(actor: &Actor) -> impl Iterator<Item = CodeId> {
-    let look_ahead = actor.physical.as_ref().and_then(|physical| physical.look_ahead);
-    [actor.birth, actor.step].into_iter().chain(look_ahead).chain(actor.count).chain(actor.rate)
-}
-
 fn state_elsewhen(at: Span, read: Span, actor: &Actor) -> Diagnostic {
     let is_inside = read.file == at.file && (at.start..at.end).contains(&read.start);
     let error = Diagnostic::error("the simulation cannot read its own state at another time").at(at);
     let error = if is_inside { error } else { error.label(read, "it reads this state") };
     error
-        .label(actor.name.span, "and this actor depends on it")
+        .label(actor.span, "and this actor depends on it")
         .hint("remember what is needed in a `state`; for how fast an actor moves, read its `.velocity`")
 }
 

@@ -18,7 +18,7 @@ use crate::ir::native::Core;
 use crate::ir::value::Type;
 
 /// A top-level statement that draws.
-pub(super) struct Statement {
+pub(super) struct TopStatement {
     pub body: CodeId,
     pub stack: StackEffect,
     pub is_drawn: bool,
@@ -162,7 +162,7 @@ if matches!(&*field.text, "rotation" | "scale") { &field.text } else { "position
 
     fn add_statement(&mut self, body: CodeId, stack: StackEffect, is_drawn: bool, source: Option<Rc<Stmt>>) {
         let file = self.entries[body.0].body.span.file;
-        self.statements.push(Statement { body, stack, is_drawn, file, source });
+        self.statements.push(TopStatement { body, stack, is_drawn, file, source });
     }
 
     /// The index of a top-level node's name. A node that is only reached through a block or a call gives way to

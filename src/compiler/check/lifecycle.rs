@@ -7,6 +7,7 @@ use super::actors::{Access, Actor, Declared};
 use super::tree::{CodeId, Expr, Kind, literal};
 use super::{Checker, Role, When};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::random::hash_text;
 use crate::base::source::Span;
 use crate::ir::actor::{Blended, MASS_FROM_SHAPES, Physical, Schema, fields};
 use crate::ir::value::{ActorId, Flat, Layout, Part, Type, Value};
@@ -80,13 +81,16 @@ impl Checker {
             schema.row = schema.row + part.layout();
         }
         let varies = |body: CodeId| self.entries[body.0].effects.intersects(Effects::VARIES);
+        let placed = |body: CodeId| (body, self.entries[body.0].body.span);
         Actor {
-            name: declared.name.clone(),
+            name: declared.name.text.clone(),
+            span: declared.name.span,
+            stream: hash_text(&declared.name.text),
             fields,
             schema,
             is_single: declared.is_single(),
-            count: declared.count,
-            rate: declared.rate,
+            count: declared.count.map(placed),
+            rate: declared.rate.map(placed),
             birth,
             step,
             is_emitter_moving: declared.fields[fields::POSITION].first.is_some_and(varies),

@@ -49,7 +49,7 @@ pub(crate) use arguments::bind;
 pub(crate) use bodies::CodeUnit;
 pub(crate) use context::{CheckContext, Review};
 pub(crate) use declarations::shape;
-pub(crate) use finish::{Checked, CheckedQuery, CheckedStatement, Definition, DefinitionKind, tidy};
+pub(crate) use finish::{Checked, CheckedQuery, Definition, DefinitionKind, tidy};
 pub(crate) use form::{Form, Property, When};
 pub(crate) use params::Param;
 pub(crate) use probe::Probed;
@@ -115,7 +115,7 @@ struct Checker {
     instance_counts: HashMap<usize, usize>,
     /// Parsed pieces of the prelude, by their text.
     prelude: HashMap<&'static str, Rc<ast::Block>>,
-    statements: Vec<items::Statement>,
+    statements: Vec<items::TopStatement>,
     roots: Vec<RootName>,
     /// The name of every node anywhere in the script.
     node_names: std::collections::BTreeSet<String>,
@@ -148,7 +148,7 @@ impl Checker {
     /// Reports a mistake in the body being checked.
     pub fn report(&mut self, diagnostic: Diagnostic) {
         self.errors_reported += usize::from(diagnostic.is_error());
-        self.scope.diagnostics.push(diagnostic);
+        self.scope.findings.diagnostics.push(diagnostic);
     }
 
     /// A search for the nearest name reads them all, and few errors are shown. Some are found more than once.

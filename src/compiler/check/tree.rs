@@ -25,6 +25,7 @@ pub(crate) struct Expr {
 }
 
 #[derive(Clone, Debug)]
+#[rustfmt::skip]
 pub(crate) enum Kind {
     Literal(Value),
     Local(LocalId),
@@ -45,10 +46,7 @@ pub(crate) enum Kind {
     Binary(BinaryOp, Box<Expr>, Box<Expr>),
     List(Vec<Expr>),
     Count(Box<Expr>),
-    Item {
-        list: Box<Expr>,
-        index: Box<Expr>,
-    },
+    Item { list: Box<Expr>, index: Box<Expr> },
     /// Grows a list or a string of a local in place.
     Append(LocalId, Growth, Box<Expr>),
     Call(CodeId, Vec<Expr>),
@@ -56,58 +54,27 @@ pub(crate) enum Kind {
     Block(Vec<Expr>),
     Let(LocalId, Box<Expr>),
     Assign(LocalId, Part, Box<Expr>),
-    If {
-        condition: Box<Expr>,
-        then: Box<Expr>,
-        otherwise: Box<Expr>,
-    },
+    If { condition: Box<Expr>, then: Box<Expr>, otherwise: Box<Expr> },
     /// Over a range or a list.
-    For {
-        variable: LocalId,
-        over: Box<Expr>,
-        body: Box<Expr>,
-    },
-    While {
-        condition: Box<Expr>,
-        body: Box<Expr>,
-    },
+    For { variable: LocalId, over: Box<Expr>, body: Box<Expr> },
+    While { condition: Box<Expr>, body: Box<Expr> },
     Break,
     Continue,
     Return(Box<Expr>),
     /// `body` at another frame. In a shot, the nodes of the statement itself stay on the outer clock.
-    At {
-        frame: Box<Expr>,
-        body: Box<Expr>,
-        is_shot: bool,
-    },
+    At { frame: Box<Expr>, body: Box<Expr>, is_shot: bool },
     /// It is `body`, which is a clock that plays something of this `extent`, or with `is_shot` a shot that ends as that
     /// does. The extent is no child: it is worked out only to find the film's length.
-    Timed {
-        body: Box<Expr>,
-        extent: Box<Expr>,
-        is_shot: bool,
-    },
+    Timed { body: Box<Expr>, extent: Box<Expr>, is_shot: bool },
     /// Skipped by the passes before this one, which want only where nodes are.
     Look(Pass, Box<Expr>),
     /// A top-level node: the index of its name, and which of that name.
-    Root {
-        name: usize,
-        which: Box<Expr>,
-    },
+    Root { name: usize, which: Box<Expr> },
     /// A field of `self`.
     Own(ActorId, usize),
-    SetOwn {
-        actor: ActorId,
-        field: usize,
-        part: Part,
-        value: Box<Expr>,
-    },
+    SetOwn { actor: ActorId, field: usize, part: Part, value: Box<Expr> },
     /// A field of an individual as it was before this step.
-    Other {
-        actor: ActorId,
-        field: usize,
-        index: Box<Expr>,
-    },
+    Other { actor: ActorId, field: usize, index: Box<Expr> },
     /// `body` reads this population in some other way.
     Reads(ActorId, Box<Expr>),
     /// `body` adds to this population.

@@ -64,17 +64,8 @@ enum Stored {
 
 /// Lowers what `entries` asks for, and all that it reaches.
 pub(crate) fn lower<T>(checked: &Checked, entries: impl FnOnce(&mut Lowering) -> T) -> (Module, T) {
-    let mut lowering = Lowering {
-        checked,
-        module: Module::default(),
-
-        functions: HashMap::new(),
-        globals: HashMap::new(),
-        sizes: HashMap::new(),
-        pending: Vec::new(),
-        actors: Vec::new(),
-        current: Current::default(),
-    };
+    let (module, functions, globals, sizes, pending, actors, current) = Default::default();
+    let mut lowering = Lowering { checked, module, functions, globals, sizes, pending, actors, current };
     let entries = entries(&mut lowering);
     lowering.drain();
     (lowering.module, entries)
@@ -204,7 +195,7 @@ impl Lowering<'_> {
         exprs.into_iter().map(lower).collect()
     }
 
-    fn packed(&mut self, exprs: &[Expr]) -> Operands {
+    fn packed<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr> + Clone) -> Operands {
         let mut all = Operands::default();
         self.values(exprs).into_iter().for_each(|value| all.extend(value));
         all
@@ -261,7 +252,7 @@ impl Lowering<'_> {
             }),
             Kind::Item { list, index } => {
                 let site = self.site(index.span);
-                let mut both = self.packed_pair(list, index);
+                let mut both = self.packed([&**list, index]).shaped(Layout { nums: 1, refs: 1 });
                 let (list, index) = (both.refs.remove(0), both.nums[0]);
                 self.current.code.produce(layout, |to| Instruction::Item {
                     list,
@@ -278,12 +269,12 @@ impl Lowering<'_> {
                 self.native(self.checked.table.core(Core::RootNode).id, &args, expr)
             }
             Kind::Own(actor, field) => {
-                let start = self.checked.actors[actor.0].start_of(*field);
+                let start = self.checked.actors[actor.0].fields[*field].2;
                 self.current.code.produce(layout, |to| Instruction::Own { start, to })
             }
             Kind::Other { actor, field, index } => {
                 self.need_actor(*actor);
-                let (actor, start) = (*actor, self.checked.actors[actor.0].start_of(*field));
+                let (actor, start) = (*actor, self.checked.actors[actor.0].fields[*field].2);
                 let (index, site) = (self.number(index), self.site(expr.span));
                 let code = &mut self.current.code;
                 code.already_read(actor, start, index, layout).unwrap_or_else(|| {
@@ -301,7 +292,7 @@ impl Lowering<'_> {
             }
             Kind::SetOwn { actor, field, part, value } => {
                 let within = Layout { nums: part.nums.start, refs: part.refs.start };
-                let start = self.checked.actors[actor.0].start_of(*field) + within;
+                let start = self.checked.actors[actor.0].fields[*field].2 + within;
                 let (from, site) = (self.value(value).shaped(part.layout()), self.site(expr.span));
                 self.effect(Instruction::SetOwn { start, from, endless: *field == fields::LIFE, site })
             }
@@ -312,12 +303,6 @@ impl Lowering<'_> {
     fn effect(&mut self, inst: Instruction) -> Operands {
         self.current.code.emit(inst);
         Operands::default()
-    }
-
-    fn packed_pair(&mut self, list: &Expr, index: &Expr) -> Operands {
-        let mut both = Operands::default();
-        self.values([list, index]).into_iter().for_each(|value| both.extend(value));
-        both.shaped(Layout { nums: 1, refs: 1 })
     }
 
     fn list_of(&mut self, items: &[Expr], span: Span) -> Operands {
@@ -351,19 +336,8 @@ impl Lowering<'_> {
         let spans = args.iter().map(|arg| if arg.span.file == PRELUDE { expr.span } else { arg.span });
         let spans = spans.map(|span| self.visible(span)).collect();
         let effects = self.checked.table.signature(native).effects;
-        let call = |to| {
-            Instruction::Native(Box::new(NativeCall {
-                native,
-                effects,
-                args: operands,
-                types,
-                spans,
-                to,
-                site,
-                calls_back,
-            }))
-        };
-        self.current.code.produce(expr.ty.layout(), call)
+        let call = |to| NativeCall { native, effects, args: operands, types, spans, to, site, calls_back };
+        self.current.code.produce(expr.ty.layout(), |to| Instruction::Native(Box::new(call(to))))
     }
 
     fn call(&mut self, id: CodeId, args: &[Expr], expr: &Expr) -> Operands {

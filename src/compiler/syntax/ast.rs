@@ -2,7 +2,7 @@
 
 use crate::base::source::Span;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Name {
     pub text: String,
     pub span: Span,

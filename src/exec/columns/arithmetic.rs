@@ -54,48 +54,18 @@ impl std::ops::DerefMut for Lanes {
 /// Moves and stores leave the lanes outside the mask as they were. A copy, and what is computed once, fill them all.
 /// The others leave anything there.
 #[derive(Clone, Copy, Debug)]
+#[rustfmt::skip]
 pub(super) enum Arithmetic {
-    Unary {
-        op: UnaryOp,
-        to: Column,
-        a: Column,
-    },
-    Binary {
-        op: BinaryOp,
-        to: Column,
-        a: Column,
-        b: Column,
-    },
+    Unary { op: UnaryOp, to: Column, a: Column },
+    Binary { op: BinaryOp, to: Column, a: Column, b: Column },
     /// For operands that are the same in every lane.
-    UnaryOnce {
-        op: UnaryOp,
-        to: Column,
-        a: Column,
-    },
-    BinaryOnce {
-        op: BinaryOp,
-        to: Column,
-        a: Column,
-        b: Column,
-    },
-    Copy {
-        to: Column,
-        a: Column,
-    },
-    Move {
-        to: Column,
-        a: Column,
-    },
+    UnaryOnce { op: UnaryOp, to: Column, a: Column },
+    BinaryOnce { op: BinaryOp, to: Column, a: Column, b: Column },
+    Copy { to: Column, a: Column },
+    Move { to: Column, a: Column },
     /// A move that fails if a number is not finite.
-    Store {
-        to: Column,
-        a: Column,
-    },
-    Sum {
-        to: Column,
-        formula: Formula,
-        write: Write,
-    },
+    Store { to: Column, a: Column },
+    Sum { to: Column, formula: Formula, write: Write },
 }
 
 #[derive(Clone, Copy, Debug)]

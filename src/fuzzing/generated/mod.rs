@@ -9,10 +9,12 @@ mod writer;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::Command;
+use std::sync::Arc;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
 use super::trial;
+use crate::base::files::Disk;
 use crate::compiler::check::Checked;
 use crate::library::LANGUAGE;
 use crate::runtime::script::Error;
@@ -45,14 +47,15 @@ enum Verdict {
 }
 
 fn judge(script: &Generated) -> Verdict {
-    let attempt = || match trial::run(trial::among_samples(script.text.clone()), &script.queries) {
-        Ok(()) => Verdict::Ran,
-        Err(error) => {
-            // Laying the message out may panic too.
-            std::hint::black_box(error.to_string());
-            script.check().map_or_else(Verdict::Refused, |_| Verdict::Stopped(error))
-        }
-    };
+    let attempt =
+        || match trial::run(Arc::new(Disk), trial::among_samples(script.text.clone()), &script.queries) {
+            Ok(()) => Verdict::Ran,
+            Err(error) => {
+                // Laying the message out may panic too.
+                std::hint::black_box(error.to_string());
+                script.check().map_or_else(Verdict::Refused, |_| Verdict::Stopped(error))
+            }
+        };
     catch_unwind(AssertUnwindSafe(attempt)).unwrap_or(Verdict::Panicked)
 }
 

@@ -1,4 +1,4 @@
-//! Blending values of any type. What blends is flattened to numbers for `motion`; the rest (strings, bools,
+//! Blending values of any type. What blends is flattened to numbers for `geometry`; the rest (strings, bools,
 //! the lengths of lists) is taken from one of the values when the result is rebuilt.
 
 use super::{List, Ref, Type, Value, View};

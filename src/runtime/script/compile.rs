@@ -10,15 +10,15 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{SourceFile, Sources};
 use crate::base::{limits, random};
 use crate::compiler::check::tree::CodeId;
-use crate::compiler::check::{Checked, Request};
+use crate::compiler::check::{Checked, Report, Request};
 use crate::compiler::lower::{Lowering, lower};
 use crate::compiler::{check, fingerprint};
 use crate::exec::state::input::Recording;
-use crate::exec::{Actor, Fault, Machine, Outcome, Program, Run, Statement};
+use crate::exec::{Fault, Machine, Outcome, Program, Run, Settings};
 use crate::ir;
-use crate::ir::actor::Physical;
+use crate::ir::actor::{Actor, Physical};
 use crate::ir::value::{ActorId, Object, Ref, Typed, Value, show_number};
-use crate::ir::{Effects, FunctionId, GlobalId};
+use crate::ir::{Effects, FunctionId, GlobalId, Statement};
 use crate::runtime::timeline::Timeline;
 
 /// For each level of the trees, which are as deep as `limits::CHAIN` allows. Only the pages in use are ever touched.
@@ -39,33 +39,43 @@ impl Script {
             Error::new(vec![error], Arc::default(), main.path.iter().cloned().collect())
         };
         stacker::grow(stack_bytes(&main).ok_or_else(no_room)?, || {
-            let report = check::check(Request {
-                table: &options.language.table,
-                assets: options.assets.clone(),
-                probe: None,
-                main: main.clone(),
-                overrides: &options.params,
-                queries,
-            });
-            let (sources, mut diagnostics, mut files) =
-                (Arc::new(report.sources), report.diagnostics, report.files);
+            let (table, assets, overrides) =
+                (&options.language.table, options.assets.clone(), &options.params);
+            let report =
+                check::check(Request { table, assets, probe: None, main: main.clone(), overrides, queries });
+            let Report { sources, mut diagnostics, mut files, definitions, checked, .. } = report;
+            let sources = Arc::new(sources);
             files.extend(options.input.clone());
             files.sort();
             files.dedup();
-            let loaded = report.checked.and_then(|checked| {
-                Loader::new(&checked, &sources, options, &mut diagnostics).load(options, queries)
+            let loaded = checked.as_ref().and_then(|checked| {
+                let mut loader = Loader::new(checked, &sources, options, &mut diagnostics);
+                Some((checked, loader.load(options, queries)?, loader.run))
             });
-            let Some(loaded) = loaded else { return Err(Error::new(diagnostics, sources, files)) };
-            *loaded.run.recording_mut() = given_input.clone();
+            let Some((checked, (params, tests, queries), run)) = loaded else {
+                return Err(Error::new(diagnostics, sources, files));
+            };
+            *run.recording_mut() = given_input.clone();
             options.assets.keep_only(|path| files.binary_search(path).is_ok());
+            let Settings { fps, substeps, gravity, .. } = *run.settings();
+            let physics = (run.seed.get(), fps.to_bits(), substeps, gravity.to_array().map(f64::to_bits));
+            let drawn = checked.statements.iter().filter(|statement| statement.is_drawn);
             Ok(Script(Arc::new(Compiled {
-                given_input,
                 main,
+                options: options.clone(),
+                given_input,
                 sources,
                 warnings: check::tidy(diagnostics),
                 files,
-                definitions: report.definitions,
-                ..loaded
+                params,
+                tests,
+                queries,
+                definitions,
+                unfollowed_clock: checked.unfollowed_clock,
+                drawing: drawn.map(|statement| checked.bodies[statement.function.0].value.effects).collect(),
+                timeline: Arc::new(Timeline::new(run.clone(), options, usize::MAX)),
+                fingerprint: fingerprint::of(checked, &run.program.birth_order, physics),
+                run,
             })))
         })
     }
@@ -95,12 +105,12 @@ impl<'a> Loader<'a> {
         diagnostics: &'a mut Vec<Diagnostic>,
     ) -> Loader<'a> {
         let (module, (statements, tests, globals, actors)) = lower(checked, |lowering| {
-            let statement = |it: &check::CheckedStatement| Statement {
-                function: lowering.function(it.body),
-                stream: checked.bodies[it.body.0].stream,
-                pen_from: it.pen_from,
-                is_drawn: it.is_drawn,
-                has_shots: it.has_shots,
+            let statement = |&Statement { function, stream, pen_from, is_drawn, has_shots }| Statement {
+                function: lowering.function(function),
+                stream,
+                pen_from,
+                is_drawn,
+                has_shots,
             };
             let statements =
                 checked.statements.iter().filter(|_| !options.is_only_checked).map(statement).collect();
@@ -140,12 +150,12 @@ impl<'a> Loader<'a> {
         outcome.map_err(|fault| self.diagnostics.push(fault.into())).ok()
     }
 
-    /// What only the caller knows is left empty.
-    fn load(mut self, options: &Options, texts: &[String]) -> Option<Compiled> {
+    /// Works out the settings and the constants, and gives the params, the tests and the queries.
+    fn load(&mut self, options: &Options, texts: &[String]) -> Option<(Vec<Param>, Vec<Test>, Vec<Query>)> {
         let checked = self.checked;
         let seed = self.constant(checked.settings[check::Setting::Seed as usize]);
         let seed = self.reported(seed)?.nums[0];
-        let seed = *self.run.seed.get_or_init(|| random::combine_number(0, seed));
+        self.run.seed.get_or_init(|| random::combine_number(0, seed));
         let params: Vec<Option<Param>> = checked.params.iter().map(|param| self.param(param)).collect();
         for body in &checked.eager {
             let value = self.constant(*body);
@@ -153,38 +163,17 @@ impl<'a> Loader<'a> {
             self.diagnostics
                 .extend(value.iter().filter_map(object_in).flat_map(|object| object.warnings(span)));
         }
-        let settings = settle(&mut self, options)?;
+        let settings = settle(self, options)?;
         self.run.settings.get_or_init(|| settings);
-        let physics =
-            (seed, settings.fps.to_bits(), settings.substeps, settings.gravity.to_array().map(f64::to_bits));
         let tests: Vec<Option<Test>> = (0..checked.tests.len()).map(|test| self.test(test)).collect();
         let queries =
             checked.queries.iter().zip(texts).map(|(query, text)| self.query(query, text)).collect();
-        if self.diagnostics.iter().any(Diagnostic::is_error) {
-            return None;
-        }
-        let drawn = checked.statements.iter().filter(|statement| statement.is_drawn);
-        Some(Compiled {
-            main: SourceFile { name: String::new(), path: None, text: String::new() },
-            options: options.clone(),
-            given_input: Recording::default(),
-            sources: Arc::default(),
-            warnings: Vec::new(),
-            files: Vec::new(),
-            params: params.into_iter().collect::<Option<_>>()?,
-            tests: tests.into_iter().collect::<Option<_>>()?,
+        let is_sound = !self.diagnostics.iter().any(Diagnostic::is_error);
+        is_sound.then_some((
+            params.into_iter().flatten().collect(),
+            tests.into_iter().flatten().collect(),
             queries,
-            definitions: Vec::new(),
-            unfollowed_clock: checked.unfollowed_clock,
-            drawing: drawn.map(|statement| checked.bodies[statement.body.0].value.effects).collect(),
-            timeline: Arc::new(Timeline::new(
-                self.run.clone(),
-                &options.language.kinds,
-                options.checkpoint_bytes,
-            )),
-            fingerprint: fingerprint::of(checked, &self.run.program.birth_order, physics),
-            run: self.run,
-        })
+        ))
     }
 
     fn param(&mut self, param: &check::Param) -> Option<Param> {
@@ -246,15 +235,15 @@ impl<'a> Loader<'a> {
 fn lower_actors(checked: &Checked, lowering: &mut Lowering) -> Vec<Option<Actor>> {
     let (mut actors, mut done) = (vec![None; checked.actors.len()], 0);
     while let Some(id) = lowering.next_actor(done) {
-        let actor = &checked.actors[id.0];
-        let mut entry = |body: CodeId| (lowering.entry(body), checked.bodies[body.0].span);
+        let actor = checked.actors[id.0].clone();
+        let mut entry = |(body, span)| (lowering.entry(body), span);
         actors[id.0] = Some(Actor {
-            name: actor.name.text.clone(),
-            span: actor.name.span,
-            stream: random::hash_text(&actor.name.text),
+            name: actor.name,
+            span: actor.span,
+            stream: actor.stream,
             is_single: actor.is_single,
-            schema: actor.schema.clone(),
-            fields: actor.fields.clone(),
+            schema: actor.schema,
+            fields: actor.fields,
             count: actor.count.map(&mut entry),
             rate: actor.rate.map(&mut entry),
             birth: lowering.function(actor.birth),
@@ -262,7 +251,7 @@ fn lower_actors(checked: &Checked, lowering: &mut Lowering) -> Vec<Option<Actor>
             step: lowering.function(actor.step),
             is_watched: actor.is_watched,
             is_solitary: actor.is_solitary,
-            physical: actor.physical.clone().map(|it| Physical {
+            physical: actor.physical.map(|it| Physical {
                 kind: it.kind,
                 look: lowering.function(it.look),
                 look_ahead: it.look_ahead.map(|body| lowering.function(body)),

@@ -1,11 +1,9 @@
 //! What one compilation of a script hands on to the next: decoded files, and what has been simulated.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use super::{Options, Script};
-use crate::base::files::Assets;
+use crate::base::files::{Assets, InMemory};
 use crate::ir::value::{Notation, Ref};
 use crate::runtime::world::World;
 
@@ -13,13 +11,13 @@ const TRIANGLE: &str = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n";
 
 /// Files that are only in memory.
 struct Project {
-    files: Arc<Mutex<BTreeMap<PathBuf, Vec<u8>>>>,
+    files: Arc<InMemory>,
     options: Options,
 }
 
 impl Project {
     fn new() -> Project {
-        let files: Arc<Mutex<BTreeMap<_, _>>> = Arc::default();
+        let files: Arc<InMemory> = Arc::default();
         Project {
             options: Options { assets: Arc::new(Assets::of(files.clone())), ..Options::default() },
             files,

@@ -240,12 +240,9 @@ impl Simulation {
         for (id, kind) in self.kinds.iter().enumerate().filter(|(_, kind)| is_due(kind.phase)) {
             let mut is_of_kind = vec![false; self.members.len()];
             self.actors.iter().for_each(|(actor, own)| is_of_kind[actor.0] = own.0 == id);
+            let actors = self.members.iter_mut().zip(is_of_kind);
             (kind.step)(
-                &mut self
-                    .members
-                    .iter_mut()
-                    .zip(is_of_kind)
-                    .filter_map(|(members, is_of_kind)| is_of_kind.then_some(members)),
+                &mut actors.filter_map(|(members, is_wanted)| is_wanted.then_some(members)),
                 &mut self.engine,
             );
         }

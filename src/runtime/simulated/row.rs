@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use crate::base::source::Span;
 use crate::engines::physics::engine::Owner;
 use crate::exec::state::Population;
-use crate::exec::{Actor, Fault, Outcome, Program};
-use crate::ir::actor::{ALIVE, Handle, Physical, slot};
+use crate::exec::{Fault, Outcome, Program};
+use crate::ir::actor::{ALIVE, Actor, Handle, Physical, slot};
 use crate::ir::data::Data;
 use crate::ir::value::{ActorId, Object, Part, Value, View, show_number};
 
@@ -93,15 +94,16 @@ impl<'a> Row<'a> {
 
     /// An error at this argument, or else at the statement.
     pub fn fault<T>(&self, field: Handle<T>, message: impl Into<String>) -> Fault {
-        let span = self.physical().given[field.0].unwrap_or(self.actor.span);
+        self.fault_at(self.physical().given[field.0].unwrap_or(self.actor.span), message.into())
+    }
+
+    fn fault_at(&self, span: Span, message: String) -> Fault {
         Fault::new(message).label(span, "").of_individual(|| self.actor.described(self.owner().id as f64))
     }
 
     /// An error at the statement.
     pub fn own_fault(&self, message: impl Into<String>) -> Fault {
-        Fault::new(message)
-            .label(self.actor.span, "")
-            .of_individual(|| self.actor.described(self.owner().id as f64))
+        self.fault_at(self.actor.span, message.into())
     }
 
     pub fn blown_up(&self) -> Fault {

@@ -15,7 +15,7 @@ const NANOSECONDS_OF_WORK_PER_BYTE: u64 = 40;
 const RECENT_STATES: usize = 1024;
 const RECENT_BYTES: usize = 64 << 20;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Checkpoints {
     /// By step, with their sizes.
     lasting: BTreeMap<usize, (Snapshot, usize)>,
@@ -34,18 +34,7 @@ pub(super) struct Checkpoints {
 
 impl Checkpoints {
     pub fn new(budget: usize) -> Checkpoints {
-        let (lasting, recent, arrivals) = (BTreeMap::new(), BTreeMap::new(), VecDeque::new());
-        Checkpoints {
-            lasting,
-            recent,
-            arrivals,
-            lasting_bytes: 0,
-            recent_bytes: 0,
-            budget,
-            exemption: Exemption::default(),
-            thinning: 1,
-            effort: Duration::ZERO,
-        }
+        Checkpoints { budget, thinning: 1, ..Checkpoints::default() }
     }
 
     /// The latest state that is not after `step`.

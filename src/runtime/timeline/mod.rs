@@ -11,7 +11,8 @@ use crate::base::limits;
 use crate::base::threads::lock;
 use crate::exec::Run;
 use crate::ir::UnaryOp;
-use crate::runtime::simulated::{SimulatedKind, Simulation};
+use crate::runtime::script::Options;
+use crate::runtime::simulated::Simulation;
 use checkpoints::Checkpoints;
 use web_time::Instant;
 
@@ -68,15 +69,13 @@ struct Inner {
 }
 
 impl Timeline {
-    pub fn new(run: Arc<Run>, kinds: &'static [SimulatedKind], checkpoint_bytes: usize) -> Timeline {
-        let stepper = Stepper::new(&run, kinds);
-        let inner = Inner {
-            stepper,
-            checkpoints: Checkpoints::new(checkpoint_bytes),
-            latest: None,
-            around: BTreeMap::new(),
-            furthest: None,
-        };
+    /// Its checkpoints take no more than `most_bytes`, or than the options allow.
+    pub fn new(run: Arc<Run>, options: &Options, most_bytes: usize) -> Timeline {
+        let (stepper, checkpoints) = (
+            Stepper::new(&run, &options.language.kinds),
+            Checkpoints::new(options.checkpoint_bytes.min(most_bytes)),
+        );
+        let inner = Inner { stepper, checkpoints, latest: None, around: BTreeMap::new(), furthest: None };
         Timeline { run, inner: Mutex::new(inner), printed: Mutex::default(), changed_input: Mutex::default() }
     }
 

@@ -17,7 +17,7 @@ impl Checker {
     /// Has the argument at `span` looked at once all of the script is checked.
     pub(super) fn note_scale(&mut self, span: Span, scale: Scale) {
         if span.file != PRELUDE {
-            self.scope.scales.push((span, scale));
+            self.scope.findings.scales.push((span, scale));
         }
     }
 

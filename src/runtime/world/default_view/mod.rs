@@ -37,11 +37,7 @@ pub(super) fn fit(script: &Script, aspect: f64, control: &Arc<Control>) -> Outco
 /// The same, with a simulation of its own, so that no frame has to wait for it.
 pub(crate) fn fit_apart(script: &Script, aspect: f64, control: &Arc<Control>) -> Outcome<DefaultView> {
     let parts = script.parts();
-    let timeline = Timeline::new(
-        parts.run.clone(),
-        &parts.options.language.kinds,
-        parts.options.checkpoint_bytes.min(CHECKPOINT_BYTES),
-    );
+    let timeline = Timeline::new(parts.run.clone(), &parts.options, CHECKPOINT_BYTES);
     Scout::new(script, Arc::new(timeline), aspect, control).fit()
 }
 
