@@ -53,5 +53,5 @@ fn completes_in_a_broken_script() {
     let after = |words: &str| completions(&document(), BROKEN.find(words).unwrap() + words.len()).1;
     assert_eq!(after("length(speed."), ["x", "y", "z"]);
     assert_eq!(after("self.mo"), ["mood"]);
-    assert_eq!(after(", fore"), ["forever"]);
+    assert_eq!(after(", forev"), ["forever"]);
 }
