@@ -8,6 +8,12 @@ fn scramble(mut bits: u64) -> u64 {
     bits ^ (bits >> 31)
 }
 
+/// One step of SplitMix64.
+#[inline(always)]
+pub(crate) fn split_mix(state: u64) -> u64 {
+    scramble(state.wrapping_add(0x9e37_79b9_7f4a_7c15))
+}
+
 #[inline(always)]
 pub(crate) fn combine(hash: u64, more: u64) -> u64 {
     scramble(

@@ -14,13 +14,12 @@ pub(crate) struct BoxGrid {
 impl BoxGrid {
     /// `cells` lie along the longest side, and the other sides get cells of about the same size.
     pub fn along_longest(bounds: Bounds, cells: usize) -> BoxGrid {
-        let size = bounds.max - bounds.min;
-        let cells = (size / size.max_element() * cells as f64).round().as_usizevec3();
+        let cells = (bounds.size() / bounds.size().max_element() * cells as f64).round().as_usizevec3();
         BoxGrid::new(bounds, cells.max(USizeVec3::ONE))
     }
 
     pub fn new(bounds: Bounds, cells: USizeVec3) -> BoxGrid {
-        BoxGrid { bounds, cells, step: (bounds.max - bounds.min) / cells.as_dvec3() }
+        BoxGrid { bounds, cells, step: bounds.size() / cells.as_dvec3() }
     }
 
     pub fn len(&self) -> usize {
@@ -44,6 +43,15 @@ impl BoxGrid {
     /// The cell that holds a point, or the nearest.
     pub fn cell_at(&self, point: DVec3) -> USizeVec3 {
         ((point - self.bounds.min) / self.step).as_usizevec3().min(self.cells - 1)
+    }
+
+    /// By cell, the items whose boxes reach into it.
+    pub fn binned<T: Copy>(&self, items: impl Iterator<Item = (T, Bounds)>) -> Vec<Vec<T>> {
+        let mut bins = vec![Vec::new(); self.len()];
+        for (item, Bounds { min, max }) in items {
+            between(self.cell_at(min), self.cell_at(max)).for_each(|cell| bins[self.index(cell)].push(item));
+        }
+        bins
     }
 
     /// The indices of the cells up to `reach` from that of a point.

@@ -159,6 +159,7 @@ fn unit_bezier(a: f64, b: f64, u: f64) -> (f64, f64) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::geometry::testing::fractions;
 
     #[test]
     fn named_easings_run_from_0_to_1_without_a_jump() {
@@ -166,8 +167,7 @@ mod tests {
         for name in Easing::names().filter(|&name| name != "hold") {
             let ease = |t| Easing::named(name).unwrap().apply(t);
             assert_eq!([ease(-1.0), ease(0.0), ease(1.0), ease(2.0)], [0.0, 0.0, 1.0, 1.0], "{name}");
-            for step in 0..2000 {
-                let t = f64::from(step) / 2000.0;
+            for t in fractions(2000).take(2000) {
                 assert!((ease(t + 0.0005) - ease(t)).abs() < 0.04, "{name} jumps at {t}");
             }
         }
@@ -176,8 +176,7 @@ mod tests {
     #[test]
     fn a_bezier_with_a_vertical_tangent_is_solved() {
         let easing = Easing::cubic_bezier(1.0, 0.0, 0.0, 1.0).unwrap();
-        for step in 0..=100 {
-            let u = f64::from(step) / 100.0;
+        for u in fractions(100) {
             let (x, y) = (3.0 * u * (1.0 - u) * (1.0 - u) + u * u * u, u * u * (3.0 - 2.0 * u));
             assert!((easing.apply(x) - y).abs() < 1e-9, "at {u}");
         }
@@ -186,8 +185,7 @@ mod tests {
     #[test]
     fn steps_change_on_time() {
         let easing = Easing::steps(100.0).unwrap();
-        for step in 0..100 {
-            let t = f64::from(step) / 100.0;
+        for t in fractions(100).take(100) {
             assert_eq!((easing.apply(t), easing.apply(t + 0.009)), (t, t));
         }
     }

@@ -3,6 +3,8 @@
 //! A clock is any function of the frame, so it is searched: one that keeps going one way is followed until it arrives,
 //! and one that goes to and fro has no end.
 
+use std::ops::Range;
+
 /// What is played lies between two readings of its clock.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Extent {
@@ -126,21 +128,16 @@ fn first_arrivals(least: f64, most: f64, mut read: impl FnMut(f64) -> Vec<Readin
             !now.has_arrived(runner.way)
         });
         if !arrived.is_empty() {
-            last_to_arrive = Some((before, frame, arrived));
+            last_to_arrive = Some((before..frame, arrived));
         }
         before = frame;
     }
-    last_to_arrive
-        .map_or(needed, |(before, after, runners)| needed.max(narrow(before, after, &runners, read)))
+    last_to_arrive.map_or(needed, |(frames, runners)| needed.max(narrow(frames, &runners, read)))
 }
 
 /// The frames needed by runners that all arrive after one frame and by another.
-fn narrow(
-    mut before: f64,
-    mut after: f64,
-    runners: &[Runner],
-    mut read: impl FnMut(f64) -> Vec<Reading>,
-) -> f64 {
+fn narrow(frames: Range<f64>, runners: &[Runner], mut read: impl FnMut(f64) -> Vec<Reading>) -> f64 {
+    let Range { start: mut before, end: mut after } = frames;
     let mut late_on = |frame: f64| -> Vec<Extent> {
         let readings = read(frame);
         let late =

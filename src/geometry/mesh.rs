@@ -28,6 +28,16 @@ impl Bounds {
         self.min.cmple(other.max).all() && self.max.cmpge(other.min).all()
     }
 
+    pub fn size(self) -> DVec3 {
+        self.max - self.min
+    }
+
+    /// Zero for a point inside.
+    #[inline]
+    pub fn distance_squared(self, point: DVec3) -> f64 {
+        point.distance_squared(point.clamp(self.min, self.max))
+    }
+
     pub fn is_empty(self) -> bool {
         self.min.x > self.max.x
     }

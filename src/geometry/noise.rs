@@ -4,13 +4,14 @@
 use glam::DVec3;
 
 use super::blend::lerp;
+use crate::base::random::split_mix;
 
 /// In -1..1, with about one rise or fall per unit. A `period` must be positive.
 pub(crate) fn noise1(x: f64, period: Option<f64>, seed: u64) -> f64 {
     let cell = LatticeCell::at(x, period);
-    let seed = scramble(seed);
+    let seed = split_mix(seed);
     let ramp = |side: usize| {
-        let [height, slope, ..] = signed_units(scramble(seed ^ cell.corners[side]));
+        let [height, slope, ..] = signed_units(split_mix(seed ^ cell.corners[side]));
         0.6 * height + slope * cell.offset_from(side)
     };
     spread(lerp(ramp(0), ramp(1), cell.weight))
@@ -19,7 +20,7 @@ pub(crate) fn noise1(x: f64, period: Option<f64>, seed: u64) -> f64 {
 /// As [`noise1`]; the period is the same along each axis.
 pub(crate) fn noise3(p: DVec3, period: Option<f64>, seed: u64) -> f64 {
     let [x, y, z] = p.to_array().map(|coordinate| LatticeCell::at(coordinate, period));
-    let seed = scramble(seed);
+    let seed = split_mix(seed);
     spread(x.blend(seed, |hash, dx| {
         y.blend(hash, |hash, dy| {
             z.blend(hash, |hash, dz| {
@@ -59,7 +60,7 @@ impl LatticeCell {
 
     /// Blends what `corner` makes of each corner's hash and the offset from it.
     fn blend(&self, hash: u64, corner: impl Fn(u64, f64) -> f64) -> f64 {
-        let side = |side: usize| corner(scramble(hash ^ self.corners[side]), self.offset_from(side));
+        let side = |side: usize| corner(split_mix(hash ^ self.corners[side]), self.offset_from(side));
         lerp(side(0), side(1), self.weight)
     }
 }
@@ -72,14 +73,6 @@ fn spread(value: f64) -> f64 {
 
 fn signed_units(hash: u64) -> [f64; 4] {
     [0, 16, 32, 48].map(|shift| f64::from((hash >> shift) as i16) / 32768.0)
-}
-
-/// One step of SplitMix64.
-fn scramble(bits: u64) -> u64 {
-    let bits = bits.wrapping_add(0x9e37_79b9_7f4a_7c15);
-    let bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    bits ^ (bits >> 31)
 }
 
 #[cfg(test)]

@@ -64,6 +64,11 @@ pub(crate) fn angle_between(a: DQuat, b: DQuat) -> f64 {
     4.0 * libm::atan2((a - b).length(), (a + b).length())
 }
 
+/// From one direction to another, in -pi..pi. Both are at right angles to the unit `axis`.
+pub(crate) fn signed_angle(axis: DVec3, from: DVec3, to: DVec3) -> f64 {
+    libm::atan2(from.cross(to).dot(axis), from.dot(to))
+}
+
 /// The axis may have any length; a zero axis turns nothing.
 pub(crate) fn axis_angle(axis: DVec3, angle: f64) -> DQuat {
     direction(axis).map_or(DQuat::IDENTITY, |axis| DQuat::from_axis_angle(axis, angle))
@@ -151,9 +156,8 @@ mod tests {
     fn an_exact_half_turn_goes_the_same_way_for_either_sign() {
         let half_turn = DQuat::from_xyzw(0.0, 1.0, 0.0, 0.0);
         for end in [half_turn, -half_turn] {
-            assert!(
-                angle_between(slerp(DQuat::IDENTITY, end, 0.5), DQuat::from_rotation_y(PI / 2.0)) < 1e-12
-            );
+            let halfway = slerp(DQuat::IDENTITY, end, 0.5);
+            assert!(angle_between(halfway, DQuat::from_rotation_y(PI / 2.0)) < 1e-12);
         }
     }
 

@@ -2,6 +2,8 @@
 
 use glam::DVec3;
 
+use super::Bounds;
+
 /// A segment is halved if its middle strays by more than this share of its length, which is a bend of about 5 degrees.
 const MOST_SAG: f64 = 0.012;
 /// Nor is it halved for less than this share of the whole trace's size, which no picture would show.
@@ -31,9 +33,7 @@ pub(crate) fn trace<E>(
     place_on: impl FnMut(f64) -> Result<Option<DVec3>, E>,
 ) -> Result<Vec<Vec<Fix>>, E> {
     let [first, _, ..] = known else { return Ok(Vec::new()) };
-    let (min, max) = known
-        .iter()
-        .fold((first.place, first.place), |(min, max), it| (min.min(it.place), max.max(it.place)));
+    let Bounds { min, max } = Bounds::of(known.iter().map(|fix| fix.place));
     let least = LEAST_SHOWN * min.distance(max) + 1e-9 * min.abs().max(max.abs()).max_element();
     let mut tracer = PointTracer { place_on, least, stretches: vec![vec![*first]] };
     // The neighbours tell where it bends, unless it goes round a whole turn between them. One look in between shows that.

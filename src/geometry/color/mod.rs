@@ -132,6 +132,7 @@ fn encode(linear: f64) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::geometry::testing::fractions;
 
     fn named(name: &str) -> Color {
         Color::named(name).unwrap()
@@ -161,12 +162,10 @@ mod tests {
     #[test]
     fn the_table_follows_the_formula_and_keeps_every_8_bit_level() {
         let linear = |r| f64::from(Color { r, g: 0.0, b: 0.0, a: 1.0 }.to_linear()[0]);
-        for level in 0..=255 {
-            let level = f64::from(level);
+        for level in (0..=255).map(f64::from) {
             assert!((encode(linear(level / 255.0)) * 255.0 - level).abs() < 1e-3);
         }
-        for step in 0..=7001 {
-            let value = f64::from(step) / 7001.0;
+        for value in fractions(7001) {
             assert!((linear(value) - decode(value)).abs() < 1e-6);
         }
         assert_eq!((linear(-1.0), linear(1.0), linear(7.0)), (0.0, 1.0, 1.0));

@@ -49,10 +49,8 @@ impl Path {
         }
         let last = stations.len() - 1;
         let wanted_side = carry(frames[last], stations[last], stations[0]).conjugate() * frames[0] * DVec3::X;
-        CarriedFrames {
-            frames,
-            closing_roll: if self.closed { libm::atan2(wanted_side.y, wanted_side.x) } else { 0.0 },
-        }
+        let closing_roll = if self.closed { libm::atan2(wanted_side.y, wanted_side.x) } else { 0.0 };
+        CarriedFrames { frames, closing_roll }
     }
 }
 

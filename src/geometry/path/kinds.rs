@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::span::coincide;
-use super::{Path, PathError};
+use super::{Path, PathError, ends_meet};
 
 /// Every point of a Bézier curve depends on all of them, so a longer one would take minutes to draw.
 const MOST_BEZIER_POINTS: usize = 5000;
@@ -25,10 +25,9 @@ impl Path {
     pub fn bezier(points: Vec<DVec3>) -> Result<Path, PathError> {
         let points = checked_points(points, 2, false, "a Bézier curve")?;
         if points.len() > MOST_BEZIER_POINTS {
-            return Err((
-                0,
-                format!("a Bézier curve has at most {MOST_BEZIER_POINTS} points; a B-spline has no limit"),
-            ));
+            let message =
+                format!("a Bézier curve has at most {MOST_BEZIER_POINTS} points; a B-spline has no limit");
+            return Err((0, message));
         }
         let weighted = points.iter().map(|point| point.extend(1.0)).collect();
         Ok(Path::new(points.len() - 1, weighted, vec![0.0, 1.0], points))
@@ -111,8 +110,7 @@ pub(super) fn checked_points(
         return Err((0, format!("{kind} needs at least {least} points, but this list has {}", points.len())));
     }
     if closed {
-        let size = points.iter().map(|point| point.distance(points[0])).fold(0.0, f64::max);
-        if points[points.len() - 1].distance(points[0]) <= 1e-9 * size {
+        if ends_meet([points[points.len() - 1], points[0]], &points) {
             points.pop();
         }
         points.push(points[0]);

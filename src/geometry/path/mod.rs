@@ -48,20 +48,17 @@ struct Station {
     direction: DVec3,
 }
 
+/// Whether two ends are one point, for a path of the size of these controls.
+fn ends_meet([start, end]: [DVec3; 2], controls: &[DVec3]) -> bool {
+    start.distance(end) <= 1e-9 * controls.iter().map(|point| point.distance(controls[0])).fold(0.0, f64::max)
+}
+
 impl Path {
     fn new(degree: usize, weighted_points: Vec<DVec4>, breaks: Vec<f64>, controls: Vec<DVec3>) -> Path {
         let ends = [weighted_points[0], weighted_points[weighted_points.len() - 1]].map(span::unweighted);
-        let size = controls.iter().map(|point| point.distance(controls[0])).fold(0.0, f64::max);
-        Path {
-            degree,
-            weighted_points,
-            breaks,
-            controls,
-            closed: ends[0].distance(ends[1]) <= 1e-9 * size,
-            lengths: OnceLock::new(),
-            stations: OnceLock::new(),
-            carried_frames: OnceLock::new(),
-        }
+        let closed = ends_meet(ends, &controls);
+        let (lengths, stations, carried_frames) = Default::default();
+        Path { degree, weighted_points, breaks, controls, closed, lengths, stations, carried_frames }
     }
 
     /// The points that shape it, in order. The first comes again at the end if they form a ring.
@@ -75,13 +72,10 @@ impl Path {
     }
 
     pub fn is_built_like(&self, other: &Path) -> bool {
+        let mut pairs = self.weighted_points.iter().zip(&other.weighted_points);
         (self.degree, self.controls.len(), &self.breaks)
             == (other.degree, other.controls.len(), &other.breaks)
-            && self
-                .weighted_points
-                .iter()
-                .zip(&other.weighted_points)
-                .all(|(a, b)| (a.w / b.w - 1.0).abs() < 1e-12)
+            && pairs.all(|(a, b)| (a.w / b.w - 1.0).abs() < 1e-12)
     }
 
     /// One built like this, with another [`Path::shape`].
@@ -109,10 +103,9 @@ impl Path {
     pub fn frame(&self, fraction: f64, upright: bool) -> (DVec3, DQuat) {
         let fraction = self.in_range(fraction);
         let station = self.station_at(self.spot_along(fraction));
-        (
-            station.point,
-            if upright { self.upright_frame(station) } else { self.carried_frame(station, fraction) },
-        )
+        let rotation =
+            if upright { self.upright_frame(station) } else { self.carried_frame(station, fraction) };
+        (station.point, rotation)
     }
 
     /// Points to join with straight lines, covering the first `upto` of the length.
@@ -186,9 +179,8 @@ impl Path {
         let start = stations[stations.len() - 1];
         if halvings_left > 0 {
             let middle = self.station_at(Spot { t: (start.spot.t + end.spot.t) / 2.0, ..end.spot });
-            if middle.direction.distance(start.direction) + middle.direction.distance(end.direction)
-                > MOST_BEND
-            {
+            let bend = middle.direction.distance(start.direction) + middle.direction.distance(end.direction);
+            if bend > MOST_BEND {
                 self.add_stations_up_to(middle, halvings_left - 1, stations);
                 return self.add_stations_up_to(end, halvings_left - 1, stations);
             }

@@ -88,12 +88,9 @@ fn check_weights(weights: &[f64], points: usize) -> Result<(), String> {
     if weights.len() != points {
         return Err(format!("{points} points need {points} weights, but this list has {}", weights.len()));
     }
-    match weights.iter().position(|&weight| !(weight > 0.0 && weight.is_finite())) {
-        Some(index) => {
-            Err(format!("weights must be more than 0, but the one at index {index} is {}", weights[index]))
-        }
-        None => Ok(()),
-    }
+    let wrong = weights.iter().enumerate().find(|(_, weight)| !(**weight > 0.0 && weight.is_finite()));
+    let Some((index, weight)) = wrong else { return Ok(()) };
+    Err(format!("weights must be more than 0, but the one at index {index} is {weight}"))
 }
 
 fn check_knots(knots: &[f64], points: usize, degree: usize) -> Result<(), String> {
@@ -118,10 +115,9 @@ fn check_knots(knots: &[f64], points: usize, degree: usize) -> Result<(), String
         ));
     }
     match knots.windows(degree + 1).find(|run| run[0] == run[degree] && run[0] > first && run[0] < last) {
-        Some(run) => Err(format!(
-            "the knot {} would break the curve in two: an inner knot may appear at most {degree} times",
-            run[0]
+        Some(&[knot, ..]) => Err(format!(
+            "the knot {knot} would break the curve in two: an inner knot may appear at most {degree} times"
         )),
-        None => Ok(()),
+        _ => Ok(()),
     }
 }

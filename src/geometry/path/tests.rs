@@ -7,7 +7,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::geometry::rotation::{angle_between, turn_between};
-use crate::geometry::testing::{any_vector, seeded};
+use crate::geometry::testing::{any_vector, chord_length, fractions, seeded};
 
 fn any_points() -> impl Strategy<Value = Vec<DVec3>> {
     prop::collection::vec(any_vector(), 4..8)
@@ -26,14 +26,6 @@ fn smooth_kinds(points: &[DVec3], closed: bool) -> Vec<Path> {
         kinds.extend([Path::bezier(points()), Path::nurbs(points(), &weights, 3.0, None)]);
     }
     kinds.into_iter().map(Result::unwrap).collect()
-}
-
-fn fractions(count: u32) -> impl Iterator<Item = f64> {
-    (0..=count).map(move |step| f64::from(step) / f64::from(count))
-}
-
-fn chord_length(points: &[DVec3]) -> f64 {
-    points.windows(2).map(|pair| pair[0].distance(pair[1])).sum()
 }
 
 /// Of radius 1, in xy, anticlockwise from +x.
@@ -153,12 +145,8 @@ fn a_carried_frame_goes_over_a_loop_without_flipping() {
 #[test]
 fn a_cusp_is_measured() {
     // (t^2, t^3) for t in -1..2.
-    let path = Path::hermite(
-        dvec3(1.0, -1.0, 0.0),
-        dvec3(4.0, 8.0, 0.0),
-        dvec3(-6.0, 9.0, 0.0),
-        dvec3(12.0, 36.0, 0.0),
-    );
+    let (from, to) = (dvec3(1.0, -1.0, 0.0), dvec3(4.0, 8.0, 0.0));
+    let path = Path::hermite(from, to, dvec3(-6.0, 9.0, 0.0), dvec3(12.0, 36.0, 0.0));
     let from_cusp = |t: f64| (libm::pow(4.0 + 9.0 * t * t, 1.5) - 8.0) / 27.0;
     assert!((path.unwrap().length() - from_cusp(1.0) - from_cusp(2.0)).abs() < 1e-7);
 }
@@ -175,9 +163,6 @@ fn a_bezier_of_very_high_degree_keeps_its_precision() {
 #[test]
 fn a_place_that_is_not_a_number_gives_none() {
     let circle = circle();
-    assert!(
-        [circle.point(f64::NAN), circle.point_along(f64::NAN), circle.frame(f64::NAN, false).0]
-            .iter()
-            .all(|it| it.is_nan())
-    );
+    let points = [circle.point(f64::NAN), circle.point_along(f64::NAN), circle.frame(f64::NAN, false).0];
+    assert!(points.iter().all(|point| point.is_nan()));
 }

@@ -48,7 +48,7 @@ mod tests {
     #[test]
     fn a_slack_line_has_its_length_and_hangs_down() {
         let points = slack_line(DVec3::ZERO, DVec3::new(2.0, 1.0, 0.0), 3.0);
-        let length: f64 = points.windows(2).map(|pair| pair[0].distance(pair[1])).sum();
+        let length = crate::geometry::testing::chord_length(&points);
         assert!((length - 3.0).abs() < 1e-4, "{length}");
         assert!(points[points.len() / 2].y < 0.0);
     }

@@ -79,13 +79,14 @@ fn is_convex(corners: &[DVec3], normal: DVec3) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::geometry::shapes::measure::{area, assert_sound, is_watertight, volume};
+    use crate::geometry::box_grid::cube_corner;
+    use crate::geometry::shapes::is_watertight;
+    use crate::geometry::testing::{area, assert_sound, volume};
 
     fn cube(smooth: bool) -> Mesh {
-        let corner =
-            |index: u32| DVec3::new(f64::from(index & 1), f64::from(index >> 1 & 1), f64::from(index >> 2));
+        let points: Vec<DVec3> = (0..9).map(|corner| cube_corner(corner).as_dvec3()).collect();
         let faces = [[0, 2, 3, 1], [4, 5, 7, 6], [0, 1, 5, 4], [2, 6, 7, 3], [0, 4, 6, 2], [1, 3, 7, 5]];
-        polyhedron(&(0..9).map(corner).collect::<Vec<_>>(), &faces.map(Vec::from), &[], smooth)
+        polyhedron(&points, &faces.map(Vec::from), &[], smooth)
     }
 
     #[test]

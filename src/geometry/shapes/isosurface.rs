@@ -36,15 +36,8 @@ impl Field {
         let strides = USizeVec3::new(1, self.cells.x + 1, (self.cells.x + 1) * (self.cells.y + 1));
         // Whichever sign the function has at the box's corner is outside, so both conventions work.
         let outside = if values[0] < 0.0 { -1.0 } else { 1.0 };
-        let mut march = March {
-            field: self,
-            strides,
-            values,
-            outside,
-            positions: Vec::new(),
-            normals: Vec::new(),
-            closed: true,
-        };
+        let (positions, normals) = (Vec::new(), Vec::new());
+        let mut march = March { field: self, strides, values, outside, positions, normals, closed: true };
 
         // The vertex on each edge, by the edge's lower corner and its axis, for two layers of corners in turn.
         let mut vertices = vec![[None; 3]; 2 * strides.z];
@@ -95,10 +88,8 @@ impl March<'_> {
 
     fn gradient(&self, corner: USizeVec3) -> DVec3 {
         DVec3::from_array(std::array::from_fn(|axis| {
-            let (low, high) = (
-                corner.saturating_sub(USizeVec3::AXES[axis]),
-                (corner + USizeVec3::AXES[axis]).min(self.field.cells),
-            );
+            let low = corner.saturating_sub(USizeVec3::AXES[axis]);
+            let high = (corner + USizeVec3::AXES[axis]).min(self.field.cells);
             (self.value(high) - self.value(low)) / ((high[axis] - low[axis]) as f64 * self.field.step[axis])
         }))
     }
@@ -168,8 +159,8 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::geometry::shapes::measure::{area, assert_sound, is_watertight, volume};
-    use crate::geometry::testing::seeded;
+    use crate::geometry::shapes::is_watertight;
+    use crate::geometry::testing::{area, assert_sound, seeded, volume};
 
     fn surface_of(size: DVec3, cells: u32, function: impl Fn(DVec3) -> f64) -> Mesh {
         let field = Field::new(size, cells);
@@ -183,12 +174,7 @@ mod tests {
             let mesh = surface_of(DVec3::new(3.0, 2.5, 4.0), 48, function);
             assert!(mesh.closed && (volume(&mesh) / (4.0 / 3.0 * PI) - 1.0).abs() < 0.01);
             assert_sound(&mesh);
-            assert!(
-                mesh.positions
-                    .iter()
-                    .zip(&mesh.normals)
-                    .all(|(position, normal)| position.distance(*normal) < 0.01)
-            );
+            assert!(mesh.positions.iter().zip(&mesh.normals).all(|(at, normal)| at.distance(*normal) < 0.01));
         }
     }
 

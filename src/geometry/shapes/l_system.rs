@@ -64,7 +64,7 @@ pub(crate) struct Walk {
     pub leaves: Vec<DAffine3>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct TurtleState {
     position: DVec3,
     rotation: DQuat,
@@ -81,13 +81,7 @@ impl Turtle {
         let grown = self.upto.clamp(0.0, 1.0) * steps_to_grow(string)?;
         let turn = |axis| DQuat::from_axis_angle(axis, self.angle);
         let (left, down, roll) = (turn(DVec3::Z), turn(DVec3::NEG_X), turn(DVec3::Y));
-        let mut state = TurtleState {
-            position: DVec3::ZERO,
-            rotation: DQuat::IDENTITY,
-            width: 1.0,
-            last_width: 1.0,
-            steps: 0.0,
-        };
+        let mut state = TurtleState { width: 1.0, last_width: 1.0, ..TurtleState::default() };
         let (mut saved, mut walk) = (Vec::new(), Walk::default());
         for symbol in string.bytes() {
             let steps_left = grown - state.steps;
@@ -101,20 +95,14 @@ impl Turtle {
                             [state.last_width * sprouted, state.width * self.sprouted(steps_left - part)];
                         walk.twigs.push(Twig { from, to: from + part * ahead, widths });
                     }
-                    state = TurtleState {
-                        position: from + ahead,
-                        last_width: state.width,
-                        steps: state.steps + 1.0,
-                        ..state
-                    };
+                    state.position += ahead;
+                    state.last_width = state.width;
+                    state.steps += 1.0;
                 }
                 b'L' => {
                     let scale = DVec3::splat((steps_left / LEAF_STEPS).clamp(0.0, 1.0));
-                    walk.leaves.push(DAffine3::from_scale_rotation_translation(
-                        scale,
-                        state.rotation.normalize(),
-                        state.position,
-                    ));
+                    let (rotation, position) = (state.rotation.normalize(), state.position);
+                    walk.leaves.push(DAffine3::from_scale_rotation_translation(scale, rotation, position));
                 }
                 b'+' => state.rotation *= left,
                 b'-' => state.rotation *= left.conjugate(),
@@ -148,9 +136,8 @@ fn steps_to_grow(string: &str) -> Result<f64, String> {
             'L' => longest = longest.max(steps + LEAF_STEPS),
             '[' => saved.push(steps),
             ']' => {
-                steps = saved
-                    .pop()
-                    .ok_or_else(|| format!("the `]` at character {} has no `[` before it", index + 1))?
+                let unopened = || format!("the `]` at character {} has no `[` before it", index + 1);
+                steps = saved.pop().ok_or_else(unopened)?;
             }
             _ => {}
         }
@@ -197,10 +184,8 @@ impl Walk {
                     normals.push(normal.as_vec3());
                 }
             }
-            positions.push((twig.to + end_radius * ahead).as_vec3());
-            normals.push(ahead.as_vec3());
-            positions.push(twig.from.as_vec3());
-            normals.push(-ahead.as_vec3());
+            positions.extend([(twig.to + end_radius * ahead).as_vec3(), twig.from.as_vec3()]);
+            normals.extend([ahead.as_vec3(), -ahead.as_vec3()]);
             for side in 0..TUBE_SIDES {
                 let pair =
                     |ring: u32| [side, (side + 1) % TUBE_SIDES].map(|side| first + ring * TUBE_SIDES + side);
@@ -221,7 +206,7 @@ mod tests {
     use std::f64::consts::FRAC_PI_2;
 
     use super::*;
-    use crate::geometry::shapes::measure::assert_sound;
+    use crate::geometry::testing::assert_sound;
 
     const SQUARE: Turtle = Turtle { angle: FRAC_PI_2, step: 2.0, taper: 0.5, upto: 1.0 };
 
@@ -241,21 +226,10 @@ mod tests {
     #[test]
     fn each_turn_goes_its_own_way() {
         let (x, y, z) = (DVec3::X, DVec3::Y, DVec3::Z);
-        for (string, end) in [
-            ("F", y),
-            ("+F", -x),
-            ("-F", x),
-            ("&F", -z),
-            ("^F", z),
-            ("|F", -y),
-            ("/+F", z),
-            ("\\+F", -z),
-            ("f[+F]XG", 2.0 * y),
-        ] {
-            assert!(
-                SQUARE.walk(string).unwrap().twigs.last().unwrap().to.distance(2.0 * end) < 1e-12,
-                "{string}"
-            );
+        let turns = [("+F", -x), ("-F", x), ("&F", -z), ("^F", z), ("|F", -y), ("/+F", z), ("\\+F", -z)];
+        for (string, end) in turns.into_iter().chain([("F", y), ("f[+F]XG", 2.0 * y)]) {
+            let twigs = SQUARE.walk(string).unwrap().twigs;
+            assert!(twigs.last().unwrap().to.distance(2.0 * end) < 1e-12, "{string}");
         }
     }
 
@@ -270,10 +244,8 @@ mod tests {
     #[test]
     fn tubes_taper_and_face_outwards() {
         let walk = SQUARE.walk("F[!+F&F]FL").unwrap();
-        assert_eq!(
-            walk.twigs.iter().map(|twig| twig.widths).collect::<Vec<_>>(),
-            [[1., 1.], [1., 0.5], [0.5, 0.5], [1., 1.]]
-        );
+        let widths: Vec<_> = walk.twigs.iter().map(|twig| twig.widths).collect();
+        assert_eq!(widths, [[1., 1.], [1., 0.5], [0.5, 0.5], [1., 1.]]);
         assert_eq!(walk.leaves, [DAffine3::from_translation(4.0 * DVec3::Y)]);
         assert_sound(&walk.tubes(0.2));
     }

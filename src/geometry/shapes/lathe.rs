@@ -2,9 +2,12 @@
 
 use std::f64::consts::FRAC_PI_2;
 
-use glam::{DVec2, Vec2, Vec3};
+use glam::{DVec2, Vec2, Vec2Swizzles, Vec3};
 
 use crate::geometry::Mesh;
+
+/// A straight wall with no more sides than this is meant as a prism or pyramid, and keeps its edges.
+const MOST_FACETS: u32 = 6;
 
 /// A point of a profile: x is the distance from the axis.
 #[derive(Clone, Copy)]
@@ -21,6 +24,11 @@ pub(super) fn on_circle(step: u32, steps: u32) -> DVec2 {
     let (quarter, rest) = (4 * step / steps, 4 * step % steps);
     let (sin, cos) = libm::sincos(FRAC_PI_2 * f64::from(rest) / f64::from(steps));
     (0..quarter % 4).fold(DVec2::new(cos, sin), |point, _| point.perp())
+}
+
+/// A point of a circle that is followed from its top, outwards and down.
+pub(super) fn from_top(step: u32, steps: u32) -> DVec2 {
+    on_circle(step, steps).yx()
 }
 
 /// Triangulates a convex polygon by halving it again and again, which avoids the long slivers of a fan.
@@ -47,20 +55,19 @@ pub(super) struct Lathe {
 
 impl Lathe {
     pub fn new(segments: u32) -> Lathe {
-        let outward =
-            (0..=2 * segments).map(|half| -on_circle(half, 2 * segments)).map(|d| DVec2::new(d.y, d.x));
+        let outward = (0..=2 * segments).map(|half| -from_top(half, 2 * segments));
         Lathe { segments, outward: outward.collect(), ..Lathe::default() }
     }
 
     /// Adds a smooth wall. Its profile runs downwards on the outside.
-    pub fn wall(mut self, profile: &[Ring]) -> Lathe {
+    pub fn wall(mut self, profile: impl IntoIterator<Item = Ring>) -> Lathe {
         let mut above: Option<(u32, bool)> = None;
         for ring in profile {
             let start = self.positions.len() as u32;
             // A pole has a vertex of its own for each segment, in the middle of that segment's texture.
             let is_pole = ring.point.x == 0.0;
             for half in (u32::from(is_pole)..=2 * self.segments).step_by(2) {
-                self.vertex(ring, half, half);
+                self.vertex(&ring, half, half);
             }
             if let Some((top, top_is_pole)) = above {
                 for segment in 0..self.segments {
@@ -78,8 +85,12 @@ impl Lathe {
         self
     }
 
-    /// Adds a wall of flat faces, as of a prism or a pyramid.
-    pub fn facets(mut self, top: Ring, bottom: Ring) -> Lathe {
+    /// Adds a wall whose profile is a straight line. With few segments, its faces are flat.
+    pub fn straight_wall(mut self, profile: &[Ring]) -> Lathe {
+        if self.segments > MOST_FACETS {
+            return self.wall(profile.iter().copied());
+        }
+        let (top, bottom) = (profile[0], profile[profile.len() - 1]);
         // A face is steeper than the edges beside it, as its middle is nearer the axis.
         let inset = on_circle(1, 2 * self.segments).x;
         let normal = (bottom.normal * DVec2::new(1.0, inset)).normalize();

@@ -61,9 +61,8 @@ mod tests {
         for offset in [DVec3::X, DVec3::NEG_Y, DVec3::new(1e-3, 0.0, -2e-3)] {
             let [(_, shaft), (_, head)] = arrow(from, from + offset, 0.05).unwrap();
             let end = |part: DAffine3, y: f64| part.transform_point3(y * DVec3::Y);
-            assert!(
-                end(shaft, -0.5).distance(from) < 1e-12 && end(head, 0.5).distance(from + offset) < 1e-12
-            );
+            assert!(end(shaft, -0.5).distance(from) < 1e-12);
+            assert!(end(head, 0.5).distance(from + offset) < 1e-12);
             assert!(end(shaft, 0.5).distance(end(head, -0.5)) < 1e-12);
         }
         assert!(arrow(from, from, 0.05).is_none());

@@ -8,8 +8,6 @@ mod isosurface;
 mod l_system;
 mod lathe;
 mod marks;
-#[cfg(test)]
-mod measure;
 mod polygon;
 mod slice;
 mod solid;
@@ -25,5 +23,5 @@ pub(crate) use marks::{arrow, flat_arrow, grid};
 pub(crate) use polygon::polygon;
 pub(crate) use slice::{Planes, sliced};
 pub(crate) use solid::{MeshCache, Solid};
-pub(crate) use surface::surface;
+pub(crate) use surface::{quads, surface};
 pub(crate) use watertight::is_watertight;

@@ -1,6 +1,6 @@
 //! Fills polygons with triangles: concave ones, and ones that cross themselves.
 
-use glam::{DVec2, Vec2, Vec3};
+use glam::{DVec2, Vec3};
 
 use super::crossing::{is_simple, side};
 use crate::geometry::Mesh;
@@ -31,9 +31,7 @@ pub(crate) fn polygon(points: &[DVec2], z: f64) -> Result<Mesh, String> {
     let mut mesh = Mesh::new(positions, vec![Vec3::Z; corners.len()], triangles);
     let (min, max) = (mesh.bounds.min.truncate(), mesh.bounds.max.truncate());
     let size = (max - min).max(DVec2::splat(f64::MIN_POSITIVE));
-    let uv = |corner: &DVec2| {
-        Vec2::new(((corner.x - min.x) / size.x) as f32, ((max.y - corner.y) / size.y) as f32)
-    };
+    let uv = |corner: &DVec2| (DVec2::new(corner.x - min.x, max.y - corner.y) / size).as_vec2();
     mesh.uvs = corners.iter().map(uv).collect();
     Ok(mesh)
 }
@@ -43,11 +41,8 @@ pub(super) fn triangulate(points: &[DVec2]) -> Vec<[u32; 3]> {
     let mut indices: Vec<u32> = Vec::new();
     earcut::Earcut::new().earcut(points.iter().map(DVec2::to_array), &[], &mut indices);
     let counter_clockwise = |&[a, b, c]: &[u32; 3]| {
-        if side([points[a as usize], points[b as usize]], points[c as usize]) < 0.0 {
-            [a, c, b]
-        } else {
-            [a, b, c]
-        }
+        let is_clockwise = side([points[a as usize], points[b as usize]], points[c as usize]) < 0.0;
+        if is_clockwise { [a, c, b] } else { [a, b, c] }
     };
     indices.as_chunks().0.iter().map(counter_clockwise).collect()
 }
@@ -130,10 +125,8 @@ fn slice(edges: &[Edge], mut levels: Vec<f64>) -> Option<(Vec<DVec2>, Vec<[u32; 
         |level: usize, x: f64| (first_corner[level] + stops[level].partition_point(|&stop| stop < x)) as u32;
     let mut triangles = Vec::new();
     for (level, left, right) in trapezoids {
-        let (low, high) = (
-            corner(level, left[0])..corner(level, right[0]),
-            corner(level + 1, left[1])..corner(level + 1, right[1]),
-        );
+        let low = corner(level, left[0])..corner(level, right[0]);
+        let high = corner(level + 1, left[1])..corner(level + 1, right[1]);
         triangles.extend(low.clone().map(|index| [index, index + 1, high.start]));
         triangles.extend(high.map(|index| [low.end, index + 1, index]));
     }
@@ -144,7 +137,7 @@ fn slice(edges: &[Edge], mut levels: Vec<f64>) -> Option<(Vec<DVec2>, Vec<[u32; 
 mod tests {
     use super::*;
     use crate::geometry::shapes::lathe::on_circle;
-    use crate::geometry::shapes::measure::{area, assert_sound};
+    use crate::geometry::testing::{area, assert_sound};
 
     fn filled_area(points: impl IntoIterator<Item = impl Into<DVec2>>) -> f64 {
         let mesh = polygon(&points.into_iter().map(Into::into).collect::<Vec<_>>(), 0.0).unwrap();

@@ -11,7 +11,7 @@ const ENOUGH_TRIANGLES: usize = 20_000;
 
 /// The same surface, with no triangle much longer along each axis than that part of `spacing`.
 pub(crate) fn sliced(mesh: &Mesh, spacing: glam::Vec3) -> Mesh {
-    let size = (mesh.bounds.max - mesh.bounds.min).as_vec3();
+    let size = mesh.bounds.size().as_vec3();
     let mut axes = [0, 1, 2];
     axes.sort_by(|&a, &b| (size[b] / spacing[b]).total_cmp(&(size[a] / spacing[a])));
     let mut mesh = mesh.clone();
@@ -20,10 +20,8 @@ pub(crate) fn sliced(mesh: &Mesh, spacing: glam::Vec3) -> Mesh {
             let [a, b, c] = triangle.map(|vertex| mesh.positions[vertex as usize][axis]);
             a.max(b).max(c) - a.min(b).min(c) > 2.0 * spacing[axis]
         };
-        if spacing[axis] > 0.0
-            && mesh.triangles.len() < ENOUGH_TRIANGLES
-            && mesh.triangles.iter().any(is_long)
-        {
+        let has_room = mesh.triangles.len() < ENOUGH_TRIANGLES;
+        if spacing[axis] > 0.0 && has_room && mesh.triangles.iter().any(is_long) {
             let slabs = (size[axis] / spacing[axis]).round().min(MOST_CUTS);
             let place = |plane: u32| mesh.bounds.min[axis] as f32 + size[axis] * plane as f32 / slabs;
             Planes { axis, places: (0..=slabs as u32).map(place).collect() }.cut(&mut mesh);
@@ -67,9 +65,8 @@ impl Planes {
                 for plane in bottom.floor() as i32 + 1..top.ceil() as i32 {
                     let [start, end] = [low, high].map(|vertex| mesh.positions[vertex as usize][self.axis]);
                     let fraction = (self.places[plane as usize] - start) / (end - start);
-                    let vertex = cuts
-                        .entry((low, high, plane))
-                        .or_insert_with(|| add_between(mesh, low, high, fraction));
+                    let cut = cuts.entry((low, high, plane));
+                    let vertex = cut.or_insert_with(|| add_between(mesh, low, high, fraction));
                     outline.push((*vertex, plane as f32));
                 }
                 if from == high {

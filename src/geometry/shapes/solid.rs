@@ -6,12 +6,9 @@ use std::sync::Arc;
 
 use glam::{DVec2, DVec3, Vec2, Vec3};
 
-use super::lathe::{Lathe, Ring, fill_convex, on_circle};
+use super::lathe::{Lathe, Ring, fill_convex, from_top, on_circle};
 use crate::base::recent::Recent;
 use crate::geometry::Mesh;
-
-/// A cylinder or cone with no more sides than this is meant as a prism or pyramid, and keeps its edges.
-const MOST_FACETS: u32 = 6;
 
 /// A proportion that scaling cannot give, in a form that can be hashed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -150,19 +147,13 @@ fn circle(segments: u32) -> Mesh {
     Mesh { uvs, ..Mesh::new(positions, vec![Vec3::Z; rim.len()], triangles) }
 }
 
-/// A point of a circle that is followed from its top, outwards and down.
-fn from_top(step: u32, steps: u32) -> DVec2 {
-    let point = on_circle(step, steps);
-    DVec2::new(point.y, point.x)
-}
-
 fn sphere(segments: u32) -> Mesh {
     let rings = (segments / 2).max(2);
     let ring = |step| {
         let point = from_top(step, 2 * rings);
         Ring { point, normal: point, v: f64::from(step) / f64::from(rings) }
     };
-    Lathe::new(segments).wall(&(0..=rings).map(ring).collect::<Vec<_>>()).finish()
+    Lathe::new(segments).wall((0..=rings).map(ring)).finish()
 }
 
 fn capsule(segments: u32, shaft: f64) -> Mesh {
@@ -174,7 +165,7 @@ fn capsule(segments: u32, shaft: f64) -> Mesh {
     };
     let (upper, lower) =
         ((0..=rings).map(|step| ring(step, 0.0)), (rings..=2 * rings).map(|step| ring(step, 1.0)));
-    Lathe::new(segments).wall(&upper.chain(lower).collect::<Vec<_>>()).finish()
+    Lathe::new(segments).wall(upper.chain(lower)).finish()
 }
 
 fn torus(segments: u32, tube: f64) -> Mesh {
@@ -185,34 +176,24 @@ fn torus(segments: u32, tube: f64) -> Mesh {
         let normal = from_top(step + 3 * rings / 4, rings);
         Ring { point: (1.0 - tube) * DVec2::X + tube * normal, normal, v: f64::from(step) / f64::from(rings) }
     };
-    Lathe::new(segments).wall(&(0..=rings).map(ring).collect::<Vec<_>>()).finish()
+    Lathe::new(segments).wall((0..=rings).map(ring)).finish()
 }
 
 fn cylinder(segments: u32) -> Mesh {
     let ring = |v: f64| Ring { point: DVec2::new(1.0, 0.5 - v), normal: DVec2::X, v };
-    let lathe = Lathe::new(segments).lid(0.5).lid(-0.5);
-    if segments <= MOST_FACETS {
-        lathe.facets(ring(0.0), ring(1.0)).finish()
-    } else {
-        lathe.wall(&[ring(0.0), ring(1.0)]).finish()
-    }
+    Lathe::new(segments).lid(0.5).lid(-0.5).straight_wall(&[0.0, 1.0].map(ring)).finish()
 }
 
 fn cone(segments: u32) -> Mesh {
     let ring = |v: f64| Ring { point: DVec2::new(v, 0.5 - v), normal: DVec2::ONE.normalize(), v };
-    let lathe = Lathe::new(segments).lid(-0.5);
-    if segments <= MOST_FACETS {
-        lathe.facets(ring(0.0), ring(1.0)).finish()
-    } else {
-        // Triangles that meet at the tip disagree about its normal. A ring near it keeps their streaks short.
-        lathe.wall(&[ring(0.0), ring(0.2), ring(1.0)]).finish()
-    }
+    // Triangles that meet at the tip disagree about its normal. A ring near it keeps their streaks short.
+    Lathe::new(segments).lid(-0.5).straight_wall(&[0.0, 0.2, 1.0].map(ring)).finish()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::geometry::shapes::measure::{area, assert_sound, volume};
+    use crate::geometry::testing::{area, assert_sound, volume};
 
     fn closed_solids(segments: u32) -> [(Solid, f64); 6] {
         [
@@ -245,9 +226,8 @@ mod tests {
 
     #[test]
     fn flat_shapes_are_open_and_have_their_area() {
-        for (solid, expected) in
-            [(Solid::Plane, 1.0), (Solid::Rect, 1.0), (Solid::Circle { segments: 512 }, PI)]
-        {
+        let circle = Solid::Circle { segments: 512 };
+        for (solid, expected) in [(Solid::Plane, 1.0), (Solid::Rect, 1.0), (circle, PI)] {
             let mesh = solid.mesh();
             assert_sound(&mesh);
             assert!(!mesh.closed && (area(&mesh) - expected).abs() < 1e-4, "{solid:?}");

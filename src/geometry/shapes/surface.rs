@@ -16,8 +16,7 @@ pub(crate) fn surface(mut points: Vec<DVec3>, columns: usize, colors: Vec<Vec4>)
     let rows = points.len() / columns;
     let mut normals = vec![DVec3::ZERO; points.len()];
     let mut triangles = Vec::with_capacity(2 * (rows - 1) * (columns - 1));
-    for first in (0..rows - 1).flat_map(|row| row * columns..(row + 1) * columns - 1) {
-        let quad = [first, first + columns, first + columns + 1, first + 1];
+    for quad in quads(columns, rows).map(|[a, b, c, d]| [a, c, d, b]) {
         let area = (points[quad[2]] - points[quad[0]]).cross(points[quad[3]] - points[quad[1]]);
         for corner in quad {
             normals[corner] += area;
@@ -37,10 +36,16 @@ pub(crate) fn surface(mut points: Vec<DVec3>, columns: usize, colors: Vec<Vec4>)
     Mesh { uvs: uvs.collect(), colors, ..Mesh::new(positions, unit_normals(&normals), triangles) }
 }
 
+/// The corners of each cell of a grid of points: top left, top right, bottom left, bottom right.
+#[inline]
+pub(crate) fn quads(columns: usize, rows: usize) -> impl Iterator<Item = [usize; 4]> {
+    let firsts = (0..rows - 1).flat_map(move |row| row * columns..(row + 1) * columns - 1);
+    firsts.map(move |at| [at, at + 1, at + columns, at + columns + 1])
+}
+
 /// Gives the points of `border` that coincide one position and one normal.
 fn weld(mut border: Vec<usize>, points: &mut [DVec3], normals: &mut [DVec3]) {
-    let bounds = Bounds::of(points.iter().copied());
-    let tolerance = SEAM * bounds.min.distance(bounds.max);
+    let tolerance = SEAM * Bounds::of(points.iter().copied()).size().length();
     // Sorted along a direction that no tidy shape lines up with, points that coincide are neighbours.
     let askew = DVec3::new(0.548_813_5, 0.715_189_4, 0.432_763_4);
     border.sort_by(|&a, &b| points[a].dot(askew).total_cmp(&points[b].dot(askew)));
@@ -65,11 +70,12 @@ mod tests {
     use libm::{cos, sin};
 
     use super::*;
-    use crate::geometry::shapes::measure::{assert_sound, is_watertight};
+    use crate::geometry::shapes::is_watertight;
+    use crate::geometry::testing::{assert_sound, fractions};
 
     fn sheet(steps: u32, point: impl Fn(f64, f64) -> DVec3) -> Mesh {
-        let fractions = || (0..=steps).map(|step| f64::from(step) / f64::from(steps));
-        let points = fractions().flat_map(|v| fractions().map(move |u| (u, v))).map(|(u, v)| point(u, v));
+        let point = &point;
+        let points = fractions(steps).flat_map(|v| fractions(steps).map(move |u| point(u, v)));
         let mesh = surface(points.collect(), steps as usize + 1, Vec::new());
         assert_sound(&mesh);
         mesh

@@ -91,12 +91,8 @@ impl Track {
             let keys = values.chunks_exact(width).map(|row| &row[at..]);
             let baked = match channel {
                 Channel::Number => {
-                    let hand_set = HandSet::of_column(slopes, at, &timing);
-                    ChannelCurve::Number(NumberCurve::bake(
-                        &timing,
-                        keys.map(|key| key[0]).collect(),
-                        &hand_set,
-                    ))
+                    let (keys, hand_set) = (keys.map(|key| key[0]), HandSet::of_column(slopes, at, &timing));
+                    ChannelCurve::Number(NumberCurve::bake(&timing, keys.collect(), &hand_set))
                 }
                 Channel::Color => {
                     let keys: Vec<DVec4> = keys.map(|key| Color::from_slice(key).to_oklab()).collect();
@@ -104,18 +100,14 @@ impl Track {
                         NumberCurve::bake(&timing, keys.iter().map(|key| key[part]).collect(), &HandSet::NONE)
                     })))
                 }
-                Channel::Rotation => ChannelCurve::Rotation(RotationCurve::bake(
-                    &timing,
-                    keys.map(DQuat::from_slice).collect(),
-                )),
+                Channel::Rotation => {
+                    let keys = keys.map(DQuat::from_slice).collect();
+                    ChannelCurve::Rotation(RotationCurve::bake(&timing, keys))
+                }
             };
             (baked, at)
         };
-        let curves = if timing.segments() == 0 {
-            Vec::new()
-        } else {
-            with_offsets(&channels).map(bake_channel).collect()
-        };
+        let curves = with_offsets(&channels).filter(|_| timing.segments() > 0).map(bake_channel).collect();
         Track { timing, values, width, curves }
     }
 

@@ -53,10 +53,8 @@ impl NaturalSystem {
         T: Copy + Default + Add<Output = T> + Sub<Output = T> + Mul<f64, Output = T>,
     {
         let jump = |row: &SlopeRow| {
-            let at = |segment: Option<usize>, end: usize| {
-                segment.map_or(T::default(), |it| accelerations(it)[end])
-            };
-            at(row.after, 0) - at(row.before, 1)
+            let after = row.after.map_or(T::default(), |segment| accelerations(segment)[0]);
+            after - row.before.map_or(T::default(), |segment| accelerations(segment)[1])
         };
         // Elimination writes each slope as `known + of_first * first slope + of_next * next slope`. The first
         // slope stands at both ends of the list, which is how the system closes if it is cyclic.
@@ -65,11 +63,8 @@ impl NaturalSystem {
         for row in &self.rows[1..] {
             let (known, of_first, of_next) = slopes[slopes.len() - 1];
             let scale = 1.0 / (row.own + row.previous * of_next);
-            slopes.push((
-                (jump(row) - known * row.previous) * scale,
-                -row.previous * of_first * scale,
-                -row.next * scale,
-            ));
+            let known = (jump(row) - known * row.previous) * scale;
+            slopes.push((known, -row.previous * of_first * scale, -row.next * scale));
         }
         slopes.push(first_itself);
         for key in (1..self.rows.len()).rev() {

@@ -78,18 +78,12 @@ impl NumberCurve {
                 let rise = to - from;
                 let bulge = t * (1.0 - t) * ((1.0 - t) * (start * span - rise) - t * (end * span - rise));
                 let value = from + (rise * t + bulge);
-                if self.monotone && rise.is_finite() {
-                    value.clamp(from.min(to), from.max(to))
-                } else {
-                    value
-                }
+                let is_bounded = self.monotone && rise.is_finite();
+                if is_bounded { value.clamp(from.min(to), from.max(to)) } else { value }
             }
         };
-        if place.laps == 0.0 {
-            value
-        } else {
-            value + place.laps * (self.values[timing.segments()] - self.values[0])
-        }
+        let gain = || self.values[timing.segments()] - self.values[0];
+        if place.laps == 0.0 { value } else { value + place.laps * gain() }
     }
 }
 

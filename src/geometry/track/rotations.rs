@@ -92,14 +92,9 @@ fn cubic_turn(turn: DVec3, start: DVec3, end: DVec3, t: f64) -> DVec3 {
 fn natural_velocities(timing: &KeyTiming, turns: &[DVec3]) -> Vec<DVec3> {
     let system = NaturalSystem::new(timing, &HandSet::NONE);
     let correct = |velocities: &[DVec3]| {
-        let corrections = system.solve(|segment| {
-            end_accelerations(
-                turns[segment],
-                timing.span(segment),
-                velocities[segment],
-                velocities[segment + 1],
-            )
-        });
+        let accelerations =
+            |at: usize| end_accelerations(turns[at], timing.span(at), velocities[at], velocities[at + 1]);
+        let corrections = system.solve(accelerations);
         (corrections.iter().map(|it| it.length_squared()).sum::<f64>(), corrections)
     };
     let (size, mut velocities) = correct(&vec![DVec3::ZERO; timing.times.len()]);

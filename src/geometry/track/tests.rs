@@ -13,25 +13,20 @@ const REPEATS: [Repeat; 5] = [Repeat::Hold, Repeat::Loop, Repeat::Bounce, Repeat
 
 /// Rising times, from below zero, and a value for each.
 fn keys<T: std::fmt::Debug>(value: impl Strategy<Value = T>) -> impl Strategy<Value = (Vec<f64>, Vec<T>)> {
-    prop::collection::vec((0.5..4.0, value), 2..8).prop_map(|keys| {
-        let mut time = -5.0;
-        keys.into_iter()
-            .map(|(gap, value)| {
-                time += gap;
-                (time, value)
-            })
-            .unzip()
-    })
+    let after_gap = |time: &mut f64, (gap, value): (f64, T)| {
+        *time += gap;
+        Some((*time, value))
+    };
+    let gaps = prop::collection::vec((0.5..4.0, value), 2..8);
+    gaps.prop_map(move |keys| keys.into_iter().scan(-5.0, after_gap).unzip())
 }
 
-fn numbers(
-    times: &[f64],
-    values: &[f64],
-    slopes: &[Slopes],
-    curve: Curve,
-    repeat: Repeat,
-) -> impl Fn(f64) -> f64 + use<> {
-    let track = Track::bake(vec![Channel::Number], times.to_vec(), values.to_vec(), slopes, curve, repeat);
+fn every_kind() -> impl Iterator<Item = (Curve, Repeat)> {
+    CURVES.into_iter().flat_map(|curve| REPEATS.map(|repeat| (curve, repeat)))
+}
+
+fn numbers(times: &[f64], values: &[f64], curve: Curve, repeat: Repeat) -> impl Fn(f64) -> f64 + use<> {
+    let track = Track::bake(vec![Channel::Number], times.to_vec(), values.to_vec(), &[], curve, repeat);
     move |time| value_at::<1>(&track, time)[0]
 }
 
@@ -50,10 +45,8 @@ fn value_at<const WIDTH: usize>(track: &Track, time: f64) -> [f64; WIDTH] {
 /// The slope and the acceleration just after `time`, or just before if `step` is negative. Exact for a cubic.
 fn derivatives(curve: impl Fn(f64) -> f64, time: f64, step: f64) -> (f64, f64) {
     let [a, b, c, d] = [0.0, 1.0, 2.0, 3.0].map(|steps| curve(time + steps * step));
-    (
-        (-11.0 * a + 18.0 * b - 9.0 * c + 2.0 * d) / (6.0 * step),
-        (2.0 * a - 5.0 * b + 4.0 * c - d) / (step * step),
-    )
+    let slope = (-11.0 * a + 18.0 * b - 9.0 * c + 2.0 * d) / (6.0 * step);
+    (slope, (2.0 * a - 5.0 * b + 4.0 * c - d) / (step * step))
 }
 
 /// By how much the slope and the acceleration jump at `time`.
@@ -74,7 +67,7 @@ proptest! {
     fn every_curve_hits_its_keys_exactly((times, keys) in keys((-9.0..9.0, any_rotation(), 0.0..1.0))) {
         let rows: Vec<[f64; 9]> =
             keys.iter().map(|&(n, q, c)| [n, q.x, q.y, q.z, q.w, c, 1.0 - c, 0.3, c]).collect();
-        for (curve, repeat) in CURVES.into_iter().flat_map(|curve| REPEATS.map(|repeat| (curve, repeat))) {
+        for (curve, repeat) in every_kind() {
             let channels = vec![Channel::Number, Channel::Rotation, Channel::Color];
             let track = Track::bake(channels, times.clone(), rows.concat(), &[], curve, repeat);
             for (key, &time) in times.iter().enumerate() {
@@ -93,7 +86,7 @@ proptest! {
             }
             for curve in CUBICS {
                 for &time in &times {
-                    let (slope, acceleration) = jumps(numbers(&times, &values, &[], curve, repeat), time);
+                    let (slope, acceleration) = jumps(numbers(&times, &values, curve, repeat), time);
                     prop_assert!(slope < 1e-6, "{curve:?} {repeat:?} at {time}");
                     prop_assert!(curve != Curve::Natural || acceleration < 1e-3, "{repeat:?} at {time}");
                 }
@@ -104,7 +97,7 @@ proptest! {
     #[test]
     fn smooth_never_overshoots((times, keys) in keys((-9.0..9.0_f64, any_rotation())), t in 0.0..1.0) {
         let (values, quats): (Vec<f64>, Vec<DQuat>) = keys.into_iter().unzip();
-        let number = numbers(&times, &values, &[], Curve::Smooth, Repeat::Hold);
+        let number = numbers(&times, &values, Curve::Smooth, Repeat::Hold);
         let rotation = rotations(&times, &quats, Curve::Smooth, Repeat::Hold);
         for key in 1..times.len() {
             let time = times[key - 1] + (times[key] - times[key - 1]) * t;
@@ -149,7 +142,7 @@ proptest! {
     ) {
         let plain: Vec<DQuat> = keys.iter().map(|key| key.0).collect();
         let flipped: Vec<DQuat> = keys.iter().map(|&(q, flip)| if flip { -q } else { q }).collect();
-        for (curve, repeat) in CURVES.into_iter().flat_map(|curve| REPEATS.map(|repeat| (curve, repeat))) {
+        for (curve, repeat) in every_kind() {
             let [a, b] = [&plain, &flipped].map(|quats| rotations(&times, quats, curve, repeat)(time));
             prop_assert!(angle_between(a, b) < 1e-12 && (a.length() - 1.0).abs() < 1e-12);
         }
@@ -159,8 +152,8 @@ proptest! {
     fn about_one_axis_a_rotation_follows_its_angle((times, angles) in keys(-1.5..1.5), time in -30.0..30.0) {
         let about = |angle| DQuat::from_rotation_x(1.0) * DQuat::from_axis_angle(DVec3::new(0.6, 0.0, 0.8), angle);
         let quats: Vec<DQuat> = angles.iter().map(|&angle| about(angle)).collect();
-        for (curve, repeat) in CURVES.into_iter().flat_map(|curve| REPEATS.map(|repeat| (curve, repeat))) {
-            let expected = about(numbers(&times, &angles, &[], curve, repeat)(time));
+        for (curve, repeat) in every_kind() {
+            let expected = about(numbers(&times, &angles, curve, repeat)(time));
             let found = rotations(&times, &quats, curve, repeat)(time);
             prop_assert!(angle_between(found, expected) < 1e-9, "{curve:?} {repeat:?}");
         }
@@ -174,12 +167,14 @@ proptest! {
         let key = key % times.len();
         let slopes = [Slopes { key, into: Some(vec![2.0]), out_of: Some(vec![-1.0]) }];
         for curve in [Curve::Linear, Curve::Smooth, Curve::Spline, Curve::Natural] {
-            let number = numbers(&times, &values, &slopes, curve, Repeat::Accumulate);
-            prop_assert!((derivatives(&number, times[key], -1e-3).0 - 2.0).abs() < 1e-6, "{curve:?}");
-            prop_assert!((derivatives(&number, times[key], 1e-3).0 + 1.0).abs() < 1e-6, "{curve:?}");
+            let channels = vec![Channel::Number];
+            let track = Track::bake(channels, times.clone(), values.clone(), &slopes, curve, Repeat::Accumulate);
+            let number = |time| value_at::<1>(&track, time)[0];
+            prop_assert!((derivatives(number, times[key], -1e-3).0 - 2.0).abs() < 1e-6, "{curve:?}");
+            prop_assert!((derivatives(number, times[key], 1e-3).0 + 1.0).abs() < 1e-6, "{curve:?}");
             let laps = times.len() - 1;
             for other in (0..laps).filter(|other| curve == Curve::Natural && *other != key % laps) {
-                prop_assert!(jumps(&number, times[other]).1 < 1e-3);
+                prop_assert!(jumps(number, times[other]).1 < 1e-3);
             }
         }
     }
@@ -187,15 +182,15 @@ proptest! {
 
 #[test]
 fn one_key_holds() {
-    for (curve, repeat) in CURVES.into_iter().flat_map(|curve| REPEATS.map(|repeat| (curve, repeat))) {
-        assert_eq!([-9.5, 3.0, 1e9].map(numbers(&[3.0], &[7.0], &[], curve, repeat)), [7.0; 3]);
+    for (curve, repeat) in every_kind() {
+        assert_eq!([-9.5, 3.0, 1e9].map(numbers(&[3.0], &[7.0], curve, repeat)), [7.0; 3]);
     }
 }
 
 #[test]
 fn repeats_work_on_both_sides() {
     let at = |repeat| {
-        [-7.0, -4.0, -1.0, 4.0, 5.0, 10.0].map(numbers(&[0.0, 4.0], &[1.0, 9.0], &[], Curve::Linear, repeat))
+        [-7.0, -4.0, -1.0, 4.0, 5.0, 10.0].map(numbers(&[0.0, 4.0], &[1.0, 9.0], Curve::Linear, repeat))
     };
     assert_eq!(at(Repeat::Hold), [1.0, 1.0, 1.0, 9.0, 9.0, 9.0]);
     assert_eq!(at(Repeat::Loop), [3.0, 1.0, 7.0, 1.0, 3.0, 5.0]);
@@ -206,7 +201,7 @@ fn repeats_work_on_both_sides() {
 
 #[test]
 fn rounding_does_not_make_a_looped_step_late() {
-    let step = numbers(&[0.0, 0.1, 0.3], &[0.0, 1.0, 2.0], &[], Curve::Step, Repeat::Loop);
+    let step = numbers(&[0.0, 0.1, 0.3], &[0.0, 1.0, 2.0], Curve::Step, Repeat::Loop);
     for tenths in -300..300_i32 {
         assert_eq!(step(f64::from(tenths) / 10.0), f64::from(tenths.rem_euclid(3).min(1)), "at {tenths}");
     }
@@ -215,7 +210,7 @@ fn rounding_does_not_make_a_looped_step_late() {
 #[test]
 fn a_time_that_is_not_a_number_gives_none() {
     for repeat in REPEATS {
-        assert!(numbers(&[0.0, 1.0, 2.0], &[0.0, 1.0, 0.0], &[], Curve::Smooth, repeat)(f64::NAN).is_nan());
+        assert!(numbers(&[0.0, 1.0, 2.0], &[0.0, 1.0, 0.0], Curve::Smooth, repeat)(f64::NAN).is_nan());
     }
 }
 
