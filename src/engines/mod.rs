@@ -3,3 +3,16 @@
 pub(crate) mod crowd;
 pub(crate) mod physics;
 pub(crate) mod rig;
+
+use glam::{DMat3, DVec3};
+
+/// The choice of least cost; the first of equals.
+fn cheapest<T>(choices: impl IntoIterator<Item = T>, cost: impl Fn(&T) -> f64) -> Option<T> {
+    let priced = choices.into_iter().map(|choice| (cost(&choice), choice));
+    priced.min_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
+}
+
+/// The outer product, a bᵀ.
+fn outer(a: DVec3, b: DVec3) -> DMat3 {
+    DMat3::from_cols(a * b.x, a * b.y, a * b.z)
+}

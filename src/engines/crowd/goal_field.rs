@@ -7,6 +7,8 @@ use std::collections::BinaryHeap;
 
 use glam::{DVec2, IVec2};
 
+use crate::engines::cheapest;
+
 /// How much of the floor people cover when they begin to hinder, and when they set the pace entirely.
 const HINDERING: f64 = 0.15;
 const JAMMED: f64 = 0.5;
@@ -66,9 +68,8 @@ impl Floor {
     fn points(self, min: DVec2, max: DVec2) -> impl Iterator<Item = (usize, IVec2)> {
         let first = ((min - self.corner) / self.cell).ceil().as_ivec2().max(IVec2::ZERO);
         let last = ((max - self.corner) / self.cell).floor().as_ivec2().min(self.size - 1);
-        (first.y..=last.y).flat_map(move |y| {
-            (first.x..=last.x).map(move |x| ((y * self.size.x + x) as usize, IVec2::new(x, y)))
-        })
+        let points = (first.y..=last.y).flat_map(move |y| (first.x..=last.x).map(move |x| IVec2::new(x, y)));
+        points.map(move |point| ((point.y * self.size.x + point.x) as usize, point))
     }
 
     /// The four points around a place, and how far it is from the first towards the last.
@@ -91,9 +92,9 @@ impl GoalField {
     ) -> GoalField {
         let reach = floor.clearance + 2.0 * floor.cell;
         let mut room = vec![reach; floor.len()];
-        for [a, b, c] in walls {
-            for (index, point) in floor.points(a.min(*b).min(*c) - reach, a.max(*b).max(*c) + reach) {
-                room[index] = room[index].min(distance_to_triangle(floor.place(point), [*a, *b, *c]));
+        for wall @ &[a, b, c] in walls {
+            for (index, point) in floor.points(a.min(b).min(c) - reach, a.max(b).max(c) + reach) {
+                room[index] = room[index].min(distance_to_triangle(floor.place(point), *wall));
             }
         }
         let (cover, flow) = splat(floor, crowd);
@@ -102,11 +103,8 @@ impl GoalField {
             let jam = ((cover[onto] - HINDERING) / (JAMMED - HINDERING)).clamp(0.0, 1.0);
             let speed = 1.0 + jam * (flow[onto].dot(way.as_dvec2()).clamp(CRAWL, 1.0) - 1.0);
             // A little discomfort beside walls rounds the routes off at corners.
-            let walls = if room[onto] < floor.clearance {
-                WALL_COST
-            } else {
-                (reach - room[onto]) / (reach - floor.clearance)
-            };
+            let discomfort = (reach - room[onto]) / (reach - floor.clearance);
+            let walls = if room[onto] < floor.clearance { WALL_COST } else { discomfort };
             1.0 + walls + congestion * (1.0 / speed - 1.0)
         };
         let directions = march(floor, &goals, cost);
@@ -114,10 +112,8 @@ impl GoalField {
     }
 
     pub fn guide(&self, place: DVec2) -> Guidance {
-        let (floor, nearer) = (self.floor, |a: &&DVec2, b: &&DVec2| {
-            a.distance_squared(place).total_cmp(&b.distance_squared(place))
-        });
-        let to_goal = self.goals.iter().min_by(nearer).map_or(DVec2::ZERO, |goal| *goal - place);
+        let (floor, nearest) = (self.floor, cheapest(&self.goals, |goal| goal.distance_squared(place)));
+        let to_goal = nearest.map_or(DVec2::ZERO, |goal| *goal - place);
         let (corners, t) = floor.around(place);
         let [a, b, c, d] = corners.map(|index| self.directions[index]);
         let to_floor = place.clamp(floor.corner, floor.place(floor.size - 1)) - place;
@@ -130,11 +126,8 @@ impl GoalField {
         let (near, far) = (a + (b - a) * t.x, c + (d - c) * t.x);
         let outward = DVec2::new((b - a) + (d - c - b + a) * t.y, far - near).normalize_or_zero();
         let push = outward * (floor.clearance - (near + (far - near) * t.y)).max(0.0);
-        Guidance {
-            direction: if is_direct { to_goal } else { way }.normalize_or_zero(),
-            distance: to_goal.length(),
-            push,
-        }
+        let direction = if is_direct { to_goal } else { way }.normalize_or_zero();
+        Guidance { direction, distance: to_goal.length(), push }
     }
 }
 
@@ -180,12 +173,10 @@ fn march(floor: Floor, goals: &[DVec2], cost: impl Fn(usize, IVec2) -> f64) -> V
             // Along each axis, the better settled neighbour: its total, the cost of the step to it, and the way.
             let [across, along] = [&STEPS[..2], &STEPS[2..]].map(|steps| {
                 let known = steps.iter().filter_map(|step| {
-                    floor
-                        .index(point + step)
-                        .filter(|it| is_settled[*it])
-                        .map(|it| (total[it], cost(it, *step), *step))
+                    let next = floor.index(point + step).filter(|next| is_settled[*next])?;
+                    Some((total[next], cost(next, *step), *step))
                 });
-                known.min_by(|a, b| (a.0 + a.1).total_cmp(&(b.0 + b.1)))
+                cheapest(known, |(total, cost, _)| total + cost)
             });
             let (best, direction) = arrival(across, along);
             if best < total[index] {
@@ -212,7 +203,7 @@ fn arrival(across: Neighbour, along: Neighbour) -> (f64, DVec2) {
     }
     let single =
         [across, along].into_iter().flatten().map(|(total, cost, way)| (total + cost, way.as_dvec2()));
-    single.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or((f64::INFINITY, DVec2::ZERO))
+    cheapest(single, |(total, _)| *total).unwrap_or((f64::INFINITY, DVec2::ZERO))
 }
 
 fn distance_to_triangle(point: DVec2, corners: [DVec2; 3]) -> f64 {

@@ -24,7 +24,7 @@ pub(crate) enum JointKind {
 }
 
 /// Where something rigid is, and how it is turned.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct RigidTransform {
     pub position: DVec3,
     pub rotation: DQuat,
@@ -37,10 +37,8 @@ impl RigidTransform {
 
     /// `inner`, which is relative to this, relative to the world.
     pub fn then(self, inner: RigidTransform) -> RigidTransform {
-        RigidTransform {
-            position: self.apply(inner.position),
-            rotation: (self.rotation * inner.rotation).normalize(),
-        }
+        let rotation = (self.rotation * inner.rotation).normalize();
+        RigidTransform { position: self.apply(inner.position), rotation }
     }
 
     pub fn inverse(self) -> RigidTransform {

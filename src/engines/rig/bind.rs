@@ -90,6 +90,7 @@ fn nearness(point: DVec3, [from, to]: [DVec3; 2]) -> f64 {
 
 #[cfg(test)]
 mod tests {
+    use std::f64::consts::FRAC_PI_2;
     use std::sync::Arc;
 
     use glam::{DQuat, Vec3};
@@ -126,11 +127,9 @@ mod tests {
 
     #[test]
     fn the_ends_follow_their_own_bones_alone() {
-        let (straight, twisted) =
-            (twisted_bar(0.0, Skinning::Linear), twisted_bar(std::f64::consts::FRAC_PI_2, Skinning::Linear));
-        for (from, to) in
-            straight.positions.iter().zip(&twisted.positions).filter(|(from, _)| (from.y - 4.0).abs() > 2.0)
-        {
+        let [straight, twisted] =
+            [0.0, FRAC_PI_2].map(|angle| twisted_bar(angle, Skinning::Linear).positions);
+        for (from, to) in straight.iter().zip(&twisted).filter(|(from, _)| (from.y - 4.0).abs() > 2.0) {
             let expected = if from.y < 4.0 { *from } else { Vec3::new(from.z, from.y, -from.x) };
             assert!(to.distance(expected) < 1e-5, "{from} went to {to}");
         }

@@ -91,8 +91,8 @@ impl Clip {
         }
         let is_topmost =
             |&joint: &usize| rest.skeleton().ancestors(joint).all(|above| travels[above].is_none());
-        let travellers = (0..travels.len()).filter(|&joint| travels[joint].is_some()).filter(is_topmost);
-        let gains = travellers.filter_map(|joint| Some((joint, travels[joint]?))).collect();
+        let travellers = (0..travels.len()).filter_map(|joint| Some((joint, travels[joint]?)));
+        let gains = travellers.filter(|(joint, _)| is_topmost(joint)).collect();
         Clip { name, duration, rest, keys, gains }
     }
 
@@ -112,14 +112,14 @@ impl Clip {
             let place = KeyPlace::find(&[0.0, self.duration], repeat, time);
             (lerp(0.0, self.duration, place.fraction), place.laps)
         };
-        let joints = self.rest.skeleton().joints();
         self.rest.changed(|locals, weights| {
             for keys in &self.keys {
                 let value = keys.sample(time);
                 match keys.property {
                     Property::Offset(joint) => locals[joint].offset = value.truncate(),
                     Property::Rotation(joint) => {
-                        locals[joint].turn = joints[joint].socket.at_rotation(DQuat::from_vec4(value), 0.0);
+                        locals[joint].turn =
+                            self.rest.joint(joint).socket.at_rotation(DQuat::from_vec4(value), 0.0);
                     }
                     Property::Scale(joint) => locals[joint].scale = value.truncate(),
                     Property::Weight(morph) => weights[morph] = value.x,

@@ -31,9 +31,9 @@ static ROD_AND_BALL: LazyLock<[Arc<Mesh>; 2]> = LazyLock::new(|| {
 
 /// A rod for each bone and a ball of `joint_color` for each joint, as thick as suits the figure's size.
 pub(crate) fn bones(pose: &Pose, joint_color: Option<[f32; 4]>) -> Arc<[Part]> {
-    let (joints, rest) = (pose.skeleton().joints(), Pose::rest(pose.skeleton().clone()));
+    let (joints, rest) = (pose.skeleton().joints(), pose.at_rest());
     let bounds = Bounds::of((0..joints.len()).map(|joint| rest.position(joint)));
-    let size = Some((bounds.max - bounds.min).max_element()).filter(|&size| size > 0.0).unwrap_or(1.0);
+    let size = Some(bounds.size().max_element()).filter(|&size| size > 0.0).unwrap_or(1.0);
     // Scaling the root scales the whole figure, as a ragdoll's `scale` does.
     let growth = |root: usize| (pose.locals()[root].scale / rest.locals()[root].scale).abs().max_element();
     let growth = (0..joints.len()).map(growth).next().filter(|growth| growth.is_finite()).unwrap_or(1.0);
@@ -44,19 +44,14 @@ pub(crate) fn bones(pose: &Pose, joint_color: Option<[f32; 4]>) -> Arc<[Part]> {
     };
     let [rod, ball] = &*ROD_AND_BALL;
     let (mut parts, mut radii) = (Vec::new(), vec![0.0_f64; joints.len()]);
-    for (joint, parent) in joints.iter().enumerate().filter_map(|(index, joint)| Some((index, joint.parent?)))
-    {
+    for (joint, parent) in (0..joints.len()).filter_map(|joint| Some((joint, joints[joint].parent?))) {
         let radius = (0.016 * size).min(0.16 * rest.position(parent).distance(rest.position(joint)));
         if radius > 0.0 {
-            let (from, to, facing) =
-                (pose.position(parent), pose.position(joint), pose.placed()[parent].rotation);
+            let (from, to, facing) = (pose.position(parent), pose.position(joint), pose.rotation(parent));
             let rotation = facing * rotation_between(DVec3::Y, facing.conjugate() * (to - from));
             let scale = DVec3::new(growth * radius, from.distance(to), growth * radius);
-            parts.extend(part(
-                rod,
-                parent,
-                DAffine3::from_scale_rotation_translation(scale, rotation, from.midpoint(to)),
-            ));
+            let placed = DAffine3::from_scale_rotation_translation(scale, rotation, from.midpoint(to));
+            parts.extend(part(rod, parent, placed));
             [joint, parent].into_iter().for_each(|end| radii[end] = radii[end].max(radius));
         }
     }
@@ -64,7 +59,7 @@ pub(crate) fn bones(pose: &Pose, joint_color: Option<[f32; 4]>) -> Arc<[Part]> {
         radii.fill(0.05 * size);
     }
     for (joint, radius) in radii.into_iter().enumerate().filter(|&(_, radius)| radius > 0.0) {
-        let (scale, rotation) = (DVec3::splat(1.45 * growth * radius), pose.placed()[joint].rotation);
+        let (scale, rotation) = (DVec3::splat(1.45 * growth * radius), pose.rotation(joint));
         let placed = DAffine3::from_scale_rotation_translation(scale, rotation, pose.position(joint));
         parts.extend(part(ball, joint, placed).map(|part| Part { color: joint_color, ..part }));
     }

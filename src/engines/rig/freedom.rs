@@ -38,16 +38,10 @@ pub(crate) fn wrapped(angle: f64) -> f64 {
 /// Axes are of unit length and in the joint's own space.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Freedom {
-    Hinge {
-        axis: DVec3,
-        limits: Limits,
-    },
+    /// It turns about `axis` alone.
+    Hinge { axis: DVec3, limits: Limits },
     /// `bone` may lean as far as `cone` from where it rests, and roll about itself within `twist`.
-    Ball {
-        bone: DVec3,
-        cone: f64,
-        twist: Limits,
-    },
+    Ball { bone: DVec3, cone: f64, twist: Limits },
 }
 
 impl Freedom {

@@ -47,20 +47,16 @@ impl Displacement {
     pub fn of_positions(mesh: &Mesh, positions: Vec<Vec3>) -> Displacement {
         // Vertices that differ only in their texture coordinates must turn together, or the seam would show.
         let mut first_like = BTreeMap::new();
-        let key = |vertex: usize| {
-            [mesh.positions[vertex], mesh.normals[vertex]]
-                .map(|part| (part + 0.0).to_array().map(f32::to_bits))
-        };
+        let bits = |vector: Vec3| (vector + 0.0).to_array().map(f32::to_bits);
+        let key = |vertex: usize| [mesh.positions[vertex], mesh.normals[vertex]].map(bits);
         let welded: Vec<usize> =
             (0..positions.len()).map(|vertex| *first_like.entry(key(vertex)).or_insert(vertex)).collect();
         let mut sums = vec![[Vec3::ZERO; 2]; positions.len()];
         for triangle in &mesh.triangles {
+            let corners = triangle.map(|vertex| vertex as usize);
             for (amount, slot) in [(0.0, 0), (1.0, 1)] {
-                let [a, b, c] = triangle
-                    .map(|vertex| mesh.positions[vertex as usize] + positions[vertex as usize] * amount);
-                triangle
-                    .iter()
-                    .for_each(|&vertex| sums[welded[vertex as usize]][slot] += (b - a).cross(c - a));
+                let [a, b, c] = corners.map(|vertex| mesh.positions[vertex] + positions[vertex] * amount);
+                corners.iter().for_each(|&vertex| sums[welded[vertex]][slot] += (b - a).cross(c - a));
             }
         }
         let turn = |&vertex: &usize| match sums[vertex].map(Vec3::try_normalize) {
@@ -74,17 +70,8 @@ impl Displacement {
 impl Part {
     /// A mesh that rides on `joint` as it is, and is painted by whoever draws it.
     pub fn plain(mesh: Arc<Mesh>, joint: usize) -> Part {
-        let transform = DAffine3::IDENTITY;
-        Part {
-            mesh,
-            joint,
-            transform,
-            skin: None,
-            targets: Vec::new(),
-            color: None,
-            opacity: 1.0,
-            material: None,
-        }
+        let (transform, targets) = (DAffine3::IDENTITY, Vec::new());
+        Part { mesh, joint, transform, skin: None, targets, color: None, opacity: 1.0, material: None }
     }
 
     /// The mesh to draw, and the transform from it to the figure's space. What only rides is not copied.
@@ -103,11 +90,9 @@ impl Part {
         }
         let (mut positions, mut normals) = (self.mesh.positions.clone(), self.mesh.normals.clone());
         for Target { morph, displacement } in active {
-            for (sums, terms) in
-                [(&mut positions, &displacement.positions), (&mut normals, &displacement.normals)]
-            {
-                sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += *term * weights[*morph] as f32);
-            }
+            let weight = weights[*morph] as f32;
+            positions.iter_mut().zip(&displacement.positions).for_each(|(sum, term)| *sum += *term * weight);
+            normals.iter_mut().zip(&displacement.normals).for_each(|(sum, term)| *sum += *term * weight);
         }
         normals.iter_mut().for_each(|normal| *normal = normal.normalize_or(Vec3::Y));
         Arc::new(reshaped(&self.mesh, positions, normals))

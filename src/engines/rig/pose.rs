@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use glam::{DAffine3, DQuat, DVec3};
 
-use super::{Skeleton, Turn};
+use super::{Joint, Skeleton, Turn};
 use crate::geometry::blend::Channel;
 use crate::geometry::rotation::{rotation_vector, turned};
 
@@ -35,14 +35,20 @@ pub(crate) struct Pose {
 
 impl Pose {
     pub fn rest(skeleton: Arc<Skeleton>) -> Pose {
-        let locals = skeleton.joints().iter();
-        let locals = locals.map(|joint| LocalJoint {
-            offset: joint.offset,
-            turn: joint.socket.at_angle(0.0),
-            scale: joint.scale,
-        });
+        let local =
+            |it: &Joint| LocalJoint { offset: it.offset, turn: it.socket.at_angle(0.0), scale: it.scale };
+        let locals = skeleton.joints().iter().map(local).collect();
         let weights = skeleton.morphs.iter().map(|morph| morph.rest).collect();
-        Pose { locals: locals.collect(), weights, skeleton, placed: OnceLock::new() }
+        Pose { locals, weights, skeleton, placed: OnceLock::new() }
+    }
+
+    /// The rest pose of its skeleton.
+    pub fn at_rest(&self) -> Pose {
+        Pose::rest(self.skeleton.clone())
+    }
+
+    pub fn joint(&self, joint: usize) -> &Joint {
+        &self.skeleton.joints()[joint]
     }
 
     pub fn skeleton(&self) -> &Arc<Skeleton> {
@@ -61,16 +67,13 @@ impl Pose {
         self.placed.get_or_init(|| {
             let mut placed: Vec<PlacedJoint> = Vec::with_capacity(self.locals.len());
             for (joint, local) in self.skeleton.joints().iter().zip(&self.locals) {
-                let rotation = local.turn.rotation;
-                let transform =
+                let mut rotation = local.turn.rotation;
+                let mut transform =
                     DAffine3::from_scale_rotation_translation(local.scale, rotation, local.offset);
-                placed.push(match joint.parent.map(|parent| placed[parent]) {
-                    Some(above) => PlacedJoint {
-                        transform: above.transform * transform,
-                        rotation: above.rotation * rotation,
-                    },
-                    None => PlacedJoint { transform, rotation },
-                });
+                if let Some(above) = joint.parent.map(|parent| placed[parent]) {
+                    (transform, rotation) = (above.transform * transform, above.rotation * rotation);
+                }
+                placed.push(PlacedJoint { transform, rotation });
             }
             placed
         })
@@ -78,6 +81,14 @@ impl Pose {
 
     pub fn position(&self, joint: usize) -> DVec3 {
         self.placed()[joint].transform.translation
+    }
+
+    pub fn rotation(&self, joint: usize) -> DQuat {
+        self.placed()[joint].rotation
+    }
+
+    pub fn placed_parent(&self, joint: usize) -> Option<PlacedJoint> {
+        Some(self.placed()[self.joint(joint).parent?])
     }
 
     pub fn is_finite(&self) -> bool {
@@ -94,19 +105,13 @@ impl Pose {
 
     /// Shifts every root.
     pub fn moved(&self, offset: DVec3) -> Pose {
-        self.changed(|locals, _| {
-            for (local, joint) in locals.iter_mut().zip(self.skeleton.joints()) {
-                if joint.parent.is_none() {
-                    local.offset += offset;
-                }
-            }
-        })
+        self.changed(|locals, _| self.skeleton.roots().for_each(|root| locals[root].offset += offset))
     }
 
     /// Lays `detail`, whose skeleton matches, over the joints and morphs that `mask` takes in. If `additive`,
     /// its departure from rest is added to this pose; otherwise it takes this pose's place.
     pub fn layered(&self, detail: &Pose, weight: f64, additive: bool, mask: Option<&[bool]>) -> Pose {
-        let rest = Pose::rest(detail.skeleton.clone());
+        let rest = detail.at_rest();
         let from = if additive { &rest } else { self };
         self.changed(|locals, weights| {
             for (index, (local, joint)) in locals.iter_mut().zip(self.skeleton.joints()).enumerate() {

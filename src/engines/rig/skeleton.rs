@@ -1,6 +1,7 @@
 //! What does not change from pose to pose: joints in a flat array, parents first, and what hangs on them.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{DQuat, DVec3};
@@ -70,15 +71,8 @@ impl Skeleton {
                 *bone = towards_child.or(onwards).unwrap_or(DVec3::Y);
             }
         }
-        Skeleton {
-            joints,
-            children,
-            by_name,
-            morphs,
-            parts: parts.into(),
-            marks: Vec::new(),
-            is_loaded: false,
-        }
+        let (parts, marks) = (parts.into(), Vec::new());
+        Skeleton { joints, children, by_name, morphs, parts, marks, is_loaded: false }
     }
 
     pub fn loaded(mut joints: Vec<Joint>, morphs: Vec<Morph>, parts: Vec<Part>) -> Skeleton {
@@ -88,21 +82,22 @@ impl Skeleton {
 
     /// The same, unless a root is a hinge or has limits.
     pub fn with_free_roots(self: &Arc<Skeleton>) -> Arc<Skeleton> {
-        let is_held = |joint: &Joint| joint.parent.is_none() && !joint.socket.freedom.is_free();
-        if !self.joints.iter().any(is_held) {
+        let is_held = |&root: &usize| !self.joints[root].socket.freedom.is_free();
+        if !self.roots().any(|root| is_held(&root)) {
             return self.clone();
         }
         let mut joints = self.joints.clone();
-        joints
-            .iter_mut()
-            .filter(|joint| is_held(joint))
-            .for_each(|joint| joint.socket.freedom = Freedom::FREE);
+        self.roots().filter(is_held).for_each(|root| joints[root].socket.freedom = Freedom::FREE);
         let freed = Skeleton::new(joints, self.morphs.clone(), self.parts.to_vec());
         Arc::new(Skeleton { marks: self.marks.clone(), is_loaded: self.is_loaded, ..freed })
     }
 
     pub fn joints(&self) -> &[Joint] {
         &self.joints
+    }
+
+    pub fn roots(&self) -> impl Iterator<Item = usize> {
+        (0..self.joints.len()).filter(|&joint| self.joints[joint].parent.is_none())
     }
 
     pub fn children(&self, joint: usize) -> &[usize] {
@@ -119,9 +114,13 @@ impl Skeleton {
     }
 
     /// The joint and all its descendants.
-    pub fn branch(&self, joint: usize) -> std::ops::Range<usize> {
+    pub fn branch(&self, joint: usize) -> Range<usize> {
         let last = std::iter::successors(Some(joint), |&joint| self.children[joint].last().copied()).last();
         joint..last.unwrap_or(joint) + 1
+    }
+
+    pub fn branch_or_all(&self, top: Option<usize>) -> Range<usize> {
+        top.map_or(0..self.joints.len(), |top| self.branch(top))
     }
 
     /// The joint's parent, that one's parent, and so on to a root.
@@ -131,11 +130,8 @@ impl Skeleton {
 
     /// Whether each joint of one stands for the joint at the same place in the other. Proportions may differ.
     pub fn matches(&self, other: &Skeleton) -> bool {
-        let alike = |(a, b): (&Joint, &Joint)| {
-            a.name == b.name
-                && a.parent == b.parent
-                && a.socket.freedom.is_hinge() == b.socket.freedom.is_hinge()
-        };
+        let role = |joint: &Joint| (joint.parent, joint.socket.freedom.is_hinge());
+        let alike = |(a, b): (&Joint, &Joint)| a.name == b.name && role(a) == role(b);
         std::ptr::eq(self, other)
             || self.joints.len() == other.joints.len()
                 && self.morphs.len() == other.morphs.len()

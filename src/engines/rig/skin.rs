@@ -58,10 +58,14 @@ impl Skin {
         Skin { bones, influences, per_vertex }
     }
 
+    #[inline(always)]
+    fn slots(&self, vertex: usize) -> &[Influence] {
+        &self.influences[vertex * self.per_vertex..][..self.per_vertex]
+    }
+
     /// Those of some weight, heaviest first.
     pub fn influences(&self, vertex: usize) -> impl Iterator<Item = Influence> {
-        let all = &self.influences[vertex * self.per_vertex..][..self.per_vertex];
-        all.iter().copied().take_while(|influence| influence.weight > 0.0)
+        self.slots(vertex).iter().copied().take_while(|influence| influence.weight > 0.0)
     }
 
     /// The mesh in the figure's space.
@@ -75,8 +79,7 @@ impl Skin {
             Skinning::Linear => moved(mesh, |vertex| {
                 // Four at a time and zeros too: a loop that stopped early would be mispredicted at every vertex.
                 let mut sum = Affine3A::ZERO;
-                for four in self.influences[vertex * self.per_vertex..][..self.per_vertex].as_chunks::<4>().0
-                {
+                for four in self.slots(vertex).as_chunks::<4>().0 {
                     for &Influence { bone, weight } in four {
                         let matrix = &matrices[bone as usize];
                         sum.matrix3 += matrix.matrix3 * weight;
@@ -87,9 +90,8 @@ impl Skin {
             }),
             Skinning::DualQuaternion => {
                 let screws: Vec<Screw> = motions.iter().map(Screw::of).collect();
-                moved(mesh, |vertex| {
-                    Screw::blend(&screws, screws[heaviest(vertex)].real, self.influences(vertex))
-                })
+                let lead = |vertex: usize| screws[heaviest(vertex)].real;
+                moved(mesh, |vertex| Screw::blend(&screws, lead(vertex), self.influences(vertex)))
             }
         };
         if !mesh.positions.is_empty() && motions[heaviest(0)].matrix3.determinant() < 0.0 {

@@ -85,12 +85,12 @@ impl Contacts {
 impl Meeting<'_> {
     /// Finds the gap to each point that is near, and says whether any is.
     fn measure(&self, cloth_reach: Bounds, gaps: &mut [Option<Gap>]) -> bool {
-        let (Bounds { min, max }, velocity) = (self.shape.own_bounds, self.mover.velocity);
-        let (centre, radius) = (self.place.apply(min.midpoint(max)), min.distance(max) / 2.0);
+        let (bounds, velocity) = (self.shape.own_bounds, self.mover.velocity);
+        let centre = self.place.apply(bounds.min.midpoint(bounds.max));
+        let radius = bounds.size().length() / 2.0;
         let speed =
             velocity.at(centre - self.mover.place.position).length() + velocity.angular.length() * radius;
-        if centre.distance(centre.clamp(cloth_reach.min, cloth_reach.max)) > radius + 2.0 * speed * self.round
-        {
+        if cloth_reach.distance_squared(centre).sqrt() > radius + 2.0 * speed * self.round {
             return false;
         }
         let inward = glam::DAffine3::from(self.place.inverse());
@@ -98,18 +98,11 @@ impl Meeting<'_> {
         for ((gap, point), velocity) in gaps.iter_mut().zip(&self.cloth.points).zip(&self.cloth.velocities) {
             let (local, near) =
                 (inward.transform_point3(*point), near + 2.0 * velocity.abs().element_sum() * self.round);
-            let is_near = local.distance_squared(local.clamp(min, max)) < near * near;
-            *gap = if is_near {
-                self.shape.gap_to_point(local, near).map(|gap| self.in_world(gap))
-            } else {
-                None
-            };
+            let is_near = bounds.distance_squared(local) < near * near;
+            let own = if is_near { self.shape.gap_to_point(local, near) } else { None };
+            *gap = own.map(|gap| gap.turned(self.place.rotation));
         }
         gaps.iter().any(Option::is_some)
-    }
-
-    fn in_world(&self, gap: Gap) -> Gap {
-        Gap { normal: self.place.rotation * gap.normal, ..gap }
     }
 
     /// The widest gap that a point could close in this round.
@@ -133,16 +126,12 @@ impl Meeting<'_> {
             else {
                 continue;
             };
-            let bulge = diagonal
-                * first.normal.distance(fourth.normal).max(second.normal.distance(third.normal))
-                / 2.0;
+            let spread = first.normal.distance(fourth.normal).max(second.normal.distance(third.normal));
+            let bulge = diagonal * spread / 2.0;
             let nearest = first.distance.min(second.distance).min(third.distance).min(fourth.distance);
+            let is_pinned = || quad.iter().any(|at| freedoms[*at] == 0.0);
             // A cell at a pin cannot get out of the way, and one with a corner inside must get that out first.
-            if bulge < thickness
-                || nearest < 0.0
-                || nearest - bulge > self.reach(a)
-                || quad.iter().any(|at| freedoms[*at] == 0.0)
-            {
+            if bulge < thickness || nearest < 0.0 || nearest - bulge > self.reach(a) || is_pinned() {
                 continue;
             }
             // The drawn surface lies between the two ways to cut a cell in half.
@@ -150,7 +139,7 @@ impl Meeting<'_> {
                 let triangle = corners.map(|at| inward.apply(points[at]));
                 let touch = self.shape.gap_to_triangle(triangle, self.reach(a));
                 if let Some((weights, gap)) = touch.filter(|(weights, _)| weights.max_element() < 0.98) {
-                    found.push(self.contact(corners, weights.to_array(), self.in_world(gap)));
+                    found.push(self.contact(corners, weights.to_array(), gap.turned(self.place.rotation)));
                 }
             }
         }

@@ -42,16 +42,13 @@ impl SelfContacts {
                 while start < balls.len() && (start <= index || balls[start].0 < own_key + offset - 1) {
                     start += 1;
                 }
-                for &(_, other, there) in balls[start..]
-                    .iter()
-                    .take(MOST_CANDIDATES)
-                    .take_while(|ball| ball.0 <= own_key + offset + 1)
-                {
+                let row = balls[start..].iter().take_while(|ball| ball.0 <= own_key + offset + 1);
+                for &(_, other, there) in row.take(MOST_CANDIDATES) {
                     let width = widths[own.0].max(widths[other.0]);
-                    if place.distance_squared(there) < reach * reach
-                        && !are_neighbours(cloths, own, other, width)
-                    {
-                        layers.pairs.push((own, other, width.min(1.1 * distance(cloths, own, other))));
+                    let is_near = place.distance_squared(there) < reach * reach;
+                    if is_near && !are_neighbours(cloths, own, other, width) {
+                        let distance = cloths[own.0].points[own.1].distance(cloths[other.0].points[other.1]);
+                        layers.pairs.push((own, other, width.min(1.1 * distance)));
                     }
                 }
             }
@@ -85,10 +82,6 @@ impl SelfContacts {
 /// Orders boxes with x running fastest.
 fn key(cell: I64Vec3) -> i128 {
     i128::from(cell.x) + (i128::from(cell.y as i32) << 40) + (i128::from(cell.z as i32) << 80)
-}
-
-fn distance(cloths: &[&mut Cloth], a: ClothPoint, b: ClothPoint) -> f64 {
-    cloths[a.0].points[a.1].distance(cloths[b.0].points[b.1])
 }
 
 /// Whether two points are so near in the weave that its threads keep them apart.

@@ -75,18 +75,8 @@ impl Cloth {
         let points: Vec<DVec3> = (0..sheet.len()).map(|at| place.apply(sheet.rippled(at, seed))).collect();
         let (velocities, freedoms) = (vec![DVec3::ZERO; points.len()], vec![1.0; points.len()]);
         let (acceleration, air) = (DVec3::ZERO, air::Air::new(seed));
-        Cloth {
-            sheet,
-            fabric,
-            mass,
-            points,
-            velocities,
-            acceleration,
-            air,
-            impulses: Vec::new(),
-            freedoms,
-            pins: Vec::new(),
-        }
+        let (impulses, pins) = (Vec::new(), Vec::new());
+        Cloth { sheet, fabric, mass, points, velocities, acceleration, air, impulses, freedoms, pins }
     }
 
     /// Has these points reach these places by the end of the next step, and stay there.
@@ -97,10 +87,9 @@ impl Cloth {
 
     /// Moves, and adds to the velocity of, the points that are not pinned.
     pub fn nudge(&mut self, shift: DVec3, kick: DVec3) {
-        for ((point, velocity), freedom) in
-            self.points.iter_mut().zip(&mut self.velocities).zip(&self.freedoms)
-        {
-            (*point, *velocity) = (*point + shift * *freedom, *velocity + kick * *freedom);
+        for (at, &freedom) in self.freedoms.iter().enumerate() {
+            self.points[at] += shift * freedom;
+            self.velocities[at] += kick * freedom;
         }
     }
 
@@ -190,11 +179,9 @@ fn step_together(cloths: &mut [&mut Cloth], near: &mut CoupledBodies, conditions
             for ((cloth, earlier), contacts) in cloths.iter_mut().zip(&earlier).zip(&mut contacts) {
                 contacts.resolve(cloth, earlier, &mut movers, h);
                 let moves = cloth.points.iter().zip(earlier).map(|(now, earlier)| now - earlier);
-                cloth
-                    .velocities
-                    .iter_mut()
-                    .zip(moves)
-                    .for_each(|(velocity, moved)| *velocity = moved * h.recip());
+                for (velocity, moved) in cloth.velocities.iter_mut().zip(moves) {
+                    *velocity = moved * h.recip();
+                }
             }
         }
         movers.iter_mut().for_each(MovingBody::end_round);

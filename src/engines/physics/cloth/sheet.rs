@@ -4,7 +4,7 @@ use glam::{DVec2, DVec3, USizeVec2};
 
 use crate::geometry::Mesh;
 use crate::geometry::noise::noise3;
-use crate::geometry::shapes::surface;
+use crate::geometry::shapes::{quads, surface};
 
 /// A surface with fewer cells than this is drawn with each of them cut in four, again and again.
 const FEWEST_DRAWN_CELLS: usize = 2000;
@@ -41,11 +41,8 @@ impl Sheet {
 
     pub(super) fn rippled(self, at: usize, seed: u64) -> DVec3 {
         let flat = self.flat(at);
-        flat.with_z(
-            RIPPLE
-                * self.cell().min_element()
-                * noise3(4.0 * flat / self.size.max_element() + 0.3, None, seed),
-        )
+        let height = noise3(4.0 * flat / self.size.max_element() + 0.3, None, seed);
+        flat.with_z(RIPPLE * self.cell().min_element() * height)
     }
 
     pub(super) fn cell(self) -> DVec2 {
@@ -61,11 +58,9 @@ impl Sheet {
         (0.12 * self.diagonal()).min(0.005 * self.size.max_element())
     }
 
-    /// The corners of each cell: top left, top right, bottom left, bottom right.
+    /// The corners of each cell.
     pub(super) fn quads(self) -> impl Iterator<Item = [usize; 4]> {
-        let columns = self.columns();
-        let firsts = (0..self.cells.y).flat_map(move |row| row * columns..(row + 1) * columns - 1);
-        firsts.map(move |at| [at, at + 1, at + columns, at + columns + 1])
+        quads(self.columns(), self.cells.y + 1)
     }
 }
 

@@ -77,10 +77,9 @@ impl Threads {
     /// Damps bending, and leaves the motion of the whole alone.
     pub fn calm(&self, cloth: &mut Cloth) {
         let Cloth { sheet, velocities, freedoms, .. } = cloth;
+        let (count, share) = (velocities.len(), self.calming / 6.0);
         for axis in 0..2 {
-            runs(velocities.len(), sheet.columns(), axis, |run| {
-                straighten(velocities, freedoms, run, self.calming / 6.0)
-            });
+            runs(count, sheet.columns(), axis, |run| straighten(velocities, freedoms, run, share));
         }
     }
 }

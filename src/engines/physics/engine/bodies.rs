@@ -16,7 +16,7 @@ const SLOWEST_ROLL: f32 = 0.5;
 /// The most inertia that a motor moves, over that of the body that it turns.
 const MOST_LEVERAGE: f64 = 10.0;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct BodyId(pub(super) RigidBodyHandle);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,22 +64,21 @@ pub(crate) struct NewBody<'a> {
 impl Engine {
     /// Whether a piece is near enough to its body's origin for single precision.
     pub fn can_shape(&self, piece: &Piece) -> bool {
-        let corners = [piece.mesh.bounds.min, piece.mesh.bounds.max];
-        let reach = piece.transform.matrix3.abs() * corners[0].abs().max(corners[1].abs());
-        piece.mesh.bounds.is_empty()
-            || (reach + piece.transform.translation.abs()).cmple(DVec3::splat(1e6)).all()
+        let (bounds, transform) = (piece.mesh.bounds, piece.transform);
+        let reach = transform.matrix3.abs() * bounds.min.abs().max(bounds.max.abs());
+        bounds.is_empty() || (reach + transform.translation.abs()).cmple(DVec3::splat(1e6)).all()
     }
 
     /// `None` if no piece has any size.
     pub fn add_body(&mut self, new: NewBody) -> Option<BodyId> {
         let (mut colliders, mut masses, metre) = (Vec::new(), Vec::new(), self.metre() as f32);
         for piece in new.pieces {
-            let Some(form) = self.shapes.form(piece, new.freedom == Freedom::Free, metre) else { continue };
+            let Some(shape) = self.shapes.get(piece, new.freedom == Freedom::Free, metre) else { continue };
             let offset = Pose::from_translation(piece.transform.translation.as_vec3());
-            masses.push(form.mass.transform_by(&offset));
-            let parts = form.parts.into_iter();
-            colliders
-                .extend(parts.map(|(within, shape)| ColliderBuilder::new(shape).position(offset * within)));
+            masses.push(shape.mass.transform_by(&offset));
+            for (within, part) in shape.parts {
+                colliders.push(ColliderBuilder::new(part).position(offset * within));
+            }
         }
         let mut mass: MassProperties = masses.into_iter().sum();
         if colliders.is_empty() || new.freedom == Freedom::Free && mass.mass() <= 0.0 {
@@ -120,11 +119,10 @@ impl Engine {
     pub fn motion(&self, body: BodyId) -> Option<Motion> {
         let body = &self.world.bodies[body.0];
         let (velocity, spin) = (self.velocity(body), body.angvel().as_dvec3());
-        let motion = Motion { place: place(body.position()), velocity, spin };
+        let place = place(body.position());
         // The engine disables a body whose numbers stop being finite.
-        Some(motion).filter(|_| {
-            body.is_enabled() && self.can_hold(motion.place.position, velocity) && spin.is_finite()
-        })
+        let is_sound = body.is_enabled() && self.can_hold(place.position, velocity) && spin.is_finite();
+        is_sound.then_some(Motion { place, velocity, spin })
     }
 
     /// The engine follows a contact round with the body through a step, so to it a wheel is always just leaving the
@@ -141,11 +139,8 @@ impl Engine {
             ShapeType::Cylinder | ShapeType::Capsule => axis.as_dvec3().dot(*support).abs() < 0.01,
             _ => false,
         };
-        let ground = self
-            .supports(body)
-            .into_iter()
-            .filter(rolls_on)
-            .find(|it| (-fall..0.0).contains(&velocity.dot(*it)));
+        let is_falling_on = |support: &DVec3| (-fall..0.0).contains(&velocity.dot(*support));
+        let ground = self.supports(body).into_iter().filter(rolls_on).find(is_falling_on);
         ground.map_or(velocity, |ground| velocity.reject_from_normalized(ground))
     }
 
@@ -192,9 +187,13 @@ impl Engine {
 
     /// Its inertia changes in proportion.
     pub fn set_mass(&mut self, body: BodyId, total: f64) {
+        self.change_mass(body, |mass| mass.set_mass(total as f32, true));
+    }
+
+    fn change_mass(&mut self, body: BodyId, change: impl FnOnce(&mut MassProperties)) {
         let body = &mut self.world.bodies[body.0];
         let mut mass = body.mass_properties().local_mprops;
-        mass.set_mass(total as f32, true);
+        change(&mut mass);
         body.set_additional_mass_properties(mass, true);
         body.recompute_mass_properties_from_colliders(&self.world.colliders);
     }
@@ -217,13 +216,9 @@ impl Engine {
     /// Makes a body hard enough to turn for a motor that moves this much inertia through it. The engine solves a
     /// motor against the body alone, and with far less there, the motor would lag and overshoot.
     pub fn steady(&mut self, body: BodyId, driven: f64) {
-        let body = &mut self.world.bodies[body.0];
-        let mut mass = body.mass_properties().local_mprops;
-        if body.is_dynamic() && driven > 0.0 {
-            mass.inv_principal_inertia =
-                mass.inv_principal_inertia.min(Vec3::splat((MOST_LEVERAGE / driven) as f32));
-            body.set_additional_mass_properties(mass, true);
-            body.recompute_mass_properties_from_colliders(&self.world.colliders);
+        if self.world.bodies[body.0].is_dynamic() && driven > 0.0 {
+            let most = Vec3::splat((MOST_LEVERAGE / driven) as f32);
+            self.change_mass(body, |mass| mass.inv_principal_inertia = mass.inv_principal_inertia.min(most));
         }
     }
 

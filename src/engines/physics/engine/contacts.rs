@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 use rapier3d::parry::query::intersection_test;
-use rapier3d::prelude::{ColliderHandle, ContactPair, RigidBody};
+use rapier3d::prelude::{Collider, ColliderHandle, ContactPair, RigidBody};
 
 use super::{BodyId, Engine, Owner};
 
@@ -68,12 +68,9 @@ impl Engine {
 
     pub(super) fn overlap(&self, a: BodyId, b: BodyId) -> bool {
         let shapes = |body: BodyId| self.colliders(&self.world.bodies[body.0]);
-        shapes(a).any(|a| {
-            shapes(b).any(|b| {
-                intersection_test(a.position(), a.shape(), b.position(), b.shape())
-                    .is_ok_and(|it| it.intersecting)
-            })
-        })
+        let meet =
+            |a: &Collider, b: &Collider| intersection_test(a.position(), a.shape(), b.position(), b.shape());
+        shapes(a).any(|a| shapes(b).any(|b| meet(a, b).is_ok_and(|it| it.intersecting)))
     }
 
     fn is_touch(&self, pair: &ContactPair) -> bool {

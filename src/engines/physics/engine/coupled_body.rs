@@ -6,6 +6,7 @@ use super::BodyId;
 use crate::engines::physics::{RigidTransform, Twist};
 
 /// Its own space has its centre of mass at the origin.
+#[derive(Default)]
 pub(crate) struct CoupledBody {
     pub(super) id: BodyId,
     /// At the start of the step.
@@ -32,21 +33,7 @@ pub(crate) struct CoupledBody {
 
 impl CoupledBody {
     pub(super) fn immovable(id: BodyId, start: RigidTransform, velocity: Twist) -> CoupledBody {
-        CoupledBody {
-            id,
-            start,
-            velocity,
-            acceleration: Twist::default(),
-            inverse_mass: 0.0,
-            inverse_inertia: DMat3::ZERO,
-            volume: 0.0,
-            supports: Vec::new(),
-            travel: DVec3::ZERO,
-            turn: DQuat::IDENTITY,
-            impulse: Twist::default(),
-            kick: Twist::default(),
-            shift: Twist::default(),
-        }
+        CoupledBody { id, start, velocity, inverse_inertia: DMat3::ZERO, ..CoupledBody::default() }
     }
 
     pub fn push(&mut self, impulse: DVec3, angular_impulse: DVec3) {

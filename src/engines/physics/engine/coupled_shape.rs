@@ -1,6 +1,6 @@
 //! One shape of a body, which another solver can ask how far things are from it.
 
-use glam::{DVec3, Vec3};
+use glam::{DQuat, DVec3, Vec3};
 use rapier3d::parry::query;
 use rapier3d::prelude::{Collider, Pose, SharedShape, Triangle};
 
@@ -27,6 +27,12 @@ pub(crate) struct Gap {
     pub distance: f64,
     /// Out of the shape.
     pub normal: DVec3,
+}
+
+impl Gap {
+    pub fn turned(self, rotation: DQuat) -> Gap {
+        Gap { normal: rotation * self.normal, ..self }
+    }
 }
 
 impl CoupledShape {
@@ -71,9 +77,8 @@ impl CoupledShape {
 
     /// To a point of the world, if that is within `reach`.
     pub fn gap(&self, point: DVec3, reach: f64) -> Option<Gap> {
-        let gap =
-            self.gap_to_point(self.place.rotation.conjugate() * (point - self.place.position), reach)?;
-        Some(Gap { normal: self.place.rotation * gap.normal, ..gap })
+        let RigidTransform { position, rotation } = self.place;
+        Some(self.gap_to_point(rotation.conjugate() * (point - position), reach)?.turned(rotation))
     }
 
     /// How far its furthest corner is from a point.

@@ -83,8 +83,8 @@ impl Engine {
         let body = &self.world.bodies[coupled.id.0];
         if let Some(soft) = body.soft_body().map(|soft| &self.world.soft_bodies[soft]) {
             if during == During::NextStep && !soft.particles().iter().any(|particle| particle.is_pinned()) {
-                (coupled.inverse_mass, coupled.acceleration.linear) =
-                    (f64::from(soft.mass()).recip(), self.gravity());
+                coupled.inverse_mass = f64::from(soft.mass()).recip();
+                coupled.acceleration.linear = self.gravity();
             }
         } else if body.is_dynamic() {
             let inverse = body.mass_properties().effective_world_inv_inertia;

@@ -72,10 +72,9 @@ impl Engine {
             joint.coupled_axes |= JointAxesMask::ANG_Y | JointAxesMask::ANG_Z;
         }
         let [a, b] = new.bodies.map(|body| body.map_or(self.backdrop, |body| body.0));
-        let within = |body: RigidBodyHandle, frame| {
-            pose(place(self.world.bodies[body].position()).inverse().then(frame))
-        };
-        (joint.local_frame1, joint.local_frame2) = (within(a, new.frames[0]), within(b, new.frames[1]));
+        let inward = |body: RigidBodyHandle| place(self.world.bodies[body].position()).inverse();
+        joint.local_frame1 = pose(inward(a).then(new.frames[0]));
+        joint.local_frame2 = pose(inward(b).then(new.frames[1]));
         for body in [a, b] {
             if self.world.bodies[body].is_dynamic() {
                 self.world.bodies[body].set_additional_solver_iterations(EXTRA_SUBSTEPS);

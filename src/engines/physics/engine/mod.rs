@@ -13,6 +13,7 @@ mod tank;
 
 use std::collections::BTreeMap;
 
+use glam::DVec3;
 use rapier3d::prelude::{
     Aabb, CoefficientCombineRule, ColliderBuilder, PhysicsPipeline, PhysicsWorld, Pose, RigidBodyBuilder,
     RigidBodyHandle,
@@ -63,13 +64,13 @@ pub(crate) struct Surface {
 #[derive(Clone, Copy)]
 pub(crate) struct Conditions {
     pub dt: f64,
-    pub gravity: glam::DVec3,
+    pub gravity: DVec3,
     /// About how many of the script's units make a metre.
     pub metre: f64,
 }
 
 impl Engine {
-    pub fn new(gravity: glam::DVec3, dt: f64) -> Engine {
+    pub fn new(gravity: DVec3, dt: f64) -> Engine {
         let mut world = PhysicsWorld { gravity: gravity.as_vec3(), ..PhysicsWorld::default() };
         let settings = &mut world.integration_parameters;
         settings.dt = dt as f32;
@@ -80,21 +81,15 @@ impl Engine {
         settings.warmstart_joints = true;
         settings.soft_bodies.fem.max_linear_iterations = 200;
         let backdrop = world.bodies.insert(RigidBodyBuilder::fixed());
-        Engine {
-            world,
-            backdrop,
-            shapes: shapes::ShapeCache::default(),
-            coupled_touches: Vec::new(),
-            before: BTreeMap::new(),
-            wants_places: false,
-        }
+        let (shapes, coupled_touches, before) = Default::default();
+        Engine { world, backdrop, shapes, coupled_touches, before, wants_places: false }
     }
 
     pub fn dt(&self) -> f64 {
         self.world.integration_parameters.dt.into()
     }
 
-    pub fn gravity(&self) -> glam::DVec3 {
+    pub fn gravity(&self) -> DVec3 {
         self.world.gravity.as_dvec3()
     }
 
@@ -108,7 +103,7 @@ impl Engine {
     }
 
     /// Whether something in this place and at this velocity can be simulated, and so has not blown up.
-    pub fn can_hold(&self, position: glam::DVec3, velocity: glam::DVec3) -> bool {
+    pub fn can_hold(&self, position: DVec3, velocity: DVec3) -> bool {
         position.length() < GREATEST_DISTANCE && velocity.length() < GREATEST_SPEED * self.metre()
     }
 
@@ -116,11 +111,9 @@ impl Engine {
     pub fn step(&mut self) {
         self.before.clear();
         if std::mem::take(&mut self.wants_places) {
-            let places =
-                self.world.bodies.iter().map(|(handle, body)| {
-                    (handle.into_raw_parts(), coupling::centred(body, body.position()))
-                });
-            self.before = places.collect();
+            for (handle, body) in self.world.bodies.iter() {
+                self.before.insert(handle.into_raw_parts(), coupling::centred(body, body.position()));
+            }
         }
         // A checkpoint has no copy of the pipeline's workspace, so no step may inherit anything through it.
         self.world.physics_pipeline = PhysicsPipeline::new();
@@ -154,14 +147,9 @@ impl Clone for Engine {
             soft_bodies: from.soft_bodies.clone(),
             ccd_solver: from.ccd_solver.clone(),
         };
-        Engine {
-            world,
-            backdrop: self.backdrop,
-            shapes: self.shapes.clone(),
-            coupled_touches: self.coupled_touches.clone(),
-            before: BTreeMap::new(),
-            wants_places: false,
-        }
+        let (backdrop, shapes, coupled_touches) =
+            (self.backdrop, self.shapes.clone(), self.coupled_touches.clone());
+        Engine { world, backdrop, shapes, coupled_touches, before: BTreeMap::new(), wants_places: false }
     }
 }
 
@@ -179,10 +167,8 @@ impl Owner {
 impl Surface {
     /// A contact uses the larger bounce, and the mean of the frictions.
     fn coat(self, collider: ColliderBuilder) -> ColliderBuilder {
-        collider
-            .restitution(self.bounce as f32)
-            .restitution_combine_rule(CoefficientCombineRule::Max)
-            .friction(self.friction as f32)
+        let collider = collider.restitution(self.bounce as f32).friction(self.friction as f32);
+        collider.restitution_combine_rule(CoefficientCombineRule::Max)
     }
 }
 

@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 use std::sync::{Arc, Mutex};
 
 use glam::{Mat3, Quat, Vec3};
-use rapier3d::parry::transformation::vhacd::VHACDParameters;
+use rapier3d::parry::transformation::vhacd::{VHACD, VHACDParameters};
 use rapier3d::prelude::{MassProperties, Pose, SharedShape, TriMeshFlags};
 
 use crate::base::threads::lock;
@@ -47,25 +47,25 @@ struct Cached {
     mesh: Arc<Mesh>,
     axes: Mat3,
     is_free: bool,
-    form: Option<PieceShape>,
+    shape: Option<PieceShape>,
 }
 
 impl ShapeCache {
     /// `None` if it has no size. Only what `is_free` to move needs an inside.
-    pub fn form(&mut self, piece: &Piece, is_free: bool, metre: f32) -> Option<PieceShape> {
+    pub fn get(&mut self, piece: &Piece, is_free: bool, metre: f32) -> Option<PieceShape> {
         let axes = piece.transform.matrix3.as_mat3();
-        if let Some(form) = piece.solid.and_then(|solid| primitive(solid, axes, metre)) {
-            return Some(form);
+        if let Some(shape) = piece.solid.and_then(|solid| primitive(solid, axes, metre)) {
+            return Some(shape);
         }
-        let form = self.of_mesh(piece, axes, is_free, metre)?;
+        let shape = self.of_mesh(piece, axes, is_free, metre)?;
         let is_it =
             |(mesh, its_axes): &(Arc<Mesh>, Mat3)| Arc::ptr_eq(mesh, &piece.mesh) && *its_axes == axes;
-        if form.parts.len() > 1 && !self.asked.iter().any(is_it) {
+        if shape.parts.len() > 1 && !self.asked.iter().any(is_it) {
             self.asked.truncate(MOST_CACHED);
             self.asked.insert(0, (piece.mesh.clone(), axes));
             self.splits += 1;
         }
-        Some(form)
+        Some(shape)
     }
 
     fn of_mesh(&self, piece: &Piece, axes: Mat3, is_free: bool, metre: f32) -> Option<PieceShape> {
@@ -73,12 +73,12 @@ impl ShapeCache {
         let is_it =
             |it: &&Cached| Arc::ptr_eq(&it.mesh, &piece.mesh) && (it.axes, it.is_free) == (axes, is_free);
         if let Some(cached) = known.iter().find(is_it) {
-            return cached.form.clone();
+            return cached.shape.clone();
         }
-        let form = of_mesh(&piece.mesh, axes, is_free, metre);
+        let shape = of_mesh(&piece.mesh, axes, is_free, metre);
         known.truncate(MOST_CACHED);
-        known.insert(0, Cached { mesh: piece.mesh.clone(), axes, is_free, form: form.clone() });
-        form
+        known.insert(0, Cached { mesh: piece.mesh.clone(), axes, is_free, shape: shape.clone() });
+        shape
     }
 }
 
@@ -141,9 +141,10 @@ fn ring(turned: Pose, radius: f32, thickness: f32) -> PieceShape {
 
 fn of_mesh(mesh: &Mesh, axes: Mat3, is_free: bool, metre: f32) -> Option<PieceShape> {
     let points: Vec<Vec3> = mesh.positions.iter().map(|point| axes * *point).collect();
-    let whole = |shape: SharedShape| PieceShape::of(vec![(Pose::IDENTITY, shape)]);
+    let hull_of =
+        |points: &[Vec3]| Some(PieceShape::of(vec![(Pose::IDENTITY, SharedShape::convex_hull(points)?)]));
     if mesh.triangles.is_empty() && mesh.closed {
-        return SharedShape::convex_hull(&points).map(whole);
+        return hull_of(&points);
     }
     let area = |&[a, b, c]: &[u32; 3]| {
         let corner = points[a as usize];
@@ -166,9 +167,9 @@ fn of_mesh(mesh: &Mesh, axes: Mat3, is_free: bool, metre: f32) -> Option<PieceSh
     if depth < 1e-4 * width {
         let lift = normal * SHEET * width.min(metre) / 2.0;
         let faces: Vec<Vec3> = points.iter().flat_map(|point| [*point + lift, *point - lift]).collect();
-        return if is_free { SharedShape::convex_hull(&faces).map(whole) } else { surface() };
+        return if is_free { hull_of(&faces) } else { surface() };
     }
-    let hull = SharedShape::convex_hull(&points).map(whole);
+    let hull = hull_of(&points);
     let is_closed = mesh.closed || crate::geometry::shapes::is_watertight(mesh);
     let inside = is_closed.then(|| MassProperties::from_trimesh(1.0, &points, &triangles));
     if let (Some(hull), Some(inside)) = (&hull, inside)
@@ -190,11 +191,9 @@ fn convex_parts(points: &[Vec3], triangles: &[[u32; 3]]) -> Vec<(Pose, SharedSha
     // Coarser than the library's defaults, which take seconds for a mesh.
     let settings =
         VHACDParameters { resolution: 32, concavity: 0.02, max_convex_hulls: 32, ..Default::default() };
-    let split = rapier3d::parry::transformation::vhacd::VHACD::decompose(&settings, points, triangles, true);
+    let split = VHACD::decompose(&settings, points, triangles, true);
     let hulls = split.compute_exact_convex_hulls(points, triangles).into_iter();
     let shapes = hulls.filter_map(|(points, faces)| SharedShape::convex_mesh(points, &faces));
-    shapes
-        .filter(|shape| shape.mass_properties(1.0).mass() > 0.0)
-        .map(|shape| (Pose::IDENTITY, shape))
-        .collect()
+    let solid = shapes.filter(|shape| shape.mass_properties(1.0).mass() > 0.0);
+    solid.map(|shape| (Pose::IDENTITY, shape)).collect()
 }

@@ -90,10 +90,8 @@ impl Engine {
     /// The positions of its points and their velocities, or `None` if the engine has given it up.
     pub fn soft_points(&self, soft: SoftId) -> Option<[Vec<DVec3>; 2]> {
         let soft = Some(self.soft(soft)).filter(|soft| soft.is_enabled())?;
-        Some([
-            soft.particle_positions().map(|it| it.as_dvec3()).collect(),
-            soft.particle_velocities().map(|it| it.as_dvec3()).collect(),
-        ])
+        let positions = soft.particle_positions().map(|it| it.as_dvec3()).collect();
+        Some([positions, soft.particle_velocities().map(|it| it.as_dvec3()).collect()])
     }
 
     /// Moves, and adds to the velocity of, the points that are not pinned.

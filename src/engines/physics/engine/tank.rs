@@ -14,15 +14,13 @@ const GLASS: f64 = 0.04;
 impl Engine {
     /// A floor and four walls, just outside `inside`.
     pub fn add_tank(&mut self, owner: Owner, inside: Bounds) -> Option<BodyId> {
-        let (size, mesh) = (inside.max - inside.min, std::sync::Arc::new(Solid::Cube.mesh()));
+        let (size, mesh) = (inside.size(), std::sync::Arc::new(Solid::Cube.mesh()));
         let thickness = GLASS * size.min_element();
         let pane = |outwards: DVec3| {
             let across = outwards.abs();
-            let transform = DAffine3::from_scale_rotation_translation(
-                size * (1.0 - across) + thickness * across,
-                DQuat::IDENTITY,
-                outwards * (size + thickness) / 2.0,
-            );
+            let scale = size * (1.0 - across) + thickness * across;
+            let centre = outwards * (size + thickness) / 2.0;
+            let transform = DAffine3::from_scale_rotation_translation(scale, DQuat::IDENTITY, centre);
             Piece { mesh: mesh.clone(), transform, solid: Some(Solid::Cube) }
         };
         let pieces = [DVec3::NEG_Y, DVec3::X, DVec3::NEG_X, DVec3::Z, DVec3::NEG_Z].map(pane);

@@ -64,10 +64,8 @@ impl Cells {
             let last = self.cell((start + SLAB_POINTS).min(self.entries.len() - 1)) / LAYER;
             let after = last.max(first + 1) + 1;
             let end = self.first_from(after * LAYER);
-            slabs.push((
-                start..end,
-                self.first_from((first - 1) * LAYER)..self.first_from((after + 1) * LAYER),
-            ));
+            let window = self.first_from((first - 1) * LAYER)..self.first_from((after + 1) * LAYER);
+            slabs.push((start..end, window));
             start = end;
         }
         slabs

@@ -192,24 +192,23 @@ impl<'a> ContactFinder<'a> {
             let velocity = body.velocity.at(arm);
             let reach = self.reach(point.velocity.distance(velocity));
             let at_start = body.start.position + body.turn.inverse() * arm;
-            if at_start.distance_squared(at_start.clamp(shape.bounds.min, shape.bounds.max)) > reach * reach {
+            if shape.bounds.distance_squared(at_start) > reach * reach {
                 continue;
             }
             let is_free = body.inverse_mass > 0.0;
             let kind =
                 if is_free || velocity != DVec3::ZERO { ContactKind::Moving } else { ContactKind::Fixed };
-            if let Some(Gap { distance, normal }) = shape.gap(at_start, reach) {
-                let normal = body.turn * normal;
-                self.found.push(PointContact {
-                    velocity: (velocity / spacing).as_vec3(),
-                    body: is_free.then_some(shape.body as u32),
-                    arm: ((arm - normal * distance) / spacing).as_vec3(),
-                    kind,
-                    normal: normal.as_vec3(),
-                    distance: (distance / spacing) as f32,
-                    ..PointContact::default()
-                });
-            }
+            let Some(gap) = shape.gap(at_start, reach) else { continue };
+            let Gap { distance, normal } = gap.turned(body.turn);
+            self.found.push(PointContact {
+                velocity: (velocity / spacing).as_vec3(),
+                body: is_free.then_some(shape.body as u32),
+                arm: ((arm - normal * distance) / spacing).as_vec3(),
+                kind,
+                normal: normal.as_vec3(),
+                distance: (distance / spacing) as f32,
+                ..PointContact::default()
+            });
         }
     }
 }
@@ -219,9 +218,8 @@ impl<'a> ContactFinder<'a> {
 fn wedge(contacts: &mut [PointContact]) {
     for index in 0..contacts.len() {
         let PointContact { normal, distance, arm, kind, .. } = contacts[index];
-        let pinches = |other: &PointContact| {
-            other.normal.dot(normal) < -0.9 && other.distance + distance < 2.6 * RADIUS
-        };
+        let pinches =
+            |it: &PointContact| it.normal.dot(normal) < -0.9 && it.distance + distance < 2.6 * RADIUS;
         if kind == ContactKind::Moving && contacts.iter().any(pinches) {
             let outwards = arm.reject_from_normalized(normal).normalize_or(normal.any_orthonormal_vector());
             contacts[index].normal = (normal + outwards * WEDGE).normalize();

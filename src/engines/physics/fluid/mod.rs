@@ -23,7 +23,7 @@ mod viscosity;
 use glam::DVec3;
 
 pub(crate) use source::{Spout, Surroundings};
-use substep::SubstepBuffers;
+use substep::take_substeps;
 
 use super::engine::{BodyId, CoupledBodies, During, Engine};
 use crate::geometry::Bounds;
@@ -60,10 +60,8 @@ impl Fluid {
     }
 
     pub fn walls(&self) -> Option<Bounds> {
-        self.tank.map(|size| Bounds {
-            min: size * DVec3::new(-0.5, 0.0, -0.5),
-            max: size * DVec3::new(0.5, 1.0, 0.5),
-        })
+        let size = self.tank?;
+        Some(Bounds { min: size * DVec3::new(-0.5, 0.0, -0.5), max: size * DVec3::new(0.5, 1.0, 0.5) })
     }
 
     /// Takes a step before the bodies do, and pushes all but its own tank. Returns whether it held together.
@@ -75,9 +73,7 @@ impl Fluid {
         let reach = bounds.grown(2.0 * (speed * engine.dt() + self.spacing));
         let mut near = engine.bodies_near(reach, During::NextStep, tank);
         let pace = self.pace(points, engine.gravity(), engine.dt(), &near);
-        SubstepBuffers::with(|workspace| {
-            (0..pace.substeps).for_each(|_| workspace.substep(self, points, &pace, &mut near))
-        });
+        take_substeps(self, points, &pace, &mut near);
         let has_held = points.iter().all(|point| point.position.is_finite() && point.velocity.is_finite());
         if has_held {
             engine.push_back(&near);

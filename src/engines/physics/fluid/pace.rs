@@ -44,14 +44,8 @@ impl Fluid {
         let for_weight = pull.sqrt() / f64::from(LONGEST) * (depth / SHALLOW).clamp(1.0, 8.0);
         let for_speed = self.speed(points, gravity, dt, near) / self.spacing / f64::from(TRAVEL);
         let substeps = (dt * for_weight.max(for_speed)).ceil().clamp(1.0, MOST_SUBSTEPS).max(1.0);
-        Pace {
-            substeps: substeps as usize,
-            dt: dt / substeps,
-            gravity,
-            pull: pull as f32,
-            origin,
-            longest_axis: spread.max_position(),
-        }
+        let (dt, longest_axis) = (dt / substeps, spread.max_position());
+        Pace { substeps: substeps as usize, dt, gravity, pull: pull as f32, origin, longest_axis }
     }
 
     /// The speed that the substeps must keep up with.

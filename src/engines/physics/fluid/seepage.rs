@@ -34,9 +34,8 @@ pub(super) fn seep(fluid: &Fluid, slabs: &[Slab], down: DVec3, near: &mut Couple
         (*top, *bottom) = (top.min(low.min(high).element_sum()), bottom.max(low.max(high).element_sum()));
     }
     let mut wettings = vec![Wetting::default(); spans.len()];
-    for (slab, row) in
-        slabs.iter().flat_map(|slab| slab.coupled.iter().map(move |row| (slab, &slab.rows[*row])))
-    {
+    let coupled = slabs.iter().flat_map(|slab| slab.coupled.iter().map(move |row| (slab, &slab.rows[*row])));
+    for (slab, row) in coupled {
         for contact in slab.contacts[row.contacts.clone()].iter().filter(|contact| contact.distance < WET) {
             let Some(body) = contact.body.map(|body| body as usize) else { continue };
             let (wetting, facing) = (&mut wettings[body], contact.normal.dot(down.as_vec3()));

@@ -133,9 +133,8 @@ impl Slab {
 
 /// Drops the neighbours on the other side of a thin wall. Returns how many are left.
 fn keep_in_front(contact: &PointContact, position: f32x4, window: &[f32x4], near: &mut [u32]) -> usize {
-    if matches!(contact.kind, ContactKind::Wall | ContactKind::Lid)
-        || !(0.0..WALL_REACH).contains(&contact.distance)
-    {
+    let is_tank = matches!(contact.kind, ContactKind::Wall | ContactKind::Lid);
+    if is_tank || !(0.0..WALL_REACH).contains(&contact.distance) {
         return near.len();
     }
     let (normal, mut kept) = (lanes(contact.normal), 0);

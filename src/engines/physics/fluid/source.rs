@@ -41,10 +41,8 @@ impl Surroundings {
     /// Whether a point is inside a body, or nearer to one than `margin`.
     pub fn covers(&self, point: DVec3, margin: f64) -> bool {
         let spot = Bounds { min: point, max: point };
-        self.0
-            .shapes
-            .iter()
-            .any(|shape| shape.bounds.grown(margin).meets(spot) && shape.gap(point, margin).is_some())
+        let mut near = self.0.shapes.iter().filter(|shape| shape.bounds.grown(margin).meets(spot));
+        near.any(|shape| shape.gap(point, margin).is_some())
     }
 }
 

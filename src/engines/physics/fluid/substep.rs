@@ -19,7 +19,7 @@ const COHESION: f32 = 2.0;
 
 /// Buffers, which nothing is read from before it is written. All are in the order of the cells.
 #[derive(Default)]
-pub(super) struct SubstepBuffers {
+struct SubstepBuffers {
     cells: Cells,
     slabs: Vec<Slab>,
     points: Vec<Point>,
@@ -27,27 +27,24 @@ pub(super) struct SubstepBuffers {
     velocities: Vec<f32x4>,
 }
 
-impl SubstepBuffers {
-    /// Fresh memory for the neighbours would cost as much as finding them, so each thread keeps its own.
-    pub fn with(work: impl FnOnce(&mut SubstepBuffers)) {
-        thread_local!(static SPARE: Cell<SubstepBuffers> = Cell::default());
-        let mut workspace = SPARE.take();
-        work(&mut workspace);
-        SPARE.set(workspace);
-    }
+pub(super) fn take_substeps(fluid: &Fluid, points: &mut [Point], pace: &Pace, near: &mut CoupledBodies) {
+    // Fresh memory for the neighbours would cost as much as finding them, so each thread keeps its own.
+    thread_local!(static SPARE: Cell<SubstepBuffers> = Cell::default());
+    let mut buffers = SPARE.take();
+    (0..pace.substeps).for_each(|_| buffers.substep(fluid, points, pace, near));
+    SPARE.set(buffers);
+}
 
-    pub fn substep(&mut self, fluid: &Fluid, points: &mut [Point], pace: &Pace, near: &mut CoupledBodies) {
+impl SubstepBuffers {
+    fn substep(&mut self, fluid: &Fluid, points: &mut [Point], pace: &Pace, near: &mut CoupledBodies) {
         self.find_neighbours(fluid, points, pace, near);
         let (dt, per_length) = (pace.dt as f32, 1.0 / fluid.spacing);
 
         near.bodies.iter_mut().for_each(|body| body.velocity.add(body.acceleration, pace.dt));
         let mut floaters: Vec<Floater> = near.bodies.iter().map(|body| Floater::new(body, fluid)).collect();
         let kinematic = fluid.viscosity / fluid.density * per_length * per_length;
-        Viscosity::new(kinematic as f32, pace.pull, dt).apply(
-            &self.slabs,
-            &mut self.velocities,
-            &mut floaters,
-        );
+        let viscosity = Viscosity::new(kinematic as f32, pace.pull, dt);
+        viscosity.apply(&self.slabs, &mut self.velocities, &mut floaters);
 
         for slab in &mut self.slabs {
             for (row, place) in slab.rows.iter_mut().zip(slab.points.clone()) {

@@ -31,12 +31,9 @@ impl Viscosity {
         let eddies = EDDY_VISCOSITY * pull.sqrt();
         let within = kinematic.max(eddies) * dt;
         let passes = (within / MOST_PER_PASS).ceil().clamp(1.0, MOST_PASSES);
-        Viscosity {
-            passes: passes as usize,
-            dt: dt / passes,
-            within: (within / passes).min(MOST_PER_PASS),
-            beside: kinematic.max(eddies / 2.0) * dt / passes,
-        }
+        let within = (within / passes).min(MOST_PER_PASS);
+        let beside = kinematic.max(eddies / 2.0) * dt / passes;
+        Viscosity { passes: passes as usize, dt: dt / passes, within, beside }
     }
 
     pub fn apply(&self, slabs: &[Slab], velocities: &mut Vec<f32x4>, floaters: &mut [Floater]) {

@@ -68,8 +68,8 @@ pub(crate) fn in_world(pose: &Pose, skeleton: &Arc<Skeleton>, place: RigidTransf
     Pose::rest(skeleton.clone()).changed(|locals, weights| {
         locals.copy_from_slice(pose.locals());
         weights.copy_from_slice(pose.weights());
-        for (local, _) in locals.iter_mut().zip(skeleton.joints()).filter(|(_, joint)| joint.parent.is_none())
-        {
+        for root in skeleton.roots() {
+            let local = &mut locals[root];
             local.offset = place.apply(local.offset * scale);
             local.turn = Turn { rotation: place.rotation * local.turn.rotation, angle: 0.0 };
             local.scale *= scale;
@@ -82,7 +82,7 @@ impl Ragdoll {
 
     pub fn new(engine: &mut Engine, new: NewRagdoll) -> Result<Ragdoll, Unbuildable> {
         let NewRagdoll { owner, pose, velocity, weight, surface } = new;
-        let anatomy = Anatomy::of(&Pose::rest(pose.skeleton().clone()));
+        let anatomy = Anatomy::of(&pose.at_rest());
         let segments = segments(&pose, &anatomy);
         if segments.len() > Ragdoll::MOST_SEGMENTS {
             return Err(Unbuildable::TooManyJoints);
@@ -134,8 +134,8 @@ impl Ragdoll {
         }
         limbs.iter().for_each(|limb| engine.steady(limb.body, limb.inertia));
         engine.excuse_overlaps(&bodies);
-        let Bounds { min, max } = Bounds::of(limbs.iter().map(|limb| pose.position(limb.joint)));
-        Ok(Ragdoll { limbs, first: pose.clone(), aim: pose, size: (max - min).max_element() })
+        let size = Bounds::of(limbs.iter().map(|limb| pose.position(limb.joint))).size().max_element();
+        Ok(Ragdoll { limbs, first: pose.clone(), aim: pose, size })
     }
 
     pub fn bodies(&self) -> impl Iterator<Item = BodyId> {
@@ -164,22 +164,18 @@ impl Ragdoll {
     pub fn pose(&self, engine: &Engine) -> Option<Pose> {
         let places =
             self.bodies().map(|body| Some(engine.motion(body)?.place)).collect::<Option<Vec<_>>>()?;
-        let joints = self.skeleton().joints();
         // What is too small to be a segment, such as a finger, follows the aim.
         Some(self.aim.changed(|locals, _| {
             for (limb, place) in self.limbs.iter().zip(&places) {
-                let (joint, first) = (&joints[limb.joint], &self.first);
+                let (joint, first) = (self.first.joint(limb.joint), &self.first);
                 let upper = limb.parent.map(|parent| self.limbs[parent].joint);
                 let between = self.skeleton().ancestors(limb.joint).take_while(|above| Some(*above) != upper);
                 between.for_each(|above| locals[above] = first.locals()[above]);
 
-                let carried = match (limb.parent, upper) {
-                    (Some(parent), Some(upper)) => {
-                        places[parent].rotation * place_of(first, upper).rotation.conjugate()
-                    }
-                    _ => DQuat::IDENTITY,
-                };
-                let above = joint.parent.map(|above| first.placed()[above]);
+                let carried = limb.parent.zip(upper).map_or(DQuat::IDENTITY, |(parent, upper)| {
+                    places[parent].rotation * place_of(first, upper).rotation.conjugate()
+                });
+                let above = first.placed_parent(limb.joint);
                 let rotation =
                     (carried * above.map_or(DQuat::IDENTITY, |it| it.rotation)).conjugate() * place.rotation;
                 let local = &mut locals[limb.joint];
@@ -197,7 +193,7 @@ impl Ragdoll {
 
 /// How a joint has turned from its rest, in its own space.
 fn from_rest(pose: &Pose, joint: usize) -> DQuat {
-    pose.skeleton().joints()[joint].socket.rest.conjugate() * pose.locals()[joint].turn.rotation
+    pose.joint(joint).socket.rest.conjugate() * pose.locals()[joint].turn.rotation
 }
 
 /// The bodies have a density of one.

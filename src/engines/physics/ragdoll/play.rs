@@ -8,6 +8,7 @@ use glam::DVec3;
 
 use crate::engines::rig::editing::{Anatomy, Limb};
 use crate::engines::rig::{Freedom, Limits, Pose};
+use crate::geometry::rotation::signed_angle;
 
 const DEGREE: f64 = PI / 180.0;
 /// How far a knee or an elbow folds.
@@ -36,17 +37,13 @@ pub(super) enum Reference {
 impl JointPlay {
     pub fn of(joint: usize, pose: &Pose, anatomy: &Anatomy) -> JointPlay {
         let declared = |limits: Limits| (limits.high - limits.low < TAU).then_some(limits.low..limits.high);
-        let bone = match pose.skeleton().joints()[joint].socket.freedom {
+        let bone = match pose.joint(joint).socket.freedom {
             Freedom::Hinge { axis, limits } => {
                 return JointPlay { axis, cone: None, twist: declared(limits), measure: Reference::Rest };
             }
             freedom @ Freedom::Ball { bone, cone, twist } if !freedom.is_free() => {
-                return JointPlay {
-                    axis: bone,
-                    cone: Some(cone.min(PI)),
-                    twist: declared(twist),
-                    measure: Reference::Rest,
-                };
+                let (cone, twist) = (Some(cone.min(PI)), declared(twist));
+                return JointPlay { axis: bone, cone, twist, measure: Reference::Rest };
             }
             Freedom::Ball { bone, .. } => bone,
         };
@@ -70,7 +67,7 @@ impl JointPlay {
 }
 
 fn bones(limb: Limb, pose: &Pose) -> [DVec3; 2] {
-    let inward = pose.placed()[limb.middle].rotation.conjugate();
+    let inward = pose.rotation(limb.middle).conjugate();
     limb.bones(pose).map(|bone| (inward * bone).normalize_or(DVec3::Y))
 }
 
@@ -81,13 +78,13 @@ fn folding_axis(limb: Limb, pose: &Pose, way: DVec3) -> DVec3 {
     if bend.length() > libm::sin(PLAINLY_BENT) {
         return bend.normalize();
     }
-    let inward = Pose::rest(pose.skeleton().clone()).placed()[limb.middle].rotation.conjugate();
+    let inward = pose.at_rest().rotation(limb.middle).conjugate();
     lower.cross(inward * way).normalize_or(lower.any_orthonormal_vector())
 }
 
 /// How much further than in this pose the limb can unfold, and fold.
 pub(super) fn folding_range(limb: Limb, pose: &Pose, axis: DVec3) -> Range<f64> {
     let [upper, lower] = bones(limb, pose);
-    let folded = libm::atan2(upper.cross(lower).dot(axis), upper.dot(lower));
+    let folded = signed_angle(axis, upper, lower);
     -folded.max(0.0) - DEGREE..(FOLD - folded).clamp(0.0, FOLD) + DEGREE
 }

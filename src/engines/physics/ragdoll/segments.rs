@@ -6,7 +6,7 @@ use glam::{DAffine3, DVec3};
 
 use crate::engines::physics::RigidTransform;
 use crate::engines::rig::editing::{Anatomy, common_ancestor};
-use crate::engines::rig::{Pose, Skinning};
+use crate::engines::rig::{Pose, Skin, Skinning};
 use crate::geometry::shapes::Solid;
 use crate::geometry::{Bounds, Mesh};
 use crate::scene::Piece;
@@ -26,7 +26,7 @@ pub(super) struct RigidSegment {
 }
 
 pub(super) fn place_of(pose: &Pose, joint: usize) -> RigidTransform {
-    RigidTransform { position: pose.position(joint), rotation: pose.placed()[joint].rotation.normalize() }
+    RigidTransform { position: pose.position(joint), rotation: pose.rotation(joint).normalize() }
 }
 
 /// None, if the figure has no size.
@@ -35,10 +35,9 @@ pub(super) fn segments(pose: &Pose, anatomy: &Anatomy) -> Vec<RigidSegment> {
     let joints = skeleton.joints();
     let fleshed = (0..joints.len()).filter(|joint| !vertices[*joint].is_empty());
     let needed: Vec<usize> = fleshed.chain(anatomy.hips).collect();
-    let inside = common_ancestor(skeleton, &needed).map_or(0..joints.len(), |top| skeleton.branch(top));
+    let inside = skeleton.branch_or_all(common_ancestor(skeleton, &needed));
     let ends = inside.clone().map(|joint| pose.position(joint));
-    let bounds = Bounds::of(ends.chain(vertices.iter().flatten().copied()));
-    let size = (bounds.max - bounds.min).max_element();
+    let size = Bounds::of(ends.chain(vertices.iter().flatten().copied())).size().max_element();
     if size <= 0.0 {
         return Vec::new();
     }
@@ -97,10 +96,8 @@ fn vertices_by_joint(pose: &Pose) -> Vec<Vec<DVec3>> {
             None => part.posed(pose, Skinning::Rigid),
         };
         for (vertex, position) in mesh.positions.iter().enumerate() {
-            let heaviest = |skin: &Arc<crate::engines::rig::Skin>| {
-                Some(skin.bones[skin.influences(vertex).next()?.bone as usize])
-            };
-            let (joint, transform) = match part.skin.as_ref().and_then(heaviest) {
+            let heaviest = |skin: &Skin| Some(skin.bones[skin.influences(vertex).next()?.bone as usize]);
+            let (joint, transform) = match part.skin.as_deref().and_then(heaviest) {
                 Some(bone) => (bone.joint, pose.placed()[bone.joint].transform * bone.inverse_bind),
                 None => (part.joint, transform),
             };

@@ -36,14 +36,9 @@ impl Ragdoll {
         let (dt, is_limp) = (engine.dt(), effort.motor.stiffness == 0.0);
         let last = self.aim.clone();
         self.aim = target.filter(|_| !is_limp).unwrap_or_else(|| last.clone());
+        let root_strength = if is_limp { 0.0 } else { effort.balance };
         for limb in &self.limbs {
-            let strength = if limb.parent.is_some() {
-                1.0
-            } else if is_limp {
-                0.0
-            } else {
-                effort.balance
-            };
+            let strength = if limb.parent.is_some() { 1.0 } else { root_strength };
             self.drive(limb, engine, &last, effort.motor.times(limb.inertia * strength));
         }
         let Some([position, velocity]) = self.centre(engine) else { return DVec3::ZERO };

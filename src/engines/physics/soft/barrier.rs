@@ -36,13 +36,11 @@ impl Tetrahedra {
                     let yielding: f64 =
                         (0..4).map(|at| gradients[at].length_squared() * inverse_masses[corners[at]]).sum();
                     // One that is crushed to a line has no way to open, and would be flung apart.
-                    let least: f64 = corners.iter().map(|at| inverse_masses[*at]).sum::<f64>()
-                        * rest
-                        * self.cell().max_element();
+                    let lightness: f64 = corners.iter().map(|at| inverse_masses[*at]).sum();
+                    let least = lightness * rest * self.cell().max_element();
                     let push = 6.0 * (wanted - growth) / yielding.max(least).max(f64::MIN_POSITIVE);
-                    for (at, gradient) in
-                        corners.into_iter().zip(gradients).filter(|(at, _)| inverse_masses[*at] > 0.0)
-                    {
+                    let pushed = corners.into_iter().zip(gradients);
+                    for (at, gradient) in pushed.filter(|(at, _)| inverse_masses[*at] > 0.0) {
                         velocities[at] += gradient * (push * inverse_masses[at]);
                     }
                     is_changed = true;

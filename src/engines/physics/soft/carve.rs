@@ -101,9 +101,8 @@ fn peel(tetrahedra: Vec<[u32; 4]>, fills: &[f64], points: usize) -> Vec<[u32; 4]
         corners.iter().for_each(|corner| is_solid[*corner as usize] = true);
     }
     let is_by_solid = |at: usize| tetrahedra[at].iter().any(|corner| is_solid[*corner as usize]);
-    let mut airy: Vec<usize> = (0..fills.len())
-        .filter(|&at| fills[at] == 0.0 || fills[at] < FULL_ENOUGH && is_by_solid(at))
-        .collect();
+    let is_airy = |&at: &usize| fills[at] == 0.0 || fills[at] < FULL_ENOUGH && is_by_solid(at);
+    let mut airy: Vec<usize> = (0..fills.len()).filter(is_airy).collect();
     airy.sort_by(|a, b| fills[*a].total_cmp(&fills[*b]));
 
     let (mut outside, mut is_gone) = (Outside::of(&tetrahedra, points), vec![false; fills.len()]);
@@ -118,12 +117,7 @@ fn peel(tetrahedra: Vec<[u32; 4]>, fills: &[f64], points: usize) -> Vec<[u32; 4]
             !is_gone[at]
         });
         if airy.len() == before {
-            return tetrahedra
-                .into_iter()
-                .zip(is_gone)
-                .filter(|(_, is_gone)| !is_gone)
-                .map(|it| it.0)
-                .collect();
+            return (0..fills.len()).filter(|&at| !is_gone[at]).map(|at| tetrahedra[at]).collect();
         }
     }
 }

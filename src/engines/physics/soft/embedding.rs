@@ -7,7 +7,6 @@
 use glam::{DMat3, DVec3, Mat3, Vec3};
 
 use super::tetrahedra::Tetrahedra;
-use crate::geometry::box_grid::between;
 use crate::geometry::shapes::reshaped;
 use crate::geometry::{Bounds, Mesh};
 
@@ -39,13 +38,11 @@ fn edges(points: &[DVec3], corners: [u32; 4]) -> DMat3 {
 
 impl Locator {
     pub fn new(solid: &Tetrahedra) -> Locator {
-        let (grid, mut cells) = (solid.grid, vec![Vec::new(); solid.grid.len()]);
-        for (tetrahedron, corners) in (0..).zip(&solid.corners) {
-            let bounds = Bounds::of(corners.map(|at| solid.points[at as usize]));
-            let margin = 1e-6 * grid.step;
-            between(grid.cell_at(bounds.min + margin), grid.cell_at(bounds.max - margin))
-                .for_each(|cell| cells[grid.index(cell)].push(tetrahedron));
-        }
+        let margin = 1e-6 * solid.grid.step;
+        let cells = solid.grid.binned((0..).zip(&solid.corners).map(|(tetrahedron, corners)| {
+            let Bounds { min, max } = Bounds::of(corners.map(|at| solid.points[at as usize]));
+            (tetrahedron, Bounds { min: min + margin, max: max - margin })
+        }));
         let inverses = solid.corners.iter().map(|corners| edges(&solid.points, *corners).inverse());
         Locator { inverses: inverses.collect(), cells }
     }
@@ -92,20 +89,16 @@ impl Locator {
 }
 
 impl Deformation {
-    /// Where a point now is, and the deformation gradient there.
-    pub fn at(&self, hold: &Hold) -> (Vec3, Mat3) {
-        let (mut gradient, mut offset) = (Mat3::ZERO, Vec3::ZERO);
-        for (corner, weight) in hold.corners.into_iter().zip(hold.weights) {
-            gradient += self.0[corner as usize].0 * weight;
-            offset += self.0[corner as usize].1 * weight;
-        }
-        (offset + gradient * hold.anchor, gradient)
-    }
-
     /// `holds` has one for each vertex of `rest`.
     pub fn bend(&self, rest: &Mesh, holds: &[Hold]) -> Mesh {
         let vertices = holds.iter().zip(&rest.normals).map(|(hold, normal)| {
-            let (position, Mat3 { x_axis: x, y_axis: y, z_axis: z }) = self.at(hold);
+            let (mut gradient, mut offset) = (Mat3::ZERO, Vec3::ZERO);
+            for (corner, weight) in hold.corners.into_iter().zip(hold.weights) {
+                gradient += self.0[corner as usize].0 * weight;
+                offset += self.0[corner as usize].1 * weight;
+            }
+            let (position, Mat3 { x_axis: x, y_axis: y, z_axis: z }) =
+                (offset + gradient * hold.anchor, gradient);
             (position, (Mat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * *normal).normalize_or(*normal))
         });
         let (positions, normals) = vertices.unzip();

@@ -5,7 +5,7 @@ use glam::DVec3;
 use super::samples::Samples;
 use super::tetrahedra::{Tetrahedra, volume};
 use crate::geometry::Bounds;
-use crate::geometry::box_grid::{BoxGrid, between};
+use crate::geometry::box_grid::BoxGrid;
 
 const ROUNDS: usize = 8;
 
@@ -26,7 +26,8 @@ pub(super) fn fit(solid: &mut Tetrahedra, triangles: &[[DVec3; 3]], samples: &Sa
     }
     let mut is_outer = vec![false; touching.len()];
     solid.boundary.as_flattened().iter().for_each(|corner| is_outer[*corner as usize] = true);
-    let surface = BinnedTriangles::new(triangles, solid.grid, samples);
+    let cells = solid.grid.binned(triangles.iter().map(|triangle| (triangle, Bounds::of(*triangle))));
+    let surface = BinnedTriangles { grid: solid.grid, samples, cells };
     let mut fitting = SolidFitter { first: solid.points.clone(), solid, touching };
     for round in 0..ROUNDS {
         for (point, is_outer) in is_outer.iter().enumerate() {
@@ -101,22 +102,13 @@ struct BinnedTriangles<'a> {
     cells: Vec<Vec<&'a [DVec3; 3]>>,
 }
 
-impl<'a> BinnedTriangles<'a> {
-    fn new(triangles: &'a [[DVec3; 3]], grid: BoxGrid, samples: &'a Samples) -> BinnedTriangles<'a> {
-        let mut cells = vec![Vec::new(); grid.len()];
-        for triangle @ &[a, b, c] in triangles {
-            let (low, high) = (grid.cell_at(a.min(b).min(c)), grid.cell_at(a.max(b).max(c)));
-            between(low, high).for_each(|cell| cells[grid.index(cell)].push(triangle));
-        }
-        BinnedTriangles { grid, samples, cells }
-    }
-
+impl BinnedTriangles<'_> {
     /// The nearest point that shows from outside, if there is one within about a cell.
     fn nearest(&self, point: DVec3) -> Option<DVec3> {
         let (mut best, mut least) = (None, 1.5 * self.grid.step.length_squared());
         for cell in self.grid.around(point, 0).chain(self.grid.around(point, 1)) {
             for &&[a, b, c] in &self.cells[cell] {
-                if point.clamp(a.min(b).min(c), a.max(b).max(c)).distance_squared(point) < least {
+                if (Bounds { min: a.min(b).min(c), max: a.max(b).max(c) }).distance_squared(point) < least {
                     let on = nearest_on_triangle(point, a, b, c);
                     if on.distance_squared(point) < least && !self.samples.buries(on) {
                         (best, least) = (Some(on), on.distance_squared(point));

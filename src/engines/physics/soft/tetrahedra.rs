@@ -44,7 +44,7 @@ impl Tetrahedra {
     pub fn fill(shapes: &[Piece], cells: Option<usize>) -> Result<Tetrahedra, Unfillable> {
         let triangles = triangles(shapes);
         let bounds = Bounds::of(triangles.as_flattened().iter().copied());
-        let size = bounds.max - bounds.min;
+        let size = bounds.size();
         if bounds.is_empty() || size.min_element() <= 1e-6 * size.max_element() {
             return Err(Unfillable::NoInside);
         }

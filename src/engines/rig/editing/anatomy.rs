@@ -2,7 +2,7 @@
 
 use glam::{DMat3, DQuat, DVec3};
 
-use super::series::cheapest;
+use crate::engines::cheapest;
 use crate::engines::rig::{Pose, Skeleton};
 use crate::geometry::Bounds;
 
@@ -48,24 +48,25 @@ pub(crate) struct Anatomy {
     pub height: f64,
 }
 
+fn without_prefix(name: &str) -> &str {
+    name.rsplit([':', '|']).next().unwrap_or(name)
+}
+
 pub(super) fn plain_name(name: &str) -> String {
-    let own = name.rsplit([':', '|']).next().unwrap_or(name).to_lowercase();
-    let letters: String = own.chars().filter(|letter| letter.is_alphanumeric()).collect();
+    let letters = without_prefix(name).to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "");
     letters.replace("mixamorig", "").replace("armature", "")
 }
 
 /// 1 for `LeftArm`, `lShldr` or `foot.L`, -1 for their opposites, and otherwise 0.
 fn side(name: &str) -> f64 {
-    let name = name.rsplit([':', '|']).next().unwrap_or(name);
+    let name = without_prefix(name);
     let is = |word: &str, letter: &str| {
-        let is_prefix = |part: &str| {
-            part.get(1..).is_some_and(|rest| rest.is_empty() || rest.starts_with(char::is_uppercase))
+        let is_marked = |part: &str| {
+            let Some((first, rest)) = part.split_at_checked(1) else { return false };
+            first.eq_ignore_ascii_case(letter) && (rest.is_empty() || rest.starts_with(char::is_uppercase))
         };
-        let mut parts = name.split(|letter: char| !letter.is_alphabetic());
         name.to_lowercase().contains(word)
-            || parts.any(|part| {
-                part.get(..1).is_some_and(|first| first.eq_ignore_ascii_case(letter)) && is_prefix(part)
-            })
+            || name.split(|letter: char| !letter.is_alphabetic()).any(is_marked)
     };
     if is("left", "l") {
         1.0
@@ -78,7 +79,7 @@ fn side(name: &str) -> f64 {
 
 pub(super) fn nearest_axis(direction: DVec3) -> DVec3 {
     let axes = [DVec3::Y, DVec3::Z, DVec3::X, DVec3::NEG_Y, DVec3::NEG_Z, DVec3::NEG_X];
-    cheapest(axes.into_iter(), |axis| 0.0 - axis.dot(direction)).unwrap_or(DVec3::Y)
+    cheapest(axes, |axis| 0.0 - axis.dot(direction)).unwrap_or(DVec3::Y)
 }
 
 /// The lowest joint that all of these hang from, or are.
@@ -101,10 +102,8 @@ impl Limb {
 
     /// The first joint beyond the end, such as the ball of the foot.
     pub fn tip(self, rest: &Pose) -> Option<usize> {
-        let is_apart = |&joint: &usize| {
-            rest.position(joint).distance(rest.position(self.end)) > 0.02 * self.length(rest)
-        };
-        rest.skeleton().branch(self.end).find(is_apart)
+        let (end, least) = (rest.position(self.end), 0.02 * self.length(rest));
+        rest.skeleton().branch(self.end).find(|&joint| rest.position(joint).distance(end) > least)
     }
 
     /// The joint and the two above it.
@@ -124,29 +123,21 @@ fn limbs(rest: &Pose, names: &[String], words: &Vocabulary) -> Vec<Limb> {
     };
     // Twist joints may lie between the ones that bend.
     let above = |joint: usize, words| {
-        skeleton
-            .ancestors(joint)
-            .filter(|&above| says(above, words))
-            .last()
-            .or(skeleton.joints()[joint].parent)
+        skeleton.ancestors(joint).filter(|&above| says(above, words)).last().or(rest.joint(joint).parent)
     };
     let from_end = |end| {
         let middle = above(end, words.middle)?;
         Some(Limb { upper: above(middle, words.upper)?, middle, end })
     };
     let longest_under = |top: usize| {
-        let inside = skeleton
-            .branch(top)
-            .filter_map(|end| Limb::ending_at(skeleton, end))
-            .filter(|limb| limb.upper >= top);
+        let limbs = skeleton.branch(top).filter_map(|end| Limb::ending_at(skeleton, end));
+        let inside = limbs.filter(|limb| limb.upper >= top);
         cheapest(inside, |limb| -limb.bones(rest).map(DVec3::length).iter().product::<f64>())
     };
+    let from_middle = |middle| from_end(*skeleton.children(middle).last()?);
     let guesses: [Vec<Limb>; 3] = [
         topmost(words.end).into_iter().filter_map(from_end).collect(),
-        topmost(words.middle)
-            .into_iter()
-            .filter_map(|middle| from_end(*skeleton.children(middle).last()?))
-            .collect(),
+        topmost(words.middle).into_iter().filter_map(from_middle).collect(),
         topmost(words.whole).into_iter().filter_map(longest_under).collect(),
     ];
     // Controls that are named for feet hang from the root, and so share their upper joints.
@@ -168,10 +159,7 @@ impl Anatomy {
     pub fn called(rest: &Pose, written: &[&str]) -> Anatomy {
         let names: Vec<String> = written.iter().map(|name| plain_name(name)).collect();
         let (mut legs, mut arms) = (limbs(rest, &names, &LEG), limbs(rest, &names, &ARM));
-        let tops = legs
-            .iter()
-            .chain(&arms)
-            .map(|limb| rest.skeleton().joints()[limb.upper].parent.unwrap_or(limb.upper));
+        let tops = legs.iter().chain(&arms).map(|limb| rest.joint(limb.upper).parent.unwrap_or(limb.upper));
         let hips = common_ancestor(rest.skeleton(), &tops.collect::<Vec<_>>()).filter(|_| !legs.is_empty());
         let up = nearest_axis(legs.iter().map(|leg| rest.position(leg.upper) - rest.position(leg.end)).sum());
 
@@ -180,15 +168,12 @@ impl Anatomy {
         let across: DVec3 = legs.iter().chain(&arms).map(leftwards).sum();
         let unnamed = if up.x == 0.0 { DVec3::X } else { DVec3::Z };
         let left = across.reject_from_normalized(up).try_normalize().map_or(unnamed, nearest_axis);
+        let leftness = |limb: &Limb| rest.position(limb.middle).dot(left);
         for limbs in [&mut legs, &mut arms] {
-            limbs.sort_by(|a, b| {
-                rest.position(b.middle).dot(left).total_cmp(&rest.position(a.middle).dot(left))
-            });
+            limbs.sort_by(|a, b| leftness(b).total_cmp(&leftness(a)));
         }
 
-        let body = hips.map_or(0..names.len(), |hips| rest.skeleton().branch(hips));
-        let bounds = Bounds::of(body.map(|joint| rest.position(joint)));
-        let size = bounds.max - bounds.min;
+        let size = Bounds::of(rest.skeleton().branch_or_all(hips).map(|joint| rest.position(joint))).size();
         let height = if hips.is_some() { size.dot(up).abs() } else { size.max_element() };
         let axes = DQuat::from_mat3(&DMat3::from_cols(left, up, left.cross(up)));
         Anatomy { names, legs, arms, hips, axes, height: if height > 0.0 { height } else { 1.0 } }

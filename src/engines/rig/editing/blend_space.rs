@@ -2,11 +2,11 @@
 
 use glam::DVec3;
 
-use super::contacts::feet;
+use super::contacts::{Foot, feet};
 use super::ground::{MovingFigure, Stance, heading_of};
 use super::poses::mixed;
 use super::{Edited, Take};
-use crate::engines::rig::Pose;
+use crate::engines::rig::{Pose, wrapped};
 use crate::geometry::blend::lerp;
 
 const SEAM: f64 = 0.25;
@@ -23,17 +23,15 @@ impl Gait {
     fn of(take: &Take) -> Edited<Gait> {
         let (body, whole) = (MovingFigure::of(take), take.best_cycle().looped(SEAM));
         let laps = whole.repeated(&body, 3.0)?;
-        let landings = |foot: &super::contacts::Foot| -> Vec<usize> {
+        let landings = |foot: &Foot| -> Vec<usize> {
             foot.plants().iter().map(|plant| plant.start).filter(|&start| start > whole.last() / 2).collect()
         };
         let landings: Vec<Vec<usize>> = feet(&laps, &body, &body.anatomy.legs).iter().map(landings).collect();
         let (cycle, other_foot) = match landings.first().map(Vec::as_slice) {
             Some(&[first, next, ..]) => {
                 let other = landings[landings.len() - 1].iter().find(|&&at| first < at && at < next);
-                (
-                    laps.between(first, next).looped(SEAM),
-                    other.map_or(0.5, |at| (at - first) as f64 / (next - first) as f64),
-                )
+                let other_foot = other.map_or(0.5, |at| (at - first) as f64 / (next - first) as f64);
+                (laps.between(first, next).looped(SEAM), other_foot)
             }
             _ => (whole, 0.5),
         };
@@ -41,19 +39,14 @@ impl Gait {
         // Gaits that were recorded in different directions must face the same way.
         let (stances, travel) = (body.stances(&cycle), body.upright.conjugate() * cycle.travel_of(&body));
         let facing = heading_of(stances.iter().map(|stance| stance.turn() * DVec3::Z).sum());
-        let is_forwards = travel.length() > 0.1 * body.anatomy.height
-            && crate::engines::rig::wrapped(heading_of(travel) - facing).abs() < 0.4;
+        let is_forwards =
+            travel.length() > 0.1 * body.anatomy.height && wrapped(heading_of(travel) - facing).abs() < 0.4;
         let heading = if is_forwards { heading_of(travel) } else { facing };
-        let line = |at: usize| Stance {
-            place: stances[0].place + travel * (at as f64 / cycle.last() as f64),
-            heading,
-        };
+        let place = |at: usize| stances[0].place + travel * (at as f64 / cycle.last() as f64);
+        let line = |at: usize| Stance { place: place(at), heading };
         let stride = body.upright * line(0).step_to(line(cycle.last())).place;
-        Ok(Gait {
-            cycle: cycle.mapped(|at, pose| body.carried(pose, line(at), Stance::default())),
-            other_foot,
-            stride,
-        })
+        let cycle = cycle.mapped(|at, pose| body.carried(pose, line(at), Stance::default()));
+        Ok(Gait { cycle, other_foot, stride })
     }
 
     /// The right foot lands at a `phase` of `middle`.

@@ -84,28 +84,22 @@ impl Take {
     /// The legs that end at `ankles`, or else those that the skeleton's names show.
     pub(super) fn legs(&self, body: &MovingFigure, ankles: Option<&[usize]>) -> Edited<Vec<Limb>> {
         let known = &body.anatomy.legs;
-        let Some(ankles) = ankles else {
-            if known.is_empty() {
-                return refuse(
-                    "no joint of this skeleton is named like a foot",
-                    "name the ankles, as in `feet: [\"paw_l\", \"paw_r\"]`",
-                );
+        let leg = |&end: &usize| {
+            let found = known.iter().copied().find(|leg| leg.end == end);
+            if let Some(leg) = found.or(Limb::ending_at(self.rest.skeleton(), end)) {
+                return Ok(leg);
             }
-            return Ok(known.clone());
+            let message = format!("`{}` has no knee and hip above it", self.rest.joint(end).name);
+            refuse(message, "name the joint at the end of each leg")
         };
-        let leg = |&end: &usize| match known
-            .iter()
-            .copied()
-            .find(|leg| leg.end == end)
-            .or(Limb::ending_at(self.rest.skeleton(), end))
-        {
-            Some(leg) => Ok(leg),
-            None => refuse(
-                format!("`{}` has no knee and hip above it", self.rest.skeleton().joints()[end].name),
-                "name the joint at the end of each leg",
+        match ankles {
+            Some(ankles) => ankles.iter().map(leg).collect(),
+            None if known.is_empty() => refuse(
+                "no joint of this skeleton is named like a foot",
+                "name the ankles, as in `feet: [\"paw_l\", \"paw_r\"]`",
             ),
-        };
-        ankles.iter().map(leg).collect()
+            None => Ok(known.clone()),
+        }
     }
 
     /// Each plant's ankle and seconds, in order of time.
@@ -113,9 +107,9 @@ impl Take {
         let (body, mut contacts) = (MovingFigure::of(self), Vec::new());
         let time = |at: usize| self.duration * at as f64 / self.last() as f64;
         for foot in feet(self, &body, &self.legs(&body, ankles)?) {
-            contacts.extend(
-                foot.plants().into_iter().map(|plant| (foot.leg.end, time(plant.start)..time(plant.end - 1))),
-            );
+            for plant in foot.plants() {
+                contacts.push((foot.leg.end, time(plant.start)..time(plant.end - 1)));
+            }
         }
         contacts.sort_by(|a, b| a.1.start.total_cmp(&b.1.start));
         Ok(contacts)

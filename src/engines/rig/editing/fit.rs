@@ -5,11 +5,12 @@ use std::sync::Arc;
 use glam::{DQuat, DVec3};
 
 use super::anatomy::{common_ancestor, plain_name};
-use super::poses::{carried, rotation, swung};
-use super::series::{cheapest, ease, quantile};
+use super::poses::{carried, swung};
+use super::series::{ease, quantile};
 use super::{Edited, Markers, Pairing, Take, refuse};
+use crate::engines::cheapest;
 use crate::engines::rig::{Freedom, Pose};
-use crate::geometry::rotation::rotation_between;
+use crate::geometry::rotation::{rotation_between, signed_angle};
 
 /// The rotation that best takes the first of each pair to the second; the least one, if they lie in a line.
 fn best_turn(pairs: &[(DVec3, DVec3)]) -> DQuat {
@@ -43,7 +44,7 @@ fn handles(rest: &Pose, joint: usize, is_marked: &[bool]) -> Vec<usize> {
 /// Gives each bone the median distance between the markers at its ends. The others grow as the typical one does.
 fn resized(rest: &Pose, rows: &[Vec<Option<DVec3>>], root: usize) -> Pose {
     let growth = |joint: usize| {
-        let parent = rest.skeleton().joints()[joint].parent?;
+        let parent = rest.joint(joint).parent?;
         let measured = quantile(rows.iter().filter_map(|row| Some(row[joint]?.distance(row[parent]?))), 0.5);
         Some(measured / rest.position(joint).distance(rest.position(parent)))
             .filter(|growth| growth.is_normal())
@@ -56,12 +57,12 @@ fn resized(rest: &Pose, rows: &[Vec<Option<DVec3>>], root: usize) -> Pose {
 
 /// The roll of the bone above a hinge that lets the hinge bend towards its own handle.
 fn roll_for_hinge(pose: &Pose, joint: usize, hinge: usize, beyond: DVec3) -> Option<DQuat> {
-    let Freedom::Hinge { axis, limits } = pose.skeleton().joints()[hinge].socket.freedom else { return None };
+    let Freedom::Hinge { axis, limits } = pose.joint(hinge).socket.freedom else { return None };
     let bone = (pose.position(hinge) - pose.position(joint)).try_normalize()?;
-    let own = rotation(pose, hinge) * axis * if limits.high >= -limits.low { 1.0 } else { -1.0 };
+    let own = pose.rotation(hinge) * axis * if limits.high >= -limits.low { 1.0 } else { -1.0 };
     let wanted = bone.cross((beyond - pose.position(hinge)).try_normalize()?);
     // A straight limb says nothing of its roll.
-    let angle = libm::atan2(own.cross(wanted).dot(bone), own.dot(wanted)) * ease(wanted.length() / 0.2);
+    let angle = signed_angle(bone, own, wanted) * ease(wanted.length() / 0.2);
     Some(DQuat::from_axis_angle(bone, angle))
 }
 
@@ -71,19 +72,15 @@ fn fitted(rest: &Pose, root: usize, handles: &[Vec<usize>], row: &[Option<DVec3>
     };
     let centres = |pairs: &[(DVec3, DVec3)]| {
         let share = 1.0 / pairs.len().max(1) as f64;
-        pairs
-            .iter()
-            .fold((DVec3::ZERO, DVec3::ZERO), |sums, pair| (sums.0 + pair.0 * share, sums.1 + pair.1 * share))
+        let add =
+            |sums: (DVec3, DVec3), &(from, to): &(DVec3, DVec3)| (sums.0 + from * share, sums.1 + to * share);
+        pairs.iter().fold((DVec3::ZERO, DVec3::ZERO), add)
     };
     let trunk = seen(rest, &[&handles[root][..], &[root]].concat());
     let (from, to) = centres(&trunk);
     let turn = best_turn(&trunk.iter().map(|pair| (pair.0 - from, pair.1 - to)).collect::<Vec<_>>());
-    let mut pose = carried(
-        rest,
-        &[root],
-        turn,
-        row[root].map_or(to - turn * from, |place| place - turn * rest.position(root)),
-    );
+    let shift = row[root].map_or(to - turn * from, |place| place - turn * rest.position(root));
+    let mut pose = carried(rest, &[root], turn, shift);
 
     let body = rest.skeleton().branch(root);
     for joint in body.clone().skip(1).filter(|&joint| !handles[joint].is_empty()) {
@@ -107,19 +104,17 @@ impl Markers {
     pub fn fit(&self, rest: &Arc<Pose>, map: &[Pairing], resize: bool) -> Edited<Take> {
         let names: Vec<String> =
             self.trajectories.iter().map(|trajectory| plain_name(&trajectory.name)).collect();
-        let namesake = |(index, joint): (usize, &crate::engines::rig::Joint)| {
+        let namesake = |joint: usize| {
+            let written = &rest.joint(joint).name;
             let (name, is_first) =
-                (plain_name(&joint.name), rest.skeleton().named(&joint.name).first() == Some(&index));
-            names
-                .iter()
-                .position(|other| is_first && *other == name)
-                .filter(|&marker| map.iter().all(|pair| pair.0 != Some(marker)))
+                (plain_name(written), rest.skeleton().named(written).first() == Some(&joint));
+            let marker = names.iter().position(|other| is_first && *other == name)?;
+            map.iter().all(|pair| pair.0 != Some(marker)).then_some(marker)
         };
-        let mut markers: Vec<Option<usize>> =
-            rest.skeleton().joints().iter().enumerate().map(namesake).collect();
-        map.iter()
-            .filter_map(|&(marker, joint)| Some((marker, joint?)))
-            .for_each(|(marker, joint)| markers[joint] = marker);
+        let mut markers: Vec<Option<usize>> = (0..rest.locals().len()).map(namesake).collect();
+        for (marker, joint) in map.iter().filter_map(|&(marker, joint)| Some((marker, joint?))) {
+            markers[joint] = marker;
+        }
         let is_seen = |marker: usize| self.trajectories[marker].places.iter().any(Option::is_some);
         let is_marked: Vec<bool> = markers.iter().map(|marker| marker.is_some_and(is_seen)).collect();
         let marked: Vec<usize> = (0..markers.len()).filter(|&joint| is_marked[joint]).collect();

@@ -6,9 +6,10 @@ use glam::DVec3;
 
 use super::ground::{MovingFigure, Stance, heading_of, unlikeness};
 use super::poses::displaced;
-use super::series::{cheapest, ease};
+use super::series::ease;
 use super::take::steps_in;
 use super::{Edited, Take, refuse};
+use crate::engines::cheapest;
 use crate::engines::rig::{Pose, wrapped};
 use crate::geometry::noise::noise1;
 use crate::geometry::path::Path;
@@ -80,11 +81,8 @@ fn largest_circuit(moments: &[GraphMoment]) -> Vec<bool> {
     let size = |set: &[bool]| set.iter().filter(|&&is_in| is_in).count();
     for start in 0..moments.len() {
         if !is_placed[start] {
-            let circuit: Vec<bool> = reached(start, &forwards)
-                .into_iter()
-                .zip(reached(start, &backwards))
-                .map(|(a, b)| a && b)
-                .collect();
+            let (ahead, behind) = (reached(start, &forwards), reached(start, &backwards));
+            let circuit: Vec<bool> = ahead.into_iter().zip(behind).map(|(a, b)| a && b).collect();
             is_placed.iter_mut().zip(&circuit).for_each(|(is_placed, is_in)| *is_placed |= is_in);
             if size(&circuit) > size(&best) {
                 best = circuit;
@@ -104,10 +102,8 @@ impl Graph {
         let (mut poses, mut moments, mut looks) = (Vec::new(), Vec::new(), Vec::new());
         for take in takes {
             takes[0].must_match(&take.rest)?;
-            let take =
-                Take::sampled(&take.rest, (take.duration / step + 1e-6).floor() * step, step, |time| {
-                    take.at(time)
-                })?;
+            let duration = (take.duration / step + 1e-6).floor() * step;
+            let take = Take::sampled(&take.rest, duration, step, |time| take.at(time))?;
             let stances = body.stances(&take);
             for first in (0..take.last() / stride).map(|moment| moment * stride) {
                 let step = stances[first].step_to(stances[first + stride]);
@@ -119,10 +115,8 @@ impl Graph {
         }
 
         let count = moments.len();
-        let gaps: Vec<f32> = looks
-            .iter()
-            .flat_map(|from| looks.iter().map(|to| unlikeness(&from[1], &to[0]) as f32))
-            .collect();
+        let gaps = looks.iter().flat_map(|from| looks.iter().map(|to| unlikeness(&from[1], &to[0]) as f32));
+        let gaps: Vec<f32> = gaps.collect();
         for (from, to) in (0..count).flat_map(|from| (0..count).map(move |to| (from, to))) {
             let (end, gap) = (moments[from].first + stride, gaps[from * count + to]);
             let near = |at: usize| at.saturating_sub(1)..(at + 2).min(count);
@@ -177,10 +171,8 @@ impl Graph {
 
     /// Plays moments in turn, each bent by an angle. The poses on both sides of a jump give way by half.
     fn played(&self, walk: &[(usize, f64)], mut stance: Stance) -> Take {
-        let of_moment = |&(moment, _): &(usize, f64)| {
-            self.moments[moment].first..self.moments[moment].first + self.stride
-        };
-        let mut sources: Vec<usize> = walk.iter().flat_map(of_moment).collect();
+        let firsts = walk.iter().map(|&(moment, _)| self.moments[moment].first);
+        let mut sources: Vec<usize> = firsts.flat_map(|first| first..first + self.stride).collect();
         sources.push(sources[sources.len() - 1] + 1);
         let mut poses: Vec<Pose> = sources.iter().map(|&at| self.poses[at].0.changed(|_, _| ())).collect();
         let fade = (self.blend / 2.0 / self.step).max(1.0);
@@ -213,19 +205,14 @@ impl Graph {
         for turn in 0..count {
             walk.push((moment, 0.0));
             visits[moment] += 1.0;
+            let turn_seed = seed.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(turn as u64);
             // Leaning to what has been seen least keeps a walk out of small circuits.
-            let luck = |to: usize| {
-                noise1(
-                    to as f64 + 0.5,
-                    None,
-                    seed.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(turn as u64),
-                )
-            };
-            let cost = |next: &&(usize, f64)| {
-                luck(next.0) + 0.2 * visits[next.0] + if next.1 > 0.0 { 0.3 } else { 0.0 }
+            let cost = |&(to, gap): &(usize, f64)| {
+                let luck = noise1(to as f64 + 0.5, None, turn_seed);
+                luck + 0.2 * visits[to] + if gap > 0.0 { 0.3 } else { 0.0 }
             };
             let (next, gap) =
-                cheapest(self.choices(moment, since_jump).iter(), cost).map_or((moment, 0.0), |next| *next);
+                cheapest(self.choices(moment, since_jump).iter().copied(), cost).unwrap_or((moment, 0.0));
             (moment, since_jump) = (next, if gap > 0.0 { 0.0 } else { since_jump + self.moment_seconds() });
         }
         let take = self.played(&walk, self.start);
@@ -247,9 +234,8 @@ impl Graph {
         let most_moments = 3 * steps_in(&self.rest, length / pace * seconds, self.step)? / self.stride + 100;
         let on_path = |distance: f64| {
             let lap = (distance / path.length()).floor().min(laps.ceil() - 1.0);
-            (self.body.upright.conjugate()
-                * path.point_along((distance / path.length() - lap).clamp(0.0, 1.0)))
-            .with_y(0.0)
+            let point = path.point_along((distance / path.length() - lap).clamp(0.0, 1.0));
+            (self.body.upright.conjugate() * point).with_y(0.0)
         };
         // The path is carried straight on past its end, so that there is always a point to aim at.
         let spacing = (0.02 * height).min(length / 2.0);
@@ -271,27 +257,15 @@ impl Graph {
                 wrapped(heading_of(point(progress + LOOK_AHEAD * height) - stance.place) - stance.heading);
             let gone = step.place.length() / height;
             let steer = (2.0 * astray / LOOK_AHEAD).clamp(-1.0 / TIGHTEST, 1.0 / TIGHTEST) * gone;
-            stance = trial.stance.then(Stance {
-                place: Stance { heading: steer / 2.0, ..step }.turn() * step.place,
-                heading: step.heading + steer,
-            });
-            let (miss, bending, dawdling) = (
-                stance.place.distance(point(progress)) / height,
-                steer / seconds,
-                (1.0 - gain / pace).max(0.0),
-            );
+            let place = Stance { heading: steer / 2.0, ..step }.turn() * step.place;
+            stance = trial.stance.then(Stance { place, heading: step.heading + steer });
+            let miss = stance.place.distance(point(progress)) / height;
+            let (bending, dawdling) = (steer / seconds, (1.0 - gain / pace).max(0.0));
             let cost = trial.cost
                 + seconds * (20.0 * miss * miss + bending * bending + 4.0 * dawdling * dawdling)
                 + 3.0 * gap;
-            Trial {
-                moment,
-                stance,
-                steer,
-                progress,
-                since_jump: if gap > 0.0 { 0.0 } else { trial.since_jump + seconds },
-                cost,
-                parent,
-            }
+            let since_jump = if gap > 0.0 { 0.0 } else { trial.since_jump + seconds };
+            Trial { moment, stance, steer, progress, since_jump, cost, parent }
         };
 
         let start = Stance { place: point(0.0), heading: heading_of(point(0.2 * height) - point(0.0)) };
@@ -305,22 +279,17 @@ impl Graph {
             trials.truncate(BEAM);
             history.push(trials.iter().map(|trial| (trial.moment, trial.steer, trial.parent)).collect());
             if trials[0].progress >= length {
-                let back = |at: &mut usize, trials: &Vec<(usize, f64, usize)>| {
-                    let (moment, steer, parent) = trials[*at];
-                    *at = parent;
-                    Some((moment, steer))
-                };
-                let mut walk: Vec<_> = history.iter().rev().scan(0, back).collect();
-                walk.reverse();
+                let (mut walk, mut at) = (vec![(0, 0.0); history.len()], 0);
+                for (played, trials) in walk.iter_mut().zip(&history).rev() {
+                    let (moment, steer, parent) = trials[at];
+                    (*played, at) = ((moment, steer), parent);
+                }
                 return Ok(self.played(&walk, start));
             }
             let mut longer = Vec::new();
             for (parent, trial) in trials.iter().enumerate() {
-                longer.extend(
-                    self.choices(trial.moment, trial.since_jump)
-                        .iter()
-                        .map(|&next| extended(trial, parent, next)),
-                );
+                let choices = self.choices(trial.moment, trial.since_jump);
+                longer.extend(choices.iter().map(|&next| extended(trial, parent, next)));
             }
             trials = longer;
         }

@@ -4,7 +4,7 @@ use glam::{DQuat, DVec3};
 
 use super::Take;
 use super::anatomy::{Anatomy, nearest_axis};
-use super::poses::{carried, rotation};
+use super::poses::carried;
 use crate::engines::rig::{Pose, wrapped};
 use crate::geometry::rotation::rotation_between;
 
@@ -31,10 +31,8 @@ impl Stance {
 
     /// The step from here to `other`.
     pub fn step_to(self, other: Stance) -> Stance {
-        Stance {
-            place: self.turn().conjugate() * (other.place - self.place),
-            heading: wrapped(other.heading - self.heading),
-        }
+        let place = self.turn().conjugate() * (other.place - self.place);
+        Stance { place, heading: wrapped(other.heading - self.heading) }
     }
 }
 
@@ -73,17 +71,15 @@ impl MovingFigure {
             !holders.contains(joint) && joints[*joint].parent.is_none_or(|parent| holders.contains(&parent))
         };
         let movers = (0..joints.len()).filter(is_mover).collect();
-        let left = rotation(rest, root).conjugate() * anatomy.axes * DVec3::X;
+        let left = rest.rotation(root).conjugate() * anatomy.axes * DVec3::X;
         MovingFigure { anatomy, root, up, upright: rotation_between(DVec3::Y, up), movers, left }
     }
 
     pub fn stance(&self, pose: &Pose) -> Stance {
         let level = self.upright.conjugate();
-        let left = level * rotation(pose, self.root) * self.left;
-        Stance {
-            place: (level * pose.position(self.root)).with_y(0.0),
-            heading: heading_of(left.cross(DVec3::Y)),
-        }
+        let left = level * pose.rotation(self.root) * self.left;
+        let place = (level * pose.position(self.root)).with_y(0.0);
+        Stance { place, heading: heading_of(left.cross(DVec3::Y)) }
     }
 
     /// Moves the figure as it would move if the ground at `from` were carried to `to`.
@@ -120,10 +116,8 @@ impl MovingFigure {
             joints.extend(take.rest.skeleton().branch(self.root));
         }
         let stance = self.stance(&take.poses[at]);
-        let seen = |at: usize, joint| {
-            stance.turn().conjugate()
-                * (self.upright.conjugate() * take.poses[at].position(joint) - stance.place)
-        };
+        let (level, unturn) = (self.upright.conjugate(), stance.turn().conjugate());
+        let seen = |at: usize, joint| unturn * (level * take.poses[at].position(joint) - stance.place);
         let scale = 1.0 / (self.anatomy.height * (3.0 * joints.len() as f64).sqrt());
         // Velocities stand in for the poses around it, which a take lacks at its ends.
         let away = ((0.02 / take.step()) as usize).min(take.last()).max(1);

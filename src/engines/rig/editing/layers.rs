@@ -12,9 +12,9 @@ impl Take {
     pub fn smoothed(&self, width: f64) -> Take {
         self.mapped(|at, pose| {
             let taps = bell(width, self.step(), at.min(self.last() - at));
-            let around = taps[1..]
-                .iter()
-                .flat_map(|&(away, weight)| [at - away, at + away].map(|at| (&*self.poses[at], weight)));
+            let both_sides =
+                |&(away, weight)| [at - away, at + away].map(|at: usize| (&*self.poses[at], weight));
+            let around = taps[1..].iter().flat_map(both_sides);
             mean(&std::iter::once((pose, taps[0].1)).chain(around).collect::<Vec<_>>())
         })
     }

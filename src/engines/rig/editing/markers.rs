@@ -3,6 +3,7 @@
 use glam::{DMat3, DVec3};
 
 use super::series::{ease, runs};
+use crate::engines::outer;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Trajectory {
@@ -31,29 +32,23 @@ impl Markers {
     /// Where a marker is, if it is seen on both sides of that time.
     pub fn place(&self, trajectory: &Trajectory, time: f64) -> Option<DVec3> {
         let before = self.times.partition_point(|&row| row <= time + 1e-9).saturating_sub(1);
-        match self.times.get(before + 1).filter(|_| time > self.times[before] + 1e-9) {
-            Some(next) => {
-                let t = (time - self.times[before]) / (next - self.times[before]);
-                Some(trajectory.places[before]?.lerp(trajectory.places[before + 1]?, t))
-            }
-            None => trajectory.places[before],
-        }
+        let Some(next) = self.times.get(before + 1).filter(|_| time > self.times[before] + 1e-9) else {
+            return trajectory.places[before];
+        };
+        let t = (time - self.times[before]) / (next - self.times[before]);
+        Some(trajectory.places[before]?.lerp(trajectory.places[before + 1]?, t))
     }
 
     /// The place and velocity at a row of the parabola that best fits what is seen within `width` around it.
     /// Unlike an average, that keeps peaks and is not drawn away from the edge of a gap.
     fn trend(&self, places: &[Option<DVec3>], row: usize, width: f64) -> Option<(DVec3, DVec3)> {
         let (own, radius) = (places[row]?, (width / 2.0).max(1e-9));
-        let first = self
-            .times
-            .partition_point(|&time| time <= self.times[row] - radius)
-            .max(row.saturating_sub(MOST_NEIGHBOURS));
-        let end =
-            self.times.partition_point(|&time| time < self.times[row] + radius).min(row + MOST_NEIGHBOURS);
+        let first = self.times.partition_point(|&time| time <= self.times[row] - radius);
+        let end = self.times.partition_point(|&time| time < self.times[row] + radius);
+        let near = first.max(row.saturating_sub(MOST_NEIGHBOURS))..end.min(row + MOST_NEIGHBOURS);
         // A little stiffness keeps it solvable when fewer than three rows are seen.
         let (mut normal, mut sums) = (DMat3::from_diagonal(DVec3::new(1e-12, 1e-9, 1e-6)), DMat3::ZERO);
-        let outer = |a: DVec3, b: DVec3| DMat3::from_cols(a * b.x, a * b.y, a * b.z);
-        for (place, time) in (first..end).filter_map(|at| Some((places[at]?, self.times[at]))) {
+        for (place, time) in near.filter_map(|at| Some((places[at]?, self.times[at]))) {
             let t = (time - self.times[row]) / radius;
             let (powers, weight) = (DVec3::new(1.0, t, t * t), ease(1.0 - t.abs()));
             normal += outer(powers * weight, powers);

@@ -40,11 +40,8 @@ fn runs(rest: &Pose, anatomy: &Anatomy) -> Vec<Vec<usize>> {
     let shoulders: Vec<usize> =
         anatomy.arms.iter().filter_map(|arm| skeleton.joints()[arm.upper].parent).collect();
     let chest = common_ancestor(skeleton, &shoulders).unwrap_or(hips);
-    runs.extend([
-        vec![hips],
-        chain(skeleton, hips, chest),
-        head.map_or(Vec::new(), |head| chain(skeleton, chest, head)),
-    ]);
+    let neck = head.map_or(Vec::new(), |head| chain(skeleton, chest, head));
+    runs.extend([vec![hips], chain(skeleton, hips, chest), neck]);
     for (limbs, top) in [(&anatomy.legs, hips), (&anatomy.arms, chest)] {
         for side in 0..2 {
             let mut parts = vec![Vec::new(); 10];
@@ -72,7 +69,7 @@ fn is_end_site(skeleton: &Skeleton, joint: usize) -> bool {
 
 /// Those that nothing is known of. A joint above a matched one is not among them: its turn is passed on.
 fn unmatched(skeleton: &Skeleton, hips: Option<usize>, is_matched: impl Fn(usize) -> bool) -> Vec<String> {
-    let body = hips.map_or(0..skeleton.joints().len(), |hips| skeleton.branch(hips));
+    let body = skeleton.branch_or_all(hips);
     let lost =
         body.filter(|&joint| !skeleton.branch(joint).any(&is_matched) && !is_end_site(skeleton, joint));
     lost.map(|joint| skeleton.joints()[joint].name.clone()).filter(|name| !name.is_empty()).collect()
@@ -89,23 +86,18 @@ impl Matching {
         }
         let [from, to] = [(source, 0), (&*target, 1)].map(|(pose, which)| {
             let (plain, helped) = (Anatomy::of(pose), Anatomy::called(pose, &borrowed[which]));
-            if helped.legs.len() + helped.arms.len() > plain.legs.len() + plain.arms.len() {
-                helped
-            } else {
-                plain
-            }
+            let limbs = |anatomy: &Anatomy| anatomy.legs.len() + anatomy.arms.len();
+            if limbs(&helped) > limbs(&plain) { helped } else { plain }
         });
 
         let mut drivers = vec![None; own[1].len()];
-        for (driving, driven) in
-            runs(source, &from).into_iter().zip(runs(&target, &to)).filter(|(driving, _)| !driving.is_empty())
-        {
+        let partners = runs(source, &from).into_iter().zip(runs(&target, &to));
+        for (driving, driven) in partners.filter(|(driving, _)| !driving.is_empty()) {
             for (at, &joint) in driven.iter().enumerate() {
                 drivers[joint] = Some(driving[((at + 1) * driving.len()).div_ceil(driven.len()) - 1]);
             }
         }
-        let body = to.hips.map_or(0..drivers.len(), |hips| target.skeleton().branch(hips));
-        for joint in body.filter(|&joint| !to.names[joint].is_empty()) {
+        for joint in target.skeleton().branch_or_all(to.hips).filter(|&joint| !to.names[joint].is_empty()) {
             let name = &to.names[joint];
             let earlier = to.names[..joint].iter().filter(|other| *other == name).count();
             let namesake = (0..from.names.len()).filter(|&other| from.names[other] == *name).nth(earlier);
@@ -114,9 +106,7 @@ impl Matching {
         for &(driving, driven) in map {
             match driven {
                 Some(driven) => drivers[driven] = driving,
-                None => {
-                    drivers.iter_mut().filter(|driver| **driver == driving).for_each(|driver| *driver = None)
-                }
+                None => drivers.iter_mut().filter(|it| **it == driving).for_each(|driver| *driver = None),
             }
         }
         if drivers.iter().all(Option::is_none) {
@@ -127,17 +117,14 @@ impl Matching {
         }
 
         let pairs = from.legs.iter().zip(&to.legs).chain(from.arms.iter().zip(&to.arms));
-        let limbs = pairs
-            .filter(|(from, to)| drivers[to.upper] == Some(from.upper))
-            .map(|(from, to)| (*from, *to))
-            .collect();
+        let driven = pairs.filter(|(from, to)| drivers[to.upper] == Some(from.upper));
+        let limbs = driven.map(|(from, to)| (*from, *to)).collect();
+        let drives = |joint| drivers.contains(&Some(joint)) || map.iter().any(|pair| pair.0 == Some(joint));
+        let is_driven =
+            |joint: usize| drivers[joint].is_some() || map.iter().any(|pair| pair.1 == Some(joint));
         let unmatched = [
-            unmatched(source.skeleton(), from.hips, |joint| {
-                drivers.contains(&Some(joint)) || map.iter().any(|pair| pair.0 == Some(joint))
-            }),
-            unmatched(target.skeleton(), to.hips, |joint| {
-                drivers[joint].is_some() || map.iter().any(|pair| pair.1 == Some(joint))
-            }),
+            unmatched(source.skeleton(), from.hips, drives),
+            unmatched(target.skeleton(), to.hips, is_driven),
         ];
         Ok(Matching { target, from, to, drivers, limbs, unmatched })
     }

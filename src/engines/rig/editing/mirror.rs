@@ -4,8 +4,8 @@ use glam::{DQuat, DVec3};
 
 use super::Take;
 use super::ground::MovingFigure;
-use super::poses::{carried, oriented, rotation};
-use super::series::cheapest;
+use super::poses::{carried, oriented};
+use crate::engines::cheapest;
 use crate::engines::rig::Pose;
 
 /// Each joint's opposite, or itself. Shape decides this, since not every rig's names do.
@@ -39,9 +39,9 @@ impl Take {
         self.mapped(|_, pose| {
             let turned = oriented(pose, |joint| {
                 let other = opposites[joint];
-                let change = rotation(pose, other) * rotation(&self.rest, other).conjugate();
+                let change = pose.rotation(other) * self.rest.rotation(other).conjugate();
                 let image = DQuat::from_vec4((-change.xyz().reflect(left)).extend(change.w));
-                inside.contains(&joint).then(|| image * rotation(&self.rest, joint))
+                inside.contains(&joint).then(|| image * self.rest.rotation(joint))
             });
             let place = pose.position(body.root);
             carried(&turned, &[body.root], DQuat::IDENTITY, place.reflect(left) - place)

@@ -5,11 +5,11 @@ use glam::{DQuat, DVec3};
 use super::anatomy::Limb;
 use super::contacts::{Foot, feet};
 use super::ground::MovingFigure;
-use super::poses::{oriented, rotation, swung};
+use super::poses::{oriented, swung};
 use super::series::{blurred, faded};
 use super::{Edited, Take};
 use crate::engines::rig::{Pose, wrapped};
-use crate::geometry::rotation::{rotation_between, rotation_vector};
+use crate::geometry::rotation::{rotation_between, rotation_vector, signed_angle};
 
 /// The share of its length to which a leg may be straightened. Nearer to 1, the knee snaps.
 const STRAIGHTEST: f64 = 0.99;
@@ -41,14 +41,12 @@ fn goals(foot: &Foot, fade: f64) -> Vec<(DVec3, DQuat)> {
         let (from, to) = (along(at).try_normalize()?, (toes[at]? - heels[at]?).try_normalize()?);
         Some(rotation_vector(rotation_between(from, to)))
     };
-    let turns: Vec<DQuat> = faded(&(0..count).map(turn).collect::<Vec<_>>(), fade)
-        .into_iter()
-        .map(DQuat::from_scaled_axis)
-        .collect();
+    let turns: Vec<DQuat> =
+        faded((0..count).map(turn), fade).into_iter().map(DQuat::from_scaled_axis).collect();
     let shift = |at: usize| {
         Some(heels[at].or(toes[at].map(|toe| toe - turns[at] * along(at)))? - foot.heel.places[at])
     };
-    let shifts = faded(&(0..count).map(shift).collect::<Vec<_>>(), fade);
+    let shifts = faded((0..count).map(shift), fade);
     (0..count).map(|at| (foot.heel.places[at] + shifts[at], turns[at])).collect()
 }
 
@@ -62,31 +60,28 @@ fn longest(pose: &Pose, leg: Limb) -> f64 {
 fn knee_axis(take: &Take, body: &MovingFigure, leg: Limb) -> DVec3 {
     let bend = |pose: &Pose| {
         let [thigh, shin] = leg.bones(pose);
-        rotation(pose, leg.upper).conjugate() * thigh.normalize_or_zero().cross(shin.normalize_or_zero())
+        pose.rotation(leg.upper).conjugate() * thigh.normalize_or_zero().cross(shin.normalize_or_zero())
     };
-    let sideways = rotation(&take.rest, leg.upper).conjugate() * body.anatomy.axes * DVec3::X;
+    let sideways = take.rest.rotation(leg.upper).conjugate() * body.anatomy.axes * DVec3::X;
     (take.poses.iter().map(|pose| bend(pose)).sum::<DVec3>() + 1e-6 * sideways).normalize_or(sideways)
 }
 
 fn reaching(pose: &Pose, leg: Limb, axis: DVec3, (target, turn): (DVec3, DQuat), stretch: f64) -> Pose {
-    let (wanted, sole) = (target - pose.position(leg.upper), turn * rotation(pose, leg.end));
+    let (wanted, sole) = (target - pose.position(leg.upper), turn * pose.rotation(leg.end));
     let growth = (wanted.length() / longest(pose, leg)).clamp(1.0, 1.0 + stretch);
     let pose = pose.changed(|locals, _| {
         let below_hip = pose.skeleton().ancestors(leg.end).take_while(|&joint| joint != leg.upper);
         below_hip.chain([leg.end]).for_each(|joint| locals[joint].offset *= growth);
     });
-    let (distance, axis) = (wanted.length().min(longest(&pose, leg)), rotation(&pose, leg.upper) * axis);
+    let (distance, axis) = (wanted.length().min(longest(&pose, leg)), pose.rotation(leg.upper) * axis);
     let [thigh, shin] = leg.bones(&pose);
     let (flat_thigh, flat_shin) = (thigh.reject_from_normalized(axis), shin.reject_from_normalized(axis));
-    let bend = libm::atan2(flat_thigh.cross(flat_shin).dot(axis), flat_thigh.dot(flat_shin));
+    let bend = signed_angle(axis, flat_thigh, flat_shin);
     let gain = (distance * distance - (thigh + shin).length_squared()) / 2.0;
     let cosine = (flat_thigh.dot(flat_shin) + gain)
         / (flat_thigh.length() * flat_shin.length()).max(f64::MIN_POSITIVE);
-    let bent = swung(
-        &pose,
-        leg.middle,
-        DQuat::from_axis_angle(axis, wrapped(libm::acos(cosine.clamp(-1.0, 1.0)) - bend)),
-    );
+    let further = wrapped(libm::acos(cosine.clamp(-1.0, 1.0)) - bend);
+    let bent = swung(&pose, leg.middle, DQuat::from_axis_angle(axis, further));
     let aimed =
         swung(&bent, leg.upper, rotation_between(bent.position(leg.end) - bent.position(leg.upper), wanted));
     oriented(&aimed, |joint| (joint == leg.end).then_some(sole))
@@ -117,20 +112,17 @@ impl Take {
         let shortfalls: Vec<f64> = (0..=self.last()).map(shortfall).collect();
         // Widening each dip before it is blurred keeps it deep enough.
         let radius = ((SINKING / 2.0 / self.step()) as usize).min(self.last());
-        let deepest_near = |at: usize| {
-            shortfalls[at.saturating_sub(radius)..=(at + radius).min(self.last())]
-                .iter()
-                .copied()
-                .fold(0.0, f64::max)
-        };
-        let dips: Vec<DVec3> = (0..=self.last()).map(|at| -body.up * deepest_near(at)).collect();
+        let near = |at: usize| &shortfalls[at.saturating_sub(radius)..=(at + radius).min(self.last())];
+        let dip = |at: usize| -body.up * near(at).iter().copied().fold(0.0, f64::max);
+        let dips: Vec<DVec3> = (0..=self.last()).map(dip).collect();
         let dips = blurred(&dips, SINKING, self.step());
 
         Ok(self.mapped(|at, pose| {
-            let lowered = body.shifted(pose, dips[at]);
-            plans
-                .iter()
-                .fold(lowered, |pose, (leg, axis, goals)| reaching(&pose, *leg, *axis, goals[at], stretch))
+            let mut pose = body.shifted(pose, dips[at]);
+            for (leg, axis, goals) in &plans {
+                pose = reaching(&pose, *leg, *axis, goals[at], stretch);
+            }
+            pose
         }))
     }
 }

@@ -22,7 +22,7 @@ pub(super) fn mean(poses: &[(&Pose, f64)]) -> Pose {
             local.offset += offset;
             local.scale += scale;
             let rotation = sum.try_normalize().map_or(local.turn.rotation, DQuat::from_vec4);
-            local.turn = first.skeleton().joints()[joint].socket.at_rotation(rotation, local.turn.angle);
+            local.turn = first.joint(joint).socket.at_rotation(rotation, local.turn.angle);
         }
         for (morph, value) in weights.iter_mut().enumerate() {
             *value = poses.iter().map(|(pose, weight)| pose.weights()[morph] * weight).sum();
@@ -43,16 +43,12 @@ pub(super) fn displaced(pose: &Pose, from: &Pose, to: &Pose, amount: f64) -> Pos
             local.scale += (to.scale - from.scale) * amount;
             let turn = rotation_vector(from.turn.rotation.conjugate() * to.turn.rotation) * amount;
             let rotation = turned(local.turn.rotation, turn).normalize();
-            local.turn = pose.skeleton().joints()[joint].socket.at_rotation(rotation, local.turn.angle);
+            local.turn = pose.joint(joint).socket.at_rotation(rotation, local.turn.angle);
         }
         for (morph, weight) in weights.iter_mut().enumerate() {
             *weight += (to.weights()[morph] - from.weights()[morph]) * amount;
         }
     })
-}
-
-pub(super) fn rotation(pose: &Pose, joint: usize) -> DQuat {
-    pose.placed()[joint].rotation
 }
 
 /// Turns each joint for which `wanted` gives a rotation in the figure's space, as far as its limits allow.
@@ -72,22 +68,22 @@ pub(super) fn oriented(pose: &Pose, wanted: impl Fn(usize) -> Option<DQuat>) -> 
 
 /// Turns one joint further, about the figure's axes.
 pub(super) fn swung(pose: &Pose, joint: usize, by: DQuat) -> Pose {
-    oriented(pose, |index| (index == joint).then(|| by * rotation(pose, joint)))
+    oriented(pose, |index| (index == joint).then(|| by * pose.rotation(joint)))
 }
 
 /// Turns these joints about the figure's origin and then shifts them. None hangs from another.
 pub(super) fn carried(pose: &Pose, joints: &[usize], turn: DQuat, shift: DVec3) -> Pose {
     pose.changed(|locals, _| {
         for &index in joints {
-            let joint = &pose.skeleton().joints()[index];
-            let (mut position, mut wanted) =
-                (turn * pose.position(index) + shift, turn * rotation(pose, index));
-            if let Some(above) = joint.parent.map(|parent| pose.placed()[parent]) {
+            let mut position = turn * pose.position(index) + shift;
+            let mut wanted = turn * pose.rotation(index);
+            if let Some(above) = pose.placed_parent(index) {
                 position = above.transform.inverse().transform_point3(position);
                 wanted = above.rotation.conjugate() * wanted;
             }
             locals[index].offset = position;
-            locals[index].turn = joint.socket.at_rotation(wanted.normalize(), locals[index].turn.angle);
+            locals[index].turn =
+                pose.joint(index).socket.at_rotation(wanted.normalize(), locals[index].turn.angle);
         }
     })
 }

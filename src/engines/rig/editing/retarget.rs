@@ -7,7 +7,7 @@ use glam::{DQuat, DVec3};
 
 use super::anatomy::Anatomy;
 use super::ground::MovingFigure;
-use super::poses::{carried, oriented, rotation};
+use super::poses::{carried, oriented};
 use super::series::quantile;
 use super::{Matching, Take};
 use crate::engines::rig::{Pose, roll_about};
@@ -60,9 +60,8 @@ impl Take {
 
         let mut take = self.mapped(|_, pose| {
             let turned = oriented(target, |joint| {
-                let change =
-                    rotation(pose, drivers[joint]?) * rotation(&self.rest, drivers[joint]?).conjugate();
-                Some(space * change * facing.conjugate() * alignments[joint] * rotation(target, joint))
+                let change = pose.rotation(drivers[joint]?) * self.rest.rotation(drivers[joint]?).conjugate();
+                Some(space * change * facing.conjugate() * alignments[joint] * target.rotation(joint))
             });
             let Some((driver, root)) = root else { return turned };
             let shift = if has_legs {

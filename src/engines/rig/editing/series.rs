@@ -52,7 +52,8 @@ pub(super) fn runs(flags: impl Iterator<Item = bool>) -> Vec<Range<usize>> {
 }
 
 /// Carries the known values into the gaps beside them, where they die away over `fade` samples.
-pub(super) fn faded(known: &[Option<DVec3>], fade: f64) -> Vec<DVec3> {
+pub(super) fn faded(known: impl Iterator<Item = Option<DVec3>>, fade: f64) -> Vec<DVec3> {
+    let known: Vec<Option<DVec3>> = known.collect();
     let mut values: Vec<DVec3> = known.iter().map(|value| value.unwrap_or_default()).collect();
     for gap in runs(known.iter().map(Option::is_none)) {
         let before = gap.start.checked_sub(1).and_then(|at| known[at]);
@@ -65,9 +66,4 @@ pub(super) fn faded(known: &[Option<DVec3>], fade: f64) -> Vec<DVec3> {
         }
     }
     values
-}
-
-/// The choice of least cost; the first of equals.
-pub(super) fn cheapest<T>(choices: impl Iterator<Item = T>, cost: impl Fn(&T) -> f64) -> Option<T> {
-    choices.map(|choice| (cost(&choice), choice)).min_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
 }

@@ -2,8 +2,10 @@
 
 use super::ground::{MovingFigure, Stance, unlikeness};
 use super::poses::{displaced, mixed};
-use super::series::{cheapest, ease};
+use super::series::ease;
 use super::{Edited, Take, refuse};
+use crate::engines::cheapest;
+use crate::engines::rig::wrapped;
 
 impl Take {
     /// `next` is moved to where this one ends, and the two overlap for `blend` seconds.
@@ -20,11 +22,8 @@ impl Take {
             if time <= start {
                 return self.at(time);
             }
-            mixed(
-                &self.at(time),
-                &body.carried(&next.at(time - start), from, to),
-                ease((time - start) / blend),
-            )
+            let moved = body.carried(&next.at(time - start), from, to);
+            mixed(&self.at(time), &moved, ease((time - start) / blend))
         })
     }
 
@@ -49,7 +48,7 @@ impl Take {
         let body = MovingFigure::of(self);
         let (stances, last) = (body.stances(self), self.last());
         let (start, end) = (body.centred(&self.poses[0]), body.centred(&self.poses[last]));
-        let unturn = -crate::engines::rig::wrapped(stances[last].heading - stances[0].heading) / last as f64;
+        let unturn = -wrapped(stances[last].heading - stances[0].heading) / last as f64;
         let fade = (blend.min(self.duration) / 2.0 / self.step()).max(1.0);
         let mut stance = stances[0];
         self.mapped(|at, pose| {
@@ -58,12 +57,8 @@ impl Take {
                 stance.heading += unturn;
             }
             let share = (ease(1.0 - at as f64 / fade) - ease(1.0 - (last - at) as f64 / fade)) / 2.0;
-            let pose = body.centred(pose);
-            let closed = if share < 0.0 {
-                displaced(&pose, &end, &start, -share)
-            } else {
-                displaced(&pose, &start, &end, share)
-            };
+            let (from, to, share) = if share < 0.0 { (&end, &start, -share) } else { (&start, &end, share) };
+            let closed = displaced(&body.centred(pose), from, to, share);
             body.carried(&closed, Stance::default(), stance)
         })
     }

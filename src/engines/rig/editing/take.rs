@@ -41,9 +41,8 @@ impl Take {
     }
 
     pub fn cut(clip: &Clip, start: f64, end: f64) -> Edited<Take> {
-        Take::sampled(clip.rest(), end - start, Take::step_for(clip), |time| {
-            clip.sample(start + time, Repeat::Hold)
-        })
+        let pose = |time: f64| clip.sample(start + time, Repeat::Hold);
+        Take::sampled(clip.rest(), end - start, Take::step_for(clip), pose)
     }
 
     pub fn step_for(clip: &Clip) -> f64 {
@@ -66,9 +65,9 @@ impl Take {
         rest: &Arc<Pose>,
         duration: f64,
         step: f64,
-        pose: impl FnMut(f64) -> Pose,
+        at: impl Fn(f64) -> Pose,
     ) -> Edited<Take> {
-        let poses = Take::times(rest, duration, step)?.map(pose).map(Arc::new).collect();
+        let poses = Take::times(rest, duration, step)?.map(at).map(Arc::new).collect();
         Ok(Take { rest: rest.clone(), poses, duration })
     }
 
@@ -120,12 +119,8 @@ impl Take {
             // The first is always keyed, since the keys give the clip its length.
             let rest = read(&self.rest);
             if keys.is_empty() || values.iter().any(|value| !value.abs_diff_eq(rest, 1e-12)) {
-                keys.push(Keys {
-                    property,
-                    interpolation: Interpolation::Linear,
-                    times: times.clone(),
-                    values,
-                });
+                let (interpolation, times) = (Interpolation::Linear, times.clone());
+                keys.push(Keys { property, interpolation, times, values });
             }
         };
         for joint in 0..self.rest.locals().len() {
@@ -137,10 +132,8 @@ impl Take {
             key(Property::Weight(morph), &|pose| DVec4::X * pose.weights()[morph]);
         }
         if !is_finite {
-            return refuse(
-                "the edited motion is not finite",
-                "look for a joint that is scaled to nothing, or a huge number",
-            );
+            let hint = "look for a joint that is scaled to nothing, or a huge number";
+            return refuse("the edited motion is not finite", hint);
         }
         Ok(Clip::new(String::new(), self.rest.clone(), keys))
     }

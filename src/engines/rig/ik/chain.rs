@@ -3,6 +3,7 @@
 use glam::{DAffine3, DQuat, DVec3};
 
 use crate::engines::rig::{Freedom, Pose, Socket, Turn, roll_about};
+use crate::geometry::rotation::signed_angle;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct ChainLink {
@@ -34,7 +35,7 @@ impl Chain {
             scaled *=
                 DAffine3::from_scale_rotation_translation(local.scale, local.turn.rotation, DVec3::ZERO);
             above *= local.turn.rotation;
-            let socket = pose.skeleton().joints()[joint].socket;
+            let socket = pose.joint(joint).socket;
             ChainLink { offset, socket, turn: local.turn, position: DVec3::ZERO, facing: DQuat::IDENTITY }
         };
         let links: Vec<ChainLink> = joints.iter().map(link).collect();
@@ -70,15 +71,11 @@ impl Chain {
 
     /// Hinges that all share one axis cannot leave their plane, so they reach for the target's shadow on it.
     pub fn shadow_of(&self, target: DVec3) -> DVec3 {
-        let turns_about = |axis: DVec3, link: &ChainLink| {
-            link.hinge_axis().is_some_and(|own| own.cross(axis).length() < 1e-9)
-        };
-        match self.links[0].hinge_axis() {
-            Some(axis) if self.links[..self.bones()].iter().all(|link| turns_about(axis, link)) => {
-                target + axis * (self.end() - target).dot(axis)
-            }
-            _ => target,
-        }
+        let Some(axis) = self.links[0].hinge_axis() else { return target };
+        let shares_axis =
+            |link: &ChainLink| link.hinge_axis().is_some_and(|own| own.cross(axis).length() < 1e-9);
+        let is_planar = self.links[..self.bones()].iter().all(shares_axis);
+        if is_planar { target + axis * (self.end() - target).dot(axis) } else { target }
     }
 
     /// Turns one joint so that `from`, which rides on it, lies as nearly as it can in the direction of `to`.
@@ -164,7 +161,7 @@ pub(super) fn angle_about(axis: DVec3, from: DVec3, to: DVec3, size: f64) -> f64
     if from.length().min(to.length()) <= 1e-9 * size {
         return 0.0;
     }
-    libm::atan2(from.cross(to).dot(axis), from.dot(to))
+    signed_angle(axis, from, to)
 }
 
 /// A unit vector at right angles to `line`, as near +z as can be: bending about it shows from the front.

@@ -2,7 +2,8 @@
 
 use glam::{DMat3, DQuat, DVec3};
 
-use super::chain::Chain;
+use super::chain::{Chain, ChainLink};
+use crate::engines::outer;
 use crate::geometry::rotation::rotation_vector;
 
 /// What the end should do. A radian of `facing` counts as much as the distance given with it.
@@ -32,11 +33,9 @@ impl Aim {
 /// Takes one step, shortened until it gets nearer. Returns false, and changes nothing, if none does.
 pub(super) fn step(chain: &mut Chain, aim: Aim) -> bool {
     // Each projects onto the axes that its joint is still free to turn about.
-    let mut free: Vec<DMat3> = chain
-        .links
-        .iter()
-        .map(|link| link.hinge_axis().map_or(DMat3::IDENTITY, |axis| outer(axis, axis)))
-        .collect();
+    let hinges = chain.links.iter().map(ChainLink::hinge_axis);
+    let mut free: Vec<DMat3> =
+        hinges.map(|it| it.map_or(DMat3::IDENTITY, |axis| outer(axis, axis))).collect();
     let mut turns = solve(chain, aim, &free);
     // A joint at a limit drops out, so that the others make up for it. A ball joint has two limits to meet.
     for _ in 0..3 {
@@ -116,8 +115,4 @@ fn block_at_limits(chain: &Chain, turns: &[DVec3], free: &mut [DMat3]) -> bool {
         }
     }
     blocked
-}
-
-fn outer(a: DVec3, b: DVec3) -> DMat3 {
-    DMat3::from_cols(a * b.x, a * b.y, a * b.z)
 }

@@ -61,12 +61,11 @@ pub(crate) fn default_bones(skeleton: &Skeleton, end: usize) -> usize {
 }
 
 /// Turns the `bones` joints above `end`, of which there are that many and at least one.
-pub(crate) fn reach(pose: &Pose, end: usize, bones: usize, method: Option<Method>, goal: Goal) -> Pose {
+pub(crate) fn reach(pose: &Pose, end: usize, bones: usize, method: Option<Method>, mut goal: Goal) -> Pose {
     let skeleton = pose.skeleton();
     let mut joints: Vec<usize> = std::iter::once(end).chain(skeleton.ancestors(end).take(bones)).collect();
     joints.reverse();
-    let mut goal = goal;
-    if let Some(above) = skeleton.joints()[joints[0]].parent.map(|parent| pose.placed()[parent]) {
+    if let Some(above) = pose.placed_parent(joints[0]) {
         let inward = above.transform.inverse();
         goal = Goal {
             target: inward.transform_point3(goal.target),
@@ -78,7 +77,8 @@ pub(crate) fn reach(pose: &Pose, end: usize, bones: usize, method: Option<Method
     let mut chain = Chain::new(pose, &joints);
     // A limb scaled to nothing stays as it is.
     if chain.length > 0.0 && goal.target.is_finite() {
-        chain = solve(&chain, method.unwrap_or_else(|| suited_to(&chain)), goal);
+        let suited = if chain.bones() == 2 { Method::Analytic } else { Method::Jacobian };
+        chain = solve(&chain, method.unwrap_or(suited), goal);
     }
     if let Some(rotation) = goal.rotation {
         turn_end(&mut chain, goal.target, rotation);
@@ -86,10 +86,6 @@ pub(crate) fn reach(pose: &Pose, end: usize, bones: usize, method: Option<Method
     pose.changed(|locals, _| {
         joints.iter().zip(&chain.links).for_each(|(&joint, link)| locals[joint].turn = link.turn)
     })
-}
-
-fn suited_to(chain: &Chain) -> Method {
-    if chain.bones() == 2 { Method::Analytic } else { Method::Jacobian }
 }
 
 fn solve(chain: &Chain, method: Method, goal: Goal) -> Chain {

@@ -64,7 +64,7 @@ pub(super) fn scattered(chain: &Chain, number: usize, target: DVec3) -> Chain {
     let mut chain = chain.clone();
     let mut state = number as u64;
     let mut draw = |limits: Limits| {
-        // SplitMix64.
+        // SplitMix64, without its last shift.
         state = state.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let bits = (state ^ state >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let fraction =

@@ -11,6 +11,8 @@ use crate::engines::rig::{Freedom, Joint, Limits, Socket};
 
 const ITERATIVE: [Method; 3] = [Method::Ccd, Method::Jacobian, Method::Fabrik];
 
+const FREE_HINGE: Freedom = Freedom::Hinge { axis: DVec3::Z, limits: Limits::NONE };
+
 fn hinge(axis: DVec3, low: f64, high: f64) -> Freedom {
     Freedom::Hinge { axis, limits: Limits { low, high } }
 }
@@ -32,35 +34,28 @@ fn limb(freedoms: &[Freedom]) -> Pose {
 
 fn six_bone_limbs() -> [Pose; 4] {
     let (x, y, z) = (DVec3::X, DVec3::Y, DVec3::Z);
-    [
-        limb(&[Freedom::FREE; 6]),
-        limb(&[ball(0.6, 0.3); 6]),
-        limb(&[
-            ball(1.0, 0.5),
-            hinge(z, 0.0, 2.3),
-            ball(0.5, 1.0),
-            hinge(x, -1.5, 0.2),
-            ball(0.8, 0.2),
-            hinge(z, -1.0, 1.0),
-        ]),
-        limb(&[y, z, x, z, x, z].map(|axis| hinge(axis, -0.7, 1.4))),
-    ]
+    let mixed = [
+        ball(1.0, 0.5),
+        hinge(z, 0.0, 2.3),
+        ball(0.5, 1.0),
+        hinge(x, -1.5, 0.2),
+        ball(0.8, 0.2),
+        hinge(z, -1.0, 1.0),
+    ];
+    let hinges = [y, z, x, z, x, z].map(|axis| hinge(axis, -0.7, 1.4));
+    [[Freedom::FREE; 6], [ball(0.6, 0.3); 6], mixed, hinges].map(|freedoms| limb(&freedoms))
 }
 
 fn random_pose(rest: &Pose, random: &mut TestRng) -> Pose {
     rest.changed(|locals, _| {
-        for (local, joint) in locals.iter_mut().zip(rest.skeleton().joints()) {
-            local.turn = match joint.socket.freedom {
-                Freedom::Hinge { limits, .. } => {
-                    joint.socket.at_angle(random.random_range(limits.low..limits.high))
-                }
+        for (local, Joint { socket, .. }) in locals.iter_mut().zip(rest.skeleton().joints()) {
+            let mut between = |low: f64, high: f64| random.random_range(low..high);
+            local.turn = match socket.freedom {
+                Freedom::Hinge { limits, .. } => socket.at_angle(between(limits.low, limits.high)),
                 Freedom::Ball { cone, twist, .. } => {
-                    let axis = DQuat::from_rotation_y(random.random_range(0.0..TAU)) * DVec3::X;
-                    let roll =
-                        DQuat::from_rotation_y(random.random_range(twist.low.max(-PI)..twist.high.min(PI)));
-                    joint
-                        .socket
-                        .at_rotation(DQuat::from_axis_angle(axis, random.random_range(0.0..cone)) * roll, 0.0)
+                    let axis = DQuat::from_rotation_y(between(0.0, TAU)) * DVec3::X;
+                    let roll = DQuat::from_rotation_y(between(twist.low.max(-PI), twist.high.min(PI)));
+                    socket.at_rotation(DQuat::from_axis_angle(axis, between(0.0, cone)) * roll, 0.0)
                 }
             };
         }
@@ -118,11 +113,9 @@ fn each_method_meets_random_reachable_targets() {
                 met_unaided +=
                     usize::from(starts.any(|start| iterate(start, method, target).miss(target) <= 6e-3));
             }
-            println!("limb {kind}, {method:?}: {met} of 1000, {met_unaided} unaided");
-            assert!(
-                met >= 990 && met_unaided >= 990,
-                "limb {kind}, {method:?}: {met}, {met_unaided} unaided"
-            );
+            let report = format!("limb {kind}, {method:?}: {met} of 1000, {met_unaided} unaided");
+            println!("{report}");
+            assert!(met >= 990 && met_unaided >= 990, "{report}");
         }
     }
 }
@@ -153,12 +146,11 @@ fn a_moving_target_moves_every_joint_smoothly() {
     let flat =
         |t: f64| DQuat::from_rotation_z(2.0 * TAU * t) * DVec3::Y * (0.75 + 0.4 * libm::sin(3.0 * TAU * t));
     let spatial = |t: f64| flat(t) + DVec3::Z * (0.3 + 0.1 * libm::cos(TAU * t));
-    let free_hinge = Freedom::Hinge { axis: DVec3::Z, limits: Limits::NONE };
     let limbs = [
         limb(&[Freedom::FREE; 2]),
         limb(&[Freedom::FREE; 6]),
-        limb(&[free_hinge; 2]),
-        limb(&[free_hinge; 4]),
+        limb(&[FREE_HINGE; 2]),
+        limb(&[FREE_HINGE; 4]),
         limb(&[Freedom::FREE, hinge(DVec3::X, 0.0, 2.6), ball(0.8, 0.3), hinge(DVec3::X, 0.0, 1.5)]),
     ];
     for (kind, rest) in limbs.iter().enumerate() {
@@ -218,10 +210,8 @@ fn a_straight_chain_bends_to_a_target_on_its_own_line() {
 
 #[test]
 fn the_elbow_points_at_the_pole() {
-    let free_hinge = Freedom::Hinge { axis: DVec3::Z, limits: Limits::NONE };
-    for rest in
-        [limb(&[Freedom::FREE; 2]), limb(&[Freedom::FREE, hinge(DVec3::X, 0.0, 3.0)]), limb(&[free_hinge; 2])]
-    {
+    for freedoms in [[Freedom::FREE; 2], [Freedom::FREE, hinge(DVec3::X, 0.0, 3.0)], [FREE_HINGE; 2]] {
+        let rest = limb(&freedoms);
         for method in ITERATIVE.into_iter().chain([Method::Analytic]) {
             for side in [-1.0, 1.0] {
                 let goal = Goal { pole: Some(DVec3::Y * 5.0 * side), ..at(DVec3::X * 1.2) };

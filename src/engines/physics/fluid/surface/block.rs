@@ -5,7 +5,7 @@ use std::ops::Range;
 use glam::{IVec3, Vec3};
 use wide::f32x4;
 
-use super::grid::{Blob, SampleGrid, WIDTH};
+use super::grid::{Blob, BlockEntry, SampleGrid, WIDTH};
 use crate::geometry::shapes::{CubeEdge, cube_triangles};
 
 /// Along each side.
@@ -52,12 +52,8 @@ impl SampleBlock {
         }
     }
 
-    pub fn patch(
-        &mut self,
-        grid: &SampleGrid,
-        clumps: &[Vec<Blob>],
-        entries: &[([i32; 3], u32)],
-    ) -> BlockPatch {
+    /// `entries` are those of one block.
+    pub fn patch(&mut self, grid: &SampleGrid, clumps: &[Vec<Blob>], entries: &[BlockEntry]) -> BlockPatch {
         self.corner = IVec3::from(entries[0].0) * CELLS;
         let (low, high) =
             ((grid.low - self.corner).max(IVec3::ZERO), (grid.high - self.corner).min(IVec3::splat(CELLS)));
@@ -112,11 +108,8 @@ impl SampleBlock {
                 for (axis, cuts) in cuts.into_iter().enumerate() {
                     for x in bits(cuts) {
                         self.vertices[row * SAMPLES + x][axis] = patch.vertices.len() as u32;
-                        patch.vertices.push(self.vertex(
-                            grid,
-                            IVec3::new(x as i32, y as i32, z as i32),
-                            axis,
-                        ));
+                        let sample = IVec3::new(x as i32, y as i32, z as i32);
+                        patch.vertices.push(self.vertex(grid, sample, axis));
                     }
                 }
             }

@@ -49,24 +49,14 @@ impl Cloud {
                     let few = count.filter(|count| *count <= MANY_NEIGHBOURS);
                     let density = few.map_or(1.0, |count| self.density(place, &near[..count]));
                     let swelling = (SPARSE / density.max(0.3)).max(1.0);
-                    let blob = Blob::new(
-                        self.centers[self.cells.index(place)],
-                        swelling * swelling / self.cell.element_product(),
-                    );
+                    let center = self.centers[self.cells.index(place)];
+                    let blob = Blob::new(center, swelling * swelling / self.cell.element_product());
                     // Cells that are very far apart can share a number.
-                    match clumps.last_mut() {
-                        Some(clump)
-                            if place > cell.start
-                                && (clump[0].first - blob.first).abs().max_element() < WIDTH =>
-                        {
-                            clump.push(blob)
-                        }
-                        _ => {
-                            let mut clump = Vec::with_capacity(cell.end - place);
-                            clump.push(blob);
-                            clumps.push(clump);
-                        }
+                    let is_close = |other: &Blob| (other.first - blob.first).abs().max_element() < WIDTH;
+                    if place == cell.start || !is_close(&clumps[clumps.len() - 1][0]) {
+                        clumps.push(Vec::with_capacity(cell.end - place));
                     }
+                    clumps.last_mut().expect("a cell starts a clump").push(blob);
                 }
             });
             clumps

@@ -30,6 +30,9 @@ pub(super) struct Blob {
     pub weights: [[f32; WIDTH as usize]; 3],
 }
 
+/// A block, and the index of a clump that reaches it.
+pub(super) type BlockEntry = ([i32; 3], u32);
+
 impl SampleGrid {
     pub fn new(fluid: &Fluid, positions: &[DVec3]) -> SampleGrid {
         let (spacing, furthest) = (fluid.spacing, DVec3::splat(f64::from(2 * FURTHEST)));
@@ -67,8 +70,8 @@ impl SampleGrid {
         Cloud::new(centers, real, (self.cell / self.spacing).as_vec3())
     }
 
-    /// Each block that a clump reaches, with the clump's index, sorted.
-    pub fn by_block(&self, clumps: &[Vec<Blob>]) -> Vec<([i32; 3], u32)> {
+    /// Sorted by block.
+    pub fn by_block(&self, clumps: &[Vec<Blob>]) -> Vec<BlockEntry> {
         let mut entries = Vec::with_capacity(4 * clumps.len());
         for (index, clump) in clumps.iter().enumerate() {
             let (least, most) = clump.iter().fold((IVec3::MAX, IVec3::MIN), |(least, most), blob| {

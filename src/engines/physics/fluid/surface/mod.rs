@@ -27,10 +27,8 @@ impl Fluid {
         let clumps = grid.cloud(positions).clumps();
         let entries = grid.by_block(&clumps);
         let blocks: Vec<_> = entries.chunk_by(|a, b| a.0 == b.0).collect();
-        let patches: Vec<_> = blocks
-            .par_iter()
-            .map_init(SampleBlock::new, |block, entries| block.patch(&grid, &clumps, entries))
-            .collect();
+        let patch = |block: &mut SampleBlock, entries: &&[_]| block.patch(&grid, &clumps, entries);
+        let patches: Vec<_> = blocks.par_iter().map_init(SampleBlock::new, patch).collect();
         (grid.origin, SewnPatches::new(&patches).finish(&grid))
     }
 
