@@ -6,7 +6,7 @@ use crate::geometry::roots::solve_rising;
 
 /// A part of a span that is short enough for one quadrature to measure.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct SpanPart {
+pub(super) struct SpanPiece {
     span: usize,
     from: f64,
     to: f64,
@@ -46,7 +46,7 @@ impl Path {
     }
 
     /// In order, and without those of no length.
-    fn pieces(&self) -> &[SpanPart] {
+    fn pieces(&self) -> &[SpanPiece] {
         self.lengths.get_or_init(|| {
             let (mut pieces, mut reached) = (Vec::new(), 0.0);
             let mut unmeasured = Vec::new();
@@ -67,7 +67,7 @@ impl Path {
                         unmeasured.extend(halves);
                     } else if length > 0.0 {
                         reached += length;
-                        pieces.push(SpanPart { span: index, from, to, length, reached });
+                        pieces.push(SpanPiece { span: index, from, to, length, reached });
                     }
                 }
             }

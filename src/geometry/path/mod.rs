@@ -28,7 +28,7 @@ pub(crate) struct Path {
     /// What the user shaped it with, in order.
     controls: Vec<DVec3>,
     closed: bool,
-    lengths: OnceLock<Vec<length::SpanPart>>,
+    lengths: OnceLock<Vec<length::SpanPiece>>,
     stations: OnceLock<Vec<Station>>,
     carried_frames: OnceLock<frames::CarriedFrames>,
 }

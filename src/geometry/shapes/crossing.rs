@@ -9,7 +9,7 @@ use glam::DVec2;
 
 /// From its lower end to its upper. The order is from left to right, among edges that span one level and do not cross.
 #[derive(Clone, Copy)]
-struct Rising {
+struct RisingEdge {
     ends: [DVec2; 2],
     /// That of its first corner along the outline.
     index: usize,
@@ -24,15 +24,16 @@ pub(super) fn side([from, to]: [DVec2; 2], point: DVec2) -> f64 {
     (to - from).perp_dot(point - from)
 }
 
-impl Rising {
-    fn meets(&self, other: &Rising) -> bool {
-        let straddles = |a: &Rising, b: &Rising| side(a.ends, b.ends[0]) * side(a.ends, b.ends[1]) <= 0.0;
+impl RisingEdge {
+    fn meets(&self, other: &RisingEdge) -> bool {
+        let straddles =
+            |a: &RisingEdge, b: &RisingEdge| side(a.ends, b.ends[0]) * side(a.ends, b.ends[1]) <= 0.0;
         straddles(self, other) && straddles(other, self)
     }
 }
 
-impl Ord for Rising {
-    fn cmp(&self, other: &Rising) -> Ordering {
+impl Ord for RisingEdge {
+    fn cmp(&self, other: &RisingEdge) -> Ordering {
         if upwards(self.ends[0], other.ends[0]).then(self.index.cmp(&other.index)).is_gt() {
             return other.cmp(self).reverse();
         }
@@ -42,19 +43,19 @@ impl Ord for Rising {
     }
 }
 
-impl PartialOrd for Rising {
-    fn partial_cmp(&self, other: &Rising) -> Option<Ordering> {
+impl PartialOrd for RisingEdge {
+    fn partial_cmp(&self, other: &RisingEdge) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
-impl PartialEq for Rising {
-    fn eq(&self, other: &Rising) -> bool {
+impl PartialEq for RisingEdge {
+    fn eq(&self, other: &RisingEdge) -> bool {
         self.cmp(other).is_eq()
     }
 }
 
-impl Eq for Rising {}
+impl Eq for RisingEdge {}
 
 /// False if it crosses or touches itself.
 pub(super) fn is_simple(points: &[DVec2]) -> bool {
@@ -69,9 +70,9 @@ pub(super) fn is_simple(points: &[DVec2]) -> bool {
     }
     let edge = |index: usize| {
         let [from, to] = [corners[index], corners[(index + 1) % count]];
-        Rising { ends: if upwards(from, to).is_lt() { [from, to] } else { [to, from] }, index }
+        RisingEdge { ends: if upwards(from, to).is_lt() { [from, to] } else { [to, from] }, index }
     };
-    let collide = |a: Option<&Rising>, b: Option<&Rising>| {
+    let collide = |a: Option<&RisingEdge>, b: Option<&RisingEdge>| {
         a.zip(b).is_some_and(|(a, b)| ![1, count - 1].contains(&a.index.abs_diff(b.index)) && a.meets(b))
     };
     let mut open = BTreeSet::new();

@@ -33,7 +33,7 @@ impl Air {
 
 impl Cloth {
     /// Moves the air on by a step, and gives its velocity at each point.
-    pub(super) fn blow(&mut self, dt: f64) -> Vec<DVec3> {
+    pub(super) fn advance_air(&mut self, dt: f64) -> Vec<DVec3> {
         let Air { wind, gusts, drift, time, seed } = self.air;
         let wind = wind * (1.0 + gusts * LULLS.1 * noise1(time * LULLS.0, None, seed));
         (self.air.drift, self.air.time) = (drift + wind * dt, time + dt);

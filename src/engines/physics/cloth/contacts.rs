@@ -13,7 +13,7 @@ const ESCAPE_SPEED: f64 = 0.5;
 /// To pinned cloth, no body is more than this many times its own mass. Otherwise most would tear through.
 const HEAVIEST_LOAD: f64 = 3.0;
 /// Pinned cloth pushes a body that is leaving it only this hard. Its threads lose little, and it would be a trampoline.
-const RETURN: f64 = 0.2;
+const REBOUND_SHARE: f64 = 0.2;
 
 pub(super) struct Contacts {
     cells: Vec<PlaneContact<3>>,
@@ -39,7 +39,7 @@ struct PlaneContact<const N: usize> {
 }
 
 /// One cloth and one shape, at the start of a round.
-struct Meeting<'a> {
+struct ClothAndShape<'a> {
     cloth: &'a Cloth,
     shape: &'a CoupledShape,
     mover: &'a MovingBody<'a>,
@@ -64,11 +64,11 @@ impl Contacts {
         let clearance = cloth.sheet.thickness() + 0.25 * cloth.sheet.diagonal();
         for shape in shapes {
             let mover = &movers[shape.body];
-            let meeting =
-                Meeting { cloth, shape, mover, place: mover.place.then(shape.offset), round, clearance };
-            if meeting.measure(reach, &mut gaps) {
-                found.points.extend(meeting.at_points(&gaps));
-                meeting.at_cells(&gaps, &mut found.cells);
+            let place = mover.place.then(shape.offset);
+            let pair = ClothAndShape { cloth, shape, mover, place, round, clearance };
+            if pair.measure(reach, &mut gaps) {
+                found.points.extend(pair.at_points(&gaps));
+                pair.at_cells(&gaps, &mut found.cells);
             }
         }
         found
@@ -82,7 +82,7 @@ impl Contacts {
     }
 }
 
-impl Meeting<'_> {
+impl ClothAndShape<'_> {
     /// Finds the gap to each point that is near, and says whether any is.
     fn measure(&self, cloth_reach: Bounds, gaps: &mut [Option<Gap>]) -> bool {
         let (bounds, velocity) = (self.shape.own_bounds, self.mover.velocity);
@@ -176,7 +176,7 @@ impl<const N: usize> PlaneContact<N> {
         if depth > 0.0 {
             let moved = point - mean(earlier, self.points, self.weights) - mover.velocity.at(self.arm) * h;
             let is_leaving = !cloth.pins.is_empty() && mover.velocity.at(self.arm).dot(self.normal) < 0.0;
-            let mass = self.mass * if is_leaving { RETURN } else { 1.0 };
+            let mass = self.mass * if is_leaving { REBOUND_SHARE } else { 1.0 };
             let pressure = self.push(cloth, mover, (self.normal, depth), f64::INFINITY, mass, h);
             cloth.impulses[self.mover] += pressure * mass / h;
             let (way, slip) = moved.reject_from_normalized(self.normal).normalize_and_length();

@@ -57,7 +57,7 @@ impl SelfContacts {
     }
 
     /// `earlier` has each cloth's points before this small step.
-    pub fn part(&self, cloths: &mut [&mut Cloth], earlier: &[Vec<DVec3>]) {
+    pub fn separate(&self, cloths: &mut [&mut Cloth], earlier: &[Vec<DVec3>]) {
         for &((first, a), (second, b), width) in &self.pairs {
             let apart = cloths[first].points[a] - cloths[second].points[b];
             if apart.length_squared() >= width * width {

@@ -152,7 +152,7 @@ fn step_together(cloths: &mut [&mut Cloth], near: &mut CoupledBodies, conditions
     let mut movers: Vec<MovingBody> = near.bodies.iter_mut().map(MovingBody::new).collect();
     let (round, h) = (conditions.dt / rounds, conditions.dt / rounds / STEPS_IN_A_ROUND as f64);
     let threads: Vec<_> = cloths.iter().map(|cloth| threads::Threads::new(cloth, conditions, h)).collect();
-    let winds: Vec<_> = cloths.iter_mut().map(|cloth| cloth.blow(conditions.dt)).collect();
+    let winds: Vec<_> = cloths.iter_mut().map(|cloth| cloth.advance_air(conditions.dt)).collect();
     let mut earlier: Vec<Vec<DVec3>> = cloths.iter().map(|cloth| cloth.points.clone()).collect();
     for cloth in cloths.iter_mut() {
         cloth.impulses = vec![0.0; movers.len()];
@@ -164,7 +164,7 @@ fn step_together(cloths: &mut [&mut Cloth], near: &mut CoupledBodies, conditions
         let mut contacts = Vec::new();
         for ((cloth, wind), threads) in cloths.iter_mut().zip(&winds).zip(&threads) {
             cloth.drag(wind, round, conditions.metre);
-            threads.calm(cloth);
+            threads.damp_bending(cloth);
             contacts.push(contacts::Contacts::find(cloth, &near.shapes, &movers, round, conditions));
         }
         let layers = layers::SelfContacts::find(cloths, round);
@@ -174,7 +174,7 @@ fn step_together(cloths: &mut [&mut Cloth], near: &mut CoupledBodies, conditions
                 cloth.coast(conditions.gravity, h);
                 threads.pull(cloth, earlier);
             }
-            layers.part(cloths, &earlier);
+            layers.separate(cloths, &earlier);
             movers.iter_mut().for_each(|mover| mover.coast(h));
             for ((cloth, earlier), contacts) in cloths.iter_mut().zip(&earlier).zip(&mut contacts) {
                 contacts.resolve(cloth, earlier, &mut movers, h);

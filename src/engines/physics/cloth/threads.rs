@@ -14,7 +14,7 @@ const LOOSEST_SHEAR: f64 = 20.0;
 /// The cosine of the angle between threads at which they jam, and shear gets much harder.
 const JAM: f64 = 0.3;
 /// How fast a crease one cell wide loses its speed, per second. Wider folds lose far less.
-const CALMING: f64 = 60.0;
+const BEND_DAMPING: f64 = 60.0;
 /// Stretchy cloth that hangs bobs with about half this damping ratio.
 const STRETCH_DAMPING: f64 = 0.5;
 
@@ -25,7 +25,7 @@ pub(super) struct Threads {
     shear: f64,
     /// How many small steps ahead a thread feels its stretch, which damps it.
     foresight: f64,
-    calming: f64,
+    bend_damping: f64,
 }
 
 impl Threads {
@@ -39,7 +39,7 @@ impl Threads {
             bend: squares * squares / (fall * overhang * overhang * overhang),
             shear: LOOSEST_SHEAR * fabric.shear * fabric.shear * fabric.shear / (fall * length),
             foresight: STRETCH_DAMPING * (fabric.stretch * sheet.size.y / fall).sqrt(),
-            calming: (CALMING * h * super::STEPS_IN_A_ROUND as f64).min(1.0),
+            bend_damping: (BEND_DAMPING * h * super::STEPS_IN_A_ROUND as f64).min(1.0),
         }
     }
 
@@ -75,9 +75,9 @@ impl Threads {
     }
 
     /// Damps bending, and leaves the motion of the whole alone.
-    pub fn calm(&self, cloth: &mut Cloth) {
+    pub fn damp_bending(&self, cloth: &mut Cloth) {
         let Cloth { sheet, velocities, freedoms, .. } = cloth;
-        let (count, share) = (velocities.len(), self.calming / 6.0);
+        let (count, share) = (velocities.len(), self.bend_damping / 6.0);
         for axis in 0..2 {
             runs(count, sheet.columns(), axis, |run| straighten(velocities, freedoms, run, share));
         }

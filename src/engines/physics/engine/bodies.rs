@@ -99,7 +99,7 @@ impl Engine {
         (activation.normalized_linear_threshold, activation.angular_threshold) = STILLNESS;
         let handle = self.world.bodies.insert(body);
         for collider in colliders {
-            self.world.insert_collider(new.surface.coat(collider.density(0.0)), Some(handle));
+            self.world.insert_collider(new.surface.applied_to(collider.density(0.0)), Some(handle));
         }
         self.world.bodies[handle].recompute_mass_properties_from_colliders(&self.world.colliders);
         Some(BodyId(handle))

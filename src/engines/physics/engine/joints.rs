@@ -15,7 +15,7 @@ use crate::engines::physics::{JointKind, RigidTransform};
 const EXTRA_SUBSTEPS: usize = 8;
 /// Where there are joints, the passes in each of those that take out the speed that correcting an error put in. With the
 /// engine's one, a car would bounce off a wall.
-const CALMING_PASSES: usize = 4;
+const STABILIZATION_PASSES: usize = 4;
 /// Added to the engine's one pass that makes the corrections.
 const EXTRA_PASSES: usize = 1;
 const TURNS: [JointAxis; 3] = [JointAxis::AngX, JointAxis::AngY, JointAxis::AngZ];
@@ -61,7 +61,7 @@ impl Engine {
             JointKind::Weld => (JointAxesMask::LOCKED_FIXED_AXES, JointAxis::LinX),
             JointKind::Rope | JointKind::Coil => (JointAxesMask::empty(), JointAxis::LinX),
         };
-        let mut joint = GenericJoint { locked_axes: locked, ..loose() };
+        let mut joint = GenericJoint { locked_axes: locked, ..empty_joint() };
         // With nothing locked, it holds only a distance.
         joint.coupled_axes.set(JointAxesMask::LIN_AXES, locked.is_empty());
         if let Some(limits) = new.limits {
@@ -71,7 +71,7 @@ impl Engine {
             joint.set_limits(JointAxis::AngY, [-1.0, cone as f32]);
             joint.coupled_axes |= JointAxesMask::ANG_Y | JointAxesMask::ANG_Z;
         }
-        let [a, b] = new.bodies.map(|body| body.map_or(self.backdrop, |body| body.0));
+        let [a, b] = new.bodies.map(|body| body.map_or(self.world_anchor, |body| body.0));
         let inward = |body: RigidBodyHandle| place(self.world.bodies[body].position()).inverse();
         joint.local_frame1 = pose(inward(a).then(new.frames[0]));
         joint.local_frame2 = pose(inward(b).then(new.frames[1]));
@@ -81,10 +81,10 @@ impl Engine {
                 self.world.bodies[body].set_additional_pgs_iterations(EXTRA_PASSES);
             }
         }
-        self.world.integration_parameters.num_internal_stabilization_iterations = CALMING_PASSES;
+        self.world.integration_parameters.num_internal_stabilization_iterations = STABILIZATION_PASSES;
         let hold = self.world.insert_impulse_joint(a, b, joint);
-        let twin =
-            GenericJoint { local_frame1: joint.local_frame1, local_frame2: joint.local_frame2, ..loose() };
+        let GenericJoint { local_frame1, local_frame2, .. } = joint;
+        let twin = GenericJoint { local_frame1, local_frame2, ..empty_joint() };
         let motor = if new.cone.is_some() { self.world.insert_impulse_joint(a, b, twin) } else { hold };
         JointId { hold, motor }
     }
@@ -161,12 +161,12 @@ impl Engine {
     }
 
     /// Those of these bodies that overlap now never collide with each other.
-    pub fn excuse_overlaps(&mut self, bodies: &[BodyId]) {
+    pub fn ignore_overlaps(&mut self, bodies: &[BodyId]) {
         for (at, a) in bodies.iter().enumerate() {
             for b in &bodies[..at] {
                 let is_joined = self.world.impulse_joints.joints_between(a.0, b.0).next().is_some();
                 if !is_joined && self.overlap(*a, *b) {
-                    self.world.insert_impulse_joint(a.0, b.0, loose());
+                    self.world.insert_impulse_joint(a.0, b.0, empty_joint());
                 }
             }
         }
@@ -190,7 +190,7 @@ impl Engine {
 }
 
 /// It holds nothing, and only stops its bodies from colliding.
-fn loose() -> GenericJoint {
+fn empty_joint() -> GenericJoint {
     GenericJoint { contacts_enabled: false, ..GenericJoint::new(JointAxesMask::empty()) }
 }
 

@@ -37,7 +37,7 @@ const GREATEST_DISTANCE: f64 = 1e12;
 pub(crate) struct Engine {
     world: PhysicsWorld,
     /// A fixed body with no shape, for joints that have one end in the world.
-    backdrop: RigidBodyHandle,
+    world_anchor: RigidBodyHandle,
     shapes: shapes::ShapeCache,
     /// Whom other solvers found to touch in the last step, and with what impulse.
     coupled_touches: Vec<([Owner; 2], f64)>,
@@ -80,9 +80,9 @@ impl Engine {
         settings.normalized_max_linear_velocity = 2.0 * GREATEST_SPEED as f32;
         settings.warmstart_joints = true;
         settings.soft_bodies.fem.max_linear_iterations = 200;
-        let backdrop = world.bodies.insert(RigidBodyBuilder::fixed());
+        let world_anchor = world.bodies.insert(RigidBodyBuilder::fixed());
         let (shapes, coupled_touches, before) = Default::default();
-        Engine { world, backdrop, shapes, coupled_touches, before, wants_places: false }
+        Engine { world, world_anchor, shapes, coupled_touches, before, wants_places: false }
     }
 
     pub fn dt(&self) -> f64 {
@@ -147,9 +147,9 @@ impl Clone for Engine {
             soft_bodies: from.soft_bodies.clone(),
             ccd_solver: from.ccd_solver.clone(),
         };
-        let (backdrop, shapes, coupled_touches) =
-            (self.backdrop, self.shapes.clone(), self.coupled_touches.clone());
-        Engine { world, backdrop, shapes, coupled_touches, before: BTreeMap::new(), wants_places: false }
+        let (world_anchor, shapes, coupled_touches) =
+            (self.world_anchor, self.shapes.clone(), self.coupled_touches.clone());
+        Engine { world, world_anchor, shapes, coupled_touches, before: BTreeMap::new(), wants_places: false }
     }
 }
 
@@ -166,7 +166,7 @@ impl Owner {
 
 impl Surface {
     /// A contact uses the larger bounce, and the mean of the frictions.
-    fn coat(self, collider: ColliderBuilder) -> ColliderBuilder {
+    fn applied_to(self, collider: ColliderBuilder) -> ColliderBuilder {
         let collider = collider.restitution(self.bounce as f32).friction(self.friction as f32);
         collider.restitution_combine_rule(CoefficientCombineRule::Max)
     }

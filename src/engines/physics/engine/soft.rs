@@ -61,7 +61,7 @@ impl Engine {
             .cell_model(SoftBodyCellModel::Corotational)
             .solver(if is_stiff { SoftBodySolver::Fem } else { SoftBodySolver::default() })
             .particle_radius((SKIN * solid.cell().min_element()) as f32)
-            .surface_collider(surface.coat(ColliderBuilder::ball(1.0).density(0.0)))
+            .surface_collider(surface.applied_to(ColliderBuilder::ball(1.0).density(0.0)))
             .user_data(new.owner.packed());
         let handle = self.world.insert_soft_body(builder);
         let soft = &mut self.world.soft_bodies[handle];

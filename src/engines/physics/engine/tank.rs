@@ -9,13 +9,13 @@ use crate::geometry::shapes::Solid;
 use crate::scene::Piece;
 
 /// The thickness of a tank's walls, over its least side.
-const GLASS: f64 = 0.04;
+const WALL_THICKNESS: f64 = 0.04;
 
 impl Engine {
     /// A floor and four walls, just outside `inside`.
     pub fn add_tank(&mut self, owner: Owner, inside: Bounds) -> Option<BodyId> {
         let (size, mesh) = (inside.size(), std::sync::Arc::new(Solid::Cube.mesh()));
-        let thickness = GLASS * size.min_element();
+        let thickness = WALL_THICKNESS * size.min_element();
         let pane = |outwards: DVec3| {
             let across = outwards.abs();
             let scale = size * (1.0 - across) + thickness * across;

@@ -40,7 +40,7 @@ pub(super) enum ContactKind {
 
 /// A free body in the units of a substep.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Floater {
+pub(super) struct FreeBody {
     velocity: Vec3,
     spin: Vec3,
     inverse_mass: f32,
@@ -49,10 +49,10 @@ pub(super) struct Floater {
     angular_impulse: Vec3,
 }
 
-impl Floater {
-    pub fn new(body: &CoupledBody, fluid: &Fluid) -> Floater {
+impl FreeBody {
+    pub fn new(body: &CoupledBody, fluid: &Fluid) -> FreeBody {
         let (mass, spacing) = (fluid.point_mass(), fluid.spacing);
-        Floater {
+        FreeBody {
             velocity: (body.velocity.linear / spacing).as_vec3(),
             spin: body.velocity.angular.as_vec3(),
             inverse_mass: (body.inverse_mass * mass) as f32,
@@ -70,29 +70,29 @@ impl Floater {
 
 impl PointContact {
     #[inline]
-    pub fn surface_velocity(&self, floaters: &[Floater]) -> Vec3 {
+    pub fn surface_velocity(&self, bodies: &[FreeBody]) -> Vec3 {
         let Some(body) = self.body else { return self.velocity };
-        let floater = &floaters[body as usize];
-        floater.velocity + floater.spin.cross(self.arm)
+        let free = &bodies[body as usize];
+        free.velocity + free.spin.cross(self.arm)
     }
 
     /// The speed that the surface gains from a unit impulse in a direction.
     #[inline]
-    pub fn give(&self, direction: Vec3, floaters: &[Floater]) -> f32 {
+    pub fn compliance(&self, direction: Vec3, bodies: &[FreeBody]) -> f32 {
         let Some(body) = self.body else { return 0.0 };
-        let (floater, moment) = (&floaters[body as usize], self.arm.cross(direction));
-        floater.inverse_mass + moment.dot(floater.inverse_inertia * moment)
+        let (free, moment) = (&bodies[body as usize], self.arm.cross(direction));
+        free.inverse_mass + moment.dot(free.inverse_inertia * moment)
     }
 
     /// Gives the surface the opposite of an impulse that it gave the point.
     #[inline]
-    pub fn react(&self, impulse: Vec3, floaters: &mut [Floater]) {
+    pub fn react(&self, impulse: Vec3, bodies: &mut [FreeBody]) {
         let Some(body) = self.body else { return };
-        let (floater, moment) = (&mut floaters[body as usize], self.arm.cross(impulse));
-        floater.impulse -= impulse;
-        floater.angular_impulse -= moment;
-        floater.velocity -= impulse * floater.inverse_mass;
-        floater.spin -= floater.inverse_inertia * moment;
+        let (free, moment) = (&mut bodies[body as usize], self.arm.cross(impulse));
+        free.impulse -= impulse;
+        free.angular_impulse -= moment;
+        free.velocity -= impulse * free.inverse_mass;
+        free.spin -= free.inverse_inertia * moment;
     }
 }
 
@@ -140,10 +140,10 @@ impl<'a> ContactFinder<'a> {
     }
 
     /// Adds the contacts of a point in the cell, nearest first. Returns what they add to its density.
-    pub fn feel(&mut self, point: &Point, contacts: &mut Vec<PointContact>) -> f32 {
+    pub fn find(&mut self, point: &Point, contacts: &mut Vec<PointContact>) -> f32 {
         self.found.clear();
-        self.feel_tank(point);
-        self.feel_shapes(point);
+        self.find_on_tank(point);
+        self.find_on_shapes(point);
         if self.found.is_empty() {
             return 0.0;
         }
@@ -167,7 +167,7 @@ impl<'a> ContactFinder<'a> {
         density
     }
 
-    fn feel_tank(&mut self, point: &Point) {
+    fn find_on_tank(&mut self, point: &Point) {
         let Some(walls) = self.fluid.walls() else { return };
         let (above, below) = (point.position - walls.min, walls.max - point.position);
         for axis in 0..3 {
@@ -184,7 +184,7 @@ impl<'a> ContactFinder<'a> {
         }
     }
 
-    fn feel_shapes(&mut self, point: &Point) {
+    fn find_on_shapes(&mut self, point: &Point) {
         let spacing = self.fluid.spacing;
         for shape in &self.in_cell {
             let body = &self.near.bodies[shape.body];

@@ -23,7 +23,7 @@ pub(super) struct Candidates {
 }
 
 impl Candidates {
-    pub const NO_ONE: Near = [0; _];
+    pub const NONE_NEAR: Near = [0; _];
 
     /// Places are counted from `window_start`.
     pub fn gather(&mut self, runs: &[Range<usize>; 9], positions: &[f32x4], window_start: usize) {

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use wide::f32x4;
 
-use super::contacts::Floater;
+use super::contacts::FreeBody;
 use super::kernel::{RADIUS, lanes, sum, vector};
 use super::slab::Slab;
 
@@ -14,7 +14,7 @@ const RECOVERY: f32 = 0.1;
 /// The fastest that it is undone, in units of √(spacing × acceleration), so that a pile does not explode.
 const FASTEST_RECOVERY: f32 = 0.5;
 /// The share of its last pressure that a point starts with.
-const WARMTH: f32 = 0.95;
+const WARM_START: f32 = 0.95;
 /// Sweeps stop when the mean change of density that one makes is less than this.
 const TOLERANCE: f32 = 0.0005;
 const FEWEST_SWEEPS: usize = 2;
@@ -29,16 +29,16 @@ pub(super) struct Pressure {
 
 impl Pressure {
     /// Each row's `impulse` starts as that of the last substep.
-    pub fn solve(self, slabs: &mut [Slab], velocities: &mut [f32x4], floaters: &mut [Floater]) {
-        sweep(slabs, velocities, floaters, |slab, row, window, floaters| {
-            slab.rows[row].impulse *= WARMTH;
-            apply(slab, row, slab.rows[row].impulse, window, floaters);
+    pub fn solve(self, slabs: &mut [Slab], velocities: &mut [f32x4], bodies: &mut [FreeBody]) {
+        sweep(slabs, velocities, bodies, |slab, row, window, bodies| {
+            slab.rows[row].impulse *= WARM_START;
+            apply(slab, row, slab.rows[row].impulse, window, bodies);
             0.0
         });
         for done in 1..=MOST_SWEEPS {
-            let change = sweep(slabs, velocities, floaters, |slab, row, window, floaters| {
-                let change = self.relax(slab, row, window, floaters);
-                self.keep_off(slab, row, window, floaters);
+            let change = sweep(slabs, velocities, bodies, |slab, row, window, bodies| {
+                let change = self.relax(slab, row, window, bodies);
+                self.keep_off(slab, row, window, bodies);
                 change
             });
 
@@ -49,7 +49,7 @@ impl Pressure {
         // The surfaces have the last word, so that nothing leaks however rough the rest is.
         for slab in slabs {
             let window = &mut velocities[slab.window.clone()];
-            (0..slab.rows.len()).for_each(|row| self.keep_off(slab, row, window, floaters));
+            (0..slab.rows.len()).for_each(|row| self.keep_off(slab, row, window, bodies));
         }
     }
 
@@ -64,7 +64,7 @@ impl Pressure {
 
     /// Satisfies one point's constraint. Returns by how much that changed the rate of its density.
     #[inline(always)]
-    fn relax(self, slab: &mut Slab, index: usize, window: &mut [f32x4], floaters: &mut [Floater]) -> f32 {
+    fn relax(self, slab: &mut Slab, index: usize, window: &mut [f32x4], bodies: &mut [FreeBody]) -> f32 {
         let row = &slab.rows[index];
         let mut rates = row.gradient * window[slab.own(index)];
         for quad in &slab.quads[row.quads.clone()] {
@@ -74,34 +74,35 @@ impl Pressure {
         }
         let (mut rate, mut stiffness) = (sum(rates), row.stiffness + 1e-3);
         for contact in &slab.contacts[row.contacts.clone()] {
-            rate += contact.slope * contact.normal.dot(contact.surface_velocity(floaters));
-            stiffness += contact.slope * contact.give(contact.normal, floaters) * row.contacts.len() as f32;
+            rate += contact.slope * contact.normal.dot(contact.surface_velocity(bodies));
+            stiffness +=
+                contact.slope * contact.compliance(contact.normal, bodies) * row.contacts.len() as f32;
         }
         let change = (OVERSHOOT * (rate - self.allowed(row.excess)) / stiffness).max(-row.impulse);
         if change != 0.0 {
             slab.rows[index].impulse += change;
-            apply(slab, index, change, window, floaters);
+            apply(slab, index, change, window, bodies);
         }
         change.abs() * stiffness
     }
 
     #[inline(always)]
-    fn keep_off(self, slab: &mut Slab, index: usize, window: &mut [f32x4], floaters: &mut [Floater]) {
+    fn keep_off(self, slab: &mut Slab, index: usize, window: &mut [f32x4], bodies: &mut [FreeBody]) {
         let velocity = &mut window[slab.own(index)];
         for contact in slab.contacts[slab.rows[index].contacts.clone()].iter_mut().rev() {
-            let closing = contact.normal.dot(contact.surface_velocity(floaters) - vector(*velocity));
+            let closing = contact.normal.dot(contact.surface_velocity(bodies) - vector(*velocity));
             let excess = closing - self.allowed(RADIUS - contact.distance);
-            let change = (excess / (1.0 + contact.give(contact.normal, floaters))).max(-contact.push);
+            let change = (excess / (1.0 + contact.compliance(contact.normal, bodies))).max(-contact.push);
             contact.push += change;
             *velocity += lanes(contact.normal * change);
-            contact.react(contact.normal * change, floaters);
+            contact.react(contact.normal * change, bodies);
         }
     }
 }
 
 /// Pushes everything away from a point.
 #[inline(always)]
-fn apply(slab: &Slab, index: usize, impulse: f32, window: &mut [f32x4], floaters: &mut [Floater]) {
+fn apply(slab: &Slab, index: usize, impulse: f32, window: &mut [f32x4], bodies: &mut [FreeBody]) {
     let (row, scale) = (&slab.rows[index], f32x4::splat(impulse));
     for quad in &slab.quads[row.quads.clone()] {
         let ([a, b, c, d], [ga, gb, gc, gd]) = (quad.others, quad.gradients);
@@ -113,7 +114,7 @@ fn apply(slab: &Slab, index: usize, impulse: f32, window: &mut [f32x4], floaters
     window[slab.own(index)] -= row.gradient * scale;
     if row.is_coupled {
         for contact in &slab.contacts[row.contacts.clone()] {
-            contact.react(contact.normal * (contact.slope * impulse), floaters);
+            contact.react(contact.normal * (contact.slope * impulse), bodies);
         }
     }
 }
@@ -123,8 +124,8 @@ fn apply(slab: &Slab, index: usize, impulse: f32, window: &mut [f32x4], floaters
 fn sweep(
     slabs: &mut [Slab],
     velocities: &mut [f32x4],
-    floaters: &mut [Floater],
-    visit: impl Fn(&mut Slab, usize, &mut [f32x4], &mut [Floater]) -> f32 + Sync,
+    bodies: &mut [FreeBody],
+    visit: impl Fn(&mut Slab, usize, &mut [f32x4], &mut [FreeBody]) -> f32 + Sync,
 ) -> f32 {
     let mut total = 0.0;
     for parity in 0..2 {
@@ -149,7 +150,7 @@ fn sweep(
     for slab in slabs {
         let window = &mut velocities[slab.window.clone()];
         for index in 0..slab.coupled.len() {
-            total += visit(slab, slab.coupled[index], window, floaters);
+            total += visit(slab, slab.coupled[index], window, bodies);
         }
     }
     total

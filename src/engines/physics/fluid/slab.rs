@@ -58,13 +58,13 @@ impl Slab {
         self.quads.clear();
         self.contacts.clear();
         self.coupled.clear();
-        let (mut near, window) = (Candidates::NO_ONE, &positions[self.window.clone()]);
+        let (mut near, window) = (Candidates::NONE_NEAR, &positions[self.window.clone()]);
         cells.for_each(self.points.clone(), |cell, around| {
             self.candidates.gather(around, positions, self.window.start);
             finder.enter_cell(&points[cell.clone()]);
             for place in cell {
                 let first_contact = self.contacts.len();
-                let from_walls = finder.feel(&points[place], &mut self.contacts);
+                let from_walls = finder.find(&points[place], &mut self.contacts);
                 let mut count = self.candidates.within_reach(positions[place], &mut near);
                 for contact in &self.contacts[first_contact..] {
                     count = keep_in_front(contact, positions[place], window, &mut near[..count]);

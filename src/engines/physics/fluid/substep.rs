@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use wide::f32x4;
 
 use super::cells::Cells;
-use super::contacts::{ContactFinder, Floater};
+use super::contacts::{ContactFinder, FreeBody};
 use super::kernel::{lanes, vector};
 use super::pace::Pace;
 use super::pressure::Pressure;
@@ -41,10 +41,10 @@ impl SubstepBuffers {
         let (dt, per_length) = (pace.dt as f32, 1.0 / fluid.spacing);
 
         near.bodies.iter_mut().for_each(|body| body.velocity.add(body.acceleration, pace.dt));
-        let mut floaters: Vec<Floater> = near.bodies.iter().map(|body| Floater::new(body, fluid)).collect();
+        let mut bodies: Vec<FreeBody> = near.bodies.iter().map(|body| FreeBody::new(body, fluid)).collect();
         let kinematic = fluid.viscosity / fluid.density * per_length * per_length;
         let viscosity = Viscosity::new(kinematic as f32, pace.pull, dt);
-        viscosity.apply(&self.slabs, &mut self.velocities, &mut floaters);
+        viscosity.apply(&self.slabs, &mut self.velocities, &mut bodies);
 
         for slab in &mut self.slabs {
             for (row, place) in slab.rows.iter_mut().zip(slab.points.clone()) {
@@ -54,11 +54,11 @@ impl SubstepBuffers {
                 row.impulse = point.pressure * dt;
             }
         }
-        Pressure { dt, pull: pace.pull }.solve(&mut self.slabs, &mut self.velocities, &mut floaters);
+        Pressure { dt, pull: pace.pull }.solve(&mut self.slabs, &mut self.velocities, &mut bodies);
 
         super::seepage::seep(fluid, &self.slabs, pace.gravity.normalize_or_zero(), near);
-        for (body, floater) in near.bodies.iter_mut().zip(&floaters) {
-            floater.hand_over(body, fluid);
+        for (body, free) in near.bodies.iter_mut().zip(&bodies) {
+            free.hand_over(body, fluid);
             body.advance(pace.dt);
         }
         for slab in &self.slabs {

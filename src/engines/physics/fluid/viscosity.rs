@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use wide::f32x4;
 
-use super::contacts::Floater;
+use super::contacts::FreeBody;
 use super::kernel::{RADIUS, WALL_REACH, lanes, sums, vector};
 use super::slab::Slab;
 
@@ -36,7 +36,7 @@ impl Viscosity {
         Viscosity { passes: passes as usize, dt: dt / passes, within, beside }
     }
 
-    pub fn apply(&self, slabs: &[Slab], velocities: &mut Vec<f32x4>, floaters: &mut [Floater]) {
+    pub fn apply(&self, slabs: &[Slab], velocities: &mut Vec<f32x4>, bodies: &mut [FreeBody]) {
         let mut next = vec![f32x4::ZERO; velocities.len()];
         for _ in 0..self.passes {
             let mut rest = &mut next[..];
@@ -44,7 +44,7 @@ impl Viscosity {
                 slabs.iter().map_while(|slab| rest.split_off_mut(..slab.rows.len())).collect();
             slabs.par_iter().zip(parts).for_each(|(slab, next)| self.diffuse(slab, velocities, next));
             std::mem::swap(velocities, &mut next);
-            slabs.iter().for_each(|slab| self.drag(slab, &mut velocities[slab.points.clone()], floaters));
+            slabs.iter().for_each(|slab| self.drag(slab, &mut velocities[slab.points.clone()], bodies));
         }
     }
 
@@ -70,18 +70,18 @@ impl Viscosity {
         }
     }
 
-    fn drag(&self, slab: &Slab, velocities: &mut [f32x4], floaters: &mut [Floater]) {
+    fn drag(&self, slab: &Slab, velocities: &mut [f32x4], bodies: &mut [FreeBody]) {
         for (row, velocity) in slab.rows.iter().zip(velocities) {
             for contact in &slab.contacts[row.contacts.clone()] {
                 let nearness = ((WALL_REACH - contact.distance) / (WALL_REACH - RADIUS) * 2.0).min(1.0);
-                let slip = (contact.surface_velocity(floaters) - vector(*velocity))
+                let slip = (contact.surface_velocity(bodies) - vector(*velocity))
                     .reject_from_normalized(contact.normal);
                 let speed = slip.length();
                 if nearness > 0.0 && speed > 1e-6 {
                     let grip = nearness * (self.beside / RADIUS + SKIN_FRICTION * speed * self.dt);
-                    let impulse = slip / (1.0 / grip + 1.0 + contact.give(slip / speed, floaters));
+                    let impulse = slip / (1.0 / grip + 1.0 + contact.compliance(slip / speed, bodies));
                     *velocity += lanes(impulse);
-                    contact.react(impulse, floaters);
+                    contact.react(impulse, bodies);
                 }
             }
         }

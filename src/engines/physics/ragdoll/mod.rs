@@ -133,7 +133,7 @@ impl Ragdoll {
             limbs.push(LimbBody { joint, parent, body, link, is_hinge, measure, facing, inertia });
         }
         limbs.iter().for_each(|limb| engine.steady(limb.body, limb.inertia));
-        engine.excuse_overlaps(&bodies);
+        engine.ignore_overlaps(&bodies);
         let size = Bounds::of(limbs.iter().map(|limb| pose.position(limb.joint))).size().max_element();
         Ok(Ragdoll { limbs, first: pose.clone(), aim: pose, size })
     }

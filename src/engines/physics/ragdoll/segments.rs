@@ -81,7 +81,7 @@ pub(super) fn segments(pose: &Pose, anatomy: &Anatomy) -> Vec<RigidSegment> {
         let (points, padding) = if vertices.is_empty() { (bones, PADDING.0) } else { (vertices, PADDING.1) };
         let inward = place_of(pose, joint).inverse();
         let points: Vec<DVec3> = points.into_iter().map(|point| inward.apply(point)).collect();
-        RigidSegment { joint, parent, piece: cloud(&points, padding * size, &directions) }
+        RigidSegment { joint, parent, piece: padded_hull(&points, padding * size, &directions) }
     };
     found.into_iter().map(segment).collect()
 }
@@ -120,7 +120,7 @@ fn directions() -> Vec<DVec3> {
 }
 
 /// The furthest of the points in each direction, moved out by `padding`.
-fn cloud(points: &[DVec3], padding: f64, directions: &[DVec3]) -> Piece {
+fn padded_hull(points: &[DVec3], padding: f64, directions: &[DVec3]) -> Piece {
     let furthest = |direction: &DVec3| {
         let point = points.iter().max_by(|a, b| a.dot(*direction).total_cmp(&b.dot(*direction)));
         (point.copied().unwrap_or_default() + padding * direction).as_vec3()

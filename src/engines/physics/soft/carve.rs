@@ -39,7 +39,7 @@ pub(super) fn carve(grid: BoxGrid, samples: &Samples, volume: f64) -> Tetrahedra
             points.len() as u32 - 1
         });
     }
-    let outside = Outside::of(&tetrahedra, points.len());
+    let outside = Boundary::of(&tetrahedra, points.len());
     Tetrahedra { points, corners: tetrahedra, boundary: outside.faces.into_values().collect(), volume, grid }
 }
 
@@ -105,7 +105,7 @@ fn peel(tetrahedra: Vec<[u32; 4]>, fills: &[f64], points: usize) -> Vec<[u32; 4]
     let mut airy: Vec<usize> = (0..fills.len()).filter(is_airy).collect();
     airy.sort_by(|a, b| fills[*a].total_cmp(&fills[*b]));
 
-    let (mut outside, mut is_gone) = (Outside::of(&tetrahedra, points), vec![false; fills.len()]);
+    let (mut outside, mut is_gone) = (Boundary::of(&tetrahedra, points), vec![false; fills.len()]);
     loop {
         let before = airy.len();
         airy.retain(|&at| {
@@ -123,16 +123,16 @@ fn peel(tetrahedra: Vec<[u32; 4]>, fills: &[f64], points: usize) -> Vec<[u32; 4]
 }
 
 /// The faces that belong to only one tetrahedron.
-struct Outside {
+struct Boundary {
     /// By their corners in rising order.
     faces: BTreeMap<[u32; 3], [u32; 3]>,
     /// For each point, the point that follows it in each of its faces.
     next: Vec<Vec<u32>>,
 }
 
-impl Outside {
-    fn of(tetrahedra: &[[u32; 4]], points: usize) -> Outside {
-        let mut outside = Outside { faces: BTreeMap::new(), next: vec![Vec::new(); points] };
+impl Boundary {
+    fn of(tetrahedra: &[[u32; 4]], points: usize) -> Boundary {
+        let mut outside = Boundary { faces: BTreeMap::new(), next: vec![Vec::new(); points] };
         tetrahedra.iter().for_each(|corners| outside.toggle(*corners));
         outside
     }

@@ -21,7 +21,7 @@ pub(super) struct Locator {
 
 /// How a point rides in the solid.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Hold {
+pub(super) struct Binding {
     corners: [u32; 4],
     weights: [f32; 4],
     /// The point at rest, less half the place that the weights name.
@@ -48,7 +48,7 @@ impl Locator {
     }
 
     /// A point outside the solid is held by the tetrahedron that it is least far out of.
-    pub fn hold(&self, solid: &Tetrahedra, point: DVec3) -> Hold {
+    pub fn bind(&self, solid: &Tetrahedra, point: DVec3) -> Binding {
         let weights = |tetrahedron: usize| {
             let along =
                 self.inverses[tetrahedron] * (point - solid.points[solid.corners[tetrahedron][0] as usize]);
@@ -67,7 +67,7 @@ impl Locator {
         let (corners, weights) = (solid.corners[best], weights(best).max(glam::DVec4::ZERO));
         let weights = weights / weights.element_sum();
         let named: DVec3 = (0..4).map(|at| weights[at] * solid.points[corners[at] as usize]).sum();
-        Hold { corners, weights: weights.as_vec4().to_array(), anchor: (point - 0.5 * named).as_vec3() }
+        Binding { corners, weights: weights.as_vec4().to_array(), anchor: (point - 0.5 * named).as_vec3() }
     }
 
     /// The solid with its points here. The results are measured from `origin`.
@@ -89,16 +89,16 @@ impl Locator {
 }
 
 impl Deformation {
-    /// `holds` has one for each vertex of `rest`.
-    pub fn bend(&self, rest: &Mesh, holds: &[Hold]) -> Mesh {
-        let vertices = holds.iter().zip(&rest.normals).map(|(hold, normal)| {
+    /// `bindings` has one for each vertex of `rest`.
+    pub fn bend(&self, rest: &Mesh, bindings: &[Binding]) -> Mesh {
+        let vertices = bindings.iter().zip(&rest.normals).map(|(binding, normal)| {
             let (mut gradient, mut offset) = (Mat3::ZERO, Vec3::ZERO);
-            for (corner, weight) in hold.corners.into_iter().zip(hold.weights) {
+            for (corner, weight) in binding.corners.into_iter().zip(binding.weights) {
                 gradient += self.0[corner as usize].0 * weight;
                 offset += self.0[corner as usize].1 * weight;
             }
-            let (position, Mat3 { x_axis: x, y_axis: y, z_axis: z }) =
-                (offset + gradient * hold.anchor, gradient);
+            let position = offset + gradient * binding.anchor;
+            let Mat3 { x_axis: x, y_axis: y, z_axis: z } = gradient;
             (position, (Mat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * *normal).normalize_or(*normal))
         });
         let (positions, normals) = vertices.unzip();

@@ -10,7 +10,7 @@ mod tetrahedra;
 
 use glam::{DVec3, Vec3};
 
-use embedding::{Hold, Locator};
+use embedding::{Binding, Locator};
 pub(crate) use tetrahedra::{Tetrahedra, Unfillable};
 
 use crate::geometry::Mesh;
@@ -25,7 +25,7 @@ const DRAWN_EDGE: f32 = 0.25;
 pub(crate) struct SoftMesh {
     pub solid: Tetrahedra,
     locator: Locator,
-    skins: Vec<(Mesh, Vec<Hold>)>,
+    skins: Vec<(Mesh, Vec<Binding>)>,
 }
 
 impl SoftMesh {
@@ -36,8 +36,9 @@ impl SoftMesh {
         let edge = Vec3::splat(DRAWN_EDGE * solid.cell().max_element() as f32);
         let skin = |piece: &Piece| {
             let mesh = sliced(&(*piece.mesh).clone().transformed(piece.transform), edge);
-            let holds = mesh.positions.iter().map(|point| locator.hold(&solid, point.as_dvec3())).collect();
-            (mesh, holds)
+            let bindings =
+                mesh.positions.iter().map(|point| locator.bind(&solid, point.as_dvec3())).collect();
+            (mesh, bindings)
         };
         let skins = pieces.iter().map(skin).collect();
         Ok(SoftMesh { solid, locator, skins })
@@ -46,6 +47,6 @@ impl SoftMesh {
     /// Each piece, measured from `origin`, when the solid's points are here.
     pub fn bent(&self, points: &[DVec3], origin: DVec3) -> Vec<Mesh> {
         let deformation = self.locator.deformation(&self.solid, points, origin);
-        self.skins.iter().map(|(rest, holds)| deformation.bend(rest, holds)).collect()
+        self.skins.iter().map(|(rest, bindings)| deformation.bend(rest, bindings)).collect()
     }
 }

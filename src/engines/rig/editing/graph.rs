@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
-use super::ground::{MovingFigure, Stance, heading_of, unlikeness};
+use super::ground::{MovingFigure, Stance, feature_distance, heading_of};
 use super::poses::displaced;
 use super::series::ease;
 use super::take::steps_in;
@@ -99,7 +99,7 @@ impl Graph {
         let total: f64 = takes.iter().map(|take| take.duration).sum();
         steps_in(&takes[0].rest, total, step)?;
         let stride = ((total / MOST_MOMENTS).max(1.0 / 30.0) / step).round().max(1.0) as usize;
-        let (mut poses, mut moments, mut looks) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut poses, mut moments, mut features) = (Vec::new(), Vec::new(), Vec::new());
         for take in takes {
             takes[0].must_match(&take.rest)?;
             let duration = (take.duration / step + 1e-6).floor() * step;
@@ -108,15 +108,17 @@ impl Graph {
             for first in (0..take.last() / stride).map(|moment| moment * stride) {
                 let step = stances[first].step_to(stances[first + stride]);
                 moments.push(GraphMoment { first: poses.len() + first, step, next: Vec::new() });
-                looks.push([first, first + stride].map(|at| body.likeness(&take, at)));
+                features.push([first, first + stride].map(|at| body.features(&take, at)));
             }
             let onwards = |at: usize| stances[at].step_to(stances[(at + 1).min(take.last())]);
             poses.extend(take.poses.iter().enumerate().map(|(at, pose)| (body.centred(pose), onwards(at))));
         }
 
         let count = moments.len();
-        let gaps = looks.iter().flat_map(|from| looks.iter().map(|to| unlikeness(&from[1], &to[0]) as f32));
-        let gaps: Vec<f32> = gaps.collect();
+        let gaps: Vec<f32> = features
+            .iter()
+            .flat_map(|from| features.iter().map(|to| feature_distance(&from[1], &to[0]) as f32))
+            .collect();
         for (from, to) in (0..count).flat_map(|from| (0..count).map(move |to| (from, to))) {
             let (end, gap) = (moments[from].first + stride, gaps[from * count + to]);
             let near = |at: usize| at.saturating_sub(1)..(at + 2).min(count);
@@ -253,16 +255,16 @@ impl Graph {
             let gain =
                 (stance.place - point(trial.progress)).dot(tangent).clamp(0.0, 2.0 * step.place.length());
             let progress = trial.progress + gain;
-            let astray =
+            let off_course =
                 wrapped(heading_of(point(progress + LOOK_AHEAD * height) - stance.place) - stance.heading);
             let gone = step.place.length() / height;
-            let steer = (2.0 * astray / LOOK_AHEAD).clamp(-1.0 / TIGHTEST, 1.0 / TIGHTEST) * gone;
+            let steer = (2.0 * off_course / LOOK_AHEAD).clamp(-1.0 / TIGHTEST, 1.0 / TIGHTEST) * gone;
             let place = Stance { heading: steer / 2.0, ..step }.turn() * step.place;
             stance = trial.stance.then(Stance { place, heading: step.heading + steer });
             let miss = stance.place.distance(point(progress)) / height;
-            let (bending, dawdling) = (steer / seconds, (1.0 - gain / pace).max(0.0));
+            let (bending, slowness) = (steer / seconds, (1.0 - gain / pace).max(0.0));
             let cost = trial.cost
-                + seconds * (20.0 * miss * miss + bending * bending + 4.0 * dawdling * dawdling)
+                + seconds * (20.0 * miss * miss + bending * bending + 4.0 * slowness * slowness)
                 + 3.0 * gap;
             let since_jump = if gap > 0.0 { 0.0 } else { trial.since_jump + seconds };
             Trial { moment, stance, steer, progress, since_jump, cost, parent }

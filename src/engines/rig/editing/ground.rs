@@ -109,7 +109,7 @@ impl MovingFigure {
 
     /// What poses are compared by: where the joints are just before, at and just after the pose at `at`, as seen
     /// from its stance. The distance between two of these is the joints' root mean square distance, in heights.
-    pub fn likeness(&self, take: &Take, at: usize) -> Vec<DVec3> {
+    pub fn features(&self, take: &Take, at: usize) -> Vec<DVec3> {
         let limbs = self.anatomy.legs.iter().chain(&self.anatomy.arms);
         let mut joints: Vec<usize> = limbs.flat_map(|limb| [limb.upper, limb.middle, limb.end]).collect();
         if joints.is_empty() {
@@ -131,7 +131,7 @@ impl MovingFigure {
     }
 }
 
-/// The distance between two of [`MovingFigure::likeness`].
-pub(super) fn unlikeness(a: &[DVec3], b: &[DVec3]) -> f64 {
+/// The distance between two of [`MovingFigure::features`].
+pub(super) fn feature_distance(a: &[DVec3], b: &[DVec3]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a.distance_squared(*b)).sum::<f64>().sqrt()
 }

@@ -1,6 +1,6 @@
 //! Joining motions end to start, and a motion to itself.
 
-use super::ground::{MovingFigure, Stance, unlikeness};
+use super::ground::{MovingFigure, Stance, feature_distance};
 use super::poses::{displaced, mixed};
 use super::series::ease;
 use super::{Edited, Take, refuse};
@@ -32,12 +32,12 @@ impl Take {
         let body = MovingFigure::of(self);
         let places: Vec<usize> =
             (0..self.last()).step_by(self.last() / 1500 + 1).chain([self.last()]).collect();
-        let looks: Vec<_> = places.iter().map(|&at| body.likeness(self, at)).collect();
+        let features: Vec<_> = places.iter().map(|&at| body.features(self, at)).collect();
         let (count, shortest) = (places.len(), (places.len() * 2 / 5).max(1));
         let pairs = (0..count).flat_map(|first| (first + shortest..count).map(move |last| (first, last)));
         // Of ends that are about as alike, those further apart keep more of the motion.
         let cost = |&(first, last): &(usize, usize)| {
-            unlikeness(&looks[first], &looks[last]) - 0.005 * (last - first) as f64 / count as f64
+            feature_distance(&features[first], &features[last]) - 0.005 * (last - first) as f64 / count as f64
         };
         cheapest(pairs, cost)
             .map_or_else(|| self.clone(), |(first, last)| self.between(places[first], places[last]))

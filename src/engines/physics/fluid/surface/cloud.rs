@@ -38,7 +38,7 @@ impl Cloud {
     pub fn clumps(&self) -> Vec<Vec<Blob>> {
         let of_slab = |(slab, _)| {
             let (mut clumps, mut candidates, mut near) =
-                (Vec::<Vec<Blob>>::new(), Candidates::default(), Candidates::NO_ONE);
+                (Vec::<Vec<Blob>>::new(), Candidates::default(), Candidates::NONE_NEAR);
             self.cells.for_each(slab, |cell, around| {
                 let is_crowded = around.iter().map(|run| run.len()).sum::<usize>() > MANY_CANDIDATES;
                 if !is_crowded {
@@ -67,7 +67,7 @@ impl Cloud {
     /// How many points' worth of room has been lost where they are denser than at rest.
     pub fn squeezed(&self) -> f64 {
         let of_slab = |(slab, _)| {
-            let (mut lost, mut candidates, mut near) = (0.0, Candidates::default(), Candidates::NO_ONE);
+            let (mut lost, mut candidates, mut near) = (0.0, Candidates::default(), Candidates::NONE_NEAR);
             self.cells.for_each(slab, |cell, around| {
                 candidates.gather(around, &self.sorted, 0);
                 for place in cell.filter(|place| self.cells.index(*place) < self.real) {
