@@ -13,7 +13,7 @@ const ESCAPE_SPEED: f64 = 0.5;
 /// To pinned cloth, no body is more than this many times its own mass. Otherwise most would tear through.
 const HEAVIEST_LOAD: f64 = 3.0;
 /// Pinned cloth pushes a body that is leaving it only this hard. Its threads lose little, and it would be a trampoline.
-const RETURN: f64 = 0.2;
+const REBOUND_SHARE: f64 = 0.2;
 
 pub(super) struct Contacts {
     cells: Vec<PlaneContact<3>>,
@@ -39,7 +39,7 @@ struct PlaneContact<const N: usize> {
 }
 
 /// One cloth and one shape, at the start of a round.
-struct Meeting<'a> {
+struct ClothAndShape<'a> {
     cloth: &'a Cloth,
     shape: &'a CoupledShape,
     mover: &'a MovingBody<'a>,
@@ -64,11 +64,11 @@ impl Contacts {
         let clearance = cloth.sheet.thickness() + 0.25 * cloth.sheet.diagonal();
         for shape in shapes {
             let mover = &movers[shape.body];
-            let meeting =
-                Meeting { cloth, shape, mover, place: mover.place.then(shape.offset), round, clearance };
-            if meeting.measure(reach, &mut gaps) {
-                found.points.extend(meeting.at_points(&gaps));
-                meeting.at_cells(&gaps, &mut found.cells);
+            let place = mover.place.then(shape.offset);
+            let pair = ClothAndShape { cloth, shape, mover, place, round, clearance };
+            if pair.measure(reach, &mut gaps) {
+                found.points.extend(pair.at_points(&gaps));
+                pair.at_cells(&gaps, &mut found.cells);
             }
         }
         found
@@ -82,15 +82,15 @@ impl Contacts {
     }
 }
 
-impl Meeting<'_> {
+impl ClothAndShape<'_> {
     /// Finds the gap to each point that is near, and says whether any is.
     fn measure(&self, cloth_reach: Bounds, gaps: &mut [Option<Gap>]) -> bool {
-        let (Bounds { min, max }, velocity) = (self.shape.own_bounds, self.mover.velocity);
-        let (centre, radius) = (self.place.apply(min.midpoint(max)), min.distance(max) / 2.0);
+        let (bounds, velocity) = (self.shape.own_bounds, self.mover.velocity);
+        let centre = self.place.apply(bounds.min.midpoint(bounds.max));
+        let radius = bounds.size().length() / 2.0;
         let speed =
             velocity.at(centre - self.mover.place.position).length() + velocity.angular.length() * radius;
-        if centre.distance(centre.clamp(cloth_reach.min, cloth_reach.max)) > radius + 2.0 * speed * self.round
-        {
+        if cloth_reach.distance_squared(centre).sqrt() > radius + 2.0 * speed * self.round {
             return false;
         }
         let inward = glam::DAffine3::from(self.place.inverse());
@@ -98,18 +98,11 @@ impl Meeting<'_> {
         for ((gap, point), velocity) in gaps.iter_mut().zip(&self.cloth.points).zip(&self.cloth.velocities) {
             let (local, near) =
                 (inward.transform_point3(*point), near + 2.0 * velocity.abs().element_sum() * self.round);
-            let is_near = local.distance_squared(local.clamp(min, max)) < near * near;
-            *gap = if is_near {
-                self.shape.gap_to_point(local, near).map(|gap| self.in_world(gap))
-            } else {
-                None
-            };
+            let is_near = bounds.distance_squared(local) < near * near;
+            let own = if is_near { self.shape.gap_to_point(local, near) } else { None };
+            *gap = own.map(|gap| gap.turned(self.place.rotation));
         }
         gaps.iter().any(Option::is_some)
-    }
-
-    fn in_world(&self, gap: Gap) -> Gap {
-        Gap { normal: self.place.rotation * gap.normal, ..gap }
     }
 
     /// The widest gap that a point could close in this round.
@@ -133,16 +126,12 @@ impl Meeting<'_> {
             else {
                 continue;
             };
-            let bulge = diagonal
-                * first.normal.distance(fourth.normal).max(second.normal.distance(third.normal))
-                / 2.0;
+            let spread = first.normal.distance(fourth.normal).max(second.normal.distance(third.normal));
+            let bulge = diagonal * spread / 2.0;
             let nearest = first.distance.min(second.distance).min(third.distance).min(fourth.distance);
+            let is_pinned = || quad.iter().any(|at| freedoms[*at] == 0.0);
             // A cell at a pin cannot get out of the way, and one with a corner inside must get that out first.
-            if bulge < thickness
-                || nearest < 0.0
-                || nearest - bulge > self.reach(a)
-                || quad.iter().any(|at| freedoms[*at] == 0.0)
-            {
+            if bulge < thickness || nearest < 0.0 || nearest - bulge > self.reach(a) || is_pinned() {
                 continue;
             }
             // The drawn surface lies between the two ways to cut a cell in half.
@@ -150,7 +139,7 @@ impl Meeting<'_> {
                 let triangle = corners.map(|at| inward.apply(points[at]));
                 let touch = self.shape.gap_to_triangle(triangle, self.reach(a));
                 if let Some((weights, gap)) = touch.filter(|(weights, _)| weights.max_element() < 0.98) {
-                    found.push(self.contact(corners, weights.to_array(), self.in_world(gap)));
+                    found.push(self.contact(corners, weights.to_array(), gap.turned(self.place.rotation)));
                 }
             }
         }
@@ -187,7 +176,7 @@ impl<const N: usize> PlaneContact<N> {
         if depth > 0.0 {
             let moved = point - mean(earlier, self.points, self.weights) - mover.velocity.at(self.arm) * h;
             let is_leaving = !cloth.pins.is_empty() && mover.velocity.at(self.arm).dot(self.normal) < 0.0;
-            let mass = self.mass * if is_leaving { RETURN } else { 1.0 };
+            let mass = self.mass * if is_leaving { REBOUND_SHARE } else { 1.0 };
             let pressure = self.push(cloth, mover, (self.normal, depth), f64::INFINITY, mass, h);
             cloth.impulses[self.mover] += pressure * mass / h;
             let (way, slip) = moved.reject_from_normalized(self.normal).normalize_and_length();

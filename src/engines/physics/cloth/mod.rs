@@ -75,18 +75,8 @@ impl Cloth {
         let points: Vec<DVec3> = (0..sheet.len()).map(|at| place.apply(sheet.rippled(at, seed))).collect();
         let (velocities, freedoms) = (vec![DVec3::ZERO; points.len()], vec![1.0; points.len()]);
         let (acceleration, air) = (DVec3::ZERO, air::Air::new(seed));
-        Cloth {
-            sheet,
-            fabric,
-            mass,
-            points,
-            velocities,
-            acceleration,
-            air,
-            impulses: Vec::new(),
-            freedoms,
-            pins: Vec::new(),
-        }
+        let (impulses, pins) = (Vec::new(), Vec::new());
+        Cloth { sheet, fabric, mass, points, velocities, acceleration, air, impulses, freedoms, pins }
     }
 
     /// Has these points reach these places by the end of the next step, and stay there.
@@ -97,10 +87,9 @@ impl Cloth {
 
     /// Moves, and adds to the velocity of, the points that are not pinned.
     pub fn nudge(&mut self, shift: DVec3, kick: DVec3) {
-        for ((point, velocity), freedom) in
-            self.points.iter_mut().zip(&mut self.velocities).zip(&self.freedoms)
-        {
-            (*point, *velocity) = (*point + shift * *freedom, *velocity + kick * *freedom);
+        for (at, &freedom) in self.freedoms.iter().enumerate() {
+            self.points[at] += shift * freedom;
+            self.velocities[at] += kick * freedom;
         }
     }
 
@@ -163,7 +152,7 @@ fn step_together(cloths: &mut [&mut Cloth], near: &mut CoupledBodies, conditions
     let mut movers: Vec<MovingBody> = near.bodies.iter_mut().map(MovingBody::new).collect();
     let (round, h) = (conditions.dt / rounds, conditions.dt / rounds / STEPS_IN_A_ROUND as f64);
     let threads: Vec<_> = cloths.iter().map(|cloth| threads::Threads::new(cloth, conditions, h)).collect();
-    let winds: Vec<_> = cloths.iter_mut().map(|cloth| cloth.blow(conditions.dt)).collect();
+    let winds: Vec<_> = cloths.iter_mut().map(|cloth| cloth.advance_air(conditions.dt)).collect();
     let mut earlier: Vec<Vec<DVec3>> = cloths.iter().map(|cloth| cloth.points.clone()).collect();
     for cloth in cloths.iter_mut() {
         cloth.impulses = vec![0.0; movers.len()];
@@ -175,7 +164,7 @@ fn step_together(cloths: &mut [&mut Cloth], near: &mut CoupledBodies, conditions
         let mut contacts = Vec::new();
         for ((cloth, wind), threads) in cloths.iter_mut().zip(&winds).zip(&threads) {
             cloth.drag(wind, round, conditions.metre);
-            threads.calm(cloth);
+            threads.damp_bending(cloth);
             contacts.push(contacts::Contacts::find(cloth, &near.shapes, &movers, round, conditions));
         }
         let layers = layers::SelfContacts::find(cloths, round);
@@ -185,16 +174,14 @@ fn step_together(cloths: &mut [&mut Cloth], near: &mut CoupledBodies, conditions
                 cloth.coast(conditions.gravity, h);
                 threads.pull(cloth, earlier);
             }
-            layers.part(cloths, &earlier);
+            layers.separate(cloths, &earlier);
             movers.iter_mut().for_each(|mover| mover.coast(h));
             for ((cloth, earlier), contacts) in cloths.iter_mut().zip(&earlier).zip(&mut contacts) {
                 contacts.resolve(cloth, earlier, &mut movers, h);
                 let moves = cloth.points.iter().zip(earlier).map(|(now, earlier)| now - earlier);
-                cloth
-                    .velocities
-                    .iter_mut()
-                    .zip(moves)
-                    .for_each(|(velocity, moved)| *velocity = moved * h.recip());
+                for (velocity, moved) in cloth.velocities.iter_mut().zip(moves) {
+                    *velocity = moved * h.recip();
+                }
             }
         }
         movers.iter_mut().for_each(MovingBody::end_round);

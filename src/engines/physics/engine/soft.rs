@@ -61,7 +61,7 @@ impl Engine {
             .cell_model(SoftBodyCellModel::Corotational)
             .solver(if is_stiff { SoftBodySolver::Fem } else { SoftBodySolver::default() })
             .particle_radius((SKIN * solid.cell().min_element()) as f32)
-            .surface_collider(surface.coat(ColliderBuilder::ball(1.0).density(0.0)))
+            .surface_collider(surface.applied_to(ColliderBuilder::ball(1.0).density(0.0)))
             .user_data(new.owner.packed());
         let handle = self.world.insert_soft_body(builder);
         let soft = &mut self.world.soft_bodies[handle];
@@ -90,10 +90,8 @@ impl Engine {
     /// The positions of its points and their velocities, or `None` if the engine has given it up.
     pub fn soft_points(&self, soft: SoftId) -> Option<[Vec<DVec3>; 2]> {
         let soft = Some(self.soft(soft)).filter(|soft| soft.is_enabled())?;
-        Some([
-            soft.particle_positions().map(|it| it.as_dvec3()).collect(),
-            soft.particle_velocities().map(|it| it.as_dvec3()).collect(),
-        ])
+        let positions = soft.particle_positions().map(|it| it.as_dvec3()).collect();
+        Some([positions, soft.particle_velocities().map(|it| it.as_dvec3()).collect()])
     }
 
     /// Moves, and adds to the velocity of, the points that are not pinned.

@@ -7,7 +7,6 @@
 use glam::{DMat3, DVec3, Mat3, Vec3};
 
 use super::tetrahedra::Tetrahedra;
-use crate::geometry::box_grid::between;
 use crate::geometry::shapes::reshaped;
 use crate::geometry::{Bounds, Mesh};
 
@@ -22,7 +21,7 @@ pub(super) struct Locator {
 
 /// How a point rides in the solid.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Hold {
+pub(super) struct Binding {
     corners: [u32; 4],
     weights: [f32; 4],
     /// The point at rest, less half the place that the weights name.
@@ -39,19 +38,17 @@ fn edges(points: &[DVec3], corners: [u32; 4]) -> DMat3 {
 
 impl Locator {
     pub fn new(solid: &Tetrahedra) -> Locator {
-        let (grid, mut cells) = (solid.grid, vec![Vec::new(); solid.grid.len()]);
-        for (tetrahedron, corners) in (0..).zip(&solid.corners) {
-            let bounds = Bounds::of(corners.map(|at| solid.points[at as usize]));
-            let margin = 1e-6 * grid.step;
-            between(grid.cell_at(bounds.min + margin), grid.cell_at(bounds.max - margin))
-                .for_each(|cell| cells[grid.index(cell)].push(tetrahedron));
-        }
+        let margin = 1e-6 * solid.grid.step;
+        let cells = solid.grid.binned((0..).zip(&solid.corners).map(|(tetrahedron, corners)| {
+            let Bounds { min, max } = Bounds::of(corners.map(|at| solid.points[at as usize]));
+            (tetrahedron, Bounds { min: min + margin, max: max - margin })
+        }));
         let inverses = solid.corners.iter().map(|corners| edges(&solid.points, *corners).inverse());
         Locator { inverses: inverses.collect(), cells }
     }
 
     /// A point outside the solid is held by the tetrahedron that it is least far out of.
-    pub fn hold(&self, solid: &Tetrahedra, point: DVec3) -> Hold {
+    pub fn bind(&self, solid: &Tetrahedra, point: DVec3) -> Binding {
         let weights = |tetrahedron: usize| {
             let along =
                 self.inverses[tetrahedron] * (point - solid.points[solid.corners[tetrahedron][0] as usize]);
@@ -70,7 +67,7 @@ impl Locator {
         let (corners, weights) = (solid.corners[best], weights(best).max(glam::DVec4::ZERO));
         let weights = weights / weights.element_sum();
         let named: DVec3 = (0..4).map(|at| weights[at] * solid.points[corners[at] as usize]).sum();
-        Hold { corners, weights: weights.as_vec4().to_array(), anchor: (point - 0.5 * named).as_vec3() }
+        Binding { corners, weights: weights.as_vec4().to_array(), anchor: (point - 0.5 * named).as_vec3() }
     }
 
     /// The solid with its points here. The results are measured from `origin`.
@@ -92,20 +89,16 @@ impl Locator {
 }
 
 impl Deformation {
-    /// Where a point now is, and the deformation gradient there.
-    pub fn at(&self, hold: &Hold) -> (Vec3, Mat3) {
-        let (mut gradient, mut offset) = (Mat3::ZERO, Vec3::ZERO);
-        for (corner, weight) in hold.corners.into_iter().zip(hold.weights) {
-            gradient += self.0[corner as usize].0 * weight;
-            offset += self.0[corner as usize].1 * weight;
-        }
-        (offset + gradient * hold.anchor, gradient)
-    }
-
-    /// `holds` has one for each vertex of `rest`.
-    pub fn bend(&self, rest: &Mesh, holds: &[Hold]) -> Mesh {
-        let vertices = holds.iter().zip(&rest.normals).map(|(hold, normal)| {
-            let (position, Mat3 { x_axis: x, y_axis: y, z_axis: z }) = self.at(hold);
+    /// `bindings` has one for each vertex of `rest`.
+    pub fn bend(&self, rest: &Mesh, bindings: &[Binding]) -> Mesh {
+        let vertices = bindings.iter().zip(&rest.normals).map(|(binding, normal)| {
+            let (mut gradient, mut offset) = (Mat3::ZERO, Vec3::ZERO);
+            for (corner, weight) in binding.corners.into_iter().zip(binding.weights) {
+                gradient += self.0[corner as usize].0 * weight;
+                offset += self.0[corner as usize].1 * weight;
+            }
+            let position = offset + gradient * binding.anchor;
+            let Mat3 { x_axis: x, y_axis: y, z_axis: z } = gradient;
             (position, (Mat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * *normal).normalize_or(*normal))
         });
         let (positions, normals) = vertices.unzip();

@@ -1,9 +1,11 @@
 //! Joining motions end to start, and a motion to itself.
 
-use super::ground::{MovingFigure, Stance, unlikeness};
+use super::ground::{MovingFigure, Stance, feature_distance};
 use super::poses::{displaced, mixed};
-use super::series::{cheapest, ease};
+use super::series::ease;
 use super::{Edited, Take, refuse};
+use crate::engines::cheapest;
+use crate::engines::rig::wrapped;
 
 impl Take {
     /// `next` is moved to where this one ends, and the two overlap for `blend` seconds.
@@ -20,11 +22,8 @@ impl Take {
             if time <= start {
                 return self.at(time);
             }
-            mixed(
-                &self.at(time),
-                &body.carried(&next.at(time - start), from, to),
-                ease((time - start) / blend),
-            )
+            let moved = body.carried(&next.at(time - start), from, to);
+            mixed(&self.at(time), &moved, ease((time - start) / blend))
         })
     }
 
@@ -33,12 +32,12 @@ impl Take {
         let body = MovingFigure::of(self);
         let places: Vec<usize> =
             (0..self.last()).step_by(self.last() / 1500 + 1).chain([self.last()]).collect();
-        let looks: Vec<_> = places.iter().map(|&at| body.likeness(self, at)).collect();
+        let features: Vec<_> = places.iter().map(|&at| body.features(self, at)).collect();
         let (count, shortest) = (places.len(), (places.len() * 2 / 5).max(1));
         let pairs = (0..count).flat_map(|first| (first + shortest..count).map(move |last| (first, last)));
         // Of ends that are about as alike, those further apart keep more of the motion.
         let cost = |&(first, last): &(usize, usize)| {
-            unlikeness(&looks[first], &looks[last]) - 0.005 * (last - first) as f64 / count as f64
+            feature_distance(&features[first], &features[last]) - 0.005 * (last - first) as f64 / count as f64
         };
         cheapest(pairs, cost)
             .map_or_else(|| self.clone(), |(first, last)| self.between(places[first], places[last]))
@@ -49,7 +48,7 @@ impl Take {
         let body = MovingFigure::of(self);
         let (stances, last) = (body.stances(self), self.last());
         let (start, end) = (body.centred(&self.poses[0]), body.centred(&self.poses[last]));
-        let unturn = -crate::engines::rig::wrapped(stances[last].heading - stances[0].heading) / last as f64;
+        let unturn = -wrapped(stances[last].heading - stances[0].heading) / last as f64;
         let fade = (blend.min(self.duration) / 2.0 / self.step()).max(1.0);
         let mut stance = stances[0];
         self.mapped(|at, pose| {
@@ -58,12 +57,8 @@ impl Take {
                 stance.heading += unturn;
             }
             let share = (ease(1.0 - at as f64 / fade) - ease(1.0 - (last - at) as f64 / fade)) / 2.0;
-            let pose = body.centred(pose);
-            let closed = if share < 0.0 {
-                displaced(&pose, &end, &start, -share)
-            } else {
-                displaced(&pose, &start, &end, share)
-            };
+            let (from, to, share) = if share < 0.0 { (&end, &start, -share) } else { (&start, &end, share) };
+            let closed = displaced(&body.centred(pose), from, to, share);
             body.carried(&closed, Stance::default(), stance)
         })
     }
