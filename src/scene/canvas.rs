@@ -134,16 +134,8 @@ impl Canvas {
         self.push();
         self.pen.is_visible &= !is_hidden || self.pass == Pass::Reveal;
         let cursor = self.scene.world.cursor();
-        let transform = self.pen.transform;
-        self.nodes.push(Node {
-            name,
-            parent: self.open,
-            transform,
-            is_hidden,
-            end: None,
-            drawn: cursor..cursor,
-            origin: None,
-        });
+        let (parent, transform, drawn) = (self.open, self.pen.transform, cursor..cursor);
+        self.nodes.push(Node { name, parent, transform, is_hidden, end: None, drawn, origin: None });
         (self.open, self.is_unplaced) = (Some(self.nodes.len() - 1), true);
     }
 
@@ -179,7 +171,7 @@ impl Canvas {
         let mut solids = vec![None; self.scene.meshes.len()];
         self.drawn_solids.iter().for_each(|(solid, mesh)| solids[*mesh as usize] = Some(*solid));
         let piece = |instance: &Instance| Piece {
-            mesh: self.scene.meshes[instance.mesh as usize].clone(),
+            mesh: self.scene.mesh(instance).clone(),
             transform: instance.transform,
             solid: solids[instance.mesh as usize],
         };
@@ -195,12 +187,7 @@ impl Canvas {
     }
 
     pub(super) fn add_material(&mut self, material: Material) -> u32 {
-        let materials = &mut self.scene.materials.0;
-        let known = materials.iter().enumerate().rev().take(4).find(|(_, known)| known.same_as(&material));
-        known.map(|(at, _)| at).unwrap_or_else(|| {
-            materials.push(material);
-            materials.len() - 1
-        }) as u32
+        self.scene.materials.find_or_push(material, 4, Material::same_as)
     }
 
     /// The pen's style for the next thing drawn, which is `default` in colour unless the script chose one.
@@ -294,25 +281,14 @@ impl Canvas {
     pub fn trail(&mut self, points: impl IntoIterator<Item = DVec3>, width: Option<f64>, colors: Vec<Vec4>) {
         let (pen, scale) = (self.pen.transform, self.pen.magnification());
         if width.unwrap_or(1.0) * scale > 0.0 {
-            let (points, paint) =
-                (points.into_iter().map(|point| pen.transform_point3(point)).collect(), self.paint(INK));
-            self.add(Stroke {
-                points,
-                width: width.map(|width| width * scale),
-                is_trail: !colors.is_empty(),
-                colors,
-                paint,
-            });
+            let points = points.into_iter().map(|point| pen.transform_point3(point)).collect();
+            let (width, paint) = (width.map(|width| width * scale), self.paint(INK));
+            self.add(Stroke { points, width, is_trail: !colors.is_empty(), colors, paint });
         }
     }
 
     pub(super) fn add_mesh(&mut self, mesh: Arc<Mesh>) -> u32 {
-        let meshes = &mut self.scene.meshes.0;
-        let known = meshes.iter().enumerate().rev().take(32).find(|(_, known)| Arc::ptr_eq(known, &mesh));
-        known.map(|(at, _)| at).unwrap_or_else(|| {
-            meshes.push(mesh);
-            meshes.len() - 1
-        }) as u32
+        self.scene.meshes.find_or_push(mesh, 32, Arc::ptr_eq)
     }
 
     fn instance(&mut self, mesh: u32, local: DAffine3) {
@@ -322,24 +298,5 @@ impl Canvas {
         let paint = self.paint(if is_colored { [1.0; 4] } else { SHAPE_COLOR });
         let transform = self.pen.transform * local;
         self.add(Instance { mesh, transform, paint });
-    }
-}
-
-impl Material {
-    fn same_as(&self, other: &Material) -> bool {
-        let key = |it: &Material| {
-            (
-                it.shine,
-                it.specular,
-                it.is_given,
-                it.is_line,
-                it.glow,
-                it.unlit,
-                it.wire,
-                it.additive,
-                it.texture.as_ref().map(Arc::as_ptr),
-            )
-        };
-        key(self) == key(other)
     }
 }

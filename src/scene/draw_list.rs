@@ -3,9 +3,10 @@
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
-use glam::{DAffine3, DVec3, Vec2};
+use glam::{DAffine3, DVec3};
 
 use super::primitives::{Instance, Outline, Primitive, Sprite, Stroke};
+use super::text::Contours;
 use super::{Camera, Lighting, Picture};
 use crate::geometry::{Bounds, Mesh};
 
@@ -24,9 +25,26 @@ pub(crate) struct Scene {
     pub materials: Items<Material>,
 }
 
+impl Scene {
+    pub fn mesh(&self, instance: &Instance) -> &Arc<Mesh> {
+        &self.meshes[instance.mesh as usize]
+    }
+}
+
 /// A list that only this folder can change.
 #[derive(Clone, Debug)]
 pub(crate) struct Items<T>(pub(super) Vec<T>);
+
+impl<T> Items<T> {
+    /// The index of the same item among the last `look_back`, or else of this one, which is added.
+    pub(super) fn find_or_push(&mut self, item: T, look_back: usize, same: impl Fn(&T, &T) -> bool) -> u32 {
+        let known = (0..self.len()).rev().take(look_back).find(|&at| same(&self[at], &item));
+        known.unwrap_or_else(|| {
+            self.0.push(item);
+            self.len() - 1
+        }) as u32
+    }
+}
 
 impl<T> Default for Items<T> {
     fn default() -> Items<T> {
@@ -209,11 +227,20 @@ impl Default for Material {
     }
 }
 
+impl Material {
+    pub(super) fn same_as(&self, other: &Material) -> bool {
+        let numbers = |it: &Material| (it.shine, it.specular, it.glow);
+        let flags = |it: &Material| (it.is_given, it.is_line, it.unlit, it.wire, it.additive);
+        let texture = |it: &Material| it.texture.as_ref().map(Arc::as_ptr);
+        numbers(self) == numbers(other) && flags(self) == flags(other) && texture(self) == texture(other)
+    }
+}
+
 /// Text pinned to a point of the world: upright, of one size on screen, and never hidden.
 #[derive(Clone, Debug)]
 pub(crate) struct Label {
     /// In ems with y up, about the point.
-    pub contours: Arc<Vec<Vec<Vec2>>>,
+    pub contours: Contours,
     pub point: DVec3,
     /// The height of an em, in overlay units.
     pub size: f32,

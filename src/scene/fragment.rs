@@ -95,14 +95,8 @@ impl Fragment {
 impl Canvas {
     pub fn mark(&mut self) -> Mark {
         let (labels, lamps) = (self.scene.labels.len(), self.scene.lighting.lamps.len());
-        Mark {
-            pen: self.pen.transform,
-            drawn: self.list().cursor(),
-            nodes: self.nodes.len(),
-            labels,
-            lamps,
-            order: self.order,
-        }
+        let drawn = self.list().cursor();
+        Mark { pen: self.pen.transform, drawn, nodes: self.nodes.len(), labels, lamps, order: self.order }
     }
 
     /// Without labels and lamps.
@@ -137,10 +131,8 @@ impl Canvas {
     /// Draws a fragment with the pen's material and opacity, and in its colour where the fragment's is unset.
     pub fn place(&mut self, fragment: &Fragment, transform: DAffine3) {
         const GREY: [f32; 4] = [0.8, 0.8, 0.8, 1.0];
-        let (scale, meshes) = (
-            libm::cbrt(transform.matrix3.determinant().abs()),
-            self.renumbering(&fragment.meshes, &[]).meshes,
-        );
+        let scale = libm::cbrt(transform.matrix3.determinant().abs());
+        let meshes = self.renumbering(&fragment.meshes, &[]).meshes;
         let mut list = std::mem::take(self.list());
         let mut repaint = |paint: &mut Paint| {
             let mut fresh = self.paint(GREY);
@@ -162,11 +154,8 @@ impl Canvas {
         }
         *self.list() = list;
         self.scene.labels.0.extend(labels);
-        let lamps = fragment
-            .lamps
-            .iter()
-            .map(|lamp| Lamp { position: transform.transform_point3(lamp.position), ..*lamp });
-        self.scene.lighting.lamps.0.extend(lamps);
+        let moved = |lamp: &Lamp| Lamp { position: transform.transform_point3(lamp.position), ..*lamp };
+        self.scene.lighting.lamps.0.extend(fragment.lamps.iter().map(moved));
     }
 
     /// Draws the list of a fragment in its own paints, once for each of these shifts.
@@ -195,11 +184,9 @@ impl Canvas {
             drawn: drawn.plus(node.drawn.start)..drawn.plus(node.drawn.end),
             ..node
         }));
-        for (own, theirs) in
-            [(&mut self.scene.world, &mut scene.world), (&mut self.scene.overlay, &mut scene.overlay)]
-        {
-            own.move_all(theirs, |primitive| numbers.apply(primitive, first_order));
-        }
+        let renumber = |primitive: &mut dyn Primitive| numbers.apply(primitive, first_order);
+        self.scene.world.move_all(&mut scene.world, renumber);
+        self.scene.overlay.move_all(&mut scene.overlay, renumber);
         scene.labels.0.iter_mut().for_each(|label| numbers.repaint(&mut label.paint, first_order));
         self.scene.labels.0.append(&mut scene.labels.0);
         self.scene.camera = scene.camera.or(self.scene.camera);
@@ -211,9 +198,7 @@ impl Canvas {
 
     fn renumbering(&mut self, meshes: &[Arc<Mesh>], materials: &[Material]) -> Renumbering {
         let meshes = meshes.iter().map(|mesh| self.add_mesh(mesh.clone())).collect();
-        Renumbering {
-            meshes,
-            materials: materials.iter().map(|material| self.add_material(material.clone())).collect(),
-        }
+        let materials = materials.iter().map(|material| self.add_material(material.clone())).collect();
+        Renumbering { meshes, materials }
     }
 }

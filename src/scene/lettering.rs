@@ -64,9 +64,8 @@ impl Lettering {
         });
         let first_material = scene.materials.len() as u32;
         scene.materials.0.extend_from_slice(&held.materials);
-        for ((list, held), now) in
-            [&mut scene.world, &mut scene.overlay].into_iter().zip(&held.texts).zip(now)
-        {
+        let lists = [&mut scene.world, &mut scene.overlay];
+        for ((list, held), now) in lists.into_iter().zip(&held.texts).zip(now) {
             list.outlines.0.extend(followed(held, now, eye, first_material));
             list.outlines.0.sort_by_key(|it| it.paint.order);
         }

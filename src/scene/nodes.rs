@@ -121,14 +121,12 @@ impl<'a> Contents<'a> {
 
     /// Of all the vertices; just the node's own place if there are none.
     pub fn bounds(self) -> Bounds {
-        let bounds = self
-            .runs()
-            .map(|run| self.scene.world.bounds(run, self.scene))
-            .fold(Bounds::EMPTY, Bounds::union);
+        let each = self.runs().map(|run| self.scene.world.bounds(run, self.scene));
+        let bounds = each.fold(Bounds::EMPTY, Bounds::union);
         if bounds.is_empty() { Bounds::of([self.nodes[0].transform.translation]) } else { bounds }
     }
 
     pub fn triangles(self) -> usize {
-        self.instances().map(|instance| self.scene.meshes[instance.mesh as usize].triangles.len()).sum()
+        self.instances().map(|instance| self.scene.mesh(instance).triangles.len()).sum()
     }
 }

@@ -13,6 +13,11 @@ impl Picture {
         Picture { width, height, pixels: vec![pixel; width * height] }
     }
 
+    /// Whether some pixel is not opaque.
+    pub(crate) fn has_alpha(&self) -> bool {
+        self.pixels.iter().any(|pixel| pixel[3] < 255)
+    }
+
     /// The number of columns.
     pub fn width(&self) -> usize {
         self.width

@@ -1,10 +1,9 @@
 //! The kinds of thing that a draw list holds, and what each must be able to do.
 
-use std::sync::Arc;
-
-use glam::{DAffine3, DVec3, Vec2, Vec3, Vec4};
+use glam::{DAffine3, DVec3, Vec3, Vec4};
 
 use super::lattice::{Bending, Unbendable};
+use super::text::Contours;
 use super::{Paint, Scene};
 
 pub(crate) trait Primitive {
@@ -60,7 +59,7 @@ pub(crate) struct Sprite {
 /// that text is crisp at any size.
 #[derive(Clone, Debug)]
 pub(crate) struct Outline {
-    pub contours: Arc<Vec<Vec<Vec2>>>,
+    pub contours: Contours,
     pub transform: DAffine3,
     pub paint: Paint,
     pub is_text: bool,
@@ -84,10 +83,7 @@ impl Primitive for Instance {
     }
 
     fn points(&self, scene: &Scene) -> impl Iterator<Item = DVec3> {
-        scene.meshes[self.mesh as usize]
-            .positions
-            .iter()
-            .map(|position| self.transform.transform_point3(position.as_dvec3()))
+        scene.mesh(self).positions.iter().map(|position| self.transform.transform_point3(position.as_dvec3()))
     }
 }
 
@@ -144,9 +140,7 @@ impl Primitive for Outline {
     }
 
     fn points(&self, _: &Scene) -> impl Iterator<Item = DVec3> {
-        self.contours
-            .iter()
-            .flatten()
-            .map(|point| self.transform.transform_point3(point.as_dvec2().extend(0.0)))
+        let points = self.contours.iter().flatten();
+        points.map(|point| self.transform.transform_point3(point.as_dvec2().extend(0.0)))
     }
 }

@@ -147,10 +147,8 @@ mod tests {
 
     fn extent(string: &str, align: Align) -> (Vec2, Vec2) {
         let contours = contours(string, TextStyle { align, bold: false });
-        contours
-            .iter()
-            .flatten()
-            .fold((Vec2::MAX, Vec2::MIN), |(min, max), &point| (min.min(point), max.max(point)))
+        let points = contours.iter().flatten();
+        points.fold((Vec2::MAX, Vec2::MIN), |(min, max), &point| (min.min(point), max.max(point)))
     }
 
     #[test]
@@ -182,9 +180,7 @@ mod tests {
 
     #[test]
     fn a_string_is_laid_out_once() {
-        assert!(Arc::ptr_eq(
-            &contours("once", TextStyle::default()),
-            &contours("once", TextStyle::default())
-        ));
+        let once = || contours("once", TextStyle::default());
+        assert!(Arc::ptr_eq(&once(), &once()));
     }
 }

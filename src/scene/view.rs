@@ -24,6 +24,16 @@ pub(crate) enum Projection {
     },
 }
 
+impl Projection {
+    /// How much of the world the picture's height takes in, at a distance from the camera.
+    pub fn height_at(self, distance: f64) -> f64 {
+        match self {
+            Projection::Perspective { fov } => 2.0 * distance * libm::tan(fov / 2.0),
+            Projection::Orthographic { height } => height,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Lighting {
     /// With no suns and no lamps, the renderer supplies its default light.

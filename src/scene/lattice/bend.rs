@@ -128,12 +128,8 @@ fn bent(lattice: &Lattice, mesh: &Mesh) -> Mesh {
     }
     // Where space is folded over, part of the inside shows.
     let closed = mesh.closed && (mirrored == 0 || is_all_mirrored);
-    Mesh {
-        uvs: mesh.uvs.clone(),
-        colors: mesh.colors.clone(),
-        closed,
-        ..Mesh::new(positions, normals, triangles)
-    }
+    let (uvs, colors) = (mesh.uvs.clone(), mesh.colors.clone());
+    Mesh { uvs, colors, closed, ..Mesh::new(positions, normals, triangles) }
 }
 
 #[cfg(test)]
@@ -164,9 +160,8 @@ mod tests {
         for triangle in &mesh.triangles {
             let [a, b, c] = triangle.map(|vertex| mesh.positions[vertex as usize]);
             let facing = (b - a).cross(c - a);
-            assert!(
-                facing.length() < 1e-3 || facing.normalize().dot(mesh.normals[triangle[0] as usize]) > 0.97
-            );
+            let normal = mesh.normals[triangle[0] as usize];
+            assert!(facing.length() < 1e-3 || facing.normalize().dot(normal) > 0.97);
         }
     }
 }

@@ -106,9 +106,8 @@ impl Canvas {
             return Ok(bending.work);
         }
         scene.labels.0[start.labels..].iter_mut().for_each(|it| it.point = bending.point(it.point));
-        scene.lighting.lamps.0[start.lamps..]
-            .iter_mut()
-            .for_each(|it| it.position = bending.point(it.position));
+        let lamps = &mut scene.lighting.lamps.0[start.lamps..];
+        lamps.iter_mut().for_each(|it| it.position = bending.point(it.position));
         let work = bending.work;
         for node in &mut self.nodes[start.nodes..] {
             node.transform = outward * lattice.carry(inward * node.transform);
@@ -148,9 +147,8 @@ fn divide(stroke: &mut Stroke, slabs: impl Fn(DVec3) -> f64) {
         let pieces = slabs(ends[1] - ends[0]).ceil().clamp(1.0, MOST_PIECES);
         for fraction in (0..pieces as u32).map(|piece| f64::from(piece) / pieces) {
             stroke.points.push(ends[0].lerp(ends[1], fraction));
-            stroke
-                .colors
-                .extend(colors.get(index).map(|color| color.lerp(colors[index + 1], fraction as f32)));
+            let color = colors.get(index).map(|color| color.lerp(colors[index + 1], fraction as f32));
+            stroke.colors.extend(color);
         }
     }
     stroke.points.extend(points.last());
