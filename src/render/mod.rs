@@ -110,10 +110,8 @@ impl Renderer {
         self.overlay.fill(assets, &scene.overlay, &labels, &overlay);
 
         let (lights, materials) = (Lights::new(&scene.lighting, &view), &assets.materials);
-        let atlas = lights
-            .first_sun
-            .filter(|_| settings.shadows)
-            .and_then(|sun| Atlas::new(assets, &view, sun, &self.pages));
+        let casting_sun = lights.first_sun.filter(|_| settings.shadows);
+        let atlas = casting_sun.and_then(|sun| Atlas::new(assets, &view, sun, &self.pages));
         let lit = Shader { view: &view, materials, lights: Some(&lights), atlas: atlas.as_ref() };
         let unlit = Shader { view: &overlay, materials, lights: None, atlas: None };
         let layers = [

@@ -98,26 +98,15 @@ impl TileBuffers {
 
         let TileBuffers { visibility, records, layers, .. } = self;
         if binned.segments.any(tile) {
-            self.ink.draw(
-                simd,
-                binned.segments.of(tile),
-                window,
-                (visibility, records),
-                view.perspective,
-                layers,
-            );
+            let segments = binned.segments.of(tile);
+            self.ink.draw(simd, segments, window, (visibility, records), view.perspective, layers);
         }
         for figure in binned.figures.of(tile) {
             let additive = materials.get(figure.paint.material).additive;
             self.coverage.draw(simd, figure, additive, window, visibility, layers);
         }
-        let sprites = binned.discs.any(tile).then_some(Setting {
-            discs: &binned.discs,
-            tile,
-            window,
-            materials,
-            visibility,
-        });
+        let discs = &binned.discs;
+        let sprites = discs.any(tile).then_some(Setting { discs, tile, window, materials, visibility });
         if let Some(setting) = sprites {
             self.sprites.begin(simd, setting, layers);
         }

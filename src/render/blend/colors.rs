@@ -223,10 +223,9 @@ impl TileColors {
         for (y, row) in frame.pixels.chunks(frame.width).skip(origin.y).take(size.y).enumerate() {
             for (x, pixel) in row[origin.x..][..size.x].iter().enumerate() {
                 let (block, lane) = block_and_lane(x, y);
-                self.blocks[block]
-                    .iter_mut()
-                    .zip(pixel)
-                    .for_each(|(channel, value)| channel.0[lane] = *value);
+                for (channel, value) in self.blocks[block].iter_mut().zip(pixel) {
+                    channel.0[lane] = *value;
+                }
             }
         }
     }

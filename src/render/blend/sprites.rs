@@ -149,12 +149,8 @@ impl Sprites {
         self.unsorted.clear();
         setting.discs.runs(setting.tile).for_each(|run| self.unsorted.extend_from_slice(run));
         self.keys.clear();
-        self.keys.extend(
-            self.unsorted
-                .iter()
-                .enumerate()
-                .map(|(index, disc)| u64::from(rank(disc.depth)) << 32 | index as u64),
-        );
+        let key = |(index, disc): (usize, &Disc)| u64::from(rank(disc.depth)) << 32 | index as u64;
+        self.keys.extend(self.unsorted.iter().enumerate().map(key));
         self.keys.sort_unstable();
         self.sorted.extend(self.keys.iter().map(|&key| self.unsorted[key as u32 as usize]));
     }

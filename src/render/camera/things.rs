@@ -28,7 +28,7 @@ enum Hull<'a> {
 /// In an order that depends only on the order of drawing.
 pub(super) fn things(scene: &Scene) -> impl Iterator<Item = Thing<'_>> {
     let world = &scene.world;
-    let sizes = world.instances.iter().map(|instance| scene.meshes[instance.mesh as usize].positions.len());
+    let sizes = world.instances.iter().map(|instance| scene.mesh(instance).positions.len());
     let is_light = sizes.sum::<usize>() <= MOST_VERTICES;
     let mark = |center, radius| Thing { bounds: disc(center, radius), form: Hull::Upright, is_plain: false };
     let shows = |paint: &Paint| paint.color[3] > 0.0;
@@ -53,7 +53,7 @@ pub(crate) fn tops(scene: &Scene) -> Vec<f64> {
 }
 
 fn solid<'a>(scene: &'a Scene, instance: &'a Instance, is_light: bool) -> Thing<'a> {
-    let (mesh, transform) = (&scene.meshes[instance.mesh as usize], &instance.transform);
+    let (mesh, transform) = (scene.mesh(instance), &instance.transform);
     let is_thin = (mesh.bounds.max - mesh.bounds.min).min_element() == 0.0;
     let form = if is_light {
         Hull::Vertices(&mesh.positions, transform)
@@ -66,11 +66,9 @@ fn solid<'a>(scene: &'a Scene, instance: &'a Instance, is_light: bool) -> Thing<
 fn stroke(stroke: &Stroke) -> Thing<'_> {
     let radius = stroke.width.unwrap_or(0.0).abs() / 2.0;
     let discs = stroke.points.iter().filter(|point| point.is_finite()).map(|point| disc(*point, radius));
-    Thing {
-        bounds: discs.fold(Bounds::EMPTY, Bounds::union),
-        form: Hull::Discs(&stroke.points, radius),
-        is_plain: stroke.points.len() == 2 && stroke.width.is_none(),
-    }
+    let is_plain = stroke.points.len() == 2 && stroke.width.is_none();
+    let bounds = discs.fold(Bounds::EMPTY, Bounds::union);
+    Thing { bounds, form: Hull::Discs(&stroke.points, radius), is_plain }
 }
 
 fn outline(outline: &Outline) -> Thing<'_> {

@@ -40,12 +40,8 @@ pub(crate) fn with_arrows_flat<'a>(scene: &'a Scene, view: &View) -> Cow<'a, Dra
             (ahead.abs().max_element() > 1.0 - TOUCHING).then_some(Plane { normal: ahead, point: middle });
         let holds = |plane: &Plane| plane.has(middle - axis, view) && plane.has(middle + axis, view);
         let facing = |plane: &Plane| plane.normal.dot(sight).abs();
-        let found = planes
-            .iter()
-            .copied()
-            .chain(head_on)
-            .filter(holds)
-            .max_by(|a, b| facing(a).total_cmp(&facing(b)));
+        let holding = planes.iter().copied().chain(head_on).filter(holds);
+        let found = holding.max_by(|a, b| facing(a).total_cmp(&facing(b)));
         if let Some(Plane { normal, .. }) = found.filter(|plane| facing(plane) > GRAZING) {
             let [x, y, z] =
                 DVec3::AXES.map(|v| v - (1.0 - THICKNESS) * sight * (normal.dot(v) / normal.dot(sight)));
@@ -65,7 +61,7 @@ impl Plane {
 /// Those of the flat shapes and the text.
 fn planes(scene: &Scene, view: &View) -> Vec<Plane> {
     let meshes = scene.world.instances.iter().filter_map(|instance| {
-        let bounds = scene.meshes[instance.mesh as usize].bounds;
+        let bounds = scene.mesh(instance).bounds;
         let thin = (0..3).find(|axis| bounds.min[*axis] == bounds.max[*axis])?;
         Some((&instance.transform, thin, bounds.min))
     });

@@ -22,7 +22,6 @@ pub(super) use sprites::Disc;
 
 use super::camera::View;
 use super::shade::Materials;
-use crate::geometry::Mesh;
 use crate::scene::{DrawList, Instance, Label, Scene};
 
 /// A scene, with its meshes and materials in the form the kernels read.
@@ -34,10 +33,6 @@ pub(super) struct Assets<'a> {
 }
 
 impl Assets<'_> {
-    pub fn mesh(&self, instance: &Instance) -> &Mesh {
-        &self.scene.meshes[instance.mesh as usize]
-    }
-
     pub fn shape(&self, instance: &Instance) -> &PackedShape {
         &self.shapes[instance.mesh as usize]
     }

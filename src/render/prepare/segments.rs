@@ -74,12 +74,9 @@ pub(super) fn bin(
             let radius = wide(2.0 * HALO * f64::from(label.size.abs()));
             let pen = SegmentPen::new(view, line as u32, paint, false, radius);
             let transform = view.clip_transform(&label_transform(label, pixel, view));
+            let to_clip = |point: &Vec2| transform.transform_point3(point.as_dvec2().extend(0.0));
             for contour in label.contours.iter() {
-                let points = contour.iter().chain(contour.first());
-                pen.polyline(
-                    points.map(|point| transform.transform_point3(point.as_dvec2().extend(0.0))),
-                    batch,
-                );
+                pen.polyline(contour.iter().chain(contour.first()).map(to_clip), batch);
             }
         }
     });
@@ -117,7 +114,7 @@ impl SegmentPen<'_> {
     }
 
     fn wireframe(&self, assets: &Assets, instance: &Instance, batch: &mut Batch<Segment>) {
-        let mesh = assets.mesh(instance);
+        let mesh = assets.scene.mesh(instance);
         if Placement::collapses(&mesh.bounds, &instance.transform.matrix3) {
             return;
         }

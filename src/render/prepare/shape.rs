@@ -123,9 +123,5 @@ fn wires(mesh: &Mesh) -> Vec<[u32; 2]> {
     };
     let diagonal = |pair: &[[u32; 3]]| longest(pair[0]).filter(|&edge| longest(pair[1]) == Some(edge));
     let mut seen: HashSet<_> = mesh.triangles.windows(2).filter_map(diagonal).collect();
-    mesh.triangles
-        .iter()
-        .flat_map(|&triangle| edges(triangle))
-        .filter(|&edge| seen.insert(key(edge)))
-        .collect()
+    mesh.triangles.iter().copied().flat_map(edges).filter(|&edge| seen.insert(key(edge))).collect()
 }

@@ -38,7 +38,7 @@ pub(super) fn bin(bins: &mut Bins<BinnedSolid>, assets: &Assets, list: &DrawList
         if material.wire || alpha <= 0.0 {
             return;
         }
-        let bounds = &assets.mesh(instance).bounds;
+        let bounds = &assets.scene.mesh(instance).bounds;
         if let Some(placement) = Placement::new(bounds, &instance.transform, view) {
             let opaque = alpha >= 1.0 && !material.additive && !assets.has_holes(instance);
             let (mesh, style) = (instance.mesh, RecordStyle::new(assets, instance, view));
@@ -59,13 +59,8 @@ impl Placement {
         let rows = [matrix.row(0), matrix.row(1), matrix.row(2)];
         let center = clip.transform_point3(bounds.min.midpoint(bounds.max)).as_vec3();
         let (pixels, nearest) = outline(center, rows.map(|row| row * half), view)?;
-        Some(Placement {
-            rows,
-            offset: clip.translation.as_vec3(),
-            mirrored: transform.matrix3.determinant() < 0.0,
-            pixels,
-            nearest,
-        })
+        let mirrored = transform.matrix3.determinant() < 0.0;
+        Some(Placement { rows, offset: clip.translation.as_vec3(), mirrored, pixels, nearest })
     }
 
     /// Whether it is scaled to nothing along an axis where it had some size.

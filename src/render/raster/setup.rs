@@ -137,7 +137,7 @@ impl Setup {
         let mut live = small & if job.shape.closed { front } else { front | back };
 
         // A triangle that falls between two rows or columns of samples has an empty range of pixels.
-        let (before, after) = (depths.inset.before, depths.inset.after);
+        let (before, after) = depths.inset;
         let left = ((x[0].min(x[1]).min(x[2]) + after) >> SUBPIXELS.ilog2()).max(0);
         let top = ((y[0].min(y[1]).min(y[2]) + after) >> SUBPIXELS.ilog2()).max(0);
         let right = ((x[0].max(x[1]).max(x[2]) - before) >> SUBPIXELS.ilog2()).min(window.size.x - 1);

@@ -15,25 +15,17 @@ pub(crate) struct Depths {
     pub rows: Vec<LaneRow>,
     pub pattern: Pattern,
     pub tolerance: Tolerance,
-    pub(super) inset: Inset,
-}
-
-/// The subpixels of a pixel that lie before its first sample and after its last, in x and y alike.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Inset {
-    pub before: i32,
-    pub after: i32,
+    /// The subpixels of a pixel that lie before its first sample and after its last, in x and y alike.
+    pub(super) inset: (i32, i32),
 }
 
 impl Depths {
     #[inline(always)]
     pub fn clear<S: Simd>(&mut self, simd: S, pattern: Pattern, tolerance: Tolerance) {
-        let (first, last) = pattern
-            .as_flattened()
-            .iter()
-            .fold((SUBPIXELS, 0), |(first, last), &at| (at.min(first), at.max(last)));
+        let offsets = pattern.as_flattened().iter();
+        let (first, last) = offsets.fold((SUBPIXELS, 0), |(first, last), &at| (at.min(first), at.max(last)));
         (self.pattern, self.tolerance) = (pattern, tolerance);
-        self.inset = Inset { before: first, after: SUBPIXELS - 1 - last };
+        self.inset = (first, SUBPIXELS - 1 - last);
         self.rows.resize(BLOCKS * pattern.len(), LaneRow::default());
         for row in &mut self.rows {
             row.store(floats(simd, NOTHING));

@@ -5,12 +5,12 @@
 
 use glam::{DMat3, Vec3};
 
+use crate::geometry::premultiplied;
 use crate::render::camera::View;
 use crate::render::lanes::*;
 use crate::render::prepare::Assets;
 use crate::render::raster::{Setup, TileJob};
 
-use crate::geometry::premultiplied;
 use crate::scene::{Instance, Paint};
 
 /// The fields of a record, after the three planes of the normal.
@@ -105,12 +105,8 @@ impl Records {
             if mesh.colors.is_empty() {
                 self.skip();
             } else {
-                self.push_attributes(
-                    simd,
-                    setup,
-                    job,
-                    &at_corners(&mesh.colors, triangles, |color| premultiplied(*color).to_array()),
-                );
+                let colors = at_corners(&mesh.colors, triangles, |color| premultiplied(*color).to_array());
+                self.push_attributes(simd, setup, job, &colors);
             }
             if style.tag & TEXTURED != 0 {
                 self.push_attributes(simd, setup, job, &at_corners(&mesh.uvs, triangles, |uv| uv.to_array()));

@@ -31,12 +31,11 @@ impl Texture {
         }
         let linear = &*LINEAR;
         let mut texels = Vec::with_capacity(picture.pixels.len() * 3 / 2);
-        texels.par_extend(picture.pixels.par_iter().with_min_len(1 << 14).map(
-            |&[red, green, blue, alpha]| {
-                let light = |value: u8| ((linear[usize::from(value)] * u32::from(alpha) + 127) / 255) as u16;
-                [light(red), light(green), light(blue), u16::from(alpha) * 257]
-            },
-        ));
+        let texel = |&[red, green, blue, alpha]: &[u8; 4]| {
+            let light = |value: u8| ((linear[usize::from(value)] * u32::from(alpha) + 127) / 255) as u16;
+            [light(red), light(green), light(blue), u16::from(alpha) * 257]
+        };
+        texels.par_extend(picture.pixels.par_iter().with_min_len(1 << 14).map(texel));
         let mut starts = vec![0];
         let (mut width, mut height) = (picture.width, picture.height);
         while width * height > 1 {
@@ -47,7 +46,7 @@ impl Texture {
             starts.push(end as i32);
             (width, height) = half;
         }
-        let translucent = picture.pixels.iter().any(|pixel| pixel[3] < 255);
+        let translucent = picture.has_alpha();
         Texture { texels, starts, width: picture.width, height: picture.height, translucent }
     }
 

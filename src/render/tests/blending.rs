@@ -11,11 +11,8 @@ fn crossing_transparent_sheets_blend_by_depth_in_either_order() {
         let mut studio = Studio::flat();
         for angle in angles {
             let color = with_alpha(if angle > 0.0 { RED } else { BLUE }, 0.5);
-            studio.mesh(
-                Solid::Rect.mesh(),
-                place([1.0, 0.0, 0.0], 80.0) * DAffine3::from_rotation_y(angle),
-                color,
-            );
+            let transform = place([1.0, 0.0, 0.0], 80.0) * DAffine3::from_rotation_y(angle);
+            studio.mesh(Solid::Rect.mesh(), transform, color);
         }
         let picture = studio.render();
         for step in 0..30 {
@@ -36,11 +33,8 @@ fn every_kind_of_mark_takes_its_place_in_depth() {
         studio.sprite([0.0, 0.0, z[1] as f32], 30.0, colors[depths[1]]);
         studio.stroke(&[[-9.0, 0.0, z[2]], [9.0, 0.0, z[2]]], Some(20.0), colors[depths[2]]);
         studio.outline(vec![square(30.0)], place([0.0, 0.0, z[3]], 1.0), colors[depths[3]]);
-        studio.mesh(
-            soup(vec![Vec3::X, Vec3::X * 40.0, Vec3::new(1.0, 40.0, 0.0)]),
-            place([0.0, 0.0, 1.5], 1.0),
-            RED,
-        );
+        let triangle = soup(vec![Vec3::X, Vec3::X * 40.0, Vec3::new(1.0, 40.0, 0.0)]);
+        studio.mesh(triangle, place([0.0, 0.0, 1.5], 1.0), RED);
         let picture = studio.render();
         assert_light(studio.at(&picture, [-3.0, 3.0, 0.0]), [0.5625, 0.625, 0.75]);
         assert_light(studio.at(&picture, [3.0, 3.0, 0.0]), [0.75, 0.5, 0.75]);
@@ -53,10 +47,8 @@ fn a_heap_of_faint_layers_adds_up() {
     (0..1500)
         .for_each(|n| studio.solid(Solid::Rect, [0.0, 0.0, f64::from(n % 7)], 6.0, with_alpha(RED, 0.001)));
     studio.sprite([0.0, 0.0, 9.0], 20.0, with_alpha(BLUE, 0.5));
-    assert_light(
-        studio.at(&studio.render(), [1.5, 1.5, 0.0]),
-        [0.5 * (1.0 - libm::pow(0.999, 1500.0)), 0.0, 0.5],
-    );
+    let red = 0.5 * (1.0 - libm::pow(0.999, 1500.0));
+    assert_light(studio.at(&studio.render(), [1.5, 1.5, 0.0]), [red, 0.0, 0.5]);
 }
 
 #[test]
@@ -78,18 +70,14 @@ fn a_stroke_has_its_area_and_is_blended_once_at_joins() {
     assert!((total_red(&studio.render()) / (700.0 + PI * 3.5 * 3.5) - 1.0).abs() < 0.005);
 
     let mut studio = Studio::flat();
-    studio.stroke(
-        &[[-60.0, 0.0, 0.0], [0.0, 9.0, 0.0], [-50.0, -9.0, 0.0], [-40.0, 30.0, 0.0]],
-        Some(9.0),
-        with_alpha(RED, 0.5),
-    );
+    let zigzag = [[-60.0, 0.0, 0.0], [0.0, 9.0, 0.0], [-50.0, -9.0, 0.0], [-40.0, 30.0, 0.0]];
+    studio.stroke(&zigzag, Some(9.0), with_alpha(RED, 0.5));
     assert_eq!(studio.render().pixels.iter().map(|pixel| pixel[0]).max(), Some(srgb(0.5)));
 }
 
 #[test]
 fn a_line_on_a_floor_shows_in_its_whole_width() {
-    let mut studio = Studio::new([1.0, 0.7, 3.0]);
-    studio.material(|material| material.unlit = true);
+    let mut studio = Studio::unlit([1.0, 0.7, 3.0]);
     studio.solid(Solid::Plane, [0.0; 3], 400.0, BLUE);
     for n in -3..=3 {
         studio.stroke(&[[f64::from(n), 0.0, -9.0], [f64::from(n), 0.0, 9.0]], None, RED);
@@ -175,10 +163,8 @@ fn the_overlay_is_unlit_and_over_everything() {
     studio.scene.overlay = std::mem::take(&mut studio.scene.world);
     studio.solid(Solid::Rect, [0.0, 0.0, 0.99], 5.0, BLUE);
     let picture = studio.render();
-    assert_eq!(
-        picture.pixels[25 * 160 + 120..][..30],
-        [[[255, 0, 0, 255]; 10], [[0, 255, 0, 255]; 10], [[0, 255, 0, 255]; 10]].concat()
-    );
+    let (red, green) = ([[255, 0, 0, 255]; 10], [[0, 255, 0, 255]; 10]);
+    assert_eq!(picture.pixels[25 * 160 + 120..][..30], [red, green, green].concat());
     assert_eq!(picture.pixels[14 * 160 + 125][2].min(100), 100);
 }
 

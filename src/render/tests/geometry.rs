@@ -37,9 +37,8 @@ fn triangles_of_any_size_cover_what_the_plain_rule_says() {
 
         let pattern = grid::pattern(studio.settings.samples);
         for (n, pixel) in (0..).zip(studio.render().pixels) {
-            let samples = pattern
-                .iter()
-                .map(|&at| I64Vec2::new(n % 160, n / 160) * 16 + glam::IVec2::from(at).as_i64vec2());
+            let corner = I64Vec2::new(n % 160, n / 160) * 16;
+            let samples = pattern.iter().map(|&at| corner + glam::IVec2::from(at).as_i64vec2());
             let inside =
                 samples.filter(|&sample| triangles.iter().any(|&triangle| covers(triangle, sample))).count();
             assert_light(pixel, [inside as f64 / pattern.len() as f64; 3]);
@@ -63,14 +62,10 @@ fn shared_edges_cover_each_sample_once_even_through_the_near_plane() {
 #[test]
 fn depth_is_per_pixel_in_either_order() {
     for angles in [[0.5, -0.5], [-0.5, 0.5]] {
-        let mut studio = Studio::new([0.0, 0.0, 3.0]);
-        studio.material(|material| material.unlit = true);
+        let mut studio = Studio::unlit([0.0, 0.0, 3.0]);
         for angle in angles {
-            studio.mesh(
-                Solid::Rect.mesh(),
-                DAffine3::from_rotation_y(angle),
-                if angle > 0.0 { RED } else { BLUE },
-            );
+            let color = if angle > 0.0 { RED } else { BLUE };
+            studio.mesh(Solid::Rect.mesh(), DAffine3::from_rotation_y(angle), color);
         }
         let picture = studio.render();
         assert_light(studio.at(&picture, [-0.05, 0.0, 0.0]), [1.0, 0.0, 0.0]);
@@ -82,11 +77,10 @@ fn depth_is_per_pixel_in_either_order() {
 fn the_later_of_two_in_one_plane_lies_on_top() {
     let mut random = random(2);
     for round in 0..24 {
-        let mut studio = Studio::new([3.0 * random(), 0.6 + random().abs() * 3.0, 3.0]);
+        let mut studio = Studio::unlit([3.0 * random(), 0.6 + random().abs() * 3.0, 3.0]);
         if round % 3 == 0 {
             studio.camera.projection = Projection::Orthographic { height: 3.0 };
         }
-        studio.material(|material| material.unlit = true);
         let lying =
             DAffine3::from_rotation_y(random()) * DAffine3::from_rotation_x(-std::f64::consts::FRAC_PI_2);
         studio.solid(Solid::Plane, [0.0; 3], [3.0, 1000.0][round % 2], BLUE);
@@ -112,11 +106,8 @@ fn still_life(scale: f64, shift: DVec3) -> Studio {
     for (solid, position, size) in
         [(Solid::Plane, [0.0; 3], 50.0), (Solid::Cube, [0.0, 0.5, 0.0], 1.0), (SPHERE, [-0.7, 0.5, 0.4], 0.5)]
     {
-        studio.mesh(
-            solid.mesh(),
-            place(shift.into(), scale) * place(position, size),
-            [0.8, 0.5, size as f32 % 1.0, 1.0],
-        );
+        let color = [0.8, 0.5, size as f32 % 1.0, 1.0];
+        studio.mesh(solid.mesh(), place(shift.into(), scale) * place(position, size), color);
     }
     studio
 }
@@ -158,10 +149,9 @@ fn a_mirrored_solid_is_not_inside_out_and_a_flattened_one_is_gone() {
 fn any_line_of_sight_and_any_size_give_a_picture() {
     for (position, target) in [(DVec3::Y, DVec3::ZERO), (DVec3::NEG_Y, DVec3::ZERO), (DVec3::Z, DVec3::Z)] {
         for (width, height) in [(1, 1), (65, 3), (8192, 1), (1, 8192)] {
-            let mut studio = Studio::new(position * 3.0);
+            let mut studio = Studio::unlit(position * 3.0);
             (studio.camera.target, studio.settings.width, studio.settings.height) =
                 (target * 3.0, width, height);
-            studio.material(|material| material.unlit = true);
             studio.solid(Solid::Cube, [0.0; 3], 3.0, RED);
             assert_light(studio.at(&studio.render(), DVec3::ZERO), [1.0, 0.0, 0.0]);
         }
@@ -170,9 +160,8 @@ fn any_line_of_sight_and_any_size_give_a_picture() {
 
 #[test]
 fn attributes_are_linear_in_the_world() {
-    let mut studio = Studio::new([0.0, 1.0, 1.0]);
+    let mut studio = Studio::unlit([0.0, 1.0, 1.0]);
     (studio.camera.target, studio.settings.samples) = (DVec3::new(0.0, 1.0, 0.0), 1);
-    studio.material(|material| material.unlit = true);
     let mut mesh = Solid::Plane.mesh();
     mesh.colors = mesh.positions.iter().map(|point| Vec4::new(0.5 - point.z, 0.0, 0.0, 1.0)).collect();
     studio.mesh(mesh, place([0.0; 3], 40.0), WHITE);

@@ -11,12 +11,8 @@ fn unlit_colours_and_the_background_come_out_unchanged() {
     let center = |value: u8| [f64::from(value % 16) * 5.0 - 40.0, f64::from(value / 16) * 5.0 - 40.0, 0.0];
     let color = |value: u8| [value, 255 - value, value / 2, 255];
     for value in 0..=255 {
-        studio.solid(
-            Solid::Rect,
-            center(value),
-            4.0,
-            color(value).map(|part| decode(f32::from(part) / 255.0)),
-        );
+        let light = color(value).map(|part| decode(f32::from(part) / 255.0));
+        studio.solid(Solid::Rect, center(value), 4.0, light);
     }
     let picture = studio.render();
     for value in 0..=255 {
@@ -80,10 +76,8 @@ fn transparent_things_cast_an_even_partial_shadow() {
     let studio = cube_on_floor(with_alpha(RED, 0.3));
     let picture = studio.render();
     for step in 0..40 {
-        assert_light(
-            studio.at(&picture, [0.9 + 0.01 * f64::from(step), 0.0, 0.3]),
-            [0.1 + 0.7 * (SUNLIT - 0.1); 3],
-        );
+        let point = [0.9 + 0.01 * f64::from(step), 0.0, 0.3];
+        assert_light(studio.at(&picture, point), [0.1 + 0.7 * (SUNLIT - 0.1); 3]);
     }
 }
 
@@ -121,11 +115,8 @@ fn convex_and_flat_things_do_not_shadow_themselves() {
         studio.solid(Solid::Cube, [0.0, -500.0, 0.0], 20.0, WHITE);
         let shadowed = studio.render();
         studio.settings.shadows = false;
-        let darker = shadowed
-            .pixels
-            .iter()
-            .zip(studio.render().pixels)
-            .filter(|(with, without)| without[0].saturating_sub(with[0]) > 6);
+        let pairs = shadowed.pixels.iter().zip(studio.render().pixels);
+        let darker = pairs.filter(|(with, without)| without[0].saturating_sub(with[0]) > 6);
         assert_eq!(darker.count(), 0, "round {round}");
     }
 }

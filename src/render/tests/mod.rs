@@ -34,25 +34,25 @@ impl Studio {
     /// Lit, on black, and seen in perspective.
     fn new(position: impl Into<DVec3>) -> Studio {
         let projection = Projection::Perspective { fov: 0.8 };
+        let background = [0.0, 0.0, 0.0, 1.0];
         Studio {
             scene: Scene { materials: vec![Material::default()].into(), ..Scene::default() },
             camera: Camera { position: position.into(), target: DVec3::ZERO, up: DVec3::Y, projection },
-            settings: Settings {
-                width: 160,
-                height: 100,
-                samples: 4,
-                shadows: true,
-                background: [0.0, 0.0, 0.0, 1.0],
-            },
+            settings: Settings { width: 160, height: 100, samples: 4, shadows: true, background },
             order: 0,
         }
     }
 
+    fn unlit(position: impl Into<DVec3>) -> Studio {
+        let mut studio = Studio::new(position);
+        studio.material(|material| material.unlit = true);
+        studio
+    }
+
     /// Unlit and head-on, with one unit to a pixel and the origin at the corner of pixel (80, 50).
     fn flat() -> Studio {
-        let mut studio = Studio::new([0.0, 0.0, 500.0]);
+        let mut studio = Studio::unlit([0.0, 0.0, 500.0]);
         studio.camera.projection = Projection::Orthographic { height: 100.0 };
-        studio.material(|material| material.unlit = true);
         studio
     }
 
@@ -64,10 +64,8 @@ impl Studio {
 
     /// One white sun, and plain ambient light.
     fn sun(&mut self, direction: [f64; 3], ambient: f32) {
-        self.scene
-            .lighting
-            .suns
-            .push(Sun { direction: DVec3::from(direction).normalize(), color: Vec3::ONE });
+        let direction = DVec3::from(direction).normalize();
+        self.scene.lighting.suns.push(Sun { direction, color: Vec3::ONE });
         self.scene.lighting.ambient = Some(ambient);
     }
 

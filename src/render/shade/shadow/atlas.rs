@@ -12,10 +12,10 @@ use rayon::prelude::*;
 
 use super::drawing::PageDrawing;
 use super::page::{PITCH, Page};
+use crate::base::threads::lock;
 use crate::render::camera::View;
 use crate::render::grid::TILE;
 use crate::render::lanes::*;
-use crate::render::lock;
 use crate::render::prepare::Assets;
 
 use crate::scene::Instance;
@@ -99,7 +99,7 @@ impl<'a> Atlas<'a> {
         let instances = &assets.scene.world.instances;
         let extent = |(index, instance): (usize, &Instance)| {
             let material = assets.materials.get(instance.paint.material);
-            let bounds = assets.mesh(instance).bounds;
+            let bounds = assets.scene.mesh(instance).bounds;
             let transform = sun.clip_transform(&instance.transform);
             let center = transform.transform_point3(bounds.min.midpoint(bounds.max)).truncate();
             let reach = (transform.matrix3.abs() * (bounds.max - bounds.min) / 2.0).truncate();
@@ -216,17 +216,15 @@ impl Casters {
 impl Ground {
     fn new(assets: &Assets, index: u32, view: &View, light: DVec3) -> Option<Ground> {
         let instance = &assets.scene.world.instances[index as usize];
-        let bounds = assets.mesh(instance).bounds;
+        let bounds = assets.scene.mesh(instance).bounds;
         let edges = instance.transform.matrix3 * DMat3::from_diagonal(bounds.max - bounds.min);
         let faces = [(1, 2), (2, 0), (0, 1)].map(|(a, b)| edges.col(a).cross(edges.col(b)));
         let broadest = faces.into_iter().max_by(|a, b| a.dot(light).abs().total_cmp(&b.dot(light).abs()))?;
         let normal = (broadest * -broadest.dot(light).signum()).try_normalize()?;
         let center = instance.transform.transform_point3(bounds.min.midpoint(bounds.max)) - view.origin;
         let height = normal.dot(center) + (edges.transpose() * normal).abs().element_sum() / 2.0;
-        Some(Ground {
-            instance: index,
-            plane: (view.rotation * normal).extend(-height / view.unit).as_vec4(),
-        })
+        let plane = (view.rotation * normal).extend(-height / view.unit).as_vec4();
+        Some(Ground { instance: index, plane })
     }
 }
 

@@ -31,7 +31,7 @@ impl PageDrawing {
         let place = |&index: &u32| {
             let instance = &assets.scene.world.instances[index as usize];
             let opaque = instance.paint.color[3] >= 1.0 && !assets.has_holes(instance);
-            let placement = Placement::new(&assets.mesh(instance).bounds, &instance.transform, view)?;
+            let placement = Placement::new(&assets.scene.mesh(instance).bounds, &instance.transform, view)?;
             Some((opaque, instance, placement))
         };
         let mut placed: Vec<_> = instances.iter().filter_map(place).collect();
@@ -47,7 +47,7 @@ impl PageDrawing {
             if self.depths.hide(simd, window.blocks(placement.pixels), placement.nearest) {
                 continue;
             }
-            let (mesh, shape) = (assets.mesh(instance), assets.shape(instance));
+            let (mesh, shape) = (assets.scene.mesh(instance), assets.shape(instance));
             let job = TileJob { instance, mesh, shape, placement, view, window };
             job.packets(simd, &mut self.packets);
             for index in 0..self.packets.len() {
