@@ -2,9 +2,9 @@
 
 use std::fs::File;
 use std::io::{self, Seek, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::file::{Draft, Extent};
+use super::file::Draft;
 use super::film::{Encoder, Film};
 use super::png::{channels, encoder};
 use super::region::Region;
@@ -47,19 +47,17 @@ impl Encoder for Apng {
         self.writer.reset_frame_position()?;
         self.writer.set_frame_dimension(region.width as u32, region.height as u32)?;
         self.writer.set_frame_position(region.left as u32, region.top as u32)?;
-        let rows: Vec<_> = region
-            .rows(picture.width)
-            .map(|row| channels(&picture.pixels[row], self.film.transparent))
-            .collect();
-        self.writer.write_image_data(&rows.concat())?;
+        let rows =
+            region.rows(picture.width).map(|row| channels(&picture.pixels[row], self.film.transparent));
+        self.writer.write_image_data(&rows.collect::<Vec<_>>().concat())?;
         self.previous = Some(picture);
         self.written += 1;
         Ok(())
     }
 
-    fn finish(mut self: Box<Self>, extent: Extent) -> io::Result<Option<PathBuf>> {
+    fn finish(mut self: Box<Self>) -> io::Result<Option<Draft>> {
         self.writer.finish()?;
-        if extent == Extent::Partial && self.draft.is_file() {
+        if u64::from(self.written) < self.film.length() && self.draft.is_file() {
             // The header counts the frames. A writer that is dropped adds an empty chunk to close the file.
             const EMPTY_CHUNK: usize = 12;
             let mut header = Vec::new();
@@ -68,6 +66,6 @@ impl Encoder for Apng {
             self.draft.write_all(&header[..header.len() - EMPTY_CHUNK])?;
         }
         self.draft.sync()?;
-        self.draft.finish_as(extent)
+        Ok(Some(self.draft))
     }
 }

@@ -1,25 +1,22 @@
 //! Writes files so that nobody sees half of one: into a draft beside the target, renamed when it is whole.
 
-use crate::base::threads::lock;
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, BufWriter, Seek, SeekFrom, Write};
+use std::io::{self, BufWriter, ErrorKind, Seek, SeekFrom, Write};
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::Mutex;
 
 use tempfile::{TempDir, TempPath};
+
+use crate::base::threads::lock;
 
 /// The drafts and scratch folders that exist now, so that Ctrl-C, which runs no destructors, can remove them.
 static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
-fn drafts() -> MutexGuard<'static, Vec<PathBuf>> {
-    lock(&DRAFTS)
-}
-
 /// Removes every draft, then calls `exit`. No draft is begun or finished in between.
 pub(super) fn discard_drafts_then(exit: impl FnOnce()) {
-    let drafts = drafts();
+    let drafts = lock(&DRAFTS);
     for path in drafts.iter() {
         let _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
     }
@@ -70,7 +67,7 @@ pub(crate) struct Scratch {
 
 impl Scratch {
     pub fn create() -> io::Result<Scratch> {
-        let mut listed = drafts();
+        let mut listed = lock(&DRAFTS);
         let folder = tempfile::Builder::new().prefix("anim-").tempdir()?;
         listed.push(folder.path().to_owned());
         Ok(Scratch { _listed: Listed(folder.path().to_owned()), folder })
@@ -85,15 +82,10 @@ impl Scratch {
 pub(crate) struct Draft {
     file: BufWriter<File>,
     /// `None` when the target is a pipe or a device, which is written to and never replaced.
-    temporary: Option<Temporary>,
+    temporary: Option<(TempPath, Listed)>,
     /// With its links followed, and as it was given.
     target: PathBuf,
     given: PathBuf,
-}
-
-struct Temporary {
-    path: TempPath,
-    _listed: Listed,
 }
 
 /// An entry in [`DRAFTS`].
@@ -101,7 +93,7 @@ struct Listed(PathBuf);
 
 impl Drop for Listed {
     fn drop(&mut self) {
-        drafts().retain(|path| *path != self.0);
+        lock(&DRAFTS).retain(|path| *path != self.0);
     }
 }
 
@@ -113,10 +105,10 @@ impl Draft {
         let old = fs::metadata(&target).ok();
         if let Some(old) = &old {
             if old.is_dir() {
-                return Err(io::Error::new(io::ErrorKind::IsADirectory, "it is a folder"));
+                return Err(io::Error::new(ErrorKind::IsADirectory, "it is a folder"));
             }
             if old.permissions().readonly() {
-                return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
+                return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"));
             }
             if !old.is_file() {
                 let file = BufWriter::new(OpenOptions::new().write(true).open(&target)?);
@@ -128,25 +120,26 @@ impl Draft {
             fs::create_dir_all(folder)?;
         }
 
-        let mut listed = drafts();
+        let mut listed = lock(&DRAFTS);
         // Opened here and not by `tempfile`, which would make it private to its owner.
         let open = |path: &Path| OpenOptions::new().write(true).create_new(true).open(path);
         let (file, path) =
             tempfile::Builder::new().prefix(".anim-").suffix(".part").make_in(folder, open)?.into_parts();
         listed.push(path.to_path_buf());
         drop(listed);
-        let temporary = Temporary { _listed: Listed(path.to_path_buf()), path };
+        let entry = Listed(path.to_path_buf());
+        let temporary = Some((path, entry));
 
         if let Some(old) = old {
             // Some file systems have no permissions to set.
             let _ = file.set_permissions(old.permissions());
         }
-        Ok(Draft { file: BufWriter::with_capacity(1 << 16, file), temporary: Some(temporary), target, given })
+        Ok(Draft { file: BufWriter::with_capacity(1 << 16, file), temporary, target, given })
     }
 
     /// Where the bytes go until the draft is finished, for another program to write to. It is absolute.
     pub fn path(&self) -> &Path {
-        self.temporary.as_ref().map_or(&self.target, |temporary| &temporary.path)
+        self.temporary.as_ref().map_or(&self.target, |(path, _)| path)
     }
 
     /// Whether it can be read back, unlike a pipe or a device.
@@ -163,11 +156,7 @@ impl Draft {
     pub fn sync(&mut self) -> io::Result<()> {
         self.file.flush()?;
         match self.file.get_ref().sync_data() {
-            Err(error)
-                if matches!(error.kind(), io::ErrorKind::Unsupported | io::ErrorKind::InvalidInput) =>
-            {
-                Ok(())
-            }
+            Err(error) if matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::InvalidInput) => Ok(()),
             outcome => outcome,
         }
     }
@@ -183,8 +172,8 @@ impl Draft {
             self.sync()?;
         }
         close(self.file.into_inner().map_err(io::IntoInnerError::into_error)?)?;
-        let Some(Temporary { mut path, _listed }) = self.temporary else { return Ok(None) };
-        let _no_interruption = drafts();
+        let Some((mut path, _listed)) = self.temporary else { return Ok(None) };
+        let _no_interruption = lock(&DRAFTS);
         if extent == Extent::Whole {
             return path.persist(&self.target).map(|()| Some(self.given)).map_err(|failure| failure.error);
         }
@@ -195,7 +184,7 @@ impl Draft {
             match path.persist_noclobber(&place) {
                 // A link may have led to another folder.
                 Ok(()) => return Ok(Some(if self.given.is_symlink() { place } else { shown })),
-                Err(failure) if failure.error.kind() == io::ErrorKind::AlreadyExists => path = failure.path,
+                Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => path = failure.path,
                 Err(failure) => return Err(failure.error),
             }
             attempt += 1;

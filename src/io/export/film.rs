@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::mpsc::sync_channel;
 
-use super::file::Extent;
+use super::file::{Draft, Extent};
 use super::resume::Stamp;
 use super::target::{Format, Target};
 use super::{apng, gif, png, video};
@@ -39,12 +39,6 @@ impl Film {
         if target.format() == Format::Gif { gif::Timing::of(self).pictures() } else { self.length() }
     }
 
-    fn frame_of(&self, picture: u64, target: &Target) -> i64 {
-        let offset =
-            if target.format() == Format::Gif { gif::Timing::of(self).frame(picture) } else { picture };
-        self.frames.start + offset as i64
-    }
-
     /// The frame rate as the nearest simple fraction whose terms are at most `limit`.
     pub(super) fn rate(&self, limit: u32) -> (u32, u32) {
         let limit = f64::from(limit);
@@ -67,8 +61,8 @@ impl Film {
 pub(super) trait Encoder {
     fn add(&mut self, picture: Picture) -> io::Result<()>;
 
-    /// Makes a playable file of the pictures so far, at least one, and returns its name if it is one file.
-    fn finish(self: Box<Self>, _: Extent) -> io::Result<Option<PathBuf>> {
+    /// Makes a playable film of the pictures so far, at least one, and returns its draft if it is one file.
+    fn finish(self: Box<Self>) -> io::Result<Option<Draft>> {
         Ok(None)
     }
 }
@@ -89,7 +83,9 @@ pub(crate) fn write<E>(
     draw: impl FnMut(i64) -> Result<Picture, E>,
     worth_keeping: impl FnOnce(&E) -> bool,
 ) -> Result<(), Stopped<E>> {
-    let frames = (0..film.pictures(target)).map(|picture| film.frame_of(picture, target));
+    let timing = (target.format() == Format::Gif).then(|| gif::Timing::of(film));
+    let offsets = (0..film.pictures(target)).map(|picture| timing.map_or(picture, |gif| gif.frame(picture)));
+    let frames = offsets.map(|offset| film.frames.start + offset as i64);
     overlap(|| encoder(film, target), frames.map(draw), worth_keeping)
 }
 
@@ -121,13 +117,14 @@ fn overlap<E>(
     std::thread::scope(|scope| {
         let encoding = scope.spawn(move || {
             let mut encoder = open()?;
-            loop {
+            let extent = loop {
                 match queued.recv() {
                     Ok(Queued::Picture(picture)) => encoder.add(picture)?,
-                    Ok(Queued::End(extent)) => return encoder.finish(extent),
+                    Ok(Queued::End(extent)) => break extent,
                     Err(_) => return Ok(None),
                 }
-            }
+            };
+            encoder.finish()?.map_or(Ok(None), |draft| draft.finish_as(extent))
         });
         let (mut sent, mut failure) = (0_u64, None);
         for picture in pictures {
@@ -173,10 +170,8 @@ mod tests {
             (1e9, (65535, 1)),
             (1e-9, (1, 65535)),
         ] {
-            assert_eq!(
-                Film { size: (1, 1), fps, frames: 0..1, transparent: false, stamp: None }.rate(65535),
-                fraction
-            );
+            let film = Film { size: (1, 1), fps, frames: 0..1, transparent: false, stamp: None };
+            assert_eq!(film.rate(65535), fraction);
         }
     }
 
@@ -188,7 +183,7 @@ mod tests {
             if self.0.fetch_add(1, SeqCst) == 99 { Err(io::Error::other("disk full")) } else { Ok(()) }
         }
 
-        fn finish(self: Box<Self>, _: Extent) -> io::Result<Option<PathBuf>> {
+        fn finish(self: Box<Self>) -> io::Result<Option<Draft>> {
             unreachable!("the film has no end")
         }
     }

@@ -39,6 +39,10 @@ impl Rect {
     pub fn bottom(self) -> f32 {
         self.y + self.height
     }
+
+    pub fn middle(self) -> Vec2 {
+        vec2(self.x + self.width / 2.0, self.y + self.height / 2.0)
+    }
 }
 
 /// How one line of text is set.
@@ -149,11 +153,8 @@ impl<'a> Paper<'a> {
     }
 
     pub fn disc(&mut self, centre: Vec2, radius: f32, color: Color) {
-        self.rounded_rect(
-            Rect::new(centre.x - radius, centre.y - radius, 2.0 * radius, 2.0 * radius),
-            radius,
-            color,
-        );
+        let square = Rect::new(centre.x - radius, centre.y - radius, 2.0 * radius, 2.0 * radius);
+        self.rounded_rect(square, radius, color);
     }
 
     /// A square on its corner: the mark of a key.

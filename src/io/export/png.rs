@@ -13,11 +13,7 @@ use crate::scene::Picture;
 
 /// Writes a small file, whole or not at all. It has an alpha channel only if the picture needs one.
 pub(crate) fn write(path: &Path, picture: &Picture) -> io::Result<()> {
-    write_as(path, picture, has_alpha(picture), Compression::Balanced, None)
-}
-
-pub(super) fn has_alpha(picture: &Picture) -> bool {
-    picture.pixels.iter().any(|pixel| pixel[3] < 255)
+    write_as(path, picture, picture.has_alpha(), Compression::Balanced, None)
 }
 
 fn write_as(

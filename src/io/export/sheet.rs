@@ -75,9 +75,7 @@ mod tests {
 
     #[test]
     fn the_grid_suits_the_pictures() {
-        assert_eq!(Layout::columns_for(12, (1280, 720)), 4);
-        assert_eq!(Layout::columns_for(9, (1280, 720)), 3);
-        assert_eq!(Layout::columns_for(2, (1280, 720)), 2);
+        assert_eq!([12, 9, 2].map(|cells| Layout::columns_for(cells, (1280, 720))), [4, 3, 2]);
         assert_eq!(Layout::columns_for(12, (720, 1280)), 6);
         assert_eq!(Layout::columns_for(1, (5, 5)), 1);
     }

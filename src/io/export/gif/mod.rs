@@ -9,11 +9,11 @@ mod palette;
 mod timing;
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use gif::{DisposalMethod, Frame, Repeat};
 
-use super::file::{Draft, Extent};
+use super::file::Draft;
 use super::film::{Encoder, Film};
 use super::region::Region;
 use crate::scene::Picture;
@@ -156,8 +156,8 @@ impl Encoder for Gif {
         Ok(())
     }
 
-    fn finish(self: Box<Self>, extent: Extent) -> io::Result<Option<PathBuf>> {
-        self.encoder.into_inner().map_err(io_error)?.finish_as(extent)
+    fn finish(self: Box<Self>) -> io::Result<Option<Draft>> {
+        self.encoder.into_inner().map(Some).map_err(io_error)
     }
 }
 
@@ -185,13 +185,8 @@ mod tests {
     fn viewed(background: [u8; 4]) -> Vec<Vec<[u8; 4]>> {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("a.gif");
-        let film = Film {
-            size: (SIZE, SIZE),
-            fps: 25.0,
-            frames: 0..10,
-            transparent: background[3] == 0,
-            stamp: None,
-        };
+        let transparent = background[3] == 0;
+        let film = Film { size: (SIZE, SIZE), fps: 25.0, frames: 0..10, transparent, stamp: None };
         let draw = |frame| Ok::<_, ()>(scene(frame as usize, background));
         film::write(&film, &Target::named(&path).unwrap(), draw, |_| true).unwrap();
 
@@ -224,11 +219,8 @@ mod tests {
                     let place = format!("pixel {i} of frame {number} on {background:?}");
                     assert!(i % SIZE >= 48 || frame[i] == frames[0][i], "{place} flickers");
                     assert!(wanted != background || frame[i] == background, "{place} is a trail");
-                    assert!(
-                        (0..4).all(|c| frame[i][c].abs_diff(wanted[c]) <= 20),
-                        "{place} is {:?}",
-                        frame[i]
-                    );
+                    let is_near = (0..4).all(|c| frame[i][c].abs_diff(wanted[c]) <= 20);
+                    assert!(is_near, "{place} is {:?}", frame[i]);
                 }
             }
         }

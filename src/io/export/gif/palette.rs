@@ -171,12 +171,8 @@ fn mean(group: &[Shade]) -> Vec3 {
 /// A shade that outweighs the rest of its group is kept as it is, so that flat faces stay flat and steady.
 fn representative(group: &[Shade]) -> Rgb {
     let weight: f32 = group.iter().map(|shade| shade.weight).sum();
-    color(
-        group
-            .iter()
-            .find(|shade| shade.weight > weight / 2.0)
-            .map_or_else(|| mean(group), |shade| shade.place),
-    )
+    let dominant = group.iter().find(|shade| shade.weight > weight / 2.0);
+    color(dominant.map_or_else(|| mean(group), |shade| shade.place))
 }
 
 /// Cuts `shades` into `count` groups and returns a colour for each.
@@ -190,11 +186,8 @@ fn split(shades: &mut [Shade], count: usize) -> Vec<Rgb> {
     let mut groups = vec![with_error(shades)];
     while groups.len() < count {
         let divisible = (0..groups.len()).filter(|&i| groups[i].0.len() > 1);
-        let Some(worst) =
-            divisible.max_by(|&a, &b| groups[a].1.element_sum().total_cmp(&groups[b].1.element_sum()))
-        else {
-            break;
-        };
+        let error_of = |index: usize| groups[index].1.element_sum();
+        let Some(worst) = divisible.max_by(|&a, &b| error_of(a).total_cmp(&error_of(b))) else { break };
         let (group, error) = groups.swap_remove(worst);
         let axis = error.max_position();
         let middle = mean(group)[axis];

@@ -47,9 +47,8 @@ impl Animation {
             }
             written.push((time, value));
         }
-        written.extend(
-            keys.last().filter(|(key, _)| key.time < self.end).map(|(_, value)| (seconds(self.end), *value)),
-        );
+        let last = keys.last().filter(|(key, _)| key.time < self.end);
+        written.extend(last.map(|(_, value)| (seconds(self.end), *value)));
         for at in (1..written.len()).rev() {
             written[at - 1].0 = written[at - 1].0.min(written[at].0.next_down());
         }
@@ -75,10 +74,8 @@ impl Animation {
         if sampler.is_some() {
             document.uses("KHR_animation_pointer");
         }
-        self.channel(
-            sampler,
-            json!({"path": "pointer", "extensions": {"KHR_animation_pointer": {"pointer": pointer}}}),
-        );
+        let extensions = json!({"KHR_animation_pointer": {"pointer": pointer}});
+        self.channel(sampler, json!({"path": "pointer", "extensions": extensions}));
     }
 
     fn channel(&mut self, sampler: Option<usize>, target: Value) {
@@ -89,10 +86,8 @@ impl Animation {
     pub fn finish(self, document: &mut Document) {
         if !self.channels.is_empty() {
             let (samplers, channels) = (self.samplers.join(","), self.channels.join(","));
-            document.add(
-                "animations",
-                format!(r#"{{"name":"Animation","samplers":[{samplers}],"channels":[{channels}]}}"#),
-            );
+            let json = format!(r#"{{"name":"Animation","samplers":[{samplers}],"channels":[{channels}]}}"#);
+            document.add("animations", json);
         }
     }
 }

@@ -8,7 +8,6 @@ use glam::Vec3;
 use super::forms::{Costs, Forms, Look, MeshChange, bending, change, is_rigged};
 use super::snapshot::{CHANNELS, Content, Id, NUMBERS, ROTATION, SCALE, Snapshot, TRANSLATION, Thing};
 use super::track::{EDGE, GlbTrack, Sample, is_straight};
-use super::write;
 
 /// Writing takes about three times as much again.
 const MOST_BYTES: usize = 400 << 20;
@@ -36,7 +35,7 @@ pub(crate) struct GlbBuilder {
     frames: usize,
     latest: Option<Snapshot>,
     costs: Costs,
-    lost: BTreeSet<&'static str>,
+    pub(super) lost: BTreeSet<&'static str>,
 }
 
 /// One thing at each of some moments, if it is drawn then.
@@ -73,13 +72,6 @@ impl GlbBuilder {
     /// Whether another frame would be too much for one file.
     pub fn is_full(&self) -> bool {
         self.costs.bytes > MOST_BYTES
-    }
-
-    /// The file, unless it is too large for the format, and what it could not hold. `aspect` is the picture's width
-    /// over its height.
-    pub fn finish(mut self, fps: f64, aspect: f64) -> (Option<Vec<u8>>, Vec<&'static str>) {
-        let mut lost = std::mem::take(&mut self.lost);
-        (write::glb(&self, fps, aspect, &mut lost), lost.into_iter().collect())
     }
 
     fn advance(

@@ -49,12 +49,8 @@ impl Document {
         self.add("bufferViews", view)
     }
 
-    pub fn floats<const N: usize>(
-        &mut self,
-        elements: impl IntoIterator<Item = [f32; N]>,
-        usage: Usage,
-    ) -> usize {
-        self.numbers(elements.into_iter().collect::<Vec<_>>().as_flattened(), N, usage)
+    pub fn floats<const N: usize>(&mut self, items: impl Iterator<Item = [f32; N]>, usage: Usage) -> usize {
+        self.numbers(items.collect::<Vec<_>>().as_flattened(), N, usage)
     }
 
     /// An accessor of at least one element of `width` numbers, with the bounds that positions and times must have.
@@ -63,9 +59,8 @@ impl Document {
         let mut accessor = self.accessor(&bytes, 5126, width, numbers.len() / width, usage);
         if matches!((usage, width), (Usage::Times, _) | (Usage::Vertices, 3)) {
             let bound = |pick: fn(f32, f32) -> f32| -> Value {
-                (0..width)
-                    .filter_map(|part| numbers[part..].iter().step_by(width).copied().reduce(pick))
-                    .collect()
+                let of_part = |part: usize| numbers[part..].iter().step_by(width).copied().reduce(pick);
+                (0..width).filter_map(of_part).collect()
             };
             (accessor["min"], accessor["max"]) = (bound(f32::min), bound(f32::max));
         }
@@ -98,9 +93,9 @@ impl Document {
         if !self.buffer.is_empty() {
             self.add("buffers", json!({"byteLength": self.buffer.len()}));
         }
-        std::mem::take(&mut self.extensions)
-            .into_iter()
-            .for_each(|name| _ = self.add("extensionsUsed", json!(name)));
+        for name in std::mem::take(&mut self.extensions) {
+            self.add("extensionsUsed", json!(name));
+        }
         let mut text = r#"{"asset":{"version":"2.0","generator":"Anim"},"scene":0"#.to_owned();
         for (name, items) in self.lists {
             let list = format!(r#""{name}":[{}]"#, items.join(","));
@@ -113,9 +108,8 @@ impl Document {
         text.resize(text.len().next_multiple_of(4), b' ');
 
         let mut glb = b"glTF\x02\0\0\0size".to_vec();
-        for (kind, chunk) in
-            [(b"JSON", text), (b"BIN\0", self.buffer)].iter().filter(|(_, chunk)| !chunk.is_empty())
-        {
+        let chunks = [(b"JSON", text), (b"BIN\0", self.buffer)];
+        for (kind, chunk) in chunks.iter().filter(|(_, chunk)| !chunk.is_empty()) {
             glb.extend(u32::try_from(chunk.len()).ok()?.to_le_bytes());
             glb.extend(*kind);
             glb.extend(chunk);

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::document::{Document, Usage};
 use super::forms::{Look, address};
 use crate::engines::rig::{Influence, Skin, Skinning};
-use crate::io::export::png::{self, has_alpha};
+use crate::io::export::png;
 use crate::scene::Picture;
 
 /// Everything is known by its address, which stays its own while the recording holds it.
@@ -63,10 +63,8 @@ impl Looks {
                 json["emissiveTexture"] = json!({"index": index});
             }
         }
-        if color[3] < 1.0
-            || mesh.colors.iter().any(|color| color.w < 1.0)
-            || texture.is_some_and(|picture| has_alpha(picture))
-        {
+        let color_has_alpha = color[3] < 1.0 || mesh.colors.iter().any(|color| color.w < 1.0);
+        if color_has_alpha || texture.is_some_and(|picture| picture.has_alpha()) {
             json["alphaMode"] = json!("BLEND");
         }
         if material.unlit {
@@ -78,7 +76,7 @@ impl Looks {
 }
 
 fn add_texture(document: &mut Document, picture: &Picture) -> usize {
-    let (mut bytes, alpha) = (Vec::new(), has_alpha(picture));
+    let (mut bytes, alpha) = (Vec::new(), picture.has_alpha());
     let writer = png::encoder(&mut bytes, (picture.width, picture.height), alpha).write_header();
     // Writing to memory fails only for a picture of no pixels, which no loader gives.
     let _ = writer.and_then(|mut writer| writer.write_image_data(&png::channels(&picture.pixels, alpha)));
@@ -91,7 +89,7 @@ fn add_texture(document: &mut Document, picture: &Picture) -> usize {
 fn geometry(document: &mut Document, look: &Look) -> Value {
     let mesh = &look.part.mesh;
     let mut vectors = |vectors: &[Vec3]| document.floats(vectors.iter().map(Vec3::to_array), Usage::Vertices);
-    let mut shape = |positions: &[Vec3], normals: &[Vec3]| json!({"POSITION": vectors(positions), "NORMAL": vectors(normals)});
+    let mut shape = |positions, normals| json!({"POSITION": vectors(positions), "NORMAL": vectors(normals)});
     let mut attributes = shape(&mesh.positions, &mesh.normals);
     let moves = look.part.targets.iter().map(|target| &target.displacement);
     let targets: Vec<Value> = moves.map(|moved| shape(&moved.positions, &moved.normals)).collect();
@@ -126,11 +124,8 @@ fn geometry(document: &mut Document, look: &Look) -> Value {
 /// glTF allows a vertex to name each bone only once.
 fn influences(skin: &Skin, vertex: usize, skinning: Skinning) -> Vec<Influence> {
     if skinning == Skinning::Rigid {
-        return skin
-            .influences(vertex)
-            .take(1)
-            .map(|heaviest| Influence { weight: 1.0, ..heaviest })
-            .collect();
+        let heaviest = skin.influences(vertex).take(1);
+        return heaviest.map(|influence| Influence { weight: 1.0, ..influence }).collect();
     }
     let mut merged: Vec<Influence> = Vec::new();
     for influence in skin.influences(vertex) {

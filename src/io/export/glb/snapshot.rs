@@ -113,10 +113,9 @@ impl Snapshot {
             }
         }
         for ((instance, owner), &origin) in instances.iter().zip(owners).zip(&origins.instances) {
-            let mesh = &scene.meshes[instance.mesh as usize];
-            snapshot
-                .centres
-                .push(instance.transform.transform_point3(mesh.bounds.min.midpoint(mesh.bounds.max)));
+            let mesh = scene.mesh(instance);
+            let middle = mesh.bounds.min.midpoint(mesh.bounds.max);
+            snapshot.centres.push(instance.transform.transform_point3(middle));
             if let Some(owner) = owner {
                 let (part, finish) = (Part::plain(mesh.clone(), 0), finish(scene, instance));
                 let look = Look { part, finish, skinning: Skinning::Linear, figure: None };
@@ -182,10 +181,8 @@ impl Snapshot {
     fn unsheared(&mut self, local: &DAffine3) -> Decomposed {
         let (translation, rotation, scale) = nearest(local);
         let kept = DMat3::from_quat(rotation) * DMat3::from_diagonal(scale);
-        self.lose(
-            !kept.abs_diff_eq(local.matrix3, 1e-3 * scale.abs().max_element()),
-            "the shear of a figure",
-        );
+        let is_kept = kept.abs_diff_eq(local.matrix3, 1e-3 * scale.abs().max_element());
+        self.lose(!is_kept, "the shear of a figure");
         (translation, rotation, scale)
     }
 
@@ -244,10 +241,8 @@ impl Snapshot {
 }
 
 fn finish(scene: &Scene, instance: &Instance) -> Finish {
-    Finish {
-        color: instance.paint.color,
-        material: scene.materials[instance.paint.material as usize].clone(),
-    }
+    let material = scene.materials[instance.paint.material as usize].clone();
+    Finish { color: instance.paint.color, material }
 }
 
 fn local((_, parent): Anchor, world: DAffine3) -> DAffine3 {

@@ -20,70 +20,67 @@ pub(super) struct GlbWriter<'a> {
     builder: &'a GlbBuilder,
     pub document: Document,
     pub animation: Animation,
-    pub lost: &'a mut BTreeSet<&'static str>,
+    pub lost: BTreeSet<&'static str>,
     looks: Looks,
     variants: Variants,
     /// The nodes of variants, as JSON, which come after those of the items.
     extra_nodes: Vec<String>,
 }
 
-/// Each item becomes the node of the same index. `None` if the file is too large.
-pub(super) fn glb(
-    builder: &GlbBuilder,
-    fps: f64,
-    aspect: f64,
-    lost: &mut BTreeSet<&'static str>,
-) -> Option<Vec<u8>> {
-    let mut writer = GlbWriter {
-        builder,
-        document: Document::default(),
-        animation: Animation::new(builder.frames() as f64, fps),
-        lost,
-        looks: Looks::default(),
-        variants: Variants::default(),
-        extra_nodes: Vec::new(),
-    };
-    let items = &builder.items;
-    // A skinned mesh goes where its joints take it.
-    let is_skinned = |item: &Item| matches!(&item.content, Content::Shape(look) if look.part.skin.is_some());
-    let (mut children, mut roots) = (vec![Vec::new(); items.len()], Vec::new());
-    for (index, item) in items.iter().enumerate() {
-        item.parent
-            .filter(|_| !is_skinned(item))
-            .map_or(&mut roots, |parent| &mut children[parent])
-            .push(index);
-    }
-    for (index, (item, mut children)) in items.iter().zip(children).enumerate() {
-        let numbers = &item.tracks[NUMBERS];
-        let mut light = |kind| viewing::light(&mut writer, kind, numbers, item.squared_reach);
-        let mut node = match &item.content {
-            Content::Node(name) => json!({"name": **name}),
-            Content::Figure(_) => json!({"name": "figure"}),
-            Content::Joint(skeleton, joint) => json!({"name": skeleton.joints()[*joint].name}),
-            Content::Camera => {
-                json!({"name": "camera", "camera": viewing::camera(&mut writer, numbers, aspect as f32)})
-            }
-            Content::Sun => json!({"name": "sun", "extensions": light("directional")}),
-            Content::Lamp => json!({"name": "light", "extensions": light("point")}),
-            Content::Shape(_) => json!({}),
+impl GlbBuilder {
+    /// The file, unless it is too large for the format, and what it could not hold. `aspect` is the picture's width
+    /// over its height. Each item becomes the node of the same index.
+    pub fn finish(self, fps: f64, aspect: f64) -> (Option<Vec<u8>>, Vec<&'static str>) {
+        let mut writer = GlbWriter {
+            builder: &self,
+            document: Document::default(),
+            animation: Animation::new(self.frames() as f64, fps),
+            lost: self.lost.clone(),
+            looks: Looks::default(),
+            variants: Variants::default(),
+            extra_nodes: Vec::new(),
         };
-        if let Some(forms) = &item.forms {
-            children.extend(writer.shape((index, &mut node), forms, numbers));
+        let items = &self.items;
+        // A skinned mesh goes where its joints take it.
+        let is_skinned =
+            |item: &Item| matches!(&item.content, Content::Shape(look) if look.part.skin.is_some());
+        let (mut children, mut roots) = (vec![Vec::new(); items.len()], Vec::new());
+        for (index, item) in items.iter().enumerate() {
+            let parent = item.parent.filter(|_| !is_skinned(item));
+            parent.map_or(&mut roots, |parent| &mut children[parent]).push(index);
         }
-        if !children.is_empty() {
-            node["children"] = json!(children);
+        for (index, (item, mut children)) in items.iter().zip(children).enumerate() {
+            let numbers = &item.tracks[NUMBERS];
+            let mut light = |kind| viewing::light(&mut writer, kind, numbers, item.squared_reach);
+            let mut node = match &item.content {
+                Content::Node(name) => json!({"name": **name}),
+                Content::Figure(_) => json!({"name": "figure"}),
+                Content::Joint(skeleton, joint) => json!({"name": skeleton.joints()[*joint].name}),
+                Content::Camera => {
+                    json!({"name": "camera", "camera": viewing::camera(&mut writer, numbers, aspect as f32)})
+                }
+                Content::Sun => json!({"name": "sun", "extensions": light("directional")}),
+                Content::Lamp => json!({"name": "light", "extensions": light("point")}),
+                Content::Shape(_) => json!({}),
+            };
+            if let Some(forms) = &item.forms {
+                children.extend(writer.shape((index, &mut node), forms, numbers));
+            }
+            if !children.is_empty() {
+                node["children"] = json!(children);
+            }
+            if !is_skinned(item) {
+                writer.transform((index, &mut node), item);
+            }
+            writer.document.add("nodes", node);
         }
-        if !is_skinned(item) {
-            writer.transform((index, &mut node), item);
-        }
-        writer.document.add("nodes", node);
-    }
 
-    let GlbWriter { mut document, animation, extra_nodes, .. } = writer;
-    extra_nodes.into_iter().for_each(|node| _ = document.add("nodes", node));
-    document.add("scenes", if roots.is_empty() { json!({}) } else { json!({"nodes": roots}) });
-    animation.finish(&mut document);
-    document.into_glb()
+        let GlbWriter { mut document, animation, extra_nodes, lost, .. } = writer;
+        extra_nodes.into_iter().for_each(|node| _ = document.add("nodes", node));
+        document.add("scenes", if roots.is_empty() { json!({}) } else { json!({"nodes": roots}) });
+        animation.finish(&mut document);
+        (document.into_glb(), lost.into_iter().collect())
+    }
 }
 
 /// A node's index, and its JSON.

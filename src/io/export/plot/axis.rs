@@ -29,11 +29,8 @@ impl Axis {
     pub fn ticks(self, most: f32, finest: f64) -> Vec<(f64, String)> {
         let least = ((self.high - self.low) / f64::from(most.max(2.0))).max(finest);
         let power = libm::pow(10.0, libm::log10(least).floor());
-        let step = [1.0, 2.0, 5.0]
-            .map(|m| m * power)
-            .into_iter()
-            .find(|&step| step >= least)
-            .unwrap_or(10.0 * power);
+        let steps = [1.0, 2.0, 5.0].map(|multiple| multiple * power);
+        let step = steps.into_iter().find(|&step| step >= least).unwrap_or(10.0 * power);
         let exponent = |value: f64| (libm::log10(value) + 1e-9).floor();
         let size = self.low.abs().max(self.high.abs());
         let label = |value: f64| match value {

@@ -100,10 +100,9 @@ impl Plot<'_> {
             self.paper.rect(Rect::new(x_of(frame), panel.bottom(), thin, 0.35 * em), theme::AXIS);
             self.paper.text(&label, vec2(x_of(frame), panel.bottom() + 1.2 * em), style);
         }
-        self.paper.text("frame", vec2(panel.x + panel.width / 2.0, panel.bottom() + 2.7 * em), style);
-        for (time, label) in
-            (Axis { low: frames.low / fps, high: frames.high / fps }).ticks(panel.width / (6.0 * em), 0.0)
-        {
+        self.paper.text("frame", vec2(panel.middle().x, panel.bottom() + 2.7 * em), style);
+        let seconds = Axis { low: frames.low / fps, high: frames.high / fps };
+        for (time, label) in seconds.ticks(panel.width / (6.0 * em), 0.0) {
             self.paper.rect(Rect::new(x_of(time * fps), panel.y - 0.35 * em, thin, 0.35 * em), theme::AXIS);
             self.paper.text(&format!("{label} s"), vec2(x_of(time * fps), panel.y - 1.1 * em), style);
         }

@@ -2,14 +2,14 @@
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::Mutex;
 use std::thread::JoinHandle;
 
 use super::{framing, yuv};
 use crate::base::threads::lock;
-use crate::io::export::file::{Draft, Extent};
+use crate::io::export::file::Draft;
 use crate::io::export::film::{Encoder, Film};
 use crate::scene::Picture;
 
@@ -154,20 +154,19 @@ impl Encoder for Ffmpeg {
         Err(failure("ffmpeg ended before the last frame", &self.process.wait()?))
     }
 
-    fn finish(mut self: Box<Self>, extent: Extent) -> io::Result<Option<PathBuf>> {
+    fn finish(mut self: Box<Self>) -> io::Result<Option<Draft>> {
         self.input = None;
         // ffmpeg may end well though the disk has refused the end of the film.
         let last_words = self.process.wait()?;
         self.draft.sync()?;
-        let is_whole = match self.draft.is_file() {
-            true => {
-                (self.count_frames)(&mut BufReader::new(File::open(self.draft.path())?)) == Some(self.frames)
-            }
-            false => last_words.is_empty(),
+        let is_whole = if self.draft.is_file() {
+            (self.count_frames)(&mut BufReader::new(File::open(self.draft.path())?)) == Some(self.frames)
+        } else {
+            last_words.is_empty()
         };
         if !is_whole {
             return Err(failure("ffmpeg left the film incomplete; the disk may be full", &last_words));
         }
-        self.draft.finish_as(extent)
+        Ok(Some(self.draft))
     }
 }

@@ -1,7 +1,7 @@
 //! The built-in MP4 encoder, for machines without ffmpeg: OpenH264 at a steady quality.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use openh264::OpenH264API;
 use openh264::encoder::{
@@ -11,7 +11,7 @@ use openh264::formats::YUVSlices;
 
 use super::mp4::Mp4;
 use super::yuv;
-use crate::io::export::file::Extent;
+use crate::io::export::file::Draft;
 use crate::io::export::film::{Encoder, Film};
 use crate::scene::Picture;
 
@@ -20,8 +20,10 @@ use crate::scene::Picture;
 const QUANTISERS: [u8; 5] = [17, 23, 29, 39, 51];
 const FRAMES_BETWEEN_KEYS: u32 = 120;
 
+type OpenH264 = openh264::encoder::Encoder;
+
 pub(super) struct H264 {
-    encoder: openh264::encoder::Encoder,
+    encoder: OpenH264,
     /// Which of [`QUANTISERS`] the encoder has, and how many frames it has given.
     coarseness: usize,
     frames: u32,
@@ -58,11 +60,7 @@ impl H264 {
     }
 }
 
-fn encoder(
-    (width, height): (usize, usize),
-    fps: f64,
-    quantiser: u8,
-) -> io::Result<openh264::encoder::Encoder> {
+fn encoder((width, height): (usize, usize), fps: f64, quantiser: u8) -> io::Result<OpenH264> {
     // Of the modes that obey the quantiser range, only this one prints no warning when frames may not be skipped.
     let config = EncoderConfig::new()
         .skip_frames(false)
@@ -74,7 +72,7 @@ fn encoder(
         .background_detection(false)
         .intra_frame_period(IntraFramePeriod::from_num_frames(FRAMES_BETWEEN_KEYS))
         .vui(VuiConfig::srgb().full_range(false));
-    openh264::encoder::Encoder::with_api_config(OpenH264API::from_source(), config).map_err(failed)
+    OpenH264::with_api_config(OpenH264API::from_source(), config).map_err(failed)
 }
 
 impl Encoder for H264 {
@@ -104,7 +102,7 @@ impl Encoder for H264 {
         self.file.add_frame(bare, stream.frame_type() == FrameType::IDR)
     }
 
-    fn finish(self: Box<Self>, extent: Extent) -> io::Result<Option<PathBuf>> {
-        self.file.finish(extent)
+    fn finish(self: Box<Self>) -> io::Result<Option<Draft>> {
+        self.file.finish().map(Some)
     }
 }

@@ -4,10 +4,10 @@
 //! is left in front of them, where a browser needs it to start playing before the download ends.
 
 use std::io::{self, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::yuv;
-use crate::io::export::file::{Draft, Extent};
+use crate::io::export::file::Draft;
 use crate::io::export::film::Film;
 
 /// More than the index takes, apart from its eight bytes a frame.
@@ -80,7 +80,7 @@ impl Mp4 {
         Ok(())
     }
 
-    pub fn finish(mut self, extent: Extent) -> io::Result<Option<PathBuf>> {
+    pub fn finish(mut self) -> io::Result<Draft> {
         let data: u64 = self.frame_sizes.iter().map(|&size| u64::from(size)).sum();
         let mut head =
             [atom(b"ftyp", &[b"isom", &words(&[0x200]), b"isomiso2avc1mp41"]), self.index()].concat();
@@ -89,7 +89,7 @@ impl Mp4 {
         head.extend([&words(&[1])[..], b"mdat", &(DATA_HEADER + data).to_be_bytes()].concat());
         self.draft.rewind()?;
         self.draft.write_all(&head)?;
-        self.draft.finish_as(extent)
+        Ok(self.draft)
     }
 
     fn index(&self) -> Vec<u8> {

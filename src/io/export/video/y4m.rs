@@ -1,10 +1,10 @@
 //! Writes YUV4MPEG2: video with no compression, to hand to another program.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::yuv;
-use crate::io::export::file::{Draft, Extent};
+use crate::io::export::file::Draft;
 use crate::io::export::film::{Encoder, Film};
 use crate::scene::Picture;
 
@@ -40,7 +40,10 @@ impl Encoder for Y4m {
         self.write(&yuv::planes(&picture, yuv::BT601, false))
     }
 
-    fn finish(self: Box<Self>, extent: Extent) -> io::Result<Option<PathBuf>> {
-        self.draft.map_or_else(|| io::stdout().flush().map(|()| None), |draft| draft.finish_as(extent))
+    fn finish(self: Box<Self>) -> io::Result<Option<Draft>> {
+        if self.draft.is_none() {
+            io::stdout().flush()?;
+        }
+        Ok(self.draft)
     }
 }
