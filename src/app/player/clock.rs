@@ -10,18 +10,19 @@ const SLOWEST: f64 = 0.125;
 const FASTEST: f64 = 8.0;
 
 pub(super) struct Clock {
-    fps: f64,
+    pub fps: f64,
     /// What the timeline covers. The end is left out.
     span: Range<f64>,
     /// The span was asked for, so the script's length does not change it.
     is_span_given: bool,
     /// The span grows as it is played through.
     is_endless: bool,
-    is_once: bool,
+    pub is_once: bool,
     /// The user's choice. Without one, whatever has an end loops.
     wants_loop: Option<bool>,
     is_playing: bool,
-    has_ended: bool,
+    /// It has played to the end and stopped there.
+    pub has_ended: bool,
     speed: f64,
     /// In frames. A seek may put it outside the span.
     position: f64,
@@ -56,10 +57,6 @@ impl Clock {
         }
     }
 
-    pub fn fps(&self) -> f64 {
-        self.fps
-    }
-
     pub fn speed(&self) -> f64 {
         self.speed
     }
@@ -74,15 +71,6 @@ impl Clock {
 
     pub fn is_looping(&self) -> bool {
         self.wants_loop.unwrap_or(!self.is_endless && !self.is_once)
-    }
-
-    pub fn is_once(&self) -> bool {
-        self.is_once
-    }
-
-    /// Whether it has played to the end and stopped there.
-    pub fn has_ended(&self) -> bool {
-        self.has_ended
     }
 
     pub fn first(&self) -> f64 {
@@ -219,8 +207,8 @@ mod tests {
     fn once_ends_after_the_last_frame_has_had_its_time() {
         let playback = Playback { frames: Some(10.0..20.0), once: true, ..Playback::default() };
         let mut clock = clock("scene(fps: 10)", playback);
-        assert_eq!((after(&mut clock, 950), clock.has_ended()), (19.0, false));
-        assert_eq!((after(&mut clock, 100), clock.has_ended()), (19.0, true));
+        assert_eq!((after(&mut clock, 950), clock.has_ended), (19.0, false));
+        assert_eq!((after(&mut clock, 100), clock.has_ended), (19.0, true));
     }
 
     #[test]

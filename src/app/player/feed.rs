@@ -1,7 +1,7 @@
 //! Gives the keys and the mouse to the script, and decides when they replace what was recorded.
 
 use super::window::{Key as WindowKey, MouseButton};
-use crate::exec::state::input::{Input, Key};
+use crate::exec::state::input::{Input, KEYS, Key};
 use crate::runtime::script::Script;
 
 #[derive(Default)]
@@ -51,12 +51,8 @@ fn reads_mouse(script: &Script) -> bool {
 
 impl Feed {
     pub fn new(script: &Script) -> Feed {
-        let furthest = script.recording().last_frame();
-        Feed {
-            furthest: furthest.map_or(0, |last| last + 1),
-            is_reviewing: furthest.is_some(),
-            ..Feed::default()
-        }
+        let last = script.recording().last_frame();
+        Feed { furthest: last.map_or(0, |last| last + 1), is_reviewing: last.is_some(), ..Feed::default() }
     }
 
     pub fn press(&mut self, script: &Script, name: &str, is_playing: bool) {
@@ -82,7 +78,7 @@ impl Feed {
     }
 
     pub fn release_all(&mut self) {
-        crate::exec::state::input::KEYS.iter().for_each(|name| self.release(name));
+        KEYS.iter().for_each(|name| self.release(name));
     }
 
     /// `at` is in the space of `overlay`.
@@ -170,10 +166,8 @@ mod tests {
         feed.point(&script, [0.5, 0.25], true);
         assert_eq!(play(&script, &mut feed, 0..15), "10 press left; 20 release left");
         feed.press(&script, "a", true);
-        assert_eq!(
-            play(&script, &mut feed, 15..30),
-            "10 press left; 15 release left; 15 press a; 15 mouse 0.5 0.25"
-        );
+        let recorded = play(&script, &mut feed, 15..30);
+        assert_eq!(recorded, "10 press left; 15 release left; 15 press a; 15 mouse 0.5 0.25");
     }
 
     #[test]

@@ -61,14 +61,15 @@ pub(super) const HELP: [&[(&[&str], &str)]; 2] = [
 #[derive(Default)]
 pub(super) struct Keyboard {
     held: Vec<Key>,
-    latest: Option<Key>,
+    /// The key that any character now typed comes from.
+    pub latest: Option<Key>,
     /// A key has gone down that has not typed a character yet.
     is_fresh: bool,
 }
 
 impl Keyboard {
     pub fn press(&mut self, key: Key) -> Option<Action> {
-        (self.latest, self.is_fresh) = (Some(key), !self.held.contains(&key));
+        (self.latest, self.is_fresh) = (Some(key), !self.holds(key));
         if self.is_fresh {
             self.held.push(key);
         }
@@ -114,17 +115,8 @@ impl Keyboard {
         }
     }
 
-    pub fn is_shifted(&self) -> bool {
-        self.held.contains(&Key::Shift)
-    }
-
-    pub fn has_ctrl(&self) -> bool {
-        self.held.contains(&Key::Ctrl)
-    }
-
-    /// The key that any character now typed comes from.
-    pub fn latest(&self) -> Option<Key> {
-        self.latest
+    pub fn holds(&self, key: Key) -> bool {
+        self.held.contains(&key)
     }
 }
 

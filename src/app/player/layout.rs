@@ -200,8 +200,7 @@ mod tests {
             for (part, area) in layout.parts.iter().filter(|(part, _)| *part != Part::Panel) {
                 assert!(area.x >= 0.0 && area.right() <= layout.size.x, "{part:?} in {window:?}");
                 assert!(area.y >= 0.0 && area.bottom() <= layout.size.y, "{part:?} in {window:?}");
-                let middle = vec2(area.x + area.width / 2.0, area.y + area.height / 2.0);
-                assert_eq!(layout.part_at(middle * layout.scale), Some(*part), "in {window:?}");
+                assert_eq!(layout.part_at(area.middle() * layout.scale), Some(*part), "in {window:?}");
             }
             assert!(layout.area_of(Part::Timeline).is_none_or(|area| track(area).0 < track(area).1));
         }

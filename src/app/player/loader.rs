@@ -6,10 +6,9 @@ use std::time::{Duration, Instant, SystemTime};
 
 use super::slider::Slider;
 use super::watch::Watch;
-use super::{Message, Outlet};
+use super::{Log, Message, report};
 use crate::app::terminal;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Sources;
 use crate::runtime::script::{Error, Options, Script};
 
 /// Makes the script afresh, with these options.
@@ -45,15 +44,10 @@ struct Loader {
     due: Option<Instant>,
     /// The errors or warnings last written, which are not written again.
     said: String,
-    outlet: Outlet,
+    log: Log,
 }
 
-pub(super) fn spawn(
-    script: Script,
-    reopen: Reopen,
-    outlet: Outlet,
-    replies: Sender<Message>,
-) -> Sender<Order> {
+pub(super) fn spawn(script: Script, reopen: Reopen, log: Log, replies: Sender<Message>) -> Sender<Order> {
     let (sender, orders) = mpsc::channel();
     let (changes, since) = (sender.clone(), SystemTime::now());
     super::spawn("loader", replies.clone(), move || {
@@ -62,12 +56,12 @@ pub(super) fn spawn(
             reopen,
             sliders: Slider::all_of(&script),
             files: script.parts().files.clone(),
-            watch: watch.map_err(|error| cannot_watch(&outlet, &error)).ok(),
+            watch: watch.map_err(|error| cannot_watch(&log, &error)).ok(),
             has_failed_to_watch: false,
             due: None,
             said: warnings(&script),
             plain: script,
-            outlet,
+            log,
         };
         loader.follow(since);
         while let Some(loaded) = loader.next(&orders) {
@@ -141,7 +135,7 @@ impl Loader {
     fn report(&mut self, script: &Result<Script, Error>) {
         let text = script.as_ref().map_or_else(|error| error.render(terminal::message_style()), warnings);
         if text != self.said && !text.is_empty() {
-            (self.outlet)(text.trim_end());
+            (self.log)(text.trim_end());
         }
         self.said = text;
     }
@@ -155,7 +149,7 @@ impl Loader {
             }
             Some(Err(error)) if !self.has_failed_to_watch => {
                 self.has_failed_to_watch = true;
-                cannot_watch(&self.outlet, &error);
+                cannot_watch(&self.log, &error);
             }
             _ => {}
         }
@@ -173,9 +167,9 @@ fn warnings(script: &Script) -> String {
     script.parts().warnings.iter().map(render).collect()
 }
 
-fn cannot_watch(outlet: &Outlet, error: &notify::Error) {
+fn cannot_watch(log: &Log, error: &notify::Error) {
     let warning = Diagnostic::warning(format!("cannot watch for saves: {error}")).hint("press F5 to reload");
-    outlet(warning.render(&Sources::default(), terminal::message_style()).trim_end());
+    report(log, warning);
 }
 
 #[cfg(test)]
@@ -186,6 +180,7 @@ mod tests {
     use std::sync::{Arc, Mutex};
 
     use super::*;
+    use crate::app::player::tests::log_to_memory;
 
     struct Fixture {
         folder: tempfile::TempDir,
@@ -199,11 +194,10 @@ mod tests {
             let folder = tempfile::tempdir().unwrap();
             let path = folder.path().join("main.anim");
             fs::write(&path, source).unwrap();
-            let (script, said) = (Script::load(&path).unwrap(), Arc::<Mutex<Vec<String>>>::default());
-            let ((sender, replies), log) = (mpsc::channel(), said.clone());
+            let (script, (sender, replies)) = (Script::load(&path).unwrap(), mpsc::channel());
             let reopen = Box::new(move |options: &Options| Script::open(&path, options, &[]));
-            let outlet = Arc::new(move |text: &str| log.lock().unwrap().push(text.into()));
-            let fixture = Fixture { folder, orders: spawn(script, reopen, outlet, sender), replies, said };
+            let (log, said) = log_to_memory();
+            let fixture = Fixture { folder, orders: spawn(script, reopen, log, sender), replies, said };
             // The answer shows that the watch is set.
             fixture.reload().unwrap();
             fixture

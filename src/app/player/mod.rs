@@ -34,6 +34,8 @@ use remote::Status;
 pub(crate) use remote::{Remote, remote};
 
 use super::{interrupt, terminal};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Sources;
 use crate::base::threads::lock;
 use crate::exec::state::input::Recording;
 use crate::runtime::script::{Error, Options, Script};
@@ -75,7 +77,12 @@ enum Message {
 }
 
 /// Where errors and printed lines go.
-type Outlet = Arc<dyn Fn(&str) + Send + Sync>;
+type Log = Arc<dyn Fn(&str) + Send + Sync>;
+
+/// Logs an error or a warning that is about no place in a script.
+fn report(log: &Log, diagnostic: Diagnostic) {
+    log(diagnostic.render(&Sources::default(), terminal::message_style()).trim_end());
+}
 
 /// Plays a script until its window is closed. `reopen` makes the script again after a save or a move of a slider.
 /// This needs the main thread.
@@ -90,7 +97,7 @@ pub(crate) fn play(
             Err(reason) => return Ending::NoDisplay(reason),
         };
     if playback.is_recorded {
-        let sender = session.sender();
+        let sender = session.sender.clone();
         interrupt::wind_up_by(move || _ = sender.send(Message::Event(window::Event::Closed)));
     }
     session.run();

@@ -24,12 +24,7 @@ pub(super) fn orbited(camera: Camera, drag: DVec2) -> Camera {
 
 /// Slides the view so that the target follows the pointer.
 pub(super) fn panned(camera: Camera, drag: DVec2) -> Camera {
-    let height = match camera.projection {
-        Projection::Perspective { fov } => {
-            2.0 * camera.position.distance(camera.target) * libm::tan(fov / 2.0)
-        }
-        Projection::Orthographic { height } => height,
-    };
+    let height = camera.projection.height_at(camera.position.distance(camera.target));
     let (right, up) = picture_axes(&camera);
     let shift = (up * drag.y - right * drag.x) * height;
     Camera { position: camera.position + shift, target: camera.target + shift, ..camera }

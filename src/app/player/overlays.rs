@@ -15,7 +15,7 @@ use crate::io::export::theme::{CURVES, PAGE, TEXT};
 use crate::render::project;
 use crate::runtime::world::World;
 use crate::scene::nodes::{Node, scale_and_rotation};
-use crate::scene::{Camera, Picture, Projection};
+use crate::scene::{Camera, Picture};
 
 /// More would only be clutter. Those nearest the root are kept.
 const MOST_NODES: usize = 256;
@@ -76,10 +76,7 @@ pub(super) fn paint(picture: &mut Picture, camera: &Camera, marks: &[Mark], over
     let mut paper = Paper::new(picture);
     for mark in marks.iter().filter(|_| overlays.axes) {
         let (origin, (_, rotation)) = (mark.transform.translation, scale_and_rotation(&mark.transform));
-        let height = match camera.projection {
-            Projection::Perspective { fov } => 2.0 * origin.distance(camera.position) * libm::tan(fov / 2.0),
-            Projection::Orthographic { height } => height,
-        };
+        let height = camera.projection.height_at(origin.distance(camera.position));
         for (axis, color) in DVec3::AXES.into_iter().zip(CURVES) {
             let (from, to) = (seen(origin), seen(origin + rotation * axis * height * AXIS_LENGTH));
             paper.line(from, to, 3.5 * scale, faded(PAGE, 0.45));
@@ -180,17 +177,7 @@ mod tests {
                       for i in 0..2 { node ball(position: (frame, i, 0)) { cube() } }";
         let mut world = World::new(&Script::from_source(source).unwrap());
         let now = marks(world.nodes(25.0).unwrap().0);
-        let request = Request {
-            edits: 0,
-            version: 0,
-            jumps: 0,
-            fits: 0,
-            frame: 25.0,
-            size: (1, 1),
-            camera: None,
-            overlays: Overlays::default(),
-            is_playing: false,
-        };
+        let request = Request { frame: 25.0, ..Request::default() };
         let mut trails = Trails::default();
         trails.extend(&mut world, &request, &now).unwrap();
         let found: Vec<DVec3> = trails.0.values().map(|places| places[&now[1].identity]).collect();

@@ -11,7 +11,7 @@ use super::loader::Order;
 use super::orbit::{orbited, panned, zoomed};
 use super::slider::Slider;
 use super::state::Player;
-use super::window::MouseButton;
+use super::window::{Key, MouseButton};
 use crate::scene::Camera;
 
 /// In pixels. A click that only gives the window the focus must not take the camera from the script.
@@ -65,7 +65,7 @@ impl Player {
                 self.feed.press(&self.script, button_name(button), true);
             }
             None => {
-                let change = if is_left && !self.keyboard.is_shifted() { orbited } else { panned };
+                let change = if is_left && !self.keyboard.holds(Key::Shift) { orbited } else { panned };
                 self.pointer.drag = Some((button, Drag::Camera { change, from: at, has_begun: false }));
             }
         }
@@ -85,7 +85,7 @@ impl Player {
             self.feed.point(&self.script, [x, -y], self.clock.is_playing());
         }
         let (Some(at), Some((button, drag))) = (at, self.pointer.drag) else { return };
-        let is_fine = self.keyboard.is_shifted();
+        let is_fine = self.keyboard.holds(Key::Shift);
         match drag {
             Drag::Control(Part::Scrollbar) => {
                 self.first_slider = self.layout().scrolled_to(at).unwrap_or(self.first_slider);
@@ -109,9 +109,9 @@ impl Player {
     /// Positive notches are away from the user.
     pub fn scroll(&mut self, notches: f32) {
         let (steps, is_fine) =
-            (f64::from(notches.abs().ceil().copysign(notches)), self.keyboard.is_shifted());
+            (f64::from(notches.abs().ceil().copysign(notches)), self.keyboard.holds(Key::Shift));
         let layout = self.layout();
-        let scrolls = layout.thumb().is_some() && !is_fine && !self.keyboard.has_ctrl();
+        let scrolls = layout.thumb().is_some() && !is_fine && !self.keyboard.holds(Key::Ctrl);
         let is_above_bar = self.pointer.at.is_some_and(|at| at.y / layout.scale <= layout.floor());
         match self.hovered() {
             Some(Part::Slider(_) | Part::Scrollbar | Part::Panel) if scrolls && is_above_bar => {

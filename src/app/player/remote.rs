@@ -49,12 +49,6 @@ struct RemoteState {
     messages_left_out: usize,
 }
 
-impl RemoteState {
-    fn attach(&mut self, session: Option<Sender<Message>>, closed_on: Option<Status>) {
-        (self.session, self.closed_on) = (session, closed_on);
-    }
-}
-
 struct Opening {
     script: Script,
     frame: f64,
@@ -87,23 +81,27 @@ impl Host {
     pub fn serve(self) {
         for Opening { script, frame, plays, reply } in &self.openings {
             let shared = self.shared.clone();
-            let outlet = Arc::new(move |text: &str| match &mut *lock(&shared) {
+            let log = Arc::new(move |text: &str| match &mut *lock(&shared) {
                 shared if shared.messages.len() < MOST_MESSAGES => shared.messages.push(text.into()),
                 shared => shared.messages_left_out += 1,
             });
             let playback = Playback { frame: (!plays).then_some(frame), ..Playback::default() };
-            match Session::open(&script, recompile(&script), &playback, outlet) {
+            match Session::open(&script, recompile(&script), &playback, log) {
                 Ok(mut session) => {
                     session.player.clock.seek(frame);
-                    lock(&self.shared).attach(Some(session.sender()), None);
+                    self.attach(Some(session.sender.clone()), None);
                     _ = reply.send(Ok(()));
                     session.run();
-                    lock(&self.shared)
-                        .attach(None, Some(Status { camera: None, ..Status::of(&session.player) }));
+                    self.attach(None, Some(Status { camera: None, ..Status::of(&session.player) }));
                 }
                 Err(reason) => _ = reply.send(Err(reason)),
             }
         }
+    }
+
+    fn attach(&self, session: Option<Sender<Message>>, closed_on: Option<Status>) {
+        let mut shared = lock(&self.shared);
+        (shared.session, shared.closed_on) = (session, closed_on);
     }
 }
 

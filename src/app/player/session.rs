@@ -7,10 +7,8 @@ use super::loader::Reopen;
 use super::state::Player;
 use super::window::{Event, Window};
 use super::worker::{GRACE, Worker};
-use super::{Message, Outlet, Playback, Status, loader, paint};
-use crate::app::terminal;
+use super::{Log, Message, Playback, Status, loader, paint, report};
 use crate::base::diagnostic::{Diagnostic, printable};
-use crate::base::source::Sources;
 use crate::runtime::script::Script;
 use crate::scene::Picture;
 
@@ -24,33 +22,24 @@ const PROGRESS_PERIOD: Duration = Duration::from_millis(100);
 pub(super) struct Session {
     pub player: Player,
     pub has_lost_display: bool,
-    outlet: Outlet,
+    log: Log,
     window: Window,
     worker: Worker,
-    sender: Sender<Message>,
+    pub sender: Sender<Message>,
     messages: Receiver<Message>,
 }
 
 impl Session {
     /// The error says why there can be no window.
-    pub fn open(
-        script: &Script,
-        reopen: Reopen,
-        playback: &Playback,
-        outlet: Outlet,
-    ) -> Result<Session, String> {
+    pub fn open(script: &Script, reopen: Reopen, playback: &Playback, log: Log) -> Result<Session, String> {
         let (sender, messages) = mpsc::channel();
         let title =
             format!("{} - Anim", printable(script.name().rsplit(['/', '\\']).next().unwrap_or_default()));
         let window = Window::open(&title, script.settings().size, sender.clone())?;
-        let worker = Worker::spawn(outlet.clone(), sender.clone());
-        let loader = loader::spawn(script.clone(), reopen, outlet.clone(), sender.clone());
+        let worker = Worker::spawn(log.clone(), sender.clone());
+        let loader = loader::spawn(script.clone(), reopen, log.clone(), sender.clone());
         let player = Player::new(script, playback, window.size(), loader);
-        Ok(Session { player, has_lost_display: false, outlet, window, worker, sender, messages })
-    }
-
-    pub fn sender(&self) -> Sender<Message> {
-        self.sender.clone()
+        Ok(Session { player, has_lost_display: false, log, window, worker, sender, messages })
     }
 
     /// Returns when the window is to close.
@@ -103,8 +92,7 @@ impl Session {
             Message::Event(event) => self.player.handle(event),
             Message::DisplayLost => {
                 (self.has_lost_display, self.player.has_quit) = (true, true);
-                let error = Diagnostic::error("the display has gone, and the window with it");
-                (self.outlet)(error.render(&Sources::default(), terminal::message_style()).trim_end());
+                report(&self.log, Diagnostic::error("the display has gone, and the window with it"));
             }
             Message::Fitted => self.player.refit(),
             Message::Rendered(rendered) => {

@@ -162,7 +162,7 @@ impl Player {
     /// Whether it was to play once, and has shown the last frame or cannot go on.
     pub fn is_finished(&self) -> bool {
         let is_up_to_date = self.shown.as_ref().is_some_and(|it| it.request.frame == self.clock.frame());
-        self.clock.is_once() && (self.clock.has_ended() && is_up_to_date || self.run_error.is_some())
+        self.clock.is_once && (self.clock.has_ended && is_up_to_date || self.run_error.is_some())
     }
 
     /// Lets time pass. Says whether that alone has changed what is painted.
@@ -251,7 +251,7 @@ impl Player {
 
     /// A French keyboard has `-` on the key of 6. If the script reads that key, the player leaves it alone.
     fn is_typing_for_script(&self) -> bool {
-        matches!(self.keyboard.latest(), Some(key @ Key::Character(_)) if mentions(&self.script, &key_name(key)))
+        matches!(self.keyboard.latest, Some(key @ Key::Character(_)) if mentions(&self.script, &key_name(key)))
     }
 
     pub fn handle(&mut self, event: Event) {
@@ -286,7 +286,7 @@ impl Player {
 
     pub fn act(&mut self, action: Action) {
         self.idle = Duration::ZERO;
-        let second = self.clock.fps().round().max(1.0);
+        let second = self.clock.fps.round().max(1.0);
         match action {
             Action::Quit => self.has_quit = true,
             Action::PlayOrPause => self.play_or_pause(),

@@ -13,12 +13,19 @@ use super::slider::Slider;
 use super::state::Player;
 use super::window::{Event, Key, MouseButton};
 use super::worker::{Busy, Rendered, Worker};
-use super::{Message, Playback, paint};
+use super::{Log, Message, Playback, paint};
 use crate::runtime::script::Script;
 use crate::scene::Picture;
 
 const SECOND: Duration = Duration::from_secs(1);
 const FILM: &str = "scene(fps: 10, frames: 101, size: (64, 36))\n";
+
+/// A log, and what has been written to it.
+pub(super) fn log_to_memory() -> (Log, Arc<Mutex<Vec<String>>>) {
+    let lines = Arc::<Mutex<Vec<String>>>::default();
+    let written = lines.clone();
+    (Arc::new(move |text| lines.lock().unwrap().push(text.into())), written)
+}
 
 struct Rig {
     player: Player,
@@ -32,9 +39,8 @@ impl Rig {
     /// With the first picture shown.
     fn new(source: &str) -> Rig {
         let ((sender, replies), (loader, orders)) = (mpsc::channel(), mpsc::channel());
-        let said = Arc::<Mutex<Vec<String>>>::default();
-        let log = said.clone();
-        let worker = Worker::spawn(Arc::new(move |text| log.lock().unwrap().push(text.into())), sender);
+        let (log, said) = log_to_memory();
+        let worker = Worker::spawn(log, sender);
         let script = Script::from_source(&format!("{FILM}{source}")).unwrap();
         let player = Player::new(&script, &Playback::default(), (640, 360), loader);
         let mut rig = Rig { player, worker, replies, orders, said };
@@ -125,10 +131,8 @@ fn a_script_that_reads_a_button_has_it_while_it_plays() {
     let mut rig = Rig::new("if pressed(\"mouse_left\") { translate(mouse) }\ncube()");
     rig.drag(MouseButton::Left, vec2(300.0, 150.0), vec2(499.5, 89.5));
     rig.play(1);
-    assert_eq!(
-        rig.player.script.recording().to_string(),
-        "anim input 1\n10 press mouse_left\n10 mouse 1 0.5\n"
-    );
+    let recorded = rig.player.script.recording().to_string();
+    assert_eq!(recorded, "anim input 1\n10 press mouse_left\n10 mouse 1 0.5\n");
     assert_eq!(rig.player.camera, None);
     rig.load("translate(mouse); cube()", true);
     assert_eq!(rig.player.script.recording().at(10.0).mouse, [1.0, 0.5]);

@@ -56,9 +56,9 @@ impl Watch {
             _ = self.watcher.unwatch(folder);
         }
         // Those already watched too, since another folder may have taken the name.
-        let watched =
-            self.folders.iter().map(|folder| self.watcher.watch(folder, RecursiveMode::NonRecursive));
-        watched.collect::<Vec<_>>().into_iter().collect::<notify::Result<()>>()?;
+        let watch = |folder: &PathBuf| self.watcher.watch(folder, RecursiveMode::NonRecursive);
+        // One that fails does not keep the rest from being watched.
+        self.folders.iter().map(watch).fold(Ok(()), Result::and)?;
         let modified = |file: &PathBuf| file.metadata().and_then(|facts| facts.modified()).ok();
         let meanwhile = since..SystemTime::now();
         Ok(files.difference(&known).filter_map(modified).any(|time| meanwhile.contains(&time)))

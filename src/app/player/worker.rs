@@ -6,15 +6,14 @@ use std::sync::mpsc::Sender;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::overlays::{Overlays, Trails};
+use super::overlays::{self, Overlays, Trails};
 use super::refit::Refit;
-use super::{Message, Outlet, lock, overlays};
+use super::{Log, Message, lock};
 use crate::app::terminal;
 use crate::base::source::Span;
 use crate::exec::{Control, Fault, Outcome};
 use crate::io::export::paper::over;
-use crate::render;
-use crate::render::Renderer;
+use crate::render::{self, Renderer};
 use crate::runtime::script::{Error, Script};
 use crate::runtime::world::World;
 use crate::scene::{Camera, Picture};
@@ -23,7 +22,7 @@ use crate::scene::{Camera, Picture};
 pub(super) const GRACE: Duration = Duration::from_millis(50);
 
 /// Everything that decides a picture. The counts stand in for the script, which cannot be compared.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Request {
     /// How often the script has been edited.
     pub edits: u64,
@@ -77,11 +76,11 @@ pub(super) struct Worker {
 }
 
 impl Worker {
-    pub fn spawn(outlet: Outlet, replies: Sender<Message>) -> Worker {
+    pub fn spawn(log: Log, replies: Sender<Message>) -> Worker {
         let shared = Arc::<WorkerState>::default();
         let worker = Worker { shared: shared.clone(), asked: None };
         super::spawn("worker", replies.clone(), move || {
-            let mut studio = Studio::new(shared.control.clone(), outlet, Refit::new(replies.clone()));
+            let mut studio = Studio::new(shared.control.clone(), log, Refit::new(replies.clone()));
             while let Some((script, request, picture)) = shared.next_job() {
                 if let Some(rendered) = studio.make(&script, request, picture) {
                     _ = replies.send(Message::Rendered(Box::new(rendered)));
@@ -141,7 +140,7 @@ impl WorkerState {
 /// What the worker keeps from one picture to the next.
 struct Studio {
     control: Arc<Control>,
-    outlet: Outlet,
+    log: Log,
     /// With the request that it was made for.
     world: Option<(World, Request)>,
     refit: Refit,
@@ -154,9 +153,9 @@ struct Studio {
 }
 
 impl Studio {
-    fn new(control: Arc<Control>, outlet: Outlet, refit: Refit) -> Studio {
+    fn new(control: Arc<Control>, log: Log, refit: Refit) -> Studio {
         let (renderer, trails, reported) = Default::default();
-        Studio { control, outlet, world: None, refit, renderer, trails, printed: None, reported }
+        Studio { control, log, world: None, refit, renderer, trails, printed: None, reported }
     }
 
     /// `None` if it was interrupted.
@@ -200,7 +199,7 @@ impl Studio {
         let (lines, moment) = (world.take_printed(), Some((request.version, request.frame)));
         if self.printed != moment && !lines.is_empty() {
             self.printed = moment;
-            (self.outlet)(&lines.join("\n"));
+            (self.log)(&lines.join("\n"));
         }
         let (camera, marks) = drawn?;
         if settings.background[3] < 1.0 {
@@ -218,7 +217,7 @@ impl Studio {
         let error = script.error(fault);
         let place = error.diagnostics.first().and_then(|it| it.labels.first()).map(|label| label.span);
         if self.reported.insert(place) {
-            (self.outlet)(error.render(terminal::message_style()).trim_end());
+            (self.log)(error.render(terminal::message_style()).trim_end());
         }
         error
     }

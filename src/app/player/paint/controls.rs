@@ -2,7 +2,7 @@
 
 use glam::{Vec2, vec2};
 
-use super::{ACCENT, CORNER, GLASS, GROOVE, HIGHLIGHT, SLATE, middle};
+use super::{ACCENT, CORNER, GLASS, GROOVE, HIGHLIGHT, SLATE};
 use crate::app::player::clock::Clock;
 use crate::app::player::keys::Action;
 use crate::app::player::layout::{Layout, Part, track};
@@ -32,18 +32,18 @@ pub(super) fn paint(paper: &mut Paper, layout: &Layout, player: &Player) {
             }
             Part::Frame => {
                 let number = show_number((clock.frame() * 100.0).round() / 100.0);
-                let (left, style) = (vec2(area.x + 4.0, middle(area).y), TextStyle::new(SIZE, TEXT));
+                let (left, style) = (vec2(area.x + 4.0, area.middle().y), TextStyle::new(SIZE, TEXT));
                 let word = paper.text("frame ", left, TextStyle { color: FAINT_TEXT, ..style });
                 paper.text(&style.fit(&number, area.width - word + 8.0), left + vec2(word, 0.0), style);
             }
             Part::Time => {
-                let seconds = clock.frame() / clock.fps();
+                let seconds = clock.frame() / clock.fps;
                 let decimals = if seconds.abs() < 1000.0 { 2 } else { 0 };
                 measure(paper, area, &format!("{seconds:.decimals$}"), TEXT, " s");
             }
             Part::Rate => match player.rate {
                 Some(rate) => {
-                    let color = if rate < 0.9 * clock.fps() { CURVES[3] } else { TEXT };
+                    let color = if rate < 0.9 * clock.fps { CURVES[3] } else { TEXT };
                     let decimals = usize::from(rate < 9.95);
                     measure(paper, area, &format!("{rate:.decimals$}"), color, " fps");
                 }
@@ -58,20 +58,20 @@ pub(super) fn paint(paper: &mut Paper, layout: &Layout, player: &Player) {
         let width = style.width(&text) + 16.0;
         let tip = Rect::new(at.x / layout.scale - width / 2.0, layout.floor() - 16.0, width, 22.0);
         paper.rounded_rect(tip, 6.0, SLATE);
-        paper.text(&text, middle(tip), style.aligned(Align::Center));
+        paper.text(&text, tip.middle(), style.aligned(Align::Center));
     }
 }
 
 /// A number and its unit, set to the right so that the unit holds still.
 fn measure(paper: &mut Paper, area: Rect, number: &str, color: Color, unit: &str) {
-    let right = vec2(area.right() - 12.0, middle(area).y);
+    let right = vec2(area.right() - 12.0, area.middle().y);
     let style = TextStyle::new(SIZE, color).aligned(Align::Right);
     let unit = paper.text(unit, right, TextStyle { color: FAINT_TEXT, ..style });
     paper.text(&style.fit(number, area.width - unit - 6.0), right - vec2(unit, 0.0), style);
 }
 
 fn button(paper: &mut Paper, area: Rect, action: Action, clock: &Clock, is_hovered: bool) {
-    let at = middle(area);
+    let at = area.middle();
     if action == Action::ScriptCamera {
         paper.rounded_rect(area, 8.0, GLASS);
     }
@@ -141,9 +141,9 @@ fn tick(paper: &mut Paper, x: f32, y: f32) {
 
 fn timeline(paper: &mut Paper, area: Rect, clock: &Clock, is_hovered: bool) {
     const CLOSEST_TICKS: f32 = 24.0;
-    let (y, frames) = (middle(area).y, clock.last() - clock.first());
+    let (y, frames) = (area.middle().y, clock.last() - clock.first());
     let most = f64::from(area.width / CLOSEST_TICKS);
-    let periods = [1.0, 5.0, 10.0, 60.0, 600.0, 3600.0].map(|seconds| seconds * clock.fps());
+    let periods = [1.0, 5.0, 10.0, 60.0, 600.0, 3600.0].map(|seconds| seconds * clock.fps);
     if let Some(period) = periods.into_iter().find(|period| frames / period <= most) {
         let ticks =
             (0..=most as usize).map(|count| ((clock.first() / period).ceil() + count as f64) * period);

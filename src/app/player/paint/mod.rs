@@ -3,11 +3,9 @@
 mod controls;
 mod panels;
 
-use glam::Vec2;
-
 use super::layout::fitted;
 use super::state::Player;
-use crate::io::export::paper::{Color, Paper, Rect};
+use crate::io::export::paper::{Color, Paper};
 use crate::io::export::theme::CURVES;
 use crate::scene::Picture;
 
@@ -55,8 +53,4 @@ fn centre(canvas: &mut Picture, picture: &Picture, is_right_size: bool) {
             row => row.iter_mut().enumerate().for_each(|(x, out)| *out = source[x * picture.width / width]),
         }
     }
-}
-
-fn middle(area: Rect) -> Vec2 {
-    Vec2::new(area.x + area.width / 2.0, area.y + area.height / 2.0)
 }

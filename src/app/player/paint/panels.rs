@@ -2,7 +2,7 @@
 
 use glam::{Vec2, vec2};
 
-use super::{ACCENT, CORNER, GROOVE, HIGHLIGHT, SLATE, middle};
+use super::{ACCENT, CORNER, GROOVE, HIGHLIGHT, SLATE};
 use crate::app::player::keys::HELP;
 use crate::app::player::layout::{Layout, MARGIN};
 use crate::app::player::state::Player;
@@ -38,7 +38,7 @@ fn notice(paper: &mut Paper, layout: &Layout, text: &str, progress: Option<f64>)
     let (width, height) = (style.width(text) + 32.0, if progress.is_some() { 46.0 } else { 32.0 });
     let area = Rect::new(((layout.size.x - width) / 2.0).round(), layout.floor() - height, width, height);
     paper.rounded_rect(area, CORNER, SLATE);
-    paper.text(text, vec2(middle(area).x, area.y + 16.0), style);
+    paper.text(text, vec2(area.middle().x, area.y + 16.0), style);
     if let Some(share) = progress {
         let bar = Rect::new(area.x + 16.0, area.y + 31.0, width - 32.0, 4.0);
         paper.rounded_rect(bar, 2.0, GROOVE);
@@ -119,7 +119,7 @@ fn help(paper: &mut Paper, layout: &Layout) {
             for key in *keys {
                 let cap = Rect::new(x, start.y - 10.5, (style.width(key) + 14.0).max(22.0).round(), 21.0);
                 paper.rounded_rect(cap, 5.0, HIGHLIGHT);
-                paper.text(key, middle(cap), style);
+                paper.text(key, cap.middle(), style);
                 x = cap.right() + 4.0;
             }
             paper.text(meaning, start + vec2(KEYS, 0.0), TextStyle::new(13.0, FAINT_TEXT));

@@ -55,10 +55,8 @@ impl Keymap {
         let key = self.keys.get(usize::from(code.checked_sub(self.first)?))?;
         let (layout, width) =
             (layout.checked_rem(usize::from(key.group_info & 0xf))?, usize::from(key.width));
-        Some((
-            key.syms.get(layout * width..(layout + 1) * width)?,
-            self.types.get(usize::from(key.kt_index[layout])),
-        ))
+        let symbols = key.syms.get(layout * width..(layout + 1) * width)?;
+        Some((symbols, self.types.get(usize::from(key.kt_index[layout]))))
     }
 
     /// Whether a main key of the layout types this letter alone, or this digit with Shift at most.
