@@ -1,7 +1,7 @@
 //! Takes one tile through the stages, from its lists to its pixels.
 
 use super::FloatFrame;
-use super::blend::{Background, Coverage, Ink, Layers, Setting, Sprites, TileColors, Translucent};
+use super::blend::{Background, Coverage, Ink, Layers, SpriteJob, Sprites, TileColors, Translucent};
 use super::grid::{TILE, Window};
 use super::lanes::*;
 use super::prepare::{Assets, Binned, BinnedSolid};
@@ -106,14 +106,14 @@ impl TileBuffers {
             self.coverage.draw(simd, figure, additive, window, visibility, layers);
         }
         let discs = &binned.discs;
-        let sprites = discs.any(tile).then_some(Setting { discs, tile, window, materials, visibility });
-        if let Some(setting) = sprites {
-            self.sprites.begin(simd, setting, layers);
+        let sprites = discs.any(tile).then_some(SpriteJob { discs, tile, window, materials, visibility });
+        if let Some(job) = sprites {
+            self.sprites.begin(simd, job, layers);
         }
         let mut shading = Shading { shader: &layer.shader, window, records, scratch: &mut self.scratch };
         self.colors.paint(simd, visibility, &mut shading, layers);
-        if let Some(setting) = sprites {
-            self.sprites.finish(simd, setting, &mut self.colors);
+        if let Some(job) = sprites {
+            self.sprites.finish(simd, job, &mut self.colors);
         }
     }
 

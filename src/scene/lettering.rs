@@ -78,14 +78,14 @@ fn followed<T: Text>(held: &[T], now: Vec<T>, eye: DVec3, first_material: u32) -
     let mut now: Vec<Option<T>> = now.into_iter().map(Some).collect();
     let follow = |(index, old): (usize, &T)| {
         let (words, place, em) = old.look(eye);
-        let doubt = |at: usize| {
+        let candidate = |at: usize| {
             let (new_words, new_place, _) = now[at].as_ref()?.look(eye);
             let ems = new_place.distance(place) / em;
             (new_words == words || ems <= REACH).then_some((at, ems))
         };
         let near = index.saturating_sub(NEIGHBOURS)..now.len().min(index + NEIGHBOURS);
-        let in_order = (now.len() == held.len()).then(|| doubt(index)).flatten();
-        let found = in_order.or_else(|| near.filter_map(doubt).min_by(|a, b| a.1.total_cmp(&b.1)));
+        let in_order = (now.len() == held.len()).then(|| candidate(index)).flatten();
+        let found = in_order.or_else(|| near.filter_map(candidate).min_by(|a, b| a.1.total_cmp(&b.1)));
         match found.and_then(|(at, _)| now[at].take()) {
             Some(mut moved) => {
                 *moved.parts().0 = words.clone();

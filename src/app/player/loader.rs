@@ -43,7 +43,7 @@ struct Loader {
     /// When to reload, if nothing more changes.
     due: Option<Instant>,
     /// The errors or warnings last written, which are not written again.
-    said: String,
+    logged: String,
     log: Log,
 }
 
@@ -59,7 +59,7 @@ pub(super) fn spawn(script: Script, reopen: Reopen, log: Log, replies: Sender<Me
             watch: watch.map_err(|error| cannot_watch(&log, &error)).ok(),
             has_failed_to_watch: false,
             due: None,
-            said: warnings(&script),
+            logged: warnings(&script),
             plain: script,
             log,
         };
@@ -95,7 +95,7 @@ impl Loader {
         let is_edit = replacement.is_some() || !is_moved;
         let script = match replacement {
             Some(script) => {
-                (self.reopen, self.said) = (recompile(&script), warnings(&script));
+                (self.reopen, self.logged) = (recompile(&script), warnings(&script));
                 self.adopt(script)
             }
             None if is_moved => self.with_sliders(),
@@ -134,10 +134,10 @@ impl Loader {
 
     fn report(&mut self, script: &Result<Script, Error>) {
         let text = script.as_ref().map_or_else(|error| error.render(terminal::message_style()), warnings);
-        if text != self.said && !text.is_empty() {
+        if text != self.logged && !text.is_empty() {
             (self.log)(text.trim_end());
         }
-        self.said = text;
+        self.logged = text;
     }
 
     fn follow(&mut self, since: SystemTime) {
@@ -186,7 +186,7 @@ mod tests {
         folder: tempfile::TempDir,
         orders: Sender<Order>,
         replies: Receiver<Message>,
-        said: Arc<Mutex<Vec<String>>>,
+        logged: Arc<Mutex<Vec<String>>>,
     }
 
     impl Fixture {
@@ -196,8 +196,8 @@ mod tests {
             fs::write(&path, source).unwrap();
             let (script, (sender, replies)) = (Script::load(&path).unwrap(), mpsc::channel());
             let reopen = Box::new(move |options: &Options| Script::open(&path, options, &[]));
-            let (log, said) = log_to_memory();
-            let fixture = Fixture { folder, orders: spawn(script, reopen, log, sender), replies, said };
+            let (log, logged) = log_to_memory();
+            let fixture = Fixture { folder, orders: spawn(script, reopen, log, sender), replies, logged };
             // The answer shows that the watch is set.
             fixture.reload().unwrap();
             fixture
@@ -296,7 +296,7 @@ mod tests {
         fixture.save("main.anim", "a = bogus");
         while fixture.next().is_ok() {}
         assert!(fixture.reload().is_err());
-        assert_eq!(fixture.said.lock().unwrap().iter().filter(|text| text.contains("bogus")).count(), 1);
+        assert_eq!(fixture.logged.lock().unwrap().iter().filter(|text| text.contains("bogus")).count(), 1);
     }
 
     #[test]

@@ -13,7 +13,7 @@ use crate::runtime::world::{World, fit_apart};
 use crate::scene::Scene;
 
 /// A light film is fitted sooner than this, and then its view never changes.
-const PATIENCE: Duration = Duration::from_millis(30);
+const FIRST_WAIT: Duration = Duration::from_millis(30);
 
 pub(super) struct Refit(Arc<Mutex<Fitting>>);
 
@@ -47,7 +47,7 @@ impl Refit {
 
 impl Fitting {
     fn view(&mut self, script: &Script, scene: &Scene, aspect: f64) -> DefaultView {
-        let patience = if self.work.is_none() { PATIENCE } else { Duration::ZERO };
+        let wait = if self.work.is_none() { FIRST_WAIT } else { Duration::ZERO };
         let (fitted, _) = self.work.get_or_insert_with(|| {
             let ((sender, fitted), control) = (mpsc::channel(), Arc::<Control>::default());
             let (script, replies, own_control) = (script.clone(), self.replies.clone(), control.clone());
@@ -58,7 +58,7 @@ impl Fitting {
             });
             (fitted, control)
         });
-        self.view = fitted.recv_timeout(patience).ok().or(self.view).filter(|view| view.aspect == aspect);
+        self.view = fitted.recv_timeout(wait).ok().or(self.view).filter(|view| view.aspect == aspect);
         *self.view.get_or_insert_with(|| DefaultView::of(scene, aspect))
     }
 

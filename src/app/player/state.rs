@@ -21,7 +21,7 @@ use crate::scene::{Camera, Picture};
 const CONTROLS_LINGER: Duration = Duration::from_secs(3);
 const NOTICE_LINGER: Duration = Duration::from_millis(1500);
 /// Work that ends sooner than this shows no progress.
-const PATIENCE: Duration = Duration::from_millis(300);
+const SLOW_WORK: Duration = Duration::from_millis(300);
 /// Time waits for a simulation that takes longer than this to reach a frame. Steps cannot be skipped, so one that
 /// is slower than real time would otherwise fall further behind with every picture.
 const LONGEST_CATCH_UP: Duration = Duration::from_millis(100);
@@ -143,19 +143,20 @@ impl Player {
 
     /// Work that has gone on long enough to be worth a word. The frames of a script that is merely slow are not.
     pub fn slow_work(&self) -> Option<Busy> {
-        let is_routine = |busy: &Busy| self.clock.is_playing() && self.has_landed() && busy.seek.is_none();
-        self.busy.filter(|busy| busy.elapsed >= if is_routine(busy) { 10 * PATIENCE } else { PATIENCE })
+        let is_routine =
+            |busy: &Busy| self.clock.is_playing() && self.has_shown_jump() && busy.seek.is_none();
+        self.busy.filter(|busy| busy.elapsed >= if is_routine(busy) { 10 * SLOW_WORK } else { SLOW_WORK })
     }
 
     /// Whether a picture has been shown since time last jumped.
-    fn has_landed(&self) -> bool {
+    fn has_shown_jump(&self) -> bool {
         self.shown.as_ref().is_some_and(|shown| shown.request.jumps == self.jumps)
     }
 
     /// Whether time is passing for the script.
     pub fn is_running(&self) -> bool {
         let is_behind = self.busy.is_some_and(|busy| busy.seek.is_some() && busy.elapsed > LONGEST_CATCH_UP);
-        let is_held = is_behind || !self.has_landed() || self.run_error.is_some() || self.is_scrubbing();
+        let is_held = is_behind || !self.has_shown_jump() || self.run_error.is_some() || self.is_scrubbing();
         self.clock.is_playing() && !is_held
     }
 

@@ -55,9 +55,9 @@ pub(super) struct Busy {
 }
 
 #[derive(Default)]
-struct Desk {
+struct Jobs {
     waiting: Option<(Script, Request)>,
-    in_hand: Option<(Request, Instant)>,
+    running: Option<(Request, Instant)>,
     /// A picture that has been shown, to save making another.
     spare: Picture,
     is_closed: bool,
@@ -65,8 +65,8 @@ struct Desk {
 
 #[derive(Default)]
 struct WorkerState {
-    desk: Mutex<Desk>,
-    bell: Condvar,
+    jobs: Mutex<Jobs>,
+    wake_up: Condvar,
     control: Arc<Control>,
 }
 
@@ -80,9 +80,9 @@ impl Worker {
         let shared = Arc::<WorkerState>::default();
         let worker = Worker { shared: shared.clone(), asked: None };
         super::spawn("worker", replies.clone(), move || {
-            let mut studio = Studio::new(shared.control.clone(), log, Refit::new(replies.clone()));
+            let mut drawer = Drawer::new(shared.control.clone(), log, Refit::new(replies.clone()));
             while let Some((script, request, picture)) = shared.next_job() {
-                if let Some(rendered) = studio.make(&script, request, picture) {
+                if let Some(rendered) = drawer.make(&script, request, picture) {
                     _ = replies.send(Message::Rendered(Box::new(rendered)));
                 }
             }
@@ -93,15 +93,15 @@ impl Worker {
     /// Says what is wanted now, and stops slow work that leads elsewhere. Playing on does not count as elsewhere,
     /// or a slow script would never finish a frame.
     pub fn want(&mut self, script: &Script, request: Request) -> Option<Busy> {
-        let mut desk = lock(&self.shared.desk);
+        let mut jobs = lock(&self.shared.jobs);
         if self.asked.replace(request) != Some(request) {
-            desk.waiting = Some((script.clone(), request));
-            self.shared.bell.notify_one();
+            jobs.waiting = Some((script.clone(), request));
+            self.shared.wake_up.notify_one();
         }
         let control = &self.shared.control;
-        let Some((job, since)) = desk.in_hand else {
+        let Some((job, since)) = jobs.running else {
             let waiting = Busy { frame: request.frame, elapsed: Duration::ZERO, seek: None };
-            return desk.waiting.is_some().then_some(waiting);
+            return jobs.waiting.is_some().then_some(waiting);
         };
         let purpose = |request: Request| (request.version, request.jumps, request.overlays);
         if purpose(job) != purpose(request) && since.elapsed() >= GRACE {
@@ -112,33 +112,33 @@ impl Worker {
     }
 
     pub fn recycle(&self, picture: Picture) {
-        lock(&self.shared.desk).spare = picture;
+        lock(&self.shared.jobs).spare = picture;
     }
 }
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        lock(&self.shared.desk).is_closed = true;
+        lock(&self.shared.jobs).is_closed = true;
         self.shared.control.cancel();
-        self.shared.bell.notify_one();
+        self.shared.wake_up.notify_one();
     }
 }
 
 impl WorkerState {
     fn next_job(&self) -> Option<(Script, Request, Picture)> {
-        let mut desk = lock(&self.desk);
-        desk.in_hand = None;
-        let is_idle = |desk: &mut Desk| desk.waiting.is_none() && !desk.is_closed;
-        let mut desk = self.bell.wait_while(desk, is_idle).unwrap_or_else(PoisonError::into_inner);
-        let (script, request) = desk.waiting.take().filter(|_| !desk.is_closed)?;
-        desk.in_hand = Some((request, Instant::now()));
+        let mut jobs = lock(&self.jobs);
+        jobs.running = None;
+        let is_idle = |jobs: &mut Jobs| jobs.waiting.is_none() && !jobs.is_closed;
+        let mut jobs = self.wake_up.wait_while(jobs, is_idle).unwrap_or_else(PoisonError::into_inner);
+        let (script, request) = jobs.waiting.take().filter(|_| !jobs.is_closed)?;
+        jobs.running = Some((request, Instant::now()));
         self.control.resume();
-        Some((script, request, std::mem::take(&mut desk.spare)))
+        Some((script, request, std::mem::take(&mut jobs.spare)))
     }
 }
 
 /// What the worker keeps from one picture to the next.
-struct Studio {
+struct Drawer {
     control: Arc<Control>,
     log: Log,
     /// With the request that it was made for.
@@ -152,10 +152,10 @@ struct Studio {
     reported: BTreeSet<Option<Span>>,
 }
 
-impl Studio {
-    fn new(control: Arc<Control>, log: Log, refit: Refit) -> Studio {
+impl Drawer {
+    fn new(control: Arc<Control>, log: Log, refit: Refit) -> Drawer {
         let (renderer, trails, reported) = Default::default();
-        Studio { control, log, world: None, refit, renderer, trails, printed: None, reported }
+        Drawer { control, log, world: None, refit, renderer, trails, printed: None, reported }
     }
 
     /// `None` if it was interrupted.

@@ -50,13 +50,13 @@ impl Exposure {
         });
     }
 
-    pub fn develop(self) -> Picture {
+    pub fn average(self) -> Picture {
         let level = &*LEVEL;
-        let average = |sum: &[u32; 4]| {
+        let mean = |sum: &[u32; 4]| {
             let channel = |c: usize| level[(sum[c] / sum[3].max(1)) as usize];
             [channel(0), channel(1), channel(2), ((sum[3] + self.pictures / 2) / self.pictures) as u8]
         };
-        let pixels = self.sums.par_iter().with_min_len(CHUNK).map(average).collect();
+        let pixels = self.sums.par_iter().with_min_len(CHUNK).map(mean).collect();
         Picture { width: self.size.0, height: self.size.1, pixels }
     }
 }
@@ -68,7 +68,7 @@ mod tests {
     fn blur(pixels: &[[u8; 4]]) -> [u8; 4] {
         let mut exposure = Exposure::default();
         pixels.iter().for_each(|&pixel| exposure.add(&Picture::filled(1, 1, pixel)));
-        exposure.develop().pixels[0]
+        exposure.average().pixels[0]
     }
 
     #[test]

@@ -30,13 +30,13 @@ pub(crate) struct Layout {
 impl Layout {
     /// The number of columns that brings a sheet nearest to 16:9 while leaving few gaps in its last row.
     pub fn columns_for(cells: usize, size: (usize, usize)) -> usize {
-        let flaw = |&columns: &usize| {
+        let cost = |&columns: &usize| {
             let rows = cells.div_ceil(columns);
             let shape = (columns * size.0) as f64 / (rows * size.1) as f64 / (16.0 / 9.0);
             // The last term breaks ties in favour of the wider sheet.
             shape.max(1.0 / shape) + 0.3 * (rows * columns - cells) as f64 - 0.02 * columns as f64
         };
-        (1..=cells).min_by(|a, b| flaw(a).total_cmp(&flaw(b))).unwrap_or(1)
+        (1..=cells).min_by(|a, b| cost(a).total_cmp(&cost(b))).unwrap_or(1)
     }
 
     fn step(self) -> (usize, usize) {

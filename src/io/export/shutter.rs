@@ -40,7 +40,7 @@ pub(crate) fn blurred<E>(
             break;
         }
     }
-    Ok(exposure.develop())
+    Ok(exposure.average())
 }
 
 /// `size` is the change between the pictures of the two moments.

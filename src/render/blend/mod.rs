@@ -14,6 +14,6 @@ mod translucent;
 pub(super) use colors::{Background, TileColors};
 pub(super) use layers::Layers;
 pub(super) use outlines::Coverage;
-pub(super) use sprites::{Setting, Sprites};
+pub(super) use sprites::{SpriteJob, Sprites};
 pub(super) use strokes::Ink;
 pub(super) use translucent::Translucent;

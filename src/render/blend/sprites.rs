@@ -60,7 +60,7 @@ struct DiscStamp {
 
 /// What drawing a tile's sprites reads.
 #[derive(Clone, Copy)]
-pub(crate) struct Setting<'a> {
+pub(crate) struct SpriteJob<'a> {
     pub discs: &'a Bins<Disc>,
     pub tile: usize,
     pub window: &'a Window,
@@ -70,40 +70,37 @@ pub(crate) struct Setting<'a> {
 
 impl Sprites {
     /// Sorts the sprites, and adds the parts that are behind other layers to those.
-    pub fn begin<S: Simd>(&mut self, simd: S, setting: Setting, layers: &mut Layers) {
+    pub fn begin<S: Simd>(&mut self, simd: S, job: SpriteJob, layers: &mut Layers) {
         self.sorted.clear();
-        if !setting.discs.of(setting.tile).all(Disc::is_additive) {
-            self.sort(setting);
+        if !job.discs.of(job.tile).all(Disc::is_additive) {
+            self.sort(job);
         }
         kernel!(simd, {
-            self.survey(simd, setting.visibility, layers);
+            self.survey(simd, job.visibility, layers);
             if layers.is_empty() {
                 return;
             }
             self.behind.resize(BLOCKS, None);
-            for group in groups(&self.sorted, setting) {
-                for &visit in list_blocks(simd, group, setting.window, &mut self.visits) {
+            for group in groups(&self.sorted, job) {
+                for &visit in list_blocks(simd, group, job.window, &mut self.visits) {
                     let (disc, block) = (&group[visit as usize / BLOCKS], visit as usize % BLOCKS);
                     let limits = &self.limits[block];
                     if disc.depth > limits.before_layers {
                         continue;
                     }
-                    let (color, inside) = setting.color(simd, disc, block);
+                    let (color, inside) = job.color(simd, disc, block);
                     if disc.depth < limits.behind_layers {
                         let rows = self.behind[block].get_or_insert_default();
                         let under = load(simd, rows);
-                        store(
-                            rows,
-                            over(setting.unhidden(simd, disc, block, limits, (color, inside)), under),
-                        );
+                        store(rows, over(job.unhidden(simd, disc, block, limits, (color, inside)), under));
                     } else {
                         let (depth, samples) =
-                            (floats(simd, disc.depth), setting.samples(simd, disc, block, inside));
+                            (floats(simd, disc.depth), job.samples(simd, disc, block, inside));
                         layers.push(simd, block, Patch { color, depth, samples, order: disc.paint.order });
                     }
                 }
             }
-            let (depth, samples) = (floats(simd, f32::MIN), ints(simd, setting.window.all_samples()));
+            let (depth, samples) = (floats(simd, f32::MIN), ints(simd, job.window.all_samples()));
             for (block, behind) in self.behind.iter_mut().enumerate() {
                 if let Some(rows) = behind.take() {
                     layers.push(simd, block, Patch { color: load(simd, &rows), depth, samples, order: 0 });
@@ -113,17 +110,17 @@ impl Sprites {
     }
 
     /// Blends the rest over the finished tile.
-    pub fn finish<S: Simd>(&mut self, simd: S, setting: Setting, colors: &mut TileColors) {
+    pub fn finish<S: Simd>(&mut self, simd: S, job: SpriteJob, colors: &mut TileColors) {
         kernel!(simd, {
             let (blocks, limits) = (colors.blocks(simd), &self.limits[..BLOCKS]);
-            for group in groups(&self.sorted, setting) {
+            for group in groups(&self.sorted, job) {
                 let (mut plain, mut glows) = (true, true);
                 for (stamp, disc) in self.stamps.iter_mut().zip(group) {
-                    *stamp = DiscStamp::new(disc, setting.window);
-                    plain &= setting.materials.get(disc.paint.material).texture.is_none();
+                    *stamp = DiscStamp::new(disc, job.window);
+                    plain &= job.materials.get(disc.paint.material).texture.is_none();
                     glows &= disc.is_additive();
                 }
-                for &visit in list_blocks(simd, group, setting.window, &mut self.visits) {
+                for &visit in list_blocks(simd, group, job.window, &mut self.visits) {
                     let (number, block) = (visit as usize / BLOCKS % GROUP, visit as usize % BLOCKS);
                     let (disc, stamp, rows) = (&group[number], &self.stamps[number], &mut blocks[block]);
                     if plain && glows && disc.depth > limits[block].before_all {
@@ -134,8 +131,8 @@ impl Sprites {
                         }
                     } else if disc.depth > limits[block].before_layers {
                         let color =
-                            if plain { stamp.color(simd, block) } else { setting.color(simd, disc, block) };
-                        let color = setting.unhidden(simd, disc, block, &limits[block], color);
+                            if plain { stamp.color(simd, block) } else { job.color(simd, disc, block) };
+                        let color = job.unhidden(simd, disc, block, &limits[block], color);
                         let under = load(simd, rows);
                         store(rows, over(color, under));
                     }
@@ -145,9 +142,9 @@ impl Sprites {
     }
 
     /// At one depth, they stay in the order of drawing.
-    fn sort(&mut self, setting: Setting) {
+    fn sort(&mut self, job: SpriteJob) {
         self.unsorted.clear();
-        setting.discs.runs(setting.tile).for_each(|run| self.unsorted.extend_from_slice(run));
+        job.discs.runs(job.tile).for_each(|run| self.unsorted.extend_from_slice(run));
         self.keys.clear();
         let key = |(index, disc): (usize, &Disc)| u64::from(rank(disc.depth)) << 32 | index as u64;
         self.keys.extend(self.unsorted.iter().enumerate().map(key));
@@ -174,8 +171,8 @@ impl Sprites {
     }
 }
 
-fn groups<'a>(sorted: &'a [Disc], setting: Setting<'a>) -> impl Iterator<Item = &'a [Disc]> {
-    let unsorted = setting.discs.runs(setting.tile).filter(|_| sorted.is_empty());
+fn groups<'a>(sorted: &'a [Disc], job: SpriteJob<'a>) -> impl Iterator<Item = &'a [Disc]> {
+    let unsorted = job.discs.runs(job.tile).filter(|_| sorted.is_empty());
     unsorted.chain([sorted]).flat_map(|run| run.chunks(GROUP))
 }
 
@@ -236,7 +233,7 @@ impl DiscStamp {
     }
 }
 
-impl Setting<'_> {
+impl SpriteJob<'_> {
     /// Like [`DiscStamp::color`], for a sprite that may have a texture.
     #[inline(always)]
     fn color<S: Simd>(&self, simd: S, disc: &Disc, block: usize) -> (LaneColor<S>, Mask<S>) {

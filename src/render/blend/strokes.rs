@@ -11,14 +11,14 @@ use crate::render::shade::Records;
 /// One line so far. Each pixel keeps the segment that shows most there, so joins are blended only once, and the faint
 /// end of a trail does not hide its start.
 pub(crate) struct Ink {
-    blots: Box<[Blot; BLOCKS]>,
+    blocks: Box<[InkBlock; BLOCKS]>,
     touched: Vec<usize>,
     /// How the depth of the opaque surface changes per pixel, for the blocks where that is known yet.
     slopes: Box<[Option<[LaneRow; 2]>; BLOCKS]>,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Blot {
+struct InkBlock {
     used: bool,
     coverage: LaneRow,
     depth: LaneRow,
@@ -29,7 +29,7 @@ struct Blot {
 impl Default for Ink {
     fn default() -> Ink {
         Ink {
-            blots: Box::new([Blot::default(); BLOCKS]),
+            blocks: Box::new([InkBlock::default(); BLOCKS]),
             touched: Vec::new(),
             slopes: Box::new([None; BLOCKS]),
         }
@@ -124,23 +124,23 @@ impl Ink {
                     Probe { depth: ribbon, slope, order: segment.order },
                 );
 
-                let blot = &mut self.blots[block];
-                if !std::mem::replace(&mut blot.used, true) {
+                let ink = &mut self.blocks[block];
+                if !std::mem::replace(&mut ink.used, true) {
                     self.touched.push(block);
-                    (blot.coverage, blot.samples, blot.color[3]) = Default::default();
+                    (ink.coverage, ink.samples, ink.color[3]) = Default::default();
                 }
                 let (old, old_depth, old_samples) =
-                    (blot.coverage.load(simd), blot.depth.load(simd), blot.samples.load(simd));
+                    (ink.coverage.load(simd), ink.depth.load(simd), ink.samples.load(simd));
                 let share =
                     if perspective && from.color != to.color { share * to.depth / depth } else { share };
                 let shown = coverage * (share * (to.color[3] - from.color[3]) + from.color[3]);
-                let old_shown = old * blot.color[3].load(simd);
+                let old_shown = old * ink.color[3].load(simd);
                 let better = samples.simd_ne(0)
                     & (shown.simd_gt(old_shown) | shown.simd_eq(old_shown) & ribbon.simd_ge(old_depth));
-                blot.coverage.store(better.select(coverage, old));
-                blot.depth.store(better.select(ribbon, old_depth));
-                blot.samples.store(better.select(samples, old_samples));
-                for (channel, row) in blot.color.iter_mut().enumerate() {
+                ink.coverage.store(better.select(coverage, old));
+                ink.depth.store(better.select(ribbon, old_depth));
+                ink.samples.store(better.select(samples, old_samples));
+                for (channel, row) in ink.color.iter_mut().enumerate() {
                     let color = share * (to.color[channel] - from.color[channel]) + from.color[channel];
                     let old = row.load(simd);
                     row.store(better.select(color, old));
@@ -178,14 +178,14 @@ impl Ink {
     #[inline(always)]
     fn finish<S: Simd>(&mut self, simd: S, last: &Segment, layers: &mut Layers) {
         for block in self.touched.drain(..) {
-            let blot = &mut self.blots[block];
-            blot.used = false;
-            let [red, green, blue, alpha] = &blot.color;
-            let coverage = blot.coverage.load(simd);
+            let ink = &mut self.blocks[block];
+            ink.used = false;
+            let [red, green, blue, alpha] = &ink.color;
+            let coverage = ink.coverage.load(simd);
             let hides = if last.additive { floats(simd, 0.0) } else { alpha.load(simd) * coverage };
             let color =
                 [red.load(simd) * coverage, green.load(simd) * coverage, blue.load(simd) * coverage, hides];
-            let (depth, samples) = (blot.depth.load(simd), blot.samples.load(simd));
+            let (depth, samples) = (ink.depth.load(simd), ink.samples.load(simd));
             layers.push(simd, block, Patch { color, depth, samples, order: last.order });
         }
     }

@@ -72,7 +72,7 @@ impl<T: Clone> Batch<T> {
             for column in tiles.columns() {
                 let list = &mut self.tiles[row * self.columns + column];
                 list.push(item.clone());
-                warm(list.as_ptr().wrapping_add(list.len() + 1));
+                prefetch(list.as_ptr().wrapping_add(list.len() + 1));
             }
         }
     }
@@ -80,7 +80,7 @@ impl<T: Clone> Batch<T> {
 
 /// Starts to bring an address into the cache. There are too many lists for the processor to foresee the writes to them.
 #[inline(always)]
-fn warm<T>(address: *const T) {
+fn prefetch<T>(address: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 has this instruction, which is only a hint, and takes any address.
     unsafe {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 use rayon::prelude::*;
 
 /// How many frames an entry outlasts its last use. An image sequence holds this many mip chains at most.
-const PATIENCE: u64 = 4;
+const FRAMES_KEPT: u64 = 4;
 
 pub(crate) struct Cache<Source, Derived> {
     /// By the source's address.
@@ -40,7 +40,7 @@ impl<Source: Send + Sync, Derived: Send + Sync> Cache<Source, Derived> {
             }
         }
         let used = self.frame;
-        self.entries.retain(|_, entry| entry.source.strong_count() > 0 && used - entry.used < PATIENCE);
+        self.entries.retain(|_, entry| entry.source.strong_count() > 0 && used - entry.used < FRAMES_KEPT);
         let missing: Vec<_> = missing.into_iter().collect();
         self.entries.par_extend(missing.into_par_iter().map(|(address, source)| {
             (address, CacheEntry { source: Arc::downgrade(source), derived: Arc::new(derive(source)), used })

@@ -116,7 +116,7 @@ impl Visibility {
                 let ids = &mut all_ids[block.index * samples..][..samples];
                 for sample in 0..samples {
                     let (old, depth) = (depths[sample].load(simd), block.depth(sample));
-                    let wins = contest(
+                    let wins = depth_test(
                         block.covers(sample),
                         depth - old,
                         tolerance,
@@ -141,7 +141,7 @@ impl Visibility {
         for (sample, (old, ids)) in self.depths.of(block.index).iter().zip(self.ids(block.index)).enumerate()
         {
             let lead = block.depth(sample) - old.load(simd);
-            let wins = contest(block.covers(sample), lead, block.tolerance(), order, ids, &self.orders);
+            let wins = depth_test(block.covers(sample), lead, block.tolerance(), order, ids, &self.orders);
             seen = wins.select(seen | (1 << sample), seen);
         }
         seen
@@ -157,7 +157,7 @@ impl Visibility {
         for (sample, &offset) in self.depths.pattern.iter().enumerate() {
             let [x, y] = from_center(offset);
             let lead = probe.depth + dx * x + dy * y - depths[sample].load(simd);
-            let wins = contest(inside, lead, tolerance, probe.order, &ids[sample], &self.orders);
+            let wins = depth_test(inside, lead, tolerance, probe.order, &ids[sample], &self.orders);
             seen = wins.select(seen | (1 << sample), seen);
         }
         seen
@@ -180,7 +180,7 @@ pub(crate) fn raise<S: Simd>(old: Floats<S>, new: Floats<S>, lanes: Mask<S>) -> 
 
 /// The depth test: the nearer wins, and of two in one plane the later. `lead` is the new depth less the old.
 #[inline(always)]
-fn contest<S: Simd>(
+fn depth_test<S: Simd>(
     inside: Mask<S>,
     lead: Floats<S>,
     tolerance: Floats<S>,

@@ -7,7 +7,7 @@ use crate::render::{Instructions, SAMPLE_COUNTS};
 use crate::scene::{Label, Lamp, text};
 
 /// Some of everything, some of it through the near plane.
-fn jumble(seed: u64) -> Studio {
+fn mixed_scene(seed: u64) -> Studio {
     let (mut studio, mut random) = (Studio::new([1.0, 2.0, 6.0]), random(seed));
     studio.settings =
         Settings { width: 203, height: 131, samples: SAMPLE_COUNTS[seed as usize % 5], ..studio.settings };
@@ -53,7 +53,7 @@ fn every_instruction_set_gives_the_same_bits() {
     #[cfg(feature = "scalar-twin")]
     let sets = [sets, vec![Instructions::Scalar(fearless_simd::Fallback::new())]].concat();
     for seed in 0..6 {
-        let studio = jumble(seed);
+        let studio = mixed_scene(seed);
         let best = studio.render();
         for &instructions in &sets[1..] {
             let picture = studio.render_with(&mut Renderer { instructions, ..Renderer::default() });
@@ -66,14 +66,14 @@ fn every_instruction_set_gives_the_same_bits() {
 fn any_number_of_threads_gives_the_same_bits() {
     let pool = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
     for seed in 6..9 {
-        let studio = jumble(seed);
+        let studio = mixed_scene(seed);
         assert!(pool(1).install(|| studio.render()) == pool(5).install(|| studio.render()), "seed {seed}");
     }
 }
 
 #[test]
 fn the_way_through_a_float_frame_gives_the_same_bits() {
-    for (seed, studio) in (0..6).map(jumble).chain([Studio::flat()]).enumerate() {
+    for (seed, studio) in (0..6).map(mixed_scene).chain([Studio::flat()]).enumerate() {
         assert!(studio.render_through(&mut |_| {}) == studio.render(), "seed {seed}");
     }
 }
@@ -82,7 +82,7 @@ fn the_way_through_a_float_frame_gives_the_same_bits() {
 fn nothing_of_one_frame_stays_in_the_next() {
     let mut renderer = Renderer::default();
     for seed in 9..14 {
-        let studio = jumble(seed);
+        let studio = mixed_scene(seed);
         assert!(studio.render_with(&mut renderer) == studio.render(), "seed {seed}");
     }
 }
@@ -90,7 +90,7 @@ fn nothing_of_one_frame_stays_in_the_next() {
 #[test]
 fn absurd_numbers_still_give_a_picture() {
     for (seed, value) in (0..).zip([0.0, 1e-300, 1e-30, 1e9, 1e19, 1e36, 1e300, f64::INFINITY, f64::NAN]) {
-        let mut studio = jumble(seed);
+        let mut studio = mixed_scene(seed);
         studio.settings = Settings { width: 70, height: 40, ..studio.settings };
         for (position, size) in [([0.0; 3], value), ([value, 0.0, -value], 1.0), ([0.0, -value, 0.0], value)]
         {

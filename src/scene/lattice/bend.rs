@@ -52,7 +52,7 @@ impl Bender {
         let whole = [&shape[..], &[moves]].concat();
         remembered(&mut self.bent, whole, || {
             let placed = || mesh.clone().transformed(DAffine3::from_cols_array(&placing));
-            bent(lattice, &remembered(&mut self.cut, shape, || pliable(lattice, placed())))
+            bent(lattice, &remembered(&mut self.cut, shape, || subdivided(lattice, placed())))
         })
     }
 }
@@ -88,7 +88,7 @@ impl Lattice {
 }
 
 /// Cuts across each axis along which some triangle is longer than half a cell.
-fn pliable(lattice: &Lattice, mut mesh: Mesh) -> Mesh {
+fn subdivided(lattice: &Lattice, mut mesh: Mesh) -> Mesh {
     for axis in 0..3 {
         let planes = lattice.planes(axis);
         let levels = planes.levels(&mesh);

@@ -2,7 +2,7 @@
 
 use glam::{Vec2, vec2};
 
-use super::{ACCENT, CORNER, GLASS, GROOVE, HIGHLIGHT, SLATE};
+use super::{ACCENT, CONTROLS_BACKGROUND, CORNER, GROOVE, HIGHLIGHT, TEXT_BACKGROUND};
 use crate::app::player::clock::Clock;
 use crate::app::player::keys::Action;
 use crate::app::player::layout::{Layout, Part, track};
@@ -20,7 +20,7 @@ pub(super) fn paint(paper: &mut Paper, layout: &Layout, player: &Player) {
     for &(part, area) in &layout.parts {
         let is_hovered = hovered == Some(part);
         match part {
-            Part::Panel => paper.rounded_rect(area, CORNER, GLASS),
+            Part::Panel => paper.rounded_rect(area, CORNER, CONTROLS_BACKGROUND),
             Part::Button(action) => button(paper, area, action, clock, is_hovered),
             Part::Timeline => timeline(paper, area, clock, is_hovered),
             Part::Slider(index) => slider(paper, area, &player.sliders[index], is_hovered),
@@ -57,7 +57,7 @@ pub(super) fn paint(paper: &mut Paper, layout: &Layout, player: &Player) {
         let (text, style) = (show_number(clock.frame_at(along)), TextStyle::new(SIZE, TEXT));
         let width = style.width(&text) + 16.0;
         let tip = Rect::new(at.x / layout.scale - width / 2.0, layout.floor() - 16.0, width, 22.0);
-        paper.rounded_rect(tip, 6.0, SLATE);
+        paper.rounded_rect(tip, 6.0, TEXT_BACKGROUND);
         paper.text(&text, tip.middle(), style.aligned(Align::Center));
     }
 }
@@ -73,7 +73,7 @@ fn measure(paper: &mut Paper, area: Rect, number: &str, color: Color, unit: &str
 fn button(paper: &mut Paper, area: Rect, action: Action, clock: &Clock, is_hovered: bool) {
     let at = area.middle();
     if action == Action::ScriptCamera {
-        paper.rounded_rect(area, 8.0, GLASS);
+        paper.rounded_rect(area, 8.0, CONTROLS_BACKGROUND);
     }
     if is_hovered {
         paper.rounded_rect(Rect { y: at.y - 14.0, height: 28.0, ..area }, 8.0, HIGHLIGHT);

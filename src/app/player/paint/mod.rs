@@ -12,8 +12,8 @@ use crate::scene::Picture;
 /// Beside a picture of another shape than the window.
 const SURROUND: Color = [0x0b, 0x0c, 0x10, 255];
 /// Behind controls, and behind what must be read.
-const GLASS: Color = [0x10, 0x12, 0x17, 0xdc];
-const SLATE: Color = [0x10, 0x12, 0x17, 255];
+const CONTROLS_BACKGROUND: Color = [0x10, 0x12, 0x17, 0xdc];
+const TEXT_BACKGROUND: Color = [0x10, 0x12, 0x17, 255];
 const GROOVE: Color = [255, 255, 255, 0x2c];
 const HIGHLIGHT: Color = [255, 255, 255, 0x1a];
 const ACCENT: Color = CURVES[2];

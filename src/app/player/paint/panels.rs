@@ -2,7 +2,7 @@
 
 use glam::{Vec2, vec2};
 
-use super::{ACCENT, CORNER, GROOVE, HIGHLIGHT, SLATE};
+use super::{ACCENT, CORNER, GROOVE, HIGHLIGHT, TEXT_BACKGROUND};
 use crate::app::player::keys::HELP;
 use crate::app::player::layout::{Layout, MARGIN};
 use crate::app::player::state::Player;
@@ -37,7 +37,7 @@ fn notice(paper: &mut Paper, layout: &Layout, text: &str, progress: Option<f64>)
     let style = TextStyle::new(13.0, TEXT).aligned(Align::Center);
     let (width, height) = (style.width(text) + 32.0, if progress.is_some() { 46.0 } else { 32.0 });
     let area = Rect::new(((layout.size.x - width) / 2.0).round(), layout.floor() - height, width, height);
-    paper.rounded_rect(area, CORNER, SLATE);
+    paper.rounded_rect(area, CORNER, TEXT_BACKGROUND);
     paper.text(text, vec2(area.middle().x, area.y + 16.0), style);
     if let Some(share) = progress {
         let bar = Rect::new(area.x + 16.0, area.y + 31.0, width - 32.0, 4.0);
@@ -84,7 +84,7 @@ fn error_panel(paper: &mut Paper, layout: &Layout, error: &Error) {
     let longest = lines.iter().map(length).max().unwrap_or(0).min(columns);
     let size = vec2(longest as f32 * advance, lines.len() as f32 * line_height) + 2.0 * PADDING;
     let area = Rect::new(MARGIN, MARGIN, size.x.round(), size.y);
-    paper.rounded_rect(area, CORNER, SLATE);
+    paper.rounded_rect(area, CORNER, TEXT_BACKGROUND);
     paper.rounded_rect(Rect::new(area.x + 7.0, area.y + 12.0, 3.0, area.height - 24.0), 1.5, CURVES[0]);
     for (row, line) in lines.iter().enumerate() {
         let mut at = MARGIN + PADDING + vec2(0.0, (row as f32 + 0.5) * line_height);
@@ -107,7 +107,7 @@ fn help(paper: &mut Paper, layout: &Layout) {
     let shrink = (layout.size / (size + MARGIN)).min_element().min(1.0);
     paper.scale *= shrink;
     let corner = ((layout.size / shrink - size) / 2.0).round();
-    paper.rounded_rect(Rect::new(corner.x, corner.y, size.x, size.y), CORNER, SLATE);
+    paper.rounded_rect(Rect::new(corner.x, corner.y, size.x, size.y), CORNER, TEXT_BACKGROUND);
     for (column, rows) in HELP.iter().enumerate() {
         for (row, (keys, meaning)) in rows.iter().enumerate() {
             let start = corner + PADDING + vec2(column as f32 * COLUMN, (row as f32 + 0.5) * ROW);

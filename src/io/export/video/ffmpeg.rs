@@ -72,7 +72,7 @@ pub(super) struct Ffmpeg {
 /// An entry in [`RUNNING`].
 struct Process {
     id: u32,
-    complaints: Option<JoinHandle<Vec<u8>>>,
+    stderr: Option<JoinHandle<Vec<u8>>>,
 }
 
 impl Process {
@@ -82,21 +82,21 @@ impl Process {
 
     /// Waits for it to end, and gives its last complaints. If it failed, the error holds them.
     fn wait(&mut self) -> io::Result<String> {
-        let complaints = self.complaints.take().and_then(|reader| reader.join().ok()).unwrap_or_default();
-        let complaints = String::from_utf8_lossy(&complaints);
-        let lines: Vec<&str> = complaints.lines().collect();
-        let last_words = lines[lines.len().saturating_sub(10)..].join("\n");
+        let stderr = self.stderr.take().and_then(|reader| reader.join().ok()).unwrap_or_default();
+        let stderr = String::from_utf8_lossy(&stderr);
+        let lines: Vec<&str> = stderr.lines().collect();
+        let last_lines = lines[lines.len().saturating_sub(10)..].join("\n");
         match self.take().map(|mut child| child.wait()).transpose()? {
             Some(status) if !status.success() => {
-                Err(failure(&format!("ffmpeg failed ({status})"), &last_words))
+                Err(failure(&format!("ffmpeg failed ({status})"), &last_lines))
             }
-            _ => Ok(last_words),
+            _ => Ok(last_lines),
         }
     }
 }
 
-fn failure(what: &str, last_words: &str) -> io::Error {
-    io::Error::other(format!("{what}\n{last_words}").trim_end().to_owned())
+fn failure(what: &str, last_lines: &str) -> io::Error {
+    io::Error::other(format!("{what}\n{last_lines}").trim_end().to_owned())
 }
 
 impl Drop for Process {
@@ -130,14 +130,14 @@ impl Ffmpeg {
             ),
             _ => io::Error::other(format!("ffmpeg does not start: {error}")),
         })?;
-        let complaints = child.stderr.take().map(|mut errors| {
+        let stderr = child.stderr.take().map(|mut errors| {
             std::thread::spawn(move || {
                 let mut text = Vec::new();
                 let _ = errors.read_to_end(&mut text);
                 text
             })
         });
-        let (process, input) = (Process { id: child.id(), complaints }, child.stdin.take());
+        let (process, input) = (Process { id: child.id(), stderr }, child.stdin.take());
         running.push(child);
         Ok(Ffmpeg { process, input, draft, count_frames: codec.count_frames, frames: 0, alpha })
     }
@@ -157,15 +157,15 @@ impl Encoder for Ffmpeg {
     fn finish(mut self: Box<Self>) -> io::Result<Option<Draft>> {
         self.input = None;
         // ffmpeg may end well though the disk has refused the end of the film.
-        let last_words = self.process.wait()?;
+        let last_lines = self.process.wait()?;
         self.draft.sync()?;
         let is_whole = if self.draft.is_file() {
             (self.count_frames)(&mut BufReader::new(File::open(self.draft.path())?)) == Some(self.frames)
         } else {
-            last_words.is_empty()
+            last_lines.is_empty()
         };
         if !is_whole {
-            return Err(failure("ffmpeg left the film incomplete; the disk may be full", &last_words));
+            return Err(failure("ffmpeg left the film incomplete; the disk may be full", &last_lines));
         }
         Ok(Some(self.draft))
     }
