@@ -1,11 +1,6 @@
-//! Between sRGB, in which pictures are stored, and the linear light in which they are computed.
+//! From the linear light in which pictures are computed to sRGB, in which they are stored.
 
 use super::lanes::*;
-
-/// In 32 bits throughout. The 64-bit curve of `geometry::color` rounds differently, which would change pictures.
-pub(super) fn decode(value: f32) -> f32 {
-    if value <= 0.04045 { value / 12.92 } else { libm::powf((value + 0.055) / 1.055, 2.4) }
-}
 
 /// The nearest 8-bit value. The curve is a least-squares fit in the fourth root, within 0.011 of a step;
 /// rounding leans up by a little more than that, so that an exact half goes up as it does in `round`.

@@ -20,6 +20,7 @@ pub(crate) use lettering::Lettering;
 pub(crate) use primitives::{Instance, Outline, Sprite, Stroke};
 
 pub(crate) use origins::Origins;
+pub(crate) use picture::LIGHT_OF_LEVEL;
 pub use picture::Picture;
 
 pub(crate) use view::{Camera, Lamp, Lighting, Projection, Sun};

@@ -1,5 +1,16 @@
 //! A finished image.
 
+use std::sync::LazyLock;
+
+use crate::geometry::color::Color;
+
+/// The light of each sRGB level, in sixteen bits: enough to tell every level from the next.
+pub(crate) static LIGHT_OF_LEVEL: LazyLock<[u32; 256]> = LazyLock::new(|| {
+    std::array::from_fn(|level| {
+        (Color::from_slice(&[level as f64 / 255.0; 4]).to_linear()[0] * 65535.0 + 0.5) as u32
+    })
+});
+
 /// Pixels in rows from the top left: 8-bit sRGB and alpha, not premultiplied.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Picture {

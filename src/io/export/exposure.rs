@@ -4,22 +4,14 @@ use std::sync::LazyLock;
 
 use rayon::prelude::*;
 
-use crate::geometry::color::Color;
-use crate::scene::Picture;
+use crate::scene::{LIGHT_OF_LEVEL, Picture};
 
 /// Pixels that one thread takes at a time.
 const CHUNK: usize = 1 << 14;
 
-/// The light of each sRGB level, in sixteen bits: enough to tell every level from the next.
-static LIGHT: LazyLock<[u32; 256]> = LazyLock::new(|| {
-    std::array::from_fn(|level| {
-        (Color::from_slice(&[level as f64 / 255.0; 4]).to_linear()[0] * 65535.0 + 0.5) as u32
-    })
-});
-
 /// The nearest sRGB level to each amount of light.
 static LEVEL: LazyLock<Vec<u8>> = LazyLock::new(|| {
-    let borders: Vec<u32> = LIGHT.windows(2).map(|pair| (pair[0] + pair[1]) / 2).collect();
+    let borders: Vec<u32> = LIGHT_OF_LEVEL.windows(2).map(|pair| (pair[0] + pair[1]) / 2).collect();
     (0..1 << 16).map(|light| borders.partition_point(|&border| border < light) as u8).collect()
 });
 
@@ -40,7 +32,7 @@ impl Exposure {
         self.size = (picture.width, picture.height);
         self.pictures += 1;
         self.sums.resize(picture.pixels.len(), [0; 4]);
-        let light = &*LIGHT;
+        let light = &*LIGHT_OF_LEVEL;
         self.sums.par_chunks_mut(CHUNK).zip(picture.pixels.par_chunks(CHUNK)).for_each(|(sums, pixels)| {
             for (sum, pixel) in sums.iter_mut().zip(pixels) {
                 let alpha = u32::from(pixel[3]);

@@ -2,6 +2,7 @@
 
 use super::Layers;
 use super::layers::splat;
+use crate::geometry::color::Color;
 use crate::render::grid::{BLOCK, BLOCKS, CENTER, FOUR, MOST_SAMPLES, Pattern, SPAN, TILE, Window};
 use crate::render::lanes::*;
 use crate::render::raster::Visibility;
@@ -18,10 +19,9 @@ pub(crate) struct Background {
 impl Background {
     pub fn new(srgb: [f32; 4]) -> Background {
         let srgb = srgb.map(|value| if value > 0.0 { value.min(1.0) } else { 0.0 });
-        let [red, green, blue, alpha] = srgb;
-        let light = |value: f32| srgb::decode(value) * alpha;
+        let [red, green, blue, alpha] = Color::from_slice(&srgb.map(f64::from)).to_linear();
         let pixel = srgb.map(|value| (value * 255.0).round() as u8);
-        Background { pixel, light: [light(red), light(green), light(blue), alpha] }
+        Background { pixel, light: [red * alpha, green * alpha, blue * alpha, alpha] }
     }
 }
 

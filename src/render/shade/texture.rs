@@ -1,13 +1,10 @@
 //! Images with their mipmaps, and trilinear filtering.
 
-use std::sync::LazyLock;
-
 use rayon::prelude::*;
 
 use super::LaneColor;
 use crate::render::lanes::*;
-use crate::render::srgb;
-use crate::scene::Picture;
+use crate::scene::{LIGHT_OF_LEVEL, Picture};
 
 /// Linear light times alpha, and alpha. Sixteen bits keep every 8-bit sRGB value distinct.
 type Texel = [u16; 4];
@@ -23,13 +20,10 @@ pub(crate) struct Texture {
 
 impl Texture {
     pub fn new(picture: &Picture) -> Texture {
-        static LINEAR: LazyLock<[u32; 256]> = LazyLock::new(|| {
-            std::array::from_fn(|n| (srgb::decode(n as f32 / 255.0) * 65535.0 + 0.5) as u32)
-        });
         if picture.pixels.is_empty() {
             return Texture::new(&Picture::filled(1, 1, [0; 4]));
         }
-        let linear = &*LINEAR;
+        let linear = &*LIGHT_OF_LEVEL;
         let mut texels = Vec::with_capacity(picture.pixels.len() * 3 / 2);
         let texel = |&[red, green, blue, alpha]: &[u8; 4]| {
             let light = |value: u8| ((linear[usize::from(value)] * u32::from(alpha) + 127) / 255) as u16;

@@ -1,7 +1,6 @@
 //! Colour, light, shadows and textures.
 
 use super::*;
-use crate::render::srgb::decode;
 use crate::scene::Lamp;
 
 #[test]
@@ -11,8 +10,7 @@ fn unlit_colours_and_the_background_come_out_unchanged() {
     let center = |value: u8| [f64::from(value % 16) * 5.0 - 40.0, f64::from(value / 16) * 5.0 - 40.0, 0.0];
     let color = |value: u8| [value, 255 - value, value / 2, 255];
     for value in 0..=255 {
-        let light = color(value).map(|part| decode(f32::from(part) / 255.0));
-        studio.solid(Solid::Rect, center(value), 4.0, light);
+        studio.solid(Solid::Rect, center(value), 4.0, linear(color(value)));
     }
     let picture = studio.render();
     for value in 0..=255 {

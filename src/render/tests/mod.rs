@@ -11,6 +11,7 @@ use glam::{DAffine3, DVec3, Vec2, Vec3};
 
 use super::{FloatStep, Renderer, Settings, project};
 use crate::geometry::Mesh;
+use crate::geometry::color::Color;
 use crate::geometry::shapes::Solid;
 use crate::scene::{
     Camera, Instance, Material, Outline, Paint, Picture, Projection, Scene, Sprite, Stroke, Sun,
@@ -152,9 +153,13 @@ fn srgb(light: f64) -> u8 {
     (255.0 * curve).round() as u8
 }
 
+fn linear(pixel: [u8; 4]) -> [f32; 4] {
+    Color::from_slice(&pixel.map(|part| f64::from(part) / 255.0)).to_linear()
+}
+
 /// The red light in a whole picture, in fully lit pixels.
 fn total_red(picture: &Picture) -> f64 {
-    picture.pixels.iter().map(|pixel| f64::from(super::srgb::decode(f32::from(pixel[0]) / 255.0))).sum()
+    picture.pixels.iter().map(|pixel| f64::from(linear(*pixel)[0])).sum()
 }
 
 #[track_caller]
