@@ -6,10 +6,9 @@ use std::time::{Duration, Instant, SystemTime};
 
 use super::slider::Slider;
 use super::watch::Watch;
-use super::{Message, Outlet};
+use super::{Log, Message, report};
 use crate::app::terminal;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Sources;
 use crate::runtime::script::{Error, Options, Script};
 
 /// Makes the script afresh, with these options.
@@ -44,16 +43,11 @@ struct Loader {
     /// When to reload, if nothing more changes.
     due: Option<Instant>,
     /// The errors or warnings last written, which are not written again.
-    said: String,
-    outlet: Outlet,
+    logged: String,
+    log: Log,
 }
 
-pub(super) fn spawn(
-    script: Script,
-    reopen: Reopen,
-    outlet: Outlet,
-    replies: Sender<Message>,
-) -> Sender<Order> {
+pub(super) fn spawn(script: Script, reopen: Reopen, log: Log, replies: Sender<Message>) -> Sender<Order> {
     let (sender, orders) = mpsc::channel();
     let (changes, since) = (sender.clone(), SystemTime::now());
     super::spawn("loader", replies.clone(), move || {
@@ -62,12 +56,12 @@ pub(super) fn spawn(
             reopen,
             sliders: Slider::all_of(&script),
             files: script.parts().files.clone(),
-            watch: watch.map_err(|error| cannot_watch(&outlet, &error)).ok(),
+            watch: watch.map_err(|error| cannot_watch(&log, &error)).ok(),
             has_failed_to_watch: false,
             due: None,
-            said: warnings(&script),
+            logged: warnings(&script),
             plain: script,
-            outlet,
+            log,
         };
         loader.follow(since);
         while let Some(loaded) = loader.next(&orders) {
@@ -101,7 +95,7 @@ impl Loader {
         let is_edit = replacement.is_some() || !is_moved;
         let script = match replacement {
             Some(script) => {
-                (self.reopen, self.said) = (recompile(&script), warnings(&script));
+                (self.reopen, self.logged) = (recompile(&script), warnings(&script));
                 self.adopt(script)
             }
             None if is_moved => self.with_sliders(),
@@ -140,10 +134,10 @@ impl Loader {
 
     fn report(&mut self, script: &Result<Script, Error>) {
         let text = script.as_ref().map_or_else(|error| error.render(terminal::message_style()), warnings);
-        if text != self.said && !text.is_empty() {
-            (self.outlet)(text.trim_end());
+        if text != self.logged && !text.is_empty() {
+            (self.log)(text.trim_end());
         }
-        self.said = text;
+        self.logged = text;
     }
 
     fn follow(&mut self, since: SystemTime) {
@@ -155,7 +149,7 @@ impl Loader {
             }
             Some(Err(error)) if !self.has_failed_to_watch => {
                 self.has_failed_to_watch = true;
-                cannot_watch(&self.outlet, &error);
+                cannot_watch(&self.log, &error);
             }
             _ => {}
         }
@@ -173,9 +167,9 @@ fn warnings(script: &Script) -> String {
     script.parts().warnings.iter().map(render).collect()
 }
 
-fn cannot_watch(outlet: &Outlet, error: &notify::Error) {
+fn cannot_watch(log: &Log, error: &notify::Error) {
     let warning = Diagnostic::warning(format!("cannot watch for saves: {error}")).hint("press F5 to reload");
-    outlet(warning.render(&Sources::default(), terminal::message_style()).trim_end());
+    report(log, warning);
 }
 
 #[cfg(test)]
@@ -186,12 +180,13 @@ mod tests {
     use std::sync::{Arc, Mutex};
 
     use super::*;
+    use crate::app::player::tests::log_to_memory;
 
     struct Fixture {
         folder: tempfile::TempDir,
         orders: Sender<Order>,
         replies: Receiver<Message>,
-        said: Arc<Mutex<Vec<String>>>,
+        logged: Arc<Mutex<Vec<String>>>,
     }
 
     impl Fixture {
@@ -199,11 +194,10 @@ mod tests {
             let folder = tempfile::tempdir().unwrap();
             let path = folder.path().join("main.anim");
             fs::write(&path, source).unwrap();
-            let (script, said) = (Script::load(&path).unwrap(), Arc::<Mutex<Vec<String>>>::default());
-            let ((sender, replies), log) = (mpsc::channel(), said.clone());
+            let (script, (sender, replies)) = (Script::load(&path).unwrap(), mpsc::channel());
             let reopen = Box::new(move |options: &Options| Script::open(&path, options, &[]));
-            let outlet = Arc::new(move |text: &str| log.lock().unwrap().push(text.into()));
-            let fixture = Fixture { folder, orders: spawn(script, reopen, outlet, sender), replies, said };
+            let (log, logged) = log_to_memory();
+            let fixture = Fixture { folder, orders: spawn(script, reopen, log, sender), replies, logged };
             // The answer shows that the watch is set.
             fixture.reload().unwrap();
             fixture
@@ -302,7 +296,7 @@ mod tests {
         fixture.save("main.anim", "a = bogus");
         while fixture.next().is_ok() {}
         assert!(fixture.reload().is_err());
-        assert_eq!(fixture.said.lock().unwrap().iter().filter(|text| text.contains("bogus")).count(), 1);
+        assert_eq!(fixture.logged.lock().unwrap().iter().filter(|text| text.contains("bogus")).count(), 1);
     }
 
     #[test]

@@ -21,7 +21,7 @@ use crate::scene::{Camera, Picture};
 const CONTROLS_LINGER: Duration = Duration::from_secs(3);
 const NOTICE_LINGER: Duration = Duration::from_millis(1500);
 /// Work that ends sooner than this shows no progress.
-const PATIENCE: Duration = Duration::from_millis(300);
+const SLOW_WORK: Duration = Duration::from_millis(300);
 /// Time waits for a simulation that takes longer than this to reach a frame. Steps cannot be skipped, so one that
 /// is slower than real time would otherwise fall further behind with every picture.
 const LONGEST_CATCH_UP: Duration = Duration::from_millis(100);
@@ -143,26 +143,27 @@ impl Player {
 
     /// Work that has gone on long enough to be worth a word. The frames of a script that is merely slow are not.
     pub fn slow_work(&self) -> Option<Busy> {
-        let is_routine = |busy: &Busy| self.clock.is_playing() && self.has_landed() && busy.seek.is_none();
-        self.busy.filter(|busy| busy.elapsed >= if is_routine(busy) { 10 * PATIENCE } else { PATIENCE })
+        let is_routine =
+            |busy: &Busy| self.clock.is_playing() && self.has_shown_jump() && busy.seek.is_none();
+        self.busy.filter(|busy| busy.elapsed >= if is_routine(busy) { 10 * SLOW_WORK } else { SLOW_WORK })
     }
 
     /// Whether a picture has been shown since time last jumped.
-    fn has_landed(&self) -> bool {
+    fn has_shown_jump(&self) -> bool {
         self.shown.as_ref().is_some_and(|shown| shown.request.jumps == self.jumps)
     }
 
     /// Whether time is passing for the script.
     pub fn is_running(&self) -> bool {
         let is_behind = self.busy.is_some_and(|busy| busy.seek.is_some() && busy.elapsed > LONGEST_CATCH_UP);
-        let is_held = is_behind || !self.has_landed() || self.run_error.is_some() || self.is_scrubbing();
+        let is_held = is_behind || !self.has_shown_jump() || self.run_error.is_some() || self.is_scrubbing();
         self.clock.is_playing() && !is_held
     }
 
     /// Whether it was to play once, and has shown the last frame or cannot go on.
     pub fn is_finished(&self) -> bool {
         let is_up_to_date = self.shown.as_ref().is_some_and(|it| it.request.frame == self.clock.frame());
-        self.clock.is_once() && (self.clock.has_ended() && is_up_to_date || self.run_error.is_some())
+        self.clock.is_once && (self.clock.has_ended && is_up_to_date || self.run_error.is_some())
     }
 
     /// Lets time pass. Says whether that alone has changed what is painted.
@@ -251,7 +252,7 @@ impl Player {
 
     /// A French keyboard has `-` on the key of 6. If the script reads that key, the player leaves it alone.
     fn is_typing_for_script(&self) -> bool {
-        matches!(self.keyboard.latest(), Some(key @ Key::Character(_)) if mentions(&self.script, &key_name(key)))
+        matches!(self.keyboard.latest, Some(key @ Key::Character(_)) if mentions(&self.script, &key_name(key)))
     }
 
     pub fn handle(&mut self, event: Event) {
@@ -286,7 +287,7 @@ impl Player {
 
     pub fn act(&mut self, action: Action) {
         self.idle = Duration::ZERO;
-        let second = self.clock.fps().round().max(1.0);
+        let second = self.clock.fps.round().max(1.0);
         match action {
             Action::Quit => self.has_quit = true,
             Action::PlayOrPause => self.play_or_pause(),

@@ -4,22 +4,14 @@ use std::sync::LazyLock;
 
 use rayon::prelude::*;
 
-use crate::geometry::color::Color;
-use crate::scene::Picture;
+use crate::scene::{LIGHT_OF_LEVEL, Picture};
 
 /// Pixels that one thread takes at a time.
 const CHUNK: usize = 1 << 14;
 
-/// The light of each sRGB level, in sixteen bits: enough to tell every level from the next.
-static LIGHT: LazyLock<[u32; 256]> = LazyLock::new(|| {
-    std::array::from_fn(|level| {
-        (Color::from_slice(&[level as f64 / 255.0; 4]).to_linear()[0] * 65535.0 + 0.5) as u32
-    })
-});
-
 /// The nearest sRGB level to each amount of light.
 static LEVEL: LazyLock<Vec<u8>> = LazyLock::new(|| {
-    let borders: Vec<u32> = LIGHT.windows(2).map(|pair| (pair[0] + pair[1]) / 2).collect();
+    let borders: Vec<u32> = LIGHT_OF_LEVEL.windows(2).map(|pair| (pair[0] + pair[1]) / 2).collect();
     (0..1 << 16).map(|light| borders.partition_point(|&border| border < light) as u8).collect()
 });
 
@@ -40,7 +32,7 @@ impl Exposure {
         self.size = (picture.width, picture.height);
         self.pictures += 1;
         self.sums.resize(picture.pixels.len(), [0; 4]);
-        let light = &*LIGHT;
+        let light = &*LIGHT_OF_LEVEL;
         self.sums.par_chunks_mut(CHUNK).zip(picture.pixels.par_chunks(CHUNK)).for_each(|(sums, pixels)| {
             for (sum, pixel) in sums.iter_mut().zip(pixels) {
                 let alpha = u32::from(pixel[3]);
@@ -50,13 +42,13 @@ impl Exposure {
         });
     }
 
-    pub fn develop(self) -> Picture {
+    pub fn average(self) -> Picture {
         let level = &*LEVEL;
-        let average = |sum: &[u32; 4]| {
+        let mean = |sum: &[u32; 4]| {
             let channel = |c: usize| level[(sum[c] / sum[3].max(1)) as usize];
             [channel(0), channel(1), channel(2), ((sum[3] + self.pictures / 2) / self.pictures) as u8]
         };
-        let pixels = self.sums.par_iter().with_min_len(CHUNK).map(average).collect();
+        let pixels = self.sums.par_iter().with_min_len(CHUNK).map(mean).collect();
         Picture { width: self.size.0, height: self.size.1, pixels }
     }
 }
@@ -68,7 +60,7 @@ mod tests {
     fn blur(pixels: &[[u8; 4]]) -> [u8; 4] {
         let mut exposure = Exposure::default();
         pixels.iter().for_each(|&pixel| exposure.add(&Picture::filled(1, 1, pixel)));
-        exposure.develop().pixels[0]
+        exposure.average().pixels[0]
     }
 
     #[test]

@@ -15,25 +15,17 @@ pub(crate) struct Depths {
     pub rows: Vec<LaneRow>,
     pub pattern: Pattern,
     pub tolerance: Tolerance,
-    pub(super) inset: Inset,
-}
-
-/// The subpixels of a pixel that lie before its first sample and after its last, in x and y alike.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Inset {
-    pub before: i32,
-    pub after: i32,
+    /// The subpixels of a pixel that lie before its first sample and after its last, in x and y alike.
+    pub(super) inset: (i32, i32),
 }
 
 impl Depths {
     #[inline(always)]
     pub fn clear<S: Simd>(&mut self, simd: S, pattern: Pattern, tolerance: Tolerance) {
-        let (first, last) = pattern
-            .as_flattened()
-            .iter()
-            .fold((SUBPIXELS, 0), |(first, last), &at| (at.min(first), at.max(last)));
+        let offsets = pattern.as_flattened().iter();
+        let (first, last) = offsets.fold((SUBPIXELS, 0), |(first, last), &at| (at.min(first), at.max(last)));
         (self.pattern, self.tolerance) = (pattern, tolerance);
-        self.inset = Inset { before: first, after: SUBPIXELS - 1 - last };
+        self.inset = (first, SUBPIXELS - 1 - last);
         self.rows.resize(BLOCKS * pattern.len(), LaneRow::default());
         for row in &mut self.rows {
             row.store(floats(simd, NOTHING));
@@ -124,7 +116,7 @@ impl Visibility {
                 let ids = &mut all_ids[block.index * samples..][..samples];
                 for sample in 0..samples {
                     let (old, depth) = (depths[sample].load(simd), block.depth(sample));
-                    let wins = contest(
+                    let wins = depth_test(
                         block.covers(sample),
                         depth - old,
                         tolerance,
@@ -149,7 +141,7 @@ impl Visibility {
         for (sample, (old, ids)) in self.depths.of(block.index).iter().zip(self.ids(block.index)).enumerate()
         {
             let lead = block.depth(sample) - old.load(simd);
-            let wins = contest(block.covers(sample), lead, block.tolerance(), order, ids, &self.orders);
+            let wins = depth_test(block.covers(sample), lead, block.tolerance(), order, ids, &self.orders);
             seen = wins.select(seen | (1 << sample), seen);
         }
         seen
@@ -165,7 +157,7 @@ impl Visibility {
         for (sample, &offset) in self.depths.pattern.iter().enumerate() {
             let [x, y] = from_center(offset);
             let lead = probe.depth + dx * x + dy * y - depths[sample].load(simd);
-            let wins = contest(inside, lead, tolerance, probe.order, &ids[sample], &self.orders);
+            let wins = depth_test(inside, lead, tolerance, probe.order, &ids[sample], &self.orders);
             seen = wins.select(seen | (1 << sample), seen);
         }
         seen
@@ -188,7 +180,7 @@ pub(crate) fn raise<S: Simd>(old: Floats<S>, new: Floats<S>, lanes: Mask<S>) -> 
 
 /// The depth test: the nearer wins, and of two in one plane the later. `lead` is the new depth less the old.
 #[inline(always)]
-fn contest<S: Simd>(
+fn depth_test<S: Simd>(
     inside: Mask<S>,
     lead: Floats<S>,
     tolerance: Floats<S>,

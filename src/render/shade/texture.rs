@@ -1,13 +1,10 @@
 //! Images with their mipmaps, and trilinear filtering.
 
-use std::sync::LazyLock;
-
 use rayon::prelude::*;
 
 use super::LaneColor;
 use crate::render::lanes::*;
-use crate::render::srgb;
-use crate::scene::Picture;
+use crate::scene::{LIGHT_OF_LEVEL, Picture};
 
 /// Linear light times alpha, and alpha. Sixteen bits keep every 8-bit sRGB value distinct.
 type Texel = [u16; 4];
@@ -23,20 +20,16 @@ pub(crate) struct Texture {
 
 impl Texture {
     pub fn new(picture: &Picture) -> Texture {
-        static LINEAR: LazyLock<[u32; 256]> = LazyLock::new(|| {
-            std::array::from_fn(|n| (srgb::decode(n as f32 / 255.0) * 65535.0 + 0.5) as u32)
-        });
         if picture.pixels.is_empty() {
             return Texture::new(&Picture::filled(1, 1, [0; 4]));
         }
-        let linear = &*LINEAR;
+        let linear = &*LIGHT_OF_LEVEL;
         let mut texels = Vec::with_capacity(picture.pixels.len() * 3 / 2);
-        texels.par_extend(picture.pixels.par_iter().with_min_len(1 << 14).map(
-            |&[red, green, blue, alpha]| {
-                let light = |value: u8| ((linear[usize::from(value)] * u32::from(alpha) + 127) / 255) as u16;
-                [light(red), light(green), light(blue), u16::from(alpha) * 257]
-            },
-        ));
+        let texel = |&[red, green, blue, alpha]: &[u8; 4]| {
+            let light = |value: u8| ((linear[usize::from(value)] * u32::from(alpha) + 127) / 255) as u16;
+            [light(red), light(green), light(blue), u16::from(alpha) * 257]
+        };
+        texels.par_extend(picture.pixels.par_iter().with_min_len(1 << 14).map(texel));
         let mut starts = vec![0];
         let (mut width, mut height) = (picture.width, picture.height);
         while width * height > 1 {
@@ -47,7 +40,7 @@ impl Texture {
             starts.push(end as i32);
             (width, height) = half;
         }
-        let translucent = picture.pixels.iter().any(|pixel| pixel[3] < 255);
+        let translucent = picture.has_alpha();
         Texture { texels, starts, width: picture.width, height: picture.height, translucent }
     }
 

@@ -11,6 +11,7 @@ use glam::{DAffine3, DVec3, Vec2, Vec3};
 
 use super::{FloatStep, Renderer, Settings, project};
 use crate::geometry::Mesh;
+use crate::geometry::color::Color;
 use crate::geometry::shapes::Solid;
 use crate::scene::{
     Camera, Instance, Material, Outline, Paint, Picture, Projection, Scene, Sprite, Stroke, Sun,
@@ -34,25 +35,25 @@ impl Studio {
     /// Lit, on black, and seen in perspective.
     fn new(position: impl Into<DVec3>) -> Studio {
         let projection = Projection::Perspective { fov: 0.8 };
+        let background = [0.0, 0.0, 0.0, 1.0];
         Studio {
             scene: Scene { materials: vec![Material::default()].into(), ..Scene::default() },
             camera: Camera { position: position.into(), target: DVec3::ZERO, up: DVec3::Y, projection },
-            settings: Settings {
-                width: 160,
-                height: 100,
-                samples: 4,
-                shadows: true,
-                background: [0.0, 0.0, 0.0, 1.0],
-            },
+            settings: Settings { width: 160, height: 100, samples: 4, shadows: true, background },
             order: 0,
         }
     }
 
+    fn unlit(position: impl Into<DVec3>) -> Studio {
+        let mut studio = Studio::new(position);
+        studio.material(|material| material.unlit = true);
+        studio
+    }
+
     /// Unlit and head-on, with one unit to a pixel and the origin at the corner of pixel (80, 50).
     fn flat() -> Studio {
-        let mut studio = Studio::new([0.0, 0.0, 500.0]);
+        let mut studio = Studio::unlit([0.0, 0.0, 500.0]);
         studio.camera.projection = Projection::Orthographic { height: 100.0 };
-        studio.material(|material| material.unlit = true);
         studio
     }
 
@@ -64,10 +65,8 @@ impl Studio {
 
     /// One white sun, and plain ambient light.
     fn sun(&mut self, direction: [f64; 3], ambient: f32) {
-        self.scene
-            .lighting
-            .suns
-            .push(Sun { direction: DVec3::from(direction).normalize(), color: Vec3::ONE });
+        let direction = DVec3::from(direction).normalize();
+        self.scene.lighting.suns.push(Sun { direction, color: Vec3::ONE });
         self.scene.lighting.ambient = Some(ambient);
     }
 
@@ -154,9 +153,13 @@ fn srgb(light: f64) -> u8 {
     (255.0 * curve).round() as u8
 }
 
+fn linear(pixel: [u8; 4]) -> [f32; 4] {
+    Color::from_slice(&pixel.map(|part| f64::from(part) / 255.0)).to_linear()
+}
+
 /// The red light in a whole picture, in fully lit pixels.
 fn total_red(picture: &Picture) -> f64 {
-    picture.pixels.iter().map(|pixel| f64::from(super::srgb::decode(f32::from(pixel[0]) / 255.0))).sum()
+    picture.pixels.iter().map(|pixel| f64::from(linear(*pixel)[0])).sum()
 }
 
 #[track_caller]

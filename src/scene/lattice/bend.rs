@@ -52,7 +52,7 @@ impl Bender {
         let whole = [&shape[..], &[moves]].concat();
         remembered(&mut self.bent, whole, || {
             let placed = || mesh.clone().transformed(DAffine3::from_cols_array(&placing));
-            bent(lattice, &remembered(&mut self.cut, shape, || pliable(lattice, placed())))
+            bent(lattice, &remembered(&mut self.cut, shape, || subdivided(lattice, placed())))
         })
     }
 }
@@ -88,7 +88,7 @@ impl Lattice {
 }
 
 /// Cuts across each axis along which some triangle is longer than half a cell.
-fn pliable(lattice: &Lattice, mut mesh: Mesh) -> Mesh {
+fn subdivided(lattice: &Lattice, mut mesh: Mesh) -> Mesh {
     for axis in 0..3 {
         let planes = lattice.planes(axis);
         let levels = planes.levels(&mesh);
@@ -128,12 +128,8 @@ fn bent(lattice: &Lattice, mesh: &Mesh) -> Mesh {
     }
     // Where space is folded over, part of the inside shows.
     let closed = mesh.closed && (mirrored == 0 || is_all_mirrored);
-    Mesh {
-        uvs: mesh.uvs.clone(),
-        colors: mesh.colors.clone(),
-        closed,
-        ..Mesh::new(positions, normals, triangles)
-    }
+    let (uvs, colors) = (mesh.uvs.clone(), mesh.colors.clone());
+    Mesh { uvs, colors, closed, ..Mesh::new(positions, normals, triangles) }
 }
 
 #[cfg(test)]
@@ -164,9 +160,8 @@ mod tests {
         for triangle in &mesh.triangles {
             let [a, b, c] = triangle.map(|vertex| mesh.positions[vertex as usize]);
             let facing = (b - a).cross(c - a);
-            assert!(
-                facing.length() < 1e-3 || facing.normalize().dot(mesh.normals[triangle[0] as usize]) > 0.97
-            );
+            let normal = mesh.normals[triangle[0] as usize];
+            assert!(facing.length() < 1e-3 || facing.normalize().dot(normal) > 0.97);
         }
     }
 }

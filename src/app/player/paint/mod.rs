@@ -3,19 +3,17 @@
 mod controls;
 mod panels;
 
-use glam::Vec2;
-
 use super::layout::fitted;
 use super::state::Player;
-use crate::io::export::paper::{Color, Paper, Rect};
+use crate::io::export::paper::{Color, Paper};
 use crate::io::export::theme::CURVES;
 use crate::scene::Picture;
 
 /// Beside a picture of another shape than the window.
 const SURROUND: Color = [0x0b, 0x0c, 0x10, 255];
 /// Behind controls, and behind what must be read.
-const GLASS: Color = [0x10, 0x12, 0x17, 0xdc];
-const SLATE: Color = [0x10, 0x12, 0x17, 255];
+const CONTROLS_BACKGROUND: Color = [0x10, 0x12, 0x17, 0xdc];
+const TEXT_BACKGROUND: Color = [0x10, 0x12, 0x17, 255];
 const GROOVE: Color = [255, 255, 255, 0x2c];
 const HIGHLIGHT: Color = [255, 255, 255, 0x1a];
 const ACCENT: Color = CURVES[2];
@@ -55,8 +53,4 @@ fn centre(canvas: &mut Picture, picture: &Picture, is_right_size: bool) {
             row => row.iter_mut().enumerate().for_each(|(x, out)| *out = source[x * picture.width / width]),
         }
     }
-}
-
-fn middle(area: Rect) -> Vec2 {
-    Vec2::new(area.x + area.width / 2.0, area.y + area.height / 2.0)
 }
