@@ -3,9 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::base::limits;
-use crate::base::source::SourceFile;
-use crate::ir::value::{Notation, Type, Typed};
+use crate::base::{SourceFile, limits};
+use crate::ir::{Notation, Type, Typed};
 use crate::library::LANGUAGE;
 use crate::library::files::viewer::source_of;
 use crate::runtime::script::{Error, Options, Script};

@@ -5,8 +5,7 @@ use std::io;
 use std::path::Path;
 
 use super::terminal;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Sources;
+use crate::base::{Diagnostic, Sources};
 use crate::runtime::script;
 
 #[derive(Debug)]

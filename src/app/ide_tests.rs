@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::base::source::SourceFile;
+use crate::base::SourceFile;
 use crate::ide::{Document, Hover, completions};
 use crate::library::LANGUAGE;
 

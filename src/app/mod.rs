@@ -17,11 +17,12 @@ mod values;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
-
-use crate::base::diagnostic::{Diagnostic, is_command};
 use args::CommandLine;
+use clap::{CommandFactory, Parser};
 use failure::Failure;
+
+use crate::base::Diagnostic;
+use crate::base::diagnostic::is_command;
 
 /// Runs the `anim` command.
 pub fn main() -> ExitCode {

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::failure::Failure;
-use crate::base::diagnostic::nearest;
+use crate::base::nearest;
 
 /// What other tools call our commands.
 const SYNONYMS: [(&str, &str); 9] = [

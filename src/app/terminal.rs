@@ -12,9 +12,9 @@ use indicatif::{
 };
 
 use super::failure::Failure;
-use crate::base::diagnostic::{Diagnostic, Style, for_terminal};
-use crate::base::source::Sources;
+use crate::base::diagnostic::for_terminal;
 use crate::base::threads::lock;
+use crate::base::{Diagnostic, Sources, Style};
 use crate::exec::Control;
 
 /// Work that ends sooner than this shows no progress bar.

@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use crate::base::diagnostic::nearest;
-use crate::base::limits;
 use crate::base::limits::{FRAMES, Limit, PICTURE_SIDE};
 use crate::base::text_file::NamedEncoding;
+use crate::base::{limits, nearest};
 use crate::render::SAMPLE_COUNTS;
 
 /// `A..B`, where either end may be left to the script.

@@ -11,9 +11,8 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::check::Checked;
 use super::check::tree::{CodeId, Expr, Kind, LocalId};
-use crate::base::pass::Pass;
-use crate::ir::Effects;
-use crate::ir::value::{ActorId, Object, Ref, Value};
+use crate::base::Pass;
+use crate::ir::{ActorId, Effects, Object, Ref, Value};
 
 #[derive(Clone, Default)]
 pub(crate) struct Fingerprint {

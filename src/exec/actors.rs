@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use super::state::{Population, State};
 use super::{Fault, Machine, Outcome};
-use crate::ir::Var;
 use crate::ir::actor::slot;
-use crate::ir::value::{ActorId, Layout, Part, Value};
+use crate::ir::{ActorId, Layout, Part, Value, Var};
 
 /// The individual whose code is running.
 #[derive(Clone, Default)]

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use super::Native;
 use super::code::{Bytecode, Call, Code, Gather, Slow, Target};
 use crate::ir::price::{PARTS_OF_A_STEP, is_heavy};
-use crate::ir::value::Layout;
-use crate::ir::{BinaryOp, Function, Instruction, Label, Num, Operands, Reg, SiteId, UnaryOp, Uses, price};
+use crate::ir::{
+    BinaryOp, Function, Instruction, Label, Layout, Num, Operands, Reg, SiteId, UnaryOp, Uses, price,
+};
 
 pub(super) fn assemble(function: &Function, natives: &[&'static Native]) -> Code {
     let code = Code { registers: function.registers, ..Code::default() };

@@ -2,10 +2,10 @@
 //! its last registers when it is called, so that every operand is a register.
 
 use super::Native;
-use crate::base::pass::Pass;
-use crate::base::source::Span;
-use crate::ir::value::{ActorId, Layout, Type};
-use crate::ir::{BinaryOp, FunctionId, GlobalId, Obj, Reg, Regs, SiteId, UnaryOp, Var};
+use crate::base::{Pass, Span};
+use crate::ir::{
+    ActorId, BinaryOp, FunctionId, GlobalId, Layout, Obj, Reg, Regs, SiteId, Type, UnaryOp, Var,
+};
 
 /// An index into [`Code::bytecode`].
 pub(super) type Target = u32;

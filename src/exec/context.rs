@@ -10,10 +10,9 @@ use super::state::input::Input;
 use super::state::{Population, State};
 use super::{Host, Machine, Outcome, Settings, Spawn};
 use crate::base::forward;
-use crate::ir::FunctionId;
 use crate::ir::actor::Actor;
 use crate::ir::data::NodeRef;
-use crate::ir::value::{ActorId, Value};
+use crate::ir::{ActorId, FunctionId, Value};
 use crate::scene::nodes::Contents;
 use crate::scene::{Canvas, Picture};
 

@@ -10,13 +10,10 @@ use glam::{DAffine3, DVec3};
 use super::columns::{Chunk, Columns, LANES, Plan};
 use super::state::{Population, Rows, RowsMut};
 use super::{Fault, Machine, Outcome, Program};
-use crate::base::pass::Pass;
 use crate::base::threads::lock;
-use crate::base::{limits, random, threads};
-use crate::ir::actor::Actor;
-use crate::ir::actor::slot;
-use crate::ir::value::{ActorId, Ref, View};
-use crate::ir::{FunctionId, Var};
+use crate::base::{Pass, limits, random, threads};
+use crate::ir::actor::{Actor, slot};
+use crate::ir::{ActorId, FunctionId, Ref, Var, View};
 use crate::scene::{Pen, Piece};
 
 /// With fewer individuals, most of a column's work would be wasted.

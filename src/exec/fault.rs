@@ -1,10 +1,8 @@
 //! Errors at run time.
 
-use crate::base::diagnostic::{Diagnostic, Label};
-use crate::base::limits;
-use crate::base::source::Span;
-use crate::ir::value::{Notation, Type, View, show, show_number};
-use crate::ir::{Module, SiteId};
+use crate::base::{Diagnostic, Label, Span, limits};
+use crate::ir::value::show;
+use crate::ir::{Module, Notation, SiteId, Type, View, show_number};
 
 pub(crate) type Outcome<T> = Result<T, Fault>;
 

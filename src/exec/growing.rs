@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::budget::BYTES_PER_STEP;
 use super::{Fault, Outcome};
 use crate::base::limits;
-use crate::ir::value::{Ref, View};
+use crate::ir::{Ref, View};
 
 /// With `is_splice`, `more` is another list or string. Returns the steps of work that copying took.
 pub(super) fn append(to: &mut Ref, more: View, is_splice: bool) -> Outcome<usize> {

@@ -8,12 +8,10 @@ use super::growing::append;
 use super::machine::{Registers, known_global};
 use super::placement::Drawing;
 use super::{Fault, Machine, Native, Outcome, Program, whereabouts};
-use crate::base::pass::Pass;
-use crate::base::source::Span;
-use crate::base::{limits, random};
-use crate::ir::native::Traits;
-use crate::ir::value::{Layout, List, Ref, Type, Value, View, show_number};
-use crate::ir::{FunctionId, Module, Obj, Regs, SiteId, Var};
+use crate::base::{Pass, Span, limits, random};
+use crate::ir::{
+    FunctionId, Layout, List, Module, Obj, Ref, Regs, SiteId, Traits, Type, Value, Var, View, show_number,
+};
 
 /// A call in progress.
 #[derive(Clone, Copy)]

@@ -15,8 +15,7 @@ use super::state::input::Input;
 use super::{Control, Fault, Outcome, Run};
 use crate::base::{limits, random};
 use crate::ir::actor::Actor;
-use crate::ir::value::{Layout, Ref, Value, View};
-use crate::ir::{FunctionId, GlobalId, Var};
+use crate::ir::{FunctionId, GlobalId, Layout, Ref, Value, Var, View};
 use crate::scene::Picture;
 
 /// What a machine cannot work out from the script alone.

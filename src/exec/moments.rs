@@ -7,9 +7,8 @@ use super::actors::CurrentIndividual;
 use super::placement::{Placement, Within};
 use super::state::State;
 use super::{Fault, Machine, Outcome};
-use crate::base::pass::Pass;
-use crate::ir::value::{Value, show_number};
-use crate::ir::{GlobalId, UnaryOp, Var};
+use crate::base::Pass;
+use crate::ir::{GlobalId, UnaryOp, Value, Var, show_number};
 
 /// Enough for a trail of several seconds. Beyond it, old moments are worked out again if they are needed.
 const MOST_MOMENTS: usize = 512;

@@ -5,10 +5,8 @@ use std::marker::PhantomData;
 
 use super::{CallContext, Machine, Outcome};
 use crate::ir::args::{Arg, Args, Reader};
-use crate::ir::data::Data;
-use crate::ir::native::{Accepts, NativeId, Signature, Traits};
-use crate::ir::value::{Ref, Type, Value, View};
-use crate::ir::{Effects, FunctionId};
+use crate::ir::native::Signature;
+use crate::ir::{Accepts, Data, Effects, FunctionId, NativeId, Ref, Traits, Type, Value, View};
 use crate::scene::Canvas;
 
 type Call = Box<dyn Fn(&mut Machine, &[Type]) -> Outcome<()> + Send + Sync>;

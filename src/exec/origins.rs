@@ -10,9 +10,8 @@ use super::code::{Bytecode, Code, Slow};
 use super::interpret::Activation;
 use super::placement::Drawing;
 use crate::base::random::{combine, combine_number};
-use crate::ir::Reg;
 use crate::ir::actor::slot;
-use crate::ir::value::ActorId;
+use crate::ir::{ActorId, Reg};
 use crate::scene::nodes::Origin;
 
 /// Only the innermost calls count, or deep recursion would take the square of its time.

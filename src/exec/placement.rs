@@ -10,11 +10,10 @@ use glam::DAffine3;
 
 use super::origins::Loop;
 use super::{Fault, Machine, Outcome};
-use crate::base::pass::Pass;
+use crate::base::Pass;
 use crate::base::threads::lock;
-use crate::ir::Statement;
 use crate::ir::data::NodeRef;
-use crate::ir::value::{View, show_number};
+use crate::ir::{Statement, View, show_number};
 use crate::scene::nodes::{Contents, Directory, Node, Origin, is_out_of_sight};
 use crate::scene::{Canvas, Origins, Pen, Scene};
 

@@ -6,12 +6,10 @@ use super::Native;
 use super::assemble::assemble;
 use super::code::Code;
 use super::columns::Plan;
-use crate::base::source::Sources;
+use crate::base::Sources;
 use crate::ir;
 use crate::ir::actor::Actor;
-use crate::ir::native::Traits;
-use crate::ir::value::ActorId;
-use crate::ir::{Effects, FunctionId, Instruction, Module, RootName, Statement};
+use crate::ir::{ActorId, Effects, FunctionId, Instruction, Module, RootName, Statement, Traits};
 
 pub(crate) struct Program {
     pub module: Module,

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWrite
 use super::state::input::Recording;
 use super::{Execution, Program};
 use crate::geometry::color::Color;
-use crate::ir::value::Value;
+use crate::ir::Value;
 
 pub(crate) struct Run {
     pub program: Arc<Program>,

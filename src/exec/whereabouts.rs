@@ -4,7 +4,7 @@
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
-use crate::base::source::{Sources, Span};
+use crate::base::{Sources, Span};
 
 thread_local! {
     static SOURCES: RefCell<Option<Arc<Sources>>> = const { RefCell::new(None) };
@@ -32,6 +32,6 @@ pub(super) fn leave() {
 
 /// As `file:line:column`, if a script's code is running.
 pub(crate) fn place() -> Option<String> {
-    let span = PLACE.get().filter(|span| span.file != crate::base::source::PRELUDE)?;
+    let span = PLACE.get().filter(|span| span.file != crate::base::PRELUDE)?;
     SOURCES.try_with(|sources| Some(sources.try_borrow().ok()?.as_ref()?.place(span))).ok()?
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::trial;
-use crate::base::files::Disk;
+use crate::base::Disk;
 
 const WALK: &str = "skeleton leg { joint hip(offset: (0, 2, 0)) { joint knee(offset: (0, -1, 0)) } }
     define striding(t) = moved(leg, (0, 0, t))

@@ -5,10 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::trial;
-use crate::base::diagnostic::Style;
-use crate::base::files::{Disk, Files, InMemory};
-use crate::base::source::{FileId, SourceFile};
+use crate::base::files::InMemory;
 use crate::base::text_file::script_text;
+use crate::base::{Disk, FileId, Files, SourceFile, Style};
 use crate::compiler::syntax::format;
 use crate::engines::rig::Skinning;
 use crate::exec::state::input::Recording;

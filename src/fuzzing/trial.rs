@@ -3,13 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::base::files::{Assets, Files};
-use crate::base::limits;
-use crate::base::source::SourceFile;
+use crate::base::{Assets, Files, SourceFile, limits};
 use crate::compiler::check;
 use crate::compiler::check::{Report, Request};
 use crate::exec::Outcome;
-use crate::ir::value::Notation;
+use crate::ir::Notation;
 use crate::library::LANGUAGE;
 use crate::runtime::script::{Error, Options, Script};
 use crate::runtime::world::World;
@@ -68,7 +66,7 @@ pub(super) fn run(files: Arc<dyn Files>, file: SourceFile, queries: &[String]) -
     for frame in FRAMES {
         for query in 0..queries.len() {
             let shown =
-                |value| [Notation::Exact, Notation::Json].map(|it| crate::ir::value::Typed::show(&value, it));
+                |value| [Notation::Exact, Notation::Json].map(|it| crate::ir::Typed::show(&value, it));
             outcomes.push(world.value(query, frame).map(shown).map(drop));
         }
         outcomes.push(draw(&mut world, frame));

@@ -4,7 +4,7 @@ use crate::compiler::check::table::{Builtin, Table};
 use crate::compiler::check::{Definition, DefinitionKind};
 use crate::compiler::syntax::token::{Kind, Token};
 use crate::compiler::syntax::tokens;
-use crate::ir::native::Accepts;
+use crate::ir::Accepts;
 
 /// The innermost call that is open at the end of some code.
 #[derive(Default)]

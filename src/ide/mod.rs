@@ -8,13 +8,12 @@ use std::sync::Arc;
 pub(crate) use calls::{OpenCall, Overload, call_at_end};
 pub(crate) use completion::completions;
 
-use crate::base::files::Assets;
-use crate::base::source::{FileId, SourceFile, Span};
+use crate::base::{Assets, FileId, SourceFile, Span};
 use crate::compiler::check::table::Table;
 use crate::compiler::check::{DefinitionKind, Report, Request, check};
 use crate::compiler::syntax::token::Kind;
 use crate::compiler::syntax::tokens;
-use crate::ir::value::Type;
+use crate::ir::Type;
 
 pub(crate) struct Document {
     pub table: &'static Table,

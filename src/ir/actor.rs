@@ -4,9 +4,8 @@ use std::marker::PhantomData;
 
 use glam::DVec3;
 
-use super::value::{Layout, Part, Type, show_number};
-use super::{FunctionId, GlobalId};
-use crate::base::source::Span;
+use super::{FunctionId, GlobalId, Layout, Part, Type, show_number};
+use crate::base::Span;
 
 /// The fields that every individual has, in the order that [`slot`] expects.
 pub(crate) mod fields {

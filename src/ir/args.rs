@@ -1,8 +1,6 @@
 //! The Rust types that a native's parameters and result can have, beyond plain [`Data`].
 
-use super::data::Data;
-use super::native::Accepts;
-use super::value::{ActorId, Ref, Type, Typed, View};
+use super::{Accepts, ActorId, Data, Ref, Type, Typed, View};
 
 /// The arguments of a call that are still to be read.
 pub(crate) struct Reader<'a> {

@@ -5,12 +5,10 @@ use std::sync::Arc;
 
 use glam::{DQuat, DVec3};
 
-use super::FunctionId;
-use super::value::ActorId;
+use super::{ActorId, FunctionId, Layout, List, Object, ObjectKind, Ref, Type, Unit, Value, View};
 use crate::geometry::Bounds;
 use crate::geometry::color::Color;
 use crate::geometry::extent::Extent;
-use crate::ir::value::{Layout, List, Object, ObjectKind, Ref, Type, Unit, Value, View};
 
 pub(crate) trait Data: Sized {
     fn ty() -> Type;

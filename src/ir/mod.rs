@@ -18,14 +18,17 @@ pub(crate) mod value;
 
 use std::ops::Range;
 
+pub(crate) use data::Data;
 pub(crate) use effects::Effects;
-use native::NativeId;
+pub(crate) use native::{Accepts, Core, Helper, NativeId, Traits};
 pub(crate) use ops::{BinaryOp, UnaryOp};
 pub(crate) use prune::{Uses, prune};
+pub(crate) use value::{
+    ActorId, Flat, Layout, List, Measure, Notation, Object, ObjectKind, Part, Ref, Type, Typed, Unit, Value,
+    View, show_number,
+};
 
-use crate::base::pass::Pass;
-use crate::base::source::Span;
-use crate::ir::value::{ActorId, Layout, Part, Ref, Type, Value};
+use crate::base::{Pass, Span};
 
 pub(crate) type Reg = u32;
 

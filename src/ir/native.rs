@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use super::Effects;
-use super::value::Type;
+use super::{Effects, Type};
 
 /// A Rust function, by its place among all those of the language.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

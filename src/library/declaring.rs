@@ -1,8 +1,6 @@
 //! The ways to add to the language: a built-in, a statement or a simulated kind, each with its entry in the manual.
 
-use crate::base::diagnostic::Diagnostic;
-use crate::base::pass::Pass;
-use crate::base::source::Span;
+use crate::base::{Diagnostic, Pass, Span};
 use crate::compiler::check::table::{Builtin, Construct, How, Param, Scale, Sense, Senses};
 use crate::compiler::check::tree::Expr;
 use crate::compiler::check::{CheckContext, Form};
@@ -11,10 +9,7 @@ use crate::exec::Native;
 use crate::exec::native::{Handler, Shortcut};
 use crate::ir::actor::KindId;
 use crate::ir::args::Args;
-use crate::ir::data::Data;
-use crate::ir::native::{Accepts, Core, Helper, NativeId, Traits};
-use crate::ir::value::Type;
-use crate::ir::{BinaryOp, Effects, UnaryOp};
+use crate::ir::{Accepts, BinaryOp, Core, Data, Effects, Helper, NativeId, Traits, Type, UnaryOp};
 use crate::runtime::Language;
 use crate::runtime::simulated::{Simulated, SimulatedKind};
 

@@ -21,7 +21,6 @@ use std::sync::Mutex;
 
 pub(crate) use camera::{DefaultView, Survey, bottoms, picture_axes, project, tops};
 pub(crate) use float_frame::{FloatFrame, FloatStep};
-
 use glam::IVec2;
 use rayon::prelude::*;
 

@@ -5,9 +5,10 @@ pub(crate) mod simulated;
 pub(crate) mod timeline;
 pub(crate) mod world;
 
+use simulated::SimulatedKind;
+
 use crate::compiler::check::table::Table;
 use crate::exec::Native;
-use simulated::SimulatedKind;
 
 /// All that the topics have declared.
 #[derive(Default)]

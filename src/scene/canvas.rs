@@ -9,7 +9,7 @@ use super::draw_list::{Items, Listed};
 use super::lattice::Opened;
 use super::nodes::Node;
 use super::{Camera, DrawList, Instance, Label, Lamp, Mark, Material, Paint, Scene, Stroke, Sun};
-use crate::base::pass::Pass;
+use crate::base::Pass;
 use crate::geometry::Mesh;
 use crate::geometry::shapes::{MeshCache, Solid};
 

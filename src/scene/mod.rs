@@ -17,10 +17,8 @@ pub(crate) use canvas::{Canvas, INK, Pen, Piece};
 pub(crate) use draw_list::{DrawCursor, DrawList, Label, Material, Paint, Scene};
 pub(crate) use fragment::{Fragment, Mark, Shape};
 pub(crate) use lettering::Lettering;
-pub(crate) use primitives::{Instance, Outline, Sprite, Stroke};
-
 pub(crate) use origins::Origins;
 pub(crate) use picture::LIGHT_OF_LEVEL;
 pub use picture::Picture;
-
+pub(crate) use primitives::{Instance, Outline, Sprite, Stroke};
 pub(crate) use view::{Camera, Lamp, Lighting, Projection, Sun};

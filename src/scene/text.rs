@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock, Mutex};
 use ab_glyph::{Font, FontRef, GlyphId, OutlineCurve, Point};
 use glam::Vec2;
 
-use crate::base::recent::Recent;
+use crate::base::Recent;
 use crate::base::threads::lock;
 
 /// From one baseline to the next, in ems.

@@ -11,13 +11,12 @@ use crate::app::args::{RenderOptions, When};
 use crate::app::failure::Failure;
 use crate::app::terminal;
 use crate::app::terminal::{Progress, counted};
-use crate::base::diagnostic::Diagnostic;
+use crate::base::Diagnostic;
 use crate::engines::rig::Pose;
 use crate::io::export::file::{Draft, Extent};
 use crate::io::export::glb::{GlbBuilder, Snapshot};
 use crate::io::formats::bvh;
-use crate::ir::data::Data;
-use crate::ir::value::Object;
+use crate::ir::{Data, Object};
 
 pub(super) const ENDINGS: [&str; 2] = ["glb", "bvh"];
 /// Joints times frames: about 2 GB while writing.

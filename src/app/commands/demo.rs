@@ -3,7 +3,7 @@
 use crate::app::args::Demo;
 use crate::app::failure::Failure;
 use crate::app::terminal;
-use crate::base::diagnostic::nearest;
+use crate::base::nearest;
 use crate::io::export::file::{Scratch, write_whole};
 
 /// Every file under `scripts/`, in order of name.

@@ -5,10 +5,12 @@ use std::collections::BTreeSet;
 use crate::app::args::Doc;
 use crate::app::failure::Failure;
 use crate::app::terminal;
-use crate::base::diagnostic::{Diagnostic, Style, nearest, wrap};
+use crate::base::diagnostic::wrap;
+use crate::base::{Diagnostic, Style, nearest};
 use crate::compiler::check::table::{Builtin, How};
 use crate::geometry::color::Color;
-use crate::ir::value::{Notation, Type, View, show};
+use crate::ir::value::show;
+use crate::ir::{Notation, Type, View};
 use crate::library::LANGUAGE;
 
 /// Prose is hard to read when it is wider, however wide the terminal.

@@ -4,7 +4,8 @@ use super::opened::Opened;
 use crate::app::args::{Eval, TextFormat};
 use crate::app::failure::Failure;
 use crate::app::terminal;
-use crate::ir::value::{Notation, Type, Typed, View, show};
+use crate::ir::value::show;
+use crate::ir::{Notation, Type, Typed, View};
 
 pub(super) fn run(args: &Eval) -> Result<(), Failure> {
     let mut script = Opened::with_options(&args.file, &args.overrides.options(), &args.expressions)?;

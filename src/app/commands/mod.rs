@@ -18,6 +18,7 @@ mod test;
 use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
+use opened::Opened;
 
 use super::args::{Check, Command, CommandLine};
 use super::failure::Failure;
@@ -25,7 +26,6 @@ use super::{interrupt, terminal};
 use crate::io::export::{Format, Target, png};
 use crate::runtime::script::Options;
 use crate::scene::Picture;
-use opened::Opened;
 
 pub(super) fn run(command: &Command) -> Result<(), Failure> {
     interrupt::install();

@@ -10,7 +10,7 @@ use crate::app::terminal::counted;
 use crate::app::values::FrameRange;
 use crate::exec::{Outcome, Settings};
 use crate::io::export::file::find_among;
-use crate::ir::value::{Typed, show_number};
+use crate::ir::{Typed, show_number};
 use crate::render;
 use crate::runtime::script::{Options, Script};
 use crate::runtime::world::World;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::base::diagnostic::Diagnostic;
+use crate::base::Diagnostic;
 
 /// A file stands for itself, whether or not it exists, and a folder for the `.anim` files under it, in order
 /// of name. Each script comes once.

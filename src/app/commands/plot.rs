@@ -9,7 +9,7 @@ use crate::app::failure::Failure;
 use crate::app::terminal::Progress;
 use crate::io::export::plot;
 use crate::io::export::plot::Curve;
-use crate::ir::value::Type;
+use crate::ir::Type;
 use crate::runtime::script::Options;
 
 const DEFAULT_SIZE: (usize, usize) = (1280, 720);

@@ -8,9 +8,7 @@ use crate::app::args::Test;
 use crate::app::failure::Failure;
 use crate::app::terminal;
 use crate::app::terminal::counted;
-use crate::base::files::Disk;
-use crate::base::source::FileId;
-use crate::base::text_file;
+use crate::base::{Disk, FileId, text_file};
 use crate::compiler::syntax::ast::StmtKind;
 use crate::runtime::script::Options;
 

@@ -8,7 +8,7 @@ use super::slider::Slider;
 use super::watch::Watch;
 use super::{Log, Message, report};
 use crate::app::terminal;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::Diagnostic;
 use crate::runtime::script::{Error, Options, Script};
 
 /// Makes the script afresh, with these options.

@@ -34,9 +34,8 @@ use remote::Status;
 pub(crate) use remote::{Remote, remote};
 
 use super::{interrupt, terminal};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Sources;
 use crate::base::threads::lock;
+use crate::base::{Diagnostic, Sources};
 use crate::exec::state::input::Recording;
 use crate::runtime::script::{Error, Options, Script};
 

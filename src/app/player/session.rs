@@ -8,7 +8,8 @@ use super::state::Player;
 use super::window::{Event, Window};
 use super::worker::{GRACE, Worker};
 use super::{Log, Message, Playback, Status, loader, paint, report};
-use crate::base::diagnostic::{Diagnostic, printable};
+use crate::base::Diagnostic;
+use crate::base::diagnostic::printable;
 use crate::runtime::script::Script;
 use crate::scene::Picture;
 

@@ -1,7 +1,6 @@
 //! Help with the entry that is being typed: completions, and the signature of the open call.
 
-use crate::base::diagnostic::Style;
-use crate::base::source::SourceFile;
+use crate::base::{SourceFile, Style};
 use crate::ide;
 use crate::ide::{Document, OpenCall, Overload};
 use crate::runtime::script::Script;

@@ -1,6 +1,6 @@
 //! `:plot`: curves drawn with Braille characters, each of which is a grid of two by four dots.
 
-use crate::base::diagnostic::Style;
+use crate::base::Style;
 use crate::io::export::plot::{Axis, Curve};
 
 const ROWS: usize = 14;

@@ -10,11 +10,11 @@ use crate::app::commands::opened::Opened;
 use crate::app::commands::{doc, plot, render};
 use crate::app::failure::Failure;
 use crate::app::{terminal, values};
-use crate::base::diagnostic::{Diagnostic, nearest};
+use crate::base::{Diagnostic, nearest};
 use crate::compiler::check::DefinitionKind;
 use crate::compiler::syntax::token::Kind;
 use crate::compiler::syntax::tokens;
-use crate::ir::value::{Type, Unit, show_number};
+use crate::ir::{Type, Unit, show_number};
 use crate::runtime::script::Options;
 
 const MOVED_CAMERA: &str =

@@ -7,9 +7,8 @@ use super::transcript::{with_params, with_unit};
 use crate::app::failure::Failure;
 use crate::app::terminal;
 use crate::app::terminal::counted;
-use crate::base::files::Disk;
-use crate::base::text_file;
 use crate::base::text_file::UNDECODED;
+use crate::base::{Disk, text_file};
 use crate::io::export::file::{find_among, write_whole};
 use crate::runtime::script::{Options, Script};
 

@@ -1,6 +1,6 @@
 //! Colours code by its tokens.
 
-use crate::base::diagnostic::Style;
+use crate::base::Style;
 use crate::compiler::syntax::token::Kind;
 use crate::compiler::syntax::tokens;
 

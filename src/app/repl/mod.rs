@@ -16,14 +16,14 @@ mod workbench;
 
 use std::io::{self, IsTerminal};
 
-use super::args::Repl;
-use super::failure::Failure;
-use super::{interrupt, player, terminal};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::text_file;
 use editor::{Editor, Typing};
 use entry::Gatherer;
 use workbench::Workbench;
+
+use super::args::Repl;
+use super::failure::Failure;
+use super::{interrupt, player, terminal};
+use crate::base::{Diagnostic, text_file};
 
 /// As much as a main thread has.
 const STACK_BYTES: usize = 8 << 20;

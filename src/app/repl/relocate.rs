@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::transcript::{edited, quoted};
-use crate::base::source::FileId;
+use crate::base::FileId;
 use crate::compiler::syntax::ast::{ExprKind, TextPart};
 use crate::compiler::syntax::token::{Kind, Token};
 use crate::compiler::syntax::{parse_expression, tokens};

@@ -3,8 +3,7 @@
 use glam::DVec3;
 
 use super::transcript::{binds, with_params, with_unit};
-use crate::ir::Effects;
-use crate::ir::value::show_number;
+use crate::ir::{Effects, show_number};
 use crate::runtime::script::Script;
 use crate::scene::{Camera, Projection};
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::base::source::{FileId, Span};
+use crate::base::{FileId, Span};
 use crate::compiler::syntax::ast::{ExprKind, Stmt, StmtKind};
 use crate::compiler::syntax::{format, parse};
 use crate::runtime::script::Script;

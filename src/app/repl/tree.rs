@@ -3,9 +3,9 @@
 use glam::DVec3;
 
 use crate::app::terminal::counted;
-use crate::base::diagnostic::Style;
+use crate::base::Style;
 use crate::geometry::rotation::{EulerOrder, to_euler};
-use crate::ir::value::show_number;
+use crate::ir::show_number;
 use crate::scene::Scene;
 use crate::scene::nodes::{Contents, Node, children, scale_and_rotation};
 

@@ -8,7 +8,7 @@ pub(crate) use nearest::{listing, nearest, suggest};
 pub(crate) use render::wrap;
 pub(crate) use style::{Style, for_terminal, is_command, printable};
 
-use super::source::Span;
+use super::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Severity {

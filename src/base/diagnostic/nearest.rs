@@ -47,7 +47,7 @@ fn folded(name: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::nearest;
+    use super::*;
 
     const NAMES: [&str; 9] = ["pi", "x", "rotate_x", "rotate_y", "rotate", "sphere", "color", "cube", "cone"];
 

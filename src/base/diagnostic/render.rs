@@ -8,8 +8,7 @@ use miette::{
 };
 
 use super::style::{Style, adopt_colors, printable};
-use super::{Diagnostic, Label};
-use crate::base::source::{Sources, Span};
+use crate::base::{Diagnostic, Label, Sources, Span};
 
 /// The most lines given to the calls that led to an error.
 const MOST_CALLS: usize = 12;

@@ -4,8 +4,7 @@ use std::borrow::Cow;
 
 use encoding_rs::{DecoderResult, UTF_8};
 
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
+use crate::base::{Diagnostic, Span};
 
 /// In the text of a script or a recording, this stands for a byte that did not decode. A NUL of the file's own
 /// counts as one, since it comes from UTF-16 with no mark, or from what is not text. Unlike U+FFFD, nobody types it.

@@ -6,17 +6,14 @@ mod decode;
 use std::io::{BufRead, ErrorKind, Read};
 use std::path::Path;
 
-use encoding_rs::Encoding;
-
 pub(crate) use convert::{NamedEncoding, Obstacle};
 pub(crate) use decode::{
     UNDECODED, data_text, is_decoded, not_utf8, script_text, spelled, with_plain_line_ends,
 };
+use encoding_rs::Encoding;
 
-use super::diagnostic::{Diagnostic, nearest};
 use super::limits::SCRIPT;
-use super::source::SourceFile;
-use crate::base::files::{Files, Info};
+use super::{Diagnostic, Files, Info, SourceFile, nearest};
 
 /// The text has no byte-order mark, and its lines end in `\n`.
 pub(crate) fn read(files: &dyn Files, path: &Path) -> Result<SourceFile, Diagnostic> {
@@ -155,9 +152,9 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("bounce.anim"), "cube()").unwrap();
         for wrong in ["bounce", "bonuce.anim", "Bounce.anim", "bounce.anm", ""] {
-            let hint = read(&crate::base::files::Disk, &folder.path().join(wrong)).unwrap_err().hint.unwrap();
+            let hint = read(&crate::base::Disk, &folder.path().join(wrong)).unwrap_err().hint.unwrap();
             assert!(hint.contains("bounce.anim`"), "{wrong}: {hint}");
         }
-        assert_eq!(read(&crate::base::files::Disk, &folder.path().join("car.anim")).unwrap_err().hint, None);
+        assert_eq!(read(&crate::base::Disk, &folder.path().join("car.anim")).unwrap_err().hint, None);
     }
 }

@@ -4,12 +4,10 @@ use super::names::Named;
 use super::table::Builtin;
 use super::tree::{Expr, Kind};
 use super::{Checker, void};
-use crate::base::diagnostic::{Diagnostic, suggest};
-use crate::base::source::Span;
+use crate::base::{Diagnostic, Span, suggest};
 use crate::compiler::syntax::ast;
 use crate::compiler::syntax::ast::ExprKind;
-use crate::ir::native::{Accepts, Core};
-use crate::ir::value::Type;
+use crate::ir::{Accepts, Core, Type};
 
 /// Whether a built-in field or index belongs to values of this type.
 fn applies(builtin: &Builtin, ty: &Type) -> bool {

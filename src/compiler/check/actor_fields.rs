@@ -3,12 +3,10 @@
 use super::Checker;
 use super::actors::{Access, Field};
 use super::tree::{Expr, Kind};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::{PRELUDE, Span};
+use crate::base::{Diagnostic, PRELUDE, Span};
 use crate::compiler::syntax::ast;
 use crate::ir::actor::fields;
-use crate::ir::value::{ActorId, Part, Type};
-use crate::ir::{BinaryOp, Effects};
+use crate::ir::{ActorId, BinaryOp, Effects, Part, Type};
 
 /// Read like fields, but worked out when they are read.
 pub(super) const DERIVED: [&str; 3] = ["age", "max_speed", "flat"];

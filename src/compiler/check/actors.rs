@@ -9,15 +9,10 @@ use super::names::{Named, defined_twice};
 use super::table::Construct;
 use super::tree::{CodeId, Expr, Kind};
 use super::{Checker, Role};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::pass::Pass;
-use crate::base::source::{PRELUDE, Span};
+use crate::base::{Diagnostic, PRELUDE, Pass, Span};
 use crate::compiler::syntax::ast;
 use crate::compiler::syntax::ast::StmtKind;
-use crate::ir::Effects;
-
-use crate::ir::native::Core;
-use crate::ir::value::{ActorId, Type};
+use crate::ir::{ActorId, Core, Effects, Type};
 
 /// Who may use a field.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

@@ -2,12 +2,10 @@
 
 use super::Checker;
 use super::tree::{Expr, literal};
-use crate::base::diagnostic::{Diagnostic, suggest};
-use crate::base::source::{PRELUDE, Span};
+use crate::base::{Diagnostic, PRELUDE, Span, suggest};
 use crate::compiler::syntax::ast;
 use crate::compiler::syntax::ast::ExprKind;
-use crate::ir::native::{Accepts, Core};
-use crate::ir::value::{Ref, Type, Value};
+use crate::ir::{Accepts, Core, Ref, Type, Value};
 
 /// For each parameter, given as its name and whether it is required, the index of its argument.
 pub(crate) fn bind(

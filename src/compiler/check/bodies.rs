@@ -10,11 +10,8 @@ use super::Checker;
 use super::graph::{Survey, survey};
 use super::table::Scale;
 use super::tree::{CodeId, Expr, Kind, LocalId};
-use crate::base::diagnostic::{Diagnostic, Label};
-use crate::base::limits;
-use crate::base::source::Span;
-use crate::ir::Effects;
-use crate::ir::value::{ActorId, Type};
+use crate::base::{Diagnostic, Label, Span, limits};
+use crate::ir::{ActorId, Effects, Type};
 
 /// Each try only widens what the last found, so a body that needs more has a type that grows without end.
 const MOST_TRIES: usize = 40;

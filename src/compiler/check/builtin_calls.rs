@@ -7,13 +7,9 @@ use super::calls::{Callee, Instance, shape_of};
 use super::table::{Builtin, How, Sense};
 use super::tree::{Expr, Kind};
 use super::{CheckContext, Checker, Role, any_void, void};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::pass::Pass;
-use crate::base::source::{PRELUDE, Span};
+use crate::base::{Diagnostic, PRELUDE, Pass, Span};
 use crate::compiler::syntax::ast;
-use crate::ir::Effects;
-use crate::ir::native::{Accepts, Helper, Traits};
-use crate::ir::value::Type;
+use crate::ir::{Accepts, Effects, Helper, Traits, Type};
 
 type Binding = (&'static Builtin, Vec<Option<usize>>);
 

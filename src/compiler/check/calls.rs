@@ -6,12 +6,10 @@ use super::arguments::bind;
 use super::table::Builtin;
 use super::tree::{CodeId, Expr, Kind};
 use super::{Checker, Role, any_void, void};
-use crate::base::diagnostic::{Diagnostic, Label};
 use crate::base::limits::INSTANCES;
-use crate::base::source::Span;
+use crate::base::{Diagnostic, Label, Span};
 use crate::compiler::syntax::ast;
-use crate::ir::Effects;
-use crate::ir::value::{ActorId, Measure, Type};
+use crate::ir::{ActorId, Effects, Measure, Type};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Instance {
@@ -48,7 +46,7 @@ impl Checker {
             return self.call_script(function, args, span);
         }
         let overloads: Vec<&'static Builtin> = match name.span.file {
-            crate::base::source::PRELUDE => self.table.for_prelude(&name.text),
+            crate::base::PRELUDE => self.table.for_prelude(&name.text),
             _ => self.table.named(&name.text).filter(|it| it.is_function()).collect(),
         };
         if !overloads.is_empty() && !self.is_excused(&name.text, name.span.file, false) {
@@ -161,7 +159,7 @@ impl Checker {
             let error =
                 Diagnostic::error(format!("`{param}` takes the name of a function that the script defines"))
                     .at(span);
-            let hint = crate::base::diagnostic::nearest(name, self.functions_to_suggest(span.file))
+            let hint = crate::base::nearest(name, self.functions_to_suggest(span.file))
                 .map(|it| format!("did you mean `{it}`?"));
             return self.fail(error.hint(hint.unwrap_or_else(|| format!("write `define {name}(x) = ...`"))));
         };

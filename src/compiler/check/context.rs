@@ -10,14 +10,9 @@ use super::settings::Setting;
 use super::table::{Scale, Table};
 use super::tree::{CodeId, Expr, Kind, LocalId};
 use super::{Checker, CodeUnit, Role};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::files::Assets;
-use crate::base::forward;
-use crate::base::pass::Pass;
-use crate::base::source::{FileId, Span};
+use crate::base::{Assets, Diagnostic, FileId, Pass, Span, forward};
 use crate::compiler::syntax::ast;
-use crate::ir::native::{Accepts, Core, Helper, NativeId};
-use crate::ir::value::{ActorId, Type};
+use crate::ir::{Accepts, ActorId, Core, Helper, NativeId, Type};
 
 pub(crate) struct CheckContext<'a>(pub(super) &'a mut Checker);
 

@@ -8,12 +8,10 @@ use super::names::Named;
 use super::table::Construct;
 use super::tree::{CodeId, Expr, Kind, literal};
 use super::{CheckContext, Checker, Role};
-use crate::base::diagnostic::{Diagnostic, suggest};
 use crate::base::random::hash_text;
-use crate::base::source::Span;
+use crate::base::{Diagnostic, Span, suggest};
 use crate::compiler::syntax::ast;
-use crate::ir::value::{Type, Unit};
-use crate::ir::{BinaryOp, Effects};
+use crate::ir::{BinaryOp, Effects, Type, Unit};
 
 #[derive(Clone)]
 pub(crate) struct Test {
@@ -35,7 +33,7 @@ pub(super) fn misplaced_binding(bind: &ast::Bind) -> Diagnostic {
             format!("write `actor thing {{ state {name} = ...; rules {{ self.{name} = ... }} }}`"),
         ),
         _ => {
-            let hint = match crate::base::diagnostic::nearest(kind, ["param", "state"]) {
+            let hint = match crate::base::nearest(kind, ["param", "state"]) {
                 Some(nearest) => format!("did you mean `{nearest}`?"),
                 None => format!("a name needs no keyword or type: write `{name} = ...`"),
             };
@@ -130,7 +128,7 @@ impl Checker {
                 "`{kind}` is a function, and takes no block; to limit its effect, use `push` and `pop`"
             )),
             (Some(name), _, Some(_))
-                if crate::base::diagnostic::nearest(kind, self.table.statement_words()).is_none() =>
+                if crate::base::nearest(kind, self.table.statement_words()).is_none() =>
             {
                 Some(format!(
                     "a function is made with `define {0}(...) {{ ... }}`, and a node with `node {0} {{ ... }}`",

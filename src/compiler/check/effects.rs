@@ -2,8 +2,7 @@
 
 use super::tree::Expr;
 use super::{Checker, Role};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::{PRELUDE, Span};
+use crate::base::{Diagnostic, PRELUDE, Span};
 use crate::ir::Effects;
 
 impl Checker {

@@ -3,14 +3,10 @@
 use super::table::Construct;
 use super::tree::{Expr, Growth, Kind};
 use super::{CheckContext, Checker, any_void, void};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::limits;
-use crate::base::source::Span;
+use crate::base::{Diagnostic, Span, limits};
 use crate::compiler::syntax::ast;
 use crate::compiler::syntax::ast::{Clause, ExprKind, Suffix, TextPart};
-use crate::ir::Effects;
-use crate::ir::native::Core;
-use crate::ir::value::{Type, Value};
+use crate::ir::{Core, Effects, Type, Value};
 
 impl Checker {
     pub fn expr(&mut self, expr: &ast::Expr) -> Expr {

@@ -6,11 +6,8 @@ use std::rc::Rc;
 use super::names::FileScope;
 use super::tree::{CodeId, Expr};
 use super::{Checker, Role};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::files::Info;
 use crate::base::random::hash_text;
-use crate::base::source::{FileId, SourceFile, Span};
-use crate::base::{limits, text_file};
+use crate::base::{Diagnostic, FileId, Info, SourceFile, Span, limits, text_file};
 use crate::compiler::syntax::ast::{ExprKind, StmtKind, TextPart};
 use crate::compiler::syntax::{ast, parse, parse_expression};
 

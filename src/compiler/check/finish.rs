@@ -13,10 +13,8 @@ use super::settings::Setting;
 use super::table::Table;
 use super::tree::CodeId;
 use super::{Checker, Report, Review};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::{FileId, PRELUDE, Span};
-use crate::ir::value::{ActorId, Type};
-use crate::ir::{Effects, RootName, Statement};
+use crate::base::{Diagnostic, FileId, PRELUDE, Span};
+use crate::ir::{ActorId, Effects, RootName, Statement, Type};
 
 /// A script with no errors.
 pub(crate) struct Checked {

@@ -7,8 +7,7 @@ use super::actors::{Access, COMMON};
 use super::tree::Expr;
 use crate::compiler::syntax::ast;
 use crate::ir::actor::{Handle, KindId};
-use crate::ir::data::Data;
-use crate::ir::value::Type;
+use crate::ir::{Data, Type};
 
 pub(crate) struct Form {
     /// The one that its statement starts with.

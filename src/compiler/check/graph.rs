@@ -4,12 +4,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::Checker;
 use super::actors::Actor;
-use crate::ir::value::Type;
-
 use super::tree::{CodeId, Expr, Kind};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::{PRELUDE, Span};
-use crate::ir::value::ActorId;
+use crate::base::{Diagnostic, PRELUDE, Span};
+use crate::ir::{ActorId, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Target {

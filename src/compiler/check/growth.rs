@@ -3,10 +3,8 @@
 use super::Checker;
 use super::table::Table;
 use super::tree::{Expr, Growth, Kind, LocalId};
-use crate::base::source::Span;
-use crate::ir::Effects;
-use crate::ir::native::Core;
-use crate::ir::value::{Part, Type};
+use crate::base::Span;
+use crate::ir::{Core, Effects, Part, Type};
 
 impl Checker {
     /// The statement that gives a part of a local this value.

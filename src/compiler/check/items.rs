@@ -8,14 +8,10 @@ use super::names::Named;
 use super::table::Construct;
 use super::tree::{CodeId, Expr};
 use super::{Checker, Role};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::random;
-use crate::base::source::{FileId, Span};
+use crate::base::{Diagnostic, FileId, Span, random};
 use crate::compiler::syntax::ast;
 use crate::compiler::syntax::ast::{ExprKind, Stmt, StmtKind};
-use crate::ir::RootName;
-use crate::ir::native::Core;
-use crate::ir::value::Type;
+use crate::ir::{Core, RootName, Type};
 
 /// A top-level statement that draws.
 pub(super) struct TopStatement {

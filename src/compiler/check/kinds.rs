@@ -5,11 +5,10 @@ use super::actors::{Access, Declared, Field};
 use super::form::{Form, Property, Source, When};
 use super::tree::{CodeId, Expr};
 use super::{CheckContext, Checker, Role};
-use crate::base::diagnostic::Diagnostic;
+use crate::base::Diagnostic;
 use crate::compiler::syntax::ast;
-use crate::ir::Effects;
 use crate::ir::actor::fields;
-use crate::ir::value::ActorId;
+use crate::ir::{ActorId, Effects};
 
 impl Checker {
     /// Gives an actor the fields of its form, with the first values that the statement's arguments or the defaults say.

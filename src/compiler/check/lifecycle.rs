@@ -6,12 +6,10 @@ use glam::DVec3;
 use super::actors::{Access, Actor, Declared};
 use super::tree::{CodeId, Expr, Kind, literal};
 use super::{Checker, Role, When};
-use crate::base::diagnostic::Diagnostic;
 use crate::base::random::hash_text;
-use crate::base::source::Span;
+use crate::base::{Diagnostic, Span};
 use crate::ir::actor::{Blended, MASS_FROM_SHAPES, Physical, Schema, fields};
-use crate::ir::value::{ActorId, Flat, Layout, Part, Type, Value};
-use crate::ir::{BinaryOp, Effects, Var};
+use crate::ir::{ActorId, BinaryOp, Effects, Flat, Layout, Part, Type, Value, Var};
 
 const MOVE: &str = "
     self.velocity += self.acceleration * dt

@@ -4,12 +4,10 @@ use super::Checker;
 use super::bodies::Role;
 use super::names::Named;
 use super::tree::{Expr, Kind, LocalId};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::{PRELUDE, Span};
+use crate::base::{Diagnostic, PRELUDE, Span};
 use crate::compiler::syntax::ast;
 use crate::compiler::syntax::ast::ExprKind;
-use crate::ir::Effects;
-use crate::ir::value::{ActorId, Part, Type};
+use crate::ir::{ActorId, Effects, Part, Type};
 
 pub(super) struct Local {
     /// Empty for one that the checker made.
@@ -265,7 +263,7 @@ pub(super) fn with_part(whole: &Type, part: &Part, wider: &Type) -> Type {
             outer.start <= inner.start && inner.end <= outer.end
         };
         if holds(&own.nums, &part.nums) && holds(&own.refs, &part.refs) {
-            let start = crate::ir::value::Layout {
+            let start = crate::ir::Layout {
                 nums: part.nums.start - own.nums.start,
                 refs: part.refs.start - own.refs.start,
             };

@@ -4,11 +4,9 @@
 use super::actors::{Access, Declared, Field};
 use super::tree::{CodeId, Expr, Kind};
 use super::{Checker, Role};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
+use crate::base::{Diagnostic, Span};
 use crate::compiler::syntax::ast;
-use crate::ir::value::{ActorId, Type};
-use crate::ir::{Effects, Var};
+use crate::ir::{ActorId, Effects, Type, Var};
 
 /// Where one is kept.
 #[derive(Clone, Copy)]

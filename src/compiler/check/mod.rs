@@ -47,6 +47,7 @@ use std::sync::Arc;
 
 pub(crate) use arguments::bind;
 pub(crate) use bodies::CodeUnit;
+use bodies::{CodeEntry, Role, Scope};
 pub(crate) use context::{CheckContext, Review};
 pub(crate) use declarations::shape;
 pub(crate) use finish::{Checked, CheckedQuery, Definition, DefinitionKind, tidy};
@@ -54,17 +55,12 @@ pub(crate) use form::{Form, Property, When};
 pub(crate) use params::Param;
 pub(crate) use probe::Probed;
 pub(crate) use settings::Setting;
-
-use crate::base::diagnostic::Diagnostic;
-use crate::base::files::Assets;
-use crate::base::source::{FileId, SourceFile, Sources, Span};
-use crate::compiler::syntax::ast;
-use crate::ir::RootName;
-use crate::ir::native::Core;
-use crate::ir::value::Type;
-use bodies::{CodeEntry, Role, Scope};
 use table::Table;
 use tree::{CodeId, Expr};
+
+use crate::base::{Assets, Diagnostic, FileId, SourceFile, Sources, Span};
+use crate::compiler::syntax::ast;
+use crate::ir::{Core, RootName, Type};
 
 /// What to check.
 pub(crate) struct Request<'a> {
@@ -123,7 +119,7 @@ struct Checker {
     read_nodes: std::collections::HashSet<Span>,
     actors: Vec<actors::Declared>,
     /// By where each is written, and the actor whose code that is.
-    memories: HashMap<(Span, Option<crate::ir::value::ActorId>), memory::Memory>,
+    memories: HashMap<(Span, Option<crate::ir::ActorId>), memory::Memory>,
     tests: Vec<declarations::Test>,
     params: Vec<params::Param>,
     settings: settings::Given,
@@ -165,7 +161,7 @@ impl Checker {
 
     /// The source of `span`, for a hint, or `...` if it is long.
     pub fn quote(&self, span: Span) -> &str {
-        let text = if span.file == crate::base::source::PRELUDE { "..." } else { self.sources.text(span) };
+        let text = if span.file == crate::base::PRELUDE { "..." } else { self.sources.text(span) };
         if text.len() > 40 || text.contains('\n') { "..." } else { text }
     }
 

@@ -8,11 +8,10 @@ use super::files::inner_blocks;
 use super::table::How;
 use super::tree::{CodeId, Expr, Kind, literal};
 use super::{CheckContext, Checker};
-use crate::base::diagnostic::{Diagnostic, nearest};
-use crate::base::source::{FileId, Span};
+use crate::base::{Diagnostic, FileId, Span, nearest};
 use crate::compiler::syntax::ast;
 use crate::geometry::color::Color;
-use crate::ir::value::{ActorId, Type};
+use crate::ir::{ActorId, Type};
 
 #[derive(Default)]
 pub(super) struct FileScope {

@@ -2,14 +2,11 @@
 
 use super::tree::{Expr, Kind};
 use super::{Checker, void};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
+use crate::base::{Diagnostic, Span};
 use crate::compiler::syntax::ast;
 use crate::compiler::syntax::ast::BinaryOp;
 use crate::ir;
-use crate::ir::UnaryOp;
-use crate::ir::native::Core;
-use crate::ir::value::Type;
+use crate::ir::{Core, Type, UnaryOp};
 
 const DEFAULT_TOLERANCE: f64 = 1e-6;
 

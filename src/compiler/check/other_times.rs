@@ -2,8 +2,7 @@
 
 use super::Checker;
 use super::tree::{Expr, Kind};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
+use crate::base::{Diagnostic, Span};
 use crate::ir::Effects;
 
 impl Checker {

@@ -3,11 +3,9 @@
 use super::Checker;
 use super::names::Named;
 use super::tree::{Expr, Kind, LocalId};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::{PRELUDE, Span};
+use crate::base::{Diagnostic, PRELUDE, Span};
 use crate::compiler::syntax::ast;
-use crate::ir::native::Core;
-use crate::ir::value::Type;
+use crate::ir::{Core, Type};
 
 #[derive(Clone)]
 pub(super) struct OwnNode {

@@ -6,10 +6,9 @@ use super::files::literal_text;
 use super::names::Named;
 use super::tree::{CodeId, Expr};
 use super::{Checker, Role};
-use crate::base::diagnostic::{Diagnostic, suggest};
-use crate::base::source::FileId;
+use crate::base::{Diagnostic, FileId, suggest};
 use crate::compiler::syntax::ast;
-use crate::ir::value::{Type, Unit};
+use crate::ir::{Type, Unit};
 
 const ROLE: Role = Role::Constant("a `param`");
 

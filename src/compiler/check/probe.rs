@@ -2,10 +2,10 @@
 
 use super::Checker;
 use super::tree::{Expr, Kind};
-use crate::base::source::{FileId, Span};
+use crate::base::{FileId, Span};
 use crate::compiler::syntax::ast;
 use crate::compiler::syntax::ast::ExprKind;
-use crate::ir::value::Type;
+use crate::ir::Type;
 
 pub(super) struct Probe {
     offset: u32,

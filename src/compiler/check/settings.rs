@@ -5,12 +5,10 @@ use glam::DVec3;
 
 use super::tree::{CodeId, Expr, Kind, literal};
 use super::{Checker, Role};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::{PRELUDE, Span};
+use crate::base::{Diagnostic, PRELUDE, Span};
 use crate::compiler::syntax::ast;
 use crate::geometry::color::Color;
-use crate::ir::value::{Type, Unit};
-use crate::ir::{BinaryOp, Effects, UnaryOp, Var};
+use crate::ir::{BinaryOp, Effects, Type, UnaryOp, Unit, Var};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Setting {

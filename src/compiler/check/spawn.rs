@@ -3,12 +3,9 @@
 use super::actors::Access;
 use super::tree::{Expr, Kind};
 use super::{Checker, any_void, void};
-use crate::base::diagnostic::{Diagnostic, suggest};
-use crate::base::source::Span;
+use crate::base::{Diagnostic, Span, suggest};
 use crate::compiler::syntax::ast;
-use crate::ir::Var;
-use crate::ir::native::{Accepts, Core};
-use crate::ir::value::{ActorId, Part, Type};
+use crate::ir::{Accepts, ActorId, Core, Part, Type, Var};
 
 /// The bits of a number that are exact.
 const MOST_SPAWNED_FIELDS: usize = 52;

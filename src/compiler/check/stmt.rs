@@ -3,13 +3,10 @@
 use super::bodies::Role;
 use super::tree::{Expr, Kind};
 use super::{Checker, void};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
+use crate::base::{Diagnostic, Span};
 use crate::compiler::syntax::ast;
 use crate::compiler::syntax::ast::{BinaryOp, ExprKind, StmtKind};
-use crate::ir::Effects;
-use crate::ir::native::Core;
-use crate::ir::value::Type;
+use crate::ir::{Core, Effects, Type};
 
 pub(super) fn unmatched_pop(span: Span) -> Diagnostic {
     Diagnostic::error("this `pop` has no `push`")

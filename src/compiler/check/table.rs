@@ -6,13 +6,9 @@ use std::sync::LazyLock;
 use super::form::Form;
 use super::tree::{CodeId, Expr};
 use super::{CheckContext, Review};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::pass::Pass;
-use crate::base::source::Span;
+use crate::base::{Diagnostic, Pass, Span};
 use crate::compiler::syntax::ast;
-use crate::ir::native::{Accepts, Core, Helper, NativeId};
-use crate::ir::value::Type;
-use crate::ir::{BinaryOp, UnaryOp};
+use crate::ir::{Accepts, BinaryOp, Core, Helper, NativeId, Type, UnaryOp};
 
 #[derive(Default)]
 pub(crate) struct Table {

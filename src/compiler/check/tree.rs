@@ -1,12 +1,8 @@
 //! The checked tree: every name resolved, every expression typed, and all the sugar (comprehensions,
 //! keyframes, nodes, `delay`) spelt out in a few kinds of node.
 
-use crate::base::pass::Pass;
-use crate::base::source::Span;
-use crate::ir::data::Data;
-use crate::ir::native::{Helper, NativeId};
-use crate::ir::value::{ActorId, Part, Ref, Type, Value};
-use crate::ir::{BinaryOp, Effects, UnaryOp, Var};
+use crate::base::{Pass, Span};
+use crate::ir::{ActorId, BinaryOp, Data, Effects, Helper, NativeId, Part, Ref, Type, UnaryOp, Value, Var};
 
 /// A top-level value or statement, or one function for one list of argument types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -3,12 +3,10 @@
 use super::table::{Builtin, Sense};
 use super::tree::Expr;
 use super::{Checker, Role};
-use crate::base::diagnostic::Diagnostic;
 use crate::base::random::hash_text;
-use crate::base::source::{PRELUDE, Span};
+use crate::base::{Diagnostic, PRELUDE, Span};
 use crate::compiler::syntax::ast::BinaryOp;
-use crate::ir::Effects;
-use crate::ir::value::{Measure, Type, Unit};
+use crate::ir::{Effects, Measure, Type, Unit};
 
 /// Frames times a number above this are still frames, at another speed. A smaller one makes seconds, an angle or a
 /// distance of them.

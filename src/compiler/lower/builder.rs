@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
-use crate::ir::value::{ActorId, Layout};
-use crate::ir::{BinaryOp, Function, Instruction, Label, Num, Obj, Operands, Reg, Regs, UnaryOp, prune};
+use crate::ir::{
+    ActorId, BinaryOp, Function, Instruction, Label, Layout, Num, Obj, Operands, Reg, Regs, UnaryOp, prune,
+};
 
 #[derive(Default)]
 pub(super) struct Builder {

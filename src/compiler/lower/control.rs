@@ -3,8 +3,7 @@
 use super::Lowering;
 use crate::compiler::check::CodeUnit;
 use crate::compiler::check::tree::{Expr, Growth, Kind, LocalId};
-use crate::ir::value::{Layout, Type};
-use crate::ir::{BinaryOp, Effects, Instruction, Label, Num, Obj, Operands};
+use crate::ir::{BinaryOp, Effects, Instruction, Label, Layout, Num, Obj, Operands, Type};
 
 /// Where `break`, `continue` and `return` go.
 #[derive(Clone, Default)]

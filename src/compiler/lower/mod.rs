@@ -8,18 +8,17 @@ mod control;
 
 use std::collections::HashMap;
 
-use super::check::Checked;
-use super::check::tree::{CodeId, Expr, Kind, LocalId};
-use crate::base::source::{PRELUDE, Span};
-use crate::ir::actor::fields;
-use crate::ir::native::{Core, NativeId};
-use crate::ir::value::{ActorId, Layout, List, Ref};
-use crate::ir::{
-    Effects, Function, FunctionId, Global, GlobalId, Instruction, Module, NativeCall, Num, Obj, Operands,
-    Site, SiteId,
-};
 use builder::Builder;
 use control::Exits;
+
+use super::check::Checked;
+use super::check::tree::{CodeId, Expr, Kind, LocalId};
+use crate::base::{PRELUDE, Span};
+use crate::ir::actor::fields;
+use crate::ir::{
+    ActorId, Core, Effects, Function, FunctionId, Global, GlobalId, Instruction, Layout, List, Module,
+    NativeCall, NativeId, Num, Obj, Operands, Ref, Site, SiteId,
+};
 
 /// A function of at most this many tree nodes costs less to copy than to call.
 const SMALL_FUNCTION: usize = 40;
@@ -342,7 +341,7 @@ impl Lowering<'_> {
 
     fn call(&mut self, id: CodeId, args: &[Expr], expr: &Expr) -> Operands {
         let body = &self.checked.bodies[id.0];
-        let shaped = |(value, (_, ty)): (Operands, &(_, crate::ir::value::Type))| value.shaped(ty.layout());
+        let shaped = |(value, (_, ty)): (Operands, &(_, crate::ir::Type))| value.shaped(ty.layout());
         let args: Vec<Operands> = self.values(args).into_iter().zip(&body.params).map(shaped).collect();
         let note = body.name.as_ref().map(|name| format!("in this call of `{name}`"));
         let site = self.noted_site(expr.span, note);

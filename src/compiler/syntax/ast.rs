@@ -1,6 +1,6 @@
 //! The syntax tree.
 
-use crate::base::source::Span;
+use crate::base::Span;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Name {

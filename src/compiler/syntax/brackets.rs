@@ -5,7 +5,7 @@
 
 use super::report::ErrorLog;
 use super::token::{Kind, Token};
-use crate::base::diagnostic::Diagnostic;
+use crate::base::Diagnostic;
 
 pub(super) fn balance(tokens: Vec<Token>, report: &mut ErrorLog) -> Vec<Token> {
     if is_balanced(&tokens) { tokens } else { Mender::new(&tokens, report).run() }

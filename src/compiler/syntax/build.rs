@@ -2,8 +2,7 @@
 
 use super::ast::*;
 use super::literal;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::{FileId, Span};
+use crate::base::{Diagnostic, FileId, Span};
 
 pub(super) type Operand = Box<Expr>;
 

@@ -6,9 +6,8 @@ use super::brackets::partner;
 use super::report::ErrorLog;
 use super::token::{Kind, Token};
 use super::{lexer, lines, parse, undecoded};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::FileId;
 use crate::base::text_file::UNDECODED;
+use crate::base::{Diagnostic, FileId};
 
 const INDENT: &str = "  ";
 

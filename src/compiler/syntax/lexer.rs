@@ -8,8 +8,7 @@ use unicode_ident::{is_xid_continue, is_xid_start};
 use super::report::ErrorLog;
 use super::token::{Kind, Token};
 use super::{literal, spelling};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
+use crate::base::{Diagnostic, Span};
 
 pub(super) fn lex(report: &mut ErrorLog) -> Vec<Token> {
     let text = report.text;

@@ -5,7 +5,7 @@
 
 use super::report::ErrorLog;
 use super::token::{Kind, Token};
-use crate::base::diagnostic::Diagnostic;
+use crate::base::Diagnostic;
 use crate::base::limits::NESTING;
 
 /// Drops comments. One that holds a line end counts as one.

@@ -29,10 +29,9 @@ pub(crate) use format::format;
 use report::ErrorLog;
 use token::Token;
 
-use crate::base::diagnostic::Diagnostic;
 use crate::base::limits::memory;
-use crate::base::source::{FileId, Span};
 use crate::base::text_file::{UNDECODED, not_utf8};
+use crate::base::{Diagnostic, FileId, Span};
 
 /// About what a token comes to take, in all the trees and code that are made of it.
 const BYTES_PER_TOKEN: usize = 512;

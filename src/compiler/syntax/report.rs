@@ -1,8 +1,7 @@
 //! Collects the diagnostics of one text, and answers questions about its layout.
 
 use super::token::{Kind, Token};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::{FileId, Span};
+use crate::base::{Diagnostic, FileId, Span};
 
 /// Past this many errors the text is probably not a script, and more would help nobody.
 const MOST_ERRORS: usize = 50;

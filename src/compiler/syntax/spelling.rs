@@ -2,8 +2,7 @@
 
 use super::literal;
 use super::token::Kind;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
+use crate::base::{Diagnostic, Span};
 
 /// Their spelling, ours, and our token.
 const RESPELLINGS: &[(&[&str], &str, Kind)] = &[

@@ -6,7 +6,6 @@ pub(crate) mod editing;
 mod figure;
 mod freedom;
 pub(crate) mod ik;
-
 mod part;
 mod pose;
 mod skeleton;
@@ -17,7 +16,6 @@ use std::sync::Arc;
 pub(crate) use clip::{Clip, Interpolation, Keys, Property};
 pub(crate) use figure::{DrawnFigures, Figure, bones};
 pub(crate) use freedom::{Freedom, Limits, Socket, Turn, roll_about, wrapped};
-
 pub(crate) use part::{Displacement, Part, Target};
 pub(crate) use pose::Pose;
 pub(crate) use skeleton::{Joint, Morph, Skeleton, make_unique};

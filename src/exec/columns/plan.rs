@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use super::arithmetic::{Arithmetic, Column, Test};
 use crate::exec::Native;
-use crate::ir::value::{ActorId, Layout, Ref, Type};
-use crate::ir::{FunctionId, GlobalId, Var};
+use crate::ir::{ActorId, FunctionId, GlobalId, Layout, Ref, Type, Var};
 
 /// The registers of the interpreter's variables come first.
 pub(super) const VARS: usize = Var::COUNT;

@@ -5,16 +5,15 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use super::LANES;
 use super::arithmetic::{Arithmetic, Column, Test};
 use super::plan::{Action, Args, Drawing, Plan, RefArg, SearchId, Step, VARS};
-use crate::base::pass::Pass;
+use crate::base::Pass;
 use crate::exec::Native;
 use crate::exec::native::Shortcut;
 use crate::ir;
 use crate::ir::actor::slot;
-use crate::ir::native::Traits;
 use crate::ir::price::PARTS_OF_A_STEP;
-use crate::ir::value::{Layout, Ref, Type};
 use crate::ir::{
-    BinaryOp, Effects, Function, Instruction, Module, Num, Obj, Operands, Reg, Regs, Uses, Var, price,
+    BinaryOp, Effects, Function, Instruction, Layout, Module, Num, Obj, Operands, Ref, Reg, Regs, Traits,
+    Type, Uses, Var, price,
 };
 
 /// A function that needs more registers than this would run from slow memory.

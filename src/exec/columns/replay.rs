@@ -6,7 +6,7 @@ use super::plan::Args;
 use super::{Chunk, Mask, lanes};
 use crate::base::limits;
 use crate::exec::native::Shortcut;
-use crate::ir::value::{Layout, Part, Value};
+use crate::ir::{Layout, Part, Value};
 use crate::scene::Pen;
 
 /// A chunk that draws more than this is left to the bytecode, which needs no log.

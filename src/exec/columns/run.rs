@@ -13,8 +13,7 @@ use crate::exec::growing::append;
 use crate::exec::interpret::position;
 use crate::exec::state::Rows;
 use crate::ir::actor::slot;
-use crate::ir::value::{Layout, Ref, Value};
-use crate::ir::{BinaryOp, Var};
+use crate::ir::{BinaryOp, Layout, Ref, Value, Var};
 
 /// A loop that takes more turns than this is left to the bytecode, which can tell whether it is endless.
 const MOST_TURNS: usize = 1 << 18;

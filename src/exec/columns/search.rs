@@ -7,7 +7,7 @@ use super::arithmetic::{Column, Lanes};
 use super::{BLOCK, Blocks, LANES, Mask, lanes};
 use crate::base::limits::memory;
 use crate::exec::state::{Found, Query, State};
-use crate::ir::value::ActorId;
+use crate::ir::ActorId;
 
 /// Lanes that between them would look at more are left to the bytecode, which holds the finds of one at a time.
 const MOST_LOOKED_AT: usize = 1 << 24;

@@ -6,7 +6,8 @@ use super::Population;
 use super::jumps::{Change, Motion, is_jump};
 use crate::geometry::blend::lerp;
 use crate::ir::actor::{Blended, Schema, slot};
-use crate::ir::value::{Part, Type, Value, difference, mix};
+use crate::ir::value::{difference, mix};
+use crate::ir::{Part, Type, Value};
 
 /// Those who are alive in `steps[now]`, `t` of the way to the next. The steps follow one another, `dt` apart.
 pub(crate) fn between(steps: &[&Population], now: usize, schema: &Schema, t: f64, dt: f64) -> Population {

@@ -215,7 +215,7 @@ fn without_comment(line: &str) -> &str {
 
 /// What to write in place of a key that does not exist.
 pub(crate) fn key_hint(name: &str) -> String {
-    match crate::base::diagnostic::nearest(name, KEYS.into_iter().filter(|key| key.len() > 1)) {
+    match crate::base::nearest(name, KEYS.into_iter().filter(|key| key.len() > 1)) {
         Some(nearest) => format!("did you mean `{nearest}`?"),
         None => format!("the keys are the letters, the digits, and {}", KEYS[..11].join(", ")),
     }

@@ -14,8 +14,8 @@ pub(crate) use neighbours::{Found, Grid, Query};
 pub(crate) use population::Population;
 pub(crate) use rows::{Rows, RowsMut};
 
+use crate::ir::ActorId;
 use crate::ir::actor::slot;
-use crate::ir::value::ActorId;
 
 /// Every actor at one step.
 #[derive(Default)]

@@ -5,8 +5,7 @@ use std::sync::{Arc, OnceLock};
 use glam::DVec3;
 
 use crate::ir::actor::{Schema, slot};
-
-use crate::ir::value::{List, Part, Ref, Value, View};
+use crate::ir::{List, Part, Ref, Value, View};
 
 /// Individuals are in order of birth, so their ids rise.
 #[derive(Default)]

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Population;
-use crate::ir::value::{Ref, Value};
+use crate::ir::{Ref, Value};
 
 pub(crate) struct Rows<'a, N, R> {
     pub len: usize,

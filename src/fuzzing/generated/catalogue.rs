@@ -6,9 +6,7 @@ use std::sync::LazyLock;
 use super::forms::{ANY_VALUE, HOSTS, Reach};
 use super::writer::ScriptWriter;
 use crate::compiler::check::table::{Builtin, How};
-use crate::ir::Effects;
-use crate::ir::native::Accepts;
-use crate::ir::value::Type;
+use crate::ir::{Accepts, Effects, Type};
 use crate::library::LANGUAGE;
 
 #[derive(Clone)]

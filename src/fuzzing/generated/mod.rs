@@ -13,12 +13,13 @@ use std::sync::Arc;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
+use writer::ScriptWriter;
+
 use super::trial;
-use crate::base::files::Disk;
+use crate::base::Disk;
 use crate::compiler::check::Checked;
 use crate::library::LANGUAGE;
 use crate::runtime::script::Error;
-use writer::ScriptWriter;
 
 /// How many scripts about each built-in an ordinary run tries.
 const ROUNDS: u64 = 3;

@@ -6,7 +6,7 @@ use super::forms::{ANY_TYPE, FIXTURES, FORMS, ITEMS_ABOUT, KEYS, LISTS, Reach, S
 use crate::base::random;
 use crate::compiler::check::table::Builtin;
 use crate::compiler::syntax::token::Kind;
-use crate::ir::native::Accepts;
+use crate::ir::Accepts;
 
 /// One round in this many takes each built-in's own example, and spoils its numbers.
 const EXAMPLE_ROUND: u64 = 8;

@@ -6,7 +6,6 @@ use std::f64::consts::TAU;
 use std::sync::LazyLock;
 
 use glam::{DMat3, DVec3, DVec4};
-
 use names::NAMES;
 
 /// sRGB components and alpha (not premultiplied), each in 0..1.

@@ -12,7 +12,6 @@ mod tests;
 use std::sync::OnceLock;
 
 use glam::{DQuat, DVec3, DVec4};
-
 use span::BezierSpan;
 
 /// The index of the argument at fault, and what is wrong with it.

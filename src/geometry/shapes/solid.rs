@@ -7,7 +7,7 @@ use std::sync::Arc;
 use glam::{DVec2, DVec3, Vec2, Vec3};
 
 use super::lathe::{Lathe, Ring, fill_convex, from_top, on_circle};
-use crate::base::recent::Recent;
+use crate::base::Recent;
 use crate::geometry::Mesh;
 
 /// A proportion that scaling cannot give, in a form that can be hashed.

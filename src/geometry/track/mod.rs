@@ -11,12 +11,12 @@ mod rotations;
 mod tests;
 
 use glam::{DQuat, DVec4};
-
-use super::blend::{Channel, with_offsets};
-use super::color::Color;
 use numbers::{HandSet, NumberCurve};
 pub(crate) use place::KeyPlace;
 use rotations::RotationCurve;
+
+use super::blend::{Channel, with_offsets};
+use super::color::Color;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Curve {

@@ -6,9 +6,8 @@ use std::path::Path;
 
 use super::kind;
 use super::model::{ReadError, ReadResult};
-use crate::base::files::{Files, Info};
 use crate::base::limits::{FILE, memory};
-use crate::base::text_file;
+use crate::base::{Files, Info, text_file};
 
 fn reason(files: &dyn Files, path: &Path, error: &std::io::Error) -> String {
     match error.kind() {

@@ -8,7 +8,7 @@ use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
 use super::file;
-use crate::base::files::Files;
+use crate::base::Files;
 use crate::base::limits::IMAGE;
 use crate::scene::Picture;
 

@@ -6,9 +6,8 @@ use std::str::FromStr;
 use std::sync::{Arc, Mutex};
 
 use super::image;
-use crate::base::files::Files;
-use crate::base::recent::Recent;
 use crate::base::threads::lock;
+use crate::base::{Files, Recent};
 use crate::scene::Picture;
 
 /// Enough to scrub through a second or two of full HD without decoding again.
@@ -123,7 +122,7 @@ impl Pattern {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::files::Disk;
+    use crate::base::Disk;
 
     fn open(path: &Path) -> Result<ImageSequence, String> {
         ImageSequence::open(&Disk, Arc::new(Disk), path)

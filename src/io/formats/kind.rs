@@ -4,8 +4,7 @@ use std::path::Path;
 
 use super::image_sequence::Pattern;
 use super::{file, markers};
-use crate::base::files::Files;
-use crate::base::text_file;
+use crate::base::{Files, text_file};
 
 /// What `load` reads, for messages.
 pub(crate) const KINDS: &str =

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::kind::Kind;
 use super::{bvh, file, gltf, kind, obj};
-use crate::base::files::Files;
+use crate::base::Files;
 use crate::base::text_file::{is_decoded, spelled};
 use crate::engines::rig::Model;
 

@@ -8,7 +8,7 @@ use glam::{DQuat, DVec3, Vec2, Vec3, Vec4};
 use serde_json::{Value, json};
 
 use super::model::{ReadResult, Report, load};
-use crate::base::files::Disk;
+use crate::base::Disk;
 use crate::engines::rig::{Model, Pose, Skinning};
 use crate::geometry::track::Repeat;
 

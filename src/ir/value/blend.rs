@@ -1,9 +1,9 @@
 //! Blending values of any type. What blends is flattened to numbers for `geometry`; the rest (strings, bools,
 //! the lengths of lists) is taken from one of the values when the result is rebuilt.
 
-use super::{List, Ref, Type, Value, View};
 use crate::geometry::blend;
 use crate::geometry::blend::{Channel, blend};
+use crate::ir::{List, Ref, Type, Value, View};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Flat {

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use glam::{DQuat, DVec3};
 
-use super::{Flat, Ref, Type, View};
 use crate::geometry::blend::Channel;
 use crate::geometry::rotation::angle_between;
+use crate::ir::{Flat, Ref, Type, View};
 
 pub(crate) fn equal(ty: &Type, a: View, b: View) -> bool {
     match ty {

@@ -17,8 +17,7 @@ pub(crate) use show::{Notation, show, show_number};
 pub(crate) use types::{ActorId, Layout, ObjectKind, Part, Type};
 pub(crate) use unit::{Measure, Unit};
 
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
+use crate::base::{Diagnostic, Span};
 use crate::geometry::blend::Channel;
 
 /// A value that a library made and that scripts pass around whole, such as a path.

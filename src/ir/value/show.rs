@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use super::{Ref, Type, View};
 use crate::base::limits::STRING;
+use crate::ir::{Ref, Type, View};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Notation {

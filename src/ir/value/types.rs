@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::{Add, Range};
 use std::sync::Arc;
 
-use super::Unit;
+use crate::ir::Unit;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Type {

@@ -1,7 +1,7 @@
 //! What a number counts, as far as the checker can follow it. It costs nothing at run time.
 
-use super::Type;
 use super::types::Field;
+use crate::ir::Type;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Unit {

@@ -1,8 +1,7 @@
 //! `crossfade`, which spreads a jump over time.
 
 use super::memory::{pack, unless_changed};
-use crate::ir::value;
-use crate::ir::value::Flat;
+use crate::ir::{Flat, value};
 use crate::library::prelude::*;
 
 /// The fields of a `crossfade`. The state of a step has what the step before it saw.

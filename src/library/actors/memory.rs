@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use super::crossfade::{crossfade, shift};
 use crate::geometry::rotation::axis_angle;
-use crate::ir::value::Part;
+use crate::ir::Part;
 use crate::library::prelude::*;
 use crate::library::rotations;
 

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use crate::exec::state::{Found, Population, Query};
-use crate::ir::value::List;
+use crate::ir::List;
 use crate::library::prelude::*;
 
 thread_local!(pub(crate) static FOUND: RefCell<Found> = RefCell::default());

@@ -173,7 +173,7 @@ fn flock(context: &mut CheckContext, args: Vec<Expr>, span: Span) -> Expr {
     context.with_locals(args, span, |context, args| {
         let [population, radius, weight, spacing, goal, obstacles] =
             [0, 1, 2, 3, 4, 5].map(|at| args[at].clone());
-        let is_given = |arg: &Expr| arg.ty != crate::ir::value::Type::Nothing;
+        let is_given = |arg: &Expr| arg.ty != crate::ir::Type::Nothing;
         let half = || Expr::binary(BinaryOp::Multiply, radius.clone(), Expr::number(0.5, span));
         let spacing = Some(spacing).filter(is_given).unwrap_or_else(half);
         let mut steps = vec![

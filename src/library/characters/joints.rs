@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::base::diagnostic::listing;
+use crate::base::listing;
 use crate::engines::rig::{Pose, Skeleton, Turn};
 use crate::geometry::blend::Channel;
 use crate::library::prelude::*;

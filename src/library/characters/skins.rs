@@ -3,7 +3,7 @@
 use super::figures::keep_for_export;
 use super::joints::{everywhere, find};
 use super::poses::with_arm;
-use crate::base::recent::Recent;
+use crate::base::Recent;
 use crate::engines::rig::{Figure, Part, Pose, Skin, Skinning, bind};
 use crate::ir::args::Arg;
 use crate::library::prelude::*;
@@ -212,7 +212,7 @@ impl Weigher {
             }
             if !weights.iter().all(|weight| weight.is_finite()) || !weights.iter().any(|&weight| weight > 0.0)
             {
-                let [x, y, z] = point.to_array().map(crate::ir::value::show_number);
+                let [x, y, z] = point.to_array().map(crate::ir::show_number);
                 let fault = Fault::new(format!("`weights` binds the point ({x}, {y}, {z}) to no joint"));
                 return Err(fault.hint("all its weights must be finite, and one of them more than 0"));
             }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::base::files::{Assets, Files};
+use crate::base::{Assets, Files};
 use crate::io::formats::image_sequence::ImageSequence;
 use crate::io::formats::kind::{KINDS, Kind};
 use crate::io::formats::model::{ReadError, Report};

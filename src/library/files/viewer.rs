@@ -3,9 +3,7 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use crate::base::files::Files;
-use crate::base::source::{FileId, SourceFile};
-use crate::base::text_file;
+use crate::base::{FileId, Files, SourceFile, text_file};
 use crate::compiler::syntax::parse;
 use crate::engines::rig::editing::Markers;
 use crate::engines::rig::{Model, Pose, Skinning};

@@ -5,7 +5,7 @@ use crate::base::random::hash_text;
 use crate::geometry::easing::Easing;
 use crate::geometry::rotation::turn_between;
 use crate::geometry::track::{Curve, Repeat, Slopes, Track};
-use crate::ir::value::{Flat, Layout};
+use crate::ir::{Flat, Layout};
 use crate::library::prelude::*;
 
 /// What the checker knows of a block's keys, in the order they are written.

@@ -3,7 +3,7 @@
 use super::baked::{Steps, Via, Written, WrittenKey};
 use crate::geometry::easing::Easing;
 use crate::geometry::track::{Curve, Repeat};
-use crate::ir::value::{Flat, Measure};
+use crate::ir::{Flat, Measure};
 use crate::library::prelude::*;
 
 pub(super) fn declare(library: &mut Library) {

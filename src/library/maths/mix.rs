@@ -1,7 +1,6 @@
 //! `mix`, for values of any type.
 
-use crate::ir::value;
-use crate::ir::value::Flat;
+use crate::ir::{Flat, value};
 use crate::library::prelude::*;
 
 pub(crate) fn mix(context: &mut CheckContext, args: Vec<Expr>, span: Span, blend: Helper) -> Expr {

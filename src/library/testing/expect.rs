@@ -1,6 +1,6 @@
 //! `expect`, and what it says when it fails.
 
-use crate::ir::value::Notation;
+use crate::ir::Notation;
 use crate::library::prelude::*;
 
 /// Of one value in a failure's message.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::pixels::READS_PIXELS;
-use crate::base::files::{Disk, Files};
+use crate::base::{Disk, Files};
 use crate::io::export::file::{discard, find_among};
 use crate::io::export::{compare, png};
 use crate::io::formats::image;

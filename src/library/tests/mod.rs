@@ -5,8 +5,7 @@ mod toy;
 use std::path::Path;
 
 use super::Library;
-use crate::base::files::{Disk, Files};
-use crate::base::source::{FileId, SourceFile};
+use crate::base::{Disk, FileId, Files, SourceFile};
 use crate::compiler::syntax::ast::{BinaryOp, ExprKind, StmtKind};
 use crate::runtime::script::{Options, Script};
 use crate::runtime::world::World;

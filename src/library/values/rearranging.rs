@@ -1,7 +1,7 @@
 //! New lists made from the items of an old one.
 
 use crate::exec::position;
-use crate::ir::value::{Layout, List};
+use crate::ir::{Layout, List};
 use crate::library::prelude::*;
 
 pub(super) fn declare(library: &mut Library) {

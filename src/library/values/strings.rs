@@ -1,6 +1,6 @@
 //! Strings.
 
-use crate::ir::value::Notation;
+use crate::ir::Notation;
 use crate::library::prelude::*;
 
 /// Lines that `print` keeps from one request; a loop that prints without end must not fill the memory.

@@ -6,7 +6,6 @@ use crate::render::grid::BLOCKS;
 use crate::render::lanes::*;
 use crate::render::raster::{Setup, Visibility};
 use crate::render::shade::{Shading, Ticket};
-
 use crate::scene::Paint;
 
 /// How many of a block's latest sheets a triangle looks through for free lanes.

@@ -16,7 +16,6 @@ pub(super) use shadow::{Atlas, SparePages};
 pub(super) use texture::Texture;
 
 use self::records::UNLIT;
-
 use super::camera::View;
 use super::grid::{SUBPIXELS, Window};
 use super::lanes::*;

@@ -10,7 +10,6 @@ use crate::render::camera::View;
 use crate::render::lanes::*;
 use crate::render::prepare::Assets;
 use crate::render::raster::{Setup, TileJob};
-
 use crate::scene::{Instance, Paint};
 
 /// The fields of a record, after the three planes of the normal.

@@ -6,9 +6,7 @@ use std::sync::Arc;
 
 use super::settings::settle;
 use super::{Compiled, Error, Options, Param, Query, Script, Test};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::{SourceFile, Sources};
-use crate::base::{limits, random};
+use crate::base::{Diagnostic, SourceFile, Sources, limits, random};
 use crate::compiler::check::tree::CodeId;
 use crate::compiler::check::{Checked, Report, Request};
 use crate::compiler::lower::{Lowering, lower};
@@ -17,8 +15,7 @@ use crate::exec::state::input::Recording;
 use crate::exec::{Fault, Machine, Outcome, Program, Run, Settings};
 use crate::ir;
 use crate::ir::actor::{Actor, Physical};
-use crate::ir::value::{ActorId, Object, Ref, Typed, Value, show_number};
-use crate::ir::{Effects, FunctionId, GlobalId, Statement};
+use crate::ir::{ActorId, Effects, FunctionId, GlobalId, Object, Ref, Statement, Typed, Value, show_number};
 use crate::runtime::timeline::Timeline;
 
 /// For each level of the trees, which are as deep as `limits::CHAIN` allows. Only the pages in use are ever touched.

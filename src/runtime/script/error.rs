@@ -4,8 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::base::diagnostic::{Diagnostic, Style};
-use crate::base::source::Sources;
+use crate::base::{Diagnostic, Sources, Style};
 
 /// Displays as the `anim` command shows it: each mistake with its file, line, column and a hint.
 #[derive(Clone)]

@@ -4,10 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Error, Script};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::files::Files;
-use crate::base::source::{Sources, Span};
-use crate::base::text_file;
+use crate::base::{Diagnostic, Files, Sources, Span, text_file};
 use crate::exec::state::input::{Input, Recording};
 
 impl Script {

@@ -17,15 +17,12 @@ pub use error::Error;
 
 use super::Language;
 use super::timeline::Timeline;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::files::Assets;
-use crate::base::source::{SourceFile, Sources, Span};
+use crate::base::{Assets, Diagnostic, SourceFile, Sources, Span};
 use crate::compiler::check::Definition;
 use crate::compiler::fingerprint::Fingerprint;
 use crate::exec::state::input::Recording;
 use crate::exec::{Fault, Run, Settings};
-use crate::ir::value::{Measure, Type, Typed};
-use crate::ir::{Effects, FunctionId, GlobalId};
+use crate::ir::{Effects, FunctionId, GlobalId, Measure, Type, Typed};
 
 /// All that a script is compiled with, besides its text.
 #[derive(Clone)]

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::{Options, Script};
-use crate::base::files::{Assets, InMemory};
-use crate::ir::value::{Notation, Ref};
+use crate::base::Assets;
+use crate::base::files::InMemory;
+use crate::ir::{Notation, Ref};
 use crate::runtime::world::World;
 
 const TRIANGLE: &str = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n";

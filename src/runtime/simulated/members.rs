@@ -12,8 +12,8 @@ use crate::base::threads::StepPools;
 use crate::engines::physics::engine::{BodyId, Engine, Owner};
 use crate::exec::state::Population;
 use crate::exec::{Fault, Machine, Outcome, Program, Run};
+use crate::ir::ActorId;
 use crate::ir::actor::{KindId, slot};
-use crate::ir::value::ActorId;
 use crate::scene::Piece;
 
 /// Splitting a mesh into convex parts takes about as long as this many turns of a loop.

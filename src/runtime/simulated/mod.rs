@@ -9,7 +9,6 @@ mod row;
 use std::any::Any;
 
 use glam::DVec3;
-
 pub(crate) use members::{Birth, Simulation};
 use members::{Member, Members};
 pub(crate) use row::Row;

@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use crate::base::source::Span;
+use crate::base::Span;
 use crate::engines::physics::engine::Owner;
 use crate::exec::state::Population;
 use crate::exec::{Fault, Outcome, Program};
 use crate::ir::actor::{ALIVE, Actor, Handle, Physical, slot};
-use crate::ir::data::Data;
-use crate::ir::value::{ActorId, Object, Part, Value, View, show_number};
+use crate::ir::{ActorId, Data, Object, Part, Value, View, show_number};
 
 /// The most numbers in a field that is read here.
 const WIDEST: usize = 16;

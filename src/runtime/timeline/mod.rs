@@ -1,28 +1,24 @@
 //! The simulated state at any frame, by stepping on from the nearest state that is known.
 
 mod checkpoints;
-
 mod stepper;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use crate::base::limits;
-use crate::base::threads::lock;
-use crate::exec::Run;
-use crate::ir::UnaryOp;
-use crate::runtime::script::Options;
-use crate::runtime::simulated::Simulation;
 use checkpoints::Checkpoints;
+use stepper::Stepper;
 use web_time::Instant;
 
-use stepper::Stepper;
-
+use crate::base::limits;
+use crate::base::threads::lock;
 use crate::exec::state::input::{Input, Recording};
 use crate::exec::state::jumps::STEPS_AROUND;
 use crate::exec::state::{Population, State, between};
-use crate::exec::{Control, Fault, Outcome};
-use crate::ir::value::{ActorId, show_number};
+use crate::exec::{Control, Fault, Outcome, Run};
+use crate::ir::{ActorId, UnaryOp, show_number};
+use crate::runtime::script::Options;
+use crate::runtime::simulated::Simulation;
 
 /// Steps that a large population takes at once in a seek. Longer leaps gain little, and report progress less often.
 const LONGEST_LEAP: usize = 16;

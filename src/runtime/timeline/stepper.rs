@@ -4,12 +4,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Snapshot;
-use crate::base::source::Span;
+use crate::base::Span;
 use crate::base::threads::StepPools;
 use crate::exec::state::{Population, State};
 use crate::exec::{Control, Fault, Machine, Outcome, Program, Run, Spawn};
 use crate::ir::actor::slot;
-use crate::ir::value::{ActorId, Part, Ref, show_number};
+use crate::ir::{ActorId, Part, Ref, show_number};
 use crate::runtime::simulated::{Phase, SimulatedKind, Simulation};
 
 /// A smaller population fits in the cache, in whatever order it is stepped.

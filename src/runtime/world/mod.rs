@@ -1,7 +1,6 @@
 //! "Give me frame f": a value, a scene, a picture or a test's verdict, in any order.
 
 mod ahead;
-
 mod default_view;
 
 #[cfg(test)]
@@ -18,8 +17,7 @@ use crate::base::threads::lock;
 use crate::engines::rig::{DrawnFigures, Figure};
 use crate::exec::state::State;
 use crate::exec::{Control, Fault, Host, Machine, Outcome};
-use crate::ir::UnaryOp;
-use crate::ir::value::{Type, Typed};
+use crate::ir::{Type, Typed, UnaryOp};
 use crate::render;
 use crate::render::{DefaultView, Renderer};
 use crate::scene::nodes::Node;

@@ -2,11 +2,9 @@
 //! threads against one, and seeking against playing.
 
 use super::World;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::SourceFile;
-use crate::base::{random, threads};
+use crate::base::{Diagnostic, SourceFile, random, threads};
 use crate::exec::Execution;
-use crate::ir::value::Notation;
+use crate::ir::Notation;
 use crate::runtime::script::{Options, Script};
 use crate::scene::Paint;
 

@@ -6,7 +6,7 @@ use glam::{DAffine3, DMat3, DVec3, Vec3};
 use rayon::prelude::*;
 
 use super::Lattice;
-use crate::base::recent::Recent;
+use crate::base::Recent;
 use crate::geometry::Mesh;
 use crate::geometry::shapes::Planes;
 

@@ -10,7 +10,7 @@ use glam::{DAffine3, DVec3, UVec3};
 pub(crate) use self::bend::Bender;
 pub(crate) use self::volume::Lattice;
 use super::{Canvas, Instance, Mark, Sprite, Stroke};
-use crate::base::pass::Pass;
+use crate::base::Pass;
 use crate::geometry::Mesh;
 
 /// A warm yellow (#ffc46b) in linear light.

@@ -6,8 +6,9 @@ mod stand_ins;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use crate::folder::Folder;
 use page::Page;
+
+use crate::folder::Folder;
 
 const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
 

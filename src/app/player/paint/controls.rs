@@ -10,7 +10,7 @@ use crate::app::player::slider::Slider;
 use crate::app::player::state::Player;
 use crate::io::export::paper::{Color, Paper, Rect, TextStyle};
 use crate::io::export::theme::{AXIS, CURVES, FAINT_TEXT, TEXT};
-use crate::ir::value::show_number;
+use crate::ir::show_number;
 use crate::scene::text::Align;
 
 const SIZE: f32 = 12.5;

@@ -6,10 +6,11 @@ use super::{ACCENT, CORNER, GROOVE, HIGHLIGHT, TEXT_BACKGROUND};
 use crate::app::player::keys::HELP;
 use crate::app::player::layout::{Layout, MARGIN};
 use crate::app::player::state::Player;
-use crate::base::diagnostic::{Style, for_terminal};
+use crate::base::Style;
+use crate::base::diagnostic::for_terminal;
 use crate::io::export::paper::{Color, Paper, Rect, TextStyle};
 use crate::io::export::theme::{CURVES, FAINT_TEXT, TEXT};
-use crate::ir::value::show_number;
+use crate::ir::show_number;
 use crate::runtime::script::Error;
 use crate::scene::text::Align;
 

@@ -7,7 +7,6 @@ mod keymap;
 mod system;
 
 use glam::Vec2;
-
 pub(super) use system::Window;
 
 use super::layout::fitted;

@@ -5,9 +5,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use crate::compiler::check::actors::{Access, Field};
 use crate::compiler::check::tree::{CodeId, Expr, Kind, LocalId};
 use crate::compiler::check::{Checker, When};
-use crate::ir::Effects;
 use crate::ir::actor::fields;
-use crate::ir::value::ActorId;
+use crate::ir::{ActorId, Effects};
 
 /// The fields that a rehearsal has without working out an individual's birth.
 pub(super) const POSED: [usize; 2] = [fields::ID, fields::STEPS];

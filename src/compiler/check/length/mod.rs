@@ -8,15 +8,14 @@ mod known;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use known::{ALLOWED, Cut, POSED};
+
 use super::settings::Setting;
 use super::tree::{CodeId, Expr, Kind, LocalId};
 use super::{Checker, Role};
-use crate::base::source::{PRELUDE, Span};
-use crate::ir::data::{Data, Rehearsed};
-use crate::ir::native::Core;
-use crate::ir::value::{ActorId, Type, Unit};
-use crate::ir::{Effects, UnaryOp, Var};
-use known::{ALLOWED, Cut, POSED};
+use crate::base::{PRELUDE, Span};
+use crate::ir::data::Rehearsed;
+use crate::ir::{ActorId, Core, Data, Effects, Type, UnaryOp, Unit, Var};
 
 /// A body, cut down.
 #[derive(Default)]

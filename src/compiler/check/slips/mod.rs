@@ -6,12 +6,12 @@ mod strings;
 
 use std::collections::BTreeSet;
 
+use origins::Origins;
+
 use super::Checker;
 use super::table::{Builtin, Scale, Sense};
 use super::tree::{CodeId, Expr};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::{PRELUDE, Span};
-use origins::Origins;
+use crate::base::{Diagnostic, PRELUDE, Span};
 
 impl Checker {
     /// Has the argument at `span` looked at once all of the script is checked.

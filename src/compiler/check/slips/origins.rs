@@ -4,8 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::compiler::check::Checker;
 use crate::compiler::check::tree::{CodeId, Expr, Kind, LocalId};
-use crate::ir::native::{Core, NativeId};
-use crate::ir::value::ActorId;
+use crate::ir::{ActorId, Core, NativeId};
 
 /// Something that is given values in one place and read in another.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -59,7 +58,7 @@ impl<'a> Origins<'a> {
 
     fn take_in(&mut self, expr: &'a Expr, body: CodeId) {
         match &expr.kind {
-            Kind::For { variable, over, .. } if matches!(over.ty, crate::ir::value::Type::Range(_)) => {
+            Kind::For { variable, over, .. } if matches!(over.ty, crate::ir::Type::Range(_)) => {
                 self.counters.insert(*variable);
             }
             Kind::Let(local, value)

@@ -4,12 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 use std::f64::consts::TAU;
 
 use super::origins::{Holder, Origin, Origins};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::{PRELUDE, Span};
+use crate::base::{Diagnostic, PRELUDE, Span};
 use crate::compiler::check::table::Scale;
 use crate::compiler::check::tree::{CodeId, Expr, Kind};
-use crate::ir::value::{Part, Type, Unit, show_number};
-use crate::ir::{BinaryOp, Effects, UnaryOp};
+use crate::ir::{BinaryOp, Effects, Part, Type, UnaryOp, Unit, show_number};
 
 /// The names that a record is followed back through.
 const MOST_RENAMINGS: usize = 16;

@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use super::origins::{Holder, Origin, Origins};
-use crate::base::diagnostic::{Diagnostic, nearest};
+use crate::base::{Diagnostic, nearest};
 use crate::compiler::check::tree::{Expr, Kind};
-use crate::ir::value::{ActorId, Type};
+use crate::ir::{ActorId, Type};
 
 /// Every string that something may be or hold.
 #[derive(Default)]

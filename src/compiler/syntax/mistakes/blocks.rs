@@ -1,7 +1,7 @@
 //! Mistakes in how blocks and keys are laid out.
 
 use super::{Finding, Rule, Stuck};
-use crate::base::diagnostic::nearest;
+use crate::base::nearest;
 use crate::compiler::syntax::brackets::partner;
 use crate::compiler::syntax::token::{Kind, Token};
 

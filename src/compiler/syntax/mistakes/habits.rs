@@ -1,6 +1,6 @@
 //! Words of other languages that would otherwise parse as declarations: `let x = 1`, `def f() { }`.
 
-use crate::base::diagnostic::Diagnostic;
+use crate::base::Diagnostic;
 use crate::compiler::syntax::report::ErrorLog;
 use crate::compiler::syntax::token::{Kind, Token};
 

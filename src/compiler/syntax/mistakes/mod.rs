@@ -15,8 +15,7 @@ pub(super) use habits::respell_foreign_words;
 use super::brackets::partner;
 use super::report::ErrorLog;
 use super::token::{Kind, Token};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
+use crate::base::{Diagnostic, Span};
 
 /// The place where the parser stopped.
 pub(super) struct Stuck<'a> {

@@ -1,7 +1,7 @@
 //! Mistakes in the shape of a statement.
 
 use super::{Finding, Rule, Stuck};
-use crate::base::diagnostic::nearest;
+use crate::base::nearest;
 use crate::compiler::syntax::literal::split_unit;
 use crate::compiler::syntax::spelling;
 use crate::compiler::syntax::token::{Kind, RESERVED_WORDS, Token};

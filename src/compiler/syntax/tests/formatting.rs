@@ -1,6 +1,6 @@
 //! The house style, by example.
 
-use crate::base::source::FileId;
+use crate::base::FileId;
 use crate::compiler::syntax::format;
 
 #[track_caller]

@@ -6,7 +6,7 @@ mod properties;
 
 use super::ast::Block;
 use super::parse;
-use crate::base::source::FileId;
+use crate::base::FileId;
 
 /// The tree of a text that has no errors, written out without its spans.
 #[track_caller]

@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use super::meaning;
-use crate::base::source::FileId;
+use crate::base::FileId;
 use crate::compiler::syntax::ast::*;
 use crate::compiler::syntax::{parse, parse_expression};
 

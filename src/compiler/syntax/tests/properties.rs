@@ -5,9 +5,7 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
 use super::meaning;
-use crate::base::diagnostic::Style;
-use crate::base::source::{FileId, SourceFile, Sources};
-
+use crate::base::{FileId, SourceFile, Sources, Style};
 use crate::compiler::syntax::token::Kind;
 use crate::compiler::syntax::{format, parse, tokens};
 

@@ -11,7 +11,6 @@ mod sheet;
 mod threads;
 
 use glam::DVec3;
-
 use mover::MovingBody;
 pub(crate) use sheet::{Sheet, smooth_mesh};
 

@@ -13,17 +13,16 @@ mod tank;
 
 use std::collections::BTreeMap;
 
-use glam::DVec3;
-use rapier3d::prelude::{
-    Aabb, CoefficientCombineRule, ColliderBuilder, PhysicsPipeline, PhysicsWorld, Pose, RigidBodyBuilder,
-    RigidBodyHandle,
-};
-
 pub(crate) use bodies::{BodyId, Freedom, Motion, NewBody, Weight};
 pub(crate) use coupled_body::CoupledBody;
 pub(crate) use coupled_shape::{CoupledShape, Gap};
 pub(crate) use coupling::{CoupledBodies, During};
+use glam::DVec3;
 pub(crate) use joints::{JointId, Motor, NewJoint};
+use rapier3d::prelude::{
+    Aabb, CoefficientCombineRule, ColliderBuilder, PhysicsPipeline, PhysicsWorld, Pose, RigidBodyBuilder,
+    RigidBodyHandle,
+};
 pub(crate) use soft::{Elasticity, NewSoft, SoftId};
 
 use super::{EARTH_GRAVITY, RigidTransform};

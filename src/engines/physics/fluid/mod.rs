@@ -21,7 +21,6 @@ mod surface;
 mod viscosity;
 
 use glam::DVec3;
-
 pub(crate) use source::{Spout, Surroundings};
 use substep::take_substeps;
 

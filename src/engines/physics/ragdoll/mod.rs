@@ -7,7 +7,6 @@ mod tracking;
 use std::sync::Arc;
 
 use glam::{DQuat, DVec3};
-
 use play::{JointPlay, Reference};
 use segments::{place_of, segments};
 pub(crate) use tracking::Effort;

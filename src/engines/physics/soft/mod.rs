@@ -8,9 +8,8 @@ mod fit;
 mod samples;
 mod tetrahedra;
 
-use glam::{DVec3, Vec3};
-
 use embedding::{Binding, Locator};
+use glam::{DVec3, Vec3};
 pub(crate) use tetrahedra::{Tetrahedra, Unfillable};
 
 use crate::geometry::Mesh;

@@ -12,13 +12,13 @@ use std::io;
 use std::path::Path;
 
 use gif::{DisposalMethod, Frame, Repeat};
+use palette::{Palette, Rgb, difference};
+pub(super) use timing::Timing;
 
 use super::file::Draft;
 use super::film::{Encoder, Film};
 use super::region::Region;
 use crate::scene::Picture;
-use palette::{Palette, Rgb, difference};
-pub(super) use timing::Timing;
 
 /// One index is left over to mean "not painted".
 const COLORS: usize = 255;

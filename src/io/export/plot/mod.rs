@@ -2,13 +2,13 @@
 
 mod axis;
 
+pub(crate) use axis::Axis;
 use glam::{Vec2, vec2};
 
 use super::paper::{Color, Paper, Rect, TextStyle};
 use super::theme;
 use crate::scene::Picture;
 use crate::scene::text::Align;
-pub(crate) use axis::Axis;
 
 /// Below this there is no room for the labels.
 pub(crate) const SMALLEST: (usize, usize) = (240, 160);

@@ -12,11 +12,12 @@ mod yuv;
 use std::io;
 use std::path::Path;
 
-use super::film::{Encoder, Film};
 use ffmpeg::Ffmpeg;
 pub(super) use ffmpeg::stop_encoders_then;
 pub(super) use y4m::Y4m;
 pub(crate) use yuv::padded;
+
+use super::film::{Encoder, Film};
 
 /// The largest term of a frame rate's fraction; 120000/1001 is the largest in common use.
 const RATE_LIMIT: u32 = 1 << 18;

@@ -1,9 +1,9 @@
 //! Finds a glTF file's JSON and its bytes: in the chunks of a GLB, in data URIs, or in files beside it.
 
-use base64::Engine;
-use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use std::path::Path;
 
+use base64::Engine;
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use serde_json::Value;
 
 use super::json::Json;

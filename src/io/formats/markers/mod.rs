@@ -11,18 +11,18 @@ mod units;
 use std::borrow::Cow;
 use std::path::Path;
 
+use clock::RowClock;
+use columns::MarkerAxes;
 use glam::DVec3;
+use headings::Headings;
+use numbers::{DecimalMarks, Readings, is_gap};
+use table::{Csv, CsvRow};
 
 use super::file;
 use super::model::{ReadError, ReadResult, Report};
 use super::words::Decimals;
-use crate::base::files::Disk;
+use crate::base::Disk;
 use crate::engines::rig::editing::{Markers, Trajectory};
-use clock::RowClock;
-use columns::MarkerAxes;
-use headings::Headings;
-use numbers::{DecimalMarks, Readings, is_gap};
-use table::{Csv, CsvRow};
 
 const SEPARATORS: [u8; 3] = [b'\t', b';', b','];
 

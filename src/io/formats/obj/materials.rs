@@ -7,7 +7,7 @@ use std::sync::Arc;
 use glam::DVec3;
 
 use super::{check_names, joined, numbers, statements};
-use crate::base::files::Files;
+use crate::base::Files;
 use crate::io::formats::model::{ReadError, ReadResult, Report};
 use crate::io::formats::words::Word;
 use crate::io::formats::{file, image};

@@ -17,7 +17,6 @@ use crate::render::camera::View;
 use crate::render::grid::TILE;
 use crate::render::lanes::*;
 use crate::render::prepare::Assets;
-
 use crate::scene::Instance;
 
 /// Levels run from minus this to this.

@@ -7,6 +7,8 @@ mod simulation;
 
 use std::sync::Arc;
 
+use simulation::{FitHost, lead, outlook};
+
 use crate::exec::state::State;
 use crate::exec::{Control, Machine, Outcome};
 use crate::ir::Effects;
@@ -14,7 +16,6 @@ use crate::render::{DefaultView, Survey, bottoms, tops};
 use crate::runtime::script::Script;
 use crate::runtime::timeline::Timeline;
 use crate::scene::Scene;
-use simulation::{FitHost, lead, outlook};
 
 /// Costs are in about hundredths of a microsecond, as steps of work are. This is some minutes of a light film.
 const BUDGET: usize = 20_000_000;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::exec::state::{Population, State};
 use crate::exec::{Control, Fault, Host, Outcome};
 use crate::ir::actor::slot;
-use crate::ir::value::{ActorId, Ref};
+use crate::ir::{ActorId, Ref};
 use crate::runtime::script::Script;
 use crate::runtime::simulated::Outlook;
 use crate::runtime::timeline::Timeline;
