@@ -150,11 +150,8 @@ impl Assembler<'_> {
             return true;
         }
         let other = if op == UnaryOp::Sin { UnaryOp::Cos } else { UnaryOp::Sin };
-        let mut arithmetic = rest
-            .iter()
-            .take(16)
-            .take_while(|it| matches!(it, Instruction::Unary { .. } | Instruction::Binary { .. }));
-        let partner = arithmetic.find_map(|it| match *it {
+        let is_arithmetic = |it: &&_| matches!(it, Instruction::Unary { .. } | Instruction::Binary { .. });
+        let partner = rest.iter().take(16).take_while(is_arithmetic).find_map(|it| match *it {
             Instruction::Unary { op, to, a: same } if op == other && same == a => Some(to),
             _ => None,
         });

@@ -234,10 +234,9 @@ impl Machine {
         Chunk::new(plan, registers, self, range.clone()).load(rows, job.stream);
         let outcome = self.each_step(job, |machine| {
             let mut chunk = Chunk::new(plan, registers, machine, range.clone());
-            chunk
-                .run()
-                .then_some(())
-                .ok_or_else(|| Fault::new("this must be run one individual at a time"))?;
+            if !chunk.run() {
+                return Err(Fault::new("this must be run one individual at a time"));
+            }
             dead.extend(chunk.dead().map(|row| rows.index(row)));
             Ok(())
         });

@@ -52,11 +52,8 @@ impl Machine {
             });
         if let Err(mut fault) = outcome {
             for caller in self.registers.calls.drain(depth..).rev() {
-                if let Some(Bytecode::Call(call)) = caller
-                    .next
-                    .checked_sub(1)
-                    .map(|at| &program.code[caller.function.0 as usize].bytecode[at])
-                {
+                let done = &program.code[caller.function.0 as usize].bytecode[..caller.next];
+                if let Some(Bytecode::Call(call)) = done.last() {
                     fault = fault.through(&program.module, call.site, None);
                 }
             }

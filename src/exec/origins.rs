@@ -85,13 +85,9 @@ impl Machine {
             self.drawing.within.map(|within| self.run.program.statements[within.statement].function);
         for call in self.registers.calls.iter().chain([&now]).rev().take(MOST_CALLS) {
             calls = combine(combine(calls, call.function.0.into()), call.next as u64);
-            let (function, register) =
-                (call.function.0, |reg: Reg| self.registers.nums[call.base.nums + reg as usize]);
-            let loops = self
-                .drawing
-                .loops
-                .entry(function)
-                .or_insert_with(|| loops_of(&self.run.program.code[function as usize]));
+            let register = |reg: Reg| self.registers.nums[call.base.nums + reg as usize];
+            let code = &self.run.program.code[call.function.0 as usize];
+            let loops = self.drawing.loops.entry(call.function.0).or_insert_with(|| loops_of(code));
             for around in loops.iter().filter(|around| around.within.contains(&call.next)) {
                 let id =
                     around.individual.filter(|(at, ..)| *at < call.next).and_then(|(_, index, actor)| {

@@ -14,6 +14,7 @@ mod nodes;
 mod paths;
 mod physics;
 mod prelude;
+mod requiring;
 mod rotations;
 mod testing;
 #[cfg(test)]

@@ -23,13 +23,7 @@ impl Checker {
         if whole.ty.is_void() {
             return void(vec![whole], span);
         }
-        let part = whole
-            .ty
-            .parts()
-            .into_iter()
-            .find(|(part, ..)| *part == name.text)
-            .map(|(_, ty, part)| (ty, part));
-        if let Some((ty, part)) = part {
+        if let Some((ty, part)) = whole.ty.part_named(&name.text) {
             return Expr::new(Kind::Part(Box::new(whole), part), ty, span);
         }
         if let Type::Individual(actor) | Type::Myself(actor) = whole.ty

@@ -67,6 +67,11 @@ impl Field {
     pub fn new(name: impl Into<String>, ty: Option<Type>, access: Access) -> Field {
         Field { name: name.into(), ty, access, blends: true, ..Field::default() }
     }
+
+    /// Whether a script can name it.
+    fn is_visible(&self) -> bool {
+        matches!(self.access, Access::Read | Access::Write)
+    }
 }
 
 #[derive(Default)]
@@ -119,21 +124,15 @@ impl Declared {
     }
 
     pub fn field_names(&self) -> impl Iterator<Item = String> {
-        let own = self
-            .fields
-            .iter()
-            .filter(|field| matches!(field.access, Access::Read | Access::Write))
-            .map(|field| field.name.clone());
-        own.chain(DERIVED.map(String::from))
+        let own = self.fields.iter().filter(|field| field.is_visible());
+        own.map(|field| field.name.clone()).chain(DERIVED.map(String::from))
     }
 
     pub(super) fn field(&self, name: &ast::Name) -> Option<usize> {
         let mut fields = self.fields.iter();
         match name.span.file {
             PRELUDE => fields.position(|field| field.name == name.text),
-            _ => fields.rposition(|field| {
-                field.name == name.text && matches!(field.access, Access::Read | Access::Write)
-            }),
+            _ => fields.rposition(|field| field.name == name.text && field.is_visible()),
         }
     }
 }

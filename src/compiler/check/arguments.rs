@@ -156,8 +156,7 @@ impl Checker {
             Accepts::Function(..) => "the name of a function, with no brackets".into(),
             _ => "a population".into(),
         };
-        let error = Diagnostic::error(format!("`{name}` must be {wanted}"))
-            .label(span, format!("this is {}", value.ty.described()));
+        let error = value.mistyped(format!("`{name}` must be {wanted}"));
         let is_single = *accepts == Accepts::Individuals && value.ty.actor().is_some();
         self.fail(error.hint_if(
             is_single.then(|| "an actor is a population only if it has a `count` or a `rate`".into()),
@@ -184,12 +183,12 @@ impl Checker {
             Some(warning) if value.span.file != PRELUDE => self.report(warning),
             _ => {}
         }
-        let (span, quoted) = (value.span, self.quote(value.span));
+        let quoted = self.quote(value.span);
         let error = match (&value.ty, wanted) {
             (Type::Range(_), Type::List(item)) if item.fits(&Type::NUMBER) => return self.listed(value),
             (ty, _) if ty.fits(wanted) => return value,
-            (ty, _) => Diagnostic::error(format!("{what} must be {}", wanted.described()))
-                .label(span, format!("this is {}", ty.described()))
+            (ty, _) => value
+                .mistyped(format!("{what} must be {}", wanted.described()))
                 .hint(conversion(ty, wanted, quoted)),
         };
         self.fail(error)

@@ -196,6 +196,11 @@ impl Checker {
         Expr::new(Kind::Call(id, args), entry.body.result.clone(), span).with(self.call_effects(id))
     }
 
+    /// A call of a body with no parameters, which stands where that is written.
+    pub fn call_in_place(&mut self, id: CodeId) -> Expr {
+        self.call_body(id, Vec::new(), self.entries[id.0].body.span)
+    }
+
     /// A body as an argument for a built-in to call.
     pub fn function_value(&mut self, id: CodeId, span: Span) -> Expr {
         self.ensure(id);

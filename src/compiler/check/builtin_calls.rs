@@ -139,12 +139,8 @@ impl Checker {
             builtin.params.iter().zip(&args).filter(|(param, arg)| param.accepts.fits(&arg.ty)).count()
         };
         let builtin = overloads.rev().max_by_key(fitting).expect("the built-in exists");
-        let args = builtin
-            .params
-            .iter()
-            .zip(args)
-            .map(|(param, arg)| self.accept(arg, &param.accepts, param.name))
-            .collect();
+        let pairs = builtin.params.iter().zip(args);
+        let args = pairs.map(|(param, arg)| self.accept(arg, &param.accepts, param.name)).collect();
         self.apply(builtin, args, span)
     }
 

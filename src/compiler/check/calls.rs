@@ -80,12 +80,8 @@ impl Checker {
             return self.fail(Diagnostic::error(message).at(span).hint(hint));
         }
         let id = self.instantiate(function, shapes, Some(span));
-        let values = slots
-            .iter()
-            .flatten()
-            .map(|arg| std::mem::replace(&mut values[*arg], Expr::nothing(span)))
-            .collect();
-        self.call_body(id, values, span)
+        let take = |arg: &usize| std::mem::replace(&mut values[*arg], Expr::nothing(span));
+        self.call_body(id, slots.iter().flatten().map(take).collect(), span)
     }
 
     /// With no `call`, this is the check of a function on its own, for what is wrong whatever it is given.

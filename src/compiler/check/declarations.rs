@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use glam::DVec3;
 
+use super::bodies::CodeEntry;
 use super::names::Named;
 use super::table::Construct;
 use super::tree::{CodeId, Expr, Kind, literal};
@@ -194,12 +195,9 @@ impl Checker {
 
     /// Whether a statement holds a shot, and is not a node that is there between its shots too.
     pub(super) fn has_shots(&self, statement: CodeId) -> bool {
-        let (entry, mut found) = (&self.entries[statement.0], false);
-        if entry.body.name.is_none() && entry.effects.contains(Effects::ENDS) {
-            entry
-                .body
-                .value
-                .walk(&mut |part| found |= matches!(part.kind, Kind::Timed { is_shot: true, .. }));
+        let (CodeEntry { body, effects, .. }, mut found) = (&self.entries[statement.0], false);
+        if body.name.is_none() && effects.contains(Effects::ENDS) {
+            body.value.walk(&mut |part| found |= matches!(part.kind, Kind::Timed { is_shot: true, .. }));
         }
         found
     }

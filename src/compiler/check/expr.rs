@@ -83,8 +83,7 @@ impl Checker {
         }
         let mut parts: Vec<Expr> = parts.iter().map(|part| self.value(part)).collect();
         if let Some(wrong) = parts.iter().find(|part| !part.ty.fits(&Type::NUMBER)) {
-            let error = Diagnostic::error("the parts of a vector must be numbers")
-                .label(wrong.span, format!("this is {}", wrong.ty.described()));
+            let error = wrong.mistyped("the parts of a vector must be numbers");
             return self.fail(
                 error.hint("to keep other values together, name them in a record: `(name: a, other: b)`"),
             );
@@ -156,8 +155,9 @@ impl Checker {
                 (Type::Record(_), Type::Record(_)) => "give both the same fields",
                 _ => "change one of them to match the other",
             };
-            let error = Diagnostic::error(rule)
-                .label(second.last_step().span, format!("this is {}", second.ty.described()))
+            let error = second
+                .last_step()
+                .mistyped(rule)
                 .label(first.last_step().span, format!("this is {}", first.ty.described()));
             self.report(error.hint(hint));
         } else {
@@ -212,8 +212,7 @@ impl Checker {
             Type::List(_) => format!("write `count({quoted}) > 0`"),
             _ => "write a comparison, such as `x > 0`".into(),
         };
-        let error = Diagnostic::error("a condition must be true or false");
-        self.fail(error.label(value.span, format!("this is {}", value.ty.described())).hint(hint))
+        self.fail(value.mistyped("a condition must be true or false").hint(hint))
     }
 
     fn choice(
@@ -228,8 +227,7 @@ impl Checker {
             .under(&condition, |checker| (checker.block(then), otherwise.map(|block| checker.block(block))));
         let Some(mut otherwise) = otherwise else {
             if then.ty != Type::Nothing && !then.ty.is_void() {
-                let error = Diagnostic::error("this `if` has a value only when its condition holds")
-                    .label(then.last_step().span, format!("this is {}", then.ty.described()));
+                let error = then.last_step().mistyped("this `if` has a value only when its condition holds");
                 return self.fail(
                     error.hint("add `else { ... }` with the other value, or write `return` before this one"),
                 );

@@ -307,23 +307,16 @@ impl<'a> Graph<'a> {
                             let chains = self
                                 .providers(name)
                                 .flat_map(|it| std::iter::successors(Some(it), |it| self.pen_from[*it]));
-                            pending
-                                .extend(chains.map(|it| {
-                                    (self.checker.statements[it].body, elsewhen, true, is_skipped)
-                                }));
+                            let placed = chains.map(|it| self.checker.statements[it].body);
+                            pending.extend(placed.map(|body| (body, elsewhen, true, is_skipped)));
                         }
                         Target::Own(crate::ir::actor::fields::ID) => {}
                         Target::Actor(_) | Target::Own(_) => {
-                            watched.extend(if let Target::Actor(read) = mention.target {
-                                Some((ActorId(reader), read))
-                            } else {
-                                None
-                            });
-                            errors.extend(
-                                elsewhen
-                                    .filter(|_| !is_skipped)
-                                    .map(|at| state_elsewhen(at, mention.span, actor)),
-                            );
+                            if let Target::Actor(read) = mention.target {
+                                watched.insert((ActorId(reader), read));
+                            }
+                            let at = elsewhen.filter(|_| !is_skipped);
+                            errors.extend(at.map(|at| state_elsewhen(at, mention.span, actor)));
                         }
                     }
                 }

@@ -110,7 +110,7 @@ impl Checker {
         let firsts: Vec<(usize, CodeId)> =
             fields.filter_map(|(at, field)| Some((at, field.first?))).collect();
         let refresh = |(field, first): (usize, CodeId)| {
-            let value = self.call_body(first, Vec::new(), self.entries[first.0].body.span);
+            let value = self.call_in_place(first);
             value.effects.intersects(Effects::VARIES).then(|| super::lifecycle::set_field(id, field, value))
         };
         firsts.into_iter().filter_map(refresh).collect()

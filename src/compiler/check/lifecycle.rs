@@ -140,12 +140,8 @@ impl Checker {
                 (AGE, is_read(fields::STEPS) || is_mortal),
                 (EXPIRE, is_mortal),
             ];
-            steps.extend(
-                wanted
-                    .into_iter()
-                    .filter(|(_, is_wanted)| *is_wanted)
-                    .map(|(source, _)| checker.prelude_step(source)),
-            );
+            let sources = wanted.into_iter().filter_map(|(source, is_wanted)| is_wanted.then_some(source));
+            steps.extend(sources.map(|source| checker.prelude_step(source)));
             Expr::block(steps, span)
         });
         self.ensure(step);
@@ -155,10 +151,7 @@ impl Checker {
     /// Memories move on from the state before the rules, and the rules see them as they were.
     fn with_memories(&mut self, id: ActorId, rules: Option<Expr>, span: Span) -> Expr {
         let updates = self.actors[id.0].updates.clone();
-        let next = updates
-            .iter()
-            .map(|update| self.call_body(update.next, Vec::new(), self.entries[update.next.0].body.span))
-            .collect();
+        let next = updates.iter().map(|update| self.call_in_place(update.next)).collect();
         self.with_locals(next, span, |_, next| {
             let stores = updates.iter().zip(next).flat_map(|(update, next)| {
                 let store = |(field, (_, ty, part))| {

@@ -211,8 +211,7 @@ impl Checker {
             }
             ExprKind::Field(whole, name) => {
                 let place = self.place(whole).filter(|place| !place.ty.is_void())?;
-                match place.ty.parts().into_iter().find(|(part, ..)| *part == name.text) {
-                    Some((_, ty, part)) if place.ty != Type::Rotation => {
+                match place.ty.part_named(&name.text) { Some((ty, part)) if place.ty != Type::Rotation => {
                         return Some(Place { root: place.root, part: place.part.narrow(&part), ty });
                     }
                     _ if self.expr(target).ty.is_void() => return None,
@@ -233,13 +232,9 @@ impl Checker {
 
     fn wrong_assignment(&mut self, target: &ast::Expr, place: &Place, value: &Expr) -> Expr {
         let name = self.quote(target.span).to_owned();
-        let error = Diagnostic::error(format!(
-            "`{name}` is {}, and cannot become {}",
-            place.ty.described(),
-            value.ty.described()
-        ))
-        .label(value.span, format!("this is {}", value.ty.described()))
-        .hint("a name keeps the type of its first value");
+        let message =
+            format!("`{name}` is {}, and cannot become {}", place.ty.described(), value.ty.described());
+        let error = value.mistyped(message).hint("a name keeps the type of its first value");
         let origin = match place.root {
             Root::Local(local) => Some(self.locals[local.0].span),
             Root::Own(actor, field) => self.actors[actor.0].fields[field].span,

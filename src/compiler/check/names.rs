@@ -123,12 +123,8 @@ impl Checker {
         let Some(own) = self.file(file) else { return Vec::new() };
         let (mut order, mut next) = (vec![own.stands_in.unwrap_or(file)], 0);
         while let Some(file) = order.get(next) {
-            let unseen: Vec<FileId> = self.files[file.0 as usize]
-                .uses
-                .iter()
-                .copied()
-                .filter(|used| !order.contains(used))
-                .collect();
+            let uses = self.files[file.0 as usize].uses.iter().copied();
+            let unseen: Vec<FileId> = uses.filter(|used| !order.contains(used)).collect();
             order.extend(unseen);
             next += 1;
         }
@@ -235,11 +231,8 @@ impl Checker {
                 .at(span)
                 .hint(format!("write `{name}()`, with any arguments in the brackets"));
         }
-        if self
-            .scope
-            .actor
-            .is_some_and(|actor| self.field_names(&Type::Myself(actor)).iter().any(|it| it == name))
-        {
+        let own_fields = self.scope.actor.map(|actor| self.field_names(&Type::Myself(actor)));
+        if own_fields.iter().flatten().any(|it| it == name) {
             return error.hint(format!("an actor's own fields are read through `self`: write `self.{name}`"));
         }
         if let Some(ended) =

@@ -61,8 +61,7 @@ impl Checker {
                 (Some(string), _) => Expr::text(string, default.span),
                 (_, Some(given)) => {
                     let given = checker.value(given);
-                    let wanted =
-                        if default.ty == Type::NUMBER { Type::Number(Unit::PLAIN) } else { default.ty };
+                    let wanted = default.ty;
                     let given = checker.conform(given, &wanted, &what);
                     let ty = wanted.join(&given.ty).filter(|_| !given.ty.is_void()).unwrap_or(Type::Unknown);
                     given.typed(ty)

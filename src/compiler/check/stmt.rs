@@ -90,8 +90,7 @@ impl Checker {
                     self.quote(last.span)
                 ),
             };
-            let error = Diagnostic::error("this value is computed and then dropped");
-            self.report(error.label(last.span, format!("this is {}", step.ty.described())).hint(hint));
+            self.report(last.mistyped("this value is computed and then dropped").hint(hint));
         }
         let span = step.span;
         Expr::block(vec![step, Expr::nothing(span)], span)

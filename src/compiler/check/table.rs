@@ -16,7 +16,7 @@ pub(crate) struct Table {
     pub signatures: Vec<Helper>,
     pub core: Vec<(Core, Helper)>,
     /// Checks that a topic makes of the whole script. Each error goes with the code that it is in.
-    pub reviews: Vec<Box<dyn Fn(&Review) -> Vec<(CodeId, Diagnostic)> + Send + Sync>>,
+    pub reviews: Vec<Box<CheckWhole>>,
     pub commonest_statements: &'static [&'static str],
     entries: Vec<Builtin>,
     by_name: HashMap<&'static str, Vec<usize>>,
@@ -112,6 +112,7 @@ pub(crate) enum Construct {
 
 type Build<From> = dyn Fn(&mut CheckContext, From, Span) -> Expr + Send + Sync;
 type BuildFrom<Syntax, Made = Expr> = dyn Fn(&mut CheckContext, &Syntax, Span) -> Made + Send + Sync;
+type CheckWhole = dyn Fn(&Review) -> Vec<(CodeId, Diagnostic)> + Send + Sync;
 type BuildKeys = dyn Fn(&mut CheckContext, &[ast::Arg], &[ast::Key], Span) -> Expr + Send + Sync;
 
 impl Default for &Table {
@@ -153,12 +154,8 @@ impl Table {
                 How::Construct(Construct::Statement(_) | Construct::Definition(..) | Construct::Simulated(_))
             )
         };
-        let others = self
-            .entries
-            .iter()
-            .filter(is_statement)
-            .map(|it| it.name)
-            .filter(|it| !self.commonest_statements.contains(it));
+        let all = self.entries.iter().filter(is_statement).map(|it| it.name);
+        let others = all.filter(|it| !self.commonest_statements.contains(it));
         self.commonest_statements.iter().copied().chain(others)
     }
 

@@ -1,7 +1,7 @@
 //! The checked tree: every name resolved, every expression typed, and all the sugar (comprehensions,
 //! keyframes, nodes, `delay`) spelt out in a few kinds of node.
 
-use crate::base::{Pass, Span};
+use crate::base::{Diagnostic, Pass, Span};
 use crate::ir::{ActorId, BinaryOp, Data, Effects, Helper, NativeId, Part, Ref, Type, UnaryOp, Value, Var};
 
 /// A top-level value or statement, or one function for one list of argument types.
@@ -161,6 +161,11 @@ impl Expr {
 
     pub fn typed(self, ty: Type) -> Expr {
         Expr { ty, ..self }
+    }
+
+    /// An error here, which says what type this is.
+    pub fn mistyped(&self, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(message).label(self.span, format!("this is {}", self.ty.described()))
     }
 
     /// The first number of a literal.

@@ -106,11 +106,8 @@ impl Lowering<'_> {
             let current =
                 Current { inlines_all: body.is_per_individual, user_span: body.span, ..Current::default() };
             let built = self.build(current, |this| {
-                let args = body
-                    .params
-                    .iter()
-                    .map(|(_, ty)| this.current.code.fresh(ty.layout()).operands())
-                    .collect();
+                let registers = body.params.iter().map(|(_, ty)| this.current.code.fresh(ty.layout()));
+                let args = registers.map(|it| it.operands()).collect();
                 this.function_body(body, args)
             });
             let beyond = Effects::SELF | Effects::RANDOM | Effects::DRAWS | Effects::PRINTS | Effects::ACTS;

@@ -135,7 +135,7 @@ impl Type {
     }
 
     /// The named parts of a vector, colour, rotation, range or record, in the order they are stored.
-    pub fn parts(&self) -> Vec<(&str, Type, Part)> {
+    pub fn parts<'a>(&'a self) -> Vec<(&'a str, Type, Part)> {
         let names: &[&str] = match self {
             Type::Vector => &["x", "y", "z"],
             Type::Color => &["r", "g", "b", "a"],
@@ -143,17 +143,12 @@ impl Type {
             Type::Range(_) => &["start", "end"],
             Type::Record(fields) => {
                 let mut start = Layout::default();
-                let place = |field: &'_ Field| {
+                let place = |field: &'a Field| {
                     let part = Part::new(start, field.ty.layout());
                     start = start + part.layout();
-                    part
+                    (&*field.name, field.ty.clone(), part)
                 };
-                let parts: Vec<Part> = fields.iter().map(place).collect();
-                return fields
-                    .iter()
-                    .zip(parts)
-                    .map(|(field, part)| (&*field.name, field.ty.clone(), part))
-                    .collect();
+                return fields.iter().map(place).collect();
             }
             _ => &[],
         };
@@ -162,6 +157,10 @@ impl Type {
             (*name, number.clone(), Part { nums: at..at + 1, refs: 0..0 })
         };
         names.iter().enumerate().map(component).collect()
+    }
+
+    pub fn part_named(&self, name: &str) -> Option<(Type, Part)> {
+        self.parts().into_iter().find(|(own, ..)| *own == name).map(|(_, ty, part)| (ty, part))
     }
 
     /// The type that values of both types have, if there is one.

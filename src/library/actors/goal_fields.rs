@@ -81,9 +81,8 @@ fn call(context: &mut CheckContext, mut args: Vec<Expr>, span: Span, build: Help
     match &args[3].ty {
         Type::Record(_) if args[3].ty.parts().iter().all(|(_, ty, _)| is_population(ty)) => {}
         ty if *ty == Type::Nothing || is_population(ty) => {}
-        ty => {
-            let error = Diagnostic::error("`crowd` must be a population")
-                .label(args[3].span, format!("this is {}", ty.described()));
+        _ => {
+            let error = args[3].mistyped("`crowd` must be a population");
             return context.fail(error.hint("for several, write a record: `(a: reds, b: blues)`"));
         }
     }
@@ -105,9 +104,7 @@ fn build(
     let size = if size.z == 0.0 { size.xy() } else { size.xz() };
     let cell = cell.unwrap_or(clearance.max(size.max_element() / USUAL_SIDE));
     for (name, least) in [("size", size.min_element()), ("clearance", clearance), ("cell", cell)] {
-        if least <= 0.0 {
-            return Err(Fault::new(format!("`{name}` must be more than 0")).arg(name));
-        }
+        require(least > 0.0, name, "be more than 0")?;
     }
     if goals.is_empty() {
         return Err(Fault::new("a goal field needs at least one goal").arg("goal"));

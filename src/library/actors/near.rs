@@ -57,9 +57,7 @@ fn near(
             Fault::not_finite("`radius`", &Type::NUMBER, Value::of_numbers(&[radius]).view()).arg("radius")
         );
     }
-    if limit.is_some_and(|limit| !(limit >= 0.0 && limit.floor() == limit)) {
-        return Err(Fault::new("`limit` must be a whole number from 0 up").arg("limit"));
-    }
+    require(limit.is_none_or(|it| it >= 0.0 && it.floor() == it), "limit", "be a whole number from 0 up")?;
     let state = context.state()?;
     let population = &state.populations[others.actor.0];
     let except = me.among(others.actor);

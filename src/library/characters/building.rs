@@ -178,11 +178,8 @@ fn collect<'a>(context: &'a mut CallContext) -> Outcome<&'a mut Builder> {
             .hint("move them into the block of the joint that they ride on"));
     }
     let joint = open.unwrap_or(0);
-    let parts = drawn
-        .take_shapes()
-        .into_iter()
-        .map(|shape| part(context, shape, joint, &movers))
-        .collect::<Outcome<Vec<_>>>()?;
+    let shapes = drawn.take_shapes().into_iter();
+    let parts = shapes.map(|shape| part(context, shape, joint, &movers)).collect::<Outcome<Vec<_>>>()?;
     let builder = context.local::<Building>().0.as_mut().ok_or_else(outside)?;
     builder.parts.extend(parts);
     builder.marks.extend((!drawn.is_empty()).then_some((joint, drawn)));

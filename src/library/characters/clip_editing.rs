@@ -1,6 +1,6 @@
 //! Making clips from other clips: cutting, timing, joining, steering, warping and blending.
 
-use super::joints::{everywhere, find, finite};
+use super::joints::limb_mask;
 use crate::engines::rig::editing::{BlendSpace, Edited, Graph, Refusal, Take};
 use crate::engines::rig::{Clip, Pose};
 use crate::geometry::path::Path;
@@ -49,20 +49,6 @@ pub(crate) fn done(take: Take) -> Outcome<Arc<Clip>> {
     Ok(Arc::new(take.clip()?))
 }
 
-fn require(holds: bool, name: &'static str, rule: &str) -> Outcome<()> {
-    if holds { Ok(()) } else { Err(Fault::new(format!("`{name}` must {rule}")).arg(name)) }
-}
-
-pub(crate) fn not_negative(value: f64, name: &'static str) -> Outcome<f64> {
-    finite(value.is_finite(), name)?;
-    require(value >= 0.0, name, "be 0 or more").map(|()| value)
-}
-
-fn positive(value: f64, name: &'static str) -> Outcome<f64> {
-    finite(value.is_finite(), name)?;
-    require(value > 0.0, name, "be more than 0").map(|()| value)
-}
-
 /// A time in a clip. Files round their times, so one that is a millisecond over is the end.
 fn inside(clip: &Clip, time: f64, name: &'static str) -> Outcome<f64> {
     let rule = format!("be within the clip, from 0 to {}s", show_number(clip.duration));
@@ -70,16 +56,8 @@ fn inside(clip: &Clip, time: f64, name: &'static str) -> Outcome<f64> {
 }
 
 fn takes(clips: &[Arc<Clip>], fewest: usize) -> Outcome<Vec<Take>> {
-    require(clips.len() >= fewest, "clips", &format!("list at least {fewest}"))?;
+    require(clips.len() >= fewest, "clips", format!("list at least {fewest}"))?;
     clips.iter().map(|clip| take(clip)).collect()
-}
-
-/// Every joint that has one of these names.
-pub(crate) fn joints_called(pose: &Pose, names: &[Arc<str>], arg: &'static str) -> Outcome<Vec<usize>> {
-    let found = names
-        .iter()
-        .map(|name| find(pose.skeleton(), name, &everywhere(pose)).map_err(|fault| fault.arg(arg)));
-    Ok(found.collect::<Outcome<Vec<_>>>()?.concat())
 }
 
 fn recorded(
@@ -137,10 +115,7 @@ fn with_detail(
     joints: Option<Vec<Arc<str>>>,
 ) -> Outcome<Arc<Clip>> {
     finite(weight.is_finite(), "weight")?;
-    let mut mask = vec![joints.is_none(); clip.rest().locals().len()];
-    for joint in joints_called(clip.rest(), &joints.unwrap_or_default(), "joints")? {
-        mask[clip.rest().skeleton().branch(joint)].fill(true);
-    }
+    let mask = limb_mask(clip.rest(), joints.as_deref())?;
     done(take(&clip)?.with_detail(&take(&capture)?, weight, not_negative(width.0, "width")?, &mask)?)
 }
 

@@ -1,7 +1,7 @@
 //! Fitting motion to the ground and to other skeletons, and skeletons to markers.
 
-use super::clip_editing::{done, joints_called, not_negative, take, with_clip};
-use super::joints::listed;
+use super::clip_editing::{done, take, with_clip};
+use super::joints::{joints_called, listed};
 use crate::engines::rig::editing::{Markers, Matching, Pairing};
 use crate::engines::rig::{Clip, Pose};
 use crate::library::prelude::*;

@@ -1,6 +1,6 @@
 //! Drawing poses: figures, blend shapes, and the pen on a joint.
 
-use super::joints::{Joint, finite, position_among};
+use super::joints::{Joint, position_among};
 use super::poses::with_arm;
 use crate::engines::rig::{DrawnFigures, Figure, Model, Morph, Part, Pose, Skinning, bones};
 use crate::library::drawing::pen::move_pen;
@@ -89,11 +89,8 @@ fn weighed(pose: &Pose, weight: f64, is_meant: impl Fn(&Morph) -> bool) -> Outco
     finite((weight as f32).is_finite(), "weight")?;
     let morphs = &pose.skeleton().morphs;
     let set = |_: &mut [_], weights: &mut [f64]| {
-        weights
-            .iter_mut()
-            .zip(morphs)
-            .filter(|(_, morph)| is_meant(morph))
-            .for_each(|(own, _)| *own = weight);
+        let meant = weights.iter_mut().zip(morphs).filter(|(_, morph)| is_meant(morph));
+        meant.for_each(|(own, _)| *own = weight);
     };
     Ok(morphs.iter().any(&is_meant).then(|| Arc::new(pose.changed(set))))
 }

@@ -23,11 +23,7 @@ fn written(arg: &Expr) -> Vec<(Arc<str>, Span)> {
         Kind::Literal(value) => {
             let items =
                 value.refs.iter().flat_map(|item| std::iter::once(item).chain(&item.list().items.refs));
-            items
-                .filter_map(
-                    |item| if let Ref::Text(text) = item { Some((text.clone(), arg.span)) } else { None },
-                )
-                .collect()
+            items.filter(|item| matches!(item, Ref::Text(_))).map(|it| (it.text().into(), arg.span)).collect()
         }
         _ => Vec::new(),
     }

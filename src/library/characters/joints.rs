@@ -113,6 +113,23 @@ pub(crate) fn find(skeleton: &Skeleton, name: &str, among: &Range<usize>) -> Out
     Err(Fault::new(message).hint(hint))
 }
 
+/// Every joint that has one of these names.
+pub(crate) fn joints_called(pose: &Pose, names: &[Arc<str>], arg: &'static str) -> Outcome<Vec<usize>> {
+    let found = names
+        .iter()
+        .map(|name| find(pose.skeleton(), name, &everywhere(pose)).map_err(|fault| fault.arg(arg)));
+    Ok(found.collect::<Outcome<Vec<_>>>()?.concat())
+}
+
+/// By joint, whether it is one of these or hangs from one. With no names, all are.
+pub(super) fn limb_mask(pose: &Pose, joints: Option<&[Arc<str>]>) -> Outcome<Vec<bool>> {
+    let mut mask = vec![joints.is_none(); pose.locals().len()];
+    for joint in joints_called(pose, joints.unwrap_or_default(), "joints")? {
+        mask[pose.skeleton().branch(joint)].fill(true);
+    }
+    Ok(mask)
+}
+
 pub(crate) fn everywhere(pose: &Pose) -> Range<usize> {
     0..pose.locals().len()
 }
@@ -121,12 +138,6 @@ pub(crate) fn everywhere(pose: &Pose) -> Range<usize> {
 pub(crate) fn position_among(index: f64, count: usize) -> Option<usize> {
     let position = if index < 0.0 { index + count as f64 } else { index };
     (position.fract() == 0.0 && (0.0..count as f64).contains(&position)).then_some(position as usize)
-}
-
-pub(crate) fn finite(is_finite: bool, name: &'static str) -> Outcome<()> {
-    let fault =
-        || Fault::new(format!("`{name}` is not finite")).arg(name).hint("look for a division by zero");
-    if is_finite { Ok(()) } else { Err(fault()) }
 }
 
 impl Joint {

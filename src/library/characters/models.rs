@@ -38,12 +38,8 @@ fn numbered(model: Arc<Model>, index: f64) -> Outcome<Arc<Clip>> {
 }
 
 fn named(model: Arc<Model>, name: Arc<str>) -> Outcome<Arc<Clip>> {
-    model
-        .clips
-        .iter()
-        .find(|clip| *clip.name == *name)
-        .cloned()
-        .ok_or_else(|| no_clip(&model, &format!("`{name}`")))
+    let clip = model.clips.iter().find(|clip| *clip.name == *name);
+    clip.cloned().ok_or_else(|| no_clip(&model, &format!("`{name}`")))
 }
 
 fn sample(clip: Arc<Clip>, time: f64, Word(Replay(repeat)): Word<Replay>) -> Arc<Pose> {

@@ -1,6 +1,6 @@
 //! Poses and their joints: reading, setting, blending and reaching.
 
-use super::joints::{Joint, distinct_names, everywhere, find, finite, posed};
+use super::joints::{Joint, distinct_names, everywhere, limb_mask, posed};
 use crate::engines::rig::ik::{Goal, Method};
 use crate::engines::rig::{Pose, ik};
 use crate::library::prelude::*;
@@ -73,11 +73,7 @@ fn layer(
     if let Some(reason) = base.mismatch(&*detail) {
         return Err(Fault::new(reason).arg("detail"));
     }
-    let mut mask = vec![false; base.locals().len()];
-    for name in joints.iter().flatten() {
-        let found = find(base.skeleton(), name, &everywhere(&base)).map_err(|fault| fault.arg("joints"))?;
-        found.into_iter().for_each(|joint| mask[base.skeleton().branch(joint)].fill(true));
-    }
+    let mask = limb_mask(&base, joints.as_deref())?;
     Ok(Arc::new(base.layered(&detail, weight, additive, joints.is_some().then_some(&mask))))
 }
 
@@ -266,9 +262,8 @@ fn pose_call(context: &mut CheckContext, args: &[ast::Arg], span: Span, posed: H
             } else {
                 "write `30deg`, or `euler(x: 30deg)`".into()
             };
-            let error = Diagnostic::error("a joint takes an angle or a rotation");
             return context
-                .fail(error.label(value.span, format!("this is {}", turn.ty.described())).hint(hint));
+                .fail(turn.at(value.span).mistyped("a joint takes an angle or a rotation").hint(hint));
         }
         all.extend([
             name.as_ref().map_or(Expr::text("", value.span), |name| Expr::text(&name.text, name.span)),

@@ -20,7 +20,9 @@ struct Weigher {
 }
 
 /// The shapes that have been bound, by the bits of everything that binding each depends on.
-struct Bindings(Recent<Vec<u64>, (Arc<Mesh>, Option<Arc<Skin>>)>);
+struct Bindings(Recent<Vec<u64>, Bound>);
+
+type Bound = (Arc<Mesh>, Option<Arc<Skin>>);
 
 impl Default for Bindings {
     fn default() -> Bindings {

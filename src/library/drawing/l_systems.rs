@@ -115,9 +115,7 @@ fn walk(
     taper: f64,
     upto: f64,
 ) -> Outcome<Arc<Plant>> {
-    if !(0.0..=1.0).contains(&taper) {
-        return Err(Fault::new("`taper` must be from 0 to 1").arg("taper"));
-    }
+    require((0.0..=1.0).contains(&taper), "taper", "be from 0 to 1")?;
     let walk = Turtle { angle, step, taper, upto }
         .walk(&string)
         .map_err(|message| Fault::new(message).arg("string"))?;

@@ -108,9 +108,7 @@ fn sprite(canvas: &mut Canvas, size: f64) {
 
 fn grid(canvas: &mut Canvas, size: DVec2, step: f64) -> Outcome<()> {
     let size = size.abs();
-    if step <= 0.0 {
-        return Err(Fault::new("`step` must be more than 0").arg("step"));
-    }
+    positive(step, "step")?;
     if size.max_element() / step > MOST_GRID_STEPS {
         return Err(Fault::new(format!("a grid cannot be more than {MOST_GRID_STEPS} steps across"))
             .hint("give it a larger `step` or a smaller `size`"));

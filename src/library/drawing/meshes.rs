@@ -161,12 +161,9 @@ fn surface(context: &mut CallContext, rows: Rows<DVec3>, colors: Option<Rows<Col
 }
 
 fn isosurface(context: &mut CallContext, function: Function, size: DVec3, cells: f64) -> Outcome<Arc<Mesh>> {
-    if !(1..=Field::MOST_CELLS).contains(&(cells as u32)) {
-        return Err(Fault::new(format!("`cells` must be from 1 to {}", Field::MOST_CELLS)).arg("cells"));
-    }
-    if size.min_element() <= 0.0 {
-        return Err(Fault::new("`size` must be more than 0 along x, y and z").arg("size"));
-    }
+    let most = Field::MOST_CELLS;
+    require((1..=most).contains(&(cells as u32)), "cells", format_args!("be from 1 to {most}"))?;
+    require(size.min_element() > 0.0, "size", "be more than 0 along x, y and z")?;
     let field = Field::new(size, cells as u32);
     let sample = |point: DVec3| match function.call(context, point)? {
         value if value.is_nan() => {

@@ -84,9 +84,8 @@ pub(crate) fn round(
     make: impl FnOnce(u32) -> (Solid, DVec3),
 ) -> Outcome<()> {
     let (fewest, most) = Solid::SEGMENTS.into_inner();
-    if !Solid::SEGMENTS.contains(&(segments as u32)) {
-        return Err(Fault::new(format!("`segments` must be from {fewest} to {most}")).arg("segments"));
-    }
+    let is_allowed = Solid::SEGMENTS.contains(&(segments as u32));
+    require(is_allowed, "segments", format_args!("be from {fewest} to {most}"))?;
     let (solid, scale) = make(segments as u32);
     draw(canvas, solid, scale);
     Ok(())

@@ -37,8 +37,7 @@ fn check(context: &mut CheckContext, args: Vec<Expr>, span: Span, trail: Helper)
         (ty, None) => {
             let hint =
                 "leave off `.position`, or give the point a node: `node tip(position: p) {}`, `trail(tip)`";
-            let error = Diagnostic::error("`trail` follows a node, an actor or a population")
-                .label(subject.span, format!("this is {}", ty.described()));
+            let error = subject.mistyped("`trail` follows a node, an actor or a population");
             context.fail(error.hint_if((*ty == Type::Vector).then(|| hint.into())))
         }
     }

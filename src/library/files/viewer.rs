@@ -47,11 +47,8 @@ pub(crate) fn source_of(files: &dyn Files, path: &Path) -> Result<SourceFile, Di
 fn starts_badly(text: &str) -> bool {
     let (_, errors) = parse(FileId::default(), text);
     let first_line = text.find('\n').unwrap_or(text.len());
-    errors
-        .iter()
-        .filter(|it| it.is_error())
-        .flat_map(|it| &it.labels)
-        .any(|it| it.span.start as usize <= first_line)
+    let mut labels = errors.iter().filter(|it| it.is_error()).flat_map(|it| &it.labels);
+    labels.any(|it| it.span.start as usize <= first_line)
 }
 
 fn viewer(files: &dyn Files, path: &Path, kind: Option<Kind>) -> SourceFile {

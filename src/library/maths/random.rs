@@ -61,16 +61,16 @@ pub(super) fn declare(library: &mut Library) {
         )
         .alike(&["x", "period"])
         .pure(|context: &mut CallContext, x: f64, period: Option<f64>| {
-            Ok(noise1(x, positive(period)?, context.seed()))
+            Ok(noise1(x, checked_period(period)?, context.seed()))
         });
     library.add("noise(point, period)", "The same through space.", "abs(noise((1.5, 2, 0.3))) <= 1").pure(
         |context: &mut CallContext, at: DVec3, period: Option<f64>| {
-            Ok(noise3(at, positive(period)?, context.seed()))
+            Ok(noise3(at, checked_period(period)?, context.seed()))
         },
     );
 }
 
-fn positive(period: Option<f64>) -> Outcome<Option<f64>> {
+fn checked_period(period: Option<f64>) -> Outcome<Option<f64>> {
     match period {
         Some(period) if !(period > 0.0 && period.is_finite()) => {
             Err(Fault::new("`period` must be more than 0")

@@ -99,8 +99,7 @@ fn touching(context: &mut CheckContext, mut args: Vec<Expr>, span: Span, is_amon
             (Expr::number(actor.0 as f64, span), any())
         }
         _ => {
-            let error = Diagnostic::error("`other` must be one body, or a whole population of them");
-            let error = error.label(other.span, format!("this is {}", other.ty.described()));
+            let error = other.mistyped("`other` must be one body, or a whole population of them");
             return context
                 .fail(error.hint("for a list of bodies, write `any([touching(it) for it in list])`"));
         }

@@ -40,12 +40,8 @@ fn run(example: &str) -> Result<(), String> {
 
 fn run_tests(script: &Script) -> Result<(), String> {
     let mut world = World::new(script);
-    script
-        .parts()
-        .tests
-        .iter()
-        .try_for_each(|test| world.run_test(test))
-        .map_err(|fault| script.error(fault).to_string())
+    let outcome = script.parts().tests.iter().try_for_each(|test| world.run_test(test));
+    outcome.map_err(|fault| script.error(fault).to_string())
 }
 
 /// Runs the examples of a topic's built-ins, and the tests in its folder of `tests/anim`.

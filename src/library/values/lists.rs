@@ -128,8 +128,6 @@ fn of_range(context: &mut CallContext, range: Range<f64>) -> Outcome<Vec<f64>> {
 fn letters(context: &mut CallContext, text: Typed) -> Outcome<usize> {
     let text = &text.value.refs[0];
     // One that is growing keeps count.
-    context
-        .budget()
-        .charge_bytes(if let Ref::Text(text) = text { text.len() } else { 0 })
-        .map(|()| text.letters())
+    let bytes = if let Ref::Text(text) = text { text.len() } else { 0 };
+    context.budget().charge_bytes(bytes).map(|()| text.letters())
 }

@@ -56,9 +56,8 @@ fn word_index(text: Arc<str>, words: Vec<Arc<str>>) -> Outcome<usize> {
 }
 
 fn fixed(x: f64, digits: f64) -> Outcome<Arc<str>> {
-    if digits.fract() != 0.0 || !(0.0..=20.0).contains(&digits) {
-        return Err(Fault::new("`digits` must be a whole number from 0 to 20").arg("digits"));
-    }
+    let is_allowed = digits.fract() == 0.0 && (0.0..=20.0).contains(&digits);
+    require(is_allowed, "digits", "be a whole number from 0 to 20")?;
     // Formatting alone would round a tie to the even digit.
     let scale = (0..digits as usize).fold(1.0, |scale, _| scale * 10.0);
     let x = if (x * scale).abs() < 1e15 { (x * scale).round() / scale } else { x };

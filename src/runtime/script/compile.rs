@@ -24,12 +24,8 @@ const LEAST_STACK_BYTES: usize = 12 << 20;
 
 impl Script {
     pub(crate) fn compile(main: SourceFile, options: &Options, queries: &[String]) -> Result<Script, Error> {
-        let given_input = options
-            .input
-            .as_deref()
-            .map(|path| Recording::read(&*options.assets.files, path))
-            .transpose()?
-            .unwrap_or_default();
+        let read_input = |path| Recording::read(&*options.assets.files, path);
+        let given_input = options.input.as_deref().map(read_input).transpose()?.unwrap_or_default();
         let no_room = || {
             let error =
                 Diagnostic::error("out of memory").hint("the system has too little to check this script");

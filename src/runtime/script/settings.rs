@@ -6,6 +6,7 @@ use crate::base::limits;
 use crate::compiler::check::Setting;
 use crate::exec::{Fault, Settings};
 use crate::geometry::color::Color;
+use crate::ir::UnaryOp;
 use crate::render::SAMPLE_COUNTS;
 
 const MOST_FPS: f64 = 10_000.0;
@@ -27,42 +28,25 @@ pub(super) fn settle(loader: &mut Loader, options: &Options) -> Option<Settings>
             });
         loader.reported(outcome)
     };
-    let fps = read(
-        Setting::Fps,
-        &|it| it[0] > 0.0 && it[0] <= MOST_FPS,
-        format!("`fps` must be more than 0, and at most {MOST_FPS}"),
-        "fps: 30",
-    )?[0];
-    let most_seconds = limits::FRAMES as f64 / fps;
+    let rule = format!("`fps` must be more than 0, and at most {MOST_FPS}");
+    let fps = read(Setting::Fps, &|it| it[0] > 0.0 && it[0] <= MOST_FPS, rule, "fps: 30")?[0];
     let rule = format!("the film must be from 1 to {} frames long", limits::FRAMES);
-    let is_whole =
-        |it: &[f64]| !has_length || is_count(crate::ir::UnaryOp::Snap.apply(it[0]), limits::FRAMES);
+    let is_duration = |it: &[f64]| it[0] * fps > 1e-6 && it[0] <= limits::FRAMES as f64 / fps;
     if has_duration {
-        read(
-            Setting::Duration,
-            &|it| it[0] * fps > 1e-6 && it[0] <= most_seconds,
-            rule.clone(),
-            "duration: 5s",
-        )?;
+        read(Setting::Duration, &is_duration, rule.clone(), "duration: 5s")?;
     }
+    let is_whole = |it: &[f64]| !has_length || is_count(UnaryOp::Snap.apply(it[0]), limits::FRAMES);
     let frames =
         read(Setting::Frames, &is_whole, format!("{rule}, and a whole number of them"), "frames: 300");
+
     let side = limits::PICTURE_SIDE;
     let is_size = |it: &[f64]| is_count(it[0], side) && is_count(it[1], side) && it[2] == 0.0;
-    let size = read(
-        Setting::Size,
-        &is_size,
-        format!("`size` is a width and a height, in whole pixels from 1 to {side}"),
-        "size: (1920, 1080)",
-    );
-    let counts: Vec<String> = SAMPLE_COUNTS.iter().map(u32::to_string).collect();
+    let rule = format!("`size` is a width and a height, in whole pixels from 1 to {side}");
+    let size = read(Setting::Size, &is_size, rule, "size: (1920, 1080)");
     let is_samples = |it: &[f64]| SAMPLE_COUNTS.iter().any(|count| f64::from(*count) == it[0]);
-    let samples = read(
-        Setting::Samples,
-        &is_samples,
-        format!("`samples` must be one of {}", counts.join(", ")),
-        "samples: 4",
-    );
+    let counts: Vec<String> = SAMPLE_COUNTS.iter().map(u32::to_string).collect();
+    let rule = format!("`samples` must be one of {}", counts.join(", "));
+    let samples = read(Setting::Samples, &is_samples, rule, "samples: 4");
     let rule = format!("`substeps` must be a whole number from 1 to {MOST_SUBSTEPS}");
     let substeps = read(Setting::Substeps, &|it| is_count(it[0], MOST_SUBSTEPS), rule, "substeps: 4");
     let background =
@@ -70,6 +54,7 @@ pub(super) fn settle(loader: &mut Loader, options: &Options) -> Option<Settings>
     let shadows = read(Setting::Shadows, &|_| true, String::new(), "");
     let gravity =
         read(Setting::Gravity, &|_| true, "`gravity` is not finite".into(), "gravity: (0, -9.81, 0)")?;
+
     let (size, samples) = (size?, samples?);
     Some(Settings {
         fps,

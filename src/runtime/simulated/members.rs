@@ -156,11 +156,14 @@ impl Simulation {
     pub fn admit(&mut self, id: ActorId, population: &mut Population, machine: &mut Machine) -> Outcome<()> {
         let (program, kind) =
             (machine.run().program.clone(), self.kind_of(id).expect("only a simulated kind is admitted"));
+        let frame = machine.frame();
+        let refusal = |message: String, hint| {
+            Fault::new(message).label(program.actor(id).span, "").hint(hint).on_frame(frame)
+        };
         let others: usize = self.members.iter().map(Vec::len).sum::<usize>() - self.members[id.0].len();
         if others + population.len > limits::BODIES.get() {
-            let fault = Fault::new(format!("this makes more than {} bodies and constraints", limits::BODIES));
-            let hint = limits::BODIES.or_raise("make fewer, or give them a `life`");
-            return Err(fault.label(program.actor(id).span, "").hint(hint).on_frame(machine.frame()));
+            let message = format!("this makes more than {} bodies and constraints", limits::BODIES);
+            return Err(refusal(message, limits::BODIES.or_raise("make fewer, or give them a `life`")));
         }
         let mut work = self.total(|size| size.work);
         let splits = self.engine.splits();
@@ -173,22 +176,15 @@ impl Simulation {
                 members: &self.members,
                 machine,
             };
-            let member = (kind.make)(&mut birth).and_then(|mut member| {
-                member
-                    .report(&mut birth.row, birth.bodies)
-                    .inspect_err(|_| member.remove(birth.bodies))
-                    .map(|()| member)
-            });
-            let member = member.map_err(|fault| fault.on_frame(machine.frame()))?;
+            let mut member = (kind.make)(&mut birth).map_err(|fault| fault.on_frame(frame))?;
+            let reported = member.report(&mut birth.row, birth.bodies).map_err(|fault| fault.on_frame(frame));
+            reported.inspect_err(|_| member.remove(birth.bodies))?;
             work += member.size().work;
             if work + WORK_OF_A_SPLIT * (self.engine.splits() - splits) > limits::CROWD_WORK.get() {
                 member.remove(&mut self.engine);
-                let fault = Fault::new(format!(
-                    "with this, the physics takes more than {} steps of work",
-                    limits::CROWD_WORK
-                ));
-                let hint = limits::CROWD_WORK.or_raise("make fewer, or simpler ones");
-                return Err(fault.label(program.actor(id).span, "").hint(hint).on_frame(machine.frame()));
+                let message =
+                    format!("with this, the physics takes more than {} steps of work", limits::CROWD_WORK);
+                return Err(refusal(message, limits::CROWD_WORK.or_raise("make fewer, or simpler ones")));
             }
             self.members[id.0].push((individual, member));
         }

@@ -40,11 +40,8 @@ impl Checkpoints {
     /// The latest state that is not after `step`.
     pub fn before(&self, step: usize) -> Option<(usize, &Snapshot)> {
         let candidates = [&self.lasting, &self.recent].map(|kept| kept.range(..=step).next_back());
-        candidates
-            .into_iter()
-            .flatten()
-            .max_by_key(|(step, _)| **step)
-            .map(|(step, (state, _))| (*step, state))
+        let (step, (state, _)) = candidates.into_iter().flatten().max_by_key(|(step, _)| **step)?;
+        Some((*step, state))
     }
 
     /// Offers the state at `step`, which took `effort` to make, on the way to the step `wanted`.

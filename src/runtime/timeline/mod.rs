@@ -207,14 +207,9 @@ impl Inner {
             }
             control.report_seek((step - first) as u64, (wanted - first) as u64);
             // A leap prints all its steps or none.
-            let limit = self
-                .furthest
-                .filter(|furthest| *furthest > step)
-                .map_or(wanted, |furthest| furthest.min(wanted));
-            let end = match has_leapt
-                .as_deref_mut()
-                .filter(|_| self.stepper.gains_by_leaping(&snapshot.state.populations))
-            {
+            let limit = self.furthest.filter(|furthest| *furthest > step).unwrap_or(wanted).min(wanted);
+            let gains = self.stepper.gains_by_leaping(&snapshot.state.populations);
+            let end = match has_leapt.as_deref_mut().filter(|_| gains) {
                 Some(has_leapt) => {
                     *has_leapt = true;
                     limit.min(step + LONGEST_LEAP)

@@ -89,11 +89,8 @@ impl Stepper {
             population.grow(&program.actor(id).schema, count);
             self.machine.initialize_newborns(id, population, 0, &[])?;
             // Later births may read its mass. If its shapes read an actor that is not born yet, it is tried again below.
-            if self
-                .simulation
-                .as_ref()
-                .is_some_and(|it| it.phase(id).is_some_and(|phase| phase != Phase::BeforeBodies))
-            {
+            let phase = self.simulation.as_ref().and_then(|it| it.phase(id));
+            if phase.is_some_and(|phase| phase != Phase::BeforeBodies) {
                 _ = self.admit([id], &mut populations, 0);
             }
         }
@@ -189,12 +186,7 @@ impl Stepper {
         step: usize,
     ) -> Outcome<()> {
         for id in actors {
-            let is_physical = self.program.actor(id).physical.is_some();
-            if self
-                .simulation
-                .as_ref()
-                .is_some_and(|it| is_physical && it.first_newborn(id, &populations[id.0]).is_some())
-            {
+            if self.simulation.as_ref().is_some_and(|it| it.first_newborn(id, &populations[id.0]).is_some()) {
                 self.begin(step, &Arc::new(State::new(populations.clone())));
                 let simulation = Arc::make_mut(self.simulation.as_mut().expect("it was seen above"));
                 simulation.admit(id, Arc::make_mut(&mut populations[id.0]), &mut self.machine)?;
@@ -205,12 +197,10 @@ impl Stepper {
 
     /// The actors that steps read. The others are left out, so that they can change in place.
     fn watched(&self, populations: &Populations) -> Arc<State> {
-        let is_watched =
-            self.program.actors.iter().map(|actor| actor.as_ref().is_some_and(|actor| actor.is_watched));
-        let seen = populations
-            .iter()
-            .zip(is_watched)
-            .map(|(it, is_watched)| if is_watched { it.clone() } else { Arc::default() });
+        let seen = populations.iter().zip(&self.program.actors).map(|(population, actor)| match actor {
+            Some(actor) if actor.is_watched => population.clone(),
+            _ => Arc::default(),
+        });
         Arc::new(State::new(seen.collect()))
     }
 

@@ -246,16 +246,9 @@ fn observe(world: &mut World, frame: f64) -> Result<Vec<String>, String> {
     let (scene, nodes) = (&world.machine.drawing.canvas.scene, &world.machine.drawing.canvas.nodes);
     let paint = |paint: Paint| (paint.color, paint.order, scene.materials[paint.material as usize].glow);
     let triangles = |mesh: u32| scene.meshes[mesh as usize].triangles.len();
-    seen.extend(
-        scene
-            .world
-            .instances
-            .iter()
-            .map(|it| format!("{:?}", (it.transform, triangles(it.mesh), paint(it.paint)))),
-    );
-    seen.extend(
-        scene.world.sprites.iter().map(|it| format!("{:?}", (it.position, it.size, paint(it.paint)))),
-    );
+    let (instances, sprites) = (scene.world.instances.iter(), scene.world.sprites.iter());
+    seen.extend(instances.map(|it| format!("{:?}", (it.transform, triangles(it.mesh), paint(it.paint)))));
+    seen.extend(sprites.map(|it| format!("{:?}", (it.position, it.size, paint(it.paint)))));
     seen.extend(nodes.iter().map(|node| format!("{node:?}")));
     Ok(seen)
 }
@@ -373,23 +366,17 @@ fn leaping_changes_no_bit_and_finds_the_same_errors() {
             }}",
             poison.contains("21 and"),
         );
+        let numbers = |world: &mut World, frame: f64| {
+            world
+                .value(0, frame)
+                .map(|it| it.value.refs[0].list().items.nums.clone())
+                .map_err(Diagnostic::from)
+        };
         let mut played = world(&text, Execution::Fastest, usize::MAX);
-        let mut seen = Vec::new();
-        for step in 0..=50 {
-            seen.push(
-                played
-                    .value(0, f64::from(step) / 2.0)
-                    .map(|it| it.value.refs[0].list().items.nums.clone())
-                    .map_err(Diagnostic::from),
-            );
-        }
+        let seen: Vec<_> = (0..=50).map(|step| numbers(&mut played, f64::from(step) / 2.0)).collect();
         assert_eq!(seen[50].is_err(), poison.contains("21 and"));
         for frame in [9, 25] {
-            let leapt = world(&text, Execution::Fastest, 0).value(0, frame as f64);
-            assert!(
-                leapt.map(|it| it.value.refs[0].list().items.nums.clone()).map_err(Diagnostic::from)
-                    == seen[2 * frame]
-            );
+            assert!(numbers(&mut world(&text, Execution::Fastest, 0), frame as f64) == seen[2 * frame]);
         }
     }
 }

@@ -158,12 +158,8 @@ impl<'a> Scout<'a> {
     fn follow_simulation(&mut self, frames: usize) -> Outcome<usize> {
         let (program, control) = (&self.script.parts().run.program, self.eye.0.budget.control.clone());
         let least = (frames - 1).min((FEWEST_SECONDS * self.script.fps()) as usize);
-        let drawing_cost = program
-            .birth_order
-            .iter()
-            .filter_map(|id| outlook(self.script, *id))
-            .map(|it| it.drawing_cost)
-            .max();
+        let outlooks = program.birth_order.iter().filter_map(|id| outlook(self.script, *id));
+        let drawing_cost = outlooks.map(|it| it.drawing_cost).max();
         let (mut frame, mut seen) = (0, 0);
         while let Some(state) = unless_failed(self.timeline.state(frame as f64, &control))? {
             let (stepping, before) =

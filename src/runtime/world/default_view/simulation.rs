@@ -15,13 +15,7 @@ use crate::scene::Picture;
 /// `None` for a plain actor.
 pub(super) fn outlook(script: &Script, id: ActorId) -> Option<Outlook> {
     let parts = script.parts();
-    parts
-        .run
-        .program
-        .actor(id)
-        .physical
-        .as_ref()
-        .map(|physical| parts.options.language.kinds[physical.kind.0].outlook)
+    Some(parts.options.language.kinds[parts.run.program.actor(id).physical.as_ref()?.kind.0].outlook)
 }
 
 /// Half a step, in frames: soon enough that nothing has been born or has died.
