@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::Native;
 use super::code::{Bytecode, Call, Code, Gather, Slow, Target};
-use crate::ir::price::{PARTS_OF_A_STEP, is_heavy};
+use crate::ir::price::{Course, PARTS_OF_A_STEP, is_heavy};
 use crate::ir::{
     BinaryOp, Function, Instruction, Label, Layout, Num, Operands, Reg, SiteId, UnaryOp, Uses, price,
 };
@@ -63,7 +63,7 @@ struct Assembler<'a> {
 impl Assembler<'_> {
     /// The steps to charge for going once through `body`. Its heavy branches are charged apart.
     fn work_of(&self, body: &[Instruction]) -> u32 {
-        1 + (price::of(body, &self.uses, |branch| !is_heavy(branch)) / PARTS_OF_A_STEP) as u32
+        1 + (price::of(body, &self.uses, Course::OneWay) / PARTS_OF_A_STEP) as u32
     }
 
     fn reg(&mut self, num: Num) -> Reg {
@@ -206,7 +206,8 @@ impl Assembler<'_> {
     fn one_way(&mut self, branch: &[Instruction]) {
         if is_heavy(branch) {
             let target = self.code.bytecode.len() as Target + 1;
-            self.emit(Bytecode::Charge { work: self.work_of(branch), target, site: self.in_loop });
+            let work = price::of(branch, &self.uses, Course::OneWay).div_ceil(PARTS_OF_A_STEP) as u32;
+            self.emit(Bytecode::Charge { work, target, site: self.in_loop });
         }
         self.body(branch);
     }

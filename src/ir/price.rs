@@ -18,9 +18,21 @@ pub(crate) fn is_heavy(branch: &[Instruction]) -> bool {
     branch.len() >= HEAVY_BRANCH || branch.iter().any(|it| matches!(it, Native(_) | Look { .. } | At { .. }))
 }
 
-/// The price of going once through `body`, and once through each loop in it. Branches count if `is_counted`.
-pub(crate) fn of(body: &[Instruction], uses: &Uses, is_counted: fn(&[Instruction]) -> bool) -> usize {
-    let inner = |body: &[Instruction]| of(body, uses, is_counted);
+/// How a back end goes through code.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Course {
+    /// It takes one branch, and pays for a heavy one on entering it. It pays for a loop's turn on going back, so the
+    /// last turn is paid for here.
+    OneWay,
+    /// It takes every branch, under a mask, and pays for a loop's turn before it.
+    EveryWay,
+}
+
+/// The price of going once through `body`, but for what is paid for on the way.
+pub(crate) fn of(body: &[Instruction], uses: &Uses, course: Course) -> usize {
+    let inner = |body: &[Instruction]| of(body, uses, course);
+    let branch =
+        |body: &[Instruction]| if course == Course::OneWay && is_heavy(body) { 0 } else { inner(body) };
     let price = |(at, instruction): (usize, &Instruction)| match instruction {
         Instruction::Binary { op, .. } if op.is_slow() => SLOW_ARITHMETIC,
         Instruction::Binary { .. } => {
@@ -41,9 +53,8 @@ pub(crate) fn of(body: &[Instruction], uses: &Uses, is_counted: fn(&[Instruction
             to.nums.clone().filter(|reg| uses.count(*reg) > 0).count() + ACCESS * to.refs.len()
         }
         Instruction::Native(_) => NATIVE,
-        Instruction::If { then, otherwise, .. } => {
-            1 + [then, otherwise].into_iter().filter(|it| is_counted(it)).map(|it| inner(it)).sum::<usize>()
-        }
+        Instruction::If { then, otherwise, .. } => 1 + branch(then) + branch(otherwise),
+        Instruction::Loop { .. } if course == Course::EveryWay => 1,
         Instruction::Loop { body, .. } => 1 + inner(body),
         Instruction::Block { body, .. } => inner(body),
         Instruction::Exit(_) => 0,

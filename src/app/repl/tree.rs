@@ -25,9 +25,7 @@ pub(super) fn draw(scene: &Scene, nodes: &[Node], style: Style) -> String {
             None => format!("{name}\n"),
         };
     }
-    let shapes = [&scene.world, &scene.overlay]
-        .map(|list| list.instances.len() + list.strokes.len() + list.sprites.len() + list.outlines.len());
-    let shapes = counted((shapes[0] + shapes[1]) as u64, "shape");
+    let shapes = counted((scene.world.cursor().total() + scene.overlay.cursor().total()) as u64, "shape");
     let total = format!("{}, {shapes}", counted(nodes.len() as u64, "node"));
     text + &style.paint("2", &total) + "\n"
 }

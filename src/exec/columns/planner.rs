@@ -10,7 +10,7 @@ use crate::exec::Native;
 use crate::exec::native::Shortcut;
 use crate::ir;
 use crate::ir::actor::slot;
-use crate::ir::price::PARTS_OF_A_STEP;
+use crate::ir::price::{Course, PARTS_OF_A_STEP};
 use crate::ir::{
     BinaryOp, Effects, Function, Instruction, Layout, Module, Num, Obj, Operands, Ref, Reg, Regs, Traits,
     Type, Uses, Var, price,
@@ -415,7 +415,7 @@ impl Planner<'_> {
             }
             Instruction::Native(call) => self.native(call)?,
             Instruction::Loop { body, .. } => {
-                let price = price::of(body, &self.uses, |_| true);
+                let price = price::of(body, &self.uses, Course::EveryWay);
                 Step::Loop(self.nested(body)?, (price * LANES / (PARTS_OF_A_STEP * SPEEDUP)).max(1))
             }
             Instruction::Block { label, body } => {

@@ -93,8 +93,14 @@ fn neighbourhood(
 ) -> Outcome<Neighbourhood> {
     let (state, steerer) = (context.state()?, Steerer { id: me.index as f64, position, velocity, is_flat });
     let mut sums = Neighbourhood::default();
-    let seen =
-        others.sample(state, me, position, radius, |at, velocity| sums.add(steerer, at, velocity, spacing));
+    let seen = others.sample(
+        state,
+        me,
+        position,
+        radius,
+        #[inline(always)]
+        |at, velocity| sums.add(steerer, at, velocity, spacing),
+    );
     context.spend(seen)?;
     Ok(sums.finished(steerer))
 }

@@ -3,6 +3,7 @@
 use crate::library::prelude::*;
 
 pub(super) fn declare(library: &mut Library) {
+    library.heading("Physics");
     library
         .add(
             "balloon name(position, lift = 1, count) { }",
@@ -34,8 +35,9 @@ impl Simulated for Balloon {
         Fields { lift, climbed: form.inherit(&["count"]).add(Property::result("climbed").blended()) }
     }
 
-    fn new(_: &Fields, birth: &mut Birth) -> Outcome<Balloon> {
-        Ok(Balloon { position: birth.row.get(POSITION), lift: 0.0, climbed: 0.0 })
+    fn new(fields: &Fields, birth: &mut Birth) -> Outcome<Balloon> {
+        let lift = birth.row.not_negative(fields.lift, "2")?;
+        Ok(Balloon { position: birth.row.get(POSITION), lift, climbed: 0.0 })
     }
 
     fn act(&mut self, fields: &Fields, row: &Row, _: &mut Engine) -> Outcome<()> {

@@ -3,7 +3,7 @@
 use glam::{BVec3, DAffine3, DMat3, DVec3, Vec3};
 
 use crate::geometry::Bounds;
-use crate::scene::{Instance, Outline, Paint, Scene, Stroke};
+use crate::scene::{DrawList, Instance, Outline, Paint, Scene, Stroke};
 
 /// With more vertices than this, shapes are framed by their boxes, which is quicker and a little looser.
 const MOST_VERTICES: usize = 50_000;
@@ -27,17 +27,16 @@ enum Hull<'a> {
 
 /// In an order that depends only on the order of drawing.
 pub(super) fn things(scene: &Scene) -> impl Iterator<Item = Thing<'_>> {
-    let world = &scene.world;
-    let sizes = world.instances.iter().map(|instance| scene.mesh(instance).positions.len());
+    let DrawList { instances, strokes, sprites, outlines } = &scene.world;
+    let sizes = instances.iter().map(|instance| scene.mesh(instance).positions.len());
     let is_light = sizes.sum::<usize>() <= MOST_VERTICES;
     let mark = |center, radius| Thing { bounds: disc(center, radius), form: Hull::Upright, is_plain: false };
     let shows = |paint: &Paint| paint.color[3] > 0.0;
-    let drawn =
-        world.instances.iter().filter(move |it| it.transform.matrix3 != DMat3::ZERO && shows(&it.paint));
+    let drawn = instances.iter().filter(move |it| it.transform.matrix3 != DMat3::ZERO && shows(&it.paint));
     (drawn.map(move |instance| solid(scene, instance, is_light)))
-        .chain(world.strokes.iter().map(stroke))
-        .chain(world.sprites.iter().map(move |it| mark(it.position.as_dvec3(), f64::from(it.size) / 2.0)))
-        .chain(world.outlines.iter().map(outline))
+        .chain(strokes.iter().map(stroke))
+        .chain(sprites.iter().map(move |it| mark(it.position.as_dvec3(), f64::from(it.size) / 2.0)))
+        .chain(outlines.iter().map(outline))
         .chain(scene.labels.iter().map(move |label| mark(label.point, 0.0)))
         .filter(|thing| thing.size().is_finite())
 }

@@ -63,7 +63,7 @@ impl World {
     /// The next frame's input has not happened yet, and its lines are not yet to be printed.
     fn can_work_ahead(&self, shown: &Frame) -> bool {
         let (program, world) = (&self.script.parts().run.program, &shown.scene.world);
-        let is_small = world.instances.len() + world.sprites.len() + shown.nodes.len() <= MOST_SHAPES;
+        let is_small = world.cursor().total() + shown.nodes.len() <= MOST_SHAPES;
         is_small && !program.reads_input && !program.prints && crate::base::threads::count() > 1
     }
 

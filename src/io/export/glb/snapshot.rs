@@ -10,7 +10,7 @@ use crate::base::random::{combine, hash_text};
 use crate::engines::rig::{Figure, Part, Skeleton, Skinning};
 use crate::geometry::rotation::look_rotation;
 use crate::scene::nodes::scale_and_rotation;
-use crate::scene::{Canvas, Instance, Origins, Projection, Scene};
+use crate::scene::{Canvas, DrawList, Instance, Origins, Projection, Scene};
 
 /// The same for one thing at every moment.
 pub(super) type Id = u64;
@@ -124,10 +124,10 @@ impl Snapshot {
             }
         }
         snapshot.camera_and_lights(scene, origins);
-        let world = &scene.world;
-        snapshot.lose(!world.strokes.is_empty(), "lines");
-        snapshot.lose(!world.sprites.is_empty(), "sprites");
-        snapshot.lose(!world.outlines.is_empty() || !scene.labels.is_empty(), "text");
+        let DrawList { instances: _, strokes, sprites, outlines } = &scene.world;
+        snapshot.lose(!strokes.is_empty(), "lines");
+        snapshot.lose(!sprites.is_empty(), "sprites");
+        snapshot.lose(!outlines.is_empty() || !scene.labels.is_empty(), "text");
         snapshot.lose(!scene.overlay.is_empty(), "the overlay");
         snapshot.lose(scene.lighting.ambient.is_some(), "ambient light");
         snapshot
