@@ -139,6 +139,20 @@ fn a_save_by_rename_reloads_on_the_same_frame() {
 
 #[test]
 #[ignore = "needs Xvfb"]
+fn a_picture_added_to_a_sequence_reloads() {
+    let mut window = Playing::start(&filled("", "0, 10, 0"), "--frame 0");
+    window.shows([0, 10, 0]);
+    let tile = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/tile.png");
+    fs::copy(tile, window.folder.path("1.png")).unwrap();
+    window.save_by_rename(&filled("", "50 * load(\"%d.png\").frames, 10, 0"));
+    window.shows([50, 10, 0]);
+    fs::copy(tile, window.folder.path("2.png")).unwrap();
+    window.shows([100, 10, 0]);
+    window.quits(0);
+}
+
+#[test]
+#[ignore = "needs Xvfb"]
 fn an_error_shows_over_the_last_scene_until_it_is_fixed() {
     const IN_THE_MESSAGE: (usize, usize) = (40, 18);
     let mut window = Playing::start(&filled("", "200, frame, 0"), "--frame 5");

@@ -10,6 +10,7 @@ use notify::event::{AccessKind, AccessMode, CreateKind, ModifyKind, RenameMode};
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::lock;
+use crate::io::formats::image_sequence::Pattern;
 
 /// The wait after a file is closed or moved into place: others may be saved with it.
 const AFTER_A_SAVE: Duration = Duration::from_millis(8);
@@ -30,7 +31,9 @@ impl Watch {
         let watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
             let Ok(event) = event else { return };
             let Some(quiet) = quiet_after(event.kind) else { return };
-            let leads_to_one = |path: &PathBuf| lock(&wanted).iter().any(|file| file.starts_with(path));
+            let leads_to_one = |path: &PathBuf| {
+                lock(&wanted).iter().any(|file| file.starts_with(path) || is_in_sequence(path, file))
+            };
             if event.need_rescan() || event.paths.iter().any(leads_to_one) {
                 changed(quiet);
             }
@@ -63,6 +66,11 @@ impl Watch {
         let meanwhile = since..SystemTime::now();
         Ok(files.difference(&known).filter_map(modified).any(|time| meanwhile.contains(&time)))
     }
+}
+
+fn is_in_sequence(path: &Path, sequence: &Path) -> bool {
+    let number = || Pattern::of(sequence)?.number::<u64>(path.file_name()?.to_str()?);
+    path.parent() == sequence.parent() && number().is_some()
 }
 
 /// The nearest folder above a file that exists, and the file's path as events there will spell it.

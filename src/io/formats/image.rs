@@ -14,8 +14,11 @@ use crate::scene::Picture;
 
 /// The error is a sentence that names the file.
 pub(crate) fn load(files: &dyn Files, path: &Path) -> Result<Picture, String> {
-    let picture = file::read(files, path).and_then(|bytes| decode(&bytes));
-    picture.map_err(|reason| format!("cannot read the image {}: {reason}", path.display()))
+    file::read(files, path).and_then(|bytes| decode(&bytes)).map_err(|reason| unread(path, reason))
+}
+
+pub(super) fn unread(path: &Path, reason: String) -> String {
+    format!("cannot read the image {}: {reason}", path.display())
 }
 
 /// The picture as a viewer shows it, turned as its EXIF data says. The error is a clause that starts with "it".

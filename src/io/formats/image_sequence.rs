@@ -1,11 +1,14 @@
 //! An image as a script holds it: one picture, or numbered files that are decoded when they are shown.
 
+use std::collections::HashMap;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::{Arc, Mutex};
 
-use super::image;
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::{file, image};
 use crate::base::threads::lock;
 use crate::base::{Files, Recent};
 use crate::scene::Picture;
@@ -20,7 +23,10 @@ pub(crate) struct ImageSequence {
     files: Vec<(u64, PathBuf)>,
     /// A still has no other, and a sequence takes its size from it.
     first: Arc<Picture>,
-    decoded: Mutex<Recent<usize, Arc<Picture>>>,
+    /// By the hash of a file's bytes.
+    decoded: Mutex<Recent<u128, Arc<Picture>>>,
+    /// By index, of the files that have been read since [`ImageSequence::look_again`].
+    hashes: Mutex<HashMap<usize, u128>>,
 }
 
 impl ImageSequence {
@@ -31,7 +37,13 @@ impl ImageSequence {
             _ => vec![(0, path.to_owned())],
         };
         let first = Arc::new(image::load(now, &files[0].1)?);
-        Ok(ImageSequence { source: later, files, first, decoded: Mutex::new(Recent::new(CACHE_BYTES)) })
+        let decoded = Mutex::new(Recent::new(CACHE_BYTES));
+        Ok(ImageSequence { source: later, files, first, decoded, hashes: Mutex::default() })
+    }
+
+    /// Has each later file read again when it is next shown, as it may have changed and kept its size and date.
+    pub fn look_again(&self) {
+        lock(&self.hashes).clear();
     }
 
     pub fn first(&self) -> &Picture {
@@ -55,12 +67,19 @@ impl ImageSequence {
         if index == 0 {
             return Ok(self.first.clone());
         }
-        let decoded = || lock(&self.decoded);
-        if let Some(picture) = decoded().get(&index) {
+        let known = lock(&self.hashes).get(&index).copied();
+        if let Some(picture) = known.and_then(|hash| lock(&self.decoded).get(&hash)) {
             return Ok(picture);
         }
-        let picture = Arc::new(image::load(&*self.source, &self.files[index].1)?);
-        decoded().insert(index, picture.clone(), size_of_val(picture.pixels()));
+        let path = &self.files[index].1;
+        let bytes = file::read(&*self.source, path).map_err(|reason| image::unread(path, reason))?;
+        let hash = xxh3_128(&bytes);
+        let known = lock(&self.decoded).get(&hash);
+        let picture = known
+            .map_or_else(|| image::decode(&bytes).map(Arc::new), Ok)
+            .map_err(|reason| image::unread(path, reason))?;
+        lock(&self.decoded).insert(hash, picture.clone(), size_of_val(picture.pixels()));
+        lock(&self.hashes).insert(index, hash);
         Ok(picture)
     }
 }

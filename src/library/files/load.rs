@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::base::{Assets, Files};
+use crate::compiler::check::tree;
 use crate::io::formats::image_sequence::ImageSequence;
 use crate::io::formats::kind::{KINDS, Kind};
 use crate::io::formats::model::{ReadError, Report};
@@ -33,6 +34,9 @@ fn load(context: &mut CheckContext, args: &[ast::Arg], span: Span) -> Expr {
     let Some((path, place)) = context.path_argument("load", args, span) else { return Expr::unknown(span) };
     context.load_once(&path, place, |context, assets| {
         let loaded = assets.decoded(&path, |files| decode(files, assets, &path));
+        if let Ok(Expr { kind: tree::Kind::Literal(value), .. }) = &loaded.value {
+            value.refs.iter().filter_map(Ref::borrowed).for_each(ImageSequence::look_again);
+        }
         loaded.paths.iter().for_each(|file| context.watch(file.clone()));
         // One place shows one warning.
         if let [first, others @ ..] = &loaded.warnings[..] {

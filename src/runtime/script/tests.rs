@@ -74,6 +74,28 @@ fn a_slider_decodes_nothing_and_a_save_decodes_again() {
     assert!(!Arc::ptr_eq(&first, &model(&project)));
 }
 
+#[test]
+fn a_later_picture_of_a_sequence_may_change_and_keep_its_size() {
+    let project = Project::new();
+    let save = |name: &str, grey: u8| {
+        let mut bytes = Vec::new();
+        png::Encoder::new(&mut bytes, 1, 1).write_header().unwrap().write_image_data(&[grey]).unwrap();
+        // Padded, since what follows a PNG's end is ignored.
+        bytes.resize(200, 0);
+        project.save(name, bytes);
+    };
+    let shown = || {
+        let script = project.compile("texture(load(\"%d.png\")); cube()", "0");
+        World::new(&script).nodes(1.0).unwrap().1.materials.iter().find_map(|it| it.texture.clone()).unwrap()
+    };
+    save("film/1.png", 0);
+    save("film/2.png", 10);
+    let first = shown();
+    assert!(Arc::ptr_eq(&first, &shown()));
+    save("film/2.png", 20);
+    assert_eq!((first.pixels[0][0], shown().pixels[0][0]), (10, 20));
+}
+
 /// Every step prints, so that steps can be counted.
 const SCENE: &str = "\
 scene(seed: 1, background: black)
