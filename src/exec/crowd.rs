@@ -327,7 +327,7 @@ impl Machine {
             .iter_mut()
             .for_each(|helper| self.drawing.canvas.absorb(&mut helper.drawing.canvas));
         (self.drawing.canvas.pen, self.budget.work) = (pen, work);
-        if self.drawing.canvas.size() > limits::SHAPES.get() { Err(Fault::too_many_shapes()) } else { Ok(()) }
+        Fault::unless_shapes_fit(self.drawing.canvas.size())
     }
 
     fn draw_rows(&mut self, job: Job, rows: &Rows<&[f64], &[Ref]>) -> Outcome<()> {

@@ -47,7 +47,13 @@ impl Fault {
         )
     }
 
-    pub fn too_many_shapes() -> Fault {
+    #[inline]
+    pub fn unless_shapes_fit(count: usize) -> Outcome<()> {
+        if count > limits::SHAPES.get() { Err(Fault::too_many_shapes()) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn too_many_shapes() -> Fault {
         Fault::new(format!("one frame has more than {} shapes and nodes", limits::SHAPES))
             .hint(limits::SHAPES.or_raise("draw fewer or simpler ones, use a population of sprites"))
     }
@@ -177,14 +183,8 @@ impl Fault {
 
 impl From<Diagnostic> for Fault {
     fn from(diagnostic: Diagnostic) -> Fault {
-        Fault(Box::new(Details {
-            diagnostic,
-            argument: None,
-            frame: None,
-            individual: None,
-            is_interruption: false,
-            is_runaway: false,
-        }))
+        let (argument, frame, individual, is_interruption, is_runaway) = Default::default();
+        Fault(Box::new(Details { diagnostic, argument, frame, individual, is_interruption, is_runaway }))
     }
 }
 

@@ -305,9 +305,7 @@ impl Machine {
             if !self.drawing.canvas.pen.is_visible {
                 return Ok(());
             }
-            if self.drawing.canvas.size() >= limits::SHAPES.get() {
-                return Err(Fault::too_many_shapes());
-            }
+            Fault::unless_shapes_fit(self.drawing.canvas.size() + 1)?;
         }
         (native.call)(self, types)?;
         match self.registers.out.refs.first() {

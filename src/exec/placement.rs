@@ -138,13 +138,8 @@ impl Machine {
         let mut canvas = self.drawing.spare_canvases.pop().unwrap_or_default();
         canvas.begin(pass, Pen { transform, ..Pen::default() });
         let outer = std::mem::replace(&mut self.drawing.canvas, canvas);
-        self.drawing.running.push(Running {
-            statement,
-            frame: self.frame(),
-            pass,
-            directory: Mutex::default(),
-            outer,
-        });
+        let running = Running { statement, frame: self.frame(), pass, directory: Mutex::default(), outer };
+        self.drawing.running.push(running);
         let outcome = self.run_statement(statement);
         let Running { outer, directory, .. } = self.drawing.running.pop().expect("it was pushed above");
         let mut canvas = std::mem::replace(&mut self.drawing.canvas, outer);

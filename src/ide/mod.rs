@@ -57,14 +57,8 @@ impl Document {
 
     fn check(&self, probe: Option<usize>) -> Report {
         let main = self.with_text(closed(&self.source.text)).source;
-        check(Request {
-            table: self.table,
-            assets: self.assets.clone(),
-            main,
-            overrides: &[],
-            queries: &[],
-            probe,
-        })
+        let (table, assets) = (self.table, self.assets.clone());
+        check(Request { table, assets, main, overrides: &[], queries: &[], probe })
     }
 }
 

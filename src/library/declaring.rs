@@ -199,17 +199,8 @@ impl NewEntry<'_> {
         assert_eq!(parameters(signature).count(), accepts.len(), "the parameters of `{signature}`");
         let param = |((name, default), (accepts, is_optional))| Param { name, default, accepts, is_optional };
         let params = parameters(signature).zip(accepts).map(param).collect();
-        library.language.table.add(Builtin {
-            name,
-            signature,
-            heading: library.heading,
-            doc,
-            example,
-            params,
-            result,
-            how,
-            senses,
-        });
+        let (heading, table) = (library.heading, &mut library.language.table);
+        table.add(Builtin { name, signature, heading, doc, example, params, result, how, senses });
     }
 }
 

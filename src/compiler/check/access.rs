@@ -97,17 +97,12 @@ impl Checker {
                 }
                 self.field(parent, name, whole.span)
             }
-            ExprKind::Name(name) => {
-                match self.top_level(name, span.file).filter(|_| self.local(name).is_none()) {
-                    Some(Named::Root(name)) => {
-                        return Expr::new(
-                            Kind::Root { name, which: Box::new(self.index_number(index)) },
-                            Type::Node,
-                            span,
-                        );
-                    }
-                    _ => self.value(whole),
-                }
+            ExprKind::Name(name)
+                if let (None, Some(Named::Root(name))) =
+                    (self.local(name), self.top_level(name, span.file)) =>
+            {
+                let which = Box::new(self.index_number(index));
+                return Expr::new(Kind::Root { name, which }, Type::Node, span);
             }
             _ => self.value(whole),
         };

@@ -6,7 +6,7 @@ use super::tree::{Expr, Kind};
 use crate::base::{Diagnostic, PRELUDE, Span};
 use crate::compiler::syntax::ast;
 use crate::ir::actor::fields;
-use crate::ir::{ActorId, BinaryOp, Effects, Part, Type};
+use crate::ir::{ActorId, Effects, Part, Type};
 
 /// Read like fields, but worked out when they are read.
 pub(super) const DERIVED: [&str; 3] = ["age", "max_speed", "flat"];
@@ -80,7 +80,7 @@ impl Checker {
         match (name.text.as_str(), declared.max_speed, declared.flat) {
             ("age", ..) => {
                 let steps = self.read_field(actor, individual, fields::STEPS, span);
-                Expr::binary(BinaryOp::Multiply, steps, self.dt(span)).typed(Type::SECONDS)
+                (steps * self.dt(span)).typed(Type::SECONDS)
             }
             ("flat", _, flat) => flat.map_or(Expr::bool(false, span), |flat| self.global(flat, span)),
             ("quirk", ..) => self.steadily_random(Expr::new(Kind::Draw, Type::NUMBER, span)),

@@ -166,11 +166,8 @@ impl Checker {
         let head = declare.kind.span.to(self.actors[id.0].name.span);
         Some(self.add_body(Role::Statement, None, head, move |checker| {
             let args = vec![Expr::number(id.0 as f64, head), checker.function_value(look, head)];
-            let draw = Expr::new(
-                Kind::Reads(id, Box::new(checker.core(Core::DrawActor, args, head))),
-                Type::Nothing,
-                head,
-            );
+            let draw =
+                Expr::statement(Kind::Reads(id, Box::new(checker.core(Core::DrawActor, args, head))), head);
             // What the individuals' drawing may do has been checked as theirs, and the pen ends as it began.
             let effects = Effects::DRAWS | Effects::READS_STATE;
             Expr {

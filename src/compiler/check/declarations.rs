@@ -12,7 +12,7 @@ use super::{CheckContext, Checker, Role};
 use crate::base::random::hash_text;
 use crate::base::{Diagnostic, Span, suggest};
 use crate::compiler::syntax::ast;
-use crate::ir::{BinaryOp, Effects, Type, Unit};
+use crate::ir::{Effects, Type, Unit};
 
 #[derive(Clone)]
 pub(crate) struct Test {
@@ -171,11 +171,7 @@ impl Checker {
         let body = Box::new(Expr::block(vec![open, self.actions(body)], span));
         let close = self.scope.closers.pop().expect("it was pushed above");
         self.scope.in_loop = outer_loop;
-        let over = Box::new(Expr::new(
-            Kind::Pack(vec![Expr::number(0.0, head), count]),
-            Type::Range(Unit::PLAIN),
-            head,
-        ));
+        let over = Box::new(Expr::range(Expr::number(0.0, head), count, head));
         let variable = self.hidden_local(Type::NUMBER, false, head);
         let mut whole =
             Expr::block(vec![Expr::statement(Kind::For { variable, over, body }, span), close], span);
@@ -186,9 +182,7 @@ impl Checker {
     /// A vector, or one number for all its parts.
     pub(super) fn along_each_axis(&mut self, arg: &ast::Expr, what: &str) -> Expr {
         match self.value(arg) {
-            one if matches!(one.ty, Type::Number(_)) => {
-                Expr::binary(BinaryOp::Multiply, one, literal(DVec3::ONE, arg.span))
-            }
+            one if matches!(one.ty, Type::Number(_)) => one * literal(DVec3::ONE, arg.span),
             other => self.conform(other, &Type::Vector, what),
         }
     }
@@ -225,12 +219,7 @@ impl Checker {
         let block = Rc::new(declare.body.expect("it was seen above"));
         let body = self.add_body(Role::Test, None, title.span, move |checker| checker.actions(&block));
         self.entries[body.0].body.stream = hash_text(&title.text);
-        self.tests.push(Test {
-            title: title.text,
-            span: declare.kind.span.to(title.span),
-            body,
-            frames,
-            is_run,
-        });
+        let span = declare.kind.span.to(title.span);
+        self.tests.push(Test { title: title.text, span, body, frames, is_run });
     }
 }

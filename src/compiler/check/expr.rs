@@ -141,7 +141,7 @@ impl Checker {
             ty = joined;
         }
         self.check_all_alike(&items.iter().collect::<Vec<_>>());
-        self.within_limits(Expr::new(Kind::List(items), Type::list(stored(&ty)), span))
+        self.within_limits(Expr::list(items, stored(&ty), span))
     }
 
     /// The type that both have; or else an error, with `rule` as its message, that shows both.

@@ -139,14 +139,8 @@ impl Checker {
             eager,
             queries,
         });
-        Report {
-            sources: self.sources,
-            diagnostics,
-            files: self.files_read,
-            definitions,
-            probed: self.probe.and_then(|it| it.found),
-            checked,
-        }
+        let probed = self.probe.and_then(|it| it.found);
+        Report { sources: self.sources, diagnostics, files: self.files_read, definitions, probed, checked }
     }
 
     /// Only topics that make objects have checks of their own.

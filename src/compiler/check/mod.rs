@@ -127,13 +127,8 @@ struct Checker {
 
 pub(crate) fn check(request: Request) -> Report {
     let overrides = request.overrides.iter().map(params::Override::new).collect();
-    let mut checker = Checker {
-        table: request.table,
-        assets: request.assets,
-        probe: request.probe.map(probe::Probe::at),
-        overrides,
-        ..Checker::default()
-    };
+    let (table, assets, probe) = (request.table, request.assets, request.probe.map(probe::Probe::at));
+    let mut checker = Checker { table, assets, probe, overrides, ..Checker::default() };
     let main = checker.add_file(request.main, &mut Vec::new());
     checker.declare_length();
     let queries = request.queries.iter().map(|text| checker.add_query(text, main)).collect();

@@ -18,7 +18,7 @@ pub(super) fn is_comparison(op: BinaryOp) -> bool {
 /// The bound is included as it is written, so that `1.1 ~= 1 within 0.1` holds although 1.1 - 1 is a hair over.
 pub(super) fn is_within(apart: Expr, tolerance: Expr) -> Expr {
     let slack = Expr::number(1.0 + 1e-9, tolerance.span);
-    Expr::binary(ir::BinaryOp::LessEqual, apart, Expr::binary(ir::BinaryOp::Multiply, tolerance, slack))
+    Expr::binary(ir::BinaryOp::LessEqual, apart, tolerance * slack)
 }
 
 impl Checker {

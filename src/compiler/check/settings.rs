@@ -8,7 +8,7 @@ use super::{Checker, Role};
 use crate::base::{Diagnostic, PRELUDE, Span};
 use crate::compiler::syntax::ast;
 use crate::geometry::color::Color;
-use crate::ir::{BinaryOp, Effects, Type, UnaryOp, Unit, Var};
+use crate::ir::{Effects, Type, UnaryOp, Unit, Var};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Setting {
@@ -129,11 +129,9 @@ impl Checker {
             (None, Setting::Frames) => {
                 self.global(self.settings.default_length.expect("it was declared"), span)
             }
-            (None, Setting::Duration) => Expr::binary(
-                BinaryOp::Divide,
-                self.setting(Setting::Frames, span),
-                self.setting(Setting::Fps, span),
-            ),
+            (None, Setting::Duration) => {
+                self.setting(Setting::Frames, span) / self.setting(Setting::Fps, span)
+            }
             (None, _) => return default,
         };
         if value.ty.is_void() { value } else { value.typed(default.ty) }
@@ -144,17 +142,13 @@ impl Checker {
     }
 
     pub fn dt(&mut self, span: Span) -> Expr {
-        let steps = Expr::binary(
-            BinaryOp::Multiply,
-            self.setting(Setting::Fps, span),
-            self.setting(Setting::Substeps, span),
-        );
-        Expr::binary(BinaryOp::Divide, Expr::number(1.0, span), steps).typed(Type::SECONDS)
+        let steps = self.setting(Setting::Fps, span) * self.setting(Setting::Substeps, span);
+        (Expr::number(1.0, span) / steps).typed(Type::SECONDS)
     }
 
     /// Seconds as a number of frames.
     pub fn as_frames(&mut self, seconds: Expr) -> Expr {
         let fps = self.setting(Setting::Fps, seconds.span);
-        Expr::binary(BinaryOp::Multiply, seconds, fps)
+        seconds * fps
     }
 }

@@ -2,7 +2,9 @@
 //! keyframes, nodes, `delay`) spelt out in a few kinds of node.
 
 use crate::base::{Diagnostic, Pass, Span};
-use crate::ir::{ActorId, BinaryOp, Data, Effects, Helper, NativeId, Part, Ref, Type, UnaryOp, Value, Var};
+use crate::ir::{
+    ActorId, BinaryOp, Data, Effects, Helper, NativeId, Part, Ref, Type, UnaryOp, Unit, Value, Var,
+};
 
 /// A top-level value or statement, or one function for one list of argument types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -204,6 +206,14 @@ impl Expr {
         Expr::new(Kind::Block(steps), ty, span)
     }
 
+    pub fn range(start: Expr, end: Expr, span: Span) -> Expr {
+        Expr::new(Kind::Pack(vec![start, end]), Type::Range(Unit::PLAIN), span)
+    }
+
+    pub fn list(items: Vec<Expr>, item: Type, span: Span) -> Expr {
+        Expr::new(Kind::List(items), Type::list(item), span)
+    }
+
     pub fn statement(kind: Kind, span: Span) -> Expr {
         Expr::new(kind, Type::Nothing, span)
     }
@@ -276,6 +286,20 @@ impl Expr {
             && self.outer_local(|_| true).is_none()
     }
 }
+
+macro_rules! operators {
+    ($($trait:ident $method:ident $op:ident),+) => {$(
+        impl std::ops::$trait for Expr {
+            type Output = Expr;
+
+            fn $method(self, right: Expr) -> Expr {
+                Expr::binary(BinaryOp::$op, self, right)
+            }
+        }
+    )+};
+}
+
+operators!(Add add Add, Sub sub Subtract, Mul mul Multiply, Div div Divide);
 
 /// A tree that stands for a value known while checking.
 pub(crate) fn literal<T: Data>(data: T, span: Span) -> Expr {

@@ -315,12 +315,7 @@ impl Lowering<'_> {
         let list = self.current.code.fresh(known.layout());
         self.current.code.assign(&list.operands(), known);
         for item in items.into_iter().skip(start) {
-            self.current.code.emit(Instruction::Append {
-                list: list.refs.start,
-                item,
-                is_splice: false,
-                site,
-            });
+            self.effect(Instruction::Append { list: list.refs.start, item, is_splice: false, site });
         }
         list.operands()
     }

@@ -9,6 +9,7 @@ use crate::ir::{ActorId, FunctionId, GlobalId, Layout, Ref, Type, Var};
 /// The registers of the interpreter's variables come first.
 pub(super) const VARS: usize = Var::COUNT;
 
+#[derive(Default)]
 pub(in crate::exec) struct Plan {
     pub(super) steps: Vec<Step>,
     pub(super) size: Layout,

@@ -57,21 +57,8 @@ impl Plan {
         natives: &[&'static Native],
         function: &Function,
     ) -> Option<Plan> {
-        let plan = Plan {
-            steps: Vec::new(),
-            size: Layout { nums: VARS + function.registers.nums, refs: function.registers.refs },
-            labels: 0,
-            tables: 0,
-            searches: 0,
-            constants: Vec::new(),
-            own_nums: BTreeMap::new(),
-            own_refs: BTreeMap::new(),
-            is_random: false,
-            uses_vars: false,
-            drawings: Vec::new(),
-            has_nodes: false,
-            kills: false,
-        };
+        let size = Layout { nums: VARS + function.registers.nums, refs: function.registers.refs };
+        let plan = Plan { size, ..Plan::default() };
         let (same_nums, same_refs) = (HashSet::from([Var::Frame as Column]), HashSet::new());
         let mut planner = Planner {
             module,

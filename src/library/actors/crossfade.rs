@@ -30,7 +30,7 @@ impl Fade<'_> {
     /// What would be shown if it carried on as it was going, `into` of the way through this step.
     fn carried_on(&self, context: &mut CheckContext, into: Expr) -> Expr {
         let span = into.span;
-        let ahead = Expr::binary(BinaryOp::Add, into, Expr::number(2.0, span));
+        let ahead = into + Expr::number(2.0, span);
         context.apply_named("mix", vec![self.shown[1].clone(), self.shown[0].clone(), ahead], span)
     }
 
@@ -38,16 +38,16 @@ impl Fade<'_> {
     fn shown(&self, context: &mut CheckContext, args: &[Expr], into: Expr, shift: Helper) -> Expr {
         let span = into.span;
         let progress = |context: &mut CheckContext, steps: Expr| {
-            let elapsed = Expr::binary(BinaryOp::Multiply, steps, context.dt(span));
+            let elapsed = steps * context.dt(span);
             context.apply_named("smoothstep", vec![Expr::number(0.0, span), args[2].clone(), elapsed], span)
         };
         let one = || Expr::number(1.0, span);
-        let rest = |share: &Expr| Expr::binary(BinaryOp::Subtract, one(), share.clone());
+        let rest = |share: &Expr| one() - share.clone();
         let shifted = |value: Expr, from: &Expr, to: &Expr, share: Expr| {
             let ty = value.ty.clone();
             Expr::native(shift, vec![value, from.clone(), to.clone(), share], span).typed(ty)
         };
-        let going_on = progress(context, Expr::binary(BinaryOp::Add, self.steps.clone(), into.clone()));
+        let going_on = progress(context, self.steps.clone() + into.clone());
         let going_on = context.with_locals(vec![args[0].clone(), going_on], span, |_, known| {
             let fading = shifted(known[0].clone(), self.gap[1], self.gap[0], rest(&known[1]));
             Expr::choice(Expr::binary(BinaryOp::Less, known[1].clone(), one()), fading, known[0].clone())
@@ -55,11 +55,11 @@ impl Fade<'_> {
 
         // In the step of the change, the old motion hands over to the new one with the gap that the next step will
         // have. A key that changed after the start of this step has not begun to fade.
-        let since = Expr::binary(BinaryOp::Subtract, self.changes[1].clone(), self.changes[0].clone());
+        let since = self.changes[1].clone() - self.changes[0].clone();
         let known = vec![self.carried_on(context, into), rest(&progress(context, since.clone())), since];
         let beginning = context.with_locals(known, span, |context, known| {
             let [old, left, since] = [0, 1, 2].map(|at| known[at].clone());
-            let of_old = Expr::binary(BinaryOp::Multiply, left.clone(), rest(&since));
+            let of_old = left.clone() * rest(&since);
             let blend = context.apply_named("mix", vec![old, args[0].clone(), rest(&of_old)], span);
             context.with_locals(vec![blend], span, |_, blend| {
                 // The blended gap still has a share of the last one in it.
@@ -91,7 +91,7 @@ pub(super) fn crossfade(context: &mut CheckContext, args: Vec<Expr>, span: Span,
             (fade.shown(context, &args, number(0.0), shift), fade.carried_on(context, number(0.0)));
         let mut either =
             |same: &Expr, changed: Expr| unless_changed(context, key, fade.key, same.clone(), changed);
-        let plus_one = |count: Expr| Expr::binary(BinaryOp::Add, count, number(1.0));
+        let plus_one = |count: Expr| count + number(1.0);
         let changes = either(fade.changes[0], plus_one(fade.changes[0].clone()));
         let gap = [either(fade.gap[0], old), either(fade.gap[1], value.clone())];
         let steps = plus_one(either(fade.steps, number(0.0)));
@@ -115,6 +115,6 @@ pub(super) fn shift(Typed { ty, value }: Typed, from: Typed, to: Typed, share: f
 /// How far through a step of the simulation this moment is. It has not begun before frame 0.
 fn share_of_step(context: &mut CheckContext, span: Span) -> Expr {
     let frame = Expr::binary(BinaryOp::Max, context.frame(span), Expr::number(0.0, span));
-    let steps = Expr::binary(BinaryOp::Multiply, frame, context.setting(Setting::Substeps, span));
+    let steps = frame * context.setting(Setting::Substeps, span);
     Expr::binary(BinaryOp::Remainder, Expr::unary(UnaryOp::Snap, steps), Expr::number(1.0, span))
 }

@@ -69,11 +69,7 @@ fn call(context: &mut CheckContext, mut args: Vec<Expr>, span: Span, build: Help
         Type::List(_) => context.conform(goal, &Type::list(Type::Vector), "`goal`"),
         _ => {
             let place = goal.span;
-            Expr::new(
-                Kind::List(vec![context.conform(goal, &Type::Vector, "`goal`")]),
-                Type::list(Type::Vector),
-                place,
-            )
+            Expr::list(vec![context.conform(goal, &Type::Vector, "`goal`")], Type::Vector, place)
         }
     };
     args.insert(0, goals);
@@ -140,13 +136,8 @@ fn build(
         }
     }
     context.spend(10 * (points.element_product() as usize + walls.len() + people.len()))?;
-    Ok(Arc::new(GoalField::new(
-        floor,
-        goals.iter().map(|goal| goal.xz()).collect(),
-        &walls,
-        &people,
-        congestion.max(0.0),
-    )))
+    let goals = goals.iter().map(|goal| goal.xz()).collect();
+    Ok(Arc::new(GoalField::new(floor, goals, &walls, &people, congestion.max(0.0))))
 }
 
 /// The triangles that a node draws, seen from above.

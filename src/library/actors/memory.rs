@@ -64,20 +64,19 @@ fn spring(
             let (target, place, speed) = (known[0].clone(), fields[0].clone(), fields[1].clone());
             let offset = match is_rotation {
                 true => Expr::native(change, vec![target.clone(), place], span),
-                false => Expr::binary(BinaryOp::Subtract, place, target.clone()),
+                false => place - target.clone(),
             };
             context.with_locals(vec![offset], span, |_, offset| {
                 let term = |value: &Expr, at: usize| {
                     let factor =
                         Kind::Part(Box::new(known[1].clone()), Part { nums: at..at + 1, refs: 0..0 });
-                    Expr::binary(BinaryOp::Multiply, value.clone(), Expr::new(factor, Type::NUMBER, span))
+                    value.clone() * Expr::new(factor, Type::NUMBER, span)
                 };
-                let [moved, speed] = [0, 2]
-                    .map(|row| Expr::binary(BinaryOp::Add, term(&offset[0], row), term(&speed, row + 1)));
+                let [moved, speed] = [0, 2].map(|row| term(&offset[0], row) + term(&speed, row + 1));
                 let place = if is_rotation {
                     Expr::native(turned, vec![target, moved], span)
                 } else {
-                    Expr::binary(BinaryOp::Add, target, moved)
+                    target + moved
                 };
                 pack(vec![place, speed], span)
             })
@@ -91,11 +90,11 @@ fn since(context: &mut CheckContext, args: Vec<Expr>, span: Span) -> Expr {
     let starts = vec![(args[0].clone(), false), (Expr::number(0.0, span), true)];
     let memory = context.memory(span, starts, |context, fields| {
         let steps = unless_changed(context, &args[0], &fields[0], fields[1].clone(), Expr::number(0.0, span));
-        pack(vec![args[0].clone(), Expr::binary(BinaryOp::Add, steps, Expr::number(1.0, span))], span)
+        pack(vec![args[0].clone(), steps + Expr::number(1.0, span)], span)
     });
     let [last, steps] = [0, 1].map(|field| context.recall(memory, field, span));
     let steps = unless_changed(context, &args[0], &last, steps, Expr::number(0.0, span));
-    Expr::binary(BinaryOp::Multiply, steps, context.dt(span)).typed(Type::SECONDS)
+    (steps * context.dt(span)).typed(Type::SECONDS)
 }
 
 /// The values one after another, as a record whose fields are in that order.

@@ -174,26 +174,13 @@ fn flock(context: &mut CheckContext, args: Vec<Expr>, span: Span) -> Expr {
         let [population, radius, weight, spacing, goal, obstacles] =
             [0, 1, 2, 3, 4, 5].map(|at| args[at].clone());
         let is_given = |arg: &Expr| arg.ty != crate::ir::Type::Nothing;
-        let half = || Expr::binary(BinaryOp::Multiply, radius.clone(), Expr::number(0.5, span));
+        let half = || radius.clone() * Expr::number(0.5, span);
         let spacing = Some(spacing).filter(is_given).unwrap_or_else(half);
-        let mut steps = vec![
-            context.apply_named(
-                "keep_station",
-                vec![population, radius.clone(), spacing, weight.clone()],
-                span,
-            ),
-            context.apply_named(
-                "migrate",
-                [weight.clone()].into_iter().chain(Some(goal).filter(is_given)).collect(),
-                span,
-            ),
-        ];
-        steps.extend(
-            Some(obstacles)
-                .filter(is_given)
-                .map(|it| context.apply_named("avoid", vec![it, radius, weight], span)),
-        );
-        Expr::block(steps, span)
+        let mut calls = vec![("keep_station", vec![population, radius.clone(), spacing, weight.clone()])];
+        calls.push(("migrate", [weight.clone(), goal].into_iter().filter(is_given).collect()));
+        calls.extend(is_given(&obstacles).then(|| ("avoid", vec![obstacles, radius, weight])));
+        let steps = calls.into_iter().map(|(name, args)| context.apply_named(name, args, span));
+        Expr::block(steps.collect(), span)
     })
 }
 

@@ -71,11 +71,8 @@ fn recorded(
     let poses = Take::times(&first, duration, step)?
         .map(|time| motion.call(context, time))
         .collect::<Outcome<Vec<_>>>()?;
-    require(
-        poses.iter().all(|pose| pose.skeleton().matches(first.skeleton())),
-        "motion",
-        "give poses of one skeleton",
-    )?;
+    let are_alike = poses.iter().all(|pose| pose.skeleton().matches(first.skeleton()));
+    require(are_alike, "motion", "give poses of one skeleton")?;
     done(Take::new(Arc::new(Pose::rest(first.skeleton().clone())), poses, duration))
 }
 
@@ -122,11 +119,8 @@ fn with_detail(
 fn blend_space(clips: &[Arc<Clip>], amounts: Option<Vec<f64>>) -> Outcome<BlendSpace> {
     let places = amounts.unwrap_or_else(|| (0..clips.len()).map(|at| at as f64).collect());
     let is_rising = places.is_sorted_by(|a, b| a < b) && places.iter().all(|place| place.is_finite());
-    require(
-        places.len() == clips.len() && is_rising,
-        "amounts",
-        "have a number for each clip, in rising order",
-    )?;
+    let fits = places.len() == clips.len() && is_rising;
+    require(fits, "amounts", "have a number for each clip, in rising order")?;
     Ok(BlendSpace::new(&takes(clips, 2)?, places)?)
 }
 
@@ -261,11 +255,8 @@ fn reshaping(library: &mut Library) {
             with_clip!("play(warp(wave, [0s, 2s], [wand, wand]), 1s).base.position ~= (0, 0, 0)"),
         )
         .pure(|clip: Arc<Clip>, times: Vec<Seconds>, poses: Vec<Arc<Pose>>, blend: Seconds| {
-            require(
-                !times.is_empty() && times.is_sorted_by(|a, b| a.0 < b.0),
-                "times",
-                "list at least one time, in rising order",
-            )?;
+            let is_rising = !times.is_empty() && times.is_sorted_by(|a, b| a.0 < b.0);
+            require(is_rising, "times", "list at least one time, in rising order")?;
             require(poses.len() == times.len(), "poses", "have one for each time")?;
             let times =
                 times.iter().map(|time| inside(&clip, time.0, "times")).collect::<Outcome<Vec<_>>>()?;

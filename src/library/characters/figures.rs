@@ -42,9 +42,7 @@ pub(crate) fn figure(context: &mut CallContext, pose: Arc<Pose>, skinning: Skinn
     for (joint, marks) in &skeleton.marks {
         canvas.place(marks, pen.transform * pose.placed()[*joint].transform);
     }
-    if canvas.size() > limits::SHAPES.get() {
-        return Err(Fault::too_many_shapes());
-    }
+    Fault::unless_shapes_fit(canvas.size())?;
     keep_for_export(
         context,
         Figure { pose, transform: pen.transform, parts, first_instance: mark.drawn.instances, skinning },

@@ -3,6 +3,7 @@
 use super::building;
 use super::building::outside_a_skeleton;
 use super::poses::with_arm;
+use crate::ir::args::Arg;
 use crate::library::prelude::*;
 
 pub(super) fn declare(library: &mut Library) {
@@ -106,11 +107,7 @@ fn twist_range(context: &mut CheckContext, arg: &ast::Expr) -> Expr {
         return context.conform(twist, &range, "`twist`");
     }
     context.with_locals(vec![twist], arg.span, |_, most| {
-        Expr::new(
-            Kind::Pack(vec![Expr::unary(UnaryOp::Negate, most[0].clone()), most[0].clone()]),
-            range,
-            arg.span,
-        )
+        Expr::range(Expr::unary(UnaryOp::Negate, most[0].clone()), most[0].clone(), arg.span)
     })
 }
 
@@ -128,10 +125,6 @@ fn blend_shape(
     };
     within_skeleton(context, declare)?;
     bind("morph", &[("move", true)], &declare.args, span)?;
-    let function = context.argument(
-        &declare.args[0].value,
-        &Accepts::Function(vec![Type::Vector], Type::Vector),
-        "move",
-    );
+    let function = context.argument(&declare.args[0].value, &<Callback<DVec3, DVec3>>::accepts(), "move");
     Ok(Expr::native(morph, vec![Expr::text(&name.text, name.span), function], span))
 }

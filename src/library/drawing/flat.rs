@@ -102,11 +102,8 @@ fn label(
     let canvas = context.canvas();
     let point = canvas.pen.transform.transform_point3(point);
     if canvas.pen.is_on_overlay {
-        outline(
-            canvas,
-            contours,
-            DAffine3::from_translation(point) * DAffine3::from_scale(DVec3::splat(size)),
-        );
+        let transform = DAffine3::from_translation(point) * DAffine3::from_scale(DVec3::splat(size));
+        outline(canvas, contours, transform);
     } else if canvas.pen.magnification() > 0.0 {
         let paint = canvas.paint(INK);
         canvas.add_label(Label { contours, point, size: size as f32, paint });

@@ -125,9 +125,7 @@ fn walk(
 
 fn draw(context: &mut CallContext, plant: Arc<Plant>, leaf: Option<Leaf>) -> Outcome<()> {
     let canvas = context.canvas();
-    if canvas.size() >= limits::SHAPES.get() {
-        return Err(Fault::too_many_shapes());
-    }
+    Fault::unless_shapes_fit(canvas.size() + 1)?;
     canvas.settle_node();
     match plant.width {
         _ if canvas.pass == Pass::Place || !canvas.pen.is_visible => {}

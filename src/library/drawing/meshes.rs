@@ -85,7 +85,7 @@ pub(super) fn declare(library: &mut Library) {
         )
         .generic::<(Function, f64, f64)>(move |context, mut args, span| {
             let ones = crate::compiler::check::tree::literal(DVec3::ONE, args[1].span);
-            args[1] = Expr::binary(crate::ir::BinaryOp::Multiply, args[1].clone(), ones);
+            args[1] = args[1].clone() * ones;
             isosurface(context, args, span)
         });
     library

@@ -89,11 +89,7 @@ fn block(
     let values = context.list(values, "the keys of a block must have one type", head);
     let slopes = slope_list(context, slopes, &first, head);
     let numbers = |items: Vec<Expr>| {
-        if any_void(&items) {
-            void(items, head)
-        } else {
-            Expr::new(Kind::List(items), Type::list(Type::NUMBER), head)
-        }
+        if any_void(&items) { void(items, head) } else { Expr::list(items, Type::NUMBER, head) }
     };
     let args = vec![numbers(times), values, slopes, numbers(easing_args), curve, repeat.clone(), along];
     let (Type::List(ty), false) = (args[1].ty.passed(), any_void(&args)) else { return void(args, span) };
@@ -269,13 +265,8 @@ fn easing(context: &mut CheckContext, via: &ast::Expr, parts: &mut Parts) -> Opt
             if let Some(easing) = Easing::named(name) {
                 return Some(Via::Named(easing));
             }
-            match nearest(
-                name,
-                context
-                    .functions_to_suggest(via.span.file)
-                    .into_iter()
-                    .chain(Easing::names().collect::<Vec<_>>()),
-            ) {
+            let known = [context.functions_to_suggest(via.span.file), Easing::names().collect()].concat();
+            match nearest(name, known) {
                 _ if name == "linear" => {
                     Some("leave out `via`: a segment is linear unless it says otherwise".into())
                 }

@@ -18,10 +18,10 @@ pub(crate) fn mix(context: &mut CheckContext, args: Vec<Expr>, span: Span, blend
     let blend = context.with_locals(args, span, |_, locals| {
         let [a, b, t] = [0, 1, 2].map(|at| move || locals[at].clone());
         let from = |end: Expr, along: Expr| {
-            let way = Expr::binary(BinaryOp::Subtract, b(), a());
-            Expr::binary(BinaryOp::Add, end, Expr::binary(BinaryOp::Multiply, way, along))
+            let way = b() - a();
+            end + way * along
         };
-        let back = Expr::binary(BinaryOp::Subtract, t(), Expr::number(1.0, span));
+        let back = t() - Expr::number(1.0, span);
         Expr::choice(
             Expr::binary(BinaryOp::Less, t(), Expr::number(0.5, span)),
             from(a(), t()),

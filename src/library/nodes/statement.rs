@@ -72,9 +72,7 @@ fn open(
     pivot: DVec3,
     visible: bool,
 ) -> Outcome<()> {
-    if canvas.size() >= limits::SHAPES.get() {
-        return Err(Fault::too_many_shapes());
-    }
+    Fault::unless_shapes_fit(canvas.size() + 1)?;
     canvas.open_node(name, !visible);
     let about_pivot = DAffine3::from_scale_rotation_translation(scale, turn, at + pivot);
     move_pen(canvas, DAffine3 { translation: about_pivot.transform_point3(-pivot), ..about_pivot })

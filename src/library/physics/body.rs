@@ -87,14 +87,8 @@ impl Simulated for Body {
             })?;
         let motion = matter::motion(row, fields.rotation, fields.spin, engine)?;
         matter::check_size(row, &pieces, engine)?;
-        let new = NewBody {
-            owner: row.owner(),
-            pieces: &pieces,
-            motion,
-            freedom,
-            weight,
-            surface: fields.surface.read(row)?,
-        };
+        let surface = fields.surface.read(row)?;
+        let new = NewBody { owner: row.owner(), pieces: &pieces, motion, freedom, weight, surface };
         let id = engine.add_body(new).ok_or_else(|| {
             let hint =
                 "it collides as the solids and meshes that it draws at birth: add one, such as `cube()`";

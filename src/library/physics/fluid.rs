@@ -63,13 +63,9 @@ impl Fluid {
         let (last, owed) = (std::mem::replace(&mut self.mouth, mouth), self.owed);
         // The engine's step is rounded to single precision.
         let due = (owed + rate * dt * (1.0 + 1e-6)).floor();
-        if self.points.len() as f64 + due > limits::FLUID.get() as f64 {
-            return Err(too_many(
-                row,
-                fields.rate,
-                self.points.len() as f64 + due,
-                "pour less, or give the points a `life`",
-            ));
+        let count = self.points.len() as f64 + due;
+        if count > limits::FLUID.get() as f64 {
+            return Err(too_many(row, fields.rate, count, "pour less, or give the points a `life`"));
         }
         self.owed = (owed + rate * dt - due).max(0.0);
         let (velocity, life) = (Spout::velocity(&self.fluid, rate, asked, engine.gravity()), row.get(LIFE));
@@ -108,10 +104,9 @@ fn block(fields: &Fields, row: &Row, fluid: &fluid::Fluid, engine: &Engine) -> O
     let (size, centre) = (extent(row, fields.size, fluid.spacing)?, row.get(POSITION));
     if fluid.points_in(size) > limits::FLUID.get() as f64 {
         let (count, advice) = (fluid.points_in(size), "twice the `spacing` makes an eighth as many");
-        return Err(if row.is_given(fields.spacing) {
-            too_many(row, fields.spacing, count, advice)
-        } else {
-            too_many(row, fields.size, count, advice)
+        return Err(match row.is_given(fields.spacing) {
+            true => too_many(row, fields.spacing, count, advice),
+            false => too_many(row, fields.size, count, advice),
         });
     }
     let bodies = Surroundings::of(engine, Bounds { min: centre - size, max: centre + size });
@@ -254,9 +249,7 @@ fn draw_fluid(canvas: &mut Canvas, points: Vec<DVec3>, spacing: f64, tank: DVec3
         }
         return Ok(());
     }
-    if points.len() * count > limits::SHAPES.get() {
-        return Err(Fault::too_many_shapes());
-    }
+    Fault::unless_shapes_fit(points.len() * count)?;
     let drawn = canvas.take_since(canvas.bookmark.of_list());
     canvas.repeat(&drawn, &points);
     Ok(())

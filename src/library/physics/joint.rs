@@ -236,12 +236,8 @@ impl Simulated for Joint {
                 let (target, speed) = (bounded(line.target)?, bounded(line.speed)?);
                 if fields.kind == JointKind::Hinge {
                     let (angle, inertia) = (row.get(line.travel), engine.joint_inertia(self.id, DVec3::X));
-                    engine.drive_about(
-                        self.id,
-                        target.clamp(angle - FURTHEST_TARGET, angle + FURTHEST_TARGET),
-                        speed,
-                        motor.times(inertia),
-                    );
+                    let target = target.clamp(angle - FURTHEST_TARGET, angle + FURTHEST_TARGET);
+                    engine.drive_about(self.id, target, speed, motor.times(inertia));
                 } else {
                     engine.drive_along(self.id, target, speed, motor.times(engine.joint_mass(self.id)));
                 }
@@ -257,14 +253,9 @@ impl Simulated for Joint {
                 engine.set_rope_length(self.id, row.not_negative(*length, "2")?)
             }
             OwnFields::Link(Link { length, spring: Some(spring), .. }) => {
-                let (stiffness, damping) =
-                    (row.not_negative(spring.stiffness, "50")?, row.not_negative(spring.damping, "1")?);
-                engine.drive_along(
-                    self.id,
-                    row.not_negative(*length, "2")?,
-                    0.0,
-                    Motor { stiffness, damping },
-                );
+                let stiffness = row.not_negative(spring.stiffness, "50")?;
+                let motor = Motor { stiffness, damping: row.not_negative(spring.damping, "1")? };
+                engine.drive_along(self.id, row.not_negative(*length, "2")?, 0.0, motor);
             }
         }
         Ok(())

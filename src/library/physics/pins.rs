@@ -65,11 +65,7 @@ pub(super) fn check(context: &mut CheckContext, arg: &ast::Expr, name: &str) -> 
         _ => word_or_value(context, arg),
     };
     let words = Vec::<Arc<str>>::ty();
-    let given = if given.ty == Type::Text {
-        Expr::new(Kind::List(vec![given]), words.clone(), arg.span)
-    } else {
-        given
-    };
+    let given = if given.ty == Type::Text { Expr::list(vec![given], Type::Text, arg.span) } else { given };
     let parts = match given.ty == words {
         true => {
             let edges = context.apply_named("edge_bits", vec![given], arg.span);

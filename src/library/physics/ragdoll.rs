@@ -96,12 +96,8 @@ impl Simulated for Ragdoll {
         let (row, engine) = (&mut birth.row, &mut *birth.bodies);
         let (given, place, scale) =
             (row.get(fields.pose), matter::place(row, fields.rotation), row.positive(fields.scale, "0.01")?);
-        let pose = Arc::new(in_world(
-            finite(row, fields.pose, &given)?,
-            &given.skeleton().with_free_roots(),
-            place,
-            scale,
-        ));
+        let freed = finite(row, fields.pose, &given)?.skeleton().with_free_roots();
+        let pose = Arc::new(in_world(&given, &freed, place, scale));
         let (velocity, weight, surface) =
             (row.get(VELOCITY), matter::weight(row, fields.density)?, fields.surface.read(row)?);
         let new = NewRagdoll { owner: row.owner(), pose, velocity, weight, surface };

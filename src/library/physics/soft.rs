@@ -146,14 +146,10 @@ impl Simulated for Soft {
             None => Arc::new(filled(fields, row, &pieces, recipe.cells)?),
         };
         let solid = &soft_mesh.solid;
+        let is_ratio = |poisson| (0.0..0.5).contains(&poisson);
         let elasticity = Elasticity {
             stiffness: row.positive(fields.stiffness, "5e4")?,
-            poisson: row.number(
-                fields.poisson,
-                |it| (0.0..0.5).contains(&it),
-                "from 0 to under 0.5",
-                "0.45",
-            )?,
+            poisson: row.number(fields.poisson, is_ratio, "from 0 to under 0.5", "0.45")?,
             damping: row.not_negative(fields.damping, "2")?,
         };
         let pinned = row.given(fields.pin).map_or(Vec::new(), |side| on_side(solid, side as usize));
@@ -162,15 +158,8 @@ impl Simulated for Soft {
             row.not_negative(fields.friction, "0.5")?,
         );
         let motion = matter::motion(row, fields.rotation, fields.spin, engine)?;
-        let id = engine.add_soft(NewSoft {
-            owner: row.owner(),
-            solid,
-            motion,
-            mass,
-            elasticity,
-            friction,
-            pinned: &pinned,
-        });
+        let new = NewSoft { owner: row.owner(), solid, motion, mass, elasticity, friction, pinned: &pinned };
+        let id = engine.add_soft(new);
         row.set(MASS, mass);
         row.set(fields.soft_mesh, soft_mesh.clone());
         Ok(Soft {

@@ -1,4 +1,4 @@
-//! What tests use.
+//! `pixel`, which reads the finished picture.
 
 use crate::library::prelude::*;
 

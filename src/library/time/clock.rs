@@ -33,7 +33,7 @@ pub(super) fn declare(library: &mut Library) {
 
 pub(crate) fn in_seconds(frames: Expr, context: &mut CheckContext) -> Expr {
     let fps = context.setting(Setting::Fps, frames.span);
-    Expr::binary(BinaryOp::Divide, frames, fps).typed(Type::SECONDS)
+    (frames / fps).typed(Type::SECONDS)
 }
 
 /// The seconds from one frame to the next.

@@ -55,7 +55,7 @@ fn at(context: &mut CheckContext, args: Vec<Expr>, span: Span) -> Expr {
 fn delay(context: &mut CheckContext, mut args: Vec<Expr>, span: Span) -> Expr {
     let (body, seconds) = (args.remove(0), args.remove(0));
     let place = seconds.span;
-    let frame = Expr::binary(BinaryOp::Subtract, context.frame(span), context.as_frames(seconds));
+    let frame = context.frame(span) - context.as_frames(seconds);
     context.at_frame(body, frame.at(place), "delay", span)
 }
 
@@ -68,7 +68,7 @@ fn velocity(context: &mut CheckContext, mut args: Vec<Expr>, span: Span, turn_be
             .fail(error.hint("`velocity` takes a number, a vector or a rotation, such as `car.position`"));
     }
     let mut side = |offset: f64| {
-        let frame = Expr::binary(BinaryOp::Add, context.frame(span), Expr::number(offset, span));
+        let frame = context.frame(span) + Expr::number(offset, span);
         context.at_frame(body.clone(), frame, "velocity", span)
     };
     let samples = [-2.0, -1.0, 1.0, 2.0].map(|reaches| side(reaches * REACH));
@@ -86,15 +86,14 @@ fn velocity(context: &mut CheckContext, mut args: Vec<Expr>, span: Span, turn_be
         context.with_locals(samples.into(), span, |context, known| {
             let change = |pair: &[Expr]| match ty {
                 Type::Rotation => Expr::native(turn_between, pair.to_vec(), span),
-                _ => Expr::binary(BinaryOp::Subtract, pair[1].clone(), pair[0].clone()),
+                _ => pair[1].clone() - pair[0].clone(),
             };
             context
                 .with_locals(known.windows(2).map(change).collect(), span, |_, changes| without_jump(changes))
         })
     });
-    let per_second =
-        Expr::binary(BinaryOp::Divide, context.setting(Setting::Fps, span), Expr::number(2.0 * REACH, span));
-    Expr::binary(BinaryOp::Multiply, change, per_second)
+    let per_second = context.setting(Setting::Fps, span) / Expr::number(2.0 * REACH, span);
+    change * per_second
 }
 
 /// Of the changes before, across and after a moment: the middle one, or where that is a jump, the sum of the others.

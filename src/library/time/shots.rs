@@ -43,7 +43,7 @@ fn shot(
     Ok(context.with_locals(ends, span, |context, ends| {
         let has_begun = Expr::binary(BinaryOp::LessEqual, ends[0].clone(), frame.clone());
         let goes_on = Expr::binary(BinaryOp::Less, frame.clone(), ends[1].clone());
-        let clock = Expr::binary(BinaryOp::Subtract, frame, ends[0].clone());
+        let clock = frame - ends[0].clone();
         let mut shot = context.at_frame(inside, clock, "shot", span);
         if let Kind::At { is_shot, .. } = &mut shot.kind {
             *is_shot = true;

@@ -119,16 +119,9 @@ impl<'a> Loader<'a> {
         });
         let births =
             checked.birth_order.iter().copied().filter(|actor: &ActorId| actors[actor.0].is_some()).collect();
-        let program = Arc::new(Program::new(
-            module,
-            sources.clone(),
-            &options.language.natives,
-            statements,
-            checked.roots.clone(),
-            actors,
-            births,
-        ));
-        let run = Arc::new(Run::new(program));
+        let (natives, roots) = (&options.language.natives, checked.roots.clone());
+        let program = Program::new(module, sources.clone(), natives, statements, roots, actors, births);
+        let run = Arc::new(Run::new(Arc::new(program)));
         let machine = Machine::new(run.clone(), None, Arc::default());
         Loader { checked, diagnostics, run, globals, tests, machine }
     }
@@ -203,13 +196,8 @@ impl<'a> Loader<'a> {
             }
         });
         let (function, stream) = (self.tests[index], self.checked.bodies[test.body.0].stream);
-        Some(Test {
-            title: test.title.clone(),
-            span: test.span,
-            function,
-            stream,
-            frames: self.reported(frames)?,
-        })
+        let frames = self.reported(frames)?;
+        Some(Test { title: test.title.clone(), span: test.span, function, stream, frames })
     }
 
     fn query(&mut self, query: &check::CheckedQuery, text: &str) -> Query {

@@ -44,16 +44,8 @@ struct Births {
 impl Stepper {
     pub fn new(run: &Arc<Run>, kinds: &'static [SimulatedKind]) -> Stepper {
         let machine = Machine::new(run.clone(), None, Arc::default());
-        Stepper {
-            searched_by: Vec::new(),
-            program: run.program.clone(),
-            kinds,
-            machine,
-            simulation: None,
-            pools: StepPools::default(),
-            is_repeating: false,
-            printed: Vec::new(),
-        }
+        let (program, (pools, simulation, searched_by, printed)) = (run.program.clone(), Default::default());
+        Stepper { program, kinds, machine, pools, simulation, searched_by, is_repeating: false, printed }
     }
 
     pub fn watch(&mut self, control: &Arc<Control>) {
