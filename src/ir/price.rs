@@ -1,5 +1,7 @@
 //! What running code counts for against the limits. It is priced here alone, so that every back end counts alike.
 
+use std::collections::HashSet;
+
 use super::{BinaryOp, Instruction, Num, UnaryOp, Uses};
 
 /// Prices are in these parts of a step of work. One is the price of an addition.
@@ -19,20 +21,23 @@ pub(crate) fn is_heavy(branch: &[Instruction]) -> bool {
 }
 
 /// How a back end goes through code.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Course {
+#[derive(Clone, Copy)]
+pub(crate) enum Course<'a> {
     /// It takes one branch, and pays for a heavy one on entering it. It pays for a loop's turn on going back, so the
     /// last turn is paid for here.
     OneWay,
-    /// It takes every branch, under a mask, and pays for a loop's turn before it.
-    EveryWay,
+    /// It takes every branch, under a mask, but those that it gives up on. It pays for a loop's turn before it.
+    EveryWay { given_up: &'a HashSet<*const Instruction> },
 }
 
 /// The price of going once through `body`, but for what is paid for on the way.
 pub(crate) fn of(body: &[Instruction], uses: &Uses, course: Course) -> usize {
     let inner = |body: &[Instruction]| of(body, uses, course);
-    let branch =
-        |body: &[Instruction]| if course == Course::OneWay && is_heavy(body) { 0 } else { inner(body) };
+    let branch = |body: &[Instruction]| match course {
+        Course::OneWay if is_heavy(body) => 0,
+        Course::EveryWay { given_up } if given_up.contains(&body.as_ptr()) => 0,
+        _ => inner(body),
+    };
     let price = |(at, instruction): (usize, &Instruction)| match instruction {
         Instruction::Binary { op, .. } if op.is_slow() => SLOW_ARITHMETIC,
         Instruction::Binary { .. } => {
@@ -54,7 +59,7 @@ pub(crate) fn of(body: &[Instruction], uses: &Uses, course: Course) -> usize {
         }
         Instruction::Native(_) => NATIVE,
         Instruction::If { then, otherwise, .. } => 1 + branch(then) + branch(otherwise),
-        Instruction::Loop { .. } if course == Course::EveryWay => 1,
+        Instruction::Loop { .. } if !matches!(course, Course::OneWay) => 1,
         Instruction::Loop { body, .. } => 1 + inner(body),
         Instruction::Block { body, .. } => inner(body),
         Instruction::Exit(_) => 0,

@@ -27,6 +27,8 @@ struct Planner<'a> {
     natives: &'a [&'static Native],
     plan: Plan,
     uses: Uses,
+    /// The branches that are left to the bytecode, by their addresses.
+    given_up: HashSet<*const Instruction>,
     constants: HashMap<u64, Column>,
     /// Columns that hold the same in every lane.
     same_nums: HashSet<Column>,
@@ -73,6 +75,7 @@ impl Plan {
             field_reads: HashMap::new(),
             searches: HashMap::new(),
             exited: HashSet::new(),
+            given_up: HashSet::new(),
             neighbours: HashMap::new(),
         };
         planner.note_whole(&function.result.refs);
@@ -183,6 +186,13 @@ impl Planner<'_> {
         self.body(body, &mut steps).map(|()| steps)
     }
 
+    fn branch(&mut self, body: &[Instruction]) -> Vec<Step> {
+        self.nested(body).unwrap_or_else(|| {
+            self.given_up.insert(body.as_ptr());
+            vec![Step::GiveUp]
+        })
+    }
+
     fn body(&mut self, body: &[Instruction], steps: &mut Vec<Step>) -> Option<()> {
         for inst in body {
             if let Some(instruction) = self.arithmetic(inst) {
@@ -193,8 +203,7 @@ impl Planner<'_> {
                 copies.into_iter().for_each(|copy| arithmetic(steps, copy));
             } else if let Instruction::If { condition, then, otherwise } = inst {
                 let test = self.test(*condition, steps);
-                let [then, otherwise] =
-                    [then, otherwise].map(|body| self.nested(body).unwrap_or(vec![Step::GiveUp]));
+                let [then, otherwise] = [then, otherwise].map(|body| self.branch(body));
                 steps.push(Step::If { test, then, otherwise });
             } else if let Instruction::Block { label, body } = inst
                 && !self.exited.contains(&(label.0 as usize))
@@ -402,8 +411,9 @@ impl Planner<'_> {
             }
             Instruction::Native(call) => self.native(call)?,
             Instruction::Loop { body, .. } => {
-                let price = price::of(body, &self.uses, Course::EveryWay);
-                Step::Loop(self.nested(body)?, (price * LANES / (PARTS_OF_A_STEP * SPEEDUP)).max(1))
+                let steps = self.nested(body)?;
+                let price = price::of(body, &self.uses, Course::EveryWay { given_up: &self.given_up });
+                Step::Loop(steps, (price * LANES / (PARTS_OF_A_STEP * SPEEDUP)).max(1))
             }
             Instruction::Block { label, body } => {
                 self.plan.labels = self.plan.labels.max(label.0 as usize + 1);
