@@ -9,7 +9,36 @@ pub(super) type Ride = Handle<RigidTransform>;
 
 /// Where something is on the node that it rides.
 #[derive(Clone, Copy)]
-pub(super) struct Attachment(RigidTransform);
+pub(super) struct Attachment(RigidTransform, Course);
+
+/// What carrying something takes in one tick.
+#[derive(Clone, Copy)]
+pub(super) struct Passage {
+    /// If it jumps: what takes each of its points, at once and with no motion, to where it goes on from.
+    pub jump: Option<RigidTransform>,
+    /// Where it is at the end of the tick.
+    pub place: RigidTransform,
+}
+
+/// Follows a place that the script gives as a function of time, and tells its jumps from its motion.
+#[derive(Clone, Copy)]
+pub(super) struct Course {
+    place: RigidTransform,
+}
+
+impl Course {
+    pub fn starting_at(place: RigidTransform) -> Course {
+        Course { place }
+    }
+
+    /// Goes on by a tick. `read` gives the place from fields that are [`When::Ahead`].
+    pub fn follow(&mut self, row: &Row, read: impl Fn(&Row) -> RigidTransform) -> Passage {
+        let (last, place) = (self.place, read(row));
+        self.place = place;
+        let is_jump = last.position.distance(place.position) > 0.5;
+        Passage { jump: is_jump.then(|| place.then(last.inverse())), place }
+    }
+}
 
 impl Attachment {
     pub fn declare(form: &mut Form) -> Ride {
@@ -22,7 +51,7 @@ impl Attachment {
         let position = if row.has_argument(POSITION) { row.get(POSITION) } else { node.position };
         let place = RigidTransform { position, rotation: row.given(rotation).unwrap_or(node.rotation) };
         set_place(row, rotation, place);
-        Some(Attachment(node.inverse().then(place)))
+        Some(Attachment(node.inverse().then(place), Course::starting_at(node)))
     }
 
     /// The same, for something that rides by its pins.
@@ -38,6 +67,12 @@ impl Attachment {
                 .hint("say where it is held, as with `pin: left`"));
         }
         Ok(Attachment::take(row, ride, rotation))
+    }
+
+    /// Goes on by a tick. Call it once in each `act`.
+    pub fn advance(&mut self, row: &Row, ride: Ride, engine: &Engine) -> Outcome<Passage> {
+        let passage = self.1.follow(row, |row| row.get(ride));
+        Ok(Passage { place: self.place(row, ride, engine)?, ..passage })
     }
 
     /// At the end of the step.

@@ -206,6 +206,7 @@ impl Simulation {
             check_overlaps(&self.engine, program)?;
             self.engine.step();
             self.step_kinds(|phase| phase == Phase::AfterBodies);
+            self.engine.skins.clear();
             self.each_member(program, populations, |member, row, engine| member.report(row, engine))
         })?;
         // A member may have found that it has nothing left to hold.

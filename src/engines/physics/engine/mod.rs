@@ -8,6 +8,7 @@ mod coupling;
 mod crowding;
 mod joints;
 mod shapes;
+mod skins;
 mod soft;
 mod tank;
 
@@ -23,6 +24,7 @@ use rapier3d::prelude::{
     Aabb, CoefficientCombineRule, ColliderBuilder, PhysicsPipeline, PhysicsWorld, Pose, RigidBodyBuilder,
     RigidBodyHandle,
 };
+pub(crate) use skins::{Burden, Skin};
 pub(crate) use soft::{Elasticity, NewSoft, SoftId};
 
 use super::{EARTH_GRAVITY, RigidTransform};
@@ -43,6 +45,8 @@ pub(crate) struct Engine {
     /// Where the bodies were before the last step, if [`Engine::remember_places`] asked.
     before: BTreeMap<(u32, u32), RigidTransform>,
     wants_places: bool,
+    /// In the order that they were shown in.
+    pub skins: Vec<Skin>,
 }
 
 /// Whose a body is: the number of its actor, and its id among that actor's individuals.
@@ -81,7 +85,15 @@ impl Engine {
         settings.soft_bodies.fem.max_linear_iterations = 200;
         let world_anchor = world.bodies.insert(RigidBodyBuilder::fixed());
         let (shapes, coupled_touches, before) = Default::default();
-        Engine { world, world_anchor, shapes, coupled_touches, before, wants_places: false }
+        Engine {
+            world,
+            world_anchor,
+            shapes,
+            coupled_touches,
+            before,
+            wants_places: false,
+            skins: Vec::new(),
+        }
     }
 
     pub fn dt(&self) -> f64 {
@@ -148,7 +160,15 @@ impl Clone for Engine {
         };
         let (world_anchor, shapes, coupled_touches) =
             (self.world_anchor, self.shapes.clone(), self.coupled_touches.clone());
-        Engine { world, world_anchor, shapes, coupled_touches, before: BTreeMap::new(), wants_places: false }
+        Engine {
+            world,
+            world_anchor,
+            shapes,
+            coupled_touches,
+            before: BTreeMap::new(),
+            wants_places: false,
+            skins: Vec::new(),
+        }
     }
 }
 
