@@ -185,6 +185,7 @@ impl Simulated for Cloth {
             let (place, sheet) = (attachment.place(row, fields.ride, engine)?, cloth.sheet);
             cloth.pin(self.pinned.iter().map(|&at| (at, place.apply(sheet.flat(at)))));
         }
+        engine.show_skin(cloth.skin(self.owner, engine.dt()));
         Ok(())
     }
 

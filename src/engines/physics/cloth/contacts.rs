@@ -197,9 +197,12 @@ impl<const N: usize> PlaneContact<N> {
     ) -> f64 {
         let is_loose = mover.body.inverse_mass > 0.0;
         let response = if is_loose { mover.response(self.arm, -way) } else { Twist::default() };
-        let own: f64 = self.weights.iter().map(|weight| weight * weight).sum();
+        let own: f64 =
+            (0..N).map(|at| self.weights[at] * self.weights[at] * cloth.freedoms[self.points[at]]).sum();
         let push = (distance / (own - mass * response.at(self.arm).dot(way))).min(strongest);
-        (0..N).for_each(|at| cloth.points[self.points[at]] += way * (push * self.weights[at]));
+        for (at, weight) in self.points.into_iter().zip(self.weights) {
+            cloth.points[at] += way * (push * weight * cloth.freedoms[at]);
+        }
         if is_loose {
             mover.give_way(response, push * mass, h);
         }

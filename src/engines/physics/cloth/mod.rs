@@ -10,11 +10,13 @@ mod mover;
 mod sheet;
 mod threads;
 
+use std::sync::Arc;
+
 use glam::DVec3;
 use mover::MovingBody;
 pub(crate) use sheet::{Sheet, smooth_mesh};
 
-use super::engine::{Conditions, CoupledBodies, CoupledBody, During, Engine, Owner};
+use super::engine::{Burden, Conditions, CoupledBodies, CoupledBody, During, Engine, Owner, Skin};
 use super::{EARTH_GRAVITY, RigidTransform};
 use crate::geometry::Bounds;
 
@@ -52,8 +54,11 @@ pub(crate) struct Cloth {
     pub air: air::Air,
     /// By body near it, how hard the two pressed on each other in the last step.
     impulses: Vec<f64>,
-    /// By point, 0 if it is pinned and otherwise 1.
+    /// By point, its own share of the mass that moves with it; or 0 if it is pinned.
     freedoms: Vec<f64>,
+    /// By point, what other solvers press on it with, over its own mass.
+    pressures: Vec<DVec3>,
+    triangles: Arc<[[u32; 3]]>,
     /// Each pinned point, and where it must be after the next step.
     pins: Vec<(usize, DVec3)>,
 }
@@ -75,7 +80,48 @@ impl Cloth {
         let (velocities, freedoms) = (vec![DVec3::ZERO; points.len()], vec![1.0; points.len()]);
         let (acceleration, air) = (DVec3::ZERO, air::Air::new(seed));
         let (impulses, pins) = (Vec::new(), Vec::new());
-        Cloth { sheet, fabric, mass, points, velocities, acceleration, air, impulses, freedoms, pins }
+        let halves = sheet.quads().flat_map(|[a, b, c, d]| [[a, c, b], [b, c, d]]);
+        let (triangles, pressures) = (halves.map(|it| it.map(|at| at as u32)).collect(), Vec::new());
+        Cloth {
+            sheet,
+            fabric,
+            mass,
+            points,
+            velocities,
+            acceleration,
+            air,
+            impulses,
+            freedoms,
+            pressures,
+            triangles,
+            pins,
+        }
+    }
+
+    /// For the tick that is about to be taken, in which its pins go to their places.
+    pub fn skin(&self, owner: Owner, dt: f64) -> Skin {
+        let (mut velocities, lightness) = (self.velocities.clone(), self.points.len() as f64 / self.mass);
+        self.pins.iter().for_each(|&(at, goal)| velocities[at] = (goal - self.points[at]) / dt);
+        Skin {
+            owner,
+            points: self.points.clone(),
+            velocities,
+            inverse_masses: self.freedoms.iter().map(|freedom| freedom * lightness).collect(),
+            triangles: self.triangles.clone(),
+            is_solid: false,
+            thickness: self.sheet.thickness(),
+            friction: self.fabric.friction,
+            burdens: Vec::new(),
+        }
+    }
+
+    /// Takes these on in place of those that it had.
+    fn bear(&mut self, burdens: &[Burden], dt: f64) {
+        let (own, count) = (self.mass / self.points.len() as f64, self.points.len());
+        let burden = |at: usize| burdens.get(at).copied().unwrap_or_default();
+        self.freedoms = (0..count).map(|at| own / (own + burden(at).mass)).collect();
+        self.pressures = (0..count).map(|at| burden(at).impulse / (own * dt)).collect();
+        self.pins.iter().for_each(|(at, _)| self.freedoms[*at] = 0.0);
     }
 
     /// Has these points reach these places by the end of the next step, and stay there.
@@ -121,9 +167,9 @@ impl Cloth {
 
     /// Moves the points as if nothing held them together.
     fn coast(&mut self, gravity: DVec3, h: f64) {
-        let gain = (gravity + self.acceleration) * h;
-        for ((point, velocity), freedom) in self.points.iter_mut().zip(&self.velocities).zip(&self.freedoms) {
-            *point += (*velocity + gain * *freedom) * h;
+        for (at, point) in self.points.iter_mut().enumerate() {
+            let gain = (gravity + self.acceleration + self.pressures[at]) * (self.freedoms[at] * h);
+            *point += (self.velocities[at] + gain) * h;
         }
     }
 }
@@ -132,6 +178,7 @@ impl Cloth {
 /// stepped together, and collide with one another.
 pub(crate) fn step_among_bodies(mut cloths: Vec<(Owner, &mut Cloth)>, engine: &mut Engine) {
     let conditions = engine.conditions();
+    cloths.iter_mut().for_each(|(owner, cloth)| cloth.bear(engine.burdens_on(*owner), conditions.dt));
     let region = cloths.iter().fold(Bounds::EMPTY, |all, (_, cloth)| all.union(cloth.reach(conditions.dt)));
     let mut near = engine.bodies_near(region, During::LastStep, None);
     let (mut layered, mut lone): (Vec<_>, Vec<_>) =
@@ -140,6 +187,7 @@ pub(crate) fn step_among_bodies(mut cloths: Vec<(Owner, &mut Cloth)>, engine: &m
         step_together(group, &mut near, conditions);
     }
     for (owner, cloth) in cloths {
+        cloth.bear(&[], conditions.dt);
         let pressed = cloth.impulses.iter().enumerate().filter(|(_, impulse)| **impulse > 0.0);
         near.touches.extend(pressed.map(|(body, impulse)| (owner, body, *impulse)));
     }
