@@ -33,7 +33,7 @@ pub(crate) fn of(checked: &Checked, actors: &[ActorId], settings: impl Hash) -> 
     let mut walk = Walk { checked, hasher, numbers, locals, waiting, objects };
     walk.add((settings, actors, checked.actors.len()));
     for actor in actors.iter().map(|id| &checked.actors[id.0]) {
-        walk.add((&actor.name, &actor.schema, actor.is_single, actor.is_emitter_moving, actor.is_watched));
+        walk.add((&actor.name, &actor.schema, actor.is_single, &actor.emission, actor.is_watched));
         actor.fields.iter().for_each(|(_, ty, start)| walk.add((ty, start)));
         for code in actor.code_of_life() {
             walk.add(code.is_some());
@@ -117,6 +117,7 @@ impl Walk<'_> {
             Kind::SetOwn { actor, field, part, .. } => self.add((actor, field, part)),
             Kind::Reads(actor, _) | Kind::Spawns(actor, _) => self.add(actor),
             Kind::Draw
+            | Kind::ShareOfStep
             | Kind::Pack(_)
             | Kind::List(_)
             | Kind::Count(_)

@@ -94,6 +94,32 @@ impl Machine {
         self.update(job, population.rows_mut(first).newborn(given)).map(|_| ())
     }
 
+    /// Runs a birth, or with `shares` the first part of the step of this number, for some of those that `rate` makes. They
+    /// will be the individuals from `index` on. Returns the indices of those that die, rising. The work adds to `spent`.
+    pub fn run_newborns(
+        &mut self,
+        id: ActorId,
+        (newborns, index): (&mut Population, usize),
+        first_step: Option<(usize, &[f64])>,
+        spent: &mut usize,
+    ) -> Outcome<Vec<usize>> {
+        let program = &*self.run.program.clone();
+        let actor = program.actor(id);
+        let (function, draw_step, given) = match first_step.zip(actor.first_step) {
+            Some(((step, shares), function)) => (function, step as f64 + 1.0, shares),
+            None => (actor.birth, AT_BIRTH, &[][..]),
+        };
+        let (job, spawned) =
+            (self.job(program, id, function, newborns.len, draw_step), self.outbox.spawns.len());
+        self.budget.crowd_work = *spent;
+        let dead = self.update(job, newborns.rows_mut(0).numbered_from(index).newborn(given));
+        *spent = self.budget.crowd_work;
+        self.outbox.spawns[spawned..].sort_by_key(|spawn| spawn.parent);
+        let mut dead = dead?;
+        dead.sort_unstable();
+        Ok(dead)
+    }
+
     /// Takes every individual through the step of this number, and returns the indices of those that die, rising.
     /// With an `order`, the population's rows are its individuals in that order.
     pub fn step(

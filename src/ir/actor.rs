@@ -28,6 +28,7 @@ pub(crate) mod slot {
     pub const VELOCITY: usize = 4;
     pub const HEADING: usize = 7;
     pub const ALIVE: usize = 10;
+    pub const LIFE: usize = 12;
     pub const STEPS: usize = 13;
 }
 
@@ -101,10 +102,11 @@ pub(crate) struct Actor<Function = FunctionId, Global = GlobalId> {
     pub rate: Option<(Global, Span)>,
     /// Fills in a newborn's fields.
     pub birth: Function,
-    /// Whether newborns' places change with time, so that a step's births must be spread along the way.
-    pub is_emitter_moving: bool,
+    pub emission: Emission,
     /// Runs the rules and moves it on.
     pub step: Function,
+    /// The same for the rest of the step in which `rate` makes it. Only a plain actor has one.
+    pub first_step: Option<Function>,
     /// Whether any step or birth reads it other than through `self`.
     pub is_watched: bool,
     /// Whether no step reads it or adds to it, and its own steps read and add to no other.
@@ -120,6 +122,17 @@ impl Actor {
             false => format!("in the `{}` with id {}", self.name, show_number(id)),
         }
     }
+}
+
+/// What differs between those that `rate` makes at different moments of one step.
+#[derive(Clone, Debug, Default, Hash)]
+pub(crate) struct Emission {
+    /// Whether births read the clock, a node or an actor.
+    pub is_birth_timed: bool,
+    /// Whether the rules read the clock.
+    pub are_rules_timed: bool,
+    /// The actors that births read.
+    pub sources: Vec<super::ActorId>,
 }
 
 /// What an actor has besides, if it is of a simulated kind.

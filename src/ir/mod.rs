@@ -54,7 +54,7 @@ pub(crate) enum Var {
     DrawStep,
     /// Where `self` is in its population.
     Index,
-    /// At a birth, the set of fields that `spawn` gave, as bits.
+    /// At a birth, the set of fields that `spawn` gave, as bits. In a first step, the share of a whole one that it is.
     Given,
 }
 

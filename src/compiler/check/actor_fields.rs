@@ -6,12 +6,13 @@ use super::tree::{Expr, Kind};
 use crate::base::{Diagnostic, PRELUDE, Span};
 use crate::compiler::syntax::ast;
 use crate::ir::actor::fields;
-use crate::ir::{ActorId, Effects, Part, Type};
+use crate::ir::{ActorId, BinaryOp, Effects, Part, Type, UnaryOp};
 
 /// Read like fields, but worked out when they are read.
 pub(super) const DERIVED: [&str; 3] = ["age", "max_speed", "flat"];
 /// `cruising_speed` is how fast steering goes, and `quirk` is a random number that each individual keeps for life.
-const PRELUDE_ONLY: [&str; 2] = ["cruising_speed", "quirk"];
+/// `whole_step` is `dt` for all but a newborn.
+const PRELUDE_ONLY: [&str; 3] = ["cruising_speed", "quirk", "whole_step"];
 /// How fast steering goes when the actor has no `max_speed`.
 const CRUISING_SPEED: f64 = 2.0;
 
@@ -82,6 +83,7 @@ impl Checker {
                 let steps = self.read_field(actor, individual, fields::STEPS, span);
                 (steps * self.dt(span)).typed(Type::SECONDS)
             }
+            ("whole_step", ..) => self.dt(span),
             ("flat", _, flat) => flat.map_or(Expr::bool(false, span), |flat| self.global(flat, span)),
             ("quirk", ..) => self.steadily_random(Expr::new(Kind::Draw, Type::NUMBER, span)),
             ("max_speed", None, _) => Expr::number(f64::INFINITY, span),
@@ -102,6 +104,32 @@ impl Checker {
                 self.steadily_random(limit)
             }
         }
+    }
+
+    /// The age of one that `rate` makes falls between whole steps. Where it is compared to pick out one step, as in
+    /// `self.age == 1s` or `self.age < dt`, it is rounded up, so that there is still exactly one.
+    pub(super) fn ages_in_steps(&self, op: ast::BinaryOp, sides: [Expr; 2]) -> [Expr; 2] {
+        fn is_of_dt(expr: &Expr) -> bool {
+            match &expr.kind {
+                Kind::Binary(BinaryOp::Multiply, left, right) => is_of_dt(left) || is_of_dt(right),
+                Kind::Binary(BinaryOp::Divide, left, _) => is_of_dt(left),
+                kind => matches!(kind, Kind::ShareOfStep),
+            }
+        }
+        let picks_a_step = match op {
+            ast::BinaryOp::Equal | ast::BinaryOp::NotEqual => true,
+            ast::BinaryOp::Less | ast::BinaryOp::GreaterEqual => is_of_dt(&sides[1]),
+            _ => false,
+        };
+        sides.map(|mut side| {
+            if let Kind::Binary(BinaryOp::Multiply, steps, _) = &mut side.kind
+                && matches!(steps.kind, Kind::Own(actor, fields::STEPS) if self.actors[actor.0].has_first_step())
+                && picks_a_step
+            {
+                **steps = Expr::unary(UnaryOp::Ceil, Expr::clone(steps));
+            }
+            side
+        })
     }
 
     pub(super) fn read_field(&mut self, actor: ActorId, individual: Expr, field: usize, span: Span) -> Expr {

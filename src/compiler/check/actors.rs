@@ -97,9 +97,16 @@ pub(crate) type Actor = crate::ir::actor::Actor<CodeId, CodeId>;
 
 impl Actor {
     /// All that its births and steps start from, but for the drawing of its shapes.
-    pub fn code_of_life(&self) -> [Option<CodeId>; 5] {
+    pub fn code_of_life(&self) -> [Option<CodeId>; 6] {
         let look_ahead = self.physical.as_ref().and_then(|physical| physical.look_ahead);
-        [Some(self.birth), Some(self.step), look_ahead, self.count.unzip().0, self.rate.unzip().0]
+        [
+            Some(self.birth),
+            Some(self.step),
+            self.first_step,
+            look_ahead,
+            self.count.unzip().0,
+            self.rate.unzip().0,
+        ]
     }
 }
 
@@ -114,6 +121,11 @@ impl Declared {
 
     pub fn is_single(&self) -> bool {
         self.count.is_none() && self.rate.is_none()
+    }
+
+    /// Whether some of its individuals are born within a step, and run their rules for the rest of it.
+    pub fn has_first_step(&self) -> bool {
+        self.rate.is_some() && self.form.is_none()
     }
 
     /// A field that it has by its kind, and not as a `state`.

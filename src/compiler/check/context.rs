@@ -89,11 +89,13 @@ impl CheckContext<'_> {
         fn setting(setting: Setting, span: Span) -> Expr;
         fn frame(span: Span) -> Expr;
         fn dt(span: Span) -> Expr;
+        fn own_dt(span: Span) -> Expr;
         fn as_frames(seconds: Expr) -> Expr;
         fn at_frame(body: Expr, frame: Expr, callee: &str, span: Span) -> Expr;
     }
 
     forward! { &Self:
+        fn share_of_step(span: Span) -> Expr;
         fn core(core: Core, args: Vec<Expr>, span: Span) -> Expr;
     }
 

@@ -107,6 +107,8 @@ impl Checker {
         let eager = eager_in(&in_film);
         let query = |body: CodeId| CheckedQuery { body, eager: eager_in(&graph.reach_on_own_clock(body)) };
         let queries = queries.into_iter().map(query).collect();
+        let emissions: Vec<_> = actors.iter().map(|actor| graph.emission(actor)).collect();
+        actors.iter_mut().zip(emissions).for_each(|(actor, emission)| actor.emission = emission);
         for (reader, read) in watched {
             (actors[read.0].is_watched, actors[read.0].is_solitary) = (true, false);
             actors[reader.0].is_solitary = false;

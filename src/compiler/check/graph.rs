@@ -6,7 +6,8 @@ use super::Checker;
 use super::actors::Actor;
 use super::tree::{CodeId, Expr, Kind};
 use crate::base::{Diagnostic, PRELUDE, Span};
-use crate::ir::{ActorId, Type};
+use crate::ir::actor::Emission;
+use crate::ir::{ActorId, Effects, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Target {
@@ -154,6 +155,37 @@ impl<'a> Graph<'a> {
             }
         }
         reached
+    }
+
+    /// What the moment of a birth by `rate` can change.
+    pub fn emission(&self, actor: &Actor) -> Emission {
+        let reads_clock = |body: CodeId| self.checker.entries[body.0].effects.contains(Effects::TIME);
+        let (mut pending, mut seen) = (Vec::from_iter(actor.rate.map(|_| actor.birth)), HashSet::new());
+        let (mut sources, mut reads_node) = (BTreeSet::new(), false);
+        while let Some(body) = pending.pop() {
+            for mention in if seen.insert(body) { self.mentions(body) } else { &[] } {
+                match mention.target {
+                    Target::Global(next) | Target::Call(next) => pending.push(next),
+                    Target::Root(name) => {
+                        reads_node = true;
+                        pending.extend(self.placers(name));
+                    }
+                    Target::Actor(source) => _ = sources.insert(source),
+                    Target::Own(_) => {}
+                }
+            }
+        }
+        Emission {
+            is_birth_timed: reads_node || !sources.is_empty() || reads_clock(actor.birth),
+            are_rules_timed: reads_clock(actor.step),
+            sources: sources.into_iter().collect(),
+        }
+    }
+
+    /// The statements that are run to place the nodes of a name.
+    fn placers(&self, name: usize) -> impl Iterator<Item = CodeId> {
+        let chain = |statement| std::iter::successors(Some(statement), |it| self.pen_from[*it]);
+        self.providers(name).flat_map(chain).map(|it| self.checker.statements[it].body)
     }
 
     fn providers(&self, name: usize) -> impl Iterator<Item = usize> {
@@ -304,11 +336,7 @@ impl<'a> Graph<'a> {
                         Target::Global(next) => pending.push((next, elsewhen, false, is_skipped)),
                         Target::Call(next) => pending.push((next, elsewhen, is_placing, is_skipped)),
                         Target::Root(name) => {
-                            let chains = self
-                                .providers(name)
-                                .flat_map(|it| std::iter::successors(Some(it), |it| self.pen_from[*it]));
-                            let placed = chains.map(|it| self.checker.statements[it].body);
-                            pending.extend(placed.map(|body| (body, elsewhen, true, is_skipped)));
+                            pending.extend(self.placers(name).map(|body| (body, elsewhen, true, is_skipped)));
                         }
                         Target::Own(crate::ir::actor::fields::ID) => {}
                         Target::Actor(_) | Target::Own(_) => {

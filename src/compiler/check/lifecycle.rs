@@ -8,7 +8,7 @@ use super::tree::{CodeId, Expr, Kind, literal};
 use super::{Checker, Role, When};
 use crate::base::random::hash_text;
 use crate::base::{Diagnostic, Span};
-use crate::ir::actor::{Blended, MASS_FROM_SHAPES, Physical, Schema, fields};
+use crate::ir::actor::{Blended, Emission, MASS_FROM_SHAPES, Physical, Schema, fields};
 use crate::ir::{ActorId, BinaryOp, Effects, Flat, Layout, Part, Type, Value, Var};
 
 const MOVE: &str = "
@@ -19,10 +19,21 @@ const MOVE_WITHIN_LIMIT: &str = "
     speed = length(velocity); limit = max(self.max_speed, 0)
     self.velocity = velocity * if speed > limit { limit / speed } else { 1 }
     self.position += self.velocity * dt";
+/// For a part of a step. It ends on the curve that whole steps would follow, so that no bands show in a stream.
+const FIRST_MOVE: &str = "
+    later = self.velocity + self.acceleration * self.whole_step
+    self.velocity += self.acceleration * dt
+    self.position += (self.velocity + later) / 2 * dt";
+const FIRST_MOVE_WITHIN_LIMIT: &str = "
+    limit = max(self.max_speed, 0)
+    later = at_most(self.velocity + self.acceleration * self.whole_step, limit)
+    self.velocity = at_most(self.velocity + self.acceleration * dt, limit)
+    self.position += (self.velocity + later) / 2 * dt";
 const TURN: &str = "speed = length(self.velocity); if speed > 1e-9 { self.heading = self.velocity / speed }";
 const UNIT_HEADING: &str =
     "self.heading = if length(self.heading) > 0 { normalize(self.heading) } else { (0, 0, 1) }";
 const AGE: &str = "self.steps_lived += 1";
+const FIRST_AGE: &str = "self.steps_lived += dt / self.whole_step";
 /// A life of a whole number of steps must not last one more through rounding.
 const EXPIRE: &str = "if self.age >= self.life - 1e-9 { self.alive = false }";
 
@@ -51,7 +62,8 @@ impl Checker {
 
     pub(super) fn build_actor(&mut self, id: ActorId) -> Actor {
         // The step reads fields of its own accord, and the birth must know which.
-        let step = self.build_step(id);
+        let step = self.build_step(id, false);
+        let first_step = self.actors[id.0].has_first_step().then(|| self.build_step(id, true));
         let birth = self.build_birth(id);
         let physical = self.build_physical(id);
         let types: Vec<Type> =
@@ -78,7 +90,6 @@ impl Checker {
             fields.push((field.name.clone(), ty, schema.row));
             schema.row = schema.row + part.layout();
         }
-        let varies = |body: CodeId| self.entries[body.0].effects.intersects(Effects::VARIES);
         let placed = |body: CodeId| (body, self.entries[body.0].body.span);
         Actor {
             name: declared.name.text.clone(),
@@ -91,7 +102,8 @@ impl Checker {
             rate: declared.rate.map(placed),
             birth,
             step,
-            is_emitter_moving: declared.fields[fields::POSITION].first.is_some_and(varies),
+            first_step,
+            emission: Emission::default(),
             is_watched: false,
             is_solitary: declared.rate.is_none()
                 && physical.is_none()
@@ -115,7 +127,7 @@ impl Checker {
         self.actions(&block)
     }
 
-    fn build_step(&mut self, id: ActorId) -> CodeId {
+    fn build_step(&mut self, id: ActorId, is_first: bool) -> CodeId {
         let span = self.actors[id.0].name.span;
         let step = self.add_body(Role::Function, Some(id), span, move |checker| {
             let declared = &checker.actors[id.0];
@@ -132,12 +144,17 @@ impl Checker {
             let rules = rules.map(|rules| checker.call_body(rules, Vec::new(), span));
             steps.push(checker.with_memories(id, rules, span));
             if checker.actors[id.0].form.is_none() {
-                steps.push(checker.prelude_step(if is_limited { MOVE_WITHIN_LIMIT } else { MOVE }));
+                steps.push(checker.prelude_step(match (is_first, is_limited) {
+                    (false, false) => MOVE,
+                    (false, true) => MOVE_WITHIN_LIMIT,
+                    (true, false) => FIRST_MOVE,
+                    (true, true) => FIRST_MOVE_WITHIN_LIMIT,
+                }));
             }
             let is_read = |field: usize| checker.actors[id.0].fields[field].is_read;
             let wanted = [
                 (TURN, is_read(fields::HEADING)),
-                (AGE, is_read(fields::STEPS) || is_mortal),
+                (if is_first { FIRST_AGE } else { AGE }, is_read(fields::STEPS) || is_mortal),
                 (EXPIRE, is_mortal),
             ];
             let sources = wanted.into_iter().filter_map(|(source, is_wanted)| is_wanted.then_some(source));

@@ -58,6 +58,7 @@ impl Checker {
             return Expr::choice(left, then, otherwise).at(span);
         }
         let (left, right) = (self.value(left), self.value(right));
+        let [left, right] = self.ages_in_steps(op, [left, right]);
         self.binary(op, left, right, span)
     }
 

@@ -146,6 +146,20 @@ impl Checker {
         (Expr::number(1.0, span) / steps).typed(Type::SECONDS)
     }
 
+    /// How much of a whole step the code here is run for.
+    pub fn share_of_step(&self, span: Span) -> Expr {
+        match self.scope.actor.is_some_and(|actor| self.actors[actor.0].has_first_step()) {
+            true => Expr::new(Kind::ShareOfStep, Type::NUMBER, span),
+            false => Expr::number(1.0, span),
+        }
+    }
+
+    /// The seconds that the code here is run for.
+    pub fn own_dt(&mut self, span: Span) -> Expr {
+        let (dt, share) = (self.dt(span), self.share_of_step(span));
+        if share.written_number().is_some() { dt } else { (dt * share).typed(Type::SECONDS) }
+    }
+
     /// Seconds as a number of frames.
     pub fn as_frames(&mut self, seconds: Expr) -> Expr {
         let fps = self.setting(Setting::Fps, seconds.span);

@@ -35,6 +35,8 @@ pub(crate) enum Kind {
     Set(Var, Box<Expr>),
     /// The next random number in 0..1.
     Draw,
+    /// How much of a whole step `self` is taking: 1, but for the first step of one that `rate` makes.
+    ShareOfStep,
     /// These values one after another: a vector, record or range.
     Pack(Vec<Expr>),
     Part(Box<Expr>, Part),
@@ -91,7 +93,7 @@ impl Kind {
     pub fn each_child<'a>(&'a self, mut visit: impl FnMut(&'a Expr)) {
         match self {
             Kind::Literal(_) | Kind::Local(_) | Kind::Global(_) | Kind::Function(_) | Kind::Get(_) => {}
-            Kind::Draw | Kind::Break | Kind::Continue | Kind::Own(..) => {}
+            Kind::Draw | Kind::ShareOfStep | Kind::Break | Kind::Continue | Kind::Own(..) => {}
             Kind::Pack(all)
             | Kind::List(all)
             | Kind::Call(_, all)
@@ -148,6 +150,7 @@ impl Expr {
             }
             Kind::At { frame, .. } => effects = (effects - Effects::VARIES) | frame.effects,
             Kind::Timed { .. } => effects |= Effects::ENDS,
+            Kind::ShareOfStep => effects |= Effects::LIVE,
             Kind::Root { .. } => effects |= Effects::MOVING | Effects::LIVE,
             Kind::Other { .. } | Kind::Reads(..) => effects |= Effects::READS_STATE,
 

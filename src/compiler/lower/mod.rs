@@ -17,7 +17,7 @@ use crate::base::{PRELUDE, Span};
 use crate::ir::actor::fields;
 use crate::ir::{
     ActorId, Core, Effects, Function, FunctionId, Global, GlobalId, Instruction, Layout, List, Module,
-    NativeCall, NativeId, Num, Obj, Operands, Ref, Site, SiteId,
+    NativeCall, NativeId, Num, Obj, Operands, Ref, Site, SiteId, Var,
 };
 
 /// A function of at most this many tree nodes costs less to copy than to call.
@@ -49,6 +49,7 @@ struct Current {
     /// This code runs only once, so there is nothing to gain by hoisting from it.
     pub runs_once: bool,
     inlines_all: bool,
+    is_first_step: bool,
     inlined: usize,
     caller: Option<SiteId>,
     /// Stands for places in the prelude, which a user cannot see.
@@ -103,8 +104,9 @@ impl Lowering<'_> {
     fn drain(&mut self) {
         while let Some((id, function)) = self.pending.pop() {
             let body = &self.checked.bodies[id.0];
-            let current =
-                Current { inlines_all: body.is_per_individual, user_span: body.span, ..Current::default() };
+            let is_first_step = self.checked.actors.iter().any(|actor| actor.first_step == Some(id));
+            let (inlines_all, user_span) = (body.is_per_individual, body.span);
+            let current = Current { inlines_all, is_first_step, user_span, ..Current::default() };
             let built = self.build(current, |this| {
                 let registers = body.params.iter().map(|(_, ty)| this.current.code.fresh(ty.layout()));
                 let args = registers.map(|it| it.operands()).collect();
@@ -223,6 +225,10 @@ impl Lowering<'_> {
                 Operands::of(self.current.code.compute(|to| Instruction::Get { to, var: *var }))
             }
             Kind::Draw => Operands::of(self.current.code.compute(|to| Instruction::Draw { to })),
+            Kind::ShareOfStep if self.current.is_first_step => {
+                Operands::of(self.current.code.compute(|to| Instruction::Get { to, var: Var::Given }))
+            }
+            Kind::ShareOfStep => Operands::of(Num::Const(1.0)),
             Kind::Pack(parts) => self.packed(parts),
             Kind::Part(whole, part) => self.value(whole).part(part),
             Kind::Unary(op, operand) => {

@@ -2,8 +2,8 @@
 
 use glam::DVec3;
 
-use super::Population;
 use super::jumps::{Change, Motion, is_jump};
+use super::{Cohort, Population};
 use crate::geometry::blend::lerp;
 use crate::ir::actor::{Blended, Schema, slot};
 use crate::ir::value::{difference, mix};
@@ -43,6 +43,39 @@ pub(crate) fn between(steps: &[&Population], now: usize, schema: &Schema, t: f64
         }
         between.store(schema, index, &row);
     }
+    between
+}
+
+/// The same, for a population whose individuals come and go within a step.
+pub(crate) fn between_births(
+    steps: &[&Population],
+    now: usize,
+    schema: &Schema,
+    t: f64,
+    dt: f64,
+) -> Population {
+    let (mut between, later) = (between(steps, now, schema, t, dt), steps[now + 1]);
+    let coast = |population: &mut Population, index: usize, steps: f64| {
+        for axis in 0..3 {
+            let way = population.nums[slot::VELOCITY + axis][index] * steps * dt;
+            population.nums[slot::POSITION + axis][index] += way;
+        }
+        population.nums[slot::STEPS].get_mut(index).into_iter().for_each(|lived| *lived += steps);
+    };
+    let mut survivors = later.nums[slot::ID].iter().peekable();
+    for index in 0..between.len {
+        if survivors.next_if_eq(&&between.nums[slot::ID][index]).is_none() {
+            coast(&mut between, index, t);
+        }
+    }
+    if let Some(Cohort { members, shares }) = later.newest.as_deref() {
+        let (first, born) = (between.len, shares.partition_point(|share| *share >= 1.0 - t - 1e-9));
+        between.append(members, 0..born);
+        (0..born).for_each(|row| coast(&mut between, first + row, (t - 1.0).max(-shares[row])));
+    }
+    let lives = between.nums[slot::STEPS].iter().zip(&between.nums[slot::LIFE]).enumerate();
+    let dead = lives.filter(|(_, (lived, life))| *lived * dt >= *life - 1e-9).map(|(index, _)| index);
+    between.remove(&dead.collect::<Vec<_>>());
     between
 }
 

@@ -9,9 +9,9 @@ mod rows;
 
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use between::between;
+pub(crate) use between::{between, between_births};
 pub(crate) use neighbours::{Found, Grid, Query};
-pub(crate) use population::Population;
+pub(crate) use population::{Cohort, Population};
 pub(crate) use rows::{Rows, RowsMut};
 
 use crate::ir::ActorId;

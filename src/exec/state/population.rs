@@ -1,5 +1,6 @@
 //! The individuals of one actor, a column for each of their numbers.
 
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use glam::DVec3;
@@ -17,12 +18,22 @@ pub(crate) struct Population {
     pub births: usize,
     /// The part of a birth that `rate` has earned and not yet had.
     pub owed: f64,
+    /// Those that `rate` made in the step that led here.
+    pub newest: Option<Arc<Cohort>>,
     everyone: OnceLock<Ref>,
+}
+
+/// Individuals that were born within one step, as they are at its end, with those that have died already.
+pub(crate) struct Cohort {
+    pub members: Population,
+    /// The share of the step that came after each one's birth.
+    pub shares: Vec<f64>,
 }
 
 impl Clone for Population {
     fn clone(&self) -> Population {
-        Population { nums: self.nums.clone(), refs: self.refs.clone(), everyone: OnceLock::new(), ..*self }
+        let (nums, refs, newest) = (self.nums.clone(), self.refs.clone(), self.newest.clone());
+        Population { nums, refs, newest, everyone: OnceLock::new(), ..*self }
     }
 }
 
@@ -35,7 +46,8 @@ impl Population {
     pub fn bytes(&self) -> usize {
         let nums: usize = self.nums.iter().map(|column| size_of_val(&column[..]) + size_of_val(column)).sum();
         let held = |reference: &Ref| size_of_val(reference) + size_of_val(&reference.list().items.nums[..]);
-        size_of::<Population>() + nums + self.refs.iter().flatten().map(held).sum::<usize>()
+        let newest = self.newest.as_ref().map_or(0, |it| it.members.bytes() + size_of_val(&it.shares[..]));
+        size_of::<Population>() + newest + nums + self.refs.iter().flatten().map(held).sum::<usize>()
     }
 
     /// The list of all the individuals.
@@ -84,6 +96,7 @@ impl Population {
         Population {
             nums: gather(&self.nums, order),
             refs: gather(&self.refs, order),
+            newest: None,
             everyone: OnceLock::new(),
             ..*self
         }
@@ -130,6 +143,19 @@ impl Population {
             }
         }
         schema.stored_refs.iter().for_each(|&slot| self.refs[slot].resize(self.len, Ref::Empty));
+    }
+
+    /// Adds a run of another population's individuals, who are younger than all of these.
+    pub fn append(&mut self, other: &Population, rows: Range<usize>) {
+        fn extend<T: Clone>(columns: &mut [Vec<T>], others: &[Vec<T>], rows: Range<usize>) {
+            for (column, other) in columns.iter_mut().zip(others) {
+                column.extend_from_slice(other.get(rows.clone()).unwrap_or_default());
+            }
+        }
+        self.forget_derived();
+        extend(&mut self.nums, &other.nums, rows.clone());
+        extend(&mut self.refs, &other.refs, rows.clone());
+        self.len += rows.len();
     }
 
     /// Removes the individuals at these rising indices, keeping the order of the rest.

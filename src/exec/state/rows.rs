@@ -14,7 +14,7 @@ pub(crate) struct Rows<'a, N, R> {
     first: usize,
     /// Each row's index, if the population has been put in another order.
     order: Option<&'a [u32]>,
-    /// For newborns, the fields that `spawn` gave each; empty if it gave none.
+    /// For newborns, each one's [`Var::Given`](crate::ir::Var::Given); empty if all are 0.
     given: &'a [f64],
     /// They are newborns that have only their ids.
     pub is_blank: bool,
@@ -72,6 +72,11 @@ impl<'a> RowsMut<'a> {
 
     pub fn in_order(self, order: Option<&'a [u32]>) -> RowsMut<'a> {
         Rows { order, ..self }
+    }
+
+    /// As the individuals from this index on, of another population.
+    pub fn numbered_from(self, first: usize) -> RowsMut<'a> {
+        Rows { first, ..self }
     }
 
     pub fn newborn(self, given: &'a [f64]) -> RowsMut<'a> {

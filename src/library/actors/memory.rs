@@ -58,7 +58,7 @@ fn spring(
     let speed = if is_rotation { Type::Vector } else { ty.clone() };
     let at_rest = Expr::literal(Value::zeroed(speed.layout()), speed, span);
     let memory = context.memory(span, vec![(args[0].clone(), true), (at_rest, false)], |context, fields| {
-        let step = vec![args[1].clone(), args[2].clone(), context.dt(span)];
+        let step = vec![args[1].clone(), args[2].clone(), context.own_dt(span)];
         let step = Expr::native(solve, step, span).typed(Type::Color);
         context.with_locals(vec![args[0].clone(), step], span, |context, known| {
             let (target, place, speed) = (known[0].clone(), fields[0].clone(), fields[1].clone());
@@ -90,7 +90,7 @@ fn since(context: &mut CheckContext, args: Vec<Expr>, span: Span) -> Expr {
     let starts = vec![(args[0].clone(), false), (Expr::number(0.0, span), true)];
     let memory = context.memory(span, starts, |context, fields| {
         let steps = unless_changed(context, &args[0], &fields[0], fields[1].clone(), Expr::number(0.0, span));
-        pack(vec![args[0].clone(), steps + Expr::number(1.0, span)], span)
+        pack(vec![args[0].clone(), steps + context.share_of_step(span)], span)
     });
     let [last, steps] = [0, 1].map(|field| context.recall(memory, field, span));
     let steps = unless_changed(context, &args[0], &last, steps, Expr::number(0.0, span));

@@ -20,9 +20,9 @@ fn helpers(library: &mut Library) {
         .private("at_most(v, size)")
         .script::<(DVec3, f64), DVec3>("v * min(1, size / (length(v) + 1e-300))");
     // Closes the gap to the wanted velocity in about a quarter of a second, and never overshoots it in one step.
-    library
-        .private("steer(wanted, weight)")
-        .script::<(DVec3, f64), ()>("accelerate(level(wanted - self.velocity) * min(4 * weight, 1 / dt))");
+    library.private("steer(wanted, weight)").script::<(DVec3, f64), ()>(
+        "accelerate(level(wanted - self.velocity) * min(4 * weight, 1 / self.whole_step))",
+    );
     library.private("foresee(other)").script::<(Individual,), DVec3>(
         "lead = min(distance(self.position, other.position) / (self.cruising_speed + 1e-9), 2)
          other.position + other.velocity * lead",

@@ -24,8 +24,8 @@ pub(super) fn declare(library: &mut Library) {
         .add("duration", "The length of the film, in seconds.", "scene(frames: 120)\nduration == 2s")
         .value::<Seconds>(|context, span| context.setting(Setting::Duration, span));
     library
-        .add("dt", "The seconds in one step of the simulation.", "dt ~= 1 / 60")
-        .value::<Seconds>(|context, span| context.dt(span));
+        .add("dt", "The seconds in one step of the simulation. In the first step of an actor that `rate` makes, what is left of it.", "dt ~= 1 / 60")
+        .value::<Seconds>(|context, span| context.own_dt(span));
     library
         .add("gravity", "The scene's gravity, for `accelerate`.", "gravity == (0, -9.81, 0)")
         .value::<DVec3>(|context, span| context.setting(Setting::Gravity, span));

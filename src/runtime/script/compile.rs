@@ -228,8 +228,9 @@ fn lower_actors(checked: &Checked, lowering: &mut Lowering) -> Vec<Option<Actor>
             count: actor.count.map(&mut entry),
             rate: actor.rate.map(&mut entry),
             birth: lowering.function(actor.birth),
-            is_emitter_moving: actor.is_emitter_moving,
+            emission: actor.emission,
             step: lowering.function(actor.step),
+            first_step: actor.first_step.map(|body| lowering.function(body)),
             is_watched: actor.is_watched,
             is_solitary: actor.is_solitary,
             physical: actor.physical.map(|it| Physical {

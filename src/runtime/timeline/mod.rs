@@ -14,7 +14,7 @@ use crate::base::limits;
 use crate::base::threads::lock;
 use crate::exec::state::input::{Input, Recording};
 use crate::exec::state::jumps::STEPS_AROUND;
-use crate::exec::state::{Population, State, between};
+use crate::exec::state::{Population, State, between, between_births};
 use crate::exec::{Control, Fault, Outcome, Run};
 use crate::ir::{ActorId, UnaryOp, show_number};
 use crate::runtime::script::Options;
@@ -40,6 +40,8 @@ struct Snapshot {
     /// By actor, the cell size that it was last searched with. It chooses the order of stepping, which changes no
     /// result but the count of work.
     searched_by: Vec<Option<f64>>,
+    /// The emitters that may jump, as they were at the last few steps.
+    earlier: Vec<Arc<State>>,
 }
 
 impl Snapshot {
@@ -49,7 +51,8 @@ impl Snapshot {
     }
 
     fn bytes(&self) -> usize {
-        self.state.bytes() + self.simulation.as_ref().map_or(0, |simulation| simulation.bytes())
+        let states = self.earlier.iter().chain([&self.state]).map(|state| state.bytes());
+        states.sum::<usize>() + self.simulation.as_ref().map_or(0, |simulation| simulation.bytes())
     }
 }
 
@@ -161,8 +164,9 @@ impl Timeline {
         for id in &program.birth_order {
             let (used, now) = if may_jump(id) { (&states[..], now) } else { (&states[now..now + 2], 0) };
             let steps: Vec<&Population> = used.iter().map(|state| &*state.populations[id.0]).collect();
-            state.populations[id.0] =
-                Arc::new(between(&steps, now, &program.actor(*id).schema, fraction, dt));
+            let actor = program.actor(*id);
+            let between = if actor.first_step.is_some() { between_births } else { between };
+            state.populations[id.0] = Arc::new(between(&steps, now, &actor.schema, fraction, dt));
         }
         Ok(Arc::new(state))
     }

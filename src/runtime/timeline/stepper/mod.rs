@@ -1,15 +1,20 @@
 //! One step of the simulation: every actor's rules and motion, then deaths, then physics, then births.
 
+mod births;
+mod newborns;
+mod rate;
+
 use std::ops::Range;
 use std::sync::Arc;
+
+use births::Stretch;
 
 use super::Snapshot;
 use crate::base::Span;
 use crate::base::threads::StepPools;
 use crate::exec::state::{Population, State};
-use crate::exec::{Control, Fault, Machine, Outcome, Program, Run, Spawn};
-use crate::ir::actor::slot;
-use crate::ir::{ActorId, Part, Ref, show_number};
+use crate::exec::{Control, Fault, Machine, Outcome, Program, Run};
+use crate::ir::{ActorId, Ref, show_number};
 use crate::runtime::simulated::{Phase, SimulatedKind, Simulation};
 
 /// A smaller population fits in the cache, in whatever order it is stepped.
@@ -25,27 +30,31 @@ pub(super) struct Stepper {
     kinds: &'static [SimulatedKind],
     machine: Machine,
     pools: StepPools,
-    /// These two are those of the snapshot being stepped.
+    /// These three are those of the snapshot being stepped.
     simulation: Option<Arc<Simulation>>,
     searched_by: Vec<Option<f64>>,
+    earlier: Vec<Arc<State>>,
     /// Whether this step has been taken before, and so has printed already.
     pub is_repeating: bool,
     pub printed: Vec<String>,
 }
 
-/// The births that one step owes a population.
-#[derive(Default)]
-struct Births {
-    /// For each that `rate` makes, how far through the step it came due.
-    fractions: Vec<f64>,
-    spawned: Vec<Spawn>,
-}
-
 impl Stepper {
     pub fn new(run: &Arc<Run>, kinds: &'static [SimulatedKind]) -> Stepper {
         let machine = Machine::new(run.clone(), None, Arc::default());
-        let (program, (pools, simulation, searched_by, printed)) = (run.program.clone(), Default::default());
-        Stepper { program, kinds, machine, pools, simulation, searched_by, is_repeating: false, printed }
+        let (program, (pools, simulation, searched_by, earlier, printed)) =
+            (run.program.clone(), Default::default());
+        Stepper {
+            program,
+            kinds,
+            machine,
+            pools,
+            simulation,
+            searched_by,
+            earlier,
+            is_repeating: false,
+            printed,
+        }
     }
 
     pub fn watch(&mut self, control: &Arc<Control>) {
@@ -58,7 +67,7 @@ impl Stepper {
         let empty =
             program.actors.iter().map(|actor| actor.as_ref().map(|actor| Population::new(&actor.schema)));
         let mut populations: Populations = empty.map(|it| Arc::new(it.unwrap_or_default())).collect();
-        self.machine.clock.input_horizon = -1.0;
+        (self.machine.clock.input_horizon, self.earlier) = (-1.0, Vec::new());
         (self.simulation, self.searched_by) =
             (Simulation::new(self.machine.run(), self.kinds).map(Arc::new), vec![None; program.actors.len()]);
         for &id in &program.birth_order {
@@ -104,7 +113,7 @@ impl Stepper {
     /// The state after these steps. If there are several, an error may be a false one.
     pub fn advance(&mut self, from: Snapshot, steps: Range<usize>) -> Outcome<Snapshot> {
         let mut populations = from.state.into_populations();
-        (self.simulation, self.searched_by) = (from.simulation, from.searched_by);
+        (self.simulation, self.searched_by, self.earlier) = (from.simulation, from.searched_by, from.earlier);
         self.machine.outbox.printed.clear();
         let ids = (0..populations.len()).map(ActorId).filter(|id| self.program.actors[id.0].is_some());
         let (leaping, stepping): (Vec<ActorId>, _) =
@@ -120,32 +129,27 @@ impl Stepper {
     }
 
     fn step_all(&mut self, actors: &[ActorId], populations: &mut Populations, step: usize) -> Outcome<()> {
-        let (program, before) = (self.program.clone(), self.watched(populations));
+        let before = self.watched(populations);
         let ids = || actors.iter().copied();
         self.begin(step, &before);
         // The state of a frame depends only on earlier input, so new input never undoes the step just taken.
         self.machine.clock.input_horizon = self.machine.frame();
         self.machine.outbox.spawns.clear();
-        let mut births: Vec<Births> = populations.iter().map(|_| Births::default()).collect();
         for id in ids() {
             self.step(id, &mut populations[id.0], &before, step)?;
-            births[id.0].fractions = self.births_due(id, Arc::make_mut(&mut populations[id.0]))?;
         }
-        self.machine.outbox.spawns.drain(..).for_each(|spawn| births[spawn.actor.0].spawned.push(spawn));
         ids().for_each(|id| self.searched_by[id.0] = before.finest_grid(id));
 
         self.step_simulated(populations, step)?;
 
         let after = self.watched(populations);
-        for (id, births) in
-            ids().map(|id| (id, &births[id.0])).filter(|(_, it)| it.fractions.len() + it.spawned.len() > 0)
-        {
-            let population = Arc::make_mut(&mut populations[id.0]);
-            let count = population.len + births.fractions.len() + births.spawned.len();
-            self.allowed(count as f64, program.actor(id).span)
-                .map_err(|fault| fault.on_frame(self.machine.frame()))?;
-            self.add_newborns(id, population, births, [&before, &after], step)?;
+        let stretch = Stretch { step, part: 0.0..1.0, before: &before, after: &after };
+        for id in ids() {
+            let due = self.births_due(id, &mut populations[id.0], &stretch)?;
+            self.add_newborns(id, &mut populations[id.0], &due, &stretch)?;
         }
+        self.add_spawned(populations, &after, step + 1)?;
+        self.remember_emitters(&before);
         self.admit(self.simulated_actors(), populations, step + 1)
     }
 
@@ -209,6 +213,7 @@ impl Stepper {
             state: Arc::new(State::new(populations)),
             simulation: self.simulation.take(),
             searched_by: self.searched_by.clone(),
+            earlier: std::mem::take(&mut self.earlier),
         }
     }
 
@@ -236,68 +241,6 @@ impl Stepper {
         let population = Arc::make_mut(population);
         let dead = self.machine.step(id, population, None, step)?;
         population.remove(&dead);
-        Ok(())
-    }
-
-    fn births_due(&mut self, id: ActorId, population: &mut Population) -> Outcome<Vec<f64>> {
-        let Some((rate, span)) = self.program.actor(id).rate else { return Ok(Vec::new()) };
-        let (rate, settings, frame) =
-            (self.machine.global(rate)?.nums[0], self.machine.run().settings(), self.machine.frame());
-        if !rate.is_finite() {
-            return Err(Fault::new(format!("`rate` is not finite: it is {}", show_number(rate)))
-                .label(span, "")
-                .on_frame(frame));
-        }
-        let (owed, gain) = (population.owed, rate.max(0.0) / (settings.fps * settings.substeps as f64));
-        // A rate that makes a whole number of births in some steps must not fall one short through rounding.
-        let due = (owed + gain + 1e-9).floor();
-        population.owed = owed + gain - due;
-        self.allowed(population.len as f64 + due, span).map_err(|fault| fault.on_frame(frame))?;
-        Ok((1..=due as usize).map(|birth| ((birth as f64 - owed) / gain).clamp(0.0, 1.0)).collect())
-    }
-
-    /// Those that `rate` makes come first, then those spawned.
-    fn add_newborns(
-        &mut self,
-        id: ActorId,
-        population: &mut Population,
-        births: &Births,
-        [before, after]: [&Arc<State>; 2],
-        step: usize,
-    ) -> Outcome<()> {
-        let program = self.program.clone();
-        let (actor, first, by_rate) = (program.actor(id), population.len, births.fractions.len());
-        // A moving emitter would leave a band at each step's end, so births are spread along the way it came.
-        let mut earlier = Population::new(&actor.schema);
-        if actor.is_emitter_moving && by_rate > 0 {
-            earlier.births = population.births;
-            earlier.grow(&actor.schema, by_rate);
-            self.begin(step, before);
-            let printed = self.machine.outbox.printed.len();
-            // The place may have no meaning until the step's end, as when it is that of one born in this step.
-            earlier.len = self.machine.initialize_newborns(id, &mut earlier, 0, &[]).map_or(0, |()| by_rate);
-            self.machine.budget.control.check()?;
-            self.machine.outbox.printed.truncate(printed);
-        }
-
-        self.make_room(id, by_rate + births.spawned.len())?;
-        population.grow(&actor.schema, by_rate + births.spawned.len());
-        for (index, spawn) in (first + by_rate..).zip(&births.spawned) {
-            let mut values = spawn.values.view();
-            for (_, ty, start) in spawn.fields.iter().map(|field| &actor.fields[*field as usize]) {
-                population.set(index, &Part::new(*start, ty.layout()), values.take(ty.layout()));
-            }
-        }
-        let given: Vec<f64> =
-            std::iter::repeat_n(0.0, by_rate).chain(births.spawned.iter().map(|spawn| spawn.given)).collect();
-        self.begin(step + 1, after);
-        self.machine.initialize_newborns(id, population, first, &given)?;
-
-        for axis in slot::POSITION..slot::POSITION + 3 {
-            let ends = population.nums[axis][first..].iter_mut().zip(&earlier.nums[axis][..earlier.len]);
-            ends.zip(&births.fractions)
-                .for_each(|((end, start), along)| *end = crate::geometry::blend::lerp(*start, *end, *along));
-        }
         Ok(())
     }
 
