@@ -4,18 +4,14 @@ use super::attachment::{Attachment, Ride};
 use super::contacts::ContactFields;
 use super::mass_center::{MassCenter, PointFields};
 use super::matter;
-use crate::engines::physics::engine::{Elasticity, NewSoft, SoftId};
-use crate::engines::physics::soft::{SoftMesh, Tetrahedra, Unfillable};
+use crate::engines::physics::soft::{self, SoftBody, SoftMesh, Substance, Tetrahedra, Unfillable};
 use crate::library::prelude::*;
 use crate::scene::Piece;
 
 /// This many take as long to step as a rigid body.
 const ELEMENTS_TO_A_BODY: usize = 10;
-const BYTES_PER_ELEMENT: usize = 400;
 /// Points this many cells from a pinned side are held.
 const PINNED_DEPTH: f64 = 0.4;
-/// A body that has grown this much has burst.
-const MOST_SWELLING: f64 = 50.0;
 
 /// The words for a soft body's `pin`, and which way each side faces.
 const SIDES: [(&str, DVec3); 6] = [
@@ -56,12 +52,9 @@ struct Fields {
 
 #[derive(Clone)]
 struct Soft {
-    id: SoftId,
-    soft_mesh: Arc<SoftMesh>,
-    /// What `soft_mesh` was made from.
+    body: SoftBody,
+    /// What its mesh was made from.
     recipe: Recipe,
-    shares: Arc<[f64]>,
-    pinned: Arc<[usize]>,
     attachment: Option<Attachment>,
     mass_center: MassCenter,
 }
@@ -96,7 +89,7 @@ fn on_side(solid: &Tetrahedra, side: usize) -> Vec<usize> {
 impl Simulated for Soft {
     type Fields = Fields;
 
-    const PHASE: Phase = Phase::Body;
+    const PHASE: Phase = Phase::AfterBodies;
 
     const OUTLOOK: Outlook = Outlook::costing(500_000);
 
@@ -142,71 +135,61 @@ impl Simulated for Soft {
         matter::check_size(row, &pieces, engine)?;
         // Filling shapes is slow, and those of a population are mostly alike.
         let soft_mesh = match elder.filter(|elder| elder.recipe == recipe) {
-            Some(elder) => elder.soft_mesh.clone(),
+            Some(elder) => elder.body.mesh.clone(),
             None => Arc::new(filled(fields, row, &pieces, recipe.cells)?),
         };
         let solid = &soft_mesh.solid;
         let is_ratio = |poisson| (0.0..0.5).contains(&poisson);
-        let elasticity = Elasticity {
+        let substance = Substance {
             stiffness: row.positive(fields.stiffness, "5e4")?,
             poisson: row.number(fields.poisson, is_ratio, "from 0 to under 0.5", "0.45")?,
             damping: row.not_negative(fields.damping, "2")?,
+            mass: matter::weight(row, fields.density)?.of(solid.volume),
+            friction: row.not_negative(fields.friction, "0.5")?,
         };
         let pinned = row.given(fields.pin).map_or(Vec::new(), |side| on_side(solid, side as usize));
-        let (mass, friction) = (
-            matter::weight(row, fields.density)?.of(solid.volume),
-            row.not_negative(fields.friction, "0.5")?,
-        );
         let motion = matter::motion(row, fields.rotation, fields.spin, engine)?;
-        let new = NewSoft { owner: row.owner(), solid, motion, mass, elasticity, friction, pinned: &pinned };
-        let id = engine.add_soft(new);
-        row.set(MASS, mass);
+        row.set(MASS, substance.mass);
         row.set(fields.soft_mesh, soft_mesh.clone());
-        Ok(Soft {
-            id,
-            shares: solid.shares().into(),
-            soft_mesh,
-            recipe,
-            pinned: pinned.into(),
-            attachment,
-            mass_center: MassCenter::default(),
-        })
+        let body = SoftBody::new(row.owner(), soft_mesh, substance, motion, &pinned, engine.dt());
+        Ok(Soft { body, recipe, attachment, mass_center: MassCenter::default() })
     }
 
     fn act(&mut self, fields: &Fields, row: &Row, engine: &mut Engine) -> Outcome<()> {
-        let (solid, [shift, kick]) = (&self.soft_mesh.solid, self.mass_center.nudge(row, engine)?);
-        engine.nudge_soft(self.id, shift, kick + row.get(ACCELERATION) * engine.dt());
-        if let Some(attachment) = self.attachment {
-            let place = attachment.place(row, fields.ride, engine)?;
-            engine.carry_pins(self.id, self.pinned.iter().map(|&at| (at, place.apply(solid.points[at]))));
+        let (body, [shift, kick]) = (&mut self.body, self.mass_center.nudge(row, engine)?);
+        body.nudge(shift, kick);
+        body.acceleration = row.get(ACCELERATION);
+        if let Some(attachment) = &mut self.attachment {
+            let passage = attachment.advance(row, fields.ride, engine)?;
+            passage.jump.into_iter().for_each(|jump| body.jump(jump));
+            body.carry(passage.place);
         }
-        engine.resist_crushing(self.id, solid);
+        engine.remember_places();
+        engine.show_skin(body.skin());
         Ok(())
+    }
+
+    fn step(all: &mut [&mut Soft], engine: &mut Engine) {
+        soft::step_among_bodies(all.iter_mut().map(|it| &mut it.body).collect(), engine);
     }
 
     fn report(&mut self, fields: &Fields, row: &mut Row, engine: &Engine) -> Outcome<()> {
-        let [points, velocities] = engine.soft_points(self.id).ok_or_else(|| row.blown_up())?;
+        let SoftBody { mesh, points, velocities, .. } = &self.body;
         self.mass_center
-            .report_points(row, &fields.points, engine, [&points, &velocities], |at| self.shares[at])?;
-        let solid = &self.soft_mesh.solid;
-        if solid.volumes(&points).map(f64::abs).sum::<f64>() > MOST_SWELLING * solid.volume {
-            return Err(row.blown_up());
+            .report_points(row, &fields.points, engine, [points, velocities], |at| mesh.shares[at])?;
+        if row.is_wanted(fields.volume) {
+            row.set(fields.volume, mesh.solid.volumes(points).sum::<f64>());
         }
-        row.set(fields.volume, solid.volumes(&points).sum::<f64>());
-        fields.contacts.report(row, engine, [engine.body_of_soft(self.id)]);
+        fields.contacts.report(row, engine, []);
         Ok(())
     }
 
-    fn remove(&self, engine: &mut Engine) {
-        engine.remove_soft(self.id);
-    }
-
     fn load(&self) -> usize {
-        self.soft_mesh.solid.corners.len() / ELEMENTS_TO_A_BODY
+        self.body.mesh.solid.corners.len() / ELEMENTS_TO_A_BODY
     }
 
     fn bytes(&self) -> usize {
-        BYTES_PER_ELEMENT * self.soft_mesh.solid.corners.len()
+        self.body.bytes()
     }
 }
 

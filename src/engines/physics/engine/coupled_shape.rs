@@ -2,7 +2,7 @@
 
 use glam::{DQuat, DVec3, Vec3};
 use rapier3d::parry::query;
-use rapier3d::prelude::{Collider, Pose, SharedShape, Triangle};
+use rapier3d::prelude::{Collider, Pose, Ray, SharedShape, Triangle};
 
 use super::{CoupledBody, bounds, place};
 use crate::engines::physics::RigidTransform;
@@ -73,6 +73,21 @@ impl CoupledShape {
         let weights = DVec3::from_array(weights) / weights.iter().sum::<f64>();
         let gap = Gap { distance: touch.dist.into(), normal: touch.normal1.as_dvec3().try_normalize()? };
         (weights.is_finite() && gap.distance.is_finite()).then_some((weights, gap))
+    }
+
+    /// In its own space: to the plane of the surface that a ray from a point outside meets within `reach`.
+    pub fn gap_along(&self, point: DVec3, way: DVec3, reach: f64) -> Option<Gap> {
+        let way = way.try_normalize()?;
+        let ray = Ray::new(point.as_vec3(), way.as_vec3());
+        let hit = self.shape.cast_local_ray_and_get_normal(&ray, reach as f32, true)?;
+        let normal = hit.normal.as_dvec3().try_normalize()?;
+        let distance = f64::from(hit.time_of_impact) * normal.dot(way).abs();
+        Some(Gap { distance, normal: normal * -normal.dot(way).signum() })
+    }
+
+    /// Whether one point can be near to several of its sides.
+    pub fn is_concave(&self) -> bool {
+        !self.shape.is_convex()
     }
 
     /// To a point of the world, if that is within `reach`.

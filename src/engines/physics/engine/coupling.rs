@@ -16,9 +16,9 @@ const FAINTEST_KICK: f64 = 1e-4;
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum During {
     /// Bodies go as they went, if [`Engine::remember_places`] came before that step. The free ones are listed first
-    /// and the fixed ones last. Soft ones cannot be moved.
+    /// and the fixed ones last.
     LastStep,
-    /// Bodies go as they are about to. A soft one is rigid for that long, and does not turn.
+    /// Bodies go as they are about to.
     NextStep,
 }
 
@@ -60,16 +60,14 @@ impl Engine {
             near.shapes.extend(shapes.map(|collider| CoupledShape::new(collider, index, now)));
             if near.shapes.len() > count {
                 let velocity = foreseen.unwrap_or_else(|| Twist::between(start, now, dt));
-                near.bodies.push(self.with_mass(CoupledBody::immovable(id, start, velocity), during));
+                near.bodies.push(self.with_mass(CoupledBody::immovable(id, start, velocity)));
             }
         }
         near
     }
 
     fn coming_velocity(&self, body: &RigidBody, now: RigidTransform) -> Twist {
-        if body.soft_body().is_some() {
-            Twist { linear: body.linvel().as_dvec3(), angular: DVec3::ZERO }
-        } else if body.is_kinematic() {
+        if body.is_kinematic() {
             Twist::between(now, centred(body, body.next_position()), self.dt())
         } else if body.is_dynamic() {
             Twist { linear: body.linvel().as_dvec3(), angular: body.angvel().as_dvec3() }
@@ -79,14 +77,9 @@ impl Engine {
     }
 
     /// Lets a body give way, if it is free to.
-    fn with_mass(&self, mut coupled: CoupledBody, during: During) -> CoupledBody {
+    fn with_mass(&self, mut coupled: CoupledBody) -> CoupledBody {
         let body = &self.world.bodies[coupled.id.0];
-        if let Some(soft) = body.soft_body().map(|soft| &self.world.soft_bodies[soft]) {
-            if during == During::NextStep && !soft.particles().iter().any(|particle| particle.is_pinned()) {
-                coupled.inverse_mass = f64::from(soft.mass()).recip();
-                coupled.acceleration.linear = self.gravity();
-            }
-        } else if body.is_dynamic() {
+        if body.is_dynamic() {
             let inverse = body.mass_properties().effective_world_inv_inertia;
             let [x, y, z] = Vec3::AXES.map(|axis| inverse.transform_vector(axis).as_dvec3());
             coupled.inverse_inertia = DMat3::from_cols(x, y, z);
@@ -113,13 +106,13 @@ impl Engine {
         }
     }
 
-    fn spread_impulse(&mut self, CoupledBody { id, impulse, inverse_mass, .. }: &CoupledBody) {
-        if impulse.linear == DVec3::ZERO {
-            return;
-        }
-        if let Some(soft) = self.world.bodies[id.0].soft_body() {
-            self.world.soft_bodies[soft].apply_impulse((impulse.linear * inverse_mass).as_vec3(), true);
-        } else {
+    /// For [`Engine::touches`]: two things that are not bodies pressed on each other.
+    pub fn note_touch(&mut self, owners: [Owner; 2], impulse: f64) {
+        self.coupled_touches.push((owners, impulse));
+    }
+
+    fn spread_impulse(&mut self, CoupledBody { id, impulse, .. }: &CoupledBody) {
+        if impulse.linear != DVec3::ZERO {
             let (dt, body) = (self.dt(), &mut self.world.bodies[id.0]);
             body.add_force((impulse.linear / dt).as_vec3(), true);
             body.add_torque((impulse.angular / dt).as_vec3(), true);

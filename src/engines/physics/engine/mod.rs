@@ -9,7 +9,6 @@ mod crowding;
 mod joints;
 mod shapes;
 mod skins;
-mod soft;
 mod tank;
 
 use std::collections::BTreeMap;
@@ -25,7 +24,6 @@ use rapier3d::prelude::{
     RigidBodyHandle,
 };
 pub(crate) use skins::{Burden, Skin};
-pub(crate) use soft::{Elasticity, NewSoft, SoftId};
 
 use super::{EARTH_GRAVITY, RigidTransform};
 use crate::geometry::Bounds;
@@ -82,7 +80,6 @@ impl Engine {
         settings.normalized_allowed_linear_error = 0.001;
         settings.normalized_max_linear_velocity = 2.0 * GREATEST_SPEED as f32;
         settings.warmstart_joints = true;
-        settings.soft_bodies.fem.max_linear_iterations = 200;
         let world_anchor = world.bodies.insert(RigidBodyBuilder::fixed());
         let (shapes, coupled_touches, before) = Default::default();
         Engine {

@@ -31,20 +31,21 @@ pub(super) fn carve(grid: BoxGrid, samples: &Samples, volume: f64) -> Tetrahedra
     }
     let mut tetrahedra = peel(tetrahedra, &fullness, corners.len());
 
-    let (every_corner, mut points) = (corners.every().collect::<Vec<_>>(), Vec::new());
+    let (every_corner, mut crossings) = (corners.every().collect::<Vec<_>>(), Vec::new());
     let mut numbers = vec![None; corners.len()];
     for corner in tetrahedra.as_flattened_mut() {
         *corner = *numbers[*corner as usize].get_or_insert_with(|| {
-            points.push(grid.point(every_corner[*corner as usize].as_dvec3()));
-            points.len() as u32 - 1
+            crossings.push(every_corner[*corner as usize]);
+            crossings.len() as u32 - 1
         });
     }
-    let outside = Boundary::of(&tetrahedra, points.len());
-    Tetrahedra { points, corners: tetrahedra, boundary: outside.faces.into_values().collect(), volume, grid }
+    let boundary = Boundary::of(&tetrahedra, crossings.len()).faces.into_values().collect();
+    let points = crossings.iter().map(|crossing| grid.point(crossing.as_dvec3())).collect();
+    Tetrahedra { points, corners: tetrahedra, boundary, volume, grid, crossings }
 }
 
 /// Four tetrahedra at corners, tip first, and one in the middle. Neighbours are mirror images, so faces match.
-fn split(cell: USizeVec3) -> [[usize; 4]; 5] {
+pub(super) fn split(cell: USizeVec3) -> [[usize; 4]; 5] {
     match cell.element_sum() % 2 {
         0 => [[1, 0, 5, 3], [2, 0, 3, 6], [4, 0, 6, 5], [7, 3, 5, 6], [0, 3, 6, 5]],
         _ => [[0, 1, 2, 4], [3, 1, 7, 2], [5, 1, 4, 7], [6, 2, 7, 4], [1, 2, 4, 7]],

@@ -81,7 +81,7 @@ impl SolidFitter<'_> {
         let Tetrahedra { points, boundary, .. } = &*self.solid;
         let (held, wanted) = (self.solid.volumes(points).sum::<f64>(), self.solid.volume);
         let mut gains = vec![DVec3::ZERO; points.len()];
-        for face in boundary {
+        for face in boundary.iter() {
             let [a, b, c] = face.map(|at| points[at as usize]);
             face.iter().for_each(|at| gains[*at as usize] += (b - a).cross(c - a) / 6.0);
         }

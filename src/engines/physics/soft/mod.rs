@@ -1,15 +1,28 @@
-//! The geometry of soft bodies: shapes are filled with tetrahedra for the engine to move, and are drawn as those
-//! bend them.
+//! Soft bodies: shapes are filled with tetrahedra, moved by finite elements, and drawn as the tetrahedra bend them.
 
-mod barrier;
+mod body;
 mod carve;
+mod cells;
+mod clumps;
+mod contact;
+mod elasticity;
 mod embedding;
 mod fit;
+mod island;
+mod matrix;
+mod mover;
+mod rigid_contacts;
 mod samples;
+mod soft_contacts;
+mod solver;
+mod surface;
 mod tetrahedra;
+mod whole;
 
+pub(crate) use body::{SoftBody, Substance};
 use embedding::{Binding, Locator};
 use glam::{DVec3, Vec3};
+pub(crate) use island::step_among_bodies;
 pub(crate) use tetrahedra::{Tetrahedra, Unfillable};
 
 use crate::geometry::Mesh;
@@ -23,6 +36,14 @@ const DRAWN_EDGE: f32 = 0.25;
 #[derive(Debug)]
 pub(crate) struct SoftMesh {
     pub solid: Tetrahedra,
+    /// By point, its share of the mass.
+    pub shares: Vec<f64>,
+    /// By tetrahedron.
+    volumes: Vec<f64>,
+    cells: Vec<cells::Cell>,
+    pattern: matrix::Pattern,
+    clumps: clumps::Clumps,
+    outline: surface::Outline,
     locator: Locator,
     skins: Vec<(Mesh, Vec<Binding>)>,
 }
@@ -40,7 +61,10 @@ impl SoftMesh {
             (mesh, bindings)
         };
         let skins = pieces.iter().map(skin).collect();
-        Ok(SoftMesh { solid, locator, skins })
+        let ((cells, shares), volumes) = (cells::cells(&solid), solid.volumes(&solid.points).collect());
+        let pattern = matrix::Pattern::new(&cells, shares.len());
+        let (clumps, outline) = (clumps::Clumps::new(&solid), surface::Outline::new(&solid));
+        Ok(SoftMesh { solid, shares, volumes, cells, pattern, clumps, outline, locator, skins })
     }
 
     /// Each piece, measured from `origin`, when the solid's points are here.

@@ -1,7 +1,9 @@
 //! Fills shapes with tetrahedra. A grid over their bounds is carved to the shapes and then fitted to them, so a
 //! box is filled exactly, and anything else with tetrahedra of about one size.
 
-use glam::DVec3;
+use std::sync::Arc;
+
+use glam::{DVec3, USizeVec3};
 
 use super::carve::carve;
 use super::fit::fit;
@@ -22,13 +24,15 @@ const SAMPLES: f64 = 150_000.0;
 #[derive(Debug)]
 pub(crate) struct Tetrahedra {
     pub points: Vec<DVec3>,
-    /// Each has a positive volume.
+    /// Each has a positive volume. Those of one cell are together.
     pub corners: Vec<[u32; 4]>,
     /// Counter-clockwise from outside.
-    pub boundary: Vec<[u32; 3]>,
+    pub boundary: Arc<[[u32; 3]]>,
     /// That of the shapes themselves, where they overlap counted once.
     pub volume: f64,
     pub(super) grid: BoxGrid,
+    /// By point, the corner of the grid that it began as.
+    pub(super) crossings: Vec<USizeVec3>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -85,20 +89,17 @@ impl Tetrahedra {
     pub fn volumes(&self, points: &[DVec3]) -> impl Iterator<Item = f64> {
         self.corners.iter().map(|corners| volume(corners.map(|at| points[at as usize])))
     }
-
-    /// The share of the whole that each point carries.
-    pub fn shares(&self) -> Vec<f64> {
-        let (mut shares, whole) = (vec![0.0; self.points.len()], self.volumes(&self.points).sum::<f64>());
-        for (corners, volume) in self.corners.iter().zip(self.volumes(&self.points)) {
-            corners.iter().for_each(|at| shares[*at as usize] += volume / (4.0 * whole));
-        }
-        shares
-    }
 }
 
 /// Negative if it is inside out.
 pub(super) fn volume([a, b, c, d]: [DVec3; 4]) -> f64 {
     (b - a).cross(c - a).dot(d - a) / 6.0
+}
+
+/// How the volume grows as each corner moves.
+pub(super) fn volume_gradients([a, b, c, d]: [DVec3; 4]) -> [DVec3; 4] {
+    [(d - b).cross(c - b), (c - a).cross(d - a), (d - a).cross(b - a), (b - a).cross(c - a)]
+        .map(|it| it / 6.0)
 }
 
 fn triangles(shapes: &[Piece]) -> Vec<[DVec3; 3]> {
