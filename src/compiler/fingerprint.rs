@@ -116,6 +116,10 @@ impl Walk<'_> {
             Kind::Own(actor, field) | Kind::Other { actor, field, .. } => self.add((actor, field)),
             Kind::SetOwn { actor, field, part, .. } => self.add((actor, field, part)),
             Kind::Reads(actor, _) | Kind::Spawns(actor, _) => self.add(actor),
+            Kind::Shapes(actor) => self.checked.actors[actor.0]
+                .solids
+                .into_iter()
+                .for_each(|code| self.mention(code, Pass::Measure)),
             Kind::Draw
             | Kind::ShareOfStep
             | Kind::Pack(_)

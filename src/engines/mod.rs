@@ -1,7 +1,8 @@
-//! The solvers: rigs, physics and crowds. They know nothing of the language.
+//! The solvers: rigs, physics, crowds and rays. They know nothing of the language.
 
 pub(crate) mod crowd;
 pub(crate) mod physics;
+pub(crate) mod rays;
 pub(crate) mod rig;
 
 use glam::{DMat3, DVec3};

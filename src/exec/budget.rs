@@ -14,6 +14,7 @@ pub(crate) struct Budget {
     pub(super) work: i64,
     /// What the individuals of the population that is being run have spent between them.
     pub(super) crowd_work: usize,
+    pub(super) is_in_crowd: bool,
 }
 
 impl Budget {

@@ -14,7 +14,7 @@ use crate::ir::actor::Actor;
 use crate::ir::data::NodeRef;
 use crate::ir::{ActorId, FunctionId, Value};
 use crate::scene::nodes::Contents;
-use crate::scene::{Canvas, Picture};
+use crate::scene::{Canvas, Picture, Piece};
 
 pub(crate) struct CallContext<'a>(pub(super) &'a mut Machine);
 
@@ -33,6 +33,7 @@ impl CallContext<'_> {
         fn population(actor: ActorId) -> Outcome<&Arc<Population>>;
         fn spawn(spawn: Spawn) -> Outcome<()>;
         fn draw_actor(actor: ActorId, look: FunctionId) -> Outcome<()>;
+        fn solids_of(actor: ActorId) -> Outcome<(Vec<Piece>, Vec<usize>)>;
         fn root_node(name: usize, which: f64) -> Outcome<NodeRef>;
         fn child_node(parent: NodeRef, name: &str, which: f64) -> Outcome<NodeRef>;
         fn node_now(node: NodeRef, name: &str, then: f64) -> Outcome<NodeRef>;
@@ -80,6 +81,15 @@ impl CallContext<'_> {
 
     pub fn measure_node<T>(&mut self, node: NodeRef, measure: impl FnOnce(Contents) -> T) -> Outcome<T> {
         self.0.measure_node(node, measure)
+    }
+
+    /// What `make` gives, which is kept under `key` for the rest of this moment.
+    pub fn once_a_moment<T: Any + Send + Sync>(
+        &mut self,
+        key: [u64; 3],
+        make: impl FnOnce(&mut CallContext) -> Outcome<Arc<T>>,
+    ) -> Outcome<Arc<T>> {
+        self.0.once_a_moment(key, |machine| make(&mut CallContext(machine)))
     }
 
     /// Runs `body` at another frame.

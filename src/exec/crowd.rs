@@ -2,8 +2,8 @@
 //! is enough of it. Neither choice changes a bit of the result.
 
 use std::ops::Range;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
 use glam::{DAffine3, DVec3};
 
@@ -37,6 +37,14 @@ pub(crate) enum Execution {
     /// On this many threads, however little there is to do.
     #[cfg(test)]
     Threads(usize),
+}
+
+/// A machine that draws a population while this one is in the middle of other code.
+#[derive(Default)]
+pub(super) struct Understudy {
+    machine: Option<Box<Machine>>,
+    /// What this machine, and those that wait for it, are drawing in that way.
+    drawing: Vec<ActorId>,
 }
 
 #[derive(Clone, Copy)]
@@ -174,6 +182,51 @@ impl Machine {
         pieces
     }
 
+    /// The solids that an actor's individuals draw now, in the world; and where each one's start, with the end of the last.
+    pub fn solids_of(&mut self, id: ActorId) -> Outcome<(Vec<Piece>, Vec<usize>)> {
+        let (program, population) = (&*self.run.program.clone(), self.population(id)?.clone());
+        let actor = program.actor(id);
+        if self.understudy.drawing.contains(&id) {
+            return Err(Fault::new(format!(
+                "the shapes of `{}` depend on a ray that is cast at them",
+                actor.name
+            ))
+            .hint("cast it in `rules`, and keep what it meets in a `state`"));
+        }
+        if actor.is_single && population.len == 0 {
+            return Err(Fault::new(format!("`{}` is not born yet", actor.name)));
+        }
+        let kept = self.understudy.machine.take();
+        let mut other = kept
+            .unwrap_or_else(|| Box::new(Machine::new(self.run().clone(), self.host.clone(), Arc::default())));
+        other.begin(self.frame());
+        other.pin_state(self.clock.moments.state().cloned());
+        (other.budget.control, other.clock.input_horizon) =
+            (self.budget.control.clone(), self.clock.input_horizon);
+        other.clock.timeless_state = self.clock.timeless_state.clone();
+        other.understudy.drawing = [&self.understudy.drawing[..], &[id]].concat();
+        other.drawing.canvas.begin(Pass::Measure, Pen::default());
+        other.me.actor = Some(id);
+        let job = other.job(program, id, actor.solids.expect("the checker saw the ray"), 1, WHILE_DRAWING);
+        let (rows, mut starts) = (population.rows(0..population.len), vec![0]);
+        let outcome = (0..population.len).try_for_each(|row| {
+            if population.is_alive(row) {
+                let transform = DAffine3::from_translation(population.vector(slot::POSITION, row));
+                other.drawing.canvas.pen = Pen { transform, ..Pen::default() };
+                other.run_individual(job, &rows, row)?;
+            }
+            starts.push(other.drawing.canvas.scene.world.instances.len());
+            Ok(())
+        });
+        let (pieces, work) = (other.drawing.canvas.pieces(), other.budget.crowd_work + population.len);
+        // Holding on to the state would make the next step copy it.
+        other.begin(0.0);
+        other.clock.timeless_state = None;
+        other.outbox.printed.clear();
+        self.understudy.machine = Some(other);
+        outcome.and_then(|()| self.budget.spend(work)).map(|()| (pieces, starts))
+    }
+
     /// Takes a population that has nothing to do with any other through several steps, and returns who dies in them.
     /// The dead are stepped on with the rest, so an error may be none of the script's.
     pub fn leap(
@@ -296,11 +349,13 @@ impl Machine {
         let mut registers = self.registers.columns.take().unwrap_or_default();
         job.plan.into_iter().for_each(|plan| registers.prepare(plan));
         self.me.actor = Some(job.id);
+        let was_in_crowd = std::mem::replace(&mut self.budget.is_in_crowd, true);
         let outcome = (0..len).step_by(LANES).try_for_each(|start| {
             self.budget.control.check()?;
             run(self, start..len.min(start + LANES), &mut registers)?;
             self.check_crowd(job.actor)
         });
+        self.budget.is_in_crowd = was_in_crowd;
         registers.release();
         self.registers.columns = Some(registers);
         outcome

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::actors::{CurrentIndividual, Spawn};
 use super::budget::{BYTES_PER_STEP, Budget};
 use super::columns::Columns;
+use super::crowd::Understudy;
 use super::interpret::Activation;
 use super::moments::Moments;
 use super::placement::Drawing;
@@ -45,6 +46,7 @@ pub(crate) struct Machine {
     pub(super) me: CurrentIndividual,
     /// For the other threads that run a population.
     pub(super) helpers: Vec<Machine>,
+    pub(super) understudy: Understudy,
     pub outbox: Outbox,
     pub locals: Locals,
 }
@@ -105,11 +107,11 @@ impl Locals {
 
 impl Machine {
     pub fn new(run: Arc<Run>, host: Option<Arc<dyn Host>>, control: Arc<Control>) -> Machine {
-        let (registers, drawing, me, helpers, outbox, locals) = Default::default();
-        let budget = Budget { control, work: 0, crowd_work: 0 };
+        let (registers, drawing, me, helpers, understudy, outbox, locals) = Default::default();
+        let budget = Budget { control, work: 0, crowd_work: 0, is_in_crowd: false };
         let (run, clock) = (Arc::new(run), Clock { input_horizon: f64::INFINITY, ..Clock::default() });
         let mut machine =
-            Machine { run, host, registers, budget, clock, drawing, me, helpers, outbox, locals };
+            Machine { run, host, registers, budget, clock, drawing, me, helpers, understudy, outbox, locals };
         machine.begin(0.0);
         machine
     }

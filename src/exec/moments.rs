@@ -1,5 +1,6 @@
 //! What is known of each frame that one request visits, and moving between those frames.
 
+use std::any::Any;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -7,7 +8,7 @@ use super::actors::CurrentIndividual;
 use super::placement::{Placement, Within};
 use super::state::State;
 use super::{Fault, Machine, Outcome};
-use crate::base::Pass;
+use crate::base::{Pass, limits};
 use crate::ir::{GlobalId, UnaryOp, Value, Var, show_number};
 
 /// Enough for a trail of several seconds. Beyond it, old moments are worked out again if they are needed.
@@ -21,6 +22,8 @@ pub(super) struct Moment {
     globals: Vec<Option<Value>>,
     pub placements: HashMap<(usize, Pass), Arc<Placement>>,
     pub state: Option<Arc<State>>,
+    /// What topics have worked out from the rest.
+    derived: HashMap<[u64; 3], Arc<dyn Any + Send + Sync>>,
 }
 
 #[derive(Default)]
@@ -46,6 +49,7 @@ impl Moment {
         self.visitors = 0;
         self.globals.clear();
         self.placements.clear();
+        self.derived.clear();
         self.state = None;
     }
 }
@@ -115,6 +119,27 @@ impl Machine {
         let result = body(self).map_err(|fault| fault.on_frame(self.frame()));
         self.leave();
         result
+    }
+
+    /// What `make` gives, which is kept under `key` for the rest of this moment. Each thread of a crowd makes its own, so a
+    /// crowd is not charged for it: limits would depend on the threads.
+    pub fn once_a_moment<T: Any + Send + Sync>(
+        &mut self,
+        key: [u64; 3],
+        make: impl FnOnce(&mut Machine) -> Outcome<Arc<T>>,
+    ) -> Outcome<Arc<T>> {
+        if let Some(known) =
+            self.clock.moments.now().derived.get(&key).and_then(|it| it.clone().downcast().ok())
+        {
+            return Ok(known);
+        }
+        let saved = self
+            .budget
+            .is_in_crowd
+            .then(|| std::mem::replace(&mut self.budget.work, limits::WORK.get() as i64));
+        let made = make(self);
+        self.budget.work = saved.unwrap_or(self.budget.work);
+        made.inspect(|made| _ = self.clock.moments.now().derived.insert(key, made.clone()))
     }
 
     pub(super) fn enter(&mut self, frame: f64, is_shot: bool, moves_self: bool) -> Outcome<()> {

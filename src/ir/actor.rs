@@ -107,6 +107,8 @@ pub(crate) struct Actor<Function = FunctionId, Global = GlobalId> {
     pub step: Function,
     /// The same for the rest of the step in which `rate` makes it. Only a plain actor has one.
     pub first_step: Option<Function>,
+    /// Draws an individual's solid shapes, if a ray is cast at them.
+    pub solids: Option<Function>,
     /// Whether any step or birth reads it other than through `self`.
     pub is_watched: bool,
     /// Whether no step reads it or adds to it, and its own steps read and add to no other.

@@ -36,6 +36,8 @@ bitflags::bitflags! {
         const SHALLOW = 1 << 4;
         /// The strings among its arguments name parts of the first, and may be checked before the first frame.
         const TAKES_NAMES = 1 << 5;
+        /// It draws only lines, sprites or text, which rays pass through.
+        const MARK = 1 << 6;
     }
 }
 

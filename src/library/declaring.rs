@@ -109,6 +109,11 @@ impl NewEntry<'_> {
         self.in_pass(Pass::Measure, Effects::DRAWS, Traits::WANTS_FINITE | Traits::SHAPE, run);
     }
 
+    /// The same for what has no surface for a ray to hit.
+    pub fn mark<M>(self, run: impl Handler<M>) {
+        self.in_pass(Pass::Measure, Effects::DRAWS, Traits::WANTS_FINITE | Traits::SHAPE | Traits::MARK, run);
+    }
+
     /// Sets a style, the camera or a light: nothing that reading a node needs.
     pub fn style<M>(self, run: impl Handler<M>) {
         self.in_pass(Pass::Draw, Effects::DRAWS, Traits::WANTS_FINITE, run);

@@ -86,6 +86,10 @@ pub(super) struct Declared {
     /// For a simulated kind, with the body that draws its block.
     pub form: Option<&'static Form>,
     pub look: Option<CodeId>,
+    /// Draws an individual: its block, and what its form adds.
+    pub drawing: Option<CodeId>,
+    /// Where a ray is first cast at it.
+    pub seen_at: Option<Span>,
     pub updates: Vec<super::memory::Update>,
     pub is_spawned: bool,
     /// A state's type grew after code had been checked against it.
@@ -175,6 +179,7 @@ impl Checker {
         let look = self.declare_members(id, declare.body?);
         self.actors[id.0].look = Some(look);
         let look = self.actors[id.0].form.map_or(look, |form| self.drawing_of_form(id, form, look));
+        self.actors[id.0].drawing = Some(look);
         let head = declare.kind.span.to(self.actors[id.0].name.span);
         Some(self.add_body(Role::Statement, None, head, move |checker| {
             let args = vec![Expr::number(id.0 as f64, head), checker.function_value(look, head)];

@@ -127,6 +127,7 @@ impl CheckContext<'_> {
 impl CheckContext<'_> {
     forward! { &mut Self:
         fn read_field(actor: ActorId, individual: Expr, field: usize, span: Span) -> Expr;
+        fn read_shapes(actor: ActorId, span: Span) -> Expr;
         fn spawn(args: &[ast::Arg], span: Span) -> Result<Expr, Diagnostic>;
         fn remembered(args: Vec<Expr>, callee: &str) -> Option<Vec<Expr>>;
         fn recall(memory: Memory, field: usize, span: Span) -> Expr;

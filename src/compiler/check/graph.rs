@@ -15,6 +15,8 @@ pub(super) enum Target {
     Call(CodeId),
     Root(usize),
     Actor(ActorId),
+    /// What an actor draws. It comes with a mention of the actor.
+    Shapes(ActorId),
     Own(usize),
 }
 
@@ -46,6 +48,7 @@ pub(super) fn survey(body: &Expr) -> Survey {
             Kind::Call(id, _) | Kind::Function(id) => Some(Target::Call(*id)),
             Kind::Root { name, .. } => Some(Target::Root(*name)),
             Kind::Other { actor, .. } | Kind::Reads(actor, _) => Some(Target::Actor(*actor)),
+            Kind::Shapes(actor) => Some(Target::Shapes(*actor)),
             Kind::Own(_, field) => Some(Target::Own(*field)),
             Kind::Look(..) => {
                 context.is_look = true;
@@ -75,6 +78,7 @@ enum Item {
     Value(CodeId),
     Placement(usize),
     Birth(ActorId),
+    Shapes(ActorId),
 }
 
 pub(super) struct Graph<'a> {
@@ -149,7 +153,7 @@ impl<'a> Graph<'a> {
                         Target::Actor(actor) => pending.extend(
                             self.actors.get(actor.0).into_iter().flat_map(Actor::code_of_life).flatten(),
                         ),
-                        Target::Own(_) => {}
+                        Target::Shapes(_) | Target::Own(_) => {}
                     }
                 }
             }
@@ -170,6 +174,7 @@ impl<'a> Graph<'a> {
                         reads_node = true;
                         pending.extend(self.placers(name));
                     }
+                    Target::Shapes(source) => pending.extend(self.actors[source.0].solids),
                     Target::Actor(source) => _ = sources.insert(source),
                     Target::Own(_) => {}
                 }
@@ -202,6 +207,10 @@ impl<'a> Graph<'a> {
                 return Vec::new();
             }
             Item::Birth(actor) => (self.actors[actor.0].birth, None),
+            Item::Shapes(actor) => match self.actors[actor.0].solids {
+                Some(solids) => (solids, None),
+                None => return Vec::new(),
+            },
         };
         let above = placing.and_then(|statement| self.pen_from[statement]);
         let mut needs: Vec<_> =
@@ -221,6 +230,7 @@ impl<'a> Graph<'a> {
                         needs.extend(others.map(|statement| (Item::Placement(statement), span)));
                     }
                     Target::Actor(actor) => needs.push((Item::Birth(actor), span)),
+                    Target::Shapes(actor) => needs.push((Item::Shapes(actor), span)),
                     Target::Call(_) | Target::Own(_) => {}
                 }
             }
@@ -234,7 +244,7 @@ impl<'a> Graph<'a> {
             Item::Placement(statement) => {
                 self.checker.entries[self.checker.statements[statement].body.0].body.value.head()
             }
-            Item::Birth(actor) => self.actors[actor.0].span,
+            Item::Birth(actor) | Item::Shapes(actor) => self.actors[actor.0].span,
         }
     }
 
@@ -244,7 +254,7 @@ impl<'a> Graph<'a> {
             Item::Placement(statement) => {
                 &self.checker.entries[self.checker.statements[statement].body.0].body
             }
-            Item::Birth(actor) => return Some(self.actors[actor.0].name.clone()),
+            Item::Birth(actor) | Item::Shapes(actor) => return Some(self.actors[actor.0].name.clone()),
         };
         Some(body.name.clone().unwrap_or_else(|| self.checker.quote(body.span).into()))
     }
@@ -256,6 +266,7 @@ impl<'a> Graph<'a> {
         };
         let items = (bodies.iter().filter(is_value).map(|body| Item::Value(*body)))
             .chain((0..self.actors.len()).map(|actor| Item::Birth(ActorId(actor))))
+            .chain((0..self.actors.len()).map(|actor| Item::Shapes(ActorId(actor))))
             .chain(
                 self.checker.roots.iter().flat_map(|root| &root.statements).map(|it| Item::Placement(*it)),
             );
@@ -308,7 +319,9 @@ impl<'a> Graph<'a> {
             error = error.label(*span, format!("`{name}` needs `{}`", named[(at + 1) % named.len()].0));
         }
         let has = |test: fn(&Item) -> bool| links.iter().any(|(item, _)| test(item));
-        error.hint(if has(|item| matches!(item, Item::Placement(_))) {
+        error.hint(if has(|item| matches!(item, Item::Shapes(_))) {
+            "shapes cannot depend on a ray that is cast at them: cast it in `rules`, and keep what it meets in a `state`"
+        } else if has(|item| matches!(item, Item::Placement(_))) {
             "a node's place comes from its own block and the transforms above it, so none of those can depend on that place"
         } else if has(|item| matches!(item, Item::Birth(_))) {
             "actors cannot wait for each other to be born; let the `rules` read the other one instead"
@@ -338,6 +351,8 @@ impl<'a> Graph<'a> {
                         Target::Root(name) => {
                             pending.extend(self.placers(name).map(|body| (body, elsewhen, true, is_skipped)));
                         }
+                        Target::Shapes(seen) => pending
+                            .extend(self.actors[seen.0].solids.map(|it| (it, elsewhen, false, is_skipped))),
                         Target::Own(crate::ir::actor::fields::ID) => {}
                         Target::Actor(_) | Target::Own(_) => {
                             if let Target::Actor(read) = mention.target {

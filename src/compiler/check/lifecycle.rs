@@ -65,7 +65,7 @@ impl Checker {
         let step = self.build_step(id, false);
         let first_step = self.actors[id.0].has_first_step().then(|| self.build_step(id, true));
         let birth = self.build_birth(id);
-        let physical = self.build_physical(id);
+        let (physical, solids) = (self.build_physical(id), self.build_solids(id));
         let types: Vec<Type> =
             (0..self.actors[id.0].fields.len()).map(|field| self.field_type(id, field)).collect();
         let declared = &self.actors[id.0];
@@ -103,6 +103,7 @@ impl Checker {
             birth,
             step,
             first_step,
+            solids,
             emission: Emission::default(),
             is_watched: false,
             is_solitary: declared.rate.is_none()

@@ -34,6 +34,7 @@ mod params;
 mod probe;
 mod settings;
 mod slips;
+mod solids;
 mod spawn;
 mod stmt;
 pub(crate) mod table;

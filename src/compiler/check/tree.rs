@@ -77,6 +77,8 @@ pub(crate) enum Kind {
     Other { actor: ActorId, field: usize, index: Box<Expr> },
     /// `body` reads this population in some other way.
     Reads(ActorId, Box<Expr>),
+    /// Says that the code reads what this actor draws, and does nothing.
+    Shapes(ActorId),
     /// `body` adds to this population.
     Spawns(ActorId, Box<Expr>),
 }
@@ -93,7 +95,12 @@ impl Kind {
     pub fn each_child<'a>(&'a self, mut visit: impl FnMut(&'a Expr)) {
         match self {
             Kind::Literal(_) | Kind::Local(_) | Kind::Global(_) | Kind::Function(_) | Kind::Get(_) => {}
-            Kind::Draw | Kind::ShareOfStep | Kind::Break | Kind::Continue | Kind::Own(..) => {}
+            Kind::Draw
+            | Kind::ShareOfStep
+            | Kind::Break
+            | Kind::Continue
+            | Kind::Own(..)
+            | Kind::Shapes(_) => {}
             Kind::Pack(all)
             | Kind::List(all)
             | Kind::Call(_, all)

@@ -287,6 +287,7 @@ impl Lowering<'_> {
                 self.need_actor(*actor);
                 self.in_place(body)
             }
+            Kind::Shapes(_) => Operands::default(),
             Kind::Timed { body, .. } => self.value(body),
             Kind::Set(var, value) => {
                 let from = self.number(value);

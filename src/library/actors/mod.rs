@@ -1,4 +1,4 @@
-//! Actors: their rules, neighbours, steering, memories and input.
+//! Actors: their rules, neighbours, rays, steering, memories and input.
 
 mod crossfade;
 mod goal_fields;
@@ -6,6 +6,7 @@ mod input;
 mod memory;
 mod near;
 mod neighbourhood;
+mod rays;
 mod rules;
 mod steering;
 
@@ -14,6 +15,7 @@ use super::Library;
 pub(super) fn declare(library: &mut Library) {
     rules::declare(library);
     near::declare(library);
+    rays::declare(library);
     neighbourhood::declare(library);
     steering::declare(library);
     goal_fields::declare(library);

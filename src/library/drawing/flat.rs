@@ -42,7 +42,7 @@ pub(super) fn declare(library: &mut Library) {
              `align` says which part of each line is at the pen: `left`, `center` or `right`.",
             "text(\"frame {frame}\", size: 0.5, align: left)",
         )
-        .shape(|context: &mut CallContext, string: Arc<str>, size: Option<f64>, align: Word<Align>, bold: bool| {
+        .mark(|context: &mut CallContext, string: Arc<str>, size: Option<f64>, align: Word<Align>, bold: bool| {
             let size = size.unwrap_or(if context.canvas().pen.is_on_overlay { OVERLAY_TEXT } else { WORLD_TEXT });
             let transform = context.canvas().pen.transform * DAffine3::from_scale(DVec3::splat(size));
             lettering(context, &string, align.0, bold).map(|contours| outline(context.canvas(), contours, transform))
@@ -53,7 +53,7 @@ pub(super) fn declare(library: &mut Library) {
             "Text pinned to a point: upright, never hidden, and of one `size` on the screen, whose height is 2.",
             "sphere(); label(\"the Moon\", (0, 0.7, 0))",
         )
-        .shape(label);
+        .mark(label);
 }
 
 fn polygon(context: &mut CallContext, points: Vec<DVec3>) -> Outcome<Arc<Mesh>> {

@@ -24,14 +24,14 @@ pub(super) fn declare(library: &mut Library) {
             "A line with round ends. With no `width` it is thin on the screen, at any distance.",
             "line((0, 0), (2, 1), width: 0.05)",
         )
-        .shape(|canvas: &mut Canvas, a: DVec3, b: DVec3, width: Option<f64>| canvas.stroke([a, b], width));
+        .mark(|canvas: &mut Canvas, a: DVec3, b: DVec3, width: Option<f64>| canvas.stroke([a, b], width));
     library
         .add(
             "arrow(a, b, width)",
             "An arrow from `a` with its tip at `b`. With no `width`, it has one to suit its length.",
             "arrow((0, 0, 0), (1, 2, 0))",
         )
-        .shape(|canvas: &mut Canvas, a: DVec3, b: DVec3, width: Option<f64>| {
+        .mark(|canvas: &mut Canvas, a: DVec3, b: DVec3, width: Option<f64>| {
             arrow(canvas, a, b, width, canvas.pen.color.unwrap_or(INK));
         });
     library
@@ -41,24 +41,24 @@ pub(super) fn declare(library: &mut Library) {
              and with `material(additive: true)` a soft glow.",
             "for i in 0..500 { push; translate(random_direction()); sprite(0.04); pop }",
         )
-        .shortcut(Shortcut::Direct(|canvas, nums| sprite(canvas, nums[0]))).shape(sprite);
+        .shortcut(Shortcut::Direct(|canvas, nums| sprite(canvas, nums[0]))).mark(sprite);
     library
         .add(
             "grid(size = 10, step = 1)",
             "Level lines, `step` apart, over a square around the pen.",
             "grid(); cube()",
         )
-        .shape(|canvas: &mut Canvas, size: f64, step: f64| grid(canvas, DVec2::splat(size), step));
+        .mark(|canvas: &mut Canvas, size: f64, step: f64| grid(canvas, DVec2::splat(size), step));
     library
         .add("grid(size, step = 1)", "The same over a rectangle, x by z.", "grid((8, 4), step: 0.5)")
-        .shape(|canvas: &mut Canvas, size: DVec3, step: f64| grid(canvas, level_size(size), step));
+        .mark(|canvas: &mut Canvas, size: DVec3, step: f64| grid(canvas, level_size(size), step));
     library
         .add(
             "axes(size = 1)",
             "The pen's x, y and z, as a red, a green and a blue arrow.",
             "rotate_y(time); axes()",
         )
-        .shape(|canvas: &mut Canvas, size: f64| {
+        .mark(|canvas: &mut Canvas, size: f64| {
             for (axis, color) in DVec3::AXES.into_iter().zip(AXIS_COLORS) {
                 arrow(canvas, DVec3::ZERO, size * axis, None, color);
             }

@@ -15,7 +15,8 @@ pub(super) fn declare(library: &mut Library) {
     let trail = Native::new(trail)
         .params(&["subject", "seconds", "width"])
         .with(Effects::DRAWS | Effects::VARIES | Effects::LIVE);
-    let trail = library.helper(trail.marked(Traits::WANTS_FINITE | Traits::SHAPE | Traits::FOLLOWS_NODES));
+    let trail = library
+        .helper(trail.marked(Traits::WANTS_FINITE | Traits::SHAPE | Traits::MARK | Traits::FOLLOWS_NODES));
     library
         .add(
             "trail(subject, seconds = 1, width)",

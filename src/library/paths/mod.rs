@@ -62,7 +62,7 @@ pub(super) fn declare(library: &mut Library) {
              distance. `controls` adds the points that shape it, joined in order.",
             "draw(bezier([(0, 0), (1, 2), (2, -1), (3, 1)]), upto: time, width: 0.05, controls: true)",
         ).on(Scale::Share, &["upto"])
-        .shape(draw);
+        .mark(draw);
 }
 
 fn made(path: Result<Path, PathError>) -> Outcome<Arc<Path>> {

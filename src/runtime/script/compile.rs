@@ -231,6 +231,7 @@ fn lower_actors(checked: &Checked, lowering: &mut Lowering) -> Vec<Option<Actor>
             emission: actor.emission,
             step: lowering.function(actor.step),
             first_step: actor.first_step.map(|body| lowering.function(body)),
+            solids: actor.solids.map(|body| lowering.function(body)),
             is_watched: actor.is_watched,
             is_solitary: actor.is_solitary,
             physical: actor.physical.map(|it| Physical {
