@@ -9,7 +9,7 @@ const RESTRICTED: [(&[&str], &[&str]); 3] = [
         &["std::thread", "thread::spawn", "thread::scope", "ThreadPoolBuilder"],
         &["base", "io", "app", "fuzzing"],
     ),
-    (&["rapier3d", "parry3d_f64"], &["engines"]),
+    (&["parry3d_f64"], &["engines"]),
 ];
 
 /// The folders in a folder's row, or `None` if it has no row.

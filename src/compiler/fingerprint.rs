@@ -40,7 +40,7 @@ pub(crate) fn of(checked: &Checked, actors: &[ActorId], settings: impl Hash) -> 
             code.into_iter().for_each(|code| walk.mention(code, Pass::Draw));
         }
         if let Some(physical) = &actor.physical {
-            walk.add((physical.kind, &physical.is_argument));
+            walk.add((physical.kind, &physical.is_argument, physical.look_reads.intersects(Effects::VARIES)));
             physical.given.iter().for_each(|place| walk.add(place.is_some()));
             walk.mention(physical.look, Pass::Measure);
         }

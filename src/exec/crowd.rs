@@ -150,11 +150,12 @@ impl Machine {
         Ok(if actor.is_single { Vec::new() } else { dead })
     }
 
-    /// Has every individual work out the settings that the engine wants for the end of the step.
+    /// Has the individuals from the index `first` on work out some settings that the engine wants.
     pub fn look_ahead(
         &mut self,
         id: ActorId,
         population: &mut Population,
+        first: usize,
         function: FunctionId,
     ) -> Outcome<()> {
         if population.len == 0 || !population.is_alive(0) {
@@ -162,19 +163,26 @@ impl Machine {
         }
         let program = &*self.run.program.clone();
         let job = self.job(program, id, function, population.len, 0.0);
-        self.update(job, population.rows_mut(0)).map(drop)
+        self.update(job, population.rows_mut(0).numbered_from(first)).map(drop)
     }
 
     /// What a physical individual's block draws, with the pen at the origin. State is read as it is now whatever
     /// time is asked for, since this is part of a step.
-    pub fn pieces_of(&mut self, id: ActorId, population: &Population, index: usize) -> Outcome<Vec<Piece>> {
+    pub fn pieces_of(
+        &mut self,
+        id: ActorId,
+        population: &Population,
+        index: usize,
+        wants_hulls: bool,
+    ) -> Outcome<Vec<Piece>> {
         let (program, printed) = (&*self.run.program.clone(), self.outbox.printed.len());
         let look = program.actor(id).physical.as_ref().expect("only physics has pieces").look;
         let job = self.job(program, id, look, 1, WHILE_DRAWING);
         self.drawing.canvas.begin(Pass::Measure, Pen::default());
+        self.drawing.canvas.wants_hulls = wants_hulls;
         (self.me.actor, self.clock.timeless_state) = (Some(id), self.clock.moments.state().cloned());
         let outcome = self.run_individual(job, &population.rows(index..index + 1), 0);
-        self.clock.timeless_state = None;
+        (self.clock.timeless_state, self.drawing.canvas.wants_hulls) = (None, false);
         self.outbox.printed.truncate(printed);
         let pieces = outcome.map(|()| self.drawing.canvas.pieces());
         // An earlier pass would skip what the rules print.

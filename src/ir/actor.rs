@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use glam::DVec3;
 
-use super::{FunctionId, GlobalId, Layout, Part, Type, show_number};
+use super::{Effects, FunctionId, GlobalId, Layout, Part, Type, show_number};
 use crate::base::Span;
 
 /// The fields that every individual has, in the order that [`slot`] expects.
@@ -143,8 +143,20 @@ pub(crate) struct Physical<Function = FunctionId> {
     pub kind: KindId,
     /// Draws the statement's block, with the pen at the origin.
     pub look: Function,
-    /// Sets the fields that are wanted for the end of a step, if any change.
+    /// These set the fields that are wanted for the end of a tick, and the live ones that no rule assigns, if any change.
     pub look_ahead: Option<Function>,
+    pub settings: Option<Function>,
+    /// What `look`, `look_ahead` and the rules depend on.
+    pub look_reads: Effects,
+    pub look_ahead_reads: Effects,
+    pub rules_read: Effects,
+    /// The fields that the rules add their pushes up in, and whether they ever do.
+    pub pushes: Vec<Part>,
+    pub pushes_vary: bool,
+    /// All the fields but those that move with it.
+    pub remembered: Vec<Part>,
+    /// Whether it dies at the end of its `life`.
+    pub is_mortal: bool,
     /// By field: where the script gives it or sets it.
     pub given: Vec<Option<Span>>,
     /// By field: whether the statement gives it.

@@ -70,6 +70,8 @@ pub(crate) struct Canvas {
     pub blocks: Vec<Mark>,
     /// Set before the block of a simulated kind, for the drawing that follows it.
     pub bookmark: Mark,
+    /// Whether it is for collisions with what moves, so that a skin is better drawn as a hull for each bone.
+    pub wants_hulls: bool,
     saved: Vec<Pen>,
     open: Option<usize>,
     /// The open node has not yet drawn, pushed or opened a child, so transforms still move it.

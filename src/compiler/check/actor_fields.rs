@@ -107,7 +107,7 @@ impl Checker {
     }
 
     /// The age of one that `rate` makes falls between whole steps. Where it is compared to pick out one step, as in
-    /// `self.age == 1s` or `self.age < dt`, it is rounded up, so that there is still exactly one.
+    /// `self.age == 1s` or `self.age < dt`, it is rounded, so that there is still exactly one.
     pub(super) fn ages_in_steps(&self, op: ast::BinaryOp, sides: [Expr; 2]) -> [Expr; 2] {
         fn is_of_dt(expr: &Expr) -> bool {
             match &expr.kind {
@@ -123,10 +123,10 @@ impl Checker {
         };
         sides.map(|mut side| {
             if let Kind::Binary(BinaryOp::Multiply, steps, _) = &mut side.kind
-                && matches!(steps.kind, Kind::Own(actor, fields::STEPS) if self.actors[actor.0].has_first_step())
-                && picks_a_step
-            {
-                **steps = Expr::unary(UnaryOp::Ceil, Expr::clone(steps));
+                && matches!(steps.kind, Kind::Own(actor, fields::STEPS) if self.actors[actor.0].rate.is_some()) && picks_a_step {
+ // A simulated kind first runs its rules when it is already a part of a step old.
+ let is_plain = self.scope.actor.is_some_and(|actor| self.actors[actor.0].has_first_step());
+ **steps = Expr::unary(if is_plain { UnaryOp::Ceil } else { UnaryOp::Floor }, Expr::clone(steps));
             }
             side
         })

@@ -12,6 +12,7 @@ use super::{Checker, Role};
 use crate::base::{Diagnostic, PRELUDE, Pass, Span};
 use crate::compiler::syntax::ast;
 use crate::compiler::syntax::ast::StmtKind;
+use crate::ir::actor::fields;
 use crate::ir::{ActorId, Core, Effects, Type};
 
 /// Who may use a field.
@@ -61,6 +62,9 @@ pub(super) struct Field {
     pub when: When,
     /// Whether it changes smoothly between two steps, if its type can.
     pub blends: bool,
+    /// As in [`super::Property`].
+    pub is_push: bool,
+    pub gives_way: bool,
 }
 
 impl Field {
@@ -101,13 +105,14 @@ pub(crate) type Actor = crate::ir::actor::Actor<CodeId, CodeId>;
 
 impl Actor {
     /// All that its births and steps start from, but for the drawing of its shapes.
-    pub fn code_of_life(&self) -> [Option<CodeId>; 6] {
+    pub fn code_of_life(&self) -> [Option<CodeId>; 7] {
         let look_ahead = self.physical.as_ref().and_then(|physical| physical.look_ahead);
         [
             Some(self.birth),
             Some(self.step),
             self.first_step,
             look_ahead,
+            self.physical.as_ref().and_then(|physical| physical.settings),
             self.count.unzip().0,
             self.rate.unzip().0,
         ]
@@ -125,6 +130,12 @@ impl Declared {
 
     pub fn is_single(&self) -> bool {
         self.count.is_none() && self.rate.is_none()
+    }
+
+    pub fn is_mortal(&self) -> bool {
+        let life = &self.fields[fields::LIFE];
+        (life.first.is_some() || life.is_read || life.spawn_bit.is_some())
+            && !self.form.is_some_and(|form| form.is_life_of_parts)
     }
 
     /// Whether some of its individuals are born within a step, and run their rules for the rest of it.
@@ -270,7 +281,9 @@ impl Checker {
             let error = Diagnostic::error("only a `param` has a range").at(range.span);
             self.diagnostics.push(error.hint("to keep a state within bounds, `clamp` it in the rules"));
         }
-        if self.actors[id.0].field_names().any(|field| field == name.text) {
+        let gives_way =
+            self.actors[id.0].field(&name).is_some_and(|at| self.actors[id.0].fields[at].gives_way);
+        if !gives_way && self.actors[id.0].field_names().any(|field| field == name.text) {
             return self.diagnostics.push(match self.state_named(id, &name.text) {
                 Some(first) => defined_twice(&name, first),
                 None if self.actors[id.0].form.is_some() => Diagnostic::error(format!(

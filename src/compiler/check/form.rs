@@ -60,11 +60,11 @@ pub(crate) enum When {
     Birth,
     /// At birth, from something that may well be moving; and then from the engine.
     Start,
-    /// At birth, and before the rules of each step.
+    /// At birth, before the rules of each step, and for each tick if no rule assigns it.
     Live,
-    /// At birth, and in each step for the time of its end, once the plain actors have moved.
+    /// At birth, and in each tick for the time of its end.
     Ahead,
-    /// From the engine, after the birth and each step.
+    /// From the engine, after the birth and each tick.
     Result,
 }
 
@@ -80,6 +80,8 @@ pub(crate) struct Property {
     pub(super) unless: Option<&'static str>,
     /// Whether a result has a column even if no code reads it.
     pub(super) is_kept: bool,
+    pub(super) is_push: bool,
+    pub(super) gives_way: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -102,7 +104,8 @@ impl Property {
     /// An optional argument that is read at birth, and can be read back.
     pub fn argument(name: &'static str) -> Property {
         let (ty, source, when, access) = (Type::Unknown, Source::Optional, When::Birth, Access::Read);
-        Property { name, ty, check: None, source, when, access, blends: false, unless: None, is_kept: false }
+        let (check, unless, blends, is_kept, is_push, gives_way) = Default::default();
+        Property { name, ty, check, source, when, access, blends, unless, is_kept, is_push, gives_way }
     }
 
     /// An argument of every actor, to be changed from what [`Form::inherit`] would add.
@@ -113,6 +116,16 @@ impl Property {
     /// What the simulation tells. It has a column only if some code reads it.
     pub fn result(name: &'static str) -> Property {
         Property { source: Source::Engine, when: When::Result, ..Property::argument(name) }
+    }
+
+    /// What the prelude's forces add up in. It is zero when the rules start, and is worked out again after each tick.
+    pub fn push(name: &'static str) -> Property {
+        Property { is_push: true, ..Property::result(name).hidden().kept() }
+    }
+
+    /// A script's own `state` of this name hides it.
+    pub fn giving_way(self) -> Property {
+        Property { gives_way: true, ..self }
     }
 
     pub fn or(self, default: &'static str) -> Property {

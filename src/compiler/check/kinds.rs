@@ -1,14 +1,15 @@
 //! The statements of simulated kinds. Each is an actor with more fields, which its [`Form`] lists: the simulation reads
 //! and writes those in place of the actor's own motion.
 
-use super::actors::{Access, Declared, Field};
+use super::actors::{Access, COMMON, Declared, Field};
 use super::form::{Form, Property, Source, When};
+use super::lifecycle::set_field;
 use super::tree::{CodeId, Expr};
 use super::{CheckContext, Checker, Role};
-use crate::base::Diagnostic;
+use crate::base::{Diagnostic, Span};
 use crate::compiler::syntax::ast;
-use crate::ir::actor::fields;
-use crate::ir::{ActorId, Effects};
+use crate::ir::actor::{Physical, fields};
+use crate::ir::{ActorId, Effects, Layout, Part, Type, Value};
 
 impl Checker {
     /// Gives an actor the fields of its form, with the first values that the statement's arguments or the defaults say.
@@ -54,6 +55,8 @@ impl Checker {
                 given: arg.map(|arg| arg.span),
                 is_argument: arg.is_some(),
                 when: property.when,
+                is_push: property.is_push,
+                gives_way: property.gives_way,
                 blends: property.blends && property.unless.and_then(given).is_none(),
                 is_read: !matches!(property.source, Source::Engine) || property.is_kept,
                 ..Field::new(property.name, Some(property.ty.clone()), property.access)
@@ -104,16 +107,70 @@ impl Checker {
         })
     }
 
-    /// The settings of this kind that change with time, each worked out again.
-    pub(super) fn refreshed(&mut self, id: ActorId, when: When) -> Vec<Expr> {
-        let fields = self.actors[id.0].fields.iter().enumerate().filter(|(_, field)| field.when == when);
+    /// Those of the chosen settings that change with time, each worked out again.
+    pub(super) fn refreshed(&mut self, id: ActorId, is_chosen: impl Fn(&Field) -> bool) -> Vec<Expr> {
+        let fields = self.actors[id.0].fields.iter().enumerate().filter(|(_, field)| is_chosen(field));
         let firsts: Vec<(usize, CodeId)> =
             fields.filter_map(|(at, field)| Some((at, field.first?))).collect();
         let refresh = |(field, first): (usize, CodeId)| {
             let value = self.call_in_place(first);
-            value.effects.intersects(Effects::VARIES).then(|| super::lifecycle::set_field(id, field, value))
+            value.effects.intersects(Effects::VARIES).then(|| set_field(id, field, value))
         };
         firsts.into_iter().filter_map(refresh).collect()
+    }
+
+    /// Sets to nothing the fields that its rules add up in.
+    pub(super) fn cleared_pushes(&self, id: ActorId, span: Span) -> Vec<Expr> {
+        let pushes = self.actors[id.0].fields.iter().enumerate().filter(|(_, field)| field.is_push);
+        let nothing = |ty: Type| Expr::literal(Value::zeroed(ty.layout()), ty, span);
+        pushes.filter_map(|(at, field)| Some(set_field(id, at, nothing(field.ty.clone()?)))).collect()
+    }
+
+    /// `laid_out` has each field's name, type and first slot.
+    pub(super) fn build_physical(
+        &mut self,
+        id: ActorId,
+        laid_out: &[(String, Type, Layout)],
+    ) -> Option<Physical<CodeId>> {
+        let (form, span) = (self.actors[id.0].form?, self.actors[id.0].name.span);
+        let choices: [fn(&Field) -> bool; 2] =
+            [|it| it.when == When::Ahead, |it| it.when == When::Live && !it.is_assigned];
+        let [ahead, live] = choices.map(|is_chosen| self.refreshed(id, is_chosen));
+        let look_ahead_reads = ahead.iter().fold(Effects::empty(), |all, it| all | it.effects);
+        let [look_ahead, settings] = [ahead, live].map(|sets| {
+            (!sets.is_empty()).then(|| self.add_built(Role::Function, Some(id), Expr::block(sets, span)))
+        });
+        let declared @ Declared { fields, look, rules, .. } = &self.actors[id.0];
+        let parts = |is_chosen: &dyn Fn(usize, &Field) -> bool| {
+            let chosen =
+                fields.iter().zip(laid_out).enumerate().filter(|(at, (field, _))| is_chosen(*at, field));
+            chosen.map(|(_, (_, (_, ty, start)))| Part::new(*start, ty.layout())).collect()
+        };
+        let is_push = |at: usize, field: &Field| field.is_push || at == fields::ACCELERATION;
+        let moves = |at: usize, field: &Field| {
+            let is_of_form = at >= COMMON.len() && form.field(&field.name) == Some(at);
+            is_of_form && field.blends || [fields::POSITION, fields::VELOCITY, fields::ALIVE].contains(&at)
+        };
+        let effects =
+            |body: Option<CodeId>| body.map_or(Effects::empty(), |body| self.entries[body.0].effects);
+        Some(Physical {
+            kind: form.kind,
+            look: (*look)?,
+            look_ahead,
+            settings,
+            look_reads: effects(*look),
+            look_ahead_reads,
+            rules_read: effects(*rules),
+            pushes: parts(&is_push),
+            pushes_vary: fields
+                .iter()
+                .enumerate()
+                .any(|(at, field)| is_push(at, field) && field.given.is_some()),
+            remembered: parts(&|at, field| !moves(at, field)),
+            is_mortal: declared.is_mortal(),
+            given: fields.iter().map(|field| field.given).collect(),
+            is_argument: fields.iter().map(|field| field.is_argument).collect(),
+        })
     }
 
     /// Reports a first value that reads what the engine works out only after the birth.

@@ -3,12 +3,12 @@
 
 use glam::DVec3;
 
-use super::actors::{Access, Actor, Declared};
+use super::actors::{Access, Actor};
 use super::tree::{CodeId, Expr, Kind, literal};
 use super::{Checker, Role, When};
 use crate::base::random::hash_text;
 use crate::base::{Diagnostic, Span};
-use crate::ir::actor::{Blended, Emission, MASS_FROM_SHAPES, Physical, Schema, fields};
+use crate::ir::actor::{Blended, Emission, MASS_FROM_SHAPES, Schema, fields};
 use crate::ir::{ActorId, BinaryOp, Effects, Flat, Layout, Part, Type, Value, Var};
 
 const MOVE: &str = "
@@ -65,17 +65,20 @@ impl Checker {
         let step = self.build_step(id, false);
         let first_step = self.actors[id.0].has_first_step().then(|| self.build_step(id, true));
         let birth = self.build_birth(id);
-        let (physical, solids) = (self.build_physical(id), self.build_solids(id));
+        let solids = self.build_solids(id);
         let types: Vec<Type> =
             (0..self.actors[id.0].fields.len()).map(|field| self.field_type(id, field)).collect();
         let declared = &self.actors[id.0];
+        // What follows a place that the script gives jumps when that does.
+        let is_led = declared.fields.iter().any(|field| field.when == When::Ahead && field.is_argument);
         let (mut schema, mut fields) = (Schema::default(), Vec::new());
         for (index, (field, ty)) in declared.fields.iter().zip(types).enumerate() {
             let part = Part::new(schema.row, ty.layout());
             let is_stored = match index {
                 fields::ID | fields::POSITION | fields::VELOCITY => true,
-                fields::ALIVE => declared.is_single() || physical.is_some(),
-                fields::ACCELERATION => physical.is_some(),
+                fields::ALIVE => declared.is_single() || declared.form.is_some(),
+                fields::ACCELERATION | fields::STEPS if declared.form.is_some() => true,
+                fields::ACCELERATION => false,
                 _ => field.is_read,
             };
             if is_stored {
@@ -83,13 +86,15 @@ impl Checker {
                 schema.stored_refs.extend(part.refs.clone());
                 if field.blends && Flat::has_channels(&ty) && ![fields::ID, fields::LIFE].contains(&index) {
                     // Drag assigns a velocity on every step, and looking out for jumps takes more steps in memory.
-                    let may_jump = field.is_assigned && index != fields::VELOCITY;
+                    let may_jump = (field.is_assigned || is_led) && index != fields::VELOCITY;
                     schema.blended.push(Blended { part: part.clone(), ty: ty.plain(), may_jump });
                 }
             }
             fields.push((field.name.clone(), ty, schema.row));
             schema.row = schema.row + part.layout();
         }
+        let physical = self.build_physical(id, &fields);
+        let declared = &self.actors[id.0];
         let placed = |body: CodeId| (body, self.entries[body.0].body.span);
         Actor {
             name: declared.name.text.clone(),
@@ -113,16 +118,6 @@ impl Checker {
         }
     }
 
-    fn build_physical(&mut self, id: ActorId) -> Option<Physical<CodeId>> {
-        let (kind, span) = (self.actors[id.0].form?.kind, self.actors[id.0].name.span);
-        let ahead = self.refreshed(id, When::Ahead);
-        let look_ahead =
-            (!ahead.is_empty()).then(|| self.add_built(Role::Function, Some(id), Expr::block(ahead, span)));
-        let Declared { fields, look, .. } = &self.actors[id.0];
-        let (given, is_argument) = fields.iter().map(|field| (field.given, field.is_argument)).unzip();
-        Some(Physical { kind, look: (*look)?, look_ahead, given, is_argument })
-    }
-
     pub(super) fn prelude_step(&mut self, source: &'static str) -> Expr {
         let block = self.parsed(source);
         self.actions(&block)
@@ -133,18 +128,18 @@ impl Checker {
         let step = self.add_body(Role::Function, Some(id), span, move |checker| {
             let declared = &checker.actors[id.0];
             let (rules, is_limited) = (declared.rules, declared.max_speed.is_some());
-            let life = &declared.fields[fields::LIFE];
-
-            let is_mortal = (life.first.is_some() || life.is_read || life.spawn_bit.is_some())
-                && !declared.form.is_some_and(|form| form.is_life_of_parts);
+            // A simulated kind grows older tick by tick.
+            let (is_plain, is_mortal) = (declared.form.is_none(), declared.is_mortal());
+            checker.actors[id.0].fields[fields::LIFE].is_read |= is_mortal;
             let mut steps = vec![
                 set_field(id, fields::ALIVE, literal(true, span)),
                 set_field(id, fields::ACCELERATION, literal(DVec3::ZERO, span)),
             ];
-            steps.extend(checker.refreshed(id, When::Live));
+            steps.extend(checker.cleared_pushes(id, span));
+            steps.extend(checker.refreshed(id, |field| field.when == When::Live));
             let rules = rules.map(|rules| checker.call_body(rules, Vec::new(), span));
             steps.push(checker.with_memories(id, rules, span));
-            if checker.actors[id.0].form.is_none() {
+            if is_plain {
                 steps.push(checker.prelude_step(match (is_first, is_limited) {
                     (false, false) => MOVE,
                     (false, true) => MOVE_WITHIN_LIMIT,
@@ -155,8 +150,8 @@ impl Checker {
             let is_read = |field: usize| checker.actors[id.0].fields[field].is_read;
             let wanted = [
                 (TURN, is_read(fields::HEADING)),
-                (if is_first { FIRST_AGE } else { AGE }, is_read(fields::STEPS) || is_mortal),
-                (EXPIRE, is_mortal),
+                (if is_first { FIRST_AGE } else { AGE }, is_plain && (is_read(fields::STEPS) || is_mortal)),
+                (EXPIRE, is_plain && is_mortal),
             ];
             let sources = wanted.into_iter().filter_map(|(source, is_wanted)| is_wanted.then_some(source));
             steps.extend(sources.map(|source| checker.prelude_step(source)));

@@ -55,7 +55,7 @@ impl Checker {
 
         let settable =
             || declared.fields.iter().enumerate().filter(|(_, field)| field.access == Access::Write);
-        let Some((field, _)) = settable().find(|(_, field)| field.name == name.text) else {
+        let Some((field, _)) = settable().rfind(|(_, field)| field.name == name.text) else {
             let hint = suggest(&name.text, settable().map(|(_, field)| &*field.name), "`spawn` can set");
             return Err(Diagnostic::error(format!(
                 "a newborn `{}` has no `{}` to set",

@@ -21,6 +21,8 @@ pub(crate) enum JointKind {
     Weld,
     Rope,
     Coil,
+    /// It holds nothing, and is there for its motor.
+    Loose,
 }
 
 /// Where something rigid is, and how it is turned.

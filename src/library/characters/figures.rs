@@ -2,6 +2,7 @@
 
 use super::joints::{Joint, position_among};
 use super::poses::with_arm;
+use crate::engines::physics::ragdoll::SkinHulls;
 use crate::engines::rig::{DrawnFigures, Figure, Model, Morph, Part, Pose, Skinning, bones};
 use crate::library::drawing::pen::move_pen;
 use crate::library::prelude::*;
@@ -26,9 +27,14 @@ pub(crate) fn figure(context: &mut CallContext, pose: Arc<Pose>, skinning: Skinn
     for (index, part) in (mark.drawn.instances..).zip(parts.iter()) {
         let is_remade = part.skin.is_some() || !part.targets.is_empty();
         context.spend(if is_remade { part.mesh.positions.len() } else { 1 })?;
-        let canvas = context.canvas();
+        let (canvas, hulls) = context.canvas_and_local::<SkinHulls>();
         dress(canvas, part, skeleton.is_loaded);
-        if part.skin.is_some() {
+        if let Some(skin) = part.skin.as_ref().filter(|_| canvas.wants_hulls) {
+            for (bone, hull) in hulls.of(&part.mesh, skin).iter() {
+                let bone = skin.bones[*bone];
+                canvas.mesh(hull.clone(), pose.placed()[bone.joint].transform * bone.inverse_bind);
+            }
+        } else if part.skin.is_some() {
             canvas.mesh(part.mesh.clone(), DAffine3::IDENTITY);
             let (part, pose, transform) = (part.clone(), pose.clone(), canvas.shape(index).1);
             canvas.reshape(index, transform, move || part.posed(&pose, skinning).0);

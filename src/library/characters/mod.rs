@@ -5,7 +5,7 @@ mod clip_editing;
 mod clip_fitting;
 pub(super) mod figures;
 mod joint_names;
-mod joints;
+pub(super) mod joints;
 mod models;
 mod poses;
 mod skeletons;

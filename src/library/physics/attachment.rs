@@ -1,44 +1,16 @@
 //! Riding a node.
 
+use super::course::{Course, Passage};
 use super::matter::set_place;
 use crate::engines::physics::RigidTransform;
 use crate::library::prelude::*;
 
-/// The place that the node has at the end of each step.
+/// The place that the node has at the end of each tick.
 pub(super) type Ride = Handle<RigidTransform>;
 
 /// Where something is on the node that it rides.
 #[derive(Clone, Copy)]
 pub(super) struct Attachment(RigidTransform, Course);
-
-/// What carrying something takes in one tick.
-#[derive(Clone, Copy)]
-pub(super) struct Passage {
-    /// If it jumps: what takes each of its points, at once and with no motion, to where it goes on from.
-    pub jump: Option<RigidTransform>,
-    /// Where it is at the end of the tick.
-    pub place: RigidTransform,
-}
-
-/// Follows a place that the script gives as a function of time, and tells its jumps from its motion.
-#[derive(Clone, Copy)]
-pub(super) struct Course {
-    place: RigidTransform,
-}
-
-impl Course {
-    pub fn starting_at(place: RigidTransform) -> Course {
-        Course { place }
-    }
-
-    /// Goes on by a tick. `read` gives the place from fields that are [`When::Ahead`].
-    pub fn follow(&mut self, row: &Row, read: impl Fn(&Row) -> RigidTransform) -> Passage {
-        let (last, place) = (self.place, read(row));
-        self.place = place;
-        let is_jump = last.position.distance(place.position) > 0.5;
-        Passage { jump: is_jump.then(|| place.then(last.inverse())), place }
-    }
-}
 
 impl Attachment {
     pub fn declare(form: &mut Form) -> Ride {
@@ -71,11 +43,12 @@ impl Attachment {
 
     /// Goes on by a tick. Call it once in each `act`.
     pub fn advance(&mut self, row: &Row, ride: Ride, engine: &Engine) -> Outcome<Passage> {
-        let passage = self.1.follow(row, |row| row.get(ride));
-        Ok(Passage { place: self.place(row, ride, engine)?, ..passage })
+        self.place(row, ride, engine)?;
+        let Passage { jump, place } = self.1.follow(row, |row| row.get(ride));
+        Ok(Passage { jump, place: place.then(self.0) })
     }
 
-    /// At the end of the step.
+    /// As the script has it at the end of the tick.
     pub fn place(self, row: &Row, ride: Ride, engine: &Engine) -> Outcome<RigidTransform> {
         let place = row.get(ride).then(self.0);
         if engine.can_hold(place.position, DVec3::ZERO) { Ok(place) } else { Err(row.blown_up()) }

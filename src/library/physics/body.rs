@@ -2,17 +2,19 @@
 
 use super::attachment::{Attachment, Ride};
 use super::contacts::ContactFields;
+use super::ignoring::{self, Ignore};
+use super::limbs::Limbs;
 use super::matter;
 use super::matter::SurfaceFields;
-use crate::engines::physics::engine::{BodyId, Freedom, NewBody, Weight};
+use crate::engines::physics::engine::{BodyId, Freedom, Motion, NewBody, Weight};
 use crate::library::prelude::*;
 
 pub(super) fn declare(library: &mut Library) {
     library.heading("Physics");
     library.add("body name(position, rotation, velocity, spin, mass, density = 1000, bounce = 0, friction = 0.5, fixed = false, \
-         ride, life, count, rate) { }",
+         ride, life, count, rate, ignore) { }",
         "An actor that falls, and collides as the shapes that it draws. With `ride: node` it follows that node, and \
-         pushes what is in its way.",
+         pushes what is in its way. It passes through the bodies that it is told to `ignore`.",
         "body ground(fixed: true) { plane(10) }\nbody ball(position: (0, 2, 0)) { sphere(0.5) }\n\
          at(ball.position.y, time: 1s) ~= 0.5 within 0.01",).simulated::<Body>();
 }
@@ -22,11 +24,13 @@ struct Fields {
     spin: Handle<DVec3>,
     center_of_mass: Handle<DVec3>,
     torque: Handle<DVec3>,
+    angular_impulse: Handle<DVec3>,
     density: Handle<f64>,
     fixed: Handle<bool>,
     surface: SurfaceFields,
     ride: Ride,
     contacts: ContactFields,
+    ignore: Ignore,
 }
 
 #[derive(Clone)]
@@ -35,8 +39,40 @@ struct Body {
     freedom: Freedom,
     attachment: Option<Attachment>,
     mass: f64,
+    /// If it rides, and what it draws can change.
+    limbs: Option<Limbs>,
+    /// As its fields were last set, which shows what the rules have assigned since.
+    shown: Motion,
+    /// The force and the torque of the rules in this tick.
+    load: [DVec3; 2],
     /// Until it has been stepped, its fields keep the exact values that it was born with.
     has_moved: bool,
+}
+
+impl Body {
+    fn bodies(&self) -> impl Iterator<Item = BodyId> {
+        [self.id].into_iter().chain(self.limbs.iter().flat_map(Limbs::bodies))
+    }
+
+    fn load_of(&self, fields: &Fields, row: &Row) -> [DVec3; 2] {
+        [row.get(ACCELERATION) * self.mass, row.get(fields.torque)]
+    }
+
+    fn take_assignments(&mut self, fields: &Fields, row: &Row, engine: &mut Engine) -> Outcome<()> {
+        let wanted = matter::motion(row, fields.rotation, fields.spin, engine)?;
+        if std::mem::replace(&mut self.shown, wanted) != wanted {
+            engine.set_motion(self.id, wanted);
+        }
+        engine.strike(self.id, DVec3::ZERO, row.get(fields.angular_impulse));
+        Ok(())
+    }
+
+    fn show(&mut self, motion: Motion, fields: &Fields, row: &mut Row) {
+        self.shown = motion;
+        matter::set_place(row, fields.rotation, motion.place);
+        row.set(VELOCITY, motion.velocity);
+        row.set(fields.spin, motion.spin);
+    }
 }
 
 impl Simulated for Body {
@@ -63,14 +99,15 @@ impl Simulated for Body {
             fixed: form.add(Property::argument("fixed")),
             ride: Attachment::declare(form),
             center_of_mass: form.add(Property::result("center_of_mass").blended()),
-            // What the rules have added up in this step.
-            torque: form.add(Property::result("torque").hidden().kept()),
+            torque: form.add(Property::push("torque")),
+            angular_impulse: form.add(Property::push("angular_impulse")),
             contacts: ContactFields::declare(form),
+            ignore: ignoring::field(form),
         }
     }
 
     fn new(fields: &Fields, birth: &mut Birth) -> Outcome<Body> {
-        let pieces = birth.pieces()?;
+        let (pieces, age) = (birth.pieces()?, birth.age());
         let (row, engine) = (&mut birth.row, &mut *birth.bodies);
         let attachment = Attachment::take(row, fields.ride, fields.rotation);
         let freedom = match (attachment, row.get(fields.fixed)) {
@@ -85,6 +122,11 @@ impl Simulated for Body {
                     "give it a mass such as `mass: 2`; for a body that nothing moves, write `fixed: true`",
                 ),
             })?;
+        if freedom == Freedom::Free && age > 0.0 {
+            let (velocity, gain) = (row.get(VELOCITY), engine.gravity() * age);
+            row.set(POSITION, row.get(POSITION) + (velocity + gain / 2.0) * age);
+            row.set(VELOCITY, velocity + gain);
+        }
         let motion = matter::motion(row, fields.rotation, fields.spin, engine)?;
         matter::check_size(row, &pieces, engine)?;
         let surface = fields.surface.read(row)?;
@@ -99,20 +141,41 @@ impl Simulated for Body {
         let mass = if mass > 0.0 { mass } else { 1.0 };
         row.set(MASS, mass);
 
-        Ok(Body { id, freedom, attachment, mass, has_moved: false })
+        fields.contacts.keep(row, [id], engine);
+        ignoring::apply(row, fields.ignore, [id], engine);
+        let limbs = (attachment.is_some() && row.look_reads().intersects(Effects::VARIES))
+            .then(|| Limbs::Whole(pieces.into()));
+        Ok(Body {
+            id,
+            freedom,
+            attachment,
+            mass,
+            limbs,
+            shown: motion,
+            load: [DVec3::ZERO; 2],
+            has_moved: false,
+        })
     }
 
     fn act(&mut self, fields: &Fields, row: &Row, engine: &mut Engine) -> Outcome<()> {
-        match self.attachment {
-            Some(attachment) => engine.carry(self.id, attachment.place(row, fields.ride, engine)?),
-            None => engine.set_motion(self.id, matter::motion(row, fields.rotation, fields.spin, engine)?),
+        match &mut self.attachment {
+            Some(attachment) => {
+                let passage = attachment.advance(row, fields.ride, engine)?;
+                if let Some((jump, motion)) = passage.jump.zip(engine.motion(self.id)) {
+                    engine.set_motion(self.id, Motion::at_rest(jump.then(motion.place)));
+                }
+                engine.carry(self.id, passage.place);
+                self.limbs.iter_mut().try_for_each(|limbs| limbs.carry(self.id, passage, row, engine))?;
+            }
+            None if row.tick.is_first() => self.take_assignments(fields, row, engine)?,
+            None => {}
         }
         if row.get(MASS) != self.mass {
             self.mass = row.positive(MASS, "2")?;
             engine.set_mass(self.id, self.mass);
         }
-        engine.set_load(self.id, row.get(ACCELERATION) * self.mass, row.get(fields.torque));
-        engine.look_ahead(self.id);
+        self.load = self.load_of(fields, row);
+        engine.set_load(self.id, self.load[0], self.load[1]);
         self.has_moved = true;
         Ok(())
     }
@@ -120,17 +183,25 @@ impl Simulated for Body {
     fn report(&mut self, fields: &Fields, row: &mut Row, engine: &Engine) -> Outcome<()> {
         if self.has_moved && self.freedom != Freedom::Fixed {
             let motion = engine.motion(self.id).ok_or_else(|| row.blown_up())?;
-            let place = self
-                .attachment
-                .map_or(Ok(motion.place), |attachment| attachment.place(row, fields.ride, engine))?;
-            matter::set_place(row, fields.rotation, place);
-            row.set(VELOCITY, motion.velocity);
-            row.set(fields.spin, motion.spin);
+            // What rides is shown just where its node is, and not where that is rounded to.
+            let attachment = self.attachment.filter(|_| row.tick.is_last());
+            let place = attachment.map_or(Ok(motion.place), |it| it.place(row, fields.ride, engine))?;
+            self.show(Motion { place, ..motion }, fields, row);
         }
-        row.set(fields.torque, DVec3::ZERO);
         row.set(fields.center_of_mass, engine.center_of_mass(self.id));
-        fields.contacts.report(row, engine, [self.id]);
+        fields.contacts.report(row, engine, self.bodies());
         Ok(())
+    }
+
+    fn correct(&mut self, fields: &Fields, row: &mut Row, engine: &mut Engine) {
+        let ([force, torque], half) = (self.load_of(fields, row), engine.dt() / 2.0);
+        engine.strike(self.id, (force - self.load[0]) * half, (torque - self.load[1]) * half);
+        // A joint or a contact has yet to take its share of that.
+        if let Some(motion) =
+            engine.motion(self.id).filter(|_| self.freedom == Freedom::Free && engine.is_loose(self.id))
+        {
+            self.show(motion, fields, row);
+        }
     }
 
     fn body_at(&self, _: Option<DVec3>, _: &Engine) -> Option<BodyId> {
@@ -138,6 +209,6 @@ impl Simulated for Body {
     }
 
     fn remove(&self, engine: &mut Engine) {
-        engine.remove_body(self.id);
+        self.bodies().for_each(|body| engine.remove_body(body));
     }
 }

@@ -172,7 +172,6 @@ impl Simulated for Cloth {
     fn act(&mut self, fields: &Fields, row: &Row, engine: &mut Engine) -> Outcome<()> {
         let (cloth, [shift, kick]) = (&mut self.cloth, self.mass_center.nudge(row, engine)?);
         cloth.nudge(shift, kick);
-        engine.remember_places();
         (cloth.fabric, cloth.mass) = (fabric(fields, row)?, row.positive(MASS, "0.5")?);
         cloth.acceleration = row.get(ACCELERATION);
         (cloth.air.wind, cloth.air.gusts) = (row.get(fields.wind), row.share(fields.gusts, "0.5")?);

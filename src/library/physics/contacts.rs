@@ -1,15 +1,19 @@
 //! What a body touches: a list with an actor's number and an id for each.
 
-use crate::engines::physics::engine::BodyId;
+use super::ragdoll_parts::is_ragdoll;
+use crate::engines::physics::engine::{BodyId, Contact, Owner};
 use crate::ir::actor::fields;
 use crate::library::prelude::*;
 
 /// Stands for every actor, or every id.
 const ANY: f64 = -1.0;
 
+record!(Contact { force: DVec3, normal: DVec3, point: DVec3 });
+
 pub(super) struct ContactFields {
     touches: Handle<Vec<f64>>,
     impact: Handle<f64>,
+    contacts: Handle<Vec<Contact>>,
 }
 
 impl ContactFields {
@@ -19,19 +23,34 @@ impl ContactFields {
         ContactFields {
             touches: form.add(Property::result("touches").hidden()),
             impact: form.add(Property::result("impact")),
+            contacts: form.add(Property::result("contacts").hidden()),
         }
     }
 
-    pub fn report(&self, row: &mut Row, engine: &Engine, bodies: impl IntoIterator<Item = BodyId>) {
-        if row.is_wanted(self.touches) || row.is_wanted(self.impact) {
-            let touches = engine.touches(row.owner(), bodies);
-            row.set(
-                self.touches,
-                touches.owners.iter().flat_map(|owner| [owner.actor as f64, owner.id as f64]).collect(),
-            );
-            row.set(self.impact, touches.impulse);
+    /// Has the engine keep what these bodies touch, if the script asks.
+    pub fn keep(&self, row: &Row, bodies: impl IntoIterator<Item = BodyId>, engine: &mut Engine) {
+        if row.is_read(self.touches) || row.is_read(self.impact) || row.is_read(self.contacts) {
+            bodies.into_iter().for_each(|body| engine.keep_touches(body));
         }
     }
+
+    /// They are of the whole step.
+    pub fn report(&self, row: &mut Row, engine: &Engine, bodies: impl IntoIterator<Item = BodyId>) {
+        let is_wanted = row.is_read(self.touches) || row.is_read(self.impact) || row.is_read(self.contacts);
+        if is_wanted && row.tick.is_last() {
+            let bodies: Vec<BodyId> = bodies.into_iter().collect();
+            let touches = engine.touches(Some(row.owner()), bodies.iter().copied());
+            row.set(self.touches, listed(&touches.owners));
+            row.set(self.impact, touches.impulse);
+            if row.is_read(self.contacts) {
+                row.set(self.contacts, bodies.into_iter().flat_map(|body| engine.contacts(body)).collect());
+            }
+        }
+    }
+}
+
+pub(super) fn listed(owners: &[Owner]) -> Vec<f64> {
+    owners.iter().flat_map(|owner| [owner.actor as f64, owner.id as f64]).collect()
 }
 
 pub(super) fn declare(library: &mut Library) {
@@ -42,22 +61,22 @@ pub(super) fn declare(library: &mut Library) {
     let touching = move |context: &mut CheckContext, args, span| touching(context, args, span, is_among);
     library
         .add(
-            "touching(other)",
+            "touching(other, on)",
             "Whether `self` touched this body, or any of this population, in the last step. With no argument, whether it \
-             touched anything.",
+             touched anything. With `on`, whether that part of a ragdoll did.",
             "body ground(fixed: true) { plane(10) }\n\
              body egg(position: (0, 1, 0)) { rules { if touching(ground) { die() } }; sphere(0.1) }\n\
              at(egg.alive, time: 0.6s) == false",
         )
-        .generic::<(Option<Typed>,)>(touching);
+        .generic::<(Option<Typed>, Option<Arc<str>>)>(touching);
     library
         .add(
-            "touching(one, other)",
+            "touching(one, other, on)",
             "The same for any body, from anywhere in the script.",
             "body ground(fixed: true) { plane(10) }\nbody box(position: (0, 0.6, 0)) { cube() }\n\
              at(touching(box, ground), time: 0.5s) == true",
         )
-        .generic::<(Individual, Typed)>(touching);
+        .generic::<(Individual, Typed, Option<Arc<str>>)>(touching);
     library
         .add(
             "touched(population)",
@@ -67,6 +86,15 @@ pub(super) fn declare(library: &mut Library) {
              at(tray.load, time: 0.5s) == 3",
         )
         .generic::<(Individuals,)>(move |context, args, span| touched(context, args, span, living));
+    library
+        .add(
+            "contacts(body)",
+            "Where other bodies pressed on this one in the last step: records of a `point`, a `normal` and a `force`, as they \
+             act on it.",
+            "body ground(fixed: true) { plane(10) }\nbody ball(position: (0, 0.5, 0), mass: 2) { sphere(0.5) }\n\
+             at(contacts(ball)[0].force, time: 1s) ~= (0, 2 * 9.81, 0) within 0.01",
+        )
+        .generic::<(Individual,)>(contacts);
 }
 
 fn is_among(touches: Vec<f64>, actor: f64, id: f64) -> bool {
@@ -84,8 +112,9 @@ fn living(context: &mut CallContext, touches: Vec<f64>, actor: f64) -> Outcome<V
 
 /// `touching()`, `touching(other)` and `touching(one, other)`.
 fn touching(context: &mut CheckContext, mut args: Vec<Expr>, span: Span, is_among: Helper) -> Expr {
-    let other = args.pop().expect("it has an argument for `other`");
-    let Some(touches) = touches_of(context, args.pop(), span) else {
+    let (part, other) = args.pop().zip(args.pop()).expect("it has arguments for `on` and `other`");
+    let Some(touches) = touches_of(context, args.pop(), Some(part).filter(|it| it.ty != Type::Nothing), span)
+    else {
         return unanswered(Type::Bool, other, span);
     };
     let any = || Expr::number(ANY, span);
@@ -114,7 +143,7 @@ fn touched(context: &mut CheckContext, mut args: Vec<Expr>, span: Span, living: 
         let error = Diagnostic::error("`touched` takes a whole population").at(among.span);
         return context.fail(error.hint("for a list of bodies, write `[it for it in list if touching(it)]`"));
     }
-    match touches_of(context, None, span).filter(|_| is_touchable(context, actor, among.span)) {
+    match touches_of(context, None, None, span).filter(|_| is_touchable(context, actor, among.span)) {
         Some(touches) => {
             let list = Expr::native(living, vec![touches, Expr::number(actor.0 as f64, span)], span);
             Expr::new(Kind::Reads(actor, Box::new(list.typed(ty.clone()))), ty, span)
@@ -123,15 +152,33 @@ fn touched(context: &mut CheckContext, mut args: Vec<Expr>, span: Span, living: 
     }
 }
 
+fn contacts(context: &mut CheckContext, mut args: Vec<Expr>, span: Span) -> Expr {
+    let one = args.remove(0);
+    let Some(actor) = one.ty.actor() else { return unanswered(Vec::<Contact>::ty(), one, span) };
+    match context.form_of(actor).filter(|form| form.has_bodies).and_then(|form| form.field("contacts")) {
+        Some(field) => context.read_field(actor, one, field, span),
+        None => {
+            let error = Diagnostic::error(format!("`{}` has no points of contact", context.name_of(actor)))
+                .at(one.span);
+            context.fail(error.hint(
+                "only a `body` or a `ragdoll` does; for cloth or a soft body, use `touching` or `.impact`",
+            ))
+        }
+    }
+}
+
 /// Stands for a question that has been found wrong, or is in a function that no actor has called yet.
 fn unanswered(ty: Type, arg: Expr, span: Span) -> Expr {
     void(vec![arg], span).typed(ty).with(Effects::SELF | Effects::READS_STATE)
 }
 
-/// The list of what `one`, or else `self`, touches.
-fn touches_of(context: &mut CheckContext, one: Option<Expr>, span: Span) -> Option<Expr> {
+/// The list of what `one`, or else `self`, touches; or one part of it.
+fn touches_of(context: &mut CheckContext, one: Option<Expr>, part: Option<Expr>, span: Span) -> Option<Expr> {
     let myself = |actor| Expr::new(Kind::Get(Var::Index), Type::Myself(actor), span);
     let one = one.or(context.actor().map(myself))?;
+    if let Some(part) = part {
+        return is_ragdoll(context, &one).then(|| context.apply_named("limb_touches", vec![one, part], span));
+    }
     let actor = one.ty.actor().filter(|actor| is_touchable(context, *actor, one.span))?;
     let field = context.form_of(actor)?.field("touches")?;
     Some(context.read_field(actor, one, field, span))

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::joined;
 use super::joined::joined_body;
-use super::matter::MotorFields;
+use super::matter::{MotorFields, MotorLimit};
 use crate::engines::physics::engine::{JointId, Motor, NewJoint, Owner};
 use crate::engines::physics::{JointKind, RigidTransform};
 use crate::geometry::shapes::{helix, slack_line};
@@ -13,24 +13,23 @@ use crate::library::prelude::*;
 
 /// In radians a second: a coil with no `stiffness` bounces twice a second, whatever hangs on it.
 const COIL_FREQUENCY: f64 = 2.0 * TAU;
-/// The engine turns a hinge the shorter way, so it is never shown a target that is half a turn off.
-const FURTHEST_TARGET: f64 = 0.9 * PI;
+const POPULATION: [&str; 3] = ["life", "count", "rate"];
 
 pub(super) fn declare(library: &mut Library) {
-    library.add("hinge name(a, b, anchor, axis, limits, target, stiffness, damping, speed, life, count, rate) { }",
+    library.add("hinge name(a, b, anchor, axis, limits, target, stiffness, damping, speed, life, count, rate, max_torque) { }",
         "Lets body `b` only turn about an axis of body `a`, or of the world. It has an `.angle`, which a motor draws to \
-         `target` or turns at `speed`.",
+         `target` or turns at `speed`, an `.angle_rate`, and as every constraint has, a `.load`.",
         "body door(position: (0.5, 1, 0)) { cube((1, 2, 0.1)) }\n\
          hinge pin(b: door, anchor: (0, 1, 0), axis: (0, 1, 0), target: 90deg)\n\
          at(pin.angle, time: 1s) ~= 90deg within 0.01",).simulated::<Joint>();
-    library.add("ball_joint name(a, b, anchor, axis, limits, target, stiffness, damping, twist, life, count, rate) { }",
+    library.add("ball_joint name(a, b, anchor, axis, limits, target, stiffness, damping, twist, life, count, rate, max_torque) { }",
         "Holds a point of two bodies together. The end of `limits` is how far `axis` may swing. It has a `.rotation`, \
          which a motor draws to `target`.",
         "body bob(position: (1, 2, 0)) { sphere(0.2) }\nball_joint top(b: bob, anchor: (0, 2, 0))\n\
          at(distance(bob.position, (0, 2, 0)), time: 0.5s) ~= 1 within 0.01",).simulated::<Joint>();
-    library.add("slider name(a, b, anchor, axis, limits, target, stiffness, damping, speed, life, count, rate) { }",
+    library.add("slider name(a, b, anchor, axis, limits, target, stiffness, damping, speed, life, count, rate, max_force) { }",
         "Lets body `b` only slide along an axis of body `a`, or of the world. It has an `.offset`, which a motor draws \
-         to `target` or moves at `speed`.",
+         to `target` or moves at `speed`, and an `.offset_rate`.",
         "body lift { cube() }\nslider shaft(b: lift, axis: (0, 1, 0), limits: -1..0)\n\
          at(shaft.offset, time: 1s) ~= -1 within 0.01",).simulated::<Joint>();
     library
@@ -57,6 +56,7 @@ struct Fields {
     kind: JointKind,
     bodies: [Handle<Owner>; 2],
     anchor: Handle<DVec3>,
+    load: Handle<DVec3>,
     own: OwnFields,
 }
 
@@ -75,6 +75,9 @@ struct Line {
     motor: MotorFields,
     speed: Handle<f64>,
     travel: Handle<f64>,
+    rate: Handle<f64>,
+    effort: Handle<f64>,
+    limit: MotorLimit,
 }
 
 struct Ball {
@@ -84,6 +87,8 @@ struct Ball {
     motor: MotorFields,
     twist: Handle<Range<f64>>,
     rotation: Handle<DQuat>,
+    torque: Handle<DVec3>,
+    limit: MotorLimit,
 }
 
 /// Of a rope, or with a `spring`, of a coil.
@@ -100,6 +105,19 @@ struct Joint {
     facing: DQuat,
     /// How far its two anchors can be pulled apart before the picture is plainly wrong.
     tolerance: f64,
+    /// Of the rules, in this tick.
+    effort: DVec3,
+}
+
+impl Fields {
+    /// What the rules push with, as [`Engine::set_effort`] takes it.
+    fn effort(&self, row: &Row) -> DVec3 {
+        match &self.own {
+            OwnFields::Line(line) => DVec3::X * row.get(line.effort),
+            OwnFields::Ball(ball) => row.get(ball.torque),
+            _ => DVec3::ZERO,
+        }
+    }
 }
 
 impl Simulated for Joint {
@@ -113,14 +131,17 @@ impl Simulated for Joint {
         let anchor = form.add(Property::argument("anchor").blended());
         let [hidden, live] =
             [Property::hidden, Property::live].map(|made| move |name| made(Property::argument(name)));
-        let line = |form: &mut Form, travel| {
+        let line = |form: &mut Form, [travel, rate, limit]: [&'static str; 3]| {
             OwnFields::Line(Line {
                 axis: form.add(hidden("axis").required()),
                 limits: form.add(hidden("limits")),
                 target: form.add(live("target")),
                 motor: MotorFields::declare(form),
                 speed: form.add(live("speed")),
-                travel: form.add(Property::result(travel).blended().kept()),
+                travel: form.add(Property::result(travel).blended()),
+                rate: form.add(Property::result(rate).blended().giving_way()),
+                effort: form.add(Property::push("effort")),
+                limit: MotorLimit::declare(form.inherit(&POPULATION), limit),
             })
         };
         let link = |form: &mut Form, is_coil: bool, drawing| {
@@ -139,11 +160,13 @@ impl Simulated for Joint {
                 motor: MotorFields::declare(form),
                 twist: form.add(hidden("twist")),
                 rotation: form.add(Property::result("rotation").blended()),
+                torque: form.add(Property::push("torque")),
+                limit: MotorLimit::declare(form.inherit(&POPULATION), "max_torque"),
             })
         };
         let (kind, own) = match form.word {
-            "hinge" => (JointKind::Hinge, line(form, "angle")),
-            "slider" => (JointKind::Slider, line(form, "offset")),
+            "hinge" => (JointKind::Hinge, line(form, ["angle", "angle_rate", "max_torque"])),
+            "slider" => (JointKind::Slider, line(form, ["offset", "offset_rate", "max_force"])),
             "ball_joint" => (JointKind::Ball, ball(form)),
             "rope" => (
                 JointKind::Rope,
@@ -154,8 +177,11 @@ impl Simulated for Joint {
             }
             _ => (JointKind::Weld, OwnFields::Weld),
         };
-        form.inherit(&["life", "count", "rate"]);
-        Fields { kind, bodies, anchor, own }
+        if matches!(own, OwnFields::Weld | OwnFields::Link(_)) {
+            form.inherit(&POPULATION);
+        }
+        let load = form.add(Property::result("load").blended().giving_way());
+        Fields { kind, bodies, anchor, load, own }
     }
 
     fn new(fields: &Fields, birth: &mut Birth) -> Outcome<Joint> {
@@ -189,6 +215,16 @@ impl Simulated for Joint {
             }
             _ => (DVec3::X, None, None),
         };
+        match own {
+            OwnFields::Line(line) => line.limit.check(
+                row,
+                row.is_given(line.target) || row.is_given(line.speed) || line.motor.is_given(row),
+            )?,
+            OwnFields::Ball(ball) => {
+                ball.limit.check(row, row.is_given(ball.target) || ball.motor.is_given(row))?
+            }
+            _ => {}
+        }
         let facing = DQuat::from_rotation_arc(DVec3::X, axis);
         let frames = anchors.map(|position| RigidTransform { position, rotation: facing });
         let id = engine.add_joint(NewJoint { kind, bodies, frames, limits, cone });
@@ -205,25 +241,12 @@ impl Simulated for Joint {
                 row.set(spring.stiffness, engine.joint_mass(id) * COIL_FREQUENCY * COIL_FREQUENCY);
             }
         }
-        let driven_axes = match own {
-            OwnFields::Line(line)
-                if kind == JointKind::Hinge
-                    && (row.is_given(line.target)
-                        || row.is_given(line.speed)
-                        || line.motor.is_given(row)) =>
-            {
-                &DVec3::AXES[..1]
-            }
-            OwnFields::Ball(ball) if row.is_given(ball.target) || ball.motor.is_given(row) => {
-                &DVec3::AXES[..]
-            }
-            _ => &[],
+        let mut joint = Joint {
+            id,
+            facing,
+            tolerance: engine.metre() + middle.distance(anchors[0]),
+            effort: DVec3::ZERO,
         };
-        if !driven_axes.is_empty() {
-            let driven = driven_axes.iter().map(|axis| engine.joint_inertia(id, *axis)).fold(0.0, f64::max);
-            bodies.into_iter().flatten().for_each(|body| engine.steady(body, driven));
-        }
-        let mut joint = Joint { id, facing, tolerance: engine.metre() + middle.distance(anchors[0]) };
         joint.act(fields, row, engine).inspect_err(|_| engine.remove_joint(id))?;
         Ok(joint)
     }
@@ -234,18 +257,18 @@ impl Simulated for Joint {
             OwnFields::Line(line) => {
                 let motor = line.motor.read(row, row.is_given(line.target), row.is_given(line.speed))?;
                 let (target, speed) = (bounded(line.target)?, bounded(line.speed)?);
-                if fields.kind == JointKind::Hinge {
-                    let (angle, inertia) = (row.get(line.travel), engine.joint_inertia(self.id, DVec3::X));
-                    let target = target.clamp(angle - FURTHEST_TARGET, angle + FURTHEST_TARGET);
-                    engine.drive_about(self.id, target, speed, motor.times(inertia));
-                } else {
-                    engine.drive_along(self.id, target, speed, motor.times(engine.joint_mass(self.id)));
-                }
+                let inertia = match fields.kind {
+                    JointKind::Hinge => engine.joint_inertia(self.id, DVec3::X),
+                    _ => engine.joint_mass(self.id),
+                };
+                engine.drive(self.id, target, speed, line.limit.on(row, motor, inertia, speed)?);
             }
             OwnFields::Ball(ball) => {
                 let (motor, target) =
                     (ball.motor.read(row, row.is_given(ball.target), false)?, row.get(ball.target));
-                let motors = DVec3::AXES.map(|axis| motor.times(engine.joint_inertia(self.id, axis)));
+                let [x, y, z] = DVec3::AXES
+                    .map(|axis| ball.limit.on(row, motor, engine.joint_inertia(self.id, axis), 0.0));
+                let motors = [x?, y?, z?];
                 engine.drive_to(self.id, self.facing.conjugate() * target * self.facing, DVec3::ZERO, motors);
             }
             OwnFields::Weld => {}
@@ -254,10 +277,13 @@ impl Simulated for Joint {
             }
             OwnFields::Link(Link { length, spring: Some(spring), .. }) => {
                 let stiffness = row.not_negative(spring.stiffness, "50")?;
-                let motor = Motor { stiffness, damping: row.not_negative(spring.damping, "1")? };
-                engine.drive_along(self.id, row.not_negative(*length, "2")?, 0.0, motor);
+                let motor =
+                    Motor { stiffness, damping: row.not_negative(spring.damping, "1")?, most: f64::INFINITY };
+                engine.drive(self.id, row.not_negative(*length, "2")?, 0.0, motor);
             }
         }
+        self.effort = fields.effort(row);
+        engine.set_effort(self.id, self.effort);
         Ok(())
     }
 
@@ -269,11 +295,13 @@ impl Simulated for Joint {
         let RigidTransform { position: mut gap, rotation: turn } = a.inverse().then(b);
         match &fields.own {
             OwnFields::Line(line) if fields.kind == JointKind::Hinge => {
-                // It counts whole turns.
-                let (last, wrapped) = (row.get(line.travel), 2.0 * libm::atan2(turn.x, turn.w));
-                row.set(line.travel, wrapped + TAU * ((last - wrapped) / TAU).round());
+                row.set(line.travel, engine.joint_angle(self.id));
+                row.set(line.rate, engine.joint_velocity(self.id).angular.dot(a.rotation * DVec3::X));
             }
-            OwnFields::Line(line) => row.set(line.travel, std::mem::take(&mut gap.x)),
+            OwnFields::Line(line) => {
+                row.set(line.travel, std::mem::take(&mut gap.x));
+                row.set(line.rate, engine.joint_velocity(self.id).linear.dot(a.rotation * DVec3::X));
+            }
             OwnFields::Ball(ball) => row.set(ball.rotation, self.facing * turn * self.facing.conjugate()),
             OwnFields::Weld => {}
             OwnFields::Link(link) => {
@@ -282,13 +310,18 @@ impl Simulated for Joint {
             }
         }
         if gap.length() > self.tolerance {
-            let hint = "take smaller steps, as with `scene(substeps: 8)`; look too for a very heavy body on a light one, \
-                        or two things that pull it opposite ways";
+            let hint =
+                "look for two things that pull it opposite ways, such as a fixed body and one that rides";
             return Err(row.own_fault("the simulation blew up: this joint has come apart").hint(hint));
         }
+        row.set(fields.load, engine.joint_load(self.id));
         row.set(fields.anchor, a.position);
         row.set(POSITION, a.position);
         Ok(())
+    }
+
+    fn correct(&mut self, fields: &Fields, row: &mut Row, engine: &mut Engine) {
+        engine.jolt(self.id, fields.effort(row) - self.effort, engine.dt() / 2.0);
     }
 
     fn remove(&self, engine: &mut Engine) {

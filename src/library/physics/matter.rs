@@ -7,8 +7,10 @@ use crate::scene::Piece;
 
 /// A motor's stiffness if it has a `target` and no other: it settles in about a fifth of a second.
 const STIFFNESS: f64 = 1000.0;
-/// A motor's damping if it has only a `speed`.
-const GRIP: f64 = 100.0;
+/// A motor that has only a `speed` keeps to it with this damping. With no limit of its own, it can change its speed by this many
+/// times that speed in a second, so that one that is blocked does not crush what is in its way.
+const GRIP: f64 = 1e7;
+const STALL: f64 = 3000.0;
 
 pub(super) const MASS_OR_DENSITY: ([&str; 2], &str) =
     (["mass", "density"], "the mass follows from the density and the shapes: remove one of them");
@@ -94,7 +96,7 @@ impl MotorFields {
         row.is_given(self.stiffness) || row.is_given(self.damping)
     }
 
-    /// For each unit of the mass or inertia that it moves, so that a setting feels the same on any body.
+    /// For each unit of the mass or inertia that it moves, so that a setting feels the same on any body. It has no limit.
     pub fn read(&self, row: &Row, has_target: bool, has_speed: bool) -> Outcome<Motor> {
         let stiffness = match row.is_given(self.stiffness) {
             true => row.not_negative(self.stiffness, "1000")?,
@@ -107,6 +109,35 @@ impl MotorFields {
             // It arrives as soon as it can without overshooting.
             false => 2.0 * stiffness.sqrt(),
         };
-        Ok(Motor { stiffness, damping })
+        Ok(Motor { stiffness, damping, most: f64::INFINITY })
+    }
+}
+
+/// `max_torque` or `max_force`.
+#[derive(Clone, Copy)]
+pub(super) struct MotorLimit(Handle<f64>);
+
+impl MotorLimit {
+    pub fn declare(form: &mut Form, name: &'static str) -> MotorLimit {
+        MotorLimit(form.add(Property::argument(name).live().giving_way()))
+    }
+
+    /// Scales a motor for what it moves, and limits it.
+    pub fn on(self, row: &Row, motor: Motor, inertia: f64, speed: f64) -> Outcome<Motor> {
+        let most = match row.is_given(self.0) {
+            true => row.number(self.0, |most| most >= 0.0, "0 or more", "20")?,
+            false if motor.damping == GRIP => STALL * inertia * speed.abs().max(1.0),
+            false => f64::INFINITY,
+        };
+        Ok(Motor { most, ..motor.times(inertia) })
+    }
+
+    /// Fails if it is given to what has no motor.
+    pub fn check(self, row: &Row, has_motor: bool) -> Outcome<()> {
+        if has_motor || !row.has_argument(self.0) {
+            return Ok(());
+        }
+        let fault = row.fault(self.0, format!("`{}` limits a motor, and there is none", row.name(self.0)));
+        Err(fault.hint("give it a `target` or a `speed`; to limit what the rules give, `clamp` that"))
     }
 }

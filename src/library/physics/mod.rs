@@ -4,14 +4,18 @@ mod attachment;
 mod body;
 mod cloth;
 mod contacts;
+mod course;
 mod fluid;
+mod ignoring;
 mod joined;
 mod joint;
+mod limbs;
 mod mass_center;
 mod matter;
 mod pins;
 mod pushes;
 mod ragdoll;
+mod ragdoll_parts;
 mod soft;
 
 use crate::library::prelude::*;
@@ -25,5 +29,7 @@ pub(super) fn declare(library: &mut Library) {
     fluid::declare(library);
     pushes::declare(library);
     contacts::declare(library);
+    ragdoll_parts::declare(library);
+    ignoring::declare(library);
     library.private("mark_drawing()").shape(|canvas: &mut Canvas| canvas.bookmark = canvas.mark());
 }

@@ -1,9 +1,11 @@
 //! The `ragdoll` statement.
 
 use super::contacts::ContactFields;
+use super::ignoring::{self, Ignore};
 use super::mass_center::MassCenter;
 use super::matter;
-use super::matter::{MotorFields, SurfaceFields};
+use super::matter::{MotorFields, MotorLimit, SurfaceFields};
+use super::ragdoll_parts::PartFields;
 use crate::engines::physics::engine::{BodyId, Motion};
 use crate::engines::physics::ragdoll::{Effort, NewRagdoll, Unbuildable, in_world};
 use crate::engines::physics::{RigidTransform, ragdoll};
@@ -16,7 +18,7 @@ const LIMP_DAMPING: f64 = 2.0;
 
 pub(super) fn declare(library: &mut Library) {
     library.add("ragdoll name(pose, target, stiffness, damping, balance = 1, position, rotation, scale = 1, velocity, mass, \
-         density = 1000, bounce = 0, friction = 0.5, life, count, rate) { }",
+         density = 1000, bounce = 0, friction = 0.5, life, count, rate, max_torque, ignore) { }",
         "Makes a figure of bodies and joints, which falls limp or tracks a live `target` pose. Its `.pose` is in the world.",
         "skeleton arm { joint shoulder { joint elbow(offset: (1, 0, 0)) { joint wrist(offset: (1, 0, 0)) } } }\n\
          ragdoll dropped(arm)\nat(dropped.pose.wrist.position.y, time: 1s) ~= -4.9 within 0.05",).simulated::<Ragdoll>();
@@ -33,6 +35,9 @@ struct Fields {
     motor: MotorFields,
     surface: SurfaceFields,
     contacts: ContactFields,
+    limit: MotorLimit,
+    ignore: Ignore,
+    parts: PartFields,
 }
 
 #[derive(Clone)]
@@ -89,7 +94,22 @@ impl Simulated for Ragdoll {
         form.inherit(&["velocity"]).add::<f64>(Property::inherited("mass").read_only());
         let (density, surface, contacts) =
             (form.add(matter::density()), SurfaceFields::declare(form), ContactFields::declare(form));
-        Fields { pose, target, rotation, balance, scale, density, motor, surface, contacts }
+        let (limit, ignore, parts) =
+            (MotorLimit::declare(form, "max_torque"), ignoring::field(form), PartFields::declare(form));
+        Fields {
+            pose,
+            target,
+            rotation,
+            balance,
+            scale,
+            density,
+            motor,
+            surface,
+            contacts,
+            limit,
+            ignore,
+            parts,
+        }
     }
 
     fn new(fields: &Fields, birth: &mut Birth) -> Outcome<Ragdoll> {
@@ -122,6 +142,9 @@ impl Simulated for Ragdoll {
             row.fault(fields.pose, message).hint(hint)
         })?;
         row.set(MASS, doll.mass(engine));
+        fields.contacts.keep(row, doll.bodies(), engine);
+        doll.bodies().filter(|_| fields.parts.asks_touches(row)).for_each(|body| engine.keep_touches(body));
+        ignoring::apply(row, fields.ignore, doll.bodies(), engine);
         Ok(Ragdoll { doll, given, place, scale, mass_center: MassCenter::default() })
     }
 
@@ -132,35 +155,36 @@ impl Simulated for Ragdoll {
         if !row.is_given(fields.motor.damping) {
             motor.damping = motor.damping.max(LIMP_DAMPING);
         }
+        let motor = fields.limit.on(row, motor, 1.0, 0.0)?;
         let balance = if target.is_some() { row.share(fields.balance, "0.5")? } else { 0.0 };
         let acceleration = row.get(ACCELERATION) + self.doll.track(engine, target, Effort { motor, balance });
-        for body in self.doll.bodies() {
+        for body in self.doll.bodies().filter(|_| (shift, kick) != (DVec3::ZERO, DVec3::ZERO)) {
             let Motion { place, velocity, spin } = engine.motion(body).ok_or_else(|| row.blown_up())?;
             let place = RigidTransform { position: place.position + shift, ..place };
             engine.set_motion(body, Motion { place, velocity: velocity + kick, spin });
-            engine.set_load(body, acceleration * engine.mass(body), DVec3::ZERO);
-            engine.look_ahead(body);
         }
+        fields.parts.push(&self.doll, acceleration, row, engine);
         Ok(())
     }
 
     fn report(&mut self, fields: &Fields, row: &mut Row, engine: &Engine) -> Outcome<()> {
-        let (centre, pose) =
-            self.doll.centre(engine).zip(self.doll.pose(engine)).ok_or_else(|| row.blown_up())?;
+        let centre = self.doll.centre(engine).ok_or_else(|| row.blown_up())?;
         self.mass_center.report(row, centre);
-        row.set(fields.pose, Arc::new(pose));
+        if row.is_wanted(fields.pose) {
+            row.set(fields.pose, Arc::new(self.doll.pose(engine).ok_or_else(|| row.blown_up())?));
+        }
+        fields.parts.report(&self.doll, row, engine);
         fields.contacts.report(row, engine, self.doll.bodies());
         Ok(())
     }
 
     /// The part that is nearest to a point; or with none, its root.
     fn body_at(&self, point: Option<DVec3>, engine: &Engine) -> Option<BodyId> {
-        let distance = |body: &BodyId| point.map_or(0.0, |point| engine.distance_to(*body, point));
-        self.doll.bodies().min_by(|a, b| distance(a).total_cmp(&distance(b)))
+        point.map(|point| self.doll.body_near(point, engine)).or(self.doll.bodies().next())
     }
 
     fn remove(&self, engine: &mut Engine) {
-        self.doll.bodies().for_each(|body| engine.remove_body(body));
+        self.doll.remove(engine);
     }
 
     fn load(&self) -> usize {

@@ -164,7 +164,6 @@ impl Simulated for Soft {
             passage.jump.into_iter().for_each(|jump| body.jump(jump));
             body.carry(passage.place);
         }
-        engine.remember_places();
         engine.show_skin(body.skin());
         Ok(())
     }

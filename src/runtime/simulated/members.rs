@@ -1,15 +1,16 @@
 //! Keeps the individuals of the simulated kinds in step with their populations.
 
 use std::any::Any;
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use glam::DVec3;
 
-use super::{Phase, Row, Simulated, SimulatedKind};
+use super::{Phase, Row, Sight, Simulated, SimulatedKind, Tick};
 use crate::base::limits;
 use crate::base::random::combine;
 use crate::base::threads::StepPools;
-use crate::engines::physics::engine::{BodyId, Engine, Owner};
+use crate::engines::physics::engine::{BodyId, Engine, Owner, TICK};
 use crate::exec::state::Population;
 use crate::exec::{Fault, Machine, Outcome, Program, Run};
 use crate::ir::ActorId;
@@ -20,6 +21,8 @@ use crate::scene::Piece;
 const WORK_OF_A_SPLIT: usize = 20_000_000;
 /// With less to do than this many rigid bodies, threads would spend longer waiting for each other than working.
 const LEAST_SHARED_LOAD: usize = 100;
+/// In a step, which are enough for one frame in ten seconds.
+const MOST_TICKS: f64 = 1200.0;
 
 /// All that the next step needs and the populations do not hold.
 #[derive(Clone)]
@@ -27,6 +30,10 @@ pub(crate) struct Simulation {
     kinds: &'static [SimulatedKind],
     /// The actors of simulated kinds, with what is born late last.
     pub actors: Arc<[(ActorId, KindId)]>,
+    /// In a step.
+    pub ticks: usize,
+    /// Whether all its kinds are made of rigid bodies.
+    is_rigid: bool,
     engine: Engine,
     /// By actor.
     members: Vec<Members>,
@@ -39,6 +46,7 @@ pub(super) type Members = Vec<(f64, Box<dyn Member>)>;
 pub(super) trait Member: Any + Send + Sync {
     fn act(&mut self, row: &Row, engine: &mut Engine) -> Outcome<()>;
     fn report(&mut self, row: &mut Row, engine: &Engine) -> Outcome<()>;
+    fn correct(&mut self, row: &mut Row, engine: &mut Engine);
     fn remove(&self, engine: &mut Engine);
     fn body_at(&self, point: Option<DVec3>, engine: &Engine) -> Option<BodyId>;
     fn size(&self) -> Size;
@@ -60,6 +68,10 @@ impl<T: Simulated> Member for Typed<T> {
 
     fn report(&mut self, row: &mut Row, engine: &Engine) -> Outcome<()> {
         self.1.report(self.0, row, engine)
+    }
+
+    fn correct(&mut self, row: &mut Row, engine: &mut Engine) {
+        self.1.correct(self.0, row, engine);
     }
 
     fn remove(&self, engine: &mut Engine) {
@@ -96,7 +108,13 @@ pub(crate) struct Birth<'a> {
 impl<'a> Birth<'a> {
     /// What the statement's block draws for this individual, with the pen at the origin.
     pub fn pieces(&mut self) -> Outcome<Vec<Piece>> {
-        self.machine.pieces_of(self.row.actor_id, self.row.population, self.row.index)
+        self.machine.pieces_of(self.row.actor_id, self.row.population, self.row.index, false)
+    }
+
+    /// The seconds that have passed since it came due.
+    pub fn age(&self) -> f64 {
+        let settings = self.machine.run().settings();
+        self.row.population.nums[slot::STEPS][self.row.index] / (settings.fps * settings.substeps as f64)
     }
 
     /// What sets its random numbers apart from those of any other individual.
@@ -125,9 +143,20 @@ impl Simulation {
         let kind_of = |id: &ActorId| Some((*id, program.actor(*id).physical.as_ref()?.kind));
         let mut actors: Vec<(ActorId, KindId)> = program.birth_order.iter().filter_map(kind_of).collect();
         actors.sort_by_key(|(_, kind)| matches!(kinds[kind.0].phase, Phase::Joint | Phase::BeforeBodies));
-        let engine = || Engine::new(settings.gravity, 1.0 / (settings.fps * settings.substeps as f64));
+        let steps = settings.fps * settings.substeps as f64;
+        let ticks = (TICK.recip() / steps - 1e-9).ceil().clamp(1.0, MOST_TICKS);
+        let engine = Engine::new(settings.gravity, 1.0 / (steps * ticks));
+        let is_rigid =
+            actors.iter().all(|(_, kind)| matches!(kinds[kind.0].phase, Phase::Body | Phase::Joint));
         let members = vec![Vec::new(); program.actors.len()];
-        (!actors.is_empty()).then(|| Simulation { kinds, actors: actors.into(), engine: engine(), members })
+        (!actors.is_empty()).then(|| Simulation {
+            kinds,
+            actors: actors.into(),
+            ticks: ticks as usize,
+            is_rigid,
+            engine,
+            members,
+        })
     }
 
     /// `None` for a plain actor.
@@ -191,41 +220,62 @@ impl Simulation {
         Ok(())
     }
 
-    /// Takes one step, after the rules have run and the dead have left their populations.
-    pub fn step(
+    /// After the rules have run and the dead have left their populations.
+    pub fn begin_step(&mut self, populations: &[Arc<Population>]) {
+        self.actors.clone().iter().for_each(|(id, _)| self.keep_living(*id, &populations[id.0]));
+        self.engine.begin_step();
+    }
+
+    pub fn take_tick(
         &mut self,
         program: &Program,
         populations: &mut [Arc<Population>],
+        sight: &RefCell<Sight>,
         pools: &StepPools,
     ) -> Outcome<()> {
-        let actors = self.actors.clone();
-        actors.iter().for_each(|(id, _)| self.remove_dead(*id, &populations[id.0]));
-        pools.run(self.total(|size| size.load) >= LEAST_SHARED_LOAD, || {
-            self.each_member(program, populations, |member, row, engine| member.act(row, engine))?;
+        let tick = sight.borrow().tick;
+        self.each_member(program, populations, (tick, Some(sight)), |member, row, engine| {
+            member.act(row, engine)
+        })?;
+        let load = self.total(|size| size.load);
+        let is_rigid = self.is_rigid;
+        let mut step = || {
             self.step_kinds(|phase| phase != Phase::AfterBodies);
-            check_overlaps(&self.engine, program)?;
-            self.engine.step();
+            if tick.is_first() {
+                check_overlaps(&self.engine, program)?;
+            }
+            self.engine.step(load >= LEAST_SHARED_LOAD);
             self.step_kinds(|phase| phase == Phase::AfterBodies);
             self.engine.skins.clear();
-            self.each_member(program, populations, |member, row, engine| member.report(row, engine))
-        })?;
-        // A member may have found that it has nothing left to hold.
-        for &(id, _) in actors.iter() {
-            let population = Arc::make_mut(&mut populations[id.0]);
-            if !program.actor(id).is_single {
-                let dead: Vec<usize> =
-                    (0..population.len).filter(|index| !population.is_alive(*index)).collect();
-                population.remove(&dead);
-            }
-            self.remove_dead(id, population);
-        }
-        Ok(())
+            self.each_member(program, populations, (tick, None), |member, row, engine| {
+                member.report(row, engine)
+            })
+        };
+        // Handing a tick to another thread can take longer than a few bodies do.
+        if is_rigid && load < LEAST_SHARED_LOAD { step() } else { pools.run(load >= LEAST_SHARED_LOAD, step) }
     }
 
-    fn remove_dead(&mut self, id: ActorId, population: &Population) {
-        let mut living = (0..population.len).filter(|index| population.is_alive(*index)).peekable();
+    pub fn correct(&mut self, program: &Program, id: ActorId, population: &mut Population) {
+        for (index, (_, member)) in self.members[id.0].iter_mut().enumerate() {
+            member.correct(&mut Row::new(program, id, population, index), &mut self.engine);
+        }
+    }
+
+    /// Those whose lives have ended, or who have found that they have nothing left to hold.
+    pub fn remove_dead(&mut self, program: &Program, populations: &mut [Arc<Population>]) {
+        for &(id, _) in self.actors.clone().iter() {
+            let population = &mut populations[id.0];
+            let dead: Vec<usize> = (0..population.len).filter(|index| !population.is_alive(*index)).collect();
+            if !dead.is_empty() {
+                self.keep_living(id, population);
+                Arc::make_mut(population).remove(if program.actor(id).is_single { &[] } else { &dead });
+            }
+        }
+    }
+
+    fn keep_living(&mut self, id: ActorId, population: &Population) {
         self.members[id.0].retain(|(individual, member)| {
-            let is_alive = living.next_if(|index| population.nums[slot::ID][*index] == *individual).is_some();
+            let is_alive = population.index_of(*individual).is_some_and(|index| population.is_alive(index));
             if !is_alive {
                 member.remove(&mut self.engine);
             }
@@ -249,12 +299,17 @@ impl Simulation {
         &mut self,
         program: &Program,
         populations: &mut [Arc<Population>],
+        (tick, sight): (Tick, Option<&RefCell<Sight>>),
         visit: fn(&mut dyn Member, &mut Row, &mut Engine) -> Outcome<()>,
     ) -> Outcome<()> {
         for &(id, _) in self.actors.iter() {
             let population = Arc::make_mut(&mut populations[id.0]);
             for (index, (_, member)) in self.members[id.0].iter_mut().enumerate() {
-                visit(&mut **member, &mut Row::new(program, id, population, index), &mut self.engine)?;
+                visit(
+                    &mut **member,
+                    &mut Row::new(program, id, population, index).during(tick, sight),
+                    &mut self.engine,
+                )?;
             }
         }
         Ok(())

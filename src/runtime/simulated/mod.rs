@@ -1,10 +1,11 @@
 //! Simulated kinds: statements such as `body` and `cloth`, whose individuals a solver moves.
 //!
-//! In a step the rules run first. Then each individual's `act` carries what they did to its solver, the kinds and the
-//! rigid bodies take their steps in the order of [`Phase`], and `report` carries the outcome back to the fields.
+//! In a step the rules run first, and then come its ticks. In each, every individual's `act` carries its fields to its solver,
+//! the kinds and the rigid bodies move in the order of [`Phase`], and `report` carries the outcome back to the fields.
 
 mod members;
 mod row;
+mod sight;
 
 use std::any::Any;
 
@@ -12,6 +13,7 @@ use glam::DVec3;
 pub(crate) use members::{Birth, Simulation};
 use members::{Member, Members};
 pub(crate) use row::Row;
+pub(crate) use sight::{Sight, Tick};
 
 use crate::compiler::check::Form;
 use crate::engines::physics::engine::{BodyId, Engine};
@@ -22,7 +24,7 @@ const WORK_OF_A_BODY: usize = 5000;
 
 /// One individual's part in the simulation. A checkpoint is a clone, so it must hold all that a step needs.
 ///
-/// A birth, and the `report` that follows it, must not use rayon. All else may.
+/// Only `step`, and a `report` that follows one, may use rayon.
 pub(crate) trait Simulated: Clone + Send + Sync + 'static {
     /// Handles to its arguments and results.
     type Fields: Send + Sync;
@@ -43,6 +45,9 @@ pub(crate) trait Simulated: Clone + Send + Sync + 'static {
 
     /// Also called after its birth.
     fn report(&mut self, fields: &Self::Fields, row: &mut Row, bodies: &Engine) -> Outcome<()>;
+
+    /// The rules' forces have been worked out again at the end of the tick. This may make up for half of their change.
+    fn correct(&mut self, _fields: &Self::Fields, _row: &mut Row, _bodies: &mut Engine) {}
 
     /// Takes out of the engine what it put in.
     fn remove(&self, _bodies: &mut Engine) {}

@@ -1,17 +1,20 @@
 //! One individual's fields, and errors that point at them.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
+use super::{Sight, Tick};
 use crate::base::Span;
 use crate::engines::physics::engine::Owner;
 use crate::exec::state::Population;
-use crate::exec::{Fault, Outcome, Program};
+use crate::exec::{Fault, Machine, Outcome, Program};
 use crate::ir::actor::{ALIVE, Actor, Handle, Physical, slot};
-use crate::ir::{ActorId, Data, Object, Part, Value, View, show_number};
+use crate::ir::{ActorId, Data, Effects, Object, Part, Value, View, show_number};
+use crate::scene::Piece;
 
 /// The most numbers in a field that is read here.
 const WIDEST: usize = 16;
-/// A positive setting must be within this factor of one, for the engine's single precision.
+/// A positive setting must be within this factor of one, so that products of a few stay finite.
 const RANGE: f64 = 1e15;
 
 pub(crate) struct Row<'a> {
@@ -20,6 +23,9 @@ pub(crate) struct Row<'a> {
     pub(super) population: &'a mut Population,
     pub(super) index: usize,
     scratch: Value,
+    pub tick: Tick,
+    /// Only in `act`.
+    sight: Option<&'a RefCell<Sight>>,
 }
 
 impl<'a> Row<'a> {
@@ -29,7 +35,50 @@ impl<'a> Row<'a> {
         population: &'a mut Population,
         index: usize,
     ) -> Row<'a> {
-        Row { actor: program.actor(actor_id), actor_id, population, index, scratch: Value::default() }
+        let (scratch, tick, sight) = Default::default();
+        Row { actor: program.actor(actor_id), actor_id, population, index, scratch, tick, sight }
+    }
+
+    pub(super) fn during(self, tick: Tick, sight: Option<&'a RefCell<Sight>>) -> Row<'a> {
+        Row { tick, sight, ..self }
+    }
+
+    /// In `act`, in seconds.
+    pub fn tick_length(&self) -> f64 {
+        let fps = self.sight.expect("it is in `act`").borrow().machine.run().settings().fps;
+        1.0 / (fps * (self.tick.substeps * self.tick.count) as f64)
+    }
+
+    /// What its block's drawing, and its fields that look ahead, depend on.
+    pub fn look_reads(&self) -> Effects {
+        self.physical().look_reads
+    }
+
+    pub fn look_ahead_reads(&self) -> Effects {
+        self.physical().look_ahead_reads
+    }
+
+    /// In `act`: reads it as if the tick ended on another frame. `None` if the script fails there.
+    pub fn at<T>(&self, frame: f64, read: impl FnOnce(&Row) -> T) -> Option<T> {
+        let mut alone = Population::new(&self.actor.schema);
+        alone.append(self.population, self.index..self.index + 1);
+        if let Some(function) = self.physical().look_ahead {
+            let run =
+                |machine: &mut Machine| machine.look_ahead(self.actor_id, &mut alone, self.index, function);
+            self.sight?.borrow_mut().at(frame, run).ok()?;
+        }
+        let (population, scratch) = (&mut alone, Value::default());
+        Some(read(&Row { population, index: 0, scratch, ..*self }))
+    }
+
+    /// In `act`: what its block draws at the end of the tick, or if that fails, of the step.
+    pub fn pieces(&self) -> Outcome<Vec<Piece>> {
+        let sight = &mut *self.sight.expect("it is in `act`").borrow_mut();
+
+        let mut on = |frame: f64| {
+            sight.at(frame, |machine| machine.pieces_of(self.actor_id, self.population, self.index, true))
+        };
+        on(self.tick.frames().end).or_else(|_| on(self.tick.frame_at(1.0)))
     }
 
     fn physical(&self) -> &'a Physical {
@@ -84,8 +133,12 @@ impl<'a> Row<'a> {
         self.is_given(field).then(|| self.get(field))
     }
 
-    /// Whether anything reads this result.
+    /// Whether anything reads this result after this tick.
     pub fn is_wanted<T>(&self, field: Handle<T>) -> bool {
+        (self.tick.is_last() || self.actor.is_watched || self.physical().pushes_vary) && self.is_read(field)
+    }
+
+    pub fn is_read<T>(&self, field: Handle<T>) -> bool {
         let part = self.part(field.0);
         self.population.nums[part.nums].iter().any(|column| !column.is_empty())
             || self.population.refs[part.refs].iter().any(|column| !column.is_empty())
@@ -106,9 +159,7 @@ impl<'a> Row<'a> {
     }
 
     pub fn blown_up(&self) -> Fault {
-        self.own_fault("the simulation blew up").hint(
-            "take smaller steps, as with `scene(substeps: 8)`; look too for a huge force, speed or stiffness",
-        )
+        self.own_fault("the simulation blew up").hint("look for a huge force, speed or stiffness")
     }
 
     /// A number that `holds` accepts. `rule` goes after "must be".
@@ -143,7 +194,7 @@ impl<'a> Row<'a> {
         self.number(field, |number| (0.0..=1.0).contains(&number), "from 0 to 1", example)
     }
 
-    /// It leaves at the end of this step.
+    /// It leaves at the end of this tick.
     pub fn die(&mut self) {
         self.set(ALIVE, false);
     }

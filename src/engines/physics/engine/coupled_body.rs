@@ -5,7 +5,7 @@ use glam::{DMat3, DQuat, DVec3};
 use super::BodyId;
 use crate::engines::physics::{RigidTransform, Twist};
 
-/// Its own space has its centre of mass at the origin.
+/// If it is free, its own space has its centre of mass at the origin.
 #[derive(Default)]
 pub(crate) struct CoupledBody {
     pub(super) id: BodyId,

@@ -1,10 +1,13 @@
 //! One shape of a body, which another solver can ask how far things are from it.
 
-use glam::{DQuat, DVec3, Vec3};
-use rapier3d::parry::query;
-use rapier3d::prelude::{Collider, Pose, Ray, SharedShape, Triangle};
+use glam::{DQuat, DVec3};
+use parry3d_f64::math::Pose;
+use parry3d_f64::query::{self, Ray};
+use parry3d_f64::shape::{SharedShape, Triangle};
 
-use super::{CoupledBody, bounds, place};
+use super::bodies::Body;
+use super::collision::Part;
+use super::{CoupledBody, bounds};
 use crate::engines::physics::RigidTransform;
 use crate::geometry::Bounds;
 
@@ -36,27 +39,26 @@ impl Gap {
 }
 
 impl CoupledShape {
-    /// `centre` is where its body is now.
-    pub(super) fn new(collider: &Collider, body: usize, centre: RigidTransform) -> CoupledShape {
+    /// `index` is that of its body among the coupled ones.
+    pub(super) fn new(part: &Part, body: &Body, index: usize) -> CoupledShape {
         CoupledShape {
-            shape: collider.shared_shape().clone(),
-            body,
-            place: place(collider.position()),
-            bounds: bounds(collider.compute_aabb()),
-            offset: centre.inverse().then(place(collider.position())),
-            own_bounds: bounds(collider.shape().compute_local_aabb()),
-            friction: collider.friction().into(),
+            shape: part.shape.clone(),
+            body: index,
+            place: body.mover.place.then(part.place),
+            bounds: part.bounds(body.mover.place),
+            offset: part.place,
+            own_bounds: bounds(part.shape.compute_local_aabb()),
+            friction: body.surface.friction,
         }
     }
 
     /// In its own space. `None` if the point is further than `reach`, or just on the surface.
     pub fn gap_to_point(&self, point: DVec3, reach: f64) -> Option<Gap> {
-        let point = point.as_vec3();
         let nearest = match self.shape.as_trimesh() {
-            Some(_) => self.shape.project_local_point_with_max_dist(point, false, reach as f32)?,
+            Some(_) => self.shape.project_local_point_with_max_dist(point, false, reach)?,
             None => self.shape.project_local_point(point, false),
         };
-        let (way, distance) = (point - nearest.point).as_dvec3().normalize_and_length();
+        let (way, distance) = (point - nearest.point).normalize_and_length();
         let side = if nearest.is_inside { -1.0 } else { 1.0 };
         (distance > 0.0 && side * distance < reach)
             .then_some(Gap { distance: side * distance, normal: side * way })
@@ -64,24 +66,24 @@ impl CoupledShape {
 
     /// In its own space, with the weights of the corners that give the triangle's nearest point.
     pub fn gap_to_triangle(&self, [a, b, c]: [DVec3; 3], reach: f64) -> Option<(DVec3, Gap)> {
-        let triangle = Triangle::new(Vec3::ZERO, (b - a).as_vec3(), (c - a).as_vec3());
-        let at = Pose::from_translation(a.as_vec3());
-        let touch = query::contact(&Pose::IDENTITY, &*self.shape, &at, &triangle, reach as f32).ok()??;
-        let (point, area) = (touch.point2.as_dvec3(), (b - a).cross(c - a));
+        let triangle = Triangle::new(DVec3::ZERO, b - a, c - a);
+        let at = Pose::from_translation(a);
+        let touch = query::contact(&Pose::IDENTITY, &*self.shape, &at, &triangle, reach).ok()??;
+        let (point, area) = (touch.point2, (b - a).cross(c - a));
         let weights =
             [(b, c), (c, a), (a, b)].map(|(from, to)| (from - point).cross(to - point).dot(area).max(0.0));
         let weights = DVec3::from_array(weights) / weights.iter().sum::<f64>();
-        let gap = Gap { distance: touch.dist.into(), normal: touch.normal1.as_dvec3().try_normalize()? };
+        let gap = Gap { distance: touch.dist, normal: touch.normal1.try_normalize()? };
         (weights.is_finite() && gap.distance.is_finite()).then_some((weights, gap))
     }
 
     /// In its own space: to the plane of the surface that a ray from a point outside meets within `reach`.
     pub fn gap_along(&self, point: DVec3, way: DVec3, reach: f64) -> Option<Gap> {
         let way = way.try_normalize()?;
-        let ray = Ray::new(point.as_vec3(), way.as_vec3());
-        let hit = self.shape.cast_local_ray_and_get_normal(&ray, reach as f32, true)?;
-        let normal = hit.normal.as_dvec3().try_normalize()?;
-        let distance = f64::from(hit.time_of_impact) * normal.dot(way).abs();
+        let ray = Ray::new(point, way);
+        let hit = self.shape.cast_local_ray_and_get_normal(&ray, reach, true)?;
+        let normal = hit.normal.try_normalize()?;
+        let distance = hit.time_of_impact * normal.dot(way).abs();
         Some(Gap { distance, normal: normal * -normal.dot(way).signum() })
     }
 

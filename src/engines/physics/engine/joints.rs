@@ -1,31 +1,19 @@
 //! Constraints between two bodies. A joint has a frame on each, and its axis is those frames' x.
 
-use std::f64::consts::{PI, TAU};
 use std::ops::Range;
 
 use glam::{DQuat, DVec3};
-use rapier3d::prelude::{
-    GenericJoint, ImpulseJointHandle, JointAxesMask, JointAxis, MotorModel, RigidBody, RigidBodyHandle,
-};
 
-use super::{BodyId, Engine, place, pose};
-use crate::engines::physics::{JointKind, RigidTransform};
+use super::mover::Mover;
+use super::solver::{MEASURES, twist_angle};
+use super::{BodyId, Engine, WORLD, minmod};
+use crate::engines::physics::{JointKind, RigidTransform, Twist};
 
-/// Added to the engine's four for whatever is joined, so that chains do not stretch.
-const EXTRA_SUBSTEPS: usize = 8;
-/// Where there are joints, the passes in each of those that take out the speed that correcting an error put in. With the
-/// engine's one, a car would bounce off a wall.
-const STABILIZATION_PASSES: usize = 4;
-/// Added to the engine's one pass that makes the corrections.
-const EXTRA_PASSES: usize = 1;
-const TURNS: [JointAxis; 3] = [JointAxis::AngX, JointAxis::AngY, JointAxis::AngZ];
+/// A joint's load is its mean over the step, and not its last, if that is this many times as large: it has taken a blow.
+const JOLT: f64 = 1.5;
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct JointId {
-    hold: ImpulseJointHandle,
-    /// The engine ignores motors on the axes of a cone, so a joint that has one gets a twin for those.
-    motor: ImpulseJointHandle,
-}
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct JointId(u64);
 
 pub(crate) struct NewJoint {
     pub kind: JointKind,
@@ -44,162 +32,264 @@ pub(crate) struct NewJoint {
 pub(crate) struct Motor {
     pub stiffness: f64,
     pub damping: f64,
+    /// The greatest force or torque of the two together.
+    pub most: f64,
+}
+
+#[derive(Clone)]
+pub(super) struct Joint {
+    pub id: JointId,
+    pub kind: JointKind,
+    pub bodies: [BodyId; 2],
+    /// Where its bodies are in the engine's list, while it holds anything; and in their island's.
+    pub indices: Option<[usize; 2]>,
+    pub slots: [usize; 2],
+    pub is_gone: bool,
+    /// In the spaces of the bodies' movers.
+    pub frames: [RigidTransform; 2],
+    /// What its errors are measured against.
+    pub size: f64,
+    /// A rope's length is their end, which moves on by `winding` a second.
+    pub limits: Option<Range<f64>>,
+    pub winding: f64,
+    last_winding: f64,
+    pub cone: Option<f64>,
+    pub drive: Drive,
+    /// The part of their limit that each of a ball joint's motors has.
+    pub shares: DVec3,
+    /// A torque in the world for a ball joint. For the others, x is a force or torque on the axis.
+    pub effort: DVec3,
+    /// A hinge's, with its whole turns. For a ball joint, the middle of its limits.
+    pub angle: f64,
+    pub quiver: f64,
+    /// By measure: the force in the last substep, and the impulse in the first half of this one.
+    pub forces: [f64; MEASURES],
+    pub pushes: [f64; MEASURES],
+    /// On the second body: the force in the last substep, and the impulse so far in the step.
+    pub load: DVec3,
+    pub impulse: DVec3,
+}
+
+/// A ball joint has a `rotation`, a spin in its first frame, and a motor for each axis. The others have a `target`, and the
+/// first of the rest.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Drive {
+    pub target: f64,
+    pub rotation: DQuat,
+    pub speed: DVec3,
+    pub motors: [Motor; 3],
+    /// Of its spring, in radians a second.
+    pub frequency: f64,
 }
 
 impl Motor {
     pub fn times(self, factor: f64) -> Motor {
-        Motor { stiffness: self.stiffness * factor, damping: self.damping * factor }
+        Motor { stiffness: self.stiffness * factor, damping: self.damping * factor, ..self }
+    }
+
+    pub(super) fn is_on(self) -> bool {
+        self.stiffness > 0.0 || self.damping > 0.0
+    }
+
+    fn frequency(self, inertia: f64) -> f64 {
+        if inertia > 0.0 { (self.stiffness / inertia).sqrt() } else { 0.0 }
     }
 }
 
 impl Engine {
-    pub fn add_joint(&mut self, new: NewJoint) -> JointId {
-        let (locked, limited) = match new.kind {
-            JointKind::Hinge => (JointAxesMask::LOCKED_REVOLUTE_AXES, JointAxis::AngX),
-            JointKind::Ball => (JointAxesMask::LOCKED_SPHERICAL_AXES, JointAxis::AngX),
-            JointKind::Slider => (JointAxesMask::LOCKED_PRISMATIC_AXES, JointAxis::LinX),
-            JointKind::Weld => (JointAxesMask::LOCKED_FIXED_AXES, JointAxis::LinX),
-            JointKind::Rope | JointKind::Coil => (JointAxesMask::empty(), JointAxis::LinX),
-        };
-        let mut joint = GenericJoint { locked_axes: locked, ..empty_joint() };
-        // With nothing locked, it holds only a distance.
-        joint.coupled_axes.set(JointAxesMask::LIN_AXES, locked.is_empty());
-        if let Some(limits) = new.limits {
-            joint.set_limits(limited, [limits.start as f32, limits.end as f32]);
-        }
-        if let Some(cone) = new.cone {
-            joint.set_limits(JointAxis::AngY, [-1.0, cone as f32]);
-            joint.coupled_axes |= JointAxesMask::ANG_Y | JointAxesMask::ANG_Z;
-        }
-        let [a, b] = new.bodies.map(|body| body.map_or(self.world_anchor, |body| body.0));
-        let inward = |body: RigidBodyHandle| place(self.world.bodies[body].position()).inverse();
-        joint.local_frame1 = pose(inward(a).then(new.frames[0]));
-        joint.local_frame2 = pose(inward(b).then(new.frames[1]));
-        for body in [a, b] {
-            if self.world.bodies[body].is_dynamic() {
-                self.world.bodies[body].set_additional_solver_iterations(EXTRA_SUBSTEPS);
-                self.world.bodies[body].set_additional_pgs_iterations(EXTRA_PASSES);
-            }
-        }
-        self.world.integration_parameters.num_internal_stabilization_iterations = STABILIZATION_PASSES;
-        let hold = self.world.insert_impulse_joint(a, b, joint);
-        let GenericJoint { local_frame1, local_frame2, .. } = joint;
-        let twin = GenericJoint { local_frame1, local_frame2, ..empty_joint() };
-        let motor = if new.cone.is_some() { self.world.insert_impulse_joint(a, b, twin) } else { hold };
-        JointId { hold, motor }
+    pub fn add_joint(&mut self, NewJoint { kind, bodies, frames, limits, cone }: NewJoint) -> JointId {
+        let (id, bodies) = (JointId(self.new_number()), bodies.map(|body| body.unwrap_or(WORLD)));
+        let turn = frames[0].rotation.conjugate() * frames[1].rotation;
+        let middle = limits.as_ref().map_or(0.0, |limits| limits.start.midpoint(limits.end));
+        let within = Some(twist_angle(turn, middle))
+            .filter(|it| limits.as_ref().is_some_and(|limits| limits.contains(it)));
+        let angle = if kind == JointKind::Hinge { within.unwrap_or(twist_angle(turn, 0.0)) } else { middle };
+        let frames = [0, 1].map(|side| self.body(bodies[side]).mover.place.inverse().then(frames[side]));
+        let free = (0..2).filter(|side| self.body(bodies[*side]).mover.is_free());
+        let size = free
+            .map(|side| self.body(bodies[side]).form.radius + frames[side].position.length())
+            .reduce(f64::min);
+        self.joints.push(Joint {
+            id,
+            kind,
+            bodies,
+            indices: None,
+            slots: [0; 2],
+            is_gone: false,
+            frames,
+            size: size.unwrap_or(self.metre),
+            limits,
+            winding: 0.0,
+            last_winding: 0.0,
+            cone,
+            drive: Drive::default(),
+            shares: DVec3::ONE,
+            effort: DVec3::ZERO,
+            angle,
+            quiver: 0.0,
+            forces: [0.0; MEASURES],
+            pushes: [0.0; MEASURES],
+            load: DVec3::ZERO,
+            impulse: DVec3::ZERO,
+        });
+        self.keep_apart(bodies, true);
+        id
     }
 
-    pub fn remove_joint(&mut self, joint: JointId) {
-        self.world.remove_impulse_joint(joint.hold);
-        self.world.remove_impulse_joint(joint.motor);
+    pub fn remove_joint(&mut self, id: JointId) {
+        let joint = self.joint_mut(id);
+        joint.is_gone = true;
+        let bodies = joint.bodies;
+        self.keep_apart(bodies, false);
+    }
+
+    fn joint(&self, id: JointId) -> &Joint {
+        &self.joints[self.joints.partition_point(|joint| joint.id < id)]
+    }
+
+    fn joint_mut(&mut self, id: JointId) -> &mut Joint {
+        let at = self.joints.partition_point(|joint| joint.id < id);
+        &mut self.joints[at]
+    }
+
+    /// `None` if one of them is gone.
+    fn joined(&self, id: JointId) -> Option<[&Mover; 2]> {
+        let [a, b] = self.joint(id).bodies.map(|body| self.find(body));
+        Some([&self.bodies[a?].mover, &self.bodies[b?].mover])
     }
 
     /// Its two frames in the world, or `None` if one of its bodies is gone.
-    pub fn joint_frames(&self, joint: JointId) -> Option<[RigidTransform; 2]> {
-        let (data, [a, b]) = (&self.world.impulse_joints.get(joint.hold)?.data, self.joined(joint)?);
-        Some([place(&(*a.position() * data.local_frame1)), place(&(*b.position() * data.local_frame2))])
+    pub fn joint_frames(&self, id: JointId) -> Option<[RigidTransform; 2]> {
+        let movers = self.joined(id)?;
+        Some([0, 1].map(|side| movers[side].place.then(self.joint(id).frames[side])))
     }
 
-    fn joined(&self, joint: JointId) -> Option<[&RigidBody; 2]> {
-        let joint = self.world.impulse_joints.get(joint.hold)?;
-        Some([joint.body1(), joint.body2()].map(|body| &self.world.bodies[body]))
+    /// A hinge's, with its whole turns.
+    pub fn joint_angle(&self, id: JointId) -> f64 {
+        let known = self.joint(id).angle;
+        self.joint_frames(id).map_or(known, |[a, b]| twist_angle(a.rotation.conjugate() * b.rotation, known))
+    }
+
+    /// How its second frame moves, as seen from the first body.
+    pub fn joint_velocity(&self, id: JointId) -> Twist {
+        let Some(([a, b], [_, frame])) = self.joined(id).zip(self.joint_frames(id)) else {
+            return Twist::default();
+        };
+        let linear = b.velocity_at(frame.position) - a.velocity_at(frame.position);
+        Twist { linear, angular: b.velocity.angular - a.velocity.angular }
+    }
+
+    /// The force that it puts on its second body.
+    pub fn joint_load(&self, id: JointId) -> DVec3 {
+        let (joint, time) = (self.joint(id), self.step_time.max(self.dt));
+        if joint.impulse.length() > JOLT * joint.load.length() * time {
+            joint.impulse / time
+        } else {
+            joint.load
+        }
     }
 
     /// The mass that a push between its two bodies meets.
-    pub fn joint_mass(&self, joint: JointId) -> f64 {
-        self.in_series(joint, |body| body.mass().into())
+    pub fn joint_mass(&self, id: JointId) -> f64 {
+        self.in_series(id, |mover| mover.inverse_mass.recip())
     }
 
     /// The inertia that a turn about one axis of its frame meets.
-    pub fn joint_inertia(&self, joint: JointId, axis: DVec3) -> f64 {
-        let Some([frame, _]) = self.joint_frames(joint) else { return 0.0 };
-        self.in_series(joint, |body| {
-            let (mass, within) =
-                (&body.mass_properties().local_mprops, place(body.position()).inverse().then(frame));
-            let (axis, arm) = (within.rotation * axis, mass.local_com.as_dvec3() - within.position);
-            let own = axis.dot(mass.reconstruct_inertia_matrix().as_dmat3() * axis);
-            own + f64::from(mass.mass()) * arm.cross(axis).length_squared()
+    pub fn joint_inertia(&self, id: JointId, axis: DVec3) -> f64 {
+        let Some([frame, _]) = self.joint_frames(id) else { return 0.0 };
+        let axis = frame.rotation * axis;
+        self.in_series(id, |mover| {
+            axis.dot(mover.inertia() * axis)
+                + (mover.place.position - frame.position).cross(axis).length_squared() / mover.inverse_mass
         })
     }
 
-    fn in_series(&self, joint: JointId, of: impl Fn(&RigidBody) -> f64) -> f64 {
-        let free = self.joined(joint).into_iter().flatten().filter(|body| body.is_dynamic());
-        Some(free.map(|body| 1.0 / of(body)).sum::<f64>()).filter(|sum| *sum > 0.0).map_or(0.0, f64::recip)
+    fn in_series(&self, id: JointId, of: impl Fn(&Mover) -> f64) -> f64 {
+        let free = self.joined(id).into_iter().flatten().filter(|mover| mover.is_free());
+        Some(free.map(|mover| 1.0 / of(mover)).sum::<f64>()).filter(|sum| *sum > 0.0).map_or(0.0, f64::recip)
     }
 
-    /// Draws a slider, or the ends of a coil, towards a distance and a speed.
-    pub fn drive_along(&mut self, joint: JointId, target: f64, speed: f64, motor: Motor) {
-        self.change(joint.motor, |data| drive(data, JointAxis::LinX, target, speed, motor));
-    }
-
-    /// Draws a hinge towards an angle, by the shorter way, and a speed.
-    pub fn drive_about(&mut self, joint: JointId, target: f64, speed: f64, motor: Motor) {
-        let target = (target + PI).rem_euclid(TAU) - PI;
-        self.change(joint.motor, |data| drive(data, JointAxis::AngX, target, speed, motor));
+    /// Draws a hinge, a slider or the ends of a coil towards an angle or a distance, and a speed.
+    pub fn drive(&mut self, id: JointId, target: f64, speed: f64, motor: Motor) {
+        let inertia = match self.joint(id).kind {
+            JointKind::Hinge => self.joint_inertia(id, DVec3::X),
+            _ => self.joint_mass(id),
+        };
+        let (speed, frequency) = (DVec3::X * speed, motor.frequency(inertia));
+        self.set_drive(id, Drive { target, speed, motors: [motor; 3], frequency, ..Drive::default() });
     }
 
     /// Draws a ball joint's second frame towards this turn from its first, and this spin. There is a motor for each axis.
-    pub fn drive_to(&mut self, joint: JointId, target: DQuat, spin: DVec3, motors: [Motor; 3]) {
-        // The engine measures each axis by itself, from that part of the quaternion.
-        let parts = (target.xyz() * target.w.signum()).to_array();
-        self.change(joint.motor, |data| {
-            for (at, axis) in TURNS.into_iter().enumerate() {
-                drive(data, axis, 2.0 * libm::asin(parts[at].clamp(-1.0, 1.0)), spin[at], motors[at]);
-            }
-        });
+    pub fn drive_to(&mut self, id: JointId, rotation: DQuat, speed: DVec3, motors: [Motor; 3]) {
+        let frequencies =
+            [0, 1, 2].map(|axis| motors[axis].frequency(self.joint_inertia(id, DVec3::AXES[axis])));
+        let frequency = DVec3::from_array(frequencies).max_element();
+        self.set_drive(id, Drive { target: 0.0, rotation, speed, motors, frequency });
     }
 
-    /// Turns a joint's first frame, from which its limits and its target are measured, on its body.
-    pub fn recentre(&mut self, joint: JointId, rotation: DQuat, twist: Option<Range<f64>>) {
-        self.change(joint.motor, |data| data.local_frame1.rotation = rotation.as_quat());
-        self.change(joint.hold, |data| {
-            data.local_frame1.rotation = rotation.as_quat();
-            if let Some(twist) = twist {
-                data.set_limits(JointAxis::AngX, [twist.start as f32, twist.end as f32]);
-            }
-        });
-    }
-
-    /// Those of these bodies that overlap now never collide with each other.
-    pub fn ignore_overlaps(&mut self, bodies: &[BodyId]) {
-        for (at, a) in bodies.iter().enumerate() {
-            for b in &bodies[..at] {
-                let is_joined = self.world.impulse_joints.joints_between(a.0, b.0).next().is_some();
-                if !is_joined && self.overlap(*a, *b) {
-                    self.world.insert_impulse_joint(a.0, b.0, empty_joint());
-                }
-            }
-        }
-    }
-
-    pub fn set_rope_length(&mut self, joint: JointId, length: f64) {
-        self.change(joint.hold, |data| _ = data.set_limits(JointAxis::LinX, [0.0, length as f32]));
-    }
-
-    /// Wakes its bodies only if something does change.
-    fn change(&mut self, joint: ImpulseJointHandle, edit: impl FnOnce(&mut GenericJoint)) {
-        let Some(old) = self.world.impulse_joints.get(joint).map(|joint| joint.data) else { return };
-        let mut new = old;
-        edit(&mut new);
-        if new != old
-            && let Some(joint) = self.world.impulse_joints.get_mut(joint, true)
+    /// Wakes its bodies only if more changes than rounding can explain, since a motor is scaled by how they stand.
+    fn set_drive(&mut self, id: JointId, new: Drive) {
+        let old = std::mem::replace(&mut self.joint_mut(id).drive, new);
+        let differ = |a: f64, b: f64| (a - b).abs() > 1e-6 * a.abs().min(b.abs());
+        let ([was, ..], [is, ..]) = (old.motors, new.motors);
+        if (old.target, old.rotation, old.speed) != (new.target, new.rotation, new.speed)
+            || differ(was.stiffness, is.stiffness)
+            || differ(was.damping, is.damping)
+            || differ(was.most, is.most)
         {
-            joint.data = new;
+            self.wake_joint(id);
         }
     }
-}
 
-/// It holds nothing, and only stops its bodies from colliding.
-fn empty_joint() -> GenericJoint {
-    GenericJoint { contacts_enabled: false, ..GenericJoint::new(JointAxesMask::empty()) }
-}
-
-fn drive(joint: &mut GenericJoint, axis: JointAxis, target: f64, speed: f64, motor: Motor) {
-    // The engine takes a motor with no stiffness or damping for an infinitely strong one.
-    if motor == Motor::default() {
-        joint.motor_axes.remove(axis.into());
-        return;
+    fn wake_joint(&mut self, id: JointId) {
+        self.joint(id).bodies.into_iter().for_each(|body| self.wake(body));
     }
-    joint.set_motor(axis, target as f32, speed as f32, motor.stiffness as f32, motor.damping as f32);
-    joint.set_motor_model(axis, MotorModel::ForceBased);
+
+    /// Sets what it pushes its second body with from now on, and its first the other way: a torque in the world for a ball
+    /// joint, and for a hinge or a slider, x about or along its axis.
+    pub fn set_effort(&mut self, id: JointId, effort: DVec3) {
+        if std::mem::replace(&mut self.joint_mut(id).effort, effort) != effort {
+            self.wake_joint(id);
+        }
+    }
+
+    /// Has it push like that for so long, all at once.
+    pub fn jolt(&mut self, id: JointId, effort: DVec3, time: f64) {
+        let (Some([first, second]), joint) = (self.joint_frames(id), self.joint(id)) else { return };
+        let (along, kind) = (first.rotation * DVec3::X * effort.x * time, joint.kind);
+        for (body, sign) in joint.bodies.into_iter().zip([-1.0, 1.0]) {
+            match kind {
+                JointKind::Slider => self.strike(
+                    body,
+                    along * sign,
+                    (second.position - self.center_of_mass(body)).cross(along * sign),
+                ),
+                JointKind::Hinge => self.strike(body, DVec3::ZERO, along * sign),
+                _ => self.strike(body, DVec3::ZERO, effort * time * sign),
+            }
+        }
+    }
+
+    /// Turns a ball joint's first frame, from which its limits and its target are measured, on its body.
+    pub fn recentre(&mut self, id: JointId, rotation: DQuat, twist: Option<Range<f64>>) {
+        let joint = self.joint_mut(id);
+        if let Some(twist) = twist {
+            (joint.angle, joint.limits) = (twist.start.midpoint(twist.end), Some(twist));
+        }
+        if std::mem::replace(&mut joint.frames[0].rotation, rotation) != rotation {
+            self.wake_joint(id);
+        }
+    }
+
+    /// For the end of the next tick. A rope that is wound steadily moves its load, and one whose length jumps only places it.
+    pub fn set_rope_length(&mut self, id: JointId, length: f64) {
+        let (dt, joint) = (self.dt, self.joint_mut(id));
+        let change = joint.limits.as_ref().map_or(0.0, |limits| length - limits.end);
+        let rate = if change.abs() > 1e-12 * length { change / dt } else { 0.0 };
+        joint.winding = minmod(rate, 2.0 * std::mem::replace(&mut joint.last_winding, rate));
+        joint.limits = Some(0.0..length - joint.winding * dt);
+        if rate != 0.0 {
+            self.wake_joint(id);
+        }
+    }
 }

@@ -1,48 +1,65 @@
-//! The one adapter to rapier. Nothing outside this folder names it.
+//! Rigid bodies and their joints, and how the other solvers meet them.
+//!
+//! `collision` finds where they touch, with parry's geometry; `islands` groups them; and `solver` moves each group.
 
 mod bodies;
-mod contacts;
+mod carrying;
+mod collision;
 mod coupled_body;
 mod coupled_shape;
 mod coupling;
-mod crowding;
+mod islands;
 mod joints;
-mod shapes;
+mod mover;
 mod skins;
+mod solver;
 mod tank;
+mod touches;
 
 use std::collections::BTreeMap;
 
-pub(crate) use bodies::{BodyId, Freedom, Motion, NewBody, Weight};
+pub(crate) use bodies::{BodyId, Freedom, Ignored, Motion, NewBody, Weight};
 pub(crate) use coupled_body::CoupledBody;
 pub(crate) use coupled_shape::{CoupledShape, Gap};
 pub(crate) use coupling::{CoupledBodies, During};
 use glam::DVec3;
 pub(crate) use joints::{JointId, Motor, NewJoint};
-use rapier3d::prelude::{
-    Aabb, CoefficientCombineRule, ColliderBuilder, PhysicsPipeline, PhysicsWorld, Pose, RigidBodyBuilder,
-    RigidBodyHandle,
-};
+use parry3d_f64::bounding_volume::Aabb;
+use parry3d_f64::math::Pose;
 pub(crate) use skins::{Burden, Skin};
+pub(crate) use touches::Contact;
 
 use super::{EARTH_GRAVITY, RigidTransform};
 use crate::geometry::Bounds;
 
+/// In seconds. It goes evenly into a frame at 24, 30, 60 and 120 a second, so that all of those see the same motion.
+pub(crate) const TICK: f64 = 1.0 / 120.0;
 /// Nothing sound is faster, in metres a second, even after a day of falling.
 const GREATEST_SPEED: f64 = 1e6;
-/// In metres. The squares of lengths must fit single precision.
+/// In metres. The squares of lengths must fit the single precision of what is drawn.
 const GREATEST_DISTANCE: f64 = 1e12;
+/// A fixed body with no shape, for joints that have one end in the world.
+const WORLD: BodyId = BodyId(0);
 
+#[derive(Clone, Default)]
 pub(crate) struct Engine {
-    world: PhysicsWorld,
-    /// A fixed body with no shape, for joints that have one end in the world.
-    world_anchor: RigidBodyHandle,
-    shapes: shapes::ShapeCache,
-    /// Whom other solvers found to touch in the last step, and with what impulse.
+    dt: f64,
+    gravity: DVec3,
+    metre: f64,
+    /// These three are in order of id or key.
+    bodies: Vec<bodies::Body>,
+    joints: Vec<joints::Joint>,
+    pairs: Vec<collision::Pair>,
+    last_number: u64,
+    /// For two bodies, the lesser first, how many reasons they have not to collide.
+    kept_apart: BTreeMap<[BodyId; 2], usize>,
+    fixed_tree: collision::FixedTree,
+    shapes: collision::ShapeCache,
+    /// Since [`Engine::begin_step`]: the seconds, each body's touches, and whom other solvers found to touch and how hard.
+    step_time: f64,
+
+    touch_log: BTreeMap<(BodyId, collision::PairKey), touches::Touch>,
     coupled_touches: Vec<([Owner; 2], f64)>,
-    /// Where the bodies were before the last step, if [`Engine::remember_places`] asked.
-    before: BTreeMap<(u32, u32), RigidTransform>,
-    wants_places: bool,
     /// In the order that they were shown in.
     pub skins: Vec<Skin>,
 }
@@ -54,8 +71,8 @@ pub(crate) struct Owner {
     pub id: usize,
 }
 
-/// How something behaves in a contact.
-#[derive(Clone, Copy, Debug)]
+/// How something behaves in a contact, which uses the larger bounce and the mean of the frictions.
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Surface {
     pub bounce: f64,
     pub friction: f64,
@@ -71,131 +88,70 @@ pub(crate) struct Conditions {
 }
 
 impl Engine {
+    /// `dt` is the length of its tick.
     pub fn new(gravity: DVec3, dt: f64) -> Engine {
-        let mut world = PhysicsWorld { gravity: gravity.as_vec3(), ..PhysicsWorld::default() };
-        let settings = &mut world.integration_parameters;
-        settings.dt = dt as f32;
         // A script in centimetres has a hundred times the gravity, and needs tolerances to match.
-        settings.length_unit = (gravity.length() / EARTH_GRAVITY).clamp(1.0, 1e4) as f32;
-        settings.normalized_allowed_linear_error = 0.001;
-        settings.normalized_max_linear_velocity = 2.0 * GREATEST_SPEED as f32;
-        settings.warmstart_joints = true;
-        let world_anchor = world.bodies.insert(RigidBodyBuilder::fixed());
-        let (shapes, coupled_touches, before) = Default::default();
-        Engine {
-            world,
-            world_anchor,
-            shapes,
-            coupled_touches,
-            before,
-            wants_places: false,
-            skins: Vec::new(),
-        }
+        let metre = (gravity.length() / EARTH_GRAVITY).clamp(1.0, 1e4);
+        let mut world = bodies::Body::default();
+        world.mover.refresh_inertia();
+        Engine { dt, gravity, metre, bodies: vec![world], ..Engine::default() }
     }
 
     pub fn dt(&self) -> f64 {
-        self.world.integration_parameters.dt.into()
+        self.dt
     }
 
     pub fn gravity(&self) -> DVec3 {
-        self.world.gravity.as_dvec3()
+        self.gravity
     }
 
     /// About how many of the script's units make a metre.
     pub fn metre(&self) -> f64 {
-        self.world.integration_parameters.length_unit.into()
+        self.metre
     }
 
     pub fn conditions(&self) -> Conditions {
-        Conditions { dt: self.dt(), gravity: self.gravity(), metre: self.metre() }
+        Conditions { dt: self.dt, gravity: self.gravity, metre: self.metre }
     }
 
     /// Whether something in this place and at this velocity can be simulated, and so has not blown up.
     pub fn can_hold(&self, position: DVec3, velocity: DVec3) -> bool {
-        position.length() < GREATEST_DISTANCE && velocity.length() < GREATEST_SPEED * self.metre()
+        position.length() < GREATEST_DISTANCE && velocity.length() < GREATEST_SPEED * self.metre
     }
 
-    /// It uses rayon, and the bits do not depend on how many threads that has.
-    pub fn step(&mut self) {
-        self.before.clear();
-        if std::mem::take(&mut self.wants_places) {
-            for (handle, body) in self.world.bodies.iter() {
-                self.before.insert(handle.into_raw_parts(), coupling::centred(body, body.position()));
-            }
-        }
-        // A checkpoint has no copy of the pipeline's workspace, so no step may inherit anything through it.
-        self.world.physics_pipeline = PhysicsPipeline::new();
-        self.world.step();
-        self.coupled_touches.clear();
+    /// For an id.
+    fn new_number(&mut self) -> u64 {
+        self.last_number += 1;
+        self.last_number
     }
 
-    /// About what a copy takes, without the points of what is soft.
+    /// About what a copy takes.
     pub fn bytes(&self) -> usize {
-        let PhysicsWorld { bodies, colliders, impulse_joints, narrow_phase, .. } = &self.world;
-        let contacts = narrow_phase.contact_pairs().count();
-        700 * (bodies.len() + colliders.len() + impulse_joints.len()) + 1200 * contacts
+        let points: usize =
+            self.pairs.iter().map(|pair| size_of_val(&pair.points[..]) + size_of_val(&pair.traces[..])).sum();
+        let lists =
+            size_of_val(&self.bodies[..]) + size_of_val(&self.joints[..]) + size_of_val(&self.pairs[..]);
+        lists + points + 400 * self.touch_log.len()
     }
 }
 
-impl Clone for Engine {
-    fn clone(&self) -> Engine {
-        let from = &self.world;
-        let world = PhysicsWorld {
-            gravity: from.gravity,
-            integration_parameters: from.integration_parameters,
-            physics_pipeline: PhysicsPipeline::new(),
-            collision_pipeline: Default::default(),
-            islands: from.islands.clone(),
-            broad_phase: from.broad_phase.clone(),
-            narrow_phase: from.narrow_phase.clone(),
-            bodies: from.bodies.clone(),
-            colliders: from.colliders.clone(),
-            impulse_joints: from.impulse_joints.clone(),
-            multibody_joints: from.multibody_joints.clone(),
-            soft_bodies: from.soft_bodies.clone(),
-            ccd_solver: from.ccd_solver.clone(),
-        };
-        let (world_anchor, shapes, coupled_touches) =
-            (self.world_anchor, self.shapes.clone(), self.coupled_touches.clone());
-        Engine {
-            world,
-            world_anchor,
-            shapes,
-            coupled_touches,
-            before: BTreeMap::new(),
-            wants_places: false,
-            skins: Vec::new(),
-        }
-    }
-}
-
-impl Owner {
-    /// Zero is left for what has no owner.
-    fn packed(self) -> u128 {
-        (self.actor as u128 + 1) << 64 | self.id as u128
-    }
-
-    fn unpacked(bits: u128) -> Option<Owner> {
-        Some(Owner { actor: ((bits >> 64) as usize).checked_sub(1)?, id: bits as u64 as usize })
-    }
-}
-
-impl Surface {
-    /// A contact uses the larger bounce, and the mean of the frictions.
-    fn applied_to(self, collider: ColliderBuilder) -> ColliderBuilder {
-        let collider = collider.restitution(self.bounce as f32).friction(self.friction as f32);
-        collider.restitution_combine_rule(CoefficientCombineRule::Max)
-    }
+/// The lesser in size of two numbers of one sign, or else 0.
+fn minmod(a: f64, b: f64) -> f64 {
+    a.clamp(b.min(0.0), b.max(0.0))
 }
 
 fn bounds(aabb: Aabb) -> Bounds {
-    Bounds { min: aabb.mins.as_dvec3(), max: aabb.maxs.as_dvec3() }
+    Bounds { min: aabb.mins, max: aabb.maxs }
+}
+
+fn aabb(bounds: Bounds) -> Aabb {
+    Aabb::new(bounds.min, bounds.max)
 }
 
 fn pose(place: RigidTransform) -> Pose {
-    Pose::from_parts(place.position.as_vec3(), place.rotation.as_quat())
+    Pose::from_parts(place.position, place.rotation)
 }
 
 fn place(pose: &Pose) -> RigidTransform {
-    RigidTransform { position: pose.translation.as_dvec3(), rotation: pose.rotation.as_dquat() }
+    RigidTransform { position: pose.translation, rotation: pose.rotation }
 }

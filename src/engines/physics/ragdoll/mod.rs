@@ -2,6 +2,7 @@
 
 mod play;
 mod segments;
+mod skin_hulls;
 mod tracking;
 
 use std::sync::Arc;
@@ -9,6 +10,7 @@ use std::sync::Arc;
 use glam::{DQuat, DVec3};
 use play::{JointPlay, Reference};
 use segments::{place_of, segments};
+pub(crate) use skin_hulls::SkinHulls;
 pub(crate) use tracking::Effort;
 
 use super::engine::{BodyId, Engine, Freedom, JointId, Motion, NewBody, NewJoint, Owner, Surface, Weight};
@@ -115,7 +117,7 @@ impl Ragdoll {
             let (facing, measure) = (DQuat::from_rotation_arc(DVec3::X, play.axis), play.measure);
             let is_hinge = parent.is_some() && play.cone.is_none();
             let kind = match (parent, is_hinge) {
-                (None, _) => JointKind::Coil,
+                (None, _) => JointKind::Loose,
                 (_, true) => JointKind::Hinge,
                 (_, false) => JointKind::Ball,
             };
@@ -131,7 +133,7 @@ impl Ragdoll {
                 engine.add_joint(NewJoint { kind, bodies, frames, limits: play.twist, cone: play.cone });
             limbs.push(LimbBody { joint, parent, body, link, is_hinge, measure, facing, inertia });
         }
-        limbs.iter().for_each(|limb| engine.steady(limb.body, limb.inertia));
+
         engine.ignore_overlaps(&bodies);
         let size = Bounds::of(limbs.iter().map(|limb| pose.position(limb.joint))).size().max_element();
         Ok(Ragdoll { limbs, first: pose.clone(), aim: pose, size })
@@ -139,6 +141,27 @@ impl Ragdoll {
 
     pub fn bodies(&self) -> impl Iterator<Item = BodyId> {
         self.limbs.iter().map(|limb| limb.body)
+    }
+
+    /// The one that a joint is part of: its own, or else that of the nearest above it.
+    pub fn body_of(&self, joint: usize) -> BodyId {
+        let mut upwards = [joint].into_iter().chain(self.skeleton().ancestors(joint));
+        upwards
+            .find_map(|joint| self.limbs.iter().find(|limb| limb.joint == joint))
+            .unwrap_or(&self.limbs[0])
+            .body
+    }
+
+    pub fn body_near(&self, point: DVec3, engine: &Engine) -> BodyId {
+        let distance = |body: &BodyId| engine.distance_to(*body, point);
+        self.bodies().min_by(|a, b| distance(a).total_cmp(&distance(b))).expect("it has a body")
+    }
+
+    pub fn remove(&self, engine: &mut Engine) {
+        for limb in &self.limbs {
+            engine.remove_joint(limb.link);
+            engine.remove_body(limb.body);
+        }
     }
 
     pub fn skeleton(&self) -> &Arc<Skeleton> {

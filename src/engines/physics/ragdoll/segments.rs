@@ -108,7 +108,7 @@ fn vertices_by_joint(pose: &Pose) -> Vec<Vec<DVec3>> {
 }
 
 /// Those of the vertices of a coarse sphere.
-fn directions() -> Vec<DVec3> {
+pub(super) fn directions() -> Vec<DVec3> {
     let sphere = Solid::Sphere { segments: 12 }.mesh();
     let mut directions: Vec<DVec3> = Vec::new();
     for direction in sphere.positions.iter().map(|position| position.as_dvec3().normalize()) {
@@ -120,7 +120,7 @@ fn directions() -> Vec<DVec3> {
 }
 
 /// The furthest of the points in each direction, moved out by `padding`.
-fn padded_hull(points: &[DVec3], padding: f64, directions: &[DVec3]) -> Piece {
+pub(super) fn padded_hull(points: &[DVec3], padding: f64, directions: &[DVec3]) -> Piece {
     let furthest = |direction: &DVec3| {
         let point = points.iter().max_by(|a, b| a.dot(*direction).total_cmp(&b.dot(*direction)));
         (point.copied().unwrap_or_default() + padding * direction).as_vec3()

@@ -23,7 +23,7 @@ const STRONGEST_PULL: f64 = 30.0;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Effort {
-    /// For each unit of inertia.
+    /// Its stiffness and damping are for each unit of inertia.
     pub motor: Motor,
     /// From 0, no strings, to 1.
     pub balance: f64,
@@ -38,8 +38,12 @@ impl Ragdoll {
         self.aim = target.filter(|_| !is_limp).unwrap_or_else(|| last.clone());
         let root_strength = if is_limp { 0.0 } else { effort.balance };
         for limb in &self.limbs {
-            let strength = if limb.parent.is_some() { 1.0 } else { root_strength };
-            self.drive(limb, engine, &last, effort.motor.times(limb.inertia * strength));
+            // That of a root is one of the strings, and no muscle.
+            let motor = match limb.parent {
+                Some(_) => effort.motor,
+                None => Motor { most: f64::INFINITY, ..effort.motor.times(root_strength) },
+            };
+            self.drive(limb, engine, &last, motor.times(limb.inertia));
         }
         let Some([position, velocity]) = self.centre(engine) else { return DVec3::ZERO };
         let [from, to] = [&last, &self.aim].map(|pose| self.centre_in(pose, engine));
@@ -58,7 +62,8 @@ impl Ragdoll {
         let dt = engine.dt();
         if limb.is_hinge {
             let [from, to] = [last, &self.aim].map(|pose| pose.locals()[limb.joint].turn.angle);
-            return engine.drive_about(limb.link, from.midpoint(to), wrapped(to - from) / dt, motor);
+            let (angle, turn) = (engine.joint_angle(limb.link), wrapped(to - from));
+            return engine.drive(limb.link, angle + wrapped(from + turn / 2.0 - angle), turn / dt, motor);
         }
         let frame = |pose: &Pose| match (limb.measure, limb.parent) {
             (Reference::Rest, _) => limb.facing.conjugate() * from_rest(pose, limb.joint) * limb.facing,

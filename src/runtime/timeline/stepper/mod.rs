@@ -1,13 +1,16 @@
-//! One step of the simulation: every actor's rules and motion, then deaths, then physics, then births.
+//! One step of the simulation: every actor's rules and motion, then deaths, then the ticks of physics, then births.
 
 mod births;
 mod newborns;
 mod rate;
+mod ticks;
 
+use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
 
 use births::Stretch;
+use ticks::Step;
 
 use super::Snapshot;
 use crate::base::Span;
@@ -15,7 +18,7 @@ use crate::base::threads::StepPools;
 use crate::exec::state::{Population, State};
 use crate::exec::{Control, Fault, Machine, Outcome, Program, Run};
 use crate::ir::{ActorId, Ref, show_number};
-use crate::runtime::simulated::{Phase, SimulatedKind, Simulation};
+use crate::runtime::simulated::{Phase, Sight, SimulatedKind, Simulation};
 
 /// A smaller population fits in the cache, in whatever order it is stepped.
 const FEWEST_TO_SORT: usize = 1000;
@@ -29,6 +32,7 @@ pub(super) struct Stepper {
     program: Arc<Program>,
     kinds: &'static [SimulatedKind],
     machine: Machine,
+    sight: RefCell<Sight>,
     pools: StepPools,
     /// These three are those of the snapshot being stepped.
     simulation: Option<Arc<Simulation>>,
@@ -41,13 +45,14 @@ pub(super) struct Stepper {
 
 impl Stepper {
     pub fn new(run: &Arc<Run>, kinds: &'static [SimulatedKind]) -> Stepper {
-        let machine = Machine::new(run.clone(), None, Arc::default());
+        let machine = || Machine::new(run.clone(), None, Arc::default());
         let (program, (pools, simulation, searched_by, earlier, printed)) =
             (run.program.clone(), Default::default());
         Stepper {
             program,
             kinds,
-            machine,
+            machine: machine(),
+            sight: RefCell::new(Sight::new(machine())),
             pools,
             simulation,
             searched_by,
@@ -92,10 +97,10 @@ impl Stepper {
             // Later births may read its mass. If its shapes read an actor that is not born yet, it is tried again below.
             let phase = self.simulation.as_ref().and_then(|it| it.phase(id));
             if phase.is_some_and(|phase| phase != Phase::BeforeBodies) {
-                _ = self.admit([id], &mut populations, 0);
+                _ = self.admit([id], &mut populations, 0.0);
             }
         }
-        self.admit(self.simulated_actors(), &mut populations, 0)?;
+        self.admit(self.simulated_actors(), &mut populations, 0.0)?;
         Ok(self.finish(populations))
     }
 
@@ -129,7 +134,7 @@ impl Stepper {
     }
 
     fn step_all(&mut self, actors: &[ActorId], populations: &mut Populations, step: usize) -> Outcome<()> {
-        let before = self.watched(populations);
+        let (before, unruled) = (self.watched(populations), self.unruled(populations));
         let ids = || actors.iter().copied();
         self.begin(step, &before);
         // The state of a frame depends only on earlier input, so new input never undoes the step just taken.
@@ -140,34 +145,22 @@ impl Stepper {
         }
         ids().for_each(|id| self.searched_by[id.0] = before.finest_grid(id));
 
-        self.step_simulated(populations, step)?;
+        self.take_ticks(populations, &Step { number: step, before: &before, unruled })?;
 
         let after = self.watched(populations);
         let stretch = Stretch { step, part: 0.0..1.0, before: &before, after: &after };
-        for id in ids() {
+        let program = self.program.clone();
+        for id in ids().filter(|id| program.actor(*id).physical.is_none()) {
             let due = self.births_due(id, &mut populations[id.0], &stretch)?;
             self.add_newborns(id, &mut populations[id.0], &due, &stretch)?;
         }
         self.add_spawned(populations, &after, step + 1)?;
         self.remember_emitters(&before);
-        self.admit(self.simulated_actors(), populations, step + 1)
-    }
-
-    fn step_simulated(&mut self, populations: &mut Populations, step: usize) -> Outcome<()> {
-        let (Some(mut simulation), program) = (self.simulation.take(), self.program.clone()) else {
-            return Ok(());
-        };
-        self.begin(step + 1, &self.watched(populations));
-        for &(id, _) in simulation.actors.iter() {
-            if let Some(function) =
-                program.actor(id).physical.as_ref().and_then(|physical| physical.look_ahead)
-            {
-                self.machine.look_ahead(id, Arc::make_mut(&mut populations[id.0]), function)?;
-            }
-        }
-        let stepped = Arc::make_mut(&mut simulation).step(&program, populations, &self.pools);
-        self.simulation = Some(simulation);
-        stepped.map_err(|fault| fault.on_frame(self.machine.frame().ceil()))
+        self.admit(
+            self.simulated_actors(),
+            populations,
+            (step + 1) as f64 / self.machine.run().settings().substeps as f64,
+        )
     }
 
     fn simulated_actors(&self) -> Vec<ActorId> {
@@ -179,11 +172,12 @@ impl Stepper {
         &mut self,
         actors: impl IntoIterator<Item = ActorId>,
         populations: &mut Populations,
-        step: usize,
+        frame: f64,
     ) -> Outcome<()> {
         for id in actors {
             if self.simulation.as_ref().is_some_and(|it| it.first_newborn(id, &populations[id.0]).is_some()) {
-                self.begin(step, &Arc::new(State::new(populations.clone())));
+                self.machine.begin(frame);
+                self.machine.pin_state(Some(Arc::new(State::new(populations.clone()))));
                 let simulation = Arc::make_mut(self.simulation.as_mut().expect("it was seen above"));
                 simulation.admit(id, Arc::make_mut(&mut populations[id.0]), &mut self.machine)?;
             }

@@ -1,11 +1,13 @@
 //! What was drawn, as shapes that can collide.
 
-use std::f32::consts::TAU;
+use std::f64::consts::TAU;
 use std::sync::{Arc, Mutex};
 
-use glam::{Mat3, Quat, Vec3};
-use rapier3d::parry::transformation::vhacd::{VHACD, VHACDParameters};
-use rapier3d::prelude::{MassProperties, Pose, SharedShape, TriMeshFlags};
+use glam::{DMat3, DQuat, DVec3};
+use parry3d_f64::mass_properties::MassProperties;
+use parry3d_f64::math::Pose;
+use parry3d_f64::shape::SharedShape;
+use parry3d_f64::transformation::vhacd::{VHACD, VHACDParameters};
 
 use crate::base::threads::lock;
 use crate::geometry::Mesh;
@@ -16,18 +18,18 @@ use crate::scene::Piece;
 const FEWEST_ROUND_SEGMENTS: u32 = 10;
 const CAPSULES_IN_A_RING: usize = 24;
 /// A mesh that fills this much of its hull collides as the hull.
-const CONVEX_ENOUGH: f32 = 0.97;
+const CONVEX_ENOUGH: f64 = 0.97;
 /// The thickness that something flat is given, as a part of its width, and at most in metres.
-const SHEET: f32 = 0.01;
+const SHEET: f64 = 0.01;
 /// A plane is mostly a floor, and goes on thickening up to this width, so that nothing thin slips through it.
-const WIDEST_FLOOR: f32 = 25.0;
+const WIDEST_FLOOR: f64 = 25.0;
 /// A piece that is smaller every way collides with nothing.
-const SMALLEST: f32 = 1e-5;
+const SMALLEST: f64 = 1e-5;
 const MOST_CACHED: usize = 64;
 
 /// One piece of a body, about the piece's own origin.
 #[derive(Clone)]
-pub(super) struct PieceShape {
+pub(in super::super) struct PieceShape {
     pub parts: Vec<(Pose, SharedShape)>,
     /// At a density of one.
     pub mass: MassProperties,
@@ -35,31 +37,31 @@ pub(super) struct PieceShape {
 
 /// Splitting a mesh is slow, and a population draws the same one again and again. Copies of an engine share this.
 #[derive(Clone, Default)]
-pub(super) struct ShapeCache {
+pub(in super::super) struct ShapeCache {
     known: Arc<Mutex<Vec<Cached>>>,
     /// The split meshes that this engine has asked for last, whether or not a copy had them already.
-    asked: Vec<(Arc<Mesh>, Mat3)>,
+    asked: Vec<(Arc<Mesh>, DMat3)>,
     /// How many it would have split by itself.
     pub splits: usize,
 }
 
 struct Cached {
     mesh: Arc<Mesh>,
-    axes: Mat3,
+    axes: DMat3,
     is_free: bool,
     shape: Option<PieceShape>,
 }
 
 impl ShapeCache {
     /// `None` if it has no size. Only what `is_free` to move needs an inside.
-    pub fn get(&mut self, piece: &Piece, is_free: bool, metre: f32) -> Option<PieceShape> {
-        let axes = piece.transform.matrix3.as_mat3();
+    pub fn get(&mut self, piece: &Piece, is_free: bool, metre: f64) -> Option<PieceShape> {
+        let axes = piece.transform.matrix3;
         if let Some(shape) = piece.solid.and_then(|solid| primitive(solid, axes, metre)) {
             return Some(shape);
         }
         let shape = self.of_mesh(piece, axes, is_free, metre)?;
         let is_it =
-            |(mesh, its_axes): &(Arc<Mesh>, Mat3)| Arc::ptr_eq(mesh, &piece.mesh) && *its_axes == axes;
+            |(mesh, its_axes): &(Arc<Mesh>, DMat3)| Arc::ptr_eq(mesh, &piece.mesh) && *its_axes == axes;
         if shape.parts.len() > 1 && !self.asked.iter().any(is_it) {
             self.asked.truncate(MOST_CACHED);
             self.asked.insert(0, (piece.mesh.clone(), axes));
@@ -68,7 +70,7 @@ impl ShapeCache {
         Some(shape)
     }
 
-    fn of_mesh(&self, piece: &Piece, axes: Mat3, is_free: bool, metre: f32) -> Option<PieceShape> {
+    fn of_mesh(&self, piece: &Piece, axes: DMat3, is_free: bool, metre: f64) -> Option<PieceShape> {
         let mut known = lock(&self.known);
         let is_it =
             |it: &&Cached| Arc::ptr_eq(&it.mesh, &piece.mesh) && (it.axes, it.is_free) == (axes, is_free);
@@ -84,14 +86,14 @@ impl ShapeCache {
 
 impl PieceShape {
     fn of(parts: Vec<(Pose, SharedShape)>) -> PieceShape {
-        let mass = parts.iter().map(|(pose, shape)| shape.mass_properties(1.0).transform_by(pose)).sum();
-        PieceShape { parts, mass }
+        let masses = parts.iter().map(|(pose, shape)| shape.mass_properties(1.0).transform_by(pose));
+        PieceShape { mass: super::total(masses.collect()), parts }
     }
 }
 
 /// The exact shape of a standard solid, unless it is sheared or stretched out of round.
-fn primitive(solid: Solid, axes: Mat3, metre: f32) -> Option<PieceShape> {
-    let size = Vec3::new(axes.x_axis.length(), axes.y_axis.length(), axes.z_axis.length());
+fn primitive(solid: Solid, axes: DMat3, metre: f64) -> Option<PieceShape> {
+    let size = DVec3::new(axes.x_axis.length(), axes.y_axis.length(), axes.z_axis.length());
     let (x, y, z) = (axes.x_axis / size.x, axes.y_axis / size.y, axes.z_axis / size.z);
     let is_square = [x.dot(y), y.dot(z), z.dot(x)].iter().all(|cosine| cosine.abs() < 1e-4);
     if !is_square || size.min_element() < SMALLEST {
@@ -99,8 +101,8 @@ fn primitive(solid: Solid, axes: Mat3, metre: f32) -> Option<PieceShape> {
     }
     // Each is its own mirror image in z, so a mirrored one is only turned.
     let turned =
-        Pose::from_parts(Vec3::ZERO, Quat::from_mat3(&Mat3::from_cols(x, y, x.cross(y))).normalize());
-    let alike = |a: f32, b: f32| (a - b).abs() <= 1e-4 * a;
+        Pose::from_parts(DVec3::ZERO, DQuat::from_mat3(&DMat3::from_cols(x, y, x.cross(y))).normalize());
+    let alike = |a: f64, b: f64| (a - b).abs() <= 1e-4 * a;
     let is_round = |segments: u32| segments >= FEWEST_ROUND_SEGMENTS && alike(size.x, size.z);
     let is_even = |segments: u32| is_round(segments) && alike(size.x, size.y);
     let shape = match solid {
@@ -109,10 +111,10 @@ fn primitive(solid: Solid, axes: Mat3, metre: f32) -> Option<PieceShape> {
         Solid::Cylinder { segments } if is_round(segments) => SharedShape::cylinder(size.y / 2.0, size.x),
         Solid::Cone { segments } if is_round(segments) => SharedShape::cone(size.y / 2.0, size.x),
         Solid::Capsule { segments, shaft } if is_even(segments) => {
-            SharedShape::capsule_y(shaft.get() as f32 * size.x / 2.0, size.x)
+            SharedShape::capsule_y(shaft.get() * size.x / 2.0, size.x)
         }
         Solid::Torus { segments, tube } if is_even(segments) => {
-            return Some(ring(turned, size.x * (1.0 - tube.get() as f32), size.x * tube.get() as f32));
+            return Some(ring(turned, size.x * (1.0 - tube.get()), size.x * tube.get()));
         }
         Solid::Plane => {
             // Its thickness is all underneath, so that things rest on what is seen.
@@ -125,24 +127,24 @@ fn primitive(solid: Solid, axes: Mat3, metre: f32) -> Option<PieceShape> {
     Some(PieceShape::of(vec![(turned, shape)]))
 }
 
-fn ring(turned: Pose, radius: f32, thickness: f32) -> PieceShape {
+fn ring(turned: Pose, radius: f64, thickness: f64) -> PieceShape {
     let point = |at: usize| {
-        let angle = TAU * at as f32 / CAPSULES_IN_A_RING as f32;
-        radius * Vec3::new(libm::cosf(angle), 0.0, libm::sinf(angle))
+        let angle = TAU * at as f64 / CAPSULES_IN_A_RING as f64;
+        radius * DVec3::new(libm::cos(angle), 0.0, libm::sin(angle))
     };
     let capsule = |at: usize| (turned, SharedShape::capsule(point(at), point(at + 1), thickness));
     // The capsules overlap, so the mass is the true ring's.
     let (ring, tube) = (radius * radius, thickness * thickness);
     let volume = TAU * radius * TAU / 2.0 * tube;
     let (across, about) = (ring / 2.0 + tube * 5.0 / 8.0, ring + tube * 3.0 / 4.0);
-    let mass = MassProperties::new(Vec3::ZERO, volume, volume * Vec3::new(across, about, across));
+    let mass = MassProperties::new(DVec3::ZERO, volume, volume * DVec3::new(across, about, across));
     PieceShape { parts: (0..CAPSULES_IN_A_RING).map(capsule).collect(), mass: mass.transform_by(&turned) }
 }
 
-fn of_mesh(mesh: &Mesh, axes: Mat3, is_free: bool, metre: f32) -> Option<PieceShape> {
-    let points: Vec<Vec3> = mesh.positions.iter().map(|point| axes * *point).collect();
+fn of_mesh(mesh: &Mesh, axes: DMat3, is_free: bool, metre: f64) -> Option<PieceShape> {
+    let points: Vec<DVec3> = mesh.positions.iter().map(|point| axes * point.as_dvec3()).collect();
     let hull_of =
-        |points: &[Vec3]| Some(PieceShape::of(vec![(Pose::IDENTITY, SharedShape::convex_hull(points)?)]));
+        |points: &[DVec3]| Some(PieceShape::of(vec![(Pose::IDENTITY, SharedShape::convex_hull(points)?)]));
     if mesh.triangles.is_empty() && mesh.closed {
         return hull_of(&points);
     }
@@ -156,17 +158,16 @@ fn of_mesh(mesh: &Mesh, axes: Mat3, is_free: bool, metre: f32) -> Option<PieceSh
     let widest = triangles.iter().max_by(|a, b| area(a).length().total_cmp(&area(b).length()))?;
     let (normal, corner) = (area(widest).normalize(), points[widest[0] as usize]);
     let farthest =
-        |measure: &dyn Fn(Vec3) -> f32| points.iter().map(|it| measure(*it - corner)).fold(0.0, f32::max);
-    let (width, depth) = (farthest(&Vec3::length), farthest(&|offset| offset.dot(normal).abs()));
+        |measure: &dyn Fn(DVec3) -> f64| points.iter().map(|it| measure(*it - corner)).fold(0.0, f64::max);
+    let (width, depth) = (farthest(&DVec3::length), farthest(&|offset| offset.dot(normal).abs()));
     let surface = || {
-        let flags = TriMeshFlags::FIX_INTERNAL_EDGES_TWO_SIDED | TriMeshFlags::DELETE_DEGENERATE_TRIANGLES;
-        let shape = SharedShape::trimesh_with_flags(points.clone(), triangles.clone(), flags).ok()?;
+        let shape = SharedShape::trimesh(points.clone(), triangles.clone()).ok()?;
         Some(PieceShape { parts: vec![(Pose::IDENTITY, shape)], mass: MassProperties::default() })
     };
 
     if depth < 1e-4 * width {
         let lift = normal * SHEET * width.min(metre) / 2.0;
-        let faces: Vec<Vec3> = points.iter().flat_map(|point| [*point + lift, *point - lift]).collect();
+        let faces: Vec<DVec3> = points.iter().flat_map(|point| [*point + lift, *point - lift]).collect();
         return if is_free { hull_of(&faces) } else { surface() };
     }
     let hull = hull_of(&points);
@@ -187,7 +188,7 @@ fn of_mesh(mesh: &Mesh, axes: Mat3, is_free: bool, metre: f32) -> Option<PieceSh
     }
 }
 
-fn convex_parts(points: &[Vec3], triangles: &[[u32; 3]]) -> Vec<(Pose, SharedShape)> {
+fn convex_parts(points: &[DVec3], triangles: &[[u32; 3]]) -> Vec<(Pose, SharedShape)> {
     // Coarser than the library's defaults, which take seconds for a mesh.
     let settings =
         VHACDParameters { resolution: 32, concavity: 0.02, max_convex_hulls: 32, ..Default::default() };

@@ -1,0 +1,104 @@
+//! All the shapes of one body, indexed.
+
+use glam::DVec3;
+use parry3d_f64::bounding_volume::Aabb;
+use parry3d_f64::partitioning::{Bvh, BvhBuildStrategy};
+use parry3d_f64::shape::{SharedShape, TypedShape};
+
+use super::super::{aabb, bounds, pose};
+use crate::engines::physics::{RigidTransform, Twist};
+use crate::geometry::Bounds;
+
+/// Its space is that of the body's mover.
+#[derive(Default)]
+pub(in super::super) struct Form {
+    pub parts: Vec<Part>,
+    tree: Bvh,
+    /// How far it reaches from its origin, and how far a turn of one radian can move its outline.
+    pub radius: f64,
+    pub sway: f64,
+    /// Of its finest part.
+    pub size: f64,
+}
+
+/// Convex, or else the triangles of something that is not free.
+pub(in super::super) struct Part {
+    pub shape: SharedShape,
+    pub place: RigidTransform,
+    /// A ball that holds it, in its own space.
+    pub centre: DVec3,
+    pub radius: f64,
+    /// Half of its least width.
+    pub thickness: f64,
+}
+
+impl Form {
+    pub fn new(shapes: impl Iterator<Item = (RigidTransform, SharedShape)>) -> Form {
+        let parts: Vec<Part> = shapes.map(|(place, shape)| Part::new(place, shape)).collect();
+        let boxes: Vec<Aabb> = parts.iter().map(|part| part.shape.compute_aabb(&pose(part.place))).collect();
+        let (mut radius, mut sway, mut size) = (0.0_f64, 0.0_f64, f64::INFINITY);
+        for part in &parts {
+            let offset = part.place.apply(part.centre).length();
+            radius = radius.max(offset + part.radius);
+            sway = sway.max(offset + if part.shape.as_ball().is_some() { 0.0 } else { part.radius });
+            size = size.min(part.size());
+        }
+        Form { tree: Bvh::from_leaves(BvhBuildStrategy::Binned, &boxes), parts, radius, sway, size }
+    }
+
+    pub fn bounds(&self, place: RigidTransform) -> Bounds {
+        match &self.parts[..] {
+            [] => Bounds::EMPTY,
+            [only] => only.bounds(place),
+            _ => bounds(self.tree.root_aabb().transform_by(&pose(place))),
+        }
+    }
+
+    /// Visits the parts that may meet a box of the world, and for a mesh, each such triangle.
+    pub fn each_within(&self, place: RigidTransform, region: Bounds, mut visit: impl FnMut(u32, u32)) {
+        let inward = |place: RigidTransform| aabb(region).transform_by(&pose(place.inverse()));
+        for at in self.tree.intersect_aabb(&inward(place)) {
+            let part = &self.parts[at as usize];
+            match part.shape.as_trimesh() {
+                Some(mesh) => {
+                    mesh.bvh().intersect_aabb(&inward(place.then(part.place))).for_each(|it| visit(at, it))
+                }
+                None => visit(at, 0),
+            }
+        }
+    }
+}
+
+impl Part {
+    fn new(place: RigidTransform, shape: SharedShape) -> Part {
+        let ball = shape.compute_local_bounding_sphere();
+        let thickness = if shape.as_trimesh().is_some() { 0.0 } else { shape.ccd_thickness() };
+        Part { place, centre: ball.center, radius: ball.radius, thickness, shape }
+    }
+
+    /// What tolerances are measured against: between its thickness and its width.
+    pub fn size(&self) -> f64 {
+        if self.thickness > 0.0 { (self.thickness * self.radius).sqrt() } else { self.radius }
+    }
+
+    /// In the world, when its body is in this place.
+    pub fn bounds(&self, body: RigidTransform) -> Bounds {
+        bounds(self.shape.compute_aabb(&pose(body.then(self.place))))
+    }
+
+    /// How fast its body's spin can move its outline. A wheel's turn about its own axis does not.
+    pub fn sway(&self, body: RigidTransform, Twist { angular, .. }: Twist) -> f64 {
+        if angular == DVec3::ZERO {
+            return 0.0;
+        }
+        let spin = body.rotation.conjugate() * angular;
+        let own = match self.shape.as_typed_shape() {
+            TypedShape::Ball(_) => 0.0,
+            TypedShape::Cylinder(_) | TypedShape::Cone(_) => {
+                spin.cross(self.place.rotation * DVec3::Y).length()
+            }
+            _ => spin.length(),
+        };
+        spin.cross(self.place.apply(self.centre)).length() + own * self.radius
+    }
+}

@@ -1,0 +1,208 @@
+//! Two convex shapes that are near each other, and the points at which they press.
+
+use glam::DVec3;
+
+use super::super::mover::Mover;
+use super::super::{BodyId, Surface};
+use super::convex::Convex;
+pub(in super::super) use super::manifold::Clipper;
+use super::manifold::Parting;
+use super::{Form, Part};
+
+/// Points are always found this far ahead, as a share of the pair's size.
+const LEAST_REACH: f64 = 0.02;
+/// Surfaces this near touch, likewise.
+const TOUCHING: f64 = 1e-4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(in super::super) struct PairKey {
+    pub bodies: [BodyId; 2],
+    pub parts: [u32; 2],
+    /// For a part that is a mesh.
+    pub triangles: [u32; 2],
+}
+
+#[derive(Clone)]
+pub(in super::super) struct Pair {
+    pub key: PairKey,
+    /// Where its bodies are in the engine's list, and in their island's.
+    pub indices: [usize; 2],
+    pub slots: [usize; 2],
+    pub surface: Surface,
+    /// What its tolerances are measured against, and how far one shape can sink into the other and still come back out.
+    pub size: f64,
+    pub thickness: f64,
+    pub points: Vec<Point>,
+    /// Whether the two could meet in this tick.
+    pub is_live: bool,
+    /// Whether it only marks a seam in what one of them lies on.
+    pub is_seam: bool,
+    /// By point, what it did in this tick.
+    pub traces: Vec<Trace>,
+    pub(super) parting: Parting,
+    /// The sum of the two odometers when it was measured, and the widest gap for which it has points.
+    measured_at: f64,
+    reach: f64,
+}
+
+/// Its forces and impulses act on the second body.
+#[derive(Clone, Copy, Default)]
+pub(in super::super) struct Point {
+    pub position: DVec3,
+    pub gap: f64,
+    /// In the last substep: along the normal, and across it.
+    pub force: f64,
+    pub friction: DVec3,
+    /// The same as impulses, so far in this substep.
+    pub push: f64,
+    pub drag: DVec3,
+    /// It is closing fast in this substep, and is to bounce at the end.
+    pub is_arriving: bool,
+    /// It was held back from overlapping in the last substep.
+    pub has_met: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(in super::super) struct Trace {
+    pub position: DVec3,
+    pub normal: DVec3,
+    pub impulse: DVec3,
+}
+
+impl Pair {
+    pub(super) fn new(key: PairKey, parts: [&Part; 2], surfaces: [Surface; 2]) -> Pair {
+        let (bounce, friction) =
+            (surfaces[0].bounce.max(surfaces[1].bounce), surfaces[0].friction.midpoint(surfaces[1].friction));
+        Pair {
+            key,
+            indices: [0; 2],
+            slots: [0; 2],
+            surface: Surface { bounce, friction },
+            size: parts[0].size().min(parts[1].size()),
+            thickness: parts[0].thickness + parts[1].thickness,
+            points: Vec::new(),
+            is_live: false,
+            is_seam: false,
+            traces: Vec::new(),
+            parting: Parting::default(),
+            measured_at: f64::NEG_INFINITY,
+            reach: 0.0,
+        }
+    }
+
+    pub fn normal(&self) -> DVec3 {
+        self.parting.normal
+    }
+
+    pub fn tolerance(&self) -> f64 {
+        TOUCHING * self.size
+    }
+
+    pub fn is_pressed(&self) -> bool {
+        self.points.iter().any(|point| point.force > 0.0)
+    }
+
+    pub fn is_closed(&self, point: &Point) -> bool {
+        point.gap < self.tolerance() || point.has_met && point.gap < LEAST_REACH * self.size
+    }
+
+    /// The two are at least this far apart.
+    pub fn clearance(&self, [a, b]: [&Mover; 2]) -> f64 {
+        self.parting.separation - (a.odometer + b.odometer - self.measured_at)
+    }
+
+    pub(super) fn shape<'a>(&self, side: usize, form: &'a Form, mover: &Mover) -> Convex<'a> {
+        Convex::of(&form.parts[self.key.parts[side] as usize], self.key.triangles[side], mover.place)
+    }
+
+    /// They close no faster than this, along the normal.
+    pub fn closing_speed(&self, forms: [&Form; 2], movers: [&Mover; 2]) -> f64 {
+        let sway = |side: usize| {
+            forms[side].parts[self.key.parts[side] as usize].sway(movers[side].place, movers[side].velocity)
+        };
+        (movers[0].velocity.linear - movers[1].velocity.linear).dot(self.normal()).max(0.0)
+            + sway(0)
+            + sway(1)
+    }
+
+    /// Makes [`Pair::clearance`] as good as it can be.
+    pub(super) fn measure_clearance(
+        &mut self,
+        forms: [&Form; 2],
+        movers: [&Mover; 2],
+        clipper: &mut Clipper,
+    ) {
+        if movers[0].odometer + movers[1].odometer != self.measured_at {
+            self.find_points(forms, movers, LEAST_REACH * self.size, clipper);
+        }
+    }
+
+    /// Finds the points whose gaps are within `reach`, unless it has them or there can be none. Says whether it did.
+    pub fn measure(
+        &mut self,
+        forms: [&Form; 2],
+        movers: [&Mover; 2],
+        reach: f64,
+        clipper: &mut Clipper,
+    ) -> bool {
+        let (now, reach) = (movers[0].odometer + movers[1].odometer, reach.max(LEAST_REACH * self.size));
+        if now == self.measured_at && reach <= self.reach {
+            return false;
+        }
+        if self.clearance(movers) > reach {
+            self.points.clear();
+            return false;
+        }
+        self.find_points(forms, movers, reach, clipper);
+        true
+    }
+
+    fn find_points(&mut self, forms: [&Form; 2], movers: [&Mover; 2], reach: f64, clipper: &mut Clipper) {
+        let shapes = [0, 1].map(|side| self.shape(side, forms[side], movers[side]));
+        // With some to spare, so that a little more speed does not have it measured again.
+        (self.measured_at, self.reach) = (movers[0].odometer + movers[1].odometer, 1.5 * reach);
+        self.parting = clipper.meet(&shapes, self.parting, self.size, self.reach);
+
+        let old = self.points.len();
+        let fresh = |spot: &super::manifold::Spot| Point {
+            position: spot.position,
+            gap: spot.gap, is_arriving: old == 0, ..Point::default()
+        };
+        self.points.extend(clipper.spots.iter().map(fresh));
+        let (old_points, new_points) = self.points.split_at_mut(old);
+        // A patch moves with the smaller shape, as it slides or rolls.
+        let shift = movers[usize::from(shapes[1].radius < shapes[0].radius)].last_move;
+        for old in old_points.iter().filter(|old| old.force > 0.0 || old.has_met || old.is_arriving) {
+            let distance = |new: &Point| new.position.distance(old.position + shift) + 4.0 * new.gap;
+            if let Some(heir) = new_points.iter_mut().min_by(|a, b| distance(a).total_cmp(&distance(b))) {
+                heir.inherit(old);
+            }
+        }
+        self.points.drain(..old);
+    }
+
+    /// Notes what it does while it sleeps for so long.
+    pub fn record_rest(&mut self, dt: f64) {
+        for at in 0..self.points.len() {
+            self.record(at, (self.normal() * self.points[at].force + self.points[at].friction) * dt);
+        }
+    }
+
+    /// Notes an impulse at one of its points.
+    pub fn record(&mut self, at: usize, impulse: DVec3) {
+        if self.traces.len() <= at {
+            self.traces.resize(at + 1, Trace::default());
+        }
+        let (position, normal) = (self.points[at].position, self.normal());
+        self.traces[at] = Trace { position, normal, impulse: self.traces[at].impulse + impulse };
+    }
+}
+
+impl Point {
+    fn inherit(&mut self, old: &Point) {
+        (self.force, self.friction) = (self.force + old.force, self.friction + old.friction);
+        (self.push, self.drag) = (self.push + old.push, self.drag + old.drag);
+        self.is_arriving |= old.is_arriving;
+        self.has_met |= old.has_met;
+    }
+}

@@ -1,0 +1,193 @@
+//! Finds the pairs of shapes that could meet in the coming tick.
+
+use std::sync::Arc;
+
+use glam::DVec3;
+use parry3d_f64::partitioning::{Bvh, BvhBuildStrategy};
+
+use super::super::bodies::Body;
+use super::super::{Engine, Freedom, aabb};
+use super::{Clipper, Pair, PairKey};
+use crate::geometry::Bounds;
+
+/// How far a body may stray from its expected way unnoticed, as a share of its size.
+const LEEWAY: f64 = 0.1;
+/// A blow is passed on from body to body this many times, and keeps this share each time, so that it dies away in a heap.
+const MOST_ROUNDS: usize = 8;
+const PASSED_ON: f64 = 0.8;
+
+/// The fixed bodies, by id.
+pub(in super::super) type FixedTree = Option<Arc<(Bvh, Vec<super::super::BodyId>)>>;
+
+/// Where a body can get to in the tick: along `travel`, and `slack` any way from that.
+#[derive(Clone, Copy)]
+struct Sweep {
+    travel: DVec3,
+    slack: f64,
+    /// How much further a blow could send it.
+    knock: f64,
+}
+
+impl Sweep {
+    fn of(body: &Body, dt: f64) -> Sweep {
+        let (mover, form) = (&body.mover, &body.form);
+        let sway = match &form.parts[..] {
+            [only] => only.sway(mover.place, mover.velocity),
+            _ => mover.velocity.angular.length() * form.sway,
+        };
+        let leeway = if mover.is_free() { LEEWAY * form.size } else { 0.0 };
+        let slack = (sway * dt).min(2.0 * form.sway) + mover.acceleration.linear.length() * dt * dt + leeway;
+        Sweep { travel: mover.velocity.linear * dt, slack, knock: 0.0 }
+    }
+
+    fn around(self, bounds: Bounds) -> Bounds {
+        let (back, on) = (self.travel.min(DVec3::ZERO), self.travel.max(DVec3::ZERO));
+        Bounds { min: bounds.min + back, max: bounds.max + on }.grown(self.slack + self.knock)
+    }
+
+    /// As seen from another.
+    fn beside(self, other: Sweep) -> Sweep {
+        Sweep {
+            travel: self.travel - other.travel,
+            slack: self.slack + other.slack,
+            knock: self.knock + other.knock,
+        }
+    }
+}
+
+impl Engine {
+    /// Brings `pairs` up to date, and marks the live ones. A body that is struck goes where its own speed would not take it,
+    /// so the search is widened round those.
+    pub(in super::super) fn find_pairs(&mut self) {
+        let mut sweeps: Vec<Sweep> = self.bodies.iter().map(|body| Sweep::of(body, self.dt)).collect();
+        let moving: Vec<usize> = (0..sweeps.len())
+            .filter(|at| {
+                self.bodies[*at].freedom != Freedom::Fixed && !self.bodies[*at].form.parts.is_empty()
+            })
+            .collect();
+        let boxes: Vec<Bounds> = moving.iter().map(|at| self.bodies[*at].bounds()).collect();
+        let swept = moving.iter().zip(&boxes).map(|(at, bounds)| aabb(sweeps[*at].around(*bounds)));
+        let tree = Bvh::from_iter(BvhBuildStrategy::Ploc, swept.enumerate());
+        let (fixed, mut old) = (self.fixed_tree(), std::mem::take(&mut self.pairs));
+        let mut is_due: Vec<bool> = self.bodies.iter().map(|body| body.mover.is_free()).collect();
+        for round in 0..MOST_ROUNDS {
+            let mut found = Vec::new();
+            for (&at, bounds) in moving.iter().zip(&boxes).filter(|(at, _)| is_due[**at]) {
+                let region = aabb(sweeps[at].around(*bounds));
+                let near = tree.intersect_aabb(&region).map(|other| moving[other as usize]);
+                let near = near.filter(|other| *other != at && (round > 0 || *other > at || !is_due[*other]));
+                let near =
+                    near.chain(fixed.0.intersect_aabb(&region).map(|it| self.index(fixed.1[it as usize])));
+                near.for_each(|other| self.pair_shapes([at, other], &sweeps, &mut found));
+            }
+            self.add_pairs(found, &mut old);
+            is_due = self.pass_on_knocks(&mut sweeps);
+            if !is_due.contains(&true) {
+                break;
+            }
+        }
+        // What has lost its support must fall.
+        old.iter()
+            .filter(|pair| pair.is_pressed())
+            .flat_map(|pair| pair.key.bodies)
+            .for_each(|id| self.wake(id));
+    }
+
+    fn fixed_tree(&mut self) -> Arc<(Bvh, Vec<super::super::BodyId>)> {
+        let fixed = self.bodies.iter().filter(|it| it.freedom == Freedom::Fixed && !it.form.parts.is_empty());
+        let build = || {
+            let boxes = fixed.clone().map(|body| aabb(body.bounds())).enumerate();
+            Arc::new((
+                Bvh::from_iter(BvhBuildStrategy::Binned, boxes),
+                fixed.clone().map(|it| it.id).collect(),
+            ))
+        };
+        self.fixed_tree.get_or_insert_with(build).clone()
+    }
+
+    /// The first of the two is free.
+    fn pair_shapes(&self, mut indices: [usize; 2], sweeps: &[Sweep], found: &mut Vec<(PairKey, [usize; 2])>) {
+        let [first, second] = indices.map(|at| &self.bodies[at]);
+        if self.are_kept_apart(first, second) {
+            return;
+        }
+        if second.mover.is_free() && second.form.parts.len() < first.form.parts.len() {
+            indices.reverse();
+        }
+        let ([few, many], sweep) =
+            (indices.map(|at| &self.bodies[at]), sweeps[indices[0]].beside(sweeps[indices[1]]));
+        for (own, part) in (0..).zip(&few.form.parts) {
+            many.form.each_within(
+                many.mover.place,
+                sweep.around(part.bounds(few.mover.place)),
+                |other, triangle| {
+                    let mut key =
+                        PairKey { bodies: [few.id, many.id], parts: [own, other], triangles: [0, triangle] };
+                    let mut indices = indices;
+                    if few.id > many.id {
+                        (key.bodies, key.parts, key.triangles) =
+                            ([many.id, few.id], [other, own], [triangle, 0]);
+                        indices.reverse();
+                    }
+                    found.push((key, indices));
+                },
+            );
+        }
+    }
+
+    /// Moves those that are known from `old`, and makes the rest. Both lists stay in order.
+    fn add_pairs(&mut self, mut found: Vec<(PairKey, [usize; 2])>, old: &mut Vec<Pair>) {
+        found.retain(|(key, _)| self.pairs.binary_search_by_key(key, |pair| pair.key).is_err());
+        found.sort_unstable();
+        found.dedup();
+        let mut known = std::mem::take(old).into_iter().peekable();
+        for (key, indices) in found {
+            let bodies = indices.map(|at| &self.bodies[at]);
+            old.extend(std::iter::from_fn(|| known.next_if(|pair| pair.key < key)));
+            let pair = known.next_if(|pair| pair.key == key && !bodies.iter().any(|body| body.is_reshaped));
+            let mut pair = pair.unwrap_or_else(|| {
+                let parts = [0, 1].map(|side| &bodies[side].form.parts[key.parts[side] as usize]);
+                Pair::new(key, parts, bodies.map(|body| body.surface))
+            });
+            (pair.indices, pair.is_live) = (indices, false);
+            self.pairs.push(pair);
+        }
+        old.extend(known);
+        self.pairs.sort_by_key(|pair| pair.key);
+    }
+
+    /// Marks the pairs that could meet, and gives the bodies that could be knocked further than was thought.
+    fn pass_on_knocks(&mut self, sweeps: &mut [Sweep]) -> Vec<bool> {
+        let (mut is_knocked, mut clipper) = (vec![false; sweeps.len()], Clipper::default());
+        let mut knock = |sweeps: &mut [Sweep], at: usize, distance: f64| {
+            let body = &self.bodies[at];
+            if body.mover.is_free() && distance > 1.25 * sweeps[at].knock + LEEWAY * body.form.size {
+                (sweeps[at].knock, is_knocked[at]) = (distance, true);
+            }
+        };
+        for pair in &mut self.pairs {
+            let ([a, b], bodies) = (pair.indices, pair.indices.map(|at| &self.bodies[at]));
+            let (forms, movers) = (bodies.map(|body| &*body.form), bodies.map(|body| &body.mover));
+            let Sweep { travel, slack, knock: knocks } = sweeps[a].beside(sweeps[b]);
+            if !pair.is_live && pair.clearance(movers) > travel.length() + slack + knocks {
+                pair.points.clear();
+                continue;
+            }
+            pair.measure_clearance(forms, movers, &mut clipper);
+            let clearance = pair.clearance(movers).max(0.0);
+            pair.is_live = clearance <= travel.dot(pair.normal()).max(0.0) + slack + knocks;
+            if pair.is_live {
+                let own = pair.closing_speed(forms, movers) * self.dt;
+                for (struck, striker) in [(a, b), (b, a)] {
+                    let blow = (2.0 * (own - clearance)).max(PASSED_ON * (sweeps[striker].knock - clearance));
+                    knock(sweeps, struck, blow);
+                }
+            }
+        }
+        for [a, b] in self.joints.iter().filter_map(|joint| joint.indices) {
+            knock(sweeps, a, PASSED_ON * sweeps[b].knock);
+            knock(sweeps, b, PASSED_ON * sweeps[a].knock);
+        }
+        is_knocked
+    }
+}

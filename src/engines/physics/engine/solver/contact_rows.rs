@@ -1,0 +1,140 @@
+//! The rows of contacts: one that keeps each point from overlapping, and two for its friction.
+
+use glam::DVec3;
+
+use super::super::collision::{Pair, Point};
+use super::island::{Island, RECOVERY, Solver, Stage};
+use super::rows::{Jacobian, Law, Row};
+
+/// An overlap is undone no faster than this many metres a second, or sizes of the pair.
+const FASTEST_ESCAPE: (f64, f64) = (2.0, 4.0);
+/// A point this near, as a share of the pair's size, has a row even if it is not closing.
+const NEAR: f64 = 0.01;
+
+impl Solver<'_, '_> {
+    /// How fast the two sides of a point are closing.
+    pub fn approach(&self, pair: &Pair, point: &Point) -> f64 {
+        let [a, b] = pair.slots.map(|slot| self.island.movers[slot].velocity_at(point.position));
+        (a - b).dot(pair.normal())
+    }
+
+    /// A slower approach is no impact: what presses the two together would end the bounce within a few substeps.
+    pub fn least_impact(&self, pair: &Pair, point: &Point) -> f64 {
+        let [a, b] = pair.slots.map(|slot| &self.island.movers[slot]);
+        let pull = [a, b].map(|mover| mover.acceleration.linear.dot(pair.normal()).abs());
+        let pressing = point.force * (a.inverse_mass + b.inverse_mass);
+        2.0 * self.usual * pull[0].max(pull[1]).max(pressing) + 10.0 * self.tolerance
+    }
+
+    pub fn mark_arrivals(&mut self) {
+        for at in 0..self.island.pairs.len() {
+            for index in 0..self.island.pairs[at].points.len() {
+                let (pair, point) = (&*self.island.pairs[at], &self.island.pairs[at].points[index]);
+                let is_arriving =
+                    !pair.is_closed(point) && self.approach(pair, point) > self.least_impact(pair, point);
+                self.island.pairs[at].points[index].is_arriving = is_arriving;
+            }
+        }
+    }
+
+    pub fn add_contact_rows(&mut self, stage: Stage) {
+        for at in 0..self.island.pairs.len() {
+            for index in 0..self.island.pairs[at].points.len() {
+                let (pair, point) = (&*self.island.pairs[at], &self.island.pairs[at].points[index]);
+                match self.target(pair, point, stage) {
+                    Some(target) => self.add_point(at, index, target, stage),
+                    None => {
+                        let point = &mut self.island.pairs[at].points[index];
+                        *point = Point { position: point.position, gap: point.gap, ..Point::default() };
+                    }
+                }
+            }
+        }
+    }
+
+    /// The least rate at which its gap may grow, if it needs a row.
+    fn target(&self, pair: &Pair, point: &Point, stage: Stage) -> Option<f64> {
+        let closing = -point.gap / self.h;
+        match stage {
+            _ if pair.is_seam => None,
+            Stage::Places if point.gap < 0.0 => {
+                let fastest = (FASTEST_ESCAPE.0 * self.metre).max(FASTEST_ESCAPE.1 * pair.size);
+                Some((-RECOVERY * point.gap / self.usual).min(fastest))
+            }
+            Stage::Places => {
+                let is_near =
+                    point.gap < NEAR * pair.size || point.gap < 2.0 * self.h * self.approach(pair, point);
+                is_near.then_some(closing)
+            }
+            _ if pair.is_closed(point) => Some(0.0),
+            _ => (point.push > 0.0).then_some(closing),
+        }
+    }
+
+    pub fn add_point(&mut self, at: usize, index: usize, target: f64, stage: Stage) {
+        let Island { movers, pairs, .. } = &*self.island;
+        let (pair, point) = (&*pairs[at], &pairs[at].points[index]);
+        let (arms, normal) =
+            (pair.slots.map(|slot| point.position - movers[slot].place.position), pair.normal());
+        let row = |way: DVec3, given: f64| {
+            let impulse = if stage == Stage::Velocities { given } else { 0.0 };
+            Row { impulse, ..Row::new(pair.slots, Jacobian::along(way, arms), movers) }
+        };
+        // What is about to bounce is only kept from overlapping, and then given back its speed.
+        let is_bouncing = point.is_arriving && pair.surface.bounce > 0.0 && stage != Stage::Impact;
+        let high = if is_bouncing && stage == Stage::Velocities { 0.0 } else { self.strongest * self.usual };
+        self.contact_rows.push((at, index, self.rows.len()));
+        self.rows.push(Row { target, low: 0.0, high, ..row(normal, point.push) });
+        if pair.surface.friction > 0.0 && !is_bouncing {
+            let (first, second) = normal.any_orthonormal_pair();
+            self.rows
+                .push(Row { law: Law::Friction(pair.surface.friction), ..row(first, point.drag.dot(first)) });
+            self.rows.push(Row { law: Law::Across, ..row(second, point.drag.dot(second)) });
+        }
+    }
+
+    pub fn warm_contacts(&mut self, stage: Stage) {
+        let (Island { movers, pairs, .. }, half) = (&mut *self.island, self.h / 2.0);
+        for &(at, index, first) in &self.contact_rows {
+            let (point, row) = (&pairs[at].points[index], &mut self.rows[first]);
+            if point.force > 0.0 || stage == Stage::Velocities && row.high == 0.0 {
+                row.add((point.force * half).min(row.high - row.impulse), movers);
+                for row in friction_rows(&mut self.rows, first) {
+                    row.add(point.friction.dot(row.jacobian.linear) * half, movers);
+                }
+            }
+        }
+    }
+
+    pub fn keep_contact_impulses(&mut self, stage: Stage) {
+        let (kept, gained) = ((1.0 - self.h / self.usual).max(0.0), self.usual.recip());
+        for &(at, index, first) in &self.contact_rows {
+            let (pair, push) = (&mut *self.island.pairs[at], self.rows[first].impulse);
+            let drag = friction_rows(&mut self.rows, first)
+                .iter()
+                .map(|row| row.jacobian.linear * row.impulse)
+                .sum();
+            let point = &mut pair.points[index];
+            match stage {
+                Stage::Places => (point.push, point.drag, point.has_met) = (push, drag, push > 0.0),
+                // A landing says nothing of the force that is to follow.
+                Stage::Velocities if point.is_arriving => (point.force, point.friction) = (0.0, DVec3::ZERO),
+                Stage::Velocities => {
+                    (point.force, point.friction) =
+                        (point.force * kept + push * gained, point.friction * kept + drag * gained);
+                    point.force *= f64::from(push > 0.0);
+                }
+                Stage::Impact => {}
+            }
+            if stage != Stage::Places && push > 0.0 {
+                pair.record(index, pair.normal() * push + drag);
+            }
+        }
+    }
+}
+
+/// Those of the point whose first row is here.
+fn friction_rows(rows: &mut [Row], first: usize) -> &mut [Row] {
+    let has_friction = matches!(rows.get(first + 1), Some(Row { law: Law::Friction(_), .. }));
+    &mut rows[first + 1..][..if has_friction { 2 } else { 0 }]
+}

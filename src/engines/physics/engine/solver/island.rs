@@ -1,0 +1,194 @@
+//! The substeps of one island.
+
+use super::super::Conditions;
+use super::super::collision::{Clipper, Form, Pair, Seams};
+use super::super::joints::Joint;
+use super::super::mover::Mover;
+use super::measures::Role;
+use super::newton::Newton;
+use super::pace::Care;
+use super::rows::{Row, sweep};
+
+/// The share of an overlap, or of a joint's error, that one usual substep undoes.
+pub(super) const RECOVERY: f64 = 0.5;
+/// Rates are solved to this share of what gravity adds in a substep, or of a hundredth of the greatest speed.
+const PRECISION: f64 = 1e-4;
+/// The times that the joints may be aimed again at where the bodies would then be.
+const MOST_AIMS: usize = 3;
+
+/// Free bodies that touch or are joined, with the others that they touch or are joined to.
+#[derive(Default)]
+pub(in super::super) struct Island<'a> {
+    /// By slot, with the free ones first.
+    pub movers: Vec<Mover>,
+    pub forms: Vec<&'a Form>,
+    pub free: usize,
+    pub pairs: Vec<&'a mut Pair>,
+    pub joints: Vec<&'a mut Joint>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stage {
+    /// Before the drift, for where the bodies will be after it.
+    Places,
+    /// After it. It may take back what the first gave, so that undoing an overlap leaves no speed.
+    Velocities,
+    /// Between substeps.
+    Impact,
+}
+
+/// An island in the middle of a tick.
+pub(super) struct Solver<'a, 'b> {
+    pub island: &'b mut Island<'a>,
+    pub care: Care,
+    pub metre: f64,
+    /// The length of this substep, and of one that no impact cuts short.
+    pub h: f64,
+    pub usual: f64,
+    pub tolerance: f64,
+    /// Those of joints come first.
+    pub rows: Vec<Row>,
+    /// For each row of a joint, the joint and the measure. For each point that has rows, the pair, the point and the first row.
+    pub joint_rows: Vec<(usize, usize)>,
+    pub joint_values: Vec<(f64, Role)>,
+    pub contact_rows: Vec<(usize, usize, usize)>,
+    /// The greatest force of a contact. Without a bound, what is crushed would be flung out on its release.
+    pub strongest: f64,
+    pub newton: Newton,
+    clipper: Clipper,
+    seams: Seams,
+}
+
+impl Island<'_> {
+    /// `is_crowded` if the whole world has too much in motion for the finest care.
+    pub fn advance(&mut self, conditions: Conditions, is_crowded: bool) {
+        let care = Care::for_island(self, is_crowded);
+        let newton = Newton::new(&self.movers[..self.free], care.most_cost, care.allowance);
+        let (seams, usual) = (Seams::of(&self.pairs, &self.movers), conditions.dt / care.substeps);
+        let (rows, joint_rows, joint_values, contact_rows, clipper) = Default::default();
+        let (metre, h, tolerance, strongest) = (conditions.metre, usual, 0.0, 0.0);
+        let island = self;
+        Solver {
+            island,
+            care,
+            metre,
+            h,
+            usual,
+            tolerance,
+            rows,
+            joint_rows,
+            joint_values,
+            contact_rows,
+            strongest,
+            newton,
+            clipper,
+            seams,
+        }
+        .advance(conditions.dt);
+    }
+}
+
+impl Solver<'_, '_> {
+    fn advance(&mut self, dt: f64) {
+        self.take_scale();
+        self.mend_joints();
+        let (longest, mut left) = (self.longest_substep(dt), dt);
+        self.usual = longest;
+        self.measure(true);
+        while left > 0.0 {
+            if self.bounce() {
+                self.measure(false);
+            }
+            self.h = self.next_substep(left, dt);
+            left = if self.h < left { left - self.h } else { 0.0 };
+            self.substep();
+        }
+    }
+
+    fn take_scale(&mut self) {
+        let Island { movers, free, .. } = &*self.island;
+        let most = |of: fn(&Mover) -> f64| movers.iter().map(of).fold(0.0, f64::max);
+        let (pull, speed) = (most(|it| it.acceleration.linear.length()), most(Mover::top_speed));
+        self.tolerance =
+            self.care.roughness * PRECISION * (pull * self.usual).max(0.01 * speed).max(1e-6 * self.metre);
+        let mass: f64 = movers[..*free].iter().map(|it| it.inverse_mass.recip()).sum();
+        self.strongest = mass * (20.0 * speed / self.usual + 2e4 * pull.max(10.0 * self.metre));
+    }
+
+    fn substep(&mut self) {
+        let half = self.h / 2.0;
+        self.mark_arrivals();
+        self.island.movers.iter_mut().for_each(|mover| mover.kick(half));
+        self.constrain(Stage::Places);
+        self.island.movers.iter_mut().for_each(|mover| mover.drift(2.0 * half));
+        self.follow_joints();
+        self.measure(false);
+        self.island.movers.iter_mut().for_each(|mover| mover.kick(half));
+        self.constrain(Stage::Velocities);
+    }
+
+    fn constrain(&mut self, stage: Stage) {
+        self.clear_rows();
+        self.add_joint_rows(stage);
+        self.add_contact_rows(stage);
+        self.start_warm(stage);
+        if stage == Stage::Places && !self.joint_rows.is_empty() {
+            for aim in 0..MOST_AIMS {
+                if self.aim_joints() < self.tolerance && aim > 0 {
+                    break;
+                }
+                self.solve(stage);
+            }
+        } else {
+            self.solve(stage);
+        }
+        self.keep_joint_impulses(stage);
+        self.keep_contact_impulses(stage);
+    }
+
+    /// Starts from the forces of the last substep.
+    fn start_warm(&mut self, stage: Stage) {
+        self.warm_joints();
+        self.warm_contacts(stage);
+    }
+
+    pub fn clear_rows(&mut self) {
+        self.rows.clear();
+        self.joint_rows.clear();
+        self.joint_values.clear();
+        self.contact_rows.clear();
+        self.newton.forget();
+    }
+
+    /// Sweeps do for contacts that have changed little. The rest needs Newton's method, where that can be afforded.
+    pub fn solve(&mut self, stage: Stage) {
+        let Solver { island, rows, tolerance, care, newton, .. } = self;
+        let relax = |rows: &mut [Row], movers: &mut [Mover], times| {
+            (0..times).any(|_| sweep(rows, movers) < *tolerance)
+        };
+        let (movers, sweeps) =
+            (&mut island.movers[..], if stage == Stage::Places { care.sweeps } else { care.sweeps / 2 });
+        let is_solved = self.joint_rows.is_empty() && relax(rows, movers, sweeps)
+            || newton.solve(rows, movers, *tolerance);
+        if !is_solved {
+            relax(rows, movers, care.spare_sweeps);
+        }
+    }
+
+    /// Brings up to date the points that could close within a substep.
+    fn measure(&mut self, mut is_changed: bool) {
+        let Island { movers, forms, pairs, .. } = self.island;
+        for pair in pairs.iter_mut() {
+            let (forms, movers) = (pair.slots.map(|slot| forms[slot]), pair.slots.map(|slot| &movers[slot]));
+            let reach = self.usual * (pair.closing_speed(forms, movers) + self.usual * pull_between(movers));
+            is_changed |= pair.measure(forms, movers, reach, &mut self.clipper);
+        }
+        if is_changed {
+            self.seams.mark(pairs, forms, movers);
+        }
+    }
+}
+
+fn pull_between([a, b]: [&Mover; 2]) -> f64 {
+    (a.acceleration.linear - b.acceleration.linear).abs().element_sum()
+}

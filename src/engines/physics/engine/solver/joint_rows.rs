@@ -1,0 +1,174 @@
+//! The rows of joints.
+
+use glam::DVec3;
+
+use super::super::mover::Mover;
+use super::island::{Island, RECOVERY, Solver, Stage};
+use super::measures::{MEASURES, Measure, Role, twist_angle};
+use super::rows::{Law, Row};
+use crate::engines::physics::{JointKind, Twist};
+
+/// A stop this near is reached, in radians or in sizes of the joint.
+const REACHED: f64 = 1e-6;
+/// A joint that is out by more than this is mended before the tick, in steps of no more than that.
+const BROKEN: f64 = 0.02;
+const LONGEST_MEND: f64 = 0.3;
+const MOST_MENDS: usize = 24;
+
+impl Solver<'_, '_> {
+    /// What a measure's value is compared with.
+    fn unit(&self, joint: usize, measure: &Measure) -> f64 {
+        let joint = &self.island.joints[joint];
+        if measure.jacobian.linear == DVec3::ZERO { 1.0 } else { joint.size }
+    }
+
+    fn measures(&self, joint: usize, found: &mut Vec<Measure>) {
+        let joint = &self.island.joints[joint];
+        found.clear();
+        joint.measure(joint.slots.map(|slot| self.island.movers[slot].place), 0.0, |it| found.push(it));
+    }
+
+    pub fn add_joint_rows(&mut self, stage: Stage) {
+        let (half, mut measures) = (self.h / 2.0, Vec::new());
+        for at in 0..self.island.joints.len() {
+            let Island { joints, movers, .. } = &mut *self.island;
+            let slots = joints[at].slots;
+            joints[at].share_limit(slots.map(|slot| &movers[slot]));
+            self.measures(at, &mut measures);
+            for measure @ &Measure { number, value, jacobian, speed, role } in &measures {
+                let joint = &self.island.joints[at];
+                let given = if stage == Stage::Velocities { joint.pushes[number] } else { 0.0 };
+                let mut row =
+                    Row { impulse: given, target: speed, ..Row::new(slots, jacobian, &self.island.movers) };
+                let is_reached = value < REACHED * self.unit(at, measure) || joint.pushes[number] > 0.0;
+                match role {
+                    Role::Hold => {}
+                    Role::Stop if stage == Stage::Places || is_reached => row.low = 0.0,
+                    Role::Drive(motor) if stage != Stage::Impact => {
+                        // A spring too stiff for the substep is damped, or it would blow up.
+                        let is_wild = joint.drive.frequency * self.h > 1.0;
+                        let damping = motor.damping.max(if is_wild { motor.stiffness * self.h } else { 0.0 });
+                        row.law =
+                            Law::Soft { rest: given - half * motor.stiffness * value, grip: half * damping };
+                        (row.low, row.high) = (given - half * motor.most, given + half * motor.most);
+                    }
+                    Role::Push(force) if stage != Stage::Impact => {
+                        [row.low, row.high] = [given + half * force; 2]
+                    }
+                    _ => continue,
+                }
+                self.joint_rows.push((at, number));
+                self.rows.push(row);
+                self.joint_values.push((value, role));
+            }
+        }
+    }
+
+    pub fn warm_joints(&mut self) {
+        for (row, &(at, number)) in self.rows.iter_mut().zip(&self.joint_rows) {
+            let expected = match row.law {
+                Law::Soft { rest, grip: 0.0 } => rest,
+                _ => row.impulse + self.island.joints[at].forces[number] * self.h / 2.0,
+            };
+            row.add(expected.max(row.low).min(row.high) - row.impulse, &mut self.island.movers);
+        }
+    }
+
+    /// Sets the rates that make the joints hold after the drift, though the bodies go round curves. Gives the most that one
+    /// has changed by.
+    pub fn aim_joints(&mut self) -> f64 {
+        let (Island { joints, movers, .. }, h) = (&*self.island, self.h);
+        let drifted = |mover: &Mover| {
+            let mut mover = *mover;
+            mover.drift(h);
+            mover.place
+        };
+        let places: Vec<_> = movers.iter().map(drifted).collect();
+        let (mut most, mut values, mut measured) = (0.0_f64, [0.0; MEASURES], None);
+        for ((row, &(at, number)), &(value, role)) in
+            self.rows.iter_mut().zip(&self.joint_rows).zip(&self.joint_values)
+        {
+            if matches!(role, Role::Hold | Role::Stop) {
+                if measured.replace(at) != Some(at) {
+                    joints[at]
+                        .measure(row.slots.map(|slot| places[slot]), h, |it| values[it.number] = it.value);
+                }
+                let error = if role == Role::Stop { value.min(0.0) } else { value };
+                let (goal, rate) = (error * (1.0 - RECOVERY * h / self.usual), row.rate(movers));
+                let target = rate + (goal - values[number]) / h;
+                if role == Role::Hold || target > rate || row.impulse > 0.0 {
+                    most = most.max((target - row.target).abs());
+                }
+                row.target = target;
+            }
+        }
+        most
+    }
+
+    /// After the drift.
+    pub fn follow_joints(&mut self) {
+        for joint in &mut self.island.joints {
+            joint.limits.iter_mut().for_each(|limits| limits.end += joint.winding * self.h);
+            if joint.kind == JointKind::Hinge {
+                let [a, b] = [0, 1].map(|side| {
+                    self.island.movers[joint.slots[side]].place.rotation * joint.frames[side].rotation
+                });
+                joint.angle = twist_angle(a.conjugate() * b, joint.angle);
+            }
+        }
+    }
+
+    pub fn keep_joint_impulses(&mut self, stage: Stage) {
+        let (kept, gained) = ((1.0 - self.h / self.usual).max(0.0), self.usual.recip());
+        for joint in &mut self.island.joints {
+            match stage {
+                Stage::Places => joint.pushes = [0.0; MEASURES],
+                Stage::Velocities => {
+                    (joint.load, joint.forces) = (joint.load * kept, joint.forces.map(|it| it * kept))
+                }
+                Stage::Impact => {}
+            }
+        }
+        for (row, &(at, number)) in self.rows.iter().zip(&self.joint_rows) {
+            let (joint, impulse) = (&mut *self.island.joints[at], row.jacobian.linear * row.impulse);
+            match stage {
+                Stage::Places => joint.pushes[number] = row.impulse,
+                Stage::Velocities => {
+                    joint.forces[number] += row.impulse * gained;
+                    (joint.load, joint.impulse) = (joint.load + impulse * gained, joint.impulse + impulse);
+                }
+                Stage::Impact => joint.impulse += impulse,
+            }
+        }
+    }
+
+    /// Puts back together what the script has moved apart, without setting it in motion.
+    pub fn mend_joints(&mut self) {
+        let (mut saved, mut last): (Vec<Twist>, _) = (Vec::new(), f64::INFINITY);
+        for _ in 0..MOST_MENDS {
+            self.clear_rows();
+            self.add_joint_rows(Stage::Impact);
+            let mut worst = 0.0_f64;
+            for ((row, &(at, _)), &(value, role)) in
+                self.rows.iter_mut().zip(&self.joint_rows).zip(&self.joint_values)
+            {
+                let unit = if row.jacobian.linear == DVec3::ZERO { 1.0 } else { self.island.joints[at].size };
+                worst = worst.max(if role == Role::Stop { -value } else { value.abs() } / unit);
+                row.target = -value;
+            }
+            if worst < if saved.is_empty() { BROKEN } else { BROKEN / 100.0 } || worst > 0.999 * last {
+                break;
+            }
+            last = worst;
+            if saved.is_empty() {
+                saved = self.island.movers.iter().map(|mover| mover.velocity).collect();
+            }
+            self.island.movers.iter_mut().for_each(|mover| mover.velocity = Twist::default());
+            self.solve(Stage::Places);
+            let turn =
+                self.island.movers.iter().map(|mover| mover.velocity.angular.length()).fold(0.0, f64::max);
+            self.island.movers.iter_mut().for_each(|mover| mover.drift((LONGEST_MEND / turn).min(1.0)));
+        }
+        self.island.movers.iter_mut().zip(saved).for_each(|(mover, velocity)| mover.velocity = velocity);
+    }
+}

@@ -1,0 +1,178 @@
+//! What a joint holds, stops and drives, as numbers that depend on where its bodies are.
+
+use std::f64::consts::TAU;
+
+use glam::{DMat3, DQuat, DVec3};
+
+use super::super::joints::{Joint, Motor};
+use super::super::mover::Mover;
+use super::rows::{Jacobian, Row};
+use crate::engines::physics::{JointKind, RigidTransform};
+use crate::geometry::rotation::rotation_vector;
+
+/// The numbers that a joint's measures have, so that each finds its force of the last substep.
+const PLACE: usize = 0;
+const TURN: usize = 3;
+const STOPS: usize = 6;
+const MOTORS: usize = 9;
+const EFFORTS: usize = 12;
+pub(in super::super) const MEASURES: usize = 15;
+
+#[derive(Clone, Copy)]
+pub(super) struct Measure {
+    pub number: usize,
+    pub value: f64,
+    /// The value grows at this rate, less `speed`.
+    pub jacobian: Jacobian,
+    pub speed: f64,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    /// The value stays 0.
+    Hold,
+    /// It stays 0 or more.
+    Stop,
+    /// It is drawn to 0.
+    Drive(Motor),
+    /// It is pushed up with this force.
+    Push(f64),
+}
+
+/// How far a turn goes about x, within half a turn of `near`.
+pub(in super::super) fn twist_angle(turn: DQuat, near: f64) -> f64 {
+    let angle = 2.0 * libm::atan2(turn.x, turn.w);
+    angle + TAU * ((near - angle) / TAU).round()
+}
+
+impl Joint {
+    /// Visits its measures, for bodies in these places, `ahead` seconds from now.
+    pub(super) fn measure(&self, places: [RigidTransform; 2], ahead: f64, mut visit: impl FnMut(Measure)) {
+        let frames @ [a, b] = [0, 1].map(|side| places[side].then(self.frames[side]));
+        let (arms, apart) =
+            ([0, 1].map(|side| frames[side].position - places[side].position), b.position - a.position);
+        let ([first, second], turn) =
+            (frames.map(|it| DMat3::from_quat(it.rotation)), a.rotation.conjugate() * b.rotation);
+        let mut add =
+            |number, (value, jacobian), speed, role| visit(Measure { number, value, jacobian, speed, role });
+        let on_first = |way: DVec3| (apart.dot(way), Jacobian::along(way, [arms[0] + apart, arms[1]]));
+        let squareness = |own: DVec3, other: DVec3| (own.dot(other), Jacobian::about(other.cross(own)));
+        let twist = || {
+            let cosine = first.x_axis.dot(second.x_axis);
+            (
+                twist_angle(turn, self.angle),
+                Jacobian::about((first.x_axis + second.x_axis) / (1.0 + cosine).max(0.1)),
+            )
+        };
+        let distance = || (apart.length(), Jacobian::along(apart.normalize_or(first.x_axis), arms));
+
+        if matches!(self.kind, JointKind::Hinge | JointKind::Ball | JointKind::Weld) {
+            for (axis, way) in DVec3::AXES.into_iter().enumerate() {
+                add(PLACE + axis, (apart[axis], Jacobian::along(way, arms)), 0.0, Role::Hold);
+            }
+        } else if self.kind == JointKind::Slider {
+            (1..3).for_each(|axis| add(PLACE + axis, on_first(first.col(axis)), 0.0, Role::Hold));
+        }
+        if matches!(self.kind, JointKind::Hinge | JointKind::Slider | JointKind::Weld) {
+            (1..3).for_each(|axis| {
+                add(TURN + axis, squareness(first.col(axis), second.x_axis), 0.0, Role::Hold)
+            });
+        }
+        if matches!(self.kind, JointKind::Slider | JointKind::Weld) {
+            add(TURN, squareness(first.z_axis, second.y_axis), 0.0, Role::Hold);
+        }
+        if let Some(cone) = self.cone {
+            let (way, sine) = second.x_axis.cross(first.x_axis).normalize_and_length();
+            let swing = libm::atan2(sine, first.x_axis.dot(second.x_axis));
+            add(STOPS + 2, (cone - swing, Jacobian::about(way)), 0.0, Role::Stop);
+        }
+
+        let (value, jacobian) = match self.kind {
+            JointKind::Weld => return,
+            JointKind::Slider => on_first(first.x_axis),
+            JointKind::Rope | JointKind::Coil => distance(),
+            JointKind::Hinge | JointKind::Ball | JointKind::Loose => twist(),
+        };
+        let back = Jacobian { linear: -jacobian.linear, angular: jacobian.angular.map(|it| -it) };
+        if let Some(limits) = &self.limits {
+            if self.kind != JointKind::Rope {
+                add(STOPS, (value - limits.start, jacobian), 0.0, Role::Stop);
+            }
+            add(STOPS + 1, (limits.end + self.winding * ahead - value, back), -self.winding, Role::Stop);
+        }
+
+        let drive = &self.drive;
+        if !matches!(self.kind, JointKind::Ball | JointKind::Loose) {
+            if drive.motors[0].is_on() {
+                add(MOTORS, (value - drive.target, jacobian), drive.speed.x, Role::Drive(drive.motors[0]));
+            }
+            return (self.effort.x != 0.0)
+                .then(|| add(EFFORTS, (0.0, jacobian), 0.0, Role::Push(self.effort.x)))
+                .unwrap_or(());
+        }
+        if drive.motors.iter().any(|motor| motor.is_on()) {
+            let (error, speed) =
+                (rotation_vector(drive.rotation.conjugate() * turn), turn.conjugate() * drive.speed);
+            for axis in 0..3 {
+                let motor = Motor { most: drive.motors[axis].most * self.shares[axis], ..drive.motors[axis] };
+                add(
+                    MOTORS + axis,
+                    (error[axis], Jacobian::about(second.col(axis))),
+                    speed[axis],
+                    Role::Drive(motor),
+                );
+            }
+        }
+        for axis in (0..3).filter(|axis| self.effort[*axis] != 0.0) {
+            add(
+                EFFORTS + axis,
+                (0.0, Jacobian::about(DVec3::AXES[axis])),
+                0.0,
+                Role::Push(self.effort[axis]),
+            );
+        }
+    }
+
+    /// A ball joint's three motors have one limit, which they share as they would each like to pull.
+    pub(super) fn share_limit(&mut self, movers: [&Mover; 2]) {
+        let most = self.drive.motors[0].most;
+        if most.is_finite() && matches!(self.kind, JointKind::Ball | JointKind::Loose) {
+            let mut wanted = DVec3::ZERO;
+            self.measure(
+                movers.map(|it| it.place),
+                0.0,
+                |Measure { number, value, jacobian, speed, role }| {
+                    if let Role::Drive(motor) = role {
+                        let rate = jacobian.rate(&movers[0].velocity, &movers[1].velocity);
+                        wanted[number - MOTORS] = motor.stiffness * value + motor.damping * (rate - speed);
+                    }
+                },
+            );
+            self.shares = if wanted.length() > most { wanted.normalize().abs() } else { DVec3::ONE };
+        }
+    }
+
+    /// In radians a second, how fast its load makes its bodies quiver about their centres.
+    pub(super) fn quiver_rate(&self, movers: [&Mover; 2]) -> f64 {
+        let of = |side: usize| {
+            let (mover, (way, arm)) = (movers[side], self.frames[side].position.normalize_and_length());
+            let along = mover.axes.conjugate() * way;
+            arm * mover.inverse_moments.dot(1.0 - along * along) / 2.0
+        };
+        (2.0 * self.load.length() * of(0).max(of(1))).sqrt()
+    }
+
+    /// The same for its spring, or 0 if that is damped enough for a substep of `h`.
+    pub(super) fn ringing_rate(&mut self, movers: [&Mover; 2], h: f64) -> f64 {
+        let Motor { stiffness, damping, .. } = self.drive.motors[0];
+        if self.kind == JointKind::Coil {
+            let (mut weight, pair) = (0.0, movers.map(|it| *it));
+            self.measure(movers.map(|it| it.place), 0.0, |it| {
+                weight = Row::new([0, 1], it.jacobian, &pair).weight
+            });
+            self.drive.frequency = (stiffness * weight).sqrt();
+        }
+        if damping < 4.0 * stiffness * h { self.drive.frequency } else { 0.0 }
+    }
+}
