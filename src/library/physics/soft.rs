@@ -10,6 +10,9 @@ use crate::scene::Piece;
 
 /// This many take as long to step as a rigid body.
 const ELEMENTS_TO_A_BODY: usize = 10;
+/// In one tick, and how many times as much it is in a stiff body.
+const WORK_OF_AN_ELEMENT: usize = 500;
+const COST_OF_STIFFNESS: usize = 4;
 /// Points this many cells from a pinned side are held.
 const PINNED_DEPTH: f64 = 0.4;
 
@@ -57,6 +60,8 @@ struct Soft {
     recipe: Recipe,
     attachment: Option<Attachment>,
     mass_center: MassCenter,
+    work: usize,
+    is_overcrowded: bool,
 }
 
 #[derive(Clone, PartialEq)]
@@ -152,7 +157,10 @@ impl Simulated for Soft {
         row.set(MASS, substance.mass);
         row.set(fields.soft_mesh, soft_mesh.clone());
         let body = SoftBody::new(row.owner(), soft_mesh, substance, motion, &pinned, engine.dt());
-        Ok(Soft { body, recipe, attachment, mass_center: MassCenter::default() })
+        let work = body.mesh.solid.corners.len()
+            * WORK_OF_AN_ELEMENT
+            * if body.is_stiff(engine.dt()) { COST_OF_STIFFNESS } else { 1 };
+        Ok(Soft { body, recipe, attachment, mass_center: MassCenter::default(), work, is_overcrowded: false })
     }
 
     fn act(&mut self, fields: &Fields, row: &Row, engine: &mut Engine) -> Outcome<()> {
@@ -169,10 +177,18 @@ impl Simulated for Soft {
     }
 
     fn step(all: &mut [&mut Soft], engine: &mut Engine) {
-        soft::step_among_bodies(all.iter_mut().map(|it| &mut it.body).collect(), engine);
+        let bodies: Vec<&mut SoftBody> = all.iter_mut().map(|it| &mut it.body).collect();
+        match soft::find_overcrowded(&bodies, limits::OVERLAPS.get()) {
+            Some(last) => all[last].is_overcrowded = true,
+            None => soft::step_among_bodies(bodies, engine),
+        }
     }
 
     fn report(&mut self, fields: &Fields, row: &mut Row, engine: &Engine) -> Outcome<()> {
+        if self.is_overcrowded {
+            let hint = limits::OVERLAPS.or_raise("give each its own `position`, from `self.id` or `random`");
+            return Err(row.own_fault("too many of these are in one place").hint(hint));
+        }
         let SoftBody { mesh, points, velocities, .. } = &self.body;
         self.mass_center
             .report_points(row, &fields.points, engine, [points, velocities], |at| mesh.shares[at])?;
@@ -185,6 +201,10 @@ impl Simulated for Soft {
 
     fn load(&self) -> usize {
         self.body.mesh.solid.corners.len() / ELEMENTS_TO_A_BODY
+    }
+
+    fn work(&self) -> usize {
+        self.work
     }
 
     fn bytes(&self) -> usize {

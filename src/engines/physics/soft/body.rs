@@ -3,16 +3,19 @@
 //! Steps are implicit, so any stiffness is stable. The elastic force of a step is the mean of the last step's and of
 //! that at the new places (Houbolt's method): slow wobbles keep their energy, and those too fast for a step die at once.
 
+use std::collections::BTreeMap;
+use std::f64::consts::PI;
 use std::sync::Arc;
 
-use glam::{DQuat, DVec3};
+use glam::{DMat3, DQuat, DVec3};
 
 use super::SoftMesh;
-use super::contact::Memory;
+use super::contact::{Memory, Other};
 use super::elasticity::Material;
+use super::matrix::{inverse, outer};
 use super::whole::Whole;
 use crate::engines::physics::engine::{Burden, Conditions, Motion, Owner, Skin};
-use crate::engines::physics::{RigidTransform, Twist};
+use crate::engines::physics::{EARTH_GRAVITY, RigidTransform, Twist};
 use crate::geometry::Bounds;
 use crate::geometry::rotation::rotation_vector;
 
@@ -20,10 +23,20 @@ use crate::geometry::rotation::rotation_vector;
 const THICKNESS: f64 = 0.01;
 /// Sound crosses at most this many cells in a tick. Such a body is as good as rigid, and a stiffer one is lost in rounding.
 const MOST_CELLS_IN_A_TICK: f64 = 3e4;
+/// A body is stiff where sound crosses more cells than this in a step.
+const STIFF: f64 = 3.0;
 /// It then keeps its volume to a part in a thousand, and any nearer to 0.5 is only slower.
 const GREATEST_POISSON: f64 = 0.499;
-/// A body that stands on something wobbles mostly as a whole, which is not damped. The rest is damped this much more.
-const DAMPING_WHILE_STANDING: f64 = 6.0;
+/// A body that stands on something wobbles mostly as a whole, and with what it bears, and neither of those is damped.
+/// The rest of its motion is damped this much more for each of its own weights that presses on it.
+const DAMPING_UNDER_LOAD: f64 = 5.0;
+/// In seconds: how long a load takes to count, so that a bounce is no load.
+const LOAD_MEMORY: f64 = 0.3;
+/// In cells, by which some point must stray from an even stretch before the body can meet itself.
+const LEAST_BEND: f64 = 0.3;
+/// It sleeps when none of its points has been faster than this, in metres a second, for `TIME_TO_SLEEP` seconds.
+const STILLNESS: f64 = 1e-4;
+const TIME_TO_SLEEP: f64 = 0.25;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Substance {
@@ -57,7 +70,16 @@ pub(crate) struct SoftBody {
     is_flying: bool,
     /// The square of the rate at which a pinned body swings back from where it is, in radians a second.
     springiness: f64,
+    /// How many of its own weights have lately pressed on it, from all sides.
+    load: f64,
     last_step: f64,
+    /// Whether it may be deep in another soft body, as at birth.
+    pub(super) is_tangled: bool,
+    /// For how long, in seconds.
+    still_for: f64,
+    /// What its island was like in the last tick, as a hash, and what it touched there with what impulse.
+    pub(super) surroundings: u64,
+    pub(super) touches: BTreeMap<Other, f64>,
 }
 
 /// Places of the body's own space, in which the pinned points rest.
@@ -118,7 +140,12 @@ impl SoftBody {
             memories: Vec::new(),
             is_flying: true,
             springiness: f64::INFINITY,
+            load: 0.0,
             last_step: tick,
+            is_tangled: true,
+            still_for: 0.0,
+            surroundings: 0,
+            touches: BTreeMap::new(),
             points,
             mesh,
         }
@@ -126,6 +153,10 @@ impl SoftBody {
 
     /// Moves, and adds to the velocity of, the points that are not pinned.
     pub fn nudge(&mut self, shift: DVec3, kick: DVec3) {
+        if [shift, kick] == [DVec3::ZERO; 2] {
+            return;
+        }
+        (self.still_for, self.is_tangled) = (0.0, self.is_tangled || shift != DVec3::ZERO);
         for at in (0..self.points.len()).filter(|at| self.is_free[*at]) {
             self.points[at] += shift;
             self.velocities[at] += kick;
@@ -134,7 +165,9 @@ impl SoftBody {
 
     /// Has the pins take the body's own space to this place by the end of the tick.
     pub fn carry(&mut self, goal: RigidTransform) {
-        self.pins.iter_mut().for_each(|pins| pins.goal = goal);
+        if let Some(pins) = self.pins.as_mut().filter(|pins| pins.goal != goal) {
+            (pins.goal, self.still_for) = (goal, 0.0);
+        }
     }
 
     /// Takes the whole of it elsewhere, as it is.
@@ -142,6 +175,7 @@ impl SoftBody {
         self.points.iter_mut().for_each(|point| *point = jump.apply(*point));
         self.velocities.iter_mut().chain(&mut self.stresses).for_each(|it| *it = jump.rotation * *it);
         self.memories.clear();
+        (self.still_for, self.is_tangled) = (0.0, true);
         if let Some(Pins { now, velocity, .. }) = &mut self.pins {
             *now = jump.then(*now);
             *velocity =
@@ -178,12 +212,42 @@ impl SoftBody {
     }
 
     /// The speed of sound along a rod of it.
-    pub(super) fn sound(&self) -> f64 {
+    fn sound(&self) -> f64 {
         (self.material.young * self.mesh.solid.volume / self.substance.mass).sqrt()
+    }
+
+    /// Whether a step of `h` takes many iterations, and needs its clumps.
+    pub fn is_stiff(&self, h: f64) -> bool {
+        self.sound() * h > STIFF * self.cell()
     }
 
     pub(super) fn is_pinned(&self) -> bool {
         self.pins.is_some()
+    }
+
+    pub(super) fn is_sleepy(&self) -> bool {
+        self.still_for > TIME_TO_SLEEP
+    }
+
+    /// Ends a tick in which contacts gave it this much impulse in all.
+    pub(super) fn end_tick(&mut self, impulse: f64, Conditions { dt, gravity, metre }: Conditions) {
+        let weight = self.substance.mass * gravity.length().max(EARTH_GRAVITY * metre);
+        self.load += (impulse / (weight * dt) - self.load) * (dt / LOAD_MEMORY).min(1.0);
+        let is_still = !self.is_flying && self.velocities.iter().all(|it| it.length() < STILLNESS * metre);
+        self.still_for = if is_still { self.still_for + dt } else { 0.0 };
+    }
+
+    /// Whether it is bent enough to meet itself. However it is stretched or skewed as a whole, it cannot.
+    pub(super) fn is_bent(&self) -> bool {
+        let (shares, rest) = (&self.mesh.shares, &self.mesh.solid.points);
+        let [centre, rest_centre] = [&self.points, rest].map(|points| Whole::new(shares, points).centre);
+        let arms = || self.points.iter().zip(rest).map(|(now, rest)| (now - centre, rest - rest_centre));
+        let (mut moved, mut spread) = (DMat3::ZERO, DMat3::ZERO);
+        for ((now, rest), share) in arms().zip(shares) {
+            (moved, spread) = (moved + outer(now, rest * share), spread + outer(rest, rest * share));
+        }
+        let even = moved * inverse(spread);
+        arms().any(|(now, rest)| now.distance(even * rest) > LEAST_BEND * self.cell())
     }
 
     /// The box that holds the velocities of its points, now and as its pins are about to move.
@@ -269,8 +333,13 @@ impl SoftBody {
         match self.pins {
             // Any more than critical damping would make it slower to settle.
             Some(_) => self.substance.damping.min(self.springiness.sqrt()),
-            None if self.memories.is_empty() => self.substance.damping,
-            None => self.substance.damping * DAMPING_WHILE_STANDING,
+            None if self.is_flying => self.substance.damping,
+            None => {
+                let critical = PI * self.sound() / self.mesh.solid.bounds().size().max_element();
+                (self.substance.damping * DAMPING_UNDER_LOAD * self.load)
+                    .min(critical)
+                    .max(self.substance.damping)
+            }
         }
     }
 

@@ -65,7 +65,8 @@ pub(super) fn cells(solid: &Tetrahedra) -> (Vec<Cell>, Vec<f64>) {
 /// Springs hold each point to where the mean strain would put it. A cell of length `L` that bends by moving each
 /// corner `q` along itself stores `2EVq² / 3L²`, so each of eight springs has the stiffness `EV / 6L²`.
 fn hourglass(solid: &Tetrahedra, points: &[usize], gradients: &[DVec3; 8], volume: f64) -> [[f64; 8]; 8] {
-    let (count, length) = (points.len(), solid.cell().max_element());
+    // Cells are not quite cubes, and it is along its longest side that a body bends most.
+    let (count, length) = (points.len(), solid.cell()[solid.bounds().size().max_position()]);
     let centre = points.iter().map(|at| solid.points[*at]).sum::<DVec3>() / count as f64;
     let stray = |point: usize, by: usize| {
         f64::from(point == by) - 1.0 / count as f64 - gradients[by].dot(solid.points[points[point]] - centre)

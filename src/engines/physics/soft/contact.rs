@@ -61,7 +61,9 @@ pub(super) struct Contact {
     /// How much further is still no matter.
     pub slack: f64,
     pub friction: f64,
+    /// Along the normal, and across it.
     pub stiffness: f64,
+    pub shear_stiffness: f64,
     /// The force that the spring adds to.
     pub borne: DVec3,
     /// The most that friction can give, which follows the pressure from one iteration to the next.
@@ -80,7 +82,8 @@ pub(super) struct Answer {
 impl Contact {
     /// With nothing on either side yet.
     pub fn new(body: usize, feature: Feature, other: Other, normal: DVec3) -> Contact {
-        let (points, lever, drift, gap, slack, friction, stiffness, borne, grip) = Default::default();
+        let (points, lever, drift, gap, slack, friction, stiffness, shear_stiffness, borne, grip) =
+            Default::default();
         Contact {
             body,
             feature,
@@ -93,6 +96,7 @@ impl Contact {
             slack,
             friction,
             stiffness,
+            shear_stiffness,
             borne,
             grip,
         }
@@ -130,15 +134,16 @@ impl Contact {
 
     pub fn answer(&self, relative: DVec3) -> Answer {
         let pressure = (self.borne.dot(self.normal) + self.stiffness * self.depth(relative)).max(0.0);
-        let (mut force, mut energy, mut shear) = (self.normal * pressure, pressure * pressure, DVec3::ZERO);
+        let (mut force, mut energy, mut shear) =
+            (self.normal * pressure, pressure * pressure / self.stiffness, DVec3::ZERO);
         if self.grip > 0.0 {
-            shear =
-                (self.borne - (relative + self.drift) * self.stiffness).reject_from_normalized(self.normal);
+            shear = (self.borne - (relative + self.drift) * self.shear_stiffness)
+                .reject_from_normalized(self.normal);
             let (needed, given) = (shear.length(), shear.length().min(self.grip));
             force += if needed > given { shear * (given / needed) } else { shear };
-            energy += given * (2.0 * needed - given);
+            energy += given * (2.0 * needed - given) / self.shear_stiffness;
         }
-        Answer { pressure, force, energy: energy / (2.0 * self.stiffness), shear }
+        Answer { pressure, force, energy: energy / 2.0, shear }
     }
 
     /// Whether it presses, and whether it sticks.
@@ -149,14 +154,14 @@ impl Contact {
     /// How the force falls as the relative move grows. `None` if it is open.
     pub fn tangent(&self, answer: &Answer) -> Option<DMat3> {
         let ([presses, sticks], along) = (self.state(answer), outer(self.normal, self.normal));
-        let mut tangent = if presses { along } else { DMat3::ZERO };
+        let mut tangent = if presses { along * self.stiffness } else { DMat3::ZERO };
         if sticks {
-            tangent += DMat3::IDENTITY - along;
+            tangent += (DMat3::IDENTITY - along) * self.shear_stiffness;
         } else if self.grip > 0.0 {
             let (way, needed) = answer.shear.normalize_and_length();
             let across = DMat3::IDENTITY - along - outer(way, way) * (1.0 - STIFFNESS_ALONG_A_SLIDE);
-            tangent += across * (self.grip / needed);
+            tangent += across * (self.shear_stiffness * self.grip / needed);
         }
-        (presses || self.grip > 0.0).then(|| tangent * self.stiffness)
+        (presses || self.grip > 0.0).then_some(tangent)
     }
 }

@@ -13,7 +13,7 @@ use super::tetrahedra::{volume, volume_gradients};
 
 /// Below this share of its volume a tetrahedron stores the cube of the shortfall, times `CRUSH_STIFFNESS` times `E`.
 const LEAST_VOLUME: f64 = 0.4;
-const CRUSH_STIFFNESS: f64 = 200.0;
+const CRUSH_STIFFNESS: f64 = 1000.0;
 
 /// Young's modulus and Lamé's constants.
 #[derive(Clone, Copy)]

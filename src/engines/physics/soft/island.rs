@@ -1,19 +1,16 @@
-//! Takes soft bodies through a tick, against the rigid ones as they have just moved. Those that may meet, or may push
-//! the same body, make an island and are solved together.
+//! Takes soft bodies that may meet, and the rigid ones near them, through a tick in a few steps.
 
-use std::collections::BTreeMap;
-
-use glam::DVec3;
-use rayon::prelude::*;
+use glam::{DVec2, DVec3};
 
 use super::body::{Outset, SoftBody};
 use super::contact::{Contact, Memory, Other};
 use super::mover::Mover;
 use super::rigid_contacts::SoftAndShape;
-use super::soft_contacts::SoftPair;
+use super::soft_contacts;
 use super::solver::{Rigid, Solid, Solver};
-use super::surface::{Surface, meeting};
-use crate::engines::physics::engine::{Burden, Conditions, CoupledBodies, During, Engine};
+use super::surface::Surface;
+use crate::base::random::combine_number;
+use crate::engines::physics::engine::{Burden, Conditions};
 use crate::engines::physics::{EARTH_GRAVITY, Twist};
 use crate::geometry::Bounds;
 
@@ -26,115 +23,36 @@ const GREATEST_TURN: f64 = 0.15;
 const GREATEST_TRAVEL: f64 = 0.5;
 /// In cells: what a gap may close by in a step, beyond what the velocities say.
 const MARGIN: f64 = 0.1;
-/// A contact begins this many times as stiff as what it pushes.
-const CONTACT_STIFFNESS: f64 = 30.0;
+/// Along its normal, a contact begins this many times as stiff as what it pushes. At 30, friction and pressure fail to agree.
+const CONTACT_STIFFNESS: f64 = 3.0;
 /// A contact is one of the last step's if the cosine between their normals is more than this.
 const SAME_CONTACT: f64 = 0.9;
 
-struct Island<'a> {
-    bodies: Vec<&'a mut SoftBody>,
-    burdens: Vec<&'a [Burden]>,
-    movers: Vec<Mover<'a>>,
+pub(super) struct Island<'a> {
+    pub bodies: Vec<&'a mut SoftBody>,
+    pub burdens: Vec<&'a [Burden]>,
+    pub movers: Vec<Mover<'a>>,
     /// By body, the movers that it may meet, each with one of its shapes.
-    shapes: Vec<Vec<(usize, usize)>>,
-    /// The bodies that may meet, both ways round.
-    pairs: Vec<[usize; 2]>,
-    conditions: Conditions,
-    /// The impulse between a body and each thing that it touched.
-    touches: BTreeMap<(usize, Other), f64>,
-}
-
-/// Steps the soft bodies, and pushes the rigid ones back.
-pub(crate) fn step_among_bodies(bodies: Vec<&mut SoftBody>, engine: &mut Engine) {
-    let conditions = engine.conditions();
-    let reaches: Vec<Bounds> = bodies.iter().map(|body| reach(body, conditions)).collect();
-    let region = reaches.iter().fold(Bounds::EMPTY, |all, reach| all.union(*reach));
-    let mut near = engine.bodies_near(region, During::LastStep, None);
-    let mut islands = islands(bodies, &reaches, &near, engine);
-    islands.par_iter_mut().for_each(Island::tick);
-    let (mut outcomes, mut touches, mut soft_touches) = (Vec::new(), Vec::new(), Vec::new());
-    for Island { bodies, movers, touches: own, .. } in islands {
-        outcomes.extend(movers.iter().filter_map(|mover| Some((mover.index, mover.outcome()?))));
-        for ((body, other), impulse) in own {
-            match other {
-                Other::Mover(mover) => touches.push((bodies[body].owner, movers[mover].index, impulse)),
-                Other::Soft(other) if other != body => {
-                    soft_touches.push(([bodies[body].owner, bodies[other].owner], impulse))
-                }
-                _ => {}
-            }
-        }
-    }
-    outcomes.into_iter().for_each(|(body, outcome)| outcome.give_to(&mut near.bodies[body], conditions));
-    near.touches = touches;
-    engine.push_back(&near);
-    soft_touches.into_iter().for_each(|(owners, impulse)| engine.note_touch(owners, impulse));
-}
-
-/// Where a body could get to in the tick.
-fn reach(body: &SoftBody, Conditions { dt, gravity, .. }: Conditions) -> Bounds {
-    let range = body.velocity_range(dt);
-    let speed = range.min.abs().max(range.max.abs()).length() + (gravity + body.acceleration).length() * dt;
-    Bounds::of(body.points.iter().copied()).grown(1.5 * speed * dt + 0.5 * body.cell())
-}
-
-fn islands<'a>(
-    bodies: Vec<&'a mut SoftBody>,
-    reaches: &[Bounds],
-    near: &'a CoupledBodies,
-    engine: &'a Engine,
-) -> Vec<Island<'a>> {
-    let (conditions, boxes) = (engine.conditions(), || reaches.iter().copied().enumerate().collect());
-    let swept =
-        near.shapes.iter().map(|it| it.bounds.grown(it.top_speed(&near.bodies[it.body]) * conditions.dt));
-    let (pairs, shapes) = (meeting([boxes(), boxes()]), meeting([boxes(), swept.enumerate().collect()]));
-    // Each body leads to an earlier one of its island. The free rigid bodies follow the soft ones.
-    let mut leaders: Vec<usize> = (0..bodies.len() + near.bodies.len()).collect();
-    let leader = |leaders: &mut [usize], mut at: usize| {
-        while leaders[at] != at {
-            leaders[at] = leaders[leaders[at]];
-            at = leaders[at];
-        }
-        at
-    };
-    let pushed = shapes.iter().map(|&[body, shape]| (body, near.shapes[shape].body));
-    let pushed =
-        pushed.filter(|(_, it)| near.bodies[*it].inverse_mass > 0.0).map(|(a, b)| [a, bodies.len() + b]);
-    for pair in pairs.iter().copied().chain(pushed) {
-        let [a, b] = pair.map(|at| leader(&mut leaders, at));
-        leaders[a.max(b)] = a.min(b);
-    }
-    // By body, its island and its number there.
-    let (mut islands, mut homes): (Vec<Island>, Vec<(usize, usize)>) = Default::default();
-    for (at, body) in bodies.into_iter().enumerate() {
-        let home = homes.get(leader(&mut leaders, at)).map_or(islands.len(), |home| home.0);
-        if home == islands.len() {
-            let (bodies, burdens, movers, shapes, pairs, touches) = Default::default();
-            islands.push(Island { bodies, burdens, movers, shapes, pairs, conditions, touches });
-        }
-        let island = &mut islands[home];
-        homes.push((home, island.bodies.len()));
-        island.burdens.push(engine.burdens_on(body.owner));
-        island.shapes.push(Vec::new());
-        island.bodies.push(body);
-    }
-    pairs.into_iter().for_each(|[a, b]| islands[homes[a].0].pairs.push([homes[a].1, homes[b].1]));
-    let mut numbers = BTreeMap::new();
-    for [body, shape] in shapes {
-        let ((home, body), rigid) = (homes[body], near.shapes[shape].body);
-        let (island, first) = (&mut islands[home], near.shapes.partition_point(|it| it.body < rigid));
-        let mover = *numbers.entry((home, rigid)).or_insert_with(|| {
-            let shapes = &near.shapes[first..near.shapes.partition_point(|it| it.body <= rigid)];
-            island.movers.push(Mover::new(rigid, &near.bodies[rigid], shapes));
-            island.movers.len() - 1
-        });
-        island.shapes[body].push((mover, shape - first));
-    }
-    islands
+    pub shapes: Vec<Vec<(usize, usize)>>,
+    /// The bodies that may meet, and each with itself.
+    pub pairs: Vec<[usize; 2]>,
+    pub conditions: Conditions,
 }
 
 impl Island<'_> {
-    fn tick(&mut self) {
+    pub fn tick(&mut self) {
+        let surroundings = self.surroundings();
+        // A free body has to go on feeling its load.
+        let is_free = |other: &Other| matches!(other, Other::Mover(at) if self.movers[*at].is_free());
+        let is_same = |body: &SoftBody| Some(body.surroundings) == surroundings;
+        if self
+            .bodies
+            .iter()
+            .all(|body| body.is_sleepy() && is_same(body) && !body.touches.keys().any(is_free))
+        {
+            return self.bodies.iter_mut().for_each(|body| body.velocities.fill(DVec3::ZERO));
+        }
+        self.bodies.iter_mut().for_each(|body| body.touches.clear());
         let (dt, mut steps) = (self.conditions.dt, self.conditions.dt / LONGEST_STEP);
         let spread = self.spread_of_velocities();
         for body in &self.bodies {
@@ -146,6 +64,29 @@ impl Island<'_> {
         for step in 0..steps as usize {
             self.step(dt / steps, dt * step as f64 / steps);
         }
+        let mut impulses: Vec<f64> = self.bodies.iter().map(|body| body.touches.values().sum()).collect();
+        for (other, impulse) in self.bodies.iter().flat_map(|body| &body.touches) {
+            if let Other::Soft(other) = other {
+                impulses[*other] += impulse;
+            }
+        }
+        for (body, impulse) in self.bodies.iter_mut().zip(impulses) {
+            body.end_tick(impulse, self.conditions);
+            body.surroundings = surroundings.unwrap_or(0);
+        }
+    }
+
+    /// A hash of all that acts on the bodies, unless some of it is in motion.
+    fn surroundings(&self) -> Option<u64> {
+        let is_calm = self.burdens.iter().all(|it| it.is_empty())
+            && self.movers.iter().all(|mover| mover.body.velocity == Twist::default());
+        let bodies = self
+            .bodies
+            .iter()
+            .flat_map(|it| [it.acceleration, DVec3::new(it.owner.actor as f64, it.owner.id as f64, 0.0)]);
+        let shapes =
+            self.movers.iter().flat_map(|mover| mover.shapes).flat_map(|it| [it.bounds.min, it.bounds.max]);
+        is_calm.then(|| bodies.chain(shapes).flat_map(|it| it.to_array()).fold(1, combine_number))
     }
 
     /// No two things in it close on each other faster than this.
@@ -220,7 +161,7 @@ impl Island<'_> {
         }
     }
 
-    fn find_contacts(&self, outsets: &[Outset], firsts: &[usize], travel: f64) -> Vec<Contact> {
+    fn find_contacts(&mut self, outsets: &[Outset], firsts: &[usize], travel: f64) -> Vec<Contact> {
         let surface = |at: usize| Surface::new(self.bodies[at], at, firsts[at], &outsets[at].guesses);
         let (surfaces, mut found): (Vec<Surface>, _) =
             ((0..outsets.len()).map(surface).collect(), Vec::new());
@@ -231,32 +172,41 @@ impl Island<'_> {
                 SoftAndShape::new(surface, &mover.shapes[shape], mover, (index, at), reach).find(&mut found);
             }
         }
+        let mut tangled = vec![false; surfaces.len()];
         for [own, other] in self.pairs.iter().map(|pair| pair.map(|at| &surfaces[at])) {
             let reach = 1.5 * travel + MARGIN * own.body.cell().min(other.body.cell());
-            if own.index != other.index && own.bounds.grown(reach).meets(other.bounds) {
-                SoftPair::new(own, other, reach).find(&mut found);
+            let can_meet = if own.index == other.index {
+                own.body.is_bent()
+            } else {
+                own.bounds.grown(reach).meets(other.bounds)
+            };
+            if can_meet {
+                tangled[own.index] |= soft_contacts::find(own, other, reach, &mut found);
             }
         }
+        self.bodies.iter_mut().zip(tangled).for_each(|(body, is_tangled)| body.is_tangled = is_tangled);
         found
     }
 
     /// Gives each contact its stiffness, and what it bore in the last step.
     fn prepare(&mut self, contacts: &mut [Contact], h: f64) {
-        // How far a unit force on one point moves it in a step: by denting the body, and by moving the whole.
-        let give = |body: &SoftBody| {
+        // How far a unit force on one point moves it in a step: by denting its body, and by moving the whole.
+        let gives = |body: &SoftBody| {
             let inertia = body.substance.mass / (h * h);
-            (inertia / body.points.len() as f64 + body.material.young * body.cell()).recip() + inertia.recip()
+            DVec2::new(inertia / body.points.len() as f64 + body.material.young * body.cell(), inertia)
+                .recip()
         };
-        let mover_give = |mover: usize| self.movers[mover].body.inverse_mass * h * h;
+
         for contact in contacts {
             contact.ease(h, self.conditions.metre);
-            let own = give(self.bodies[contact.body]);
-            contact.stiffness = CONTACT_STIFFNESS
-                / match contact.other {
-                    Other::Soft(other) => own + give(self.bodies[other]),
-                    Other::Mover(mover) => own + mover_give(mover),
-                    Other::Support(mover) => mover_give(mover).min(own),
-                };
+            let own = gives(self.bodies[contact.body]);
+            let rigid = |mover: usize| DVec2::Y * (self.movers[mover].body.inverse_mass * h * h);
+            let gives = match contact.other {
+                Other::Soft(other) => own + gives(self.bodies[other]),
+                Other::Mover(mover) => own + rigid(mover),
+                Other::Support(mover) => own.with_y(own.y.min(rigid(mover).y)),
+            };
+            let mut stiffness = gives.element_sum().recip();
             let memories = &mut self.bodies[contact.body].memories;
             let first = memories.partition_point(|it| it.feature < contact.feature);
             let mut alike = memories[first..].iter_mut().take_while(|it| it.feature == contact.feature);
@@ -264,11 +214,11 @@ impl Island<'_> {
                 // No other contact may take it too.
                 (contact.borne, memory.normal) = (memory.force, DVec3::ZERO);
                 let pressure = contact.borne.dot(contact.normal).max(0.0);
-                contact.stiffness =
-                    contact.stiffness.max(pressure / contact.slack).min(contact.stiffness * 1e4);
-                contact.borne = contact.borne.clamp_length_max(10.0 * contact.stiffness * contact.slack);
+                // A hard, light body may be bearing something far heavier.
+                stiffness = stiffness.max(pressure / contact.slack).min(gives.x.recip());
                 contact.grip = contact.friction * pressure;
             }
+            (contact.stiffness, contact.shear_stiffness) = (CONTACT_STIFFNESS * stiffness, stiffness);
         }
     }
 
@@ -286,7 +236,9 @@ impl Island<'_> {
                 && (answer.pressure > 0.0 || contact.depth(relative) > -contact.slack)
             {
                 contact.spread(answer.force, &mut pushes);
-                *self.touches.entry((body, other)).or_default() += answer.pressure * h;
+                if other != Other::Soft(body) {
+                    *self.bodies[body].touches.entry(other).or_default() += answer.pressure * h;
+                }
             }
         }
         self.bodies.iter_mut().for_each(|body| body.memories.sort_by_key(|memory| memory.feature));

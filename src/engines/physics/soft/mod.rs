@@ -17,13 +17,14 @@ mod soft_contacts;
 mod solver;
 mod surface;
 mod tetrahedra;
+mod tick;
 mod whole;
 
 pub(crate) use body::{SoftBody, Substance};
 use embedding::{Binding, Locator};
 use glam::{DVec3, Vec3};
-pub(crate) use island::step_among_bodies;
 pub(crate) use tetrahedra::{Tetrahedra, Unfillable};
+pub(crate) use tick::{find_overcrowded, step_among_bodies};
 
 use crate::geometry::Mesh;
 use crate::geometry::shapes::sliced;

@@ -14,6 +14,8 @@ const SAME_PLANE: f64 = 0.99;
 const AT_A_CORNER: f64 = 0.98;
 /// Within this many thicknesses, a contact is kept wherever it seems to be going.
 const CLOSE: f64 = 3.0;
+/// A body that is this many cells deep in a shape was born there, or put there.
+const TANGLED: f64 = 0.2;
 
 /// All but the contacts that it makes are in the shape's own space.
 pub(super) struct SoftAndShape<'a> {
@@ -49,16 +51,44 @@ impl<'a> SoftAndShape<'a> {
     }
 
     pub fn find(&self, found: &mut Vec<Contact>) {
+        let known = found.len();
+        if self.at_points_and_faces(found) < -TANGLED * self.surface.body.cell() && !self.shape.is_concave() {
+            found.truncate(known);
+            self.untangle(found);
+        }
+    }
+
+    /// Has all that is in the shape, or through it, leave on the side where the body mostly is. By their nearest ways
+    /// out, some points would go to each side and hold it there.
+    fn untangle(&self, found: &mut Vec<Contact>) {
+        let (body, bounds) = (self.surface.body, self.surface.bounds);
+        let centre = self.inward.transform_point3(bounds.min.midpoint(bounds.max));
+        let up = self.inward.transform_vector3(DVec3::Y);
+        let normal = self.shape.gap_to_point(centre, f64::INFINITY).map_or(up, |gap| gap.normal);
+        let far = 2.0 * bounds.size().length() + self.shape.own_bounds.size().dot(normal.abs());
+        for at in (0..body.points.len()).filter(|at| body.is_free[*at]) {
+            if let Some(hit) = self.shape.gap_along(self.point(at) + normal * far, -normal, far + self.reach)
+            {
+                let gap = Gap { distance: hit.distance / hit.normal.dot(normal).max(1e-9) - far, normal };
+                found.push(self.contact(Feature::Point(at), [at; 3], DVec3::X, gap));
+            }
+        }
+    }
+
+    /// Gives the least distance between the two, if that is negative.
+    fn at_points_and_faces(&self, found: &mut Vec<Contact>) -> f64 {
         let body = self.surface.body;
         let longest = |[a, b, c]: [DVec3; 3]| {
             a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a))
         };
         let faces = self.surface.faces().map(|(_, face)| longest(face.map(|at| body.points[at])));
         let (edge, mut gaps) = (faces.fold(0.0, f64::max).sqrt(), vec![None; body.points.len()]);
-        for &at in &body.mesh.outline.points {
+        let mut least = 0.0_f64;
+        for at in 0..gaps.len() {
             gaps[at] = self.gap(at, self.reach + edge);
             if let Some(gap) = gaps[at].filter(|gap| gap.distance < self.reach && body.is_free[at]) {
                 self.at_point(at, gap, found);
+                least = least.min(gap.distance);
             }
         }
         let mut tips = None;
@@ -69,13 +99,11 @@ impl<'a> SoftAndShape<'a> {
             let nearest = a.distance.min(b.distance).min(c.distance);
             let can_move = self.mover.is_free() || points.iter().any(|at| body.is_free[*at]);
             if bulge > body.thickness() && nearest > 0.0 && nearest - bulge < self.reach && can_move {
-                self.at_face(
-                    face,
-                    tips.get_or_insert_with(|| corners(self.shape).collect::<Vec<_>>()),
-                    found,
-                );
+                let tips = tips.get_or_insert_with(|| corners(self.shape).collect::<Vec<_>>());
+                least = least.min(self.at_face(face, tips, found).unwrap_or(0.0));
             }
         }
+        least
     }
 
     fn point(&self, at: usize) -> DVec3 {
@@ -128,12 +156,14 @@ impl<'a> SoftAndShape<'a> {
         }
     }
 
-    fn at_face(&self, face: usize, tips: &[DVec3], found: &mut Vec<Contact>) {
+    /// Gives the distance.
+    fn at_face(&self, face: usize, tips: &[DVec3], found: &mut Vec<Contact>) -> Option<f64> {
         let points = self.surface.face(face);
         let (triangle, paths) = (points.map(|at| self.point(at)), points.map(|at| self.path(at)));
         let outwards = self.inward.transform_vector3(self.surface.face_normals[face]);
         let thickness = self.surface.body.thickness();
-        let Some((mut weights, mut gap)) = self.shape.gap_to_triangle(triangle, self.reach) else { return };
+        let (mut weights, mut gap) = self.shape.gap_to_triangle(triangle, self.reach)?;
+        let distance = gap.distance;
         // The plane that matters is the one that they have when they meet.
         let closing = -gap.normal.dot(blend(paths, weights));
         if gap.distance > CLOSE * thickness && closing > gap.distance {
@@ -144,7 +174,7 @@ impl<'a> SoftAndShape<'a> {
             }
         }
         if gap.normal.dot(outwards) >= 0.0 {
-            return;
+            return Some(distance);
         }
         if weights.max_element() < AT_A_CORNER {
             found.push(self.contact(Feature::Face(face), points, weights, gap));
@@ -159,6 +189,7 @@ impl<'a> SoftAndShape<'a> {
                 found.push(self.contact(Feature::Corner(face, index), points, weights, gap));
             }
         }
+        Some(distance)
     }
 
     fn contact(&self, feature: Feature, points: [usize; 3], weights: DVec3, gap: Gap) -> Contact {

@@ -14,10 +14,10 @@ const OVERHANG: f64 = 0.05;
 const LEAST_FACING: f64 = 0.2;
 /// Ridges with a smaller sine between them are left to their ends.
 const LEAST_CROSSING: f64 = 0.2;
-/// Parts of one body that are within this many cells at rest are kept apart by its elements.
-const NEIGHBOURHOOD: f64 = 0.9;
+/// In cells. In one body, a point that is further behind a face has only been squeezed up to it from within.
+const DEEPEST_IN_ITSELF: f64 = 0.1;
 
-pub(super) struct SoftPair<'a> {
+struct SoftPair<'a> {
     own: &'a Surface<'a>,
     other: &'a Surface<'a>,
     /// The widest gap that the step could close.
@@ -26,14 +26,31 @@ pub(super) struct SoftPair<'a> {
     thickness: f64,
 }
 
-impl<'a> SoftPair<'a> {
-    pub fn new(own: &'a Surface, other: &'a Surface, reach: f64) -> SoftPair<'a> {
-        let depth = DEEPEST * own.body.cell().min(other.body.cell());
-        SoftPair { own, other, reach, depth, thickness: own.body.thickness().min(other.body.thickness()) }
+/// The two may be one. Says whether they are tangled, or are so deep in each other that they may be by the next step.
+pub(super) fn find(own: &Surface, other: &Surface, reach: f64, found: &mut Vec<Contact>) -> bool {
+    let (is_alone, known) = (own.index == other.index, found.len());
+    let depth = if is_alone { DEEPEST_IN_ITSELF } else { DEEPEST } * own.body.cell().min(other.body.cell());
+    let thickness = own.body.thickness().min(other.body.thickness());
+    let both =
+        [(own, other), (other, own)].map(|(own, other)| SoftPair { own, other, reach, depth, thickness });
+    let is_deep = |found: &[Contact]| !is_alone && found[known..].iter().any(|it| it.gap < -depth / 2.0);
+    if !is_alone && (own.body.is_tangled || other.body.is_tangled) {
+        let apart = (own.bounds.min + own.bounds.max - other.bounds.min - other.bounds.max)
+            .normalize_or(DVec3::NEG_Y);
+        both[0].untangle(apart, found);
+        both[1].untangle(-apart, found);
+        if is_deep(found) {
+            return true;
+        }
+        found.truncate(known);
     }
+    both[..if is_alone { 1 } else { 2 }].iter().for_each(|pair| pair.points_on_faces(found));
+    both[0].ridges_on_ridges(found);
+    is_deep(found)
+}
 
-    /// The points of the first against the faces of the second, and their ridges if the first has the lower number.
-    pub fn find(&self, found: &mut Vec<Contact>) {
+impl<'a> SoftPair<'a> {
+    fn points_on_faces(&self, found: &mut Vec<Contact>) {
         let (own, other, margin) = (self.own, self.other, self.reach.max(self.depth));
         let points = boxes(own, own.body.mesh.outline.points.iter().map(|at| (*at, [*at])), other, margin);
         let pairs = meeting([grown(points, margin), boxes(other, other.faces(), own, margin)]);
@@ -41,23 +58,58 @@ impl<'a> SoftPair<'a> {
             let contacts = pairs.iter().filter_map(|&[point, face]| self.point_on_face(point, face));
             found.extend(contacts.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, contact)| contact));
         }
-        if own.index <= other.index {
-            let ridges = |of: &'a Surface, near| {
-                boxes(of, of.body.mesh.outline.ridges.iter().map(|ridge| ridge.0).enumerate(), near, margin)
-            };
-            let pairs = meeting([grown(ridges(own, other), margin), ridges(other, own)]);
-            let pairs = pairs.into_iter().filter(|[a, b]| own.index < other.index || a < b);
-            found.extend(pairs.filter_map(|[a, b]| self.ridge_on_ridge(a, b)));
+    }
+
+    fn ridges_on_ridges(&self, found: &mut Vec<Contact>) {
+        let (own, other, margin) = (self.own, self.other, self.reach.max(self.depth));
+        let ridges = |of: &'a Surface, near| {
+            boxes(of, of.body.mesh.outline.ridges.iter().map(|ridge| ridge.0).enumerate(), near, margin)
+        };
+        let pairs = meeting([grown(ridges(own, other), margin), ridges(other, own)]);
+        let pairs = pairs.into_iter().filter(|[a, b]| own.index != other.index || a < b);
+        found.extend(pairs.filter_map(|[a, b]| self.ridge_on_ridge(a, b)));
+    }
+
+    /// Has the points that are inside the other body all leave it the same way. By their nearest faces, some would go
+    /// each way and lock the two together.
+    fn untangle(&self, way: DVec3, found: &mut Vec<Contact>) {
+        let (own, other, (u, v)) = (self.own, self.other, way.any_orthonormal_pair());
+        let flat = |point: DVec3| DVec3::new(point.dot(u), point.dot(v), 0.0);
+        let points =
+            own.body.mesh.outline.points.iter().map(|at| (*at, Bounds::of([flat(own.body.points[*at])])));
+        let faces = other
+            .faces()
+            .map(|(face, corners)| (face, Bounds::of(corners.map(|at| flat(other.body.points[at])))));
+        for pairs in
+            meeting([points.collect(), grown(faces.collect(), self.thickness)]).chunk_by(|a, b| a[0] == b[0])
+        {
+            let (at, point) = (pairs[0][0], own.body.points[pairs[0][0]]);
+            let crossings = pairs.iter().filter_map(|&[_, face]| {
+                let triangle = other.face(face).map(|at| other.body.points[at]);
+                let weights = weights_in(triangle.map(flat), flat(point));
+                let (ahead, facing) =
+                    (way.dot(blend(triangle, weights) - point), other.face_normals[face].dot(way));
+                let is_ahead = ahead > self.thickness * -facing.signum();
+                (weights.min_element() > -1e-6 && facing.abs() > 1e-3 && is_ahead)
+                    .then_some((ahead, facing, face, weights))
+            });
+            if let Some((ahead, 0.0.., face, weights)) = crossings.min_by(|a, b| a.0.total_cmp(&b.0)) {
+                found.push(Contact { friction: 0.0, ..self.on_face(at, face, weights, way, -ahead) });
+            }
         }
     }
 
+    /// Points of one body that share a cell are kept apart by that.
     fn are_neighbours(&self, own: &[usize], other: &[usize]) -> bool {
-        let solid = &self.own.body.mesh.solid;
-        let is_near = |a: usize, b: usize| {
-            ((solid.points[a] - solid.points[b]) / solid.cell()).length_squared()
-                < NEIGHBOURHOOD * NEIGHBOURHOOD
-        };
-        self.own.index == self.other.index && own.iter().any(|a| other.iter().any(|b| is_near(*a, *b)))
+        let crossings = &self.own.body.mesh.solid.crossings;
+        let is_near = |a: usize, b: usize| crossings[a].chebyshev_distance(crossings[b]) <= 1;
+        self.own.index == self.other.index && own.iter().any(|a| other.iter().all(|b| is_near(*a, *b)))
+    }
+
+    fn on_face(&self, at: usize, face: usize, weights: DVec3, normal: DVec3, distance: f64) -> Contact {
+        let theirs = |corner: usize| (self.other.first + self.other.face(face)[corner], -weights[corner]);
+        let points = [(self.own.first + at, 1.0), theirs(0), theirs(1), theirs(2)];
+        self.contact(Feature::Point(at), points, normal, distance)
     }
 
     /// With how far it is from touching, either way.
@@ -78,11 +130,9 @@ impl<'a> SoftPair<'a> {
         let time = if ahead > self.thickness && closing > ahead { ahead / closing } else { 0.0 };
         let weights = weights_in(triangle, point + path * time);
         let overhang = -weights.min_element().min(0.0);
-        let theirs = |corner: usize| (other.first + corners[corner], -weights[corner]);
-        let points = [(own.first + at, 1.0), theirs(0), theirs(1), theirs(2)];
+
         let remoteness = distance.abs() + overhang * self.depth;
-        (overhang < OVERHANG)
-            .then(|| (remoteness, self.contact(Feature::Point(at), points, normal, distance)))
+        (overhang < OVERHANG).then(|| (remoteness, self.on_face(at, face, weights, normal, distance)))
     }
 
     fn ridge_on_ridge(&self, own_ridge: usize, other_ridge: usize) -> Option<Contact> {
@@ -119,7 +169,7 @@ impl<'a> SoftPair<'a> {
         Contact {
             points,
             gap: distance - self.thickness,
-            slack: self.thickness,
+            slack: 3.0 * self.thickness,
             friction: self.own.body.substance.friction.midpoint(self.other.body.substance.friction),
             ..Contact::new(self.own.index, feature, Other::Soft(self.other.index), normal)
         }

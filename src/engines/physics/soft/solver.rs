@@ -17,11 +17,12 @@ const MOST_ITERATIONS: usize = 30;
 const MOST_GRADIENTS: usize = 600;
 /// A body is solved when its velocity is right to this share of what the step changes it by.
 const TOLERANCE: f64 = 3e-3;
-/// Where sound crosses more cells than this in a step, a body is solved with its clumps.
-const STIFF: f64 = 3.0;
+
 /// Contacts that are too deep are made this much stiffer, at most `MOST_STIFFENINGS` times.
-const STIFFENING: f64 = 10.0;
-const MOST_STIFFENINGS: usize = 3;
+const STIFFENING: f64 = 4.0;
+const MOST_STIFFENINGS: usize = 5;
+/// Of an iteration's whole step. Short of this, the pressures are far from what they will be.
+const NEARLY_FULL: f64 = 0.7;
 
 /// A soft body in a step.
 pub(super) struct Solid<'a> {
@@ -86,6 +87,7 @@ impl Solver<'_> {
         let (mut system, mut forces) = (Linearised::default(), vec![DVec3::ZERO; self.moves.len()]);
         let (mut energy, mut gradients_left, mut stiffenings) =
             (self.measure(&mut forces), MOST_GRADIENTS, 0);
+        let mut are_grips_fresh = false;
         for iteration in 0..MOST_ITERATIONS {
             let (mut residual, mut states) = self.with_contacts(&forces);
             let tolerances = self.tolerances();
@@ -93,6 +95,11 @@ impl Solver<'_> {
                 solver.is_within(residual, &solver.precondition(system, residual), &tolerances, share)
             };
             if iteration > 0 && states == system.states && is_within(&system, self, &residual, 1.0) {
+                if !are_grips_fresh {
+                    are_grips_fresh = true;
+                    self.regrip(iteration);
+                    continue;
+                }
                 if stiffenings == MOST_STIFFENINGS || !self.stiffen() {
                     break;
                 }
@@ -104,15 +111,25 @@ impl Solver<'_> {
                 continue;
             }
             let direction = self.direction(&system, residual, &tolerances, &mut gradients_left);
-            energy = self.advance(&direction, energy, &mut forces);
-            for contact in &mut self.contacts {
-                let grip = contact.friction * contact.answer(contact.relative(&self.moves)).pressure;
-                // Grips and pressures that have not agreed by now are swinging about each other.
-                contact.grip = if iteration < 6 || grip == 0.0 { grip } else { grip.midpoint(contact.grip) };
+            let length = self.best_length(&direction, &forces);
+            energy = self.advance(&direction, length, energy, &mut forces);
+
+            are_grips_fresh = length > NEARLY_FULL;
+            if are_grips_fresh {
+                self.regrip(iteration);
             }
             if gradients_left == 0 {
                 break;
             }
+        }
+    }
+
+    /// Has friction follow the pressures.
+    fn regrip(&mut self, iteration: usize) {
+        for contact in &mut self.contacts {
+            let grip = contact.friction * contact.answer(contact.relative(&self.moves)).pressure;
+            // Grips and pressures that have not agreed by now are swinging about each other.
+            contact.grip = if iteration < 6 || grip == 0.0 { grip } else { grip.midpoint(contact.grip) };
         }
     }
 
@@ -201,7 +218,7 @@ impl Solver<'_> {
         for Solid { body, outset, places, strain, matrix, clumps, .. } in &mut self.solids {
             matrix.set_to_diagonal(outset.masses.iter().map(|mass| mass * rate));
             strain.add_stiffness(&body.mesh, body.material, SoftBody::FRESH_SHARE, matrix);
-            *clumps = (body.sound() * self.h > STIFF * body.cell()).then(|| {
+            *clumps = body.is_stiff(self.h).then(|| {
                 let mut clumps = ClumpSystem::new(&body.mesh.clumps, places);
                 for row in (0..places.len()).filter(|row| body.is_free[*row]) {
                     clumps.add(row, row, matrix.diagonal(row));
@@ -335,13 +352,13 @@ impl Solver<'_> {
     }
 
     /// Goes along a direction as far as lowers the energy, and measures that again.
-    fn advance(&mut self, direction: &[DVec3], energy: f64, forces: &mut [DVec3]) -> f64 {
+    fn advance(&mut self, direction: &[DVec3], mut length: f64, energy: f64, forces: &mut [DVec3]) -> f64 {
         let of_contacts = |solver: &Self| -> f64 {
             solver.contacts.iter().map(|contact| contact.answer(contact.relative(&solver.moves)).energy).sum()
         };
         let (start, before) = (self.moves.clone(), energy + of_contacts(self));
         let places: Vec<Vec<DVec3>> = self.solids.iter().map(|solid| solid.places.clone()).collect();
-        let mut length = self.best_length(direction, forces);
+
         for _ in 0..8 {
             self.moves.iter_mut().zip(direction).for_each(|(moved, way)| *moved = way * length);
             for (solid, places) in self.solids.iter().zip(&places).filter(|(it, _)| !it.body.is_pinned()) {
