@@ -52,19 +52,25 @@ impl<'a> SoftAndShape<'a> {
 
     pub fn find(&self, found: &mut Vec<Contact>) {
         let known = found.len();
-        if self.at_points_and_faces(found) < -TANGLED * self.surface.body.cell() && !self.shape.is_concave() {
-            found.truncate(known);
-            self.untangle(found);
+        if self.at_points_and_faces(found) && !self.shape.is_concave() {
+            let usual = found.split_off(known);
+            self.untangle(usual, found);
         }
     }
 
     /// Has all that is in the shape, or through it, leave on the side where the body mostly is. By their nearest ways
     /// out, some points would go to each side and hold it there.
-    fn untangle(&self, found: &mut Vec<Contact>) {
+    fn untangle(&self, usual: Vec<Contact>, found: &mut Vec<Contact>) {
         let (body, bounds) = (self.surface.body, self.surface.bounds);
         let centre = self.inward.transform_point3(bounds.min.midpoint(bounds.max));
         let up = self.inward.transform_vector3(DVec3::Y);
         let normal = self.shape.gap_to_point(centre, f64::INFINITY).map_or(up, |gap| gap.normal);
+        let way = self.outward.transform_vector3(normal);
+        found.extend(
+            usual
+                .into_iter()
+                .filter(|it| !matches!(it.feature, Feature::Point(_)) && it.normal.dot(way) > 0.0),
+        );
         let far = 2.0 * bounds.size().length() + self.shape.own_bounds.size().dot(normal.abs());
         for at in (0..body.points.len()).filter(|at| body.is_free[*at]) {
             if let Some(hit) = self.shape.gap_along(self.point(at) + normal * far, -normal, far + self.reach)
@@ -75,20 +81,22 @@ impl<'a> SoftAndShape<'a> {
         }
     }
 
-    /// Gives the least distance between the two, if that is negative.
-    fn at_points_and_faces(&self, found: &mut Vec<Contact>) -> f64 {
+    /// Says whether the two are tangled.
+    fn at_points_and_faces(&self, found: &mut Vec<Contact>) -> bool {
         let body = self.surface.body;
         let longest = |[a, b, c]: [DVec3; 3]| {
             a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a))
         };
         let faces = self.surface.faces().map(|(_, face)| longest(face.map(|at| body.points[at])));
         let (edge, mut gaps) = (faces.fold(0.0, f64::max).sqrt(), vec![None; body.points.len()]);
-        let mut least = 0.0_f64;
+        let (mut is_tangled, deep) = (false, -TANGLED * body.cell());
         for at in 0..gaps.len() {
             gaps[at] = self.gap(at, self.reach + edge);
             if let Some(gap) = gaps[at].filter(|gap| gap.distance < self.reach && body.is_free[at]) {
                 self.at_point(at, gap, found);
-                least = least.min(gap.distance);
+                let is_backwards =
+                    self.outward.transform_vector3(gap.normal).dot(self.surface.point_normals[at]) > 0.0;
+                is_tangled |= gap.distance < if is_backwards { -CLOSE * body.thickness() } else { deep };
             }
         }
         let mut tips = None;
@@ -100,10 +108,10 @@ impl<'a> SoftAndShape<'a> {
             let can_move = self.mover.is_free() || points.iter().any(|at| body.is_free[*at]);
             if bulge > body.thickness() && nearest > 0.0 && nearest - bulge < self.reach && can_move {
                 let tips = tips.get_or_insert_with(|| corners(self.shape).collect::<Vec<_>>());
-                least = least.min(self.at_face(face, tips, found).unwrap_or(0.0));
+                is_tangled |= self.at_face(face, tips, found).is_some_and(|distance| distance < deep);
             }
         }
-        least
+        is_tangled
     }
 
     fn point(&self, at: usize) -> DVec3 {
