@@ -98,6 +98,12 @@ impl CoupledShape {
         Some(self.gap_to_point(rotation.conjugate() * (point - position), reach)?.turned(rotation))
     }
 
+    /// What it encloses, and the centre of that in its own space.
+    pub fn volume_and_centre(&self) -> (f64, DVec3) {
+        let properties = self.shape.mass_properties(1.0);
+        (properties.mass(), properties.local_com)
+    }
+
     /// How far its furthest corner is from a point.
     fn radius_about(&self, center: DVec3) -> f64 {
         (self.bounds.max - center).max(center - self.bounds.min).length()

@@ -5,6 +5,7 @@ use std::ops::Range;
 use glam::Vec3;
 
 use super::kernel::REACH;
+use super::neighbours::MOST_CANDIDATES;
 
 const INDEX_BITS: u32 = 22;
 const AXIS_BITS: u32 = 14;
@@ -19,6 +20,7 @@ const SLAB_POINTS: usize = 600;
 pub(super) struct Cells {
     /// Each point's cell and then its index, sorted.
     entries: Vec<u64>,
+    across: usize,
 }
 
 impl Cells {
@@ -26,18 +28,32 @@ impl Cells {
 
     /// The cells are in layers across the axis `across`.
     pub fn sort(&mut self, positions: impl Iterator<Item = Vec3>, across: usize) {
-        let number = |part: f32| {
+        self.across = across;
+        self.entries.clear();
+        for (index, position) in positions.enumerate() {
+            self.entries.push(self.key(position) << INDEX_BITS | index as u64);
+        }
+        self.entries.sort_unstable();
+    }
+
+    /// The cell that a position is in.
+    #[inline(always)]
+    pub fn key(&self, position: Vec3) -> u64 {
+        let number = |axis: usize| {
+            let part = position[(self.across + axis) % 3];
             let cell = (part.clamp(-1e9, 1e9) as f64 / REACH as f64 + (PERIOD << 20) as f64) as i64;
             ((cell + PERIOD / 2) % PERIOD + 1) as u64
         };
-        self.entries.clear();
-        for (index, position) in positions.enumerate() {
-            let cell = number(position[across]) * LAYER
-                + number(position[(across + 1) % 3]) * ROW
-                + number(position[(across + 2) % 3]);
-            self.entries.push(cell << INDEX_BITS | index as u64);
-        }
-        self.entries.sort_unstable();
+        number(0) * LAYER + number(1) * ROW + number(2)
+    }
+
+    /// The places of the points in a cell and the 26 around it.
+    pub fn around(&self, cell: u64) -> [Range<usize>; 9] {
+        std::array::from_fn(|row| {
+            let start = self.first_from(middle(cell, row) - 1);
+            let most = (start + MOST_CANDIDATES / 9).min(self.entries.len());
+            start..(start..most).find(|place| self.cell(*place) > middle(cell, row) + 1).unwrap_or(most)
+        })
     }
 
     /// Which point is at a place in the order.
@@ -73,8 +89,6 @@ impl Cells {
 
     /// Calls `visit` for each cell of a slab with its points, and with those of the 27 cells around it.
     pub fn for_each(&self, slab: Range<usize>, mut visit: impl FnMut(Range<usize>, &[Range<usize>; 9])) {
-        let middle =
-            |cell: u64, row: usize| cell + (row / 3) as u64 * LAYER + (row % 3) as u64 * ROW - LAYER - ROW;
         let mut rows = std::array::from_fn(|row| {
             let start = self.first_from(middle(self.cell(slab.start), row) - 1);
             start..start
@@ -96,4 +110,10 @@ impl Cells {
             start = end;
         }
     }
+}
+
+/// Of one of the nine rows of three cells around a cell.
+#[inline(always)]
+fn middle(cell: u64, row: usize) -> u64 {
+    cell + (row / 3) as u64 * LAYER + (row % 3) as u64 * ROW - LAYER - ROW
 }

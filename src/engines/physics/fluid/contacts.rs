@@ -1,10 +1,11 @@
-//! The surfaces near each point: the tank's walls and the bodies' shapes.
+//! The surfaces near each point: the walls of tanks, the bodies' shapes and the skins.
 
-use glam::{DVec3, Mat3, Vec3};
+use glam::{DVec3, Vec3};
 
 use super::kernel::{RADIUS, WALL_REACH, wall};
-use super::{Fluid, Point, bounds_and_top_speed};
-use crate::engines::physics::engine::{CoupledBodies, CoupledBody, CoupledShape, Gap};
+use super::skins::Touch;
+use super::{Fluid, Point, Solids, Tank, Units, bounds_and_top_speed};
+use crate::engines::physics::engine::{CoupledShape, Gap};
 
 /// Of two surfaces whose normals agree more than this, only the nearer counts.
 const SAME_WAY: f32 = 0.95;
@@ -16,12 +17,13 @@ pub(super) struct PointContact {
     /// Away from the surface.
     pub normal: Vec3,
     pub distance: f32,
-    /// The surface's velocity, unless it is that of a free body.
+    /// The surface's, before the points have pushed it.
     pub velocity: Vec3,
-    /// The index of a free body.
-    pub body: Option<u32>,
-    /// From the body's centre.
+    pub backing: Backing,
+    /// From a body's centre, or the weights of a triangle's corners.
     pub arm: Vec3,
+    /// The point's, in the shared units.
+    pub mass: f32,
     pub kind: ContactKind,
     /// How fast the point's density falls as it moves away.
     pub slope: f32,
@@ -29,97 +31,63 @@ pub(super) struct PointContact {
     pub push: f32,
 }
 
+/// What gives way when a surface is pushed, by its indices among the movers.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Backing {
+    #[default]
+    Firm,
+    Body(u32),
+    Skin([u32; 3]),
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) enum ContactKind {
+    /// Of the fluid's own tank, so there is none of it on the other side.
     #[default]
     Wall,
     Lid,
-    Fixed,
+    Plain,
     Moving,
-}
-
-/// A free body in the units of a substep.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct FreeBody {
-    velocity: Vec3,
-    spin: Vec3,
-    inverse_mass: f32,
-    inverse_inertia: Mat3,
-    impulse: Vec3,
-    angular_impulse: Vec3,
-}
-
-impl FreeBody {
-    pub fn new(body: &CoupledBody, fluid: &Fluid) -> FreeBody {
-        let (mass, spacing) = (fluid.point_mass(), fluid.spacing);
-        FreeBody {
-            velocity: (body.velocity.linear / spacing).as_vec3(),
-            spin: body.velocity.angular.as_vec3(),
-            inverse_mass: (body.inverse_mass * mass) as f32,
-            inverse_inertia: (body.inverse_inertia * (mass * spacing * spacing)).as_mat3(),
-            impulse: Vec3::ZERO,
-            angular_impulse: Vec3::ZERO,
-        }
-    }
-
-    pub fn hand_over(&self, body: &mut CoupledBody, fluid: &Fluid) {
-        let unit = fluid.point_mass() * fluid.spacing;
-        body.push(self.impulse.as_dvec3() * unit, self.angular_impulse.as_dvec3() * (unit * fluid.spacing));
-    }
-}
-
-impl PointContact {
-    #[inline]
-    pub fn surface_velocity(&self, bodies: &[FreeBody]) -> Vec3 {
-        let Some(body) = self.body else { return self.velocity };
-        let free = &bodies[body as usize];
-        free.velocity + free.spin.cross(self.arm)
-    }
-
-    /// The speed that the surface gains from a unit impulse in a direction.
-    #[inline]
-    pub fn compliance(&self, direction: Vec3, bodies: &[FreeBody]) -> f32 {
-        let Some(body) = self.body else { return 0.0 };
-        let (free, moment) = (&bodies[body as usize], self.arm.cross(direction));
-        free.inverse_mass + moment.dot(free.inverse_inertia * moment)
-    }
-
-    /// Gives the surface the opposite of an impulse that it gave the point.
-    #[inline]
-    pub fn react(&self, impulse: Vec3, bodies: &mut [FreeBody]) {
-        let Some(body) = self.body else { return };
-        let (free, moment) = (&mut bodies[body as usize], self.arm.cross(impulse));
-        free.impulse -= impulse;
-        free.angular_impulse -= moment;
-        free.velocity -= impulse * free.inverse_mass;
-        free.spin -= free.inverse_inertia * moment;
-    }
 }
 
 /// Finds the contacts of one point after another.
 pub(super) struct ContactFinder<'a> {
     fluid: &'a Fluid,
-    near: &'a CoupledBodies,
+    solids: &'a Solids,
+    units: Units,
     dt: f64,
+
     /// The shapes near the slab, and near the cell.
     in_slab: Vec<&'a CoupledShape>,
     in_cell: Vec<&'a CoupledShape>,
+    /// The bodies of the tanks that hold the point.
+    holders: Vec<usize>,
+    touches: Vec<Touch>,
     found: Vec<PointContact>,
 }
 
 impl<'a> ContactFinder<'a> {
-    pub fn new(fluid: &'a Fluid, near: &'a CoupledBodies, dt: f64, slab: &[Point]) -> ContactFinder<'a> {
+    /// `shapes` are those that points cannot pass through.
+    pub fn new(
+        fluid: &'a Fluid,
+        (solids, shapes): (&'a Solids, &[&'a CoupledShape]),
+        units: Units,
+        dt: f64,
+        slab: &[Point],
+    ) -> ContactFinder<'a> {
+        let (in_slab, in_cell, holders, touches, found) = Default::default();
+
         let mut finder =
-            ContactFinder { fluid, near, dt, in_slab: Vec::new(), in_cell: Vec::new(), found: Vec::new() };
-        if !near.shapes.is_empty() {
-            finder.in_slab = near.shapes.iter().filter(finder.is_near(slab)).collect();
+            ContactFinder { fluid, solids, units, dt, in_slab, in_cell, holders, touches, found };
+        if !shapes.is_empty() {
+            finder.in_slab = shapes.iter().copied().filter(finder.is_near(slab)).collect();
         }
         finder
     }
 
     fn is_near(&self, points: &[Point]) -> impl Fn(&&CoupledShape) -> bool + use<'a> {
         let (bounds, speed) = bounds_and_top_speed(points);
-        let (bodies, reach, dt) = (&self.near.bodies, self.reach(speed), self.dt);
+        let (bodies, reach, dt) = (&self.solids.near.bodies, self.reach(speed), self.dt);
         move |shape| {
             let body = &bodies[shape.body];
             shape.is_near(body, bounds, reach + shape.top_speed(body) * dt)
@@ -142,8 +110,15 @@ impl<'a> ContactFinder<'a> {
     /// Adds the contacts of a point in the cell, nearest first. Returns what they add to its density.
     pub fn find(&mut self, point: &Point, contacts: &mut Vec<PointContact>) -> f32 {
         self.found.clear();
-        self.find_on_tank(point);
+        self.holders.clear();
+        for (tank, body) in &self.solids.tanks {
+            if self.fluid.is_held(point, tank) {
+                self.holders.extend(*body);
+                self.find_on_tank(point, tank);
+            }
+        }
         self.find_on_shapes(point);
+        self.find_on_skins(point);
         if self.found.is_empty() {
             return 0.0;
         }
@@ -167,17 +142,33 @@ impl<'a> ContactFinder<'a> {
         density
     }
 
-    fn find_on_tank(&mut self, point: &Point) {
-        let Some(walls) = self.fluid.walls() else { return };
-        let (above, below) = (point.position - walls.min, walls.max - point.position);
+    fn contact(&self, Gap { distance, normal }: Gap, velocity: DVec3, kind: ContactKind) -> PointContact {
+        PointContact {
+            normal: normal.as_vec3(),
+            distance: (distance / self.fluid.spacing) as f32,
+            velocity: (velocity / self.units.length).as_vec3(),
+            mass: (self.fluid.point_mass() / self.units.mass) as f32,
+            kind,
+            ..PointContact::default()
+        }
+    }
+
+    fn find_on_tank(&mut self, point: &Point, tank: &Tank) {
+        let (walls, local, velocity) =
+            (tank.walls(), tank.local(point.position), tank.velocity_at(point.position));
+        let (above, below) = (local - walls.min, walls.max - local);
+        let reach = self.reach((point.velocity - velocity).abs().element_sum());
+        if above.min(below).min_element() >= reach {
+            return;
+        }
+        let side = if self.fluid.owns(tank) { ContactKind::Wall } else { ContactKind::Plain };
         for axis in 0..3 {
             for (distance, sign) in [(above[axis], 1.0), (below[axis], -1.0)] {
-                if distance < self.reach((-sign * point.velocity[axis]).max(0.0)) {
-                    let kind = if axis == 1 && sign < 0.0 { ContactKind::Lid } else { ContactKind::Wall };
-                    if kind == ContactKind::Wall || self.fluid.is_under_lid(point.position) {
-                        let normal = Vec3::AXES[axis] * sign as f32;
-                        let distance = (distance / self.fluid.spacing) as f32;
-                        self.found.push(PointContact { kind, normal, distance, ..PointContact::default() });
+                let kind = if axis == 1 && sign < 0.0 { ContactKind::Lid } else { side };
+                if distance < reach && (kind == side || tank.is_under_lid(local, self.fluid.spacing)) {
+                    let normal = tank.place.rotation * (DVec3::AXES[axis] * sign);
+                    if distance < self.reach((velocity - point.velocity).dot(normal).max(0.0)) {
+                        self.found.push(self.contact(Gap { distance, normal }, velocity, kind));
                     }
                 }
             }
@@ -185,9 +176,8 @@ impl<'a> ContactFinder<'a> {
     }
 
     fn find_on_shapes(&mut self, point: &Point) {
-        let spacing = self.fluid.spacing;
-        for shape in &self.in_cell {
-            let body = &self.near.bodies[shape.body];
+        for shape in self.in_cell.iter().filter(|shape| !self.holders.contains(&shape.body)) {
+            let body = &self.solids.near.bodies[shape.body];
             let arm = point.position - (body.start.position + body.travel);
             let velocity = body.velocity.at(arm);
             let reach = self.reach(point.velocity.distance(velocity));
@@ -197,19 +187,38 @@ impl<'a> ContactFinder<'a> {
             }
             let is_free = body.inverse_mass > 0.0;
             let kind =
-                if is_free || velocity != DVec3::ZERO { ContactKind::Moving } else { ContactKind::Fixed };
-            let Some(gap) = shape.gap(at_start, reach) else { continue };
-            let Gap { distance, normal } = gap.turned(body.turn);
+                if is_free || velocity != DVec3::ZERO { ContactKind::Moving } else { ContactKind::Plain };
+            let Some(gap) = shape.gap(at_start, reach).map(|gap| gap.turned(body.turn)) else { continue };
             self.found.push(PointContact {
-                velocity: (velocity / spacing).as_vec3(),
-                body: is_free.then_some(shape.body as u32),
-                arm: ((arm - normal * distance) / spacing).as_vec3(),
-                kind,
-                normal: normal.as_vec3(),
-                distance: (distance / spacing) as f32,
-                ..PointContact::default()
+                backing: if is_free { Backing::Body(shape.body as u32) } else { Backing::Firm },
+                arm: ((arm - gap.normal * gap.distance) / self.units.length).as_vec3(),
+                ..self.contact(gap, velocity, kind)
             });
         }
+    }
+
+    fn find_on_skins(&mut self, point: &Point) {
+        let mut first_knot = 0;
+        for skin in &self.solids.skins {
+            skin.touches(point, self.fluid.spacing, self.dt, &mut self.touches);
+            for touch in &self.touches {
+                self.found.push(PointContact {
+                    backing: Backing::Skin(touch.corners.map(|corner| first_knot + corner)),
+                    arm: touch.weights.as_vec3(),
+                    ..self.contact(touch.gap, touch.velocity, ContactKind::Plain)
+                });
+            }
+            first_knot += skin.len() as u32;
+        }
+    }
+}
+
+impl PointContact {
+    /// Whether something at this offset from the point, in its spacings, is on the other side of the surface.
+    pub fn hides(&self, offset: Vec3) -> bool {
+        self.kind != ContactKind::Lid
+            && (0.0..WALL_REACH).contains(&self.distance)
+            && offset.dot(self.normal) < -self.distance
     }
 }
 
@@ -224,19 +233,5 @@ fn wedge(contacts: &mut [PointContact]) {
             let outwards = arm.reject_from_normalized(normal).normalize_or(normal.any_orthonormal_vector());
             contacts[index].normal = (normal + outwards * WEDGE).normalize();
         }
-    }
-}
-
-impl Fluid {
-    fn is_under_lid(&self, position: DVec3) -> bool {
-        self.tank.is_some_and(|size| position.y <= size.y - 0.499 * self.spacing)
-    }
-
-    /// The nearest place to `to` that the tank allows a point which comes from `from`.
-    pub fn kept_in_tank(&self, from: DVec3, to: DVec3) -> DVec3 {
-        let Some(walls) = self.walls() else { return to };
-        let margin = f64::from(RADIUS) * self.spacing;
-        let highest = if self.is_under_lid(from) { walls.max } else { walls.max.with_y(f64::INFINITY) };
-        to.min(highest - margin).max(walls.min + margin)
     }
 }

@@ -1,33 +1,41 @@
-//! An incompressible liquid made of points, by smoothed-particle hydrodynamics.
+//! Incompressible liquids made of points, by smoothed-particle hydrodynamics.
 //!
 //! Each point has one constraint, that the density around it does not pass the rest density. These are solved
 //! for velocities together with the contacts, the way a rigid-body engine solves a stack: by projected
-//! Gauss-Seidel, starting from the last pressures. Free bodies are unknowns of the same solve, so a light one
-//! floats steadily.
+//! Gauss-Seidel, starting from the last pressures. Free bodies, the points of skins and the other fluids within
+//! reach are unknowns of the same solve.
 //!
-//! Inside a substep, numbers are single precision, a length is in spacings and a point's mass is 1.
+//! Inside a substep, numbers are single precision. A fluid's positions are in its own spacings, and its impulses in its
+//! own points' mass. Velocities, and all else that fluids share, are in the [`Units`] of the first.
 
+mod afloat;
 mod cells;
 mod contacts;
 mod kernel;
+mod meeting;
+mod movers;
 mod neighbours;
 mod pace;
+mod part;
 mod pressure;
 mod seepage;
+mod skins;
 mod slab;
 mod source;
 mod substep;
 mod surface;
+mod tank;
 mod viscosity;
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
+pub(crate) use skins::SkinMemory;
+use skins::WetSkin;
 pub(crate) use source::{Spout, Surroundings};
-use substep::take_substeps;
+pub(crate) use tank::Tank;
 
-use super::engine::{BodyId, CoupledBodies, During, Engine};
+use super::engine::{CoupledBodies, During, Engine};
 use crate::geometry::Bounds;
 
-/// What stays the same for all of a fluid's life.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Fluid {
     /// Between neighbouring points at rest. Each stands for a cube of this side.
@@ -35,18 +43,49 @@ pub(crate) struct Fluid {
     pub density: f64,
     /// In pascal seconds.
     pub viscosity: f64,
-    /// Its size. It stands on y = 0, centred on the y axis. The lid lets points in, but not out.
-    pub tank: Option<DVec3>,
+    /// Its own, which none of its points is ever outside.
+    pub tank: Option<Tank>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Point {
     pub position: DVec3,
     pub velocity: DVec3,
-    /// Besides gravity.
-    pub acceleration: DVec3,
     /// Where the next solve starts from. Zero for a new point.
     pub pressure: f32,
+    /// The acceleration that what is around it has lately given it: in a still pool, the opposite of gravity.
+    pub support: Vec3,
+}
+
+/// A fluid and its points.
+#[derive(Clone)]
+pub(crate) struct Pool {
+    pub fluid: Fluid,
+    pub points: Vec<Point>,
+    /// Besides gravity.
+    pub acceleration: DVec3,
+}
+
+/// All that is not fluid, near some that is.
+struct Solids {
+    near: CoupledBodies,
+    /// Each with the index of its body among those.
+    tanks: Vec<(Tank, Option<usize>)>,
+    skins: Vec<WetSkin>,
+}
+
+/// A spacing, and the mass of a point.
+#[derive(Clone, Copy)]
+struct Units {
+    length: f64,
+    mass: f64,
+}
+
+/// Pools that can meet in this step, or that can reach the same skin.
+struct Group {
+    pools: Vec<usize>,
+    skins: Vec<usize>,
+    reach: Bounds,
 }
 
 impl Fluid {
@@ -57,28 +96,66 @@ impl Fluid {
     pub fn point_volume(&self) -> f64 {
         self.spacing * self.spacing * self.spacing
     }
+}
 
-    pub fn walls(&self) -> Option<Bounds> {
-        let size = self.tank?;
-        Some(Bounds { min: size * DVec3::new(-0.5, 0.0, -0.5), max: size * DVec3::new(0.5, 1.0, 0.5) })
+impl Pool {
+    fn is_finite(&self) -> bool {
+        self.points.iter().all(|point| point.position.is_finite() && point.velocity.is_finite())
     }
 
-    /// Takes a step before the bodies do, and pushes all but its own tank. Returns whether it held together.
-    pub fn step_among_bodies(&self, points: &mut [Point], tank: Option<BodyId>, engine: &mut Engine) -> bool {
-        if points.is_empty() {
-            return true;
-        }
-        let (bounds, speed) = bounds_and_top_speed(points);
-        let reach = bounds.grown(2.0 * (speed * engine.dt() + self.spacing));
-        let mut near = engine.bodies_near(reach, During::NextStep, tank);
-        let pace = self.pace(points, engine.gravity(), engine.dt(), &near);
-        take_substeps(self, points, &pace, &mut near);
-        let has_held = points.iter().all(|point| point.position.is_finite() && point.velocity.is_finite());
-        if has_held {
-            engine.push_back(&near);
-        }
-        has_held
+    /// Where it could be felt in this time.
+    fn reach(&self, dt: f64) -> Bounds {
+        let (bounds, speed) = bounds_and_top_speed(&self.points);
+        bounds.grown(2.0 * (speed * dt + self.fluid.spacing))
     }
+}
+
+/// Takes a step before the bodies and the skins do, and pushes them. `memories` are what the last step left there.
+pub(crate) fn step(pools: &mut [&mut Pool], memories: &mut Vec<SkinMemory>, engine: &mut Engine) {
+    let (dt, earlier) = (engine.dt(), std::mem::take(memories));
+    let tanks: Vec<Tank> = pools.iter().filter_map(|pool| pool.fluid.tank).collect();
+    for group in groups(pools, engine) {
+        let near = engine.bodies_near(group.reach, During::NextStep, None);
+        let is_near = |tank: &&Tank| tank.bounds().meets(group.reach);
+        let tanks = tanks.iter().filter(is_near).map(|tank| (*tank, near.index_of(tank.body))).collect();
+        let skins = group.skins.iter().map(|&at| WetSkin::new(&engine.skins[at], &earlier, dt)).collect();
+        let mut solids = Solids { near, tanks, skins };
+        let members = pools.iter_mut().enumerate().filter(|(at, _)| group.pools.binary_search(at).is_ok());
+        let mut members: Vec<&mut Pool> = members.map(|(_, pool)| &mut **pool).collect();
+        substep::take_substeps(&mut members, &mut solids, engine.gravity(), dt);
+        if members.iter().all(|pool| pool.is_finite()) {
+            engine.push_back(&solids.near);
+            for (at, skin) in group.skins.into_iter().zip(solids.skins) {
+                memories.push(skin.finish(&mut engine.skins[at], dt));
+            }
+        }
+    }
+    for pool in pools {
+        pool.fluid.tank = pool.fluid.tank.map(|tank| tank.after(dt));
+    }
+}
+
+fn groups(pools: &[&mut Pool], engine: &Engine) -> Vec<Group> {
+    let skins: Vec<Bounds> = engine.skins.iter().map(|skin| skins::reach(skin, engine.dt())).collect();
+    let mut groups: Vec<Group> = Vec::new();
+    for (at, pool) in pools.iter().enumerate().filter(|(_, pool)| !pool.points.is_empty()) {
+        let reach = pool.reach(engine.dt());
+        let skins: Vec<usize> = (0..skins.len()).filter(|skin| skins[*skin].meets(reach)).collect();
+        let mut group = Group { pools: vec![at], skins: skins.clone(), reach };
+        let is_met = |it: &mut Group| {
+            it.reach.meets(reach) || it.skins.iter().any(|at| skins.binary_search(at).is_ok())
+        };
+        for other in groups.extract_if(.., is_met) {
+            group.pools.extend(other.pools);
+            group.skins.extend(other.skins);
+            group.reach = group.reach.union(other.reach);
+        }
+        group.pools.sort();
+        group.skins.sort();
+        group.skins.dedup();
+        groups.push(group);
+    }
+    groups
 }
 
 fn bounds_and_top_speed(points: &[Point]) -> (Bounds, f64) {

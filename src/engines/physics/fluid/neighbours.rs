@@ -7,8 +7,8 @@ use wide::f32x4;
 use super::kernel::REACH;
 
 /// Three times as many as at rest. They bound the work where a script piles points on one spot.
-const MOST_NEIGHBOURS: usize = 96;
-const MOST_CANDIDATES: usize = 1024;
+pub(super) const MOST_NEIGHBOURS: usize = 96;
+pub(super) const MOST_CANDIDATES: usize = 1024;
 /// Fills the spare lanes. It is out of everyone's reach, and its square is finite.
 const FAR: f32 = 1e15;
 

@@ -6,7 +6,7 @@ use wide::f32x4;
 
 use super::Point;
 use super::cells::Cells;
-use super::contacts::{ContactFinder, ContactKind, PointContact};
+use super::contacts::{Backing, ContactFinder, ContactKind, PointContact};
 use super::kernel::{REST_DENSITY, WALL_REACH, lanes, spline, sum, sums};
 use super::neighbours::{Candidates, Near};
 
@@ -22,7 +22,8 @@ pub(super) struct Slab {
     pub rows: Vec<DensityRow>,
     pub quads: Vec<Quad>,
     pub contacts: Vec<PointContact>,
-    /// The rows that touch a free body.
+    pub links: Vec<Link>,
+    /// The rows that touch a free body, a skin or another fluid.
     pub coupled: Vec<usize>,
     candidates: Candidates,
 }
@@ -30,6 +31,7 @@ pub(super) struct Slab {
 pub(super) struct DensityRow {
     pub quads: Range<usize>,
     pub contacts: Range<usize>,
+    pub links: Range<u32>,
     pub is_coupled: bool,
     /// How much more dense it is here than at rest.
     pub excess: f32,
@@ -51,12 +53,24 @@ pub(super) struct Quad {
     pub others: [u32; 4],
 }
 
+/// A neighbour in another fluid.
+#[derive(Clone, Copy)]
+pub(super) struct Link {
+    /// Of the row's density, by the neighbour's position.
+    pub gradient: f32x4,
+    /// Its place among the velocities of all the parts.
+    pub other: usize,
+    /// The mass of the row's point over its own.
+    pub lightness: f32,
+}
+
 impl Slab {
     /// `points` and `positions` are all the fluid's, in the order of the cells.
     pub fn build(&mut self, cells: &Cells, points: &[Point], positions: &[f32x4], mut finder: ContactFinder) {
         self.rows.clear();
         self.quads.clear();
         self.contacts.clear();
+        self.links.clear();
         self.coupled.clear();
         let (mut near, window) = (Candidates::NONE_NEAR, &positions[self.window.clone()]);
         cells.for_each(self.points.clone(), |cell, around| {
@@ -108,13 +122,14 @@ impl Slab {
         for contact in contacts {
             gradient -= lanes(contact.normal * contact.slope);
         }
-        let is_coupled = contacts.iter().any(|contact| contact.body.is_some());
+        let is_coupled = contacts.iter().any(|contact| contact.backing != Backing::Firm);
         if is_coupled {
             self.coupled.push(self.rows.len());
         }
         self.rows.push(DensityRow {
             quads: first_quad..self.quads.len(),
             contacts: first_contact..self.contacts.len(),
+            links: 0..0,
             is_coupled,
             excess: sum(density) - spare + from_walls - REST_DENSITY,
             gradient,
@@ -122,6 +137,29 @@ impl Slab {
             cohesion,
             impulse: 0.0,
         });
+    }
+
+    /// Gives the point at a place all its neighbours in other fluids, each with what it adds to the density.
+    pub fn add_links(&mut self, place: usize, links: impl Iterator<Item = (f32, Link)>) {
+        let (index, first) = (place - self.points.start, self.links.len() as u32);
+        let row = &mut self.rows[index];
+        row.stiffness -= sum(row.gradient * row.gradient);
+        for (weight, link) in links {
+            row.excess += weight;
+            row.gradient -= link.gradient;
+            row.stiffness += link.lightness * sum(link.gradient * link.gradient);
+            self.links.push(link);
+        }
+        row.stiffness += sum(row.gradient * row.gradient);
+        row.links = first..self.links.len() as u32;
+        if !std::mem::replace(&mut row.is_coupled, true) {
+            self.coupled.push(index);
+        }
+    }
+
+    #[inline(always)]
+    pub fn links_of(&self, row: &DensityRow) -> &[Link] {
+        &self.links[row.links.start as usize..row.links.end as usize]
     }
 
     /// The place in the window of a row's point.

@@ -1,96 +1,142 @@
-//! One substep: neighbours, then friction, weight and pressure, then motion.
+//! One substep: neighbours, then buoyancy, friction, weight and pressure, then motion.
 
 use std::cell::Cell;
 
-use rayon::prelude::*;
+use glam::{DVec3, Vec3};
 use wide::f32x4;
 
-use super::cells::Cells;
-use super::contacts::{ContactFinder, FreeBody};
+use super::afloat::{self, Water};
 use super::kernel::{lanes, vector};
-use super::pace::Pace;
-use super::pressure::Pressure;
-use super::slab::Slab;
+use super::movers::{FreeBody, Movers};
+use super::part::{Part, PartBuffers};
 use super::viscosity::Viscosity;
-use super::{CoupledBodies, Fluid, Point};
+use super::{Pool, Solids, Tank, Units, meeting, pressure, seepage, skins};
+use crate::geometry::Bounds;
 
 /// Surface tension, relative to the fluid's weight. It holds a stream or a splash together.
 const COHESION: f32 = 2.0;
+/// A point's `support` is a mean over about this long, in units of √(spacing / acceleration).
+const SUPPORT_TIME: f32 = 0.35;
 
-/// Buffers, which nothing is read from before it is written. All are in the order of the cells.
-#[derive(Default)]
-struct SubstepBuffers {
-    cells: Cells,
-    slabs: Vec<Slab>,
-    points: Vec<Point>,
-    positions: Vec<f32x4>,
+struct Substep {
+    parts: Vec<Part>,
+    /// Of one part's points after another's.
     velocities: Vec<f32x4>,
+    units: Units,
+    gravity: DVec3,
+    dt: f64,
 }
 
-pub(super) fn take_substeps(fluid: &Fluid, points: &mut [Point], pace: &Pace, near: &mut CoupledBodies) {
+/// Each of the pools must have points.
+pub(super) fn take_substeps(pools: &mut [&mut Pool], solids: &mut Solids, gravity: DVec3, dt: f64) {
     // Fresh memory for the neighbours would cost as much as finding them, so each thread keeps its own.
-    thread_local!(static SPARE: Cell<SubstepBuffers> = Cell::default());
-    let mut buffers = SPARE.take();
-    (0..pace.substeps).for_each(|_| buffers.substep(fluid, points, pace, near));
-    SPARE.set(buffers);
+    thread_local!(static SPARE: Cell<Vec<PartBuffers>> = Cell::default());
+    let mut spare = SPARE.take();
+    for pool in pools.iter() {
+        let own = pool.fluid.tank.filter(|own| solids.tanks.iter().all(|(tank, _)| tank.body != own.body));
+        solids.tanks.extend(own.map(|tank| (tank, None)));
+    }
+    solids.skins.iter_mut().for_each(|skin| skin.catch_up(pools));
+    let units = Units { length: pools[0].fluid.spacing, mass: pools[0].fluid.point_mass() };
+    let part = |pool: &&mut Pool| Part {
+        fluid: pool.fluid,
+        pace: pool.pace(gravity, dt, solids, pools.len() == 1),
+        size: (pool.fluid.spacing / units.length) as f32,
+        places: 0..0,
+        bounds: Bounds::EMPTY,
+        sorted: spare.pop().unwrap_or_default(),
+    };
+    let parts: Vec<Part> = pools.iter().map(part).collect();
+    let count = parts.iter().fold(1, |most, part| part.pace.substeps.max(most));
+    let mut substep = Substep { parts, velocities: Vec::new(), units, gravity, dt: dt / count as f64 };
+    (0..count).for_each(|_| substep.take(pools, solids));
+    spare.extend(substep.parts.into_iter().rev().map(|part| part.sorted));
+    SPARE.set(spare);
 }
 
-impl SubstepBuffers {
-    fn substep(&mut self, fluid: &Fluid, points: &mut [Point], pace: &Pace, near: &mut CoupledBodies) {
-        self.find_neighbours(fluid, points, pace, near);
-        let (dt, per_length) = (pace.dt as f32, 1.0 / fluid.spacing);
+impl Substep {
+    fn take(&mut self, pools: &mut [&mut Pool], solids: &mut Solids) {
+        let (units, dt) = (self.units, self.dt);
+        let coarsest = self.parts.iter().fold(0.0, |most, part| part.fluid.spacing.max(most));
+        let hulls = afloat::hulls(&solids.near, coarsest);
+        self.velocities.clear();
+        self.parts
+            .iter_mut()
+            .zip(&*pools)
+            .for_each(|(part, pool)| part.sort(pool, units, &mut self.velocities));
+        solids.skins.iter_mut().for_each(|skin| skin.prepare(coarsest, dt));
+        let is_felt = |body: usize| hulls[body].as_ref().is_none_or(|hull| !hull.is_small);
+        let felt: Vec<usize> =
+            (0..solids.near.shapes.len()).filter(|at| is_felt(solids.near.shapes[*at].body)).collect();
+        let shapes: Vec<_> = felt.iter().map(|at| &solids.near.shapes[*at]).collect();
+        self.parts.iter_mut().for_each(|part| part.find_neighbours(solids, &shapes, units, dt));
+        let pairs = meeting::link(&mut self.parts);
 
-        near.bodies.iter_mut().for_each(|body| body.velocity.add(body.acceleration, pace.dt));
-        let mut bodies: Vec<FreeBody> = near.bodies.iter().map(|body| FreeBody::new(body, fluid)).collect();
-        let kinematic = fluid.viscosity / fluid.density * per_length * per_length;
-        let viscosity = Viscosity::new(kinematic as f32, pace.pull, dt);
-        viscosity.apply(&self.slabs, &mut self.velocities, &mut bodies);
+        solids.near.bodies.iter_mut().for_each(|body| body.velocity.add(body.acceleration, dt));
+        let (parts, velocities) = (&self.parts[..], &mut self.velocities[..]);
+        let mut water = Water { parts, velocities, units, spacing: coarsest, gravity: self.gravity, dt };
+        let shares = water.bear_bodies(&hulls, &felt, solids);
+        water.bear_skins(&felt, solids);
+        let bodies =
+            solids.near.bodies.iter().zip(shares).map(|(body, share)| FreeBody::new(body, share, units));
+        let mut movers = Movers { bodies: bodies.collect(), knots: Vec::new() };
+        skins::add_knots(&mut solids.skins, (parts, &self.velocities), units, dt, &mut movers.knots);
 
-        for slab in &mut self.slabs {
-            for (row, place) in slab.rows.iter_mut().zip(slab.points.clone()) {
-                let point = &self.points[place];
-                let weight = lanes(((pace.gravity + point.acceleration) * per_length).as_vec3());
-                self.velocities[place] += (weight + row.cohesion * (COHESION * pace.pull)) * dt;
-                row.impulse = point.pressure * dt;
-            }
+        for (part, pool) in self.parts.iter_mut().zip(&*pools) {
+            let velocities = &mut self.velocities[part.places.clone()];
+            Viscosity::new(part, dt as f32).apply(&part.sorted.slabs, velocities, &mut movers);
+            weigh(part, ((self.gravity + pool.acceleration) / units.length).as_vec3(), velocities, dt as f32);
         }
-        Pressure { dt, pull: pace.pull }.solve(&mut self.slabs, &mut self.velocities, &mut bodies);
+        meeting::rub_and_part(&pairs, &self.parts, &mut self.velocities, dt as f32);
+        pressure::solve(&mut self.parts, &mut self.velocities, &mut movers, dt as f32);
 
-        super::seepage::seep(fluid, &self.slabs, pace.gravity.normalize_or_zero(), near);
-        for (body, free) in near.bodies.iter_mut().zip(&bodies) {
-            free.hand_over(body, fluid);
-            body.advance(pace.dt);
+        seepage::seep(&self.parts, &movers, self.gravity.normalize_or_zero(), units, &mut solids.near);
+        for (body, free) in solids.near.bodies.iter_mut().zip(&movers.bodies) {
+            free.hand_over(body, units);
+            body.advance(dt);
         }
-        for slab in &self.slabs {
+        let mut knots = &movers.knots[..];
+        for skin in &mut solids.skins {
+            skin.advance(knots.split_off(..skin.len()).unwrap_or_default(), units, coarsest, dt);
+        }
+        let tanks: Vec<_> = solids.tanks.iter().map(|(tank, _)| (*tank, tank.after(dt))).collect();
+        for (part, pool) in self.parts.iter().zip(pools) {
+            self.move_points(part, pool, &tanks, solids);
+        }
+        solids.tanks.iter_mut().zip(tanks).for_each(|((tank, _), (_, moved))| *tank = moved);
+    }
+
+    /// `tanks` are each as it was, and as it is after the substep.
+    fn move_points(&self, part: &Part, pool: &mut Pool, tanks: &[(Tank, Tank)], solids: &Solids) {
+        let (dt, spacing, pull) = (self.dt, part.fluid.spacing, self.gravity + pool.acceleration);
+        let (per_time, per_impulse) = (1.0 / dt, 1.0 / (dt as f32 * part.size));
+        let fresh = (dt as f32 * part.pace.pull.sqrt() / SUPPORT_TIME).min(1.0);
+        for slab in &part.sorted.slabs {
             for (row, place) in slab.rows.iter().zip(slab.points.clone()) {
-                let point = &mut points[self.cells.index(place)];
-                point.pressure = row.impulse / dt;
-                point.velocity = vector(self.velocities[place]).as_dvec3() * fluid.spacing;
-                point.position =
-                    fluid.kept_in_tank(point.position, point.position + point.velocity * pace.dt);
+                let (point, was) =
+                    (&mut pool.points[part.sorted.cells.index(place)], &part.sorted.points[place]);
+                point.pressure = row.impulse * per_impulse;
+                point.velocity =
+                    vector(self.velocities[part.places.start + place]).as_dvec3() * self.units.length;
+                let support = (point.velocity - was.velocity) * per_time - pull;
+                point.support = was.support.lerp(support.as_vec3(), fresh);
+                point.position += point.velocity * dt;
+                solids.skins.iter().for_each(|skin| skin.stop(was.position, point, spacing));
+                for (tank, moved) in tanks.iter().filter(|(tank, _)| part.fluid.is_held(was, tank)) {
+                    point.position = moved.keep(tank.local(was.position), point.position, spacing);
+                }
             }
         }
     }
+}
 
-    fn find_neighbours(&mut self, fluid: &Fluid, points: &[Point], pace: &Pace, near: &CoupledBodies) {
-        let per_length = 1.0 / fluid.spacing;
-        let local = |point: &Point| ((point.position - pace.origin) * per_length).as_vec3();
-        self.cells.sort(points.iter().map(local), pace.longest_axis);
-        self.points.clear();
-        self.positions.clear();
-        self.velocities.clear();
-        for place in 0..points.len() {
-            let point = &points[self.cells.index(place)];
-            self.points.push(*point);
-            self.positions.push(lanes(local(point).clamp(glam::Vec3::splat(-1e9), glam::Vec3::splat(1e9))));
-            self.velocities.push(lanes((point.velocity * per_length).as_vec3()));
+/// Adds weight and cohesion, and starts each row from its last pressure.
+fn weigh(part: &mut Part, pull: Vec3, velocities: &mut [f32x4], dt: f32) {
+    let (weight, cohesion) = (lanes(pull), COHESION * part.pace.pull * part.size);
+    for slab in &mut part.sorted.slabs {
+        for (row, place) in slab.rows.iter_mut().zip(slab.points.clone()) {
+            velocities[place] += (weight + row.cohesion * cohesion) * dt;
+            row.impulse = part.sorted.points[place].pressure * dt * part.size;
         }
-        let ranges = self.cells.slabs();
-        self.slabs.resize_with(ranges.len(), Slab::default);
-        self.slabs.par_iter_mut().zip(ranges).for_each(|(slab, (points, window))| {
-            let finder = ContactFinder::new(fluid, near, pace.dt, &self.points[points.clone()]);
-            (slab.points, slab.window) = (points, window);
-            slab.build(&self.cells, &self.points, &self.positions, finder);
-        });
     }
 }

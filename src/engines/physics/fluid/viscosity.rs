@@ -3,12 +3,13 @@
 use rayon::prelude::*;
 use wide::f32x4;
 
-use super::contacts::FreeBody;
 use super::kernel::{RADIUS, WALL_REACH, lanes, sums, vector};
+use super::movers::Movers;
+use super::part::Part;
 use super::slab::Slab;
 
 /// The kinematic viscosity that comes of weighting each pair by its gradient squared: Σ |∇W|² r² / 30.
-const PER_WEIGHT: f32 = 0.0175;
+pub(super) const PER_WEIGHT: f32 = 0.0175;
 /// The most viscosity × time that one pass can apply without overshooting.
 const MOST_PER_PASS: f32 = 0.05;
 const MOST_PASSES: f32 = 40.0;
@@ -23,28 +24,41 @@ pub(super) struct Viscosity {
     /// Viscosity × time for one pass, in the fluid and at a surface.
     within: f32,
     beside: f32,
+    /// The spacing, in the units of the velocities.
+    size: f32,
+}
+
+/// In spacings² per second, for a `pull` in spacings per second².
+pub(super) fn eddies(pull: f32) -> f32 {
+    EDDY_VISCOSITY * pull.sqrt()
+}
+
+impl Part {
+    /// In spacings² per second.
+    pub fn kinematic_viscosity(&self) -> f32 {
+        (self.fluid.viscosity / self.fluid.density / (self.fluid.spacing * self.fluid.spacing)) as f32
+    }
 }
 
 impl Viscosity {
-    /// `kinematic` is in spacings² per second, and `pull` in spacings per second².
-    pub fn new(kinematic: f32, pull: f32, dt: f32) -> Viscosity {
-        let eddies = EDDY_VISCOSITY * pull.sqrt();
+    pub fn new(part: &Part, dt: f32) -> Viscosity {
+        let (kinematic, eddies) = (part.kinematic_viscosity(), eddies(part.pace.pull));
         let within = kinematic.max(eddies) * dt;
         let passes = (within / MOST_PER_PASS).ceil().clamp(1.0, MOST_PASSES);
         let within = (within / passes).min(MOST_PER_PASS);
         let beside = kinematic.max(eddies / 2.0) * dt / passes;
-        Viscosity { passes: passes as usize, dt: dt / passes, within, beside }
+        Viscosity { passes: passes as usize, dt: dt / passes, within, beside, size: part.size }
     }
 
-    pub fn apply(&self, slabs: &[Slab], velocities: &mut Vec<f32x4>, bodies: &mut [FreeBody]) {
+    pub fn apply(&self, slabs: &[Slab], velocities: &mut [f32x4], movers: &mut Movers) {
         let mut next = vec![f32x4::ZERO; velocities.len()];
         for _ in 0..self.passes {
             let mut rest = &mut next[..];
             let parts: Vec<_> =
                 slabs.iter().map_while(|slab| rest.split_off_mut(..slab.rows.len())).collect();
             slabs.par_iter().zip(parts).for_each(|(slab, next)| self.diffuse(slab, velocities, next));
-            std::mem::swap(velocities, &mut next);
-            slabs.iter().for_each(|slab| self.drag(slab, &mut velocities[slab.points.clone()], bodies));
+            velocities.copy_from_slice(&next);
+            slabs.iter().for_each(|slab| self.drag(slab, &mut velocities[slab.points.clone()], movers));
         }
     }
 
@@ -70,18 +84,19 @@ impl Viscosity {
         }
     }
 
-    fn drag(&self, slab: &Slab, velocities: &mut [f32x4], bodies: &mut [FreeBody]) {
+    fn drag(&self, slab: &Slab, velocities: &mut [f32x4], movers: &mut Movers) {
         for (row, velocity) in slab.rows.iter().zip(velocities) {
             for contact in &slab.contacts[row.contacts.clone()] {
                 let nearness = ((WALL_REACH - contact.distance) / (WALL_REACH - RADIUS) * 2.0).min(1.0);
-                let slip = (contact.surface_velocity(bodies) - vector(*velocity))
+                let slip = (contact.surface_velocity(movers) - vector(*velocity))
                     .reject_from_normalized(contact.normal);
                 let speed = slip.length();
                 if nearness > 0.0 && speed > 1e-6 {
-                    let grip = nearness * (self.beside / RADIUS + SKIN_FRICTION * speed * self.dt);
-                    let impulse = slip / (1.0 / grip + 1.0 + contact.compliance(slip / speed, bodies));
+                    let grip =
+                        nearness * (self.beside / RADIUS + SKIN_FRICTION * speed / self.size * self.dt);
+                    let impulse = slip / (1.0 / grip + 1.0 + contact.compliance(slip / speed, movers));
                     *velocity += lanes(impulse);
-                    contact.react(impulse, bodies);
+                    contact.react(impulse, movers);
                 }
             }
         }

@@ -166,7 +166,9 @@ impl Pair {
         let old = self.points.len();
         let fresh = |spot: &super::manifold::Spot| Point {
             position: spot.position,
-            gap: spot.gap, is_arriving: old == 0, ..Point::default()
+            gap: spot.gap,
+            is_arriving: old == 0,
+            ..Point::default()
         };
         self.points.extend(clipper.spots.iter().map(fresh));
         let (old_points, new_points) = self.points.split_at_mut(old);

@@ -37,7 +37,8 @@ impl SampleGrid {
     pub fn new(fluid: &Fluid, positions: &[DVec3]) -> SampleGrid {
         let (spacing, furthest) = (fluid.spacing, DVec3::splat(f64::from(2 * FURTHEST)));
         let (mut corner, mut cell, mut counts) = (DVec3::ZERO, DVec3::splat(spacing / 2.0), None);
-        if let (Some(size), Some(walls)) = (fluid.tank, fluid.walls()) {
+        if let Some(tank) = fluid.tank {
+            let (size, walls) = (tank.size, tank.walls());
             let whole = (size / cell).round().max(DVec3::ONE);
             (corner, cell, counts) =
                 (walls.min, (size / whole).with_y(cell.y), Some(whole.with_y(f64::INFINITY)));

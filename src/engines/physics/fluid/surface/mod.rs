@@ -15,21 +15,27 @@ use self::block::SampleBlock;
 use self::grid::SampleGrid;
 use self::skin::SewnPatches;
 use super::Fluid;
+use crate::engines::physics::RigidTransform;
 use crate::geometry::Mesh;
 
 impl Fluid {
-    /// The mesh is relative to the point that comes with it.
-    pub fn surface(&self, positions: &[DVec3]) -> (DVec3, Mesh) {
+    /// The mesh, and where in the world its origin is.
+    pub fn surface(&self, positions: &[DVec3]) -> (RigidTransform, Mesh) {
+        let place = self.tank.map(|tank| tank.place).unwrap_or_default();
         if positions.is_empty() {
-            return (DVec3::ZERO, Mesh::new(Vec::new(), Vec::new(), Vec::new()));
+            return (place, Mesh::new(Vec::new(), Vec::new(), Vec::new()));
         }
+        let positions = &self.in_tank(positions);
         let grid = SampleGrid::new(self, positions);
         let clumps = grid.cloud(positions).clumps();
         let entries = grid.by_block(&clumps);
         let blocks: Vec<_> = entries.chunk_by(|a, b| a.0 == b.0).collect();
         let patch = |block: &mut SampleBlock, entries: &&[_]| block.patch(&grid, &clumps, entries);
         let patches: Vec<_> = blocks.par_iter().map_init(SampleBlock::new, patch).collect();
-        (grid.origin, SewnPatches::new(&patches).finish(&grid))
+        (
+            RigidTransform { position: place.apply(grid.origin), ..place },
+            SewnPatches::new(&patches).finish(&grid),
+        )
     }
 
     /// The room that the points take up: each has its mass ÷ the density measured around it. Where that is
@@ -38,7 +44,13 @@ impl Fluid {
         if positions.is_empty() {
             return 0.0;
         }
+        let positions = &self.in_tank(positions);
         (positions.len() as f64 - SampleGrid::new(self, positions).cloud(positions).squeezed())
             * self.point_volume()
+    }
+
+    /// In the space of its tank, if it has one.
+    fn in_tank(&self, positions: &[DVec3]) -> Vec<DVec3> {
+        positions.iter().map(|&position| self.tank.map_or(position, |tank| tank.local(position))).collect()
     }
 }
