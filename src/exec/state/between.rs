@@ -1,5 +1,7 @@
 //! A population between two steps.
 
+use std::ops::Range;
+
 use glam::DVec3;
 
 use super::jumps::{Change, Motion, is_jump};
@@ -12,9 +14,15 @@ use crate::ir::{Part, Type, Value};
 /// Those who are alive in `steps[now]`, `t` of the way to the next. The steps follow one another, `dt` apart.
 pub(crate) fn between(steps: &[&Population], now: usize, schema: &Schema, t: f64, dt: f64) -> Population {
     let mut between = steps[now].clone();
+    let is_plain = |field: &&Blended| {
+        !field.may_jump
+            && matches!(field.ty, Type::Number(_) | Type::Vector)
+            && field.part.nums.start != slot::HEADING
+    };
+    let (plain, others): (Vec<&Blended>, Vec<&Blended>) = schema.blended.iter().partition(is_plain);
     let (mut rows, mut cursors) = (vec![Value::default(); steps.len()], vec![0; steps.len()]);
     let (mut row, mut changes) = (Value::default(), Vec::new());
-    for (index, id) in steps[now].nums[slot::ID].iter().enumerate() {
+    for (index, id) in steps[now].nums[slot::ID].iter().enumerate().take_while(|_| !others.is_empty()) {
         let mut life = steps.len()..0;
         for (step, (population, cursor)) in steps.iter().zip(&mut cursors).enumerate() {
             let ids = &population.nums[slot::ID];
@@ -29,7 +37,7 @@ pub(crate) fn between(steps: &[&Population], now: usize, schema: &Schema, t: f64
         }
         row.clear();
         row.push(rows[now].view());
-        for field in &schema.blended {
+        for field in &others {
             changes.clear();
             let each_step = rows[life.clone()].windows(2).filter(|_| field.may_jump);
             changes.extend(each_step.map(|pair| field.change(&pair[0], &pair[1], dt)));
@@ -43,7 +51,27 @@ pub(crate) fn between(steps: &[&Population], now: usize, schema: &Schema, t: f64
         }
         between.store(schema, index, &row);
     }
+    for (indices, first) in survivors(steps[now], steps[now + 1]) {
+        for slot in plain.iter().flat_map(|field| field.part.nums.clone()) {
+            let ends =
+                between.nums[slot][indices.clone()].iter_mut().zip(&steps[now + 1].nums[slot][first..]);
+            ends.for_each(|(number, later)| *number = lerp(*number, *later, t));
+        }
+    }
     between
+}
+
+/// Each run of those that are in both, with the index that its first has in `later`.
+fn survivors(now: &Population, later: &Population) -> Vec<(Range<usize>, usize)> {
+    let (ids, later_ids) = (&now.nums[slot::ID], &later.nums[slot::ID]);
+    let (mut runs, mut index, mut first) = (Vec::new(), 0, 0);
+    while index < ids.len() {
+        first += later_ids[first..].iter().take_while(|id| **id < ids[index]).count();
+        let length = ids[index..].iter().zip(&later_ids[first..]).take_while(|(a, b)| a == b).count();
+        runs.extend((length > 0).then_some((index..index + length, first)));
+        (index, first) = (index + length.max(1), first + length);
+    }
+    runs
 }
 
 /// The same, for a population whose individuals come and go within a step.

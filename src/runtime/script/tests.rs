@@ -108,7 +108,9 @@ body ground(fixed: true) { color(tint); plane(10) }
 body paddle(ride: hand) { mesh(load(\"sail.obj\")) }
 body box(count: 3, position: (random(), 0.6 + self.id, 0)) { material(shine: 9); cube(0.5) }
 ragdoll doll(arm, position: (3, 1, 0))
-actor clock { rules { print(frame) } }
+node roof { cube(7) }
+actor post { color(teal); cone(0.3, 1) }
+actor clock { rules { print(frame, raycast((0, 9, 0), (0, -1, 0), [roof, post]).hit) } }
 sun(strength: 1)
 ";
 
@@ -117,12 +119,15 @@ fn an_edit_takes_steps_only_if_it_changes_the_simulation() {
     let look = [
         ("tint = red", "tint = mix(white, hsl(time, 1, 0.5), 0.5)"),
         ("color(blue)", "color(rgb(0, 0, time)); opacity(0.5)"),
+        ("color(teal)", "color(pink); label(\"post\")"),
         ("shine: 9", "glow: 1"),
         ("background: black", "background: white"),
         ("sun(strength: 1)", "sun(strength: 2); cube(random())"),
         ("scene(", "// A comment moves every place.\nscene("),
     ];
     let motion = [
+        ("cube(7)", "cube(6)"),
+        ("cone(0.3, 1)", "cone(0.3, 2)"),
         ("cube(0.5)", "cube(0.6)"),
         ("plane(10)", "plane(1)"),
         ("seed: 1", "seed: 2"),

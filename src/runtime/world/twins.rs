@@ -313,6 +313,24 @@ fn loops_over_neighbours_change_no_bit() {
 }
 
 #[test]
+fn rays_and_moving_emitters_change_no_bit() {
+    let text = "node wall(position: (0, time, 0)) { sphere(4) }
+        actor gun { rules { self.position.x = (self.position.x + 0.7) % 2 } }
+        actor dot(count: 300, rate: 9000, position: gun.position + 3 * random() * random_direction()) {
+          state a = time; state mood = \"\"; state notes = [0]
+          rules { sight = raycast(self.position, random_direction(), [wall, dot]); self.a += sight.distance + sight.id }
+          sphere(0.1); cube(0.15)
+        }";
+    let mut played = world(text, Execution::Plain, usize::MAX);
+    let expected: Vec<_> = (0..=8).map(|half| observe(&mut played, f64::from(half) / 2.0).unwrap()).collect();
+    let mut fast = world(text, Execution::Threads(3), 0);
+    for half in [8, 3, 6] {
+        assert!(observe(&mut fast, half as f64 / 2.0).unwrap() == expected[half], "frame {half} / 2");
+    }
+    assert!(fast.script().parts().run.is_all_in_columns());
+}
+
+#[test]
 fn physics_in_serial_mode_changes_no_bit() {
     let text = "body ground(fixed: true) { plane(40) }
         body dot(count: 120, position: (self.id % 11, 0.6 + self.id / 100, floor(self.id / 11))) {
