@@ -36,6 +36,7 @@ impl Engine {
         self.set_going();
         self.find_pairs();
         let (homes, mut members) = self.group();
+        self.is_crowded = members.iter().filter(|it| it.is_awake).map(|it| it.free).sum::<usize>() > CROWD;
         for (movers, island) in self.solve(&homes, &mut members, is_shared).into_iter().zip(&members) {
             island.bodies[..island.free]
                 .iter()
@@ -143,7 +144,7 @@ impl Engine {
         members: &mut [Members],
         is_shared: bool,
     ) -> Vec<Vec<Mover>> {
-        let (conditions, bodies) = (self.conditions(), &self.bodies);
+        let (conditions, is_crowded, bodies) = (self.conditions(), self.is_crowded, &self.bodies);
         let mut islands: Vec<Island> = members.iter().map(|_| Island::default()).collect();
         let locate = |link: [usize; 2]| {
             let (island, Members { bodies, free, .. }) =
@@ -169,7 +170,7 @@ impl Engine {
                 islands[island].joints.push(joint);
             }
         }
-        let is_crowded = members.iter().filter(|it| it.is_awake).map(|it| it.free).sum::<usize>() > CROWD;
+
         let advance = |(island, members): (&mut Island<'a>, &mut Members)| {
             if members.is_awake {
                 let bodies = members.bodies.iter().map(|at| &bodies[*at]);

@@ -61,7 +61,10 @@ pub(super) struct Joint {
     pub effort: DVec3,
     /// A hinge's, with its whole turns. For a ball joint, the middle of its limits.
     pub angle: f64,
+    /// In radians a second, how fast its pull has lately made its bodies quiver about their centres.
     pub quiver: f64,
+    /// The damping against bending that keeps a quiver stable which is too fast to follow.
+    pub calming: f64,
     /// By measure: the force in the last substep, and the impulse in the first half of this one.
     pub forces: [f64; MEASURES],
     pub pushes: [f64; MEASURES],
@@ -127,6 +130,7 @@ impl Engine {
             effort: DVec3::ZERO,
             angle,
             quiver: 0.0,
+            calming: 0.0,
             forces: [0.0; MEASURES],
             pushes: [0.0; MEASURES],
             load: DVec3::ZERO,

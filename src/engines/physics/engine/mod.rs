@@ -49,8 +49,11 @@ pub(crate) struct Engine {
     /// These three are in order of id or key.
     bodies: Vec<bodies::Body>,
     joints: Vec<joints::Joint>,
-    pairs: Vec<collision::Pair>,
+    #[expect(clippy::vec_box, reason = "they are large, and the list is made again in every tick")]
+    pairs: Vec<Box<collision::Pair>>,
     last_number: u64,
+    /// Whether too much was in motion in the last tick for the finest care.
+    is_crowded: bool,
     /// For two bodies, the lesser first, how many reasons they have not to collide.
     kept_apart: BTreeMap<[BodyId; 2], usize>,
     fixed_tree: collision::FixedTree,
@@ -127,8 +130,11 @@ impl Engine {
 
     /// About what a copy takes.
     pub fn bytes(&self) -> usize {
-        let points: usize =
-            self.pairs.iter().map(|pair| size_of_val(&pair.points[..]) + size_of_val(&pair.traces[..])).sum();
+        let points: usize = self
+            .pairs
+            .iter()
+            .map(|pair| size_of_val(&**pair) + size_of_val(&pair.points[..]) + size_of_val(&pair.traces[..]))
+            .sum();
         let lists =
             size_of_val(&self.bodies[..]) + size_of_val(&self.joints[..]) + size_of_val(&self.pairs[..]);
         lists + points + 400 * self.touch_log.len()

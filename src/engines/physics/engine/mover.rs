@@ -77,6 +77,21 @@ impl Mover {
         self.velocity.angular += self.inverse_inertia * self.torque * h;
     }
 
+    /// Coasts at a velocity that was its mean, and keeps the momentum that it has now.
+    pub fn drift_at(&mut self, mean: Twist, h: f64) {
+        let last = std::mem::replace(&mut self.velocity, mean);
+        let momentum = (!self.is_round()).then(|| self.inertia() * last.angular);
+        self.drift(h);
+        self.velocity =
+            Twist { angular: momentum.map_or(last.angular, |it| self.inverse_inertia * it), ..last };
+    }
+
+    /// Whether its inertia is the same about any axis.
+    fn is_round(&self) -> bool {
+        self.inverse_moments.max_element() - self.inverse_moments.min_element()
+            <= 1e-12 * self.inverse_moments.x
+    }
+
     /// Coasts, with its angular momentum as it is.
     pub fn drift(&mut self, h: f64) {
         self.odometer += self.top_speed() * h;
@@ -86,7 +101,7 @@ impl Mover {
         if spin == DVec3::ZERO {
             return;
         }
-        if inverse.max_element() - inverse.min_element() <= 1e-12 * inverse.x {
+        if self.is_round() {
             self.place.rotation = (DQuat::from_scaled_axis(spin * h) * self.place.rotation).normalize();
             return;
         }

@@ -48,7 +48,7 @@ impl Engine {
     }
 
     pub(super) fn log_touches(&mut self) {
-        for pair in self.pairs.iter().filter(|pair| pair.is_live) {
+        for pair in self.pairs.iter().filter(|pair| pair.is_live && pair.is_traced) {
             let gap = (GAP.0 * self.metre).min(GAP.1 * pair.size);
             if pair.traces.is_empty() && pair.points.iter().all(|point| point.gap > gap) {
                 continue;

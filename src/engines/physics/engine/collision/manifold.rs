@@ -22,6 +22,8 @@ const SHALLOW: f64 = 2e-3;
 const SHRINKAGE: f64 = 2e-3;
 /// The sine of the angle within which two edges lie along each other.
 const PARALLEL: f64 = 0.05;
+/// Shapes that are apart keep their direction while it parts them by this share of what it did.
+const STILL_GOOD: f64 = 0.5;
 const MOST_SPOTS: usize = 8;
 
 /// From the first shape to the second.
@@ -67,6 +69,12 @@ impl Clipper {
             return self.meet_ball(shapes, side, last, reach);
         }
         let tolerance = AS_GOOD * size;
+        if last.face.is_none() && last.separation > reach {
+            let parting = Parting::along(shapes, last.normal);
+            if parting.separation > reach.max(STILL_GOOD * last.separation) {
+                return parting;
+            }
+        }
         if let Some((side, own)) = last.face {
             let parting = Parting::of_face(shapes, side, shapes[side].axes * own);
             if parting.separation > reach {

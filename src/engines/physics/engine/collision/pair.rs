@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::super::mover::Mover;
 use super::super::{BodyId, Surface};
-use super::convex::Convex;
+use super::convex::{Convex, Core};
 pub(in super::super) use super::manifold::Clipper;
 use super::manifold::Parting;
 use super::{Form, Part};
@@ -12,7 +12,7 @@ use super::{Form, Part};
 /// Points are always found this far ahead, as a share of the pair's size.
 const LEAST_REACH: f64 = 0.02;
 /// Surfaces this near touch, likewise.
-const TOUCHING: f64 = 1e-4;
+const TOUCHING: f64 = 5e-5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(in super::super) struct PairKey {
@@ -39,10 +39,22 @@ pub(in super::super) struct Pair {
     pub is_seam: bool,
     /// By point, what it did in this tick.
     pub traces: Vec<Trace>,
+    pub is_traced: bool,
     pub(super) parting: Parting,
+    smaller: Outline,
     /// The sum of the two odometers when it was measured, and the widest gap for which it has points.
     measured_at: f64,
     reach: f64,
+}
+
+/// What bounds the speed of a shape's outline: a ball about its centre, and an axis that it is round about, or zero.
+#[derive(Clone, Copy, Default)]
+struct Outline {
+    side: usize,
+    /// From its body's origin.
+    arm: DVec3,
+    radius: f64,
+    axis: DVec3,
 }
 
 /// Its forces and impulses act on the second body.
@@ -84,7 +96,9 @@ impl Pair {
             is_live: false,
             is_seam: false,
             traces: Vec::new(),
+            is_traced: false,
             parting: Parting::default(),
+            smaller: Outline::default(),
             measured_at: f64::NEG_INFINITY,
             reach: 0.0,
         }
@@ -103,7 +117,7 @@ impl Pair {
     }
 
     pub fn is_closed(&self, point: &Point) -> bool {
-        point.gap < self.tolerance() || point.has_met && point.gap < LEAST_REACH * self.size
+        point.gap < 2.0 * self.tolerance() || point.has_met && point.gap < LEAST_REACH * self.size
     }
 
     /// The two are at least this far apart.
@@ -116,36 +130,42 @@ impl Pair {
     }
 
     /// They close no faster than this, along the normal.
-    pub fn closing_speed(&self, forms: [&Form; 2], movers: [&Mover; 2]) -> f64 {
-        let sway = |side: usize| {
-            forms[side].parts[self.key.parts[side] as usize].sway(movers[side].place, movers[side].velocity)
-        };
-        (movers[0].velocity.linear - movers[1].velocity.linear).dot(self.normal()).max(0.0)
-            + sway(0)
-            + sway(1)
+    pub fn closing_speed(&self, [a, b]: [&Mover; 2]) -> f64 {
+        let Outline { side, arm, radius, axis } = self.smaller;
+        let (centre, spin) = ([a, b][side].place.position + arm, b.velocity.angular - a.velocity.angular);
+        let turning = if axis == DVec3::ZERO { spin } else { spin.cross(axis) };
+        (a.velocity_at(centre) - b.velocity_at(centre)).dot(self.normal()).max(0.0)
+            + turning.length() * radius
     }
 
-    /// Makes [`Pair::clearance`] as good as it can be.
+    /// Makes [`Pair::clearance`] as good as it can be, and has the points ready that could close in so long.
     pub(super) fn measure_clearance(
         &mut self,
         forms: [&Form; 2],
         movers: [&Mover; 2],
+        time: f64,
         clipper: &mut Clipper,
     ) {
         if movers[0].odometer + movers[1].odometer != self.measured_at {
-            self.find_points(forms, movers, LEAST_REACH * self.size, clipper);
+            self.find_points(forms, movers, self.reach_in(movers, time), clipper);
         }
     }
 
-    /// Finds the points whose gaps are within `reach`, unless it has them or there can be none. Says whether it did.
+    /// How wide a gap could close in so long.
+    fn reach_in(&self, movers @ [a, b]: [&Mover; 2], time: f64) -> f64 {
+        let pull = (a.acceleration.linear - b.acceleration.linear).abs().element_sum();
+        (time * (self.closing_speed(movers) + time * pull)).max(LEAST_REACH * self.size)
+    }
+
+    /// Finds the points that could close in so long, unless it has them or there can be none. Says whether it did.
     pub fn measure(
         &mut self,
         forms: [&Form; 2],
         movers: [&Mover; 2],
-        reach: f64,
+        time: f64,
         clipper: &mut Clipper,
     ) -> bool {
-        let (now, reach) = (movers[0].odometer + movers[1].odometer, reach.max(LEAST_REACH * self.size));
+        let (now, reach) = (movers[0].odometer + movers[1].odometer, self.reach_in(movers, time));
         if now == self.measured_at && reach <= self.reach {
             return false;
         }
@@ -159,8 +179,16 @@ impl Pair {
 
     fn find_points(&mut self, forms: [&Form; 2], movers: [&Mover; 2], reach: f64, clipper: &mut Clipper) {
         let shapes = [0, 1].map(|side| self.shape(side, forms[side], movers[side]));
+        let side = usize::from(shapes[1].radius < shapes[0].radius);
+        let Convex { core, centre, radius, axes, .. } = shapes[side];
+        let (radius, axis) = match core {
+            Core::Point => (0.0, DVec3::ZERO),
+            Core::Cylinder(_) | Core::Cone(_) => (radius, axes.y_axis),
+            _ => (radius, DVec3::ZERO),
+        };
+        self.smaller = Outline { side, arm: centre - movers[side].place.position, radius, axis };
         // With some to spare, so that a little more speed does not have it measured again.
-        (self.measured_at, self.reach) = (movers[0].odometer + movers[1].odometer, 1.5 * reach);
+        (self.measured_at, self.reach) = (movers[0].odometer + movers[1].odometer, 1.25 * reach);
         self.parting = clipper.meet(&shapes, self.parting, self.size, self.reach);
 
         let old = self.points.len();
@@ -173,7 +201,7 @@ impl Pair {
         self.points.extend(clipper.spots.iter().map(fresh));
         let (old_points, new_points) = self.points.split_at_mut(old);
         // A patch moves with the smaller shape, as it slides or rolls.
-        let shift = movers[usize::from(shapes[1].radius < shapes[0].radius)].last_move;
+        let shift = movers[side].last_move;
         for old in old_points.iter().filter(|old| old.force > 0.0 || old.has_met || old.is_arriving) {
             let distance = |new: &Point| new.position.distance(old.position + shift) + 4.0 * new.gap;
             if let Some(heir) = new_points.iter_mut().min_by(|a, b| distance(a).total_cmp(&distance(b))) {
@@ -190,8 +218,11 @@ impl Pair {
         }
     }
 
-    /// Notes an impulse at one of its points.
+    /// Notes an impulse at one of its points, if anything is going to ask.
     pub fn record(&mut self, at: usize, impulse: DVec3) {
+        if !self.is_traced {
+            return;
+        }
         if self.traces.len() <= at {
             self.traces.resize(at + 1, Trace::default());
         }

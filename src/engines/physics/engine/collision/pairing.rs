@@ -15,6 +15,8 @@ const LEEWAY: f64 = 0.1;
 /// A blow is passed on from body to body this many times, and keeps this share each time, so that it dies away in a heap.
 const MOST_ROUNDS: usize = 8;
 const PASSED_ON: f64 = 0.8;
+/// Among very many, it is followed only if it could send a body this many of its sizes.
+const LEAST_KNOCK_IN_A_CROWD: f64 = 1.0;
 
 /// The fixed bodies, by id.
 pub(in super::super) type FixedTree = Option<Arc<(Bvh, Vec<super::super::BodyId>)>>;
@@ -28,6 +30,12 @@ struct Sweep {
     knock: f64,
 }
 
+/// How far a body may get in a tick from where its velocity would take it, if nothing strikes it hard.
+fn stray(body: &Body, dt: f64) -> f64 {
+    body.mover.acceleration.linear.length() * dt * dt
+        + if body.mover.is_free() { LEEWAY * body.form.size } else { 0.0 }
+}
+
 impl Sweep {
     fn of(body: &Body, dt: f64) -> Sweep {
         let (mover, form) = (&body.mover, &body.form);
@@ -35,8 +43,8 @@ impl Sweep {
             [only] => only.sway(mover.place, mover.velocity),
             _ => mover.velocity.angular.length() * form.sway,
         };
-        let leeway = if mover.is_free() { LEEWAY * form.size } else { 0.0 };
-        let slack = (sway * dt).min(2.0 * form.sway) + mover.acceleration.linear.length() * dt * dt + leeway;
+
+        let slack = (sway * dt).min(2.0 * form.sway) + stray(body, dt);
         Sweep { travel: mover.velocity.linear * dt, slack, knock: 0.0 }
     }
 
@@ -67,7 +75,7 @@ impl Engine {
             .collect();
         let boxes: Vec<Bounds> = moving.iter().map(|at| self.bodies[*at].bounds()).collect();
         let swept = moving.iter().zip(&boxes).map(|(at, bounds)| aabb(sweeps[*at].around(*bounds)));
-        let tree = Bvh::from_iter(BvhBuildStrategy::Ploc, swept.enumerate());
+        let tree = Bvh::from_iter(BvhBuildStrategy::Binned, swept.enumerate());
         let (fixed, mut old) = (self.fixed_tree(), std::mem::take(&mut self.pairs));
         let mut is_due: Vec<bool> = self.bodies.iter().map(|body| body.mover.is_free()).collect();
         for round in 0..MOST_ROUNDS {
@@ -136,9 +144,9 @@ impl Engine {
     }
 
     /// Moves those that are known from `old`, and makes the rest. Both lists stay in order.
-    fn add_pairs(&mut self, mut found: Vec<(PairKey, [usize; 2])>, old: &mut Vec<Pair>) {
+    fn add_pairs(&mut self, mut found: Vec<(PairKey, [usize; 2])>, old: &mut Vec<Box<Pair>>) {
         found.retain(|(key, _)| self.pairs.binary_search_by_key(key, |pair| pair.key).is_err());
-        found.sort_unstable();
+        found.sort_unstable_by_key(|(key, _)| *key);
         found.dedup();
         let mut known = std::mem::take(old).into_iter().peekable();
         for (key, indices) in found {
@@ -147,7 +155,9 @@ impl Engine {
             let pair = known.next_if(|pair| pair.key == key && !bodies.iter().any(|body| body.is_reshaped));
             let mut pair = pair.unwrap_or_else(|| {
                 let parts = [0, 1].map(|side| &bodies[side].form.parts[key.parts[side] as usize]);
-                Pair::new(key, parts, bodies.map(|body| body.surface))
+                let mut pair = Pair::new(key, parts, bodies.map(|body| body.surface));
+                pair.is_traced = bodies.iter().any(|body| body.keeps_touches);
+                Box::new(pair)
             });
             (pair.indices, pair.is_live) = (indices, false);
             self.pairs.push(pair);
@@ -159,9 +169,10 @@ impl Engine {
     /// Marks the pairs that could meet, and gives the bodies that could be knocked further than was thought.
     fn pass_on_knocks(&mut self, sweeps: &mut [Sweep]) -> Vec<bool> {
         let (mut is_knocked, mut clipper) = (vec![false; sweeps.len()], Clipper::default());
+        let least = if self.is_crowded { LEAST_KNOCK_IN_A_CROWD } else { LEEWAY };
         let mut knock = |sweeps: &mut [Sweep], at: usize, distance: f64| {
             let body = &self.bodies[at];
-            if body.mover.is_free() && distance > 1.25 * sweeps[at].knock + LEEWAY * body.form.size {
+            if body.mover.is_free() && distance > 1.25 * sweeps[at].knock + least * body.form.size {
                 (sweeps[at].knock, is_knocked[at]) = (distance, true);
             }
         };
@@ -173,11 +184,11 @@ impl Engine {
                 pair.points.clear();
                 continue;
             }
-            pair.measure_clearance(forms, movers, &mut clipper);
+            pair.measure_clearance(forms, movers, self.dt, &mut clipper);
             let clearance = pair.clearance(movers).max(0.0);
-            pair.is_live = clearance <= travel.dot(pair.normal()).max(0.0) + slack + knocks;
+            let own = pair.closing_speed(movers) * self.dt;
+            pair.is_live = clearance <= own + stray(bodies[0], self.dt) + stray(bodies[1], self.dt) + knocks;
             if pair.is_live {
-                let own = pair.closing_speed(forms, movers) * self.dt;
                 for (struck, striker) in [(a, b), (b, a)] {
                     let blow = (2.0 * (own - clearance)).max(PASSED_ON * (sweeps[striker].knock - clearance));
                     knock(sweeps, struck, blow);

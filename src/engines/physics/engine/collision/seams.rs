@@ -3,6 +3,8 @@
 //! A body that lies on one shape is above the plane between them. Any other shape that is all below that plane cannot be in
 //! its way, whatever edge it turns to the body.
 
+use glam::DVec3;
+
 use super::super::mover::Mover;
 use super::{Form, Pair};
 
@@ -19,17 +21,22 @@ pub(in super::super) struct Seams {
     /// For each side of a pair that is a free body: its slot and its part, then the pair and the side.
     sides: Vec<((usize, u32), usize, usize)>,
     supports: Vec<(usize, usize)>,
+    tried: Vec<DVec3>,
 }
 
 impl Seams {
-    pub fn of(pairs: &[&mut Pair], movers: &[Mover]) -> Seams {
+    /// In a heap, only what is not free has its seams hidden.
+    pub fn of(pairs: &[&mut Pair], movers: &[Mover], is_heap: bool) -> Seams {
         let every = pairs
             .iter()
             .enumerate()
             .flat_map(|(at, pair)| [0, 1].map(|side| ((pair.slots[side], pair.key.parts[side]), at, side)));
-        let mut sides: Vec<_> = every.filter(|((slot, _), ..)| movers[*slot].is_free()).collect();
+        let counts = |&((slot, _), at, side): &((usize, u32), usize, usize)| {
+            movers[slot].is_free() && !(is_heap && movers[pairs[at].slots[1 - side]].is_free())
+        };
+        let mut sides: Vec<_> = every.filter(counts).collect();
         sides.sort_unstable();
-        Seams { sides, supports: Vec::new() }
+        Seams { sides, ..Seams::default() }
     }
 
     pub fn mark(&mut self, pairs: &mut [&mut Pair], forms: &[&Form], movers: &[Mover]) {
@@ -47,10 +54,10 @@ impl Seams {
             self.supports.extend(around.iter().map(|it| (it.1, it.2)).filter(|(at, _)| lies_on(pairs[*at])));
             self.supports
                 .sort_by(|a, b| pairs[a.0].parting.separation.total_cmp(&pairs[b.0].parting.separation));
-            let mut tried = Vec::new();
+            self.tried.clear();
             for &(support, its_side) in &self.supports {
                 let normal = up(pairs[support], its_side);
-                if pairs[support].is_seam || tried.iter().any(|it| normal.dot(*it) > ALIKE) {
+                if pairs[support].is_seam || self.tried.iter().any(|it| normal.dot(*it) > ALIKE) {
                     continue;
                 }
                 let top = other(pairs[support], its_side).height(normal) + FLUSH * pairs[support].size;
@@ -62,8 +69,8 @@ impl Seams {
                     let is_low = || pair.points[0].position.dot(normal) < top + pair.points[0].gap.abs();
                     pair.is_seam |= is_askew && is_low() && other(pair, side).height(normal) < top;
                 }
-                tried.push(normal);
-                if tried.len() == MOST_SUPPORTS {
+                self.tried.push(normal);
+                if self.tried.len() == MOST_SUPPORTS {
                     break;
                 }
             }

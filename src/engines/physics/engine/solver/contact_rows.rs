@@ -54,13 +54,14 @@ impl Solver<'_, '_> {
 
     /// The least rate at which its gap may grow, if it needs a row.
     fn target(&self, pair: &Pair, point: &Point, stage: Stage) -> Option<f64> {
-        let closing = -point.gap / self.h;
+        // Within its tolerance a gap is left as it is, so that all the corners of a face bear alike.
+        let closing = -(point.gap - pair.tolerance()).max(0.0) / self.h;
         match stage {
             _ if pair.is_seam => None,
-            Stage::Places if point.gap < 0.0 => {
-                let fastest = (FASTEST_ESCAPE.0 * self.metre).max(FASTEST_ESCAPE.1 * pair.size);
-                Some((-RECOVERY * point.gap / self.usual).min(fastest))
-            }
+            Stage::Places if point.gap < 0.0 => Some(
+                (RECOVERY * (-point.gap - pair.tolerance()).max(0.0) / self.usual)
+                    .min(fastest_escape(pair, self.metre)),
+            ),
             Stage::Places => {
                 let is_near =
                     point.gap < NEAR * pair.size || point.gap < 2.0 * self.h * self.approach(pair, point);
@@ -81,7 +82,8 @@ impl Solver<'_, '_> {
             Row { impulse, ..Row::new(pair.slots, Jacobian::along(way, arms), movers) }
         };
         // What is about to bounce is only kept from overlapping, and then given back its speed.
-        let is_bouncing = point.is_arriving && pair.surface.bounce > 0.0 && stage != Stage::Impact;
+        let is_bouncing =
+            point.is_arriving && pair.surface.bounce > 0.0 && stage != Stage::Impact && !self.care.is_heap;
         let high = if is_bouncing && stage == Stage::Velocities { 0.0 } else { self.strongest * self.usual };
         self.contact_rows.push((at, index, self.rows.len()));
         self.rows.push(Row { target, low: 0.0, high, ..row(normal, point.push) });
@@ -133,8 +135,12 @@ impl Solver<'_, '_> {
     }
 }
 
+pub(super) fn fastest_escape(pair: &Pair, metre: f64) -> f64 {
+    (FASTEST_ESCAPE.0 * metre).max(FASTEST_ESCAPE.1 * pair.size)
+}
+
 /// Those of the point whose first row is here.
-fn friction_rows(rows: &mut [Row], first: usize) -> &mut [Row] {
+pub(super) fn friction_rows(rows: &mut [Row], first: usize) -> &mut [Row] {
     let has_friction = matches!(rows.get(first + 1), Some(Row { law: Law::Friction(_), .. }));
     &mut rows[first + 1..][..if has_friction { 2 } else { 0 }]
 }

@@ -17,18 +17,22 @@ impl Solver<'_, '_> {
             self.add_joint_rows(Stage::Impact);
             struck.iter().for_each(|at| self.add_closed_points(*at));
             let bouncing = self.contact_rows.len();
-            self.backing(&struck).into_iter().for_each(|at| self.add_closed_points(at));
-            self.solve(Stage::Places);
+            for at in 0..self.island.pairs.len() {
+                if self.is_backing(at) {
+                    self.add_closed_points(at);
+                }
+            }
+            self.solve();
             for &(at, _, first) in &self.contact_rows[..bouncing] {
                 let row = &mut self.rows[first];
                 row.add(self.island.pairs[at].surface.bounce * row.impulse, &mut self.island.movers);
                 (row.low, row.high) = (row.impulse, row.high.max(row.impulse));
             }
-            self.solve(Stage::Places);
+            self.solve();
             self.keep_joint_impulses(Stage::Impact);
             self.keep_contact_impulses(Stage::Impact);
         }
-        true
+        self.care.most_bounces > 0
     }
 
     fn is_struck(&self, at: usize) -> bool {
@@ -39,19 +43,9 @@ impl Solver<'_, '_> {
             && closed.any(|point| self.approach(pair, point) > self.least_impact(pair, point))
     }
 
-    /// The pairs with no bounce, which hold what is struck as a floor holds an anvil. In a heap, only the nearest.
-    fn backing(&self, struck: &[usize]) -> Vec<usize> {
-        let (pairs, mut is_near) = (&self.island.pairs, vec![!self.care.is_heap; self.island.free]);
-        for slot in struck.iter().flat_map(|at| pairs[*at].slots).filter(|slot| *slot < self.island.free) {
-            is_near[slot] = true;
-        }
-        let backs = |at: &usize| {
-            let pair = &pairs[*at];
-            pair.surface.bounce == 0.0
-                && !pair.is_seam
-                && pair.slots.iter().any(|slot| is_near.get(*slot) == Some(&true))
-        };
-        (0..pairs.len()).filter(backs).collect()
+    /// Whether it has no bounce, and so holds what is struck as a floor holds an anvil.
+    fn is_backing(&self, at: usize) -> bool {
+        self.island.pairs[at].surface.bounce == 0.0 && !self.island.pairs[at].is_seam
     }
 
     fn add_closed_points(&mut self, at: usize) {

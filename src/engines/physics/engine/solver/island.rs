@@ -13,8 +13,15 @@ use super::rows::{Row, sweep};
 pub(super) const RECOVERY: f64 = 0.5;
 /// Rates are solved to this share of what gravity adds in a substep, or of a hundredth of the greatest speed.
 const PRECISION: f64 = 1e-4;
+/// With many contacts and no joints, up to this many times as much is let pass.
+const ROUGHEST: f64 = 20.0;
 /// The times that the joints may be aimed again at where the bodies would then be.
-const MOST_AIMS: usize = 3;
+const MOST_AIMS: usize = 6;
+const MOST_RETRIES: usize = 3;
+/// Sweeps before Newton's method, and if that fails.
+const SWEEPS: (usize, usize) = (4, 20);
+/// The products of blocks that it may take in a tick; and more for each body, and for each joint.
+const ALLOWANCE: (usize, usize, usize) = (20_000, 2000, 20_000);
 
 /// Free bodies that touch or are joined, with the others that they touch or are joined to.
 #[derive(Default)]
@@ -42,10 +49,13 @@ pub(super) struct Solver<'a, 'b> {
     pub island: &'b mut Island<'a>,
     pub care: Care,
     pub metre: f64,
+    pub dt: f64,
     /// The length of this substep, and of one that no impact cuts short.
     pub h: f64,
     pub usual: f64,
     pub tolerance: f64,
+    /// The greatest acceleration of a body.
+    pub pull: f64,
     /// Those of joints come first.
     pub rows: Vec<Row>,
     /// For each row of a joint, the joint and the measure. For each point that has rows, the pair, the point and the first row.
@@ -62,19 +72,26 @@ pub(super) struct Solver<'a, 'b> {
 impl Island<'_> {
     /// `is_crowded` if the whole world has too much in motion for the finest care.
     pub fn advance(&mut self, conditions: Conditions, is_crowded: bool) {
-        let care = Care::for_island(self, is_crowded);
-        let newton = Newton::new(&self.movers[..self.free], care.most_cost, care.allowance);
-        let (seams, usual) = (Seams::of(&self.pairs, &self.movers), conditions.dt / care.substeps);
+        let (care, matrix) = Care::for_island(self, is_crowded);
+        let newton = Newton::new(
+            &self.movers[..self.free],
+            matrix,
+            ALLOWANCE.0 + ALLOWANCE.1 * self.free + ALLOWANCE.2 * self.joints.len(),
+        );
+        let (seams, usual) =
+            (Seams::of(&self.pairs, &self.movers, care.is_heap), conditions.dt / care.substeps);
         let (rows, joint_rows, joint_values, contact_rows, clipper) = Default::default();
-        let (metre, h, tolerance, strongest) = (conditions.metre, usual, 0.0, 0.0);
+        let (metre, dt, h, tolerance, strongest) = (conditions.metre, conditions.dt, usual, 0.0, 0.0);
         let island = self;
         Solver {
             island,
             care,
             metre,
+            dt,
             h,
             usual,
             tolerance,
+            pull: 0.0,
             rows,
             joint_rows,
             joint_values,
@@ -84,24 +101,31 @@ impl Island<'_> {
             clipper,
             seams,
         }
-        .advance(conditions.dt);
+        .advance();
     }
 }
 
 impl Solver<'_, '_> {
-    fn advance(&mut self, dt: f64) {
+    fn advance(&mut self) {
         self.take_scale();
         self.mend_joints();
-        let (longest, mut left) = (self.longest_substep(dt), dt);
-        self.usual = longest;
+        let mut left = self.dt;
         self.measure(true);
         while left > 0.0 {
             if self.bounce() {
                 self.measure(false);
             }
-            self.h = self.next_substep(left, dt);
+            if self.care.is_heap {
+                self.h = self.next_substep(left);
+                self.substep_of_heap();
+            } else {
+                self.begin_substep(left);
+                self.end_substep();
+            }
             left = if self.h < left { left - self.h } else { 0.0 };
-            self.substep();
+            if self.care.is_heap && left > 0.0 {
+                self.measure(false);
+            }
         }
     }
 
@@ -109,17 +133,39 @@ impl Solver<'_, '_> {
         let Island { movers, free, .. } = &*self.island;
         let most = |of: fn(&Mover) -> f64| movers.iter().map(of).fold(0.0, f64::max);
         let (pull, speed) = (most(|it| it.acceleration.linear.length()), most(Mover::top_speed));
-        self.tolerance =
-            self.care.roughness * PRECISION * (pull * self.usual).max(0.01 * speed).max(1e-6 * self.metre);
+        let roughness = if self.island.joints.is_empty() {
+            (self.island.pairs.len() as f64 / 2.0).clamp(1.0, ROUGHEST)
+        } else {
+            1.0
+        };
+        self.tolerance = roughness * PRECISION * (pull * self.usual).max(0.01 * speed).max(1e-6 * self.metre);
+        self.pull = pull;
         let mass: f64 = movers[..*free].iter().map(|it| it.inverse_mass.recip()).sum();
         self.strongest = mass * (20.0 * speed / self.usual + 2e4 * pull.max(10.0 * self.metre));
     }
 
-    fn substep(&mut self) {
+    /// Chooses its length and gives the first half kick. A chain that snaps taut shows only then that it needs a shorter one.
+    fn begin_substep(&mut self, left: f64) {
+        let velocities: Vec<_> = self.island.movers.iter().map(|mover| mover.velocity).collect();
+        for retry in 0.. {
+            self.usual = self.longest_substep();
+            self.h = self.next_substep(left);
+            self.mark_arrivals();
+            self.island.movers.iter_mut().for_each(|mover| mover.kick(self.h / 2.0));
+            self.constrain(Stage::Places);
+            if !self.note_tensions() || retry == MOST_RETRIES {
+                break;
+            }
+            self.island
+                .movers
+                .iter_mut()
+                .zip(&velocities)
+                .for_each(|(mover, velocity)| mover.velocity = *velocity);
+        }
+    }
+
+    fn end_substep(&mut self) {
         let half = self.h / 2.0;
-        self.mark_arrivals();
-        self.island.movers.iter_mut().for_each(|mover| mover.kick(half));
-        self.constrain(Stage::Places);
         self.island.movers.iter_mut().for_each(|mover| mover.drift(2.0 * half));
         self.follow_joints();
         self.measure(false);
@@ -133,17 +179,33 @@ impl Solver<'_, '_> {
         self.add_contact_rows(stage);
         self.start_warm(stage);
         if stage == Stage::Places && !self.joint_rows.is_empty() {
-            for aim in 0..MOST_AIMS {
-                if self.aim_joints() < self.tolerance && aim > 0 {
-                    break;
-                }
-                self.solve(stage);
-            }
+            self.solve_for_places();
         } else {
-            self.solve(stage);
+            self.solve();
         }
         self.keep_joint_impulses(stage);
         self.keep_contact_impulses(stage);
+    }
+
+    /// Where the bodies turn too fast for the aim to settle, the joints are held along straight lines instead. That loses energy,
+    /// but cannot blow up.
+    fn solve_for_places(&mut self) {
+        let mut last = f64::INFINITY;
+        for aim in 0..MOST_AIMS {
+            let change = self.aim_joints(true);
+            if change < self.tolerance && aim > 0 {
+                break;
+            }
+            let is_lost = aim > 1 && change > last;
+            if is_lost {
+                self.aim_joints(false);
+            }
+            self.solve();
+            if is_lost {
+                break;
+            }
+            last = change;
+        }
     }
 
     /// Starts from the forces of the last substep.
@@ -161,17 +223,16 @@ impl Solver<'_, '_> {
     }
 
     /// Sweeps do for contacts that have changed little. The rest needs Newton's method, where that can be afforded.
-    pub fn solve(&mut self, stage: Stage) {
+    pub fn solve(&mut self) {
         let Solver { island, rows, tolerance, care, newton, .. } = self;
         let relax = |rows: &mut [Row], movers: &mut [Mover], times| {
             (0..times).any(|_| sweep(rows, movers) < *tolerance)
         };
-        let (movers, sweeps) =
-            (&mut island.movers[..], if stage == Stage::Places { care.sweeps } else { care.sweeps / 2 });
-        let is_solved = self.joint_rows.is_empty() && relax(rows, movers, sweeps)
+        let movers = &mut island.movers[..];
+        let is_solved = self.joint_rows.is_empty() && relax(rows, movers, SWEEPS.0)
             || newton.solve(rows, movers, *tolerance);
-        if !is_solved {
-            relax(rows, movers, care.spare_sweeps);
+        if !is_solved && !care.is_heap {
+            relax(rows, movers, SWEEPS.1);
         }
     }
 
@@ -180,15 +241,10 @@ impl Solver<'_, '_> {
         let Island { movers, forms, pairs, .. } = self.island;
         for pair in pairs.iter_mut() {
             let (forms, movers) = (pair.slots.map(|slot| forms[slot]), pair.slots.map(|slot| &movers[slot]));
-            let reach = self.usual * (pair.closing_speed(forms, movers) + self.usual * pull_between(movers));
-            is_changed |= pair.measure(forms, movers, reach, &mut self.clipper);
+            is_changed |= pair.measure(forms, movers, self.usual, &mut self.clipper);
         }
         if is_changed {
             self.seams.mark(pairs, forms, movers);
         }
     }
-}
-
-fn pull_between([a, b]: [&Mover; 2]) -> f64 {
-    (a.acceleration.linear - b.acceleration.linear).abs().element_sum()
 }

@@ -76,7 +76,7 @@ impl Solver<'_, '_> {
 
     /// Sets the rates that make the joints hold after the drift, though the bodies go round curves. Gives the most that one
     /// has changed by.
-    pub fn aim_joints(&mut self) -> f64 {
+    pub fn aim_joints(&mut self, is_curved: bool) -> f64 {
         let (Island { joints, movers, .. }, h) = (&*self.island, self.h);
         let drifted = |mover: &Mover| {
             let mut mover = *mover;
@@ -95,7 +95,7 @@ impl Solver<'_, '_> {
                 }
                 let error = if role == Role::Stop { value.min(0.0) } else { value };
                 let (goal, rate) = (error * (1.0 - RECOVERY * h / self.usual), row.rate(movers));
-                let target = rate + (goal - values[number]) / h;
+                let target = if is_curved { rate + (goal - values[number]) / h } else { (goal - value) / h };
                 if role == Role::Hold || target > rate || row.impulse > 0.0 {
                     most = most.max((target - row.target).abs());
                 }
@@ -164,7 +164,7 @@ impl Solver<'_, '_> {
                 saved = self.island.movers.iter().map(|mover| mover.velocity).collect();
             }
             self.island.movers.iter_mut().for_each(|mover| mover.velocity = Twist::default());
-            self.solve(Stage::Places);
+            self.solve();
             let turn =
                 self.island.movers.iter().map(|mover| mover.velocity.angular.length()).fold(0.0, f64::max);
             self.island.movers.iter_mut().for_each(|mover| mover.drift((LONGEST_MEND / turn).min(1.0)));

@@ -16,7 +16,8 @@ const TURN: usize = 3;
 const STOPS: usize = 6;
 const MOTORS: usize = 9;
 const EFFORTS: usize = 12;
-pub(in super::super) const MEASURES: usize = 15;
+const CALMING: usize = 15;
+pub(in super::super) const MEASURES: usize = 18;
 
 #[derive(Clone, Copy)]
 pub(super) struct Measure {
@@ -88,6 +89,12 @@ impl Joint {
             add(STOPS + 2, (cone - swing, Jacobian::about(way)), 0.0, Role::Stop);
         }
 
+        if self.calming > 0.0 {
+            let damper = Role::Drive(Motor { stiffness: 0.0, damping: self.calming, most: f64::INFINITY });
+            (0..3)
+                .for_each(|axis| add(CALMING + axis, (0.0, Jacobian::about(DVec3::AXES[axis])), 0.0, damper));
+        }
+
         let (value, jacobian) = match self.kind {
             JointKind::Weld => return,
             JointKind::Slider => on_first(first.x_axis),
@@ -143,7 +150,7 @@ impl Joint {
                 movers.map(|it| it.place),
                 0.0,
                 |Measure { number, value, jacobian, speed, role }| {
-                    if let Role::Drive(motor) = role {
+                    if let (Role::Drive(motor), MOTORS..EFFORTS) = (role, number) {
                         let rate = jacobian.rate(&movers[0].velocity, &movers[1].velocity);
                         wanted[number - MOTORS] = motor.stiffness * value + motor.damping * (rate - speed);
                     }
@@ -153,17 +160,31 @@ impl Joint {
         }
     }
 
-    /// In radians a second, how fast its load makes its bodies quiver about their centres.
-    pub(super) fn quiver_rate(&self, movers: [&Mover; 2]) -> f64 {
-        let of = |side: usize| {
-            let (mover, (way, arm)) = (movers[side], self.frames[side].position.normalize_and_length());
-            let along = mover.axes.conjugate() * way;
-            arm * mover.inverse_moments.dot(1.0 - along * along) / 2.0
+    /// In radians a second, how fast its pull in the first half of a substep of `h` makes its bodies quiver. One that turns
+    /// about its centre also has to move the other's end.
+    /// Also gives the stiffness against bending that the pull amounts to.
+    pub(super) fn quivering(&self, movers: [&Mover; 2], h: f64) -> (f64, f64) {
+        let is_link = matches!(self.kind, JointKind::Rope | JointKind::Coil);
+        let pull = if is_link {
+            (self.pushes[STOPS + 1] + self.pushes[MOTORS]).abs()
+        } else {
+            DVec3::from_slice(&self.pushes[PLACE..]).length()
         };
-        (2.0 * self.load.length() * of(0).max(of(1))).sqrt()
+        let [a, b] = [0, 1].map(|side| {
+            let (way, arm) = self.frames[side].position.normalize_and_length();
+            let along = movers[side].axes.conjugate() * way;
+            (arm, movers[side].inverse_moments.dot(1.0 - along * along) / 2.0)
+        });
+        let of = |(arm, lightness): (f64, f64), (other_arm, other): (f64, f64)| {
+            let yielding = movers[0].inverse_mass + movers[1].inverse_mass + other_arm * other_arm * other;
+            arm * lightness / (1.0 + if is_link { 0.0 } else { lightness * arm * arm / yielding })
+        };
+        let (pull, arms) =
+            (pull / (h / 2.0), [a, b].map(|(arm, lightness)| if lightness > 0.0 { arm } else { 0.0 }));
+        ((4.0 * pull * of(a, b).max(of(b, a))).sqrt(), pull * (arms[0] + arms[1]))
     }
 
-    /// The same for its spring, or 0 if that is damped enough for a substep of `h`.
+    /// In radians a second, how fast its spring rings; or 0 if that is damped enough for a substep of `h`.
     pub(super) fn ringing_rate(&mut self, movers: [&Mover; 2], h: f64) -> f64 {
         let Motor { stiffness, damping, .. } = self.drive.motors[0];
         if self.kind == JointKind::Coil {

@@ -6,6 +6,7 @@
 //! which end at the moment of impact.
 
 mod contact_rows;
+mod heap;
 mod impacts;
 mod island;
 mod joint_rows;

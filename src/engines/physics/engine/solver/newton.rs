@@ -13,30 +13,34 @@ use crate::engines::physics::Twist;
 
 /// A penalty, over the mass of the whole island. Each round divides the error by about this.
 const PENALTY: f64 = 1e4;
-/// Friction's is less, which rounds off the corner between sticking and slipping for the search.
-const FRICTION_PENALTY: f64 = 1e2;
+/// Rows with bounds start at this share of that unless they are nearly solved, and stiffen by so much in each round. The
+/// search would otherwise meet their corners one at a time.
+const GENTLE: f64 = 3e-4;
+const STIFFENING: f64 = 20.0;
+/// In tolerances.
+const NEARLY_SOLVED: f64 = 100.0;
 /// The most that it may be over the mass that its own row meets, for double precision.
 const STIFFEST: f64 = 1e10;
-const MOST_ROUNDS: usize = 6;
-const MOST_STEPS: usize = 24;
+const MOST_ROUNDS: usize = 10;
+const MOST_STEPS: usize = 16;
 const MOST_TRIALS: usize = 16;
 
 /// For one island, in one tick.
 #[derive(Default)]
 pub(super) struct Newton {
-    /// How many more products of blocks it may take, and the most for one factorisation.
+    /// How many more products of blocks it may take.
     allowance: usize,
-    most_cost: usize,
     /// Of the whole island, about its middle.
     mass: f64,
     moment: f64,
-    links: Vec<[usize; 2]>,
+
     matrix: Option<SparseMatrix>,
     /// By free body.
     masses: Vec<Block>,
     /// By row; and the curvatures that `matrix` was factored with, if the rows have not changed since.
     terms: Vec<Term>,
     factored: Vec<DVec2>,
+    curvatures: Vec<DVec2>,
     /// By free body: the change of velocity so far in this round, and the next step.
     change: Vec<Six>,
     step: Vec<Six>,
@@ -54,11 +58,17 @@ struct Term {
     /// How much its rate grows by over the whole of the next step.
     growth: f64,
     impulse: f64,
+    /// For friction, the impulse that the last step foresaw. It keeps the row stiff along a slip that may yet stop, as in Chan,
+    /// Golub and Mulet's primal-dual method (1999).
+    foreseen: f64,
 }
 
 impl Newton {
     /// `movers` are the free ones.
-    pub fn new(movers: &[Mover], most_cost: usize, allowance: usize) -> Newton {
+    pub fn new(movers: &[Mover], matrix: Option<SparseMatrix>, allowance: usize) -> Newton {
+        if matrix.is_none() {
+            return Newton::default();
+        }
         let mass: f64 = movers.iter().map(|it| it.inverse_mass.recip()).sum();
         let middle = movers.iter().map(|it| it.place.position / it.inverse_mass).sum::<DVec3>() / mass;
         let moment = |it: &Mover| {
@@ -66,7 +76,7 @@ impl Newton {
                 + it.inverse_moments.min_element().recip()
         };
         let (moment, masses) = (movers.iter().map(moment).sum(), vec![Block::default(); movers.len()]);
-        Newton { allowance, most_cost, mass, moment, masses, ..Newton::default() }
+        Newton { allowance, matrix, mass, moment, masses, ..Newton::default() }
     }
 
     /// Must be called when the rows are new, or differ in more than their targets.
@@ -76,39 +86,27 @@ impl Newton {
 
     /// Says whether it could, within what it may spend. If not, the rows are no worse off.
     pub fn solve(&mut self, rows: &mut [Row], movers: &mut [Mover], tolerance: f64) -> bool {
-        for round in 0..MOST_ROUNDS {
-            if residual(rows, movers) < tolerance {
-                break;
+        let (mut share, mut is_solved) = (None, false);
+        for _ in 0..if self.allowance > 0 { MOST_ROUNDS } else { 0 } {
+            let error = residual(rows, movers);
+            if error < tolerance {
+                return true;
             }
-            if self.terms.is_empty() && !self.prepare(rows, movers)
-                || !self.take_round(rows, movers, tolerance)
-            {
-                return round > 1;
+            if self.allowance == 0 {
+                return false;
             }
+            if self.terms.is_empty() {
+                self.prepare(rows, movers);
+            }
+            let stiffness =
+                share.unwrap_or(if error < NEARLY_SOLVED * tolerance { GENTLE * STIFFENING } else { GENTLE });
+            is_solved = self.take_round(rows, movers, stiffness, tolerance);
+            share = Some(if is_solved { (stiffness * STIFFENING).min(1.0) } else { stiffness / STIFFENING });
         }
-        true
+        is_solved
     }
 
-    fn prepare(&mut self, rows: &[Row], movers: &[Mover]) -> bool {
-        if self.allowance == 0 {
-            return false;
-        }
-        let free = self.masses.len();
-        let mut links: Vec<[usize; 2]> =
-            rows.iter().map(|row| row.slots).filter(|it| it[0].max(it[1]) < free).collect();
-        links.dedup();
-        if self.matrix.is_none() || !links.iter().all(|link| self.links.binary_search(link).is_ok()) {
-            self.links.extend(links);
-            self.links.sort_unstable();
-            self.links.dedup();
-            let is_hopeless = free + 2 * self.links.len() > self.most_cost;
-            self.matrix =
-                if is_hopeless { None } else { SparseMatrix::new(free, &self.links, self.most_cost) };
-        }
-        if self.matrix.is_none() {
-            self.allowance = 0;
-            return false;
-        }
+    fn prepare(&mut self, rows: &[Row], movers: &[Mover]) {
         for (block, mover) in self.masses.iter_mut().zip(movers) {
             for (axis, line) in mover.inertia().to_cols_array_2d().into_iter().enumerate() {
                 block[axis][axis] = mover.inverse_mass.recip();
@@ -121,14 +119,15 @@ impl Newton {
                 [six(-jacobian.linear, -jacobian.angular[0]), six(jacobian.linear, jacobian.angular[1])];
             Term { gradient, ..Term::default() }
         }));
-        true
     }
 
-    fn take_round(&mut self, rows: &mut [Row], movers: &mut [Mover], tolerance: f64) -> bool {
-        self.begin_round(rows, movers);
+    fn take_round(&mut self, rows: &mut [Row], movers: &mut [Mover], stiffness: f64, tolerance: f64) -> bool {
+        self.begin_round(rows, movers, stiffness);
         for done in 0..MOST_STEPS {
             self.find_impulses(rows, 0.0);
-            if self.find_imbalance(rows, movers) < 0.1 * tolerance && done > 0 {
+            if self.find_imbalance(rows, movers) < tolerance * if done < MOST_STEPS / 4 { 0.1 } else { 1.0 }
+                && done > 0
+            {
                 for (mover, change) in movers.iter_mut().zip(&self.change) {
                     mover.velocity.add(twist(change), 1.0);
                 }
@@ -140,14 +139,17 @@ impl Newton {
             }
             self.take_step(rows);
         }
+
         false
     }
 
-    fn begin_round(&mut self, rows: &[Row], movers: &[Mover]) {
+    fn begin_round(&mut self, rows: &[Row], movers: &[Mover], stiffness: f64) {
         self.change.clear();
         self.change.resize(self.masses.len(), [0.0; 6]);
         for (at, row) in rows.iter().enumerate() {
             let whole = if row.jacobian.linear == DVec3::ZERO { self.moment } else { self.mass };
+            let is_plain = row.low == f64::NEG_INFINITY && matches!(row.law, Law::Firm | Law::Soft { .. });
+            let whole = if is_plain { whole } else { whole * stiffness };
             let (penalty, error) =
                 ((PENALTY * whole).min(STIFFEST / row.weight), row.rate(movers) - row.target);
             let about = |slope: f64, error: f64| (slope, row.impulse - slope * error);
@@ -159,11 +161,11 @@ impl Newton {
                 }
                 Law::Friction(friction) => {
                     self.terms[at].most = friction * rows[at - 1].impulse;
-                    about(penalty * FRICTION_PENALTY / PENALTY, error)
+                    about(penalty, error)
                 }
                 Law::Across => about(self.terms[at - 1].slope, error),
             };
-            self.terms[at] = Term { slope, free, growth: 0.0, ..self.terms[at] };
+            self.terms[at] = Term { slope, free, growth: 0.0, foreseen: row.impulse, ..self.terms[at] };
         }
     }
 
@@ -235,8 +237,12 @@ impl Newton {
                     (DVec2::new(terms[first].free, terms[first + 1].free), terms[first]);
                 match wanted.length() {
                     length if length < most => DVec2::AXES[at - first] * slope.sqrt(),
-                    length if at == first && most > 0.0 => {
-                        wanted.perp() / length * (slope * most / length).sqrt()
+                    length if most > 0.0 => {
+                        let (way, foreseen) =
+                            (wanted / length, DVec2::new(terms[first].foreseen, terms[first + 1].foreseen));
+                        let doubt = (1.0 - way.dot(foreseen) / most).max(0.0);
+                        (if at == first { way.perp() } else { way * doubt.sqrt() })
+                            * (slope * most / length).sqrt()
                     }
                     _ => DVec2::ZERO,
                 }
@@ -244,31 +250,30 @@ impl Newton {
             _ if row.low < row.high && terms[at].impulse == terms[at].free => DVec2::X * terms[at].slope,
             _ => DVec2::ZERO,
         };
-        let curvatures = || rows.iter().enumerate().map(curvature);
+        self.curvatures.clear();
+        self.curvatures.extend(rows.iter().enumerate().map(curvature));
         let Some(matrix) = &mut self.matrix else { return false };
-        let is_known = curvatures().eq(self.factored.iter().copied());
+        let is_known = self.curvatures == self.factored;
         self.allowance = self
             .allowance
             .saturating_sub(rows.len() / 2 + if is_known { 0 } else { matrix.cost + rows.len() / 2 });
         if is_known || self.allowance == 0 {
             return is_known;
         }
-        self.factored.clear();
-        self.factored.extend(curvatures());
+        self.factored.clone_from(&self.curvatures);
         matrix.reset(&self.masses);
         for (at, (row, curvature)) in
             rows.iter().zip(&self.factored).enumerate().filter(|it| *it.1.1 != DVec2::ZERO)
         {
             match row.law {
-                Law::Friction(_) => {
-                    let mut gradient = [[0.0; 6]; 2];
+                Law::Friction(_) | Law::Across => {
+                    let (mut gradient, first) = ([[0.0; 6]; 2], at - usize::from(row.law == Law::Across));
                     for (side, part) in gradient.iter_mut().enumerate() {
-                        add_scaled(part, &terms[at].gradient[side], curvature.x);
-                        add_scaled(part, &terms[at + 1].gradient[side], curvature.y);
+                        add_scaled(part, &terms[first].gradient[side], curvature.x);
+                        add_scaled(part, &terms[first + 1].gradient[side], curvature.y);
                     }
                     matrix.add_square(row.slots, &gradient, 1.0);
                 }
-                Law::Across => matrix.add_square(row.slots, &terms[at].gradient, curvature.length_squared()),
                 _ => matrix.add_square(row.slots, &terms[at].gradient, curvature.x),
             }
         }
@@ -287,6 +292,13 @@ impl Newton {
                 self.step.get(row.slots[side]).map_or(0.0, |step| dot(&term.gradient[side], step))
             };
             term.growth = part(0) + part(1);
+        }
+        for at in (0..rows.len()).filter(|at| rows[*at].law == Law::Across) {
+            let (both, ways) = (&mut self.terms[at - 1..=at], &self.factored[at - 1..=at]);
+            let (now, growth) =
+                (DVec2::new(both[0].impulse, both[1].impulse), DVec2::new(both[0].growth, both[1].growth));
+            let foreseen = now - ways[0] * ways[0].dot(growth) - ways[1] * ways[1].dot(growth);
+            [both[0].foreseen, both[1].foreseen] = foreseen.clamp_length_max(both[0].most).to_array();
         }
         let (mut offset, mut inertia) = (0.0, 0.0);
         for ((mass, step), change) in self.masses.iter().zip(&self.step).zip(&self.change) {

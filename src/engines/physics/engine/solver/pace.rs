@@ -1,104 +1,133 @@
 //! How finely an island is solved. That depends on the state alone, so it is the same whenever the tick is taken.
 
+use super::super::TICK;
 use super::island::{Island, Solver};
+use super::sparse::SparseMatrix;
 
-/// An island with more free bodies than this is a heap.
-const HEAP: usize = 60;
-/// Sweeps cannot hold up a body that is this many times as heavy as another.
-const UNEQUAL: f64 = 8.0;
+/// An island is a heap if to factor its matrix takes more products of blocks than this; or than the second, if one body is so
+/// many times as heavy as another that soft contacts would not hold it up. Among very many in motion, only a few balls are not.
+const MOST_COST: (usize, usize) = (150, 800);
+/// What each body of a tower costs, which is allowed besides.
+const TOWER: usize = 3;
+const UNEQUAL: f64 = 50.0;
+const MOST_COST_IN_A_CROWD: usize = 8;
 /// In one substep, in radians: the turn of a body that is held or has corners, the phase of a spring, and that of the quiver
 /// of a body that is pulled both ways, which need only be stable.
 const MOST_TURN: f64 = 0.25;
+const MOST_TURN_IN_A_HEAP: f64 = 0.8;
 const MOST_PHASE: f64 = 0.15;
-const MOST_QUIVER: f64 = 1.0;
-/// The share of that last rate that is left after a tick. Substeps that kept changing would let energy drift.
-const QUIVER_KEPT: f64 = 0.999;
+const MOST_QUIVER: f64 = 0.5;
+/// A substep with this many times that is taken again.
+const UNSTABLE: f64 = 1.5;
+
+/// How fast it is forgotten, per second. Substeps that kept changing would let energy drift.
+const QUIVER_FADING: f64 = 2.0;
+/// Of the most substeps, the share that it may ask for. Past that it is damped.
+const QUIVER_SHARE: f64 = 0.25;
 /// The most substeps in a tick, times the bodies that take them; and whatever their number.
-const MOST_BODY_SUBSTEPS: f64 = 2000.0;
+const MOST_BODY_SUBSTEPS: f64 = 800.0;
 const MOST_SUBSTEPS: f64 = 128.0;
 /// A substep is cut short for a landing with no bounce only if it would cover this share of the pair's size.
 const HARD_LANDING: f64 = 0.1;
 
 #[derive(Clone, Copy)]
 pub(super) struct Care {
+    pub is_heap: bool,
     /// In a tick of the usual length, at least.
     pub substeps: f64,
-    /// Before Newton's method, and if that fails.
-    pub sweeps: usize,
-    pub spare_sweeps: usize,
-    /// Times the finest tolerance.
-    pub roughness: f64,
-    /// For [`super::newton::Newton`].
-    pub most_cost: usize,
-    pub allowance: usize,
     /// How many more substeps may be cut short at an impact, and how many bounces may follow from one.
     pub cuts: usize,
     pub most_bounces: usize,
-    pub is_heap: bool,
 }
 
 impl Care {
-    pub fn for_island(island: &Island, is_crowded: bool) -> Care {
+    const FINE: Care = Care { is_heap: false, substeps: 4.0, cuts: 64, most_bounces: 400 };
+    const HEAP: Care = Care { is_heap: true, substeps: 1.0, cuts: 0, most_bounces: 0 };
+
+    /// Also gives the matrix for Newton's method, if that can be afforded.
+    pub fn for_island(island: &Island, is_crowded: bool) -> (Care, Option<SparseMatrix>) {
         let lightness = || island.movers[..island.free].iter().map(|mover| mover.inverse_mass);
         let is_unequal =
             lightness().fold(0.0, f64::max) > UNEQUAL * lightness().fold(f64::INFINITY, f64::min);
-        let (joints, is_heap) = (island.joints.len(), island.free > HEAP || is_crowded);
-        let fine = Care {
-            substeps: 4.0,
-            sweeps: 6,
-            spare_sweeps: 30,
-            roughness: 1.0,
-            most_cost: 1500 + 12 * joints,
-            allowance: 30_000 + 3000 * joints,
-            cuts: 64,
-            most_bounces: 400,
-            is_heap,
+        let most_cost = match island.joints.len() {
+            0 if is_unequal => MOST_COST.1 + TOWER * island.free,
+            0 if is_crowded => {
+                MOST_COST_IN_A_CROWD
+                    * usize::from(island.movers[..island.free].iter().all(|it| it.sway == 0.0))
+            }
+            0 => MOST_COST.0 + TOWER * island.free,
+            joints => MOST_COST.1 + 12 * joints,
         };
-        let heap = Care { substeps: 2.0, spare_sweeps: 8, roughness: 30.0, cuts: 0, most_bounces: 3, ..fine };
-        match (is_heap, joints > 0 || is_unequal) {
-            (false, _) => fine,
-            (true, true) => Care { substeps: if joints > 0 { 4.0 } else { 2.0 }, roughness: 3.0, ..heap },
-            (true, false) => Care { allowance: 0, spare_sweeps: 0, ..heap },
-        }
+        let links =
+            island.pairs.iter().map(|pair| pair.slots).chain(island.joints.iter().map(|joint| joint.slots));
+        let matrix = SparseMatrix::new(island.free, links, most_cost);
+        let care = match (&matrix, island.joints.is_empty()) {
+            (Some(_), true) if is_crowded => Care { substeps: 2.0, ..Care::FINE },
+            (Some(_), _) => Care::FINE,
+            (None, true) => Care::HEAP,
+            (None, false) => Care { cuts: 0, most_bounces: 2, ..Care::FINE },
+        };
+        (care, matrix)
     }
 }
 
 impl Solver<'_, '_> {
-    fn shortest_substep(&self, dt: f64) -> f64 {
-        dt / (MOST_BODY_SUBSTEPS / self.island.free as f64)
-            .clamp(2.0 * self.care.substeps, MOST_SUBSTEPS)
-            .floor()
+    fn greatest_rate(&self) -> f64 {
+        (MOST_BODY_SUBSTEPS / self.island.free as f64).clamp(2.0 * self.care.substeps, MOST_SUBSTEPS).floor()
+            / TICK
     }
 
-    /// For the whole tick, as its joints need.
-    pub fn longest_substep(&mut self, dt: f64) -> f64 {
+    fn greatest_rate_for_quiver(&self) -> f64 {
+        (QUIVER_SHARE * self.greatest_rate()).max(self.care.substeps / TICK)
+    }
+
+    /// As its joints need. It goes evenly into the tick.
+    pub fn longest_substep(&mut self) -> f64 {
+        let (mut rate, most) = (self.care.substeps / TICK, self.greatest_rate());
+        let most_for_quiver = self.greatest_rate_for_quiver();
         let Island { movers, joints, .. } = self.island;
-        let mut rate = self.care.substeps / super::super::TICK;
         for joint in joints.iter_mut() {
-            let movers = joint.slots.map(|slot| &movers[slot]);
-            joint.quiver = joint.quiver_rate(movers).min(MOST_SUBSTEPS / dt).max(QUIVER_KEPT * joint.quiver);
-            rate =
-                rate.max(joint.quiver / MOST_QUIVER).max(joint.ringing_rate(movers, self.usual) / MOST_PHASE);
+            let ringing =
+                joint.ringing_rate(joint.slots.map(|slot| &movers[slot]), TICK / self.care.substeps);
+            rate = rate.max((joint.quiver / MOST_QUIVER).min(most_for_quiver)).max(ringing / MOST_PHASE);
         }
-        (dt / (dt * rate - 1e-6).ceil().max(1.0)).max(self.shortest_substep(dt))
+        self.dt / (self.dt * rate.min(most) - 1e-6).ceil().max(1.0)
+    }
+
+    /// Says whether the joints pull too hard for this substep.
+    pub fn note_tensions(&mut self) -> bool {
+        let shortest = self.greatest_rate_for_quiver().recip();
+        let (Island { movers, joints, .. }, mut is_too_long) = (&mut *self.island, false);
+        // In a very short one, undoing a joint's least error takes a force that means nothing.
+        for joint in joints.iter_mut().filter(|_| self.h > self.usual / 8.0) {
+            let (rate, stiffness) = joint.quivering(joint.slots.map(|slot| &movers[slot]), self.h);
+            let excess = (rate * shortest / MOST_QUIVER - 1.0).clamp(0.0, 1.0);
+            let damping = excess * stiffness * shortest;
+            is_too_long |= rate * self.h > UNSTABLE * MOST_QUIVER
+                && (self.h > 1.01 * shortest || damping > 2.0 * joint.calming);
+            joint.calming = damping.max(joint.calming / 2.0 * f64::from(excess > 0.0));
+            joint.quiver = rate.max(joint.quiver * (1.0 - QUIVER_FADING * self.h));
+        }
+        is_too_long
     }
 
     /// Short enough that nothing passes through anything, and no longer than until the next impact.
-    pub fn next_substep(&mut self, left: f64, dt: f64) -> f64 {
-        let Island { movers, forms, pairs, joints, free } = &*self.island;
-        let mut rate = self.usual.recip();
+    pub fn next_substep(&mut self, left: f64) -> f64 {
+        let Island { movers, pairs, joints, free, .. } = &*self.island;
+        let (mut rate, most_turn) =
+            (self.usual.recip(), if self.care.is_heap { MOST_TURN_IN_A_HEAP } else { MOST_TURN });
         for mover in movers[..*free].iter().filter(|mover| mover.sway > 0.0 || !joints.is_empty()) {
-            rate = rate.max(mover.velocity.angular.length() / MOST_TURN);
+            rate = rate.max(mover.velocity.angular.length() / most_turn);
         }
         let mut first_impact = f64::INFINITY;
         for pair in pairs.iter().filter(|pair| !pair.points.is_empty() || self.care.cuts > 0) {
-            let (forms, movers) = (pair.slots.map(|slot| forms[slot]), pair.slots.map(|slot| &movers[slot]));
+            let movers = pair.slots.map(|slot| &movers[slot]);
             let room = pair.clearance(movers).max(0.0) + pair.thickness / 2.0;
-            rate = rate.max(pair.closing_speed(forms, movers) / room);
+            rate = rate.max(pair.closing_speed(movers) / room);
             if self.care.cuts > 0 && !pair.is_seam {
                 let pull = (movers[0].acceleration.linear - movers[1].acceleration.linear).dot(pair.normal());
                 for point in pair.points.iter().filter(|point| !pair.is_closed(point)) {
-                    let (speed, way) = (self.approach(pair, point), point.gap - pair.tolerance() / 2.0);
+                    let (speed, way) = (self.approach(pair, point), point.gap - 1.5 * pair.tolerance());
                     let matters = pair.surface.bounce > 0.0 || speed * self.usual > HARD_LANDING * pair.size;
                     if matters && speed > self.least_impact(pair, point) {
                         first_impact =
@@ -107,10 +136,10 @@ impl Solver<'_, '_> {
                 }
             }
         }
-        let even = left / (left * rate.min(self.shortest_substep(dt).recip()) - 1e-6).ceil().max(1.0);
+        let even = left / (left * rate.min(self.greatest_rate()) - 1e-6).ceil().max(1.0);
         if first_impact < even {
             self.care.cuts -= 1;
         }
-        even.min(first_impact.max(1e-6 * dt))
+        even.min(first_impact.max(1e-6 * self.dt))
     }
 }

@@ -83,7 +83,16 @@ impl Row {
         }
     }
 
-    /// What would satisfy it, if it is not one of friction.
+    /// It must not be one of friction.
+    #[inline(always)]
+    pub fn satisfy(&mut self, movers: &mut [Mover]) {
+        let change = self.wanted(movers);
+        if change != 0.0 {
+            self.add(change, movers);
+        }
+    }
+
+    /// What that would add.
     #[inline(always)]
     fn wanted(&self, movers: &[Mover]) -> f64 {
         let error = self.rate(movers) - self.target;

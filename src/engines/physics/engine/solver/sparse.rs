@@ -21,9 +21,15 @@ pub(super) struct SparseMatrix {
 
 impl SparseMatrix {
     /// `None` if it would cost more than `most`. Bodies with the fewest links go first, so chains and trees fill nothing in.
-    pub fn new(bodies: usize, links: &[[usize; 2]], most: usize) -> Option<SparseMatrix> {
+    /// Links to any past the last are left out.
+    pub fn new(bodies: usize, links: impl Iterator<Item = [usize; 2]>, most: usize) -> Option<SparseMatrix> {
+        let mut links: Vec<_> = links.filter(|[a, b]| *a.max(b) < bodies).collect();
+        links.dedup();
+        if bodies + 2 * links.len() > most {
+            return None;
+        }
         let mut neighbours = vec![BTreeSet::new(); bodies];
-        for &[a, b] in links {
+        for [a, b] in links {
             neighbours[a].insert(b);
             neighbours[b].insert(a);
         }
