@@ -16,6 +16,7 @@ pub(in super::super) const SMALL: f64 = 2.5;
 const MOST_SAMPLES: f64 = 200.0;
 /// Along each side of a body, the places where a hold is looked for.
 const HOLD_PROBES: usize = 5;
+const MOST_HOLDS: usize = 8;
 
 pub(in super::super) struct Hull {
     pub shapes: Range<usize>,
@@ -69,10 +70,9 @@ pub(in super::super) fn middle_side(size: DVec3) -> f64 {
 impl Hull {
     pub(super) fn samples(&self, near: &CoupledBodies, spacing: f64, up: DVec3) -> Vec<Sample> {
         let (shapes, mut samples) = (&near.shapes[self.shapes.clone()], Vec::new());
-        let (body, boxes) =
-            (place(&near.bodies[shapes[0].body]), shapes.iter().map(in_body).collect::<Vec<_>>());
-        for (index, shape) in shapes.iter().enumerate() {
-            let (place, sides) = (body.then(shape.offset), shape.own_bounds.size());
+        let body = &near.bodies[shapes[0].body];
+        for shape in shapes {
+            let (place, sides) = (place(body).then(shape.offset), shape.own_bounds.size());
             let (axes, (volume, centre)) = (DMat3::from_quat(place.rotation), shape.volume_and_centre());
             let grid =
                 BoxGrid::new(shape.own_bounds, cells(sides, spacing, MOST_SAMPLES / shapes.len() as f64));
@@ -88,19 +88,18 @@ impl Hull {
             let total: f64 = points.iter().map(|(_, weight)| weight).sum();
             let shift = centre - points.iter().map(|(point, weight)| point * *weight).sum::<DVec3>() / total;
             let height = (axes.transpose() * up * grid.step).length();
-            let earlier: Vec<_> = (0..index).filter(|other| boxes[*other].meets(boxes[index])).collect();
             for (point, weight) in points.into_iter().filter(|(_, weight)| *weight > 1e-4 * total) {
-                let in_body = shape.offset.apply(point + shift);
-                if !earlier.iter().any(|other| is_within(&shapes[*other], in_body, 0.0)) {
-                    let volume = volume * weight / total;
-                    samples.push(Sample { position: body.apply(in_body), volume, height, axes, sides });
-                }
+                let (position, volume) = (place.apply(point + shift), volume * weight / total);
+                samples.push(Sample { position, volume, height, axes, sides });
             }
         }
+        // The shapes that stand for a ring or a hollow mesh overlap.
+        let scale = (body.volume / samples.iter().map(|sample| sample.volume).sum::<f64>()).min(1.0);
+        samples.iter_mut().for_each(|sample| sample.volume *= scale);
         samples
     }
 
-    /// Places in the world where it has room for fluid or for air, with walls on all sides but one.
+    /// Some places in the world where it has room for fluid or for air, with walls on all sides but one.
     pub(super) fn holds(&self, near: &CoupledBodies, spacing: f64) -> Vec<DVec3> {
         let shapes = &near.shapes[self.shapes.clone()];
         if shapes.len() == 1 {
@@ -108,22 +107,22 @@ impl Hull {
         }
         let (body, boxes) =
             (place(&near.bodies[shapes[0].body]), shapes.iter().map(in_body).collect::<Vec<_>>());
-        let is_walled = |point: &DVec3| {
-            let mut walls = 0_u8;
-            for bounds in &boxes {
-                let (under, over) =
-                    (point.cmple(bounds.max).bitmask() as u8, point.cmpge(bounds.min).bitmask() as u8);
-                let in_line = [1, 2, 4].into_iter().filter(|axis| under & over | axis == 7).sum::<u8>();
-                walls |= under & in_line | (over & in_line) << 3;
-            }
-            walls.count_ones() >= 5
+        let reach = self.bounds.size().max_element();
+        let is_wall = |point: DVec3, way: DVec3| {
+            let path = Bounds::of([point, point + way * reach]);
+            shapes.iter().zip(&boxes).filter(|(_, bounds)| bounds.meets(path)).any(|(shape, _)| {
+                let inward = shape.offset.inverse();
+                shape.gap_along(inward.apply(point), inward.rotation * way, reach).is_some()
+            })
         };
+        let ways = || DVec3::AXES.into_iter().flat_map(|axis| [axis, -axis]);
+        let is_walled = |point: &DVec3| ways().filter(|way| !is_wall(*point, *way)).nth(1).is_none();
         let is_clear = |point: &DVec3| !shapes.iter().any(|shape| is_within(shape, *point, 0.4 * spacing));
         let grid = BoxGrid::new(self.bounds, USizeVec3::splat(HOLD_PROBES));
-        // The centre of mass is low in a boat, however tall its mast.
         let probes = grid.every().map(|cell| grid.point(cell.as_dvec3() + 0.5));
-        let beside = DVec3::AXES.into_iter().flat_map(|axis| [axis * spacing, -axis * spacing]);
-        probes.chain(beside).filter(is_walled).filter(is_clear).map(|point| body.apply(point)).collect()
+        // The centre of mass is low in a boat, however tall its mast.
+        let holds = ways().map(|way| way * spacing).chain(probes).filter(is_clear).filter(is_walled);
+        holds.take(MOST_HOLDS).map(|point| body.apply(point)).collect()
     }
 }
 

@@ -21,6 +21,8 @@ use super::{Point, Pool, Units};
 use crate::engines::physics::engine::{Burden, Gap, Owner, Skin};
 use crate::geometry::Bounds;
 
+/// Points keep this many spacings further from cloth than from a solid, or their surface would show through it.
+const CLOTH_MARGIN: f64 = 0.3;
 /// A point that has gone through is put back this many spacings clear.
 const PUT_BACK: f64 = 0.1;
 /// In a crease, to be put back from one triangle is to go through another. This many are tried.
@@ -177,7 +179,8 @@ impl WetSkin {
     pub fn touches(&self, point: &Point, spacing: f64, dt: f64, touches: &mut Vec<Touch>) {
         touches.clear();
         let Some(index) = &self.index else { return };
-        let near = f64::from(WALL_REACH) * spacing;
+        let margin = if self.is_solid() { 0.0 } else { CLOTH_MARGIN * spacing };
+        let near = f64::from(WALL_REACH) * spacing + margin;
         let path = Bounds::of([point.position, point.position + point.velocity * dt]);
         index.for_each(path.grown(near), |triangle| {
             let corners = self.corners(&self.points, triangle);
@@ -207,7 +210,7 @@ impl WetSkin {
             }
         }
         touches.truncate(kept);
-        touches.iter_mut().for_each(|touch| touch.gap.distance -= self.shown.thickness);
+        touches.iter_mut().for_each(|touch| touch.gap.distance -= self.shown.thickness + margin);
     }
 
     /// From it to a point within `reach`, if it has an inside that points keep out of.
