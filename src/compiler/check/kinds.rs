@@ -92,6 +92,16 @@ impl Checker {
         Some(body)
     }
 
+    /// What the rules assign to a live setting is written as its argument is, if that has a spelling of its own.
+    pub(super) fn value_for_setting(&mut self, target: &ast::Expr, value: &ast::Expr) -> Option<Expr> {
+        let ast::ExprKind::Field(whole, name) = &target.kind else { return None };
+        let form = self.actors[self.scope.actor?.0]
+            .form
+            .filter(|_| matches!(whole.kind, ast::ExprKind::SelfValue))?;
+        let property = form.properties.iter().find(|it| it.name == name.text && it.when == When::Live)?;
+        Some(property.check?(&mut CheckContext(self), value, property.name))
+    }
+
     /// Wraps the drawing of the statement's block in that of its form.
     pub(super) fn drawing_of_form(&mut self, id: ActorId, form: &'static Form, look: CodeId) -> CodeId {
         let span = self.actors[id.0].name.span;

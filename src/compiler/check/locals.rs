@@ -109,7 +109,7 @@ impl Checker {
         value: &ast::Expr,
         span: Span,
     ) -> Expr {
-        let mut value = self.value(value);
+        let mut value = self.value_for_setting(target, value).unwrap_or_else(|| self.value(value));
         if let (ExprKind::Name(text), None) = (&target.kind, op)
             && self.local(text).is_none()
         {

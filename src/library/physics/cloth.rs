@@ -1,16 +1,15 @@
 //! The `cloth` statement.
 
-use glam::USizeVec2;
-
 use super::attachment::{Attachment, Ride};
 use super::contacts::ContactFields;
 use super::mass_center::{MassCenter, PointFields};
-use super::pins::{EDGES, Pins};
+use super::pins::Pins;
 use super::{matter, pins};
-use crate::engines::physics::cloth;
-use crate::engines::physics::cloth::{Fabric, Sheet, smooth_mesh};
+use crate::engines::physics::cloth::{Fabric, Grid, Sheet, Uncuttable, Weave, smooth_mesh};
 use crate::engines::physics::engine::Owner;
+use crate::engines::physics::{RigidTransform, cloth};
 use crate::library::prelude::*;
+use crate::scene::Piece;
 
 /// Along the longer side, unless the script says.
 const USUAL_CELLS: f64 = 30.0;
@@ -20,11 +19,11 @@ const WORK_OF_A_POINT: usize = 50;
 pub(super) fn declare(library: &mut Library) {
     library.add("cloth name(position, size = (2, 2), cells, pin, ride, wind, gusts = 0.5, stretch = 0, shear = 0.5, bend = 0.7, \
          friction = 0.5, self_collision = false, rotation, velocity, mass, life, count, rate) { }",
-        "A sheet that starts flat in xy, and drapes over bodies. `pin` is `left`, `right`, `top`, `bottom`, `corners` or \
-         a list of `(column, row)`, and `ride: node` carries the pins. It has `.points` and `.bounds`.",
+        "Cloth that drapes over bodies: the shapes that it draws, or a sheet that starts flat in xy. `pin` is a side such as \
+         `top`, `corners`, `border` or a list of points, and may change; `ride: node` carries the pins. It has `.points` and `.bounds`.",
         "cloth banner(position: (0, 2, 0), cells: (8, 8), pin: top) { color(red) }\n\
          at(banner.bounds.min.y, time: 0.5s) ~= 1 within 0.02",).simulated::<Cloth>();
-    library.private("draw_cloth(points, cells)").shape(draw_cloth);
+    library.private("draw_cloth(sheet, points)").shape(draw_cloth);
     library.private("edge_bits(words)").pure(pins::edge_bits);
 }
 
@@ -40,6 +39,7 @@ struct Fields {
     friction: Handle<f64>,
     self_collision: Handle<bool>,
     rotation: Handle<DQuat>,
+    sheet: Handle<Arc<Sheet>>,
     ride: Ride,
     points: PointFields,
     contacts: ContactFields,
@@ -49,26 +49,98 @@ struct Fields {
 struct Cloth {
     cloth: cloth::Cloth,
     owner: Owner,
-    pinned: Vec<usize>,
+    /// The shapes that it was cut from, if any, and the `cells` that it asked for.
+    recipe: Recipe,
+    pins: Pins,
+    birthplace: RigidTransform,
     attachment: Option<Attachment>,
     mass_center: MassCenter,
     work: usize,
 }
 
-fn cells(fields: &Fields, row: &Row, size: DVec2) -> Outcome<USizeVec2> {
-    let usual = || (size / size.max_element() * USUAL_CELLS).round().max(DVec2::splat(2.0));
-    let cells = row.given(fields.cells).map_or_else(usual, DVec3::truncate);
-    if cells.floor() != cells || cells.min_element() < 1.0 {
-        let fault = row.fault(fields.cells, "`cells` must be two whole numbers, each 1 or more");
-        return Err(fault.hint("for example, `cells: (40, 20)`"));
+#[derive(Clone, PartialEq)]
+struct Recipe {
+    pieces: Arc<[(u64, DAffine3)]>,
+    size: DVec3,
+    cells: DVec3,
+}
+
+/// One number is kept as a vector of three that are alike.
+fn check_cells(context: &mut CheckContext, arg: &ast::Expr, _: &str) -> Expr {
+    match context.value(arg) {
+        count if matches!(count.ty, Type::Number(_)) => {
+            context.binary(ast::BinaryOp::Multiply, count, literal(DVec3::ONE, arg.span), arg.span)
+        }
+        counts => context.conform(counts, &Type::Vector, "`cells`"),
     }
+}
+
+/// How many `cells` lie along the longest side, if it is given as one number.
+fn cells_along(fields: &Fields, row: &Row) -> Option<f64> {
+    row.given(fields.cells).filter(|cells| *cells == DVec3::splat(cells.x)).map(|cells| cells.x)
+}
+
+fn too_fine(fields: &Fields, row: &Row, count: f64) -> Fault {
+    let message = format!("this makes {} cells, and the limit is {}", show_number(count), limits::CLOTH);
+    row.fault(fields.cells, message)
+        .hint(limits::CLOTH.or_raise("use fewer: cloth is drawn smooth however few it has"))
+}
+
+fn grid(fields: &Fields, row: &Row) -> Outcome<Grid> {
+    let size = row.get(fields.size).truncate();
+    if !(1e-4..=1e6).contains(&size.min_element()) || size.max_element() > 1e6 {
+        let fault = row.fault(fields.size, "`size` must be a width and a height, each from 0.0001 to 1e6");
+        return Err(
+            fault.hint("for example, `size: (2, 1)`; to lay it flat, add `rotation: euler(x: 90deg)`")
+        );
+    }
+    let square = |along: f64| (size / size.max_element() * along).round().max(DVec2::splat(along.min(2.0)));
+    let cells = match cells_along(fields, row) {
+        Some(along) => square(along),
+        None => row.given(fields.cells).map_or_else(|| square(USUAL_CELLS), DVec3::truncate),
+    };
     if cells.element_product() > limits::CLOTH.get() as f64 {
-        let count = show_number(cells.element_product());
-        let fault =
-            row.fault(fields.cells, format!("this makes {count} cells, and the limit is {}", limits::CLOTH));
-        return Err(fault.hint(limits::CLOTH.or_raise("use fewer: cloth is drawn smooth however few it has")));
+        return Err(too_fine(fields, row, cells.element_product()));
     }
-    Ok(cells.as_usizevec2())
+    Ok(Grid { size, cells: cells.as_usizevec2() })
+}
+
+fn cut(fields: &Fields, row: &Row, pieces: &[Piece]) -> Outcome<Sheet> {
+    cloth::cut(pieces, cells_along(fields, row)).map_err(|why| match why {
+        Uncuttable::NoArea => row
+            .own_fault("these shapes are too thin, small or large to make a cloth of")
+            .hint("give it more `cells`; or, for a plain sheet that has them as ornament, give it a `size`"),
+        Uncuttable::TooFine(count) => too_fine(fields, row, count),
+        Uncuttable::TooIntricate => row
+            .own_fault(format!("cutting these shapes into cloth makes more than {} triangles", limits::MESH))
+            .hint(limits::MESH.or_raise("give it fewer `cells`, or simpler shapes")),
+    })
+}
+
+/// It is the shapes that its block draws, unless there are none or its arguments describe a rectangle.
+fn sheet(fields: &Fields, birth: &mut Birth) -> Outcome<(Arc<Sheet>, Recipe)> {
+    let (size, cells) = (birth.row.get(fields.size), birth.row.get(fields.cells));
+    let (has_cells, counts) = (birth.row.is_given(fields.cells), cells.truncate());
+    if has_cells && (counts.floor() != counts || counts.min_element() < 1.0) {
+        let fault = birth.row.fault(fields.cells, "`cells` must be one or two whole numbers, each 1 or more");
+        return Err(fault.hint("for example, `cells: (40, 20)`, or `cells: 40` along the longest side"));
+    }
+    let is_rectangle =
+        birth.row.is_given(fields.size) || has_cells && cells_along(fields, &birth.row).is_none();
+    // A block that decorates the cloth's own points cannot be drawn yet. Any other fault comes again when it is drawn.
+    let pieces = if is_rectangle { Vec::new() } else { birth.pieces().unwrap_or_default() };
+    let recipe = Recipe {
+        pieces: pieces.iter().map(|it| (it.mesh.fingerprint(), it.transform)).collect(),
+        size,
+        cells,
+    };
+    // Those of a population are mostly alike.
+    let sheet = match birth.elder::<Cloth>().filter(|elder| elder.recipe == recipe) {
+        Some(elder) => elder.cloth.sheet.clone(),
+        None if pieces.is_empty() => Arc::new(grid(fields, &birth.row)?.sheet()),
+        None => Arc::new(cut(fields, &birth.row, &pieces)?),
+    };
+    Ok((sheet, recipe))
 }
 
 fn fabric(fields: &Fields, row: &Row) -> Outcome<Fabric> {
@@ -81,39 +153,8 @@ fn fabric(fields: &Fields, row: &Row) -> Outcome<Fabric> {
     })
 }
 
-fn pinned(fields: &Fields, row: &Row, sheet: Sheet, pins: Pins) -> Outcome<Vec<usize>> {
-    let last = sheet.cells;
-    let crossings = match pins {
-        Pins::Crossings(crossings) => crossings,
-        Pins::Edges(edges) => {
-            let is_on = |edge: usize, at: USizeVec2| match EDGES[edge] {
-                "left" => at.x == 0,
-                "right" => at.x == last.x,
-                "top" => at.y == 0,
-                "bottom" => at.y == last.y,
-                _ => at.y == 0 && (at.x == 0 || at.x == last.x),
-            };
-            let is_pinned = |at: &usize| {
-                (0..EDGES.len()).any(|edge| edges >> edge & 1 == 1 && is_on(edge, sheet.crossing(*at)))
-            };
-            return Ok((0..sheet.len()).filter(is_pinned).collect());
-        }
-    };
-    let index = |crossing: DVec3| {
-        let (at, counts) = (crossing.truncate(), (last + 1).as_dvec2());
-        if at.floor() != at || at.cmplt(-counts).any() || at.cmpge(counts).any() || crossing.z != 0.0 {
-            let message =
-                format!("this cloth has no point at ({}, {})", show_number(at.x), show_number(at.y));
-            let hint = format!(
-                "a pin is a column and a row, from (0, 0) at the top left to ({}, {})",
-                last.x, last.y
-            );
-            return Err(row.fault(fields.pin, message).hint(hint));
-        }
-        let at = at.rem_euclid(counts).as_usizevec2();
-        Ok(at.y * sheet.columns() + at.x)
-    };
-    crossings.into_iter().map(index).collect()
+fn pins(fields: &Fields, row: &Row) -> Pins {
+    row.given(fields.pin).unwrap_or(Pins::Points(Vec::new()))
 }
 
 impl Simulated for Cloth {
@@ -124,11 +165,12 @@ impl Simulated for Cloth {
     const OUTLOOK: Outlook = Outlook::costing(500_000);
 
     fn declare(form: &mut Form) -> Fields {
-        form.drawing = ["material(specular: 0.03)", "draw_cloth(self.points, self.cells)"];
+        form.drawing =
+            ["material(specular: 0.03); mark_drawing()", "draw_cloth(self.woven_sheet, self.points)"];
         Fields {
             size: form.inherit(&["position"]).add(Property::argument("size").or("(2, 2)")),
-            cells: form.add(Property::argument("cells")),
-            pin: form.add(Property::argument("pin").checked_by(pins::check).hidden()),
+            cells: form.add(Property::argument("cells").checked_by(check_cells)),
+            pin: form.add(Property::argument("pin").checked_by(pins::check).live()),
             ride: Attachment::declare(form),
             wind: form.add(Property::argument("wind").live()),
             gusts: form.add(Property::argument("gusts").or("0.5").live()),
@@ -139,40 +181,59 @@ impl Simulated for Cloth {
             self_collision: form.add(Property::argument("self_collision")),
             rotation: form.add(matter::first_rotation()),
             points: PointFields::declare(form.inherit(&["velocity", "mass"])),
+            sheet: form.add(Property::result("woven_sheet").hidden()),
             contacts: ContactFields::declare(form),
         }
     }
 
     fn new(fields: &Fields, birth: &mut Birth) -> Outcome<Cloth> {
+        let attachment = Attachment::of_pins(&mut birth.row, fields.ride, fields.rotation, fields.pin)?;
+        let (sheet, recipe) = sheet(fields, birth)?;
         let (seed, row, engine) = (birth.seed(), &mut birth.row, &*birth.bodies);
-        let attachment = Attachment::of_pins(row, fields.ride, fields.rotation, fields.pin)?;
-        let size = row.get(fields.size).truncate();
-        if !(1e-4..=1e6).contains(&size.min_element()) || size.max_element() > 1e6 {
-            let fault =
-                row.fault(fields.size, "`size` must be a width and a height, each from 0.0001 to 1e6");
-            return Err(
-                fault.hint("for example, `size: (2, 1)`; to lay it flat, add `rotation: euler(x: 90deg)`")
-            );
-        }
-        let sheet = Sheet { size, cells: cells(fields, row, size)? };
         if row.get(MASS) == MASS_FROM_SHAPES {
-            let area = size.element_product() / (engine.metre() * engine.metre());
-            row.set(MASS, cloth::Cloth::USUAL_WEIGHT * area);
+            row.set(MASS, cloth::Cloth::USUAL_WEIGHT * sheet.area / (engine.metre() * engine.metre()));
         }
-        let (place, owner) = (matter::place(row, fields.rotation), row.owner());
-        let mut cloth =
-            cloth::Cloth::new(sheet, place, fabric(fields, row)?, row.positive(MASS, "0.5")?, seed);
-        let pinned = row.given(fields.pin).map_or(Ok(Vec::new()), |pins| pinned(fields, row, sheet, pins))?;
-        cloth.pin(pinned.iter().map(|&at| (at, place.apply(sheet.flat(at)))));
+        let along = || (sheet.length() / sheet.spacing).round();
+        let cells = sheet.grid().map(|grid| grid.cells.as_dvec2().extend(0.0));
+        row.set(
+            fields.cells,
+            cells.unwrap_or_else(|| DVec3::splat(cells_along(fields, row).unwrap_or_else(along))),
+        );
+        row.set(fields.sheet, sheet.clone());
+        let (birthplace, owner, pins) = (matter::place(row, fields.rotation), row.owner(), pins(fields, row));
+        let pinned = pins.on(&sheet, birthplace, |message| row.fault(fields.pin, message))?;
+        let mut cloth = cloth::Cloth::new(
+            sheet,
+            birthplace,
+            fabric(fields, row)?,
+            row.positive(MASS, "0.5")?,
+            &pinned,
+            seed,
+        );
         cloth.nudge(DVec3::ZERO, row.get(VELOCITY));
         let work = WORK_OF_A_POINT * cloth.effort(engine.conditions());
-        Ok(Cloth { cloth, owner, pinned, attachment, mass_center: MassCenter::default(), work })
+        Ok(Cloth {
+            cloth,
+            owner,
+            recipe,
+            pins,
+            birthplace,
+            attachment,
+            mass_center: MassCenter::default(),
+            work,
+        })
     }
 
     fn act(&mut self, fields: &Fields, row: &Row, engine: &mut Engine) -> Outcome<()> {
         let (cloth, [shift, kick]) = (&mut self.cloth, self.mass_center.nudge(row, engine)?);
+        let pins = pins(fields, row);
+        if pins != self.pins {
+            cloth.pin(&pins.on(&cloth.sheet, self.birthplace, |message| row.fault(fields.pin, message))?);
+            self.pins = pins;
+        }
         cloth.nudge(shift, kick);
-        (cloth.fabric, cloth.mass) = (fabric(fields, row)?, row.positive(MASS, "0.5")?);
+        cloth.fabric = fabric(fields, row)?;
+        cloth.set_mass(row.positive(MASS, "0.5")?);
         cloth.acceleration = row.get(ACCELERATION);
         (cloth.air.wind, cloth.air.gusts) = (row.get(fields.wind), row.share(fields.gusts, "0.5")?);
         if !engine.can_hold(DVec3::ZERO, cloth.air.wind) {
@@ -180,11 +241,12 @@ impl Simulated for Cloth {
                 .fault(fields.wind, "this wind is too strong to simulate")
                 .hint("for example, `wind: (4, 0, 1)`"));
         }
-        if let Some(attachment) = self.attachment {
-            let (place, sheet) = (attachment.place(row, fields.ride, engine)?, cloth.sheet);
-            cloth.pin(self.pinned.iter().map(|&at| (at, place.apply(sheet.flat(at)))));
+        if let Some(attachment) = &mut self.attachment {
+            let passage = attachment.advance(row, fields.ride, engine)?;
+            passage.jump.into_iter().for_each(|jump| cloth.jump(jump));
+            cloth.carry_pins(passage.place, engine.dt());
         }
-        engine.show_skin(cloth.skin(self.owner, engine.dt()));
+        engine.show_skin(cloth.skin(self.owner));
         Ok(())
     }
 
@@ -193,8 +255,7 @@ impl Simulated for Cloth {
     }
 
     fn report(&mut self, fields: &Fields, row: &mut Row, engine: &Engine) -> Outcome<()> {
-        let cloth::Cloth { points, velocities, sheet, .. } = &self.cloth;
-        row.set(fields.cells, sheet.cells.as_dvec2().extend(0.0));
+        let cloth::Cloth { points, velocities, .. } = &self.cloth;
         fields.contacts.report(row, engine, []);
         self.mass_center
             .report_points(row, &fields.points, engine, [points, velocities], |_| 1.0 / points.len() as f64)
@@ -209,10 +270,29 @@ impl Simulated for Cloth {
     }
 }
 
-fn draw_cloth(canvas: &mut Canvas, points: Vec<DVec3>, cells: DVec3) {
+impl Object for Sheet {
+    fn describe(&self) -> String {
+        format!("sheet of {} points", self.len())
+    }
+}
+
+named!(Sheet: "sheet");
+
+fn draw_cloth(canvas: &mut Canvas, sheet: Arc<Sheet>, points: Vec<DVec3>) {
     // From one of its own points, so that a mesh's single precision does not show far from the origin.
     let Some(&origin) = points.first() else { return };
-    let points = points.into_iter().map(|point| point - origin).collect();
-    canvas.pen.transform = DAffine3::from_translation(origin);
-    canvas.mesh(Arc::new(smooth_mesh(points, cells.truncate().as_usizevec2())), DAffine3::IDENTITY);
+    let points: Vec<DVec3> = points.into_iter().map(|point| point - origin).collect();
+    let place = DAffine3::from_translation(origin);
+    match &sheet.weave {
+        Weave::Grid(grid) => {
+            canvas.pen.transform = place;
+            canvas.mesh(Arc::new(smooth_mesh(points, grid.cells)), DAffine3::IDENTITY);
+        }
+        Weave::Cut(_, pattern) => {
+            let shapes = canvas.bookmark.drawn.instances..canvas.mark().drawn.instances;
+            for (index, mesh) in shapes.zip(pattern.draped(&sheet.rest, &points)) {
+                canvas.reshape(index, place, move || Arc::new(mesh));
+            }
+        }
+    }
 }

@@ -37,7 +37,7 @@ impl Cloth {
         let Air { wind, gusts, drift, time, seed } = self.air;
         let wind = wind * (1.0 + gusts * LULLS.1 * noise1(time * LULLS.0, None, seed));
         (self.air.drift, self.air.time) = (drift + wind * dt, time + dt);
-        let (length, strength) = (self.sheet.size.max_element(), gusts * wind.length());
+        let (length, strength) = (self.sheet.length(), gusts * wind.length());
         if strength == 0.0 {
             return vec![wind; self.points.len()];
         }
@@ -46,30 +46,26 @@ impl Cloth {
                 speed * noise3((point - drift) / (width * length) + 0.3 * time, None, seed)
             };
             // Only the part across the cloth does anything, so an eddy is one number.
-            wind + self.normal(at) * (strength * EDDIES.map(eddy).iter().sum::<f64>())
+            wind + self.sheet.normal(&self.points, at) * (strength * EDDIES.map(eddy).iter().sum::<f64>())
         };
         self.points.iter().enumerate().map(at_point).collect()
     }
 
     /// Drag is taken implicitly, so no wind is too strong for the step: at most the cloth goes with it.
     pub(super) fn drag(&mut self, winds: &[DVec3], dt: f64, metre: f64) {
-        let exposure = dt * self.sheet.size.element_product() / (self.mass * metre * metre * metre);
+        let exposure = dt * self.sheet.area / (self.mass() * metre * metre * metre);
         let share = |drag: f64| drag * exposure / (1.0 + drag * exposure);
         let along_share = share(FLUTTER_DRAG * self.air.wind.length());
         for (at, wind) in winds.iter().enumerate() {
-            let (flow, normal) = (wind - self.velocities[at], self.normal(at));
+            let (flow, normal) = (wind - self.velocities[at], self.sheet.normal(&self.points, at));
             let across = normal * flow.dot(normal);
             let gain = across * share(FACE_DRAG * flow.length()) + (flow - across) * along_share;
             self.velocities[at] += gain * self.freedoms[at];
         }
     }
 
-    fn normal(&self, at: usize) -> DVec3 {
-        let (crossing, cells) = (self.sheet.crossing(at), self.sheet.cells);
-        let span = |axis: usize, stride: usize| {
-            let (back, on) = (usize::from(crossing[axis] > 0), usize::from(crossing[axis] < cells[axis]));
-            self.points[at + on * stride] - self.points[at - back * stride]
-        };
-        span(1, self.sheet.columns()).cross(span(0, 1)).normalize_or_zero()
+    /// The most that a flow of air accelerates it by, over the square of its speed.
+    pub(super) fn face_drag(&self, metre: f64) -> f64 {
+        FACE_DRAG * self.sheet.area / (self.mass() * metre * metre * metre)
     }
 }

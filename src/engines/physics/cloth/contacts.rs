@@ -3,17 +3,17 @@
 
 use glam::DVec3;
 
-use super::{Cloth, Conditions, MovingBody};
-use crate::engines::physics::engine::{CoupledShape, Gap};
+use super::{Cloth, Conditions, MovingBody, Obstacle};
+use crate::engines::physics::engine::Gap;
 use crate::engines::physics::{RigidTransform, Twist};
 use crate::geometry::Bounds;
 
 /// Cloth that finds itself in a body comes out at this many metres a second, and is not shot out.
 const ESCAPE_SPEED: f64 = 0.5;
-/// To pinned cloth, no body is more than this many times its own mass. Otherwise most would tear through.
-const HEAVIEST_LOAD: f64 = 3.0;
-/// Pinned cloth pushes a body that is leaving it only this hard. Its threads lose little, and it would be a trampoline.
-const REBOUND_SHARE: f64 = 0.2;
+/// A shape that is narrower than this many cells could slip through beside a pin.
+const SMALL: f64 = 3.0;
+/// In cells. A cell that is pulled wider than this has been cut through.
+const WIDEST_CELL: f64 = 8.0;
 
 pub(super) struct Contacts {
     cells: Vec<PlaneContact<3>>,
@@ -33,27 +33,31 @@ struct PlaneContact<const N: usize> {
     height: f64,
     /// How deep it may be for now.
     allowance: f64,
+    /// Of its obstacle.
+    wobble: f64,
     friction: f64,
-    /// Of one point, as the body feels it.
-    mass: f64,
+    /// What it has given the body in this round.
+    impulse: DVec3,
 }
 
 /// One cloth and one shape, at the start of a round.
 struct ClothAndShape<'a> {
     cloth: &'a Cloth,
-    shape: &'a CoupledShape,
+    shape: &'a Obstacle<'a>,
     mover: &'a MovingBody<'a>,
     place: RigidTransform,
     round: f64,
     /// What stands between them at rest, and what a point might gain on that for all that its velocity says.
     clearance: f64,
+    /// Of the cell that is widest now.
+    diagonal: f64,
 }
 
 impl Contacts {
     /// Where cloth is squeezed between two shapes, the later wins.
     pub fn find(
         cloth: &Cloth,
-        shapes: &[CoupledShape],
+        shapes: &[Obstacle],
         movers: &[MovingBody],
         round: f64,
         conditions: Conditions,
@@ -61,12 +65,18 @@ impl Contacts {
         let mut found =
             Contacts { cells: Vec::new(), points: Vec::new(), escape_speed: ESCAPE_SPEED * conditions.metre };
         let (mut gaps, reach) = (vec![None; cloth.points.len()], cloth.reach(round));
-        let clearance = cloth.sheet.thickness() + 0.25 * cloth.sheet.diagonal();
+        let (clearance, mut widest) = (cloth.sheet.thickness() + 0.25 * cloth.sheet.diagonal, None);
         for shape in shapes {
             let mover = &movers[shape.body];
             let place = mover.place.then(shape.offset);
-            let pair = ClothAndShape { cloth, shape, mover, place, round, clearance };
-            if pair.measure(reach, &mut gaps) {
+            let diagonal = cloth.sheet.diagonal;
+            let mut pair = ClothAndShape { cloth, shape, mover, place, round, clearance, diagonal };
+            let Some(travel) = pair.travel(reach) else { continue };
+            // What is thin pulls wide the few cells that it presses on.
+            if shape.own_bounds.size().min_element() < SMALL * diagonal {
+                pair.diagonal = *widest.get_or_insert_with(|| widest_cell(cloth));
+            }
+            if pair.measure(travel, &mut gaps) {
                 found.points.extend(pair.at_points(&gaps));
                 pair.at_cells(&gaps, &mut found.cells);
             }
@@ -80,21 +90,49 @@ impl Contacts {
         self.cells.iter_mut().for_each(|it| it.resolve(cloth, earlier, &mut movers[it.mover], h, escape));
         self.points.iter_mut().for_each(|it| it.resolve(cloth, earlier, &mut movers[it.mover], h, escape));
     }
+
+    /// Those that have pushed a body in this round.
+    pub fn presses(&self) -> impl Iterator<Item = Press> {
+        self.cells
+            .iter()
+            .filter_map(PlaneContact::press)
+            .chain(self.points.iter().filter_map(PlaneContact::press))
+    }
+}
+
+/// What cloth has done to a body at one place.
+pub(super) struct Press {
+    pub mover: usize,
+    /// The cloth's that is nearest.
+    pub point: usize,
+    pub arm: DVec3,
+    pub impulse: DVec3,
+    /// The part of that which is not friction.
+    pub pressure: f64,
+}
+
+fn widest_cell(Cloth { sheet, points, .. }: &Cloth) -> f64 {
+    let span = |a: usize, b: usize| points[a].distance_squared(points[b]);
+    let spans = sheet.cells.iter().map(|&[a, b, c, d]| span(a, d).max(span(b, c)).max(span(a, b)));
+    spans.fold(0.0, f64::max).sqrt().min(WIDEST_CELL * sheet.diagonal).max(sheet.diagonal)
 }
 
 impl ClothAndShape<'_> {
-    /// Finds the gap to each point that is near, and says whether any is.
-    fn measure(&self, cloth_reach: Bounds, gaps: &mut [Option<Gap>]) -> bool {
+    /// How far any part of the shape could go in this round, unless it cannot come near.
+    fn travel(&self, cloth_reach: Bounds) -> Option<f64> {
         let (bounds, velocity) = (self.shape.own_bounds, self.mover.velocity);
         let centre = self.place.apply(bounds.min.midpoint(bounds.max));
         let radius = bounds.size().length() / 2.0;
         let speed =
             velocity.at(centre - self.mover.place.position).length() + velocity.angular.length() * radius;
-        if cloth_reach.distance_squared(centre).sqrt() > radius + 2.0 * speed * self.round {
-            return false;
-        }
-        let inward = glam::DAffine3::from(self.place.inverse());
-        let near = self.cloth.sheet.diagonal() + self.clearance + 2.0 * speed * self.round;
+        let travel = 2.0 * speed * self.round;
+        (cloth_reach.distance_squared(centre).sqrt() <= radius + travel).then_some(travel)
+    }
+
+    /// Finds the gap to each point that is near, and says whether any is.
+    fn measure(&self, travel: f64, gaps: &mut [Option<Gap>]) -> bool {
+        let (bounds, inward) = (self.shape.own_bounds, glam::DAffine3::from(self.place.inverse()));
+        let near = self.diagonal + self.clearance + travel;
         for ((gap, point), velocity) in gaps.iter_mut().zip(&self.cloth.points).zip(&self.cloth.velocities) {
             let (local, near) =
                 (inward.transform_point3(*point), near + 2.0 * velocity.abs().element_sum() * self.round);
@@ -120,25 +158,32 @@ impl ClothAndShape<'_> {
     /// An edge or a tip can pass between points. It shows as a cell whose corners see the body in different directions.
     fn at_cells(&self, gaps: &[Option<Gap>], found: &mut Vec<PlaneContact<3>>) {
         let (Cloth { sheet, points, freedoms, .. }, inward) = (self.cloth, self.place.inverse());
-        let (diagonal, thickness) = (sheet.diagonal(), sheet.thickness());
-        for quad @ [a, b, c, d] in sheet.quads() {
+        let is_small = self.shape.own_bounds.size().max_element() < SMALL * sheet.diagonal;
+        let (is_stopped_by_pins, thickness) = (is_small && self.mover.is_loose(), sheet.thickness());
+        for &quad @ [a, b, c, d] in &sheet.cells {
             let (Some(first), Some(second), Some(third), Some(fourth)) = (gaps[a], gaps[b], gaps[c], gaps[d])
             else {
                 continue;
             };
             let spread = first.normal.distance(fourth.normal).max(second.normal.distance(third.normal));
-            let bulge = diagonal * spread / 2.0;
+            let bulge = self.diagonal * spread / 2.0;
             let nearest = first.distance.min(second.distance).min(third.distance).min(fourth.distance);
-            let is_pinned = || quad.iter().any(|at| freedoms[*at] == 0.0);
+            let is_pinned = || !is_stopped_by_pins && quad.iter().any(|at| freedoms[*at] == 0.0);
             // A cell at a pin cannot get out of the way, and one with a corner inside must get that out first.
             if bulge < thickness || nearest < 0.0 || nearest - bulge > self.reach(a) || is_pinned() {
                 continue;
             }
             // The drawn surface lies between the two ways to cut a cell in half.
-            for corners in [[a, b, c], [b, c, d], [a, b, d], [a, c, d]] {
+            for corners in
+                [[a, b, c], [b, c, d], [a, b, d], [a, c, d]].into_iter().take(if c == d { 1 } else { 4 })
+            {
                 let triangle = corners.map(|at| inward.apply(points[at]));
                 let touch = self.shape.gap_to_triangle(triangle, self.reach(a));
-                if let Some((weights, gap)) = touch.filter(|(weights, _)| weights.max_element() < 0.98) {
+                // A free corner has a contact of its own.
+                let is_new = |weights: DVec3| {
+                    weights.max_element() < 0.98 || freedoms[corners[weights.max_position()]] == 0.0
+                };
+                if let Some((weights, gap)) = touch.filter(|(weights, _)| is_new(*weights)) {
                     found.push(self.contact(corners, weights.to_array(), gap.turned(self.place.rotation)));
                 }
             }
@@ -148,8 +193,6 @@ impl ClothAndShape<'_> {
     fn contact<const N: usize>(&self, points: [usize; N], weights: [f64; N], gap: Gap) -> PlaneContact<N> {
         let (cloth, Gap { distance, normal }) = (self.cloth, gap);
         let (point, depth) = (mean(&cloth.points, points, weights), cloth.sheet.thickness() - distance);
-        let inverse_mass = self.mover.body.inverse_mass;
-        let load = if cloth.pins.is_empty() || inverse_mass == 0.0 { 0.0 } else { inverse_mass.recip() };
         PlaneContact {
             points,
             weights,
@@ -158,8 +201,9 @@ impl ClothAndShape<'_> {
             normal,
             height: normal.dot(point) + depth,
             allowance: depth.max(0.0),
+            wobble: self.shape.wobble,
             friction: cloth.fabric.friction.midpoint(self.shape.friction),
-            mass: cloth.mass.max(load / HEAVIEST_LOAD) / cloth.points.len() as f64,
+            impulse: DVec3::ZERO,
         }
     }
 }
@@ -170,42 +214,52 @@ fn mean<const N: usize>(values: &[DVec3], points: [usize; N], weights: [f64; N])
 
 impl<const N: usize> PlaneContact<N> {
     fn resolve(&mut self, cloth: &mut Cloth, earlier: &[DVec3], mover: &mut MovingBody, h: f64, escape: f64) {
-        self.allowance = (self.allowance - escape).max(0.0);
+        self.allowance = (self.allowance - escape - self.wobble * h).max(0.0);
         let point = mean(&cloth.points, self.points, self.weights);
         let depth = self.height + self.normal.dot(mover.moved.at(self.arm) - point) - self.allowance;
         if depth > 0.0 {
             let moved = point - mean(earlier, self.points, self.weights) - mover.velocity.at(self.arm) * h;
-            let is_leaving = !cloth.pins.is_empty() && mover.velocity.at(self.arm).dot(self.normal) < 0.0;
-            let mass = self.mass * if is_leaving { REBOUND_SHARE } else { 1.0 };
-            let pressure = self.push(cloth, mover, (self.normal, depth), f64::INFINITY, mass, h);
-            cloth.impulses[self.mover] += pressure * mass / h;
+            let pressure = self.push(cloth, mover, (self.normal, depth), f64::INFINITY, h);
             let (way, slip) = moved.reject_from_normalized(self.normal).normalize_and_length();
-            self.push(cloth, mover, (-way, slip), self.friction * pressure, mass, h);
+            self.push(cloth, mover, (-way, slip), self.friction * pressure, h);
         }
     }
 
     /// Moves the cloth this far in this direction, relative to the body, if it takes no more than the strongest
-    /// push. Gives the push that it took.
+    /// push. Gives the push that it took, as how far that would move one point.
     fn push(
-        &self,
+        &mut self,
         cloth: &mut Cloth,
         mover: &mut MovingBody,
         (way, distance): (DVec3, f64),
         strongest: f64,
-        mass: f64,
         h: f64,
     ) -> f64 {
-        let is_loose = mover.body.inverse_mass > 0.0;
-        let response = if is_loose { mover.response(self.arm, -way) } else { Twist::default() };
+        let (is_loose, mass) = (mover.is_loose(), cloth.point_mass);
+        let unit = Twist { linear: -way, angular: way.cross(self.arm) };
+        let response = if is_loose { mover.response(unit) } else { Twist::default() };
         let own: f64 =
             (0..N).map(|at| self.weights[at] * self.weights[at] * cloth.freedoms[self.points[at]]).sum();
-        let push = (distance / (own - mass * response.at(self.arm).dot(way))).min(strongest);
+        let yielding = own - mass * response.at(self.arm).dot(way);
+        if yielding <= 0.0 {
+            return 0.0;
+        }
+        let push = (distance / yielding).min(strongest);
         for (at, weight) in self.points.into_iter().zip(self.weights) {
             cloth.points[at] += way * (push * weight * cloth.freedoms[at]);
         }
+        let impulse = push * mass / h;
+        self.impulse -= way * impulse;
         if is_loose {
-            mover.give_way(response, push * mass, h);
+            mover.give_way(response, impulse, h);
         }
         push
+    }
+
+    fn press(&self) -> Option<Press> {
+        let PlaneContact { mover, arm, impulse, .. } = *self;
+        let nearest = (0..N).max_by(|&a, &b| self.weights[a].total_cmp(&self.weights[b]))?;
+        let pressure = -impulse.dot(self.normal);
+        (pressure > 0.0).then_some(Press { mover, point: self.points[nearest], arm, impulse, pressure })
     }
 }

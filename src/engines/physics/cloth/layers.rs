@@ -24,7 +24,7 @@ impl SelfContacts {
         if !cloths[0].fabric.has_self_collision {
             return layers;
         }
-        let widths: Vec<f64> = cloths.iter().map(|cloth| WIDTH * cloth.sheet.diagonal()).collect();
+        let widths: Vec<f64> = cloths.iter().map(|cloth| WIDTH * cloth.sheet.diagonal).collect();
         // Balls are compared half way through the round, so that cloth that moves as one needs no more room.
         let middle =
             |(cloth, at): ClothPoint| cloths[cloth].points[at] + cloths[cloth].velocities[at] * (round / 2.0);
@@ -63,8 +63,7 @@ impl SelfContacts {
             if apart.length_squared() >= width * width {
                 continue;
             }
-            let lightness =
-                |cloth: &Cloth, at: usize| cloth.freedoms[at] * cloth.points.len() as f64 / cloth.mass;
+            let lightness = |cloth: &Cloth, at: usize| cloth.freedoms[at] / cloth.point_mass;
             let (own, other) = (lightness(cloths[first], a), lightness(cloths[second], b));
             if own + other > 0.0 {
                 let (normal, distance) = apart.normalize_and_length();
@@ -86,7 +85,6 @@ fn key(cell: I64Vec3) -> i128 {
 
 /// Whether two points are so near in the weave that its threads keep them apart.
 fn are_neighbours(cloths: &[&mut Cloth], a: ClothPoint, b: ClothPoint, width: f64) -> bool {
-    let sheet = cloths[a.0].sheet;
-    let apart = || (sheet.crossing(a.1).as_dvec2() - sheet.crossing(b.1).as_dvec2()) * sheet.cell();
-    a.0 == b.0 && apart().length_squared() < 3.0 * width * width
+    let rest = &cloths[a.0].sheet.rest;
+    a.0 == b.0 && rest[a.1].distance_squared(rest[b.1]) < 3.0 * width * width
 }

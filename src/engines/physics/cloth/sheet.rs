@@ -1,90 +1,118 @@
-//! The grid of a cloth, and the smooth surface through its points.
+//! A cloth at rest: its points, and how they are joined.
 
-use glam::{DVec2, DVec3, USizeVec2};
+use std::sync::Arc;
 
-use crate::geometry::Mesh;
+use glam::DVec3;
+
+use super::grid::Grid;
+use super::links::Links;
+use super::netting::Netting;
+use super::pattern::Pattern;
+use super::threads::runs;
 use crate::geometry::noise::noise3;
-use crate::geometry::shapes::{quads, surface};
 
-/// A surface with fewer cells than this is drawn with each of them cut in four, again and again.
-const FEWEST_DRAWN_CELLS: usize = 2000;
-/// How far from flat a new cloth is, in cells. One that was quite flat would stand on its edge for ever.
+/// How far from smooth a new cloth is, in cells. One that was quite flat would stand on its edge for ever.
 const RIPPLE: f64 = 1e-3;
+/// Points this many cells from the furthest one are on the same side.
+const SIDE_DEPTH: f64 = 0.3;
 
-/// Points are in rows from the top, each from the left.
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 pub(crate) struct Sheet {
-    pub size: DVec2,
-    pub cells: USizeVec2,
+    /// In its own space.
+    pub rest: Vec<DVec3>,
+    pub area: f64,
+    /// Between neighbours, where they are closest.
+    pub spacing: f64,
+    /// The points on its open edges.
+    pub border: Vec<usize>,
+    pub weave: Weave,
+    /// Of its bounds.
+    pub(super) size: DVec3,
+    /// Across a cell.
+    pub(super) diagonal: f64,
+    /// Top left, top right, bottom left and bottom right. A triangle has its last corner twice.
+    pub(super) cells: Vec<[usize; 4]>,
+    pub(super) triangles: Arc<[[u32; 3]]>,
+    pub(super) links: Links,
+    /// By point, the ends of two lines that lie in the cloth there and cross.
+    pub(super) crosses: Vec<[usize; 4]>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Weave {
+    Grid(Grid),
+    /// Cut to the shapes that a script drew.
+    Cut(Netting, Pattern),
 }
 
 impl Sheet {
-    /// Of points.
-    pub fn columns(self) -> usize {
-        self.cells.x + 1
+    pub fn len(&self) -> usize {
+        self.rest.len()
     }
 
-    pub fn len(self) -> usize {
-        (self.cells + 1).element_product()
+    pub fn grid(&self) -> Option<Grid> {
+        if let Weave::Grid(grid) = self.weave { Some(grid) } else { None }
     }
 
-    /// The column and the row of a point.
-    pub fn crossing(self, at: usize) -> USizeVec2 {
-        USizeVec2::new(at % self.columns(), at / self.columns())
+    /// The point that lies furthest in a direction.
+    pub fn furthest(&self, way: DVec3) -> usize {
+        (0..self.len()).max_by(|&a, &b| self.rest[a].dot(way).total_cmp(&self.rest[b].dot(way))).unwrap_or(0)
     }
 
-    /// Where a point is when the cloth is flat in xy, centred on the origin.
-    pub fn flat(self, at: usize) -> DVec3 {
-        let share = self.crossing(at).as_dvec2() / self.cells.as_dvec2();
-        (DVec2::new(share.x - 0.5, 0.5 - share.y) * self.size).extend(0.0)
+    /// The points of the side that faces a direction.
+    pub fn side(&self, way: DVec3) -> Vec<usize> {
+        let least = self.rest[self.furthest(way)].dot(way) - SIDE_DEPTH * self.spacing;
+        (0..self.len()).filter(|at| self.rest[*at].dot(way) >= least).collect()
     }
 
-    pub(super) fn rippled(self, at: usize, seed: u64) -> DVec3 {
-        let flat = self.flat(at);
-        let height = noise3(4.0 * flat / self.size.max_element() + 0.3, None, seed);
-        flat.with_z(RIPPLE * self.cell().min_element() * height)
+    /// One more than the highest number of a thread.
+    pub(super) fn thread_numbers(&self) -> usize {
+        match &self.weave {
+            Weave::Grid(_) => 2 * self.len(),
+            Weave::Cut(netting, _) => netting.edges.len(),
+        }
     }
 
-    pub(super) fn cell(self) -> DVec2 {
-        self.size / self.cells.as_dvec2()
+    /// Visits the number, the ends and the length of each.
+    #[inline(always)]
+    pub(super) fn each_thread(&self, mut visit: impl FnMut(usize, [usize; 2], f64)) {
+        match &self.weave {
+            Weave::Grid(grid) => {
+                for axis in 0..2 {
+                    let length = grid.cell()[axis];
+                    runs(self.len(), grid.columns(), axis, |ends: [usize; 2]| {
+                        visit(2 * ends[0] + axis, ends, length)
+                    });
+                }
+            }
+            Weave::Cut(netting, _) => {
+                netting
+                    .edges
+                    .iter()
+                    .enumerate()
+                    .for_each(|(number, &(ends, length))| visit(number, ends, length));
+            }
+        }
     }
 
-    pub(super) fn diagonal(self) -> f64 {
-        self.cell().length()
+    /// Of its longest side.
+    pub fn length(&self) -> f64 {
+        self.size.max_element()
     }
 
     /// How far it keeps from bodies, so that they do not show through between its points.
-    pub(super) fn thickness(self) -> f64 {
-        (0.12 * self.diagonal()).min(0.005 * self.size.max_element())
+    pub(super) fn thickness(&self) -> f64 {
+        (0.12 * self.diagonal).min(0.005 * self.length())
     }
 
-    /// The corners of each cell.
-    pub(super) fn quads(self) -> impl Iterator<Item = [usize; 4]> {
-        quads(self.columns(), self.cells.y + 1)
+    /// At one of its points, when they are here.
+    pub(super) fn normal(&self, points: &[DVec3], at: usize) -> DVec3 {
+        let [a, b, c, d] = self.crosses[at];
+        (points[b] - points[a]).cross(points[d] - points[c]).normalize_or_zero()
     }
-}
 
-/// The surface through the points of a sheet. Its front faces +z when flat, and a texture covers it once.
-pub(crate) fn smooth_mesh(mut points: Vec<DVec3>, mut cells: USizeVec2) -> Mesh {
-    while cells.element_product() < FEWEST_DRAWN_CELLS {
-        points = doubled_and_transposed(&points, cells.x + 1);
-        points = doubled_and_transposed(&points, cells.y + 1);
-        cells *= 2;
+    pub(super) fn rippled(&self, at: usize, seed: u64) -> DVec3 {
+        let height = noise3(4.0 * self.rest[at] / self.length() + 0.3, None, seed);
+        self.rest[at] + self.normal(&self.rest, at) * (RIPPLE * self.spacing * height)
     }
-    surface(points, cells.x + 1, Vec::new())
-}
-
-/// Puts a point between each two of a row, on the cubic through the four nearest. The rows become columns.
-fn doubled_and_transposed(points: &[DVec3], columns: usize) -> Vec<DVec3> {
-    let at_half = |row: &[DVec3], half: usize| {
-        let at = half / 2;
-        if half.is_multiple_of(2) {
-            return row[at];
-        }
-        let (b, c) = (row[at], row[at + 1]);
-        let a = if at > 0 { row[at - 1] } else { 2.0 * b - c };
-        let d = if at + 2 < columns { row[at + 2] } else { 2.0 * c - b };
-        (9.0 * (b + c) - (a + d)) / 16.0
-    };
-    (0..2 * columns - 1).flat_map(|half| points.chunks(columns).map(move |row| at_half(row, half))).collect()
 }

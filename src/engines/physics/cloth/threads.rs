@@ -3,8 +3,9 @@
 //! Each is a constraint with a softness, which is its compliance over the square of the small step, for points of
 //! unit mass. Constraints that share no point are taken together, so that the processor can overlap them.
 
-use glam::{DVec2, DVec3};
+use glam::DVec3;
 
+use super::sheet::{Sheet, Weave};
 use super::{Cloth, Conditions};
 
 /// How far a strip can stick out before it droops, over the cloth's length, when `bend` is 0 and when it is 1.
@@ -19,10 +20,10 @@ const BEND_DAMPING: f64 = 60.0;
 const STRETCH_DAMPING: f64 = 0.5;
 
 pub(super) struct Threads {
-    /// Along rows, then along columns.
-    stretch: DVec2,
-    bend: DVec2,
-    shear: f64,
+    /// Each is the softness of a constraint among cells of unit size.
+    pub stretch: f64,
+    pub bend: f64,
+    pub shear: f64,
     /// How many small steps ahead a thread feels its stretch, which damps it.
     foresight: f64,
     bend_damping: f64,
@@ -30,63 +31,96 @@ pub(super) struct Threads {
 
 impl Threads {
     pub fn new(cloth: &Cloth, conditions: Conditions, h: f64) -> Threads {
-        let (sheet, fabric, fall) = (cloth.sheet, cloth.fabric, conditions.earth_gravity() * h * h);
-        let (cell, length) = (sheet.cell(), sheet.size.max_element());
+        let (sheet, fabric, fall) = (&cloth.sheet, cloth.fabric, conditions.earth_gravity() * h * h);
+        let length = sheet.length();
+        let (height, row) = sheet.grid().map_or((length, sheet.spacing), |grid| (grid.size.y, grid.cell().y));
         let overhang = length * OVERHANGS.0 * libm::pow(OVERHANGS.1 / OVERHANGS.0, fabric.bend);
-        let squares = cell * cell;
         Threads {
-            stretch: squares * 2.0 * fabric.stretch / (fall * (sheet.size.y + cell.y)),
-            bend: squares * squares / (fall * overhang * overhang * overhang),
+            stretch: 2.0 * fabric.stretch / (fall * (height + row)),
+            bend: 1.0 / (fall * overhang * overhang * overhang),
             shear: LOOSEST_SHEAR * fabric.shear * fabric.shear * fabric.shear / (fall * length),
-            foresight: STRETCH_DAMPING * (fabric.stretch * sheet.size.y / fall).sqrt(),
+            foresight: STRETCH_DAMPING * (fabric.stretch * height / fall).sqrt(),
             bend_damping: (BEND_DAMPING * h * super::STEPS_IN_A_ROUND as f64).min(1.0),
         }
     }
 
     /// `earlier` has the points before this small step.
     pub fn pull(&self, cloth: &mut Cloth, earlier: &[DVec3]) {
-        let Cloth { sheet, points, freedoms, .. } = cloth;
-        let (cell, columns) = (sheet.cell(), sheet.columns());
+        let Cloth { sheet, points, freedoms, slacks, .. } = cloth;
+        let (cell, columns) = match &sheet.weave {
+            Weave::Grid(grid) => (grid.cell(), grid.columns()),
+            Weave::Cut(netting, _) => return netting.pull(self, points, freedoms, earlier, slacks),
+        };
+        let squares = cell * cell;
         for axis in 0..2 {
             // That of three free points, which is right for all but a few.
-            let share = 1.0 / (6.0 + self.bend[axis]);
+            let share = 1.0 / (6.0 + self.bend * squares[axis] * squares[axis]);
             runs(points.len(), columns, axis, |run| straighten(points, freedoms, run, share));
         }
         let scale = 0.5 / cell.element_product();
         for parity in 0..2 {
-            for quad in sheet.quads().skip(parity).step_by(2) {
-                square(points, freedoms, quad, scale, self.shear);
+            for quad in sheet.cells.iter().skip(parity).step_by(2) {
+                square(points, freedoms, *quad, scale, self.shear);
             }
         }
         for axis in 0..2 {
-            let (length, softness) = (cell[axis], self.stretch[axis]);
-            runs(points.len(), columns, axis, |[a, b]| {
-                let along = points[b] - points[a];
-                let now = along.length();
-                let growth = if self.foresight > 0.0 { now - earlier[b].distance(earlier[a]) } else { 0.0 };
-                let resistance = now * ((freedoms[a] + freedoms[b]) * (1.0 + self.foresight) + softness);
-                if resistance > 0.0 {
-                    let pull = along * ((now - length + self.foresight * growth) / resistance);
-                    points[a] += pull * freedoms[a];
-                    points[b] -= pull * freedoms[b];
-                }
+            let (length, softness) = (cell[axis], self.stretch * squares[axis]);
+            runs(points.len(), columns, axis, |ends: [usize; 2]| {
+                let length = length + slacks.get(2 * ends[0] + axis).unwrap_or(&0.0);
+                self.keep_length(points, freedoms, earlier, ends, length, |_| softness);
             });
+        }
+    }
+
+    /// About the share of its stretch that a thread takes back in a small step.
+    pub fn stiffness(&self, sheet: &Sheet) -> f64 {
+        1.0 / (2.0 + self.stretch * sheet.spacing * sheet.spacing)
+    }
+
+    /// `softness` is asked with the length that the thread has now.
+    #[inline(always)]
+    pub fn keep_length(
+        &self,
+        points: &mut [DVec3],
+        freedoms: &[f64],
+        earlier: &[DVec3],
+        [a, b]: [usize; 2],
+        length: f64,
+        softness: impl Fn(f64) -> f64,
+    ) {
+        let along = points[b] - points[a];
+        let now = along.length();
+        let growth = if self.foresight > 0.0 { now - earlier[b].distance(earlier[a]) } else { 0.0 };
+        let resistance = now * ((freedoms[a] + freedoms[b]) * (1.0 + self.foresight) + softness(now));
+        if resistance > 0.0 {
+            let pull = along * ((now - length + self.foresight * growth) / resistance);
+            points[a] += pull * freedoms[a];
+            points[b] -= pull * freedoms[b];
         }
     }
 
     /// Damps bending, and leaves the motion of the whole alone.
     pub fn damp_bending(&self, cloth: &mut Cloth) {
-        let Cloth { sheet, velocities, freedoms, .. } = cloth;
+        let Cloth { sheet, points, velocities, freedoms, .. } = cloth;
+        let columns = match &sheet.weave {
+            Weave::Grid(grid) => grid.columns(),
+            Weave::Cut(netting, _) => return netting.damp(points, velocities, freedoms, self.bend_damping),
+        };
         let (count, share) = (velocities.len(), self.bend_damping / 6.0);
         for axis in 0..2 {
-            runs(count, sheet.columns(), axis, |run| straighten(velocities, freedoms, run, share));
+            runs(count, columns, axis, |run| straighten(velocities, freedoms, run, share));
         }
     }
 }
 
 /// Visits every `N` points in a line along the rows (axis 0) or the columns (axis 1).
 #[inline(always)]
-fn runs<const N: usize>(points: usize, columns: usize, axis: usize, mut visit: impl FnMut([usize; N])) {
+pub(super) fn runs<const N: usize>(
+    points: usize,
+    columns: usize,
+    axis: usize,
+    mut visit: impl FnMut([usize; N]),
+) {
     let rows = points / columns;
     let (stride, lines, between_lines, along) =
         if axis == 0 { (1, rows, columns, columns) } else { (columns, columns, 1, rows) };

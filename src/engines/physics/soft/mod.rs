@@ -25,6 +25,7 @@ use embedding::{Binding, Locator};
 use glam::{DVec3, Vec3};
 pub(crate) use tetrahedra::{Tetrahedra, Unfillable};
 pub(crate) use tick::{find_overcrowded, step_among_bodies};
+pub(super) use whole::Whole;
 
 use crate::geometry::Mesh;
 use crate::geometry::shapes::sliced;

@@ -5,13 +5,13 @@ use glam::{DMat3, DQuat, DVec3};
 use super::matrix::{inverse, outer};
 use crate::engines::physics::Twist;
 
-pub(super) struct Whole<'a> {
+pub(in crate::engines::physics) struct Whole<'a> {
     masses: &'a [f64],
     points: &'a [DVec3],
     /// Of mass.
     pub centre: DVec3,
-    mass: f64,
-    inverse_inertia: DMat3,
+    pub mass: f64,
+    pub inverse_inertia: DMat3,
 }
 
 impl<'a> Whole<'a> {

@@ -1,0 +1,76 @@
+//! The points by which a cloth is held, and what carries them.
+
+use std::sync::Arc;
+
+use glam::DVec3;
+
+use super::Cloth;
+use super::bearing::LoadPaths;
+use crate::engines::physics::{RigidTransform, Twist};
+
+#[derive(Clone)]
+pub(super) struct Pins {
+    /// Each point, and where it is on the carrier.
+    held: Vec<(usize, DVec3)>,
+    /// Where the carrier is, or during a step, where it is going.
+    carrier: RigidTransform,
+    velocity: Twist,
+    /// `None` if nothing is held.
+    pub paths: Option<Arc<LoadPaths>>,
+}
+
+impl Pins {
+    pub fn none(carrier: RigidTransform) -> Pins {
+        Pins { held: Vec::new(), carrier, velocity: Twist::default(), paths: None }
+    }
+
+    pub fn are_none(&self) -> bool {
+        self.held.is_empty()
+    }
+
+    pub fn points(&self) -> impl Iterator<Item = usize> {
+        self.held.iter().map(|(at, _)| *at)
+    }
+
+    /// Of something that the carrier took along at this point.
+    pub fn velocity_at(&self, point: DVec3) -> DVec3 {
+        self.velocity.at(point - self.carrier.position)
+    }
+
+    pub fn spin(&self) -> DVec3 {
+        self.velocity.angular
+    }
+}
+
+impl Cloth {
+    /// Holds these points where they are, and lets any others go.
+    pub fn pin(&mut self, points: &[usize]) {
+        let inward = self.pins.carrier.inverse();
+        self.pins.held = points.iter().map(|&at| (at, inward.apply(self.points[at]))).collect();
+        self.pins.paths = (!points.is_empty()).then(|| Arc::new(LoadPaths::new(&self.sheet, points)));
+        points.iter().for_each(|&at| self.velocities[at] = DVec3::ZERO);
+        self.carry(&[]);
+    }
+
+    /// Takes the carrier elsewhere at once, and with it all of a cloth that is held, moving as it was.
+    pub fn jump(&mut self, jump: RigidTransform) {
+        self.pins.carrier = jump.then(self.pins.carrier);
+        if !self.pins.are_none() {
+            self.points.iter_mut().for_each(|point| *point = jump.apply(*point));
+            self.velocities.iter_mut().for_each(|velocity| *velocity = jump.rotation * *velocity);
+        }
+    }
+
+    /// Has the carrier reach this place by the end of the next step.
+    pub fn carry_pins(&mut self, place: RigidTransform, dt: f64) {
+        (self.pins.velocity, self.pins.carrier) = (Twist::between(self.pins.carrier, place, dt), place);
+        for &(at, spot) in &self.pins.held {
+            self.velocities[at] = (place.apply(spot) - self.points[at]) / dt;
+        }
+    }
+
+    /// Clears the rounding errors of a step.
+    pub(super) fn seat_pins(&mut self) {
+        self.pins.held.iter().for_each(|&(at, spot)| self.points[at] = self.pins.carrier.apply(spot));
+    }
+}
