@@ -90,7 +90,7 @@ pub(super) fn bear(
     let round = h * STEPS_IN_A_ROUND as f64;
     cloth.slack_time += round;
     let Some(paths) = &cloth.pins.paths else { return };
-    let presses = || contacts.presses().filter(|press| movers[press.mover].is_loose());
+    let presses = || contacts.presses().filter(|press| press.is_loose);
     if presses().next().is_none() {
         return;
     }

@@ -36,6 +36,7 @@ struct PlaneContact<const N: usize> {
     /// Of its obstacle.
     wobble: f64,
     friction: f64,
+    is_loose: bool,
     /// What it has given the body in this round.
     impulse: DVec3,
 }
@@ -51,6 +52,8 @@ struct ClothAndShape<'a> {
     clearance: f64,
     /// Of the cell that is widest now.
     diagonal: f64,
+    /// Whether the cloth can push it.
+    is_loose: bool,
 }
 
 impl Contacts {
@@ -70,13 +73,23 @@ impl Contacts {
             let mover = &movers[shape.body];
             let place = mover.place.then(shape.offset);
             let diagonal = cloth.sheet.diagonal;
-            let mut pair = ClothAndShape { cloth, shape, mover, place, round, clearance, diagonal };
+            let mut pair = ClothAndShape {
+                cloth,
+                shape,
+                mover,
+                place,
+                round,
+                clearance,
+                diagonal,
+                is_loose: mover.is_loose(),
+            };
             let Some(travel) = pair.travel(reach) else { continue };
             // What is thin pulls wide the few cells that it presses on.
             if shape.own_bounds.size().min_element() < SMALL * diagonal {
                 pair.diagonal = *widest.get_or_insert_with(|| widest_cell(cloth));
             }
             if pair.measure(travel, &mut gaps) {
+                pair.is_loose &= !pair.is_worn(&gaps);
                 found.points.extend(pair.at_points(&gaps));
                 pair.at_cells(&gaps, &mut found.cells);
             }
@@ -103,6 +116,7 @@ impl Contacts {
 /// What cloth has done to a body at one place.
 pub(super) struct Press {
     pub mover: usize,
+    pub is_loose: bool,
     /// The cloth's that is nearest.
     pub point: usize,
     pub arm: DVec3,
@@ -143,6 +157,14 @@ impl ClothAndShape<'_> {
         gaps.iter().any(Option::is_some)
     }
 
+    /// Whether a good part of its riding pins are stuck in the shape. Those follow the body, as a cape's do, and with
+    /// nothing to pull back, a push of the cloth would drive it along for ever.
+    fn is_worn(&self, gaps: &[Option<Gap>]) -> bool {
+        let pins = &self.cloth.pins;
+        let stuck = pins.points().filter(|at| gaps[*at].is_some_and(|gap| gap.distance < self.clearance));
+        pins.is_riding && 3 * stuck.count() > pins.points().count()
+    }
+
     /// The widest gap that a point could close in this round.
     fn reach(&self, at: usize) -> f64 {
         let body = self.mover.velocity.at(self.cloth.points[at] - self.mover.place.position);
@@ -159,7 +181,7 @@ impl ClothAndShape<'_> {
     fn at_cells(&self, gaps: &[Option<Gap>], found: &mut Vec<PlaneContact<3>>) {
         let (Cloth { sheet, points, freedoms, .. }, inward) = (self.cloth, self.place.inverse());
         let is_small = self.shape.own_bounds.size().max_element() < SMALL * sheet.diagonal;
-        let (is_stopped_by_pins, thickness) = (is_small && self.mover.is_loose(), sheet.thickness());
+        let (is_stopped_by_pins, thickness) = (is_small && self.is_loose, sheet.thickness());
         for &quad @ [a, b, c, d] in &sheet.cells {
             let (Some(first), Some(second), Some(third), Some(fourth)) = (gaps[a], gaps[b], gaps[c], gaps[d])
             else {
@@ -203,6 +225,7 @@ impl ClothAndShape<'_> {
             allowance: depth.max(0.0),
             wobble: self.shape.wobble,
             friction: cloth.fabric.friction.midpoint(self.shape.friction),
+            is_loose: self.is_loose,
             impulse: DVec3::ZERO,
         }
     }
@@ -235,7 +258,7 @@ impl<const N: usize> PlaneContact<N> {
         strongest: f64,
         h: f64,
     ) -> f64 {
-        let (is_loose, mass) = (mover.is_loose(), cloth.point_mass);
+        let (is_loose, mass) = (self.is_loose, cloth.point_mass);
         let unit = Twist { linear: -way, angular: way.cross(self.arm) };
         let response = if is_loose { mover.response(unit) } else { Twist::default() };
         let own: f64 =
@@ -257,9 +280,16 @@ impl<const N: usize> PlaneContact<N> {
     }
 
     fn press(&self) -> Option<Press> {
-        let PlaneContact { mover, arm, impulse, .. } = *self;
+        let PlaneContact { mover, is_loose, arm, impulse, .. } = *self;
         let nearest = (0..N).max_by(|&a, &b| self.weights[a].total_cmp(&self.weights[b]))?;
         let pressure = -impulse.dot(self.normal);
-        (pressure > 0.0).then_some(Press { mover, point: self.points[nearest], arm, impulse, pressure })
+        (pressure > 0.0).then_some(Press {
+            mover,
+            is_loose,
+            point: self.points[nearest],
+            arm,
+            impulse,
+            pressure,
+        })
     }
 }

@@ -15,13 +15,14 @@ pub(super) struct Pins {
     /// Where the carrier is, or during a step, where it is going.
     carrier: RigidTransform,
     velocity: Twist,
+    pub is_riding: bool,
     /// `None` if nothing is held.
     pub paths: Option<Arc<LoadPaths>>,
 }
 
 impl Pins {
     pub fn none(carrier: RigidTransform) -> Pins {
-        Pins { held: Vec::new(), carrier, velocity: Twist::default(), paths: None }
+        Pins { held: Vec::new(), carrier, velocity: Twist::default(), is_riding: false, paths: None }
     }
 
     pub fn are_none(&self) -> bool {
@@ -64,6 +65,7 @@ impl Cloth {
     /// Has the carrier reach this place by the end of the next step.
     pub fn carry_pins(&mut self, place: RigidTransform, dt: f64) {
         (self.pins.velocity, self.pins.carrier) = (Twist::between(self.pins.carrier, place, dt), place);
+        self.pins.is_riding = true;
         for &(at, spot) in &self.pins.held {
             self.velocities[at] = (place.apply(spot) - self.points[at]) / dt;
         }
