@@ -21,8 +21,8 @@ pub(super) enum Feature {
     /// A face, and one of a shape's corners.
     Corner(usize, usize),
     Edges(usize, usize),
-    /// A rigid body, and one of its feet.
-    Foot(usize, usize),
+    /// A rigid body, and one of its holds.
+    Hold(usize, usize),
 }
 
 /// What a contact bore at the end of the last step.
@@ -38,7 +38,7 @@ pub(super) struct Memory {
 pub(super) enum Other {
     Soft(usize),
     Mover(usize),
-    /// A mover, against what it rests on.
+    /// A mover, against what holds it.
     Support(usize),
 }
 

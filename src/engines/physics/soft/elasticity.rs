@@ -14,6 +14,8 @@ use super::tetrahedra::{volume, volume_gradients};
 /// Below this share of its volume a tetrahedron stores the cube of the shortfall, times `CRUSH_STIFFNESS` times `E`.
 const LEAST_VOLUME: f64 = 0.4;
 const CRUSH_STIFFNESS: f64 = 1000.0;
+/// Hourglass modes stiffen by this times the square of a cell's strain, or a squashed body would go lumpy.
+const HARDENING: f64 = 60.0;
 
 /// Young's modulus and Lamé's constants.
 #[derive(Clone, Copy)]
@@ -39,6 +41,8 @@ struct CellStrain {
     cofactors: DMat3,
     /// The greatest, along the cell's own axes.
     tension: f64,
+    /// How many times as stiff its hourglass modes are as at rest.
+    hardening: f64,
 }
 
 impl Material {
@@ -70,18 +74,23 @@ impl Strain {
         let (rotation, cofactors) = (nearest_rotation(f), cofactors(f));
         let (stretch, swelling) = (f - rotation, f.x_axis.dot(cofactors.x_axis) - 1.0);
         self.energy += cell.volume * (mu * norm_squared(stretch) + 0.5 * lambda * swelling * swelling);
-        let stress = stretch * (2.0 * mu) + cofactors * (lambda * swelling);
+
         // Taking out the affine part first keeps rounding from swamping the energy of a stiff body.
         for (local, rest) in local.iter_mut().zip(cell.offsets) {
             *local -= f * rest;
         }
-        for (a, at) in cell.points.iter().enumerate() {
-            let spring = (0..8).fold(DVec3::ZERO, |sum, b| sum + local[b] * cell.hourglass[a][b]) * young;
-            self.energy += 0.5 * spring.dot(local[a]);
-            self.gradient[*at] += stress * cell.gradients[a] * cell.volume + spring;
+        let springs =
+            cell.hourglass.map(|row| (0..8).fold(DVec3::ZERO, |sum, b| sum + local[b] * row[b]) * young);
+        let hourglass = 0.5 * springs.iter().zip(local).map(|(spring, stray)| spring.dot(stray)).sum::<f64>();
+        let hardening = 1.0 + HARDENING * norm_squared(stretch);
+        self.energy += hourglass * hardening;
+        let stress =
+            stretch * (2.0 * (mu + HARDENING * hourglass / cell.volume)) + cofactors * (lambda * swelling);
+        for ((at, gradient), spring) in cell.points.iter().zip(cell.gradients).zip(springs) {
+            self.gradient[*at] += stress * gradient * cell.volume + spring * hardening;
         }
         let tension = (0..3).map(|axis| stress.col(axis).dot(rotation.col(axis))).fold(0.0, f64::max);
-        self.cells.push(CellStrain { rotation, cofactors, tension });
+        self.cells.push(CellStrain { rotation, cofactors, tension, hardening });
     }
 
     fn add_crush(&mut self, corners: [u32; 4], rest: f64, material: Material, points: &[DVec3]) {
@@ -103,7 +112,8 @@ impl Strain {
         for (cell, strain) in mesh.cells.iter().zip(&self.cells) {
             let (weight, g) = (times * cell.volume, &cell.gradients);
             let (turned, swollen) = (g.map(|g| strain.rotation * g), g.map(|g| strain.cofactors * g));
-            let (taut, springs) = (weight * (material.mu + strain.tension), times * material.young);
+            let (taut, springs) =
+                (weight * (material.mu + strain.tension), times * material.young * strain.hardening);
             for a in 0..cell.points.len() {
                 let (shear, bulk) =
                     (turned[a] * (weight * material.mu), swollen[a] * (weight * material.lambda));

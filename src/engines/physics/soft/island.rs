@@ -7,7 +7,7 @@ use super::contact::{Contact, Memory, Other};
 use super::mover::Mover;
 use super::rigid_contacts::SoftAndShape;
 use super::soft_contacts;
-use super::solver::{Rigid, Solid, Solver};
+use super::solver::{Solid, Solver};
 use super::surface::Surface;
 use crate::base::random::combine_number;
 use crate::engines::physics::engine::{Burden, Conditions};
@@ -129,10 +129,7 @@ impl Island<'_> {
             let Twist { linear, angular } = mover.coast;
             moves.extend([linear, angular]);
             if mover.is_free() && is_near[index] {
-                let (at, mass) = (travel_of(index), mover.body.inverse_mass.recip());
-                let coast = [linear + mover.weight(conditions) * (h * h / mass), angular];
-                rigids.push(Rigid { at, mass, inertia: mover.inertia, coast });
-                mover.supports(index, at, h, &mut contacts);
+                rigids.push(mover.hold(index, travel_of(index), h, conditions.gravity, &mut contacts));
             }
         }
         self.prepare(&mut contacts, h);

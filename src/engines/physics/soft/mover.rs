@@ -4,16 +4,14 @@ use glam::{DMat3, DVec3};
 
 use super::contact::{Contact, Feature, Other};
 use super::matrix::inverse;
-use crate::engines::physics::engine::{Conditions, CoupledBody, CoupledShape};
+use super::solver::Rigid;
+use crate::engines::physics::engine::{Conditions, CoupledBody, CoupledShape, Hold};
 use crate::engines::physics::{RigidTransform, Twist};
 use crate::geometry::Bounds;
-use crate::geometry::box_grid::cube_corner;
 
-/// Between a body and what it rests on.
-const SUPPORT_FRICTION: f64 = 0.5;
-/// It stands on those of its corners that are within this share of its size of the lowest.
-const FOOT_HEIGHT: f64 = 0.01;
-/// What a body's supports are left to bear speeds it by no more than this many gravities, in case they give way.
+/// How far what holds a body may give in a step, as a share of the body's size.
+const SLACK: f64 = 1e-4;
+/// What a body's contacts are left to bear would speed it by no more than this many gravities, in case they part.
 const HEAVIEST_LOAD: f64 = 20.0;
 
 pub(super) struct Mover<'a> {
@@ -22,9 +20,10 @@ pub(super) struct Mover<'a> {
     pub body: &'a CoupledBody,
     /// Those that are near.
     pub shapes: &'a [CoupledShape],
+    holds: &'a [Hold],
     /// At the start of the step.
     pub place: RigidTransform,
-    pub inertia: DMat3,
+    inertia: DMat3,
     /// How far it would go in this step if nothing soft were there.
     pub coast: Twist,
     outcome: Outcome,
@@ -35,14 +34,19 @@ pub(super) struct Mover<'a> {
 pub(super) struct Outcome {
     kick: Twist,
     shift: Twist,
-    /// All that they gave it, some of which went on into its supports.
+    /// All that they gave it, some of which went on into what holds it.
     impulse: Twist,
 }
 
 impl<'a> Mover<'a> {
-    pub fn new(index: usize, body: &'a CoupledBody, shapes: &'a [CoupledShape]) -> Mover<'a> {
+    pub fn new(
+        index: usize,
+        body: &'a CoupledBody,
+        shapes: &'a [CoupledShape],
+        holds: &'a [Hold],
+    ) -> Mover<'a> {
         let (inertia, (coast, outcome)) = (inverse(body.inverse_inertia), Default::default());
-        Mover { index, body, shapes, place: body.start, inertia, coast, outcome }
+        Mover { index, body, shapes, holds, place: body.start, inertia, coast, outcome }
     }
 
     pub fn is_free(&self) -> bool {
@@ -53,10 +57,7 @@ impl<'a> Mover<'a> {
     pub fn velocity_range(&self, centre: DVec3, radius: f64) -> Bounds {
         let mut velocity = self.body.velocity;
         velocity.add(self.outcome.kick, 1.0);
-        let size = |it: &CoupledShape| {
-            it.offset.position.length() + it.own_bounds.min.abs().max(it.own_bounds.max.abs()).length()
-        };
-        let size = self.shapes.iter().map(size).fold(0.0, f64::max);
+        let size = self.size();
         let (arm, radius) =
             if size < radius { (DVec3::ZERO, size) } else { (centre - self.place.position, radius) };
         Bounds::of([velocity.at(arm)]).grown(0.5 * radius * velocity.angular.length())
@@ -68,41 +69,43 @@ impl<'a> Mover<'a> {
         self.coast.add(self.body.velocity, h);
         self.coast.add(self.outcome.kick, h);
         // A body that this holds still then ends the tick with no velocity.
-        self.coast.add(self.body.acceleration, lateness * h);
-    }
-
-    /// The part of its weight that the engine's supports bore, which presses it on ours.
-    pub fn weight(&self, conditions: Conditions) -> DVec3 {
-        let pressing = |support: &DVec3| support * conditions.gravity.dot(*support).min(0.0);
-        self.body.supports.first().map_or(DVec3::ZERO, pressing) / self.body.inverse_mass
-    }
-
-    /// Holds it to what it rests on, which goes as the engine had it go. In the island it has this number,
-    /// and its travel the index `at`.
-    pub fn supports(&self, number: usize, at: usize, h: f64, found: &mut Vec<Contact>) {
-        for &normal in &self.body.supports {
-            let (mut feet, mut size) = (Vec::new(), 0.0_f64);
-            for shape in self.shapes {
-                let place = self.place.then(shape.offset);
-                size = size.max(shape.own_bounds.size().length());
-                let beneath = nearest(shape, place.rotation.conjugate() * normal * (-100.0 * size));
-                feet.extend(
-                    corners(shape).chain(beneath).map(|foot| place.apply(foot) - self.place.position),
-                );
-            }
-            let lowest = feet.iter().map(|foot| foot.dot(normal)).fold(f64::INFINITY, f64::min);
-            for (foot, arm) in
-                feet.into_iter().enumerate().filter(|(_, arm)| arm.dot(normal) < lowest + FOOT_HEIGHT * size)
-            {
-                found.push(Contact {
-                    lever: Some((at, arm)),
-                    drift: self.body.velocity.at(arm) * h,
-                    slack: FOOT_HEIGHT * FOOT_HEIGHT * size,
-                    friction: SUPPORT_FRICTION,
-                    ..Contact::new(0, Feature::Foot(self.index, foot), Other::Support(number), -normal)
-                });
-            }
+        if self.holds.is_empty() {
+            self.coast.add(self.body.acceleration, lateness * h);
         }
+    }
+
+    /// Adds the contacts with what holds it, which goes as the engine had it go, and gives it as the solver needs it.
+    /// In the island it has this number, and its travel the index `at`.
+    pub fn hold(&self, number: usize, at: usize, h: f64, gravity: DVec3, found: &mut Vec<Contact>) -> Rigid {
+        let (mass, mut coast) = (self.body.inverse_mass.recip(), self.coast);
+        // Its own weight presses it on them too. The rest of what they bore may have been ours.
+        let pressed: f64 = self.holds.iter().filter_map(|hold| hold.force).sum();
+        let own = (mass * gravity.length() / pressed.max(f64::MIN_POSITIVE)).min(1.0);
+        for (index, hold) in self.holds.iter().enumerate() {
+            let (arm, weight) =
+                (self.place.rotation * hold.point, hold.normal * (-own * hold.force.unwrap_or(0.0)));
+            coast.add(
+                Twist { linear: weight / mass, angular: self.body.inverse_inertia * arm.cross(weight) },
+                h * h,
+            );
+            found.push(Contact {
+                lever: Some((at, arm)),
+                drift: self.body.velocity.at(arm) * h,
+                slack: SLACK * self.size(),
+                friction: hold.friction,
+                borne: weight,
+                ..Contact::new(0, Feature::Hold(self.index, index), Other::Support(number), -hold.normal)
+            });
+        }
+        Rigid { at, mass, inertia: self.inertia, coast: [coast.linear, coast.angular] }
+    }
+
+    /// No part of it that is near is further from its centre.
+    fn size(&self) -> f64 {
+        let size = |it: &CoupledShape| {
+            it.offset.position.length() + it.own_bounds.min.abs().max(it.own_bounds.max.abs()).length()
+        };
+        self.shapes.iter().map(size).fold(0.0, f64::max)
     }
 
     /// Ends a step in which it moved so, and soft bodies pushed it so.
@@ -123,25 +126,16 @@ impl<'a> Mover<'a> {
 }
 
 impl Outcome {
-    pub fn give_to(self, body: &mut CoupledBody, conditions: Conditions) {
+    pub fn give_to(self, body: &mut CoupledBody, holds: &[Hold], conditions: Conditions) {
         body.kick.add(self.kick, 1.0);
         body.shift.add(self.shift, 1.0);
-        if !body.supports.is_empty() {
+        if !holds.is_empty() {
             let linear = self.impulse.linear - self.kick.linear / body.inverse_mass;
             let angular = self.impulse.angular - inverse(body.inverse_inertia) * self.kick.angular;
             let most = HEAVIEST_LOAD * conditions.gravity.length() * conditions.dt / body.inverse_mass;
-            let share = (most / linear.length().max(f64::MIN_POSITIVE)).min(1.0);
+            let is_sure = holds.iter().all(|hold| hold.force.is_none());
+            let share = if is_sure || linear.length() <= most { 1.0 } else { most / linear.length() };
             body.push(linear * share, angular * share);
         }
     }
-}
-
-/// The points of a shape that are nearest to the corners of its box, in its own space.
-pub(super) fn corners(shape: &CoupledShape) -> impl Iterator<Item = DVec3> {
-    let bounds = shape.own_bounds.grown(0.01 * shape.own_bounds.size().min_element());
-    (0..8).filter_map(move |at| nearest(shape, bounds.min + bounds.size() * cube_corner(at).as_dvec3()))
-}
-
-fn nearest(shape: &CoupledShape, point: DVec3) -> Option<DVec3> {
-    shape.gap_to_point(point, f64::INFINITY).map(|gap| point - gap.normal * gap.distance)
 }

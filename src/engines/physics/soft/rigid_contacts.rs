@@ -4,9 +4,10 @@
 use glam::{DAffine3, DVec3};
 
 use super::contact::{Contact, Feature, Other};
-use super::mover::{Mover, corners};
+use super::mover::Mover;
 use super::surface::{Surface, blend, weights_in};
 use crate::engines::physics::engine::{CoupledShape, Gap};
+use crate::geometry::box_grid::cube_corner;
 
 /// Planes whose normals have a greater cosine are the same.
 const SAME_PLANE: f64 = 0.99;
@@ -214,4 +215,12 @@ impl<'a> SoftAndShape<'a> {
             ..Contact::new(*index, feature, Other::Mover(self.indices.0), normal)
         }
     }
+}
+
+/// The points of a shape that are nearest to the corners of its box, in its own space.
+fn corners(shape: &CoupledShape) -> impl Iterator<Item = DVec3> {
+    let bounds = shape.own_bounds.grown(0.01 * shape.own_bounds.size().min_element());
+    let nearest =
+        |point: DVec3| shape.gap_to_point(point, f64::INFINITY).map(|gap| point - gap.normal * gap.distance);
+    (0..8).filter_map(move |at| nearest(bounds.min + bounds.size() * cube_corner(at).as_dvec3()))
 }

@@ -10,7 +10,7 @@ use super::contact::Other;
 use super::island::Island;
 use super::mover::Mover;
 use super::surface::meeting;
-use crate::engines::physics::engine::{Conditions, CoupledBodies, During, Engine};
+use crate::engines::physics::engine::{Conditions, CoupledBodies, During, Engine, Hold};
 use crate::geometry::Bounds;
 
 /// Steps the soft bodies, and pushes the rigid ones back.
@@ -19,7 +19,8 @@ pub(crate) fn step_among_bodies(bodies: Vec<&mut SoftBody>, engine: &mut Engine)
     let reaches: Vec<Bounds> = bodies.iter().map(|body| reach(body, conditions)).collect();
     let region = reaches.iter().fold(Bounds::EMPTY, |all, reach| all.union(*reach));
     let mut near = engine.bodies_near(region, During::LastStep, None);
-    let mut islands = islands(bodies, &reaches, &near, engine);
+    let holds = engine.holds(&near);
+    let mut islands = islands(bodies, &reaches, &near, &holds, engine);
     islands.par_iter_mut().for_each(Island::tick);
     let (mut outcomes, mut touches, mut soft_touches) = (Vec::new(), Vec::new(), Vec::new());
     for Island { bodies, movers, .. } in islands {
@@ -34,7 +35,9 @@ pub(crate) fn step_among_bodies(bodies: Vec<&mut SoftBody>, engine: &mut Engine)
             }
         }
     }
-    outcomes.into_iter().for_each(|(body, outcome)| outcome.give_to(&mut near.bodies[body], conditions));
+    outcomes
+        .into_iter()
+        .for_each(|(body, outcome)| outcome.give_to(&mut near.bodies[body], &holds[body], conditions));
     near.touches = touches;
     engine.push_back(&near);
     soft_touches.into_iter().for_each(|(owners, impulse)| engine.note_touch(owners, impulse));
@@ -51,6 +54,7 @@ fn islands<'a>(
     bodies: Vec<&'a mut SoftBody>,
     reaches: &[Bounds],
     near: &'a CoupledBodies,
+    holds: &'a [Vec<Hold>],
     engine: &'a Engine,
 ) -> Vec<Island<'a>> {
     let (conditions, boxes) = (engine.conditions(), || reaches.iter().copied().enumerate().collect());
@@ -97,7 +101,7 @@ fn islands<'a>(
         let (island, first) = (&mut islands[home], near.shapes.partition_point(|it| it.body < rigid));
         let mover = *numbers.entry((home, rigid)).or_insert_with(|| {
             let shapes = &near.shapes[first..near.shapes.partition_point(|it| it.body <= rigid)];
-            island.movers.push(Mover::new(rigid, &near.bodies[rigid], shapes));
+            island.movers.push(Mover::new(rigid, &near.bodies[rigid], shapes, &holds[rigid]));
             island.movers.len() - 1
         });
         island.shapes[body].push((mover, shape - first));
