@@ -89,11 +89,12 @@ impl<'a> SoftAndShape<'a> {
             a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a))
         };
         let faces = self.surface.faces().map(|(_, face)| longest(face.map(|at| body.points[at])));
-        let (edge, mut gaps) = (faces.fold(0.0, f64::max).sqrt(), vec![None; body.points.len()]);
+        let edge = faces.fold(0.0, f64::max).sqrt();
+        let gaps: Vec<Option<Gap>> =
+            (0..body.points.len()).map(|at| self.gap(at, self.reach + edge)).collect();
         let (mut is_tangled, deep) = (false, -TANGLED * body.cell());
-        for at in 0..gaps.len() {
-            gaps[at] = self.gap(at, self.reach + edge);
-            if let Some(gap) = gaps[at].filter(|gap| gap.distance < self.reach && body.is_free[at]) {
+        for (at, gap) in gaps.iter().enumerate() {
+            if let Some(gap) = gap.filter(|gap| gap.distance < self.reach && body.is_free[at]) {
                 self.at_point(at, gap, found);
                 let is_backwards =
                     self.outward.transform_vector3(gap.normal).dot(self.surface.point_normals[at]) > 0.0;
