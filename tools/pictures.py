@@ -21,19 +21,22 @@ TOPICS = {
     "Actors, crowds and particles": "t_rex hunt flock doorway fire fireworks goo",
     "Characters": "arm lamp walker spider tube face",
     "Motion editing": "footskate retargeting walk_to_run motion_graph",
-    "Physics": "wall chain trip flag drape jelly dam_break flour_sack",
+    "Physics": "wall chain cradle suspension bridge trip flag drape jelly dam_break flour_sack",
 }
 # The frame to show, where two fifths of the way through is not a good one.
 FRAMES = {
     "01_squash_and_stretch": 86,
     "02_anticipation": 53,
     "05_follow_through": 27,
+    "bridge": 424,
+    "cradle": 28,
     "dam_break": 45,
     "explainer": 1000,
     "footskate": 145,
     "growing_plant": 426,
     "hunt": 200,
     "lamp": 0,
+    "suspension": 392,
     "t_rex": 640,
     "trip": 142,
     "tube": 319,

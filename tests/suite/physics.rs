@@ -35,3 +35,26 @@ fn a_frame_is_the_same_picture_alone_or_in_a_sequence() {
     folder.anim("render a.anim -o one.png --frame 11 --size 160x90 --threads 1").succeeds();
     assert!(folder.png("all/11.png") == folder.png("one.png"));
 }
+
+/// No rules, and enough chaos that any difference would grow.
+const UNRULED: &str = "
+    param rate = 60
+    scene(fps: rate)
+    body ground(fixed: true) { plane(20) }
+    node arm(position: keyframes(curve: step) { 0s: (0, 0.2, 0), 0.5s: (0.3, 0.2, 0) }, rotation: euler(y: 5 * time))
+    body bat(ride: arm) { cube((2, 0.3, 0.05)) }
+    body box(rate: 23, life: 0.71s, position: (0.5, 0.6, 0.1), velocity: random_direction(), bounce: 0.5) { cube(0.1) }
+    body bob(position: (3, 2, 0)) { sphere(0.1) }
+    weld catch(b: bob, life: 0.11s)
+    rope line(b: bob, anchor: (2, 2, 0))
+    cloth flag(position: (0, 1, 0), size: (1, 1), cells: (4, 4), pin: top, ride: arm, wind: (2, 0, 0))
+    seen = at([b.position for b in box] + [bob.position] + flag.points, time: 1.5s)";
+
+#[test]
+fn the_frame_rate_only_samples_the_motion() {
+    let folder = Folder::with(UNRULED);
+    let run = |rate: usize| folder.anim(&format!("eval a.anim seen --set rate={rate}")).succeeds().out;
+    for rate in [24, 30, 120] {
+        assert_eq!(run(rate), run(60), "at {rate}");
+    }
+}

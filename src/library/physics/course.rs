@@ -71,7 +71,7 @@ impl Course {
             if let Some(goal) = self.goal {
                 is_jump = match reads.intersects(Effects::STATE | Effects::INPUT) {
                     true => self.stands_out(goal, left, row.tick_length()),
-                    false => is_alone(end, distance(self.place, goal), at),
+                    false => is_alone(end, at),
                 };
             }
         }
@@ -150,13 +150,16 @@ fn changes_by_frames(
     let Some(almost) = at(end - INSTANT).filter(|_| !reads.contains(Effects::INPUT)) else { return true };
     // One step key is left to be found in its own tick, so that the frame rate makes no difference.
     distance(almost, to) > WHOLE * distance(from, to)
-        && (reads.contains(Effects::STATE) || !is_alone(end, distance(from, to), at))
+        && (reads.contains(Effects::STATE) || !is_alone(end, at))
 }
 
-/// Whether a stride that ends on this frame stands out from those of the frames before and after.
-fn is_alone(end: f64, stride: f64, at: impl Fn(f64) -> Option<RigidTransform>) -> bool {
-    let from = |start: f64| at(start).zip(at(start + 1.0)).map_or(0.0, |(a, b)| distance(a, b));
-    stride > STANDS_OUT * from(end).max(if end >= 2.0 { from(end - 2.0) } else { 0.0 })
+/// Whether the change at this frame stands out from those at the frames before and after.
+fn is_alone(end: f64, at: impl Fn(f64) -> Option<RigidTransform>) -> bool {
+    let change = |frame: f64| {
+        let before = at(frame - INSTANT).or_else(|| at(frame - 1.0));
+        before.zip(at(frame)).filter(|_| frame > 0.0).map_or(0.0, |(a, b)| distance(a, b))
+    };
+    change(end) > STANDS_OUT * change(end - 1.0).max(change(end + 1.0))
 }
 
 fn rounded(RigidTransform { position, rotation }: RigidTransform) -> RigidTransform {

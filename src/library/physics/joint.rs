@@ -191,6 +191,11 @@ impl Simulated for Joint {
         let (row, engine) = (&mut birth.row, &mut *birth.bodies);
         let [a, b] =
             bodies.map(|body| body.and_then(|body| engine.motion(body)).map(|motion| motion.place.position));
+        if row.is_given(ACCELERATION) {
+            let hint =
+                "push one of its bodies in that body's rules; a `slider` takes a number, as in `force(2)`";
+            return Err(row.own_fault("a constraint cannot be pushed with a vector").hint(hint));
+        }
         let middle = b.or(a).ok_or_else(|| row.blown_up())?;
         let anchors = match own {
             OwnFields::Link(_) => [end(row, anchor, a, "a")?, end(row, anchor_b, b, "b")?],

@@ -114,7 +114,10 @@ impl<'a> Birth<'a> {
     /// The seconds that have passed since it came due.
     pub fn age(&self) -> f64 {
         let settings = self.machine.run().settings();
-        self.row.population.nums[slot::STEPS][self.row.index] / (settings.fps * settings.substeps as f64)
+        let age =
+            self.row.population.nums[slot::STEPS][self.row.index] / (settings.fps * settings.substeps as f64);
+        // Its last bits depend on the frame rate.
+        (age * 1e10).round() / 1e10
     }
 
     /// What sets its random numbers apart from those of any other individual.
