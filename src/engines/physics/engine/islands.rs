@@ -3,6 +3,7 @@
 use glam::DVec3;
 use rayon::prelude::*;
 
+use super::groups::Groups;
 use super::mover::Mover;
 use super::solver::Island;
 use super::{Engine, Freedom};
@@ -94,25 +95,16 @@ impl Engine {
     /// By body, its island and its slot there, if it is free and linked to anything; and the islands.
     fn group(&self) -> (Vec<Option<(usize, usize)>>, Vec<Members>) {
         let is_free = |at: &usize| self.bodies[*at].mover.is_free();
-        let (mut leaders, mut is_linked): (Vec<usize>, _) =
-            ((0..self.bodies.len()).collect(), vec![false; self.bodies.len()]);
-        let leader = |leaders: &mut [usize], mut at: usize| {
-            while leaders[at] != at {
-                leaders[at] = leaders[leaders[at]];
-                at = leaders[at];
-            }
-            at
-        };
+        let (mut groups, mut is_linked) = (Groups::new(self.bodies.len()), vec![false; self.bodies.len()]);
         for link in self.links() {
             link.iter().for_each(|at| is_linked[*at] = is_free(at));
             if link.iter().all(is_free) {
-                let [a, b] = link.map(|at| leader(&mut leaders, at));
-                leaders[a.max(b)] = a.min(b);
+                groups.join(link);
             }
         }
-        let (mut homes, mut members) = (vec![None; leaders.len()], Vec::<Members>::new());
+        let (mut homes, mut members) = (vec![None; is_linked.len()], Vec::<Members>::new());
         for at in (0..homes.len()).filter(|at| is_linked[*at]) {
-            let island = homes[leader(&mut leaders, at)].map_or(members.len(), |(island, _)| island);
+            let island = homes[groups.leader(at)].map_or(members.len(), |(island, _)| island);
             members.resize_with(members.len().max(island + 1), Members::default);
             homes[at] = Some((island, members[island].free));
             members[island].bodies.push(at);

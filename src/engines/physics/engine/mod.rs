@@ -9,6 +9,7 @@ mod coupled_body;
 mod coupled_shape;
 mod coupling;
 mod holds;
+mod groups;
 mod islands;
 mod joints;
 mod mover;

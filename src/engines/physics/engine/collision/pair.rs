@@ -37,6 +37,8 @@ pub(in super::super) struct Pair {
     pub is_live: bool,
     /// Whether it only marks a seam in what one of them lies on.
     pub is_seam: bool,
+    /// If it is the next facet of a curve that one of them is following, the normal of the last.
+    pub bend: Option<DVec3>,
     /// By point, what it did in this tick.
     pub traces: Vec<Trace>,
     pub is_traced: bool,
@@ -95,6 +97,7 @@ impl Pair {
             points: Vec::new(),
             is_live: false,
             is_seam: false,
+            bend: None,
             traces: Vec::new(),
             is_traced: false,
             parting: Parting::default(),
@@ -112,6 +115,11 @@ impl Pair {
         TOUCHING * self.size
     }
 
+    /// Whether an impact leaves it with energy to give back.
+    pub fn is_lively(&self) -> bool {
+        self.surface.bounce > 0.0 || self.bend.is_some()
+    }
+
     pub fn is_pressed(&self) -> bool {
         self.points.iter().any(|point| point.force > 0.0)
     }
@@ -127,6 +135,11 @@ impl Pair {
 
     pub(super) fn shape<'a>(&self, side: usize, form: &'a Form, mover: &Mover) -> Convex<'a> {
         Convex::of(&form.parts[self.key.parts[side] as usize], self.key.triangles[side], mover.place)
+    }
+
+    /// How fast the two sides of a point are closing.
+    pub fn approach(&self, point: &Point, [a, b]: [&Mover; 2]) -> f64 {
+        (a.velocity_at(point.position) - b.velocity_at(point.position)).dot(self.normal())
     }
 
     /// They close no faster than this, along the normal.

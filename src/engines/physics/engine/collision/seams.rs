@@ -1,7 +1,7 @@
 //! Flush shapes, such as tiles or the triangles of a floor, must be as smooth as one.
 //!
 //! A body that lies on one shape is above the plane between them. Any other shape that is all below that plane cannot be in
-//! its way, whatever edge it turns to the body.
+//! its way, whatever edge it turns to the body. One that rises from the plane at a slight angle is the next facet of a curve.
 
 use glam::DVec3;
 
@@ -12,6 +12,10 @@ use super::{Form, Pair};
 const FLUSH: f64 = 2e-3;
 /// Normals that agree more than this are of one surface, and both hold.
 const ALIKE: f64 = 1.0 - 1e-8;
+/// Facets whose normals agree more than this, as those of a circle of 28 or more do, stand for a curve. A body follows the one
+/// that it is on if it nears or leaves that at less than this share of the speed at which it nears the next.
+const GENTLE: f64 = 0.974;
+const FOLLOWING: f64 = 0.5;
 /// How many of a shape's supports are tried, so that one on a fine mesh does not cost the square of its triangles.
 const MOST_SUPPORTS: usize = 4;
 
@@ -40,7 +44,7 @@ impl Seams {
     }
 
     pub fn mark(&mut self, pairs: &mut [&mut Pair], forms: &[&Form], movers: &[Mover]) {
-        pairs.iter_mut().for_each(|pair| pair.is_seam = false);
+        pairs.iter_mut().for_each(|pair| (pair.is_seam, pair.bend) = (false, None));
         let other = |pair: &Pair, side: usize| {
             let slot = pair.slots[1 - side];
             pair.shape(1 - side, forms[slot], &movers[slot])
@@ -60,6 +64,10 @@ impl Seams {
                 if pairs[support].is_seam || self.tried.iter().any(|it| normal.dot(*it) > ALIKE) {
                     continue;
                 }
+                let (is_fixed, slip) = (
+                    !movers[pairs[support].slots[1 - its_side]].is_free(),
+                    approach(pairs[support], movers).abs(),
+                );
                 let top = other(pairs[support], its_side).height(normal) + FLUSH * pairs[support].size;
                 for &(_, at, side) in around {
                     let pair = &mut *pairs[at];
@@ -68,6 +76,14 @@ impl Seams {
                     // Its nearest point is the quickest to show that it stands above the plane.
                     let is_low = || pair.points[0].position.dot(normal) < top + pair.points[0].gap.abs();
                     pair.is_seam |= is_askew && is_low() && other(pair, side).height(normal) < top;
+                    let is_next =
+                        is_fixed && is_askew && !pair.is_seam && !movers[pair.slots[1 - side]].is_free();
+                    if is_next
+                        && up(pair, side).dot(normal) > GENTLE
+                        && slip < FOLLOWING * approach(pair, movers)
+                    {
+                        pair.bend = Some(normal * [-1.0, 1.0][side]);
+                    }
                 }
                 self.tried.push(normal);
                 if self.tried.len() == MOST_SUPPORTS {
@@ -76,4 +92,10 @@ impl Seams {
             }
         }
     }
+}
+
+/// At its nearest point.
+fn approach(pair: &Pair, movers: &[Mover]) -> f64 {
+    let nearest = pair.points.iter().min_by(|a, b| a.gap.total_cmp(&b.gap));
+    nearest.map_or(0.0, |point| pair.approach(point, pair.slots.map(|slot| &movers[slot])))
 }

@@ -12,10 +12,8 @@ const FASTEST_ESCAPE: (f64, f64) = (2.0, 4.0);
 const NEAR: f64 = 0.01;
 
 impl Solver<'_, '_> {
-    /// How fast the two sides of a point are closing.
     pub fn approach(&self, pair: &Pair, point: &Point) -> f64 {
-        let [a, b] = pair.slots.map(|slot| self.island.movers[slot].velocity_at(point.position));
-        (a - b).dot(pair.normal())
+        pair.approach(point, pair.slots.map(|slot| &self.island.movers[slot]))
     }
 
     /// A slower approach is no impact: what presses the two together would end the bounce within a few substeps.
@@ -23,7 +21,8 @@ impl Solver<'_, '_> {
         let [a, b] = pair.slots.map(|slot| &self.island.movers[slot]);
         let pull = [a, b].map(|mover| mover.acceleration.linear.dot(pair.normal()).abs());
         let pressing = point.force * (a.inverse_mass + b.inverse_mass);
-        2.0 * self.usual * pull[0].max(pull[1]).max(pressing) + 10.0 * self.tolerance
+        let pull = if pair.bend.is_some() { 0.0 } else { pull[0].max(pull[1]).max(pressing) };
+        2.0 * self.usual * pull + 10.0 * self.tolerance
     }
 
     pub fn mark_arrivals(&mut self) {
@@ -83,7 +82,7 @@ impl Solver<'_, '_> {
         };
         // What is about to bounce is only kept from overlapping, and then given back its speed.
         let is_bouncing =
-            point.is_arriving && pair.surface.bounce > 0.0 && stage != Stage::Impact && !self.care.is_heap;
+            point.is_arriving && pair.is_lively() && stage != Stage::Impact && !self.care.is_heap;
         let high = if is_bouncing && stage == Stage::Velocities { 0.0 } else { self.strongest * self.usual };
         self.contact_rows.push((at, index, self.rows.len()));
         self.rows.push(Row { target, low: 0.0, high, ..row(normal, point.push) });

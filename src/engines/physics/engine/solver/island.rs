@@ -234,6 +234,9 @@ impl Solver<'_, '_> {
         if !is_solved && !care.is_heap {
             relax(rows, movers, SWEEPS.1);
         }
+        if care.has_loop {
+            newton.relieve(rows);
+        }
     }
 
     /// Brings up to date the points that could close within a substep.

@@ -63,6 +63,20 @@ struct Term {
     foreseen: f64,
 }
 
+impl Term {
+    fn add_to(&self, impulses: &mut [Six], row: &Row, impulse: f64) {
+        for (slot, gradient) in row.slots.iter().zip(&self.gradient) {
+            impulses.get_mut(*slot).into_iter().for_each(|it| add_scaled(it, gradient, impulse));
+        }
+    }
+
+    fn rate(&self, velocities: &[Six], row: &Row) -> f64 {
+        let part =
+            |side: usize| velocities.get(row.slots[side]).map_or(0.0, |it| dot(&self.gradient[side], it));
+        part(0) + part(1)
+    }
+}
+
 impl Newton {
     /// `movers` are the free ones.
     pub fn new(movers: &[Mover], matrix: Option<SparseMatrix>, allowance: usize) -> Newton {
@@ -86,12 +100,14 @@ impl Newton {
 
     /// Says whether it could, within what it may spend. If not, the rows are no worse off.
     pub fn solve(&mut self, rows: &mut [Row], movers: &mut [Mover], tolerance: f64) -> bool {
-        let (mut share, mut is_solved) = (None, false);
+        let (mut share, mut is_solved, mut last) = (None, false, f64::INFINITY);
         for _ in 0..if self.allowance > 0 { MOST_ROUNDS } else { 0 } {
             let error = residual(rows, movers);
-            if error < tolerance {
+            // Rows that repeat one another may not quite agree, and then no round can do better.
+            if error < tolerance || is_solved && error > 0.99 * last {
                 return true;
             }
+            last = error;
             if self.allowance == 0 {
                 return false;
             }
@@ -104,6 +120,25 @@ impl Newton {
             share = Some(if is_solved { (stiffness * STIFFENING).min(1.0) } else { stiffness / STIFFENING });
         }
         is_solved
+    }
+
+    /// Where joints make a loop, some of their rows repeat others, and their impulses can grow without end while cancelling out.
+    /// This puts in their place the least that have the same effect. It moves nothing.
+    pub fn relieve(&mut self, rows: &mut [Row]) {
+        let Some(matrix) =
+            self.matrix.as_ref().filter(|_| !self.terms.is_empty() && !self.factored.is_empty())
+        else {
+            return;
+        };
+        let is_held = |row: &Row| row.law == Law::Firm && row.low == f64::NEG_INFINITY;
+        self.step.fill([0.0; 6]);
+        for (row, term) in rows.iter().zip(&self.terms).filter(|(row, _)| is_held(row)) {
+            term.add_to(&mut self.step, row, row.impulse);
+        }
+        matrix.solve(&mut self.step, &mut self.scratch);
+        for (row, term) in rows.iter_mut().zip(&self.terms).filter(|(row, _)| is_held(row)) {
+            row.impulse = term.slope * term.rate(&self.step, row);
+        }
     }
 
     fn prepare(&mut self, rows: &[Row], movers: &[Mover]) {
@@ -211,12 +246,7 @@ impl Newton {
             self.masses.iter().zip(&self.change).map(|(mass, change)| mass.map(|line| -dot(&line, change))),
         );
         for (row, term) in rows.iter().zip(&self.terms).filter(|(row, term)| row.impulse != term.impulse) {
-            for (slot, gradient) in row.slots.iter().zip(&term.gradient) {
-                self.step
-                    .get_mut(*slot)
-                    .into_iter()
-                    .for_each(|it| add_scaled(it, gradient, term.impulse - row.impulse));
-            }
+            term.add_to(&mut self.step, row, term.impulse - row.impulse);
         }
         let worth = |(left, mover): (&Six, &Mover)| {
             let Twist { linear, angular } = twist(left);
@@ -288,10 +318,7 @@ impl Newton {
     fn take_step(&mut self, rows: &[Row]) {
         self.matrix.iter().for_each(|matrix| matrix.solve(&mut self.step, &mut self.scratch));
         for (row, term) in rows.iter().zip(&mut self.terms) {
-            let part = |side: usize| {
-                self.step.get(row.slots[side]).map_or(0.0, |step| dot(&term.gradient[side], step))
-            };
-            term.growth = part(0) + part(1);
+            term.growth = term.rate(&self.step, row);
         }
         for at in (0..rows.len()).filter(|at| rows[*at].law == Law::Across) {
             let (both, ways) = (&mut self.terms[at - 1..=at], &self.factored[at - 1..=at]);

@@ -1,6 +1,7 @@
 //! How finely an island is solved. That depends on the state alone, so it is the same whenever the tick is taken.
 
 use super::super::TICK;
+use super::super::groups::Groups;
 use super::island::{Island, Solver};
 use super::sparse::SparseMatrix;
 
@@ -33,6 +34,8 @@ const HARD_LANDING: f64 = 0.1;
 #[derive(Clone, Copy)]
 pub(super) struct Care {
     pub is_heap: bool,
+    /// Of joints, with all that is not free for one body.
+    pub has_loop: bool,
     /// In a tick of the usual length, at least.
     pub substeps: f64,
     /// How many more substeps may be cut short at an impact, and how many bounces may follow from one.
@@ -41,8 +44,8 @@ pub(super) struct Care {
 }
 
 impl Care {
-    const FINE: Care = Care { is_heap: false, substeps: 4.0, cuts: 64, most_bounces: 400 };
-    const HEAP: Care = Care { is_heap: true, substeps: 1.0, cuts: 0, most_bounces: 0 };
+    const FINE: Care = Care { is_heap: false, has_loop: false, substeps: 4.0, cuts: 64, most_bounces: 400 };
+    const HEAP: Care = Care { is_heap: true, has_loop: false, substeps: 1.0, cuts: 0, most_bounces: 0 };
 
     /// Also gives the matrix for Newton's method, if that can be afforded.
     pub fn for_island(island: &Island, is_crowded: bool) -> (Care, Option<SparseMatrix>) {
@@ -67,7 +70,10 @@ impl Care {
             (None, true) => Care::HEAP,
             (None, false) => Care { cuts: 0, most_bounces: 2, ..Care::FINE },
         };
-        (care, matrix)
+        let mut groups = Groups::new(island.free + 1);
+        let has_loop =
+            island.joints.iter().any(|joint| !groups.join(joint.slots.map(|slot| slot.min(island.free))));
+        (Care { has_loop, ..care }, matrix)
     }
 }
 
@@ -128,7 +134,7 @@ impl Solver<'_, '_> {
                 let pull = (movers[0].acceleration.linear - movers[1].acceleration.linear).dot(pair.normal());
                 for point in pair.points.iter().filter(|point| !pair.is_closed(point)) {
                     let (speed, way) = (self.approach(pair, point), point.gap - 1.5 * pair.tolerance());
-                    let matters = pair.surface.bounce > 0.0 || speed * self.usual > HARD_LANDING * pair.size;
+                    let matters = pair.is_lively() || speed * self.usual > HARD_LANDING * pair.size;
                     if matters && speed > self.least_impact(pair, point) {
                         first_impact =
                             first_impact.min(2.0 * way / (speed + (speed * speed + 2.0 * pull * way).sqrt()));
