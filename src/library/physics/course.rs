@@ -162,7 +162,8 @@ fn is_alone(end: f64, at: impl Fn(f64) -> Option<RigidTransform>) -> bool {
     change(end) > STANDS_OUT * change(end - 1.0).max(change(end + 1.0))
 }
 
+/// Adding zero also takes the sign off one.
 fn rounded(RigidTransform { position, rotation }: RigidTransform) -> RigidTransform {
-    let rotation = DQuat::from_vec4((glam::DVec4::from(rotation) / GRAIN).round() * GRAIN).normalize();
-    RigidTransform { position: (position / GRAIN).round() * GRAIN, rotation }
+    let rotation = DQuat::from_vec4((glam::DVec4::from(rotation) / GRAIN).round() * GRAIN + 0.0).normalize();
+    RigidTransform { position: (position / GRAIN).round() * GRAIN + 0.0, rotation }
 }

@@ -194,12 +194,14 @@ impl Engine {
             let Some(shape) = self.shapes.get(piece, is_free, self.metre) else { continue };
             let offset = Pose::from_translation(piece.transform.translation);
             masses.push(shape.mass.transform_by(&offset));
-            shapes.extend(shape.parts.into_iter().map(|(within, part)| (place(&(offset * within)), part)));
+            shapes.extend(
+                shape.parts.into_iter().map(|(within, part)| (place(&(offset * within)), part, shape.curve)),
+            );
         }
         let solid = super::collision::total(masses);
         let is_sound = !is_free || solid.mass() > 0.0 && solid.inv_principal_inertia.min_element() > 0.0;
         let pivot = if is_free { solid.local_com } else { DVec3::ZERO };
-        shapes.iter_mut().for_each(|(place, _)| place.position -= pivot);
+        shapes.iter_mut().for_each(|(place, ..)| place.position -= pivot);
         (is_sound && !shapes.is_empty()).then(|| (Form::new(shapes.into_iter()), solid))
     }
 

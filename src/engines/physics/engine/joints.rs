@@ -49,10 +49,9 @@ pub(super) struct Joint {
     pub frames: [RigidTransform; 2],
     /// What its errors are measured against.
     pub size: f64,
-    /// A rope's length is their end, which moves on by `winding` a second.
+    /// A rope's length is their end, which is wound on.
     pub limits: Option<Range<f64>>,
-    pub winding: f64,
-    last_winding: f64,
+    pub winding: Winding,
     pub cone: Option<f64>,
     pub drive: Drive,
     /// The part of their limit that each of a ball joint's motors has.
@@ -71,6 +70,22 @@ pub(super) struct Joint {
     /// On the second body: the force in the last substep, and the impulse so far in the step.
     pub load: DVec3,
     pub impulse: DVec3,
+}
+
+/// How a rope's length is changing.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Winding {
+    pub speed: f64,
+    pub acceleration: f64,
+    /// Its mean speed in the last tick, and what that had gained on the one before.
+    pace: f64,
+    gain: f64,
+}
+
+impl Winding {
+    pub fn change_in(self, time: f64) -> f64 {
+        (self.speed + self.acceleration * time / 2.0) * time
+    }
 }
 
 /// A ball joint has a `rotation`, a spin in its first frame, and a motor for each axis. The others have a `target`, and the
@@ -122,8 +137,7 @@ impl Engine {
             frames,
             size: size.unwrap_or(self.metre),
             limits,
-            winding: 0.0,
-            last_winding: 0.0,
+            winding: Winding::default(),
             cone,
             drive: Drive::default(),
             shares: DVec3::ONE,
@@ -290,8 +304,15 @@ impl Engine {
         let (dt, joint) = (self.dt, self.joint_mut(id));
         let change = joint.limits.as_ref().map_or(0.0, |limits| length - limits.end);
         let rate = if change.abs() > 1e-12 * length { change / dt } else { 0.0 };
-        joint.winding = minmod(rate, 2.0 * std::mem::replace(&mut joint.last_winding, rate));
-        joint.limits = Some(0.0..length - joint.winding * dt);
+        let (last, gain) = (joint.winding, rate - joint.winding.pace);
+        let steady = minmod(gain, last.gain);
+        joint.winding = Winding {
+            speed: minmod(rate, 2.0 * last.pace) - steady / 2.0,
+            acceleration: steady / dt,
+            pace: rate,
+            gain,
+        };
+        joint.limits = Some(0.0..length - joint.winding.change_in(dt));
         if rate != 0.0 {
             self.wake_joint(id);
         }

@@ -9,6 +9,7 @@ use parry3d_f64::shape::{
 };
 
 use super::Part;
+use super::shapes::Curve;
 use crate::engines::physics::RigidTransform;
 
 /// A triangle that faces a direction less than this meets things with an edge.
@@ -32,6 +33,9 @@ pub(super) struct Convex<'a> {
 pub(super) enum Core<'a> {
     Point,
     Segment(Segment),
+    /// What lies between a segment and the arc through its ends, which is level about the origin.
+    Arc(Segment),
+    Ellipsoid(DVec3),
     Triangle(Triangle),
     Box(Cuboid),
     Cylinder(Cylinder),
@@ -52,6 +56,10 @@ impl<'a> Convex<'a> {
     pub fn of(part: &'a Part, triangle: u32, body: RigidTransform) -> Convex<'a> {
         let (mut centre, mut radius) = (part.centre, part.radius);
         let (core, padding) = match part.shape.as_typed_shape() {
+            TypedShape::Capsule(capsule) if part.curve.is_some() => {
+                (Core::Arc(capsule.segment), capsule.radius)
+            }
+            _ if let Some(Curve::Ellipsoid(radii)) = part.curve => (Core::Ellipsoid(radii), 0.0),
             TypedShape::Ball(ball) => (Core::Point, ball.radius),
             TypedShape::Capsule(capsule) => (Core::Segment(capsule.segment), capsule.radius),
             TypedShape::Cuboid(cuboid) => (Core::Box(*cuboid), 0.0),
@@ -81,6 +89,8 @@ impl<'a> Convex<'a> {
         let own = match &self.core {
             Core::Point => DVec3::ZERO,
             Core::Segment(segment) => segment.local_support_point(way),
+            Core::Arc(ends) => on_arc(*ends, way).unwrap_or_else(|| ends.local_support_point(way)),
+            Core::Ellipsoid(radii) => radii * (radii * way).normalize_or_zero(),
             Core::Triangle(triangle) => triangle.local_support_point(way),
             Core::Box(cuboid) => cuboid.half_extents.copysign(way),
             Core::Cylinder(cylinder) => cylinder.local_support_point(way),
@@ -106,7 +116,7 @@ impl<'a> Convex<'a> {
             Core::Box(cuboid) => cuboid.project_local_point(own, false),
             Core::Cylinder(cylinder) => cylinder.project_local_point(own, false),
             Core::Cone(cone) => cone.project_local_point(own, false),
-            Core::Hull(_) => return None,
+            Core::Hull(_) | Core::Arc(_) | Core::Ellipsoid(_) => return None,
         };
         let way = (own - nearest.point).try_normalize()?;
         Some(self.axes * if nearest.is_inside { -way } else { way })
@@ -119,7 +129,11 @@ impl<'a> Convex<'a> {
         let outwards = || way.with_y(0.0).normalize_or(DVec3::X);
         let normal = match self.core {
             Core::Point => edge(corners, [DVec3::ZERO]),
-            Core::Segment(Segment { a, b }) => edge(corners, [a, b]),
+            Core::Arc(ends) if let Some(point) = on_arc(ends, way).filter(|_| way.y.abs() < 1.0 - LEVEL) => {
+                edge(corners, [point])
+            }
+            Core::Segment(Segment { a, b }) | Core::Arc(Segment { a, b }) => edge(corners, [a, b]),
+            Core::Ellipsoid(radii) => edge(corners, [radii * (radii * way).normalize()]),
             Core::Triangle(triangle) => side_of_triangle(triangle, way, corners),
             Core::Box(Cuboid { half_extents }) => {
                 let axis = way.abs().max_position();
@@ -175,6 +189,12 @@ impl<'a> Convex<'a> {
         corners.extend(round.map(|it| ((first * it.x + normal.cross(first) * it.y) * radius).with_y(y)));
         normal
     }
+}
+
+/// Its furthest point this way, unless that is an end.
+fn on_arc(Segment { a, b }: Segment, way: DVec3) -> Option<DVec3> {
+    let point = way.with_y(0.0).try_normalize()? * a.length();
+    (point.dot(a + b) > a.dot(a + b)).then_some(point)
 }
 
 /// Gives the normal of what is not a face.

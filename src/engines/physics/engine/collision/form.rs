@@ -6,6 +6,7 @@ use parry3d_f64::partitioning::{Bvh, BvhBuildStrategy};
 use parry3d_f64::shape::{SharedShape, TypedShape};
 
 use super::super::{aabb, bounds, pose};
+use super::shapes::Curve;
 use crate::engines::physics::{RigidTransform, Twist};
 use crate::geometry::Bounds;
 
@@ -24,6 +25,7 @@ pub(in super::super) struct Form {
 /// Convex, or else the triangles of something that is not free.
 pub(in super::super) struct Part {
     pub shape: SharedShape,
+    pub curve: Option<Curve>,
     pub place: RigidTransform,
     /// A ball that holds it, in its own space.
     pub centre: DVec3,
@@ -33,8 +35,8 @@ pub(in super::super) struct Part {
 }
 
 impl Form {
-    pub fn new(shapes: impl Iterator<Item = (RigidTransform, SharedShape)>) -> Form {
-        let parts: Vec<Part> = shapes.map(|(place, shape)| Part::new(place, shape)).collect();
+    pub fn new(shapes: impl Iterator<Item = (RigidTransform, SharedShape, Option<Curve>)>) -> Form {
+        let parts: Vec<Part> = shapes.map(|(place, shape, curve)| Part::new(place, shape, curve)).collect();
         let boxes: Vec<Aabb> = parts.iter().map(|part| part.shape.compute_aabb(&pose(part.place))).collect();
         let (mut radius, mut sway, mut size) = (0.0_f64, 0.0_f64, f64::INFINITY);
         for part in &parts {
@@ -70,10 +72,10 @@ impl Form {
 }
 
 impl Part {
-    fn new(place: RigidTransform, shape: SharedShape) -> Part {
+    fn new(place: RigidTransform, shape: SharedShape, curve: Option<Curve>) -> Part {
         let ball = shape.compute_local_bounding_sphere();
         let thickness = if shape.as_trimesh().is_some() { 0.0 } else { shape.ccd_thickness() };
-        Part { place, centre: ball.center, radius: ball.radius, thickness, shape }
+        Part { place, centre: ball.center, radius: ball.radius, thickness, shape, curve }
     }
 
     /// What tolerances are measured against: between its thickness and its width.

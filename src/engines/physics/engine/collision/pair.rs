@@ -32,12 +32,13 @@ pub(in super::super) struct Pair {
     /// What its tolerances are measured against, and how far one shape can sink into the other and still come back out.
     pub size: f64,
     pub thickness: f64,
+    pub has_ball: bool,
     pub points: Vec<Point>,
     /// Whether the two could meet in this tick.
     pub is_live: bool,
     /// Whether it only marks a seam in what one of them lies on.
     pub is_seam: bool,
-    /// If it is the next facet of a curve that one of them is following, the normal of the last.
+    /// If it is the next facet of a curve that one of them is following, the normal of the way that it is coming.
     pub bend: Option<DVec3>,
     /// By point, what it did in this tick.
     pub traces: Vec<Trace>,
@@ -94,6 +95,7 @@ impl Pair {
             surface: Surface { bounce, friction },
             size: parts[0].size().min(parts[1].size()),
             thickness: parts[0].thickness + parts[1].thickness,
+            has_ball: parts.iter().any(|part| part.shape.as_ball().is_some()),
             points: Vec::new(),
             is_live: false,
             is_seam: false,

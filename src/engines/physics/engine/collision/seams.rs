@@ -15,87 +15,129 @@ const ALIKE: f64 = 1.0 - 1e-8;
 /// Facets whose normals agree more than this, as those of a circle of 28 or more do, stand for a curve. A body follows the one
 /// that it is on if it nears or leaves that at less than this share of the speed at which it nears the next.
 const GENTLE: f64 = 0.974;
-const FOLLOWING: f64 = 0.5;
+const FOLLOWING: f64 = 0.7;
+/// How far it may be from that one, as a share of the pair's size.
+const HOP: f64 = 0.3;
 /// How many of a shape's supports are tried, so that one on a fine mesh does not cost the square of its triangles.
 const MOST_SUPPORTS: usize = 4;
 
 /// Holds buffers.
 #[derive(Default)]
 pub(in super::super) struct Seams {
-    /// For each side of a pair that is a free body: its slot and its part, then the pair and the side.
-    sides: Vec<((usize, u32), usize, usize)>,
-    supports: Vec<(usize, usize)>,
+    /// In order of their parts.
+    sides: Vec<Side>,
+    supports: Vec<Side>,
     tried: Vec<DVec3>,
+}
+
+/// A side of a pair that is a free body.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Side {
+    /// The body's slot, and the number of its part.
+    part: (usize, u32),
+    pair: usize,
+    side: usize,
 }
 
 impl Seams {
     /// In a heap, only what is not free has its seams hidden.
     pub fn of(pairs: &[&mut Pair], movers: &[Mover], is_heap: bool) -> Seams {
-        let every = pairs
-            .iter()
-            .enumerate()
-            .flat_map(|(at, pair)| [0, 1].map(|side| ((pair.slots[side], pair.key.parts[side]), at, side)));
-        let counts = |&((slot, _), at, side): &((usize, u32), usize, usize)| {
-            movers[slot].is_free() && !(is_heap && movers[pairs[at].slots[1 - side]].is_free())
-        };
-        let mut sides: Vec<_> = every.filter(counts).collect();
+        let every = pairs.iter().enumerate().flat_map(|(at, pair)| {
+            [0, 1].map(|side| Side { part: (pair.slots[side], pair.key.parts[side]), pair: at, side })
+        });
+        let counts =
+            |it: &Side| movers[it.part.0].is_free() && !(is_heap && movers[it.other_slot(pairs)].is_free());
+        let mut sides: Vec<Side> = every.filter(counts).collect();
         sides.sort_unstable();
         Seams { sides, ..Seams::default() }
     }
 
     pub fn mark(&mut self, pairs: &mut [&mut Pair], forms: &[&Form], movers: &[Mover]) {
         pairs.iter_mut().for_each(|pair| (pair.is_seam, pair.bend) = (false, None));
-        let other = |pair: &Pair, side: usize| {
-            let slot = pair.slots[1 - side];
-            pair.shape(1 - side, forms[slot], &movers[slot])
-        };
-        // From the other shape to this one.
-        let up = |pair: &Pair, side: usize| pair.normal() * [-1.0, 1.0][side];
-        for around in self.sides.chunk_by(|a, b| a.0 == b.0).filter(|around| around.len() > 1) {
-            let lies_on =
-                |pair: &Pair| !pair.points.is_empty() && pair.parting.separation.abs() < FLUSH * pair.size;
+        for around in self.sides.chunk_by(|a, b| a.part == b.part).filter(|around| around.len() > 1) {
             self.supports.clear();
-            self.supports.extend(around.iter().map(|it| (it.1, it.2)).filter(|(at, _)| lies_on(pairs[*at])));
-            self.supports
-                .sort_by(|a, b| pairs[a.0].parting.separation.total_cmp(&pairs[b.0].parting.separation));
+            self.supports.extend(around.iter().filter(|it| lies_on(pairs[it.pair])));
+            self.supports.sort_by(|a, b| {
+                pairs[a.pair].parting.separation.total_cmp(&pairs[b.pair].parting.separation)
+            });
             self.tried.clear();
-            for &(support, its_side) in &self.supports {
-                let normal = up(pairs[support], its_side);
-                if pairs[support].is_seam || self.tried.iter().any(|it| normal.dot(*it) > ALIKE) {
-                    continue;
-                }
-                let (is_fixed, slip) = (
-                    !movers[pairs[support].slots[1 - its_side]].is_free(),
-                    approach(pairs[support], movers).abs(),
-                );
-                let top = other(pairs[support], its_side).height(normal) + FLUSH * pairs[support].size;
-                for &(_, at, side) in around {
-                    let pair = &mut *pairs[at];
-                    let is_askew =
-                        !pair.is_seam && !pair.points.is_empty() && up(pair, side).dot(normal) < ALIKE;
-                    // Its nearest point is the quickest to show that it stands above the plane.
-                    let is_low = || pair.points[0].position.dot(normal) < top + pair.points[0].gap.abs();
-                    pair.is_seam |= is_askew && is_low() && other(pair, side).height(normal) < top;
-                    let is_next =
-                        is_fixed && is_askew && !pair.is_seam && !movers[pair.slots[1 - side]].is_free();
-                    if is_next
-                        && up(pair, side).dot(normal) > GENTLE
-                        && slip < FOLLOWING * approach(pair, movers)
-                    {
-                        pair.bend = Some(normal * [-1.0, 1.0][side]);
+            for support in &self.supports {
+                let normal = support.up(pairs);
+                let is_new =
+                    self.tried.len() < MOST_SUPPORTS && self.tried.iter().all(|it| normal.dot(*it) < ALIKE);
+                if is_new && !pairs[support.pair].is_seam {
+                    let top = support.height_of_other(normal, pairs, forms, movers)
+                        + FLUSH * pairs[support.pair].size;
+                    for side in around {
+                        // One of its points is the quickest to show that it stands above the plane.
+                        let is_low = pairs[side.pair]
+                            .points
+                            .first()
+                            .is_some_and(|it| it.position.dot(normal) < top + it.gap.abs());
+                        pairs[side.pair].is_seam |= is_low
+                            && side.up(pairs).dot(normal) < ALIKE
+                            && side.height_of_other(normal, pairs, forms, movers) < top;
                     }
+                    self.tried.push(normal);
                 }
-                self.tried.push(normal);
-                if self.tried.len() == MOST_SUPPORTS {
-                    break;
-                }
+            }
+            for side in around {
+                pairs[side.pair].bend = side.bend(around, pairs, movers);
             }
         }
     }
 }
 
-/// At its nearest point.
-fn approach(pair: &Pair, movers: &[Mover]) -> f64 {
-    let nearest = pair.points.iter().min_by(|a, b| a.gap.total_cmp(&b.gap));
-    nearest.map_or(0.0, |point| pair.approach(point, pair.slots.map(|slot| &movers[slot])))
+fn lies_on(pair: &Pair) -> bool {
+    !pair.points.is_empty() && pair.parting.separation.abs() < FLUSH * pair.size
+}
+
+impl Side {
+    /// From the other shape to this one.
+    fn up(self, pairs: &[&mut Pair]) -> DVec3 {
+        pairs[self.pair].normal() * [-1.0, 1.0][self.side]
+    }
+
+    fn other_slot(self, pairs: &[&mut Pair]) -> usize {
+        pairs[self.pair].slots[1 - self.side]
+    }
+
+    fn height_of_other(
+        self,
+        direction: DVec3,
+        pairs: &[&mut Pair],
+        forms: &[&Form],
+        movers: &[Mover],
+    ) -> f64 {
+        let slot = self.other_slot(pairs);
+        pairs[self.pair].shape(1 - self.side, forms[slot], &movers[slot]).height(direction)
+    }
+
+    /// For [`Pair::bend`]. Under the top of a loop a body falls a little way from each facet, so it need not touch the last.
+    fn bend(self, around: &[Side], pairs: &[&mut Pair], movers: &[Mover]) -> Option<DVec3> {
+        let (pair, track, up) = (&*pairs[self.pair], &movers[self.other_slot(pairs)], self.up(pairs));
+        let point = pair
+            .points
+            .iter()
+            .min_by(|a, b| a.gap.total_cmp(&b.gap))
+            .filter(|_| !pair.is_seam && !track.is_free())?;
+        let own = &movers[self.part.0];
+        // A ball's surface may stand still as it rolls.
+        let velocity = own.velocity_at(if pair.has_ball { own.place.position } else { point.position })
+            - track.velocity_at(point.position);
+        let approach = -velocity.dot(up);
+        let is_followed = |last: &Side| {
+            let (normal, facet) = (last.up(pairs), &*pairs[last.pair]);
+            let is_near = || pair.surface.bounce == 0.0 && facet.parting.separation < HOP * facet.size;
+            (GENTLE..ALIKE).contains(&normal.dot(up))
+                && velocity.dot(normal).abs() < FOLLOWING * approach
+                && !movers[last.other_slot(pairs)].is_free()
+                && (lies_on(facet) || is_near())
+        };
+        let last = up
+            .reject_from(velocity)
+            .try_normalize()
+            .filter(|_| approach > 0.0 && around.iter().any(is_followed))?;
+        Some(last * [-1.0, 1.0][self.side])
+    }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use glam::{DMat3, DQuat, DVec3};
 use parry3d_f64::mass_properties::MassProperties;
 use parry3d_f64::math::Pose;
-use parry3d_f64::shape::SharedShape;
+use parry3d_f64::shape::{Ball, SharedShape};
 use parry3d_f64::transformation::vhacd::{VHACD, VHACDParameters};
 
 use crate::base::threads::lock;
@@ -33,6 +33,7 @@ pub(in super::super) struct PieceShape {
     pub parts: Vec<(Pose, SharedShape)>,
     /// At a density of one.
     pub mass: MassProperties,
+    pub curve: Option<Curve>,
 }
 
 /// Splitting a mesh is slow, and a population draws the same one again and again. Copies of an engine share this.
@@ -43,6 +44,15 @@ pub(in super::super) struct ShapeCache {
     asked: Vec<(Arc<Mesh>, DMat3)>,
     /// How many it would have split by itself.
     pub splits: usize,
+}
+
+/// The true form of parts that parry has no shape for. Bodies meet this, since facets would stop them rolling.
+#[derive(Clone, Copy)]
+pub(in super::super) enum Curve {
+    /// In place of a capsule's segment, the arc through its ends about its origin.
+    Arc,
+    /// In place of a hull, with these radii.
+    Ellipsoid(DVec3),
 }
 
 struct Cached {
@@ -87,7 +97,7 @@ impl ShapeCache {
 impl PieceShape {
     fn of(parts: Vec<(Pose, SharedShape)>) -> PieceShape {
         let masses = parts.iter().map(|(pose, shape)| shape.mass_properties(1.0).transform_by(pose));
-        PieceShape { mass: super::total(masses.collect()), parts }
+        PieceShape { mass: super::total(masses.collect()), parts, curve: None }
     }
 }
 
@@ -108,6 +118,7 @@ fn primitive(solid: Solid, axes: DMat3, metre: f64) -> Option<PieceShape> {
     let shape = match solid {
         Solid::Cube => SharedShape::cuboid(size.x / 2.0, size.y / 2.0, size.z / 2.0),
         Solid::Sphere { segments } if is_even(segments) => SharedShape::ball(size.x),
+        Solid::Sphere { segments } if segments >= FEWEST_ROUND_SEGMENTS => return ellipsoid(turned, size),
         Solid::Cylinder { segments } if is_round(segments) => SharedShape::cylinder(size.y / 2.0, size.x),
         Solid::Cone { segments } if is_round(segments) => SharedShape::cone(size.y / 2.0, size.x),
         Solid::Capsule { segments, shaft } if is_even(segments) => {
@@ -127,6 +138,15 @@ fn primitive(solid: Solid, axes: DMat3, metre: f64) -> Option<PieceShape> {
     Some(PieceShape::of(vec![(turned, shape)]))
 }
 
+fn ellipsoid(turned: Pose, radii: DVec3) -> Option<PieceShape> {
+    let points: Vec<DVec3> =
+        Ball::new(1.0).to_trimesh(32, 16).0.into_iter().map(|point| point * radii).collect();
+    let (volume, squares) = (2.0 * TAU / 3.0 * radii.element_product(), radii * radii);
+    let mass = MassProperties::new(DVec3::ZERO, volume, volume / 5.0 * (squares.element_sum() - squares));
+    let parts = vec![(turned, SharedShape::convex_hull(&points)?)];
+    Some(PieceShape { parts, mass: mass.transform_by(&turned), curve: Some(Curve::Ellipsoid(radii)) })
+}
+
 fn ring(turned: Pose, radius: f64, thickness: f64) -> PieceShape {
     let point = |at: usize| {
         let angle = TAU * at as f64 / CAPSULES_IN_A_RING as f64;
@@ -138,7 +158,11 @@ fn ring(turned: Pose, radius: f64, thickness: f64) -> PieceShape {
     let volume = TAU * radius * TAU / 2.0 * tube;
     let (across, about) = (ring / 2.0 + tube * 5.0 / 8.0, ring + tube * 3.0 / 4.0);
     let mass = MassProperties::new(DVec3::ZERO, volume, volume * DVec3::new(across, about, across));
-    PieceShape { parts: (0..CAPSULES_IN_A_RING).map(capsule).collect(), mass: mass.transform_by(&turned) }
+    PieceShape {
+        parts: (0..CAPSULES_IN_A_RING).map(capsule).collect(),
+        mass: mass.transform_by(&turned),
+        curve: Some(Curve::Arc),
+    }
 }
 
 fn of_mesh(mesh: &Mesh, axes: DMat3, is_free: bool, metre: f64) -> Option<PieceShape> {
@@ -162,7 +186,11 @@ fn of_mesh(mesh: &Mesh, axes: DMat3, is_free: bool, metre: f64) -> Option<PieceS
     let (width, depth) = (farthest(&DVec3::length), farthest(&|offset| offset.dot(normal).abs()));
     let surface = || {
         let shape = SharedShape::trimesh(points.clone(), triangles.clone()).ok()?;
-        Some(PieceShape { parts: vec![(Pose::IDENTITY, shape)], mass: MassProperties::default() })
+        Some(PieceShape {
+            parts: vec![(Pose::IDENTITY, shape)],
+            mass: MassProperties::default(),
+            curve: None,
+        })
     };
 
     if depth < 1e-4 * width {

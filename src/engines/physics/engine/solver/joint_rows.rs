@@ -108,7 +108,8 @@ impl Solver<'_, '_> {
     /// After the drift.
     pub fn follow_joints(&mut self) {
         for joint in &mut self.island.joints {
-            joint.limits.iter_mut().for_each(|limits| limits.end += joint.winding * self.h);
+            joint.limits.iter_mut().for_each(|limits| limits.end += joint.winding.change_in(self.h));
+            joint.winding.speed += joint.winding.acceleration * self.h;
             if joint.kind == JointKind::Hinge {
                 let [a, b] = [0, 1].map(|side| {
                     self.island.movers[joint.slots[side]].place.rotation * joint.frames[side].rotation

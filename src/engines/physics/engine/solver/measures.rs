@@ -106,7 +106,12 @@ impl Joint {
             if self.kind != JointKind::Rope {
                 add(STOPS, (value - limits.start, jacobian), 0.0, Role::Stop);
             }
-            add(STOPS + 1, (limits.end + self.winding * ahead - value, back), -self.winding, Role::Stop);
+            add(
+                STOPS + 1,
+                (limits.end + self.winding.change_in(ahead) - value, back),
+                -self.winding.speed,
+                Role::Stop,
+            );
         }
 
         let drive = &self.drive;

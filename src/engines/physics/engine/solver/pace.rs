@@ -134,7 +134,9 @@ impl Solver<'_, '_> {
                 let pull = (movers[0].acceleration.linear - movers[1].acceleration.linear).dot(pair.normal());
                 for point in pair.points.iter().filter(|point| !pair.is_closed(point)) {
                     let (speed, way) = (self.approach(pair, point), point.gap - 1.5 * pair.tolerance());
-                    let matters = pair.is_lively() || speed * self.usual > HARD_LANDING * pair.size;
+                    // A ball would be braked by an edge that it is only going to roll past.
+                    let matters =
+                        pair.is_lively() || pair.has_ball || speed * self.usual > HARD_LANDING * pair.size;
                     if matters && speed > self.least_impact(pair, point) {
                         first_impact =
                             first_impact.min(2.0 * way / (speed + (speed * speed + 2.0 * pull * way).sqrt()));
