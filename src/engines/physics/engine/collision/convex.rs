@@ -27,6 +27,8 @@ pub(super) struct Convex<'a> {
     /// A ball that holds it.
     pub centre: DVec3,
     pub radius: f64,
+    /// For a triangle: the points of its mesh, and which of them lie beyond its edges.
+    beyond: (&'a [DVec3], [Option<u32>; 3]),
 }
 
 #[derive(Clone, Copy)]
@@ -54,7 +56,7 @@ pub(super) struct Feature {
 impl<'a> Convex<'a> {
     /// `triangle` matters only for a mesh.
     pub fn of(part: &'a Part, triangle: u32, body: RigidTransform) -> Convex<'a> {
-        let (mut centre, mut radius) = (part.centre, part.radius);
+        let (mut centre, mut radius, mut beyond) = (part.centre, part.radius, Default::default());
         let (core, padding) = match part.shape.as_typed_shape() {
             TypedShape::Capsule(capsule) if part.curve.is_some() => {
                 (Core::Arc(capsule.segment), capsule.radius)
@@ -67,6 +69,7 @@ impl<'a> Convex<'a> {
             TypedShape::Cone(cone) => (Core::Cone(*cone), 0.0),
             TypedShape::ConvexPolyhedron(hull) => (Core::Hull(hull), 0.0),
             TypedShape::TriMesh(mesh) => {
+                beyond = (mesh.vertices(), part.beyond[triangle as usize]);
                 let triangle = mesh.triangle(triangle);
                 centre = triangle.center();
                 radius = triangle.vertices().iter().fold(0.0, |most, it| it.distance(centre).max(most));
@@ -76,7 +79,7 @@ impl<'a> Convex<'a> {
         };
         let (axes, origin) =
             (DMat3::from_quat(body.rotation * part.place.rotation), body.apply(part.place.position));
-        Convex { core, padding, axes, origin, centre: origin + axes * centre, radius }
+        Convex { core, padding, axes, origin, centre: origin + axes * centre, radius, beyond }
     }
 
     pub fn inward(&self, direction: DVec3) -> DVec3 {
@@ -103,6 +106,21 @@ impl<'a> Convex<'a> {
     /// How far it reaches along a unit direction.
     pub fn height(&self, direction: DVec3) -> f64 {
         self.furthest(direction).dot(direction) + self.padding
+    }
+
+    /// If it is a triangle whose mesh goes on further in this direction than it does, the normal of its side that faces `towards`.
+    /// The edge that it turns that way is then no edge of the surface.
+    pub fn hidden_edge(&self, direction: DVec3, towards: DVec3) -> Option<DVec3> {
+        let (Core::Triangle(triangle), way) = (self.core, self.inward(direction)) else { return None };
+        let heights = triangle.vertices().map(|corner| corner.dot(way));
+        let (top, tolerance) = (heights.into_iter().fold(f64::MIN, f64::max), LEVEL * self.radius);
+        let rises = |edge: usize| {
+            heights[edge].max(heights[(edge + 1) % 3]) > top - tolerance
+                && self.beyond.1[edge]
+                    .is_some_and(|far| self.beyond.0[far as usize].dot(way) > top + tolerance)
+        };
+        let normal = self.axes * triangle.normal().filter(|_| (0..3).any(rises))?;
+        Some(normal * normal.dot(towards - self.centre).signum())
     }
 
     /// The unit direction in which a point is from its core's surface, or out of it. `None` if it takes a search, or the

@@ -3,12 +3,15 @@
 use glam::DVec3;
 use parry3d_f64::bounding_volume::Aabb;
 use parry3d_f64::partitioning::{Bvh, BvhBuildStrategy};
-use parry3d_f64::shape::{SharedShape, TypedShape};
+use parry3d_f64::shape::{SharedShape, TriMesh, TypedShape};
 
 use super::super::{aabb, bounds, pose};
 use super::shapes::Curve;
 use crate::engines::physics::{RigidTransform, Twist};
 use crate::geometry::Bounds;
+
+/// As a share of a mesh's radius: a little more than single precision loses.
+const WELD: f64 = 1e-5;
 
 /// Its space is that of the body's mover.
 #[derive(Default)]
@@ -26,6 +29,8 @@ pub(in super::super) struct Form {
 pub(in super::super) struct Part {
     pub shape: SharedShape,
     pub curve: Option<Curve>,
+    /// For a mesh, by triangle and by the corner that an edge starts from: the far corner of the triangle across that edge.
+    pub beyond: Vec<[Option<u32>; 3]>,
     pub place: RigidTransform,
     /// A ball that holds it, in its own space.
     pub centre: DVec3,
@@ -74,8 +79,9 @@ impl Form {
 impl Part {
     fn new(place: RigidTransform, shape: SharedShape, curve: Option<Curve>) -> Part {
         let ball = shape.compute_local_bounding_sphere();
+        let beyond = shape.as_trimesh().map_or_else(Vec::new, |mesh| far_corners(mesh, WELD * ball.radius));
         let thickness = if shape.as_trimesh().is_some() { 0.0 } else { shape.ccd_thickness() };
-        Part { place, centre: ball.center, radius: ball.radius, thickness, shape, curve }
+        Part { place, centre: ball.center, radius: ball.radius, thickness, beyond, shape, curve }
     }
 
     /// What tolerances are measured against: between its thickness and its width.
@@ -103,4 +109,25 @@ impl Part {
         };
         spin.cross(self.place.apply(self.centre)).length() + own * self.radius
     }
+}
+
+/// Corners within about `grain` of each other are one.
+fn far_corners(mesh: &TriMesh, grain: f64) -> Vec<[Option<u32>; 3]> {
+    let triangles = mesh.indices();
+    let place = |corner: u32| (mesh.vertices()[corner as usize] / grain).round().as_i64vec3().to_array();
+    let ends = |at: usize| [0, 1].map(|on| place(triangles[at / 3][(at + on) % 3]));
+    let mut edges: Vec<_> = (0..3 * triangles.len())
+        .map(|at| (ends(at), at))
+        .map(|([a, b], at)| ([a.min(b), a.max(b)], at))
+        .collect();
+    edges.sort_unstable();
+    let mut beyond = vec![[None; 3]; triangles.len()];
+    for shared in edges.chunk_by(|a, b| a.0 == b.0) {
+        if let &[(_, first), (_, second)] = shared {
+            for (own, other) in [(first, second), (second, first)] {
+                beyond[own / 3][own % 3] = Some(triangles[other / 3][(other + 2) % 3]);
+            }
+        }
+    }
+    beyond
 }

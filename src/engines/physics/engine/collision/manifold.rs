@@ -34,6 +34,8 @@ pub(super) struct Parting {
     pub separation: f64,
     /// If the normal is that of a face: whose, and the normal in that shape's space.
     face: Option<(usize, DVec3)>,
+    /// If it is that of an edge within a mesh, the normal of the surface, along which the two press.
+    pub surface: Option<DVec3>,
 }
 
 /// Midway between the surfaces.
@@ -53,7 +55,11 @@ pub(in super::super) struct Clipper {
 
 impl Parting {
     fn along(shapes: &[Convex; 2], normal: DVec3) -> Parting {
-        Parting { normal, separation: -shapes[1].height(-normal) - shapes[0].height(normal), face: None }
+        Parting {
+            normal,
+            separation: -shapes[1].height(-normal) - shapes[0].height(normal),
+            ..Parting::default()
+        }
     }
 
     fn of_face(shapes: &[Convex; 2], side: usize, normal: DVec3) -> Parting {
@@ -92,6 +98,15 @@ impl Clipper {
             }
         };
         self.spots.clear();
+        for (side, outwards) in [(0, 1.0), (1, -1.0)].into_iter().filter(|_| parting.separation <= reach) {
+            if let Some(normal) = shapes[side].hidden_edge(parting.normal * outwards, shapes[1 - side].centre)
+            {
+                self.clip(shapes, Parting { normal: normal * outwards, ..parting }, reach);
+                // What is far behind its plane is on the other side of the mesh.
+                self.spots.retain(|spot| spot.gap > 4.0 * parting.separation.min(0.0) - SHALLOW * size);
+                return Parting { face: None, surface: Some(normal * outwards), ..parting };
+            }
+        }
         if parting.separation <= reach
             && self.clip(shapes, parting, reach) > tolerance + 2.0 * SHRINKAGE * size
         {
@@ -187,11 +202,21 @@ fn part_boxes(shapes: &[Convex; 2], [a, b]: [Cuboid; 2], tolerance: f64) -> Part
     // The larger shape's face is the steadier.
     let bias = [-tolerance, tolerance][smaller(shapes)];
     if edges.0 > first.0.max(second.0) + tolerance {
-        Parting { normal: shapes[0].axes * edges.1, separation: edges.0, face: None }
+        Parting { normal: shapes[0].axes * edges.1, separation: edges.0, ..Parting::default() }
     } else if first.0 + bias > second.0 {
-        Parting { normal: shapes[0].axes * first.1, separation: first.0, face: Some((0, first.1)) }
+        Parting {
+            normal: shapes[0].axes * first.1,
+            separation: first.0,
+            face: Some((0, first.1)),
+            surface: None,
+        }
     } else {
-        Parting { normal: shapes[1].axes * -second.1, separation: second.0, face: Some((1, -second.1)) }
+        Parting {
+            normal: shapes[1].axes * -second.1,
+            separation: second.0,
+            face: Some((1, -second.1)),
+            surface: None,
+        }
     }
 }
 

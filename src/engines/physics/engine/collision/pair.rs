@@ -110,7 +110,7 @@ impl Pair {
     }
 
     pub fn normal(&self) -> DVec3 {
-        self.parting.normal
+        self.parting.surface.unwrap_or(self.parting.normal)
     }
 
     pub fn tolerance(&self) -> f64 {
@@ -139,6 +139,14 @@ impl Pair {
         Convex::of(&form.parts[self.key.parts[side] as usize], self.key.triangles[side], mover.place)
     }
 
+    /// The place beside a point that goes along the surface: on the axle of what rolls, since its rim may stand still.
+    pub fn hub(&self, point: &Point, movers: [&Mover; 2]) -> DVec3 {
+        let Outline { side, arm, radius, axis } = self.smaller;
+        let centre = movers[side].place.position + arm;
+        let rolls = radius == 0.0 || axis != DVec3::ZERO && axis.dot(self.normal()).abs() < 0.5;
+        if rolls { centre + axis * axis.dot(point.position - centre) } else { point.position }
+    }
+
     /// How fast the two sides of a point are closing.
     pub fn approach(&self, point: &Point, [a, b]: [&Mover; 2]) -> f64 {
         (a.velocity_at(point.position) - b.velocity_at(point.position)).dot(self.normal())
@@ -149,7 +157,7 @@ impl Pair {
         let Outline { side, arm, radius, axis } = self.smaller;
         let (centre, spin) = ([a, b][side].place.position + arm, b.velocity.angular - a.velocity.angular);
         let turning = if axis == DVec3::ZERO { spin } else { spin.cross(axis) };
-        (a.velocity_at(centre) - b.velocity_at(centre)).dot(self.normal()).max(0.0)
+        (a.velocity_at(centre) - b.velocity_at(centre)).dot(self.parting.normal).max(0.0)
             + turning.length() * radius
     }
 

@@ -16,6 +16,8 @@ const ALIKE: f64 = 1.0 - 1e-8;
 /// that it is on if it nears or leaves that at less than this share of the speed at which it nears the next.
 const GENTLE: f64 = 0.974;
 const FOLLOWING: f64 = 0.7;
+/// The cosine of the angle at which it may come down on that.
+const STEEPEST: f64 = 0.93;
 /// How far it may be from that one, as a share of the pair's size.
 const HOP: f64 = 0.3;
 /// How many of a shape's supports are tried, so that one on a fine mesh does not cost the square of its triangles.
@@ -53,7 +55,7 @@ impl Seams {
     }
 
     pub fn mark(&mut self, pairs: &mut [&mut Pair], forms: &[&Form], movers: &[Mover]) {
-        pairs.iter_mut().for_each(|pair| (pair.is_seam, pair.bend) = (false, None));
+        pairs.iter_mut().for_each(|pair| pair.is_seam = false);
         for around in self.sides.chunk_by(|a, b| a.part == b.part).filter(|around| around.len() > 1) {
             self.supports.clear();
             self.supports.extend(around.iter().filter(|it| lies_on(pairs[it.pair])));
@@ -121,10 +123,8 @@ impl Side {
             .iter()
             .min_by(|a, b| a.gap.total_cmp(&b.gap))
             .filter(|_| !pair.is_seam && !track.is_free())?;
-        let own = &movers[self.part.0];
-        // A ball's surface may stand still as it rolls.
-        let velocity = own.velocity_at(if pair.has_ball { own.place.position } else { point.position })
-            - track.velocity_at(point.position);
+        let hub = pair.hub(point, pair.slots.map(|slot| &movers[slot]));
+        let velocity = movers[self.part.0].velocity_at(hub) - track.velocity_at(hub);
         let approach = -velocity.dot(up);
         let is_followed = |last: &Side| {
             let (normal, facet) = (last.up(pairs), &*pairs[last.pair]);
@@ -134,10 +134,9 @@ impl Side {
                 && !movers[last.other_slot(pairs)].is_free()
                 && (lies_on(facet) || is_near())
         };
-        let last = up
-            .reject_from(velocity)
-            .try_normalize()
-            .filter(|_| approach > 0.0 && around.iter().any(is_followed))?;
+        let is_curve = approach > 0.0 && (pair.bend.is_some() || around.iter().any(is_followed));
+        let last =
+            up.reject_from(velocity).try_normalize().filter(|last| is_curve && last.dot(up) > STEEPEST)?;
         Some(last * [-1.0, 1.0][self.side])
     }
 }

@@ -3,9 +3,6 @@
 //! Only the pairs that are closing take part, and those that this sets closing follow in the next round, as in Smith and others'
 //! "Reflections on simultaneous impact" (2012). So a blow passes down a row of balls, and what lands square does not turn.
 
-use glam::DVec3;
-
-use super::super::collision::Point;
 use super::island::{Solver, Stage};
 use super::rows::{Jacobian, Row};
 
@@ -14,7 +11,9 @@ impl Solver<'_, '_> {
     pub fn bounce(&mut self) -> bool {
         let has_turned = !self.care.is_heap && self.follow_bends();
         for round in 0..self.care.most_bounces {
-            let struck: Vec<usize> = (0..self.island.pairs.len()).filter(|at| self.is_struck(*at)).collect();
+            let struck: Vec<usize> = (0..self.island.pairs.len())
+                .filter(|at| self.island.pairs[*at].surface.bounce > 0.0 && self.is_met(*at))
+                .collect();
             if struck.is_empty() {
                 return round > 0 || has_turned;
             }
@@ -22,11 +21,7 @@ impl Solver<'_, '_> {
             self.add_joint_rows(Stage::Impact);
             struck.iter().for_each(|at| self.add_closed_points(*at));
             let bouncing = self.contact_rows.len();
-            for at in 0..self.island.pairs.len() {
-                if self.is_backing(at) {
-                    self.add_closed_points(at);
-                }
-            }
+            self.add_backing(&struck);
             self.solve();
             for &(at, _, first) in &self.contact_rows[..bouncing] {
                 let row = &mut self.rows[first];
@@ -40,48 +35,52 @@ impl Solver<'_, '_> {
         self.care.most_bounces > 0
     }
 
-    /// Turns what has come to the next facet of a curve, by an impulse half way between the two normals. That does no work, so a
-    /// bowl or a loop takes no energy for being made of flat pieces.
+    /// Turns what has come to the next facet of a curve, as by a perfect bounce off the plane half way between that and the way
+    /// it was going. So a bowl or a loop takes no energy for being made of flat pieces.
     fn follow_bends(&mut self) -> bool {
-        let mut has_turned = false;
-        for at in 0..self.island.pairs.len() {
-            let pair = &*self.island.pairs[at];
-            let Some(last) = pair.bend else { continue };
-            let is_due = |point: &&Point| {
-                pair.is_closed(point) && self.approach(pair, point) > self.least_impact(pair, point)
-            };
-            let (sum, count) = pair
-                .points
-                .iter()
-                .filter(is_due)
-                .fold((DVec3::ZERO, 0.0), |(sum, count), it| (sum + it.position, count + 1.0));
-            if count > 0.0 {
-                let (movers, way) = (&mut self.island.movers, last.midpoint(pair.normal()));
-                let arms = pair.slots.map(|slot| sum / count - movers[slot].place.position);
-                let [across, mut between] =
-                    [pair.normal(), way].map(|way| Row::new(pair.slots, Jacobian::along(way, arms), movers));
-                let before = across.rate(movers);
-                between.add(-before / between.weight, movers);
-                let gain = (across.rate(movers) - before) / between.impulse;
-                between.add(-across.rate(movers) / gain, movers);
-                self.island.pairs[at].record(0, way * between.impulse);
-                has_turned = true;
+        let bent: Vec<usize> = (0..self.island.pairs.len())
+            .filter(|at| self.island.pairs[*at].bend.is_some() && self.is_met(*at))
+            .collect();
+        if bent.is_empty() {
+            return false;
+        }
+        self.clear_rows();
+        self.add_joint_rows(Stage::Impact);
+        for &at in &bent {
+            let (pair, movers) = (&*self.island.pairs[at], &self.island.movers);
+            let way = pair.bend.iter().fold(pair.normal(), |normal, last| (normal + last).normalize());
+            for (index, point) in pair.points.iter().enumerate().filter(|(_, point)| pair.is_closed(point)) {
+                let hub = pair.hub(point, pair.slots.map(|slot| &movers[slot]));
+                let row = Row::new(
+                    pair.slots,
+                    Jacobian::along(way, pair.slots.map(|slot| hub - movers[slot].place.position)),
+                    movers,
+                );
+                self.contact_rows.push((at, index, self.rows.len()));
+                self.rows.push(Row { target: (-row.rate(movers)).max(0.0), low: 0.0, ..row });
             }
         }
-        has_turned
+        self.add_backing(&bent);
+        self.solve();
+        self.keep_joint_impulses(Stage::Impact);
+        self.keep_contact_impulses(Stage::Impact);
+        bent.into_iter().for_each(|at| self.island.pairs[at].bend = None);
+        true
     }
 
-    fn is_struck(&self, at: usize) -> bool {
+    fn is_met(&self, at: usize) -> bool {
         let pair = &*self.island.pairs[at];
         let mut closed = pair.points.iter().filter(|point| pair.is_closed(point));
-        pair.surface.bounce > 0.0
-            && !pair.is_seam
-            && closed.any(|point| self.approach(pair, point) > self.least_impact(pair, point))
+        !pair.is_seam && closed.any(|point| self.approach(pair, point) > self.least_impact(pair, point))
     }
 
-    /// Whether it has no bounce, and so holds what is struck as a floor holds an anvil.
-    fn is_backing(&self, at: usize) -> bool {
-        self.island.pairs[at].surface.bounce == 0.0 && !self.island.pairs[at].is_seam
+    /// Of the other pairs, those with no bounce, which hold what is struck as a floor holds an anvil.
+    fn add_backing(&mut self, struck: &[usize]) {
+        for at in (0..self.island.pairs.len()).filter(|at| struck.binary_search(at).is_err()) {
+            if self.island.pairs[at].surface.bounce == 0.0 && !self.island.pairs[at].is_seam {
+                self.add_closed_points(at);
+            }
+        }
     }
 
     fn add_closed_points(&mut self, at: usize) {
