@@ -35,7 +35,7 @@ impl Engine {
         self.tidy();
         self.spread_jumps();
         self.set_going();
-        self.find_pairs();
+        self.find_pairs(is_shared);
         let (homes, mut members) = self.group();
         self.is_crowded = members.iter().filter(|it| it.is_awake).map(|it| it.free).sum::<usize>() > CROWD;
         for (movers, island) in self.solve(&homes, &mut members, is_shared).into_iter().zip(&members) {

@@ -55,6 +55,7 @@ pub(super) struct Feature {
 
 impl<'a> Convex<'a> {
     /// `triangle` matters only for a mesh.
+    #[inline(always)]
     pub fn of(part: &'a Part, triangle: u32, body: RigidTransform) -> Convex<'a> {
         let (mut centre, mut radius, mut beyond) = (part.centre, part.radius, Default::default());
         let (core, padding) = match part.shape.as_typed_shape() {

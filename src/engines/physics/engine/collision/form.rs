@@ -53,6 +53,11 @@ impl Form {
         Form { tree: Bvh::from_leaves(BvhBuildStrategy::Binned, &boxes), parts, radius, sway, size }
     }
 
+    /// Whether it is one convex shape.
+    pub fn is_simple(&self) -> bool {
+        matches!(&self.parts[..], [only] if only.beyond.is_empty())
+    }
+
     pub fn bounds(&self, place: RigidTransform) -> Bounds {
         match &self.parts[..] {
             [] => Bounds::EMPTY,

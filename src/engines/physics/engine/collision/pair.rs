@@ -34,8 +34,9 @@ pub(in super::super) struct Pair {
     pub thickness: f64,
     pub has_ball: bool,
     pub points: Vec<Point>,
-    /// Whether the two could meet in this tick.
+    /// Whether the two could meet in this tick, and how far their own speeds could close them in it.
     pub is_live: bool,
+    pub closing: f64,
     /// Whether it only marks a seam in what one of them lies on.
     pub is_seam: bool,
     /// If it is the next facet of a curve that one of them is following, the normal of the way that it is coming.
@@ -98,6 +99,7 @@ impl Pair {
             has_ball: parts.iter().any(|part| part.shape.as_ball().is_some()),
             points: Vec::new(),
             is_live: false,
+            closing: 0.0,
             is_seam: false,
             bend: None,
             traces: Vec::new(),
@@ -135,6 +137,7 @@ impl Pair {
         self.parting.separation - (a.odometer + b.odometer - self.measured_at)
     }
 
+    #[inline(always)]
     pub(super) fn shape<'a>(&self, side: usize, form: &'a Form, mover: &Mover) -> Convex<'a> {
         Convex::of(&form.parts[self.key.parts[side] as usize], self.key.triangles[side], mover.place)
     }

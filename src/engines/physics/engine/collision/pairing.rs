@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::DVec3;
 use parry3d_f64::partitioning::{Bvh, BvhBuildStrategy};
+use rayon::prelude::*;
 
 use super::super::bodies::Body;
 use super::super::{Engine, Freedom, aabb};
@@ -15,6 +16,7 @@ const LEEWAY: f64 = 0.1;
 /// A blow is passed on from body to body this many times, and keeps this share each time, so that it dies away in a heap.
 const MOST_ROUNDS: usize = 8;
 const PASSED_ON: f64 = 0.8;
+const PAIRS_TO_A_TASK: usize = 128;
 /// Among very many, it is followed only if it could send a body this many of its sizes.
 const LEAST_KNOCK_IN_A_CROWD: f64 = 1.0;
 
@@ -66,7 +68,7 @@ impl Sweep {
 impl Engine {
     /// Brings `pairs` up to date, and marks the live ones. A body that is struck goes where its own speed would not take it,
     /// so the search is widened round those.
-    pub(in super::super) fn find_pairs(&mut self) {
+    pub(in super::super) fn find_pairs(&mut self, is_shared: bool) {
         let mut sweeps: Vec<Sweep> = self.bodies.iter().map(|body| Sweep::of(body, self.dt)).collect();
         let moving: Vec<usize> = (0..sweeps.len())
             .filter(|at| {
@@ -89,6 +91,7 @@ impl Engine {
                 near.for_each(|other| self.pair_shapes([at, other], &sweeps, &mut found));
             }
             self.add_pairs(found, &mut old);
+            self.measure_pairs(&sweeps, is_shared);
             is_due = self.pass_on_knocks(&mut sweeps);
             if !is_due.contains(&true) {
                 break;
@@ -119,6 +122,12 @@ impl Engine {
         if self.are_kept_apart(first, second) {
             return;
         }
+        if first.form.is_simple() && second.form.is_simple() {
+            indices.sort_unstable();
+            let key =
+                PairKey { bodies: indices.map(|at| self.bodies[at].id), parts: [0; 2], triangles: [0; 2] };
+            return found.push((key, indices));
+        }
         if second.mover.is_free() && second.form.parts.len() < first.form.parts.len() {
             indices.reverse();
         }
@@ -148,7 +157,7 @@ impl Engine {
         found.retain(|(key, _)| self.pairs.binary_search_by_key(key, |pair| pair.key).is_err());
         found.sort_unstable_by_key(|(key, _)| *key);
         found.dedup();
-        let mut known = std::mem::take(old).into_iter().peekable();
+        let (mut known, is_first) = (std::mem::take(old).into_iter().peekable(), self.pairs.is_empty());
         for (key, indices) in found {
             let bodies = indices.map(|at| &self.bodies[at]);
             old.extend(std::iter::from_fn(|| known.next_if(|pair| pair.key < key)));
@@ -163,12 +172,40 @@ impl Engine {
             self.pairs.push(pair);
         }
         old.extend(known);
-        self.pairs.sort_by_key(|pair| pair.key);
+        if !is_first {
+            self.pairs.sort_by_key(|pair| pair.key);
+        }
     }
 
-    /// Marks the pairs that could meet, and gives the bodies that could be knocked further than was thought.
-    fn pass_on_knocks(&mut self, sweeps: &mut [Sweep]) -> Vec<bool> {
-        let (mut is_knocked, mut clipper) = (vec![false; sweeps.len()], Clipper::default());
+    /// Marks those that could meet.
+    fn measure_pairs(&mut self, sweeps: &[Sweep], is_shared: bool) {
+        let (all, dt) = (&self.bodies, self.dt);
+        let measure = |pairs: &mut [Box<Pair>]| {
+            let mut clipper = Clipper::default();
+            for pair in pairs.iter_mut().filter(|pair| !pair.is_live) {
+                let ([a, b], bodies) = (pair.indices, pair.indices.map(|at| &all[at]));
+                let (forms, movers) = (bodies.map(|body| &*body.form), bodies.map(|body| &body.mover));
+                let Sweep { travel, slack, knock } = sweeps[a].beside(sweeps[b]);
+                if pair.clearance(movers) > travel.length() + slack + knock {
+                    pair.points.clear();
+                    continue;
+                }
+                pair.measure_clearance(forms, movers, dt, &mut clipper);
+                pair.closing = pair.closing_speed(movers) * dt;
+                pair.is_live = pair.clearance(movers)
+                    <= pair.closing + stray(bodies[0], dt) + stray(bodies[1], dt) + knock;
+            }
+        };
+        if is_shared {
+            self.pairs.par_chunks_mut(PAIRS_TO_A_TASK).for_each(measure)
+        } else {
+            measure(&mut self.pairs)
+        }
+    }
+
+    /// Gives the bodies that could be knocked further than was thought.
+    fn pass_on_knocks(&self, sweeps: &mut [Sweep]) -> Vec<bool> {
+        let mut is_knocked = vec![false; sweeps.len()];
         let least = if self.is_crowded { LEAST_KNOCK_IN_A_CROWD } else { LEEWAY };
         let mut knock = |sweeps: &mut [Sweep], at: usize, distance: f64| {
             let body = &self.bodies[at];
@@ -176,23 +213,15 @@ impl Engine {
                 (sweeps[at].knock, is_knocked[at]) = (distance, true);
             }
         };
-        for pair in &mut self.pairs {
-            let ([a, b], bodies) = (pair.indices, pair.indices.map(|at| &self.bodies[at]));
-            let (forms, movers) = (bodies.map(|body| &*body.form), bodies.map(|body| &body.mover));
-            let Sweep { travel, slack, knock: knocks } = sweeps[a].beside(sweeps[b]);
-            if !pair.is_live && pair.clearance(movers) > travel.length() + slack + knocks {
-                pair.points.clear();
-                continue;
-            }
-            pair.measure_clearance(forms, movers, self.dt, &mut clipper);
-            let clearance = pair.clearance(movers).max(0.0);
-            let own = pair.closing_speed(movers) * self.dt;
-            pair.is_live = clearance <= own + stray(bodies[0], self.dt) + stray(bodies[1], self.dt) + knocks;
-            if pair.is_live {
-                for (struck, striker) in [(a, b), (b, a)] {
-                    let blow = (2.0 * (own - clearance)).max(PASSED_ON * (sweeps[striker].knock - clearance));
-                    knock(sweeps, struck, blow);
-                }
+        for pair in self.pairs.iter().filter(|pair| pair.is_live) {
+            let ([a, b], clearance) =
+                (pair.indices, pair.clearance(pair.indices.map(|at| &self.bodies[at].mover)).max(0.0));
+            for (struck, striker) in [(a, b), (b, a)] {
+                knock(
+                    sweeps,
+                    struck,
+                    (2.0 * (pair.closing - clearance)).max(PASSED_ON * (sweeps[striker].knock - clearance)),
+                );
             }
         }
         for [a, b] in self.joints.iter().filter_map(|joint| joint.indices) {

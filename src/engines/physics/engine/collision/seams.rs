@@ -30,6 +30,7 @@ pub(in super::super) struct Seams {
     sides: Vec<Side>,
     supports: Vec<Side>,
     tried: Vec<DVec3>,
+    is_heap: bool,
 }
 
 /// A side of a pair that is a free body.
@@ -51,7 +52,7 @@ impl Seams {
             |it: &Side| movers[it.part.0].is_free() && !(is_heap && movers[it.other_slot(pairs)].is_free());
         let mut sides: Vec<Side> = every.filter(counts).collect();
         sides.sort_unstable();
-        Seams { sides, ..Seams::default() }
+        Seams { sides, is_heap, ..Seams::default() }
     }
 
     pub fn mark(&mut self, pairs: &mut [&mut Pair], forms: &[&Form], movers: &[Mover]) {
@@ -83,7 +84,7 @@ impl Seams {
                     self.tried.push(normal);
                 }
             }
-            for side in around {
+            for side in around.iter().filter(|_| !self.is_heap) {
                 pairs[side.pair].bend = side.bend(around, pairs, movers);
             }
         }

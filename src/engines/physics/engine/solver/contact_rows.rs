@@ -10,6 +10,8 @@ use super::rows::{Jacobian, Law, Row};
 const FASTEST_ESCAPE: (f64, f64) = (2.0, 4.0);
 /// A point this near, as a share of the pair's size, has a row even if it is not closing.
 const NEAR: f64 = 0.01;
+/// So has one that would close in this many substeps.
+const FORESIGHT: f64 = 1.25;
 
 impl Solver<'_, '_> {
     pub fn approach(&self, pair: &Pair, point: &Point) -> f64 {
@@ -37,6 +39,7 @@ impl Solver<'_, '_> {
     }
 
     pub fn add_contact_rows(&mut self, stage: Stage) {
+        self.rows.reserve(3 * self.island.pairs.iter().map(|pair| pair.points.len()).sum::<usize>());
         for at in 0..self.island.pairs.len() {
             for index in 0..self.island.pairs[at].points.len() {
                 let (pair, point) = (&*self.island.pairs[at], &self.island.pairs[at].points[index]);
@@ -62,8 +65,8 @@ impl Solver<'_, '_> {
                     .min(fastest_escape(pair, self.metre)),
             ),
             Stage::Places => {
-                let is_near =
-                    point.gap < NEAR * pair.size || point.gap < 2.0 * self.h * self.approach(pair, point);
+                let is_near = point.gap < NEAR * pair.size
+                    || point.gap < FORESIGHT * self.h * self.approach(pair, point);
                 is_near.then_some(closing)
             }
             _ if pair.is_closed(point) => Some(0.0),

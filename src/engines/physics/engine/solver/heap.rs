@@ -12,8 +12,8 @@ use super::rows::{Law, sweep};
 use crate::engines::physics::Twist;
 
 /// A small step is this share of the time that a body takes to fall by its own size; within so many to a tick.
-const OF_A_FALL: f64 = 0.012;
-const SMALL_STEPS: (f64, f64) = (4.0, 32.0);
+const OF_A_FALL: f64 = 0.0145;
+const SMALL_STEPS: (f64, f64) = (3.0, 32.0);
 /// Of a contact's spring: its phase in a small step, and its damping as a share of the critical. Stiffer, and a pyramid of 20
 /// rows never comes to rest.
 const PHASE: f64 = 1.05;

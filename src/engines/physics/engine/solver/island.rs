@@ -110,7 +110,12 @@ impl Solver<'_, '_> {
         self.take_scale();
         self.mend_joints();
         let mut left = self.dt;
-        self.measure(true);
+        if self.care.is_heap {
+            // Its pairs were measured for the whole tick when they were found.
+            self.seams.mark(&mut self.island.pairs, &self.island.forms, &self.island.movers);
+        } else {
+            self.measure(true);
+        }
         while left > 0.0 {
             if self.bounce() {
                 self.measure(false);

@@ -129,7 +129,9 @@ impl Solver<'_, '_> {
         for pair in pairs.iter().filter(|pair| !pair.points.is_empty() || self.care.cuts > 0) {
             let movers = pair.slots.map(|slot| &movers[slot]);
             let room = pair.clearance(movers).max(0.0) + pair.thickness / 2.0;
-            rate = rate.max(pair.closing_speed(movers) / room);
+            let is_untouched = self.care.is_heap && left == self.dt;
+            rate = rate
+                .max(if is_untouched { pair.closing / self.dt } else { pair.closing_speed(movers) } / room);
             if self.care.cuts > 0 && !pair.is_seam {
                 let pull = (movers[0].acceleration.linear - movers[1].acceleration.linear).dot(pair.normal());
                 for point in pair.points.iter().filter(|point| !pair.is_closed(point)) {

@@ -57,7 +57,7 @@ impl Jacobian {
 
 impl Row {
     /// It holds the rate at zero, with any impulse.
-    #[inline]
+    #[inline(always)]
     pub fn new(slots: [usize; 2], jacobian: Jacobian, movers: &[Mover]) -> Row {
         let [a, b] = slots.map(|slot| &movers[slot]);
         let turns = [a.inverse_inertia * jacobian.angular[0], b.inverse_inertia * jacobian.angular[1]];
