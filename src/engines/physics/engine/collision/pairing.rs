@@ -153,6 +153,7 @@ impl Engine {
     }
 
     /// Moves those that are known from `old`, and makes the rest. Both lists stay in order.
+    #[expect(clippy::vec_box, reason = "as in the engine's own list")]
     fn add_pairs(&mut self, mut found: Vec<(PairKey, [usize; 2])>, old: &mut Vec<Box<Pair>>) {
         found.retain(|(key, _)| self.pairs.binary_search_by_key(key, |pair| pair.key).is_err());
         found.sort_unstable_by_key(|(key, _)| *key);

@@ -119,9 +119,10 @@ impl Joint {
             if drive.motors[0].is_on() {
                 add(MOTORS, (value - drive.target, jacobian), drive.speed.x, Role::Drive(drive.motors[0]));
             }
-            return (self.effort.x != 0.0)
-                .then(|| add(EFFORTS, (0.0, jacobian), 0.0, Role::Push(self.effort.x)))
-                .unwrap_or(());
+            if self.effort.x != 0.0 {
+                add(EFFORTS, (0.0, jacobian), 0.0, Role::Push(self.effort.x));
+            }
+            return;
         }
         if drive.motors.iter().any(|motor| motor.is_on()) {
             let (error, speed) =
