@@ -138,7 +138,11 @@ impl<'a> ContactFinder<'a> {
             }
             contacts.push(contact);
         }
-        wedge(&mut contacts[first..]);
+        for index in first..contacts.len() {
+            if contacts[index].kind == ContactKind::Moving {
+                contacts[index] = wedged(contacts[index], contacts[index].arm, &contacts[first..]);
+            }
+        }
         density
     }
 
@@ -202,11 +206,13 @@ impl<'a> ContactFinder<'a> {
         for skin in &self.solids.skins {
             skin.touches(point, self.fluid.spacing, self.dt, &mut self.touches);
             for touch in &self.touches {
-                self.found.push(PointContact {
+                let contact = PointContact {
                     backing: Backing::Skin(touch.corners.map(|corner| first_knot + corner)),
                     arm: touch.weights.as_vec3(),
                     ..self.contact(touch.gap, touch.velocity, ContactKind::Plain)
-                });
+                };
+                let arm = (point.position - skin.bounds.min.midpoint(skin.bounds.max)).as_vec3();
+                self.found.push(if skin.is_solid() { wedged(contact, arm, &self.found) } else { contact });
             }
             first_knot += skin.len() as u32;
         }
@@ -223,15 +229,12 @@ impl PointContact {
 }
 
 /// A single layer of points would bear any load, and keep a sunken box off the floor for ever. So a surface
-/// that pinches a point is tilted to squeeze it out, away from the middle of the body.
-fn wedge(contacts: &mut [PointContact]) {
-    for index in 0..contacts.len() {
-        let PointContact { normal, distance, arm, kind, .. } = contacts[index];
-        let pinches =
-            |it: &PointContact| it.normal.dot(normal) < -0.9 && it.distance + distance < 2.6 * RADIUS;
-        if kind == ContactKind::Moving && contacts.iter().any(pinches) {
-            let outwards = arm.reject_from_normalized(normal).normalize_or(normal.any_orthonormal_vector());
-            contacts[index].normal = (normal + outwards * WEDGE).normalize();
-        }
+/// that pinches a point against one of the `others` is tilted to squeeze it out, along `arm` from the middle of the body.
+fn wedged(contact: PointContact, arm: Vec3, others: &[PointContact]) -> PointContact {
+    let PointContact { normal, distance, .. } = contact;
+    if !others.iter().any(|it| it.normal.dot(normal) < -0.9 && it.distance + distance < 2.6 * RADIUS) {
+        return contact;
     }
+    let outwards = arm.reject_from_normalized(normal).normalize_or(normal.any_orthonormal_vector());
+    PointContact { normal: (normal + outwards * WEDGE).normalize(), ..contact }
 }

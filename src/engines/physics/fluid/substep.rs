@@ -15,8 +15,9 @@ use crate::geometry::Bounds;
 
 /// Surface tension, relative to the fluid's weight. It holds a stream or a splash together.
 const COHESION: f32 = 2.0;
-/// A point's `support` is a mean over about this long, in units of √(spacing / acceleration).
-const SUPPORT_TIME: f32 = 0.35;
+/// A point's `support` is a mean over about this long, in units of √(spacing / acceleration): longer than the
+/// shivers of the pressure, and far shorter than a wave.
+const SUPPORT_TIME: f32 = 1.0;
 
 struct Substep {
     parts: Vec<Part>,

@@ -8,9 +8,15 @@ use crate::engines::physics::fluid::Solids;
 use crate::engines::physics::fluid::kernel::vector;
 use crate::geometry::Bounds;
 
-/// So many stand round something that the points cannot enter, this many spacings from its outermost samples.
-const RING: usize = 6;
-const CLEARANCE: f64 = 1.4;
+/// So many stand round something that the points cannot enter.
+const RING: usize = 12;
+/// In spacings from its outermost samples: clear of the dip that the surface makes beside it, or nearer if a wall is there.
+const CLEARANCES: [f64; 3] = [3.0, 2.0, 1.4];
+/// One that is nearer than this stands in a slot, where the points cannot find their level.
+const CRAMPED: f64 = 1.6;
+/// A ring is blurred over this many spacings. Shorter waves are of the body's own making, and to follow them would rock it
+/// harder and harder.
+const RIPPLES: f64 = 5.0;
 /// Those that stand in something small are this many spacings apart, if it is not too long for the most of them.
 const APART: f64 = 1.5;
 const MOST_GAUGES: usize = 16;
@@ -50,6 +56,8 @@ pub(super) struct Gauges {
     step: f64,
     /// Of what they measure.
     height: f64,
+    /// Gauges that are within this distance of a point count about the same there.
+    blur: f64,
     spacing: f64,
 }
 
@@ -79,7 +87,7 @@ impl Gauges {
             samples.iter().fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), (at, height)| {
                 (low.min(at.dot(up) - height / 2.0), high.max(at.dot(up) + height / 2.0))
             });
-        let region = Bounds::of(samples.iter().map(|(at, _)| *at)).grown((CLEARANCE + 3.0) * spacing);
+        let region = Bounds::of(samples.iter().map(|(at, _)| *at)).grown((CLEARANCES[0] + 3.0) * spacing);
         if samples.is_empty() || !water.parts.iter().any(|part| part.bounds.meets(region)) {
             return None;
         }
@@ -89,7 +97,6 @@ impl Gauges {
         let count = (span / (0.7 * spacing)).ceil().clamp(2.0, MOST_PROBES);
         let (step, base) = (span / count, (low - below).midpoint(high) - span / 2.0);
         let flat: Vec<DVec3> = samples.iter().map(|(at, _)| at + up * (base - at.dot(up))).collect();
-        let feet = if is_small { within(&flat, spacing) } else { around(&flat, up, spacing) };
 
         let is_tank = |body: usize| {
             solids.tanks.iter().any(|(tank, own)| *own == Some(body) && tank.is_under(samples[0].0))
@@ -108,10 +115,15 @@ impl Gauges {
                 let open = openness(spot, inwards, samples[0].0, &shapes, solids, spacing)?;
                 Some(water.probe(spot, open, step))
             };
-            Gauge { foot, probes: (0..count as usize).map(probe).collect() }
+            let probes: Vec<_> = (0..count as usize).map(probe).collect();
+            probes.iter().any(Option::is_some).then_some(Gauge { foot, probes })
         };
-        let gauges = feet.into_iter().map(gauge).filter(|it| it.probes.iter().any(Option::is_some)).collect();
-        Some(Gauges { gauges, up, step, height: high - low, spacing }).filter(|it| it.densest() > 0.0)
+        let (gauges, blur) = if is_small {
+            (within(&flat, spacing).into_iter().filter_map(gauge).collect(), 0.5 * spacing)
+        } else {
+            (around(&flat, up, spacing, gauge), RIPPLES * spacing)
+        };
+        Some(Gauges { gauges, up, step, height: high - low, blur, spacing }).filter(|it| it.densest() > 0.0)
     }
 
     pub fn height(&self) -> f64 {
@@ -163,12 +175,11 @@ impl Gauges {
             let (offset, last) = (point - gauge.foot, gauge.probes.len() as f64);
             let (middle, half) = (offset.dot(self.up) / self.step, height / self.step / 2.0);
             let (from, to) = ((middle - half).clamp(0.0, last - 1e-3), (middle + half).clamp(1e-3, last));
-            let apart =
-                offset.reject_from_normalized(self.up).length_squared() / (self.spacing * self.spacing);
+            let apart = offset.reject_from_normalized(self.up).length_squared() / (self.blur * self.blur);
             for index in from as usize..to.ceil() as usize {
                 // One that is in the floor reads as the next above it does.
                 let Some(probe) = gauge.probes[index..].iter().take(2).flatten().next() else { continue };
-                let share = (to.min(index as f64 + 1.0) - from.max(index as f64)) / (0.25 + apart);
+                let share = (to.min(index as f64 + 1.0) - from.max(index as f64)) / (1.0 + apart);
                 sum.wet += probe.wet * share;
                 sum.buoyancy += probe.buoyancy * share;
                 sum.density += probe.density * share;
@@ -244,19 +255,29 @@ fn within(flat: &[DVec3], spacing: f64) -> Vec<(DVec3, DVec3)> {
     groups.into_iter().map(|(_, sum, count)| (sum / count, DVec3::ZERO)).collect()
 }
 
-/// The feet of a ring of gauges, each with the way back to what it stands beside.
-fn around(flat: &[DVec3], up: DVec3, spacing: f64) -> Vec<(DVec3, DVec3)> {
+/// A ring of gauges. `gauge` is given a foot, and the way back to what it stands beside.
+fn around(
+    flat: &[DVec3],
+    up: DVec3,
+    spacing: f64,
+    gauge: impl Fn((DVec3, DVec3)) -> Option<Gauge>,
+) -> Vec<Gauge> {
     let ((east, north), middle) = (up.any_orthonormal_pair(), flat.iter().sum::<DVec3>() / flat.len() as f64);
-    let foot = |index: usize| {
+    let stand = |index: usize| {
         let (sine, cosine) = libm::sincos(std::f64::consts::TAU * index as f64 / RING as f64);
         let way = east * cosine + north * sine;
         let reach = flat.iter().fold(0.0, |most, point| (point - middle).dot(way).max(most));
-        (
-            middle + way * (reach + CLEARANCE * spacing),
-            -way * (reach + CLEARANCE * spacing).min(2.0 * spacing),
-        )
+        CLEARANCES.into_iter().find_map(|clearance| {
+            let out = reach + clearance * spacing;
+            gauge((middle + way * out, -way * out.min((clearance + 0.6) * spacing)))
+        })
     };
-    (0..RING).map(foot).collect()
+    let has_room = |it: &Gauge| flat.iter().all(|point| point.distance(it.foot) > CRAMPED * spacing);
+    let (mut gauges, cramped): (Vec<_>, Vec<_>) = (0..RING).filter_map(stand).partition(has_room);
+    if gauges.len() < 2 {
+        gauges.extend(cramped);
+    }
+    gauges
 }
 
 /// The share of the space about a probe that is not solid. `None` if it is in something, or outside a tank that `inner`
@@ -283,12 +304,13 @@ fn openness(
         let near = sides.into_iter().filter(|(distance, _)| *distance < 2.0 * spacing);
         gaps.extend(near.map(|(distance, normal)| Gap { distance, normal: tank.place.rotation * normal }));
     }
+    let reach = inwards.length().max(2.0 * spacing);
     for shape in shapes {
         let body = &solids.near.bodies[shape.body];
         let point = super::hull::place(body).then(shape.offset).inverse();
         let (local, turn) = (point.apply(spot), point.rotation.conjugate());
-        if shape.own_bounds.distance_squared(local) < 4.0 * spacing * spacing
-            && let Some(gap) = shape.gap_to_point(local, 2.0 * spacing).map(|gap| gap.turned(turn))
+        if shape.own_bounds.distance_squared(local) < reach * reach
+            && let Some(gap) = shape.gap_to_point(local, reach).map(|gap| gap.turned(turn))
         {
             if body.inverse_mass == 0.0 && inwards.dot(gap.normal) < -gap.distance.max(0.7 * inwards.length())
             {
