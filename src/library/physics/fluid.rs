@@ -101,7 +101,7 @@ impl Fluid {
         let (rate, dt, owed) = (row.get(fields.rate).max(0.0), engine.dt(), self.owed);
         let due = (owed + rate * dt * (1.0 + ROUNDING)).floor();
         let (life, end) = (row.get(LIFE), self.time + ROUNDING * (self.time + dt));
-        let Pool { fluid, points, acceleration } = &mut self.pool;
+        let Pool { fluid, points, acceleration, .. } = &mut self.pool;
         let mut deaths = self.deaths.iter();
         points.retain(|_| deaths.next().is_some_and(|death| *death > end));
         self.deaths.retain(|death| *death > end);
@@ -257,7 +257,7 @@ impl Simulated for Fluid {
         }
         Ok(Fluid {
             deaths: vec![row.get(LIFE); points.len()],
-            pool: Pool { fluid, points, acceleration: DVec3::ZERO },
+            pool: Pool { fluid, points, acceleration: DVec3::ZERO, depth: 0.0 },
             time: 0.0,
             ride,
             jump: None,

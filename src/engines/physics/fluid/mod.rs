@@ -64,6 +64,8 @@ pub(crate) struct Pool {
     pub points: Vec<Point>,
     /// Besides gravity.
     pub acceleration: DVec3,
+    /// In spacings, as its pressure has lately told. Zero for a new pool.
+    pub depth: f64,
 }
 
 /// All that is not fluid, near some that is.

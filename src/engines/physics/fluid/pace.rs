@@ -12,6 +12,8 @@ const TRAVEL: f32 = 0.6;
 const LONGEST: f32 = 0.125;
 /// A pool more spacings deep than this needs shorter ones, for pressure to cross it in time.
 const SHALLOW: f64 = 25.0;
+/// The depth ignores changes of pressure within this share, since each change of substep jolts a still pool.
+const SHIVER: f64 = 0.15;
 /// The middle of the points is taken from about this many.
 const ENOUGH_FOR_A_MEDIAN: usize = 500;
 const MOST_SUBSTEPS: f64 = 64.0;
@@ -31,7 +33,7 @@ pub(super) struct Pace {
 }
 
 impl Pool {
-    pub(super) fn pace(&self, gravity: DVec3, dt: f64, solids: &Solids, is_alone: bool) -> Pace {
+    pub(super) fn pace(&mut self, gravity: DVec3, dt: f64, solids: &Solids, is_alone: bool) -> Pace {
         let (points, spacing) = (&self.points, self.fluid.spacing);
         let some = points.iter().step_by(points.len().div_ceil(ENOUGH_FOR_A_MEDIAN));
         // In whole cells, so that those of fluids with one spacing are the same.
@@ -45,7 +47,8 @@ impl Pool {
         let pull = (gravity + self.acceleration).length().max(LEAST_ACCELERATION) / spacing;
         // In a still pool, the mean pressure is a quarter of pull × depth.
         let depth = 4.0 * pressure / points.len() as f64 / pull;
-        let for_weight = pull.sqrt() / f64::from(LONGEST) * (depth / SHALLOW).clamp(1.0, 8.0);
+        self.depth = self.depth.max(depth * (1.0 - SHIVER)).min(depth * (1.0 + SHIVER));
+        let for_weight = pull.sqrt() / f64::from(LONGEST) * (self.depth / SHALLOW).clamp(1.0, 8.0);
         let for_speed = self.speed(gravity, dt, solids, is_alone) / spacing / f64::from(TRAVEL);
         let substeps = (dt * for_weight.max(for_speed)).ceil().clamp(1.0, MOST_SUBSTEPS).max(1.0);
         Pace { substeps: substeps as usize, pull: pull as f32, origin, longest_axis: spread.max_position() }

@@ -39,15 +39,16 @@ pub(super) fn take_substeps(pools: &mut [&mut Pool], solids: &mut Solids, gravit
     }
     solids.skins.iter_mut().for_each(|skin| skin.catch_up(pools));
     let units = Units { length: pools[0].fluid.spacing, mass: pools[0].fluid.point_mass() };
-    let part = |pool: &&mut Pool| Part {
+    let is_alone = pools.len() == 1;
+    let part = |pool: &mut &mut Pool| Part {
         fluid: pool.fluid,
-        pace: pool.pace(gravity, dt, solids, pools.len() == 1),
+        pace: pool.pace(gravity, dt, solids, is_alone),
         size: (pool.fluid.spacing / units.length) as f32,
         places: 0..0,
         bounds: Bounds::EMPTY,
         sorted: spare.pop().unwrap_or_default(),
     };
-    let parts: Vec<Part> = pools.iter().map(part).collect();
+    let parts: Vec<Part> = pools.iter_mut().map(part).collect();
     let count = parts.iter().fold(1, |most, part| part.pace.substeps.max(most));
     let mut substep = Substep { parts, velocities: Vec::new(), units, gravity, dt: dt / count as f64 };
     (0..count).for_each(|_| substep.take(pools, solids));
