@@ -10,8 +10,8 @@ use super::slab::Slab;
 
 /// Each correction overshoots by this factor, which carries pressure to the bottom of a pool in fewer sweeps.
 const OVERSHOOT: f32 = 1.4;
-/// The share of an excess of density, or of an overlap, that one substep undoes. Much more, and a still pool rings.
-const RECOVERY: f32 = 0.05;
+/// The share of an excess of density, or of an overlap, that one substep undoes.
+const RECOVERY: f32 = 0.1;
 /// The fastest that it is undone, in units of √(spacing × acceleration), so that a pile does not explode.
 const FASTEST_RECOVERY: f32 = 0.5;
 /// The share of its last pressure that a point starts with.
