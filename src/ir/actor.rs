@@ -146,7 +146,7 @@ pub(crate) struct Physical<Function = FunctionId> {
     /// These set the fields that are wanted for the end of a tick, and the live ones that no rule assigns, if any change.
     pub look_ahead: Option<Function>,
     pub settings: Option<Function>,
-    /// What `look`, `look_ahead` and the rules depend on.
+    /// What `look`, `look_ahead` and the rules depend on. The first is empty unless it follows a place.
     pub look_reads: Effects,
     pub look_ahead_reads: Effects,
     pub rules_read: Effects,

@@ -132,6 +132,11 @@ impl Declared {
         self.count.is_none() && self.rate.is_none()
     }
 
+    /// Whether it follows a place that the script gives.
+    pub fn is_led(&self) -> bool {
+        self.fields.iter().any(|field| field.when == When::Ahead && field.is_argument)
+    }
+
     pub fn is_mortal(&self) -> bool {
         let life = &self.fields[fields::LIFE];
         (life.first.is_some() || life.is_read || life.spawn_bit.is_some())

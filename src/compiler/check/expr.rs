@@ -152,6 +152,9 @@ impl Checker {
                 (Type::Vector, Type::Number(_)) | (Type::Number(_), Type::Vector) => {
                     "write the number as a vector, such as `(0, 0, 0)`"
                 }
+                (Type::Individual(_), Type::Individual(_)) => {
+                    "these are of different statements: take the field that you need of each, as in `a.position`"
+                }
                 (Type::Record(_), Type::Record(_)) => "give both the same fields",
                 _ => "change one of them to match the other",
             };

@@ -168,7 +168,7 @@ impl Checker {
             look: (*look)?,
             look_ahead,
             settings,
-            look_reads: effects(*look),
+            look_reads: effects(look.filter(|_| declared.is_led())),
             look_ahead_reads,
             rules_read: effects(*rules),
             pushes: parts(&is_push),

@@ -69,8 +69,8 @@ impl Checker {
         let types: Vec<Type> =
             (0..self.actors[id.0].fields.len()).map(|field| self.field_type(id, field)).collect();
         let declared = &self.actors[id.0];
-        // What follows a place that the script gives jumps when that does.
-        let is_led = declared.fields.iter().any(|field| field.when == When::Ahead && field.is_argument);
+        // What is led jumps when its place does.
+        let is_led = declared.is_led();
         let (mut schema, mut fields) = (Schema::default(), Vec::new());
         for (index, (field, ty)) in declared.fields.iter().zip(types).enumerate() {
             let part = Part::new(schema.row, ty.layout());

@@ -72,6 +72,9 @@ pub(in super::super) struct Point {
     /// The same as impulses, so far in this substep.
     pub push: f64,
     pub drag: DVec3,
+    /// The second body's velocity here less the first's, as the last drift began; and how fast that drift changed it.
+    pub slip: DVec3,
+    pub slip_gain: DVec3,
     /// It is closing fast in this substep, and is to bounce at the end.
     pub is_arriving: bool,
     /// It was held back from overlapping in the last substep.
@@ -152,7 +155,7 @@ impl Pair {
 
     /// How fast the two sides of a point are closing.
     pub fn approach(&self, point: &Point, [a, b]: [&Mover; 2]) -> f64 {
-        (a.velocity_at(point.position) - b.velocity_at(point.position)).dot(self.normal())
+        -point.slip_between([a, b]).dot(self.normal())
     }
 
     /// They close no faster than this, along the normal.
@@ -258,9 +261,16 @@ impl Pair {
 }
 
 impl Point {
+    pub fn slip_between(&self, [a, b]: [&Mover; 2]) -> DVec3 {
+        b.velocity_at(self.position) - a.velocity_at(self.position)
+    }
+
     fn inherit(&mut self, old: &Point) {
         (self.force, self.friction) = (self.force + old.force, self.friction + old.friction);
         (self.push, self.drag) = (self.push + old.push, self.drag + old.drag);
+        if old.has_met {
+            (self.slip, self.slip_gain) = (old.slip, old.slip_gain);
+        }
         self.is_arriving |= old.is_arriving;
         self.has_met |= old.has_met;
     }

@@ -91,9 +91,37 @@ impl Solver<'_, '_> {
         self.rows.push(Row { target, low: 0.0, high, ..row(normal, point.push) });
         if pair.surface.friction > 0.0 && !is_bouncing {
             let (first, second) = normal.any_orthonormal_pair();
-            self.rows
-                .push(Row { law: Law::Friction(pair.surface.friction), ..row(first, point.drag.dot(first)) });
-            self.rows.push(Row { law: Law::Across, ..row(second, point.drag.dot(second)) });
+            let swerve = |side: usize| {
+                let spin = movers[pair.slots[side]].velocity.angular;
+                spin.cross(spin.cross(arms[side]))
+            };
+            // It is half way through the drift that nothing may slip, or a coin would creep off a turntable.
+            let slip = match stage {
+                Stage::Places if self.care.is_heap => swerve(1) - swerve(0),
+                Stage::Places => point.slip_gain,
+                _ => DVec3::ZERO,
+            } * (-self.h / 2.0);
+            for (law, way) in [(Law::Friction(pair.surface.friction), first), (Law::Across, second)] {
+                self.rows.push(Row { law, target: slip.dot(way), ..row(way, point.drag.dot(way)) });
+            }
+        }
+    }
+
+    /// Just after the drift.
+    pub fn note_slips(&mut self) {
+        let Island { movers, pairs, .. } = &mut *self.island;
+        for pair in pairs.iter_mut().filter(|_| self.h > self.usual / 8.0) {
+            let both @ [a, b] = pair.slots.map(|slot| &movers[slot]);
+            let spins = a.velocity.angular.length() + b.velocity.angular.length();
+            for point in pair.points.iter_mut().filter(|point| point.has_met) {
+                // More than this comes of taking one point for another.
+                let reach = point.position.distance(a.place.position) * a.velocity.angular.length()
+                    + a.velocity.linear.length()
+                    + point.position.distance(b.place.position) * b.velocity.angular.length()
+                    + b.velocity.linear.length();
+                let gain = (point.slip_between(both) - point.slip) / self.h;
+                point.slip_gain = if gain.length() <= 2.0 * spins * reach { gain } else { DVec3::ZERO };
+            }
         }
     }
 
@@ -118,9 +146,12 @@ impl Solver<'_, '_> {
                 .iter()
                 .map(|row| row.jacobian.linear * row.impulse)
                 .sum();
-            let point = &mut pair.points[index];
+            let (movers, point) = (pair.slots.map(|slot| &self.island.movers[slot]), &mut pair.points[index]);
             match stage {
-                Stage::Places => (point.push, point.drag, point.has_met) = (push, drag, push > 0.0),
+                Stage::Places => {
+                    (point.push, point.drag, point.has_met) = (push, drag, push > 0.0);
+                    point.slip = point.slip_between(movers);
+                }
                 // A landing says nothing of the force that is to follow.
                 Stage::Velocities if point.is_arriving => (point.force, point.friction) = (0.0, DVec3::ZERO),
                 Stage::Velocities => {

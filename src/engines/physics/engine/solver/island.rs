@@ -174,6 +174,7 @@ impl Solver<'_, '_> {
         self.island.movers.iter_mut().for_each(|mover| mover.drift(2.0 * half));
         self.follow_joints();
         self.measure(false);
+        self.note_slips();
         self.island.movers.iter_mut().for_each(|mover| mover.kick(half));
         self.constrain(Stage::Velocities);
     }

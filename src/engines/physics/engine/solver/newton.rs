@@ -100,11 +100,11 @@ impl Newton {
 
     /// Says whether it could, within what it may spend. If not, the rows are no worse off.
     pub fn solve(&mut self, rows: &mut [Row], movers: &mut [Mover], tolerance: f64) -> bool {
-        let (mut share, mut is_solved, mut last) = (None, false, f64::INFINITY);
+        let (mut share, mut is_solved, mut was_stiffest, mut last) = (None, false, false, f64::INFINITY);
         for _ in 0..if self.allowance > 0 { MOST_ROUNDS } else { 0 } {
             let error = residual(rows, movers);
             // Rows that repeat one another may not quite agree, and then no round can do better.
-            if error < tolerance || is_solved && error > 0.99 * last {
+            if error < tolerance || is_solved && was_stiffest && error > 0.99 * last {
                 return true;
             }
             last = error;
@@ -116,7 +116,8 @@ impl Newton {
             }
             let stiffness =
                 share.unwrap_or(if error < NEARLY_SOLVED * tolerance { GENTLE * STIFFENING } else { GENTLE });
-            is_solved = self.take_round(rows, movers, stiffness, tolerance);
+            (is_solved, was_stiffest) =
+                (self.take_round(rows, movers, stiffness, tolerance), stiffness == 1.0);
             share = Some(if is_solved { (stiffness * STIFFENING).min(1.0) } else { stiffness / STIFFENING });
         }
         is_solved

@@ -111,7 +111,7 @@ fn wanted_friction(first: &Row, second: &Row, most: f64, movers: &[Mover]) -> DV
     if most <= 0.0 {
         return -now;
     }
-    let slip = DVec2::new(first.rate(movers), second.rate(movers));
+    let slip = DVec2::new(first.rate(movers) - first.target, second.rate(movers) - second.target);
     (now - slip / first.weight.max(second.weight)).clamp_length_max(most) - now
 }
 
