@@ -27,7 +27,7 @@ const CASES: &[(&str, &str, &str, &str)] = &[
     ("population", "99", "100", "actor a(count: 100) { sprite() }"),
     ("bodies", "2", "3", "body a(count: 3, position: (2 * self.id, 0, 0)) { cube() }"),
     ("overlaps", "9", "10", "body a(count: 5) { cube() }"),
-    ("crowd-work", "1e4", "1e7", "cloth a(count: 9, cells: (2, 2))"),
+    ("crowd-work", "1e4", "1e7", "cloth a(count: 30, cells: (2, 2))"),
     ("crowd-work", "1e7", "5e7", "define f(p) = abs(p.x) - 0.4 + 3 * abs(length((0, p.y, p.z)) - 0.5); body a(count: 2) { scale(1 + self.id); isosurface(f, cells: 12) }"),
     ("cloth", "15", "16", "cloth a(cells: (4, 4))"),
     ("soft", "39", "40", "soft a(cells: 2) { cube() }"),

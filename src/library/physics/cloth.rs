@@ -2,7 +2,7 @@
 
 use super::attachment::{Attachment, Ride};
 use super::contacts::ContactFields;
-use super::mass_center::{MassCenter, PointFields};
+use super::mass_center::{MassCenter, PointFields, late_kick};
 use super::pins::Pins;
 use super::{matter, pins};
 use crate::engines::physics::cloth::{Fabric, Grid, Sheet, Uncuttable, Weave, smooth_mesh};
@@ -248,6 +248,10 @@ impl Simulated for Cloth {
         }
         engine.show_skin(cloth.skin(self.owner));
         Ok(())
+    }
+
+    fn correct(&mut self, _: &Fields, row: &mut Row, engine: &mut Engine) {
+        self.cloth.nudge(DVec3::ZERO, late_kick(self.cloth.acceleration, row, engine));
     }
 
     fn step(all: &mut [&mut Cloth], engine: &mut Engine) {

@@ -2,6 +2,7 @@
 
 use super::attachment::{Attachment, Ride};
 use super::course::Course;
+use super::mass_center::late_kick;
 use crate::engines::physics::engine::{Freedom, Motion};
 use crate::engines::physics::fluid::{Point, Pool, SkinMemory, Spout, Surroundings, Tank};
 use crate::engines::physics::{RigidTransform, fluid};
@@ -279,6 +280,11 @@ impl Simulated for Fluid {
         let (passage, last) = (self.course.follow(row, |row| mouth(row, fields)), self.mouths[1]);
         self.mouths = [passage.jump.map_or(last, |jump| jump.apply(last)), passage.place.position];
         self.carry_tank(fields, row, engine)
+    }
+
+    fn correct(&mut self, _: &Fields, row: &mut Row, engine: &mut Engine) {
+        let kick = late_kick(self.pool.acceleration, row, engine);
+        self.pool.points.iter_mut().for_each(|point| point.velocity += kick);
     }
 
     fn step(all: &mut [&mut Fluid], engine: &mut Engine) {

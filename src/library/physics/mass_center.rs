@@ -59,3 +59,8 @@ impl MassCenter {
         Ok(())
     }
 }
+
+/// The velocity that makes up for a tick's having been taken with `acceleration`, now that the rules give another for its end.
+pub(super) fn late_kick(acceleration: DVec3, row: &Row, engine: &Engine) -> DVec3 {
+    (row.get(ACCELERATION) - acceleration) * (engine.dt() / 2.0)
+}

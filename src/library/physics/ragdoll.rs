@@ -49,6 +49,8 @@ struct Ragdoll {
     place: RigidTransform,
     scale: f64,
     mass_center: MassCenter,
+    /// By part, what the rules put on it in this tick.
+    loads: Vec<[DVec3; 2]>,
 }
 
 impl Ragdoll {
@@ -145,7 +147,7 @@ impl Simulated for Ragdoll {
         fields.contacts.keep(row, doll.bodies(), engine);
         doll.bodies().filter(|_| fields.parts.asks_touches(row)).for_each(|body| engine.keep_touches(body));
         ignoring::apply(row, fields.ignore, doll.bodies(), engine);
-        Ok(Ragdoll { doll, given, place, scale, mass_center: MassCenter::default() })
+        Ok(Ragdoll { doll, given, place, scale, mass_center: MassCenter::default(), loads: Vec::new() })
     }
 
     fn act(&mut self, fields: &Fields, row: &Row, engine: &mut Engine) -> Outcome<()> {
@@ -157,14 +159,27 @@ impl Simulated for Ragdoll {
         }
         let motor = fields.limit.on(row, motor, 1.0, 0.0)?;
         let balance = if target.is_some() { row.share(fields.balance, "0.5")? } else { 0.0 };
-        let acceleration = row.get(ACCELERATION) + self.doll.track(engine, target, Effort { motor, balance });
+        let lift = self.doll.track(engine, target, Effort { motor, balance });
         for body in self.doll.bodies().filter(|_| (shift, kick) != (DVec3::ZERO, DVec3::ZERO)) {
             let Motion { place, velocity, spin } = engine.motion(body).ok_or_else(|| row.blown_up())?;
             let place = RigidTransform { position: place.position + shift, ..place };
             engine.set_motion(body, Motion { place, velocity: velocity + kick, spin });
         }
-        fields.parts.push(&self.doll, acceleration, row, engine);
+        if row.tick.is_first() {
+            fields.parts.strike(&self.doll, row, engine);
+        }
+        self.loads = fields.parts.loads(&self.doll, row, engine);
+        for (body, &[force, torque]) in self.doll.bodies().zip(&self.loads) {
+            engine.set_load(body, force + lift * engine.mass(body), torque);
+        }
         Ok(())
+    }
+
+    fn correct(&mut self, fields: &Fields, row: &mut Row, engine: &mut Engine) {
+        let (loads, half) = (fields.parts.loads(&self.doll, row, engine), engine.dt() / 2.0);
+        for ((body, now), before) in self.doll.bodies().zip(loads).zip(&self.loads) {
+            engine.strike(body, (now[0] - before[0]) * half, (now[1] - before[1]) * half);
+        }
     }
 
     fn report(&mut self, fields: &Fields, row: &mut Row, engine: &Engine) -> Outcome<()> {

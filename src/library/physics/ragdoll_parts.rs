@@ -74,6 +74,17 @@ pub(super) fn is_ragdoll(context: &mut CheckContext, one: &Expr) -> bool {
     is_ragdoll
 }
 
+impl Push {
+    /// The part, and what acts through its centre of mass and about that.
+    fn on_part(&self, doll: &Ragdoll, engine: &Engine) -> (BodyId, [DVec3; 2]) {
+        if self.joint >= 0.0 {
+            return (doll.body_of(self.joint as usize), [self.force, self.torque]);
+        }
+        let body = doll.body_near(self.point, engine);
+        (body, [self.force, (self.point - engine.center_of_mass(body)).cross(self.force)])
+    }
+}
+
 impl PartFields {
     pub fn declare(form: &mut Form) -> PartFields {
         PartFields {
@@ -87,23 +98,25 @@ impl PartFields {
         row.is_read(self.limbs) || row.is_read(self.touches)
     }
 
-    /// Gives the parts their impulses, and their loads besides this acceleration of the whole.
-    pub fn push(&self, doll: &Ragdoll, acceleration: DVec3, row: &Row, engine: &mut Engine) {
-        let load = |body: BodyId| (body, acceleration * engine.mass(body), DVec3::ZERO);
-        let mut loads: Vec<_> = doll.bodies().map(load).collect();
-        for Push { force, is_impulse, joint, point, mut torque } in row.get(self.pushes) {
-            let body = if joint < 0.0 { doll.body_near(point, engine) } else { doll.body_of(joint as usize) };
-            if joint < 0.0 {
-                torque += (point - engine.center_of_mass(body)).cross(force);
-            }
-            if is_impulse && row.tick.is_first() {
-                engine.strike(body, force, torque);
-            }
-            for load in loads.iter_mut().filter(|load| load.0 == body && !is_impulse) {
-                (load.1, load.2) = (load.1 + force, load.2 + torque);
+    /// Gives the parts their impulses.
+    pub fn strike(&self, doll: &Ragdoll, row: &Row, engine: &mut Engine) {
+        for push in row.get(self.pushes).iter().filter(|push| push.is_impulse) {
+            let (body, [linear, angular]) = push.on_part(doll, engine);
+            engine.strike(body, linear, angular);
+        }
+    }
+
+    /// By part, the force and the torque that the rules put on it.
+    pub fn loads(&self, doll: &Ragdoll, row: &Row, engine: &Engine) -> Vec<[DVec3; 2]> {
+        let mut loads: Vec<_> =
+            doll.bodies().map(|body| [row.get(ACCELERATION) * engine.mass(body), DVec3::ZERO]).collect();
+        for push in row.get(self.pushes).iter().filter(|push| !push.is_impulse) {
+            let (body, [force, torque]) = push.on_part(doll, engine);
+            for (load, _) in loads.iter_mut().zip(doll.bodies()).filter(|(_, part)| *part == body) {
+                *load = [load[0] + force, load[1] + torque];
             }
         }
-        loads.into_iter().for_each(|(body, force, torque)| engine.set_load(body, force, torque));
+        loads
     }
 
     pub fn report(&self, doll: &Ragdoll, row: &mut Row, engine: &Engine) {

@@ -2,7 +2,7 @@
 
 use super::attachment::{Attachment, Ride};
 use super::contacts::ContactFields;
-use super::mass_center::{MassCenter, PointFields};
+use super::mass_center::{MassCenter, PointFields, late_kick};
 use super::matter;
 use crate::engines::physics::soft::{self, SoftBody, SoftMesh, Substance, Tetrahedra, Unfillable};
 use crate::library::prelude::*;
@@ -174,6 +174,10 @@ impl Simulated for Soft {
         }
         engine.show_skin(body.skin());
         Ok(())
+    }
+
+    fn correct(&mut self, _: &Fields, row: &mut Row, engine: &mut Engine) {
+        self.body.nudge(DVec3::ZERO, late_kick(self.body.acceleration, row, engine));
     }
 
     fn step(all: &mut [&mut Soft], engine: &mut Engine) {

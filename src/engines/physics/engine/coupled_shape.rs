@@ -2,8 +2,8 @@
 
 use glam::{DQuat, DVec3};
 use parry3d_f64::math::Pose;
-use parry3d_f64::query::{self, Ray};
-use parry3d_f64::shape::{SharedShape, Triangle};
+use parry3d_f64::query::{self, Contact, Ray};
+use parry3d_f64::shape::{Capsule, SharedShape, Triangle};
 
 use super::bodies::Body;
 use super::collision::Part;
@@ -68,7 +68,14 @@ impl CoupledShape {
     pub fn gap_to_triangle(&self, [a, b, c]: [DVec3; 3], reach: f64) -> Option<(DVec3, Gap)> {
         let triangle = Triangle::new(DVec3::ZERO, b - a, c - a);
         let at = Pose::from_translation(a);
-        let touch = query::contact(&Pose::IDENTITY, &*self.shape, &at, &triangle, reach).ok()??;
+        // The search is slow to settle on what is round, so a capsule is measured from its axis while that is clear.
+        let from_axis = self.shape.as_capsule().and_then(|Capsule { segment, radius }| {
+            let touch = query::contact(&Pose::IDENTITY, segment, &at, &triangle, reach + radius).ok()?;
+            let is_clear = touch.is_none_or(|touch| touch.dist > 1e-3 * radius);
+            is_clear.then(|| touch.map(|touch| Contact { dist: touch.dist - radius, ..touch }))
+        });
+        let touch = from_axis
+            .or_else(|| query::contact(&Pose::IDENTITY, &*self.shape, &at, &triangle, reach).ok())??;
         let (point, area) = (touch.point2, (b - a).cross(c - a));
         let weights =
             [(b, c), (c, a), (a, b)].map(|(from, to)| (from - point).cross(to - point).dot(area).max(0.0));

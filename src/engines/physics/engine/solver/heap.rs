@@ -19,14 +19,19 @@ const SMALL_STEPS: (f64, f64) = (3.0, 32.0);
 const PHASE: f64 = 1.05;
 const DAMPING: f64 = 10.0;
 const BOUNCE_SWEEPS: usize = 2;
+/// In a small step, a blow goes to and fro among balls no more often than this.
+const MOST_PASSES: usize = 12;
 
 /// A point through one substep.
 struct Spring {
     row: usize,
     gap: f64,
     escape: f64,
-    /// The speed that it is to part with if it meets.
+    /// The speed that it is to part with if it meets, where its pair has several points.
     rebound: f64,
+    /// Where it has only this one, its bounce; and the least speed of an impact.
+    bounce: f64,
+    least_impact: f64,
 }
 
 impl Solver<'_, '_> {
@@ -39,6 +44,8 @@ impl Solver<'_, '_> {
         let mut springs = self.springs(h);
         let (mut totals, mut means) =
             (vec![0.0; self.rows.len()], vec![Twist::default(); self.island.movers.len()]);
+        let lively: Vec<usize> = (0..springs.len()).filter(|at| springs[*at].bounce > 0.0).collect();
+        self.pass_blows(&springs, &lively, h, &mut totals);
         for _ in 0..count as usize {
             self.push_apart(&springs, PHASE * rate, h);
             let (movers, rows) = (&mut self.island.movers[..], &mut self.rows[..]);
@@ -47,8 +54,9 @@ impl Solver<'_, '_> {
                 *gap += rows[*row].rate(movers) * h;
                 (rows[*row].target, rows[*row].law) = (-gap.max(0.0) / h, Law::Firm);
             }
-            sweep(rows, movers);
-            totals.iter_mut().zip(&*rows).for_each(|(total, row)| *total += row.impulse);
+            self.pass_blows(&springs, &lively, h, &mut totals);
+            sweep(&mut self.rows, &mut self.island.movers);
+            totals.iter_mut().zip(&self.rows).for_each(|(total, row)| *total += row.impulse);
         }
         self.keep_forces(&springs, h);
         self.rows.iter_mut().zip(totals).for_each(|(row, total)| row.impulse = total);
@@ -69,15 +77,48 @@ impl Solver<'_, '_> {
         for &(at, index, row) in &self.contact_rows {
             let (pair, point) = (&*self.island.pairs[at], &self.island.pairs[at].points[index]);
             let approach = -self.rows[row].rate(&self.island.movers);
-            let rebound =
-                if approach > self.least_impact(pair, point) { pair.surface.bounce * approach } else { 0.0 };
-            springs.push(Spring { row, gap: point.gap, escape: fastest_escape(pair, self.metre), rebound });
+            let (least_impact, bounce) = (self.least_impact(pair, point), pair.surface.bounce);
+            let (rebound, bounce) = match pair.points.len() {
+                1 => (0.0, bounce),
+                _ => (if approach > least_impact { bounce * approach } else { 0.0 }, 0.0),
+            };
+            let escape = fastest_escape(pair, self.metre);
+            springs.push(Spring { row, gap: point.gap, escape, rebound, bounce, least_impact });
             self.rows[row].impulse = point.force * h;
             for row in friction_rows(&mut self.rows, row) {
                 row.impulse = point.friction.dot(row.jacobian.linear) * h;
             }
         }
         springs
+    }
+
+    /// Bounces the points that would meet within `h`, two bodies at a time, so that a blow goes through a rack of balls. The
+    /// impulses go straight to `totals`, since they say nothing of the forces that are to follow.
+    fn pass_blows(&mut self, springs: &[Spring], lively: &[usize], h: f64, totals: &mut [f64]) {
+        let movers = &mut self.island.movers[..];
+        for pass in 0..MOST_PASSES {
+            let mut has_struck = false;
+            for at in 0..lively.len() {
+                let spring = &springs[lively[if pass % 2 == 0 { at } else { lively.len() - 1 - at }]];
+                let approach = -self.rows[spring.row].rate(movers);
+                if approach > spring.least_impact && approach * h > spring.gap {
+                    let mut blow = [self.rows[spring.row]; 3];
+                    let friction = friction_rows(&mut self.rows, spring.row);
+                    let blow = &mut blow[..=friction.len()];
+                    blow[1..].copy_from_slice(friction);
+                    blow.iter_mut().for_each(|row| row.impulse = 0.0);
+                    let push = (1.0 + spring.bounce) * approach / blow[0].weight;
+                    blow[0].add(push, movers);
+                    (blow[0].low, blow[0].high) = (push, push);
+                    sweep(blow, movers);
+                    totals[spring.row..].iter_mut().zip(blow).for_each(|(total, row)| *total += row.impulse);
+                    has_struck = true;
+                }
+            }
+            if !has_struck {
+                break;
+            }
+        }
     }
 
     /// Friction takes no part. If it resisted the push, it would rock a tall stack until that fell.

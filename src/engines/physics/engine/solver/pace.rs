@@ -1,16 +1,19 @@
 //! How finely an island is solved. That depends on the state alone, so it is the same whenever the tick is taken.
 
 use super::super::TICK;
+use super::super::collision::Pair;
 use super::super::groups::Groups;
 use super::island::{Island, Solver};
 use super::sparse::SparseMatrix;
 
 /// An island is a heap if to factor its matrix takes more products of blocks than this; or than the second, if one body is so
-/// many times as heavy as another that soft contacts would not hold it up. Among very many in motion, only a few balls are not.
+/// many times as heavy as another that soft contacts would not hold it up, or if all bounce off one another. Among very many in
+/// motion, only a few balls are not.
 const MOST_COST: (usize, usize) = (150, 800);
 /// What each body of a tower costs, which is allowed besides.
 const TOWER: usize = 3;
 const UNEQUAL: f64 = 50.0;
+const SPRINGY: f64 = 0.5;
 const MOST_COST_IN_A_CROWD: usize = 8;
 /// In one substep, in radians: the turn of a body that is held or has corners, the phase of a spring, and that of the quiver
 /// of a body that is pulled both ways, which need only be stable.
@@ -52,12 +55,16 @@ impl Care {
         let lightness = || island.movers[..island.free].iter().map(|mover| mover.inverse_mass);
         let is_unequal =
             lightness().fold(0.0, f64::max) > UNEQUAL * lightness().fold(f64::INFINITY, f64::min);
+        let is_springy = |pair: &&mut Pair| {
+            pair.surface.bounce >= SPRINGY || pair.slots.iter().any(|slot| *slot >= island.free)
+        };
         let most_cost = match island.joints.len() {
             0 if is_unequal => MOST_COST.1 + TOWER * island.free,
             0 if is_crowded => {
                 MOST_COST_IN_A_CROWD
                     * usize::from(island.movers[..island.free].iter().all(|it| it.sway == 0.0))
             }
+            0 if island.pairs.iter().all(is_springy) => MOST_COST.1 + TOWER * island.free,
             0 => MOST_COST.0 + TOWER * island.free,
             joints => MOST_COST.1 + 12 * joints,
         };
