@@ -16,18 +16,18 @@ const UNEQUAL: f64 = 50.0;
 const SPRINGY: f64 = 0.5;
 const MOST_COST_IN_A_CROWD: usize = 8;
 /// In one substep, in radians: the turn of a body that is held or has corners, the phase of a spring, and that of the quiver
-/// of a body that is pulled both ways, which need only be stable.
+/// of a body that is pulled both ways.
 const MOST_TURN: f64 = 0.25;
 const MOST_TURN_IN_A_HEAP: f64 = 0.8;
 const MOST_PHASE: f64 = 0.15;
-const MOST_QUIVER: f64 = 0.5;
-/// A substep with this many times that is taken again.
-const UNSTABLE: f64 = 1.5;
-
-/// How fast it is forgotten, per second. Substeps that kept changing would let energy drift.
-const QUIVER_FADING: f64 = 2.0;
-/// Of the most substeps, the share that it may ask for. Past that it is damped.
-const QUIVER_SHARE: f64 = 0.25;
+const MOST_QUIVER: f64 = 0.3;
+/// A substep with more than the first is taken again. If the shortest has more than the second, the quiver is damped.
+const UNSTABLE_QUIVER: f64 = 0.75;
+const DAMPED_QUIVER: f64 = 0.5;
+/// How fast it is forgotten, per second, since substeps that kept changing would let energy drift; and while it asks for more
+/// than this share of the most substeps.
+const QUIVER_FADING: (f64, f64) = (0.7, 3.0);
+const CHEAP: f64 = 0.25;
 /// The most substeps in a tick, times the bodies that take them; and whatever their number.
 const MOST_BODY_SUBSTEPS: f64 = 800.0;
 const MOST_SUBSTEPS: f64 = 128.0;
@@ -90,36 +90,34 @@ impl Solver<'_, '_> {
             / TICK
     }
 
-    fn greatest_rate_for_quiver(&self) -> f64 {
-        (QUIVER_SHARE * self.greatest_rate()).max(self.care.substeps / TICK)
-    }
-
     /// As its joints need. It goes evenly into the tick.
     pub fn longest_substep(&mut self) -> f64 {
         let (mut rate, most) = (self.care.substeps / TICK, self.greatest_rate());
-        let most_for_quiver = self.greatest_rate_for_quiver();
+
         let Island { movers, joints, .. } = self.island;
         for joint in joints.iter_mut() {
             let ringing =
                 joint.ringing_rate(joint.slots.map(|slot| &movers[slot]), TICK / self.care.substeps);
-            rate = rate.max((joint.quiver / MOST_QUIVER).min(most_for_quiver)).max(ringing / MOST_PHASE);
+            rate = rate.max(joint.quiver / MOST_QUIVER).max(ringing / MOST_PHASE);
         }
         self.dt / (self.dt * rate.min(most) - 1e-6).ceil().max(1.0)
     }
 
     /// Says whether the joints pull too hard for this substep.
     pub fn note_tensions(&mut self) -> bool {
-        let shortest = self.greatest_rate_for_quiver().recip();
+        let shortest = self.greatest_rate().recip();
         let (Island { movers, joints, .. }, mut is_too_long) = (&mut *self.island, false);
         // In a very short one, undoing a joint's least error takes a force that means nothing.
         for joint in joints.iter_mut().filter(|_| self.h > self.usual / 8.0) {
             let (rate, stiffness) = joint.quivering(joint.slots.map(|slot| &movers[slot]), self.h);
-            let excess = (rate * shortest / MOST_QUIVER - 1.0).clamp(0.0, 1.0);
+            let excess = (rate * shortest / DAMPED_QUIVER - 1.0).clamp(0.0, 1.0);
             let damping = excess * stiffness * shortest;
-            is_too_long |= rate * self.h > UNSTABLE * MOST_QUIVER
+            is_too_long |= rate * self.h > UNSTABLE_QUIVER
                 && (self.h > 1.01 * shortest || damping > 2.0 * joint.calming);
             joint.calming = damping.max(joint.calming / 2.0 * f64::from(excess > 0.0));
-            joint.quiver = rate.max(joint.quiver * (1.0 - QUIVER_FADING * self.h));
+            let is_cheap = joint.quiver * shortest < CHEAP * MOST_QUIVER;
+            let fading = if is_cheap { QUIVER_FADING.0 } else { QUIVER_FADING.1 };
+            joint.quiver = rate.max(joint.quiver * (1.0 - fading * self.h));
         }
         is_too_long
     }
