@@ -86,7 +86,8 @@ impl Solver<'_, '_> {
         // What is about to bounce is only kept from overlapping, and then given back its speed.
         let is_bouncing =
             point.is_arriving && pair.is_lively() && stage != Stage::Impact && !self.care.is_heap;
-        let high = if is_bouncing && stage == Stage::Velocities { 0.0 } else { self.strongest * self.usual };
+        let high =
+            if is_bouncing && stage == Stage::Velocities { 0.0 } else { self.strongest_push(pair, point) };
         self.contact_rows.push((at, index, self.rows.len()));
         self.rows.push(Row { target, low: 0.0, high, ..row(normal, point.push) });
         if pair.surface.friction > 0.0 && !is_bouncing {

@@ -8,6 +8,7 @@ use super::measures::Role;
 use super::newton::Newton;
 use super::pace::Care;
 use super::rows::{Row, sweep};
+use super::strength::Strength;
 
 /// The share of an overlap, or of a joint's error, that one usual substep undoes.
 pub(super) const RECOVERY: f64 = 0.5;
@@ -62,8 +63,7 @@ pub(super) struct Solver<'a, 'b> {
     pub joint_rows: Vec<(usize, usize)>,
     pub joint_values: Vec<(f64, Role)>,
     pub contact_rows: Vec<(usize, usize, usize)>,
-    /// The greatest force of a contact. Without a bound, what is crushed would be flung out on its release.
-    pub strongest: f64,
+    pub strength: Strength,
     pub newton: Newton,
     clipper: Clipper,
     seams: Seams,
@@ -81,7 +81,7 @@ impl Island<'_> {
         let (seams, usual) =
             (Seams::of(&self.pairs, &self.movers, care.is_heap), conditions.dt / care.substeps);
         let (rows, joint_rows, joint_values, contact_rows, clipper) = Default::default();
-        let (metre, dt, h, tolerance, strongest) = (conditions.metre, conditions.dt, usual, 0.0, 0.0);
+        let (metre, dt, h, tolerance) = (conditions.metre, conditions.dt, usual, 0.0);
         let island = self;
         Solver {
             island,
@@ -96,7 +96,7 @@ impl Island<'_> {
             joint_rows,
             joint_values,
             contact_rows,
-            strongest,
+            strength: Strength::default(),
             newton,
             clipper,
             seams,
@@ -135,7 +135,7 @@ impl Solver<'_, '_> {
     }
 
     fn take_scale(&mut self) {
-        let Island { movers, free, .. } = &*self.island;
+        let movers = &self.island.movers;
         let most = |of: fn(&Mover) -> f64| movers.iter().map(of).fold(0.0, f64::max);
         let (pull, speed) = (most(|it| it.acceleration.linear.length()), most(Mover::top_speed));
         let roughness = if self.island.joints.is_empty() {
@@ -145,12 +145,12 @@ impl Solver<'_, '_> {
         };
         self.tolerance = roughness * PRECISION * (pull * self.usual).max(0.01 * speed).max(1e-6 * self.metre);
         self.pull = pull;
-        let mass: f64 = movers[..*free].iter().map(|it| it.inverse_mass.recip()).sum();
-        self.strongest = mass * (20.0 * speed / self.usual + 2e4 * pull.max(10.0 * self.metre));
+        self.strength = Strength::of(self.island, speed, pull.max(10.0 * self.metre));
     }
 
     /// Chooses its length and gives the first half kick. A chain that snaps taut shows only then that it needs a shorter one.
     fn begin_substep(&mut self, left: f64) {
+        self.look_for_jam();
         let velocities: Vec<_> = self.island.movers.iter().map(|mover| mover.velocity).collect();
         for retry in 0.. {
             self.usual = self.longest_substep();
@@ -189,6 +189,7 @@ impl Solver<'_, '_> {
         } else {
             self.solve();
         }
+        self.restrain();
         self.keep_joint_impulses(stage);
         self.keep_contact_impulses(stage);
     }

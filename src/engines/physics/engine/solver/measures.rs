@@ -190,6 +190,13 @@ impl Joint {
         ((4.0 * pull * of(a, b).max(of(b, a))).sqrt(), pull * (arms[0] + arms[1]))
     }
 
+    /// About how hard its motor, its spring or its rules push, at the ends of its bodies.
+    pub(super) fn driving_force(&self) -> f64 {
+        let slides = matches!(self.kind, JointKind::Slider | JointKind::Coil);
+        self.forces[MOTORS..CALMING].iter().map(|it| it.abs()).sum::<f64>()
+            / if slides { 1.0 } else { self.size }
+    }
+
     /// In radians a second, how fast its spring rings; or 0 if that is damped enough for a substep of `h`.
     pub(super) fn ringing_rate(&mut self, movers: [&Mover; 2], h: f64) -> f64 {
         let Motor { stiffness, damping, .. } = self.drive.motors[0];

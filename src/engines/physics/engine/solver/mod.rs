@@ -15,6 +15,7 @@ mod newton;
 mod pace;
 mod rows;
 mod sparse;
+mod strength;
 
 pub(super) use island::Island;
 pub(super) use measures::{MEASURES, twist_angle};

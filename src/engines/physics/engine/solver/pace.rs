@@ -86,6 +86,9 @@ impl Care {
 
 impl Solver<'_, '_> {
     fn greatest_rate(&self) -> f64 {
+        if self.strength.is_jammed {
+            return self.care.substeps / TICK;
+        }
         (MOST_BODY_SUBSTEPS / self.island.free as f64).clamp(2.0 * self.care.substeps, MOST_SUBSTEPS).floor()
             / TICK
     }

@@ -1,0 +1,98 @@
+//! How hard a contact may push. Without a bound, what is crushed would be flung out on its release.
+//!
+//! Joints can hold a body where its contacts cannot all be met, as when a ragdoll is born through a floor or is run over. So in an
+//! island with joints a contact gives way as it is driven in, and no more substeps are spent on forces that mean nothing.
+
+use super::super::collision::{Pair, Point};
+use super::super::mover::Mover;
+use super::island::{Island, Solver};
+
+use crate::engines::physics::Twist;
+
+/// Times the island's momentum at its greatest speed, and times its weight.
+const LOOSE: (f64, f64) = (20.0, 2e4);
+const JOINTED: (f64, f64) = (2.0, 100.0);
+/// Times its weight, once it is jammed by an overlap of this share of a pair's size.
+const JAMMED: f64 = 5.0;
+const JAMMING: f64 = 0.01;
+/// A jam may always move as fast as a fall of so many seconds would make it.
+const SHAKING: f64 = 0.2;
+/// Motors and springs may bear on a contact through a lever of this ratio.
+const LEVER: f64 = 4.0;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Strength {
+    pub is_jammed: bool,
+    mass: f64,
+    speed: f64,
+    pull: f64,
+    /// The sum of the forces of its motors and springs.
+    drive: f64,
+    /// In a jam, the most kinetic energy that it can have after this substep.
+    most_energy: f64,
+}
+
+impl Strength {
+    /// With the greatest speed and acceleration of any of its bodies.
+    pub fn of(island: &Island, speed: f64, pull: f64) -> Strength {
+        let mass = island.movers[..island.free].iter().map(|it| it.inverse_mass.recip()).sum();
+        let drive = island.joints.iter().map(|joint| joint.driving_force()).sum();
+        Strength { mass, speed, pull, drive, ..Strength::default() }
+    }
+}
+
+impl Solver<'_, '_> {
+    fn kinetic_energy(&self) -> f64 {
+        let of = |it @ Mover { velocity: Twist { linear, angular }, .. }: &Mover| {
+            linear.length_squared() / it.inverse_mass + angular.dot(it.inertia() * *angular)
+        };
+        self.island.movers[..self.island.free].iter().map(of).sum::<f64>() / 2.0
+    }
+
+    /// Before each substep.
+    pub fn look_for_jam(&mut self) {
+        let Island { movers, pairs, joints, free, .. } = &*self.island;
+        let is_deep =
+            |pair: &Pair| !pair.is_seam && pair.points.iter().any(|it| it.gap < -JAMMING * pair.size);
+        self.strength.is_jammed = !joints.is_empty() && pairs.iter().any(|pair| is_deep(pair));
+        if self.strength.is_jammed {
+            let (Strength { mass, pull, drive, .. }, energy) = (self.strength, self.kinetic_energy());
+            let fastest = |movers: &[Mover]| movers.iter().map(Mover::top_speed).fold(0.0, f64::max);
+            let thrown = 2.0 * fastest(&movers[*free..]) + pull * SHAKING;
+            let work = mass * pull * (2.0 * energy / mass).sqrt() + drive * fastest(&movers[..*free]);
+            self.strength.most_energy = (energy + 2.0 * work * self.usual).max(mass * thrown * thrown / 2.0);
+        }
+    }
+
+    /// The rows of a jam may be past solving. This takes back any energy that nothing could have given it.
+    pub fn restrain(&mut self) {
+        let share = if self.strength.is_jammed {
+            (self.strength.most_energy / self.kinetic_energy()).sqrt()
+        } else {
+            1.0
+        };
+        if share < 1.0 {
+            for Mover { velocity, .. } in &mut self.island.movers[..self.island.free] {
+                (velocity.linear, velocity.angular) = (velocity.linear * share, velocity.angular * share);
+            }
+            self.rows.iter_mut().for_each(|row| row.impulse *= share);
+        }
+    }
+
+    /// The most impulse in a substep.
+    pub fn strongest_push(&self, pair: &Pair, point: &Point) -> f64 {
+        let Strength { mass, speed, pull, drive, .. } = self.strength;
+        let [a, b] = pair.slots.map(|slot| &self.island.movers[slot]);
+        let (blow, weight) = match (self.island.joints.is_empty(), self.strength.is_jammed) {
+            (true, _) => (LOOSE.0 * mass * speed, LOOSE.1),
+            (false, false) => (JOINTED.0 * mass * speed, JOINTED.1),
+            (false, true) => {
+                // What is keyframed goes on coming, so it gets only what would move the body that it touches.
+                let is_forced = [a, b].iter().any(|it| !it.is_free() && it.velocity != Twist::default());
+                let mass = if is_forced { (a.inverse_mass + b.inverse_mass).recip() } else { mass };
+                (mass * self.approach(pair, point).max(0.0), JAMMED)
+            }
+        };
+        blow + (weight * mass * pull + LEVER * drive) * self.usual
+    }
+}
