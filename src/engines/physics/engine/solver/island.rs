@@ -14,8 +14,6 @@ use super::strength::Strength;
 pub(super) const RECOVERY: f64 = 0.5;
 /// Rates are solved to this share of what gravity adds in a substep, or of a hundredth of the greatest speed.
 const PRECISION: f64 = 1e-4;
-/// With many contacts and no joints, up to this many times as much is let pass.
-const ROUGHEST: f64 = 20.0;
 /// The times that the joints may be aimed again at where the bodies would then be.
 const MOST_AIMS: usize = 6;
 const MOST_RETRIES: usize = 3;
@@ -138,12 +136,8 @@ impl Solver<'_, '_> {
         let movers = &self.island.movers;
         let most = |of: fn(&Mover) -> f64| movers.iter().map(of).fold(0.0, f64::max);
         let (pull, speed) = (most(|it| it.acceleration.linear.length()), most(Mover::top_speed));
-        let roughness = if self.island.joints.is_empty() {
-            (self.island.pairs.len() as f64 / 2.0).clamp(1.0, ROUGHEST)
-        } else {
-            1.0
-        };
-        self.tolerance = roughness * PRECISION * (pull * self.usual).max(0.01 * speed).max(1e-6 * self.metre);
+        self.tolerance =
+            self.care.roughness * PRECISION * (pull * self.usual).max(0.01 * speed).max(1e-6 * self.metre);
         self.pull = pull;
         self.strength = Strength::of(self.island, speed, pull.max(10.0 * self.metre));
     }

@@ -14,6 +14,9 @@ const MOST_COST: (usize, usize) = (150, 800);
 const TOWER: usize = 3;
 const UNEQUAL: f64 = 50.0;
 const SPRINGY: f64 = 0.5;
+/// The most `roughness`, which is for many contacts, or for so many joints that rub.
+const ROUGHEST: f64 = 20.0;
+const MANY_JOINTS: usize = 10;
 const MOST_COST_IN_A_CROWD: usize = 8;
 /// In one substep, in radians: the turn of a body that is held or has corners, the phase of a spring, and that of the quiver
 /// of a body that is pulled both ways.
@@ -39,6 +42,10 @@ pub(super) struct Care {
     pub is_heap: bool,
     /// Of joints, with all that is not free for one body.
     pub has_loop: bool,
+    /// It has joints and rubs on something, so to damp their quiver takes little that friction would not.
+    is_rubbing: bool,
+    /// How many times the usual error its rates may have.
+    pub roughness: f64,
     /// In a tick of the usual length, at least.
     pub substeps: f64,
     /// How many more substeps may be cut short at an impact, and how many bounces may follow from one.
@@ -47,8 +54,16 @@ pub(super) struct Care {
 }
 
 impl Care {
-    const FINE: Care = Care { is_heap: false, has_loop: false, substeps: 4.0, cuts: 64, most_bounces: 400 };
-    const HEAP: Care = Care { is_heap: true, has_loop: false, substeps: 1.0, cuts: 0, most_bounces: 0 };
+    const FINE: Care = Care {
+        is_heap: false,
+        has_loop: false,
+        is_rubbing: false,
+        roughness: 1.0,
+        substeps: 4.0,
+        cuts: 64,
+        most_bounces: 400,
+    };
+    const HEAP: Care = Care { is_heap: true, substeps: 1.0, cuts: 0, most_bounces: 0, ..Care::FINE };
 
     /// Also gives the matrix for Newton's method, if that can be afforded.
     pub fn for_island(island: &Island, is_crowded: bool) -> (Care, Option<SparseMatrix>) {
@@ -71,8 +86,16 @@ impl Care {
         let links =
             island.pairs.iter().map(|pair| pair.slots).chain(island.joints.iter().map(|joint| joint.slots));
         let matrix = SparseMatrix::new(island.free, links, most_cost);
+        let is_rubbing = !island.joints.is_empty()
+            && island.pairs.iter().any(|pair| pair.is_pressed() && pair.surface.friction > 0.0);
+        let roughness = match island.joints.len() {
+            0 => (island.pairs.len() as f64 / 2.0).clamp(1.0, ROUGHEST),
+            joints if is_rubbing && joints >= MANY_JOINTS => ROUGHEST,
+            _ => 1.0,
+        };
         let care = match (&matrix, island.joints.is_empty()) {
             (Some(_), true) if is_crowded => Care { substeps: 2.0, ..Care::FINE },
+            (Some(_), false) if is_crowded && is_rubbing => Care { substeps: 1.0, ..Care::FINE },
             (Some(_), _) => Care::FINE,
             (None, true) => Care::HEAP,
             (None, false) => Care { cuts: 0, most_bounces: 2, ..Care::FINE },
@@ -80,7 +103,7 @@ impl Care {
         let mut groups = Groups::new(island.free + 1);
         let has_loop =
             island.joints.iter().any(|joint| !groups.join(joint.slots.map(|slot| slot.min(island.free))));
-        (Care { has_loop, ..care }, matrix)
+        (Care { has_loop, is_rubbing, roughness, ..care }, matrix)
     }
 }
 
@@ -93,22 +116,29 @@ impl Solver<'_, '_> {
             / TICK
     }
 
+    fn greatest_rate_for_quiver(&self) -> f64 {
+        let most = self.greatest_rate();
+        if self.care.is_rubbing { most.min(2.0 * self.care.substeps / TICK) } else { most }
+    }
+
     /// As its joints need. It goes evenly into the tick.
     pub fn longest_substep(&mut self) -> f64 {
         let (mut rate, most) = (self.care.substeps / TICK, self.greatest_rate());
 
+        let most_for_quiver = self.greatest_rate_for_quiver();
         let Island { movers, joints, .. } = self.island;
         for joint in joints.iter_mut() {
             let ringing =
                 joint.ringing_rate(joint.slots.map(|slot| &movers[slot]), TICK / self.care.substeps);
-            rate = rate.max(joint.quiver / MOST_QUIVER).max(ringing / MOST_PHASE);
+            rate = rate.max((joint.quiver / MOST_QUIVER).min(most_for_quiver)).max(ringing / MOST_PHASE);
         }
         self.dt / (self.dt * rate.min(most) - 1e-6).ceil().max(1.0)
     }
 
     /// Says whether the joints pull too hard for this substep.
     pub fn note_tensions(&mut self) -> bool {
-        let shortest = self.greatest_rate().recip();
+        let shortest = self.greatest_rate_for_quiver().recip();
+        let most_kept = if self.care.is_rubbing { MOST_QUIVER / shortest } else { f64::INFINITY };
         let (Island { movers, joints, .. }, mut is_too_long) = (&mut *self.island, false);
         // In a very short one, undoing a joint's least error takes a force that means nothing.
         for joint in joints.iter_mut().filter(|_| self.h > self.usual / 8.0) {
@@ -120,7 +150,7 @@ impl Solver<'_, '_> {
             joint.calming = damping.max(joint.calming / 2.0 * f64::from(excess > 0.0));
             let is_cheap = joint.quiver * shortest < CHEAP * MOST_QUIVER;
             let fading = if is_cheap { QUIVER_FADING.0 } else { QUIVER_FADING.1 };
-            joint.quiver = rate.max(joint.quiver * (1.0 - fading * self.h));
+            joint.quiver = rate.max(joint.quiver * (1.0 - fading * self.h)).min(most_kept);
         }
         is_too_long
     }
