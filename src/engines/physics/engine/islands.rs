@@ -14,8 +14,6 @@ use crate::engines::physics::Twist;
 const STILLNESS: (f64, f64) = (1e-3, 1e-2);
 const STILLNESS_ALOFT: f64 = 1e-4;
 const DROWSINESS: f64 = 0.5;
-/// With more bodies than this awake and in contact, all are solved as a heap is.
-const CROWD: usize = 150;
 /// A body rests on another, as on the ground, if that is this many times as heavy.
 const HEAVIER: f64 = 4.0;
 
@@ -30,6 +28,9 @@ struct Members {
 }
 
 impl Engine {
+    /// With more bodies than this awake and in contact, less care is taken of each.
+    pub(super) const CROWD: usize = 150;
+
     /// It uses rayon only if it `is_shared`, and the bits are the same either way.
     pub fn step(&mut self, is_shared: bool) {
         self.tidy();
@@ -37,7 +38,8 @@ impl Engine {
         self.set_going();
         self.find_pairs(is_shared);
         let (homes, mut members) = self.group();
-        self.is_crowded = members.iter().filter(|it| it.is_awake).map(|it| it.free).sum::<usize>() > CROWD;
+        self.awake = members.iter().filter(|it| it.is_awake).map(|it| it.free).sum();
+
         for (movers, island) in self.solve(&homes, &mut members, is_shared).into_iter().zip(&members) {
             island.bodies[..island.free]
                 .iter()
@@ -136,7 +138,8 @@ impl Engine {
         members: &mut [Members],
         is_shared: bool,
     ) -> Vec<Vec<Mover>> {
-        let (conditions, is_crowded, bodies) = (self.conditions(), self.is_crowded, &self.bodies);
+        let (conditions, awake, bodies) = (self.conditions(), self.awake, &self.bodies);
+
         let mut islands: Vec<Island> = members.iter().map(|_| Island::default()).collect();
         let locate = |link: [usize; 2]| {
             let (island, Members { bodies, free, .. }) =
@@ -168,7 +171,7 @@ impl Engine {
                 let bodies = members.bodies.iter().map(|at| &bodies[*at]);
                 (island.movers, island.forms) = bodies.map(|body| (body.mover, &*body.form)).unzip();
                 island.free = members.free;
-                island.advance(conditions, is_crowded);
+                island.advance(conditions, awake);
                 members.is_pressed = island.pairs.iter().any(|pair| pair.is_pressed());
             }
         };

@@ -55,8 +55,8 @@ pub(crate) struct Engine {
     #[expect(clippy::vec_box, reason = "they are large, and the list is made again in every tick")]
     pairs: Vec<Box<collision::Pair>>,
     last_number: u64,
-    /// Whether too much was in motion in the last tick for the finest care.
-    is_crowded: bool,
+    /// How many bodies were awake and in contact, or joined, in the last tick.
+    awake: usize,
     /// For two bodies, the lesser first, how many reasons they have not to collide.
     kept_apart: BTreeMap<[BodyId; 2], usize>,
     fixed_tree: collision::FixedTree,

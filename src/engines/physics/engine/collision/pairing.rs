@@ -207,7 +207,7 @@ impl Engine {
     /// Gives the bodies that could be knocked further than was thought.
     fn pass_on_knocks(&self, sweeps: &mut [Sweep]) -> Vec<bool> {
         let mut is_knocked = vec![false; sweeps.len()];
-        let least = if self.is_crowded { LEAST_KNOCK_IN_A_CROWD } else { LEEWAY };
+        let least = if self.awake > Engine::CROWD { LEAST_KNOCK_IN_A_CROWD } else { LEEWAY };
         let mut knock = |sweeps: &mut [Sweep], at: usize, distance: f64| {
             let body = &self.bodies[at];
             if body.mover.is_free() && distance > 1.25 * sweeps[at].knock + least * body.form.size {

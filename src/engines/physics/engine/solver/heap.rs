@@ -41,24 +41,33 @@ impl Solver<'_, '_> {
         let rate = ((self.pull / size).sqrt() / OF_A_FALL).clamp(SMALL_STEPS.0 / TICK, SMALL_STEPS.1 / TICK);
         let count = (rate * self.h - 1e-6).ceil().max(1.0);
         let h = self.h / count;
+        self.look_for_jam();
+        self.clear_rows();
+        let speeds = self.add_heap_joints(h);
         let mut springs = self.springs(h);
         let (mut totals, mut means) =
             (vec![0.0; self.rows.len()], vec![Twist::default(); self.island.movers.len()]);
         let lively: Vec<usize> = (0..springs.len()).filter(|at| springs[*at].bounce > 0.0).collect();
         self.pass_blows(&springs, &lively, h, &mut totals);
         for _ in 0..count as usize {
+            self.begin_small_step(h);
+            self.pull_together(&speeds, h);
             self.push_apart(&springs, PHASE * rate, h);
+            self.restrain();
             let (movers, rows) = (&mut self.island.movers[..], &mut self.rows[..]);
             means.iter_mut().zip(&*movers).for_each(|(mean, mover)| mean.add(mover.velocity, count.recip()));
             for Spring { row, gap, .. } in &mut springs {
                 *gap += rows[*row].rate(movers) * h;
                 (rows[*row].target, rows[*row].law) = (-gap.max(0.0) / h, Law::Firm);
             }
+            self.follow_heap_joints(&speeds, h);
             self.pass_blows(&springs, &lively, h, &mut totals);
             sweep(&mut self.rows, &mut self.island.movers);
+            self.restrain();
             totals.iter_mut().zip(&self.rows).for_each(|(total, row)| *total += row.impulse);
         }
         self.keep_forces(&springs, h);
+        self.keep_heap_joints(&totals, h);
         self.rows.iter_mut().zip(totals).for_each(|(row, total)| row.impulse = total);
         springs.retain(|spring| spring.rebound > 0.0 && self.rows[spring.row].impulse > 0.0);
         for Spring { row, rebound, .. } in std::iter::repeat_n(&springs, BOUNCE_SWEEPS).flatten() {
@@ -67,11 +76,11 @@ impl Solver<'_, '_> {
         }
         self.keep_contact_impulses(Stage::Impact);
         self.island.movers.iter_mut().zip(means).for_each(|(mover, mean)| mover.drift_at(mean, self.h));
+        self.follow_joints();
     }
 
     /// Makes the rows, with the impulses that the last forces would give in `h`.
     fn springs(&mut self, h: f64) -> Vec<Spring> {
-        self.clear_rows();
         self.add_contact_rows(Stage::Places);
         let mut springs = Vec::with_capacity(self.contact_rows.len());
         for &(at, index, row) in &self.contact_rows {
@@ -121,14 +130,19 @@ impl Solver<'_, '_> {
         }
     }
 
-    /// Friction takes no part. If it resisted the push, it would rock a tall stack until that fell.
-    fn push_apart(&mut self, springs: &[Spring], frequency: f64, h: f64) {
-        let (movers, rows) = (&mut self.island.movers[..], &mut self.rows[..]);
+    /// Gives the bodies their weight, and the impulses of the last.
+    fn begin_small_step(&mut self, h: f64) {
+        let movers = &mut self.island.movers[..];
         movers.iter_mut().for_each(|mover| mover.kick(h));
-        for row in rows.iter_mut().filter(|row| row.impulse != 0.0) {
+        for row in self.rows.iter_mut().filter(|row| row.impulse != 0.0) {
             let last = std::mem::take(&mut row.impulse);
             row.add(last, movers);
         }
+    }
+
+    /// Friction takes no part. If it resisted the push, it would rock a tall stack until that fell.
+    fn push_apart(&mut self, springs: &[Spring], frequency: f64, h: f64) {
+        let (movers, rows) = (&mut self.island.movers[..], &mut self.rows[..]);
         let stiffness = frequency * frequency * h;
         let grip = (2.0 * DAMPING * frequency + stiffness) * h;
         for &Spring { row, gap, escape, .. } in springs {

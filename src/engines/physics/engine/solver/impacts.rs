@@ -18,7 +18,7 @@ impl Solver<'_, '_> {
                 return round > 0 || has_turned;
             }
             self.clear_rows();
-            self.add_joint_rows(Stage::Impact);
+            self.add_joint_rows(Stage::Impact, 0.0);
             struck.iter().for_each(|at| self.add_closed_points(*at));
             let bouncing = self.contact_rows.len();
             self.add_backing(&struck);
@@ -45,7 +45,7 @@ impl Solver<'_, '_> {
             return false;
         }
         self.clear_rows();
-        self.add_joint_rows(Stage::Impact);
+        self.add_joint_rows(Stage::Impact, 0.0);
         for &at in &bent {
             let (pair, movers) = (&*self.island.pairs[at], &self.island.movers);
             let way = pair.bend.iter().fold(pair.normal(), |normal, last| (normal + last).normalize());

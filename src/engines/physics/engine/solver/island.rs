@@ -68,9 +68,9 @@ pub(super) struct Solver<'a, 'b> {
 }
 
 impl Island<'_> {
-    /// `is_crowded` if the whole world has too much in motion for the finest care.
-    pub fn advance(&mut self, conditions: Conditions, is_crowded: bool) {
-        let (care, matrix) = Care::for_island(self, is_crowded);
+    /// `awake` is the number of bodies in all the islands that are.
+    pub fn advance(&mut self, conditions: Conditions, awake: usize) {
+        let (care, matrix) = Care::for_island(self, awake);
         let newton = Newton::new(
             &self.movers[..self.free],
             matrix,
@@ -175,7 +175,7 @@ impl Solver<'_, '_> {
 
     fn constrain(&mut self, stage: Stage) {
         self.clear_rows();
-        self.add_joint_rows(stage);
+        self.add_joint_rows(stage, self.h / 2.0);
         self.add_contact_rows(stage);
         self.start_warm(stage);
         if stage == Stage::Places && !self.joint_rows.is_empty() {
@@ -232,9 +232,7 @@ impl Solver<'_, '_> {
         let movers = &mut island.movers[..];
         let is_solved = self.joint_rows.is_empty() && relax(rows, movers, SWEEPS.0)
             || newton.solve(rows, movers, *tolerance);
-        if !is_solved && !care.is_heap {
-            relax(rows, movers, SWEEPS.1);
-        }
+        self.strength.is_unsolved = !is_solved && !care.is_heap && !relax(rows, movers, SWEEPS.1);
         if care.has_loop {
             newton.relieve(rows);
         }

@@ -28,8 +28,9 @@ impl Solver<'_, '_> {
         joint.measure(joint.slots.map(|slot| self.island.movers[slot].place), 0.0, |it| found.push(it));
     }
 
-    pub fn add_joint_rows(&mut self, stage: Stage) {
-        let (half, mut measures) = (self.h / 2.0, Vec::new());
+    /// Forces act for this `time`.
+    pub fn add_joint_rows(&mut self, stage: Stage, time: f64) {
+        let mut measures = Vec::new();
         for at in 0..self.island.joints.len() {
             let Island { joints, movers, .. } = &mut *self.island;
             let slots = joints[at].slots;
@@ -46,14 +47,15 @@ impl Solver<'_, '_> {
                     Role::Stop if stage == Stage::Places || is_reached => row.low = 0.0,
                     Role::Drive(motor) if stage != Stage::Impact => {
                         // A spring too stiff for the substep is damped, or it would blow up.
-                        let is_wild = joint.drive.frequency * self.h > 1.0;
-                        let damping = motor.damping.max(if is_wild { motor.stiffness * self.h } else { 0.0 });
+                        let is_wild = joint.drive.frequency * time > 0.5;
+                        let damping =
+                            motor.damping.max(if is_wild { motor.stiffness * 2.0 * time } else { 0.0 });
                         row.law =
-                            Law::Soft { rest: given - half * motor.stiffness * value, grip: half * damping };
-                        (row.low, row.high) = (given - half * motor.most, given + half * motor.most);
+                            Law::Soft { rest: given - time * motor.stiffness * value, grip: time * damping };
+                        (row.low, row.high) = (given - time * motor.most, given + time * motor.most);
                     }
                     Role::Push(force) if stage != Stage::Impact => {
-                        [row.low, row.high] = [given + half * force; 2]
+                        [row.low, row.high] = [given + time * force; 2]
                     }
                     _ => continue,
                 }
@@ -148,7 +150,7 @@ impl Solver<'_, '_> {
         let (mut saved, mut last): (Vec<Twist>, _) = (Vec::new(), f64::INFINITY);
         for _ in 0..MOST_MENDS {
             self.clear_rows();
-            self.add_joint_rows(Stage::Impact);
+            self.add_joint_rows(Stage::Impact, 0.0);
             let mut worst = 0.0_f64;
             for ((row, &(at, _)), &(value, role)) in
                 self.rows.iter_mut().zip(&self.joint_rows).zip(&self.joint_values)

@@ -7,6 +7,7 @@
 
 mod contact_rows;
 mod heap;
+mod heap_joints;
 mod impacts;
 mod island;
 mod joint_rows;

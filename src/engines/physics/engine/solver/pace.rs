@@ -1,15 +1,18 @@
 //! How finely an island is solved. That depends on the state alone, so it is the same whenever the tick is taken.
 
-use super::super::TICK;
 use super::super::collision::Pair;
 use super::super::groups::Groups;
+use super::super::{Engine, TICK};
 use super::island::{Island, Solver};
 use super::sparse::SparseMatrix;
+use crate::engines::physics::JointKind;
 
 /// An island is a heap if to factor its matrix takes more products of blocks than this; or than the second, if one body is so
 /// many times as heavy as another that soft contacts would not hold it up, or if all bounce off one another. Among very many in
 /// motion, only a few balls are not.
 const MOST_COST: (usize, usize) = (150, 800);
+/// A ragdoll that rubs on something is a heap if it lies on another, or if more bodies than this are awake.
+const CROWD_FOR_RAGDOLLS: usize = 50;
 /// What each body of a tower costs, which is allowed besides.
 const TOWER: usize = 3;
 const UNEQUAL: f64 = 50.0;
@@ -66,14 +69,19 @@ impl Care {
     const HEAP: Care = Care { is_heap: true, substeps: 1.0, cuts: 0, most_bounces: 0, ..Care::FINE };
 
     /// Also gives the matrix for Newton's method, if that can be afforded.
-    pub fn for_island(island: &Island, is_crowded: bool) -> (Care, Option<SparseMatrix>) {
+    pub fn for_island(island: &Island, awake: usize) -> (Care, Option<SparseMatrix>) {
+        let is_crowded = awake > Engine::CROWD;
         let lightness = || island.movers[..island.free].iter().map(|mover| mover.inverse_mass);
         let is_unequal =
             lightness().fold(0.0, f64::max) > UNEQUAL * lightness().fold(f64::INFINITY, f64::min);
         let is_springy = |pair: &&mut Pair| {
             pair.surface.bounce >= SPRINGY || pair.slots.iter().any(|slot| *slot >= island.free)
         };
+        let is_rubbing = !island.joints.is_empty()
+            && island.pairs.iter().any(|pair| pair.is_pressed() && pair.surface.friction > 0.0);
+        let ragdolls = island.joints.iter().filter(|joint| joint.kind == JointKind::Loose).count();
         let most_cost = match island.joints.len() {
+            _ if is_rubbing && (ragdolls > 1 || ragdolls == 1 && awake > CROWD_FOR_RAGDOLLS) => 0,
             0 if is_unequal => MOST_COST.1 + TOWER * island.free,
             0 if is_crowded => {
                 MOST_COST_IN_A_CROWD
@@ -86,19 +94,19 @@ impl Care {
         let links =
             island.pairs.iter().map(|pair| pair.slots).chain(island.joints.iter().map(|joint| joint.slots));
         let matrix = SparseMatrix::new(island.free, links, most_cost);
-        let is_rubbing = !island.joints.is_empty()
-            && island.pairs.iter().any(|pair| pair.is_pressed() && pair.surface.friction > 0.0);
         let roughness = match island.joints.len() {
             0 => (island.pairs.len() as f64 / 2.0).clamp(1.0, ROUGHEST),
             joints if is_rubbing && joints >= MANY_JOINTS => ROUGHEST,
             _ => 1.0,
         };
         let care = match (&matrix, island.joints.is_empty()) {
-            (Some(_), true) if is_crowded => Care { substeps: 2.0, ..Care::FINE },
-            (Some(_), false) if is_crowded && is_rubbing => Care { substeps: 1.0, ..Care::FINE },
+            (Some(_), is_loose) if is_crowded && (is_loose || is_rubbing) => {
+                Care { substeps: 2.0, ..Care::FINE }
+            }
+
             (Some(_), _) => Care::FINE,
-            (None, true) => Care::HEAP,
-            (None, false) => Care { cuts: 0, most_bounces: 2, ..Care::FINE },
+            (None, is_loose) if is_loose || is_rubbing => Care::HEAP,
+            (None, _) => Care { cuts: 0, most_bounces: 2, ..Care::FINE },
         };
         let mut groups = Groups::new(island.free + 1);
         let has_loop =
@@ -118,7 +126,11 @@ impl Solver<'_, '_> {
 
     fn greatest_rate_for_quiver(&self) -> f64 {
         let most = self.greatest_rate();
-        if self.care.is_rubbing { most.min(2.0 * self.care.substeps / TICK) } else { most }
+        match self.care {
+            Care { is_heap: true, .. } => TICK.recip(),
+            Care { is_rubbing: true, substeps, .. } => most.min(2.0 * substeps / TICK),
+            _ => most,
+        }
     }
 
     /// As its joints need. It goes evenly into the tick.
@@ -158,8 +170,10 @@ impl Solver<'_, '_> {
     /// Short enough that nothing passes through anything, and no longer than until the next impact.
     pub fn next_substep(&mut self, left: f64) -> f64 {
         let Island { movers, pairs, joints, free, .. } = &*self.island;
-        let (mut rate, most_turn) =
-            (self.usual.recip(), if self.care.is_heap { MOST_TURN_IN_A_HEAP } else { MOST_TURN });
+        let (mut rate, most_turn) = (
+            self.usual.recip(),
+            if self.care.is_heap && joints.is_empty() { MOST_TURN_IN_A_HEAP } else { MOST_TURN },
+        );
         for mover in movers[..*free].iter().filter(|mover| mover.sway > 0.0 || !joints.is_empty()) {
             rate = rate.max(mover.velocity.angular.length() / most_turn);
         }

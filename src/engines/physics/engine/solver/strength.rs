@@ -23,12 +23,14 @@ const LEVER: f64 = 4.0;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Strength {
     pub is_jammed: bool,
+    /// The last rows were left with more than the tolerance.
+    pub is_unsolved: bool,
     mass: f64,
     speed: f64,
     pull: f64,
     /// The sum of the forces of its motors and springs.
     drive: f64,
-    /// In a jam, the most kinetic energy that it can have after this substep.
+    /// With joints, the most kinetic energy that it can have after this substep.
     most_energy: f64,
 }
 
@@ -55,22 +57,23 @@ impl Solver<'_, '_> {
         let is_deep =
             |pair: &Pair| !pair.is_seam && pair.points.iter().any(|it| it.gap < -JAMMING * pair.size);
         self.strength.is_jammed = !joints.is_empty() && pairs.iter().any(|pair| is_deep(pair));
-        if self.strength.is_jammed {
+        if !joints.is_empty() {
             let (Strength { mass, pull, drive, .. }, energy) = (self.strength, self.kinetic_energy());
             let fastest = |movers: &[Mover]| movers.iter().map(Mover::top_speed).fold(0.0, f64::max);
             let thrown = 2.0 * fastest(&movers[*free..]) + pull * SHAKING;
-            let work = mass * pull * (2.0 * energy / mass).sqrt() + drive * fastest(&movers[..*free]);
-            self.strength.most_energy = (energy + 2.0 * work * self.usual).max(mass * thrown * thrown / 2.0);
+            let turning: f64 =
+                movers[..*free].iter().map(|it| it.torque.length() * it.velocity.angular.length()).sum();
+            let power =
+                mass * pull * (2.0 * energy / mass).sqrt() + drive * fastest(&movers[..*free]) + turning;
+            self.strength.most_energy = (energy + 2.0 * power * self.usual).max(mass * thrown * thrown / 2.0);
         }
     }
 
-    /// The rows of a jam may be past solving. This takes back any energy that nothing could have given it.
+    /// Where the rows may be past solving, takes back any energy that nothing could have given it.
     pub fn restrain(&mut self) {
-        let share = if self.strength.is_jammed {
-            (self.strength.most_energy / self.kinetic_energy()).sqrt()
-        } else {
-            1.0
-        };
+        let Strength { is_jammed, is_unsolved, most_energy, .. } = self.strength;
+        let is_in_doubt = (is_jammed || is_unsolved || self.care.is_heap) && !self.island.joints.is_empty();
+        let share = if is_in_doubt { (most_energy / self.kinetic_energy()).sqrt() } else { 1.0 };
         if share < 1.0 {
             for Mover { velocity, .. } in &mut self.island.movers[..self.island.free] {
                 (velocity.linear, velocity.angular) = (velocity.linear * share, velocity.angular * share);
