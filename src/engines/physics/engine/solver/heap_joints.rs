@@ -3,11 +3,11 @@
 use super::island::Solver;
 use super::island::Stage;
 use super::measures::{MEASURES, Role};
-use super::rows::Law;
+use super::rows::{Law, sweep};
 use glam::DVec3;
 
 /// The share of a joint's error that one small step undoes.
-const MENDING: f64 = 0.3;
+const MENDING: f64 = 0.1;
 
 impl Solver<'_, '_> {
     /// Makes the rows, with the impulses that the last forces would give in a small step of `h`. Gives the rate that each is to have.
@@ -27,7 +27,15 @@ impl Solver<'_, '_> {
             } else if role == Role::Stop {
                 row.target = speed - value / h;
             }
-            row.satisfy(&mut self.island.movers);
+        }
+        self.solve_joints();
+    }
+
+    /// Leaves the contacts as they are.
+    pub fn solve_joints(&mut self) {
+        let (rows, movers) = (&mut self.rows[..self.joint_rows.len()], &mut self.island.movers[..]);
+        if !self.newton.solve(rows, movers, self.tolerance) {
+            sweep(rows, movers);
         }
     }
 

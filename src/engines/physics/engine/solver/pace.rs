@@ -111,6 +111,15 @@ impl Care {
         let mut groups = Groups::new(island.free + 1);
         let has_loop =
             island.joints.iter().any(|joint| !groups.join(joint.slots.map(|slot| slot.min(island.free))));
+        // A heap's joints can still be solved by themselves, as a chain needs if its load is heavy.
+        let of_joints = || {
+            SparseMatrix::new(
+                island.free,
+                island.joints.iter().map(|joint| joint.slots),
+                most_cost + island.free,
+            )
+        };
+        let matrix = if care.is_heap && is_rubbing && ragdolls == 0 { of_joints() } else { matrix };
         (Care { has_loop, is_rubbing, roughness, ..care }, matrix)
     }
 }

@@ -6,6 +6,7 @@
 use super::super::collision::{Pair, Point};
 use super::super::mover::Mover;
 use super::island::{Island, Solver};
+use super::measures::Role;
 
 use crate::engines::physics::Twist;
 
@@ -58,22 +59,32 @@ impl Solver<'_, '_> {
             |pair: &Pair| !pair.is_seam && pair.points.iter().any(|it| it.gap < -JAMMING * pair.size);
         self.strength.is_jammed = !joints.is_empty() && pairs.iter().any(|pair| is_deep(pair));
         if !joints.is_empty() {
-            let (Strength { mass, pull, drive, .. }, energy) = (self.strength, self.kinetic_energy());
-            let fastest = |movers: &[Mover]| movers.iter().map(Mover::top_speed).fold(0.0, f64::max);
-            let thrown = 2.0 * fastest(&movers[*free..]) + pull * SHAKING;
+            let (Strength { mass, pull, .. }, energy) = (self.strength, self.kinetic_energy());
+            let thrown =
+                2.0 * movers[*free..].iter().map(Mover::top_speed).fold(0.0, f64::max) + pull * SHAKING;
             let turning: f64 =
                 movers[..*free].iter().map(|it| it.torque.length() * it.velocity.angular.length()).sum();
-            let power =
-                mass * pull * (2.0 * energy / mass).sqrt() + drive * fastest(&movers[..*free]) + turning;
+            let power = mass * pull * (2.0 * energy / mass).sqrt() + turning;
             self.strength.most_energy = (energy + 2.0 * power * self.usual).max(mass * thrown * thrown / 2.0);
         }
     }
 
     /// Where the rows may be past solving, takes back any energy that nothing could have given it.
     pub fn restrain(&mut self) {
-        let Strength { is_jammed, is_unsolved, most_energy, .. } = self.strength;
-        let is_in_doubt = (is_jammed || is_unsolved || self.care.is_heap) && !self.island.joints.is_empty();
-        let share = if is_in_doubt { (most_energy / self.kinetic_energy()).sqrt() } else { 1.0 };
+        let Strength { is_jammed, is_unsolved, .. } = self.strength;
+        if self.island.joints.is_empty() {
+            return;
+        }
+        let rows = self
+            .rows
+            .iter()
+            .zip(&self.joint_values)
+            .filter(|(_, it)| matches!(it.1, Role::Drive(_) | Role::Push(_)));
+        self.strength.most_energy +=
+            rows.map(|(row, _)| (row.impulse * row.rate(&self.island.movers)).max(0.0)).sum::<f64>();
+        let is_in_doubt = is_jammed || is_unsolved || self.care.is_heap;
+        let share =
+            if is_in_doubt { (self.strength.most_energy / self.kinetic_energy()).sqrt() } else { 1.0 };
         if share < 1.0 {
             for Mover { velocity, .. } in &mut self.island.movers[..self.island.free] {
                 (velocity.linear, velocity.angular) = (velocity.linear * share, velocity.angular * share);
