@@ -3,7 +3,7 @@
 use super::island::Solver;
 use super::island::Stage;
 use super::measures::{MEASURES, Role};
-use super::rows::{Law, sweep};
+use super::rows::Law;
 use glam::DVec3;
 
 /// The share of a joint's error that one small step undoes.
@@ -29,14 +29,6 @@ impl Solver<'_, '_> {
             }
         }
         self.solve_joints();
-    }
-
-    /// Leaves the contacts as they are.
-    pub fn solve_joints(&mut self) {
-        let (rows, movers) = (&mut self.rows[..self.joint_rows.len()], &mut self.island.movers[..]);
-        if !self.newton.solve(rows, movers, self.tolerance) {
-            sweep(rows, movers);
-        }
     }
 
     /// Follows their errors through a small step, and has the next sweep take that speed out again.

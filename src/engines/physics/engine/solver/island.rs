@@ -19,8 +19,8 @@ const MOST_AIMS: usize = 6;
 const MOST_RETRIES: usize = 3;
 /// Sweeps before Newton's method, and if that fails.
 const SWEEPS: (usize, usize) = (4, 20);
-/// The products of blocks that it may take in a tick; and more for each body, and for each joint.
-const ALLOWANCE: (usize, usize, usize) = (20_000, 2000, 20_000);
+/// Where there are joints, the second are shared among so many turns.
+const TURNS: usize = 4;
 
 /// Free bodies that touch or are joined, with the others that they touch or are joined to.
 #[derive(Default)]
@@ -63,6 +63,8 @@ pub(super) struct Solver<'a, 'b> {
     pub contact_rows: Vec<(usize, usize, usize)>,
     pub strength: Strength,
     pub newton: Newton,
+    /// The joints and the contacts are solved in turn, since together they cost too much.
+    pub is_split: bool,
     clipper: Clipper,
     seams: Seams,
 }
@@ -71,11 +73,7 @@ impl Island<'_> {
     /// `awake` is the number of bodies in all the islands that are.
     pub fn advance(&mut self, conditions: Conditions, awake: usize) {
         let (care, matrix) = Care::for_island(self, awake);
-        let newton = Newton::new(
-            &self.movers[..self.free],
-            matrix,
-            ALLOWANCE.0 + ALLOWANCE.1 * self.free + ALLOWANCE.2 * self.joints.len(),
-        );
+        let newton = Newton::new(&self.movers[..self.free], matrix, self.joints.len());
         let (seams, usual) =
             (Seams::of(&self.pairs, &self.movers, care.is_heap), conditions.dt / care.substeps);
         let (rows, joint_rows, joint_values, contact_rows, clipper) = Default::default();
@@ -96,6 +94,7 @@ impl Island<'_> {
             contact_rows,
             strength: Strength::default(),
             newton,
+            is_split: false,
             clipper,
             seams,
         }
@@ -106,6 +105,9 @@ impl Island<'_> {
 impl Solver<'_, '_> {
     fn advance(&mut self) {
         self.take_scale();
+        if self.care.is_heap && !self.island.joints.is_empty() {
+            self.split();
+        }
         self.mend_joints();
         let mut left = self.dt;
         if self.care.is_heap {
@@ -225,16 +227,39 @@ impl Solver<'_, '_> {
 
     /// Sweeps do for contacts that have changed little. The rest needs Newton's method, where that can be afforded.
     pub fn solve(&mut self) {
-        let Solver { island, rows, tolerance, care, newton, .. } = self;
-        let relax = |rows: &mut [Row], movers: &mut [Mover], times| {
-            (0..times).any(|_| sweep(rows, movers) < *tolerance)
-        };
-        let movers = &mut island.movers[..];
-        let is_solved = self.joint_rows.is_empty() && relax(rows, movers, SWEEPS.0)
-            || newton.solve(rows, movers, *tolerance);
-        self.strength.is_unsolved = !is_solved && !care.is_heap && !relax(rows, movers, SWEEPS.1);
-        if care.has_loop {
-            newton.relieve(rows);
+        if !self.is_split {
+            let is_solved = self.joint_rows.is_empty() && self.relax(0, SWEEPS.0)
+                || self.newton.solve(&mut self.rows, &mut self.island.movers, self.tolerance);
+            if is_solved && self.care.has_loop {
+                self.newton.relieve(&mut self.rows);
+            }
+            if is_solved || self.care.is_heap {
+                return;
+            }
+            if self.island.joints.is_empty() {
+                self.relax(0, SWEEPS.1);
+                return;
+            }
+            self.split();
+        }
+        for _ in 0..TURNS {
+            self.relax(self.joint_rows.len(), SWEEPS.1 / TURNS);
+            self.solve_joints();
+        }
+    }
+
+    /// Sweeps the rows from this one on, up to so many times. Says whether they settled.
+    fn relax(&mut self, first: usize, times: usize) -> bool {
+        (0..times).any(|_| sweep(&mut self.rows[first..], &mut self.island.movers) < self.tolerance)
+    }
+
+    /// Leaves the contacts as they are.
+    pub fn solve_joints(&mut self) {
+        let (rows, movers) = (&mut self.rows[..self.joint_rows.len()], &mut self.island.movers[..]);
+        if !self.newton.solve(rows, movers, self.tolerance) {
+            (0..SWEEPS.1 / TURNS).any(|_| sweep(rows, movers) < self.tolerance);
+        } else if self.care.has_loop {
+            self.newton.relieve(rows);
         }
     }
 

@@ -21,6 +21,8 @@ const STIFFENING: f64 = 20.0;
 const NEARLY_SOLVED: f64 = 100.0;
 /// The most that it may be over the mass that its own row meets, for double precision.
 const STIFFEST: f64 = 1e10;
+/// The products of blocks that it may take in a tick; and more for each body, and for each joint.
+const ALLOWANCE: (usize, usize, usize) = (20_000, 2000, 20_000);
 const MOST_ROUNDS: usize = 10;
 const MOST_STEPS: usize = 16;
 const MOST_TRIALS: usize = 16;
@@ -79,7 +81,7 @@ impl Term {
 
 impl Newton {
     /// `movers` are the free ones.
-    pub fn new(movers: &[Mover], matrix: Option<SparseMatrix>, allowance: usize) -> Newton {
+    pub fn new(movers: &[Mover], matrix: Option<SparseMatrix>, joints: usize) -> Newton {
         if matrix.is_none() {
             return Newton::default();
         }
@@ -90,6 +92,7 @@ impl Newton {
                 + it.inverse_moments.min_element().recip()
         };
         let (moment, masses) = (movers.iter().map(moment).sum(), vec![Block::default(); movers.len()]);
+        let allowance = ALLOWANCE.0 + ALLOWANCE.1 * movers.len() + ALLOWANCE.2 * joints;
         Newton { allowance, matrix, mass, moment, masses, ..Newton::default() }
     }
 

@@ -4,6 +4,7 @@ use super::super::collision::Pair;
 use super::super::groups::Groups;
 use super::super::{Engine, TICK};
 use super::island::{Island, Solver};
+use super::newton::Newton;
 use super::sparse::SparseMatrix;
 use crate::engines::physics::JointKind;
 
@@ -13,8 +14,9 @@ use crate::engines::physics::JointKind;
 const MOST_COST: (usize, usize) = (150, 800);
 /// A ragdoll that rubs on something is a heap if it lies on another, or if more bodies than this are awake.
 const CROWD_FOR_RAGDOLLS: usize = 50;
-/// What each body of a tower costs, which is allowed besides.
+/// What each body of a tower costs, and each joint of a truss, which is allowed besides.
 const TOWER: usize = 3;
+const COST_OF_A_JOINT: usize = 12;
 const UNEQUAL: f64 = 50.0;
 const SPRINGY: f64 = 0.5;
 /// The most `roughness`, which is for many contacts, or for so many joints that rub.
@@ -89,7 +91,7 @@ impl Care {
             }
             0 if island.pairs.iter().all(is_springy) => MOST_COST.1 + TOWER * island.free,
             0 => MOST_COST.0 + TOWER * island.free,
-            joints => MOST_COST.1 + 12 * joints,
+            joints => MOST_COST.1 + COST_OF_A_JOINT * joints,
         };
         let links =
             island.pairs.iter().map(|pair| pair.slots).chain(island.joints.iter().map(|joint| joint.slots));
@@ -111,20 +113,22 @@ impl Care {
         let mut groups = Groups::new(island.free + 1);
         let has_loop =
             island.joints.iter().any(|joint| !groups.join(joint.slots.map(|slot| slot.min(island.free))));
-        // A heap's joints can still be solved by themselves, as a chain needs if its load is heavy.
-        let of_joints = || {
-            SparseMatrix::new(
-                island.free,
-                island.joints.iter().map(|joint| joint.slots),
-                most_cost + island.free,
-            )
-        };
-        let matrix = if care.is_heap && is_rubbing && ragdolls == 0 { of_joints() } else { matrix };
         (Care { has_loop, is_rubbing, roughness, ..care }, matrix)
     }
 }
 
 impl Solver<'_, '_> {
+    /// For the rest of the tick, Newton's method has the joints alone. A chain needs that much if its load is heavy.
+    pub fn split(&mut self) {
+        let Island { movers, joints, free, .. } = &*self.island;
+        let matrix = SparseMatrix::new(
+            *free,
+            joints.iter().map(|joint| joint.slots),
+            MOST_COST.1 + COST_OF_A_JOINT * joints.len() + free,
+        );
+        (self.newton, self.is_split) = (Newton::new(&movers[..*free], matrix, joints.len()), true);
+    }
+
     fn greatest_rate(&self) -> f64 {
         if self.strength.is_jammed {
             return self.care.substeps / TICK;

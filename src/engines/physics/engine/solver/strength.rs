@@ -7,6 +7,7 @@ use super::super::collision::{Pair, Point};
 use super::super::mover::Mover;
 use super::island::{Island, Solver};
 use super::measures::Role;
+use super::rows::Row;
 
 use crate::engines::physics::Twist;
 
@@ -24,8 +25,7 @@ const LEVER: f64 = 4.0;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Strength {
     pub is_jammed: bool,
-    /// The last rows were left with more than the tolerance.
-    pub is_unsolved: bool,
+
     mass: f64,
     speed: f64,
     pull: f64,
@@ -71,20 +71,21 @@ impl Solver<'_, '_> {
 
     /// Where the rows may be past solving, takes back any energy that nothing could have given it.
     pub fn restrain(&mut self) {
-        let Strength { is_jammed, is_unsolved, .. } = self.strength;
         if self.island.joints.is_empty() {
             return;
         }
-        let rows = self
-            .rows
-            .iter()
-            .zip(&self.joint_values)
-            .filter(|(_, it)| matches!(it.1, Role::Drive(_) | Role::Push(_)));
-        self.strength.most_energy +=
-            rows.map(|(row, _)| (row.impulse * row.rate(&self.island.movers)).max(0.0)).sum::<f64>();
-        let is_in_doubt = is_jammed || is_unsolved || self.care.is_heap;
-        let share =
-            if is_in_doubt { (self.strength.most_energy / self.kinetic_energy()).sqrt() } else { 1.0 };
+        let work = |(row, &(value, role)): (&Row, &(f64, Role))| match role {
+            Role::Drive(motor) => {
+                (motor.stiffness * value * self.h * row.rate(&self.island.movers)).abs()
+                    + (row.impulse * row.target).abs()
+            }
+            Role::Push(_) => (row.impulse * row.rate(&self.island.movers)).abs(),
+            _ => 0.0,
+        };
+        self.strength.most_energy += self.rows.iter().zip(&self.joint_values).map(work).sum::<f64>();
+        let Strength { is_jammed, most_energy, .. } = self.strength;
+        let is_in_doubt = is_jammed || self.is_split;
+        let share = if is_in_doubt { (most_energy / self.kinetic_energy()).sqrt() } else { 1.0 };
         if share < 1.0 {
             for Mover { velocity, .. } in &mut self.island.movers[..self.island.free] {
                 (velocity.linear, velocity.angular) = (velocity.linear * share, velocity.angular * share);
