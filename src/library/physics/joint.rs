@@ -16,35 +16,35 @@ const COIL_FREQUENCY: f64 = 2.0 * TAU;
 const POPULATION: [&str; 3] = ["life", "count", "rate"];
 
 pub(super) fn declare(library: &mut Library) {
-    library.add("hinge name(a, b, anchor, axis, limits, target, stiffness, damping, speed, life, count, rate, max_torque) { }",
+    library.add("hinge name(a, b, anchor, axis, limits, target, stiffness, damping, speed, life, count, rate, max_torque, strength) { }",
         "Lets body `b` only turn about an axis of body `a`, or of the world. It has an `.angle`, which a motor draws to \
          `target` or turns at `speed`, an `.angle_rate`, and as every constraint has, a `.load`.",
         "body door(position: (0.5, 1, 0)) { cube((1, 2, 0.1)) }\n\
          hinge pin(b: door, anchor: (0, 1, 0), axis: (0, 1, 0), target: 90deg)\n\
          at(pin.angle, time: 1s) ~= 90deg within 0.01",).simulated::<Joint>();
-    library.add("ball_joint name(a, b, anchor, axis, limits, target, stiffness, damping, twist, life, count, rate, max_torque) { }",
+    library.add("ball_joint name(a, b, anchor, axis, limits, target, stiffness, damping, twist, life, count, rate, max_torque, strength) { }",
         "Holds a point of two bodies together. The end of `limits` is how far `axis` may swing. It has a `.rotation`, \
          which a motor draws to `target`.",
         "body bob(position: (1, 2, 0)) { sphere(0.2) }\nball_joint top(b: bob, anchor: (0, 2, 0))\n\
          at(distance(bob.position, (0, 2, 0)), time: 0.5s) ~= 1 within 0.01",).simulated::<Joint>();
-    library.add("slider name(a, b, anchor, axis, limits, target, stiffness, damping, speed, life, count, rate, max_force) { }",
+    library.add("slider name(a, b, anchor, axis, limits, target, stiffness, damping, speed, life, count, rate, max_force, strength) { }",
         "Lets body `b` only slide along an axis of body `a`, or of the world. It has an `.offset`, which a motor draws \
          to `target` or moves at `speed`, and an `.offset_rate`.",
         "body lift { cube() }\nslider shaft(b: lift, axis: (0, 1, 0), limits: -1..0)\n\
          at(shaft.offset, time: 1s) ~= -1 within 0.01",).simulated::<Joint>();
     library
         .add(
-            "weld name(a, b, anchor, life, count, rate) { }",
+            "weld name(a, b, anchor, life, count, rate, strength) { }",
             "Holds two bodies as one, until it dies.",
             "body apple(position: (0, 2, 0)) { sphere(0.1) }\nweld stalk(b: apple, life: 1s)\n\
          at(apple.position.y, time: 0.5s) ~= 2 within 0.01",
         )
         .simulated::<Joint>();
-    library.add("rope name(a, b, anchor, anchor_b, length, life, count, rate) { }",
+    library.add("rope name(a, b, anchor, anchor_b, length, life, count, rate, strength) { }",
         "Keeps a point of each body at most `length` apart. It draws itself, unless its block draws a shape.",
         "body weight(position: (0, 2, 0)) { sphere(0.2) }\nrope line(b: weight, anchor: (0, 3, 0), length: 2)\n\
          at(weight.position.y, time: 1s) ~= 1 within 0.01",).simulated::<Joint>();
-    library.add("coil name(a, b, anchor, anchor_b, length, stiffness, damping = 0, life, count, rate) { }",
+    library.add("coil name(a, b, anchor, anchor_b, length, stiffness, damping = 0, life, count, rate, strength) { }",
         "A spring of this `length` at rest between a point of each body, with its `stiffness` in newtons a metre. It \
          draws itself, unless its block draws a shape.",
         "body weight(mass: 1) { sphere(0.2) }\ncoil hanger(b: weight, anchor: (0, 1, 0), stiffness: 100, damping: 20)\n\
@@ -57,6 +57,7 @@ struct Fields {
     bodies: [Handle<Owner>; 2],
     anchor: Handle<DVec3>,
     load: Handle<DVec3>,
+    strength: Handle<f64>,
     own: OwnFields,
 }
 
@@ -181,7 +182,8 @@ impl Simulated for Joint {
             form.inherit(&POPULATION);
         }
         let load = form.add(Property::result("load").blended().giving_way());
-        Fields { kind, bodies, anchor, load, own }
+        let strength = form.add(live("strength").giving_way());
+        Fields { kind, bodies, anchor, load, strength, own }
     }
 
     fn new(fields: &Fields, birth: &mut Birth) -> Outcome<Joint> {
@@ -287,13 +289,16 @@ impl Simulated for Joint {
                 engine.drive(self.id, row.not_negative(*length, "2")?, 0.0, motor);
             }
         }
+        if row.is_given(fields.strength) {
+            engine.set_strength(self.id, row.not_negative(fields.strength, "500")?);
+        }
         self.effort = fields.effort(row);
         engine.set_effort(self.id, self.effort);
         Ok(())
     }
 
     fn report(&mut self, fields: &Fields, row: &mut Row, engine: &Engine) -> Outcome<()> {
-        let Some([a, b]) = engine.joint_frames(self.id) else {
+        let Some([a, b]) = engine.joint_frames(self.id).filter(|_| !engine.is_broken(self.id)) else {
             row.die();
             return Ok(());
         };

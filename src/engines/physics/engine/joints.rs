@@ -45,6 +45,9 @@ pub(super) struct Joint {
     pub indices: Option<[usize; 2]>,
     pub slots: [usize; 2],
     pub is_gone: bool,
+    /// The load that breaks it.
+    pub strength: f64,
+    pub is_broken: bool,
     /// In the spaces of the bodies' movers.
     pub frames: [RigidTransform; 2],
     /// What its errors are measured against.
@@ -70,6 +73,8 @@ pub(super) struct Joint {
     /// On the second body: the force in the last substep, and the impulse so far in the step.
     pub load: DVec3,
     pub impulse: DVec3,
+    /// The same before this tick.
+    pub impulse_before: DVec3,
 }
 
 /// How a rope's length is changing.
@@ -134,6 +139,8 @@ impl Engine {
             indices: None,
             slots: [0; 2],
             is_gone: false,
+            strength: f64::INFINITY,
+            is_broken: false,
             frames,
             size: size.unwrap_or(self.metre),
             limits,
@@ -149,6 +156,7 @@ impl Engine {
             pushes: [0.0; MEASURES],
             load: DVec3::ZERO,
             impulse: DVec3::ZERO,
+            impulse_before: DVec3::ZERO,
         });
         self.keep_apart(bodies, true);
         id
@@ -174,6 +182,16 @@ impl Engine {
     fn joined(&self, id: JointId) -> Option<[&Mover; 2]> {
         let [a, b] = self.joint(id).bodies.map(|body| self.find(body));
         Some([&self.bodies[a?].mover, &self.bodies[b?].mover])
+    }
+
+    pub fn set_strength(&mut self, id: JointId, strength: f64) {
+        if std::mem::replace(&mut self.joint_mut(id).strength, strength) > strength {
+            self.wake_joint(id);
+        }
+    }
+
+    pub fn is_broken(&self, id: JointId) -> bool {
+        self.joint(id).is_broken
     }
 
     /// Its two frames in the world, or `None` if one of its bodies is gone.

@@ -29,6 +29,9 @@ impl Solver<'_, '_> {
             }
         }
         self.solve_joints();
+        if self.break_under_blow() {
+            self.solve_joints();
+        }
     }
 
     /// Follows their errors through a small step, and has the next sweep take that speed out again.

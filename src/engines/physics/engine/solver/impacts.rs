@@ -6,6 +6,11 @@
 use super::island::{Solver, Stage};
 use super::rows::{Jacobian, Row};
 
+/// A face lands square if its corners are all this near, as a share of the pair's size.
+const SQUARE: f64 = 2e-3;
+/// The tolerance of a bounce, as a share of the usual. Any spin that it leaves tilts the next, and so grows.
+const FINENESS: f64 = 1e-3;
+
 impl Solver<'_, '_> {
     /// Says whether anything did.
     pub fn bounce(&mut self) -> bool {
@@ -19,16 +24,19 @@ impl Solver<'_, '_> {
             }
             self.clear_rows();
             self.add_joint_rows(Stage::Impact, 0.0);
-            struck.iter().for_each(|at| self.add_closed_points(*at));
+            struck.iter().for_each(|at| self.add_closed_points(*at, SQUARE));
             let bouncing = self.contact_rows.len();
             self.add_backing(&struck);
-            self.solve();
+            self.solve_finely();
+            while self.break_under_blow() {
+                self.solve_finely();
+            }
             for &(at, _, first) in &self.contact_rows[..bouncing] {
                 let row = &mut self.rows[first];
                 row.add(self.island.pairs[at].surface.bounce * row.impulse, &mut self.island.movers);
                 (row.low, row.high) = (row.impulse, row.high.max(row.impulse));
             }
-            self.solve();
+            self.solve_finely();
             self.keep_joint_impulses(Stage::Impact);
             self.keep_contact_impulses(Stage::Impact);
         }
@@ -68,6 +76,13 @@ impl Solver<'_, '_> {
         true
     }
 
+    fn solve_finely(&mut self) {
+        let usual = self.tolerance;
+        self.tolerance *= FINENESS;
+        self.solve();
+        self.tolerance = usual;
+    }
+
     fn is_met(&self, at: usize) -> bool {
         let pair = &*self.island.pairs[at];
         let mut closed = pair.points.iter().filter(|point| pair.is_closed(point));
@@ -78,14 +93,16 @@ impl Solver<'_, '_> {
     fn add_backing(&mut self, struck: &[usize]) {
         for at in (0..self.island.pairs.len()).filter(|at| struck.binary_search(at).is_err()) {
             if self.island.pairs[at].surface.bounce == 0.0 && !self.island.pairs[at].is_seam {
-                self.add_closed_points(at);
+                self.add_closed_points(at, 0.0);
             }
         }
     }
 
-    fn add_closed_points(&mut self, at: usize) {
+    /// With those whose gaps are under this share of its size.
+    fn add_closed_points(&mut self, at: usize, near: f64) {
         for index in 0..self.island.pairs[at].points.len() {
-            if self.island.pairs[at].is_closed(&self.island.pairs[at].points[index]) {
+            let (pair, point) = (&*self.island.pairs[at], &self.island.pairs[at].points[index]);
+            if pair.is_closed(point) || point.gap < near * pair.size {
                 self.add_point(at, index, 0.0, Stage::Impact);
             }
         }

@@ -110,6 +110,7 @@ impl Solver<'_, '_> {
         }
         self.mend_joints();
         let mut left = self.dt;
+        self.island.joints.iter_mut().for_each(|joint| joint.impulse_before = joint.impulse);
         if self.care.is_heap {
             // Its pairs were measured for the whole tick when they were found.
             self.seams.mark(&mut self.island.pairs, &self.island.forms, &self.island.movers);
@@ -132,6 +133,7 @@ impl Solver<'_, '_> {
                 self.measure(false);
             }
         }
+        self.break_worst(&self.borne());
     }
 
     fn take_scale(&mut self) {
@@ -183,6 +185,9 @@ impl Solver<'_, '_> {
         if stage == Stage::Places && !self.joint_rows.is_empty() {
             self.solve_for_places();
         } else {
+            self.solve();
+        }
+        while self.break_under_blow() {
             self.solve();
         }
         self.restrain();

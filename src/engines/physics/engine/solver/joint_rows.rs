@@ -33,6 +33,9 @@ impl Solver<'_, '_> {
         let mut measures = Vec::new();
         for at in 0..self.island.joints.len() {
             let Island { joints, movers, .. } = &mut *self.island;
+            if joints[at].is_broken {
+                continue;
+            }
             let slots = joints[at].slots;
             joints[at].share_limit(slots.map(|slot| &movers[slot]));
             self.measures(at, &mut measures);

@@ -5,6 +5,7 @@
 //! This is second order and symplectic, so what has nothing to take its energy keeps it. Bounces happen between substeps,
 //! which end at the moment of impact.
 
+mod breaking;
 mod contact_rows;
 mod heap;
 mod heap_joints;

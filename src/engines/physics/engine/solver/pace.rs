@@ -39,7 +39,8 @@ const CHEAP: f64 = 0.25;
 /// The most substeps in a tick, times the bodies that take them; and whatever their number.
 const MOST_BODY_SUBSTEPS: f64 = 800.0;
 const MOST_SUBSTEPS: f64 = 128.0;
-/// A substep is cut short for a landing with no bounce only if it would cover this share of the pair's size.
+/// A substep is cut short for a landing with no bounce only among so few pairs, or if it would cover this share of the pair's size.
+const FEW_PAIRS: usize = 3;
 const HARD_LANDING: f64 = 0.1;
 
 #[derive(Clone, Copy)]
@@ -202,8 +203,10 @@ impl Solver<'_, '_> {
                 for point in pair.points.iter().filter(|point| !pair.is_closed(point)) {
                     let (speed, way) = (self.approach(pair, point), point.gap - 1.5 * pair.tolerance());
                     // A ball would be braked by an edge that it is only going to roll past.
-                    let matters =
-                        pair.is_lively() || pair.has_ball || speed * self.usual > HARD_LANDING * pair.size;
+                    let matters = pairs.len() <= FEW_PAIRS
+                        || pair.is_lively()
+                        || pair.has_ball
+                        || speed * self.usual > HARD_LANDING * pair.size;
                     if matters && speed > self.least_impact(pair, point) {
                         first_impact =
                             first_impact.min(2.0 * way / (speed + (speed * speed + 2.0 * pull * way).sqrt()));

@@ -14,11 +14,11 @@ use crate::engines::physics::Twist;
 /// Times the island's momentum at its greatest speed, and times its weight.
 const LOOSE: (f64, f64) = (20.0, 2e4);
 const JOINTED: (f64, f64) = (2.0, 100.0);
-/// Times its weight, once it is jammed by an overlap of this share of a pair's size.
-const JAMMED: f64 = 5.0;
+/// Times its weight, once it is jammed by an overlap of this share of a pair's size. What is keyframed gives way first.
+const JAMMED: (f64, f64) = (5.0, 1.5);
 const JAMMING: f64 = 0.01;
-/// A jam may always move as fast as a fall of so many seconds would make it.
-const SHAKING: f64 = 0.2;
+/// A jam may always move at so many metres a second.
+const SHAKING: f64 = 2.0;
 /// Motors and springs may bear on a contact through a lever of this ratio.
 const LEVER: f64 = 4.0;
 
@@ -61,7 +61,7 @@ impl Solver<'_, '_> {
         if !joints.is_empty() {
             let (Strength { mass, pull, .. }, energy) = (self.strength, self.kinetic_energy());
             let thrown =
-                2.0 * movers[*free..].iter().map(Mover::top_speed).fold(0.0, f64::max) + pull * SHAKING;
+                2.0 * movers[*free..].iter().map(Mover::top_speed).fold(0.0, f64::max) + SHAKING * self.metre;
             let turning: f64 =
                 movers[..*free].iter().map(|it| it.torque.length() * it.velocity.angular.length()).sum();
             let power = mass * pull * (2.0 * energy / mass).sqrt() + turning;
@@ -76,13 +76,12 @@ impl Solver<'_, '_> {
         }
         let work = |(row, &(value, role)): (&Row, &(f64, Role))| match role {
             Role::Drive(motor) => {
-                (motor.stiffness * value * self.h * row.rate(&self.island.movers)).abs()
-                    + (row.impulse * row.target).abs()
+                row.impulse * row.target - motor.stiffness * value * row.rate(&self.island.movers) * self.h
             }
-            Role::Push(_) => (row.impulse * row.rate(&self.island.movers)).abs(),
+            Role::Push(_) => 2.0 * row.impulse * row.rate(&self.island.movers),
             _ => 0.0,
         };
-        self.strength.most_energy += self.rows.iter().zip(&self.joint_values).map(work).sum::<f64>();
+        self.strength.most_energy += self.rows.iter().zip(&self.joint_values).map(work).sum::<f64>().max(0.0);
         let Strength { is_jammed, most_energy, .. } = self.strength;
         let is_in_doubt = is_jammed || self.is_split;
         let share = if is_in_doubt { (most_energy / self.kinetic_energy()).sqrt() } else { 1.0 };
@@ -104,10 +103,15 @@ impl Solver<'_, '_> {
             (false, true) => {
                 // What is keyframed goes on coming, so it gets only what would move the body that it touches.
                 let is_forced = [a, b].iter().any(|it| !it.is_free() && it.velocity != Twist::default());
-                let mass = if is_forced { (a.inverse_mass + b.inverse_mass).recip() } else { mass };
-                (mass * self.approach(pair, point).max(0.0), JAMMED)
+                let (mass, weight) = if is_forced {
+                    ((a.inverse_mass + b.inverse_mass).recip(), JAMMED.1)
+                } else {
+                    (mass, JAMMED.0)
+                };
+                (mass * self.approach(pair, point).max(0.0), weight)
             }
         };
-        blow + (weight * mass * pull + LEVER * drive) * self.usual
+        let drive = if self.strength.is_jammed { 0.0 } else { LEVER * drive };
+        blow + (weight * mass * pull + drive) * self.usual
     }
 }
