@@ -307,7 +307,12 @@ fn cut_to_face(corners: &mut Vec<DVec3>, face: &[DVec3], outwards: DVec3, spare:
 
 /// Drops spots that coincide; and of too many, keeps the deepest and those most spread out from it.
 fn thin_out(spots: &mut Vec<Spot>, least_distance: f64) {
-    spots.dedup_by(|a, b| a.position.distance_squared(b.position) < least_distance * least_distance);
+    let coincide =
+        |a: &Spot, b: &Spot| a.position.distance_squared(b.position) < least_distance * least_distance;
+    spots.dedup_by(|a, b| coincide(a, b));
+    if matches!(&spots[..], [first, .., last] if coincide(first, last)) {
+        spots.pop();
+    }
     if spots.len() <= MOST_SPOTS {
         return;
     }

@@ -237,6 +237,13 @@ impl Pair {
                 heir.inherit(old);
             }
         }
+        // A corner that has only now come into the patch is landing with the rest.
+        if old_points.iter().any(|old| old.is_arriving) {
+            new_points
+                .iter_mut()
+                .filter(|new| !new.has_met && new.force == 0.0)
+                .for_each(|new| new.is_arriving = true);
+        }
         self.points.drain(..old);
     }
 
