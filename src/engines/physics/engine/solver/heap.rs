@@ -62,7 +62,7 @@ impl Solver<'_, '_> {
             }
             self.follow_heap_joints(&speeds, h);
             self.pass_blows(&springs, &lively, h, &mut totals);
-            sweep(&mut self.rows[self.joint_rows.len()..], &mut self.island.movers);
+            sweep(&mut self.rows[self.exact_rows..], &mut self.island.movers);
             self.solve_joints();
             self.restrain();
             totals.iter_mut().zip(&self.rows).for_each(|(total, row)| *total += row.impulse);

@@ -3,7 +3,7 @@
 use super::island::Solver;
 use super::island::Stage;
 use super::measures::{MEASURES, Role};
-use super::rows::Law;
+use super::rows::{Law, sweep};
 use glam::DVec3;
 
 /// The share of a joint's error that one small step undoes.
@@ -28,6 +28,7 @@ impl Solver<'_, '_> {
                 row.target = speed - value / h;
             }
         }
+        sweep(&mut self.rows[self.exact_rows..self.joint_rows.len()], &mut self.island.movers);
         self.solve_joints();
         if self.break_under_blow() {
             self.solve_joints();

@@ -60,6 +60,8 @@ pub(super) struct Solver<'a, 'b> {
     /// For each row of a joint, the joint and the measure. For each point that has rows, the pair, the point and the first row.
     pub joint_rows: Vec<(usize, usize)>,
     pub joint_values: Vec<(f64, Role)>,
+    /// How many of the first rows Newton's method has, once the island is split.
+    pub exact_rows: usize,
     pub contact_rows: Vec<(usize, usize, usize)>,
     pub strength: Strength,
     pub newton: Newton,
@@ -91,6 +93,7 @@ impl Island<'_> {
             rows,
             joint_rows,
             joint_values,
+            exact_rows: 0,
             contact_rows,
             strength: Strength::default(),
             newton,
@@ -248,7 +251,7 @@ impl Solver<'_, '_> {
             self.split();
         }
         for _ in 0..TURNS {
-            self.relax(self.joint_rows.len(), SWEEPS.1 / TURNS);
+            self.relax(self.exact_rows, SWEEPS.1 / TURNS);
             self.solve_joints();
         }
     }
@@ -258,9 +261,9 @@ impl Solver<'_, '_> {
         (0..times).any(|_| sweep(&mut self.rows[first..], &mut self.island.movers) < self.tolerance)
     }
 
-    /// Leaves the contacts as they are.
+    /// Only the `exact_rows`.
     pub fn solve_joints(&mut self) {
-        let (rows, movers) = (&mut self.rows[..self.joint_rows.len()], &mut self.island.movers[..]);
+        let (rows, movers) = (&mut self.rows[..self.exact_rows], &mut self.island.movers[..]);
         if !self.newton.solve(rows, movers, self.tolerance) {
             (0..SWEEPS.1 / TURNS).any(|_| sweep(rows, movers) < self.tolerance);
         } else if self.care.has_loop {

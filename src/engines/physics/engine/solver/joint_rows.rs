@@ -30,7 +30,7 @@ impl Solver<'_, '_> {
 
     /// Forces act for this `time`.
     pub fn add_joint_rows(&mut self, stage: Stage, time: f64) {
-        let mut measures = Vec::new();
+        let (mut measures, mut bounded) = (Vec::new(), Vec::new());
         for at in 0..self.island.joints.len() {
             let Island { joints, movers, .. } = &mut *self.island;
             if joints[at].is_broken {
@@ -62,11 +62,22 @@ impl Solver<'_, '_> {
                     }
                     _ => continue,
                 }
-                self.joint_rows.push((at, number));
-                self.rows.push(row);
-                self.joint_values.push((value, role));
+                // Finding which limits hold is most of the work of Newton's method. A heap of ragdolls leaves that to the sweeps.
+                if self.care.is_heap && self.care.has_ragdoll && row.low > f64::NEG_INFINITY {
+                    bounded.push((row, (at, number), (value, role)));
+                } else {
+                    self.add_joint_row(row, (at, number), (value, role));
+                }
             }
         }
+        self.exact_rows = self.rows.len();
+        bounded.into_iter().for_each(|(row, measure, value)| self.add_joint_row(row, measure, value));
+    }
+
+    fn add_joint_row(&mut self, row: Row, measure: (usize, usize), value: (f64, Role)) {
+        self.rows.push(row);
+        self.joint_rows.push(measure);
+        self.joint_values.push(value);
     }
 
     pub fn warm_joints(&mut self) {

@@ -48,6 +48,7 @@ pub(super) struct Care {
     pub is_heap: bool,
     /// Of joints, with all that is not free for one body.
     pub has_loop: bool,
+    pub has_ragdoll: bool,
     /// It has joints and rubs on something, so to damp their quiver takes little that friction would not.
     is_rubbing: bool,
     /// How many times the usual error its rates may have.
@@ -63,6 +64,7 @@ impl Care {
     const FINE: Care = Care {
         is_heap: false,
         has_loop: false,
+        has_ragdoll: false,
         is_rubbing: false,
         roughness: 1.0,
         substeps: 4.0,
@@ -114,7 +116,7 @@ impl Care {
         let mut groups = Groups::new(island.free + 1);
         let has_loop =
             island.joints.iter().any(|joint| !groups.join(joint.slots.map(|slot| slot.min(island.free))));
-        (Care { has_loop, is_rubbing, roughness, ..care }, matrix)
+        (Care { has_loop, has_ragdoll: ragdolls > 0, is_rubbing, roughness, ..care }, matrix)
     }
 }
 
