@@ -51,8 +51,8 @@ impl Solver<'_, '_> {
         self.pass_blows(&springs, &lively, h, &mut totals);
         for _ in 0..count as usize {
             self.begin_small_step(h);
-            self.pull_together(&speeds, h);
             self.push_apart(&springs, PHASE * rate, h);
+            self.pull_together(&speeds, h);
             self.restrain();
             let (movers, rows) = (&mut self.island.movers[..], &mut self.rows[..]);
             means.iter_mut().zip(&*movers).for_each(|(mean, mover)| mean.add(mover.velocity, count.recip()));

@@ -12,6 +12,7 @@ use crate::engines::physics::{JointKind, Twist};
 const REACHED: f64 = 1e-6;
 /// A joint that is out by more than this is mended before the tick, in steps of no more than that.
 const BROKEN: f64 = 0.02;
+const BROKEN_IN_A_HEAP: f64 = 0.5;
 const LONGEST_MEND: f64 = 0.3;
 const MOST_MENDS: usize = 24;
 
@@ -161,6 +162,7 @@ impl Solver<'_, '_> {
 
     /// Puts back together what the script has moved apart, without setting it in motion.
     pub fn mend_joints(&mut self) {
+        let least = if self.care.is_heap { BROKEN_IN_A_HEAP } else { BROKEN };
         let (mut saved, mut last): (Vec<Twist>, _) = (Vec::new(), f64::INFINITY);
         for _ in 0..MOST_MENDS {
             self.clear_rows();
@@ -173,7 +175,7 @@ impl Solver<'_, '_> {
                 worst = worst.max(if role == Role::Stop { -value } else { value.abs() } / unit);
                 row.target = -value;
             }
-            if worst < if saved.is_empty() { BROKEN } else { BROKEN / 100.0 } || worst > 0.999 * last {
+            if worst < if saved.is_empty() { least } else { BROKEN / 100.0 } || worst > 0.999 * last {
                 break;
             }
             last = worst;

@@ -175,7 +175,13 @@ impl Solver<'_, '_> {
             let damping = excess * stiffness * shortest;
             is_too_long |= rate * self.h > UNSTABLE_QUIVER
                 && (self.h > 1.01 * shortest || damping > 2.0 * joint.calming);
-            joint.calming = damping.max(joint.calming / 2.0 * f64::from(excess > 0.0));
+            // A heap takes no substep again, so a chain that has gone slack in one must be ready for its next jerk.
+            let kept = if self.care.is_heap && !self.care.has_ragdoll {
+                1.0 - QUIVER_FADING.1 * self.h
+            } else {
+                f64::from(excess > 0.0) / 2.0
+            };
+            joint.calming = damping.max(joint.calming * kept);
             let is_cheap = joint.quiver * shortest < CHEAP * MOST_QUIVER;
             let fading = if is_cheap { QUIVER_FADING.0 } else { QUIVER_FADING.1 };
             joint.quiver = rate.max(joint.quiver * (1.0 - fading * self.h)).min(most_kept);
