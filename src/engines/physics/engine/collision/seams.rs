@@ -6,7 +6,7 @@
 use glam::DVec3;
 
 use super::super::mover::Mover;
-use super::{Form, Pair};
+use super::{Form, Pair, Point};
 
 /// A step this high, as a share of the pair's size, is none.
 const FLUSH: f64 = 2e-3;
@@ -119,12 +119,16 @@ impl Side {
     /// For [`Pair::bend`]. Under the top of a loop a body falls a little way from each facet, so it need not touch the last.
     fn bend(self, around: &[Side], pairs: &[&mut Pair], movers: &[Mover]) -> Option<DVec3> {
         let (pair, track, up) = (&*pairs[self.pair], &movers[self.other_slot(pairs)], self.up(pairs));
+        // The back of a block comes to a facet that its front is already on.
+        let both = pair.slots.map(|slot| &movers[slot]);
+        let wait =
+            |point: &Point| (point.gap.max(0.0) + FLUSH * pair.size) / pair.approach(point, both).max(0.0);
         let point = pair
             .points
             .iter()
-            .min_by(|a, b| a.gap.total_cmp(&b.gap))
+            .min_by(|a, b| wait(a).total_cmp(&wait(b)))
             .filter(|_| !pair.is_seam && !track.is_free())?;
-        let hub = pair.hub(point, pair.slots.map(|slot| &movers[slot]));
+        let hub = pair.hub(point, both);
         let velocity = movers[self.part.0].velocity_at(hub) - track.velocity_at(hub);
         let approach = -velocity.dot(up);
         let is_followed = |last: &Side| {

@@ -56,8 +56,10 @@ impl Solver<'_, '_> {
         self.add_joint_rows(Stage::Impact, 0.0);
         for &at in &bent {
             let (pair, movers) = (&*self.island.pairs[at], &self.island.movers);
-            let way = pair.bend.iter().fold(pair.normal(), |normal, last| (normal + last).normalize());
+            let midway = pair.bend.iter().fold(pair.normal(), |normal, last| (normal + last).normalize());
             for (index, point) in pair.points.iter().enumerate().filter(|(_, point)| pair.is_closed(point)) {
+                let is_striking = self.approach(pair, point) > self.least_impact(pair, point);
+                let way = if is_striking { midway } else { pair.normal() };
                 let hub = pair.hub(point, pair.slots.map(|slot| &movers[slot]));
                 let row = Row::new(
                     pair.slots,
