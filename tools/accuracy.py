@@ -10,14 +10,27 @@ import json
 import math
 import subprocess
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Protocol
 
 G = 9.81
 RATES = (24, 60)
 FLOOR = '<geom type="plane" size="0 0 1" friction="{}"/>'
+
+
+class Model(Protocol):
+    body_subtreemass: Sequence[float]
+
+
+class Data(Protocol):
+    """What is read of MuJoCo's state."""
+
+    model: Model
+    energy: Sequence[float]
+    qpos: Sequence[float]
+    qvel: Sequence[float]
 
 
 @dataclass(frozen=True)
@@ -30,7 +43,7 @@ class Problem:
     # What is in MuJoCo's `worldbody`, where z is up; its first velocities; and its answer, from its data.
     model: str | None = None
     velocities: tuple[float, ...] = ()
-    answer: Callable[[Any], float] | None = None
+    answer: Callable[[Data], float] | None = None
     gravity: float = G
 
 
@@ -38,7 +51,7 @@ def free(geom: str, position: str = "0 0 0") -> str:
     return f'<body pos="{position}"><freejoint/><geom {geom}/></body>'
 
 
-def reach(data: Any) -> float:
+def reach(data: Data) -> float:
     """The height that the energy of all the bodies would lift them to."""
     return float(sum(data.energy) / (G * data.model.body_subtreemass[0]))
 

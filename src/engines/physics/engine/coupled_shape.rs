@@ -2,9 +2,8 @@
 
 use glam::{DQuat, DVec3};
 use parry3d_f64::math::Pose;
-use parry3d_f64::query::details::contact_support_map_support_map;
 use parry3d_f64::query::{self, Contact, Ray};
-use parry3d_f64::shape::{Capsule, ShapeType, SharedShape, SupportMap, Triangle};
+use parry3d_f64::shape::{Capsule, SharedShape, Triangle};
 
 use super::bodies::Body;
 use super::collision::Part;
@@ -31,16 +30,6 @@ pub(crate) struct Gap {
     pub distance: f64,
     /// Out of the shape.
     pub normal: DVec3,
-}
-
-/// What is round about y, with some sixty corners on its rim, so that a search among them ends.
-struct Faceted<'a>(&'a dyn SupportMap);
-
-impl SupportMap for Faceted<'_> {
-    fn local_support_point(&self, way: DVec3) -> DVec3 {
-        let (across, length) = way.with_y(0.0).normalize_and_length();
-        self.0.local_support_point(((across * 8.0).round() * (length / 8.0)).with_y(way.y))
-    }
 }
 
 impl Gap {
@@ -85,12 +74,8 @@ impl CoupledShape {
             let is_clear = touch.is_none_or(|touch| touch.dist > 1e-3 * radius);
             is_clear.then(|| touch.map(|touch| Contact { dist: touch.dist - radius, ..touch }))
         });
-        let touch = from_axis.or_else(|| match self.shape.as_support_map() {
-            Some(round) if matches!(self.shape.shape_type(), ShapeType::Cylinder | ShapeType::Cone) => {
-                Some(contact_support_map_support_map(&at, &Faceted(round), &triangle, reach))
-            }
-            _ => query::contact(&Pose::IDENTITY, &*self.shape, &at, &triangle, reach).ok(),
-        })??;
+        let touch = from_axis
+            .or_else(|| query::contact(&Pose::IDENTITY, &*self.shape, &at, &triangle, reach).ok())??;
         let (point, area) = (touch.point2, (b - a).cross(c - a));
         let weights =
             [(b, c), (c, a), (a, b)].map(|(from, to)| (from - point).cross(to - point).dot(area).max(0.0));
