@@ -258,7 +258,7 @@ impl Simulated for Fluid {
         }
         Ok(Fluid {
             deaths: vec![row.get(LIFE); points.len()],
-            pool: Pool { fluid, points, acceleration: DVec3::ZERO, depth: 0.0 },
+            pool: Pool { fluid, points, acceleration: DVec3::ZERO, depth: 0.0, walls: None },
             time: 0.0,
             ride,
             jump: None,
@@ -312,6 +312,7 @@ impl Simulated for Fluid {
     }
 
     fn report(&mut self, fields: &Fields, row: &mut Row, engine: &Engine) -> Outcome<()> {
+        self.pool.follow_walls(engine);
         if !self.pool.points.iter().all(|point| engine.can_hold(point.position, point.velocity)) {
             return Err(row.blown_up());
         }

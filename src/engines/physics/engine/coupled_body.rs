@@ -43,6 +43,14 @@ impl CoupledBody {
         self.velocity.angular += self.inverse_inertia * angular_impulse;
     }
 
+    /// Where it has got to.
+    pub fn place(&self) -> RigidTransform {
+        RigidTransform {
+            position: self.start.position + self.travel,
+            rotation: self.turn * self.start.rotation,
+        }
+    }
+
     pub fn advance(&mut self, dt: f64) {
         self.travel += self.velocity.linear * dt;
         if self.velocity.angular != DVec3::ZERO {

@@ -5,7 +5,7 @@ use glam::DVec3;
 
 use super::bodies::Body;
 use super::{BodyId, CoupledBody, CoupledShape, Engine, Freedom, Owner};
-use crate::engines::physics::Twist;
+use crate::engines::physics::{RigidTransform, Twist};
 use crate::geometry::Bounds;
 
 /// A kick of less than this many metres a second lets a body sleep.
@@ -58,6 +58,11 @@ impl Engine {
             }
         }
         near
+    }
+
+    /// Where the engine has a body now, in the terms of its `start`.
+    pub fn place_of(&self, body: &CoupledBody) -> RigidTransform {
+        self.find(body.id).map_or(body.place(), |at| self.bodies[at].mover.place)
     }
 
     /// Lets a body give way, if it is free to.

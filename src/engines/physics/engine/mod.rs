@@ -30,6 +30,7 @@ pub(crate) use joints::{JointId, Motor, NewJoint};
 use parry3d_f64::bounding_volume::Aabb;
 use parry3d_f64::math::Pose;
 pub(crate) use skins::{Burden, Skin};
+pub(crate) use solver::{Mobility, Rigging};
 pub(crate) use touches::Contact;
 
 use super::{EARTH_GRAVITY, RigidTransform};

@@ -26,14 +26,19 @@ mod substep;
 mod surface;
 mod tank;
 mod viscosity;
+mod walls;
 
+use std::sync::Arc;
+
+use afloat::Hull;
 use glam::{DVec3, Vec3};
 pub(crate) use skins::SkinMemory;
 use skins::WetSkin;
 pub(crate) use source::{Spout, Surroundings};
 pub(crate) use tank::Tank;
+use walls::Walls;
 
-use super::engine::{CoupledBodies, During, Engine};
+use super::engine::{CoupledBodies, During, Engine, Rigging};
 use crate::geometry::Bounds;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -66,11 +71,15 @@ pub(crate) struct Pool {
     pub acceleration: DVec3,
     /// In spacings, as its pressure has lately told. Zero for a new pool.
     pub depth: f64,
+    /// From its step until [`Pool::follow_walls`].
+    pub walls: Option<Arc<Walls>>,
 }
 
 /// All that is not fluid, near some that is.
 struct Solids {
     near: CoupledBodies,
+    /// What holds those.
+    riggings: Vec<Rigging>,
     /// Each with the index of its body among those.
     tanks: Vec<(Tank, Option<usize>)>,
     skins: Vec<WetSkin>,
@@ -100,6 +109,20 @@ impl Fluid {
     }
 }
 
+impl Solids {
+    /// The shapes that points cannot pass through.
+    fn felt(&self, hulls: &[Option<Hull>]) -> Vec<usize> {
+        let is_felt = |body: usize| hulls[body].as_ref().is_none_or(|hull| !hull.is_small);
+        (0..self.near.shapes.len()).filter(|at| is_felt(self.near.shapes[*at].body)).collect()
+    }
+
+    /// The same, less those of tanks, which keep their own points in.
+    fn walls(&self, hulls: &[Option<Hull>]) -> Vec<usize> {
+        let is_tank = |body: usize| self.tanks.iter().any(|(_, own)| *own == Some(body));
+        self.felt(hulls).into_iter().filter(|at| !is_tank(self.near.shapes[*at].body)).collect()
+    }
+}
+
 impl Pool {
     fn is_finite(&self) -> bool {
         self.points.iter().all(|point| point.position.is_finite() && point.velocity.is_finite())
@@ -121,15 +144,21 @@ pub(crate) fn step(pools: &mut [&mut Pool], memories: &mut Vec<SkinMemory>, engi
         let is_near = |tank: &&Tank| tank.bounds().meets(group.reach);
         let tanks = tanks.iter().filter(is_near).map(|tank| (*tank, near.index_of(tank.body))).collect();
         let skins = group.skins.iter().map(|&at| WetSkin::new(&engine.skins[at], &earlier, dt)).collect();
-        let mut solids = Solids { near, tanks, skins };
         let members = pools.iter_mut().enumerate().filter(|(at, _)| group.pools.binary_search(at).is_ok());
         let mut members: Vec<&mut Pool> = members.map(|(_, pool)| &mut **pool).collect();
+        let coarsest = members.iter().fold(0.0, |most, pool| pool.fluid.spacing.max(most));
+        let hulls = afloat::hulls(&near, coarsest);
+        let riggings = engine.riggings(&near.bodies, |at| hulls[at].as_ref().is_some_and(|it| !it.is_small));
+        let mut solids = Solids { near, riggings, tanks, skins };
         substep::take_substeps(&mut members, &mut solids, engine.gravity(), dt);
+        let shapes = solids.walls(&hulls);
         if members.iter().all(|pool| pool.is_finite()) {
             engine.push_back(&solids.near);
             for (at, skin) in group.skins.into_iter().zip(solids.skins) {
                 memories.push(skin.finish(&mut engine.skins[at], dt));
             }
+            let walls = Arc::new(Walls { near: solids.near, shapes });
+            members.iter_mut().for_each(|pool| pool.walls = Some(walls.clone()));
         }
     }
     for pool in pools {

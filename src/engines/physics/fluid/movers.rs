@@ -2,9 +2,10 @@
 
 use glam::{Mat3, Vec3};
 
-use super::Units;
 use super::contacts::{Backing, PointContact};
-use crate::engines::physics::engine::CoupledBody;
+use super::part::Part;
+use super::{Solids, Units};
+use crate::engines::physics::engine::{CoupledBody, Mobility};
 
 /// In the units of a substep.
 #[derive(Default)]
@@ -18,8 +19,12 @@ pub(super) struct Movers {
 pub(super) struct FreeBody {
     velocity: Vec3,
     spin: Vec3,
-    inverse_mass: f32,
-    inverse_inertia: Mat3,
+    /// Its [`Mobility`].
+    linear: Mat3,
+    angular: Mat3,
+    mixed: Mat3,
+    is_wet: bool,
+    /// Since it was last handed over.
     impulse: Vec3,
     angular_impulse: Vec3,
     /// How much of the points' push it feels. To them it is that much heavier.
@@ -35,21 +40,82 @@ pub(super) struct Knot {
 }
 
 impl FreeBody {
-    pub fn new(body: &CoupledBody, share: f64, Units { length, mass }: Units) -> FreeBody {
+    pub fn new(body: &CoupledBody, share: f64, units: Units) -> FreeBody {
+        FreeBody::with(body, Mobility::unheld(body), 1.0, share, units)
+    }
+
+    /// It gives way so many `times` as much as the mobility says.
+    fn with(
+        body: &CoupledBody,
+        mobility: Mobility,
+        times: f64,
+        share: f64,
+        Units { length, mass }: Units,
+    ) -> FreeBody {
+        let scale = times * share * mass;
         FreeBody {
             velocity: (body.velocity.linear / length).as_vec3(),
             spin: body.velocity.angular.as_vec3(),
-            inverse_mass: (body.inverse_mass * (share * mass)) as f32,
-            inverse_inertia: (body.inverse_inertia * (share * mass * length * length)).as_mat3(),
+            linear: (mobility.linear * scale).as_mat3(),
+            angular: (mobility.angular * (scale * length * length)).as_mat3(),
+            mixed: (mobility.mixed * (scale * length)).as_mat3(),
+            is_wet: false,
             impulse: Vec3::ZERO,
             angular_impulse: Vec3::ZERO,
             share,
         }
     }
 
-    pub fn hand_over(&self, body: &mut CoupledBody, Units { length, mass }: Units) {
+    pub fn hand_over(&mut self, body: &mut CoupledBody, Units { length, mass }: Units) {
         let unit = self.share * mass * length;
         body.push(self.impulse.as_dvec3() * unit, self.angular_impulse.as_dvec3() * (unit * length));
+        (self.impulse, self.angular_impulse) = (Vec3::ZERO, Vec3::ZERO);
+    }
+
+    /// The velocity and the spin that it gains.
+    #[inline]
+    fn response(&self, impulse: Vec3, moment: Vec3) -> (Vec3, Vec3) {
+        (
+            self.linear * impulse + self.mixed.mul_transpose_vec3(moment),
+            self.mixed * impulse + self.angular * moment,
+        )
+    }
+}
+
+impl Movers {
+    pub fn count_wet(&mut self, parts: &[Part]) {
+        for (_, contact) in parts.iter().flat_map(Part::coupled_contacts) {
+            if let Backing::Body(body) = contact.backing {
+                self.bodies[body as usize].is_wet = true;
+            }
+        }
+    }
+
+    /// Lets joints and contacts answer what the points have done to the bodies. Until the next time, each body gives way
+    /// only as those allow, so that a light pail on the ground is as firm as the ground.
+    pub fn hold(&mut self, solids: &mut Solids, units: Units) {
+        let bodies = &mut solids.near.bodies;
+        for rigging in &mut solids.riggings {
+            let wet = rigging.bodies().filter(|at| self.bodies[*at].is_wet).count();
+            if wet == 0 {
+                continue;
+            }
+            rigging.bodies().for_each(|at| self.bodies[at].hand_over(&mut bodies[at], units));
+            rigging.hold(bodies);
+            let mobilities = rigging.mobilities();
+            for (place, at) in rigging.bodies().enumerate() {
+                let (body, free, times) = (&bodies[at], &mut self.bodies[at], wet as f64);
+                // Bodies that move together must share their mass, or the points would overshoot by pushing each.
+                let is_firmer =
+                    |it: &Mobility| times * it.linear.diagonal().element_sum() <= 3.0 * body.inverse_mass;
+                let held = mobilities.as_ref().map(|all| all[place]).filter(is_firmer);
+                let (mobility, times) = held.map_or((Mobility::unheld(body), 1.0), |it| (it, times));
+                *free = FreeBody {
+                    is_wet: free.is_wet,
+                    ..FreeBody::with(body, mobility, times, free.share, units)
+                };
+            }
+        }
     }
 }
 
@@ -75,7 +141,8 @@ impl PointContact {
             Backing::Firm => 0.0,
             Backing::Body(body) => {
                 let (free, moment) = (&movers.bodies[body as usize], self.arm.cross(direction));
-                self.mass * (free.inverse_mass + moment.dot(free.inverse_inertia * moment))
+                let (velocity, spin) = free.response(direction, moment);
+                self.mass * (velocity.dot(direction) + spin.dot(moment))
             }
             Backing::Skin(knots) => {
                 let inverse_masses = Vec3::from_array(knots.map(|at| movers.knots[at as usize].inverse_mass));
@@ -94,8 +161,9 @@ impl PointContact {
                 let (free, moment) = (&mut movers.bodies[body as usize], self.arm.cross(impulse));
                 free.impulse -= impulse;
                 free.angular_impulse -= moment;
-                free.velocity -= impulse * free.inverse_mass;
-                free.spin -= free.inverse_inertia * moment;
+                let (velocity, spin) = free.response(impulse, moment);
+                free.velocity -= velocity;
+                free.spin -= spin;
             }
             Backing::Skin(knots) => {
                 for (at, weight) in knots.into_iter().zip(self.arm.to_array()) {

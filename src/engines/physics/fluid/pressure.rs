@@ -39,14 +39,21 @@ struct Unknowns<'a> {
     movers: &'a mut Movers,
 }
 
-/// Each row's `impulse` starts as that of the last substep.
-pub(super) fn solve(parts: &mut [Part], velocities: &mut [f32x4], movers: &mut Movers, dt: f32) {
+/// Each row's `impulse` starts as that of the last substep. `hold` gives what holds the movers its turn.
+pub(super) fn solve(
+    parts: &mut [Part],
+    velocities: &mut [f32x4],
+    movers: &mut Movers,
+    dt: f32,
+    mut hold: impl FnMut(&mut Movers),
+) {
     sweep(parts, velocities, movers, dt, |_, slab, row, unknowns| {
         slab.rows[row].impulse *= WARM_START;
         apply(slab, row, slab.rows[row].impulse, unknowns);
         0.0
     });
     for done in 1..=MOST_SWEEPS {
+        hold(movers);
         let change = sweep(parts, velocities, movers, dt, |pressure, slab, row, unknowns| {
             let change = pressure.relax(slab, row, unknowns);
             pressure.keep_off(slab, row, unknowns);
@@ -56,6 +63,7 @@ pub(super) fn solve(parts: &mut [Part], velocities: &mut [f32x4], movers: &mut M
             break;
         }
     }
+    hold(movers);
     // The surfaces have the last word, so that nothing leaks however rough the rest is.
     for part in parts {
         let pressure = Pressure::of(part, dt);

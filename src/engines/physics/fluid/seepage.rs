@@ -47,7 +47,9 @@ pub(super) fn seep(parts: &[Part], movers: &Movers, down: DVec3, units: Units, n
             let impulse = (contact.push + contact.slope * row.impulse) * contact.mass;
             wetting.under += area * f32::from(facing > 0.9);
             wetting.lift += facing.max(0.0) * impulse;
+            // What is inside a pail cannot get under it.
             if facing.abs() < 0.5
+                && contact.arm.reject_from_normalized(down.as_vec3()).dot(contact.normal) > 0.0
                 && contact.arm.as_dvec3().dot(down) > spans[body].1 / units.length - FOOT * f64::from(size)
             {
                 wetting.beside += area;

@@ -6,11 +6,15 @@ use glam::{DVec3, Vec3};
 use wide::f32x4;
 
 use super::afloat::{self, Water};
-use super::kernel::{lanes, vector};
+use super::contacts::PointContact;
+use super::kernel::{WALL_REACH, lanes, vector};
 use super::movers::{FreeBody, Movers};
 use super::part::{Part, PartBuffers};
 use super::viscosity::Viscosity;
-use super::{Pool, Solids, Tank, Units, meeting, pressure, seepage, skins};
+use super::walls::{self, Path};
+use super::{Point, Pool, Solids, Tank, Units, meeting, pressure, seepage, skins};
+use crate::engines::physics::RigidTransform;
+use crate::engines::physics::engine::CoupledBody;
 use crate::geometry::Bounds;
 
 /// Surface tension, relative to the fluid's weight. It holds a stream or a splash together.
@@ -67,9 +71,7 @@ impl Substep {
             .zip(&*pools)
             .for_each(|(part, pool)| part.sort(pool, units, &mut self.velocities));
         solids.skins.iter_mut().for_each(|skin| skin.prepare(coarsest, dt));
-        let is_felt = |body: usize| hulls[body].as_ref().is_none_or(|hull| !hull.is_small);
-        let felt: Vec<usize> =
-            (0..solids.near.shapes.len()).filter(|at| is_felt(solids.near.shapes[*at].body)).collect();
+        let felt = solids.felt(&hulls);
         let shapes: Vec<_> = felt.iter().map(|at| &solids.near.shapes[*at]).collect();
         self.parts.iter_mut().for_each(|part| part.find_neighbours(solids, &shapes, units, dt));
         let pairs = meeting::link(&mut self.parts);
@@ -82,6 +84,9 @@ impl Substep {
         let bodies =
             solids.near.bodies.iter().zip(shares).map(|(body, share)| FreeBody::new(body, share, units));
         let mut movers = Movers { bodies: bodies.collect(), knots: Vec::new() };
+        solids.riggings.iter_mut().for_each(|rigging| rigging.begin(dt));
+        movers.count_wet(parts);
+        movers.hold(solids, units);
         skins::add_knots(&mut solids.skins, (parts, &self.velocities), units, dt, &mut movers.knots);
 
         for (part, pool) in self.parts.iter_mut().zip(&*pools) {
@@ -90,26 +95,60 @@ impl Substep {
             weigh(part, ((self.gravity + pool.acceleration) / units.length).as_vec3(), velocities, dt as f32);
         }
         meeting::rub_and_part(&pairs, &self.parts, &mut self.velocities, dt as f32);
-        pressure::solve(&mut self.parts, &mut self.velocities, &mut movers, dt as f32);
+        pressure::solve(&mut self.parts, &mut self.velocities, &mut movers, dt as f32, |movers| {
+            movers.hold(solids, units)
+        });
 
         seepage::seep(&self.parts, &movers, self.gravity.normalize_or_zero(), units, &mut solids.near);
-        for (body, free) in solids.near.bodies.iter_mut().zip(&movers.bodies) {
-            free.hand_over(body, units);
-            body.advance(dt);
+        let before: Vec<RigidTransform> = solids.near.bodies.iter().map(CoupledBody::place).collect();
+        solids
+            .near
+            .bodies
+            .iter_mut()
+            .zip(&mut movers.bodies)
+            .for_each(|(body, free)| free.hand_over(body, units));
+        for rigging in &mut solids.riggings {
+            rigging.hold(&mut solids.near.bodies);
+            rigging.advance(dt);
         }
+        solids.near.bodies.iter_mut().for_each(|body| body.advance(dt));
         let mut knots = &movers.knots[..];
         for skin in &mut solids.skins {
             skin.advance(knots.split_off(..skin.len()).unwrap_or_default(), units, coarsest, dt);
         }
         let tanks: Vec<_> = solids.tanks.iter().map(|(tank, _)| (*tank, tank.after(dt))).collect();
+        let shapes = solids.walls(&hulls);
         for (part, pool) in self.parts.iter().zip(pools) {
-            self.move_points(part, pool, &tanks, solids);
+            let mut paths = if shapes.is_empty() { Vec::new() } else { self.paths(part) };
+            let places = |body: usize| [before[body], solids.near.bodies[body].place()];
+            walls::stop(&mut paths, &solids.near, &shapes, places, part.fluid.spacing);
+            self.move_points(part, pool, &paths, &tanks, solids);
         }
         solids.tanks.iter_mut().zip(tanks).for_each(|((tank, _), (_, moved))| *tank = moved);
     }
 
-    /// `tanks` are each as it was, and as it is after the substep.
-    fn move_points(&self, part: &Part, pool: &mut Pool, tanks: &[(Tank, Tank)], solids: &Solids) {
+    /// Where the velocities would take the points, in the order of their cells.
+    fn paths(&self, part: &Part) -> Vec<Path> {
+        let rows = part.sorted.slabs.iter().flat_map(|slab| slab.rows.iter().map(move |row| (slab, row)));
+        let nearest = rows.map(|(slab, row)| slab.contacts[row.contacts.clone()].first());
+        let path = |((point, velocity), nearest): ((&Point, &f32x4), Option<&PointContact>)| Path {
+            from: point.position,
+            to: point.position + vector(*velocity).as_dvec3() * self.units.length * self.dt,
+            clearance: f64::from(nearest.map_or(WALL_REACH, |it| it.distance.min(WALL_REACH)))
+                * part.fluid.spacing,
+        };
+        part.sorted.points.iter().zip(&self.velocities[part.places.clone()]).zip(nearest).map(path).collect()
+    }
+
+    /// There are no `paths` if nothing could stop them. `tanks` are each as it was, and as it is after the substep.
+    fn move_points(
+        &self,
+        part: &Part,
+        pool: &mut Pool,
+        paths: &[Path],
+        tanks: &[(Tank, Tank)],
+        solids: &Solids,
+    ) {
         let (dt, spacing, pull) = (self.dt, part.fluid.spacing, self.gravity + pool.acceleration);
         let (per_time, per_impulse) = (1.0 / dt, 1.0 / (dt as f32 * part.size));
         let fresh = (dt as f32 * part.pace.pull.sqrt() / SUPPORT_TIME).min(1.0);
@@ -122,7 +161,7 @@ impl Substep {
                     vector(self.velocities[part.places.start + place]).as_dvec3() * self.units.length;
                 let support = (point.velocity - was.velocity) * per_time - pull;
                 point.support = was.support.lerp(support.as_vec3(), fresh);
-                point.position += point.velocity * dt;
+                point.position = paths.get(place).map_or(was.position + point.velocity * dt, |path| path.to);
                 solids.skins.iter().for_each(|skin| skin.stop(was.position, point, spacing));
                 for (tank, moved) in tanks.iter().filter(|(tank, _)| part.fluid.is_held(was, tank)) {
                     point.position = moved.keep(tank.local(was.position), point.position, spacing);

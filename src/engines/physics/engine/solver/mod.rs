@@ -15,9 +15,11 @@ mod joint_rows;
 mod measures;
 mod newton;
 mod pace;
+mod rigging;
 mod rows;
 mod sparse;
 mod strength;
 
 pub(super) use island::Island;
 pub(super) use measures::{MEASURES, twist_angle};
+pub(crate) use rigging::{Mobility, Rigging};

@@ -146,18 +146,9 @@ impl Newton {
     }
 
     fn prepare(&mut self, rows: &[Row], movers: &[Mover]) {
-        for (block, mover) in self.masses.iter_mut().zip(movers) {
-            for (axis, line) in mover.inertia().to_cols_array_2d().into_iter().enumerate() {
-                block[axis][axis] = mover.inverse_mass.recip();
-                block[3 + axis][3..].copy_from_slice(&line);
-            }
-        }
+        self.masses.iter_mut().zip(movers).for_each(|(block, mover)| *block = mass_of(mover));
         self.factored.clear();
-        self.terms.extend(rows.iter().map(|Row { jacobian, .. }| {
-            let gradient =
-                [six(-jacobian.linear, -jacobian.angular[0]), six(jacobian.linear, jacobian.angular[1])];
-            Term { gradient, ..Term::default() }
-        }));
+        self.terms.extend(rows.iter().map(|row| Term { gradient: gradient_of(row), ..Term::default() }));
     }
 
     fn take_round(&mut self, rows: &mut [Row], movers: &mut [Mover], stiffness: f64, tolerance: f64) -> bool {
@@ -356,6 +347,20 @@ impl Newton {
         self.change.iter_mut().zip(&self.step).for_each(|(change, step)| add_scaled(change, step, share));
         self.terms.iter_mut().for_each(|term| term.free -= term.slope * term.growth * share);
     }
+}
+
+pub(super) fn mass_of(mover: &Mover) -> Block {
+    let mut block = Block::default();
+    for (axis, line) in mover.inertia().to_cols_array_2d().into_iter().enumerate() {
+        block[axis][axis] = mover.inverse_mass.recip();
+        block[3 + axis][3..].copy_from_slice(&line);
+    }
+    block
+}
+
+/// Of its rate, by each body's velocity.
+pub(super) fn gradient_of(Row { jacobian, .. }: &Row) -> [Six; 2] {
+    [six(-jacobian.linear, -jacobian.angular[0]), six(jacobian.linear, jacobian.angular[1])]
 }
 
 fn six(linear: DVec3, angular: DVec3) -> Six {

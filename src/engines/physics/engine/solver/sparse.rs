@@ -6,7 +6,7 @@ pub(super) type Six = [f64; 6];
 pub(super) type Block = [Six; 6];
 
 /// Only its lower half is kept.
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub(super) struct SparseMatrix {
     /// By body, its place in the order of elimination. All else is by that.
     ranks: Vec<usize>,

@@ -307,7 +307,7 @@ fn openness(
     let reach = inwards.length().max(2.0 * spacing);
     for shape in shapes {
         let body = &solids.near.bodies[shape.body];
-        let point = super::hull::place(body).then(shape.offset).inverse();
+        let point = body.place().then(shape.offset).inverse();
         let (local, turn) = (point.apply(spot), point.rotation.conjugate());
         if shape.own_bounds.distance_squared(local) < reach * reach
             && let Some(gap) = shape.gap_to_point(local, reach).map(|gap| gap.turned(turn))

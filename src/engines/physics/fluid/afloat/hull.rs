@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use glam::{DMat3, DVec3, USizeVec3};
 
-use crate::engines::physics::RigidTransform;
-use crate::engines::physics::engine::{CoupledBodies, CoupledBody, CoupledShape};
+use crate::engines::physics::engine::{CoupledBodies, CoupledShape};
 use crate::engines::physics::fluid::tank::corners;
 use crate::geometry::Bounds;
 use crate::geometry::box_grid::BoxGrid;
@@ -72,7 +71,7 @@ impl Hull {
         let (shapes, mut samples) = (&near.shapes[self.shapes.clone()], Vec::new());
         let body = &near.bodies[shapes[0].body];
         for shape in shapes {
-            let (place, sides) = (place(body).then(shape.offset), shape.own_bounds.size());
+            let (place, sides) = (body.place().then(shape.offset), shape.own_bounds.size());
             let (axes, (volume, centre)) = (DMat3::from_quat(place.rotation), shape.volume_and_centre());
             let grid =
                 BoxGrid::new(shape.own_bounds, cells(sides, spacing, MOST_SAMPLES / shapes.len() as f64));
@@ -106,7 +105,7 @@ impl Hull {
             return Vec::new();
         }
         let (body, boxes) =
-            (place(&near.bodies[shapes[0].body]), shapes.iter().map(in_body).collect::<Vec<_>>());
+            (near.bodies[shapes[0].body].place(), shapes.iter().map(in_body).collect::<Vec<_>>());
         let reach = self.bounds.size().max_element();
         let is_wall = |point: DVec3, way: DVec3| {
             let path = Bounds::of([point, point + way * reach]);
@@ -134,11 +133,6 @@ fn cells(sides: DVec3, spacing: f64, most: f64) -> USizeVec3 {
         cells[finest] -= 1.0;
     }
     cells.as_usizevec3()
-}
-
-/// Where a body has got to.
-pub(super) fn place(body: &CoupledBody) -> RigidTransform {
-    RigidTransform { position: body.start.position + body.travel, rotation: body.turn * body.start.rotation }
 }
 
 /// The box round a shape, in the space of its body.

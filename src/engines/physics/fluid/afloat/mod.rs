@@ -10,8 +10,8 @@ mod hull;
 
 use gauges::{Gauges, Reading};
 use glam::{DMat3, DVec3};
-use hull::{Hull, Sample};
-pub(super) use hull::{SMALL, hulls, middle_side};
+use hull::Sample;
+pub(super) use hull::{Hull, SMALL, hulls, middle_side};
 use wide::f32x4;
 
 use super::contacts::Backing;
