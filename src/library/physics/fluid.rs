@@ -258,7 +258,14 @@ impl Simulated for Fluid {
         }
         Ok(Fluid {
             deaths: vec![row.get(LIFE); points.len()],
-            pool: Pool { fluid, points, acceleration: DVec3::ZERO, depth: 0.0, walls: None },
+            pool: Pool {
+                fluid,
+                points,
+                acceleration: DVec3::ZERO,
+                depth: 0.0,
+                walls: None,
+                clingers: Vec::new(),
+            },
             time: 0.0,
             ride,
             jump: None,

@@ -95,6 +95,8 @@ pub(super) struct Body {
     /// A force and a torque: from the script until it says otherwise, and from other solvers for the next tick.
     pub load: Twist,
     pub coupled_load: Twist,
+    /// For the next tick: inertia with no weight, as a multiple of its own.
+    pub ballast: f64,
     pub carriage: Carriage,
     /// Its mover's place and odometer at the start of the last tick, after any jump.
     pub before: RigidTransform,

@@ -26,6 +26,9 @@ pub(crate) struct CoupledBody {
     pub turn: DQuat,
     /// From the solver. The engine spreads it over the next step, as gravity is spread.
     pub(super) impulse: Twist,
+    /// The mass of what clings to it. For the next step the engine adds that to its inertia, with the push that takes so
+    /// much where the solver expects. So it counts only against what the solver has not foreseen.
+    pub ballast: f64,
     /// What the solver adds to its velocity and to its place at once, since the step is already taken.
     pub kick: Twist,
     pub shift: Twist,
@@ -41,6 +44,20 @@ impl CoupledBody {
         self.impulse.angular += angular_impulse;
         self.velocity.linear += impulse * self.inverse_mass;
         self.velocity.angular += self.inverse_inertia * angular_impulse;
+    }
+
+    /// Multiplies its inertia. Its impulse becomes what takes that inertia to the velocity it has, from the one that it had
+    /// `since`.
+    pub fn scale_inertia(&mut self, times: f64, since: Twist) {
+        self.impulse.add(self.momentum_since(since), times - 1.0);
+        self.inverse_mass /= times;
+        self.inverse_inertia *= times.recip();
+    }
+
+    /// What it has gained since it had this velocity. It must be free.
+    pub fn momentum_since(&self, since: Twist) -> Twist {
+        let linear = (self.velocity.linear - since.linear) / self.inverse_mass;
+        Twist { linear, angular: self.inverse_inertia.inverse() * (self.velocity.angular - since.angular) }
     }
 
     /// Where it has got to.

@@ -60,9 +60,10 @@ impl Engine {
         near
     }
 
-    /// Where the engine has a body now, in the terms of its `start`.
-    pub fn place_of(&self, body: &CoupledBody) -> RigidTransform {
-        self.find(body.id).map_or(body.place(), |at| self.bodies[at].mover.place)
+    /// Where the engine has a body now, in the terms of its `start`, and its velocity.
+    pub fn state_of(&self, body: &CoupledBody) -> (RigidTransform, Twist) {
+        let mover = &self.body(body.id).mover;
+        (mover.place, mover.velocity)
     }
 
     /// Lets a body give way, if it is free to.
@@ -86,11 +87,18 @@ impl Engine {
             self.coupled_touches.extend(owner.map(|owner| ([toucher, owner], impulse)));
         }
         let (dt, faintest) = (self.dt, FAINTEST_KICK * self.metre);
-        for CoupledBody { id, impulse, kick, shift, supports, .. } in
+        for CoupledBody { id, impulse, kick, shift, supports, velocity, ballast, .. } in
             near.bodies.iter().filter(|it| it.inverse_mass > 0.0)
         {
             let body = self.body_mut(*id);
             body.coupled_load.add(*impulse, dt.recip());
+            if *ballast > 0.0 {
+                let (times, was) = (ballast * body.mover.inverse_mass, body.mover.velocity);
+                body.coupled_load.linear += (velocity.linear - was.linear) * (ballast / dt);
+                body.coupled_load.angular +=
+                    body.mover.inertia() * (velocity.angular - was.angular) * (times / dt);
+                body.ballast += times;
+            }
             body.mover.velocity.add(*kick, 1.0);
             // One that rests on something would creep over it, whatever the friction.
             if supports.is_empty() && *shift != Twist::default() {

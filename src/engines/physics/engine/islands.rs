@@ -78,6 +78,10 @@ impl Engine {
                 Freedom::Free => {
                     let force = body.load.linear + coupled.linear;
                     body.mover.acceleration.linear = self.gravity + force * body.mover.inverse_mass;
+                    if body.ballast > 0.0 {
+                        body.mover.acceleration.linear /= 1.0 + body.ballast;
+                        body.mover.scale_inertia(1.0 + body.ballast);
+                    }
                     body.mover.torque = body.load.angular + coupled.angular;
                 }
                 Freedom::Carried => body.set_off(self.dt),
@@ -204,6 +208,10 @@ impl Engine {
             let spin = body.mover.velocity.angular.length() * body.form.radius;
             let is_still = body.mover.odometer - body.odometer_before + spin * dt < stillness * dt;
             body.still_for = if is_still || !body.mover.is_free() { body.still_for + dt } else { 0.0 };
+            if body.ballast > 0.0 {
+                let ballast = std::mem::take(&mut body.ballast);
+                body.mover.scale_inertia((1.0 + ballast).recip());
+            }
         }
         for pair in self.pairs.iter().filter(|pair| pair.is_live && pair.is_pressed()) {
             let [a, b] = pair.indices;

@@ -50,6 +50,13 @@ impl Mover {
         self.inverse_inertia = self.in_world(self.inverse_moments);
     }
 
+    /// It must be free.
+    pub fn scale_inertia(&mut self, times: f64) {
+        self.inverse_mass /= times;
+        self.inverse_moments /= times;
+        self.refresh_inertia();
+    }
+
     /// At once, with no motion.
     pub fn put(&mut self, place: RigidTransform) {
         let turn = 2.0 * (place.rotation * self.place.rotation.conjugate()).xyz().length();

@@ -11,6 +11,7 @@
 mod afloat;
 mod cells;
 mod contacts;
+mod holding;
 mod kernel;
 mod meeting;
 mod movers;
@@ -36,7 +37,7 @@ pub(crate) use skins::SkinMemory;
 use skins::WetSkin;
 pub(crate) use source::{Spout, Surroundings};
 pub(crate) use tank::Tank;
-use walls::Walls;
+use walls::{Clinger, Walls};
 
 use super::engine::{CoupledBodies, During, Engine, Rigging};
 use crate::geometry::Bounds;
@@ -71,8 +72,9 @@ pub(crate) struct Pool {
     pub acceleration: DVec3,
     /// In spacings, as its pressure has lately told. Zero for a new pool.
     pub depth: f64,
-    /// From its step until [`Pool::follow_walls`].
+    /// These two last from its step until [`Pool::follow_walls`].
     pub walls: Option<Arc<Walls>>,
+    pub clingers: Vec<Clinger>,
 }
 
 /// All that is not fluid, near some that is.

@@ -2,9 +2,8 @@
 
 use glam::{Mat3, Vec3};
 
+use super::Units;
 use super::contacts::{Backing, PointContact};
-use super::part::Part;
-use super::{Solids, Units};
 use crate::engines::physics::engine::{CoupledBody, Mobility};
 
 /// In the units of a substep.
@@ -23,7 +22,6 @@ pub(super) struct FreeBody {
     linear: Mat3,
     angular: Mat3,
     mixed: Mat3,
-    is_wet: bool,
     /// Since it was last handed over.
     impulse: Vec3,
     angular_impulse: Vec3,
@@ -45,7 +43,7 @@ impl FreeBody {
     }
 
     /// It gives way so many `times` as much as the mobility says.
-    fn with(
+    pub fn with(
         body: &CoupledBody,
         mobility: Mobility,
         times: f64,
@@ -59,7 +57,6 @@ impl FreeBody {
             linear: (mobility.linear * scale).as_mat3(),
             angular: (mobility.angular * (scale * length * length)).as_mat3(),
             mixed: (mobility.mixed * (scale * length)).as_mat3(),
-            is_wet: false,
             impulse: Vec3::ZERO,
             angular_impulse: Vec3::ZERO,
             share,
@@ -79,43 +76,6 @@ impl FreeBody {
             self.linear * impulse + self.mixed.mul_transpose_vec3(moment),
             self.mixed * impulse + self.angular * moment,
         )
-    }
-}
-
-impl Movers {
-    pub fn count_wet(&mut self, parts: &[Part]) {
-        for (_, contact) in parts.iter().flat_map(Part::coupled_contacts) {
-            if let Backing::Body(body) = contact.backing {
-                self.bodies[body as usize].is_wet = true;
-            }
-        }
-    }
-
-    /// Lets joints and contacts answer what the points have done to the bodies. Until the next time, each body gives way
-    /// only as those allow, so that a light pail on the ground is as firm as the ground.
-    pub fn hold(&mut self, solids: &mut Solids, units: Units) {
-        let bodies = &mut solids.near.bodies;
-        for rigging in &mut solids.riggings {
-            let wet = rigging.bodies().filter(|at| self.bodies[*at].is_wet).count();
-            if wet == 0 {
-                continue;
-            }
-            rigging.bodies().for_each(|at| self.bodies[at].hand_over(&mut bodies[at], units));
-            rigging.hold(bodies);
-            let mobilities = rigging.mobilities();
-            for (place, at) in rigging.bodies().enumerate() {
-                let (body, free, times) = (&bodies[at], &mut self.bodies[at], wet as f64);
-                // Bodies that move together must share their mass, or the points would overshoot by pushing each.
-                let is_firmer =
-                    |it: &Mobility| times * it.linear.diagonal().element_sum() <= 3.0 * body.inverse_mass;
-                let held = mobilities.as_ref().map(|all| all[place]).filter(is_firmer);
-                let (mobility, times) = held.map_or((Mobility::unheld(body), 1.0), |it| (it, times));
-                *free = FreeBody {
-                    is_wet: free.is_wet,
-                    ..FreeBody::with(body, mobility, times, free.share, units)
-                };
-            }
-        }
     }
 }
 

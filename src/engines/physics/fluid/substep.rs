@@ -7,6 +7,7 @@ use wide::f32x4;
 
 use super::afloat::{self, Water};
 use super::contacts::PointContact;
+use super::holding::Holding;
 use super::kernel::{WALL_REACH, lanes, vector};
 use super::movers::{FreeBody, Movers};
 use super::part::{Part, PartBuffers};
@@ -55,13 +56,15 @@ pub(super) fn take_substeps(pools: &mut [&mut Pool], solids: &mut Solids, gravit
     let parts: Vec<Part> = pools.iter_mut().map(part).collect();
     let count = parts.iter().fold(1, |most, part| part.pace.substeps.max(most));
     let mut substep = Substep { parts, velocities: Vec::new(), units, gravity, dt: dt / count as f64 };
-    (0..count).for_each(|_| substep.take(pools, solids));
+    let shares = (0..count).fold(Vec::new(), |_, _| substep.take(pools, solids));
+    walls::lend_ballast(&substep.parts, pools, &mut solids.near.bodies, &shares);
     spare.extend(substep.parts.into_iter().rev().map(|part| part.sorted));
     SPARE.set(spare);
 }
 
 impl Substep {
-    fn take(&mut self, pools: &mut [&mut Pool], solids: &mut Solids) {
+    /// Returns the share of the points' push that each body has felt.
+    fn take(&mut self, pools: &mut [&mut Pool], solids: &mut Solids) -> Vec<f64> {
         let (units, dt) = (self.units, self.dt);
         let coarsest = self.parts.iter().fold(0.0, |most, part| part.fluid.spacing.max(most));
         let hulls = afloat::hulls(&solids.near, coarsest);
@@ -82,11 +85,9 @@ impl Substep {
         let shares = water.bear_bodies(&hulls, &felt, solids);
         water.bear_skins(&felt, solids);
         let bodies =
-            solids.near.bodies.iter().zip(shares).map(|(body, share)| FreeBody::new(body, share, units));
+            solids.near.bodies.iter().zip(&shares).map(|(body, share)| FreeBody::new(body, *share, units));
         let mut movers = Movers { bodies: bodies.collect(), knots: Vec::new() };
-        solids.riggings.iter_mut().for_each(|rigging| rigging.begin(dt));
-        movers.count_wet(parts);
-        movers.hold(solids, units);
+        let mut holding = Holding::begin(parts, &mut movers, solids, units, dt);
         skins::add_knots(&mut solids.skins, (parts, &self.velocities), units, dt, &mut movers.knots);
 
         for (part, pool) in self.parts.iter_mut().zip(&*pools) {
@@ -96,22 +97,12 @@ impl Substep {
         }
         meeting::rub_and_part(&pairs, &self.parts, &mut self.velocities, dt as f32);
         pressure::solve(&mut self.parts, &mut self.velocities, &mut movers, dt as f32, |movers| {
-            movers.hold(solids, units)
+            holding.take_turn(movers, solids)
         });
 
         seepage::seep(&self.parts, &movers, self.gravity.normalize_or_zero(), units, &mut solids.near);
         let before: Vec<RigidTransform> = solids.near.bodies.iter().map(CoupledBody::place).collect();
-        solids
-            .near
-            .bodies
-            .iter_mut()
-            .zip(&mut movers.bodies)
-            .for_each(|(body, free)| free.hand_over(body, units));
-        for rigging in &mut solids.riggings {
-            rigging.hold(&mut solids.near.bodies);
-            rigging.advance(dt);
-        }
-        solids.near.bodies.iter_mut().for_each(|body| body.advance(dt));
+        holding.end(&mut movers, solids, dt);
         let mut knots = &movers.knots[..];
         for skin in &mut solids.skins {
             skin.advance(knots.split_off(..skin.len()).unwrap_or_default(), units, coarsest, dt);
@@ -125,6 +116,7 @@ impl Substep {
             self.move_points(part, pool, &paths, &tanks, solids);
         }
         solids.tanks.iter_mut().zip(tanks).for_each(|((tank, _), (_, moved))| *tank = moved);
+        shares
     }
 
     /// Where the velocities would take the points, in the order of their cells.

@@ -4,8 +4,10 @@
 use glam::DVec3;
 
 use super::Pool;
+use super::contacts::{Backing, PointContact};
+use super::part::Part;
 use crate::engines::physics::RigidTransform;
-use crate::engines::physics::engine::{CoupledBodies, CoupledShape, Engine};
+use crate::engines::physics::engine::{CoupledBodies, CoupledBody, CoupledShape, Engine};
 use crate::geometry::Bounds;
 
 /// In spacings, how far from the surface it is put.
@@ -19,6 +21,14 @@ const BUNDLE: usize = 32;
 pub(crate) struct Walls {
     pub(super) near: CoupledBodies,
     pub(super) shapes: Vec<usize>,
+}
+
+/// A point that has lent a body this share of its mass as ballast.
+#[derive(Clone, Copy)]
+pub(crate) struct Clinger {
+    point: usize,
+    body: usize,
+    share: f64,
 }
 
 pub(super) struct Path {
@@ -38,12 +48,17 @@ struct Wall<'a> {
 }
 
 impl Pool {
-    /// After the bodies' step, takes the points along with any wall that has gone past them.
+    /// After the bodies' step, takes the points along with a body that has not moved as expected.
     pub fn follow_walls(&mut self, engine: &Engine) {
         let Some(walls) = self.walls.take().filter(|walls| !walls.shapes.is_empty()) else { return };
+        for &Clinger { point, body, share } in &std::mem::take(&mut self.clingers) {
+            let (point, body) = (&mut self.points[point], &walls.near.bodies[body]);
+            let arm = point.position - body.place().position;
+            point.velocity += (engine.state_of(body).1.at(arm) - body.velocity.at(arm)) * share;
+        }
         let places = |body: usize| {
             let body = &walls.near.bodies[body];
-            [body.place(), engine.place_of(body)]
+            [body.place(), engine.state_of(body).0]
         };
         let paths = self.points.iter().map(|it| Path { from: it.position, to: it.position, clearance: 0.0 });
         let mut paths: Vec<Path> = paths.collect();
@@ -51,6 +66,41 @@ impl Pool {
         for (point, path) in self.points.iter_mut().zip(paths).filter(|(_, path)| path.to != path.from) {
             point.position = self.fluid.kept_in_tank(path.to);
         }
+    }
+}
+
+/// Makes each body as heavy, for the engine's step, as the points that press on it. A paper cup would otherwise be shot
+/// away by any of their push that its supports do not take as expected. `shares` are those of the push that it feels.
+pub(super) fn lend_ballast(
+    parts: &[Part],
+    pools: &mut [&mut Pool],
+    bodies: &mut [CoupledBody],
+    shares: &[f64],
+) {
+    let mut masses = vec![0.0; bodies.len()];
+    for (part, pool) in parts.iter().zip(&mut *pools) {
+        for slab in &part.sorted.slabs {
+            for (index, row) in slab.coupled.iter().map(|index| (index, &slab.rows[*index])) {
+                let pressed = |contact: &PointContact| match contact.backing {
+                    Backing::Body(body) if contact.push + contact.slope * row.impulse > 0.0 => {
+                        Some(body as usize)
+                    }
+                    _ => None,
+                };
+                if let Some(body) = slab.contacts[row.contacts.clone()].iter().find_map(pressed) {
+                    let point = part.sorted.cells.index(slab.points.start + index);
+                    masses[body] += shares[body] * part.fluid.point_mass();
+                    pool.clingers.push(Clinger { point, body, share: shares[body] });
+                }
+            }
+        }
+    }
+    for (body, mass) in bodies.iter_mut().zip(&masses).filter(|(_, mass)| **mass > 0.0) {
+        body.ballast = (mass - body.inverse_mass.recip()).max(0.0);
+    }
+    for pool in pools {
+        pool.clingers.iter_mut().for_each(|it| it.share *= bodies[it.body].ballast / masses[it.body]);
+        pool.clingers.retain(|it| it.share > 0.0);
     }
 }
 

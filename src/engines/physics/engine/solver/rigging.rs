@@ -179,7 +179,7 @@ impl Rigging {
         self.gaps.iter().for_each(|(row, gap)| self.rows[*row].target = -gap.max(0.0) / h);
         (0..self.joints.len()).for_each(|joint| self.add_joint_rows(joint, h));
         self.rows.iter_mut().zip(last).for_each(|(row, impulse)| row.add(impulse, &mut self.movers));
-        self.newton = Newton::new(&self.movers[..self.free], Some(self.matrix.clone()), self.joints.len());
+        self.renew_newton();
     }
 
     fn add_joint_rows(&mut self, joint: usize, h: f64) {
@@ -222,6 +222,24 @@ impl Rigging {
             (0..SWEEPS).any(|_| sweep(rows, movers) < tolerance);
         }
         self.shared.iter().for_each(|it| bodies[it.index].velocity = movers[it.slot].velocity);
+    }
+
+    /// Takes the masses that the bodies have now, and all their impulses as felt.
+    pub fn reweigh(&mut self, bodies: &[CoupledBody]) {
+        for Shared { slot, index, felt } in &mut self.shared {
+            let (body, mover) = (&bodies[*index], &mut self.movers[*slot]);
+            mover.scale_inertia(mover.inverse_mass / body.inverse_mass);
+            *felt = body.impulse;
+        }
+        for row in &mut self.rows {
+            let Row { turns, weight, .. } = Row::new(row.slots, row.jacobian, &self.movers);
+            (row.turns, row.weight) = (turns, weight);
+        }
+        self.renew_newton();
+    }
+
+    fn renew_newton(&mut self) {
+        self.newton = Newton::new(&self.movers[..self.free], Some(self.matrix.clone()), self.joints.len());
     }
 
     /// How each of its [`Rigging::bodies`] gives way, while what holds now goes on holding and what slips, slipping.

@@ -47,7 +47,7 @@ pub(in super::super) fn hulls(near: &CoupledBodies, spacing: f64) -> Vec<Option<
         if near.bodies[shapes[0].body].volume > 0.0 {
             let bounds = shapes.iter().map(in_body).fold(Bounds::EMPTY, Bounds::union);
             let size = if let [only] = shapes { only.own_bounds.size() } else { bounds.size() };
-            hulls[shapes[0].body] = Some(Hull {
+            let mut hull = Hull {
                 shapes: first..first + shapes.len(),
                 is_small: middle_side(size) < SMALL * spacing,
                 thickness: shapes
@@ -55,7 +55,11 @@ pub(in super::super) fn hulls(near: &CoupledBodies, spacing: f64) -> Vec<Option<
                     .fold(f64::INFINITY, |least, it| it.own_bounds.size().min_element().min(least)),
                 girth: size.element_sum() / 3.0,
                 bounds,
-            });
+            };
+            // A cup with room for a point must hold it.
+            hull.is_small =
+                hull.is_small && (size.min_element() < spacing || hull.holds(near, spacing).is_empty());
+            hulls[shapes[0].body] = Some(hull);
         }
         first += shapes.len();
     }
