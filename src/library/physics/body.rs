@@ -204,6 +204,26 @@ impl Simulated for Body {
         }
     }
 
+    fn nudge(&self, fields: &Fields, row: &mut Row, shift: DVec3, speed: DVec3, engine: &Engine) {
+        if self.freedom == Freedom::Free {
+            let (size, turn) = (engine.radius(self.id), DQuat::from_scaled_axis(shift));
+            let centre = engine.center_of_mass(self.id);
+            row.change(POSITION, |it| centre + turn * (it - centre));
+            row.nudge(shift * size, speed * size);
+            row.set(fields.center_of_mass, centre + shift * size);
+            row.change(fields.rotation, |it| turn * it);
+            row.change(fields.spin, |it| it + speed);
+        }
+    }
+
+    fn pulls(&self, fields: &Fields, row: &Row, engine: &Engine) -> [DVec3; 2] {
+        let turning = engine.angular_acceleration(self.id, row.get(fields.torque));
+        match self.freedom {
+            Freedom::Free => [row.get(ACCELERATION) / engine.radius(self.id), turning],
+            _ => [DVec3::ZERO; 2],
+        }
+    }
+
     fn body_at(&self, _: Option<DVec3>, _: &Engine) -> Option<BodyId> {
         Some(self.id)
     }

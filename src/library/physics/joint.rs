@@ -334,6 +334,29 @@ impl Simulated for Joint {
         engine.jolt(self.id, fields.effort(row) - self.effort, engine.dt() / 2.0);
     }
 
+    fn nudge(&self, fields: &Fields, row: &mut Row, shift: DVec3, speed: DVec3, engine: &Engine) {
+        let unit = if fields.kind == JointKind::Slider { engine.usual_size() } else { 1.0 };
+        match &fields.own {
+            OwnFields::Line(line) => {
+                row.change(line.travel, |it| it + shift.x * unit);
+                row.change(line.rate, |it| it + speed.x * unit);
+            }
+            OwnFields::Ball(ball) => {
+                row.change(ball.rotation, |it| DQuat::from_scaled_axis(shift) * it);
+            }
+            _ => {}
+        }
+    }
+
+    fn pulls(&self, fields: &Fields, row: &Row, engine: &Engine) -> [DVec3; 2] {
+        let give = match fields.kind {
+            JointKind::Slider => (engine.joint_mass(self.id) * engine.usual_size()).recip(),
+            JointKind::Hinge => engine.joint_give(self.id, DVec3::X),
+            _ => DVec3::AXES.iter().map(|axis| engine.joint_give(self.id, *axis)).fold(0.0, f64::max),
+        };
+        [fields.effort(row) * give, DVec3::ZERO]
+    }
+
     fn remove(&self, engine: &mut Engine) {
         engine.remove_joint(self.id);
     }

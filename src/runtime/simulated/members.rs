@@ -6,11 +6,12 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
-use super::{Phase, Row, Sight, Simulated, SimulatedKind, Tick};
+use super::ticking::Ticking;
+use super::{Nudge, Phase, Row, Sight, Simulated, SimulatedKind, Tick};
 use crate::base::limits;
 use crate::base::random::combine;
 use crate::base::threads::StepPools;
-use crate::engines::physics::engine::{BodyId, Engine, Owner, TICK};
+use crate::engines::physics::engine::{BodyId, Engine, Owner};
 use crate::exec::state::Population;
 use crate::exec::{Fault, Machine, Outcome, Program, Run};
 use crate::ir::ActorId;
@@ -21,8 +22,6 @@ use crate::scene::Piece;
 const WORK_OF_A_SPLIT: usize = 20_000_000;
 /// With less to do than this many rigid bodies, threads would spend longer waiting for each other than working.
 const LEAST_SHARED_LOAD: usize = 100;
-/// In a step, which are enough for one frame in ten seconds.
-const MOST_TICKS: f64 = 1200.0;
 
 /// All that the next step needs and the populations do not hold.
 #[derive(Clone)]
@@ -30,8 +29,7 @@ pub(crate) struct Simulation {
     kinds: &'static [SimulatedKind],
     /// The actors of simulated kinds, with what is born late last.
     pub actors: Arc<[(ActorId, KindId)]>,
-    /// In a step.
-    pub ticks: usize,
+    ticking: Ticking,
     /// Whether all its kinds are made of rigid bodies.
     is_rigid: bool,
     engine: Engine,
@@ -47,6 +45,8 @@ pub(super) trait Member: Any + Send + Sync {
     fn act(&mut self, row: &Row, engine: &mut Engine) -> Outcome<()>;
     fn report(&mut self, row: &mut Row, engine: &Engine) -> Outcome<()>;
     fn correct(&mut self, row: &mut Row, engine: &mut Engine);
+    fn nudge(&self, row: &mut Row, shift: DVec3, speed: DVec3, engine: &Engine);
+    fn pulls(&self, row: &Row, engine: &Engine) -> [DVec3; 2];
     fn remove(&self, engine: &mut Engine);
     fn body_at(&self, point: Option<DVec3>, engine: &Engine) -> Option<BodyId>;
     fn size(&self) -> Size;
@@ -72,6 +72,14 @@ impl<T: Simulated> Member for Typed<T> {
 
     fn correct(&mut self, row: &mut Row, engine: &mut Engine) {
         self.1.correct(self.0, row, engine);
+    }
+
+    fn nudge(&self, row: &mut Row, shift: DVec3, speed: DVec3, engine: &Engine) {
+        self.1.nudge(self.0, row, shift, speed, engine);
+    }
+
+    fn pulls(&self, row: &Row, engine: &Engine) -> [DVec3; 2] {
+        self.1.pulls(self.0, row, engine)
     }
 
     fn remove(&self, engine: &mut Engine) {
@@ -146,16 +154,15 @@ impl Simulation {
         let kind_of = |id: &ActorId| Some((*id, program.actor(*id).physical.as_ref()?.kind));
         let mut actors: Vec<(ActorId, KindId)> = program.birth_order.iter().filter_map(kind_of).collect();
         actors.sort_by_key(|(_, kind)| matches!(kinds[kind.0].phase, Phase::Joint | Phase::BeforeBodies));
-        let steps = settings.fps * settings.substeps as f64;
-        let ticks = (TICK.recip() / steps - 1e-9).ceil().clamp(1.0, MOST_TICKS);
-        let engine = Engine::new(settings.gravity, 1.0 / (steps * ticks));
+        let ticking = Ticking::new(settings.fps * settings.substeps as f64);
+        let engine = Engine::new(settings.gravity, ticking.dt());
         let is_rigid =
             actors.iter().all(|(_, kind)| matches!(kinds[kind.0].phase, Phase::Body | Phase::Joint));
         let members = vec![Vec::new(); program.actors.len()];
         (!actors.is_empty()).then(|| Simulation {
             kinds,
             actors: actors.into(),
-            ticks: ticks as usize,
+            ticking,
             is_rigid,
             engine,
             members,
@@ -219,6 +226,7 @@ impl Simulation {
                 return Err(refusal(message, limits::CROWD_WORK.or_raise("make fewer, or simpler ones")));
             }
             self.members[id.0].push((individual, member));
+            self.ticking.note_birth();
         }
         Ok(())
     }
@@ -227,6 +235,40 @@ impl Simulation {
     pub fn begin_step(&mut self, populations: &[Arc<Population>]) {
         self.actors.clone().iter().for_each(|(id, _)| self.keep_living(*id, &populations[id.0]));
         self.engine.begin_step();
+    }
+
+    /// In a step.
+    pub fn ticks(&self) -> usize {
+        self.ticking.count()
+    }
+
+    pub fn is_due_for_fitting(&self, step: usize, pull: f64) -> bool {
+        self.ticking.is_due(step, pull)
+    }
+
+    /// Takes at least so many ticks a second from now on, as far as the limit of work allows.
+    pub fn fit_ticks(&mut self, wanted: f64, pull: f64) {
+        self.ticking.fit(wanted, pull, limits::CROWD_WORK.get() / self.total(|size| size.work).max(1));
+        self.engine.set_dt(self.ticking.dt());
+    }
+
+    /// Each goes its own way, so that forces between them show too.
+    pub fn nudge(&self, program: &Program, id: ActorId, population: &mut Population, by: Nudge, step: usize) {
+        for (index, (_, member)) in self.members[id.0].iter().enumerate() {
+            let signs = combine(combine(id.0 as u64, index as u64), step as u64);
+            let sign = |bit: usize| if signs >> bit & 1 == 0 { 1.0 } else { -1.0 };
+            // These do not cancel along any diagonal.
+            let way = DVec3::new(sign(0), 1.3 * sign(1), 1.6 * sign(2));
+            let row = &mut Row::new(program, id, population, index);
+            member.nudge(row, way * by.shift, way * by.speed, &self.engine);
+        }
+    }
+
+    pub fn pulls(&self, program: &Program, id: ActorId, population: &mut Population) -> Vec<DVec3> {
+        let members = self.members[id.0].iter().enumerate();
+        members
+            .flat_map(|(at, (_, it))| it.pulls(&Row::new(program, id, population, at), &self.engine))
+            .collect()
     }
 
     pub fn take_tick(

@@ -6,6 +6,7 @@
 mod members;
 mod row;
 mod sight;
+mod ticking;
 
 use std::any::Any;
 
@@ -18,9 +19,17 @@ pub(crate) use sight::{Sight, Tick};
 use crate::compiler::check::Form;
 use crate::engines::physics::engine::{BodyId, Engine};
 use crate::exec::Outcome;
+use crate::ir::actor::ACCELERATION;
 
 /// Stepping a rigid body takes about as long as this many turns of a loop.
 const WORK_OF_A_BODY: usize = 5000;
+
+/// How far things are put off their places and their speeds, to see what their rules then do.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Nudge {
+    pub shift: f64,
+    pub speed: f64,
+}
 
 /// One individual's part in the simulation. A checkpoint is a clone, so it must hold all that a step needs.
 ///
@@ -48,6 +57,16 @@ pub(crate) trait Simulated: Clone + Send + Sync + 'static {
 
     /// The rules' forces have been worked out again at the end of the tick. This may make up for half of their change.
     fn correct(&mut self, _fields: &Self::Fields, _row: &mut Row, _bodies: &mut Engine) {}
+
+    /// Adds to the fields that tell its place and its speed: in radians, or in its own size.
+    fn nudge(&self, _fields: &Self::Fields, row: &mut Row, shift: DVec3, speed: DVec3, bodies: &Engine) {
+        row.nudge(shift * bodies.usual_size(), speed * bodies.usual_size());
+    }
+
+    /// The linear and the angular acceleration that its rules give it, in the same units.
+    fn pulls(&self, _fields: &Self::Fields, row: &Row, bodies: &Engine) -> [DVec3; 2] {
+        [row.get(ACCELERATION) / bodies.usual_size(), DVec3::ZERO]
+    }
 
     /// Takes out of the engine what it put in.
     fn remove(&self, _bodies: &mut Engine) {}

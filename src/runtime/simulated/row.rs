@@ -3,12 +3,14 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
+use glam::DVec3;
+
 use super::{Sight, Tick};
 use crate::base::Span;
 use crate::engines::physics::engine::Owner;
 use crate::exec::state::Population;
 use crate::exec::{Fault, Machine, Outcome, Program};
-use crate::ir::actor::{ALIVE, Actor, Handle, Physical, slot};
+use crate::ir::actor::{ALIVE, Actor, Handle, POSITION, Physical, VELOCITY, slot};
 use crate::ir::{ActorId, Data, Effects, Object, Part, Value, View, show_number};
 use crate::scene::Piece;
 
@@ -120,6 +122,18 @@ impl<'a> Row<'a> {
         self.population.set(self.index, &part, self.scratch.view());
     }
 
+    /// Does nothing to a result that is not kept.
+    pub fn change<T: Data>(&mut self, field: Handle<T>, changed: impl FnOnce(T) -> T) {
+        if self.is_read(field) {
+            self.set(field, changed(self.get(field)));
+        }
+    }
+
+    pub fn nudge(&mut self, shift: DVec3, speed: DVec3) {
+        self.change(POSITION, |it| it + shift);
+        self.change(VELOCITY, |it| it + speed);
+    }
+
     /// Whether the script gives it as an argument, or ever sets it.
     pub fn is_given<T>(&self, field: Handle<T>) -> bool {
         self.physical().given[field.0].is_some()
@@ -159,7 +173,8 @@ impl<'a> Row<'a> {
     }
 
     pub fn blown_up(&self) -> Fault {
-        self.own_fault("the simulation blew up").hint("look for a huge force, speed or stiffness")
+        self.own_fault("the simulation blew up")
+            .hint("look for a huge force, speed or stiffness, or a rule's drag on something far too light")
     }
 
     /// A number that `holds` accepts. `rule` goes after "must be".

@@ -316,6 +316,16 @@ impl Engine {
         own + self.mass(id) * self.center_of_mass(id).distance_squared(point)
     }
 
+    /// Of a ball that holds it.
+    pub fn radius(&self, id: BodyId) -> f64 {
+        self.body(id).form.radius
+    }
+
+    /// What this torque alone would do to it.
+    pub fn angular_acceleration(&self, id: BodyId, torque: DVec3) -> DVec3 {
+        self.body(id).mover.inverse_inertia * torque
+    }
+
     /// Whether it was free of joints and of other bodies in the last tick.
     pub fn is_loose(&self, id: BodyId) -> bool {
         self.body(id).is_loose

@@ -240,6 +240,15 @@ impl Engine {
         })
     }
 
+    /// About the most that a torque about an axis of its frame can accelerate it.
+    pub fn joint_give(&self, id: JointId, axis: DVec3) -> f64 {
+        let Some((movers, [frame, _])) = self.joined(id).zip(self.joint_frames(id)) else { return 0.0 };
+        let (own, pinned) = (frame.rotation * axis, self.joint_inertia(id, axis).recip());
+        let unpinned: f64 = movers.iter().map(|mover| own.dot(mover.inverse_inertia * own)).sum();
+        // In a chain of rods the pins move too, and it folds eight times as easily.
+        unpinned.min(if movers.iter().all(|mover| mover.is_free()) { 8.0 * pinned } else { pinned })
+    }
+
     fn in_series(&self, id: JointId, of: impl Fn(&Mover) -> f64) -> f64 {
         let free = self.joined(id).into_iter().flatten().filter(|mover| mover.is_free());
         Some(free.map(|mover| 1.0 / of(mover)).sum::<f64>()).filter(|sum| *sum > 0.0).map_or(0.0, f64::recip)

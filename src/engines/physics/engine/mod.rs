@@ -108,6 +108,15 @@ impl Engine {
         self.dt
     }
 
+    pub fn set_dt(&mut self, dt: f64) {
+        self.dt = dt;
+    }
+
+    /// For what has no one size of its own.
+    pub fn usual_size(&self) -> f64 {
+        0.25 * self.metre
+    }
+
     pub fn gravity(&self) -> DVec3 {
         self.gravity
     }

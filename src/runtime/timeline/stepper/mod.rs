@@ -3,6 +3,7 @@
 mod births;
 mod newborns;
 mod rate;
+mod stiffness;
 mod ticks;
 
 use std::cell::RefCell;

@@ -45,12 +45,15 @@ impl Stepper {
     }
 
     pub(super) fn take_ticks(&mut self, populations: &mut Populations, step: &Step) -> Outcome<()> {
-        let Some(count) = self.simulation.as_ref().map(|simulation| simulation.ticks) else { return Ok(()) };
+        let Some(simulation) = self.simulation.as_mut() else { return Ok(()) };
+        Arc::make_mut(simulation).begin_step(populations);
         let (substeps, machine) = (self.machine.run().settings().substeps, &mut self.sight.get_mut().machine);
         (machine.budget.control, machine.clock.input_horizon) =
             (self.machine.budget.control.clone(), self.machine.clock.input_horizon);
-        let tick = |index: usize| Tick { step: step.number, substeps, index, count };
-        Arc::make_mut(self.simulation.as_mut().expect("it was seen above")).begin_step(populations);
+        let whole = Tick { step: step.number, substeps, index: 0, count: 1 };
+        self.fit_ticks(populations, step, whole.frame_at(0.0))?;
+        let count = self.simulation.as_ref().expect("it was seen above").ticks();
+        let tick = |index: usize| Tick { index, count, ..whole };
         let actors = self.simulated_actors().into_iter();
         let running =
             actors.map(|id| self.running(id, populations, step, tick(0))).collect::<Outcome<Vec<_>>>()?;
@@ -146,6 +149,41 @@ impl Stepper {
         }
     }
 
+    pub(super) fn rules_again(
+        &mut self,
+        id: ActorId,
+        frame: f64,
+        seen: &Arc<State>,
+        population: &Population,
+        step: &Step,
+    ) -> Outcome<Option<Population>> {
+        self.attempt(frame, seen, population, |it, rows| it.step(id, rows, None, step.number).map(drop))
+    }
+
+    fn pushes_vary(&self, id: ActorId) -> bool {
+        self.program.actor(id).physical.as_ref().is_some_and(|physical| physical.pushes_vary)
+    }
+
+    pub(super) fn pushing_actors(&self) -> Vec<ActorId> {
+        self.simulated_actors().into_iter().filter(|id| self.pushes_vary(*id)).collect()
+    }
+
+    pub(super) fn pushing_or_watched(&self) -> Vec<ActorId> {
+        let is_seen = |id: &ActorId| self.pushes_vary(*id) || self.program.actor(*id).is_watched;
+        self.simulated_actors().into_iter().filter(is_seen).collect()
+    }
+
+    /// The populations as they were before the rules, but where the simulation has since moved them.
+    pub(super) fn seen_by_rules(&self, populations: &Populations, step: &Step) -> Populations {
+        let mut seen = step.before.populations.clone();
+        for id in self.pushing_or_watched() {
+            let physical = self.program.actor(id).physical.as_ref().expect("it is simulated");
+            let earlier = if physical.pushes_vary { &step.unruled } else { &step.before.populations };
+            seen[id.0] = Arc::new(rewound(&populations[id.0], &earlier[id.0], physical));
+        }
+        seen
+    }
+
     /// What holds on one frame alone, as under `frame == 10`, holds through that step.
     fn running(
         &mut self,
@@ -169,9 +207,7 @@ impl Stepper {
             }
         }
         if physical.pushes_vary && physical.rules_read.contains(Effects::TIME) {
-            let run =
-                |it: &mut Machine, rows: &mut Population| it.step(id, rows, None, step.number).map(drop);
-            let soon = self.attempt(start + INSTANT, step.before, &step.unruled[id.0], run)?;
+            let soon = self.rules_again(id, start + INSTANT, step.before, &step.unruled[id.0], step)?;
             running.rules = soon.is_some_and(|soon| are_alike(now, &soon, &physical.pushes));
         }
         Ok(running)
@@ -191,20 +227,10 @@ impl Stepper {
         if !running.iter().any(|it| physical(it.id).pushes_vary) {
             return Ok(());
         }
-        let mut seen = step.before.populations.clone();
-        for &Running { id, .. } in
-            running.iter().filter(|it| physical(it.id).pushes_vary || program.actor(it.id).is_watched)
-        {
-            let earlier =
-                if physical(id).pushes_vary { &step.unruled[id.0] } else { &step.before.populations[id.0] };
-            seen[id.0] = Arc::new(rewound(&populations[id.0], earlier, physical(id)));
-        }
-        let seen = Arc::new(State::new(seen));
+        let seen = Arc::new(State::new(self.seen_by_rules(populations, step)));
         for &Running { id, rules, .. } in running.iter().filter(|it| physical(it.id).pushes_vary) {
             let frame = if rules { tick.frames().end - INSTANT } else { tick.frame_at(0.0) };
-            let run =
-                |it: &mut Machine, rows: &mut Population| it.step(id, rows, None, step.number).map(drop);
-            if let Some(pushed) = self.attempt(frame, &seen, &seen.populations[id.0], run)? {
+            if let Some(pushed) = self.rules_again(id, frame, &seen, &seen.populations[id.0], step)? {
                 let population = Arc::make_mut(&mut populations[id.0]);
                 for Part { nums, refs } in physical(id).pushes.iter().cloned() {
                     population.nums[nums.clone()].clone_from_slice(&pushed.nums[nums]);
