@@ -159,3 +159,20 @@ fn an_edit_takes_steps_only_if_it_changes_the_simulation() {
         }
     }
 }
+
+#[test]
+fn what_an_interruption_has_cut_short_is_not_kept() {
+    // A fault in a cloth's block is passed over at its birth. The loop gives the interruption time to come there.
+    let text = "cloth veil(cells: 6) { r = 0; for i in 0..2000000 { r = max(r, sin(i)) }; cone(r, 1) }";
+    let [stopped, fresh] = [(); 2].map(|()| Project::new().compile(text, "veil.points"));
+    let mut world = World::new(&stopped);
+    let control = world.control();
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            std::thread::sleep(std::time::Duration::from_millis(20));
+            control.cancel();
+        });
+        _ = world.value(0, 1.0);
+    });
+    assert_eq!(ask(&stopped, 1.0), ask(&fresh, 1.0));
+}

@@ -102,7 +102,7 @@ impl Stepper {
             }
         }
         self.admit(self.simulated_actors(), &mut populations, 0.0)?;
-        Ok(self.finish(populations))
+        self.finish(populations)
     }
 
     /// Whether some population is too large for the cache, and can be taken through several steps a part at a time.
@@ -131,7 +131,7 @@ impl Stepper {
             population.remove(&dead);
         }
         steps.into_iter().try_for_each(|step| self.step_all(&stepping, &mut populations, step))?;
-        Ok(self.finish(populations))
+        self.finish(populations)
     }
 
     fn step_all(&mut self, actors: &[ActorId], populations: &mut Populations, step: usize) -> Outcome<()> {
@@ -200,16 +200,18 @@ impl Stepper {
         self.machine.pin_state(Some(seen.clone()));
     }
 
-    fn finish(&mut self, populations: Populations) -> Snapshot {
+    fn finish(&mut self, populations: Populations) -> Outcome<Snapshot> {
+        // Code that is only tried out may have been interrupted, and taken for code that fails. That state must not be kept.
+        self.machine.budget.control.check()?;
         self.machine.begin(0.0);
         let printed = self.machine.outbox.printed.drain(..);
         self.printed.extend(printed.filter(|_| !self.is_repeating));
-        Snapshot {
+        Ok(Snapshot {
             state: Arc::new(State::new(populations)),
             simulation: self.simulation.take(),
             searched_by: self.searched_by.clone(),
             earlier: std::mem::take(&mut self.earlier),
-        }
+        })
     }
 
     fn step(
