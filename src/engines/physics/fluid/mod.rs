@@ -152,7 +152,7 @@ pub(crate) fn step(pools: &mut [&mut Pool], memories: &mut Vec<SkinMemory>, engi
         let hulls = afloat::hulls(&near, coarsest);
         let riggings = engine.riggings(&near.bodies, |at| hulls[at].as_ref().is_some_and(|it| !it.is_small));
         let mut solids = Solids { near, riggings, tanks, skins };
-        substep::take_substeps(&mut members, &mut solids, engine.gravity(), dt);
+        substep::take_substeps(&mut members, &mut solids, &hulls, engine.gravity(), dt);
         let shapes = solids.walls(&hulls);
         if members.iter().all(|pool| pool.is_finite()) {
             engine.push_back(&solids.near);

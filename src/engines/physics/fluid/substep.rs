@@ -5,7 +5,7 @@ use std::cell::Cell;
 use glam::{DVec3, Vec3};
 use wide::f32x4;
 
-use super::afloat::{self, Water};
+use super::afloat::{Hull, Water};
 use super::contacts::PointContact;
 use super::holding::Holding;
 use super::kernel::{WALL_REACH, lanes, vector};
@@ -34,7 +34,13 @@ struct Substep {
 }
 
 /// Each of the pools must have points.
-pub(super) fn take_substeps(pools: &mut [&mut Pool], solids: &mut Solids, gravity: DVec3, dt: f64) {
+pub(super) fn take_substeps(
+    pools: &mut [&mut Pool],
+    solids: &mut Solids,
+    hulls: &[Option<Hull>],
+    gravity: DVec3,
+    dt: f64,
+) {
     // Fresh memory for the neighbours would cost as much as finding them, so each thread keeps its own.
     thread_local!(static SPARE: Cell<Vec<PartBuffers>> = Cell::default());
     let mut spare = SPARE.take();
@@ -56,7 +62,7 @@ pub(super) fn take_substeps(pools: &mut [&mut Pool], solids: &mut Solids, gravit
     let parts: Vec<Part> = pools.iter_mut().map(part).collect();
     let count = parts.iter().fold(1, |most, part| part.pace.substeps.max(most));
     let mut substep = Substep { parts, velocities: Vec::new(), units, gravity, dt: dt / count as f64 };
-    let shares = (0..count).fold(Vec::new(), |_, _| substep.take(pools, solids));
+    let shares = (0..count).fold(Vec::new(), |_, _| substep.take(pools, solids, hulls));
     walls::lend_ballast(&substep.parts, pools, &mut solids.near.bodies, &shares);
     spare.extend(substep.parts.into_iter().rev().map(|part| part.sorted));
     SPARE.set(spare);
@@ -64,17 +70,16 @@ pub(super) fn take_substeps(pools: &mut [&mut Pool], solids: &mut Solids, gravit
 
 impl Substep {
     /// Returns the share of the points' push that each body has felt.
-    fn take(&mut self, pools: &mut [&mut Pool], solids: &mut Solids) -> Vec<f64> {
+    fn take(&mut self, pools: &mut [&mut Pool], solids: &mut Solids, hulls: &[Option<Hull>]) -> Vec<f64> {
         let (units, dt) = (self.units, self.dt);
         let coarsest = self.parts.iter().fold(0.0, |most, part| part.fluid.spacing.max(most));
-        let hulls = afloat::hulls(&solids.near, coarsest);
         self.velocities.clear();
         self.parts
             .iter_mut()
             .zip(&*pools)
             .for_each(|(part, pool)| part.sort(pool, units, &mut self.velocities));
         solids.skins.iter_mut().for_each(|skin| skin.prepare(coarsest, dt));
-        let felt = solids.felt(&hulls);
+        let felt = solids.felt(hulls);
         let shapes: Vec<_> = felt.iter().map(|at| &solids.near.shapes[*at]).collect();
         self.parts.iter_mut().for_each(|part| part.find_neighbours(solids, &shapes, units, dt));
         let pairs = meeting::link(&mut self.parts);
@@ -82,7 +87,7 @@ impl Substep {
         solids.near.bodies.iter_mut().for_each(|body| body.velocity.add(body.acceleration, dt));
         let (parts, velocities) = (&self.parts[..], &mut self.velocities[..]);
         let mut water = Water { parts, velocities, units, spacing: coarsest, gravity: self.gravity, dt };
-        let shares = water.bear_bodies(&hulls, &felt, solids);
+        let shares = water.bear_bodies(hulls, &felt, solids);
         water.bear_skins(&felt, solids);
         let bodies =
             solids.near.bodies.iter().zip(&shares).map(|(body, share)| FreeBody::new(body, *share, units));
@@ -108,7 +113,7 @@ impl Substep {
             skin.advance(knots.split_off(..skin.len()).unwrap_or_default(), units, coarsest, dt);
         }
         let tanks: Vec<_> = solids.tanks.iter().map(|(tank, _)| (*tank, tank.after(dt))).collect();
-        let shapes = solids.walls(&hulls);
+        let shapes = solids.walls(hulls);
         for (part, pool) in self.parts.iter().zip(pools) {
             let mut paths = if shapes.is_empty() { Vec::new() } else { self.paths(part) };
             let places = |body: usize| [before[body], solids.near.bodies[body].place()];
