@@ -1,6 +1,7 @@
 //! The solvers: rigs, physics, crowds and rays. They know nothing of the language.
 
 pub(crate) mod crowd;
+mod front;
 pub(crate) mod physics;
 pub(crate) mod rays;
 pub(crate) mod rig;

@@ -86,6 +86,11 @@ impl Fault {
         self
     }
 
+    /// Whether it is no use to try the same code at another time.
+    pub fn is_final(&self) -> bool {
+        self.is_interruption() || self.is_runaway()
+    }
+
     /// Whether it stopped a loop or a recursion that seemed to have no end.
     pub fn is_runaway(&self) -> bool {
         self.0.is_runaway

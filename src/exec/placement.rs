@@ -170,7 +170,7 @@ impl Machine {
         // In a shot, the nodes of other shots are where the film shows them. Failing that, they are replayed.
         let film_frame = self.drawing.within.map_or(self.frame(), |within| within.own_frame(self.frame()));
         match self.search_roots(name, which, film_frame) {
-            Err(fault) if film_frame != self.frame() && !fault.is_interruption() && !fault.is_runaway() => {
+            Err(fault) if film_frame != self.frame() && !fault.is_final() => {
                 self.search_roots(name, which, self.frame()).map_err(|_| fault)
             }
             outcome => outcome,

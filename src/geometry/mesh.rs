@@ -2,6 +2,8 @@
 
 use glam::{DAffine3, DVec3, Vec2, Vec3, Vec4};
 
+use super::box_grid::cube_corner;
+
 /// An axis-aligned box.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Bounds {
@@ -36,6 +38,10 @@ impl Bounds {
     #[inline]
     pub fn distance_squared(self, point: DVec3) -> f64 {
         point.distance_squared(point.clamp(self.min, self.max))
+    }
+
+    pub fn corners(self) -> impl Iterator<Item = DVec3> {
+        (0..8).map(move |corner| self.min + self.size() * cube_corner(corner).as_dvec3())
     }
 
     pub fn is_empty(self) -> bool {

@@ -2,12 +2,10 @@
 //! Popović's "Continuum Crowds": where people are dense, one moves at their speed, and the cost of the best
 //! route is marched outwards from the goal.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
 use glam::{DVec2, IVec2};
 
 use crate::engines::cheapest;
+use crate::engines::front::Front;
 
 /// How much of the floor people cover when they begin to hinder, and when they set the pace entirely.
 const HINDERING: f64 = 0.15;
@@ -152,19 +150,18 @@ fn splat(floor: Floor, crowd: &[Person]) -> (Vec<f64>, Vec<DVec2>) {
 fn march(floor: Floor, goals: &[DVec2], cost: impl Fn(usize, IVec2) -> f64) -> Vec<DVec2> {
     let (mut total, mut is_settled) = (vec![f64::INFINITY; floor.len()], vec![false; floor.len()]);
     let mut directions = vec![DVec2::ZERO; floor.len()];
-    // The bits of numbers that are not negative are in the numbers' order.
-    let mut front: BinaryHeap<Reverse<(u64, usize)>> = BinaryHeap::new();
+    let mut front = Front::default();
     let point_of = |index: usize| IVec2::new(index as i32 % floor.size.x, index as i32 / floor.size.x);
     for goal in goals {
         for index in floor.around(*goal).0 {
             let way = *goal - floor.place(point_of(index));
             if way.length() / floor.cell < total[index] {
                 (total[index], directions[index]) = (way.length() / floor.cell, way.normalize_or_zero());
-                front.push(Reverse((total[index].to_bits(), index)));
+                front.push(index, total[index]);
             }
         }
     }
-    while let Some(Reverse((_, settled))) = front.pop() {
+    while let Some((settled, _)) = front.pop() {
         if std::mem::replace(&mut is_settled[settled], true) {
             continue;
         }
@@ -181,7 +178,7 @@ fn march(floor: Floor, goals: &[DVec2], cost: impl Fn(usize, IVec2) -> f64) -> V
             let (best, direction) = arrival(across, along);
             if best < total[index] {
                 (total[index], directions[index]) = (best, direction);
-                front.push(Reverse((best.to_bits(), index)));
+                front.push(index, best);
             }
         }
     }

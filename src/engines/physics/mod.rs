@@ -4,11 +4,14 @@
 pub(crate) mod cloth;
 pub(crate) mod engine;
 pub(crate) mod fluid;
+mod groups;
 pub(crate) mod ragdoll;
 pub(crate) mod soft;
+mod triangle;
 
-use glam::{DAffine3, DQuat, DVec3};
+use glam::{DAffine3, DMat3, DQuat, DVec3};
 
+use crate::geometry::Bounds;
 use crate::geometry::rotation::rotation_vector;
 
 const EARTH_GRAVITY: f64 = 9.81;
@@ -78,8 +81,32 @@ impl Twist {
         RigidTransform { position: place.position + self.linear, rotation }
     }
 
+    fn turned(self, rotation: DQuat) -> Twist {
+        Twist { linear: rotation * self.linear, angular: rotation * self.angular }
+    }
+
     fn add(&mut self, other: Twist, times: f64) {
         self.linear += other.linear * times;
         self.angular += other.angular * times;
     }
+}
+
+/// `a bᵀ`.
+fn outer(a: DVec3, b: DVec3) -> DMat3 {
+    DMat3::from_cols(a * b.x, a * b.y, a * b.z)
+}
+
+/// What takes `v` to `a × v`.
+fn crossing(a: DVec3) -> DMat3 {
+    DMat3::from_cols_array(&[0.0, a.z, -a.y, -a.z, 0.0, a.x, a.y, -a.x, 0.0])
+}
+
+/// Sorts things of about one size into boxes no larger than they are, so that any two in a box overlap.
+fn crowding_cell(bounds: Bounds) -> ([u64; 3], [i64; 3]) {
+    // Dropping the mantissa rounds down to a power of two.
+    let side = bounds.size().map(|extent| f64::from_bits(extent.to_bits() & f64::INFINITY.to_bits()));
+    (
+        side.to_array().map(f64::to_bits),
+        (bounds.min.midpoint(bounds.max) / side).floor().as_i64vec3().to_array(),
+    )
 }

@@ -6,8 +6,6 @@ use super::Line;
 use crate::geometry::Bounds;
 use crate::geometry::shapes::Solid;
 
-/// A round solid with fewer segments shows its corners, and so is met at its facets, as it collides.
-const FEWEST_SEGMENTS: u32 = 10;
 /// The parts of a surface overlap by this much, so that no ray slips between them.
 const OVERLAP: f64 = 1e-9;
 
@@ -29,7 +27,7 @@ impl Round {
             Solid::Cone { segments } => (Round::Cone, segments),
             _ => return None,
         };
-        (segments >= FEWEST_SEGMENTS).then_some(round)
+        (segments >= Solid::FEWEST_ROUND_SEGMENTS).then_some(round)
     }
 
     pub fn bounds(self) -> Bounds {

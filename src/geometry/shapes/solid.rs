@@ -50,6 +50,8 @@ pub(crate) enum Solid {
 impl Solid {
     /// Other counts are brought into this range.
     pub const SEGMENTS: RangeInclusive<u32> = 3..=1024;
+    /// A round solid with fewer segments shows its corners, so bodies and rays meet it at its facets.
+    pub const FEWEST_ROUND_SEGMENTS: u32 = 10;
 
     /// The mesh and the scale of a capsule that is `height` from tip to tip. One too short for its two
     /// half spheres is a flattened sphere.

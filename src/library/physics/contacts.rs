@@ -27,17 +27,20 @@ impl ContactFields {
         }
     }
 
+    fn are_read(&self, row: &Row) -> bool {
+        row.is_read(self.touches) || row.is_read(self.impact) || row.is_read(self.contacts)
+    }
+
     /// Has the engine keep what these bodies touch, if the script asks.
     pub fn keep(&self, row: &Row, bodies: impl IntoIterator<Item = BodyId>, engine: &mut Engine) {
-        if row.is_read(self.touches) || row.is_read(self.impact) || row.is_read(self.contacts) {
+        if self.are_read(row) {
             bodies.into_iter().for_each(|body| engine.keep_touches(body));
         }
     }
 
     /// They are of the whole step.
     pub fn report(&self, row: &mut Row, engine: &Engine, bodies: impl IntoIterator<Item = BodyId>) {
-        let is_wanted = row.is_read(self.touches) || row.is_read(self.impact) || row.is_read(self.contacts);
-        if is_wanted && row.tick.is_last() {
+        if self.are_read(row) && row.tick.is_last() {
             let bodies: Vec<BodyId> = bodies.into_iter().collect();
             let touches = engine.touches(Some(row.owner()), bodies.iter().copied());
             row.set(self.touches, listed(&touches.owners));

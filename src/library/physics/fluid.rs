@@ -76,8 +76,7 @@ impl Fluid {
         }
         if let Some(body) = tank.body {
             if passage.jump.is_some() {
-                engine
-                    .set_motion(body, Motion { place: tank.place, velocity: DVec3::ZERO, spin: DVec3::ZERO });
+                engine.set_motion(body, Motion::at_rest(tank.place));
             }
             engine.carry(body, passage.place);
         }

@@ -7,11 +7,12 @@ use std::f64::consts::TAU;
 
 use glam::DVec3;
 
-use super::links::{Front, Links};
+use super::links::Links;
 use super::netting::{Netting, wings};
 use super::pattern::Pattern;
 use super::sheet::{Sheet, Weave};
 use crate::base::limits;
+use crate::engines::front::Front;
 use crate::geometry::shapes::Planes;
 use crate::geometry::{Bounds, Mesh};
 use crate::scene::Piece;

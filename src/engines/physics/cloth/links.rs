@@ -1,28 +1,12 @@
 //! Which points are joined to which, and the shortest ways among them.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
 use glam::DVec3;
+
+use crate::engines::front::Front;
 
 /// By point, each neighbour and how far off it is.
 #[derive(Debug)]
 pub(super) struct Links(Vec<Vec<(usize, f64)>>);
-
-/// Points, of which the nearest comes out first.
-#[derive(Default)]
-pub(super) struct Front(BinaryHeap<Reverse<(u64, usize)>>);
-
-impl Front {
-    /// The bits of distances are in the same order as they are.
-    pub fn push(&mut self, at: usize, distance: f64) {
-        self.0.push(Reverse((distance.to_bits(), at)));
-    }
-
-    pub fn pop(&mut self) -> Option<(usize, f64)> {
-        self.0.pop().map(|Reverse((bits, at))| (at, f64::from_bits(bits)))
-    }
-}
 
 impl Links {
     pub fn new(points: &[DVec3], pairs: impl Iterator<Item = [usize; 2]>) -> Links {

@@ -7,6 +7,7 @@ use parry3d_f64::shape::{TriMesh, TriMeshFlags, Triangle};
 
 use crate::engines::physics::engine::{Burden, Conditions, CoupledBody, CoupledShape, Gap, Skin};
 use crate::engines::physics::soft::Whole;
+use crate::engines::physics::triangle::weights_on;
 use crate::engines::physics::{RigidTransform, Twist};
 use crate::geometry::Bounds;
 
@@ -66,13 +67,10 @@ impl Obstacle<'_> {
 
     /// As [`CoupledShape::gap_to_point`].
     pub fn gap_to_point(&self, point: DVec3, reach: f64) -> Option<Gap> {
-        let nearest = match &self.form {
-            Form::Rigid(shape) => return shape.gap_to_point(point, reach),
-            Form::Soft(mesh) => mesh.project_local_point_with_max_dist(point, false, reach)?,
-        };
-        let (way, distance) = (point - nearest.point).normalize_and_length();
-        let side = if nearest.is_inside { -1.0 } else { 1.0 };
-        (distance > 0.0).then_some(Gap { distance: side * distance, normal: side * way })
+        match &self.form {
+            Form::Rigid(shape) => shape.gap_to_point(point, reach),
+            Form::Soft(mesh) => Gap::to(point, mesh.project_local_point_with_max_dist(point, false, reach)?),
+        }
     }
 
     /// As [`CoupledShape::gap_to_triangle`].
@@ -83,13 +81,9 @@ impl Obstacle<'_> {
         };
         let touch =
             query::contact(&Pose::IDENTITY, mesh, &Pose::IDENTITY, &Triangle::new(a, b, c), reach).ok()??;
-        let (point, area) = (touch.point2, (b - a).cross(c - a));
-        let weights =
-            [(b, c), (c, a), (a, b)].map(|(from, to)| (from - point).cross(to - point).dot(area).max(0.0));
-        let weights = DVec3::from_array(weights) / weights.iter().sum::<f64>();
         // Two triangles that cross cannot say which way is out.
-        (weights.is_finite() && touch.dist > 0.0)
-            .then_some((weights, Gap { distance: touch.dist, normal: touch.normal1 }))
+        let gap = (touch.dist > 0.0).then_some(Gap { distance: touch.dist, normal: touch.normal1 });
+        weights_on([a, b, c], touch.point2).zip(gap)
     }
 }
 

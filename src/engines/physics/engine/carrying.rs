@@ -103,8 +103,7 @@ impl Engine {
             for &at in group[1..].iter().filter(|_| !is_tied) {
                 let Body { mover, still_for, .. } = &mut self.bodies[at];
                 mover.put(jump.then(mover.place));
-                let Twist { linear, angular } = mover.velocity;
-                mover.velocity = Twist { linear: jump.rotation * linear, angular: jump.rotation * angular };
+                mover.velocity = mover.velocity.turned(jump.rotation);
                 (*still_for, jumps[at]) = (0.0, Some(jump));
             }
         }

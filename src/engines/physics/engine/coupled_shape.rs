@@ -2,13 +2,14 @@
 
 use glam::{DQuat, DVec3};
 use parry3d_f64::math::Pose;
-use parry3d_f64::query::{self, Contact, Ray};
+use parry3d_f64::query::{self, Contact, PointProjection, Ray};
 use parry3d_f64::shape::{Capsule, SharedShape, Triangle};
 
 use super::bodies::Body;
 use super::collision::Part;
 use super::{CoupledBody, bounds};
 use crate::engines::physics::RigidTransform;
+use crate::engines::physics::triangle::weights_on;
 use crate::geometry::Bounds;
 
 pub(crate) struct CoupledShape {
@@ -33,6 +34,13 @@ pub(crate) struct Gap {
 }
 
 impl Gap {
+    /// From the nearest point of a surface. `None` if the point is just on that.
+    pub fn to(point: DVec3, nearest: PointProjection) -> Option<Gap> {
+        let (way, distance) = (point - nearest.point).normalize_and_length();
+        let side = if nearest.is_inside { -1.0 } else { 1.0 };
+        (distance > 0.0).then_some(Gap { distance: side * distance, normal: side * way })
+    }
+
     pub fn turned(self, rotation: DQuat) -> Gap {
         Gap { normal: rotation * self.normal, ..self }
     }
@@ -58,10 +66,7 @@ impl CoupledShape {
             Some(_) => self.shape.project_local_point_with_max_dist(point, false, reach)?,
             None => self.shape.project_local_point(point, false),
         };
-        let (way, distance) = (point - nearest.point).normalize_and_length();
-        let side = if nearest.is_inside { -1.0 } else { 1.0 };
-        (distance > 0.0 && side * distance < reach)
-            .then_some(Gap { distance: side * distance, normal: side * way })
+        Gap::to(point, nearest).filter(|gap| gap.distance < reach)
     }
 
     /// In its own space, with the weights of the corners that give the triangle's nearest point.
@@ -76,12 +81,8 @@ impl CoupledShape {
         });
         let touch = from_axis
             .or_else(|| query::contact(&Pose::IDENTITY, &*self.shape, &at, &triangle, reach).ok())??;
-        let (point, area) = (touch.point2, (b - a).cross(c - a));
-        let weights =
-            [(b, c), (c, a), (a, b)].map(|(from, to)| (from - point).cross(to - point).dot(area).max(0.0));
-        let weights = DVec3::from_array(weights) / weights.iter().sum::<f64>();
         let gap = Gap { distance: touch.dist, normal: touch.normal1.try_normalize()? };
-        (weights.is_finite() && gap.distance.is_finite()).then_some((weights, gap))
+        weights_on([a, b, c], touch.point2).zip(gap.distance.is_finite().then_some(gap))
     }
 
     /// In its own space: to the plane of the surface that a ray from a point outside meets within `reach`.

@@ -8,8 +8,6 @@ use super::joints::Joint;
 use super::{CoupledBodies, Engine};
 use crate::engines::physics::JointKind;
 
-/// Something is firm to a body if it is this many times as heavy.
-const FIRM: f64 = 4.0;
 /// A contact or a limit holds from this near, as a share of its size or in radians.
 const NEARLY: f64 = 1e-3;
 
@@ -31,8 +29,7 @@ impl Engine {
             near.bodies.iter().map(|it| self.index(it.id)).zip(0..).collect();
         let held = |indices: [usize; 2], side: usize| {
             let [own, other] = [side, 1 - side].map(|side| &self.bodies[indices[side]].mover);
-            let number =
-                (FIRM * other.inverse_mass < own.inverse_mass).then(|| numbers.get(&indices[side]))??;
+            let number = other.is_firm_to(own).then(|| numbers.get(&indices[side]))??;
             Some((*number, own.place.inverse()))
         };
         let mut holds = vec![Vec::new(); near.bodies.len()];

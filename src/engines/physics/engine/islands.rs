@@ -3,19 +3,17 @@
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::groups::Groups;
 use super::mover::Mover;
 use super::solver::Island;
 use super::{Engine, Freedom};
 use crate::engines::physics::Twist;
+use crate::engines::physics::groups::Groups;
 
 /// An island sleeps once it has been this still for so many seconds: in metres a second, or in its bodies' sizes if that is
 /// less. One that only hangs must be far stiller, so that no slow swing is lost.
 const STILLNESS: (f64, f64) = (1e-3, 1e-2);
 const STILLNESS_ALOFT: f64 = 1e-4;
 const DROWSINESS: f64 = 0.5;
-/// A body rests on another, as on the ground, if that is this many times as heavy.
-const HEAVIER: f64 = 4.0;
 
 /// What an island holds, by index in the engine's lists.
 #[derive(Default)]
@@ -216,8 +214,7 @@ impl Engine {
         for pair in self.pairs.iter().filter(|pair| pair.is_live && pair.is_pressed()) {
             let [a, b] = pair.indices;
             for (own, other, normal) in [(a, b, -pair.normal()), (b, a, pair.normal())] {
-                let is_firm =
-                    HEAVIER * self.bodies[other].mover.inverse_mass < self.bodies[own].mover.inverse_mass;
+                let is_firm = self.bodies[other].mover.is_firm_to(&self.bodies[own].mover);
                 let supports: &mut Vec<DVec3> = &mut self.bodies[own].supports;
                 if is_firm && supports.iter().all(|known| known.dot(normal) < 0.999) {
                     supports.push(normal);

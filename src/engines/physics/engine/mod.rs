@@ -8,7 +8,6 @@ mod collision;
 mod coupled_body;
 mod coupled_shape;
 mod coupling;
-mod groups;
 mod holds;
 mod islands;
 mod joints;

@@ -7,6 +7,8 @@ use crate::engines::physics::{RigidTransform, Twist};
 /// A body with three unlike moments turns about its own axes by no more than this at a time, in radians.
 const TUMBLE: f64 = 0.02;
 const MOST_TUMBLES: f64 = 64.0;
+/// A body is as firm as the ground to one that it is this many times as heavy as.
+const FIRM: f64 = 4.0;
 
 /// A free body's origin is its centre of mass.
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,6 +35,10 @@ pub(super) struct Mover {
 impl Mover {
     pub fn is_free(&self) -> bool {
         self.inverse_mass > 0.0
+    }
+
+    pub fn is_firm_to(&self, other: &Mover) -> bool {
+        FIRM * self.inverse_mass < other.inverse_mass
     }
 
     fn in_world(&self, principal: DVec3) -> DMat3 {
@@ -97,6 +103,11 @@ impl Mover {
     fn is_round(&self) -> bool {
         self.inverse_moments.max_element() - self.inverse_moments.min_element()
             <= 1e-12 * self.inverse_moments.x
+    }
+
+    pub fn place_after_drift(mut self, h: f64) -> RigidTransform {
+        self.drift(h);
+        self.place
     }
 
     /// Coasts, with its angular momentum as it is.

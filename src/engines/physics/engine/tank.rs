@@ -33,7 +33,7 @@ impl Engine {
         self.add_body(NewBody {
             owner,
             pieces: &pieces,
-            motion: Motion { place, velocity: DVec3::ZERO, spin: DVec3::ZERO },
+            motion: Motion::at_rest(place),
             freedom,
             weight: Weight::Density(1.0),
             surface: Surface { bounce: 0.0, friction: 0.1 },

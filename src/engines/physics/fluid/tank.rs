@@ -7,7 +7,6 @@ use super::{Fluid, Point};
 use crate::engines::physics::engine::BodyId;
 use crate::engines::physics::{RigidTransform, Twist};
 use crate::geometry::Bounds;
-use crate::geometry::box_grid::cube_corner;
 
 /// In its own space it stands on y = 0, centred on the y axis. The lid lets points in, but not out.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -27,7 +26,7 @@ impl Tank {
 
     /// Round it, in the world.
     pub(super) fn bounds(&self) -> Bounds {
-        Bounds::of(corners(self.walls()).map(|corner| self.place.apply(corner)))
+        Bounds::of(self.walls().corners().map(|corner| self.place.apply(corner)))
     }
 
     /// Where a point of the world is in its own space.
@@ -91,8 +90,4 @@ impl Fluid {
     pub(super) fn owns(&self, tank: &Tank) -> bool {
         self.tank.is_some_and(|own| own.body == tank.body)
     }
-}
-
-pub(super) fn corners(Bounds { min, max }: Bounds) -> impl Iterator<Item = DVec3> {
-    (0..8).map(move |corner| min + (max - min) * cube_corner(corner).as_dvec3())
 }

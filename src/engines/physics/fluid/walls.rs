@@ -115,8 +115,7 @@ pub(super) fn stop(
     let wall = |at: &usize| {
         let shape = &near.shapes[*at];
         let places = places(shape.body).map(|place| place.then(shape.offset));
-        let corners =
-            super::tank::corners(shape.own_bounds).flat_map(|it| places.map(|place| place.apply(it)));
+        let corners = shape.own_bounds.corners().flat_map(|it| places.map(|place| place.apply(it)));
         Wall { shape, inwards: places.map(RigidTransform::inverse), bounds: Bounds::of(corners) }
     };
     let (walls, mut close): (Vec<Wall>, Vec<&Wall>) = (shapes.iter().map(wall).collect(), Vec::new());

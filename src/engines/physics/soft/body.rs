@@ -12,9 +12,10 @@ use glam::{DMat3, DQuat, DVec3};
 use super::SoftMesh;
 use super::contact::{Memory, Other};
 use super::elasticity::Material;
-use super::matrix::{inverse, outer};
+use super::matrix::inverse;
 use super::whole::Whole;
 use crate::engines::physics::engine::{Burden, Conditions, Motion, Owner, Skin};
+use crate::engines::physics::outer;
 use crate::engines::physics::{EARTH_GRAVITY, RigidTransform, Twist};
 use crate::geometry::Bounds;
 use crate::geometry::rotation::rotation_vector;
@@ -178,8 +179,7 @@ impl SoftBody {
         (self.still_for, self.is_tangled) = (0.0, true);
         if let Some(Pins { now, velocity, .. }) = &mut self.pins {
             *now = jump.then(*now);
-            *velocity =
-                Twist { linear: jump.rotation * velocity.linear, angular: jump.rotation * velocity.angular };
+            *velocity = velocity.turned(jump.rotation);
         }
     }
 

@@ -5,8 +5,8 @@
 
 use glam::{DMat3, DVec3, USizeVec3};
 
-use super::matrix::crossing;
 use super::tetrahedra::Tetrahedra;
+use crate::engines::physics::crossing;
 use crate::geometry::box_grid::BoxGrid;
 
 /// In points along each side.

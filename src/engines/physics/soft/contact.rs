@@ -4,7 +4,7 @@
 
 use glam::{DMat3, DVec3};
 
-use super::matrix::outer;
+use crate::engines::physics::outer;
 
 /// The share of an overlap that is undone in a second, so that what is born inside something is not shot out.
 const ESCAPE_RATE: f64 = 10.0;

@@ -8,8 +8,9 @@ use glam::{DMat3, DVec3};
 
 use super::SoftMesh;
 use super::cells::Cell;
-use super::matrix::{BlockMatrix, outer};
+use super::matrix::BlockMatrix;
 use super::tetrahedra::{volume, volume_gradients};
+use crate::engines::physics::outer;
 
 /// Below this share of its volume a tetrahedron stores the cube of the shortfall, times `CRUSH_STIFFNESS` times `E`.
 const LEAST_VOLUME: f64 = 0.4;

@@ -78,16 +78,6 @@ impl<'a> BlockMatrix<'a> {
     }
 }
 
-/// `a bᵀ`.
-pub(super) fn outer(a: DVec3, b: DVec3) -> DMat3 {
-    DMat3::from_cols(a * b.x, a * b.y, a * b.z)
-}
-
-/// What takes `v` to `a × v`.
-pub(super) fn crossing(a: DVec3) -> DMat3 {
-    DMat3::from_cols_array(&[0.0, a.z, -a.y, -a.z, 0.0, a.x, a.y, -a.x, 0.0])
-}
-
 /// Of a symmetric matrix that is never negative, however near to singular.
 pub(super) fn inverse(m: DMat3) -> DMat3 {
     let trace = m.x_axis.x + m.y_axis.y + m.z_axis.z;

@@ -5,9 +5,9 @@ use glam::{DAffine3, DVec3};
 
 use super::contact::{Contact, Feature, Other};
 use super::mover::Mover;
-use super::surface::{Surface, blend, weights_in};
+use super::surface::{Surface, weights_in};
 use crate::engines::physics::engine::{CoupledShape, Gap};
-use crate::geometry::box_grid::cube_corner;
+use crate::engines::physics::triangle::blend;
 
 /// Planes whose normals have a greater cosine are the same.
 const SAME_PLANE: f64 = 0.99;
@@ -223,5 +223,5 @@ fn corners(shape: &CoupledShape) -> impl Iterator<Item = DVec3> {
     let bounds = shape.own_bounds.grown(0.01 * shape.own_bounds.size().min_element());
     let nearest =
         |point: DVec3| shape.gap_to_point(point, f64::INFINITY).map(|gap| point - gap.normal * gap.distance);
-    (0..8).filter_map(move |at| nearest(bounds.min + bounds.size() * cube_corner(at).as_dvec3()))
+    bounds.corners().filter_map(nearest)
 }

@@ -3,7 +3,8 @@
 use glam::DVec3;
 
 use super::contact::{Contact, Feature, Other};
-use super::surface::{Surface, blend, meeting, weights_in};
+use super::surface::{Surface, meeting, weights_in};
+use crate::engines::physics::triangle::blend;
 use crate::geometry::Bounds;
 
 /// In cells. A point that is further behind a face is taken to be beyond the body, and not in it.

@@ -9,8 +9,9 @@ use super::body::{Outset, SoftBody};
 use super::clumps::ClumpSystem;
 use super::contact::Contact;
 use super::elasticity::Strain;
-use super::matrix::{BlockMatrix, crossing, inverse};
+use super::matrix::{BlockMatrix, inverse};
 use super::whole::Whole;
+use crate::engines::physics::crossing;
 
 const MOST_ITERATIONS: usize = 30;
 /// In all of a step's iterations together.

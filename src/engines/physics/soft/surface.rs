@@ -6,6 +6,7 @@ use glam::DVec3;
 
 use super::SoftBody;
 use super::tetrahedra::Tetrahedra;
+use crate::engines::physics::triangle::{self, Corners};
 use crate::geometry::Bounds;
 
 /// An edge is a ridge if the cosine between its faces' normals is less than this, at rest.
@@ -80,19 +81,13 @@ impl<'a> Surface<'a> {
 
 /// Twice a face's area, along its normal.
 fn area(points: &[DVec3], face: [u32; 3]) -> DVec3 {
-    let [a, b, c] = face.map(|at| points[at as usize]);
-    (b - a).cross(c - a)
+    triangle::normal(face.map(|at| points[at as usize]))
 }
 
 /// The weights of a triangle's corners that give the point of its plane that is nearest to `point`.
-pub(super) fn weights_in([a, b, c]: [DVec3; 3], point: DVec3) -> DVec3 {
-    let area = (b - a).cross(c - a);
-    let weights = [(b, c), (c, a), (a, b)].map(|(from, to)| (from - point).cross(to - point).dot(area));
-    DVec3::from_array(weights) / area.length_squared().max(f64::MIN_POSITIVE)
-}
-
-pub(super) fn blend([a, b, c]: [DVec3; 3], weights: DVec3) -> DVec3 {
-    a * weights.x + b * weights.y + c * weights.z
+pub(super) fn weights_in(corners: Corners, point: DVec3) -> DVec3 {
+    triangle::scaled_weights(corners, point)
+        / triangle::normal(corners).length_squared().max(f64::MIN_POSITIVE)
 }
 
 /// The pairs of one from each list whose boxes meet, in order.

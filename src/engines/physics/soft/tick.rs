@@ -10,7 +10,9 @@ use super::contact::Other;
 use super::island::Island;
 use super::mover::Mover;
 use super::surface::meeting;
+use crate::engines::physics::crowding_cell;
 use crate::engines::physics::engine::{Conditions, CoupledBodies, During, Engine, Hold};
+use crate::engines::physics::groups::Groups;
 use crate::geometry::Bounds;
 
 /// Steps the soft bodies, and pushes the rigid ones back.
@@ -61,26 +63,18 @@ fn islands<'a>(
     let swept =
         near.shapes.iter().map(|it| it.bounds.grown(it.top_speed(&near.bodies[it.body]) * conditions.dt));
     let (pairs, shapes) = (meeting([boxes(), boxes()]), meeting([boxes(), swept.enumerate().collect()]));
-    // Each body leads to an earlier one of its island. The free rigid bodies follow the soft ones.
-    let mut leaders: Vec<usize> = (0..bodies.len() + near.bodies.len()).collect();
-    let leader = |leaders: &mut [usize], mut at: usize| {
-        while leaders[at] != at {
-            leaders[at] = leaders[leaders[at]];
-            at = leaders[at];
-        }
-        at
-    };
+    // The free rigid bodies are numbered after the soft ones.
+    let mut groups = Groups::new(bodies.len() + near.bodies.len());
     let pushed = shapes.iter().map(|&[body, shape]| (body, near.shapes[shape].body));
     let pushed =
         pushed.filter(|(_, it)| near.bodies[*it].inverse_mass > 0.0).map(|(a, b)| [a, bodies.len() + b]);
     for pair in pairs.iter().copied().chain(pushed) {
-        let [a, b] = pair.map(|at| leader(&mut leaders, at));
-        leaders[a.max(b)] = a.min(b);
+        groups.join(pair);
     }
     // By body, its island and its number there.
     let (mut islands, mut homes): (Vec<Island>, Vec<(usize, usize)>) = Default::default();
     for (at, body) in bodies.into_iter().enumerate() {
-        let home = homes.get(leader(&mut leaders, at)).map_or(islands.len(), |home| home.0);
+        let home = homes.get(groups.leader(at)).map_or(islands.len(), |home| home.0);
         if home == islands.len() {
             let (bodies, burdens, movers, shapes, pairs) = Default::default();
             islands.push(Island { bodies, burdens, movers, shapes, pairs, conditions });
@@ -110,15 +104,8 @@ fn islands<'a>(
 }
 
 /// If bodies heaped in one place would make more than `most` contacts, the last of the largest heap.
-///
-/// Bodies of about one size are sorted into boxes no larger than they are, so any two in a box overlap.
 pub(crate) fn find_overcrowded(bodies: &[&mut SoftBody], most: usize) -> Option<usize> {
-    let home = |body: &SoftBody| {
-        let Bounds { min, max } = Bounds::of(body.points.iter().copied());
-        // Dropping the mantissa rounds down to a power of two.
-        let side = (max - min).map(|extent| f64::from_bits(extent.to_bits() & f64::INFINITY.to_bits()));
-        (side.to_array().map(f64::to_bits), (min.midpoint(max) / side).floor().as_i64vec3().to_array())
-    };
+    let home = |body: &SoftBody| crowding_cell(Bounds::of(body.points.iter().copied()));
     let mut homes: Vec<_> = bodies.iter().map(|body| home(body)).zip(0..).collect();
     homes.sort_unstable();
     let heaps = || homes.chunk_by(|a, b| a.0 == b.0);

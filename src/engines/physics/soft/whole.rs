@@ -2,8 +2,9 @@
 
 use glam::{DMat3, DQuat, DVec3};
 
-use super::matrix::{inverse, outer};
+use super::matrix::inverse;
 use crate::engines::physics::Twist;
+use crate::engines::physics::outer;
 
 pub(in crate::engines::physics) struct Whole<'a> {
     masses: &'a [f64],

@@ -128,7 +128,7 @@ impl Stepper {
             };
             // None of them may see a time before its birth. But some rules, as with `list[frame]`, work only on a frame.
             match step_at(1.0 - shares[rows.end - 1]) {
-                Err(fault) if !fault.is_interruption() && !fault.is_runaway() => step_at(0.0)?,
+                Err(fault) if !fault.is_final() => step_at(0.0)?,
                 outcome => outcome?,
             }
         }

@@ -9,9 +9,9 @@ use std::sync::Arc;
 
 use super::Stepper;
 use super::births::Stretch;
+use crate::exec::Outcome;
 use crate::exec::state::jumps::STEPS_AROUND;
 use crate::exec::state::{Population, State, between};
-use crate::exec::{Fault, Outcome};
 use crate::ir::actor::{Actor, slot};
 use crate::ir::value::equal;
 use crate::ir::{ActorId, Part, View};
@@ -122,7 +122,7 @@ impl Nursery<'_> {
                 }
                 roughness
             }
-            Err(fault) if is_final(&fault) => return Err(fault),
+            Err(fault) if fault.is_final() => return Err(fault),
             Err(_) => f64::INFINITY,
         };
         let size = rows.len().div_ceil(roughness.ceil().min(MOST_PARTS) as usize);
@@ -133,7 +133,7 @@ impl Nursery<'_> {
         let printed = self.stepper.machine.outbox.printed.len();
         let one = match self.born_at(row..row + 1, self.due[row]) {
             // The arguments may have no meaning until the end, as `list[frame]` has none.
-            Err(fault) if !is_final(&fault) => {
+            Err(fault) if !fault.is_final() => {
                 self.stepper.machine.outbox.printed.truncate(printed);
                 self.born_at(row..row + 1, self.stretch.part.end)?
             }
@@ -177,10 +177,6 @@ impl Nursery<'_> {
         }
         Arc::new(State::new(populations))
     }
-}
-
-fn is_final(fault: &Fault) -> bool {
-    fault.is_interruption() || fault.is_runaway()
 }
 
 /// How many times too far the least smooth field strays, among the same newborns at three times.

@@ -1,26 +1,18 @@
 //! Notices bodies heaped in one place, before the engine makes a contact for every pair of them.
 
 use super::super::{Engine, Owner};
-use crate::geometry::Bounds;
+use crate::engines::physics::crowding_cell;
 
 impl Engine {
     /// If more than `most` pairs of shapes lie in one place, whose the last shape of the largest heap is.
-    ///
-    /// Shapes of about one size are sorted into boxes no larger than they are, so any two in a box overlap.
     pub fn find_overcrowded(&self, most: usize) -> Option<Owner> {
         let pairs = |count: usize| count * count.saturating_sub(1) / 2;
         let bodies = || self.bodies.iter().filter(|body| !body.is_gone);
         if pairs(bodies().map(|body| body.form.parts.len()).sum()) <= most {
             return None;
         }
-        let home = |bounds: Bounds| {
-            // Dropping the mantissa rounds down to a power of two.
-            let side = bounds.size().map(|extent| f64::from_bits(extent.to_bits() & f64::INFINITY.to_bits()));
-            let cell = (bounds.min.midpoint(bounds.max) / side).floor().as_ivec3();
-            (side.as_vec3().to_array().map(f32::to_bits), cell.to_array())
-        };
         let shapes = bodies().flat_map(|body| {
-            body.form.parts.iter().map(|part| (home(part.bounds(body.mover.place)), body.owner))
+            body.form.parts.iter().map(|part| (crowding_cell(part.bounds(body.mover.place)), body.owner))
         });
         let mut shapes: Vec<_> = shapes.collect();
         shapes.sort_unstable();

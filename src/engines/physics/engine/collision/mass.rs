@@ -3,6 +3,8 @@
 use glam::{DMat3, DQuat, DVec3};
 use parry3d_f64::mass_properties::MassProperties;
 
+use crate::engines::physics::outer;
+
 /// Each more than doubles the digits that are right.
 const SWEEPS: usize = 6;
 
@@ -15,7 +17,7 @@ pub(in super::super) fn total(parts: Vec<MassProperties>) -> MassProperties {
     let centre = parts.iter().map(|part| part.local_com * part.mass()).sum::<DVec3>() / mass;
     let about_centre = |part: &MassProperties| {
         let arm = part.local_com - centre;
-        let square = DMat3::from_cols(arm * arm.x, arm * arm.y, arm * arm.z);
+        let square = outer(arm, arm);
         part.reconstruct_inertia_matrix() + (DMat3::IDENTITY * arm.length_squared() - square) * part.mass()
     };
     let inertia: DMat3 = parts.iter().map(about_centre).sum();

@@ -14,8 +14,6 @@ use crate::geometry::Mesh;
 use crate::geometry::shapes::Solid;
 use crate::scene::Piece;
 
-/// A round solid with fewer segments shows its corners, and so collides with them.
-const FEWEST_ROUND_SEGMENTS: u32 = 10;
 const CAPSULES_IN_A_RING: usize = 24;
 /// A mesh that fills this much of its hull collides as the hull.
 const CONVEX_ENOUGH: f64 = 0.97;
@@ -113,12 +111,14 @@ fn primitive(solid: Solid, axes: DMat3, metre: f64) -> Option<PieceShape> {
     let turned =
         Pose::from_parts(DVec3::ZERO, DQuat::from_mat3(&DMat3::from_cols(x, y, x.cross(y))).normalize());
     let alike = |a: f64, b: f64| (a - b).abs() <= 1e-4 * a;
-    let is_round = |segments: u32| segments >= FEWEST_ROUND_SEGMENTS && alike(size.x, size.z);
+    let is_round = |segments: u32| segments >= Solid::FEWEST_ROUND_SEGMENTS && alike(size.x, size.z);
     let is_even = |segments: u32| is_round(segments) && alike(size.x, size.y);
     let shape = match solid {
         Solid::Cube => SharedShape::cuboid(size.x / 2.0, size.y / 2.0, size.z / 2.0),
         Solid::Sphere { segments } if is_even(segments) => SharedShape::ball(size.x),
-        Solid::Sphere { segments } if segments >= FEWEST_ROUND_SEGMENTS => return ellipsoid(turned, size),
+        Solid::Sphere { segments } if segments >= Solid::FEWEST_ROUND_SEGMENTS => {
+            return ellipsoid(turned, size);
+        }
         Solid::Cylinder { segments } if is_round(segments) => SharedShape::cylinder(size.y / 2.0, size.x),
         Solid::Cone { segments } if is_round(segments) => SharedShape::cone(size.y / 2.0, size.x),
         Solid::Capsule { segments, shaft } if is_even(segments) => {

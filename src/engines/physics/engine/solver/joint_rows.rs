@@ -2,7 +2,6 @@
 
 use glam::DVec3;
 
-use super::super::mover::Mover;
 use super::island::{Island, RECOVERY, Solver, Stage};
 use super::measures::{MEASURES, Measure, Role, twist_angle};
 use super::rows::{Law, Row};
@@ -95,12 +94,7 @@ impl Solver<'_, '_> {
     /// has changed by.
     pub fn aim_joints(&mut self, is_curved: bool) -> f64 {
         let (Island { joints, movers, .. }, h) = (&*self.island, self.h);
-        let drifted = |mover: &Mover| {
-            let mut mover = *mover;
-            mover.drift(h);
-            mover.place
-        };
-        let places: Vec<_> = movers.iter().map(drifted).collect();
+        let places: Vec<_> = movers.iter().map(|mover| mover.place_after_drift(h)).collect();
         let (mut most, mut values, mut measured) = (0.0_f64, [0.0; MEASURES], None);
         for ((row, &(at, number)), &(value, role)) in
             self.rows.iter_mut().zip(&self.joint_rows).zip(&self.joint_values)

@@ -1,12 +1,12 @@
 //! How finely an island is solved. That depends on the state alone, so it is the same whenever the tick is taken.
 
 use super::super::collision::Pair;
-use super::super::groups::Groups;
 use super::super::{Engine, TICK};
 use super::island::{Island, Solver};
 use super::newton::Newton;
 use super::sparse::SparseMatrix;
 use crate::engines::physics::JointKind;
+use crate::engines::physics::groups::Groups;
 
 /// An island is a heap if to factor its matrix takes more products of blocks than this; or than the second, if one body is so
 /// many times as heavy as another that soft contacts would not hold it up, or if all bounce off one another. Among very many in

@@ -5,7 +5,6 @@
 use glam::{DMat3, DVec3};
 
 use super::super::collision::Clipper;
-use super::super::groups::Groups;
 use super::super::joints::Joint;
 use super::super::mover::Mover;
 use super::super::{CoupledBody, Engine, Freedom};
@@ -14,6 +13,7 @@ use super::newton::{Newton, gradient_of, mass_of};
 use super::rows::{Jacobian, Law, Row, sweep};
 use super::sparse::{Block, SparseMatrix};
 use crate::engines::physics::Twist;
+use crate::engines::physics::groups::Groups;
 
 /// An island is not copied if to factor its matrix takes more products of blocks than this.
 const MOST_COST: usize = 400;
@@ -184,11 +184,7 @@ impl Rigging {
 
     fn add_joint_rows(&mut self, joint: usize, h: f64) {
         let (joint, movers) = (&self.joints[joint], &self.movers);
-        let drifted = |slot: usize| {
-            let mut mover = movers[slot];
-            mover.drift(h);
-            mover.place
-        };
+        let drifted = |slot: usize| movers[slot].place_after_drift(h);
         let mut coming = [0.0; MEASURES];
         joint.measure(joint.slots.map(drifted), self.time + h, |it| coming[it.number] = it.value);
         let places = joint.slots.map(|slot| movers[slot].place);

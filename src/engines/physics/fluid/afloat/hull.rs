@@ -5,7 +5,6 @@ use std::ops::Range;
 use glam::{DMat3, DVec3, USizeVec3};
 
 use crate::engines::physics::engine::{CoupledBodies, CoupledShape};
-use crate::engines::physics::fluid::tank::corners;
 use crate::geometry::Bounds;
 use crate::geometry::box_grid::BoxGrid;
 
@@ -141,7 +140,7 @@ fn cells(sides: DVec3, spacing: f64, most: f64) -> USizeVec3 {
 
 /// The box round a shape, in the space of its body.
 fn in_body(shape: &CoupledShape) -> Bounds {
-    Bounds::of(corners(shape.own_bounds).map(|corner| shape.offset.apply(corner)))
+    Bounds::of(shape.own_bounds.corners().map(|corner| shape.offset.apply(corner)))
 }
 
 /// `point` is in the space of the shape's body.

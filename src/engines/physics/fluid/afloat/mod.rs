@@ -19,6 +19,7 @@ use super::kernel::{lanes, vector};
 use super::part::Part;
 use super::{Solids, Units};
 use crate::engines::physics::engine::CoupledBody;
+use crate::engines::physics::{crossing, outer};
 
 /// Of a flat face. A ball, which fills half its box, comes to 0.6 by the same rule.
 const DRAG: f64 = 0.95;
@@ -207,7 +208,7 @@ impl Water<'_> {
                 // Against the velocity that it had: it may bear a load that is not among its accelerations.
                 let grip = WAVE_DAMPING * wave_speed * reading.waterline * sample.volume * time;
                 let slip = reading.velocity - before.at(arm);
-                resistance.add(arm, DMat3::from_cols(up * up.x, up * up.y, up * up.z) * grip, slip);
+                resistance.add(arm, outer(up, up) * grip, slip);
             }
         }
         resistance.apply(body)
@@ -246,7 +247,7 @@ impl Resistance {
 
     /// `grip` turns the fluid's velocity past a part of the body into an impulse.
     fn add(&mut self, arm: DVec3, grip: DMat3, slip: DVec3) {
-        let cross = DMat3::from_cols(arm.cross(DVec3::X), arm.cross(DVec3::Y), arm.cross(DVec3::Z));
+        let cross = crossing(arm);
         let (impulse, mixed) = (grip * slip, cross * grip);
         self.impulse += impulse;
         self.moment += arm.cross(impulse);

@@ -7,18 +7,16 @@ mod inertia;
 mod triangles;
 
 use glam::DVec3;
-use triangles::{Corners, TriangleIndex, blend, crossing, nearest, normal};
-
 use inertia::Inertia;
 pub(super) use inertia::add_knots;
+use triangles::{TriangleIndex, crossing, nearest};
 
 use super::afloat::{SMALL, middle_side};
-
 use super::kernel::WALL_REACH;
 use super::movers::Knot;
-
 use super::{Point, Pool, Units};
 use crate::engines::physics::engine::{Burden, Gap, Owner, Skin};
+use crate::engines::physics::triangle::{Corners, blend, normal};
 use crate::geometry::Bounds;
 
 /// Points keep this many spacings further from cloth than from a solid, or their surface would show through it.

@@ -2,14 +2,13 @@
 
 use glam::DVec3;
 
+use crate::engines::physics::triangle::{Corners, normal, scaled_weights};
 use crate::geometry::Bounds;
 use crate::geometry::box_grid::{BoxGrid, between};
 
 /// A path that misses a triangle by this share of it hits it, so that none slips between two.
 const OVERLAP: f64 = 0.02;
 const BISECTIONS: usize = 16;
-
-pub(super) type Corners = [DVec3; 3];
 
 /// The boxes of some triangles, in a grid.
 pub(super) struct TriangleIndex {
@@ -49,20 +48,9 @@ impl TriangleIndex {
     }
 }
 
-/// Twice its area, along its normal.
-pub(super) fn normal([a, b, c]: Corners) -> DVec3 {
-    (b - a).cross(c - a)
-}
-
-pub(super) fn blend([a, b, c]: Corners, weights: DVec3) -> DVec3 {
-    a * weights.x + b * weights.y + c * weights.z
-}
-
 /// The weights of the corners that give the nearest point of a triangle's plane.
 fn weights_in_plane(point: DVec3, corners: Corners) -> DVec3 {
-    let (normal, [a, b, c]) = (normal(corners), corners.map(|corner| corner - point));
-    DVec3::new(b.cross(c).dot(normal), c.cross(a).dot(normal), a.cross(b).dot(normal))
-        / normal.length_squared()
+    scaled_weights(corners, point) / normal(corners).length_squared()
 }
 
 /// The weights of the corners that give a triangle's nearest point.
