@@ -47,6 +47,8 @@ pub(crate) struct Skeleton {
     pub marks: Vec<(usize, Fragment)>,
     /// It came from a file, and its parts are painted as the file says.
     pub is_loaded: bool,
+    /// Which joint is which bone of a human body, if the file says. The names are VRM 1.0's, such as "leftUpperLeg".
+    pub roles: Vec<(String, usize)>,
 }
 
 impl Skeleton {
@@ -72,7 +74,7 @@ impl Skeleton {
             }
         }
         let (parts, marks) = (parts.into(), Vec::new());
-        Skeleton { joints, children, by_name, morphs, parts, marks, is_loaded: false }
+        Skeleton { joints, children, by_name, morphs, parts, marks, is_loaded: false, roles: Vec::new() }
     }
 
     pub fn loaded(mut joints: Vec<Joint>, morphs: Vec<Morph>, parts: Vec<Part>) -> Skeleton {
@@ -89,7 +91,8 @@ impl Skeleton {
         let mut joints = self.joints.clone();
         self.roots().filter(is_held).for_each(|root| joints[root].socket.freedom = Freedom::FREE);
         let freed = Skeleton::new(joints, self.morphs.clone(), self.parts.to_vec());
-        Arc::new(Skeleton { marks: self.marks.clone(), is_loaded: self.is_loaded, ..freed })
+        let (marks, roles) = (self.marks.clone(), self.roles.clone());
+        Arc::new(Skeleton { marks, roles, is_loaded: self.is_loaded, ..freed })
     }
 
     pub fn joints(&self) -> &[Joint] {

@@ -207,6 +207,23 @@ fn a_gltf_skin_renormalises_its_weights_and_ignores_its_own_node() {
 }
 
 #[test]
+fn both_versions_of_vrm_give_the_same_roles() {
+    let roles = |extensions: Value| {
+        let mut file = bending_strip();
+        file["extensions"] = extensions;
+        gltf(&file).rest.skeleton().roles.clone()
+    };
+    let expected =
+        [("hips".to_owned(), 1), ("leftThumbMetacarpal".to_owned(), 2), ("leftThumbProximal".to_owned(), 3)];
+    let old = [("leftThumbIntermediate", 3), ("hips", 2), ("leftThumbProximal", 1), ("jaw", -1)];
+    let old = old.map(|(bone, node)| json!({"bone": bone, "node": node}));
+    assert_eq!(roles(json!({"VRM": {"humanoid": {"humanBones": old}}})), expected);
+    let new =
+        json!({"hips": {"node": 2}, "leftThumbMetacarpal": {"node": 1}, "leftThumbProximal": {"node": 3}});
+    assert_eq!(roles(json!({"VRMC_vrm": {"humanoid": {"humanBones": new}}})), expected);
+}
+
+#[test]
 fn gltf_cubic_tangents_are_per_second_and_rotations_come_out_unit() {
     let mut file = bending_strip();
     // x = t³ from 0 to 2 has slopes 0 and 12.

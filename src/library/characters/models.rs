@@ -42,6 +42,15 @@ fn named(model: Arc<Model>, name: Arc<str>) -> Outcome<Arc<Clip>> {
     clip.cloned().ok_or_else(|| no_clip(&model, &format!("`{name}`")))
 }
 
+/// For what a model's file may not tell.
+fn stated<T>(value: Option<T>, what: &str) -> Outcome<T> {
+    value.ok_or_else(|| {
+        Fault::new(format!("this model's file does not say {what}"))
+            .arg_at(0)
+            .hint("`upright(model, height)` stands it up at a height of your choice")
+    })
+}
+
 fn sample(clip: Arc<Clip>, time: f64, Word(Replay(repeat)): Word<Replay>) -> Arc<Pose> {
     Arc::new(clip.sample(time, repeat))
 }
@@ -71,6 +80,20 @@ pub(super) fn declare(library: &mut Library) {
             "figure(load(\"Fox.glb\").rest)",
         )
         .pure(|model: Arc<Model>| model.rest.clone());
+    library
+        .add(
+            ".unit(model)",
+            "The metres in one unit of a model, where its file says: 0.01 for centimetres.",
+            "load(\"Fox.glb\").unit == 1",
+        )
+        .pure(|model: Arc<Model>| stated(model.unit, "what its unit is"));
+    library
+        .add(
+            ".up(model)",
+            "The axis that points up in a model, where its file says.",
+            "load(\"Fox.glb\").up == (0, 1, 0)",
+        )
+        .pure(|model: Arc<Model>| stated(model.up, "which way is up"));
     library
         .add(
             "joints(model)",

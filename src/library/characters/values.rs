@@ -19,8 +19,28 @@ impl Object for Model {
                 skeleton.morphs.iter().map(|morph| morph.name.as_str().into()).collect(),
             ));
         }
-        format!("model of {} and {}", parts.join(", "), listed("clip", clips.collect()))
+        let space: String = self.unit.map(unit_clause).into_iter().chain(self.up.map(up_clause)).collect();
+        format!("model of {} and {}{space}", parts.join(", "), listed("clip", clips.collect()))
     }
+}
+
+fn unit_clause(metres: f64) -> String {
+    let names = [
+        (1.0, "metres"),
+        (0.01, "centimetres"),
+        (0.001, "millimetres"),
+        (0.0254, "inches"),
+        (0.3048, "feet"),
+    ];
+    match names.iter().find(|(size, _)| (metres / size - 1.0).abs() < 1e-6) {
+        Some((_, name)) => format!(", in {name}"),
+        None => format!(", in units of {} m", show_number(metres)),
+    }
+}
+
+fn up_clause(up: DVec3) -> String {
+    let sign = if up.element_sum() < 0.0 { "-" } else { "" };
+    format!(", with {sign}{} up", ["x", "y", "z"][up.abs().max_position()])
 }
 
 named!(Model: "model");

@@ -55,7 +55,7 @@ pub(crate) fn read(file: &Path, bytes: &[u8], report: &mut Report) -> ReadResult
         let name = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         Arc::new(Clip::new(name, rest.clone(), keys(rest.skeleton().joints(), &columns, frame_time, &rows)))
     });
-    Ok(Model { rest, clips: clip.into_iter().collect() })
+    Ok(Model { rest, clips: clip.into_iter().collect(), unit: None, up: None })
 }
 
 /// `Hips{` is two words.

@@ -3,6 +3,7 @@
 mod accessors;
 mod animations;
 mod container;
+mod humanoid;
 mod json;
 mod materials;
 mod meshes;

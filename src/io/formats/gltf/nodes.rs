@@ -6,13 +6,13 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use glam::{DAffine3, DMat4, DQuat, DVec4};
+use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4};
 
 use super::accessors::Buffers;
 use super::json::Json;
 use super::materials::Textures;
 use super::meshes::{Primitive, primitive};
-use super::{animations, container};
+use super::{animations, container, humanoid};
 use crate::engines::rig::{Bone, Joint, Model, Morph, Part, Pose, Skeleton, Skin, Target};
 use crate::io::formats::model::{ReadResult, Report};
 use crate::scene::nodes::scale_and_rotation;
@@ -93,10 +93,12 @@ pub(crate) fn read(file: &Path, bytes: &[u8], report: &mut Report) -> ReadResult
         }
     }
 
-    let rest = Arc::new(Pose::rest(Arc::new(Skeleton::loaded(joints, morphs, parts))));
+    let mut skeleton = Skeleton::loaded(joints, morphs, parts);
+    skeleton.roles = humanoid::roles(&root, &nodes);
+    let rest = Arc::new(Pose::rest(Arc::new(skeleton)));
     let clip = |animation: &Json| animations::clip(animation, &rest, &nodes, &buffers, report).map(Arc::new);
     let clips = root.get("animations").items()?.iter().map(clip).collect::<Result<_, _>>()?;
-    Ok(Model { rest, clips })
+    Ok(Model { rest, clips, unit: Some(1.0), up: Some(DVec3::Y) })
 }
 
 struct Visit {

@@ -148,7 +148,7 @@ fn parse(file: &Path, text: &str, report: &mut Report) -> ReadResult<Model> {
     let parts =
         meshes.into_iter().zip(used).filter(|(mesh, _)| !mesh.triangles.is_empty()).map(&mut part).collect();
     let skeleton = Skeleton::loaded(vec![Joint::free("", None, DVec3::ZERO)], Vec::new(), parts);
-    Ok(Model { rest: Arc::new(Pose::rest(Arc::new(skeleton))), clips: Vec::new() })
+    Ok(Model { rest: Arc::new(Pose::rest(Arc::new(skeleton))), clips: Vec::new(), unit: None, up: None })
 }
 
 /// OBJ states no counts, so only its last statement can show that it is not whole.
