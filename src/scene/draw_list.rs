@@ -211,6 +211,16 @@ pub(crate) struct Material {
     pub texture: Option<Arc<Picture>>,
 }
 
+impl Material {
+    /// With a highlight about as wide as that of a physically based material, which fades as it widens.
+    pub fn of_roughness(roughness: f64) -> Material {
+        let roughness = roughness.clamp(0.2, 1.0);
+        let width = roughness * roughness;
+        let (shine, specular) = ((2.0 / (width * width)) as f32, (0.3 * (1.0 - roughness)) as f32);
+        Material { shine, specular, ..Material::default() }
+    }
+}
+
 impl Default for Material {
     fn default() -> Material {
         Material {

@@ -121,7 +121,7 @@ fn a_known_kind_loads_and_plays_under_any_name() {
 fn an_unknown_kind_lists_those_that_are_read() {
     let folder = Folder::with("");
     for (name, cause) in
-        [("a.xlsx", "not read"), ("a.fbx", "export the model as .glb"), ("a.mtl", "the .obj")]
+        [("a.xlsx", "not read"), ("a.dae", "export the model as .glb"), ("a.mtl", "the .obj")]
     {
         let ended = load(&folder, name, b"PK\x03\x04\0\0").exits(1, cause);
         ended.exits(1, ".bvh").exits(1, ".csv").exits(1, ".png");

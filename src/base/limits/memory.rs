@@ -53,6 +53,12 @@ pub(crate) fn has_room(bytes: usize) -> bool {
     USED.0.load(Ordering::Relaxed).saturating_add(bytes) <= allowance()
 }
 
+/// How many more bytes can be taken.
+#[cfg(not(target_family = "wasm"))]
+pub(crate) fn room() -> usize {
+    allowance().saturating_sub(USED.0.load(Ordering::Relaxed))
+}
+
 /// Whether the system would give a block of this size, which costs nothing to ask as long as it is not touched.
 pub(crate) fn system_has(bytes: usize) -> bool {
     Layout::array::<u8>(bytes.max(1)).is_ok_and(|layout| {

@@ -38,7 +38,7 @@ pub(crate) struct Keys {
 }
 
 impl Keys {
-    fn sample(&self, time: f64) -> DVec4 {
+    pub fn sample(&self, time: f64) -> DVec4 {
         let is_cubic = self.interpolation == Interpolation::Cubic;
         let value = |key: usize| self.values[if is_cubic { 3 * key + 1 } else { key }];
         // Files store times in single precision, which must not make a step a frame late.

@@ -18,7 +18,7 @@ use glam::DVec3;
 pub(crate) use clip::{Clip, Interpolation, Keys, Property};
 pub(crate) use figure::{DrawnFigures, Figure, bones};
 pub(crate) use freedom::{Freedom, Limits, Socket, Turn, roll_about, wrapped};
-pub(crate) use part::{Displacement, Part, Target};
+pub(crate) use part::{Displacement, Part, Stage, Target};
 pub(crate) use pose::Pose;
 pub(crate) use skeleton::{Joint, Morph, Skeleton, make_unique};
 pub(crate) use skin::{Bone, Influence, Skin, Skinning};

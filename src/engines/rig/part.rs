@@ -32,7 +32,32 @@ pub(crate) struct Part {
 pub(crate) struct Target {
     /// Which of the skeleton's morphs weighs it.
     pub morph: usize,
+    /// `None` if it simply grows with that weight.
+    pub stage: Option<Stage>,
     pub displacement: Arc<Displacement>,
+}
+
+/// One of the shapes that a weight passes through in turn.
+#[derive(Clone, Debug)]
+pub(crate) struct Stage {
+    /// The weights at which each is whole, rising, with 0 among them for no shape at all. At least two.
+    pub stops: Arc<[f64]>,
+    pub own: usize,
+}
+
+impl Target {
+    /// How much of it there is in a pose with those weights. Past the last stage, the last change goes on.
+    pub fn amount(&self, weights: &[f64]) -> f64 {
+        let weight = weights[self.morph];
+        let Some(Stage { stops, own }) = &self.stage else { return weight };
+        let next = stops.partition_point(|&stop| stop <= weight).clamp(1, stops.len() - 1);
+        let fraction = (weight - stops[next - 1]) / (stops[next] - stops[next - 1]);
+        match next.checked_sub(*own) {
+            Some(0) => fraction,
+            Some(1) => 1.0 - fraction,
+            _ => 0.0,
+        }
+    }
 }
 
 /// What a weight of 1 adds to each vertex.
@@ -84,13 +109,13 @@ impl Part {
     }
 
     fn morphed(&self, weights: &[f64]) -> Arc<Mesh> {
-        let mut active = self.targets.iter().filter(|target| weights[target.morph] != 0.0).peekable();
+        let mut active = self.targets.iter().filter(|target| target.amount(weights) != 0.0).peekable();
         if active.peek().is_none() {
             return self.mesh.clone();
         }
         let (mut positions, mut normals) = (self.mesh.positions.clone(), self.mesh.normals.clone());
-        for Target { morph, displacement } in active {
-            let weight = weights[*morph] as f32;
+        for target in active {
+            let (weight, displacement) = (target.amount(weights) as f32, &target.displacement);
             positions.iter_mut().zip(&displacement.positions).for_each(|(sum, term)| *sum += *term * weight);
             normals.iter_mut().zip(&displacement.normals).for_each(|(sum, term)| *sum += *term * weight);
         }

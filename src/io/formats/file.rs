@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::kind;
 use super::model::{ReadError, ReadResult};
@@ -39,6 +39,30 @@ pub(super) fn read(files: &dyn Files, path: &Path) -> Result<Vec<u8>, String> {
         return Err("it is only a Git LFS pointer; fetch the file itself with `git lfs pull`".to_owned());
     }
     Ok(bytes)
+}
+
+/// The file that `model` means by `name`. Those written elsewhere have backslashes, folders that are not here, and
+/// letters in the wrong case.
+pub(super) fn beside(files: &dyn Files, model: &Path, name: &str) -> PathBuf {
+    let folder = model.parent().unwrap_or(Path::new(""));
+    let name = name.trim_matches('"').replace('\\', "/");
+    let last_part = name.rsplit('/').next().unwrap_or_default();
+    // Windows would ask the network for `//server/file`.
+    let is_remote = name.starts_with("//") || name.contains("://");
+    let name = if is_remote { last_part } else { name.trim_start_matches("./") };
+    let as_written = folder.join(name);
+    let step = |folder: PathBuf, part: &str| {
+        let like = || files.list(&folder).ok()?.into_iter().find(|entry| entry.eq_ignore_ascii_case(part));
+        Some(folder.join(part)).filter(|path| files.exists(path)).or_else(|| Some(folder.join(like()?)))
+    };
+    if files.exists(&as_written) {
+        return as_written;
+    }
+    let top = if name.starts_with('/') { Path::new("/") } else { folder };
+    name.split('/')
+        .try_fold(top.into(), step)
+        .or_else(|| step(folder.into(), last_part))
+        .unwrap_or(as_written)
 }
 
 /// Fails for what is not text from its very start. That is how UTF-16 looks without its mark.

@@ -8,7 +8,7 @@ use crate::base::{Files, text_file};
 
 /// What `load` reads, for messages.
 pub(crate) const KINDS: &str =
-    "models (.bvh, .gltf, .glb, .vrm, .obj), markers (.csv, .tsv) and images (.png, .jpg)";
+    "models (.bvh, .fbx, .gltf, .glb, .vrm, .obj), markers (.csv, .tsv) and images (.png, .jpg)";
 
 /// Enough to get past the comments and titles at the top of a file.
 const START_BYTES: u64 = 256 << 10;
@@ -16,6 +16,7 @@ const START_BYTES: u64 = 256 << 10;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     Bvh,
+    Fbx,
     Gltf,
     Obj,
     Markers,
@@ -42,7 +43,7 @@ pub(crate) fn is_data(files: &dyn Files, path: &Path) -> bool {
 
 /// Whether it is named as a model of a format that is not read.
 pub(crate) fn is_foreign_model(path: &Path) -> bool {
-    ["fbx", "dae", "stl", "ply", "blend", "usd", "usdz"].contains(&ending(path).as_str())
+    ["dae", "stl", "ply", "blend", "usd", "usdz"].contains(&ending(path).as_str())
 }
 
 /// Why a file of no known kind does not load, as a clause about it.
@@ -69,6 +70,7 @@ fn by_signature(start: &[u8]) -> Option<Kind> {
     match start {
         [0x89, b'P', b'N', b'G', ..] | [0xff, 0xd8, 0xff, ..] => Some(Kind::Image),
         [b'g', b'l', b'T', b'F', _, 0, 0, 0, ..] => Some(Kind::Gltf),
+        _ if start.starts_with(b"Kaydara FBX Binary") || start.starts_with(b"; FBX ") => Some(Kind::Fbx),
         _ => None,
     }
 }
@@ -83,6 +85,7 @@ fn by_first_words(text: &str) -> Option<Kind> {
 fn by_name(files: &dyn Files, path: &Path) -> Option<Kind> {
     match ending(path).as_str() {
         "bvh" => Some(Kind::Bvh),
+        "fbx" => Some(Kind::Fbx),
         "gltf" | "glb" | "vrm" => Some(Kind::Gltf),
         "obj" => Some(Kind::Obj),
         "csv" | "tsv" => Some(Kind::Markers),

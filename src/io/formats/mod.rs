@@ -1,6 +1,8 @@
 //! Reads the files that a script can load. Knows nothing of the language.
 
 pub(crate) mod bvh;
+#[cfg(not(target_family = "wasm"))]
+mod fbx;
 mod file;
 pub(crate) mod gltf;
 pub(crate) mod image;
@@ -9,6 +11,7 @@ pub(crate) mod kind;
 pub(crate) mod markers;
 pub(crate) mod model;
 mod obj;
+mod tally;
 #[cfg(test)]
 mod tests;
 mod words;

@@ -87,6 +87,10 @@ pub(crate) fn load(path: &Path, report: &mut Report) -> ReadResult<Model> {
     let fault = |message: String| ReadError::new(path, "", message);
     let read = match Kind::of(report.files, path) {
         Some(Kind::Bvh) => bvh::read,
+        #[cfg(not(target_family = "wasm"))]
+        Some(Kind::Fbx) => super::fbx::read,
+        #[cfg(target_family = "wasm")]
+        Some(Kind::Fbx) => return Err(fault("FBX is not read on the web; export the model as .glb".into())),
         Some(Kind::Gltf) => gltf::read,
         Some(Kind::Obj) => obj::read,
         Some(Kind::Markers | Kind::Image) => return Err(fault("it is not a model".to_owned())),

@@ -206,6 +206,7 @@ fn part(
         let shifts = mesh.positions.iter().map(shift).collect::<Outcome<Vec<_>>>()?;
         if shifts.iter().any(|shift| *shift != glam::Vec3::ZERO) {
             targets.push(Target {
+                stage: None,
                 morph: *morph,
                 displacement: Arc::new(Displacement::of_positions(&mesh, shifts)),
             });

@@ -15,7 +15,7 @@ pub(super) fn declare(library: &mut Library) {
     library
         .add(
             "load(path)",
-            "Reads BVH, glTF, GLB or OBJ as a model, CSV as markers, PNG or JPEG as an image, or numbered files such as \
+            "Reads BVH, FBX, glTF, GLB or OBJ as a model, CSV as markers, PNG or JPEG as an image, or numbered files such as \
              `\"film/%04d.png\"` as an image sequence. The path is relative to the script, and is written out or is a \
              `param`.",
             "texture(load(\"bricks.png\"))\ncube()",

@@ -210,7 +210,7 @@ impl Snapshot {
         for (index, part) in figure.parts.iter().enumerate() {
             let finish = finish(scene, &scene.world.instances[figure.first_instance + index]);
             let look = Look { part: part.clone(), finish, skinning: figure.skinning, figure: Some(id) };
-            let weights = part.targets.iter().map(|target| figure.pose.weights()[target.morph]).collect();
+            let weights = part.targets.iter().map(|target| target.amount(figure.pose.weights())).collect();
             let own = member(skeleton.joints().len() + index);
             self.shape(own, Some(member(part.joint)), part.transform, look, weights);
         }

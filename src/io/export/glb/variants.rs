@@ -95,7 +95,7 @@ impl Variants {
                 let positions = difference(&from.positions, &to.positions);
                 Arc::new(Displacement { positions, normals: difference(&from.normals, &to.normals) })
             });
-            look.part.targets.push(Target { morph, displacement: displacement.clone() });
+            look.part.targets.push(Target { morph, stage: None, displacement: displacement.clone() });
             let alone: Vec<f32> = (0..forms.len()).map(|other| f32::from(other == morph)).collect();
             weights.glide(form.glides_from.unwrap_or(form.time), form.time, &alone);
         }
@@ -124,7 +124,7 @@ impl Variants {
         let target = |morph: usize| {
             let positions = mesh.positions.iter().map(moves[morph]).collect();
             let normals = mesh.normals.iter().map(turns[morph]).collect();
-            Target { morph, displacement: Arc::new(Displacement { positions, normals }) }
+            Target { morph, stage: None, displacement: Arc::new(Displacement { positions, normals }) }
         };
         self.shears.entry(address(mesh)).or_insert_with(|| (0..4).map(target).collect()).clone()
     }

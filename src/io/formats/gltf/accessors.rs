@@ -1,20 +1,15 @@
 //! Reads typed arrays out of glTF's buffers: packed, interleaved or sparse.
 
-use std::cell::Cell;
 use std::ops::RangeInclusive;
 
 use super::json::Json;
 use super::{FLOAT, UNSIGNED_INT, UNSIGNED_SHORT};
-use crate::base::limits::MESH;
-use crate::io::formats::file::room_for;
 use crate::io::formats::model::ReadResult;
-
-/// A position, a normal and a place in a texture.
-const NUMBERS_PER_POINT: usize = 8;
+use crate::io::formats::tally::Tally;
 
 pub(super) struct Buffers {
     buffers: Vec<Vec<u8>>,
-    numbers_read: Cell<usize>,
+    tally: Tally,
 }
 
 /// Finite numbers, `width` to an element.
@@ -60,7 +55,7 @@ fn first<const N: usize>(bytes: &[u8]) -> [u8; N] {
 
 impl Buffers {
     pub fn new(buffers: Vec<Vec<u8>>) -> Buffers {
-        Buffers { buffers, numbers_read: Cell::new(0) }
+        Buffers { buffers, tally: Tally::default() }
     }
 
     /// The bytes of the buffer view that `reference` names, and its stride if it has one.
@@ -119,17 +114,8 @@ impl Buffers {
         Ok(Array { numbers, width })
     }
 
-    /// Counts `numbers` against what one model may hold. A few bytes of JSON can ask for any number of zeros, or for
-    /// one array any number of times.
     pub fn spend(&self, place: &Json, numbers: usize) -> ReadResult<()> {
-        self.numbers_read.set(self.numbers_read.get().saturating_add(numbers));
-        let most = MESH.get() * NUMBERS_PER_POINT;
-        if self.numbers_read.get() > most {
-            let fix = MESH.or_raise("simplify it");
-            return Err(place.fault(format!("the model is too large: it holds over {most} numbers; {fix}")));
-        }
-        // The numbers, and what is made of them.
-        room_for(3 * numbers * size_of::<f64>()).map_err(|message| place.fault(message))
+        self.tally.spend(numbers).map_err(|message| place.fault(message))
     }
 
     /// `source` has a `bufferView` and perhaps a `byteOffset`.

@@ -102,10 +102,9 @@ impl Textures {
             picture = self.picture(&texture, alpha, wraps.map(|wrap| wrap == MIRROR), buffers, report)?;
         }
 
-        let (shine, specular) = highlight(roughness);
         let unlit = extensions.get("KHR_materials_unlit").exists();
         let is_double_sided = material.get("doubleSided").value == true;
-        let material = Material { shine, specular, glow, unlit, texture: picture, ..Material::default() };
+        let material = Material { glow, unlit, texture: picture, ..Material::of_roughness(roughness) };
         Ok(Coating { color, material, alpha, is_double_sided, uv_set, uv_transform, wraps })
     }
 
@@ -134,13 +133,6 @@ impl Textures {
         };
         Ok(self.0.entry((index, alpha, mirrored)).or_insert_with(load).clone())
     }
-}
-
-/// The Blinn-Phong exponent of a highlight about as wide, and a strength that fades as it widens.
-fn highlight(roughness: f64) -> (f32, f32) {
-    let roughness = roughness.clamp(0.2, 1.0);
-    let width = roughness * roughness;
-    ((2.0 / (width * width)) as f32, (0.3 * (1.0 - roughness)) as f32)
 }
 
 fn adapted(mut picture: Picture, alpha: Alpha, mirrored: [bool; 2]) -> Picture {

@@ -81,6 +81,7 @@ pub(crate) fn read(file: &Path, bytes: &[u8], report: &mut Report) -> ReadResult
             buffers.spend(node, size_of::<Part>() / size_of::<f64>() + 8 * primitive.displacements.len())?;
             let target = |(number, displacement): (usize, &Arc<_>)| Target {
                 morph: first + number,
+                stage: None,
                 displacement: Arc::clone(displacement),
             };
             let skin = node.find("skin").filter(|_| !primitive.influences.is_empty());

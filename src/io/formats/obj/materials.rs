@@ -37,7 +37,7 @@ impl MaterialLibrary {
     pub fn read(&mut self, names: &[Word], report: &mut Report) {
         let is_one = names.iter().filter(|name| name.text.to_ascii_lowercase().ends_with(".mtl")).count() < 2;
         for name in if is_one { Vec::from_iter(joined(names)) } else { names.to_vec() } {
-            let file = beside(report.files, name);
+            let file = file::beside(report.files, name.file, name.text);
             let left_out =
                 |reason| name.fault(format!("the materials of {} are left out: {reason}", name.text));
             let bytes = report.read(&file).map_err(left_out);
@@ -128,29 +128,11 @@ impl MaterialEntry {
                 let options =
                     if has_options { statement[1..].iter().take_while(is_option).count() } else { 0 };
                 let warning = |name: Word| name.fault(format!("the texture {} is left out", name.text));
-                self.texture =
-                    joined(&statement[1 + options..]).map(|name| (beside(files, name), warning(name)));
+                self.texture = joined(&statement[1 + options..])
+                    .map(|name| (file::beside(files, name.file, name.text), warning(name)));
             }
             _ => {}
         }
         Ok(())
     }
-}
-
-/// Files written elsewhere have backslashes, folders that are not here, and letters in the wrong case.
-fn beside(files: &dyn Files, name: Word) -> PathBuf {
-    let folder = name.file.parent().unwrap_or(Path::new(""));
-    let name = name.text.trim_matches('"').replace('\\', "/");
-    let last_part = name.rsplit('/').next().unwrap_or_default();
-    // Windows would ask the network for `//server/file`.
-    let is_remote = name.starts_with("//") || name.contains("://");
-    let as_written = folder.join(if is_remote { last_part } else { name.trim_start_matches("./") });
-    let search = |folder: &Path| {
-        let entries = files.list(folder).ok()?.into_iter();
-        entries.filter(|entry| entry.eq_ignore_ascii_case(last_part)).min().map(|entry| folder.join(entry))
-    };
-    if files.exists(&as_written) {
-        return as_written;
-    }
-    as_written.parent().and_then(search).or_else(|| search(folder)).unwrap_or(as_written)
 }
