@@ -100,6 +100,26 @@ impl Clip {
         &self.rest
     }
 
+    /// The same motion from another rest pose, with its roots scaled, turned and shifted.
+    pub fn with_roots_moved(&self, rest: Arc<Pose>, (scale, turn, shift): (f64, DQuat, DVec3)) -> Clip {
+        let mut all = self.keys.clone();
+        for keys in &mut all {
+            let is_root = |joint: usize| rest.joint(joint).parent.is_none();
+            for (at, value) in keys.values.iter_mut().enumerate() {
+                let is_slope = keys.interpolation == Interpolation::Cubic && at % 3 != 1;
+                *value = match keys.property {
+                    Property::Offset(joint) if is_root(joint) => (turn * value.truncate() * scale
+                        + if is_slope { DVec3::ZERO } else { shift })
+                    .extend(0.0),
+                    Property::Rotation(joint) if is_root(joint) => (turn * DQuat::from_vec4(*value)).into(),
+                    Property::Scale(joint) if is_root(joint) => *value * scale,
+                    _ => break,
+                };
+            }
+        }
+        Clip::new(self.name.clone(), rest, all)
+    }
+
     /// The number of keys of whatever has the most.
     pub fn most_keys(&self) -> usize {
         self.keys.iter().map(|keys| keys.times.len()).max().unwrap_or(0)

@@ -4,6 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use glam::{DAffine3, DVec3};
 
+use super::editing::Anatomy;
 use super::{Part, Pose, Skinning};
 use crate::geometry::rotation::rotation_between;
 use crate::geometry::shapes::Solid;
@@ -44,7 +45,7 @@ pub(crate) fn bones(pose: &Pose, joint_color: Option<[f32; 4]>) -> Arc<[Part]> {
     };
     let [rod, ball] = &*ROD_AND_BALL;
     let (mut parts, mut radii) = (Vec::new(), vec![0.0_f64; joints.len()]);
-    for (joint, parent) in (0..joints.len()).filter_map(|joint| Some((joint, joints[joint].parent?))) {
+    for (joint, parent) in Anatomy::of(pose).bones(pose.skeleton()) {
         let radius = (0.016 * size).min(0.16 * rest.position(parent).distance(rest.position(joint)));
         if radius > 0.0 {
             let (from, to, facing) = (pose.position(parent), pose.position(joint), pose.rotation(parent));

@@ -4,7 +4,9 @@ use std::sync::{Arc, OnceLock};
 
 use glam::{DAffine3, DQuat, DVec3};
 
-use super::{Joint, Skeleton, Turn};
+use super::editing::Anatomy;
+use super::{Joint, Part, Skeleton, Skinning, Turn};
+use crate::geometry::Bounds;
 use crate::geometry::blend::Channel;
 use crate::geometry::rotation::{rotation_vector, turned};
 
@@ -89,6 +91,24 @@ impl Pose {
 
     pub fn placed_parent(&self, joint: usize) -> Option<PlacedJoint> {
         Some(self.placed()[self.joint(joint).parent?])
+    }
+
+    /// The box round its meshes, or else its bones, once it is turned by `turn`.
+    pub fn bounds(&self, turn: DQuat) -> Bounds {
+        let of_part = |part: &Part| {
+            let (mesh, transform) = part.posed(self, Skinning::Linear);
+            Bounds::of(
+                mesh.positions.iter().map(|position| turn * transform.transform_point3(position.as_dvec3())),
+            )
+        };
+        self.skeleton.parts.iter().map(of_part).reduce(Bounds::union).unwrap_or_else(|| {
+            let mut ends: Vec<usize> =
+                Anatomy::of(self).bones(&self.skeleton).into_iter().flat_map(<[usize; 2]>::from).collect();
+            if ends.is_empty() {
+                ends.extend(0..self.locals.len());
+            }
+            Bounds::of(ends.into_iter().map(|joint| turn * self.position(joint)))
+        })
     }
 
     pub fn is_finite(&self) -> bool {

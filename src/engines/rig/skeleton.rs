@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use glam::{DQuat, DVec3};
 
+use super::editing::Anatomy;
+use super::pose::LocalJoint;
 use super::{Freedom, Part, Socket};
 use crate::scene::Fragment;
 
@@ -49,9 +51,15 @@ pub(crate) struct Skeleton {
     pub is_loaded: bool,
     /// Which joint is which bone of a human body, if the file says. The names are VRM 1.0's, such as "leftUpperLeg".
     pub roles: Vec<(String, usize)>,
+    /// Some poses from its file's clips, which tell what its rest may not: how it stands, and how its limbs bend.
+    pub(super) shown: OnceLock<Vec<Vec<LocalJoint>>>,
+    pub(super) anatomy: OnceLock<Arc<Anatomy>>,
 }
 
 impl Skeleton {
+    /// As many poses as it takes to understand a figure.
+    pub const MOST_SHOWN: usize = 240;
+
     /// `joints` are in depth-first order, so that each one's descendants follow it directly.
     pub fn new(mut joints: Vec<Joint>, morphs: Vec<Morph>, parts: Vec<Part>) -> Skeleton {
         let mut children = vec![Vec::new(); joints.len()];
@@ -74,7 +82,18 @@ impl Skeleton {
             }
         }
         let (parts, marks) = (parts.into(), Vec::new());
-        Skeleton { joints, children, by_name, morphs, parts, marks, is_loaded: false, roles: Vec::new() }
+        Skeleton {
+            joints,
+            children,
+            by_name,
+            morphs,
+            parts,
+            marks,
+            is_loaded: false,
+            roles: Vec::new(),
+            shown: OnceLock::new(),
+            anatomy: OnceLock::new(),
+        }
     }
 
     pub fn loaded(mut joints: Vec<Joint>, morphs: Vec<Morph>, parts: Vec<Part>) -> Skeleton {
@@ -90,9 +109,17 @@ impl Skeleton {
         }
         let mut joints = self.joints.clone();
         self.roots().filter(is_held).for_each(|root| joints[root].socket.freedom = Freedom::FREE);
-        let freed = Skeleton::new(joints, self.morphs.clone(), self.parts.to_vec());
-        let (marks, roles) = (self.marks.clone(), self.roles.clone());
-        Arc::new(Skeleton { marks, roles, is_loaded: self.is_loaded, ..freed })
+        Arc::new(Skeleton { shown: self.shown.clone(), ..self.with_joints(joints) })
+    }
+
+    /// The same meshes and marks on joints that stand for its own.
+    pub(super) fn with_joints(&self, joints: Vec<Joint>) -> Skeleton {
+        let plain = Skeleton::new(joints, self.morphs.clone(), self.parts.to_vec());
+        Skeleton { marks: self.marks.clone(), roles: self.roles.clone(), is_loaded: self.is_loaded, ..plain }
+    }
+
+    pub(super) fn shown(&self) -> &[Vec<LocalJoint>] {
+        self.shown.get().map_or(&[], Vec::as_slice)
     }
 
     pub fn joints(&self) -> &[Joint] {

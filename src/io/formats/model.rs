@@ -100,5 +100,5 @@ pub(crate) fn load(path: &Path, report: &mut Report) -> ReadResult<Model> {
     if bytes.is_empty() {
         return Err(fault("it is empty".to_owned()));
     }
-    read(path, &bytes, report)
+    read(path, &bytes, report).map(Model::introduced)
 }

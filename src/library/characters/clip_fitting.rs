@@ -2,7 +2,7 @@
 
 use super::clip_editing::{done, take, with_clip};
 use super::joints::{joints_called, listed};
-use crate::engines::rig::editing::{Markers, Matching, Pairing};
+use crate::engines::rig::editing::{Markers, Matching, Pairing, Take};
 use crate::engines::rig::{Clip, Pose};
 use crate::library::prelude::*;
 use crate::library::time::clock::frame_time;
@@ -103,9 +103,11 @@ fn pairings(
     Ok(pairings)
 }
 
-fn matching(clip: &Clip, pose: Arc<Pose>, map: Option<Vec<Pair>>) -> Outcome<Matching> {
+fn matching(clip: &Clip, pose: Arc<Pose>, map: Option<Vec<Pair>>) -> Outcome<(Take, Matching)> {
     let map = pairings(map, |name| joints_called(clip.rest(), &[name], "map"), &pose)?;
-    Ok(Matching::new(clip.rest(), pose, &map)?)
+    let take = take(clip)?;
+    let matching = Matching::new(&take, pose, &map)?;
+    Ok((take, matching))
 }
 
 fn ankles(clip: &Clip, feet: Option<Vec<Arc<str>>>) -> Outcome<Option<Vec<usize>>> {
@@ -135,10 +137,10 @@ fn positions(markers: Arc<Markers>, time: Seconds, names: Option<Vec<Arc<str>>>)
 
 pub(super) fn declare(library: &mut Library) {
     let retarget = |clip: Arc<Clip>, pose: Arc<Pose>, map: Option<Vec<Pair>>| {
-        done(take(&clip)?.retargeted(&matching(&clip, pose, map)?))
+        matching(&clip, pose, map).and_then(|(take, matching)| done(take.retargeted(&matching)))
     };
     let unmatched = |clip: Arc<Clip>, pose: Arc<Pose>, map: Option<Vec<Pair>>| {
-        matching(&clip, pose, map).map(|matching| Arc::new(Unmatched(matching.unmatched)))
+        matching(&clip, pose, map).map(|(_, matching)| Arc::new(Unmatched(matching.unmatched)))
     };
     let [retarget, unmatched] = [Native::new(retarget), Native::new(unmatched)]
         .map(|it| library.helper(it.params(&["clip", "pose", "map"])));

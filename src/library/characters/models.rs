@@ -96,6 +96,15 @@ pub(super) fn declare(library: &mut Library) {
         .pure(|model: Arc<Model>| stated(model.up, "which way is up"));
     library
         .add(
+            "upright(model, height = 1.75)",
+            "The model and its clips with y up, `height` tall, and standing on the origin. A figure with legs faces +z.",
+            "figure(play(upright(load(\"walk.bvh\"), 1.6)))",
+        )
+        .pure(|model: Arc<Model>, height: f64| -> Outcome<Arc<Model>> {
+            Ok(Arc::new(model.upright(positive(height, "height")?)?))
+        });
+    library
+        .add(
             "joints(model)",
             "The name of every joint of a model, parents first.",
             "names = joints(load(\"walk.bvh\"))",

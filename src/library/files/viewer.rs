@@ -6,7 +6,8 @@ use std::path::Path;
 use crate::base::{FileId, Files, SourceFile, text_file};
 use crate::compiler::syntax::parse;
 use crate::engines::rig::editing::Markers;
-use crate::engines::rig::{Model, Pose, Skinning};
+use crate::engines::rig::{Model, Pose};
+use crate::geometry::rotation::rotation_between;
 use crate::geometry::track::Repeat;
 use crate::io::formats::kind::{KINDS, Kind};
 use crate::io::formats::model::Report;
@@ -94,10 +95,8 @@ fn stage(model: &Model) -> String {
     if poses.is_empty() {
         poses.push(model.rest.clone());
     }
-    let is_on_its_back = stands_along_z(&poses);
-    let upright =
-        if is_on_its_back { DQuat::from_rotation_x(-std::f64::consts::FRAC_PI_2) } else { DQuat::IDENTITY };
-    let boxes: Vec<Bounds> = poses.iter().map(|pose| bounds(pose, upright)).collect();
+    let up = model.ups()[usize::from(model.clips.is_empty())];
+    let boxes: Vec<Bounds> = poses.iter().map(|pose| pose.bounds(rotation_between(up, DVec3::Y))).collect();
     let all = boxes.iter().copied().fold(Bounds::EMPTY, Bounds::union);
     let largest = boxes.iter().map(|one| one.max - one.min).fold(DVec3::ZERO, DVec3::max);
     if !(all.max - all.min).is_finite() {
@@ -124,7 +123,7 @@ fn stage(model: &Model) -> String {
     } else {
         line("posed = model.rest".to_owned());
     }
-    let turn = if is_on_its_back { "euler(x: -90deg)" } else { "euler()" };
+    let turn = format!("rotation_between({}, (0, 1, 0))", vector(up));
     line(format!(
         "node subject(position: {}, rotation: {turn}, scale: {scale:?}) {{ figure(posed) }}",
         vector(shift)
@@ -148,33 +147,6 @@ fn stage(model: &Model) -> String {
     line(format!("middle = focus + (0, {:?}, 0)", 0.47 * size.y));
     line(format!("camera(position: middle + {}, target: middle, fov: 26deg)", vector(back)));
     text
-}
-
-fn bounds(pose: &Pose, upright: DQuat) -> Bounds {
-    let of_part = |part: &crate::engines::rig::Part| {
-        let (mesh, transform) = part.posed(pose, Skinning::Linear);
-        Bounds::of(
-            mesh.positions.iter().map(|position| upright * transform.transform_point3(position.as_dvec3())),
-        )
-    };
-    let of_joints = || Bounds::of((0..pose.locals().len()).map(|joint| upright * pose.position(joint)));
-    pose.skeleton().parts.iter().map(of_part).reduce(Bounds::union).unwrap_or_else(of_joints)
-}
-
-/// glTF is y up, but BVH does not say. The feet tell.
-fn stands_along_z(poses: &[Arc<Pose>]) -> bool {
-    let skeleton = poses[0].skeleton();
-    let is_foot = |&joint: &usize| {
-        ["foot", "ankle"].iter().any(|word| skeleton.joints()[joint].name.to_lowercase().contains(word))
-    };
-    let feet: Vec<usize> = (0..skeleton.joints().len()).filter(is_foot).collect();
-    let above_feet = |pose: &Arc<Pose>| {
-        let middle = pose.placed().iter().map(|placed| placed.transform.translation).sum::<DVec3>()
-            / pose.placed().len() as f64;
-        feet.iter().map(|&foot| middle - pose.position(foot)).sum::<DVec3>()
-    };
-    let up: DVec3 = poses.iter().map(above_feet).sum();
-    skeleton.parts.is_empty() && up.z > 2.0 * up.y.abs()
 }
 
 /// The topmost named joint that goes at least half as far as any.

@@ -75,7 +75,8 @@ fn soles(take: &Take, body: &MovingFigure, joints: &[usize]) -> Vec<Sole> {
 
 pub(super) fn feet(take: &Take, body: &MovingFigure, legs: &[Limb]) -> Vec<Foot> {
     let heels: Vec<usize> = legs.iter().map(|leg| leg.end).collect();
-    let toes: Vec<usize> = legs.iter().map(|leg| leg.tip(&take.rest).unwrap_or(leg.end)).collect();
+    let toes: Vec<usize> =
+        legs.iter().map(|leg| body.anatomy.tip(*leg, &take.rest).unwrap_or(leg.end)).collect();
     let soles = soles(take, body, &heels).into_iter().zip(soles(take, body, &toes));
     legs.iter().zip(soles).map(|(&leg, (heel, toe))| Foot { leg, heel, toe }).collect()
 }

@@ -1,11 +1,13 @@
 //! Where a moving figure stands on the ground and which way it faces, whatever its units and up axis.
 
+use std::sync::Arc;
+
 use glam::{DQuat, DVec3};
 
 use super::Take;
-use super::anatomy::{Anatomy, nearest_axis};
+use super::anatomy::Anatomy;
 use super::poses::carried;
-use crate::engines::rig::{Pose, wrapped};
+use crate::engines::rig::{Pose, Skeleton, wrapped};
 use crate::geometry::rotation::rotation_between;
 
 /// A place and a heading, in axes where +y is up and a heading of 0 faces +z.
@@ -37,7 +39,7 @@ impl Stance {
 }
 
 pub(super) struct MovingFigure {
-    pub anatomy: Anatomy,
+    pub anatomy: Arc<Anatomy>,
     /// The joint whose place is the figure's.
     pub root: usize,
     /// In the motion, which may differ from the rest pose's.
@@ -52,26 +54,24 @@ pub(super) struct MovingFigure {
 
 impl MovingFigure {
     pub fn of(take: &Take) -> MovingFigure {
-        let (rest, anatomy) = (&take.rest, Anatomy::of(&take.rest));
-        let joints = rest.skeleton().joints();
+        MovingFigure::with(take, Anatomy::moving(&take.rest, &take.poses))
+    }
+
+    pub fn with(take: &Take, anatomy: Arc<Anatomy>) -> MovingFigure {
+        let (rest, joints) = (&take.rest, take.rest.skeleton().joints());
         let slides = |&joint: &usize| {
             take.poses.iter().any(|pose| pose.locals()[joint].offset != rest.locals()[joint].offset)
         };
         let root = anatomy.hips.or_else(|| (0..joints.len()).find(slides)).unwrap_or(0);
-
-        let legs = take.poses.iter().flat_map(|pose| anatomy.legs.iter().map(move |leg| (pose, leg)));
-        let rise: DVec3 = legs
-            .map(|(pose, leg)| (pose.position(leg.upper) - pose.position(leg.end)) / leg.length(rest))
-            .sum();
-        let is_standing = rise.abs().max_element() > 0.6 * (take.poses.len() * anatomy.legs.len()) as f64;
-        let up = nearest_axis(if is_standing { rise } else { anatomy.axes * DVec3::Y });
+        let some_poses = take.poses.iter().step_by(take.poses.len() / Skeleton::MOST_SHOWN + 1);
+        let up = anatomy.up_in(some_poses.map(Arc::as_ref), anatomy.up);
 
         let holders: Vec<usize> = rest.skeleton().ancestors(root).collect();
         let is_mover = |joint: &usize| {
             !holders.contains(joint) && joints[*joint].parent.is_none_or(|parent| holders.contains(&parent))
         };
         let movers = (0..joints.len()).filter(is_mover).collect();
-        let left = rest.rotation(root).conjugate() * anatomy.axes * DVec3::X;
+        let left = anatomy.neutral.found[root].conjugate() * DVec3::X;
         MovingFigure { anatomy, root, up, upright: rotation_between(DVec3::Y, up), movers, left }
     }
 

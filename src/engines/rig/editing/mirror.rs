@@ -3,26 +3,41 @@
 use glam::{DQuat, DVec3};
 
 use super::Take;
+use super::anatomy::Kind;
 use super::ground::MovingFigure;
-use super::poses::{carried, oriented};
+use super::poses::{oriented, placed};
 use crate::engines::cheapest;
 use crate::engines::rig::Pose;
 
-/// Each joint's opposite, or itself. Shape decides this, since not every rig's names do.
-fn opposites(rest: &Pose, body: &MovingFigure, left: DVec3) -> Vec<usize> {
-    let skeleton = rest.skeleton();
+/// Each joint's opposite, or itself. Their places in an even stance decide this, since not every rig's names do.
+/// What is held in one hand has no opposite, and is left as it is.
+fn opposites(stance: &Pose, body: &MovingFigure) -> Vec<Option<usize>> {
+    let (skeleton, root, left) = (stance.skeleton(), body.root, body.anatomy.axes * DVec3::X);
+    let counts = |joint: &usize| body.anatomy.labels.kinds[*joint] != Kind::Prop;
     let centre = |joint| {
-        let branch = skeleton.branch(joint);
-        branch.clone().map(|joint| rest.position(joint)).sum::<DVec3>() / branch.len() as f64
-            - rest.position(body.root)
+        let branch = skeleton.branch(joint).filter(counts);
+        branch.clone().map(|joint| stance.position(joint)).sum::<DVec3>() / branch.count() as f64
+            - stance.position(root)
     };
-    let mut opposites: Vec<usize> = (0..rest.locals().len()).collect();
-    for parent in skeleton.branch(body.root) {
-        let mut free = skeleton.children(opposites[parent]).to_vec();
-        for &child in skeleton.children(parent) {
-            let image = centre(child).reflect(left);
-            if let Some(best) = cheapest(0..free.len(), |&at| centre(free[at]).distance(image)) {
-                opposites[child] = free.remove(best);
+    let mut opposites = vec![None; stance.locals().len()];
+    skeleton.ancestors(root).chain([root]).for_each(|joint| opposites[joint] = Some(joint));
+    for pair in [&body.anatomy.legs, &body.anatomy.arms].into_iter().filter(|pair| pair.len() == 2) {
+        for (a, b) in pair[0].joints().into_iter().zip(pair[1].joints()) {
+            (opposites[a], opposites[b]) = (Some(b), Some(a));
+        }
+    }
+    for parent in 0..opposites.len() {
+        let Some(other) = opposites[parent] else { continue };
+        let unpaired = |parent: usize| -> Vec<(usize, DVec3)> {
+            let children = skeleton.children(parent).iter().copied().filter(counts);
+            children.filter(|&child| opposites[child].is_none()).map(|child| (child, centre(child))).collect()
+        };
+        let (children, mut free) = (unpaired(parent), unpaired(other));
+        for (child, centre) in children {
+            free.retain(|&(candidate, _)| opposites[candidate].is_none());
+            let best = cheapest(&free, |(_, other)| other.distance(centre.reflect(left)));
+            if let Some(&(best, _)) = best.filter(|_| opposites[child].is_none()) {
+                (opposites[child], opposites[best]) = (Some(best), Some(child));
             }
         }
     }
@@ -30,21 +45,47 @@ fn opposites(rest: &Pose, body: &MovingFigure, left: DVec3) -> Vec<usize> {
 }
 
 impl Take {
-    /// Reflects in the plane through the origin that parts the rest pose's left from its right.
+    /// Reflects in the plane through the origin that parts the left of the figure's axes from their right.
     pub fn mirrored(&self) -> Take {
         let body = MovingFigure::of(self);
-        let left = body.anatomy.axes * DVec3::X;
-        let opposites = opposites(&self.rest, &body, left);
-        let inside = self.rest.skeleton().branch(body.root);
+        let (anatomy, skeleton) = (&body.anatomy, self.rest.skeleton());
+        let left = Some(anatomy.axes * DVec3::X)
+            .filter(|left| left.dot(body.up).abs() < 0.5)
+            .unwrap_or(body.upright * DVec3::X);
+        let at_ease = anatomy.is_biped().then(|| anatomy.at_ease(&self.rest));
+        let stance = at_ease.as_ref().unwrap_or(&self.rest);
+        let opposites = opposites(stance, &body);
+        let mut is_carried = vec![false; opposites.len()];
+        anatomy
+            .riders
+            .iter()
+            .map(|rider| rider.joint)
+            .chain([body.root])
+            .for_each(|joint| is_carried[joint] = true);
+        let inside = skeleton.branch(body.root);
+        let turns: Vec<bool> = (0..opposites.len())
+            .map(|joint| {
+                inside.contains(&joint) || anatomy.hips.is_some() && anatomy.is_of_body(skeleton, joint)
+            })
+            .collect();
+
+        let reflected =
+            |turn: DQuat, across: DVec3| DQuat::from_vec4((-turn.xyz().reflect(across)).extend(turn.w));
+        // The motion may be reflected in another plane than the one that the stance is even about.
+        let between_planes =
+            DQuat::from_vec4(left.extend(0.0)) * DQuat::from_vec4((anatomy.axes * DVec3::NEG_X).extend(0.0));
         self.mapped(|_, pose| {
-            let turned = oriented(pose, |joint| {
-                let other = opposites[joint];
-                let change = pose.rotation(other) * self.rest.rotation(other).conjugate();
-                let image = DQuat::from_vec4((-change.xyz().reflect(left)).extend(change.w));
-                inside.contains(&joint).then(|| image * self.rest.rotation(joint))
-            });
-            let place = pose.position(body.root);
-            carried(&turned, &[body.root], DQuat::IDENTITY, place.reflect(left) - place)
+            let image = |joint: usize| {
+                let other = opposites[joint]?;
+                let change = pose.rotation(other) * stance.rotation(other).conjugate();
+                Some((
+                    pose.position(other).reflect(left),
+                    reflected(change, left) * between_planes * stance.rotation(joint),
+                ))
+            };
+            let turned = oriented(pose, |joint| image(joint).filter(|_| turns[joint]).map(|image| image.1));
+            let wanted = (0..opposites.len()).map(|joint| image(joint).filter(|_| is_carried[joint]));
+            placed(&turned, &wanted.collect::<Vec<_>>())
         })
     }
 }

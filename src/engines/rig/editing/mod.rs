@@ -3,10 +3,12 @@
 mod anatomy;
 mod blend_space;
 mod contacts;
+mod doubts;
 mod fit;
 mod graph;
 mod ground;
 mod layers;
+mod leg;
 mod markers;
 mod matching;
 mod mirror;
@@ -15,8 +17,10 @@ mod poses;
 mod retarget;
 mod route;
 mod series;
+mod soles;
 mod splice;
 mod take;
+mod upright;
 
 pub(crate) use anatomy::{Anatomy, Limb, common_ancestor};
 pub(crate) use blend_space::BlendSpace;

@@ -5,14 +5,15 @@ use glam::{DQuat, DVec3};
 use super::anatomy::Limb;
 use super::contacts::{Foot, feet};
 use super::ground::MovingFigure;
-use super::poses::{oriented, swung};
-use super::series::{blurred, faded};
+use super::leg::{STRAIGHTEST, knee_axis, longest, reaching};
+use super::poses::carried;
+use super::series::{blurred, faded, quantile};
+use super::soles::Shoe;
 use super::{Edited, Take};
-use crate::engines::rig::{Pose, wrapped};
-use crate::geometry::rotation::{rotation_between, rotation_vector, signed_angle};
+use crate::geometry::rotation::{rotation_between, rotation_vector};
 
-/// The share of its length to which a leg may be straightened. Nearer to 1, the knee snaps.
-const STRAIGHTEST: f64 = 0.99;
+/// In heights: soles that come down this near to the origin's level were meant to be on it.
+const NEARLY_LEVEL: f64 = 0.03;
 /// How far the hips may sink for a foot to reach, in heights, and the seconds that they take to sink and rise.
 const DEEPEST: f64 = 0.06;
 const SINKING: f64 = 0.4;
@@ -50,41 +51,13 @@ fn goals(foot: &Foot, fade: f64) -> Vec<(DVec3, DQuat)> {
     (0..count).map(|at| (foot.heel.places[at] + shifts[at], turns[at])).collect()
 }
 
-/// How far the ankle may be from the hip: no straighter than the leg is already, or than is safe.
-fn longest(pose: &Pose, leg: Limb) -> f64 {
-    pose.position(leg.upper).distance(pose.position(leg.end)).max(STRAIGHTEST * leg.length(pose))
-}
-
-/// The axis that the knee bends about over the whole take, in the thigh's space. One pose cannot tell it, as the
-/// leg may be straight.
-fn knee_axis(take: &Take, body: &MovingFigure, leg: Limb) -> DVec3 {
-    let bend = |pose: &Pose| {
-        let [thigh, shin] = leg.bones(pose);
-        pose.rotation(leg.upper).conjugate() * thigh.normalize_or_zero().cross(shin.normalize_or_zero())
-    };
-    let sideways = take.rest.rotation(leg.upper).conjugate() * body.anatomy.axes * DVec3::X;
-    (take.poses.iter().map(|pose| bend(pose)).sum::<DVec3>() + 1e-6 * sideways).normalize_or(sideways)
-}
-
-fn reaching(pose: &Pose, leg: Limb, axis: DVec3, (target, turn): (DVec3, DQuat), stretch: f64) -> Pose {
-    let (wanted, sole) = (target - pose.position(leg.upper), turn * pose.rotation(leg.end));
-    let growth = (wanted.length() / longest(pose, leg)).clamp(1.0, 1.0 + stretch);
-    let pose = pose.changed(|locals, _| {
-        let below_hip = pose.skeleton().ancestors(leg.end).take_while(|&joint| joint != leg.upper);
-        below_hip.chain([leg.end]).for_each(|joint| locals[joint].offset *= growth);
-    });
-    let (distance, axis) = (wanted.length().min(longest(&pose, leg)), pose.rotation(leg.upper) * axis);
-    let [thigh, shin] = leg.bones(&pose);
-    let (flat_thigh, flat_shin) = (thigh.reject_from_normalized(axis), shin.reject_from_normalized(axis));
-    let bend = signed_angle(axis, flat_thigh, flat_shin);
-    let gain = (distance * distance - (thigh + shin).length_squared()) / 2.0;
-    let cosine = (flat_thigh.dot(flat_shin) + gain)
-        / (flat_thigh.length() * flat_shin.length()).max(f64::MIN_POSITIVE);
-    let further = wrapped(libm::acos(cosine.clamp(-1.0, 1.0)) - bend);
-    let bent = swung(&pose, leg.middle, DQuat::from_axis_angle(axis, further));
-    let aimed =
-        swung(&bent, leg.upper, rotation_between(bent.position(leg.end) - bent.position(leg.upper), wanted));
-    oriented(&aimed, |joint| (joint == leg.end).then_some(sole))
+/// Moves the goals along `up` so that a planted sole is on the floor, and no other is below it.
+fn onto_floor(goals: &mut [(DVec3, DQuat)], heights: &[f64], foot: &Foot, up: DVec3, fade: f64) {
+    let mut drops = vec![None; goals.len()];
+    foot.plants().into_iter().flatten().for_each(|at| drops[at] = Some(up * -heights[at]));
+    for ((goal, drop), height) in goals.iter_mut().zip(faded(drops.into_iter(), fade)).zip(heights) {
+        goal.0 += up * drop.dot(up).max(-height);
+    }
 }
 
 impl Take {
@@ -94,7 +67,26 @@ impl Take {
         let feet = feet(self, &body, &self.legs(&body, ankles)?);
         let plan =
             |foot: &Foot| (foot.leg, knee_axis(self, &body, foot.leg), goals(foot, blend / self.step()));
-        let plans: Vec<_> = feet.iter().map(plan).collect();
+        let mut plans: Vec<_> = feet.iter().map(plan).collect();
+        let legs: Vec<Limb> = feet.iter().map(|foot| foot.leg).collect();
+        if let Some(shoes) = Shoe::all(&legs, &body.anatomy, &self.rest) {
+            let height = |shoe: &Shoe, leg: Limb, at: usize, (place, turn): (DVec3, DQuat)| {
+                let pose = &self.poses[at];
+                let moved = carried(pose, &[leg.end], turn, place - turn * pose.position(leg.end));
+                shoe.height(&body.anatomy.with_handles(pose, &moved), body.up)
+            };
+            let heights = plans.iter().zip(&shoes).map(|((leg, _, goals), shoe)| {
+                goals.iter().enumerate().map(|(at, goal)| height(shoe, *leg, at, *goal)).collect()
+            });
+            let heights: Vec<Vec<f64>> = heights.collect();
+            let lower = |at: usize| heights.iter().map(|foot| foot[at]).fold(f64::INFINITY, f64::min);
+            let floor = Some(quantile((0..=self.last()).map(lower), 0.2));
+            let floor = floor.filter(|floor| floor.abs() > NEARLY_LEVEL * body.anatomy.height).unwrap_or(0.0);
+            for ((plan, heights), foot) in plans.iter_mut().zip(&heights).zip(&feet) {
+                let above: Vec<f64> = heights.iter().map(|height| height - floor).collect();
+                onto_floor(&mut plan.2, &above, foot, body.up, blend / self.step());
+            }
+        }
 
         let shortfall = |at: usize| {
             let pose = &self.poses[at];
@@ -118,11 +110,11 @@ impl Take {
         let dips = blurred(&dips, SINKING, self.step());
 
         Ok(self.mapped(|at, pose| {
-            let mut pose = body.shifted(pose, dips[at]);
+            let mut planted = body.shifted(pose, dips[at]);
             for (leg, axis, goals) in &plans {
-                pose = reaching(&pose, *leg, *axis, goals[at], stretch);
+                planted = reaching(&planted, *leg, *axis, goals[at], stretch);
             }
-            pose
+            body.anatomy.with_handles(pose, &planted)
         }))
     }
 }

@@ -1,6 +1,6 @@
 //! The arithmetic of poses that edits share.
 
-use glam::{DQuat, DVec3, DVec4};
+use glam::{DAffine3, DQuat, DVec3, DVec4};
 
 use crate::engines::rig::Pose;
 use crate::geometry::rotation::{rotation_vector, turned};
@@ -84,6 +84,25 @@ pub(super) fn carried(pose: &Pose, joints: &[usize], turn: DQuat, shift: DVec3) 
             locals[index].offset = position;
             locals[index].turn =
                 pose.joint(index).socket.at_rotation(wanted.normalize(), locals[index].turn.angle);
+        }
+    })
+}
+
+/// Puts each joint for which `wanted` has a place and a rotation in the figure's space there. It may be short.
+pub(super) fn placed(pose: &Pose, wanted: &[Option<(DVec3, DQuat)>]) -> Pose {
+    pose.changed(|locals, _| {
+        let mut done: Vec<(DAffine3, DQuat)> = Vec::with_capacity(wanted.len());
+        for ((local, joint), wanted) in locals.iter_mut().zip(pose.skeleton().joints()).zip(wanted) {
+            let (space, above) =
+                joint.parent.map_or((DAffine3::IDENTITY, DQuat::IDENTITY), |parent| done[parent]);
+            if let Some((place, rotation)) = *wanted {
+                local.offset = space.inverse().transform_point3(place);
+                local.turn =
+                    joint.socket.at_rotation((above.conjugate() * rotation).normalize(), local.turn.angle);
+            }
+            let own =
+                DAffine3::from_scale_rotation_translation(local.scale, local.turn.rotation, local.offset);
+            done.push((space * own, above * local.turn.rotation));
         }
     })
 }

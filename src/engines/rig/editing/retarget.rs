@@ -1,37 +1,97 @@
-//! Putting a motion on another skeleton. Each joint turns from its rest as its driver does, once the two rest
-//! poses have been brought into line.
+//! Putting a motion on another skeleton. Each part of the body is turned as its driver's is, both measured from
+//! standing at ease.
 
 use std::sync::Arc;
 
 use glam::{DQuat, DVec3};
 
-use super::anatomy::Anatomy;
+use super::anatomy::{Anatomy, Limb, girdle};
 use super::ground::MovingFigure;
+use super::leg::{knee_axis, reaching};
 use super::poses::{carried, oriented};
-use super::series::quantile;
+use super::series::{blurred, quantile};
+use super::soles::Shoe;
 use super::{Matching, Take};
-use crate::engines::rig::{Pose, roll_about};
-use crate::geometry::rotation::rotation_between;
+use crate::engines::rig::Pose;
+use crate::geometry::rotation::{angle_between, rotation_between};
 
-/// For each of the target's joints, the turn that takes it from its own rest pose to the source's, as from an
-/// A-pose to a T-pose. `facing` turns the source's rest pose to face as the target's does.
-fn alignments(source: &Pose, matching: &Matching, facing: DQuat) -> Vec<DQuat> {
-    let target = &matching.target;
-    let mut turns = vec![DQuat::IDENTITY; target.locals().len()];
-    for (from, to) in &matching.limbs {
-        let (own, wanted) = (to.bones(target), from.bones(source).map(|bone| facing * bone));
-        let upper = rotation_between(own[0], wanted[0]);
-        let lower = rotation_between(upper * own[1], wanted[1]) * upper;
-        turns[target.skeleton().branch(to.upper)].fill(upper);
-        turns[target.skeleton().branch(to.middle)].fill(lower);
-        if matching.to.legs.iter().any(|leg| leg.end == to.end) {
-            // Feet splay with their legs, but are level from heel to toe however the shin leans.
-            let front = matching.to.axes * DVec3::Z;
-            turns[target.skeleton().branch(to.end)]
-                .fill(DQuat::from_axis_angle(front, roll_about(front, lower)));
+/// How far, in radians, an estimated stance may be from a known one of the same rig.
+const SAME_RIG: f64 = 0.6;
+/// In heights: a foot this much higher than the other bears little of the weight.
+const UNLOADED: f64 = 0.01;
+/// The seconds over which the hips make up for the shape of the feet.
+const SETTLING: f64 = 0.3;
+
+/// How one joint of the target follows its driver.
+#[derive(Clone, Copy)]
+struct Link {
+    driver: usize,
+    /// The neutral rotations of the driver and of the joint.
+    neutral: [DQuat; 2],
+    /// For a thigh, a shin or the like: the joint that the driver's bone leads to, which twist joints may bend it off.
+    towards: Option<usize>,
+}
+
+/// Whether a joint is part of the limb, or hangs from it.
+fn is_on(limb: Limb, pose: &Pose, joint: usize) -> bool {
+    [limb.upper, limb.end].into_iter().any(|top| pose.skeleton().branch(top).contains(&joint))
+}
+
+fn links(source: &Pose, Matching { target, from, to, drivers, limbs, .. }: &Matching) -> Vec<Option<Link>> {
+    let found = |anatomy: &Anatomy, rest: &Pose, joint: usize| {
+        if anatomy.is_biped() {
+            anatomy.neutral.found[joint]
+        } else {
+            anatomy.axes.conjugate() * rest.rotation(joint)
+        }
+    };
+    let link = |(joint, driver): (usize, &Option<usize>)| {
+        let driver = (*driver)?;
+        let Some((limb, _)) =
+            limbs.iter().find(|(from, to)| is_on(*from, source, driver) && is_on(*to, target, joint))
+        else {
+            return Some(Link {
+                driver,
+                neutral: [found(from, source, driver), found(to, target, joint)],
+                towards: None,
+            });
+        };
+        let towards = limb.joints().windows(2).find(|bone| bone[0] == driver).map(|bone| bone[1]);
+        Some(Link { driver, neutral: [from.neutral.hanging[driver], to.neutral.hanging[joint]], towards })
+    };
+    let mut links: Vec<Option<Link>> = drivers.iter().enumerate().map(link).collect();
+
+    // A clip that was made for this very rig needs no estimate of its stance, but its feet may be of another shape.
+    let main = limbs
+        .iter()
+        .flat_map(|(_, limb)| [limb.upper, limb.middle])
+        .chain(to.hips)
+        .chain(to.spine.iter().copied());
+    let is_same = |joint: usize| {
+        links[joint].is_some_and(|Link { driver, neutral: [estimated, known], .. }| {
+            from.labels.names[driver] == to.labels.names[joint] && angle_between(estimated, known) < SAME_RIG
+        })
+    };
+    if from.is_estimated && main.into_iter().all(is_same) {
+        for (joint, link) in links.iter_mut().enumerate() {
+            let is_foot = to.legs.iter().any(|leg| target.skeleton().branch(leg.end).contains(&joint));
+            let is_namesake = |link: &&mut Link| from.labels.names[link.driver] == to.labels.names[joint];
+            if let Some(link) =
+                link.as_mut().filter(is_namesake).filter(|link| !is_foot && link.towards.is_none())
+            {
+                link.neutral[0] = link.neutral[1];
+            }
         }
     }
-    turns
+    links
+}
+
+impl Link {
+    fn rotation(self, pose: &Pose) -> DQuat {
+        let frame = pose.rotation(self.driver) * self.neutral[0].conjugate();
+        let bone = self.towards.map_or(DVec3::ZERO, |next| pose.position(next) - pose.position(self.driver));
+        rotation_between(frame * DVec3::NEG_Y, bone) * frame * self.neutral[1]
+    }
 }
 
 /// The height that the lowest joint of the feet comes down to.
@@ -45,40 +105,121 @@ fn floor(poses: &[Arc<Pose>], anatomy: &Anatomy, up: DVec3) -> f64 {
 
 impl Take {
     pub fn retargeted(&self, matching: &Matching) -> Take {
-        let Matching { target, from, to, drivers, .. } = matching;
-        let (body, up) = (MovingFigure::of(self), to.axes * DVec3::Y);
-        let facing = to.axes * from.axes.conjugate();
-        let space = facing * rotation_between(body.up, from.axes * DVec3::Y);
-        let alignments = alignments(&self.rest, matching, facing);
+        let Matching { target, from, to, .. } = matching;
+        let (body, up) = (MovingFigure::with(self, from.clone()), to.axes * DVec3::Y);
+        let space = to.axes * from.axes.conjugate() * rotation_between(body.up, from.axes * DVec3::Y);
+        let (links, unfolded) = (links(&self.rest, matching), to.unfolded(target));
 
         let has_legs = !from.legs.is_empty() && !to.legs.is_empty();
         let leg = |anatomy: &Anatomy, rest| {
             anatomy.legs.iter().map(|leg| leg.length(rest)).sum::<f64>() / anatomy.legs.len() as f64
         };
         let scale = if has_legs { leg(to, target) / leg(from, &self.rest) } else { to.height / from.height };
-        let root = (0..drivers.len()).find_map(|joint| Some((drivers[joint]?, joint)));
+        let root =
+            to.hips.into_iter().chain(0..links.len()).find_map(|joint| Some((links[joint]?.driver, joint)));
 
         let mut take = self.mapped(|_, pose| {
-            let turned = oriented(target, |joint| {
-                let change = pose.rotation(drivers[joint]?) * self.rest.rotation(drivers[joint]?).conjugate();
-                Some(space * change * facing.conjugate() * alignments[joint] * target.rotation(joint))
-            });
+            let turned = oriented(&unfolded, |joint| Some(space * links[joint]?.rotation(pose)));
             let Some((driver, root)) = root else { return turned };
+            // Rigs put their hips' joint in different places, but not the tops of their legs.
             let shift = if has_legs {
-                space * pose.position(driver) * scale - turned.position(root)
+                space * girdle(&from.legs, pose) * scale - girdle(&to.legs, &turned)
             } else {
                 space * (pose.position(driver) - self.rest.position(driver)) * scale
             };
-            carried(&turned, &[root], DQuat::IDENTITY, shift)
+            to.with_riders(target, &carried(&turned, &[root], DQuat::IDENTITY, shift))
         });
         take.rest = target.clone();
         let Some((_, root)) = root.filter(|_| has_legs) else { return take };
 
-        // A figure that stands on the ground at rest shows how high its feet's joints are above their soles.
-        let at_rest = floor(std::slice::from_ref(target), to, up);
-        let is_standing = (-0.02..0.15).contains(&(at_rest / to.height));
-        let wanted = if is_standing { at_rest } else { scale * floor(&self.poses, from, body.up) };
-        let lift = up * (wanted - floor(&take.poses, to, up));
-        take.mapped(|_, pose| carried(pose, &[root], DQuat::IDENTITY, lift))
+        let lifted =
+            |pose: &Pose, by: f64| to.with_riders(pose, &carried(pose, &[root], DQuat::IDENTITY, up * by));
+        let own_floor = scale * floor(&self.poses, from, body.up);
+        let is_standing =
+            |height: f64| (-0.02..0.15).contains(&(height / to.height)) && to.stands(target, up);
+        let legs: Vec<_> = matching.limbs.iter().filter(|pair| to.legs.contains(&pair.1)).copied().collect();
+        let (driving, driven): (Vec<Limb>, Vec<Limb>) = legs.into_iter().unzip();
+        let Some(shoes) = Shoe::all(&driven, to, target) else {
+            // A figure that stands on the ground at rest shows how high its feet's joints are above their soles.
+            let at_rest = floor(std::slice::from_ref(target), to, up);
+            let lift = if is_standing(at_rest) { at_rest } else { own_floor } - floor(&take.poses, to, up);
+            return take.mapped(|_, pose| lifted(pose, lift));
+        };
+
+        let at_rest = shoes.iter().map(|shoe| shoe.height(target, up)).fold(f64::INFINITY, f64::min);
+        let ground = match (is_standing(at_rest), own_floor.abs() < 0.1 * to.height) {
+            (true, _) if at_rest > 0.02 * to.height => at_rest,
+            (false, false) => own_floor,
+            _ => 0.0,
+        };
+        // The soles are as far off the ground as the performer's were, by the foot that bears the weight.
+        let clearances = self.clearances(&body, &driving);
+        let lift = |at: usize| {
+            let least = clearances.iter().map(|foot| foot[at]).fold(f64::INFINITY, f64::min);
+            let (mut sum, mut total) = (0.0, 0.0);
+            for (foot, shoe) in clearances.iter().zip(&shoes) {
+                let weight = libm::exp((least - foot[at]) / (UNLOADED * from.height));
+                sum += weight * (ground + scale * foot[at] - shoe.height(&take.poses[at], up));
+                total += weight;
+            }
+            DVec3::X * sum / total
+        };
+        let lifts = blurred(&(0..=take.last()).map(lift).collect::<Vec<_>>(), SETTLING, take.step());
+        let take = take.mapped(|at, pose| lifted(pose, lifts[at].x));
+
+        let wearer = MovingFigure::with(&take, to.clone());
+        let knees: Vec<DVec3> = driven.iter().map(|&leg| knee_axis(&take, &wearer, leg)).collect();
+        take.mapped(|_, pose| {
+            let mut clear = pose.changed(|_, _| {});
+            for ((&leg, shoe), &knee) in driven.iter().zip(&shoes).zip(&knees) {
+                let depth = ground - shoe.height(pose, up);
+                if depth > 0.0 {
+                    clear = reaching(
+                        &clear,
+                        leg,
+                        knee,
+                        (pose.position(leg.end) + up * depth, DQuat::IDENTITY),
+                        0.0,
+                    );
+                }
+            }
+            to.with_handles(pose, &clear)
+        })
+    }
+
+    /// For each of the legs and each pose, how far the foot is above the floor.
+    fn clearances(&self, body: &MovingFigure, legs: &[Limb]) -> Vec<Vec<f64>> {
+        let of_leg = |&leg: &Limb| {
+            if let Some(shoe) = Shoe::of(leg, &body.anatomy, &self.rest) {
+                return self.poses.iter().map(|pose| shoe.height(pose, body.up)).collect();
+            }
+            // Each joint is as far above the sole as it was in the flat foot of the figure at ease.
+            let at_ease = body.anatomy.at_ease(&self.rest);
+            let joints = self
+                .rest
+                .skeleton()
+                .branch(leg.end)
+                .filter(|&joint| body.anatomy.labels.is_bone(joint) || joint == leg.end);
+            let rises: Vec<(usize, f64)> = joints
+                .map(|joint| {
+                    (
+                        joint,
+                        (at_ease.position(joint) - at_ease.position(leg.end))
+                            .dot(body.anatomy.axes * DVec3::Y),
+                    )
+                })
+                .collect();
+            let lowest = |pose: &Arc<Pose>| {
+                rises
+                    .iter()
+                    .map(|&(joint, rise)| pose.position(joint).dot(body.up) - rise)
+                    .fold(f64::INFINITY, f64::min)
+            };
+            self.poses.iter().map(lowest).collect::<Vec<f64>>()
+        };
+        let heights: Vec<Vec<f64>> = legs.iter().map(of_leg).collect();
+        let lower = |at: usize| heights.iter().map(|foot| foot[at]).fold(f64::INFINITY, f64::min);
+        let floor = quantile((0..=self.last()).map(lower), 0.2);
+        heights.iter().map(|foot| foot.iter().map(|height| (height - floor).max(0.0)).collect()).collect()
     }
 }
