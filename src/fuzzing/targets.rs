@@ -78,9 +78,21 @@ pub fn recording(bytes: &[u8]) {
     }
 }
 
-/// Reads markers, fills their gaps and smooths them.
 pub fn csv(bytes: &[u8]) {
-    let Ok(markers) = markers::load("a.csv".as_ref(), &mut Report::new(&*folder(&[("a.csv", bytes)]))) else {
+    read_markers("a.csv", bytes);
+}
+
+pub fn c3d(bytes: &[u8]) {
+    read_markers("a.c3d", bytes);
+}
+
+pub fn trc(bytes: &[u8]) {
+    read_markers("a.trc", bytes);
+}
+
+/// Reads markers, fills their gaps and smooths them.
+fn read_markers(name: &str, bytes: &[u8]) {
+    let Ok(markers) = markers::load(name.as_ref(), &mut Report::new(&*folder(&[(name, bytes)]))) else {
         return;
     };
     let clean = markers.filled(f64::INFINITY).smoothed(0.2);
@@ -115,9 +127,18 @@ pub fn gltf(bytes: &[u8]) {
 
 /// Reads an OBJ file, whose materials follow it after a form feed.
 pub fn obj(bytes: &[u8]) {
-    let (shapes, materials) =
-        bytes.split_at(bytes.iter().position(|byte| *byte == 0x0c).unwrap_or(bytes.len()));
+    let (shapes, materials) = at_form_feed(bytes);
     read_model(&[("a.obj", shapes), ("tiles.mtl", materials)]);
+}
+
+/// Reads an AMC file, whose skeleton follows it after a form feed.
+pub fn acclaim(bytes: &[u8]) {
+    let (motion, skeleton) = at_form_feed(bytes);
+    read_model(&[("a.amc", motion), ("a.asf", skeleton)]);
+}
+
+fn at_form_feed(bytes: &[u8]) -> (&[u8], &[u8]) {
+    bytes.split_at(bytes.iter().position(|byte| *byte == 0x0c).unwrap_or(bytes.len()))
 }
 
 /// Whether the first loads. What loads must also play and bend, and one in sixteen is drawn, which is far slower.
@@ -143,15 +164,17 @@ fn read_model(files: &[(&str, &[u8])]) -> bool {
 fn every_target_takes_every_sample() {
     for name in Disk.list(&trial::samples()).unwrap() {
         let bytes = Disk.read(&trial::samples().join(name), u64::MAX).unwrap();
-        [script, picture, recording, csv, bvh, gltf, obj].iter().for_each(|target| target(&bytes));
+        [script, picture, recording, csv, c3d, trc, acclaim, bvh, gltf, obj]
+            .iter()
+            .for_each(|target| target(&bytes));
     }
     // A sample that did not load would leave its fuzzer at the first error.
-    for name in ["walker.bvh", "strip.gltf", "tiles.obj"] {
+    for name in ["walker.bvh", "crane.amc", "strip.gltf", "tiles.obj"] {
         let mut report = Report::new(&Disk);
         model::load(&trial::samples().join(name), &mut report).unwrap();
         assert!(report.warnings.iter().all(|it| it.message.contains("line")), "{:?}", report.warnings);
     }
-    for name in ["take.csv", "spreadsheet.csv"] {
+    for name in ["take.csv", "spreadsheet.csv", "take.c3d", "take.trc"] {
         markers::load(&trial::samples().join(name), &mut Report::new(&Disk)).unwrap();
     }
     Recording::read(&Disk, &trial::samples().join("keys.input")).unwrap();

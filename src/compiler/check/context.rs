@@ -1,6 +1,6 @@
 //! All that a topic may ask of the checker, while it builds the tree of one of its built-ins or statements.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::arguments::Options;
@@ -160,7 +160,7 @@ impl CheckContext<'_> {
 /// Files.
 impl CheckContext<'_> {
     forward! { &mut Self:
-        fn path_argument(callee: &str, args: &[ast::Arg], span: Span) -> Option<(PathBuf, Span)>;
+        fn path_argument(path: &ast::Expr) -> Option<PathBuf>;
         fn watch(path: PathBuf);
     }
 
@@ -168,15 +168,15 @@ impl CheckContext<'_> {
         fn resolve_path(text: &str, file: FileId) -> PathBuf;
     }
 
-    /// The value of a file, which `read` is asked for only the first time. An error with no place is put at `span`.
+    /// The value of some files together, which `read` is asked for only the first time. An error with no place is put at `span`.
     pub fn load_once(
         &mut self,
-        path: &Path,
+        paths: &[PathBuf],
         span: Span,
         read: impl FnOnce(&mut CheckContext, &Arc<Assets>) -> Result<Expr, Diagnostic>,
     ) -> Expr {
         let assets = self.0.assets.clone();
-        self.0.load_once(path, span, |checker| read(&mut CheckContext(checker), &assets))
+        self.0.load_once(paths, span, |checker| read(&mut CheckContext(checker), &assets))
     }
 }
 

@@ -126,16 +126,8 @@ impl Checker {
         self.files_read.push(path);
     }
 
-    /// The one argument of a call such as `load`, which must be a string literal or a param.
-    pub fn path_argument(&mut self, callee: &str, args: &[ast::Arg], span: Span) -> Option<(PathBuf, Span)> {
-        let path = match args {
-            [ast::Arg { name, value }] if name.as_ref().is_none_or(|name| name.text == "path") => value,
-            _ => {
-                let error = Diagnostic::error(format!("`{callee}` takes one argument, a path")).at(span);
-                self.report(error.hint(format!("write `{callee}(\"file.png\")`")));
-                return None;
-            }
-        };
+    /// An argument of a call such as `load`, which must be a string literal or a param.
+    pub fn path_argument(&mut self, path: &ast::Expr) -> Option<PathBuf> {
         let text = match &path.kind {
             ExprKind::Name(name) if self.local(name).is_none() => self.param_text(name, path.span.file),
             ExprKind::Error => return None,
@@ -147,26 +139,26 @@ impl Checker {
                 error.hint("files are read before the first frame, so their names cannot be computed"),
             );
         }
-        Some((self.resolve_path(&text?, path.span.file), path.span))
+        Some(self.resolve_path(&text?, path.span.file))
     }
 
     pub fn load_once(
         &mut self,
-        path: &Path,
+        paths: &[PathBuf],
         span: Span,
         read: impl FnOnce(&mut Checker) -> Result<Expr, Diagnostic>,
     ) -> Expr {
-        if let Some(known) = self.loaded.get(path) {
+        if let Some(known) = self.loaded.get(paths) {
             return known.clone().at(span);
         }
-        self.watch(path.into());
+        self.files_read.extend_from_slice(paths);
         // What is said of a file is said once, so it must outlive this try at the body.
         let outer = std::mem::take(&mut self.scope.findings.diagnostics);
         let value = read(self)
             .unwrap_or_else(|error| self.fail(if error.labels.is_empty() { error.at(span) } else { error }));
         let found = std::mem::replace(&mut self.scope.findings.diagnostics, outer);
         self.diagnostics.extend(found);
-        self.loaded.insert(path.into(), value.clone());
+        self.loaded.insert(paths.into(), value.clone());
         value.at(span)
     }
 }

@@ -100,7 +100,7 @@ struct Checker {
     errors_reported: usize,
     files: Vec<names::FileScope>,
     files_read: Vec<PathBuf>,
-    loaded: HashMap<PathBuf, Expr>,
+    loaded: HashMap<Vec<PathBuf>, Expr>,
     overrides: Vec<params::Override>,
     entries: Vec<CodeEntry>,
     progress: bodies::Progress,

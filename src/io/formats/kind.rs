@@ -3,18 +3,20 @@
 use std::path::Path;
 
 use super::image_sequence::Pattern;
-use super::{file, markers};
+use super::{acclaim, file, markers};
 use crate::base::{Files, text_file};
 
 /// What `load` reads, for messages.
-pub(crate) const KINDS: &str =
-    "models (.bvh, .fbx, .gltf, .glb, .vrm, .obj), markers (.csv, .tsv) and images (.png, .jpg)";
+pub(crate) const KINDS: &str = "models (.bvh, .fbx, .gltf, .glb, .vrm, .obj, .asf, .amc), \
+                                markers (.c3d, .trc, .csv, .tsv) and images (.png, .jpg)";
 
 /// Enough to get past the comments and titles at the top of a file.
 const START_BYTES: u64 = 256 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
+    Asf,
+    Amc,
     Bvh,
     Fbx,
     Gltf,
@@ -71,7 +73,7 @@ fn by_signature(start: &[u8]) -> Option<Kind> {
         [0x89, b'P', b'N', b'G', ..] | [0xff, 0xd8, 0xff, ..] => Some(Kind::Image),
         [b'g', b'l', b'T', b'F', _, 0, 0, 0, ..] => Some(Kind::Gltf),
         _ if start.starts_with(b"Kaydara FBX Binary") || start.starts_with(b"; FBX ") => Some(Kind::Fbx),
-        _ => None,
+        _ => markers::is_c3d(start).then_some(Kind::Markers),
     }
 }
 
@@ -79,16 +81,23 @@ fn by_signature(start: &[u8]) -> Option<Kind> {
 fn by_first_words(text: &str) -> Option<Kind> {
     let mut words = text.split_whitespace();
     let mut is_next = |keyword: &str| words.next().is_some_and(|word| word.eq_ignore_ascii_case(keyword));
-    (is_next("HIERARCHY") && is_next("ROOT")).then_some(Kind::Bvh)
+    match acclaim::first_keyword(text).as_deref() {
+        Some("version" | "name" | "units") if text.contains(":bonedata") => Some(Kind::Asf),
+        Some("fully-specified") => Some(Kind::Amc),
+        _ if markers::is_trc(text) => Some(Kind::Markers),
+        _ => (is_next("HIERARCHY") && is_next("ROOT")).then_some(Kind::Bvh),
+    }
 }
 
 fn by_name(files: &dyn Files, path: &Path) -> Option<Kind> {
     match ending(path).as_str() {
+        "asf" => Some(Kind::Asf),
+        "amc" => Some(Kind::Amc),
         "bvh" => Some(Kind::Bvh),
         "fbx" => Some(Kind::Fbx),
         "gltf" | "glb" | "vrm" => Some(Kind::Gltf),
         "obj" => Some(Kind::Obj),
-        "csv" | "tsv" => Some(Kind::Markers),
+        "c3d" | "trc" | "csv" | "tsv" => Some(Kind::Markers),
         "png" | "jpg" | "jpeg" => Some(Kind::Image),
         _ if !files.exists(path) && Pattern::of(path).is_some() => Some(Kind::Image),
         _ => None,

@@ -1,5 +1,6 @@
 //! Reads the files that a script can load. Knows nothing of the language.
 
+pub(crate) mod acclaim;
 pub(crate) mod bvh;
 #[cfg(not(target_family = "wasm"))]
 mod fbx;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::kind::Kind;
-use super::{bvh, file, gltf, kind, obj};
+use super::{acclaim, bvh, file, gltf, kind, obj};
 use crate::base::Files;
 use crate::base::text_file::{is_decoded, spelled};
 use crate::engines::rig::Model;
@@ -46,6 +46,8 @@ impl std::fmt::Display for ReadError {
 /// Where a reader gets its files, and what it has to tell besides the model, whether or not it succeeds.
 pub(crate) struct Report<'a> {
     pub files: &'a dyn Files,
+    /// The skeleton that was named for a motion whose file has none.
+    pub skeleton: Option<PathBuf>,
     /// Every file that it read or looked for: a change to any of them calls for a reload.
     pub paths: Vec<PathBuf>,
     pub warnings: Vec<ReadError>,
@@ -53,7 +55,7 @@ pub(crate) struct Report<'a> {
 
 impl Report<'_> {
     pub fn new(files: &dyn Files) -> Report<'_> {
-        Report { files, paths: Vec::new(), warnings: Vec::new() }
+        Report { files, skeleton: None, paths: Vec::new(), warnings: Vec::new() }
     }
 
     /// The error is a clause about the file.
@@ -86,6 +88,8 @@ impl Report<'_> {
 pub(crate) fn load(path: &Path, report: &mut Report) -> ReadResult<Model> {
     let fault = |message: String| ReadError::new(path, "", message);
     let read = match Kind::of(report.files, path) {
+        Some(Kind::Asf) => acclaim::read_skeleton,
+        Some(Kind::Amc) => acclaim::read_motion,
         Some(Kind::Bvh) => bvh::read,
         #[cfg(not(target_family = "wasm"))]
         Some(Kind::Fbx) => super::fbx::read,

@@ -2,7 +2,8 @@
 
 use super::clip_editing::{done, take, with_clip};
 use super::joints::{joints_called, listed};
-use crate::engines::rig::editing::{Markers, Matching, Pairing, Take};
+use super::values::space_clauses;
+use crate::engines::rig::editing::{Markers, Matching, Pairing, Take, Trajectory};
 use crate::engines::rig::{Clip, Pose};
 use crate::library::prelude::*;
 use crate::library::time::clock::frame_time;
@@ -65,23 +66,28 @@ impl Object for Unmatched {
 named!(Unmatched: "unmatched joints");
 
 fn marker_names(markers: &Markers) -> Vec<Arc<str>> {
-    markers.trajectories.iter().map(|trajectory| trajectory.name.as_str().into()).collect()
+    markers.named().map(|trajectory| trajectory.name.as_str().into()).collect()
 }
 
 impl Object for Markers {
     fn work(&self) -> usize {
-        10 * self.times.len() * self.trajectories.len()
+        10 * self.times.len() * self.named().count()
     }
 
     fn describe(&self) -> String {
-        format!("{} over {}s", listed("marker", marker_names(self)), show_number(self.duration()))
+        let (names, space) = (listed("marker", marker_names(self)), space_clauses(self.unit, self.up));
+        format!("{names} over {}s{space}", show_number(self.duration()))
     }
 }
 
 named!(Markers: "set of markers");
 
-fn marker_called(markers: &Markers, name: &str, arg: &'static str) -> Outcome<usize> {
-    let names = markers.trajectories.iter().map(|trajectory| trajectory.name.as_str());
+fn marker_called<'a>(
+    among: impl Iterator<Item = &'a Trajectory> + Clone,
+    name: &str,
+    arg: &'static str,
+) -> Outcome<usize> {
+    let names = among.map(|trajectory| trajectory.name.as_str());
     names.clone().position(|other| other == name).ok_or_else(|| {
         let hint = suggest(name, names, "the markers are").unwrap_or_else(|| "`.names` lists them".into());
         Fault::new(format!("there is no marker `{name}`")).arg(arg).hint(hint)
@@ -128,11 +134,11 @@ fn contacts(clip: Arc<Clip>, feet: Option<Vec<Arc<str>>>) -> Outcome<Vec<Contact
 fn positions(markers: Arc<Markers>, time: Seconds, names: Option<Vec<Arc<str>>>) -> Outcome<Vec<DVec3>> {
     let chosen: Vec<usize> = match names {
         Some(names) => {
-            names.iter().map(|name| marker_called(&markers, name, "names")).collect::<Outcome<_>>()?
+            names.iter().map(|name| marker_called(markers.named(), name, "names")).collect::<Outcome<_>>()?
         }
         None => (0..markers.trajectories.len()).collect(),
     };
-    Ok(chosen.into_iter().filter_map(|marker| markers.place(&markers.trajectories[marker], time.0)).collect())
+    Ok(chosen.into_iter().filter_map(|marker| markers.place(markers.named().nth(marker)?, time.0)).collect())
 }
 
 pub(super) fn declare(library: &mut Library) {
@@ -190,6 +196,18 @@ fn declare_markers(library: &mut Library) {
             "scene(duration: load(\"take.csv\").duration)",
         )
         .pure(|markers: Arc<Markers>| Seconds(markers.duration()));
+    let unstated =
+        |what: &str| Fault::new(format!("the file of these markers does not say {what}")).arg_at(0);
+    library
+        .add(
+            ".unit(markers)",
+            "The metres in one unit, where the file says: 0.001 for millimetres.",
+            "scale(load(\"take.trc\").unit)",
+        )
+        .pure(move |markers: Arc<Markers>| markers.unit.ok_or_else(|| unstated("what its unit is")));
+    library
+        .add(".up(markers)", "The axis that points up, where the file says.", "up = load(\"take.c3d\").up")
+        .pure(move |markers: Arc<Markers>| markers.up.ok_or_else(|| unstated("which way is up")));
     library
         .add(
             "positions(markers, time = time, names)",
@@ -228,7 +246,7 @@ fn declare_markers(library: &mut Library) {
             "figure(play(fit_skeleton(smoothed(load(\"take.csv\")), load(\"actor.bvh\").rest)))",
         )
         .pure(|markers: Arc<Markers>, pose: Arc<Pose>, map: Option<Vec<Pair>>, resize: bool| {
-            let map = pairings(map, |name| Ok(vec![marker_called(&markers, &name, "map")?]), &pose)?;
+            let map = pairings(map, |name| Ok(vec![marker_called(markers.trajectories.iter(), &name, "map")?]), &pose)?;
             done(markers.fit(&pose, &map, resize)?)
         });
 }

@@ -19,9 +19,13 @@ impl Object for Model {
                 skeleton.morphs.iter().map(|morph| morph.name.as_str().into()).collect(),
             ));
         }
-        let space: String = self.unit.map(unit_clause).into_iter().chain(self.up.map(up_clause)).collect();
+        let space = space_clauses(self.unit, self.up);
         format!("model of {} and {}{space}", parts.join(", "), listed("clip", clips.collect()))
     }
+}
+
+pub(super) fn space_clauses(unit: Option<f64>, up: Option<DVec3>) -> String {
+    unit.map(unit_clause).into_iter().chain(up.map(up_clause)).collect()
 }
 
 fn unit_clause(metres: f64) -> String {

@@ -11,7 +11,7 @@ use crate::geometry::rotation::rotation_between;
 use crate::geometry::track::Repeat;
 use crate::io::formats::kind::{KINDS, Kind};
 use crate::io::formats::model::Report;
-use crate::io::formats::{kind, markers, model};
+use crate::io::formats::{acclaim, kind, markers, model};
 use crate::library::prelude::*;
 
 /// How many poses of each clip the view is fitted to.
@@ -54,6 +54,10 @@ fn starts_badly(text: &str) -> bool {
 
 fn viewer(files: &dyn Files, path: &Path, kind: Option<Kind>) -> SourceFile {
     let report = &mut Report::new(files);
+    // A command line cannot name a motion's skeleton, so their names pair them.
+    let skeleton = kind.filter(|kind| *kind == Kind::Amc).and_then(|_| acclaim::namesake(files, path));
+    report.skeleton = skeleton.as_ref().map(|name| path.with_file_name(name));
+    let skeleton = skeleton.map(|name| format!(", skeleton: {}", quoted(&name))).unwrap_or_default();
     // If it is broken, the line that loads it says how.
     let (name, rest) = match kind {
         Some(Kind::Image) => ("image", Ok(IMAGE_STAGE.to_owned())),
@@ -61,7 +65,7 @@ fn viewer(files: &dyn Files, path: &Path, kind: Option<Kind>) -> SourceFile {
         _ => ("model", model::load(path, report).map(|model| stage(&model))),
     };
     let file = quoted(&path.file_name().unwrap_or_default().to_string_lossy());
-    let text = format!("{name} = load({file})\n{}", rest.unwrap_or_default());
+    let text = format!("{name} = load({file}{skeleton})\n{}", rest.unwrap_or_default());
     SourceFile { name: format!("viewer of {}", path.display()), path: Some(path.to_owned()), text }
 }
 

@@ -2,7 +2,7 @@
 
 use glam::{DMat3, DVec3};
 
-use super::series::{ease, runs};
+use super::series::{ease, quantile, runs};
 use crate::engines::outer;
 
 #[derive(Clone, Debug)]
@@ -17,6 +17,12 @@ pub(crate) struct Markers {
     /// Of each row: at least one, rising from 0.
     pub times: Vec<f64>,
     pub trajectories: Vec<Trajectory>,
+    /// The angles, forces and the like that a file keeps among its points. They are not places.
+    pub outputs: Vec<Trajectory>,
+    /// The metres in one unit, if the file says.
+    pub unit: Option<f64>,
+    /// The axis that points up, if the file says.
+    pub up: Option<DVec3>,
 }
 
 /// Seconds of motion beside a gap that give the speed into it.
@@ -24,7 +30,33 @@ const APPROACH: f64 = 0.16;
 /// On each side of a row, which bounds the work.
 const MOST_NEIGHBOURS: usize = 500;
 
+impl Trajectory {
+    /// Many programs put a marker that they cannot see at exactly the origin. It is really there only if it comes
+    /// within a few of its usual steps.
+    pub fn open_gaps_at_origin(&mut self) {
+        if !self.places.contains(&Some(DVec3::ZERO)) {
+            return;
+        }
+        let away: Vec<_> = self.places.iter().map(|it| it.filter(|place| *place != DVec3::ZERO)).collect();
+        let nearest = away.iter().flatten().map(|place| place.length()).fold(f64::INFINITY, f64::min);
+        let steps = away.array_windows().filter_map(|&[from, to]| Some(from?.distance(to?)));
+        let is_too_short_to_tell = away.len() <= 2 && nearest.is_finite();
+        if nearest > 3.0 * quantile(steps, 0.5) && !is_too_short_to_tell {
+            self.places = away;
+        }
+    }
+}
+
 impl Markers {
+    pub fn new(times: Vec<f64>, trajectories: Vec<Trajectory>) -> Markers {
+        Markers { times, trajectories, outputs: Vec::new(), unit: None, up: None }
+    }
+
+    /// The markers, and then the outputs.
+    pub fn named(&self) -> impl Iterator<Item = &Trajectory> + Clone {
+        self.trajectories.iter().chain(&self.outputs)
+    }
+
     pub fn duration(&self) -> f64 {
         self.times[self.times.len() - 1]
     }
@@ -60,7 +92,9 @@ impl Markers {
 
     fn changed(&self, change: impl Fn(&[Option<DVec3>]) -> Vec<Option<DVec3>>) -> Markers {
         let changed = |old: &Trajectory| Trajectory { name: old.name.clone(), places: change(&old.places) };
-        Markers { times: self.times.clone(), trajectories: self.trajectories.iter().map(changed).collect() }
+        let [trajectories, outputs] =
+            [&self.trajectories, &self.outputs].map(|all| all.iter().map(changed).collect());
+        Markers { times: self.times.clone(), trajectories, outputs, ..*self }
     }
 
     pub fn smoothed(&self, width: f64) -> Markers {

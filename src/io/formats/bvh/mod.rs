@@ -7,4 +7,4 @@ pub(super) use read::read;
 pub(crate) use write::write;
 
 /// An End Site has no name in the file, so it takes its parent's with this ending.
-const END_SUFFIX: &str = "_end";
+pub(super) const END_SUFFIX: &str = "_end";

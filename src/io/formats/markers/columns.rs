@@ -14,7 +14,11 @@ pub(super) struct MarkerAxes {
     pub scales: [f64; 3],
 }
 
-pub(super) fn columns(headings: &Headings, report: &mut Report) -> ReadResult<Vec<MarkerAxes>> {
+/// With the metres in that unit, if one is stated.
+pub(super) fn columns(
+    headings: &Headings,
+    report: &mut Report,
+) -> ReadResult<(Vec<MarkerAxes>, Option<f64>)> {
     let row = headings.row();
     let (mut all, mut names) = (Vec::new(), BTreeSet::new());
     for Marker { name, columns, .. } in wanted(headings, report) {
@@ -53,7 +57,7 @@ pub(super) fn columns(headings: &Headings, report: &mut Report) -> ReadResult<Ve
             report.warn(row.fault_in(column, message));
         }
     }
-    Ok(all)
+    Ok((all, first.or(headings.titles().value(&["lengthunits", "unit", "units"])).and_then(metres_in)))
 }
 
 /// Motive gives both where a marker was seen and, under the same name, where its body or bone expects it.

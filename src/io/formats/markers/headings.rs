@@ -29,6 +29,8 @@ pub(super) struct Headings {
     pub width: usize,
     /// The last of `rows` is only a title, and any columns before the markers' are the frame and the time.
     pub are_implied: bool,
+    /// Cells past `width` are to be expected, and are passed over.
+    pub are_open_ended: bool,
     /// Where the numbers start.
     pub first_line: usize,
 }
@@ -56,9 +58,30 @@ impl Headings {
             let units = next.filter(|next| !next.cells().any(|cell| Readings::of(cell).is_number()));
             let first_line = units.as_ref().map_or(first_line, |units| units.line + 1);
             rows.push(row);
-            return Some(Headings { rows, units, markers, width, are_implied: false, first_line });
+            return Some(Headings {
+                rows,
+                units,
+                markers,
+                width,
+                are_implied: false,
+                are_open_ended: false,
+                first_line,
+            });
         }
         None
+    }
+
+    /// Of a format that fixes its columns. The last of `rows` heads them.
+    pub fn given(rows: Vec<CsvRow>, width: usize, are_open_ended: bool, first_line: usize) -> Headings {
+        Headings {
+            rows,
+            units: None,
+            markers: Vec::new(),
+            width,
+            are_implied: false,
+            are_open_ended,
+            first_line,
+        }
     }
 
     /// Three columns for each marker that `rows[names]` lists, after a frame and a time if there is room for them.
@@ -73,8 +96,15 @@ impl Headings {
         };
         let markers: Vec<Marker> = names.iter().enumerate().map(marker).collect();
         let width = start + 3 * markers.len();
-        let headings =
-            Headings { rows, units: None, markers, width, are_implied: true, first_line: first.line };
+        let headings = Headings {
+            rows,
+            units: None,
+            markers,
+            width,
+            are_implied: true,
+            are_open_ended: false,
+            first_line: first.line,
+        };
         (!headings.markers.is_empty()).then_some(headings)
     }
 

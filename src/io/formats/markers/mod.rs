@@ -1,47 +1,68 @@
-//! Reads markers' trajectories from CSV, as spreadsheets and capture systems save it.
+//! Reads markers' trajectories from C3D, TRC, and CSV as spreadsheets and capture systems save it.
 
+mod c3d;
+mod c3d_parameters;
 mod clock;
 mod columns;
 mod headings;
 mod numbers;
 mod table;
 mod titles;
+mod trc;
 mod units;
 
 use std::borrow::Cow;
 use std::path::Path;
 
+pub(super) use c3d::is_c3d;
 use clock::RowClock;
 use columns::MarkerAxes;
 use glam::DVec3;
 use headings::Headings;
 use numbers::{DecimalMarks, Readings, is_gap};
 use table::{Csv, CsvRow};
+pub(super) use trc::is_trc;
 
-use super::file;
 use super::model::{ReadError, ReadResult, Report};
 use super::words::Decimals;
+use super::{file, kind};
 use crate::base::Disk;
 use crate::engines::rig::editing::{Markers, Trajectory};
+use crate::engines::rig::make_unique;
 
 const SEPARATORS: [u8; 3] = [b'\t', b';', b','];
 
 pub(crate) fn load(path: &Path, report: &mut Report) -> ReadResult<Markers> {
     let of_file = |message: &str| ReadError::new(path, "", message);
     let bytes = report.read(path).map_err(|reason| of_file(&reason))?;
+    let ending = kind::ending(path);
+    if bytes.is_empty() && ["c3d", "trc"].contains(&ending.as_str()) {
+        return Err(of_file("it is empty"));
+    }
+    if is_c3d(&bytes) || ending == "c3d" {
+        return c3d::read(path, &bytes, report);
+    }
     let text = file::text(path, &bytes)?;
+    if is_trc(&text) || ending == "trc" {
+        return trc::read(path, &text, report);
+    }
     let Some((text, separator, headings)) = find_headings(path, &text) else {
         return Err(of_file("no row names the markers; head the columns `time, Head.x, Head.y, Head.z`"));
     };
     let clock = RowClock::of(&headings, report)?;
-    let markers = columns::columns(&headings, report)?;
-    let columns = clock.column.into_iter().chain(markers.iter().flat_map(|it| it.axes)).collect();
-    let reader = RowReader::survey(Csv { file: path, text: &text, separator }, &headings, columns);
-    let places = reader.row_count * markers.len();
-    file::room_for(places * size_of::<Option<DVec3>>()).map_err(|reason| of_file(&reason))?;
-    let markers = reader.read(&clock, &markers, report)?;
-    file::room_for(0).map_err(|reason| of_file(&reason))?;
-    Ok(markers)
+    let (markers, unit) = columns::columns(&headings, report)?;
+    let table = Csv { file: path, text: &text, separator };
+    Ok(Markers { unit, ..RowReader::markers(table, &headings, &clock, &markers, report)? })
+}
+
+/// Numbers the markers that have no name, and those that repeat one.
+fn name_all<'a>(trajectories: impl IntoIterator<Item = &'a mut Trajectory>) {
+    make_unique(trajectories.into_iter().zip(1..).map(|(Trajectory { name, .. }, number): (_, usize)| {
+        if name.is_empty() {
+            *name = format!("marker_{number}");
+        }
+        name
+    }));
 }
 
 /// Whether the start of a file has the headings of markers, over numbers.
@@ -77,6 +98,21 @@ struct RowReader<'a> {
 }
 
 impl<'a> RowReader<'a> {
+    fn markers(
+        table: Csv<'a>,
+        headings: &'a Headings,
+        clock: &RowClock,
+        markers: &[MarkerAxes],
+        report: &mut Report,
+    ) -> ReadResult<Markers> {
+        let room_for = |bytes| file::room_for(bytes).map_err(|reason| ReadError::new(table.file, "", reason));
+        let columns = clock.column.into_iter().chain(markers.iter().flat_map(|it| it.axes)).collect();
+        let reader = RowReader::survey(table, headings, columns);
+        room_for(reader.row_count.saturating_mul(markers.len() * size_of::<Option<DVec3>>()))?;
+        let markers = reader.read(clock, markers, report)?;
+        room_for(0).map(|()| markers)
+    }
+
     /// Those with anything in them, each with how many came before it, counting rows of bare separators.
     fn rows(&self) -> impl Iterator<Item = (usize, CsvRow)> + use<'a> {
         let has_sections = self.headings.titles().section_rate().is_some();
@@ -160,13 +196,16 @@ impl<'a> RowReader<'a> {
         if !times.iter().all(|time| time.is_finite()) || !times.is_sorted_by(|a, b| a < b) {
             return Err(at_headings("the times are too far apart, or too close, to count in seconds"));
         }
-        Ok(Markers { times, trajectories })
+        Ok(Markers::new(times, trajectories))
     }
 
     /// A cell too many shifts all those after it into the wrong columns.
     fn check_length(&self, row: &CsvRow, report: &mut Report) -> ReadResult<()> {
         if row.has_open_quote {
             return Err(row.fault("a quote on this line is never closed"));
+        }
+        if self.headings.are_open_ended {
+            return Ok(());
         }
         let (width, filled) = (self.headings.width, row.filled());
         if filled <= width {
