@@ -94,8 +94,10 @@ def main() -> None:
     write("trc", contents("trc"), literals("io/formats/markers/trc.rs") + ["NaN", "\t\t\t"])
     skeleton = b"\f" + (SAMPLES / "crane.asf").read_bytes()
     write("acclaim", [file + skeleton for file in contents("amc")], literals("io/formats/acclaim/*.rs"))
+    write("fbx", contents("fbx"), literals("io/formats/fbx/*.rs"))
     gltf = contents("gltf")
-    write("gltf", gltf + [as_glb(file) for file in gltf], [f'"{word}"' for word in literals("formats/gltf/*.rs")])
+    packed = contents("glb") + [as_glb(file) for file in gltf]
+    write("gltf", gltf + packed, [f'"{word}"' for word in literals("formats/gltf/*.rs")])
     materials = b"\f" + (SAMPLES / "tiles.mtl").read_bytes()
     write("obj", [file + materials for file in contents("obj")], literals("formats/obj/*.rs"))
 

@@ -120,6 +120,11 @@ pub fn bvh(bytes: &[u8]) {
     }
 }
 
+/// Reads FBX, binary or text. ufbx has a fuzzer of its own, so this is for what is made of its result.
+pub fn fbx(bytes: &[u8]) {
+    read_model(&[("a.fbx", bytes)]);
+}
+
 /// Reads glTF or GLB, which are told apart by what they start with.
 pub fn gltf(bytes: &[u8]) {
     read_model(&[("a.gltf", bytes)]);
@@ -164,12 +169,12 @@ fn read_model(files: &[(&str, &[u8])]) -> bool {
 fn every_target_takes_every_sample() {
     for name in Disk.list(&trial::samples()).unwrap() {
         let bytes = Disk.read(&trial::samples().join(name), u64::MAX).unwrap();
-        [script, picture, recording, csv, c3d, trc, acclaim, bvh, gltf, obj]
+        [script, picture, recording, csv, c3d, trc, acclaim, bvh, fbx, gltf, obj]
             .iter()
             .for_each(|target| target(&bytes));
     }
     // A sample that did not load would leave its fuzzer at the first error.
-    for name in ["walker.bvh", "crane.amc", "strip.gltf", "tiles.obj"] {
+    for name in ["walker.bvh", "crane.amc", "arm.fbx", "strip.gltf", "tiles.obj"] {
         let mut report = Report::new(&Disk);
         model::load(&trial::samples().join(name), &mut report).unwrap();
         assert!(report.warnings.iter().all(|it| it.message.contains("line")), "{:?}", report.warnings);

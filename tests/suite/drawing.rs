@@ -31,7 +31,7 @@ const MISTAKES: &[(&str, &str)] = &[
     ("node a {}; trail(@a.position)", "leave off `.position`"),
     ("node a {}; trail(a, @-1)", "negative"),
     ("texture(load(@\"absent.png\"))", "cannot read the image"),
-    ("texture(load(@\"fake.png\"))", "neither PNG nor JPEG"),
+    ("texture(load(@\"fake.png\"))", "not PNG, JPEG or WebP"),
     ("texture(load(@\"%04d.png\"))", "a name like 0001.png"),
 ];
 

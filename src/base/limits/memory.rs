@@ -54,7 +54,6 @@ pub(crate) fn has_room(bytes: usize) -> bool {
 }
 
 /// How many more bytes can be taken.
-#[cfg(not(target_family = "wasm"))]
 pub(crate) fn room() -> usize {
     allowance().saturating_sub(USED.0.load(Ordering::Relaxed))
 }

@@ -68,11 +68,11 @@ impl Keys {
 pub(crate) struct Clip {
     /// May be empty.
     pub name: String,
-    /// The time of the last key. A clip starts at 0, wherever its first key is.
+    /// The time of the last key, unless its file says otherwise. A clip starts at 0, wherever its first key is.
     pub duration: f64,
     /// What has no keys stays as it is here.
     rest: Arc<Pose>,
-    keys: Vec<Keys>,
+    keys: Arc<[Keys]>,
     /// How far each of the topmost joints that move gets from the start to the end.
     gains: Vec<(usize, DVec3)>,
 }
@@ -93,7 +93,12 @@ impl Clip {
             |&joint: &usize| rest.skeleton().ancestors(joint).all(|above| travels[above].is_none());
         let travellers = (0..travels.len()).filter_map(|joint| Some((joint, travels[joint]?)));
         let gains = travellers.filter(|(joint, _)| is_topmost(joint)).collect();
-        Clip { name, duration, rest, keys, gains }
+        Clip { name, duration, rest, keys: keys.into(), gains }
+    }
+
+    /// The same motion from a rest pose that differs only in its parts.
+    pub fn on(&self, rest: Arc<Pose>) -> Clip {
+        Clip { name: self.name.clone(), rest, keys: self.keys.clone(), gains: self.gains.clone(), ..*self }
     }
 
     pub fn rest(&self) -> &Arc<Pose> {
@@ -102,7 +107,7 @@ impl Clip {
 
     /// The same motion from another rest pose, with its roots scaled, turned and shifted.
     pub fn with_roots_moved(&self, rest: Arc<Pose>, (scale, turn, shift): (f64, DQuat, DVec3)) -> Clip {
-        let mut all = self.keys.clone();
+        let mut all = self.keys.to_vec();
         for keys in &mut all {
             let is_root = |joint: usize| rest.joint(joint).parent.is_none();
             for (at, value) in keys.values.iter_mut().enumerate() {
@@ -117,7 +122,7 @@ impl Clip {
                 };
             }
         }
-        Clip::new(self.name.clone(), rest, all)
+        Clip { duration: self.duration, ..Clip::new(self.name.clone(), rest, all) }
     }
 
     /// The number of keys of whatever has the most.
@@ -133,7 +138,7 @@ impl Clip {
             (lerp(0.0, self.duration, place.fraction), place.laps)
         };
         self.rest.changed(|locals, weights| {
-            for keys in &self.keys {
+            for keys in self.keys.iter() {
                 let value = keys.sample(time);
                 match keys.property {
                     Property::Offset(joint) => locals[joint].offset = value.truncate(),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, Vec3};
 
-use super::{Pose, Skin, Skinning};
+use super::{Label, Pose, Skin, Skinning};
 use crate::geometry::Mesh;
 use crate::geometry::shapes::reshaped;
 use crate::scene::Material;
@@ -25,6 +25,10 @@ pub(crate) struct Part {
     pub opacity: f32,
     /// `None` takes the material of whoever draws it.
     pub material: Option<Material>,
+    /// Only a loaded part has one.
+    pub label: Option<Arc<Label>>,
+    /// It is not drawn, but stays so that it can be shown again.
+    pub is_hidden: bool,
 }
 
 /// A blend shape of one part.
@@ -96,7 +100,18 @@ impl Part {
     /// A mesh that rides on `joint` as it is, and is painted by whoever draws it.
     pub fn plain(mesh: Arc<Mesh>, joint: usize) -> Part {
         let (transform, targets) = (DAffine3::IDENTITY, Vec::new());
-        Part { mesh, joint, transform, skin: None, targets, color: None, opacity: 1.0, material: None }
+        Part {
+            mesh,
+            joint,
+            transform,
+            skin: None,
+            targets,
+            color: None,
+            opacity: 1.0,
+            material: None,
+            label: None,
+            is_hidden: false,
+        }
     }
 
     /// The mesh to draw, and the transform from it to the figure's space. What only rides is not copied.

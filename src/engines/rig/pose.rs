@@ -49,6 +49,16 @@ impl Pose {
         Pose::rest(self.skeleton.clone())
     }
 
+    /// The same pose of a skeleton that differs only in its parts.
+    pub fn on(&self, skeleton: Arc<Skeleton>) -> Pose {
+        Pose {
+            skeleton,
+            locals: self.locals.clone(),
+            weights: self.weights.clone(),
+            placed: self.placed.clone(),
+        }
+    }
+
     pub fn joint(&self, joint: usize) -> &Joint {
         &self.skeleton.joints()[joint]
     }
@@ -101,7 +111,7 @@ impl Pose {
                 mesh.positions.iter().map(|position| turn * transform.transform_point3(position.as_dvec3())),
             )
         };
-        self.skeleton.parts.iter().map(of_part).reduce(Bounds::union).unwrap_or_else(|| {
+        self.skeleton.drawn_parts().map(of_part).reduce(Bounds::union).unwrap_or_else(|| {
             let mut ends: Vec<usize> =
                 Anatomy::of(self).bones(&self.skeleton).into_iter().flat_map(<[usize; 2]>::from).collect();
             if ends.is_empty() {

@@ -38,11 +38,12 @@ pub(crate) struct Morph {
     pub rest: f64,
 }
 
-#[derive(Debug)]
+/// It is cheap to clone, since a script may hide or paint its parts on every frame.
+#[derive(Clone, Debug)]
 pub(crate) struct Skeleton {
-    joints: Vec<Joint>,
-    children: Vec<Vec<usize>>,
-    by_name: BTreeMap<String, Vec<usize>>,
+    joints: Arc<[Joint]>,
+    children: Arc<[Vec<usize>]>,
+    by_name: Arc<BTreeMap<String, Vec<usize>>>,
     pub morphs: Vec<Morph>,
     pub parts: Arc<[Part]>,
     /// Each with its joint.
@@ -52,8 +53,9 @@ pub(crate) struct Skeleton {
     /// Which joint is which bone of a human body, if the file says. The names are VRM 1.0's, such as "leftUpperLeg".
     pub roles: Vec<(String, usize)>,
     /// Some poses from its file's clips, which tell what its rest may not: how it stands, and how its limbs bend.
-    pub(super) shown: OnceLock<Vec<Vec<LocalJoint>>>,
-    pub(super) anatomy: OnceLock<Arc<Anatomy>>,
+    pub(super) shown: Arc<OnceLock<Vec<Vec<LocalJoint>>>>,
+    /// Clones share it, so it must not depend on which parts are hidden.
+    pub(super) anatomy: Arc<OnceLock<Arc<Anatomy>>>,
 }
 
 impl Skeleton {
@@ -81,6 +83,7 @@ impl Skeleton {
                 *bone = towards_child.or(onwards).unwrap_or(DVec3::Y);
             }
         }
+        let (joints, children, by_name) = (joints.into(), children.into(), by_name.into());
         let (parts, marks) = (parts.into(), Vec::new());
         Skeleton {
             joints,
@@ -91,8 +94,8 @@ impl Skeleton {
             marks,
             is_loaded: false,
             roles: Vec::new(),
-            shown: OnceLock::new(),
-            anatomy: OnceLock::new(),
+            shown: Arc::default(),
+            anatomy: Arc::default(),
         }
     }
 
@@ -107,7 +110,7 @@ impl Skeleton {
         if !self.roots().any(|root| is_held(&root)) {
             return self.clone();
         }
-        let mut joints = self.joints.clone();
+        let mut joints = self.joints.to_vec();
         self.roots().filter(is_held).for_each(|root| joints[root].socket.freedom = Freedom::FREE);
         Arc::new(Skeleton { shown: self.shown.clone(), ..self.with_joints(joints) })
     }
@@ -120,6 +123,15 @@ impl Skeleton {
 
     pub(super) fn shown(&self) -> &[Vec<LocalJoint>] {
         self.shown.get().map_or(&[], Vec::as_slice)
+    }
+
+    /// `parts` are its own, hidden or painted otherwise.
+    pub fn with_parts(&self, parts: Vec<Part>) -> Skeleton {
+        Skeleton { parts: parts.into(), ..self.clone() }
+    }
+
+    pub fn drawn_parts(&self) -> impl Iterator<Item = &Part> {
+        self.parts.iter().filter(|part| !part.is_hidden)
     }
 
     pub fn joints(&self) -> &[Joint] {
@@ -165,7 +177,7 @@ impl Skeleton {
         std::ptr::eq(self, other)
             || self.joints.len() == other.joints.len()
                 && self.morphs.len() == other.morphs.len()
-                && self.joints.iter().zip(&other.joints).all(alike)
+                && self.joints.iter().zip(other.joints()).all(alike)
     }
 }
 

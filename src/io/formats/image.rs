@@ -1,4 +1,4 @@
-//! Reads PNG and JPEG, told apart by their content.
+//! Reads PNG, JPEG and WebP, told apart by their content.
 
 use std::io::Cursor;
 use std::path::Path;
@@ -23,14 +23,13 @@ pub(super) fn unread(path: &Path, reason: String) -> String {
 
 /// The picture as a viewer shows it, turned as its EXIF data says. The error is a clause that starts with "it".
 pub(crate) fn decode(bytes: &[u8]) -> Result<Picture, String> {
-    let other = |format| Err(format!("it is {format}; convert it to PNG or JPEG"));
     match bytes {
         [0x89, b'P', b'N', b'G', ..] => decode_png(bytes),
         [0xff, 0xd8, 0xff, ..] => decode_jpeg(bytes),
         [] => Err("it is empty".to_owned()),
-        _ if bytes.starts_with(b"GIF8") => other("a GIF"),
-        _ if bytes.get(8..12) == Some(b"WEBP") => other("a WebP"),
-        _ => Err("it is neither PNG nor JPEG".to_owned()),
+        _ if bytes.starts_with(b"GIF8") => Err("it is a GIF; convert it to PNG or JPEG".to_owned()),
+        _ if bytes.get(8..12) == Some(b"WEBP") => decode_webp(bytes),
+        _ => Err("it is not PNG, JPEG or WebP; convert it to PNG".to_owned()),
     }
 }
 
@@ -87,6 +86,23 @@ fn decode_jpeg(bytes: &[u8]) -> Result<Picture, String> {
     let samples = decoder.decode().map_err(broken)?;
     let picture = from_samples(width, height, samples.len() / (width * height), &samples);
     Ok(upright(picture, decoder.exif().map(Vec::as_slice)))
+}
+
+/// Of an animation, the first frame.
+fn decode_webp(bytes: &[u8]) -> Result<Picture, String> {
+    let broken = |error: image_webp::DecodingError| match error {
+        image_webp::DecodingError::IoError(_) => "it is a WebP that is cut short".to_owned(),
+        _ => format!("it is a broken WebP ({error})"),
+    };
+    let mut decoder = image_webp::WebPDecoder::new(Cursor::new(bytes)).map_err(broken)?;
+    // This bounds the EXIF data, whose size is the file's word alone.
+    decoder.set_memory_limit(bytes.len());
+    let (width, height) = (decoder.dimensions().0 as usize, decoder.dimensions().1 as usize);
+    check_size(width, height)?;
+    let mut samples = vec![0; decoder.output_buffer_size().unwrap_or(0)];
+    decoder.read_image(&mut samples).map_err(broken)?;
+    let picture = from_samples(width, height, samples.len() / (width * height), &samples);
+    Ok(upright(picture, decoder.exif_metadata().ok().flatten().as_deref()))
 }
 
 fn from_samples(width: usize, height: usize, channels: usize, samples: &[u8]) -> Picture {
@@ -154,7 +170,13 @@ mod tests {
     #[test]
     fn every_common_kind_gives_the_same_picture() {
         let pngs = ["rgb.png", "palette.png", "16-bit.png", "interlaced.png"];
-        for name in pngs.into_iter().chain(["baseline.jpg", "progressive.jpg", "cmyk.jpg"]) {
+        for name in pngs.into_iter().chain([
+            "baseline.jpg",
+            "progressive.jpg",
+            "cmyk.jpg",
+            "lossless.webp",
+            "lossy.webp",
+        ]) {
             assert_quarters(name, QUARTERS);
         }
     }
@@ -177,7 +199,7 @@ mod tests {
 
     #[test]
     fn a_damaged_file_never_panics() {
-        for name in ["palette.png", "progressive.jpg", "orientation-6.jpg"] {
+        for name in ["palette.png", "progressive.jpg", "orientation-6.jpg", "lossless.webp", "lossy.webp"] {
             let bytes = fixture(name);
             assert!(decode(&bytes[..40]).is_err());
             for index in 0..bytes.len() {

@@ -177,7 +177,13 @@ mod tests {
         let folder = folder_of_greys(&[("1.png", 1)]);
         std::fs::write(folder.path().join("2.png"), "text").unwrap();
         let sequence = open(&folder.path().join("%d.png")).unwrap();
-        assert!(sequence.picture(1.0).err().unwrap().ends_with("2.png: it is neither PNG nor JPEG"));
+        assert!(
+            sequence
+                .picture(1.0)
+                .err()
+                .unwrap()
+                .ends_with("2.png: it is not PNG, JPEG or WebP; convert it to PNG")
+        );
     }
 
     #[test]

@@ -8,7 +8,7 @@ use crate::base::{Files, text_file};
 
 /// What `load` reads, for messages.
 pub(crate) const KINDS: &str = "models (.bvh, .fbx, .gltf, .glb, .vrm, .obj, .asf, .amc), \
-                                markers (.c3d, .trc, .csv, .tsv) and images (.png, .jpg)";
+                                markers (.c3d, .trc, .csv, .tsv) and images (.png, .jpg, .webp)";
 
 /// Enough to get past the comments and titles at the top of a file.
 const START_BYTES: u64 = 256 << 10;
@@ -54,7 +54,7 @@ pub(crate) fn why_unknown(files: &dyn Files, path: &Path) -> String {
         _ if is_foreign_model(path) => "this format is not read; export the model as .glb".to_owned(),
         Err(reason) => reason,
         Ok(0) => "it is empty".to_owned(),
-        Ok(_) if ["gif", "webp", "bmp", "tga", "tif", "tiff", "heic"].contains(&ending(path).as_str()) => {
+        Ok(_) if ["gif", "bmp", "tga", "tif", "tiff", "heic"].contains(&ending(path).as_str()) => {
             "this format is not read; convert it to PNG or JPEG".to_owned()
         }
         Ok(_) if ending(path) == "anim" => "it is a script, which `use` brings in".to_owned(),
@@ -71,6 +71,7 @@ pub(super) fn ending(path: &Path) -> String {
 fn by_signature(start: &[u8]) -> Option<Kind> {
     match start {
         [0x89, b'P', b'N', b'G', ..] | [0xff, 0xd8, 0xff, ..] => Some(Kind::Image),
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some(Kind::Image),
         [b'g', b'l', b'T', b'F', _, 0, 0, 0, ..] => Some(Kind::Gltf),
         _ if start.starts_with(b"Kaydara FBX Binary") || start.starts_with(b"; FBX ") => Some(Kind::Fbx),
         _ => markers::is_c3d(start).then_some(Kind::Markers),
@@ -95,10 +96,10 @@ fn by_name(files: &dyn Files, path: &Path) -> Option<Kind> {
         "amc" => Some(Kind::Amc),
         "bvh" => Some(Kind::Bvh),
         "fbx" => Some(Kind::Fbx),
-        "gltf" | "glb" | "vrm" => Some(Kind::Gltf),
+        "gltf" | "glb" | "vrm" | "vrma" => Some(Kind::Gltf),
         "obj" => Some(Kind::Obj),
         "c3d" | "trc" | "csv" | "tsv" => Some(Kind::Markers),
-        "png" | "jpg" | "jpeg" => Some(Kind::Image),
+        "png" | "jpg" | "jpeg" | "webp" => Some(Kind::Image),
         _ if !files.exists(path) && Pattern::of(path).is_some() => Some(Kind::Image),
         _ => None,
     }

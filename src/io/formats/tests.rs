@@ -322,8 +322,8 @@ fn gltf_faults_have_their_places() {
         assert_eq!(refusal("a.gltf", &file.to_string()), message);
     }
     let mut file = bending_strip();
-    file["extensionsRequired"] = json!(["KHR_draco_mesh_compression"]);
-    assert!(refusal("a.gltf", &file.to_string()).contains("needs the extension KHR_draco_mesh_compression"));
+    file["extensionsRequired"] = json!(["KHR_gaussian_splatting"]);
+    assert!(refusal("a.gltf", &file.to_string()).contains("needs the extension KHR_gaussian_splatting"));
     assert_eq!(refusal("a.glb", "glTF\x02\0\0\0\x7f\0\0\0"), "byte 12: the file is cut short");
 }
 

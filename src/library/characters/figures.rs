@@ -21,6 +21,8 @@ pub(crate) fn figure(context: &mut CallContext, pose: Arc<Pose>, skinning: Skinn
     let is_bare = skeleton.parts.is_empty() && skeleton.marks.iter().all(|(_, marks)| marks.is_unseen());
     let parts = if is_bare {
         bones(&pose, pen.color.is_none().then_some(JOINT_COLOR))
+    } else if skeleton.parts.iter().any(|part| part.is_hidden) {
+        skeleton.drawn_parts().cloned().collect()
     } else {
         skeleton.parts.clone()
     };

@@ -7,6 +7,7 @@ pub(super) mod figures;
 mod joint_names;
 pub(super) mod joints;
 mod models;
+mod parts;
 mod poses;
 mod skeletons;
 mod skins;
@@ -20,6 +21,7 @@ pub(super) fn declare(library: &mut Library) {
     figures::declare(library);
     skins::declare(library);
     models::declare(library);
+    parts::declare(library);
     clip_editing::declare(library);
     clip_fitting::declare(library);
 }

@@ -7,7 +7,7 @@ use crate::library::prelude::*;
 impl Object for Model {
     fn describe(&self) -> String {
         let skeleton = self.rest.skeleton();
-        let triangles: usize = skeleton.parts.iter().map(|part| part.mesh.triangles.len()).sum();
+        let triangles: usize = skeleton.drawn_parts().map(|part| part.mesh.triangles.len()).sum();
         let clips = self
             .clips
             .iter()

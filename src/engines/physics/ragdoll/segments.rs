@@ -89,7 +89,7 @@ pub(super) fn segments(pose: &Pose, anatomy: &Anatomy) -> Vec<RigidSegment> {
 /// The vertices that each joint moves most.
 fn vertices_by_joint(pose: &Pose) -> Vec<Vec<DVec3>> {
     let mut vertices = vec![Vec::new(); pose.locals().len()];
-    for part in pose.skeleton().parts.iter() {
+    for part in pose.skeleton().drawn_parts() {
         let (mesh, transform) = match &part.skin {
             // Skinning the whole mesh would use rayon, which a birth must not.
             Some(_) => (part.mesh.clone(), DAffine3::IDENTITY),

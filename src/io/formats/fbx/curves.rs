@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use glam::{DQuat, DVec3};
-use ufbx::{AnimCurve, AnimLayer, AnimStack, AnimValue, Element, ExtrapolationMode, Interpolation};
+use ufbx::{
+    AnimCurve, AnimLayer, AnimStack, AnimValue, Element, ExtrapolationMode, Interpolation, PropFlags,
+};
 
 use super::{Reading, property, vector};
 use crate::geometry::rotation::{EulerOrder, euler, slerp, to_euler};
@@ -51,6 +53,14 @@ pub(super) fn rotation(degrees: DVec3, order: EulerOrder) -> DQuat {
     euler(degrees.map(f64::to_radians), order, false)
 }
 
+/// The property that this one follows, if any. Older files animate a blend shape's weight on its mesh.
+fn driver<'a>(element: &'a Element, name: &str) -> Option<(&'a Element, &'a str)> {
+    element.props.find_prop(name).filter(|prop| prop.flags.has_any(PropFlags::CONNECTED))?;
+    let link =
+        element.connections_dst.iter().find(|link| link.dst_prop == name && !link.src_prop.is_empty())?;
+    Some((&link.src, &link.src_prop))
+}
+
 fn curves(value: &AnimValue) -> impl Iterator<Item = &AnimCurve> {
     value.curves.iter().filter_map(Option::as_deref).filter(|curve| !curve.keyframes.is_empty())
 }
@@ -87,7 +97,8 @@ impl<'a> Take<'a> {
         self.end - self.begin
     }
 
-    pub fn animated(&'a self, element: &Element, name: &'a str, quantity: Quantity) -> Animated<'a> {
+    pub fn animated(&'a self, element: &'a Element, name: &'a str, quantity: Quantity) -> Animated<'a> {
+        let (element, name) = driver(element, name).unwrap_or((element, name));
         let default = if matches!(quantity, Quantity::Scale) { DVec3::ONE } else { DVec3::ZERO };
         let layers = self.layers.get(&(element.element_id, name)).map_or(&[][..], Vec::as_slice);
         Animated { still: property(&element.props, name).unwrap_or(default), quantity, layers }

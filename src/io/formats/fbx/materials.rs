@@ -147,7 +147,7 @@ fn masked(paint: Option<Picture>, mask: Option<Picture>) -> Option<Picture> {
     Some(paint)
 }
 
-fn names(texture: &Texture) -> impl Iterator<Item = &str> + Clone {
+fn names(texture: &Texture) -> impl Iterator<Item = &str> {
     [&*texture.relative_filename, &*texture.absolute_filename].into_iter().filter(|name| !name.is_empty())
 }
 
@@ -159,23 +159,25 @@ fn file_name(texture: &Texture) -> &str {
 fn picture(reading: &Reading, texture: &Texture, report: &mut Report) -> Result<Picture, String> {
     // Of the textures that name one file, only one holds it.
     let shared = reading.scene.texture_files.get(texture.file_index as usize).map(|file| &file.content);
-    match shared.into_iter().chain([&texture.content]).find(|content| !content.is_empty()) {
-        Some(content) => image::decode(content),
-        None => {
-            let path = find(report.files, reading.file, texture);
-            image::decode(&report.read(&path)?)
-        }
-    }
+    let held = shared.into_iter().chain([&texture.content]).find(|content| !content.is_empty());
+    let mut from_file =
+        |ending| image::decode(&report.read(&find(report.files, reading.file, texture, ending))?);
+    // Packs often name a PSD or a TGA, and come with a PNG.
+    held.map_or_else(|| from_file(None), |content| image::decode(content))
+        .or_else(|reason| from_file(Some("png")).or(Err(reason)))
 }
 
-/// Looks where the model says, and then where programs and stores put textures. Packs often have an image in another
-/// format than the model names. If it is nowhere, this is the place beside the model.
-fn find(files: &dyn Files, model: &Path, texture: &Texture) -> PathBuf {
-    let name = file_name(texture);
+/// Looks where the model says, and then where programs and stores put textures, perhaps for a file with another
+/// `ending`. If it is nowhere, this is the place beside the model.
+fn find(files: &dyn Files, model: &Path, texture: &Texture, ending: Option<&str>) -> PathBuf {
+    let ended = |name: &str| match ending.zip(name.rsplit_once('.')) {
+        Some((ending, (stem, _))) => format!("{stem}.{ending}"),
+        None => name.to_owned(),
+    };
+    let name = ended(file_name(texture));
     let own_folder = format!("{}.fbm", model.file_stem().unwrap_or_default().to_string_lossy());
     let folders = [&own_folder, "textures", "texture", "../textures", "../texture", ".."];
-    let places = names(texture).map(str::to_owned).chain(folders.map(|folder| format!("{folder}/{name}")));
-    let as_png = |place: String| format!("{}.png", place.rsplit_once('.').map_or(&*place, |(stem, _)| stem));
-    let mut paths = places.clone().chain(places.map(as_png)).map(|place| file::beside(files, model, &place));
+    let places = names(texture).map(ended).chain(folders.map(|folder| format!("{folder}/{name}")));
+    let mut paths = places.map(|place| file::beside(files, model, &place));
     paths.find(|path| files.is_file(path)).unwrap_or_else(|| model.with_file_name(name))
 }

@@ -1,4 +1,4 @@
-//! Makes a part of each material's faces in each mesh that a node shows, with its skin.
+//! Makes a part of each material's faces in each node's mesh, with its skin.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use ufbx::{BlendChannel, MeshPart, Node, SkinDeformer};
 use super::materials::{Coating, Coatings};
 use super::nodes::{Tree, geometric_transform};
 use super::{Reading, shapes, vector};
-use crate::engines::rig::{Bone, Influence, Morph, Part, Skin, Target};
+use crate::engines::rig::{Bone, Influence, Label, Morph, Part, Skin, Target};
 use crate::geometry::Mesh;
 use crate::geometry::color::Color;
 use crate::geometry::shapes::{cluster, is_watertight};
@@ -19,7 +19,7 @@ use crate::io::formats::model::{ReadResult, Report};
 const NUMBERS_PER_CORNER: usize = 4;
 
 #[derive(Default)]
-pub(super) struct Shown<'a> {
+pub(super) struct Surfaces<'a> {
     pub parts: Vec<Part>,
     pub morphs: Vec<Morph>,
     /// One for each morph.
@@ -32,23 +32,28 @@ struct Piece {
     /// Which of the file's points each vertex is.
     points: Vec<u32>,
     targets: Vec<Target>,
+    label: Option<Arc<Label>>,
 }
 
-pub(super) fn read<'a>(reading: &Reading<'a>, tree: &Tree<'a>, report: &mut Report) -> ReadResult<Shown<'a>> {
-    let (mut shown, mut coatings) = (Shown::default(), Coatings::default());
+pub(super) fn read<'a>(
+    reading: &Reading<'a>,
+    tree: &Tree<'a>,
+    report: &mut Report,
+) -> ReadResult<Surfaces<'a>> {
+    let (mut all, mut coatings) = (Surfaces::default(), Coatings::default());
     let (mut morphs_of, mut pieces) = (BTreeMap::new(), BTreeMap::new());
-    for &node in tree.nodes.iter().filter(|node| tree.is_shown(node)) {
+    for &node in &tree.nodes {
         let Some(mesh) = node.mesh.as_deref() else { continue };
         if !morphs_of.contains_key(&mesh.element.typed_id) {
-            let first = shown.morphs.len();
+            let first = all.morphs.len();
             for deformer in &mesh.blend_deformers {
                 reading.spend(&mesh.element, size_of::<Morph>() * deformer.channels.len())?;
                 for channel in &deformer.channels {
-                    shown.morphs.push(shapes::morph(deformer, channel, shown.morphs.len() - first));
-                    shown.channels.push(channel);
+                    all.morphs.push(shapes::morph(deformer, channel, all.morphs.len() - first));
+                    all.channels.push(channel);
                 }
             }
-            morphs_of.insert(mesh.element.typed_id, first..shown.morphs.len());
+            morphs_of.insert(mesh.element.typed_id, first..all.morphs.len());
         }
         let transform = geometric_transform(node);
         if !transform.is_finite() {
@@ -64,12 +69,13 @@ pub(super) fn read<'a>(reading: &Reading<'a>, tree: &Tree<'a>, report: &mut Repo
                 for morph in morphs_of[&mesh.element.typed_id].clone() {
                     targets.extend(shapes::targets(
                         reading,
-                        (morph, shown.channels[morph]),
+                        (morph, all.channels[morph]),
                         &surface,
                         &points,
                     )?);
                 }
-                pieces.insert(key, Piece { mesh: Arc::new(surface), points, targets });
+                let label = Label::of([&*mesh.element.name, material.map_or("", |it| &it.element.name)]);
+                pieces.insert(key, Piece { mesh: Arc::new(surface), points, targets, label });
             }
             let piece = &pieces[&key];
             reading.spend(&node.element, size_of::<Part>() / size_of::<f64>() + 8 * piece.targets.len())?;
@@ -77,17 +83,19 @@ pub(super) fn read<'a>(reading: &Reading<'a>, tree: &Tree<'a>, report: &mut Repo
             let skin = deformer.map(|it| skin(reading, tree, node, it, &piece.points)).transpose()?;
             let is_colored = !piece.mesh.colors.is_empty();
             let (color, material) = coating.map(|it| (it.color, it.material)).unzip();
-            shown.parts.push(Part {
+            all.parts.push(Part {
                 transform: if skin.is_some() { DAffine3::IDENTITY } else { transform },
                 skin,
                 targets: piece.targets.clone(),
                 color: color.or(is_colored.then_some([1.0; 4])),
                 material,
+                label: piece.label.clone(),
+                is_hidden: !tree.is_shown(node),
                 ..Part::plain(piece.mesh.clone(), tree.body(node))
             });
         }
     }
-    Ok(shown)
+    Ok(all)
 }
 
 /// The triangles, and which of the file's points each of their vertices is.

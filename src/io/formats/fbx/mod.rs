@@ -56,7 +56,7 @@ pub(super) fn read(file: &Path, bytes: &[u8], report: &mut Report) -> ReadResult
 
     let tree = Tree::of(&reading)?;
     let joints = tree.joints(&reading)?;
-    let meshes::Shown { parts, morphs, channels } = meshes::read(&reading, &tree, report)?;
+    let meshes::Surfaces { parts, morphs, channels } = meshes::read(&reading, &tree, report)?;
     let rest = Arc::new(Pose::rest(Arc::new(Skeleton::loaded(joints, morphs, parts))));
 
     let mut clips = Vec::new();

@@ -214,7 +214,7 @@ struct Motion<'a> {
 }
 
 impl<'a> Motion<'a> {
-    fn of(node: &Node, take: &'a Take) -> Motion<'a> {
+    fn of(node: &'a Node, take: &'a Take) -> Motion<'a> {
         // FBX lists yzx before yxz, and its last order is xyz again.
         let order = EulerOrder::from_index([0, 1, 3, 2, 4, 5, 0][node.rotation_order as usize]);
         let properties = [

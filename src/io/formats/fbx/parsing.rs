@@ -83,8 +83,11 @@ pub(super) fn warn(reading: &Reading, report: &mut Report) {
     let scene = reading.scene;
     for warning in &scene.metadata.warnings {
         let message = match warning.type_ {
-            WarningType::TruncatedArray | WarningType::MissingGeometryData => {
-                "some of its numbers are missing"
+            // MotionBuilder leaves the list of smooth edges short, which matters to no one.
+            WarningType::TruncatedArray | WarningType::MissingGeometryData
+                if ["Normal", "UV", "Color"].iter().any(|list| warning.description.contains(list)) =>
+            {
+                "some of its normals, colours or texture coordinates are missing"
             }
             WarningType::IndexClamped => "it refers to points that it does not have",
             WarningType::BadBase64Content => "a file that it holds is not valid base64",

@@ -1,14 +1,18 @@
-//! Reads typed arrays out of glTF's buffers: packed, interleaved or sparse.
+//! Reads typed arrays out of glTF's buffers: packed, interleaved, sparse or compressed.
 
+use std::cell::OnceCell;
 use std::ops::RangeInclusive;
 
+use super::draco::Draco;
 use super::json::Json;
-use super::{FLOAT, UNSIGNED_INT, UNSIGNED_SHORT};
+use super::{FLOAT, UNSIGNED_INT, UNSIGNED_SHORT, meshopt};
 use crate::io::formats::model::ReadResult;
 use crate::io::formats::tally::Tally;
 
 pub(super) struct Buffers {
     buffers: Vec<Vec<u8>>,
+    /// For each buffer view that is compressed, once it has been read.
+    unpacked: Vec<OnceCell<Vec<u8>>>,
     tally: Tally,
 }
 
@@ -54,24 +58,49 @@ fn first<const N: usize>(bytes: &[u8]) -> [u8; N] {
 }
 
 impl Buffers {
-    pub fn new(buffers: Vec<Vec<u8>>) -> Buffers {
-        Buffers { buffers, tally: Tally::default() }
+    pub fn new(buffers: Vec<Vec<u8>>, views: usize) -> Buffers {
+        Buffers { buffers, unpacked: vec![OnceCell::new(); views], tally: Tally::default() }
     }
 
     /// The bytes of the buffer view that `reference` names, and its stride if it has one.
     pub fn view(&self, reference: &Json) -> ReadResult<(&[u8], Option<usize>)> {
-        let view = reference.follow("bufferViews")?.1;
-        let buffer = &self.buffers[view.get("buffer").follow("buffers")?.0];
-        let start = view.get("byteOffset").whole_or(0)?;
-        let end = start + view.get("byteLength").whole()?;
-        let beyond =
-            || view.fault(format!("it ends at byte {end}, but its buffer has only {}", buffer.len()));
+        let (index, view) = reference.follow("bufferViews")?;
+        let bytes = match (self.unpacked[index].get(), meshopt::packing(&view)) {
+            (Some(unpacked), _) => unpacked,
+            (None, None) => self.bytes(&view)?,
+            (None, Some(packing)) => {
+                let (count, stride) = (packing.get("count").whole()?, packing.get("byteStride").whole()?);
+                self.spend(&packing, count.saturating_mul(stride) / size_of::<f64>())?;
+                let unpacked = meshopt::unpack(&packing, self.bytes(&packing)?, count, stride)?;
+                self.unpacked[index].get_or_init(|| unpacked)
+            }
+        };
         let stride = view.get("byteStride").whole_or(0)?;
-        Ok((buffer.get(start..end).ok_or_else(beyond)?, (stride > 0).then_some(stride)))
+        Ok((bytes, (stride > 0).then_some(stride)))
+    }
+
+    /// `range` has a `buffer`, a `byteLength` and perhaps a `byteOffset`.
+    fn bytes(&self, range: &Json) -> ReadResult<&[u8]> {
+        let buffer = &self.buffers[range.get("buffer").follow("buffers")?.0];
+        let start = range.get("byteOffset").whole_or(0)?;
+        let end = start + range.get("byteLength").whole()?;
+        let beyond =
+            || range.fault(format!("it ends at byte {end}, but its buffer has only {}", buffer.len()));
+        buffer.get(start..end).ok_or_else(beyond)
     }
 
     /// The accessor that `reference` names, whose elements must have one of those `widths`.
     pub fn array(&self, reference: &Json, widths: RangeInclusive<usize>) -> ReadResult<Array> {
+        self.attribute(reference, widths, None)
+    }
+
+    /// The same for an attribute of a primitive, whose numbers may be in its Draco data.
+    pub fn attribute(
+        &self,
+        reference: &Json,
+        widths: RangeInclusive<usize>,
+        draco: Option<&Draco>,
+    ) -> ReadResult<Array> {
         const TYPES: [(&str, usize); 5] =
             [("SCALAR", 1), ("VEC2", 2), ("VEC3", 3), ("VEC4", 4), ("MAT4", 16)];
         let accessor = reference.follow("accessors")?.1;
@@ -84,7 +113,10 @@ impl Buffers {
         let (count, component) =
             (accessor.get("count").whole()?, Component::of(&accessor.get("componentType"))?);
 
-        let mut numbers = if accessor.get("bufferView").exists() {
+        let unpacked = draco.map_or(Ok(None), |draco| draco.numbers(reference, width, self))?;
+        let mut numbers = if let Some(unpacked) = unpacked {
+            unpacked
+        } else if accessor.get("bufferView").exists() {
             self.numbers(&accessor, count, width, component)?
         } else {
             self.spend(&accessor, count * width)?;

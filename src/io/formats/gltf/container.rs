@@ -7,6 +7,7 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use serde_json::Value;
 
 use super::json::Json;
+use super::meshopt;
 use crate::base::text_file::is_decoded;
 use crate::io::formats::file;
 use crate::io::formats::file::room_for;
@@ -85,6 +86,10 @@ fn chunks<'a>(file: &Path, bytes: &'a [u8]) -> ReadResult<(&'a [u8], Option<&'a 
 pub(super) fn buffers(root: &Json, binary: Option<&[u8]>, report: &mut Report) -> ReadResult<Vec<Vec<u8>>> {
     let read = |(index, buffer): (usize, &Json)| {
         let bytes = match (buffer.find("uri"), binary) {
+            // It is only for programs that cannot unpack the others.
+            _ if meshopt::packing(buffer).is_some_and(|it| it.get("fallback").value == true) => {
+                return Ok(Vec::new());
+            }
             (Some(uri), _) => fetch(&uri, report)?,
             (None, Some(binary)) if index == 0 => binary.to_vec(),
             (None, _) => return Ok(Vec::new()),

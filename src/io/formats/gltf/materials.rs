@@ -116,8 +116,9 @@ impl Textures {
         buffers: &Buffers,
         report: &mut Report,
     ) -> ReadResult<Option<Arc<Picture>>> {
-        let Some(source) = texture.find("source") else {
-            report.warn(texture.fault("a texture that is neither PNG nor JPEG is left out"));
+        let webp = || texture.get("extensions").get("EXT_texture_webp").find("source");
+        let Some(source) = texture.find("source").or_else(webp) else {
+            report.warn(texture.fault("a texture that is not PNG, JPEG or WebP is left out"));
             return Ok(None);
         };
         let (index, image) = source.follow("images")?;

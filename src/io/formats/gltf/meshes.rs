@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use glam::{DVec3, Vec2, Vec3, Vec4};
 
-use super::accessors::{Array, Buffers};
+use super::accessors::Buffers;
+use super::draco::Draco;
 use super::json::Json;
 use super::materials::{Alpha, Textures};
-use crate::engines::rig::{Displacement, Influence, Part};
+use crate::engines::rig::{Displacement, Influence, Label, Part};
 use crate::geometry::Mesh;
 use crate::geometry::shapes::{cluster, is_watertight};
 use crate::io::formats::model::{ReadResult, Report};
@@ -24,6 +25,7 @@ pub(super) struct Primitive {
 /// Reads attributes for the vertices that triangles use, and no others.
 struct Vertices<'a> {
     buffers: &'a Buffers,
+    draco: Option<&'a Draco<'a>>,
     /// How many the file has.
     count: usize,
     /// Which of those each of ours is.
@@ -41,7 +43,7 @@ impl Vertices<'_> {
         if !attribute.exists() {
             return Ok(Vec::new());
         }
-        let array = self.buffers.array(attribute, widths)?;
+        let array = self.buffers.attribute(attribute, widths, self.draco)?;
         let (found, count, width) = (array.elements().len(), self.count, array.width);
         if found != count {
             return Err(attribute.fault(format!("it has {found} elements, but there are {count} positions")));
@@ -58,16 +60,23 @@ impl Vertices<'_> {
 /// `None` if it has nothing that can be drawn.
 pub(super) fn primitive(
     json: &Json,
+    mesh_name: &str,
     buffers: &Buffers,
     textures: &mut Textures,
     report: &mut Report,
 ) -> ReadResult<Option<Primitive>> {
     let attributes = json.get("attributes");
     let Some(position) = attributes.find("POSITION") else { return Ok(None) };
-    let points = buffers.array(&position, 3..=3)?;
+    if json.get("mode").whole_or(4)? < 4 {
+        report.warn(json.fault("only triangles are read, and not points or lines"));
+        return Ok(None);
+    }
+    let draco = Draco::of(json, buffers)?;
+    let draco = draco.as_ref();
+    let points = buffers.attribute(&position, 3..=3, draco)?;
     let points: Vec<Vec3> = points.elements().map(|point| DVec3::from_slice(point).as_vec3()).collect();
     let count = points.len();
-    let mut triangles = triangles(json, count, buffers, report)?;
+    let mut triangles = triangles(json, count, buffers, draco)?;
     if triangles.is_empty() {
         return Ok(None);
     }
@@ -83,7 +92,7 @@ pub(super) fn primitive(
         });
         ours[source] = Some(*corner);
     }
-    let vertices = Vertices { buffers, count, sources };
+    let vertices = Vertices { buffers, draco, count, sources };
 
     let positions: Vec<Vec3> = vertices.sources.iter().map(|&source| points[source]).collect();
     let flat = |[a, b, c]: &[Vec3; 3]| {
@@ -130,28 +139,34 @@ pub(super) fn primitive(
     };
     let displacements = json.get("targets").items()?.iter().map(displacement).collect::<ReadResult<_>>()?;
     let (color, material) = surface.map(|surface| (surface.color, surface.material)).unzip();
-    let part = Part { color, material, ..Part::plain(Arc::new(mesh), 0) };
+    let material_name = json.get("material").follow("materials").map_or("", |(_, it)| it.get("name").text());
+    let part = Part {
+        color,
+        material,
+        label: Label::of([mesh_name, material_name]),
+        ..Part::plain(Arc::new(mesh), 0)
+    };
     Ok(Some(Primitive { part, influences: influences(&attributes, &vertices)?, displacements }))
 }
 
-fn triangles(json: &Json, count: usize, buffers: &Buffers, report: &mut Report) -> ReadResult<Vec<[u32; 3]>> {
-    let indices: Vec<u32> = match json.find("indices") {
-        Some(indices) => {
-            let Array { numbers, .. } = buffers.array(&indices, 1..=1)?;
-            if let Some(wrong) = numbers.iter().find(|&&index| index < 0.0 || index >= count as f64) {
-                let message = format!("it names vertex {wrong}, but there are {count}, counted from 0");
-                return Err(indices.fault(message));
-            }
-            numbers.iter().map(|&index| index as u32).collect()
-        }
-        None => (0..count as u32).collect(),
+fn triangles(
+    json: &Json,
+    count: usize,
+    buffers: &Buffers,
+    draco: Option<&Draco>,
+) -> ReadResult<Vec<[u32; 3]>> {
+    let given = json.get("indices");
+    let (numbers, mode) = match draco {
+        Some(draco) => (draco.indices(), 4),
+        None if given.exists() => (buffers.array(&given, 1..=1)?.numbers, json.get("mode").whole_or(4)?),
+        None => ((0..count).map(|index| index as f64).collect(), json.get("mode").whole_or(4)?),
     };
+    if let Some(wrong) = numbers.iter().find(|&&index| index < 0.0 || index >= count as f64) {
+        return Err(given.fault(format!("it names vertex {wrong}, but there are {count}, counted from 0")));
+    }
+    let indices: Vec<u32> = numbers.into_iter().map(|index| index as u32).collect();
     let runs = indices.array_windows();
-    Ok(match json.get("mode").whole_or(4)? {
-        0..=3 => {
-            report.warn(json.fault("only triangles are read, and not points or lines"));
-            Vec::new()
-        }
+    Ok(match mode {
         4 => indices.as_chunks().0.to_vec(),
         5 => {
             runs.enumerate().map(|(at, &[a, b, c])| if at % 2 == 0 { [a, b, c] } else { [a, c, b] }).collect()

@@ -3,10 +3,12 @@
 mod accessors;
 mod animations;
 mod container;
+mod draco;
 mod humanoid;
 mod json;
 mod materials;
 mod meshes;
+mod meshopt;
 mod nodes;
 
 pub(super) use nodes::read;

@@ -17,13 +17,18 @@ use crate::engines::rig::{Bone, Joint, Model, Morph, Part, Pose, Skeleton, Skin,
 use crate::io::formats::model::{ReadResult, Report};
 use crate::scene::nodes::scale_and_rotation;
 
-/// Those that are read, and those that only refine what the renderer does not show anyway.
-const KNOWN_EXTENSIONS: [&str; 5] = [
-    "KHR_materials_unlit",
-    "KHR_materials_pbrSpecularGlossiness",
-    "KHR_mesh_quantization",
-    "KHR_texture_transform",
+/// How the names start of those that are read, and of those that only refine what the renderer does not show anyway.
+const KNOWN_EXTENSIONS: [&str; 10] = [
+    "KHR_draco_mesh_compression",
     "KHR_lights_punctual",
+    "KHR_materials_",
+    "KHR_mesh_quantization",
+    "KHR_meshopt_compression",
+    "KHR_texture_",
+    "EXT_mesh_gpu_instancing",
+    "EXT_meshopt_compression",
+    "EXT_texture_",
+    "VRM",
 ];
 
 /// What became of each node of the file.
@@ -41,13 +46,14 @@ pub(crate) fn read(file: &Path, bytes: &[u8], report: &mut Report) -> ReadResult
     }
     for extension in root.get("extensionsRequired").items()? {
         let name = extension.text();
-        if !KNOWN_EXTENSIONS.contains(&name) {
+        if !KNOWN_EXTENSIONS.iter().any(|known| name.starts_with(known)) {
             let message =
                 format!("it needs the extension {name}, which Anim lacks; export it again without that");
             return Err(extension.fault(message));
         }
     }
-    let buffers = Buffers::new(container::buffers(&root, binary, report)?);
+    let buffers =
+        Buffers::new(container::buffers(&root, binary, report)?, root.get("bufferViews").items()?.len());
 
     let list = root.get("nodes").items()?;
     let order = depth_first(&root, &list)?;
@@ -65,7 +71,9 @@ pub(crate) fn read(file: &Path, bytes: &[u8], report: &mut Report) -> ReadResult
         let Some(mesh) = node.find("mesh") else { continue };
         let (index, mesh) = mesh.follow("meshes")?;
         if let Entry::Vacant(entry) = meshes.entry(index) {
-            let read = |json: &Json| primitive(json, &buffers, &mut textures, report).transpose();
+            let read = |json: &Json| {
+                primitive(json, mesh.get("name").text(), &buffers, &mut textures, report).transpose()
+            };
             let primitives = mesh.get("primitives").items()?;
             entry.insert(primitives.iter().filter_map(read).collect::<ReadResult<Vec<_>>>()?);
         }
@@ -77,7 +85,8 @@ pub(crate) fn read(file: &Path, bytes: &[u8], report: &mut Report) -> ReadResult
             morphs.push(Morph { name, number, rest });
         }
         nodes.morphs[visit.node] = first..morphs.len();
-        for primitive in primitives {
+        let copies = copies(node, &buffers)?;
+        for (primitive, &transform) in primitives.iter().flat_map(|it| std::iter::repeat(it).zip(&copies)) {
             buffers.spend(node, size_of::<Part>() / size_of::<f64>() + 8 * primitive.displacements.len())?;
             let target = |(number, displacement): (usize, &Arc<_>)| Target {
                 morph: first + number,
@@ -87,6 +96,7 @@ pub(crate) fn read(file: &Path, bytes: &[u8], report: &mut Report) -> ReadResult
             let skin = node.find("skin").filter(|_| !primitive.influences.is_empty());
             parts.push(Part {
                 joint: nodes.joints[visit.node],
+                transform,
                 targets: primitive.displacements.iter().enumerate().map(target).collect(),
                 skin: skin.map(|skin| self::skin(&skin, primitive, &nodes, &buffers)).transpose()?,
                 ..primitive.part.clone()
@@ -165,6 +175,29 @@ fn joint(node: &Json, parent: Option<usize>) -> ReadResult<Joint> {
     let mut joint = Joint { scale, ..Joint::free(node.get("name").text(), parent, offset) };
     joint.socket.rest = rotation;
     Ok(joint)
+}
+
+/// Where each copy of a node's mesh lies in the node.
+fn copies(node: &Json, buffers: &Buffers) -> ReadResult<Vec<DAffine3>> {
+    let attributes = node.get("extensions").get("EXT_mesh_gpu_instancing").get("attributes");
+    let read = |name: &str, width: usize| match attributes.find(name) {
+        Some(attribute) => buffers.array(&attribute, width..=width).map(|array| array.numbers),
+        None => Ok(Vec::new()),
+    };
+    let (scales, rotations, offsets) = (read("SCALE", 3)?, read("ROTATION", 4)?, read("TRANSLATION", 3)?);
+    let (scales, rotations, offsets) = (scales.as_chunks().0, rotations.as_chunks().0, offsets.as_chunks().0);
+    let count = scales.len().max(rotations.len()).max(offsets.len()).max(1);
+    buffers.spend(node, 12 * count)?;
+    let copy = |at: usize| {
+        DAffine3::from_scale_rotation_translation(
+            scales.get(at).map_or(DVec3::ONE, |&scale| scale.into()),
+            DQuat::from_vec4(
+                rotations.get(at).map_or(DVec4::W, |&it| DVec4::from_array(it).normalize_or(DVec4::W)),
+            ),
+            offsets.get(at).map_or(DVec3::ZERO, |&offset| offset.into()),
+        )
+    };
+    Ok((0..count).map(copy).collect())
 }
 
 fn skin(reference: &Json, primitive: &Primitive, nodes: &Nodes, buffers: &Buffers) -> ReadResult<Arc<Skin>> {

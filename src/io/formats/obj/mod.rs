@@ -14,7 +14,7 @@ use super::model::{ReadError, ReadResult, Report};
 use super::words::{Word, is_not_finite};
 use super::{file, words};
 use crate::base::limits::MESH;
-use crate::engines::rig::{Joint, Model, Part, Pose, Skeleton};
+use crate::engines::rig::{Joint, Label, Model, Part, Pose, Skeleton};
 use crate::geometry::color::Color;
 
 /// About what making meshes of the faces takes.
@@ -139,7 +139,7 @@ fn parse(file: &Path, text: &str, report: &mut Report) -> ReadResult<Model> {
 
     let meshes = meshes::by_material(&geometry, used.len());
     let mut part = |(mesh, name): (crate::geometry::Mesh, Option<Word>)| {
-        let plain = Part::plain(Arc::new(mesh), 0);
+        let plain = Part { label: Label::of(name.map(|name| name.text)), ..Part::plain(Arc::new(mesh), 0) };
         match name.and_then(|name| library.paint(name, report)) {
             Some((color, material)) => Part { color: Some(color), material: Some(material), ..plain },
             None => plain,
