@@ -1,7 +1,8 @@
-//! The solvers: rigs, physics, crowds and rays. They know nothing of the language.
+//! The solvers: rigs, physics, crowds, rays and optics. They know nothing of the language.
 
 pub(crate) mod crowd;
 mod front;
+pub(crate) mod optics;
 pub(crate) mod physics;
 pub(crate) mod rays;
 pub(crate) mod rig;

@@ -95,6 +95,7 @@ fn read_markers(name: &str, bytes: &[u8]) {
     let Ok(markers) = markers::load(name.as_ref(), &mut Report::new(&*folder(&[(name, bytes)]))) else {
         return;
     };
+    black_box(markers.duration() < 10.0 && markers.humanoid().is_ok());
     let clean = markers.filled(f64::INFINITY).smoothed(0.2);
     for trajectory in &clean.trajectories {
         assert_eq!(trajectory.places.len(), clean.times.len());

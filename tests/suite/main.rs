@@ -3,6 +3,7 @@
 mod actors;
 mod as_saved;
 mod broken_files;
+mod capture_files;
 mod characters;
 mod command_line;
 mod confinement;

@@ -109,7 +109,7 @@ fn csv_is_read_as_spreadsheets_save_it() {
     for (file, words) in [
         ("", "no row names the markers"),
         ("frame,A.x,A.y,A.z\n1,0,0,0", "no column is headed `time`"),
-        ("time,A.x,A.y\n1,0,0", "`A` needs a column for each"),
+        ("time,A.x,A.y,B.x,B.y,B.z\n1,0,0,0,0,0", "`A` needs a column for each"),
         ("time,A.x,A.y,A.z\n", "no rows below"),
         ("time,A.x,A.y,A.z\n0,1,2,3\n1,1,two,3", "line 3, column 3: `two` is not a number"),
         ("time,A.x,A.y,A.z\n0,1,2,3\n0,1,2,3", "not later"),

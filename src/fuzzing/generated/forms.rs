@@ -191,7 +191,8 @@ pub(super) const FORMS: &[TypeForms] = &[
         awkward: &["load(\"tiles.obj\")"],
         nested: &[],
     },
-    TypeForms { ty: "set of markers", plain: &["load(\"take.csv\")"], awkward: &["load(\"spreadsheet.csv\")"], nested: &[] },
+    TypeForms { ty: "set of markers", plain: &["load(\"take.csv\")"], awkward: &["load(\"spreadsheet.csv\")", "load(\"take.c3d\")", "load(\"walk.trc\")"], nested: &[] },
+    TypeForms { ty: "pinhole camera", plain: &["pinhole(`vector` + (0, 0, 9))"], awkward: &["pinhole(`awkward vector`)"], nested: &[] },
     TypeForms {
         ty: "pose",
         plain: &["leg", "leg", "pose(leg, knee: `number`, hip: `rotation`)", "load(\"strip.gltf\").rest"],

@@ -249,4 +249,12 @@ fn declare_markers(library: &mut Library) {
             let map = pairings(map, |name| Ok(vec![marker_called(markers.trajectories.iter(), &name, "map")?]), &pose)?;
             done(markers.fit(&pose, &map, resize)?)
         });
+    library
+        .add(
+            "clip(markers)",
+            "A plain humanoid that moves as the performer did, for markers with the labels of a usual set, such as Plug-in \
+             Gait's. `retarget` takes it.",
+            "figure(play(clip(load(\"walk.trc\"))))",
+        )
+        .pure(|markers: Arc<Markers>| done(markers.humanoid()?));
 }

@@ -1,6 +1,7 @@
 //! Skeletons, poses, figures, models and clips.
 
 mod building;
+mod cameras;
 mod clip_editing;
 mod clip_fitting;
 pub(super) mod figures;
@@ -11,6 +12,7 @@ mod parts;
 mod poses;
 mod skeletons;
 mod skins;
+mod triangulating;
 mod values;
 
 use super::Library;
@@ -24,4 +26,5 @@ pub(super) fn declare(library: &mut Library) {
     parts::declare(library);
     clip_editing::declare(library);
     clip_fitting::declare(library);
+    triangulating::declare(library);
 }

@@ -19,6 +19,7 @@ pub fn make(folder: &Folder) {
         ("actor.asf", "tests/samples/crane.asf"),
         ("take.c3d", "tests/samples/take.c3d"),
         ("take.trc", "tests/samples/take.trc"),
+        ("walk.trc", "tests/samples/walk.trc"),
         ("bricks.png", "tests/images/rgb.png"),
         ("earth.jpg", "tests/images/baseline.jpg"),
         ("film/0001.png", "tests/images/film/0008.png"),

@@ -23,6 +23,8 @@ pub(crate) struct Markers {
     pub unit: Option<f64>,
     /// The axis that points up, if the file says.
     pub up: Option<DVec3>,
+    /// In pixels, if they were triangulated.
+    pub error: Option<f64>,
 }
 
 /// Seconds of motion beside a gap that give the speed into it.
@@ -49,7 +51,7 @@ impl Trajectory {
 
 impl Markers {
     pub fn new(times: Vec<f64>, trajectories: Vec<Trajectory>) -> Markers {
-        Markers { times, trajectories, outputs: Vec::new(), unit: None, up: None }
+        Markers { times, trajectories, outputs: Vec::new(), unit: None, up: None, error: None }
     }
 
     /// The markers, and then the outputs.

@@ -2,11 +2,14 @@
 
 mod anatomy;
 mod blend_space;
+mod centres;
 mod contacts;
 mod doubts;
 mod fit;
 mod graph;
 mod ground;
+mod humanoid;
+mod landmarks;
 mod layers;
 mod leg;
 mod markers;

@@ -168,6 +168,7 @@ pub(super) fn read(path: &Path, bytes: &[u8], report: &mut Report) -> ReadResult
         times: (0..count).map(|frame| frame as f64 / rate).collect(),
         trajectories,
         outputs,
+        error: None,
         unit: text("UNITS").and_then(|unit| metres_in(unit.split_whitespace().next()?)),
         up: text("Y_SCREEN").and_then(|name| axis(&name)),
     })

@@ -8,8 +8,8 @@ use crate::io::formats::model::{ReadResult, Report};
 
 pub(super) struct MarkerAxes {
     pub name: String,
-    /// Of x, y and z.
-    pub axes: [usize; 3],
+    /// Of x, y and z. A camera's view has no z.
+    pub axes: Vec<usize>,
     /// What each is multiplied by.
     pub scales: [f64; 3],
 }
@@ -21,20 +21,21 @@ pub(super) fn columns(
 ) -> ReadResult<(Vec<MarkerAxes>, Option<f64>)> {
     let row = headings.row();
     let (mut all, mut names) = (Vec::new(), BTreeSet::new());
+    let count = if headings.markers.iter().all(|marker| marker.columns[2].is_none()) { 2 } else { 3 };
     for Marker { name, columns, .. } in wanted(headings, report) {
-        let [Some(x), Some(y), Some(z)] = *columns else {
+        let Some(axes) = columns[..count].iter().copied().collect::<Option<Vec<usize>>>() else {
             return Err(row.fault(format!("`{name}` needs a column for each of x, y and z")));
         };
         if !names.insert(name) {
             return Err(row.fault(format!("two markers are called `{name}`")));
         }
-        let name = report.name(name, |message| row.fault_in(x, message));
-        all.push(MarkerAxes { name, axes: [x, y, z], scales: [1.0; 3] });
+        let name = report.name(name, |message| row.fault_in(axes[0], message));
+        all.push(MarkerAxes { name, axes, scales: [1.0; 3] });
     }
 
     // Lengths stay in the file's own unit, as a model's do, so that markers and their skeleton still agree.
     let (mut first, mut has_warned) = (None, false);
-    for (column, scale) in all.iter_mut().flat_map(|it| it.axes.into_iter().zip(&mut it.scales)) {
+    for (column, scale) in all.iter_mut().flat_map(|it| it.axes.iter().copied().zip(&mut it.scales)) {
         let mut stated = headings.length_units(column);
         let Some(unit) = stated.next() else { continue };
         let first = *first.get_or_insert(unit);

@@ -106,7 +106,8 @@ impl<'a> RowReader<'a> {
         report: &mut Report,
     ) -> ReadResult<Markers> {
         let room_for = |bytes| file::room_for(bytes).map_err(|reason| ReadError::new(table.file, "", reason));
-        let columns = clock.column.into_iter().chain(markers.iter().flat_map(|it| it.axes)).collect();
+        let columns =
+            clock.column.into_iter().chain(markers.iter().flat_map(|it| it.axes.iter().copied())).collect();
         let reader = RowReader::survey(table, headings, columns);
         room_for(reader.row_count.saturating_mul(markers.len() * size_of::<Option<DVec3>>()))?;
         let markers = reader.read(clock, markers, report)?;
@@ -164,7 +165,7 @@ impl<'a> RowReader<'a> {
                 report.warn(row.fault("this row is cut short; what it lacks is taken as a gap"));
             }
             has_short_rows |= is_short;
-            let places = markers.iter().flat_map(|it| it.axes).map(|at| row.cell(at));
+            let places = markers.iter().flat_map(|it| it.axes.iter().copied()).map(|at| row.cell(at));
             places.filter(|cell| !is_gap(cell)).for_each(|cell| decimals.note(cell));
             if row.is_unfinished && !is_short && filled == row.len() && decimals.is_last_short() {
                 report.warn(row.fault(Decimals::CUT));
@@ -180,7 +181,9 @@ impl<'a> RowReader<'a> {
             }
             ticks.push(tick);
             for (trajectory, marker) in trajectories.iter_mut().zip(markers) {
-                let [x, y, z] = marker.axes.map(|column| self.number(&row, column, report));
+                let [x, y, z] = [0, 1, 2].map(|axis| {
+                    marker.axes.get(axis).map_or(Ok(Some(0.0)), |at| self.number(&row, *at, report))
+                });
                 let place =
                     x?.zip(y?).zip(z?).map(|((x, y), z)| DVec3::new(x, y, z) * DVec3::from(marker.scales));
                 trajectory.places.push(place.filter(|place| !origin_is_gap || *place != DVec3::ZERO));

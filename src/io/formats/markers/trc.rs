@@ -100,7 +100,7 @@ fn markers(names: &CsvRow, axes: Option<&CsvRow>, report: &mut Report) -> Vec<Ma
     }
     let marker = |(index, column): (usize, usize)| MarkerAxes {
         name: report.name(names.cell(column), |message| names.fault_in(column, message)),
-        axes: [0, 1, 2].map(|axis| FIRST_COLUMN + 3 * index + axis),
+        axes: [0, 1, 2].map(|axis| FIRST_COLUMN + 3 * index + axis).into(),
         scales: [1.0; 3],
     };
     columns.into_iter().enumerate().map(marker).collect()
