@@ -44,7 +44,7 @@ fn a_motion_finds_its_skeleton_or_says_why_not() {
 #[test]
 fn a_broken_skeleton_or_motion_names_the_place() {
     for (old, new, message) in [
-        ("boom 0 2", "boom 0", "line 6, column 7: `boom` has 1 numbers here, but 2"),
+        ("boom 0 2", "boom 0", "line 6, column 7: `boom` needs a number for each dof, 2 in"),
         ("boom 0 2", "mast 0 2", "line 6, column 1: expected a frame's number, or a bone"),
         ("12\n", "", "line 8, column 1: this frame has `root` twice"),
     ] {
@@ -58,7 +58,7 @@ fn a_broken_skeleton_or_motion_names_the_place() {
         ask("b.asf", SKELETON.replacen(old, new, 1), "it").exits(1, message);
     }
     let lacking =
-        ask("a.amc", MOTION.replacen("boom 0 2\n14", "14", 1), "play(it,2/120).Jib.position~=(-2,0,0)");
+        ask("a.amc", MOTION.replacen("boom 0 2\n14", "14", 1), "play(it,2/120).weight.position~=(-2,0,0)");
     assert_eq!(lacking.exits(0, "lacks `boom`").out, "true");
 }
 

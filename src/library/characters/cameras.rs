@@ -29,6 +29,15 @@ fn square(rows: &[Vec<f64>], width: usize, name: &'static str) -> Outcome<DMat3>
     Ok(DMat3::from_cols_array_2d(&[0, 1, 2].map(|column| [0, 1, 2].map(|row| rows[row][column]))))
 }
 
+/// Its numbers may have been rounded to two decimals.
+fn turn(rows: &[Vec<f64>]) -> Outcome<DQuat> {
+    let matrix = square(rows, 3, "rotation")?;
+    let is_rotation =
+        (matrix * matrix.transpose()).abs_diff_eq(DMat3::IDENTITY, 0.02) && matrix.determinant() > 0.0;
+    require(is_rotation, "rotation", "be a rotation, with no scale or mirror")?;
+    Ok(DQuat::from_mat3(&matrix).normalize())
+}
+
 fn made(camera: Option<Pinhole>) -> Outcome<Arc<Pinhole>> {
     let fault = || {
         Fault::new("these numbers describe no camera")
@@ -94,6 +103,22 @@ pub(super) fn declare(library: &mut Library) {
         .pure(|intrinsics: Vec<Vec<f64>>, rotation: DVec3, translation: DVec3, size: DVec3, distortion: Option<Vec<f64>>| {
             calibrated(intrinsics, DQuat::from_scaled_axis(rotation), translation, size, distortion)
         });
+    library
+        .add(
+            "pinhole(intrinsics, rotation, translation, size, distortion)",
+            "The same, with the rotation as a 3×3 matrix.",
+            "lens = [[500, 0, 320], [0, 500, 240], [0, 0, 1]]\n\
+             pinhole(lens, [[0, 0, -1], [0, 1, 0], [1, 0, 0]], (0, 0, 2), (640, 480)).position ~= (-2, 0, 0)",
+        )
+        .pure(
+            |intrinsics: Vec<Vec<f64>>,
+             rotation: Vec<Vec<f64>>,
+             translation: DVec3,
+             size: DVec3,
+             distortion: Option<Vec<f64>>| {
+                calibrated(intrinsics, turn(&rotation)?, translation, size, distortion)
+            },
+        );
     library
         .add(".position(pinhole)", "Where a camera is.", "pinhole((0, 1, 5)).position == (0, 1, 5)")
         .pure(|camera: Arc<Pinhole>| camera.centre);

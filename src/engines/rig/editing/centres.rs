@@ -127,11 +127,10 @@ impl Finder<'_> {
             }
         };
         let (name, letter) = [("left", 'L'), ("right", 'R')][side];
-        let toe = (self.midway(landmarks::TOE_INSIDE, landmarks::TOE_OUTSIDE, side)).or_else(|| {
-            [landmarks::TOE, landmarks::TOE_INSIDE, landmarks::TOE_OUTSIDE]
-                .into_iter()
-                .find_map(|it| self.one(it, side))
-        });
+        let toe = (self.midway(landmarks::TOE_INSIDE, landmarks::TOE_OUTSIDE, side))
+            .or_else(|| self.one(landmarks::TOE, side))
+            .or_else(|| self.one(landmarks::TOE_OUTSIDE, side).map(inwards(HALF_ANKLE)))
+            .or_else(|| self.one(landmarks::TOE_INSIDE, side).map(inwards(-HALF_ANKLE)));
         let (heel, ankle) =
             (self.one(landmarks::HEEL, side), self.joint(&landmarks::ANKLE, side, inwards(HALF_ANKLE)));
         let knee = self.joint(&landmarks::KNEE, side, inwards(HALF_KNEE));

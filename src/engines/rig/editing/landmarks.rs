@@ -16,11 +16,11 @@ pub(super) const HIP: Labels = &["*hjc", "*fep", "*hipcenter", "*hipjc"];
 /// At the joint, or beside it.
 pub(super) const NEAR_HIP: Labels = &["*hip", "*upleg", "*ftc", "*gt", "*troch", "*greatertrochanter"];
 pub(super) const HEEL: Labels = &["*hee", "*heel", "*cal", "*calc", "*calca", "*fcc", "*heelfoot"];
-pub(super) const TOE: Labels = &["*toe", "*toetip", "*mt2", "*fm2", "*met", "*toebase"];
+pub(super) const TOE: Labels = &["*toe", "*toetip", "*mt2", "*fm2", "*toebase"];
 pub(super) const TOE_INSIDE: Labels =
     &["*mt1", "*fm1", "*toein", "*toemed", "*bigtoe", "*firstmetatarsal", "*footmed"];
 pub(super) const TOE_OUTSIDE: Labels =
-    &["*mt5", "*fm5", "*toeout", "*toelat", "*smalltoe", "*5meta", "*fifthmetatarsal", "*footlat"];
+    &["*mt5", "*fm5", "*toeout", "*toelat", "*smalltoe", "*5meta", "*fifthmetatarsal", "*footlat", "*met"];
 pub(super) const SHOULDER: Labels = &[
     "*sho",
     "*shoulder",

@@ -72,7 +72,8 @@ pub(super) fn read(file: &Path, text: &str, asf: &Asf, report: &mut Report) -> R
             let bone = &asf.bones[index];
             if values.len() != bone.dofs.len() {
                 let (name, found, wanted) = (&bone.name, values.len(), bone.dofs.len());
-                let message = format!("`{name}` has {found} numbers here, but {wanted} in {skeleton}");
+                let message =
+                    format!("`{name}` needs a number for each dof, {wanted} in {skeleton}, but has {found}");
                 return Err(value(first, &values, wanted).fault(message));
             }
             if moves[index].replace(Move::of(bone, first, &values, angle)?).is_some() {
