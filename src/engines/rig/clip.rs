@@ -125,6 +125,19 @@ impl Clip {
         Clip { duration: self.duration, ..Clip::new(self.name.clone(), rest, all) }
     }
 
+    /// The same motion on a skeleton whose joints have moved to `places`.
+    pub(super) fn renumbered(&self, rest: Arc<Pose>, places: &[usize]) -> Clip {
+        let mut all = self.keys.clone();
+        for keys in &mut all {
+            if let Property::Offset(joint) | Property::Rotation(joint) | Property::Scale(joint) =
+                &mut keys.property
+            {
+                *joint = places[*joint];
+            }
+        }
+        Clip::new(self.name.clone(), rest, all)
+    }
+
     /// The number of keys of whatever has the most.
     pub fn most_keys(&self) -> usize {
         self.keys.iter().map(|keys| keys.times.len()).max().unwrap_or(0)

@@ -33,7 +33,15 @@ static ROD_AND_BALL: LazyLock<[Arc<Mesh>; 2]> = LazyLock::new(|| {
 /// A rod for each bone and a ball of `joint_color` for each joint, as thick as suits the figure's size.
 pub(crate) fn bones(pose: &Pose, joint_color: Option<[f32; 4]>) -> Arc<[Part]> {
     let (joints, rest) = (pose.skeleton().joints(), pose.at_rest());
-    let bounds = Bounds::of((0..joints.len()).map(|joint| rest.position(joint)));
+    let rods = Anatomy::of(pose).bones(pose.skeleton());
+    let bounds = Bounds::of(
+        rods.iter().flat_map(|&(joint, parent)| [joint, parent]).map(|joint| rest.position(joint)),
+    );
+    let bounds = if rods.is_empty() {
+        Bounds::of((0..joints.len()).map(|joint| rest.position(joint)))
+    } else {
+        bounds
+    };
     let size = Some(bounds.size().max_element()).filter(|&size| size > 0.0).unwrap_or(1.0);
     // Scaling the root scales the whole figure, as a ragdoll's `scale` does.
     let growth = |root: usize| (pose.locals()[root].scale / rest.locals()[root].scale).abs().max_element();
@@ -45,7 +53,7 @@ pub(crate) fn bones(pose: &Pose, joint_color: Option<[f32; 4]>) -> Arc<[Part]> {
     };
     let [rod, ball] = &*ROD_AND_BALL;
     let (mut parts, mut radii) = (Vec::new(), vec![0.0_f64; joints.len()]);
-    for (joint, parent) in Anatomy::of(pose).bones(pose.skeleton()) {
+    for (joint, parent) in rods {
         let radius = (0.016 * size).min(0.16 * rest.position(parent).distance(rest.position(joint)));
         if radius > 0.0 {
             let (from, to, facing) = (pose.position(parent), pose.position(joint), pose.rotation(parent));

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
+use super::editing::missing_joints;
 use super::{Clip, Pose, Skeleton};
 use crate::geometry::track::Repeat;
 
@@ -36,8 +37,27 @@ impl Model {
         poses
     }
 
+    /// With the joints that its limbs lack, and [`Model::introduced`].
+    pub fn completed(self) -> Model {
+        let missing = missing_joints(&self.rest);
+        if missing.is_empty() {
+            return self.introduced();
+        }
+        let (skeleton, places) = self.rest.skeleton().extended(&missing);
+        let rest = Pose::rest(Arc::new(skeleton));
+        let moved = |pose: &Pose| {
+            Arc::new(rest.changed(|locals, weights| {
+                places.iter().zip(pose.locals()).for_each(|(&place, local)| locals[place] = *local);
+                weights.copy_from_slice(pose.weights());
+            }))
+        };
+        let clips =
+            self.clips.iter().map(|clip| Arc::new(clip.renumbered(moved(clip.rest()), &places))).collect();
+        Model { rest: moved(&self.rest), clips, ..self }.introduced()
+    }
+
     /// Lets its skeleton see how it moves, so that a pose of it can be understood without the clips.
-    pub fn introduced(self) -> Model {
+    pub(super) fn introduced(self) -> Model {
         let most = Skeleton::MOST_SHOWN.min(MOST_SHOWN_JOINTS / self.rest.locals().len().max(1));
         let shown = || self.some_poses(most).iter().map(|pose| pose.locals().to_vec()).collect();
         self.rest.skeleton().shown.get_or_init(shown);

@@ -121,6 +121,26 @@ impl Skeleton {
         Skeleton { marks: self.marks.clone(), roles: self.roles.clone(), is_loaded: self.is_loaded, ..plain }
     }
 
+    /// With runs of joints added, each first below its parent, and the place that each of its own joints has there.
+    pub(super) fn extended(&self, runs: &[Vec<Joint>]) -> (Skeleton, Vec<usize>) {
+        let (mut joints, mut places) = (Vec::new(), Vec::new());
+        for (index, joint) in self.joints.iter().enumerate() {
+            places.push(joints.len());
+            joints.push(Joint { parent: joint.parent.map(|parent| places[parent]), ..joint.clone() });
+            for added in runs.iter().filter(|run| run[0].parent == Some(index)).take(1).flatten() {
+                joints.push(Joint { parent: Some(joints.len() - 1), ..added.clone() });
+            }
+        }
+        let mut parts = self.parts.to_vec();
+        for part in &mut parts {
+            part.joint = places[part.joint];
+            let bones = part.skin.iter_mut().flat_map(|skin| &mut Arc::make_mut(skin).bones);
+            bones.for_each(|bone| bone.joint = places[bone.joint]);
+        }
+        let roles = self.roles.iter().map(|(role, joint)| (role.clone(), places[*joint])).collect();
+        (Skeleton { roles, ..Skeleton::loaded(joints, self.morphs.clone(), parts) }, places)
+    }
+
     pub(super) fn shown(&self) -> &[Vec<LocalJoint>] {
         self.shown.get().map_or(&[], Vec::as_slice)
     }

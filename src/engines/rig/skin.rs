@@ -33,7 +33,7 @@ pub(crate) struct Influence {
     pub weight: f32,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Skin {
     /// At least one.
     pub bones: Vec<Bone>,

@@ -104,5 +104,5 @@ pub(crate) fn load(path: &Path, report: &mut Report) -> ReadResult<Model> {
     if bytes.is_empty() {
         return Err(fault("it is empty".to_owned()));
     }
-    read(path, &bytes, report).map(Model::introduced)
+    read(path, &bytes, report).map(Model::completed)
 }

@@ -49,6 +49,7 @@ pub(super) fn reaching(
     let cosine = (flat_thigh.dot(flat_shin) + gain)
         / (flat_thigh.length() * flat_shin.length()).max(f64::MIN_POSITIVE);
     let further = DQuat::from_axis_angle(axis, wrapped(libm::acos(cosine.clamp(-1.0, 1.0)) - bend));
+    let further = if leg.is_stiff(skeleton) { DQuat::IDENTITY } else { further };
     let aim = rotation_between(thigh + further * shin, wanted);
 
     let grown = pose.changed(|locals, _| {

@@ -25,14 +25,14 @@ pub(crate) struct Matching {
 }
 
 /// The runs of joints that every humanoid has, in a fixed order. One that it lacks is empty, and so is a finger with
-/// no joint that `is_used`.
+/// no joint that `is_used`. Each bone of a finger is a run of its own.
 fn runs(rest: &Pose, anatomy: &Anatomy, is_used: impl Fn(usize) -> bool) -> Vec<Vec<usize>> {
     let skeleton = rest.skeleton();
     let Some(hips) = anatomy.hips else { return Vec::new() };
     let mut runs = vec![vec![hips], anatomy.spine.clone(), anatomy.neck.clone()];
     for (limbs, are_legs) in [(&anatomy.legs, true), (&anatomy.arms, false)] {
         for side in 0..2 {
-            let mut parts = vec![Vec::new(); 10];
+            let mut parts = vec![Vec::new(); 20];
             if let (2, Some(top)) = (limbs.len(), fork(skeleton, limbs)) {
                 let limb = limbs[side];
                 parts[0] = chain(skeleton, top, limb.upper);
@@ -47,10 +47,13 @@ fn runs(rest: &Pose, anatomy: &Anatomy, is_used: impl Fn(usize) -> bool) -> Vec<
                 if are_legs {
                     parts[4].extend(anatomy.toes(limb, rest));
                 } else {
-                    let fingers = anatomy.fingers(skeleton, limb).into_iter().zip(&mut parts[5..]);
-                    fingers
-                        .filter(|(finger, _)| finger.iter().any(|&joint| is_used(joint)))
-                        .for_each(|(finger, part)| *part = finger);
+                    for (finger, parts) in
+                        anatomy.fingers(skeleton, limb).iter().zip(parts[5..].chunks_mut(3))
+                    {
+                        if finger.iter().any(|&joint| is_used(joint)) {
+                            parts.iter_mut().zip(finger).for_each(|(part, &joint)| part.push(joint));
+                        }
+                    }
                 }
             }
             runs.extend(parts);

@@ -25,7 +25,7 @@ mod splice;
 mod take;
 mod upright;
 
-pub(crate) use anatomy::{Anatomy, Limb, common_ancestor};
+pub(crate) use anatomy::{Anatomy, Limb, common_ancestor, missing_joints};
 pub(crate) use blend_space::BlendSpace;
 pub(crate) use graph::Graph;
 pub(crate) use markers::{Markers, Trajectory};

@@ -47,7 +47,7 @@ fn links(source: &Pose, Matching { target, from, to, drivers, limbs, .. }: &Matc
     };
     let link = |(joint, driver): (usize, &Option<usize>)| {
         let driver = (*driver)?;
-        let Some((limb, _)) =
+        let Some((limb, driven)) =
             limbs.iter().find(|(from, to)| is_on(*from, source, driver) && is_on(*to, target, joint))
         else {
             return Some(Link {
@@ -56,7 +56,11 @@ fn links(source: &Pose, Matching { target, from, to, drivers, limbs, .. }: &Matc
                 towards: None,
             });
         };
-        let towards = limb.joints().windows(2).find(|bone| bone[0] == driver).map(|bone| bone[1]);
+        let mut towards = limb.joints().windows(2).find(|bone| bone[0] == driver).map(|bone| bone[1]);
+        // A limb of one bone points where the whole of the performer's does.
+        if driven.is_stiff(target.skeleton()) {
+            towards = Some(limb.end).filter(|_| joint == driven.upper);
+        }
         Some(Link { driver, neutral: [from.neutral.hanging[driver], to.neutral.hanging[joint]], towards })
     };
     let mut links: Vec<Option<Link>> = drivers.iter().enumerate().map(link).collect();

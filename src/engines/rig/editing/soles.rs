@@ -49,6 +49,11 @@ fn vertices(rest: &Pose, is_wanted: impl Fn(usize) -> bool) -> Vec<Vertex> {
     vertices
 }
 
+/// Where those vertices are at rest.
+pub(super) fn points(rest: &Pose, is_wanted: impl Fn(usize) -> bool) -> impl Iterator<Item = DVec3> {
+    vertices(rest, is_wanted).into_iter().map(|vertex| place(&vertex, rest))
+}
+
 impl Shoe {
     /// `None` if no mesh follows the foot.
     pub fn of(leg: Limb, anatomy: &Anatomy, rest: &Pose) -> Option<Shoe> {

@@ -48,9 +48,16 @@ impl Model {
         let turn =
             if anatomy.legs.len() < 2 { rotation_between(up, DVec3::Y) } else { anatomy.axes.conjugate() };
         let bounds = standing.bounds(turn);
-        // A first frame that serves as a rest may crouch.
-        let is_posed = anatomy.is_estimated && self.rest.skeleton().parts.is_empty();
-        let scale = height / if is_posed { anatomy.height } else { bounds.size().y };
+        // A frame of motion that serves as a rest may crouch.
+        let own_height = if anatomy.is_biped() && !anatomy.is_neutral(&self.rest) {
+            let at_ease = anatomy.at_ease(&self.rest);
+            let feet = anatomy.legs.iter().flat_map(|leg| at_ease.skeleton().branch(leg.end));
+            at_ease.bounds(turn).max.y
+                - feet.map(|joint| (turn * at_ease.position(joint)).y).fold(f64::INFINITY, f64::min)
+        } else {
+            bounds.size().y
+        };
+        let scale = height / own_height;
         if !(scale.is_finite() && scale > 0.0) {
             return refuse("this model has no height", "draw it with `scale` and `rotate`");
         }

@@ -60,7 +60,7 @@ impl Anatomy {
     }
 
     /// Whether it stands square on an axis, with each limb the image of the other, as in a T-pose.
-    pub(super) fn is_neutral(&self, pose: &Pose) -> bool {
+    pub(crate) fn is_neutral(&self, pose: &Pose) -> bool {
         let left = nearest_axis(across(&self.legs, pose));
         let is_even = |limbs: &Vec<Limb>| {
             let [first, second] = limbs[..] else { return true };

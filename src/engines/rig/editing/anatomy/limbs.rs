@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::names::{Kind, Labels};
 use crate::engines::cheapest;
-use crate::engines::rig::{Pose, Skeleton};
+use crate::engines::rig::{Freedom, Pose, Skeleton};
 
 /// Two long bones: hip, knee and ankle, or shoulder, elbow and wrist. The end may be loose: hung from the root, as
 /// for an animator to drag, and not from the middle.
@@ -17,24 +17,26 @@ pub(crate) struct Limb {
 
 /// What the parts of a limb are called by the common rigs.
 pub(super) struct Vocabulary {
-    upper: &'static [&'static str],
+    pub upper: &'static [&'static str],
     middle: &'static [&'static str],
     end: &'static [&'static str],
-    whole: &'static [&'static str],
+    pub whole: &'static [&'static str],
 }
 
 pub(super) const LEG: Vocabulary = Vocabulary {
-    upper: &["upleg", "upperleg", "thigh", "femur"],
-    middle: &["knee", "shin", "calf", "lowerleg", "lowleg", "tibia"],
+    upper: &["upleg", "upperleg", "legupper", "thigh", "femur"],
+    middle: &["knee", "shin", "calf", "lowerleg", "lowleg", "leglower", "tibia"],
     end: &["foot", "ankle"],
     whole: &["leg"],
 };
 pub(super) const ARM: Vocabulary = Vocabulary {
-    upper: &["uparm", "upperarm", "shldr", "humerus"],
-    middle: &["elbow", "forearm", "lowerarm", "lowarm", "radius"],
-    end: &["hand", "wrist"],
+    upper: &["uparm", "upperarm", "armupper", "shldr", "humerus"],
+    middle: &["elbow", "forearm", "lowerarm", "lowarm", "armlower", "radius"],
+    end: &["hand", "wrist", "palm"],
     whole: &["arm"],
 };
+
+const TOES: &[&str] = &["toe", "ball"];
 
 /// The least share of the longest way through a skeleton that a limb without a name takes up.
 const SHORTEST_LIMB: f64 = 0.25;
@@ -60,6 +62,12 @@ impl Limb {
         !skeleton.branch(self.middle).contains(&self.end)
     }
 
+    /// Whether its middle cannot bend.
+    pub fn is_stiff(self, skeleton: &Skeleton) -> bool {
+        let freedom = skeleton.joints()[self.middle].socket.freedom;
+        matches!(freedom, Freedom::Hinge { limits, .. } if limits.low == limits.high)
+    }
+
     /// The joint and the two above it.
     pub fn ending_at(skeleton: &Skeleton, end: usize) -> Option<Limb> {
         let middle = skeleton.joints()[end].parent?;
@@ -70,7 +78,7 @@ impl Limb {
     pub(super) fn tips(self, rest: &Pose, labels: &Labels) -> Vec<usize> {
         let (end, least) = (rest.position(self.end), 0.02 * self.length(rest));
         let is_beyond = |&joint: &usize| labels.is_bone(joint) && rest.position(joint).distance(end) > least;
-        let mut toes = labels.topmost(rest.skeleton(), Some(self.end), &["toe", "ball"]);
+        let mut toes = labels.topmost(rest.skeleton(), Some(self.end), TOES);
         toes.retain(is_beyond);
         if toes.is_empty() {
             toes.extend(rest.skeleton().branch(self.end).find(is_beyond));
@@ -118,6 +126,11 @@ pub(super) fn named(rest: &Pose, labels: &Labels, words: &Vocabulary) -> Vec<Lim
     let ends = labels.topmost(skeleton, None, words.end);
     let from_end = |&end: &usize| {
         let middle = above(end, words.middle)?;
+        // A "foot" may only hold markers, beside the bones that lead to the toes.
+        let has_toes = |top: usize| !labels.topmost(skeleton, Some(top), TOES).is_empty();
+        let leads_to_toes = |&joint: &usize| joint != middle && labels.is_bone(joint) && has_toes(joint);
+        let is_bare = !has_toes(end) && !labels.is_weighted[end] && labels.moves_mesh[middle];
+        let end = if is_bare { skeleton.branch(middle).find(leads_to_toes).unwrap_or(end) } else { end };
         Some(Limb { upper: above(middle, words.upper)?, middle, end })
     };
     let loose_end = |upper: usize, middle: usize| {

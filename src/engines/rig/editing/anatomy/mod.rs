@@ -6,6 +6,7 @@ mod limbs;
 mod names;
 mod neutral;
 mod riders;
+mod stumps;
 
 use std::sync::Arc;
 
@@ -22,6 +23,7 @@ pub(super) use names::plain_name;
 pub(crate) use names::{Kind, Labels};
 use neutral::{Evidence, Neutral};
 use riders::Rider;
+pub(crate) use stumps::missing_joints;
 
 /// From the thumb to the little finger.
 const FINGERS: [&[&str]; 5] = [
@@ -325,7 +327,17 @@ impl Anatomy {
                 parents[rider.joint] = rider.is_limb_end.then_some(rider.host);
             }
         }
-        parents.into_iter().enumerate().filter_map(|(joint, parent)| Some((joint, parent?))).collect()
+        let is_drawn = |&(joint, _): &(usize, _)| {
+            !self.is_biped()
+                || self.labels.kinds[joint] != Kind::Control
+                || skeleton.branch(joint).any(|below| self.labels.is_bone(below))
+        };
+        parents
+            .into_iter()
+            .enumerate()
+            .filter(is_drawn)
+            .filter_map(|(joint, parent)| Some((joint, parent?)))
+            .collect()
     }
 
     /// `after`, with what hangs from the root kept on the bones that it was on in `before`.
@@ -352,18 +364,18 @@ impl Anatomy {
         <[usize; 1]>::try_from(leg.tips(rest, &self.labels)).ok().map(|[toes]| toes)
     }
 
-    /// The bones of each finger, from the thumb on. One that it lacks has none.
+    /// Up to three bones of each finger, from the thumb on. One that it lacks has none.
     pub fn fingers(&self, skeleton: &Skeleton, arm: Limb) -> [Vec<usize>; 5] {
         // MakeHuman counts its fingers from 1, and 3ds Max from 0.
         let counts_from_one = skeleton.branch(arm.end).any(|joint| self.labels.says(joint, &["finger5"]));
         std::array::from_fn(|finger| {
             let numbered = format!("finger{}", finger + 1);
             let words = if counts_from_one { &[numbered.as_str()] } else { FINGERS[finger] };
-            let top = self.labels.topmost(skeleton, Some(arm.end), words).first().copied();
-            let bones = top.into_iter().flat_map(|top| skeleton.branch(top));
-            bones
-                .filter(|&joint| self.labels.says(joint, words) && !self.labels.is_end_site(skeleton, joint))
-                .collect()
+            let is_bone = |&joint: &usize| {
+                let is_in_palm = finger > 0 && self.labels.says(joint, &["carpal", "inhand", "middlehand"]);
+                self.labels.says(joint, words) && !is_in_palm && !self.labels.is_end_site(skeleton, joint)
+            };
+            skeleton.branch(arm.end).skip(1).filter(is_bone).take(3).collect()
         })
     }
 

@@ -3,8 +3,20 @@
 use crate::engines::rig::Skeleton;
 
 /// Words for the handles that an animator drags, which move no skin themselves.
-const CONTROL: &[&str] =
-    &["ik", "fk", "ctrl", "ctl", "control", "pole", "target", "mch", "effector", "handle", "pivot"];
+const CONTROL: &[&str] = &[
+    "ik",
+    "fk",
+    "ctrl",
+    "ctl",
+    "control",
+    "pole",
+    "target",
+    "mch",
+    "effector",
+    "handle",
+    "pivot",
+    "footsteps",
+];
 /// Words for bones that only share out or collide for another's motion.
 const HELPER: &[&str] = &["twist", "roll", "share", "helper", "tweak", "col", "heel"];
 

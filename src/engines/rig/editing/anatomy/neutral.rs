@@ -141,8 +141,7 @@ impl Anatomy {
     /// A hand lies along its fingers, with the index in front. Each bone of a finger is then straightened.
     fn frame_hand(&self, arm: Limb, pose: &Pose, frames: &mut [DQuat], is_neutral: bool) {
         let (skeleton, fingers) = (pose.skeleton(), self.fingers(pose.skeleton(), arm));
-        // The first bone of a long finger may lie in the palm, where they all start together.
-        let knuckle = |finger: &Vec<usize>| Some(pose.position(*finger.get(usize::from(finger.len() > 3))?));
+        let knuckle = |finger: &Vec<usize>| Some(pose.position(*finger.first()?));
         if let (Some(index), Some(little)) = (knuckle(&fingers[1]), knuckle(&fingers[4]))
             && index.distance(little) > 0.02 * arm.length(pose)
         {
@@ -220,6 +219,9 @@ impl Anatomy {
 fn hinge(limb: Limb, bends_about: DVec3, (pose, frames): &(&Pose, Vec<DQuat>), evidence: &Evidence) -> DVec3 {
     let inward = pose.rotation(limb.upper).conjugate();
     let assumed = inward * aimed(frames[limb.upper], DVec3::NEG_Y, limb.bones(pose)[0]) * bends_about;
+    if limb.is_stiff(pose.skeleton()) {
+        return assumed;
+    }
     if let Freedom::Hinge { axis, limits } = pose.joint(limb.middle).socket.freedom {
         let axis = inward * pose.rotation(limb.middle) * axis;
         let is_lopsided = (limits.low + limits.high).abs() > 30.0 * DEGREE;
