@@ -92,6 +92,11 @@ impl MovingFigure {
         carried(pose, &self.movers, DQuat::IDENTITY, by)
     }
 
+    /// Shifts the body alone, and leaves what else its file holds.
+    pub fn lifted(&self, pose: &Pose, by: DVec3) -> Pose {
+        self.anatomy.with_riders(pose, &carried(pose, &[self.root], DQuat::IDENTITY, by))
+    }
+
     /// The pose over the origin, with a heading of 0.
     pub fn centred(&self, pose: &Pose) -> Pose {
         self.carried(pose, self.stance(pose), Stance::default())

@@ -6,6 +6,7 @@ mod centres;
 mod contacts;
 mod doubts;
 mod fit;
+mod footing;
 mod graph;
 mod ground;
 mod humanoid;

@@ -6,7 +6,6 @@ use super::anatomy::Limb;
 use super::contacts::{Foot, feet};
 use super::ground::MovingFigure;
 use super::leg::{STRAIGHTEST, knee_axis, longest, reaching};
-use super::poses::carried;
 use super::series::{blurred, faded, quantile};
 use super::soles::Shoe;
 use super::{Edited, Take};
@@ -70,13 +69,11 @@ impl Take {
         let mut plans: Vec<_> = feet.iter().map(plan).collect();
         let legs: Vec<Limb> = feet.iter().map(|foot| foot.leg).collect();
         if let Some(shoes) = Shoe::all(&legs, &body.anatomy, &self.rest) {
-            let height = |shoe: &Shoe, leg: Limb, at: usize, (place, turn): (DVec3, DQuat)| {
-                let pose = &self.poses[at];
-                let moved = carried(pose, &[leg.end], turn, place - turn * pose.position(leg.end));
-                shoe.height(&body.anatomy.with_handles(pose, &moved), body.up)
-            };
             let heights = plans.iter().zip(&shoes).map(|((leg, _, goals), shoe)| {
-                goals.iter().enumerate().map(|(at, goal)| height(shoe, *leg, at, *goal)).collect()
+                let posed = self.poses.iter().zip(goals);
+                posed
+                    .map(|(pose, goal)| shoe.height_at(pose, pose.position(leg.end), *goal, body.up))
+                    .collect()
             });
             let heights: Vec<Vec<f64>> = heights.collect();
             let lower = |at: usize| heights.iter().map(|foot| foot[at]).fold(f64::INFINITY, f64::min);

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use glam::{DQuat, DVec3};
 
 use super::anatomy::{Anatomy, Limb, girdle};
+use super::footing::Footing;
 use super::ground::MovingFigure;
-use super::leg::{knee_axis, reaching};
 use super::poses::{carried, oriented};
-use super::series::{blurred, quantile};
+use super::series::quantile;
 use super::soles::Shoe;
 use super::{Matching, Take};
 use crate::engines::rig::Pose;
@@ -17,10 +17,6 @@ use crate::geometry::rotation::{angle_between, rotation_between};
 
 /// How far, in radians, an estimated stance may be from a known one of the same rig.
 const SAME_RIG: f64 = 0.6;
-/// In heights: a foot this much higher than the other bears little of the weight.
-const UNLOADED: f64 = 0.01;
-/// The seconds over which the hips make up for the shape of the feet.
-const SETTLING: f64 = 0.3;
 
 /// How one joint of the target follows its driver.
 #[derive(Clone, Copy)]
@@ -156,74 +152,10 @@ impl Take {
             (false, false) => own_floor,
             _ => 0.0,
         };
-        // The soles are as far off the ground as the performer's were, by the foot that bears the weight.
         let clearances = self.clearances(&body, &driving);
-        let lift = |at: usize| {
-            let least = clearances.iter().map(|foot| foot[at]).fold(f64::INFINITY, f64::min);
-            let (mut sum, mut total) = (0.0, 0.0);
-            for (foot, shoe) in clearances.iter().zip(&shoes) {
-                let weight = libm::exp((least - foot[at]) / (UNLOADED * from.height));
-                sum += weight * (ground + scale * foot[at] - shoe.height(&take.poses[at], up));
-                total += weight;
-            }
-            DVec3::X * sum / total
-        };
-        let lifts = blurred(&(0..=take.last()).map(lift).collect::<Vec<_>>(), SETTLING, take.step());
-        let take = take.mapped(|at, pose| lifted(pose, lifts[at].x));
-
-        let wearer = MovingFigure::with(&take, to.clone());
-        let knees: Vec<DVec3> = driven.iter().map(|&leg| knee_axis(&take, &wearer, leg)).collect();
-        take.mapped(|_, pose| {
-            let mut clear = pose.changed(|_, _| {});
-            for ((&leg, shoe), &knee) in driven.iter().zip(&shoes).zip(&knees) {
-                let depth = ground - shoe.height(pose, up);
-                if depth > 0.0 {
-                    clear = reaching(
-                        &clear,
-                        leg,
-                        knee,
-                        (pose.position(leg.end) + up * depth, DQuat::IDENTITY),
-                        0.0,
-                    );
-                }
-            }
-            to.with_handles(pose, &clear)
-        })
-    }
-
-    /// For each of the legs and each pose, how far the foot is above the floor.
-    fn clearances(&self, body: &MovingFigure, legs: &[Limb]) -> Vec<Vec<f64>> {
-        let of_leg = |&leg: &Limb| {
-            if let Some(shoe) = Shoe::of(leg, &body.anatomy, &self.rest) {
-                return self.poses.iter().map(|pose| shoe.height(pose, body.up)).collect();
-            }
-            // Each joint is as far above the sole as it was in the flat foot of the figure at ease.
-            let at_ease = body.anatomy.at_ease(&self.rest);
-            let joints = self
-                .rest
-                .skeleton()
-                .branch(leg.end)
-                .filter(|&joint| body.anatomy.labels.is_bone(joint) || joint == leg.end);
-            let rises: Vec<(usize, f64)> = joints
-                .map(|joint| {
-                    (
-                        joint,
-                        (at_ease.position(joint) - at_ease.position(leg.end))
-                            .dot(body.anatomy.axes * DVec3::Y),
-                    )
-                })
-                .collect();
-            let lowest = |pose: &Arc<Pose>| {
-                rises
-                    .iter()
-                    .map(|&(joint, rise)| pose.position(joint).dot(body.up) - rise)
-                    .fold(f64::INFINITY, f64::min)
-            };
-            self.poses.iter().map(lowest).collect::<Vec<f64>>()
-        };
-        let heights: Vec<Vec<f64>> = legs.iter().map(of_leg).collect();
-        let lower = |at: usize| heights.iter().map(|foot| foot[at]).fold(f64::INFINITY, f64::min);
-        let floor = quantile((0..=self.last()).map(lower), 0.2);
-        heights.iter().map(|foot| foot.iter().map(|height| (height - floor).max(0.0)).collect()).collect()
+        let clearances =
+            clearances.iter().map(|foot| foot.iter().map(|height| scale * height).collect()).collect();
+        Footing { body: MovingFigure::with(&take, to.clone()), legs: driven, shoes, ground }
+            .stood(&take, clearances)
     }
 }

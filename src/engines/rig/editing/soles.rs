@@ -1,6 +1,6 @@
 //! The soles of the meshes that a figure wears on its feet.
 
-use glam::{DVec3, IVec3};
+use glam::{DQuat, DVec3, IVec3};
 
 use super::anatomy::{Anatomy, Limb};
 use crate::engines::cheapest;
@@ -92,5 +92,11 @@ impl Shoe {
     /// How far along `up` its lowest point is.
     pub fn height(&self, pose: &Pose, up: DVec3) -> f64 {
         self.0.iter().map(|vertex| place(vertex, pose).dot(up)).fold(f64::INFINITY, f64::min)
+    }
+
+    /// The same, if the foot were turned by `turn` and its ankle were moved from `ankle` to `to`.
+    pub fn height_at(&self, pose: &Pose, ankle: DVec3, (to, turn): (DVec3, DQuat), up: DVec3) -> f64 {
+        let own_up = turn.conjugate() * up;
+        self.height(pose, own_up) - ankle.dot(own_up) + to.dot(up)
     }
 }

@@ -1,0 +1,129 @@
+//! Keeping a retargeted figure's soles on the floor, though its feet are of another shape than the performer's.
+
+use std::sync::Arc;
+
+use glam::{DQuat, DVec3};
+
+use super::Take;
+use super::anatomy::Limb;
+use super::ground::MovingFigure;
+use super::leg::{knee_axis, reaching};
+use super::series::{blurred, quantile};
+use super::soles::Shoe;
+use crate::engines::rig::Pose;
+use crate::geometry::rotation::{rotation_between, rotation_vector};
+
+/// In heights: a foot this much higher than the other bears little of the weight.
+const UNLOADED: f64 = 0.01;
+/// The seconds over which the hips make up for the shape of the feet.
+const SETTLING: f64 = 0.3;
+/// How far, in radians, a foot is levelled to clear the floor before its leg bends.
+const MOST_LEVELLING: f64 = 0.45;
+
+pub(super) struct Footing {
+    pub body: MovingFigure,
+    pub legs: Vec<Limb>,
+    /// One for each leg.
+    pub shoes: Vec<Shoe>,
+    /// The floor's height.
+    pub ground: f64,
+}
+
+impl Footing {
+    /// `clearances` has, for each leg and each pose, how far its sole should be above the floor. The hips rise and
+    /// sink for the foot that bears the weight, so that the legs point as they did.
+    pub fn stood(&self, take: &Take, clearances: Vec<Vec<f64>>) -> Take {
+        let Footing { body, legs, shoes, ground } = self;
+        let lift = |at: usize| {
+            let least = clearances.iter().map(|foot| foot[at]).fold(f64::INFINITY, f64::min);
+            let (mut sum, mut total) = (0.0, 0.0);
+            for (foot, shoe) in clearances.iter().zip(shoes) {
+                let weight = libm::exp((least - foot[at]) / (UNLOADED * body.anatomy.height));
+                sum += weight * (ground + foot[at] - shoe.height(&take.poses[at], body.up));
+                total += weight;
+            }
+            body.up * sum / total
+        };
+        let lifts = blurred(&(0..=take.last()).map(lift).collect::<Vec<_>>(), SETTLING, take.step());
+        let knees: Vec<DVec3> = legs.iter().map(|&leg| knee_axis(take, body, leg)).collect();
+        take.mapped(|at, pose| {
+            // A foot that is level and still too low bears weight, so the hips rise for that too.
+            let depth =
+                |(&leg, shoe): (&Limb, &Shoe)| self.levelled(pose, leg, shoe, lifts[at].dot(body.up)).1;
+            let rise =
+                legs.iter().zip(shoes).map(depth).fold(0.0, f64::max).min(UNLOADED * body.anatomy.height);
+            let lifted = body.lifted(pose, lifts[at] + body.up * rise);
+            let mut clear = lifted.changed(|_, _| {});
+            for ((&leg, shoe), &knee) in legs.iter().zip(shoes).zip(&knees) {
+                let (turn, depth) = self.levelled(&lifted, leg, shoe, 0.0);
+                if turn != DQuat::IDENTITY || depth > 0.0 {
+                    clear = reaching(
+                        &clear,
+                        leg,
+                        knee,
+                        (lifted.position(leg.end) + body.up * depth.max(0.0), turn),
+                        0.0,
+                    );
+                }
+            }
+            body.anatomy.with_handles(&lifted, &clear)
+        })
+    }
+
+    /// The least turn towards level that brings a sole out of the floor once it is raised by `lift`, and the depth that is left.
+    fn levelled(&self, pose: &Pose, leg: Limb, shoe: &Shoe, lift: f64) -> (DQuat, f64) {
+        let (up, ankle) = (self.body.up, pose.position(leg.end));
+        let sole = pose.rotation(leg.end) * self.body.anatomy.neutral.hanging[leg.end].conjugate() * DVec3::Y;
+        let whole = rotation_vector(rotation_between(sole, up)).clamp_length_max(MOST_LEVELLING);
+        let turn = |share: f64| DQuat::from_scaled_axis(whole * share);
+        let depth = |share: f64| self.ground - lift - shoe.height_at(pose, ankle, (ankle, turn(share)), up);
+        let [as_it_is, at_most] = [0.0, 1.0].map(depth);
+        if as_it_is <= 0.0 || at_most >= as_it_is {
+            return (DQuat::IDENTITY, as_it_is);
+        }
+        let (mut low, mut high) = (0.0, 1.0);
+        for _ in 0..12 {
+            let middle = (low + high) / 2.0;
+            if depth(middle) > 0.0 { low = middle } else { high = middle }
+        }
+        (turn(high), depth(high))
+    }
+}
+
+impl Take {
+    /// For each of the legs and each pose, how far the foot is above the floor.
+    pub(super) fn clearances(&self, body: &MovingFigure, legs: &[Limb]) -> Vec<Vec<f64>> {
+        let of_leg = |&leg: &Limb| {
+            if let Some(shoe) = Shoe::of(leg, &body.anatomy, &self.rest) {
+                return self.poses.iter().map(|pose| shoe.height(pose, body.up)).collect();
+            }
+            // Each joint is as far above the sole as it was in the flat foot of the figure at ease.
+            let at_ease = body.anatomy.at_ease(&self.rest);
+            let joints = self
+                .rest
+                .skeleton()
+                .branch(leg.end)
+                .filter(|&joint| body.anatomy.labels.is_bone(joint) || joint == leg.end);
+            let rises: Vec<(usize, f64)> = joints
+                .map(|joint| {
+                    (
+                        joint,
+                        (at_ease.position(joint) - at_ease.position(leg.end))
+                            .dot(body.anatomy.axes * DVec3::Y),
+                    )
+                })
+                .collect();
+            let lowest = |pose: &Arc<Pose>| {
+                rises
+                    .iter()
+                    .map(|&(joint, rise)| pose.position(joint).dot(body.up) - rise)
+                    .fold(f64::INFINITY, f64::min)
+            };
+            self.poses.iter().map(lowest).collect::<Vec<f64>>()
+        };
+        let heights: Vec<Vec<f64>> = legs.iter().map(of_leg).collect();
+        let lower = |at: usize| heights.iter().map(|foot| foot[at]).fold(f64::INFINITY, f64::min);
+        let floor = quantile((0..=self.last()).map(lower), 0.2);
+        heights.iter().map(|foot| foot.iter().map(|height| (height - floor).max(0.0)).collect()).collect()
+    }
+}
