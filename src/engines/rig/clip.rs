@@ -127,7 +127,7 @@ impl Clip {
 
     /// The same motion on a skeleton whose joints have moved to `places`.
     pub(super) fn renumbered(&self, rest: Arc<Pose>, places: &[usize]) -> Clip {
-        let mut all = self.keys.clone();
+        let mut all = self.keys.to_vec();
         for keys in &mut all {
             if let Property::Offset(joint) | Property::Rotation(joint) | Property::Scale(joint) =
                 &mut keys.property
@@ -135,7 +135,7 @@ impl Clip {
                 *joint = places[*joint];
             }
         }
-        Clip::new(self.name.clone(), rest, all)
+        Clip { duration: self.duration, ..Clip::new(self.name.clone(), rest, all) }
     }
 
     /// The number of keys of whatever has the most.

@@ -81,7 +81,12 @@ fn unmatched(rest: &Pose, anatomy: &Anatomy, is_matched: impl Fn(usize) -> bool)
             && (labels.moves_mesh[joint] || !has_mesh)
     };
     let lost = skeleton.branch_or_all(anatomy.hips).filter(|&joint| !is_settled[joint] && matters(joint));
-    lost.map(|joint| rest.joint(joint).name.clone()).filter(|name| !name.is_empty()).collect()
+    // In a humanoid, a lost arm or tail is named by its first joint.
+    let is_top = |&joint: &usize| {
+        !anatomy.is_biped()
+            || rest.joint(joint).parent.is_none_or(|parent| is_settled[parent] || !matters(parent))
+    };
+    lost.filter(is_top).map(|joint| rest.joint(joint).name.clone()).filter(|name| !name.is_empty()).collect()
 }
 
 /// A joint that is paired with part of a limb is that part too, so a map of the limbs is enough to find the spine.

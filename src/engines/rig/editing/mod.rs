@@ -6,7 +6,7 @@ mod centres;
 mod contacts;
 mod doubts;
 mod fit;
-mod footing;
+mod floor;
 mod graph;
 mod ground;
 mod humanoid;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{DQuat, DVec3};
 
 use super::anatomy::{Anatomy, Limb, girdle};
-use super::footing::Footing;
+use super::floor::Floor;
 use super::ground::MovingFigure;
 use super::poses::{carried, oriented};
 use super::series::quantile;
@@ -155,7 +155,7 @@ impl Take {
         let clearances = self.clearances(&body, &driving);
         let clearances =
             clearances.iter().map(|foot| foot.iter().map(|height| scale * height).collect()).collect();
-        Footing { body: MovingFigure::with(&take, to.clone()), legs: driven, shoes, ground }
+        Floor { body: MovingFigure::with(&take, to.clone()), legs: driven, shoes, ground }
             .stood(&take, clearances)
     }
 }

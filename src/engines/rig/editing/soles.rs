@@ -10,7 +10,11 @@ use crate::engines::rig::Pose;
 type Vertex = Vec<(usize, DVec3, f64)>;
 
 /// The outermost vertices of one foot.
-pub(crate) struct Shoe(Vec<Vertex>);
+pub(crate) struct Shoe {
+    vertices: Vec<Vertex>,
+    /// It is on a foot, and not the end of a leg that has none.
+    turns: bool,
+}
 
 fn place(vertex: &Vertex, pose: &Pose) -> DVec3 {
     vertex
@@ -55,10 +59,12 @@ pub(super) fn points(rest: &Pose, is_wanted: impl Fn(usize) -> bool) -> impl Ite
 }
 
 impl Shoe {
-    /// `None` if no mesh follows the foot.
+    /// `None` if no mesh follows the leg.
     pub fn of(leg: Limb, anatomy: &Anatomy, rest: &Pose) -> Option<Shoe> {
+        let lowest =
+            [leg.end, leg.middle, leg.upper].into_iter().find(|&joint| anatomy.labels.moves_mesh[joint])?;
         let mut is_wanted = vec![false; rest.locals().len()];
-        is_wanted[rest.skeleton().branch(leg.end)].fill(true);
+        is_wanted[rest.skeleton().branch(lowest)].fill(true);
         for rider in anatomy.riders.iter().filter(|rider| !rider.is_limb_end) {
             is_wanted[rider.joint] |= is_wanted[rider.host];
         }
@@ -78,7 +84,7 @@ impl Shoe {
             outermost.dedup();
             kept.extend(outermost.into_iter().map(|at| on_bone[at].1.clone()));
         }
-        (!kept.is_empty()).then_some(Shoe(kept))
+        (!kept.is_empty()).then_some(Shoe { vertices: kept, turns: lowest == leg.end })
     }
 
     /// One for each leg, if they all have one.
@@ -91,12 +97,12 @@ impl Shoe {
 
     /// How far along `up` its lowest point is.
     pub fn height(&self, pose: &Pose, up: DVec3) -> f64 {
-        self.0.iter().map(|vertex| place(vertex, pose).dot(up)).fold(f64::INFINITY, f64::min)
+        self.vertices.iter().map(|vertex| place(vertex, pose).dot(up)).fold(f64::INFINITY, f64::min)
     }
 
     /// The same, if the foot were turned by `turn` and its ankle were moved from `ankle` to `to`.
     pub fn height_at(&self, pose: &Pose, ankle: DVec3, (to, turn): (DVec3, DQuat), up: DVec3) -> f64 {
-        let own_up = turn.conjugate() * up;
+        let own_up = if self.turns { turn.conjugate() * up } else { up };
         self.height(pose, own_up) - ankle.dot(own_up) + to.dot(up)
     }
 }

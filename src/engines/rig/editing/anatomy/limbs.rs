@@ -154,7 +154,10 @@ pub(super) fn named(rest: &Pose, labels: &Labels, words: &Vocabulary) -> Vec<Lim
             Some(limb) => (limb.upper, limb.middle),
             None => (top, skeleton.children(top).iter().copied().find(|&child| labels.is_bone(child))?),
         };
-        loose_end(upper, middle).map(|end| Limb { upper, middle, end }).or(whole)
+        // A "leg" of one bone, below a joint of its own side, is a shin.
+        let is_one_sided = |limb: &Limb| labels.sides[limb.upper] * labels.sides[top] > 0.0;
+        let as_shin = Limb::ending_at(skeleton, middle).filter(is_one_sided);
+        loose_end(upper, middle).map(|end| Limb { upper, middle, end }).or(whole).or(as_shin)
     };
     let guesses: [Vec<Limb>; 3] = [
         ends.iter().filter_map(from_end).collect(),

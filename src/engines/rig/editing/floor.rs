@@ -20,7 +20,7 @@ const SETTLING: f64 = 0.3;
 /// How far, in radians, a foot is levelled to clear the floor before its leg bends.
 const MOST_LEVELLING: f64 = 0.45;
 
-pub(super) struct Footing {
+pub(super) struct Floor {
     pub body: MovingFigure,
     pub legs: Vec<Limb>,
     /// One for each leg.
@@ -29,11 +29,11 @@ pub(super) struct Footing {
     pub ground: f64,
 }
 
-impl Footing {
+impl Floor {
     /// `clearances` has, for each leg and each pose, how far its sole should be above the floor. The hips rise and
     /// sink for the foot that bears the weight, so that the legs point as they did.
     pub fn stood(&self, take: &Take, clearances: Vec<Vec<f64>>) -> Take {
-        let Footing { body, legs, shoes, ground } = self;
+        let Floor { body, legs, shoes, ground } = self;
         let lift = |at: usize| {
             let least = clearances.iter().map(|foot| foot[at]).fold(f64::INFINITY, f64::min);
             let (mut sum, mut total) = (0.0, 0.0);
