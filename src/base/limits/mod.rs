@@ -47,7 +47,7 @@ limits! {
     SEEK = Limit::count("seek", 10_000_000);
     /// Shapes and nodes in one frame. A sprite counts as a quarter, and a shape once more for each 4096 triangles or points.
     SHAPES = Limit::count("shapes", 5_000_000).at_most(1_000_000_000);
-    /// Points, or corners of faces, in one mesh or model. A glTF file may hold eight times as many numbers.
+    /// Points, or corners of faces, in one mesh or model. A glTF or FBX file may hold eight times as many numbers.
     MESH = Limit::count("mesh", 16_000_000).at_most(1_000_000_000);
     /// Pixels in an image that is read; 8192 by 8192 by default.
     IMAGE = Limit::count("image", 1 << 26).at_most(1 << 30);

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use glam::{Vec2, Vec4};
 
 use super::Part;
+use crate::base::text_file::spelled;
 use crate::geometry::Mesh;
 use crate::scene::Picture;
 
@@ -24,7 +25,7 @@ pub(crate) struct Label {
 
 impl Label {
     pub fn of<'a>(names: impl IntoIterator<Item = &'a str>) -> Option<Arc<Label>> {
-        let names = names.into_iter().filter(|name| !name.is_empty()).map(str::to_owned).collect();
+        let names = names.into_iter().filter(|name| !name.is_empty()).map(spelled).collect();
         Some(Arc::new(Label { names, bleached: OnceLock::new() }))
     }
 }

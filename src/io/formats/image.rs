@@ -1,4 +1,4 @@
-//! Reads PNG, JPEG and WebP, told apart by their content.
+//! Reads PNG, JPEG, WebP and TGA, told apart by their content.
 
 use std::io::Cursor;
 use std::path::Path;
@@ -7,7 +7,7 @@ use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
-use super::file;
+use super::{file, tga};
 use crate::base::Files;
 use crate::base::limits::IMAGE;
 use crate::scene::Picture;
@@ -29,12 +29,13 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Picture, String> {
         [] => Err("it is empty".to_owned()),
         _ if bytes.starts_with(b"GIF8") => Err("it is a GIF; convert it to PNG or JPEG".to_owned()),
         _ if bytes.get(8..12) == Some(b"WEBP") => decode_webp(bytes),
+        _ if tga::is_tga(bytes) => tga::decode(bytes),
         _ => Err("it is not PNG, JPEG or WebP; convert it to PNG".to_owned()),
     }
 }
 
 /// A small file can claim any size, so this comes before memory is set aside.
-fn check_size(width: usize, height: usize) -> Result<(), String> {
+pub(super) fn check_size(width: usize, height: usize) -> Result<(), String> {
     let fix = || IMAGE.or_raise("scale it down");
     match width.saturating_mul(height) {
         0 => Err("it has no pixels".to_owned()),
@@ -105,7 +106,7 @@ fn decode_webp(bytes: &[u8]) -> Result<Picture, String> {
     Ok(upright(picture, decoder.exif_metadata().ok().flatten().as_deref()))
 }
 
-fn from_samples(width: usize, height: usize, channels: usize, samples: &[u8]) -> Picture {
+pub(super) fn from_samples(width: usize, height: usize, channels: usize, samples: &[u8]) -> Picture {
     let pixels = match channels {
         1 => samples.iter().map(|&grey| [grey, grey, grey, 255]).collect(),
         2 => samples.as_chunks().0.iter().map(|&[grey, alpha]| [grey, grey, grey, alpha]).collect(),
@@ -199,7 +200,15 @@ mod tests {
 
     #[test]
     fn a_damaged_file_never_panics() {
-        for name in ["palette.png", "progressive.jpg", "orientation-6.jpg", "lossless.webp", "lossy.webp"] {
+        for name in [
+            "palette.png",
+            "progressive.jpg",
+            "orientation-6.jpg",
+            "lossless.webp",
+            "lossy.webp",
+            "runs.tga",
+            "bottom-up.tga",
+        ] {
             let bytes = fixture(name);
             assert!(decode(&bytes[..40]).is_err());
             for index in 0..bytes.len() {

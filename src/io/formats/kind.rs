@@ -8,7 +8,7 @@ use crate::base::{Files, text_file};
 
 /// What `load` reads, for messages.
 pub(crate) const KINDS: &str = "models (.bvh, .fbx, .gltf, .glb, .vrm, .obj, .asf, .amc), \
-                                markers (.c3d, .trc, .csv, .tsv) and images (.png, .jpg, .webp)";
+                                markers (.c3d, .trc, .csv, .tsv) and images (.png, .jpg, .webp, .tga)";
 
 /// Enough to get past the comments and titles at the top of a file.
 const START_BYTES: u64 = 256 << 10;
@@ -54,7 +54,7 @@ pub(crate) fn why_unknown(files: &dyn Files, path: &Path) -> String {
         _ if is_foreign_model(path) => "this format is not read; export the model as .glb".to_owned(),
         Err(reason) => reason,
         Ok(0) => "it is empty".to_owned(),
-        Ok(_) if ["gif", "bmp", "tga", "tif", "tiff", "heic"].contains(&ending(path).as_str()) => {
+        Ok(_) if ["gif", "bmp", "tif", "tiff", "heic"].contains(&ending(path).as_str()) => {
             "this format is not read; convert it to PNG or JPEG".to_owned()
         }
         Ok(_) if ending(path) == "anim" => "it is a script, which `use` brings in".to_owned(),
@@ -99,7 +99,7 @@ fn by_name(files: &dyn Files, path: &Path) -> Option<Kind> {
         "gltf" | "glb" | "vrm" | "vrma" => Some(Kind::Gltf),
         "obj" => Some(Kind::Obj),
         "c3d" | "trc" | "csv" | "tsv" => Some(Kind::Markers),
-        "png" | "jpg" | "jpeg" | "webp" => Some(Kind::Image),
+        "png" | "jpg" | "jpeg" | "webp" | "tga" => Some(Kind::Image),
         _ if !files.exists(path) && Pattern::of(path).is_some() => Some(Kind::Image),
         _ => None,
     }

@@ -15,4 +15,5 @@ mod obj;
 mod tally;
 #[cfg(test)]
 mod tests;
+mod tga;
 mod words;

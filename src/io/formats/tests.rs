@@ -378,3 +378,54 @@ fn no_damage_to_a_file_causes_a_panic() {
         assert!(0 < loaded && loaded < tried);
     }
 }
+
+const FBX: &str = include_str!("../../../tests/samples/arm.fbx");
+
+#[test]
+fn fbx_paint_is_read_as_maya_and_max_write_it_and_can_be_replaced() {
+    let image = include_bytes!("../../../tests/images/rgb.png");
+    let (model, report) = try_load(&[("a.fbx", FBX.as_bytes()), ("tile.png", image)]);
+    assert_eq!(report.warnings, []);
+    let [mut wood, glass] = [1, 2].map(|at| model.as_ref().unwrap().rest.skeleton().parts[at].clone());
+    assert_eq!((wood.color, glass.color), (Some([1.0; 4]), Some([0.0, 0.5, 1.0, 0.75])));
+    let corner = wood.mesh.positions.iter().position(|&position| position == Vec3::Y).unwrap();
+    assert_eq!(wood.mesh.uvs[corner], Vec2::ZERO);
+
+    // The texture's red would make blue paint black.
+    wood.paint([0.0, 0.0, 1.0, 1.0]);
+    assert_eq!(wood.color, Some([0.0, 0.0, 1.0, 1.0]));
+    assert_eq!(wood.material.unwrap().texture.unwrap().pixels[0], [255; 4]);
+}
+
+#[test]
+fn a_broken_fbx_names_the_place() {
+    let cut = &FBX[..FBX.find("\tC: \"OO\",30").unwrap()];
+    assert_eq!(refusal("a.fbx", cut), format!("line {}: the file is cut short", cut.lines().count()));
+    let far = FBX.replace("0,3,0.5", "0,3,1e99");
+    assert_eq!(refusal("a.fbx", &far), "mesh `sleeve`: point 2 is not at a finite place");
+    let endless =
+        FBX.replace("138558474000", "9000000000000000000").replace("92372316000", "9000000000000000000");
+    assert!(refusal("a.fbx", &endless).starts_with("node `shoulder`: the model is too large"));
+}
+
+#[test]
+fn gltf_instances_are_copies_within_their_node() {
+    let mut file = bending_strip();
+    let offsets = add(&mut file, "VEC3", 5126, &[0., 0., 1., 0., 0., 2.]);
+    let instancing = json!({"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": offsets}}});
+    file["nodes"][0] = json!({"mesh": 0, "scale": [3, 3, 3], "extensions": instancing});
+    let rest = gltf(&file).rest;
+    let depths = rest.skeleton().parts.iter().map(|part| part.posed(&rest, Skinning::Linear).1.translation.z);
+    assert_eq!(depths.collect::<Vec<_>>(), [3.0, 6.0]);
+}
+
+#[test]
+fn a_meshopt_count_that_lies_is_refused() {
+    let mut file = bending_strip();
+    for (count, reason) in [(4_000_000_000_u32, "too large"), (1000, "do not unpack")] {
+        let packing =
+            json!({"buffer": 0, "byteLength": 36, "byteStride": 12, "count": count, "mode": "ATTRIBUTES"});
+        file["bufferViews"][0]["extensions"] = json!({"EXT_meshopt_compression": packing});
+        assert!(refusal("a.gltf", &file.to_string()).contains(reason));
+    }
+}

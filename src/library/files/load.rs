@@ -15,7 +15,7 @@ pub(super) fn declare(library: &mut Library) {
     library
         .add(
             "load(path, skeleton)",
-            "Reads BVH, FBX, glTF, GLB, OBJ, ASF or AMC as a model, C3D, TRC or CSV as markers, PNG, JPEG or WebP as an image, \
+            "Reads BVH, FBX, glTF, GLB, OBJ, ASF or AMC as a model, C3D, TRC or CSV as markers, PNG, JPEG, WebP or TGA as an image, \
              or numbered files such as `\"film/%04d.png\"` as an image sequence. The path is relative to the script, \
              and is written out or is a `param`. `skeleton` is the path of an AMC's ASF; by default, the only one beside it.",
             "texture(load(\"bricks.png\"))\ncube()",

@@ -162,7 +162,7 @@ fn picture(reading: &Reading, texture: &Texture, report: &mut Report) -> Result<
     let held = shared.into_iter().chain([&texture.content]).find(|content| !content.is_empty());
     let mut from_file =
         |ending| image::decode(&report.read(&find(report.files, reading.file, texture, ending))?);
-    // Packs often name a PSD or a TGA, and come with a PNG.
+    // Packs often name a PSD or a TIFF, and come with a PNG.
     held.map_or_else(|| from_file(None), |content| image::decode(content))
         .or_else(|reason| from_file(Some("png")).or(Err(reason)))
 }

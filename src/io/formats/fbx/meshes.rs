@@ -1,6 +1,7 @@
 //! Makes a part of each material's faces in each node's mesh, with its skin.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
 use glam::{DAffine3, Vec2, Vec3};
@@ -17,6 +18,8 @@ use crate::io::formats::model::{ReadResult, Report};
 
 /// About what a corner of a triangle takes while its mesh is made.
 const NUMBERS_PER_CORNER: usize = 4;
+/// Splitting a face into triangles takes up to the square of its corners.
+const MOST_CORNERS: u32 = 20_000;
 
 #[derive(Default)]
 pub(super) struct Surfaces<'a> {
@@ -44,7 +47,7 @@ pub(super) fn read<'a>(
     let (mut morphs_of, mut pieces) = (BTreeMap::new(), BTreeMap::new());
     for &node in &tree.nodes {
         let Some(mesh) = node.mesh.as_deref() else { continue };
-        if !morphs_of.contains_key(&mesh.element.typed_id) {
+        if let Entry::Vacant(entry) = morphs_of.entry(mesh.element.typed_id) {
             let first = all.morphs.len();
             for deformer in &mesh.blend_deformers {
                 reading.spend(&mesh.element, size_of::<Morph>() * deformer.channels.len())?;
@@ -53,7 +56,7 @@ pub(super) fn read<'a>(
                     all.channels.push(channel);
                 }
             }
-            morphs_of.insert(mesh.element.typed_id, first..all.morphs.len());
+            entry.insert(first..all.morphs.len());
         }
         let transform = geometric_transform(node);
         if !transform.is_finite() {
@@ -63,7 +66,7 @@ pub(super) fn read<'a>(
             let material = node.materials.get(faces.index as usize).map(|it| &**it);
             let coating = material.map(|material| coatings.read(reading, material, report));
             let key = (mesh.element.typed_id, faces.index, material.map(|it| it.element.typed_id));
-            if !pieces.contains_key(&key) {
+            if let Entry::Vacant(entry) = pieces.entry(key) {
                 let (surface, points) = surface(reading, mesh, faces, coating.as_ref())?;
                 let mut targets = Vec::new();
                 for morph in morphs_of[&mesh.element.typed_id].clone() {
@@ -75,7 +78,7 @@ pub(super) fn read<'a>(
                     )?);
                 }
                 let label = Label::of([&*mesh.element.name, material.map_or("", |it| &it.element.name)]);
-                pieces.insert(key, Piece { mesh: Arc::new(surface), points, targets, label });
+                entry.insert(Piece { mesh: Arc::new(surface), points, targets, label });
             }
             let piece = &pieces[&key];
             reading.spend(&node.element, size_of::<Part>() / size_of::<f64>() + 8 * piece.targets.len())?;
@@ -129,6 +132,13 @@ fn surface(
     let (mut corners, mut known, mut triangles, mut split) =
         (Vec::new(), BTreeMap::new(), Vec::new(), Vec::new());
     for face in faces.face_indices.iter().map(|&face| mesh.faces[face as usize]) {
+        if face.num_indices > MOST_CORNERS {
+            let message = format!("a face has more than {MOST_CORNERS} corners; export it as triangles");
+            return Err(reading.fault(&mesh.element, message));
+        }
+        if face.num_indices > 8 {
+            reading.spend(&mesh.element, (face.num_indices as usize).pow(2) / 8)?;
+        }
         let mut own = face.index_begin..face.index_begin + face.num_indices;
         if let Some(corner) = own.find(|&corner| !position(corner as usize).is_finite()) {
             let point = mesh.vertex_indices[corner as usize];

@@ -19,7 +19,11 @@ use self::curves::Take;
 use self::nodes::Tree;
 use super::model::{ReadError, ReadResult, Report};
 use super::tally::Tally;
+use crate::base::text_file::spelled;
 use crate::engines::rig::{Clip, Model, Pose, Property, Skeleton};
+
+/// What it costs to sample one node in one take, however still it is.
+const NUMBERS_PER_TRACK: usize = 64;
 
 /// The file being read, and how much has been made of it.
 struct Reading<'a> {
@@ -40,7 +44,7 @@ impl Reading<'_> {
         };
         // A mesh often has no name but its node's.
         let mut named = std::iter::once(element).chain(element.instances.iter().map(|node| &node.element));
-        let name = named.find(|it| !it.name.is_empty()).map(|it| format!("`{}`", it.name));
+        let name = named.find(|it| !it.name.is_empty()).map(|it| format!("`{}`", spelled(&it.name)));
         ReadError::new(self.file, format!("{kind} {}", name.unwrap_or(element.typed_id.to_string())), message)
     }
 
@@ -59,13 +63,18 @@ pub(super) fn read(file: &Path, bytes: &[u8], report: &mut Report) -> ReadResult
     let meshes::Surfaces { parts, morphs, channels } = meshes::read(&reading, &tree, report)?;
     let rest = Arc::new(Pose::rest(Arc::new(Skeleton::loaded(joints, morphs, parts))));
 
+    let sampled = scene.anim_stacks.len().saturating_mul(tree.nodes.len() + channels.len());
+    reading
+        .tally
+        .spend(sampled.saturating_mul(NUMBERS_PER_TRACK))
+        .map_err(|it| ReadError::new(file, "", it))?;
     let mut clips = Vec::new();
     for stack in &scene.anim_stacks {
         let take = Take::of(&reading, stack)?;
         let mut keys = tree.keys(&reading, &take)?;
         keys.extend(shapes::keys(&reading, &take, &channels)?);
         keys.retain(|keys| keys.values != [at_rest(&rest, keys.property)]);
-        let mut clip = Clip::new(stack.element.name.to_string(), rest.clone(), keys);
+        let mut clip = Clip::new(spelled(&stack.element.name), rest.clone(), keys);
         clip.duration = take.duration();
         clips.push(Arc::new(clip));
     }

@@ -11,6 +11,7 @@ use ufbx::{ElementType, InheritMode, Node};
 
 use super::curves::{Animated, Quantity, Take, rotation};
 use super::{Reading, property, vector};
+use crate::base::text_file::spelled;
 use crate::engines::rig::{Interpolation, Joint, Keys, Property};
 use crate::geometry::rotation::EulerOrder;
 use crate::io::formats::model::{ReadError, ReadResult};
@@ -145,7 +146,7 @@ impl<'a> Tree<'a> {
         let mut joints: Vec<Joint> =
             self.parents.iter().map(|&parent| Joint::free("", parent, DVec3::ZERO)).collect();
         for node in &self.nodes {
-            joints[self.places[number(node)].joint].name = node.element.name.to_string();
+            joints[self.places[number(node)].joint].name = spelled(&node.element.name);
         }
         for Keys { property, values, .. } in self.keys(reading, &Take::default())? {
             match property {

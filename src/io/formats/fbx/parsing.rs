@@ -8,6 +8,8 @@ use ufbx::{
 
 use super::Reading;
 use crate::base::limits::memory;
+use crate::base::text_file::is_decoded;
+use crate::io::formats::file;
 use crate::io::formats::model::{ReadError, ReadResult, Report};
 
 fn options<'a>() -> LoadOpts<'a> {
@@ -29,38 +31,52 @@ fn options<'a>() -> LoadOpts<'a> {
 }
 
 pub(super) fn parse(file: &Path, bytes: &[u8]) -> ReadResult<SceneRoot> {
-    let is_binary = bytes.starts_with(b"Kaydara FBX Binary");
-    let text;
-    let bytes = match bytes {
-        // An editor has saved it with a byte-order mark.
-        [0xef, 0xbb, 0xbf, ..] | [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
-            text = crate::base::text_file::data_text(bytes);
-            text.as_bytes()
-        }
-        _ => bytes,
+    if bytes.starts_with(b"Kaydara FBX Binary") {
+        return parse_at(file, bytes, |read| format!("byte {read}"));
+    }
+    let text = file::text(file, bytes)?;
+    let text = if text.contains('\n') { text } else { text.replace('\r', "\n").into() };
+    if !text.contains("FBX") {
+        return Err(ReadError::new(file, "", "it is not FBX, though its name says so"));
+    }
+    let line = |read: usize| {
+        format!("line {}", text.as_bytes()[..read.saturating_sub(1)].split(|&byte| byte == b'\n').count())
     };
+    if is_cut_short(&text) {
+        return Err(ReadError::new(file, line(text.len()), "the file is cut short"));
+    }
+    parse_at(file, text.as_bytes(), line)
+}
+
+/// ufbx takes the end of the text for the end of whatever is open, and so may give half a scene.
+fn is_cut_short(text: &str) -> bool {
+    let statements = text.lines().filter(|line| !line.trim_start().starts_with(';'));
+    let unquoted = statements.flat_map(|line| line.split('"').step_by(2)).flat_map(str::bytes);
+    let open: i64 = unquoted.map(|byte| i64::from(byte == b'{') - i64::from(byte == b'}')).sum();
+    open > 0 || text.contains("\nObjects:") && !text.contains("Connections:")
+}
+
+/// `place` words how far into the bytes a fault is.
+fn parse_at(file: &Path, bytes: &[u8], place: impl Fn(usize) -> String) -> ReadResult<SceneRoot> {
     let error = match ufbx::load_memory(bytes, options()) {
         Ok(scene) => return Ok(scene),
         Err(error) => error,
     };
-    if matches!(error.type_, ErrorType::MemoryLimit | ErrorType::OutOfMemory) {
-        let (clause, hint) = memory::complaint();
-        return Err(ReadError::new(file, "", format!("it {clause}; {hint}")));
-    }
-    let reached = if error.type_ == ErrorType::TruncatedFile { bytes.len() } else { stopping_place(bytes) };
-    let place = match is_binary {
-        true => format!("byte {reached}"),
-        false => format!("line {}", bytes[..reached.saturating_sub(1)].split(|&byte| byte == b'\n').count()),
-    };
-    let message = match error.type_ {
-        ErrorType::TruncatedFile => "the file is cut short".to_owned(),
-        ErrorType::Unknown if reached == bytes.len() => {
-            "the file is cut short, or its objects do not fit together; export it again".to_owned()
+    let (place, message) = match error.type_ {
+        ErrorType::MemoryLimit | ErrorType::OutOfMemory => {
+            let (clause, hint) = memory::complaint();
+            (String::new(), format!("it {clause}; {hint}"))
         }
-        ErrorType::Unknown => "it is broken here or just before; export it again".to_owned(),
-        ErrorType::UnrecognizedFileFormat => "this is not FBX".to_owned(),
-        ErrorType::UnsupportedVersion => "this version of FBX is not read; export it as FBX 2020".to_owned(),
-        _ => format!("it is broken here or just before ({}); export it again", error.description),
+        ErrorType::TruncatedFile => (place(bytes.len()), "the file is cut short".into()),
+        ErrorType::UnsupportedVersion => {
+            (String::new(), "this version of FBX is not read; export it as FBX 2020".into())
+        }
+        _ => match stopping_place(bytes) {
+            read if read == bytes.len() => {
+                (String::new(), "its objects do not fit together, as when a node is its own ancestor".into())
+            }
+            read => (place(read), "it is broken here or just before; export it again".into()),
+        },
     };
     Err(ReadError::new(file, place, message))
 }
@@ -81,6 +97,7 @@ fn stopping_place(bytes: &[u8]) -> usize {
 /// Tells of what ufbx has had to guess, and of what is left out.
 pub(super) fn warn(reading: &Reading, report: &mut Report) {
     let scene = reading.scene;
+    let is_undecoded = |name: &str| name.contains(char::REPLACEMENT_CHARACTER) || !is_decoded(name);
     for warning in &scene.metadata.warnings {
         let message = match warning.type_ {
             // MotionBuilder leaves the list of smooth edges short, which matters to no one.
@@ -99,7 +116,7 @@ pub(super) fn warn(reading: &Reading, report: &mut Report) {
             None => ReadError::new(reading.file, "", message),
         });
     }
-    if let Some(node) = scene.nodes.iter().find(|node| node.element.name.contains('\u{fffd}')) {
+    if let Some(node) = scene.nodes.iter().find(|node| is_undecoded(&node.element.name)) {
         report.warn(
             reading.fault(&node.element, "its name is not UTF-8; export it again, with names that are"),
         );

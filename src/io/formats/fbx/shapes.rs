@@ -8,6 +8,7 @@ use ufbx::{BlendChannel, BlendDeformer};
 use super::curves::{Quantity, Take};
 use super::nodes::sampled;
 use super::{Reading, vector};
+use crate::base::text_file::spelled;
 use crate::engines::rig::{Displacement, Keys, Morph, Property, Stage, Target};
 use crate::geometry::Mesh;
 use crate::io::formats::model::ReadResult;
@@ -17,7 +18,7 @@ pub(super) fn morph(deformer: &BlendDeformer, channel: &BlendChannel, number: us
     let name = &*channel.element.name;
     let own = name.strip_prefix(&*deformer.element.name).and_then(|rest| rest.strip_prefix('.'));
     let rest = if (channel.weight as f32).is_finite() { channel.weight } else { 0.0 };
-    Morph { name: own.unwrap_or(name).to_owned(), number, rest }
+    Morph { name: spelled(own.unwrap_or(name)), number, rest }
 }
 
 /// The shapes of a channel that move any of `mesh`. `points` says which of the file's points each vertex is.
