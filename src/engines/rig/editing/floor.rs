@@ -8,13 +8,15 @@ use super::Take;
 use super::anatomy::Limb;
 use super::ground::MovingFigure;
 use super::leg::{knee_axis, reaching};
-use super::series::{blurred, quantile};
+use super::series::{blurred, ease, quantile};
 use super::soles::Shoe;
 use crate::engines::rig::Pose;
 use crate::geometry::rotation::{rotation_between, rotation_vector};
 
 /// In heights: a foot this much higher than the other bears little of the weight.
 const UNLOADED: f64 = 0.01;
+/// In heights: a capture's foot that seems to be much lower than this is on the floor.
+const TOUCHING: f64 = 0.025;
 /// The seconds over which the hips make up for the shape of the feet.
 const SETTLING: f64 = 0.3;
 /// How far, in radians, a foot is levelled to clear the floor before its leg bends.
@@ -46,6 +48,10 @@ impl Floor {
         };
         let lifts = blurred(&(0..=take.last()).map(lift).collect::<Vec<_>>(), SETTLING, take.step());
         let knees: Vec<DVec3> = legs.iter().map(|&leg| knee_axis(take, body, leg)).collect();
+        let hand = |&arm: &Limb| {
+            Some((arm, Shoe::of_hand(arm, &body.anatomy, &take.rest)?, knee_axis(take, body, arm)))
+        };
+        let hands: Vec<(Limb, Shoe, DVec3)> = body.anatomy.arms.iter().filter_map(hand).collect();
         take.mapped(|at, pose| {
             // A foot that is level and still too low bears weight, so the hips rise for that too.
             let depth =
@@ -62,6 +68,19 @@ impl Floor {
                         leg,
                         knee,
                         (lifted.position(leg.end) + body.up * depth.max(0.0), turn),
+                        0.0,
+                    );
+                }
+            }
+            // Long arms on short legs reach the floor too.
+            for (arm, hand, elbow) in &hands {
+                let depth = ground - hand.height(&lifted, body.up);
+                if depth > 0.0 {
+                    clear = reaching(
+                        &clear,
+                        *arm,
+                        *elbow,
+                        (lifted.position(arm.end) + body.up * depth, DQuat::IDENTITY),
                         0.0,
                     );
                 }
@@ -124,6 +143,8 @@ impl Take {
         let heights: Vec<Vec<f64>> = legs.iter().map(of_leg).collect();
         let lower = |at: usize| heights.iter().map(|foot| foot[at]).fold(f64::INFINITY, f64::min);
         let floor = quantile((0..=self.last()).map(lower), 0.2);
-        heights.iter().map(|foot| foot.iter().map(|height| (height - floor).max(0.0)).collect()).collect()
+        let clearance =
+            |height: &f64| (height - floor) * ease((height - floor) / (TOUCHING * body.anatomy.height));
+        heights.iter().map(|foot| foot.iter().map(clearance).collect()).collect()
     }
 }

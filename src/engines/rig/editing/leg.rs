@@ -17,14 +17,15 @@ pub(super) fn longest(pose: &Pose, leg: Limb) -> f64 {
     pose.position(leg.upper).distance(pose.position(leg.end)).max(STRAIGHTEST * leg.length(pose))
 }
 
-/// The axis that the knee bends about over the whole take, in the thigh's space. One pose cannot tell it, as the
+/// The axis that the knee or elbow bends about over the whole take, in the thigh's space. One pose cannot tell it, as the
 /// leg may be straight.
 pub(super) fn knee_axis(take: &Take, body: &MovingFigure, leg: Limb) -> DVec3 {
     let bend = |pose: &Pose| {
         let [thigh, shin] = leg.bones(pose);
         pose.rotation(leg.upper).conjugate() * thigh.normalize_or_zero().cross(shin.normalize_or_zero())
     };
-    let sideways = body.anatomy.neutral.hanging[leg.upper].conjugate() * DVec3::X;
+    let bends_about = if body.anatomy.arms.contains(&leg) { DVec3::NEG_X } else { DVec3::X };
+    let sideways = body.anatomy.neutral.hanging[leg.upper].conjugate() * bends_about;
     (take.poses.iter().map(|pose| bend(pose)).sum::<DVec3>() + 1e-6 * sideways).normalize_or(sideways)
 }
 

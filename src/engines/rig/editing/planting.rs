@@ -68,7 +68,8 @@ impl Take {
             |foot: &Foot| (foot.leg, knee_axis(self, &body, foot.leg), goals(foot, blend / self.step()));
         let mut plans: Vec<_> = feet.iter().map(plan).collect();
         let legs: Vec<Limb> = feet.iter().map(|foot| foot.leg).collect();
-        if let Some(shoes) = Shoe::all(&legs, &body.anatomy, &self.rest) {
+        let (shoes, mut floor) = (Shoe::all(&legs, &body.anatomy, &self.rest).unwrap_or_default(), 0.0);
+        if !shoes.is_empty() {
             let heights = plans.iter().zip(&shoes).map(|((leg, _, goals), shoe)| {
                 let posed = self.poses.iter().zip(goals);
                 posed
@@ -77,8 +78,10 @@ impl Take {
             });
             let heights: Vec<Vec<f64>> = heights.collect();
             let lower = |at: usize| heights.iter().map(|foot| foot[at]).fold(f64::INFINITY, f64::min);
-            let floor = Some(quantile((0..=self.last()).map(lower), 0.2));
-            let floor = floor.filter(|floor| floor.abs() > NEARLY_LEVEL * body.anatomy.height).unwrap_or(0.0);
+            let level = quantile((0..=self.last()).map(lower), 0.2);
+            if level.abs() > NEARLY_LEVEL * body.anatomy.height {
+                floor = level;
+            }
             for ((plan, heights), foot) in plans.iter_mut().zip(&heights).zip(&feet) {
                 let above: Vec<f64> = heights.iter().map(|height| height - floor).collect();
                 onto_floor(&mut plan.2, &above, foot, body.up, blend / self.step());
@@ -111,7 +114,13 @@ impl Take {
             for (leg, axis, goals) in &plans {
                 planted = reaching(&planted, *leg, *axis, goals[at], stretch);
             }
-            body.anatomy.with_handles(pose, &planted)
+            // A leg with no knee cannot shorten, so the hips ride over it.
+            let stiff = legs.iter().zip(&shoes).filter(|(leg, _)| leg.is_stiff(pose.skeleton()));
+            let depth = stiff.map(|(_, shoe)| floor - shoe.height(&planted, body.up)).fold(0.0, f64::max);
+            body.anatomy.with_handles(
+                pose,
+                &if depth > 0.0 { body.lifted(&planted, body.up * depth) } else { planted },
+            )
         }))
     }
 }

@@ -2,7 +2,7 @@
 
 use glam::{DQuat, DVec3, IVec3};
 
-use super::anatomy::{Anatomy, Limb};
+use super::anatomy::{Anatomy, Kind, Limb};
 use crate::engines::cheapest;
 use crate::engines::rig::Pose;
 
@@ -68,6 +68,19 @@ impl Shoe {
         for rider in anatomy.riders.iter().filter(|rider| !rider.is_limb_end) {
             is_wanted[rider.joint] |= is_wanted[rider.host];
         }
+        Shoe::around(rest, &is_wanted, lowest == leg.end)
+    }
+
+    /// The same for a forearm and its hand, without what that holds.
+    pub fn of_hand(arm: Limb, anatomy: &Anatomy, rest: &Pose) -> Option<Shoe> {
+        let mut is_wanted = vec![false; rest.locals().len()];
+        for joint in [arm.middle, arm.end].into_iter().flat_map(|top| rest.skeleton().branch(top)) {
+            is_wanted[joint] = anatomy.labels.kinds[joint] != Kind::Prop;
+        }
+        Shoe::around(rest, &is_wanted, false)
+    }
+
+    fn around(rest: &Pose, is_wanted: &[bool], turns: bool) -> Option<Shoe> {
         let mut all: Vec<(DVec3, Vertex)> = vertices(rest, |joint| is_wanted[joint])
             .into_iter()
             .map(|vertex| (place(&vertex, rest), vertex))
@@ -84,7 +97,7 @@ impl Shoe {
             outermost.dedup();
             kept.extend(outermost.into_iter().map(|at| on_bone[at].1.clone()));
         }
-        (!kept.is_empty()).then_some(Shoe { vertices: kept, turns: lowest == leg.end })
+        (!kept.is_empty()).then_some(Shoe { vertices: kept, turns })
     }
 
     /// One for each leg, if they all have one.

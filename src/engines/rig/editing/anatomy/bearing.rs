@@ -31,10 +31,13 @@ pub(crate) fn girdle(limbs: &[Limb], pose: &Pose) -> DVec3 {
     limbs.iter().map(|limb| pose.position(limb.upper)).sum::<DVec3>() / limbs.len() as f64
 }
 
-/// From the right limb's upper joint to the left one's, of unit length, or zero.
+/// From the top of the right limb to that of the left one, of unit length, or zero.
 pub(super) fn across(limbs: &[Limb], pose: &Pose) -> DVec3 {
     let [left, right] = limbs else { return DVec3::ZERO };
-    (pose.position(left.upper) - pose.position(right.upper)).normalize_or_zero()
+    let mut apart =
+        left.joints().into_iter().zip(right.joints()).map(|(a, b)| pose.position(a) - pose.position(b));
+    // Both may start at one point.
+    apart.find(|apart| apart.length() > 1e-3 * left.length(pose)).map_or(DVec3::ZERO, DVec3::normalize)
 }
 
 impl Anatomy {

@@ -291,7 +291,7 @@ impl Anatomy {
         if height > 0.0 { height } else { 1.0 }
     }
 
-    /// Whether it has two legs and hips of some width, so that it can be understood in any pose.
+    /// Whether it has two legs, so that it can be understood in any pose.
     pub fn is_biped(&self) -> bool {
         self.legs.len() == 2 && self.hips.is_some()
     }

@@ -254,5 +254,8 @@ pub(super) fn bound(rest: &Pose) -> Option<Pose> {
 
 /// The frame of a neutral stance.
 pub(super) fn square_frame(anatomy: &Anatomy, pose: &Pose) -> DQuat {
-    frame(nearest_axis(anatomy.rise(pose)), nearest_axis(across(&anatomy.legs, pose)))
+    frame(
+        nearest_axis(anatomy.rise(pose)),
+        across(&anatomy.legs, pose).try_normalize().map_or(DVec3::ZERO, nearest_axis),
+    )
 }
