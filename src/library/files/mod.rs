@@ -1,6 +1,7 @@
 //! Loading files.
 
 mod load;
+mod stage;
 pub(crate) mod viewer;
 
 use super::Library;

@@ -26,7 +26,7 @@ fn place(vertex: &Vertex, pose: &Pose) -> DVec3 {
 /// The vertices that mostly follow a joint that `is_wanted`.
 fn vertices(rest: &Pose, is_wanted: impl Fn(usize) -> bool) -> Vec<Vertex> {
     let mut vertices: Vec<Vertex> = Vec::new();
-    for part in rest.skeleton().parts.iter() {
+    for part in rest.skeleton().drawn_parts() {
         let points = part.mesh.positions.iter().map(|point| point.as_dvec3());
         match &part.skin {
             None if is_wanted(part.joint) => {
