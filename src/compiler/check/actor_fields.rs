@@ -1,8 +1,8 @@
 //! Reading and assigning the fields of an individual.
 
-use super::Checker;
 use super::actors::{Access, Field};
 use super::tree::{Expr, Kind};
+use super::{Checker, performers};
 use crate::base::{Diagnostic, PRELUDE, Span};
 use crate::compiler::syntax::ast;
 use crate::ir::actor::fields;
@@ -62,6 +62,7 @@ impl Checker {
     pub(super) fn has_field(&self, actor: ActorId, name: &ast::Name) -> bool {
         self.actors[actor.0].field(name).is_some()
             || DERIVED.contains(&&*name.text)
+            || self.actors[actor.0].performer.is_some() && performers::DERIVED.contains(&&*name.text)
             || name.span.file == PRELUDE
     }
 
@@ -79,12 +80,19 @@ impl Checker {
             return self.read_field(actor, individual, field, span);
         }
         match (name.text.as_str(), declared.max_speed, declared.flat) {
+            (text @ ("pose" | "progress" | "finished" | "cruising_speed"), ..)
+                if declared.performer.is_some() =>
+            {
+                self.performed(actor, individual, text, span)
+            }
             ("age", ..) => {
                 let steps = self.read_field(actor, individual, fields::STEPS, span);
                 (steps * self.dt(span)).typed(Type::SECONDS)
             }
             ("whole_step", ..) => self.dt(span),
-            ("flat", _, flat) => flat.map_or(Expr::bool(false, span), |flat| self.global(flat, span)),
+            ("flat", _, flat) => {
+                flat.map_or(Expr::bool(declared.performer.is_some(), span), |flat| self.global(flat, span))
+            }
             ("quirk", ..) => self.steadily_random(Expr::new(Kind::Draw, Type::NUMBER, span)),
             ("max_speed", None, _) => Expr::number(f64::INFINITY, span),
             (_, None, _) => Expr::number(CRUISING_SPEED, span),
@@ -169,6 +177,9 @@ impl Checker {
             "alive" => "call `die()`".into(),
             "max_speed" => "keep it in a `state`, and give the actor `max_speed: self.top_speed`".into(),
             "id" | "age" | "flat" => "keep a `state` of your own instead".into(),
+            text if declared.performer.is_some() && performers::DERIVED.contains(&text) => {
+                "it comes from the clip: set `self.playing` or `self.pace`".into()
+            }
             _ if declared.field(name).is_some() => {
                 "it is set at birth or by the simulation, and can only be read".into()
             }

@@ -6,6 +6,7 @@ use super::actor_fields::DERIVED;
 use super::declarations::shape;
 use super::form::{Form, When};
 use super::names::{Named, defined_twice};
+use super::performers::{self, Performer};
 use super::table::Construct;
 use super::tree::{CodeId, Expr, Kind};
 use super::{Checker, Role};
@@ -38,8 +39,12 @@ pub(super) const COMMON: [(&str, Type, Access); 10] = [
     ("acceleration", Type::Vector, Access::Prelude),
     ("waypoint", Type::NUMBER, Access::Prelude),
 ];
-const ARGUMENTS: [&str; 9] =
-    ["position", "velocity", "heading", "mass", "life", "max_speed", "flat", "count", "rate"];
+/// Those from `clips` on are a performer's.
+#[rustfmt::skip]
+const ARGUMENTS: [&str; 17] = [
+    "position", "velocity", "heading", "mass", "life", "max_speed", "flat", "count", "rate",
+    "clips", "once", "hold", "blend", "playing", "pace", "scale", "turning",
+];
 
 #[derive(Default)]
 pub(super) struct Field {
@@ -87,6 +92,8 @@ pub(super) struct Declared {
     pub max_speed: Option<CodeId>,
     pub flat: Option<CodeId>,
     pub rules: Option<CodeId>,
+    /// For one that plays clips.
+    pub performer: Option<Performer>,
     /// For a simulated kind, with the body that draws its block.
     pub form: Option<&'static Form>,
     pub look: Option<CodeId>,
@@ -157,7 +164,8 @@ impl Declared {
 
     pub fn field_names(&self) -> impl Iterator<Item = String> {
         let own = self.fields.iter().filter(|field| field.is_visible());
-        own.map(|field| field.name.clone()).chain(DERIVED.map(String::from))
+        let performed = performers::DERIVED.into_iter().filter(|_| self.performer.is_some());
+        own.map(|field| field.name.clone()).chain(DERIVED.into_iter().chain(performed).map(String::from))
     }
 
     pub(super) fn field(&self, name: &ast::Name) -> Option<usize> {
@@ -184,9 +192,11 @@ impl Checker {
             _ => {
                 let mut declared = Declared::new(name.clone());
                 let args = self.options("actor", ARGUMENTS, &declare.args, name.span);
-                for (name, arg) in ARGUMENTS.into_iter().zip(args) {
-                    arg.into_iter().for_each(|arg| self.declare_argument(id, &mut declared, name, arg));
+                let (common, of_performer) = args.split_last_chunk().expect("there are that many");
+                for (name, arg) in ARGUMENTS.into_iter().zip(common) {
+                    arg.iter().for_each(|arg| self.declare_argument(id, &mut declared, name, arg));
                 }
+                self.declare_performer(id, &mut declared, *of_performer);
                 declared
             }
         };

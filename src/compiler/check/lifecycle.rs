@@ -139,7 +139,10 @@ impl Checker {
             steps.extend(checker.refreshed(id, |field| field.when == When::Live));
             let rules = rules.map(|rules| checker.call_body(rules, Vec::new(), span));
             steps.push(checker.with_memories(id, rules, span));
-            if is_plain {
+            let performer = checker.actors[id.0].performer;
+            if let Some(performer) = performer {
+                steps.extend(checker.performer_step(id, performer, span));
+            } else if is_plain {
                 steps.push(checker.prelude_step(match (is_first, is_limited) {
                     (false, false) => MOVE,
                     (false, true) => MOVE_WITHIN_LIMIT,
@@ -149,7 +152,7 @@ impl Checker {
             }
             let is_read = |field: usize| checker.actors[id.0].fields[field].is_read;
             let wanted = [
-                (TURN, is_read(fields::HEADING)),
+                (TURN, is_read(fields::HEADING) && performer.is_none()),
                 (if is_first { FIRST_AGE } else { AGE }, is_plain && (is_read(fields::STEPS) || is_mortal)),
                 (EXPIRE, is_plain && is_mortal),
             ];

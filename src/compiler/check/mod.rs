@@ -31,6 +31,7 @@ mod operators;
 mod other_times;
 mod own_nodes;
 mod params;
+mod performers;
 mod probe;
 mod settings;
 mod slips;

@@ -6,6 +6,7 @@ mod input;
 mod memory;
 mod near;
 mod neighbourhood;
+mod performing;
 mod rays;
 mod rules;
 mod steering;
@@ -14,6 +15,7 @@ use super::Library;
 
 pub(super) fn declare(library: &mut Library) {
     rules::declare(library);
+    performing::declare(library);
     near::declare(library);
     rays::declare(library);
     neighbourhood::declare(library);

@@ -5,9 +5,12 @@ use crate::library::prelude::*;
 
 pub(super) fn declare(library: &mut Library) {
     library.heading("Statements");
-    library.add("actor name(position, velocity, heading, mass = 1, life, max_speed, flat = false, count, rate) { }",
+    library.add("actor name(position, velocity, heading, mass = 1, life, max_speed, flat = false, count, rate, \
+         clips, once, hold, blend = 0.25s, playing, pace = 1, scale = 1, turning = 270deg) { }",
         "Something with a memory, moved by its `rules` and drawn by the rest of its block. With `count` or `rate` \
-         (births per second) it is a population, which reads as a list.",
+         (births per second) it is a population, which reads as a list. With `clips`, a model's or a record of them, \
+         it plays the one that `playing` names and is moved by it, and has a `pose`, a `progress` and `finished`. \
+         Those listed in `once` hand back when they end, and those in `hold` stay.",
         "actor stone(position: (0, 5, 0)) {\n  rules { accelerate(gravity) }\n  sphere()\n}\nat(stone.position.y, time: 1s) < 0.2",
     ).construct(Construct::Core);
     library

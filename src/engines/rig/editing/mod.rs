@@ -5,6 +5,7 @@ mod blend_space;
 mod centres;
 mod contacts;
 mod doubts;
+pub(crate) mod directing;
 mod fit;
 mod floor;
 mod graph;
