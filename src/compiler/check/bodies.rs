@@ -105,6 +105,8 @@ pub(super) struct Scope {
     /// By the place of a local's first assignment: its type, and whether it varies, as later ones showed.
     pub widened: HashMap<Span, (Type, bool)>,
     pub needs_retry: bool,
+    /// The calls that have been told that there is no pen.
+    pub penless: Vec<Span>,
     /// Locals before this one were made outside a condition that varies with time.
     pub varying_since: usize,
     /// What must be undone on leaving early: a `pop` for each `push`, and so on.

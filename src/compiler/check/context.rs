@@ -32,6 +32,8 @@ impl CheckContext<'_> {
         fn enclosed(open: Expr, body: &ast::Block, close: Expr) -> Expr;
         fn repeated(count: Expr, open: Expr, body: &ast::Block, close: Expr, span: Span) -> Expr;
         fn declare_node(name: &ast::Name) -> Vec<Expr>;
+        fn enclosing_node(span: Span) -> Option<Expr>;
+        fn has_pen(span: Span) -> bool;
         fn report(diagnostic: Diagnostic);
         fn fail(error: Diagnostic) -> Expr;
     }
@@ -92,6 +94,8 @@ impl CheckContext<'_> {
         fn own_dt(span: Span) -> Expr;
         fn as_frames(seconds: Expr) -> Expr;
         fn at_frame(body: Expr, frame: Expr, callee: &str, span: Span) -> Expr;
+        fn over_frames(body: Expr, frames: Expr, callee: &str, span: Span) -> Expr;
+        fn steadily_random(value: Expr) -> Expr;
     }
 
     forward! { &Self:

@@ -6,7 +6,18 @@ use crate::base::{Diagnostic, PRELUDE, Span};
 use crate::ir::Effects;
 
 impl Checker {
+    /// Whether the call at `span` is in code that draws. That is known only once all of the body has been checked.
+    pub(super) fn has_pen(&mut self, span: Span) -> bool {
+        let has_pen = self.pen_readers.contains(&span);
+        self.scope.penless.extend((!has_pen).then_some(span));
+        has_pen
+    }
+
     pub(super) fn check_effects(&mut self, value: &Expr) {
+        if value.effects.contains(Effects::DRAWS) && !self.scope.penless.is_empty() {
+            self.pen_readers.extend(&self.scope.penless);
+            self.scope.needs_retry = true;
+        }
         let role = self.scope.role;
         let rules = [
             (Effects::DRAWS, matches!(role, Role::Statement | Role::Look | Role::Query)),

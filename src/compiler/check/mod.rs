@@ -119,6 +119,8 @@ struct Checker {
     node_names: std::collections::BTreeSet<String>,
     /// The places of the nodes that their own blocks read.
     read_nodes: std::collections::HashSet<Span>,
+    /// The calls that have asked whether there is a pen, and are in code that draws.
+    pen_readers: std::collections::HashSet<Span>,
     actors: Vec<actors::Declared>,
     /// By where each is written, and the actor whose code that is.
     memories: HashMap<(Span, Option<crate::ir::ActorId>), memory::Memory>,

@@ -1,11 +1,34 @@
 //! Code that runs at another frame.
 
 use super::Checker;
-use super::tree::{Expr, Kind};
+use super::tree::{Expr, Growth, Kind};
 use crate::base::{Diagnostic, Span};
-use crate::ir::Effects;
+use crate::ir::{Effects, Type};
 
 impl Checker {
+    /// The list of `body` at each of a list of `frames`.
+    pub fn over_frames(&mut self, body: Expr, frames: Expr, callee: &str, span: Span) -> Expr {
+        let ty = Type::list(body.ty.clone());
+        let [list, variable] = [ty.clone(), Type::NUMBER].map(|ty| self.hidden_local(ty, true, span));
+        self.locals[list.0].is_assigned = true;
+        let frame = self.read_local(variable, span);
+        let item = self.at_frame(body, frame, callee, span);
+        if item.ty.is_void() {
+            return item;
+        }
+        let body =
+            Expr::statement(Kind::Append(list, Growth { slot: 0, is_splice: false }, Box::new(item)), span);
+        let steps = vec![
+            Expr::statement(
+                Kind::Let(list, Box::new(Expr::new(Kind::List(Vec::new()), ty.clone(), span))),
+                span,
+            ),
+            Expr::statement(Kind::For { variable, over: Box::new(frames), body: Box::new(body) }, span),
+            Expr::new(Kind::Local(list), ty, span),
+        ];
+        Expr::block(steps, span)
+    }
+
     /// `body` at another frame, on behalf of `callee`.
     pub fn at_frame(&mut self, body: Expr, frame: Expr, callee: &str, span: Span) -> Expr {
         let is_stuck = |mention: &Expr| match mention.kind {

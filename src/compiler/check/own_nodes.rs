@@ -39,6 +39,15 @@ impl Checker {
         kept.into_iter().flatten().zip(values).map(keep).collect()
     }
 
+    /// The innermost node whose block this is in.
+    pub(super) fn enclosing_node(&mut self, span: Span) -> Option<Expr> {
+        // What closes a node has the place of its head, which ends with its name.
+        let is_open =
+            |own: &&OwnNode| self.scope.closers.iter().any(|close| close.span.end == own.name.span.end);
+        let own = self.scope.nodes.iter().rfind(is_open)?.clone();
+        Some(self.read_own_node(&own, span))
+    }
+
     /// Such a node gives way to anything of its name but another node.
     pub(super) fn own_node(&mut self, name: &str, span: Span) -> Option<Expr> {
         let own = self.scope.nodes.iter().rfind(|own| own.name.text == name && span.file != PRELUDE)?.clone();
@@ -47,12 +56,17 @@ impl Checker {
             None if !self.is_built_in_value(name) => {}
             _ => return None,
         }
+        Some(self.read_own_node(&own, span))
+    }
+
+    fn read_own_node(&mut self, own: &OwnNode, span: Span) -> Expr {
         let Some([node, then]) = own.kept else {
             self.read_nodes.insert(own.name.span);
             self.scope.needs_retry = true;
-            return Some(Expr::unknown(span));
+            return Expr::unknown(span);
         };
-        let args = vec![self.read_local(node, span), Expr::text(name, span), self.read_local(then, span)];
-        Some(self.core(Core::NodeNow, args, span))
+        let args =
+            vec![self.read_local(node, span), Expr::text(&own.name.text, span), self.read_local(then, span)];
+        self.core(Core::NodeNow, args, span)
     }
 }

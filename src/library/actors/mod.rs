@@ -7,7 +7,7 @@ mod memory;
 mod near;
 mod neighbourhood;
 mod performing;
-mod rays;
+pub(super) mod rays;
 mod rules;
 mod steering;
 

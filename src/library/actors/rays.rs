@@ -177,6 +177,17 @@ fn cast(
     })
 }
 
+/// How high the top of these nodes is, under a point that is above them.
+pub(crate) fn height_of_nodes(
+    context: &mut CallContext,
+    above: DVec3,
+    nodes: &[NodeRef],
+) -> Outcome<Option<f64>> {
+    let sight =
+        cast(context, above, DVec3::NEG_Y, f64::INFINITY, |context, ray| at_nodes(context, ray, nodes))?;
+    Ok(sight.hit.then_some(sight.point.y))
+}
+
 fn at_nodes(context: &mut CallContext, ray: &mut Ray, nodes: &[NodeRef]) -> Outcome<f64> {
     context.spend(2 * nodes.len())?;
     for node in nodes {

@@ -4,6 +4,7 @@ mod building;
 mod cameras;
 mod clip_editing;
 mod clip_fitting;
+mod directing;
 pub(super) mod figures;
 mod joint_names;
 pub(super) mod joints;
@@ -27,4 +28,5 @@ pub(super) fn declare(library: &mut Library) {
     clip_editing::declare(library);
     clip_fitting::declare(library);
     triangulating::declare(library);
+    directing::declare(library);
 }

@@ -13,7 +13,9 @@ const SLOWEST: f64 = 0.08;
 /// A foot that is low but has less than this share of the belt's speed is landing, lifting or swinging.
 const KEEPING_UP: f64 = 0.6;
 /// The seconds over which one foot hands over to the next.
-const HANDOVER: f64 = 0.08;
+const HANDOVER: f64 = 0.2;
+/// The share by which the belt's velocity may vary. Feet that are keyed by hand vary more, and would make the body lurch.
+const SURGE: f64 = 0.15;
 
 /// The value that has half of the weight on each side.
 fn median(mut weighted: Vec<(f64, f64)>) -> f64 {
@@ -53,7 +55,7 @@ pub(super) fn off_the_belt(take: &Take, body: &MovingFigure, soles: &[usize]) ->
             let weight = weight * weight * weight;
             (sum + velocity * weight, total + weight)
         });
-        (weight > 0.1).then(|| sum / weight)
+        (weight > 0.1).then(|| usual + (sum / weight - usual).clamp_length_max(SURGE * speed))
     };
     let known: Vec<Option<DVec3>> = moments.iter().map(belt).collect();
     let mut velocities: Vec<DVec3> = known.iter().map(|it| it.unwrap_or_default()).collect();

@@ -1,13 +1,19 @@
 //! Directing a figure as it plays: which clip, over what ground, and looking where.
 
+mod aiming;
 mod belt;
+mod footing;
+mod footsteps;
 mod moves;
 mod performance;
 mod repertoire;
+mod terrain;
 
+pub(crate) use aiming::Aim;
 pub(crate) use moves::Ending;
 pub(crate) use performance::{Performance, Steering};
 pub(crate) use repertoire::Repertoire;
+pub(crate) use terrain::{Glimpse, Stretch, WINDOW};
 
 use glam::DVec3;
 

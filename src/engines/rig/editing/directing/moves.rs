@@ -32,6 +32,8 @@ const SWAY: f64 = 2.0;
 const LUNGE: f64 = 0.5;
 /// The seconds over which the ends of a loop give way to each other.
 const SEAM: f64 = 0.4;
+/// The seconds over which a foot is brought to where it is pinned.
+const PINNING: f64 = 0.2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Ending {
@@ -92,17 +94,22 @@ fn route_of(take: &Take, stage: &Stage, is_loop: bool) -> Vec<Stance> {
     let (start, gain) = (route[0], route[last] - route[0]);
     let mean = packed.iter().sum::<DVec3>() / packed.len() as f64;
     let is_placed = start.with_y(0.0).length() < ON_ITS_MARK.0 * stage.height()
-        && wrapped(start.y - stage.front).abs() < ON_ITS_MARK.1;
+        && (stage.is_pack || wrapped(start.y - stage.front).abs() < ON_ITS_MARK.1);
     let usual = if is_loop { mean } else { start };
 
     let is_on_its_feet = take.poses.iter().all(|pose| stage.stature(pose) > 0.5);
-    let weaves =
-        is_loop && route.iter().any(|it| (it.y - start.y).abs() > STRAIGHT_ONCE) && take.duration > SWAY;
-    let turns = is_on_its_feet && (weaves || gain.y.abs() > if is_loop { STRAIGHT } else { STRAIGHT_ONCE });
+    let is_astray = |it: &DVec3| {
+        (it.y - start.y).abs() > STRAIGHT_ONCE && (*it - start).with_y(0.0).length() > stage.height()
+    };
+    let weaves = is_loop && take.duration > SWAY && route.iter().any(is_astray);
+    let goes = gain.with_y(0.0).length() > NOWHERE * stage.height();
+    // A spin that comes full circle on the spot turns nothing.
+    let turn = if goes { gain.y } else { wrapped(gain.y) };
+    let turns = is_on_its_feet && (weaves || turn.abs() > if is_loop { STRAIGHT } else { STRAIGHT_ONCE });
     if !turns {
         route.iter_mut().for_each(|it| it.y = if is_placed { stage.front } else { usual.y });
     }
-    let travels = gain.with_y(0.0).length() > NOWHERE * stage.height() || weaves && turns;
+    let travels = goes || weaves && turns;
     for (at, it) in route.iter_mut().enumerate() {
         let place = match travels {
             true if is_loop && !turns => start + gain * (at as f64 / last as f64),
@@ -132,6 +139,26 @@ fn closed(take: &Take) -> Take {
             share => displaced(pose, start, end, share),
         }
     })
+}
+
+/// A gait on the spot, whose feet hold still on the ground as it takes its route: across its seam too.
+fn planted(gait: &Take, route: &[Stance], stage: &Stage) -> Option<Take> {
+    let (last, lap) = (gait.last(), route[0].step_to(route[gait.last()]));
+    let starts = [Stance::default(), lap, lap.then(lap)];
+    let stance = |at: usize| starts[at / last].then(route[0].step_to(route[at % last]));
+    let placed = |at: usize| stage.body.carried(&gait.poses[at % last], Stance::default(), stance(at)).into();
+    let laps = Take::new(
+        gait.rest.clone(),
+        (0..3 * last).map(placed).collect(),
+        gait.step() * (3 * last - 1) as f64,
+    );
+    let firm = laps
+        .planted(Some(&stage.ankles).filter(|it| !it.is_empty()).map(Vec::as_slice), PINNING, 0.0)
+        .ok()?;
+    Some(closed(
+        &gait
+            .mapped(|at, _| stage.body.carried(&firm.poses[last + at], stance(last + at), Stance::default())),
+    ))
 }
 
 /// When a foot, going backwards, passes the middle of its swing. No threshold of height or speed could suit every gait.
@@ -169,11 +196,11 @@ impl Move {
         let is_idle =
             is_loop && !is_gait && take.poses.iter().all(|it| stage.gap(&take.poses[0], it) < RESTLESS);
         let roots: Vec<usize> = take.rest.skeleton().roots().collect();
-        let poses = take.mapped(|at, pose| {
-            let centred = stage.body.carried(pose, route[at], Stance::default());
-            carried(&centred, &roots, stage.body.upright.conjugate(), -stage.floor * DVec3::Y)
-        });
+        let poses = take.mapped(|at, pose| stage.body.carried(pose, route[at], Stance::default()));
         let poses = if is_loop { closed(&poses) } else { poses };
+        let poses = if is_gait { planted(&poses, &route, stage).unwrap_or(poses) } else { poses };
+        let poses = poses
+            .mapped(|_, pose| carried(pose, &roots, stage.body.upright.conjugate(), -stage.floor * DVec3::Y));
         let foot = stage.soles.first().filter(|_| is_gait);
         let mut cycles = foot.map_or(Vec::new(), |foot| cycles(&poses, *foot, gone));
         cycles.extend((is_gait && cycles.is_empty()).then_some(0.0));

@@ -21,6 +21,9 @@ const ON_THE_FLOOR: std::ops::Range<f64> = -0.03..0.15;
 /// What the clips of one file have in common. One of them alone, which may lie down or crouch sideways, cannot tell it.
 pub(super) struct Stage {
     pub body: MovingFigure,
+    /// Whether they are a game's set, in which all are made to face one way.
+    pub is_pack: bool,
+    pub ankles: Vec<usize>,
     /// The joints of the feet.
     pub soles: Vec<usize>,
     /// The joints that poses are compared by.
@@ -64,7 +67,18 @@ impl Stage {
         let floor = if ON_THE_FLOOR.contains(&(sole / height)) { 0.0 } else { sole - 0.01 * height };
         let facing = heading_of(take.poses.iter().map(|pose| body.stance(pose).turn() * DVec3::Z).sum());
         let hips = usual(0.75, &|pose| pose.position(body.root).dot(body.up)) - floor;
-        Stage { front: (facing / FRAC_PI_2).round() * FRAC_PI_2, soles, limbs, floor, hips, body }
+        let is_pack = clips.len() > 1 && clips.iter().all(|clip| !clip.name.is_empty());
+        let ankles = legs.iter().map(|leg| leg.end).collect();
+        Stage {
+            is_pack,
+            ankles,
+            front: (facing / FRAC_PI_2).round() * FRAC_PI_2,
+            soles,
+            limbs,
+            floor,
+            hips,
+            body,
+        }
     }
 
     pub fn height(&self) -> f64 {
