@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use super::joints::{Joint, joints_called};
-use crate::engines::rig::editing::directing::{Aim, Glimpse, Stretch, WINDOW, standing_limbs};
+use crate::engines::rig::editing::directing::{Aim, Glimpse, Stretch, WINDOW, head_of, standing_limbs};
 use crate::engines::rig::editing::{Anatomy, Limb};
 use crate::engines::rig::{Pose, ik};
 use crate::geometry::rotation::look_rotation;
@@ -189,6 +189,14 @@ fn check_on_ground(
     if any_void(&args) { void(args, span) } else { Expr::native(natives[0], args, span) }
 }
 
+fn head(pose: Arc<Pose>) -> Outcome<Arc<Joint>> {
+    let Some(head) = head_of(&Anatomy::of(&pose.at_rest()), &pose) else {
+        let fault = Fault::new("no joint of this skeleton is named like a head").arg_at(0);
+        return Err(fault.hint("give the joint, as in `look(p.skull, target)`"));
+    };
+    Joint::first(pose.clone(), &pose.joint(head).name, pose.skeleton().branch(head))
+}
+
 /// `above` is how many joints share the turn if `chain` does not say.
 fn aim(
     joint: &Joint,
@@ -320,6 +328,7 @@ pub(super) fn declare(library: &mut Library) {
             if any_void(&args) { void(args, span) } else { Expr::native(native, args, span) }
         }
     });
+    let head = library.helper(Native::new(head));
     type Aiming = (Arc<Joint>, DVec3, f64, Option<Typed>, f64, Option<Typed>);
     library
         .add(
@@ -331,6 +340,19 @@ pub(super) fn declare(library: &mut Library) {
         )
         .on(Scale::Angle, &["limit"])
         .generic::<Aiming>(look);
+    library
+        .add(
+            "look(pose, target, limit = 80deg, chain, weight = 1, space)",
+            "The same for the joint that is named as a head.",
+            with_hopper!("look(hopper, (0, 4, 1)).head.rotation ~= euler(x: -45deg)"),
+        )
+        .on(Scale::Angle, &["limit"])
+        .generic::<(Arc<Pose>, DVec3, f64, Option<Typed>, f64, Option<Typed>)>(
+            move |context, mut args, span| {
+                args[0] = Expr::native(head, vec![args[0].clone()], span);
+                look(context, args, span)
+            },
+        );
     library
         .add(
             "aim(joint, target, limit = 135deg, chain, weight = 1, space)",

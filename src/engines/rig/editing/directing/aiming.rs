@@ -37,6 +37,14 @@ fn limited(angle: f64, limit: f64) -> f64 {
     (size.min(free) + (limit - free) * over * (2.0 - over)).copysign(angle)
 }
 
+/// The first joint of the body that is named as a head, or else the end of its neck.
+pub(crate) fn head_of(anatomy: &Anatomy, pose: &Pose) -> Option<usize> {
+    let named = |word: &'static str| {
+        pose.skeleton().branch_or_all(anatomy.hips).filter(move |&joint| anatomy.names[joint].contains(word))
+    };
+    named("head").next().or(named("neck").next_back())
+}
+
 impl Aim {
     /// From the topmost down.
     fn chain(&self, pose: &Pose) -> Vec<usize> {
@@ -118,6 +126,8 @@ impl Aim {
         let facing =
             |(yaw, pitch): (f64, f64)| DQuat::from_axis_angle(up, yaw) * DQuat::from_axis_angle(left, -pitch);
         let part_way = |from: (f64, f64), to: (f64, f64), share: f64| {
+            // A neck turns more than a back does.
+            let share = share * share;
             facing((from.0 + wrapped(to.0 - from.0) * share, from.1 + (to.1 - from.1) * share))
         };
 

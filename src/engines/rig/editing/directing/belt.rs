@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::super::Take;
 use super::super::ground::MovingFigure;
-use super::super::series::{blurred, ease, quantile, runs};
+use super::super::series::{blurred, ease, quantile};
 
 /// In heights above its lowest: a joint bears less and less weight on its way up to here.
 const BEARING: f64 = 0.025;
@@ -55,11 +55,12 @@ pub(super) fn off_the_belt(take: &Take, body: &MovingFigure, soles: &[usize]) ->
             let weight = weight * weight * weight;
             (sum + velocity * weight, total + weight)
         });
-        (weight > 0.1).then(|| usual + (sum / weight - usual).clamp_length_max(SURGE * speed))
+        (weight > 0.1).then(|| sum / weight)
     };
     let known: Vec<Option<DVec3>> = moments.iter().map(belt).collect();
-    let mut velocities: Vec<DVec3> = known.iter().map(|it| it.unwrap_or_default()).collect();
-    runs(known.iter().map(Option::is_none)).into_iter().for_each(|flight| velocities[flight].fill(usual));
+    let mean = known.iter().flatten().sum::<DVec3>() / known.iter().flatten().count().max(1) as f64;
+    let velocities: Vec<DVec3> =
+        known.iter().map(|it| mean + (it.unwrap_or(mean) - mean).clamp_length_max(SURGE * speed)).collect();
     // It is a loop, so its ends are neighbours.
     let (count, thrice) = (velocities.len(), velocities.repeat(3));
     let (steady, mut gone) = (blurred(&thrice, HANDOVER, step), DVec3::ZERO);

@@ -20,9 +20,9 @@ pub(crate) const WINDOW: [f64; 2] = [1.9, 1.0];
 /// In seconds to either side: the body follows the mean of the ground under its feet, and sinks for a foot to reach.
 const FOLLOWING: f64 = 0.45;
 const SINKING: f64 = 0.18;
-/// The share of its length to which a leg may be straightened, and by which the hips may sink.
+/// The share of its length to which a leg may be straightened, and the least by which its ankle stays below its top.
 const STRAIGHTEST: f64 = 0.975;
-const DEEPEST: f64 = 0.5;
+const FOLDED: f64 = 0.3;
 /// In legs. Feet that are much nearer together than this, as an animal's left and right are, hardly tilt the body.
 const NARROW: f64 = 0.2;
 
@@ -88,6 +88,11 @@ fn around(at: f64, radius: f64, last: usize) -> impl Iterator<Item = (usize, f64
     let weight = move |other: i64| ease(1.0 - (other as f64 - at).abs() / radius);
     let total: f64 = near.clone().map(weight).sum();
     near.map(move |other| (other.clamp(0, last as i64) as usize, weight(other) / total))
+}
+
+/// The greatest of some lower bounds and 0, and the least of their upper bounds.
+fn tightest(bounds: impl Iterator<Item = (f64, f64)>) -> (f64, f64) {
+    bounds.fold((0.0, f64::INFINITY), |all, one| (all.0.max(one.0), all.1.min(one.1)))
 }
 
 impl Stretch {
@@ -163,24 +168,27 @@ impl Stretch {
             };
             Carriage::over(tops, &heights.iter().map(mean).collect::<Vec<f64>>(), legs[0].length)
         };
-        let shortfall = |at: usize| {
+        // How far the body must sink for all its feet to reach, and how far it can before a leg is folded up.
+        let bounds = |at: usize| {
             let tops: Vec<DVec3> = tracks.iter().map(|track| track.samples[at].top).collect();
             let (carriage, middle) = (carriage(at as f64, &tops), self.glimpses[at].middle(&legs));
             let of_leg = |(track, steps): (&Track, &Footsteps)| {
                 let Sample { top, ankle, .. } = track.samples[at];
-                let span = carriage.place(top, middle) - steps.goal(ankle, at as f64).0;
+                let (own, span) = (top - ankle, carriage.place(top, middle) - steps.goal(ankle, at as f64).0);
                 // A leg that was locked straight gets some slack as soon as its foot is moved.
-                let most = (top.distance(ankle) - span.distance(top - ankle)).max(STRAIGHTEST * track.length);
+                let most = (own.length() - span.distance(own)).max(STRAIGHTEST * track.length);
                 let shortfall = span.y - (most * most - span.xz().length_squared()).max(0.0).sqrt();
-                shortfall.min(DEEPEST * track.length)
+                (shortfall, span.y - (own.y - FOLDED * own.y.abs()).min(FOLDED * track.length))
             };
-            tracks.iter().zip(&steps).map(of_leg).fold(0.0, f64::max)
+            tightest(tracks.iter().zip(&steps).map(of_leg))
         };
-        let mut shortfalls = vec![0.0; last + 1];
-        near(2.0 * sinking).for_each(|at| shortfalls[at] = shortfall(at));
+        let mut known = vec![(0.0, f64::INFINITY); last + 1];
+        near(2.0 * sinking).for_each(|at| known[at] = bounds(at));
         // Widening each dip before it is blurred keeps it deep enough.
-        let widest =
-            |at: usize| around(at as f64, sinking, last).map(|it| shortfalls[it.0]).fold(0.0, f64::max);
+        let widest = |at: usize| {
+            let (shortfall, room) = tightest(around(at as f64, sinking, last).map(|it| known[it.0]));
+            shortfall.min(room)
+        };
         let dip: f64 = around(self.at, sinking, last).map(|(at, weight)| widest(at) * weight).sum();
 
         let tops: Vec<DVec3> = legs.iter().map(|leg| self.now.point(leg.limb.upper)).collect();
