@@ -139,7 +139,7 @@ impl Aim {
             let sureness = ease((FRAC_PI_2 - pitch.abs()) / 0.35);
             let nodding = (NODDING * self.limit).min(FRAC_PI_2);
             let within = if self.limit >= PI { yaw } else { limited(yaw, self.limit) };
-            let heed = self.heed(yaw.abs() * sureness) * f64::from(way != DVec3::ZERO);
+            let heed = self.heed(libm::atan2(way.cross(front).length(), way.dot(front)));
             let yaw = given.0 + wrapped(within - given.0) * sureness * self.heed(yaw.abs());
             facing((yaw, given.1 + (limited(pitch, nodding) - given.1) * heed)) * front
         };

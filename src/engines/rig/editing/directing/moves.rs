@@ -106,8 +106,12 @@ fn route_of(take: &Take, stage: &Stage, is_loop: bool) -> Vec<Stance> {
     // A spin that comes full circle on the spot turns nothing.
     let turn = if goes { gain.y } else { wrapped(gain.y) };
     let turns = is_on_its_feet && (weaves || turn.abs() > if is_loop { STRAIGHT } else { STRAIGHT_ONCE });
+    let steady = |at: usize| start.y + gain.y * at as f64 / last as f64;
     if !turns {
         route.iter_mut().for_each(|it| it.y = if is_placed { stage.front } else { usual.y });
+    } else if is_loop && goes && route.iter().enumerate().all(|(at, it)| (it.y - steady(at)).abs() < STRAIGHT)
+    {
+        route.iter_mut().enumerate().for_each(|(at, it)| it.y = steady(at));
     }
     let travels = goes || weaves && turns;
     for (at, it) in route.iter_mut().enumerate() {
