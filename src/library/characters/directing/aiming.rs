@@ -3,12 +3,14 @@
 use super::super::joints::Joint;
 use super::spaces::{Space, Spaces};
 use crate::engines::rig::editing::Anatomy;
-use crate::engines::rig::editing::directing::{Aim, head_of};
+use crate::engines::rig::editing::directing::Aim;
 use crate::engines::rig::{Pose, ik};
 use crate::library::prelude::*;
 
 fn head(pose: Arc<Pose>) -> Outcome<Arc<Joint>> {
-    let Some(head) = head_of(&Anatomy::of(&pose.at_rest()), &pose) else {
+    let anatomy = Anatomy::of(&pose);
+    let named = || (0..pose.locals().len()).find(|&joint| anatomy.labels.says(joint, &["head"]));
+    let Some(head) = anatomy.head.or_else(named) else {
         let fault = Fault::new("no joint of this skeleton is named like a head").arg_at(0);
         return Err(fault.hint("give the joint, as in `look(p.skull, target)`"));
     };
@@ -47,17 +49,18 @@ fn aim(
 pub(super) fn declare(library: &mut Library, spaces: Spaces) {
     let look = |context: &mut CallContext, joint: Arc<Joint>, target, limit, chain, weight, space: Space| {
         let (pose, space) = (&joint.pose, space.transform());
+        let neck = Anatomy::of(pose).neck.iter().position(|it| *it == joint.index);
         let aim = aim(
             &joint,
             target,
             [limit, weight],
             chain,
-            ik::default_bones(pose.skeleton(), joint.index),
+            neck.unwrap_or_else(|| ik::default_bones(pose.skeleton(), joint.index)),
             space,
         )?;
         context.spend(10 * (aim.above + 1) * pose.locals().len())?;
         let up = (space.inverse().matrix3 * DVec3::Y).normalize_or(DVec3::Y);
-        Outcome::Ok(Arc::new(aim.look(pose, &Anatomy::of(&pose.at_rest()), up)))
+        Outcome::Ok(Arc::new(aim.look(pose, up)))
     };
     let point = |context: &mut CallContext, joint: Arc<Joint>, target, limit, chain, weight, space: Space| {
         let aim = aim(&joint, target, [limit, weight], chain, 0, space.transform())?;
@@ -93,7 +96,7 @@ pub(super) fn declare(library: &mut Library, spaces: Spaces) {
     library
         .add(
             "look(pose, target, limit = 80deg, chain, weight = 1, space)",
-            "The same for the joint that is named as a head.",
+            "The same for the figure's head.",
             with_hopper!("look(hopper, (0, 4, 1)).head.rotation ~= euler(x: -45deg)"),
         )
         .on(Scale::Angle, &["limit"])

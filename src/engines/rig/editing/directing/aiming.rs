@@ -37,14 +37,6 @@ fn limited(angle: f64, limit: f64) -> f64 {
     (size.min(free) + (limit - free) * over * (2.0 - over)).copysign(angle)
 }
 
-/// The first joint of the body that is named as a head, or else the end of its neck.
-pub(crate) fn head_of(anatomy: &Anatomy, pose: &Pose) -> Option<usize> {
-    let named = |word: &'static str| {
-        pose.skeleton().branch_or_all(anatomy.hips).filter(move |&joint| anatomy.names[joint].contains(word))
-    };
-    named("head").next().or(named("neck").next_back())
-}
-
 impl Aim {
     /// From the topmost down.
     fn chain(&self, pose: &Pose) -> Vec<usize> {
@@ -65,12 +57,12 @@ impl Aim {
     /// direction to another.
     fn solve(
         &self,
-        pose: &Pose,
+        given: &Pose,
         own: DVec3,
         wanted: impl Fn(DVec3) -> DVec3,
         turn: impl Fn(DVec3, DVec3, f64) -> DQuat,
     ) -> Pose {
-        let (chain, mut pose) = (self.chain(pose), pose.changed(|_, _| {}));
+        let (chain, mut pose) = (self.chain(given), given.changed(|_, _| {}));
         let ends =
             |pose: &Pose| (pose.rotation(self.joint) * own, wanted(self.target - pose.position(self.joint)));
         let is_free = chain.iter().all(|&joint| pose.joint(joint).socket.freedom.is_free());
@@ -107,13 +99,13 @@ impl Aim {
                 pose = oriented(&pose, |other| (other == joint).then(|| by * pose.rotation(joint)));
             }
         }
-        pose
+        Anatomy::of(given).with_riders(given, &pose)
     }
 
-    /// The joint's front is what faces the figure's front at rest. It turns about `up` and then nods, and so stays as level as it was.
-    pub fn look(&self, pose: &Pose, anatomy: &Anatomy, up: DVec3) -> Pose {
-        let rest = pose.at_rest();
-        let own = |joint: usize, axis: DVec3| rest.rotation(joint).conjugate() * anatomy.axes * axis;
+    /// The joint's front is what faces the figure's front when it stands at ease. It turns about `up` and then nods, and so stays as level as it was.
+    pub fn look(&self, pose: &Pose, up: DVec3) -> Pose {
+        let anatomy = Anatomy::of(pose);
+        let own = |joint: usize, axis: DVec3| anatomy.neutral.found[joint].conjugate() * axis;
         // Limits are measured from the front of what the chain stands on. Its side tells that even when it bends over.
         let base = pose.joint(self.chain(pose)[0]).parent;
         let side = base.map_or(anatomy.axes * DVec3::X, |base| pose.rotation(base) * own(base, DVec3::X));

@@ -9,7 +9,7 @@ mod performance;
 mod repertoire;
 mod terrain;
 
-pub(crate) use aiming::{Aim, head_of};
+pub(crate) use aiming::Aim;
 pub(crate) use moves::Ending;
 pub(crate) use performance::{Performance, Steering};
 pub(crate) use repertoire::Repertoire;

@@ -7,6 +7,7 @@ use glam::DVec3;
 
 use super::super::ground::{MovingFigure, heading_of};
 use super::super::series::quantile;
+use super::super::soles::Shoe;
 use super::super::{Edited, Take, refuse};
 use super::moves::{Ending, Move};
 use super::standing_limbs;
@@ -15,8 +16,9 @@ use crate::geometry::track::Repeat;
 
 /// How many poses of each clip show how its figure stands.
 const GLIMPSES: usize = 24;
-/// In heights. Where the lowest joints of the feet are when a figure stands on the floor: they are inside the shoes.
-const ON_THE_FLOOR: std::ops::Range<f64> = -0.03..0.15;
+/// In heights: soles this near to the origin's level were meant to be on it, and so were bare joints up to this far above.
+const NEARLY_LEVEL: f64 = 0.03;
+const THICKEST_SOLE: f64 = 0.15;
 
 /// What the clips of one file have in common. One of them alone, which may lie down or crouch sideways, cannot tell it.
 pub(super) struct Stage {
@@ -63,8 +65,17 @@ impl Stage {
             soles.extend(whole.iter().filter(|&&joint| joint != body.root && lowest(&[joint]) < bottom));
             limbs.clone_from(&whole);
         }
-        let sole = if legs.is_empty() { 0.0 } else { lowest(&soles) };
-        let floor = if ON_THE_FLOOR.contains(&(sole / height)) { 0.0 } else { sole - 0.01 * height };
+        let (sole, level) = match Shoe::all(&legs, &body.anatomy, &take.rest) {
+            Some(shoes) => {
+                let lower = |pose: &Pose| {
+                    shoes.iter().map(|it| it.height(pose, body.up)).fold(f64::INFINITY, f64::min)
+                };
+                (usual(0.2, &lower), -NEARLY_LEVEL..NEARLY_LEVEL)
+            }
+            None if legs.is_empty() => (0.0, 0.0..0.0),
+            None => (lowest(&soles), -NEARLY_LEVEL..THICKEST_SOLE),
+        };
+        let floor = if level.contains(&(sole / height)) { 0.0 } else { sole };
         let facing = heading_of(take.poses.iter().map(|pose| body.stance(pose).turn() * DVec3::Z).sum());
         let hips = usual(0.75, &|pose| pose.position(body.root).dot(body.up)) - floor;
         let is_pack = clips.len() > 1 && clips.iter().all(|clip| !clip.name.is_empty());

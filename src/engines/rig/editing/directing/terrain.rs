@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DMat2, DQuat, DVec2, DVec3, Vec3Swizzles};
 
-use super::super::planting::reaching;
+use super::super::leg::reaching;
 use super::super::poses::carried;
 use super::super::series::ease;
 use super::super::{Anatomy, Limb};
@@ -132,7 +132,8 @@ impl Stretch {
         let (Glimpse { pose, space }, rest) = (self.now.clone(), self.now.pose.at_rest());
         let leg = |&limb: &Limb| {
             let reach = |joint: &usize| -rest.position(*joint).distance(rest.position(limb.end));
-            let tip = cheapest(rest.skeleton().branch(limb.end), reach).filter(|_| limb.tip(&rest).is_some());
+            let tip = cheapest(rest.skeleton().branch(limb.end), reach)
+                .filter(|_| anatomy.tip(limb, &rest).is_some());
             let length = limb.bones(&pose).iter().map(|bone| space.transform_vector3(*bone).length()).sum();
             Leg { limb, tip, length }
         };
@@ -203,7 +204,7 @@ impl Stretch {
         let mut posed = carried(&pose, &pose.skeleton().roots().collect::<Vec<_>>(), tilt, shift);
         for (Leg { limb, .. }, steps) in legs.iter().zip(&steps) {
             let (goal, turn) = steps.goal(self.now.point(limb.end), self.at);
-            let axis = self.knee_axis(*limb, rest.rotation(limb.upper).conjugate() * anatomy.axes * DVec3::X);
+            let axis = self.knee_axis(*limb, anatomy.neutral.hanging[limb.upper].conjugate() * DVec3::X);
             posed = reaching(
                 &posed,
                 *limb,
@@ -212,7 +213,7 @@ impl Stretch {
                 0.0,
             );
         }
-        posed
+        anatomy.with_handles(&pose, &posed)
     }
 }
 
