@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::actors::{Access, Declared, Field};
 use super::arguments::Options;
 use super::lifecycle::set_field;
+use super::table::Scale;
 use super::tree::{CodeId, Expr, Kind};
 use super::{Checker, Role, When};
 use crate::base::{Diagnostic, Span};
@@ -59,15 +60,20 @@ impl Checker {
             return self.diagnostics.extend(stray.map(|arg| error(arg).hint(hint)));
         };
         let (span, head) = (clips.span, declared.name.span);
-        let repertoire = self.add_body(Role::Constant("`clips`"), None, span, move |checker| {
-            let args = vec![
-                checker.value(&clips),
-                checker.given_or(&once, "once", Type::list(Type::Text), "[]", span),
-                checker.given_or(&hold, "hold", Type::list(Type::Text), "[]", span),
-                checker.given_or(&blend, "blend", Type::SECONDS, "0.25s", span),
-            ];
-            checker.apply_named("repertoire", args, span)
-        });
+        let repertoire = self.add_body(
+            Role::Constant("each of `clips`, `once`, `hold` and `blend`"),
+            None,
+            span,
+            move |checker| {
+                let args = vec![
+                    checker.value(&clips),
+                    checker.given_or(&once, "once", Type::list(Type::Text), "[]", span),
+                    checker.given_or(&hold, "hold", Type::list(Type::Text), "[]", span),
+                    checker.given_or(&blend, "blend", Type::SECONDS, "0.25s", span),
+                ];
+                checker.apply_named("repertoire", args, span)
+            },
+        );
         let playing = self.add_body(Role::Birth, Some(id), head, move |checker| {
             let name = match &playing {
                 Some(playing) => checker.typed_argument(playing, Type::Text, "playing"),
@@ -81,6 +87,9 @@ impl Checker {
         let mut number = |given: Option<ast::Expr>, name: &'static str, default: &'static str| {
             self.add_body(Role::Birth, Some(id), head, move |checker| {
                 let value = checker.given_or(&given, name, Type::NUMBER, default, head);
+                if name == "turning" && given.is_some() {
+                    checker.note_scale(value.span, Scale::Angle);
+                }
                 checker.steadily_random(value)
             })
         };

@@ -55,12 +55,9 @@ pub(super) fn off_the_belt(take: &Take, body: &MovingFigure, soles: &[usize]) ->
             let weight = weight * weight * weight;
             (sum + velocity * weight, total + weight)
         });
-        (weight > 0.1).then(|| sum / weight)
+        if weight > 0.1 { usual + (sum / weight - usual).clamp_length_max(SURGE * speed) } else { usual }
     };
-    let known: Vec<Option<DVec3>> = moments.iter().map(belt).collect();
-    let mean = known.iter().flatten().sum::<DVec3>() / known.iter().flatten().count().max(1) as f64;
-    let velocities: Vec<DVec3> =
-        known.iter().map(|it| mean + (it.unwrap_or(mean) - mean).clamp_length_max(SURGE * speed)).collect();
+    let velocities: Vec<DVec3> = moments.iter().map(belt).collect();
     // It is a loop, so its ends are neighbours.
     let (count, thrice) = (velocities.len(), velocities.repeat(3));
     let (steady, mut gone) = (blurred(&thrice, HANDOVER, step), DVec3::ZERO);

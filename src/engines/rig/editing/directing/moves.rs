@@ -14,8 +14,13 @@ use crate::engines::rig::{Pose, wrapped};
 use crate::geometry::blend::lerp;
 
 // Distances are in the figure's heights.
-/// Poses whose limbs are this near, on average, are the same.
+/// Poses whose limbs are this near, on average, are the same; and those this far apart are more than a key apart.
 const ALIKE: f64 = 0.02;
+const UNLIKE: f64 = 0.08;
+/// The share of their height by which hips sink in a fall, or to a seat.
+const FALLEN: f64 = 0.3;
+/// In seconds. A longer clip may be a raw capture, even among a game's.
+const LONGEST_AUTHORED: f64 = 4.0;
 /// In an idle, the limbs stay this near to where they start.
 const RESTLESS: f64 = 0.04;
 /// A clip that ends nearer than this to where it starts does not travel.
@@ -81,9 +86,24 @@ fn under_way(take: Take, stage: &Stage) -> Take {
     }
 }
 
+/// Whether it was made to be played whole, unlike a capture.
+fn is_authored(take: &Take, stage: &Stage) -> bool {
+    stage.is_pack && take.duration < LONGEST_AUTHORED
+}
+
+/// Whether it ends with the figure fallen, seated or risen, or was otherwise never meant to loop.
+fn ends_elsewhere(take: &Take, stage: &Stage) -> bool {
+    let (first, last) = (&take.poses[0], &take.poses[take.last()]);
+    (stage.stature(last) - stage.stature(first)).abs() > FALLEN
+        || is_authored(take, stage)
+            && stage.gap(first, last) > UNLIKE
+            && take.travel_of(&stage.body).length() < stage.height()
+}
+
 fn cycle_of(take: Take, stage: &Stage) -> Take {
     let take = under_way(off_the_belt(&take, &stage.body, &stage.soles).unwrap_or(take), stage);
-    if stage.gap(&take.poses[0], &take.poses[take.last()]) < ALIKE { take } else { take.best_cycle() }
+    let is_whole = is_authored(&take, stage) || stage.gap(&take.poses[0], &take.poses[take.last()]) < ALIKE;
+    if is_whole { take } else { take.best_cycle() }
 }
 
 /// The way that it goes and faces, without its sway.
@@ -185,11 +205,10 @@ fn cycles(take: &Take, foot: usize, ahead: DVec3) -> Vec<f64> {
 }
 
 impl Move {
-    /// With no `ending` it loops, unless it ends with the figure fallen, seated or risen.
+    /// With no `ending` it loops, unless it ends elsewhere.
     pub fn of(take: Take, stage: &Stage, ending: Option<Ending>) -> Move {
         let take = without_opening(take, stage);
-        let rise = stage.stature(&take.poses[take.last()]) - stage.stature(&take.poses[0]);
-        let ending = ending.unwrap_or(if rise.abs() > 0.3 { Ending::Hold } else { Ending::Loop });
+        let ending = ending.unwrap_or(if ends_elsewhere(&take, stage) { Ending::Hold } else { Ending::Loop });
         let is_loop = ending == Ending::Loop;
         let take = if is_loop { cycle_of(take, stage) } else { take };
         let route = route_of(&take, stage, is_loop);
