@@ -21,6 +21,7 @@ TOPICS = {
     "Actors, crowds and particles": "t_rex hunt flock doorway fire fireworks goo",
     "Characters": "arm lamp walker spider tube face",
     "Motion editing": "footskate retargeting walk_to_run motion_graph",
+    "Directing": "crowd hike",
     "Physics": "wall chain cradle suspension bridge trip flag drape tent jelly dam_break flour_sack",
 }
 # The frame to show, where two fifths of the way through is not a good one.

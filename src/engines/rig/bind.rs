@@ -8,15 +8,14 @@ use crate::geometry::Mesh;
 use crate::geometry::shapes::sliced;
 
 const PER_VERTEX: usize = 4;
-const SLICES_PER_BONE: f64 = 12.0;
 
-/// `mesh`, placed by `transform` in the figure's space, and cut finely enough to bend.
-pub(crate) fn pliable(mesh: &Mesh, transform: DAffine3, rest: &Pose) -> Mesh {
+/// `mesh`, placed by `transform` in the figure's space, and cut into about `slices` for the length of a bone.
+pub(crate) fn pliable(mesh: &Mesh, transform: DAffine3, rest: &Pose, slices: f64) -> Mesh {
     let length =
         |(index, joint): (usize, &Joint)| Some(rest.position(joint.parent?).distance(rest.position(index)));
     let lengths = rest.skeleton().joints().iter().enumerate().filter_map(length);
     let lengths: Vec<f64> = lengths.filter(|&length| length > 0.0).collect();
-    let spacing = lengths.iter().sum::<f64>() / lengths.len() as f64 / SLICES_PER_BONE;
+    let spacing = lengths.iter().sum::<f64>() / lengths.len() as f64 / slices;
     let axes = transform.matrix3;
     let stretch = DVec3::new(axes.x_axis.length(), axes.y_axis.length(), axes.z_axis.length());
     sliced(mesh, (spacing / stretch).as_vec3()).transformed(transform)
@@ -106,7 +105,7 @@ mod tests {
         let rest = Pose::rest(Arc::new(Skeleton::new(joints.collect(), Vec::new(), Vec::new())));
         let placed =
             DAffine3::from_scale(DVec3::new(1.0, 8.0, 1.0)) * DAffine3::from_translation(DVec3::Y / 2.0);
-        let bar = pliable(&Solid::Cube.mesh(), placed, &rest);
+        let bar = pliable(&Solid::Cube.mesh(), placed, &rest, 12.0);
         assert!(is_watertight(&bar));
         let pose = rest.changed(|locals, _| locals[1].turn.rotation = DQuat::from_rotation_y(angle));
         automatic(&bar, &rest).deform(&bar, &pose, skinning)

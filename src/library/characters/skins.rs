@@ -31,15 +31,16 @@ impl Default for Bindings {
 }
 
 pub(super) fn declare(library: &mut Library) {
-    let bend = Native::new(bend).params(&["pose", "skinning", "weights"]).marked(Traits::TAKES_NAMES);
+    let bend =
+        Native::new(bend).params(&["pose", "skinning", "slices", "weights"]).marked(Traits::TAKES_NAMES);
     let steps = [Native::new(open), bend, Native::new(close)]
         .map(|native| library.helper(native.with(Effects::DRAWS)));
     library
         .add(
-            "skin(pose, weights, skinning = linear) { }",
+            "skin(pose, weights, skinning = linear, slices = 12) { }",
             "Bends the shapes of its block, which are drawn about the skeleton at rest, into the pose. Each point \
              follows the bones near it, or what the function `weights` gives for it: a record of joints' weights, or \
-             a list of one for each joint.",
+             a list of one for each joint. So as to bend, they are cut into about `slices` for the length of a bone.",
             with_arm!("skin(pose(arm, elbow: 60deg)) { translate(1.5, 0, 0); cube(size: (3, 0.4, 0.4)) }"),
         )
         .statement(move |context, declare, _| skin(context, declare, steps));
@@ -51,14 +52,20 @@ fn skin(
     [open, bend, close]: [Helper; 3],
 ) -> Result<Expr, Diagnostic> {
     let (body, head) = (shape(declare, false, "skin(pose) { ... }")?, declare.kind.span);
-    let slots =
-        bind("skin", &[("pose", true), ("weights", false), ("skinning", false)], &declare.args, head)?;
-    let [pose, weights, skinning] = [0, 1, 2].map(|param| slots[param].map(|slot| &declare.args[slot].value));
+    let slots = bind(
+        "skin",
+        &[("pose", true), ("weights", false), ("skinning", false), ("slices", false)],
+        &declare.args,
+        head,
+    )?;
+    let [pose, weights, skinning, slices] =
+        [0, 1, 2, 3].map(|param| slots[param].map(|slot| &declare.args[slot].value));
     let mut args = vec![
         context.typed_argument(pose.expect("it is required"), <Arc<Pose>>::ty(), "pose"),
         skinning.map_or(Expr::number(0.0, head), |word| {
             context.argument(word, &Word::<Skinning>::accepts(), "skinning")
         }),
+        slices.map_or(Expr::number(12.0, head), |it| context.typed_argument(it, Type::NUMBER, "slices")),
     ];
     args.extend(match weights {
         Some(weights) => weights_function(context, weights)?,
@@ -120,10 +127,12 @@ fn bend(
     context: &mut CallContext,
     pose: Arc<Pose>,
     Word(skinning): Word<Skinning>,
+    slices: f64,
     function: Option<Callback<DVec3, ()>>,
     fields: Option<Vec<Arc<str>>>,
     identity: Option<f64>,
 ) -> Outcome<()> {
+    require((1.0..=12.0).contains(&slices), "slices", "be from 1 to 12")?;
     let joints = |name: &Arc<str>| {
         find(pose.skeleton(), name, &everywhere(&pose)).map_err(|fault| fault.arg("weights"))
     };
@@ -138,7 +147,7 @@ fn bend(
     }
     let (rest, mut parts) = (Pose::rest(pose.skeleton().clone()), Vec::new());
     for index in shapes {
-        let (mesh, skin) = bound(context, index, &rest, weigher.as_ref())?;
+        let (mesh, skin) = bound(context, index, &rest, slices, weigher.as_ref())?;
         context.spend(mesh.positions.len())?;
         let (part, pose) = (Part { skin: Some(skin), ..Part::plain(mesh, 0) }, pose.clone());
         parts.push(part.clone());
@@ -158,6 +167,7 @@ fn bound(
     context: &mut CallContext,
     index: usize,
     rest: &Pose,
+    slices: f64,
     weigher: Option<&Weigher>,
 ) -> Outcome<(Arc<Mesh>, Arc<Skin>)> {
     let (shape, transform) = context.canvas().shape(index);
@@ -170,14 +180,14 @@ fn bound(
     let indices = parents.chain(named.flat_map(|joints| joints.iter().copied().map(Some).chain([None])));
     let key: Vec<u64> = numbers
         .chain(indices.map(|index| index.map_or(u64::MAX, |index| index as u64)))
-        .chain([shape.fingerprint()])
+        .chain([shape.fingerprint(), slices.to_bits()])
         .collect();
 
     let known = context.local::<Bindings>().0.get(&key);
     let mesh = match &known {
         Some((mesh, Some(skin))) => return Ok((mesh.clone(), skin.clone())),
         Some((mesh, None)) => mesh.clone(),
-        None => Arc::new(bind::pliable(&shape, transform, rest)),
+        None => Arc::new(bind::pliable(&shape, transform, rest, slices)),
     };
     let skin = Arc::new(match weigher {
         Some(weigher) => weigher.skin(context, &mesh, rest).map_err(|fault| fault.arg("weights"))?,

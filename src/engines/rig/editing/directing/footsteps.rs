@@ -12,7 +12,7 @@ use crate::geometry::rotation::slerp;
 const SLOW: f64 = 0.25;
 const SHARE_OF_BODY: f64 = 0.3;
 /// In seconds. A foot that has neither landed nor lifted for `LONGEST` gets a new footing every `AFRESH`.
-const LONGEST: f64 = 1.0;
+const LONGEST: f64 = 1.4;
 const AFRESH: f64 = 0.3;
 /// A foot is flat this long after it lands.
 const SETTLING: f64 = 0.15;
@@ -160,7 +160,8 @@ impl Track {
             (0..=last).filter(|&at| at == 0 || at == last || changes(at) || is_afresh(at)).collect();
         // The sample that decides a knot's footing. A foot lifts from the one that it had.
         let deciding = |knot: usize| {
-            let at = knots[knot - usize::from(changes(knots[knot]) && !down[knots[knot]])];
+            let at = knots[knot];
+            let at = if (changes(at) || at == last) && down[at - 1] { knots[knot - 1] } else { at };
             at + if changes(at) {
                 down[at..].iter().take(count(SETTLING)).take_while(|it| **it).count()
             } else {

@@ -15,8 +15,8 @@ use crate::engines::cheapest;
 use crate::engines::rig::Pose;
 use crate::geometry::rotation::rotation_between;
 
-/// The seconds before and after now that it must be shown: a whole step before the hips begin to sink, and a swing after.
-pub(crate) const WINDOW: [f64; 2] = [1.9, 1.0];
+/// The seconds before and after now that it must be shown: a whole slow step before the hips begin to sink, and a swing after.
+pub(crate) const WINDOW: [f64; 2] = [3.0, 1.6];
 /// In seconds to either side: the body follows the mean of the ground under its feet, and sinks for a foot to reach.
 const FOLLOWING: f64 = 0.45;
 const SINKING: f64 = 0.18;
@@ -204,14 +204,13 @@ impl Stretch {
         let mut posed = carried(&pose, &pose.skeleton().roots().collect::<Vec<_>>(), tilt, shift);
         for (Leg { limb, .. }, steps) in legs.iter().zip(&steps) {
             let (goal, turn) = steps.goal(self.now.point(limb.end), self.at);
+            // A knee that closed up would flip over.
+            let (top, own) =
+                (posed.position(limb.upper), pose.position(limb.upper) - pose.position(limb.end));
+            let least = own.length().min(0.8 * FOLDED * limb.length(&pose));
+            let goal = top + (inverse.transform_point3(goal) - top).clamp_length_min(least);
             let axis = self.knee_axis(*limb, anatomy.neutral.hanging[limb.upper].conjugate() * DVec3::X);
-            posed = reaching(
-                &posed,
-                *limb,
-                axis,
-                (inverse.transform_point3(goal), own_turn(turn) * tilt.conjugate()),
-                0.0,
-            );
+            posed = reaching(&posed, *limb, axis, (goal, own_turn(turn) * tilt.conjugate()), 0.0);
         }
         anatomy.with_handles(&pose, &posed)
     }
