@@ -30,6 +30,8 @@ const ON_ITS_MARK: (f64, f64) = (0.3, 1.0);
 /// A loop that turns by less than this angle is meant to go straight, and so is a one-shot that turns by less than this.
 const STRAIGHT: f64 = 0.2;
 const STRAIGHT_ONCE: f64 = 0.6;
+/// A game's one-shot that turns the hips by less than this only takes up a stance.
+const SIDEWAYS_ON: f64 = 1.2;
 /// Travel within this angle of the way that the hips face is straight ahead.
 const FORWARDS: f64 = 0.4;
 /// The seconds that a route is averaged over: two steps of a gait, or a lunge.
@@ -37,6 +39,8 @@ const SWAY: f64 = 2.0;
 const LUNGE: f64 = 0.5;
 /// The seconds over which the ends of a loop give way to each other.
 const SEAM: f64 = 0.4;
+/// A foot that has this share of a gait's speed bears no weight.
+const PLANTED: f64 = 0.8;
 /// The seconds over which a foot is brought to where it is pinned.
 const PINNING: f64 = 0.2;
 
@@ -57,6 +61,10 @@ pub(super) struct Move {
     /// For a gait, the times at which its first foot is planted under the body. Each begins a cycle.
     cycles: Vec<f64>,
     pub is_idle: bool,
+    /// Whether it holds with the figure on the ground, where steering must not turn it.
+    pub is_fall: bool,
+    /// For each ankle and each pose, where it is and how firmly it is planted.
+    footholds: Vec<Vec<(DVec3, f64)>>,
     /// Its mean velocity, as seen from itself.
     pub velocity: DVec3,
 }
@@ -125,7 +133,12 @@ fn route_of(take: &Take, stage: &Stage, is_loop: bool) -> Vec<Stance> {
     let goes = gain.with_y(0.0).length() > NOWHERE * stage.height();
     // A spin that comes full circle on the spot turns nothing.
     let turn = if goes { gain.y } else { wrapped(gain.y) };
-    let turns = is_on_its_feet && (weaves || turn.abs() > if is_loop { STRAIGHT } else { STRAIGHT_ONCE });
+    let least = match (is_loop, stage.is_pack) {
+        (true, _) => STRAIGHT,
+        (false, true) => SIDEWAYS_ON,
+        (false, false) => STRAIGHT_ONCE,
+    };
+    let turns = is_on_its_feet && (weaves || turn.abs() > least);
     let steady = |at: usize| start.y + gain.y * at as f64 / last as f64;
     if !turns {
         route.iter_mut().for_each(|it| it.y = if is_placed { stage.front } else { usual.y });
@@ -227,7 +240,16 @@ impl Move {
         let foot = stage.soles.first().filter(|_| is_gait);
         let mut cycles = foot.map_or(Vec::new(), |foot| cycles(&poses, *foot, gone));
         cycles.extend((is_gait && cycles.is_empty()).then_some(0.0));
-        Move { poses, route, ending, cycles, is_idle, velocity }
+        let foothold = |ankle: usize, at: usize| {
+            let [here, next] = [at, at + 1].map(|at| poses.poses[at].position(ankle).with_y(0.0));
+            let slip = route[at].step_to(route[at + 1]).place + next - here;
+            let stride = PLANTED * velocity.length() * take.step();
+            (here, if is_gait { ease(1.0 - slip.length() / stride) } else { f64::from(is_idle) })
+        };
+        let of_ankle = |&ankle: &usize| (0..take.last()).map(|at| foothold(ankle, at)).collect();
+        let footholds = stage.ankles.iter().map(of_ankle).collect();
+        let is_fall = ending == Ending::Hold && stage.stature(&take.poses[take.last()]) < 1.0 - FALLEN;
+        Move { poses, route, ending, cycles, is_idle, is_fall, footholds, velocity }
     }
 
     pub fn duration(&self) -> f64 {
@@ -250,6 +272,11 @@ impl Move {
 
     pub fn pose(&self, time: f64) -> Pose {
         self.poses.at(self.within(time))
+    }
+
+    pub fn footholds(&self, time: f64) -> impl Iterator<Item = (DVec3, f64)> {
+        let at = ((self.within(time) / self.poses.step()) as usize).min(self.poses.last() - 1);
+        self.footholds.iter().map(move |foot| foot[at])
     }
 
     fn stance(&self, time: f64) -> Stance {

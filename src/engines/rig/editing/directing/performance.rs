@@ -130,6 +130,28 @@ impl Performance {
         if clip.is_gait() && speed * self.pace > self.max_speed { self.max_speed / speed } else { self.pace }
     }
 
+    /// How far the blend would drag the foot that bears the weight in the next moment, as the clips disagree about its place.
+    fn drag(&self, seconds: f64) -> DVec3 {
+        if self.layers.len() == 1 {
+            return DVec3::ZERO;
+        }
+        let (before, after, mut feet) = (self.shares(0.0), self.shares(seconds), Vec::new());
+        for (at, layer) in self.layers.iter().enumerate() {
+            for (foot, (place, firmness)) in self.move_of(layer).footholds(layer.time).enumerate() {
+                feet.resize(feet.len().max(foot + 1), (DVec3::ZERO, 0.0));
+                feet[foot].0 += place * (after[at] - before[at]);
+                feet[foot].1 += firmness * before[at];
+            }
+        }
+        let (mut drag, mut total) = (DVec3::ZERO, 0.0);
+        for (own, firmness) in feet {
+            let weight = firmness * firmness * firmness * firmness;
+            (drag, total) = (drag + own * weight, total + weight);
+        }
+        // In the air, there is nothing to keep still.
+        drag / total.max(0.5)
+    }
+
     /// Plays on for a moment. Gives how far that moves it, and the share of it that may be steered.
     fn play(&mut self, seconds: f64) -> (Stance, f64) {
         let shares = self.shares(seconds / 2.0);
@@ -140,7 +162,8 @@ impl Performance {
             cadence += share * self.pace_of(clip) / clip.cycle(layer.time).1;
             of_gaits += share;
         }
-        let (mut gone, mut steerable) = (Stance::default(), 1.0);
+        let (mut gone, mut steerable) =
+            (Stance { place: -self.drag(seconds) * self.scale, heading: 0.0 }, 1.0);
         for (at, share) in shares.into_iter().enumerate() {
             let layer = self.layers[at];
             let clip = self.move_of(&layer);
@@ -148,7 +171,7 @@ impl Performance {
             let step = clip.step(layer.time, pace * seconds);
             gone.place += step.place * (share * self.scale);
             gone.heading += step.heading * share;
-            steerable -= if clip.ending == Ending::Hold { share } else { 0.0 };
+            steerable -= if clip.is_fall { share } else { 0.0 };
             self.layers[at] =
                 Layer { time: layer.time + pace * seconds, shown: layer.shown + seconds, ..layer };
         }
@@ -219,8 +242,8 @@ impl Performance {
 
     /// Where in a clip to begin, and the seconds to wait before it shows.
     ///
-    /// A planted foot slides by as far as the two clips disagree about its place. So a start or a stop is centred on a
-    /// moment at which a foot is under the body, where standing has it too.
+    /// The body must shift by as far as the two clips disagree about a planted foot's place. So a start or a stop is centred
+    /// on a moment at which a foot is under the body, where standing has it too.
     fn entry(&self, clip: usize) -> (f64, f64) {
         let (next, half_blend) = (&self.repertoire.moves[clip], self.repertoire.blend / 2.0);
         let gait = self.layers.iter().rfind(|layer| self.move_of(layer).is_gait());
