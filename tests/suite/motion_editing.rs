@@ -133,6 +133,60 @@ fn gaps_in_a_parabola_are_filled_on_it() {
     folder.anim("test a.anim").succeeds();
 }
 
+const WALKER: &str = concat!(
+    "use \"",
+    env!("CARGO_MANIFEST_DIR"),
+    "/scripts/parts/performer.anim\"\nwalk = recorded(walking, 2.2s)\n"
+);
+
+#[test]
+fn legs_in_doubt_are_named_and_a_map_settles_them() {
+    let folder = Folder::with("");
+    let beetle = "skeleton beetle { joint body(offset: (0, 1, 0)) { for z in [1, 0, -1] { for x in [1, -1] {
+        joint coxa(offset: (0.2 * x, 0, z / 2)) { joint knee(offset: (0, -0.5, 0)) { joint claw(offset: (0, -0.5, 0)) } }
+    } } } }\n";
+    folder.write(
+        "a.anim",
+        format!("{WALKER}{beetle}figure(play(retarget(mirror(walk), beetle)))")
+            .replace("joint knee", "joint shin"),
+    );
+    let refused = folder.anim("render a.anim -o a.png --size 16x16");
+    refused.exits(1, "the limbs in doubt start at `coxa`");
+
+    let map =
+        "[(from: \"hip\", to: \"coxa\"), (from: \"knee\", to: \"knee\"), (from: \"ankle\", to: \"claw\")]";
+    let check = "test \"it steps\" { expect p.knee[1].rotation ~= walking(0.8).knee[1].rotation }";
+    folder.write("a.anim", format!("{WALKER}{beetle}p = play(retarget(walk, beetle, {map}), 0.8)\n{check}"));
+    folder.anim("test a.anim").succeeds();
+}
+
+#[test]
+fn limbs_without_tips_get_them_from_their_meshes() {
+    let folder = Folder::with(
+        "skeleton blocky { joint body(offset: (0, 1, 0)) {
+            joint leg_l(offset: (0.1, 0, 0)) { translate(y: -0.5); cube((0.1, 1, 0.1)) }
+            joint leg_r(offset: (-0.1, 0, 0)) { translate(y: -0.5); cube((0.1, 1, 0.1)) }
+            joint arm_l(offset: (0.2, 0.6, 0)) { translate(x: 0.3); cube((0.6, 0.1, 0.1)) }
+            joint arm_r(offset: (-0.2, 0.6, 0)) { translate(x: -0.3); cube((0.6, 0.1, 0.1)) }
+        } }
+        figure(blocky)",
+    );
+    folder.anim("render a.anim -o blocky.glb").succeeds();
+    let check = r#"
+        rest = load("blocky.glb").rest
+        now = play(retarget(walk, rest), 0.8)
+        was = walking(0.8)
+        define way(top, bottom) = normalize(bottom.position - top.position)
+        test "each points as the whole limb did" {
+          expect rest.arm_r_end.position ~= (-0.8, 1.6, 0) within 1e-4
+          expect way(now.arm_r, now.arm_r_end) ~= way(was.shoulder[1], was.wrist[1]) within 1e-4
+          expect way(now.leg_l, now.leg_l_end) ~= way(was.hip, was.ankle) within 0.02
+        }
+    "#;
+    folder.write("a.anim", [WALKER, check].concat());
+    folder.anim("test a.anim").succeeds();
+}
+
 #[test]
 fn mistakes_say_what_is_wrong() {
     let folder = Folder::with("");

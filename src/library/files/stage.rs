@@ -11,6 +11,8 @@ const SAMPLES: u32 = 12;
 /// The camera's way after markers has a key each second, or else this many.
 const MOST_KEYS: f64 = 200.0;
 
+const UNSEEN: &str = "if count(positions(markers)) == 0 { overlay { color(#8a93ab); text(\"no marker is seen at this time\") } }\n";
+
 pub(super) fn quoted(text: &str) -> String {
     format!(
         "\"{}\"",
@@ -132,6 +134,7 @@ pub(super) fn of_markers(markers: &Markers) -> String {
         0.022 / stage.scale
     );
     length.to_owned()
+        + UNSEEN
         + &stage.script(&drawing, &format!("keyframes(curve: natural) {{ {} }}", keys.join(", ")))
 }
 

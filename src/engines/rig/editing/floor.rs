@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{DQuat, DVec3};
+use glam::{DQuat, DVec2, DVec3};
 
 use super::Take;
 use super::anatomy::Limb;
@@ -15,6 +15,8 @@ use crate::geometry::rotation::{rotation_between, rotation_vector};
 
 /// In heights: a foot this much higher than the other bears little of the weight.
 const UNLOADED: f64 = 0.01;
+/// A foot that moves bears as little as one that is as high as it would get in these seconds.
+const SWINGING: f64 = 0.05;
 /// In heights: a capture's foot that seems to be much lower than this is on the floor.
 const TOUCHING: f64 = 0.025;
 /// The seconds over which the hips make up for the shape of the feet.
@@ -37,13 +39,19 @@ impl Floor {
     pub fn stood(&self, take: &Take, clearances: Vec<Vec<f64>>) -> Take {
         let Floor { body, legs, shoes, ground } = self;
         let lift = |at: usize| {
-            let least = clearances.iter().map(|foot| foot[at]).fold(f64::INFINITY, f64::min);
-            let (mut sum, mut total) = (0.0, 0.0);
-            for (foot, shoe) in clearances.iter().zip(shoes) {
-                let weight = libm::exp((least - foot[at]) / (UNLOADED * body.anatomy.height));
-                sum += weight * (ground + foot[at] - shoe.height(&take.poses[at], body.up));
-                total += weight;
-            }
+            let (before, after) = (at.saturating_sub(1), (at + 1).min(take.last()));
+            let feet = legs.iter().zip(shoes).zip(&clearances).map(|((leg, shoe), clearance)| {
+                let [from, to] = [before, after].map(|at| take.poses[at].position(leg.end));
+                let speed = from.distance(to) / ((after - before) as f64 * take.step());
+                let lift = ground + clearance[at] - shoe.height(&take.poses[at], body.up);
+                // Of two feet that are down, the one that needs the hips lower counts: the other can bend.
+                (lift, (clearance[at] + lift + SWINGING * speed) / (UNLOADED * body.anatomy.height))
+            });
+            let feet: Vec<(f64, f64)> = feet.collect();
+            let least = feet.iter().map(|foot| foot.1).fold(f64::INFINITY, f64::min);
+            let weighted =
+                feet.iter().map(|(lift, idleness)| DVec2::new(*lift, 1.0) * libm::exp(least - idleness));
+            let [sum, total] = weighted.sum::<DVec2>().into();
             body.up * sum / total
         };
         let lifts = blurred(&(0..=take.last()).map(lift).collect::<Vec<_>>(), SETTLING, take.step());

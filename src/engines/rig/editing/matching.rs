@@ -46,7 +46,7 @@ fn runs(rest: &Pose, anatomy: &Anatomy, is_used: impl Fn(usize) -> bool) -> Vec<
                 }
                 if are_legs {
                     parts[4].extend(anatomy.toes(limb, rest));
-                } else {
+                } else if !parts[3].is_empty() {
                     for (finger, parts) in
                         anatomy.fingers(skeleton, limb).iter().zip(parts[5..].chunks_mut(3))
                     {

@@ -1,5 +1,7 @@
 //! Swapping a motion's left and right.
 
+use std::sync::Arc;
+
 use glam::{DQuat, DVec3};
 
 use super::Take;
@@ -8,6 +10,7 @@ use super::ground::MovingFigure;
 use super::poses::{oriented, placed};
 use crate::engines::cheapest;
 use crate::engines::rig::Pose;
+use crate::geometry::rotation::rotation_between;
 
 /// Each joint's opposite, or itself. Their places in an even stance decide this, since not every rig's names do.
 /// What is held in one hand has no opposite, and is left as it is.
@@ -44,6 +47,32 @@ fn opposites(stance: &Pose, body: &MovingFigure) -> Vec<Option<usize>> {
     opposites
 }
 
+/// An estimated stance keeps the performer's habits, such as a dropped shoulder. This one has each bone the image of its opposite.
+fn evened(stance: &Pose, opposites: &[Option<usize>], left: DVec3) -> Pose {
+    let bone = |joint: usize| {
+        stance
+            .joint(joint)
+            .parent
+            .map_or(DVec3::ZERO, |parent| stance.position(joint) - stance.position(parent))
+    };
+    oriented(stance, |joint| {
+        let children = stance.skeleton().children(joint).iter();
+        let pairs: Vec<[DVec3; 2]> =
+            children.filter_map(|&child| Some([child, opposites[child]?].map(bone))).collect();
+        let turn = match pairs[..] {
+            [[own, other]] => {
+                rotation_between(own, own.normalize_or_zero() + other.reflect(left).normalize_or_zero())
+            }
+            _ if opposites[joint] == Some(joint) => rotation_between(
+                pairs.iter().map(|[own, other]| (own - other) * (own - other).dot(left)).sum(),
+                left,
+            ),
+            _ => DQuat::IDENTITY,
+        };
+        Some(turn * stance.rotation(joint))
+    })
+}
+
 impl Take {
     /// Reflects in the plane through the origin that parts the left of the figure's axes from their right.
     pub fn mirrored(&self) -> Take {
@@ -52,9 +81,12 @@ impl Take {
         let left = Some(anatomy.axes * DVec3::X)
             .filter(|left| left.dot(body.up).abs() < 0.5)
             .unwrap_or(body.upright * DVec3::X);
-        let at_ease = anatomy.is_biped().then(|| anatomy.at_ease(&self.rest));
-        let stance = at_ease.as_ref().unwrap_or(&self.rest);
-        let opposites = opposites(stance, &body);
+        let mut stance =
+            if anatomy.is_biped() { Arc::new(anatomy.at_ease(&self.rest)) } else { self.rest.clone() };
+        let opposites = opposites(&stance, &body);
+        if anatomy.is_estimated {
+            stance = Arc::new(evened(&stance, &opposites, anatomy.axes * DVec3::X));
+        }
         let mut is_carried = vec![false; opposites.len()];
         anatomy
             .riders

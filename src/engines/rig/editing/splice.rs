@@ -1,11 +1,18 @@
 //! Joining motions end to start, and a motion to itself.
 
-use super::ground::{MovingFigure, Stance, feature_distance};
+use super::ground::{MovingFigure, Stance, feature_distance, heading_of};
 use super::poses::{displaced, mixed};
 use super::series::ease;
 use super::{Edited, Take, refuse};
 use crate::engines::cheapest;
 use crate::engines::rig::wrapped;
+
+/// The seconds that two steps take, roughly.
+const STRIDE: f64 = 1.1;
+/// How far a straight stride sways, as a share of its length.
+const STRAIGHT: f64 = 0.06;
+/// The [`feature_distance`] of poses that are at the same point of a step.
+const ALIKE: f64 = 0.02;
 
 impl Take {
     /// `next` is moved to where this one ends, and the two overlap for `blend` seconds.
@@ -16,7 +23,18 @@ impl Take {
             return refuse("these clips have different up axes", "`retarget` both to one pose");
         }
         let start = self.duration - blend;
-        let (from, to) = (body.stance(&next.at(blend / 2.0)), body.stance(&self.at(start + blend / 2.0)));
+        let (mut from, mut to) =
+            (body.stance(&next.at(blend / 2.0)), body.stance(&self.at(start + blend / 2.0)));
+        // Hips swing with each step, so where the steps do not match, two straight walks go by their courses.
+        let features = |take: &Take, time: f64| {
+            body.features(take, ((time / take.step()).round() as usize).min(take.last()))
+        };
+        if feature_distance(&features(next, blend / 2.0), &features(self, start + blend / 2.0)) > ALIKE
+            && let Some(leaving) = next.course(&body, 0.0)
+            && let Some(arriving) = self.course(&body, (self.duration - STRIDE).max(0.0))
+        {
+            (from.heading, to.heading) = (leaving, arriving);
+        }
         let step = self.usual_step().min(next.usual_step());
         Take::sampled(&self.rest, start + next.duration, step, |time| {
             if time <= start {
@@ -25,6 +43,17 @@ impl Take {
             let moved = body.carried(&next.at(time - start), from, to);
             mixed(&self.at(time), &moved, ease((time - start) / blend))
         })
+    }
+
+    /// The heading of the stride from `start` on, if it goes straight and forwards.
+    fn course(&self, body: &MovingFigure, start: f64) -> Option<f64> {
+        let [first, middle, last] =
+            [0.0, 0.5, 1.0].map(|share| body.stance(&self.at(start + share * STRIDE.min(self.duration))));
+        let way = last.place - first.place;
+        let is_straight = (middle.place - first.place).reject_from(way).length() < STRAIGHT * way.length();
+        let is_forwards =
+            [first, middle, last].iter().all(|stance| wrapped(stance.heading - heading_of(way)).abs() < 0.5);
+        (way.length() > 0.25 * body.anatomy.height && is_straight && is_forwards).then(|| heading_of(way))
     }
 
     /// The stretch whose ends are most alike, of those that are a good part of the whole.
