@@ -5,6 +5,7 @@ use std::ops::Range;
 use glam::DVec3;
 
 use super::anatomy::Limb;
+use super::directing::off_the_belt;
 use super::ground::MovingFigure;
 use super::series::{blurred, quantile, runs};
 use super::{Edited, Take, refuse};
@@ -103,11 +104,18 @@ impl Take {
         }
     }
 
+    /// If it walks on the spot, the same take travelling.
+    pub(super) fn unbelted(&self, body: &MovingFigure, legs: &[Limb]) -> Option<Take> {
+        let soles = legs.iter().flat_map(|&leg| [Some(leg.end), body.anatomy.tip(leg, &self.rest)]).flatten();
+        off_the_belt(self, body, &soles.collect::<Vec<_>>())
+    }
+
     /// Each plant's ankle and seconds, in order of time.
     pub fn contacts(&self, ankles: Option<&[usize]>) -> Edited<Vec<(usize, Range<f64>)>> {
         let (body, mut contacts) = (MovingFigure::of(self), Vec::new());
         let time = |at: usize| self.duration * at as f64 / self.last() as f64;
-        for foot in feet(self, &body, &self.legs(&body, ankles)?) {
+        let legs = self.legs(&body, ankles)?;
+        for foot in feet(self.unbelted(&body, &legs).as_ref().unwrap_or(self), &body, &legs) {
             for plant in foot.plants() {
                 contacts.push((foot.leg.end, time(plant.start)..time(plant.end - 1)));
             }

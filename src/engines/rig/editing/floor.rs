@@ -33,6 +33,35 @@ pub(super) struct Floor {
     pub ground: f64,
 }
 
+/// Long arms on short legs reach the floor too.
+pub(super) struct Hand {
+    arm: Limb,
+    glove: Shoe,
+    elbow: DVec3,
+}
+
+impl Hand {
+    pub fn all(take: &Take, body: &MovingFigure) -> Vec<Hand> {
+        let hand = |&arm: &Limb| {
+            Some(Hand {
+                arm,
+                glove: Shoe::of_hand(arm, &body.anatomy, &take.rest)?,
+                elbow: knee_axis(take, body, arm),
+            })
+        };
+        body.anatomy.arms.iter().filter_map(hand).collect()
+    }
+
+    /// The pose with it out of the floor, or raised by `most`.
+    pub fn raised(&self, pose: &Pose, up: DVec3, floor: f64, most: f64) -> Pose {
+        let depth = (floor - self.glove.height(pose, up)).min(most);
+        if depth <= 0.0 {
+            return pose.changed(|_, _| {});
+        }
+        reaching(pose, self.arm, self.elbow, (pose.position(self.arm.end) + up * depth, DQuat::IDENTITY), 0.0)
+    }
+}
+
 impl Floor {
     /// `clearances` has, for each leg and each pose, how far its sole should be above the floor. The hips rise and
     /// sink for the foot that bears the weight, so that the legs point as they did.
@@ -56,10 +85,7 @@ impl Floor {
         };
         let lifts = blurred(&(0..=take.last()).map(lift).collect::<Vec<_>>(), SETTLING, take.step());
         let knees: Vec<DVec3> = legs.iter().map(|&leg| knee_axis(take, body, leg)).collect();
-        let hand = |&arm: &Limb| {
-            Some((arm, Shoe::of_hand(arm, &body.anatomy, &take.rest)?, knee_axis(take, body, arm)))
-        };
-        let hands: Vec<(Limb, Shoe, DVec3)> = body.anatomy.arms.iter().filter_map(hand).collect();
+        let hands = Hand::all(take, body);
         take.mapped(|at, pose| {
             // A foot that is level and still too low bears weight, so the hips rise for that too.
             let depth =
@@ -80,18 +106,8 @@ impl Floor {
                     );
                 }
             }
-            // Long arms on short legs reach the floor too.
-            for (arm, hand, elbow) in &hands {
-                let depth = ground - hand.height(&lifted, body.up);
-                if depth > 0.0 {
-                    clear = reaching(
-                        &clear,
-                        *arm,
-                        *elbow,
-                        (lifted.position(arm.end) + body.up * depth, DQuat::IDENTITY),
-                        0.0,
-                    );
-                }
+            for hand in &hands {
+                clear = hand.raised(&clear, body.up, *ground, f64::INFINITY);
             }
             body.anatomy.with_handles(&lifted, &clear)
         })

@@ -4,6 +4,7 @@ use glam::{DQuat, DVec3};
 
 use super::anatomy::Limb;
 use super::contacts::{Foot, feet};
+use super::floor::Hand;
 use super::ground::MovingFigure;
 use super::leg::{STRAIGHTEST, knee_axis, longest, reaching};
 use super::series::{blurred, faded, quantile};
@@ -13,6 +14,8 @@ use crate::geometry::rotation::{rotation_between, rotation_vector};
 
 /// In heights: soles that come down this near to the origin's level were meant to be on it.
 const NEARLY_LEVEL: f64 = 0.03;
+/// In heights: how near a loop's legs come to where they started.
+const SEAMLESS: f64 = 0.005;
 /// How far the hips may sink for a foot to reach, in heights, and the seconds that they take to sink and rise.
 const DEEPEST: f64 = 0.06;
 const SINKING: f64 = 0.4;
@@ -63,12 +66,35 @@ impl Take {
     /// `stretch` is the share of its length by which a leg may grow before the hips sink.
     pub fn planted(&self, ankles: Option<&[usize]>, blend: f64, stretch: f64) -> Edited<Take> {
         let body = MovingFigure::of(self);
-        let feet = feet(self, &body, &self.legs(&body, ankles)?);
+        let legs = self.legs(&body, ankles)?;
+        let unbelted = self.unbelted(&body, &legs);
+        let moving = unbelted.as_ref().unwrap_or(self);
+        // In a loop, a plant at the end goes on into the start, so the middle one of three laps is kept.
+        let laps = moving.is_loop(&body, &legs).then(|| moving.repeated(&body, 3.0).ok()).flatten();
+        let planted = match laps.filter(|laps| laps.last() == 3 * self.last()) {
+            Some(laps) => laps.pinned(&body, &legs, blend, stretch).between(self.last(), 2 * self.last()),
+            None if unbelted.is_none() => return Ok(self.pinned(&body, &legs, blend, stretch)),
+            None => moving.pinned(&body, &legs, blend, stretch),
+        };
+        let back = |at: usize| self.poses[at].position(body.root) - planted.poses[at].position(body.root);
+        Ok(self.mapped(|at, _| body.shifted(&planted.poses[at], back(at).reject_from_normalized(body.up))))
+    }
+
+    fn is_loop(&self, body: &MovingFigure, legs: &[Limb]) -> bool {
+        let (first, last) = (&self.poses[0], body.shifted(&self.poses[self.last()], -self.travel_of(body)));
+        let mut joints = legs.iter().flat_map(|leg| leg.joints());
+        joints.all(|joint| {
+            first.position(joint).distance(last.position(joint)) < SEAMLESS * body.anatomy.height
+        })
+    }
+
+    fn pinned(&self, body: &MovingFigure, legs: &[Limb], blend: f64, stretch: f64) -> Take {
+        let feet = feet(self, body, legs);
         let plan =
-            |foot: &Foot| (foot.leg, knee_axis(self, &body, foot.leg), goals(foot, blend / self.step()));
+            |foot: &Foot| (foot.leg, knee_axis(self, body, foot.leg), goals(foot, blend / self.step()));
         let mut plans: Vec<_> = feet.iter().map(plan).collect();
-        let legs: Vec<Limb> = feet.iter().map(|foot| foot.leg).collect();
-        let (shoes, mut floor) = (Shoe::all(&legs, &body.anatomy, &self.rest).unwrap_or_default(), 0.0);
+
+        let (shoes, mut floor) = (Shoe::all(legs, &body.anatomy, &self.rest).unwrap_or_default(), 0.0);
         if !shoes.is_empty() {
             let heights = plans.iter().zip(&shoes).map(|((leg, _, goals), shoe)| {
                 let posed = self.poses.iter().zip(goals);
@@ -109,10 +135,14 @@ impl Take {
         let dips: Vec<DVec3> = (0..=self.last()).map(dip).collect();
         let dips = blurred(&dips, SINKING, self.step());
 
-        Ok(self.mapped(|at, pose| {
+        let hands = if shoes.is_empty() { Vec::new() } else { Hand::all(self, body) };
+        self.mapped(|at, pose| {
             let mut planted = body.shifted(pose, dips[at]);
             for (leg, axis, goals) in &plans {
                 planted = reaching(&planted, *leg, *axis, goals[at], stretch);
+            }
+            for hand in &hands {
+                planted = hand.raised(&planted, body.up, floor, dips[at].length());
             }
             // A leg with no knee cannot shorten, so the hips ride over it.
             let stiff = legs.iter().zip(&shoes).filter(|(leg, _)| leg.is_stiff(pose.skeleton()));
@@ -121,6 +151,6 @@ impl Take {
                 pose,
                 &if depth > 0.0 { body.lifted(&planted, body.up * depth) } else { planted },
             )
-        }))
+        })
     }
 }

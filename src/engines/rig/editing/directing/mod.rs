@@ -10,6 +10,7 @@ mod repertoire;
 mod terrain;
 
 pub(crate) use aiming::Aim;
+pub(super) use belt::off_the_belt;
 pub(crate) use moves::Ending;
 pub(crate) use performance::{Performance, Steering};
 pub(crate) use repertoire::Repertoire;
