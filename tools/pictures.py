@@ -20,7 +20,7 @@ TOPICS = {
     "Curves, paths and rotations": "curves easings paths roller_coaster gimbal_lock",
     "Actors, crowds and particles": "t_rex hunt flock doorway fire fireworks goo",
     "Characters": "arm lamp walker spider tube face",
-    "Motion editing": "footskate retargeting walk_to_run motion_graph",
+    "Motion editing": "footskate retargeting walk_to_run motion_graph optical_capture",
     "Directing": "crowd hike",
     "Physics": "wall chain cradle suspension bridge trip flag drape tent jelly dam_break flour_sack",
 }

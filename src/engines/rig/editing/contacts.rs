@@ -5,7 +5,7 @@ use std::ops::Range;
 use glam::DVec3;
 
 use super::anatomy::Limb;
-use super::directing::off_the_belt;
+use super::belt::off_the_belt;
 use super::ground::MovingFigure;
 use super::series::{blurred, quantile, runs};
 use super::{Edited, Take, refuse};

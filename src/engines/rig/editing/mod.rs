@@ -1,6 +1,7 @@
 //! Editing recorded motion. An edit samples a clip into a [`Take`], changes its poses, and makes a new clip.
 
 mod anatomy;
+mod belt;
 mod blend_space;
 mod centres;
 mod contacts;

@@ -1,7 +1,6 @@
 //! Directing a figure as it plays: which clip, over what ground, and looking where.
 
 mod aiming;
-mod belt;
 mod footing;
 mod footsteps;
 mod moves;
@@ -10,7 +9,6 @@ mod repertoire;
 mod terrain;
 
 pub(crate) use aiming::Aim;
-pub(super) use belt::off_the_belt;
 pub(crate) use moves::Ending;
 pub(crate) use performance::{Performance, Steering};
 pub(crate) use repertoire::Repertoire;

@@ -5,10 +5,10 @@ use std::f64::consts::PI;
 use glam::DVec3;
 
 use super::super::Take;
+use super::super::belt::off_the_belt;
 use super::super::ground::{Stance, heading_of};
 use super::super::poses::{carried, displaced};
 use super::super::series::{blurred, ease, quantile, runs};
-use super::belt::off_the_belt;
 use super::repertoire::Stage;
 use crate::engines::rig::{Pose, wrapped};
 use crate::geometry::blend::lerp;

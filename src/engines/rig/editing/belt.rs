@@ -2,9 +2,9 @@
 
 use glam::DVec3;
 
-use super::super::Take;
-use super::super::ground::MovingFigure;
-use super::super::series::{blurred, ease, quantile};
+use super::Take;
+use super::ground::MovingFigure;
+use super::series::{blurred, ease, quantile};
 
 /// In heights above its lowest: a joint bears less and less weight on its way up to here.
 const BEARING: f64 = 0.025;
@@ -29,7 +29,7 @@ fn median(mut weighted: Vec<(f64, f64)>) -> f64 {
 }
 
 /// The take, moved so that the joints of its `soles` hold still while they are down. `None` if it travels already, or stands.
-pub(crate) fn off_the_belt(take: &Take, body: &MovingFigure, soles: &[usize]) -> Option<Take> {
+pub(super) fn off_the_belt(take: &Take, body: &MovingFigure, soles: &[usize]) -> Option<Take> {
     let (height, step, level) = (body.anatomy.height, take.step(), body.upright.conjugate());
     // For each step from one pose to the next, each joint's velocity over the ground and its share of the weight.
     let mut moments: Vec<Vec<(DVec3, f64)>> = vec![Vec::new(); take.last()];
