@@ -181,6 +181,6 @@ fn a_broken_or_missing_material_is_named() {
 #[test]
 fn a_table_of_an_unknown_kind_is_not_taken_for_a_script() {
     let folder = Folder::with("");
-    folder.write("a.trc", "PathFileType\t4\t(X/Y/Z)\ta.trc\nDataRate\tCameraRate\n");
-    folder.anim("check a.trc").exits(1, "not a kind of file that is read").exits(1, ".csv");
+    folder.write("a.mot", "Coordinates\tversion=1\t(degrees)\nnRows=2\tnColumns=3\n");
+    folder.anim("check a.mot").exits(1, "not a kind of file that is read").exits(1, ".csv");
 }

@@ -1,5 +1,7 @@
 //! `anim demo`: the examples in `scripts/`, which `build.rs` embeds.
 
+use std::collections::BTreeSet;
+
 use crate::app::args::Demo;
 use crate::app::failure::Failure;
 use crate::app::terminal;
@@ -32,7 +34,7 @@ pub(super) fn run(args: &Demo) -> Result<(), Failure> {
         return Err(Failure::usage(format!("there is no example `{wanted}`"), hint));
     };
     if args.print {
-        for (path, _) in FILES.iter().filter(|(path, _)| source.contains(&format!("use \"{path}\""))) {
+        for path in used_by(source) {
             terminal::note(&format!("it uses `{path}`, which `anim demo {path} --print` gives"));
         }
         return terminal::print(source);
@@ -44,6 +46,19 @@ pub(super) fn run(args: &Demo) -> Result<(), Failure> {
         write_whole(&folder.path().join(path), bytes).map_err(unwritable)?;
     }
     super::play::run(&folder.path().join(format!("{name}.anim")), &args.play)
+}
+
+/// The parts that a script uses, and those that they use.
+fn used_by(source: &str) -> BTreeSet<&'static str> {
+    // One part names another without their folder.
+    let names = |path: &str| {
+        [path, path.trim_start_matches("parts/")]
+            .iter()
+            .any(|name| source.contains(&format!("use \"{name}\"")))
+    };
+    let used = FILES.iter().filter(|(path, _)| path.contains('/') && names(path));
+    used.flat_map(|(path, bytes)| used_by(&String::from_utf8_lossy(bytes)).into_iter().chain([*path]))
+        .collect()
 }
 
 /// Each name with the first sentence of the script's opening comment.

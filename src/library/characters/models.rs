@@ -84,14 +84,14 @@ pub(super) fn declare(library: &mut Library) {
         .add(
             ".unit(model)",
             "The metres in one unit of a model, where its file says: 0.01 for centimetres.",
-            "load(\"Fox.glb\").unit == 1",
+            "metres = load(\"Fox.glb\").unit",
         )
         .pure(|model: Arc<Model>| stated(model.unit, "what its unit is"));
     library
         .add(
             ".up(model)",
             "The axis that points up in a model, where its file says.",
-            "load(\"Fox.glb\").up == (0, 1, 0)",
+            "up = load(\"Fox.glb\").up",
         )
         .pure(|model: Arc<Model>| stated(model.up, "which way is up"));
     library

@@ -125,7 +125,7 @@ pub(super) fn declare(library: &mut Library) {
         .add(
             "parts(model)",
             "The names of a model's parts: of the joints that carry meshes, and then of the meshes and materials.",
-            "names = parts(load(\"Fox.glb\"))",
+            "names = parts(load(\"robot.glb\"))",
         )
         .pure(parts::<Model>);
     library
@@ -135,7 +135,7 @@ pub(super) fn declare(library: &mut Library) {
         .add(
             "hide(model, names)",
             "The model without a part, or a list of parts. A joint's name stands for all that hangs from it.",
-            "bare = hide(load(\"Fox.glb\"), \"fox\")",
+            "bare = hide(load(\"robot.glb\"), \"knee\")",
         )
         .pure(hide::<Model>);
     library
@@ -149,7 +149,7 @@ pub(super) fn declare(library: &mut Library) {
         .add(
             "show(model, names)",
             "The model with parts shown that `hide`, or its file, has hidden.",
-            "mesh(show(load(\"Fox.glb\"), \"fox\"))",
+            "mesh(show(load(\"robot.glb\"), \"knee\"))",
         )
         .pure(show::<Model>);
     library
@@ -163,7 +163,7 @@ pub(super) fn declare(library: &mut Library) {
         .add(
             "paint(model, names, color)",
             "The model with parts in another colour. A texture loses its hues, and keeps its shading.",
-            "mesh(paint(load(\"Fox.glb\"), \"fox\", white))",
+            "mesh(paint(load(\"robot.glb\"), \"knee\", white))",
         )
         .pure(paint::<Model>);
     library

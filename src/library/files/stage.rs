@@ -11,8 +11,6 @@ const SAMPLES: u32 = 12;
 /// The camera's way after markers has a key each second, or else this many.
 const MOST_KEYS: f64 = 200.0;
 
-const UNSEEN: &str = "if count(positions(markers)) == 0 { overlay { color(#8a93ab); text(\"no marker is seen at this time\") } }\n";
-
 pub(super) fn quoted(text: &str) -> String {
     format!(
         "\"{}\"",
@@ -129,12 +127,16 @@ pub(super) fn of_markers(markers: &Markers) -> String {
         format!("{time:?}s: {}", vector(around.min.midpoint(around.max) * stage.scale + stage.shift))
     };
     let keys: Vec<String> = clouds.iter().zip(&boxes).map(key).collect();
+    let unseen = format!(
+        "if count(positions(markers)) == 0 {{ overlay {{ color(#8a93ab); text(\"no marker is seen now; most are at {:.1}s\") }} }}\n",
+        clouds[0].0
+    );
     let drawing = format!(
         "color(#ffc46b); for p in positions(markers) {{ push; translate(p); sphere({:?}); pop }}",
         0.022 / stage.scale
     );
     length.to_owned()
-        + UNSEEN
+        + &unseen
         + &stage.script(&drawing, &format!("keyframes(curve: natural) {{ {} }}", keys.join(", ")))
 }
 

@@ -8,7 +8,7 @@ use super::Take;
 use super::anatomy::Limb;
 use super::ground::MovingFigure;
 use super::leg::{knee_axis, reaching};
-use super::series::{blurred, ease, quantile};
+use super::series::{blurred, covering, ease, quantile};
 use super::soles::Shoe;
 use crate::engines::rig::Pose;
 use crate::geometry::rotation::{rotation_between, rotation_vector};
@@ -22,7 +22,9 @@ const TOUCHING: f64 = 0.025;
 /// The seconds over which the hips make up for the shape of the feet.
 const SETTLING: f64 = 0.3;
 /// How far, in radians, a foot is levelled to clear the floor before its leg bends.
-const MOST_LEVELLING: f64 = 0.45;
+const MOST_LEVELLING: f64 = 0.3;
+/// The seconds over which that turn comes and goes.
+const LEVELLING: f64 = 0.25;
 
 pub(super) struct Floor {
     pub body: MovingFigure,
@@ -84,27 +86,32 @@ impl Floor {
             body.up * sum / total
         };
         let lifts = blurred(&(0..=take.last()).map(lift).collect::<Vec<_>>(), SETTLING, take.step());
-        let knees: Vec<DVec3> = legs.iter().map(|&leg| knee_axis(take, body, leg)).collect();
-        let hands = Hand::all(take, body);
+        let take = take.mapped(|at, pose| body.lifted(pose, lifts[at]));
+
+        let turns = |(&leg, shoe): (&Limb, &Shoe)| -> Vec<DQuat> {
+            let needed: Vec<f64> =
+                take.poses.iter().map(|pose| self.levelling_needed(pose, leg, shoe)).collect();
+            let shares = covering(&needed, LEVELLING, take.step());
+            take.poses.iter().zip(shares).map(|(pose, share)| self.levelling(pose, leg, share)).collect()
+        };
+        let turns: Vec<Vec<DQuat>> = legs.iter().zip(shoes).map(turns).collect();
+        let knees: Vec<DVec3> = legs.iter().map(|&leg| knee_axis(&take, body, leg)).collect();
+        let hands = Hand::all(&take, body);
         take.mapped(|at, pose| {
-            // A foot that is level and still too low bears weight, so the hips rise for that too.
-            let depth =
-                |(&leg, shoe): (&Limb, &Shoe)| self.levelled(pose, leg, shoe, lifts[at].dot(body.up)).1;
-            let rise =
-                legs.iter().zip(shoes).map(depth).fold(0.0, f64::max).min(UNLOADED * body.anatomy.height);
-            let lifted = body.lifted(pose, lifts[at] + body.up * rise);
+            let depths: Vec<f64> = (0..legs.len())
+                .map(|foot| self.depth(pose, legs[foot], &shoes[foot], turns[foot][at]))
+                .collect();
+            // A foot that is only a little too low bears weight, so the hips rise for that too.
+            let rise = depths.iter().copied().fold(0.0, f64::max).min(UNLOADED * body.anatomy.height);
+            let lifted = body.lifted(pose, body.up * rise);
             let mut clear = lifted.changed(|_, _| {});
-            for ((&leg, shoe), &knee) in legs.iter().zip(shoes).zip(&knees) {
-                let (turn, depth) = self.levelled(&lifted, leg, shoe, 0.0);
-                if turn != DQuat::IDENTITY || depth > 0.0 {
-                    clear = reaching(
-                        &clear,
-                        leg,
-                        knee,
-                        (lifted.position(leg.end) + body.up * depth.max(0.0), turn),
-                        0.0,
-                    );
-                }
+            for (foot, &leg) in legs
+                .iter()
+                .enumerate()
+                .filter(|&(foot, _)| turns[foot][at] != DQuat::IDENTITY || depths[foot] > rise)
+            {
+                let ankle = lifted.position(leg.end) + body.up * (depths[foot] - rise).max(0.0);
+                clear = reaching(&clear, leg, knees[foot], (ankle, turns[foot][at]), 0.0);
             }
             for hand in &hands {
                 clear = hand.raised(&clear, body.up, *ground, f64::INFINITY);
@@ -113,23 +120,25 @@ impl Floor {
         })
     }
 
-    /// The least turn towards level that brings a sole out of the floor once it is raised by `lift`, and the depth that is left.
-    fn levelled(&self, pose: &Pose, leg: Limb, shoe: &Shoe, lift: f64) -> (DQuat, f64) {
-        let (up, ankle) = (self.body.up, pose.position(leg.end));
+    /// How far a sole is below the floor once its foot is turned.
+    fn depth(&self, pose: &Pose, leg: Limb, shoe: &Shoe, turn: DQuat) -> f64 {
+        let ankle = pose.position(leg.end);
+        self.ground - shoe.height_at(pose, ankle, (ankle, turn), self.body.up)
+    }
+
+    /// That share of the furthest that a foot is turned towards level.
+    fn levelling(&self, pose: &Pose, leg: Limb, share: f64) -> DQuat {
         let sole = pose.rotation(leg.end) * self.body.anatomy.neutral.hanging[leg.end].conjugate() * DVec3::Y;
-        let whole = rotation_vector(rotation_between(sole, up)).clamp_length_max(MOST_LEVELLING);
-        let turn = |share: f64| DQuat::from_scaled_axis(whole * share);
-        let depth = |share: f64| self.ground - lift - shoe.height_at(pose, ankle, (ankle, turn(share)), up);
-        let [as_it_is, at_most] = [0.0, 1.0].map(depth);
-        if as_it_is <= 0.0 || at_most >= as_it_is {
-            return (DQuat::IDENTITY, as_it_is);
-        }
-        let (mut low, mut high) = (0.0, 1.0);
-        for _ in 0..12 {
-            let middle = (low + high) / 2.0;
-            if depth(middle) > 0.0 { low = middle } else { high = middle }
-        }
-        (turn(high), depth(high))
+        DQuat::from_scaled_axis(
+            rotation_vector(rotation_between(sole, self.body.up)).clamp_length_max(MOST_LEVELLING) * share,
+        )
+    }
+
+    /// The share of that turn which brings a sole out of the floor, or as near as it gets.
+    fn levelling_needed(&self, pose: &Pose, leg: Limb, shoe: &Shoe) -> f64 {
+        let [as_it_is, at_most] =
+            [0.0, 1.0].map(|share| self.depth(pose, leg, shoe, self.levelling(pose, leg, share)));
+        if as_it_is <= 0.0 || at_most >= as_it_is { 0.0 } else { (as_it_is / (as_it_is - at_most)).min(1.0) }
     }
 }
 

@@ -7,7 +7,8 @@ use super::contacts::{Foot, feet};
 use super::floor::Hand;
 use super::ground::MovingFigure;
 use super::leg::{STRAIGHTEST, knee_axis, longest, reaching};
-use super::series::{blurred, faded, quantile};
+use super::poses::displaced;
+use super::series::{covering, faded, quantile};
 use super::soles::Shoe;
 use super::{Edited, Take};
 use crate::geometry::rotation::{rotation_between, rotation_vector};
@@ -63,21 +64,24 @@ fn onto_floor(goals: &mut [(DVec3, DQuat)], heights: &[f64], foot: &Foot, up: DV
 }
 
 impl Take {
-    /// `stretch` is the share of its length by which a leg may grow before the hips sink.
+    /// A walk on the spot is given its travel. `stretch` is the share of its length by which a leg may grow before the hips sink.
     pub fn planted(&self, ankles: Option<&[usize]>, blend: f64, stretch: f64) -> Edited<Take> {
         let body = MovingFigure::of(self);
         let legs = self.legs(&body, ankles)?;
         let unbelted = self.unbelted(&body, &legs);
-        let moving = unbelted.as_ref().unwrap_or(self);
+        let take = unbelted.as_ref().unwrap_or(self);
         // In a loop, a plant at the end goes on into the start, so the middle one of three laps is kept.
-        let laps = moving.is_loop(&body, &legs).then(|| moving.repeated(&body, 3.0).ok()).flatten();
-        let planted = match laps.filter(|laps| laps.last() == 3 * self.last()) {
-            Some(laps) => laps.pinned(&body, &legs, blend, stretch).between(self.last(), 2 * self.last()),
-            None if unbelted.is_none() => return Ok(self.pinned(&body, &legs, blend, stretch)),
-            None => moving.pinned(&body, &legs, blend, stretch),
+        let laps = take.is_loop(&body, &legs).then(|| take.repeated(&body, 3.0).ok()).flatten();
+        let Some(laps) = laps.filter(|laps| laps.last() == 3 * take.last()) else {
+            return Ok(take.pinned(&body, &legs, blend, stretch));
         };
-        let back = |at: usize| self.poses[at].position(body.root) - planted.poses[at].position(body.root);
-        Ok(self.mapped(|at, _| body.shifted(&planted.poses[at], back(at).reject_from_normalized(body.up))))
+        let (last, gain) = (take.last(), take.travel_of(&body));
+        let laps = laps.pinned(&body, &legs, blend, stretch);
+        // A foot that never lifts has one pin for all the laps, and so they are not alike.
+        let (start, end) = (&laps.poses[last], body.shifted(&laps.poses[2 * last], -gain));
+        Ok(take.mapped(|at, _| {
+            body.shifted(&displaced(&laps.poses[last + at], &end, start, at as f64 / last as f64), -gain)
+        }))
     }
 
     fn is_loop(&self, body: &MovingFigure, legs: &[Limb]) -> bool {
@@ -128,21 +132,16 @@ impl Take {
             of_leg.fold(0.0, f64::max).min(DEEPEST * body.anatomy.height)
         };
         let shortfalls: Vec<f64> = (0..=self.last()).map(shortfall).collect();
-        // Widening each dip before it is blurred keeps it deep enough.
-        let radius = ((SINKING / 2.0 / self.step()) as usize).min(self.last());
-        let near = |at: usize| &shortfalls[at.saturating_sub(radius)..=(at + radius).min(self.last())];
-        let dip = |at: usize| -body.up * near(at).iter().copied().fold(0.0, f64::max);
-        let dips: Vec<DVec3> = (0..=self.last()).map(dip).collect();
-        let dips = blurred(&dips, SINKING, self.step());
+        let dips = covering(&shortfalls, SINKING, self.step());
 
         let hands = if shoes.is_empty() { Vec::new() } else { Hand::all(self, body) };
         self.mapped(|at, pose| {
-            let mut planted = body.shifted(pose, dips[at]);
+            let mut planted = body.shifted(pose, -body.up * dips[at]);
             for (leg, axis, goals) in &plans {
                 planted = reaching(&planted, *leg, *axis, goals[at], stretch);
             }
             for hand in &hands {
-                planted = hand.raised(&planted, body.up, floor, dips[at].length());
+                planted = hand.raised(&planted, body.up, floor, dips[at]);
             }
             // A leg with no knee cannot shorten, so the hips ride over it.
             let stiff = legs.iter().zip(&shoes).filter(|(leg, _)| leg.is_stiff(pose.skeleton()));

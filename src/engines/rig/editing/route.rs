@@ -44,12 +44,13 @@ impl Take {
     /// Goes from one end of the path to the other at its own pace, looping if it is too short.
     pub fn along(&self, path: &Path) -> Edited<Take> {
         let body = MovingFigure::of(self);
-        let (mut take, mut way) = (self.clone(), route(&body, self));
+        let mut take = self.unbelted(&body, &body.anatomy.legs).unwrap_or_else(|| self.clone());
+        let mut way = route(&body, &take);
         if path.length() <= 0.0 {
             return refuse("this path has no length", "give it points that are apart");
         }
         if length(&way) < path.length() {
-            let cycle = self.best_cycle().looped(0.25);
+            let cycle = take.best_cycle().looped(0.25);
             let gain = cycle.travel_of(&body).length();
             if gain < 0.02 * body.anatomy.height {
                 return refuse(

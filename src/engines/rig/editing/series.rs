@@ -32,6 +32,17 @@ pub(super) fn blurred(values: &[DVec3], width: f64, step: f64) -> Vec<DVec3> {
     (0..=last).map(|at| values[at] * taps[0].1 + around(at)).collect()
 }
 
+/// A smooth curve over the peaks of values that are 0 or more. Each is widened before it is blurred, which keeps its height.
+pub(super) fn covering(values: &[f64], width: f64, step: f64) -> Vec<f64> {
+    let last = values.len() - 1;
+    let radius = ((width / 2.0 / step) as usize).min(last);
+    let peak = |at: usize| {
+        values[at.saturating_sub(radius)..=(at + radius).min(last)].iter().copied().fold(0.0, f64::max)
+    };
+    let peaks: Vec<DVec3> = (0..=last).map(|at| DVec3::X * peak(at)).collect();
+    blurred(&peaks, width, step).into_iter().map(|peak| peak.x).collect()
+}
+
 /// The value that `fraction` of them are below; 0 if there are none.
 pub(super) fn quantile(values: impl Iterator<Item = f64>, fraction: f64) -> f64 {
     let mut values: Vec<f64> = values.collect();

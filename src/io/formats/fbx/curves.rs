@@ -16,6 +16,9 @@ const LEAST_RATE: f64 = 60.0;
 /// The seconds that a step takes: too few to be seen, and far more than the rounding of a frame's time.
 const STEP: f64 = 1e-4;
 
+/// Keys that go on past a take's end for more than this share of its length were not cut off on purpose.
+const STALE: f64 = 0.25;
+
 /// By default, the scene with no take playing.
 #[derive(Default)]
 pub(super) struct Take<'a> {
@@ -85,6 +88,15 @@ impl<'a> Take<'a> {
         let (begin, end) = (stack.time_begin, stack.time_end);
         let is_missed = first < last && (end <= begin || last <= begin || end <= first);
         let (begin, end) = if is_missed { (first, last) } else { (begin, end.max(begin)) };
+        // A file's only take may state the span of a timeline that was never widened for the capture.
+        let is_alone = reading
+            .scene
+            .anim_stacks
+            .iter()
+            .filter(|it| it.layers.iter().any(|it| !it.anim_props.is_empty()))
+            .count()
+            == 1;
+        let end = if is_alone && last - end > STALE * (end - begin) { last } else { end };
         if !(end - begin).is_finite() {
             return Err(reading.fault(&stack.element, "its times are not finite"));
         }

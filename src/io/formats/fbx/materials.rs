@@ -44,6 +44,20 @@ fn texture(map: &MaterialMap) -> Option<&Texture> {
     given.file_textures.iter().map(|it| &**it).find(|it| it.has_file)
 }
 
+/// The colour's image in a game's own shader, which only the name of its slot tells.
+fn own_paint(material: &ufbx::Material) -> Option<&Texture> {
+    let is_paint = |slot: &&ufbx::MaterialTexture| {
+        let name = slot.material_prop.to_lowercase();
+        ["diffuse", "albedo", "basecolor", "base_color", "maintex"].iter().any(|word| name.contains(word))
+    };
+    material
+        .textures
+        .iter()
+        .filter(is_paint)
+        .flat_map(|slot| &slot.texture.file_textures)
+        .find(|it| it.has_file)
+}
+
 /// Maya varies the colour of transparency, and 3ds Max its factor. Blender gives the colour another use, but like most
 /// others also states the result.
 fn opacity(material: &ufbx::Material) -> f64 {
@@ -71,7 +85,7 @@ impl Coatings {
             return made.clone();
         }
         let (fbx, pbr) = (&material.fbx, &material.pbr);
-        let paint = texture(&pbr.base_color).or(texture(&fbx.diffuse_color));
+        let paint = texture(&pbr.base_color).or(texture(&fbx.diffuse_color)).or_else(|| own_paint(material));
         let mask =
             [&pbr.opacity, &fbx.transparency_color, &fbx.transparency_factor].into_iter().find_map(texture);
         let mut load = |texture: &Texture| {

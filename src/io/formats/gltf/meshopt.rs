@@ -1,5 +1,7 @@
 //! Unpacks a buffer view that meshoptimizer has compressed, as the appendices of KHR_meshopt_compression define it.
 //! EXT_meshopt_compression is a part of the same.
+//!
+//! No crate serves: `meshopt` is C++, which the web build cannot take, and `meshopt-rs` predates the second vertex format.
 
 use std::f32::consts::FRAC_1_SQRT_2;
 

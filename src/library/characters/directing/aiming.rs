@@ -97,7 +97,7 @@ pub(super) fn declare(library: &mut Library, spaces: Spaces) {
         .add(
             "look(pose, target, limit = 80deg, chain, weight = 1, space)",
             "The same for the figure's head.",
-            with_hopper!("look(hopper, (0, 4, 1)).head.rotation ~= euler(x: -45deg)"),
+            with_hopper!("look(hopper, (0, 4, 1)).head.rotation ~= euler(x: -45deg) within 0.1deg"),
         )
         .on(Scale::Angle, &["limit"])
         .generic::<(Arc<Pose>, DVec3, f64, Option<Typed>, f64, Option<Typed>)>(

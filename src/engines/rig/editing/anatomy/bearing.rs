@@ -14,7 +14,7 @@ const SYMMETRIC: f64 = 0.9945;
 /// The sine of 15°. A knee or an elbow that is bent less does not show which way it bends.
 pub(super) const PLAINLY_BENT: f64 = 0.26;
 
-pub(crate) fn nearest_axis(direction: DVec3) -> DVec3 {
+pub(super) fn nearest_axis(direction: DVec3) -> DVec3 {
     cheapest(AXES, |axis| 0.0 - axis.dot(direction)).unwrap_or(DVec3::Y)
 }
 
@@ -41,6 +41,40 @@ pub(super) fn across(limbs: &[Limb], pose: &Pose) -> DVec3 {
 }
 
 impl Anatomy {
+    /// Finds up and left, and puts the limbs in order.
+    pub(super) fn find_bearing(&mut self, rest: &Pose, poses: &[&Pose]) {
+        let at_rest = nearest_axis(self.rise(rest));
+        let stands = self.legs.len() != 2 || self.stands(rest, at_rest);
+        self.up = self.up_in(poses.iter().copied(), if stands { at_rest } else { DVec3::Y });
+        let up = if stands { at_rest } else { self.up };
+        let unnamed = frame(up, DVec3::ZERO) * DVec3::X;
+        if self.legs.len() != 2 {
+            let centre = self.hips.map_or(DVec3::ZERO, |hips| rest.position(hips));
+            let leftwards =
+                |limb: &Limb| (rest.position(limb.middle) - centre) * self.labels.sides[limb.middle];
+            let across: DVec3 = self.legs.iter().chain(&self.arms).map(leftwards).sum();
+            let left = across.reject_from_normalized(up).try_normalize().map_or(unnamed, nearest_axis);
+            let leftness = |limb: &Limb| rest.position(limb.middle).dot(left);
+            for limbs in [&mut self.legs, &mut self.arms] {
+                limbs.sort_by(|a, b| leftness(b).total_cmp(&leftness(a)));
+            }
+            self.axes = frame(up, left);
+            return;
+        }
+
+        if !self.leads_with_left(poses).unwrap_or_else(|| across(&self.legs, rest).dot(unnamed) >= 0.0) {
+            self.legs.reverse();
+        }
+        let leftness = |arm: &Limb| {
+            poses.iter().map(|pose| pose.position(arm.upper).dot(across(&self.legs, pose))).sum::<f64>()
+        };
+        let mut arms = self.arms.clone();
+        arms.sort_by(|a, b| leftness(b).total_cmp(&leftness(a)));
+        self.arms = arms;
+        let left = across(&self.legs, rest).reject_from_normalized(up).try_normalize().filter(|_| stands);
+        self.axes = frame(up, left.map_or(unnamed, nearest_axis));
+    }
+
     /// From the feet to the hips, in lengths of a leg.
     pub(super) fn rise(&self, pose: &Pose) -> DVec3 {
         let rise = |leg: &Limb| (pose.position(leg.upper) - pose.position(leg.end)) / leg.length(pose);
@@ -100,7 +134,7 @@ impl Anatomy {
 
     /// Whether the first of two legs is the left one, if anything shows it. Toes point forwards whatever the names
     /// say, and names count before knees, which may be a bird's.
-    pub(super) fn leads_with_left(&self, poses: &[&Pose]) -> Option<bool> {
+    fn leads_with_left(&self, poses: &[&Pose]) -> Option<bool> {
         let mean = |of: &dyn Fn(&Pose, Limb) -> f64| {
             let all = poses.iter().flat_map(|pose| self.legs.iter().map(move |leg| of(pose, *leg)));
             all.sum::<f64>() / (2 * poses.len()) as f64

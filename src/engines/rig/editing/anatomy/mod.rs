@@ -7,17 +7,16 @@ mod names;
 mod neutral;
 mod riders;
 mod stumps;
+mod trunk;
 
 use std::sync::Arc;
 
 use glam::{DQuat, DVec3};
 
 use super::poses::oriented;
-use crate::engines::cheapest;
 use crate::engines::rig::{Pose, Skeleton};
 use crate::geometry::Bounds;
-use bearing::{across, frame};
-pub(crate) use bearing::{girdle, nearest_axis};
+pub(crate) use bearing::girdle;
 pub(crate) use limbs::Limb;
 pub(super) use names::plain_name;
 pub(crate) use names::{Kind, Labels};
@@ -194,89 +193,6 @@ impl Anatomy {
                 arm.end = hand;
             }
         }
-    }
-
-    fn find_trunk(&mut self, rest: &Pose) {
-        let (skeleton, labels) = (rest.skeleton(), &self.labels);
-        let (Some(first), Some(mut hips)) =
-            (self.legs.first(), fork(skeleton, self.legs.iter().chain(&self.arms)))
-        else {
-            return;
-        };
-        let base = hips;
-        // Some rigs hang the legs from the spine, above a pelvis that must come along.
-        while let Some(parent) = rest.joint(hips).parent
-            && (labels.is_weighted[parent] || labels.says(parent, &["hip", "pelvis"]))
-            && rest.position(parent).distance(rest.position(hips)) < 0.4 * first.length(rest)
-        {
-            hips = parent;
-        }
-        let is_limb = |joint: usize| {
-            let mut limbs = self.legs.iter().chain(&self.arms);
-            limbs.any(|limb| skeleton.branch(joint).contains(&limb.upper))
-        };
-        let shoulders = fork(skeleton, &self.arms).filter(|_| self.arms.len() > 1);
-        let by_name = |word| {
-            labels
-                .topmost(skeleton, Some(shoulders.unwrap_or(base)), &[word])
-                .into_iter()
-                .find(|&joint| !is_limb(joint))
-        };
-        // With no name, the neck is the largest branch between the arms, and the head is where that ends or parts.
-        let unnamed = shoulders.and_then(|chest| {
-            let others = skeleton
-                .children(chest)
-                .iter()
-                .copied()
-                .filter(|&child| labels.is_bone(child) && !is_limb(child));
-            cheapest(others, |&child| -(skeleton.branch(child).len() as f64))
-        });
-        let next = |&joint: &usize| {
-            let mut bones = skeleton.children(joint).iter().copied();
-            let mut bones =
-                bones.by_ref().filter(|&child| labels.is_bone(child) && !labels.is_end_site(skeleton, child));
-            bones.next().filter(|_| bones.next().is_none())
-        };
-        let head = by_name("head")
-            .or_else(|| std::iter::successors(by_name("neck").or(unnamed), next).take(3).last());
-        let chest = shoulders.or_else(|| rest.joint(by_name("neck").or(head)?).parent).unwrap_or(base);
-        self.spine = chain(skeleton, base, chest);
-        self.neck = head.map_or(Vec::new(), |head| chain(skeleton, chest, head));
-        (self.hips, self.head) = (Some(hips), head);
-    }
-
-    /// Finds up and left, and puts the limbs in order.
-    fn find_bearing(&mut self, rest: &Pose, poses: &[&Pose]) {
-        let at_rest = nearest_axis(self.rise(rest));
-        let stands = self.legs.len() != 2 || self.stands(rest, at_rest);
-        self.up = self.up_in(poses.iter().copied(), if stands { at_rest } else { DVec3::Y });
-        let up = if stands { at_rest } else { self.up };
-        let unnamed = frame(up, DVec3::ZERO) * DVec3::X;
-        if self.legs.len() != 2 {
-            let centre = self.hips.map_or(DVec3::ZERO, |hips| rest.position(hips));
-            let leftwards =
-                |limb: &Limb| (rest.position(limb.middle) - centre) * self.labels.sides[limb.middle];
-            let across: DVec3 = self.legs.iter().chain(&self.arms).map(leftwards).sum();
-            let left = across.reject_from_normalized(up).try_normalize().map_or(unnamed, nearest_axis);
-            let leftness = |limb: &Limb| rest.position(limb.middle).dot(left);
-            for limbs in [&mut self.legs, &mut self.arms] {
-                limbs.sort_by(|a, b| leftness(b).total_cmp(&leftness(a)));
-            }
-            self.axes = frame(up, left);
-            return;
-        }
-
-        if !self.leads_with_left(poses).unwrap_or_else(|| across(&self.legs, rest).dot(unnamed) >= 0.0) {
-            self.legs.reverse();
-        }
-        let leftness = |arm: &Limb| {
-            poses.iter().map(|pose| pose.position(arm.upper).dot(across(&self.legs, pose))).sum::<f64>()
-        };
-        let mut arms = self.arms.clone();
-        arms.sort_by(|a, b| leftness(b).total_cmp(&leftness(a)));
-        self.arms = arms;
-        let left = across(&self.legs, rest).reject_from_normalized(up).try_normalize().filter(|_| stands);
-        self.axes = frame(up, left.map_or(unnamed, nearest_axis));
     }
 
     fn height_of(&self, rest: &Pose) -> f64 {

@@ -271,9 +271,20 @@ impl Performance {
     }
 
     fn blended(&self) -> Pose {
-        let pose = |layer: &Layer| self.move_of(layer).pose(layer.time);
-        let over = |below: Pose, layer: &Layer| mixed(&below, &pose(layer), self.cover(layer, 0.0));
-        self.layers[1..].iter().fold(pose(&self.layers[0]), over)
+        let pose_of = |layer: &Layer| self.move_of(layer).pose(layer.time);
+        let mut blend = pose_of(&self.layers[0]);
+        if self.layers.len() == 1 {
+            return blend;
+        }
+        let mut lowest = self.repertoire.lowest(&blend);
+        for layer in &self.layers[1..] {
+            let pose = pose_of(layer);
+            lowest = lowest.min(self.repertoire.lowest(&pose));
+            blend = mixed(&blend, &pose, self.cover(layer, 0.0));
+        }
+        // Between a leg that is forward and one that is back is one that is straight down, and reaches lower than either.
+        let depth = lowest - self.repertoire.lowest(&blend);
+        if depth > 0.0 { blend.moved(DVec3::Y * depth) } else { blend }
     }
 
     /// As it is at an `age` before its next step.

@@ -33,6 +33,8 @@ pub(super) struct Stage {
     /// The heading of the axis that the figure mostly faces along.
     pub front: f64,
     pub floor: f64,
+    /// One for each leg, or none.
+    shoes: Vec<Shoe>,
     /// How high the hips usually are.
     hips: f64,
 }
@@ -65,7 +67,8 @@ impl Stage {
             soles.extend(whole.iter().filter(|&&joint| joint != body.root && lowest(&[joint]) < bottom));
             limbs.clone_from(&whole);
         }
-        let (sole, level) = match Shoe::all(&legs, &body.anatomy, &take.rest) {
+        let shoes = Shoe::all(&legs, &body.anatomy, &take.rest);
+        let (sole, level) = match &shoes {
             Some(shoes) => {
                 let lower = |pose: &Pose| {
                     shoes.iter().map(|it| it.height(pose, body.up)).fold(f64::INFINITY, f64::min)
@@ -87,6 +90,7 @@ impl Stage {
             soles,
             limbs,
             floor,
+            shoes: shoes.unwrap_or_default(),
             hips,
             body,
         }
@@ -122,6 +126,7 @@ pub(crate) struct Repertoire {
     pub(super) blend: f64,
     pub(super) height: f64,
     pub(super) soles: Vec<usize>,
+    shoes: Vec<Shoe>,
 }
 
 impl Repertoire {
@@ -142,8 +147,14 @@ impl Repertoire {
             });
             moves.push(Move::of(Take::of(clip)?, &stages[stage].1, *ending));
         }
-        let (names, first) = (clips.iter().map(|it| it.0.clone()).collect(), &stages[0].1);
-        Ok(Repertoire { names, moves, blend, height: first.height(), soles: first.soles.clone() })
+        let (names, first) = (clips.iter().map(|it| it.0.clone()).collect(), stages.swap_remove(0).1);
+        Ok(Repertoire { names, moves, blend, height: first.height(), soles: first.soles, shoes: first.shoes })
+    }
+
+    /// The height of the lowest point of the feet.
+    pub(super) fn lowest(&self, pose: &Pose) -> f64 {
+        let joints = self.soles.iter().filter(|_| self.shoes.is_empty()).map(|&joint| pose.position(joint).y);
+        self.shoes.iter().map(|shoe| shoe.height(pose, DVec3::Y)).chain(joints).fold(f64::INFINITY, f64::min)
     }
 
     /// Its joints times its poses.
