@@ -398,6 +398,18 @@ fn fbx_paint_is_read_as_maya_and_max_write_it_and_can_be_replaced() {
 }
 
 #[test]
+fn only_a_files_one_take_goes_on_past_its_stated_end() {
+    // The keys of "spin" run from 1s to 2s, and it is said to end at 1.1s.
+    let stale = FBX.replace("138558474000", "50804773800");
+    let alone = stale.replace("\tC: \"OO\",51,44\n", "").replace("\tC: \"OO\",52,44\n", "");
+    for (text, duration) in [(stale, 0.1), (alone, 1.0)] {
+        let model = try_load(&[("a.fbx", text.as_bytes())]).0.unwrap();
+        let spin = model.clips.iter().find(|clip| clip.name == "spin").unwrap();
+        assert!((spin.duration - duration).abs() < 1e-9, "{}", spin.duration);
+    }
+}
+
+#[test]
 fn a_broken_fbx_names_the_place() {
     let cut = &FBX[..FBX.find("\tC: \"OO\",30").unwrap()];
     assert_eq!(refusal("a.fbx", cut), format!("line {}: the file is cut short", cut.lines().count()));
