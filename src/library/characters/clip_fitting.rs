@@ -38,8 +38,12 @@ struct Contact {
 
 record!(Contact { end: Seconds, foot: Arc<str>, index: f64, start: Seconds });
 
-/// The joints that a `retarget` leaves out: the clip's, then the skeleton's. The loader warns of them.
-struct Unmatched([Vec<String>; 2]);
+/// What a `retarget` leaves out. The loader warns of it.
+struct Unmatched {
+    /// The clip's, then the skeleton's.
+    joints: [Vec<String>; 2],
+    meshes: Vec<String>,
+}
 
 impl Object for Unmatched {
     fn describe(&self) -> String {
@@ -48,18 +52,22 @@ impl Object for Unmatched {
 
     fn warnings(&self, span: Span) -> Vec<Diagnostic> {
         let lists =
-            self.0.iter().zip(["the clip's", "the skeleton's"]).filter(|(names, _)| !names.is_empty());
+            self.joints.iter().zip(["the clip's", "the skeleton's"]).filter(|(names, _)| !names.is_empty());
         let lists: Vec<String> =
             lists.map(|(names, whose)| format!("{whose} {}", names.join(", "))).collect();
-        let hint = "pair joints with `map: [(from: \"a\", to: \"b\")]`; pairing one with \"\" leaves it out on purpose";
-        (!lists.is_empty())
-            .then(|| {
-                Diagnostic::warning(format!("these joints are not matched: {}", lists.join("; ")))
-                    .at(span)
-                    .hint(hint)
-            })
-            .into_iter()
-            .collect()
+        let joints = (!lists.is_empty()).then(|| {
+            let hint = "pair joints with `map: [(from: \"a\", to: \"b\")]`; pairing one with \"\" leaves it out on purpose";
+            (format!("these joints are not matched: {}", lists.join("; ")), hint.to_owned())
+        });
+        let meshes = self.meshes.first().map(|first| {
+            let message =
+                format!("these meshes are not on the body, and stay behind: {}", self.meshes.join(", "));
+            (message, format!("leave them out with `hide(model, [{first:?}, ...])`"))
+        });
+        // One place shows one warning.
+        let (messages, hints): (Vec<String>, Vec<String>) = meshes.into_iter().chain(joints).unzip();
+        let warning = || Diagnostic::warning(messages.join("; and ")).at(span).hint(hints.join("\n"));
+        (!messages.is_empty()).then(warning).into_iter().collect()
     }
 }
 
@@ -146,7 +154,9 @@ pub(super) fn declare(library: &mut Library) {
         matching(&clip, pose, map).and_then(|(take, matching)| done(take.retargeted(&matching)))
     };
     let unmatched = |clip: Arc<Clip>, pose: Arc<Pose>, map: Option<Vec<Pair>>| {
-        matching(&clip, pose, map).map(|(_, matching)| Arc::new(Unmatched(matching.unmatched)))
+        matching(&clip, pose, map).map(|(_, matching)| {
+            Arc::new(Unmatched { joints: matching.unmatched, meshes: matching.left_behind })
+        })
     };
     let [retarget, unmatched] = [Native::new(retarget), Native::new(unmatched)]
         .map(|it| library.helper(it.params(&["clip", "pose", "map"])));

@@ -24,7 +24,7 @@ fn vector(vector: DVec3) -> String {
 
 /// Where the subject goes, in units that make it about 2 across.
 struct Stage {
-    up: DVec3,
+    turn: DQuat,
     scale: f64,
     shift: DVec3,
     /// What the camera must show.
@@ -37,7 +37,7 @@ struct Stage {
 
 impl Stage {
     /// `boxes` are round the subject at several times, once it is upright. `None` if they hold nothing.
-    fn around(boxes: &[Bounds], up: DVec3, can_follow: bool) -> Option<Stage> {
+    fn around(boxes: &[Bounds], turn: DQuat, can_follow: bool) -> Option<Stage> {
         let all = boxes.iter().copied().fold(Bounds::EMPTY, Bounds::union);
         let largest = boxes.iter().map(|one| one.max - one.min).fold(DVec3::ZERO, DVec3::max);
         let whole = Some(all.max - all.min).filter(|whole| whole.is_finite())?;
@@ -45,19 +45,26 @@ impl Stage {
         let size = if is_followed { largest.with_y(whole.y) } else { whole };
         let scale = if size == DVec3::ZERO { 1.0 } else { 2.0 / size.max_element() };
         let shift = -all.min.midpoint(all.max).with_y(all.min.y) * scale;
-        Some(Stage { up, scale, shift, size: size * scale, extent: whole.max_element() * scale, is_followed })
+        Some(Stage {
+            turn,
+            scale,
+            shift,
+            size: size * scale,
+            extent: whole.max_element() * scale,
+            is_followed,
+        })
     }
 
     /// `drawing` draws the subject in its own units, and `leader` is the place in the world that the camera may follow.
     fn script(&self, drawing: &str, leader: &str) -> String {
         let Stage { scale, size, .. } = self;
-        let (shift, up) = (vector(self.shift), vector(self.up));
+        let (shift, [x, y, z, w]) = (vector(self.shift), self.turn.to_array());
         let focus = if self.is_followed { leader } else { "(0, 0, 0)" };
         let width = (2.0 * self.extent).ceil().min(200.0) * 2.0 + 8.0;
         let distance = 2.9 * size.y.max(0.68 * size.length()) + 0.2 * size.with_y(0.0).length();
         let (height, back) = (0.47 * size.y, vector(DVec3::new(0.5, 0.3, 0.81) * distance));
         format!(
-            "node subject(position: {shift}, rotation: rotation_between({up}, (0, 1, 0)), scale: {scale:?}) {{ {drawing} }}\n\
+            "node subject(position: {shift}, rotation: quat({w:?}, {x:?}, {y:?}, {z:?}), scale: {scale:?}) {{ {drawing} }}\n\
              focus = {focus} * (1, 0, 1)\n\
              node floor {{ translate(0, -0.01, 0); color(#2c3140); plane({width}); color(#454c61); grid({width}, 0.5) }}\n\
              middle = focus + (0, {height:?}, 0)\n\
@@ -75,9 +82,11 @@ pub(super) fn of_model(model: &Model) -> String {
     if poses.is_empty() {
         poses.push(model.rest.clone());
     }
-    let (up, leader) = (model.ups()[usize::from(model.clips.is_empty())], leader(&poses));
-    let boxes: Vec<Bounds> = poses.iter().map(|pose| pose.bounds(rotation_between(up, DVec3::Y))).collect();
-    let Some(stage) = Stage::around(&boxes, up, leader.is_some()) else { return "mesh(model)\n".to_owned() };
+    let (turn, leader) = (model.righting_turns()[usize::from(!model.clips.is_empty())], leader(&poses));
+    let boxes: Vec<Bounds> = poses.iter().map(|pose| pose.bounds(turn)).collect();
+    let Some(stage) = Stage::around(&boxes, turn, leader.is_some()) else {
+        return "mesh(model)\n".to_owned();
+    };
 
     let posing = model.clips.first().map_or("posed = model.rest\n".to_owned(), |first| {
         let is_named = model.clips.len() > 1 && model.clips.iter().all(|clip| !clip.name.is_empty());
@@ -117,12 +126,11 @@ pub(super) fn of_markers(markers: &Markers) -> String {
     clouds.retain(|cloud| 2 * cloud.1.len() > most);
     clouds.dedup_by(|a, b| a.0 == b.0);
 
-    let up = up_of(&clouds, markers.up);
-    let turn = rotation_between(up, DVec3::Y);
+    let turn = rotation_between(up_of(&clouds, markers.up), DVec3::Y);
     let boxes: Vec<Bounds> =
         clouds.iter().map(|cloud| Bounds::of(cloud.1.iter().map(|place| turn * *place))).collect();
     let length = "scene(duration: max(markers.duration, 0.1s))\n";
-    let Some(stage) = Stage::around(&boxes, up, true) else { return length.to_owned() };
+    let Some(stage) = Stage::around(&boxes, turn, true) else { return length.to_owned() };
     let key = |((time, _), around): (&(f64, _), &Bounds)| {
         format!("{time:?}s: {}", vector(around.min.midpoint(around.max) * stage.scale + stage.shift))
     };

@@ -5,6 +5,7 @@ use glam::DVec3;
 use super::Take;
 use super::ground::MovingFigure;
 use super::series::{blurred, ease, quantile};
+use crate::geometry::Bounds;
 
 /// In heights above its lowest: a joint bears less and less weight on its way up to here.
 const BEARING: f64 = 0.025;
@@ -16,6 +17,10 @@ const KEEPING_UP: f64 = 0.6;
 const HANDOVER: f64 = 0.2;
 /// The share by which the belt's velocity may vary. Feet that are keyed by hand vary more, and would make the body lurch.
 const SURGE: f64 = 0.15;
+/// The seconds over which a belt that winds is averaged.
+const STRIDES: f64 = 1.5;
+/// Feet that bear less than this together are in the air.
+const LEAST_WEIGHT: f64 = 0.1;
 
 /// The value that has half of the weight on each side.
 fn median(mut weighted: Vec<(f64, f64)>) -> f64 {
@@ -43,21 +48,35 @@ pub(super) fn off_the_belt(take: &Take, body: &MovingFigure, soles: &[usize]) ->
     }
     let along = |axis: usize| median(moments.iter().flatten().map(|it| (it.0[axis], it.1)).collect());
     let usual = DVec3::new(along(0), 0.0, along(2));
-    let speed = usual.length();
-    if speed < SLOWEST * height || take.travel_of(body).length() > 0.25 * speed * take.duration {
+    // A capture whose travel was left out may turn and stop, so its belt is also measured stride by stride.
+    let weighed =
+        |moment: &Vec<(DVec3, f64)>| moment.iter().map(|it| it.0.with_y(1.0) * (it.1 * it.1 * it.1)).sum();
+    let sums = blurred(&moments.iter().map(weighed).collect::<Vec<DVec3>>(), STRIDES, step);
+    let local: Vec<DVec3> = sums.into_iter().map(|sum| sum.with_y(0.0) / sum.y.max(LEAST_WEIGHT)).collect();
+    let pace = quantile(local.iter().map(|velocity| velocity.length()), 0.5);
+    let is_winding = take.duration > 2.0 * STRIDES && usual.length() < KEEPING_UP * pace;
+    let hips = Bounds::of(take.poses.iter().map(|pose| body.stance(pose).place)).size().length();
+    let (speed, gone) = if is_winding {
+        (pace, hips * take.duration / STRIDES)
+    } else {
+        (usual.length(), take.travel_of(body).length())
+    };
+    if speed < SLOWEST * height || gone > 0.25 * speed * take.duration {
         return None;
     }
 
-    let belt = |moment: &Vec<(DVec3, f64)>| {
-        let planted = moment.iter().filter(|it| it.0.dot(usual) > KEEPING_UP * speed * speed);
+    let belt = |(moment, local): (&Vec<(DVec3, f64)>, &DVec3)| {
+        let usual = if is_winding { *local } else { usual };
+        let planted = moment.iter().filter(|it| it.0.dot(usual) > KEEPING_UP * usual.length_squared());
         // The joint that is lowest all but decides: the others roll about it.
         let (sum, weight) = planted.fold((DVec3::ZERO, 0.0), |(sum, total), &(velocity, weight)| {
             let weight = weight * weight * weight;
             (sum + velocity * weight, total + weight)
         });
-        if weight > 0.1 { usual + (sum / weight - usual).clamp_length_max(SURGE * speed) } else { usual }
+        let surge = if is_winding { pace } else { SURGE * speed };
+        if weight > LEAST_WEIGHT { usual + (sum / weight - usual).clamp_length_max(surge) } else { usual }
     };
-    let velocities: Vec<DVec3> = moments.iter().map(belt).collect();
+    let velocities: Vec<DVec3> = moments.iter().zip(&local).map(belt).collect();
     // It is a loop, so its ends are neighbours.
     let (count, thrice) = (velocities.len(), velocities.repeat(3));
     let (steady, mut gone) = (blurred(&thrice, HANDOVER, step), DVec3::ZERO);

@@ -1,20 +1,25 @@
 //! Finding when feet are planted. Every threshold is in the figure's own heights.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use glam::DVec3;
 
 use super::anatomy::Limb;
 use super::belt::off_the_belt;
 use super::ground::MovingFigure;
-use super::series::{blurred, quantile, runs};
+use super::series::{blurred, covering, quantile, runs};
 use super::{Edited, Take, refuse};
+use crate::engines::rig::Pose;
 
 /// How far above its lowest a planted joint may be.
 const CLEARANCE: f64 = 0.035;
 /// A planted joint is slower than this many heights a second, or than this share of a swinging foot's speed.
 const SLOW: f64 = 0.15;
 const SHARE_OF_SWING: f64 = 0.25;
+/// How far the floor may rise, and the seconds within which some foot comes down to it.
+const MOST_DRIFT: f64 = 0.045;
+const STRIDE: f64 = 1.5;
 /// In seconds. A briefer plant, or a briefer break in one, is noise.
 const BRIEFEST: f64 = 0.05;
 
@@ -40,7 +45,15 @@ impl Foot {
     }
 }
 
-fn soles(take: &Take, body: &MovingFigure, joints: &[usize]) -> Vec<Sole> {
+/// How far the floor is above its usual level in each pose, given the height of the lowest foot. A capture's floor is seldom quite level.
+pub(super) fn floor_drift(lowest: &[f64], height: f64, step: f64) -> Vec<f64> {
+    let top = quantile(lowest.iter().copied(), 0.2) + MOST_DRIFT * height;
+    let depths = covering(&lowest.iter().map(|low| (top - low).max(0.0)).collect::<Vec<_>>(), STRIDE, step);
+    let usual = quantile(depths.iter().copied(), 0.8);
+    depths.into_iter().map(|depth| usual - depth).collect()
+}
+
+fn soles(take: &Take, body: &MovingFigure, joints: &[usize], drift: &[f64]) -> Vec<Sole> {
     let (step, height) = (take.step(), body.anatomy.height);
     let tracks: Vec<Vec<DVec3>> =
         joints.iter().map(|&joint| take.poses.iter().map(|pose| pose.position(joint)).collect()).collect();
@@ -55,7 +68,10 @@ fn soles(take: &Take, body: &MovingFigure, joints: &[usize]) -> Vec<Sole> {
         let slow = (SLOW * height).max(SHARE_OF_SWING * quantile((0..places.len()).map(speed), 0.9));
         let low = lowest(&places).min(floor + CLEARANCE * height) + CLEARANCE * height;
         let mut plants: Vec<Range<usize>> = Vec::new();
-        for run in runs((0..places.len()).map(|at| steady[at].dot(body.up) < low && speed(at) < slow)) {
+        for run in runs(
+            (0..places.len())
+                .map(|at| steady[at].dot(body.up) - drift[at].max(0.0) < low && speed(at) < slow),
+        ) {
             match plants.last_mut() {
                 Some(plant) if (run.start - plant.end) as f64 * step < BRIEFEST => plant.end = run.end,
                 _ => plants.push(run),
@@ -78,7 +94,16 @@ pub(super) fn feet(take: &Take, body: &MovingFigure, legs: &[Limb]) -> Vec<Foot>
     let heels: Vec<usize> = legs.iter().map(|leg| leg.end).collect();
     let toes: Vec<usize> =
         legs.iter().map(|leg| body.anatomy.tip(*leg, &take.rest).unwrap_or(leg.end)).collect();
-    let soles = soles(take, body, &heels).into_iter().zip(soles(take, body, &toes));
+    let lowest = |pose: &Arc<Pose>| {
+        heels
+            .iter()
+            .chain(&toes)
+            .map(|&joint| pose.position(joint).dot(body.up))
+            .fold(f64::INFINITY, f64::min)
+    };
+    let drift =
+        floor_drift(&take.poses.iter().map(lowest).collect::<Vec<_>>(), body.anatomy.height, take.step());
+    let soles = soles(take, body, &heels, &drift).into_iter().zip(soles(take, body, &toes, &drift));
     legs.iter().zip(soles).map(|(&leg, (heel, toe))| Foot { leg, heel, toe }).collect()
 }
 

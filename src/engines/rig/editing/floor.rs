@@ -6,6 +6,7 @@ use glam::{DQuat, DVec2, DVec3};
 
 use super::Take;
 use super::anatomy::Limb;
+use super::contacts::floor_drift;
 use super::ground::MovingFigure;
 use super::leg::{knee_axis, reaching};
 use super::series::{blurred, covering, ease, quantile};
@@ -175,9 +176,13 @@ impl Take {
         };
         let heights: Vec<Vec<f64>> = legs.iter().map(of_leg).collect();
         let lower = |at: usize| heights.iter().map(|foot| foot[at]).fold(f64::INFINITY, f64::min);
-        let floor = quantile((0..=self.last()).map(lower), 0.2);
-        let clearance =
-            |height: &f64| (height - floor) * ease((height - floor) / (TOUCHING * body.anatomy.height));
-        heights.iter().map(|foot| foot.iter().map(clearance).collect()).collect()
+        let lowest: Vec<f64> = (0..=self.last()).map(lower).collect();
+        let drift = floor_drift(&lowest, body.anatomy.height, self.step());
+        let floor = quantile(lowest.iter().zip(&drift).map(|(low, drift)| low - drift), 0.2);
+        let clearance = |(height, drift): (&f64, &f64)| {
+            let above = height - drift - floor;
+            above * ease(above / (TOUCHING * body.anatomy.height))
+        };
+        heights.iter().map(|foot| foot.iter().zip(&drift).map(clearance).collect()).collect()
     }
 }

@@ -1,11 +1,11 @@
 //! Decides which joint of one skeleton drives which of another.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::anatomy::{Anatomy, Kind, Limb, chain, fork};
 use super::{Edited, Take, doubts, refuse};
-use crate::engines::rig::Pose;
+use crate::engines::rig::{Part, Pose};
 
 /// A joint that drives, and one that is driven. With only one of them, that one is left out on purpose.
 pub(crate) type Pairing = (Option<usize>, Option<usize>);
@@ -22,6 +22,8 @@ pub(crate) struct Matching {
     pub(super) limbs: Vec<(Limb, Limb)>,
     /// The names of the source's joints whose motion is lost, and of the target's that get none.
     pub unmatched: [Vec<String>; 2],
+    /// The nodes of the target's meshes that are no part of its body, and so stay where they are.
+    pub left_behind: Vec<String>,
 }
 
 /// The runs of joints that every humanoid has, in a fixed order. One that it lacks is empty, and so is a finger with
@@ -87,6 +89,21 @@ fn unmatched(rest: &Pose, anatomy: &Anatomy, is_matched: impl Fn(usize) -> bool)
             || rest.joint(joint).parent.is_none_or(|parent| is_settled[parent] || !matters(parent))
     };
     lost.filter(is_top).map(|joint| rest.joint(joint).name.clone()).filter(|name| !name.is_empty()).collect()
+}
+
+fn left_behind(rest: &Pose, anatomy: &Anatomy) -> Vec<String> {
+    let skeleton = rest.skeleton();
+    let mut moves = vec![!anatomy.is_biped(); rest.locals().len()];
+    for top in anatomy.riders.iter().map(|rider| rider.joint).chain(anatomy.hips) {
+        moves[skeleton.branch(top)].fill(true);
+    }
+    let stays = |part: &&Part| match &part.skin {
+        Some(skin) => !skin.bones.iter().any(|bone| moves[bone.joint]),
+        None => !moves[part.joint],
+    };
+    let names: BTreeSet<&String> =
+        skeleton.drawn_parts().filter(stays).map(|part| &rest.joint(part.joint).name).collect();
+    names.into_iter().filter(|name| !name.is_empty()).cloned().collect()
 }
 
 /// A joint that is paired with part of a limb is that part too, so a map of the limbs is enough to find the spine.
@@ -185,6 +202,7 @@ impl Matching {
             unmatched(&source.rest, &from, |joint| drives[joint]),
             unmatched(&target, &to, |joint| is_driven[joint]),
         ];
-        Ok(Matching { target, from, to, drivers, limbs, unmatched })
+        let left_behind = left_behind(&target, &to);
+        Ok(Matching { target, from, to, drivers, limbs, unmatched, left_behind })
     }
 }

@@ -8,13 +8,17 @@ use super::floor::Hand;
 use super::ground::MovingFigure;
 use super::leg::{STRAIGHTEST, knee_axis, longest, reaching};
 use super::poses::displaced;
-use super::series::{covering, faded, quantile};
+use super::series::{blurred, covering, ease, faded, quantile};
 use super::soles::Shoe;
 use super::{Edited, Take};
 use crate::geometry::rotation::{rotation_between, rotation_vector};
 
 /// In heights: soles that come down this near to the origin's level were meant to be on it.
 const NEARLY_LEVEL: f64 = 0.03;
+/// A foot that swings at `SWINGING` heights a second is `CLEARING` heights off the floor, from `LIFTING` seconds after it was planted.
+const CLEARING: f64 = 0.006;
+const SWINGING: f64 = 0.5;
+const LIFTING: f64 = 0.1;
 /// In heights: how near a loop's legs come to where they started.
 const SEAMLESS: f64 = 0.005;
 /// How far the hips may sink for a foot to reach, in heights, and the seconds that they take to sink and rise.
@@ -54,12 +58,24 @@ fn goals(foot: &Foot, fade: f64) -> Vec<(DVec3, DQuat)> {
     (0..count).map(|at| (foot.heel.places[at] + shifts[at], turns[at])).collect()
 }
 
-/// Moves the goals along `up` so that a planted sole is on the floor, and no other is below it.
-fn onto_floor(goals: &mut [(DVec3, DQuat)], heights: &[f64], foot: &Foot, up: DVec3, fade: f64) {
-    let mut drops = vec![None; goals.len()];
-    foot.plants().into_iter().flatten().for_each(|at| drops[at] = Some(up * -heights[at]));
-    for ((goal, drop), height) in goals.iter_mut().zip(faded(drops.into_iter(), fade)).zip(heights) {
-        goal.0 += up * drop.dot(up).max(-height);
+/// Moves the goals along `up` so that a planted sole is on the floor, and one that swings is clear of it.
+fn onto_floor(
+    goals: &mut [(DVec3, DQuat)],
+    heights: &[f64],
+    foot: &Foot,
+    body: &MovingFigure,
+    blend: f64,
+    step: f64,
+) {
+    let (mut drops, height) = (vec![None; goals.len()], body.anatomy.height);
+    foot.plants().into_iter().flatten().for_each(|at| drops[at] = Some(body.up * -heights[at]));
+    let nearness = faded(drops.iter().map(|drop| drop.and(Some(DVec3::X))), LIFTING / step);
+    let drops = faded(drops.into_iter(), blend / step);
+    let toe = blurred(&foot.toe.places, LIFTING, step);
+    for (at, goal) in goals.iter_mut().enumerate() {
+        let speed = toe[(at + 1).min(toe.len() - 1)].distance(toe[at.saturating_sub(1)]) / (2.0 * step);
+        let least = CLEARING * height * (1.0 - nearness[at].x).max(0.0) * ease(speed / (SWINGING * height));
+        goal.0 += body.up * drops[at].dot(body.up).max(least - heights[at]);
     }
 }
 
@@ -72,16 +88,16 @@ impl Take {
         let take = unbelted.as_ref().unwrap_or(self);
         // In a loop, a plant at the end goes on into the start, so the middle one of three laps is kept.
         let laps = take.is_loop(&body, &legs).then(|| take.repeated(&body, 3.0).ok()).flatten();
-        let Some(laps) = laps.filter(|laps| laps.last() == 3 * take.last()) else {
+        let (last, gain) = (take.last(), take.travel_of(&body));
+        let laps = laps.filter(|laps| laps.last() == 3 * last);
+        let lap = laps.map(|laps| laps.pinned(&body, &legs, blend, stretch).between(last, 2 * last));
+        // A foot that slides along and never lifts cannot both be pinned and loop.
+        let Some(lap) = lap.filter(|lap| lap.is_loop(&body, &legs)) else {
             return Ok(take.pinned(&body, &legs, blend, stretch));
         };
-        let (last, gain) = (take.last(), take.travel_of(&body));
-        let laps = laps.pinned(&body, &legs, blend, stretch);
-        // A foot that never lifts has one pin for all the laps, and so they are not alike.
-        let (start, end) = (&laps.poses[last], body.shifted(&laps.poses[2 * last], -gain));
-        Ok(take.mapped(|at, _| {
-            body.shifted(&displaced(&laps.poses[last + at], &end, start, at as f64 / last as f64), -gain)
-        }))
+        let end = body.shifted(&lap.poses[last], -gain);
+        let closed = |at: usize| displaced(&lap.poses[at], &end, &lap.poses[0], at as f64 / last as f64);
+        Ok(take.mapped(|at, _| body.shifted(&closed(at), -gain)))
     }
 
     fn is_loop(&self, body: &MovingFigure, legs: &[Limb]) -> bool {
@@ -114,7 +130,7 @@ impl Take {
             }
             for ((plan, heights), foot) in plans.iter_mut().zip(&heights).zip(&feet) {
                 let above: Vec<f64> = heights.iter().map(|height| height - floor).collect();
-                onto_floor(&mut plan.2, &above, foot, body.up, blend / self.step());
+                onto_floor(&mut plan.2, &above, foot, body, blend, self.step());
             }
         }
 
@@ -136,7 +152,7 @@ impl Take {
 
         let hands = if shoes.is_empty() { Vec::new() } else { Hand::all(self, body) };
         self.mapped(|at, pose| {
-            let mut planted = body.shifted(pose, -body.up * dips[at]);
+            let mut planted = body.lifted(pose, -body.up * dips[at]);
             for (leg, axis, goals) in &plans {
                 planted = reaching(&planted, *leg, *axis, goals[at], stretch);
             }

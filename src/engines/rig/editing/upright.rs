@@ -33,20 +33,19 @@ fn moved(pose: &Pose, skeleton: &Arc<Skeleton>, (scale, turn, shift): Placing) -
 }
 
 impl Model {
-    /// The axis that is up in its clips, and the one that is at rest. Legs show it best, since files misstate it.
-    pub fn ups(&self) -> [DVec3; 2] {
+    /// The turns that stand it along y and facing +z: at rest, and in its clips. Legs show that best, since files misstate it.
+    pub fn righting_turns(&self) -> [DQuat; 2] {
         let anatomy = Anatomy::of(&self.rest);
         if anatomy.legs.len() < 2 {
-            return [self.up.unwrap_or(DVec3::Y); 2];
+            return [rotation_between(self.up.unwrap_or(DVec3::Y), DVec3::Y); 2];
         }
-        [anatomy.up, anatomy.axes * DVec3::Y]
+        let at_rest = anatomy.axes.conjugate();
+        [at_rest, at_rest * rotation_between(anatomy.up, anatomy.axes * DVec3::Y)]
     }
 
     pub fn upright(&self, height: f64) -> Edited<Model> {
-        let (anatomy, [moving_up, up]) = (Anatomy::of(&self.rest), self.ups());
+        let (anatomy, [turn, moving_turn]) = (Anatomy::of(&self.rest), self.righting_turns());
         let standing = anatomy.unfolded(&self.rest);
-        let turn =
-            if anatomy.legs.len() < 2 { rotation_between(up, DVec3::Y) } else { anatomy.axes.conjugate() };
         let bounds = standing.bounds(turn);
         // A frame of motion that serves as a rest may crouch.
         let own_height = if anatomy.is_biped() && !anatomy.is_neutral(&self.rest) {
@@ -69,7 +68,7 @@ impl Model {
         let at_rest = (scale, turn, -foot * scale);
 
         let in_motion = self.clips.first().filter(|_| anatomy.legs.len() > 1).map_or(at_rest, |first| {
-            let turn = turn * rotation_between(moving_up, up);
+            let turn = moving_turn;
             let floor = quantile(self.some_poses(SAMPLES).iter().map(|pose| pose.bounds(turn).min.y), 0.3);
             let start = middle(&first.sample(0.0, Repeat::Hold), turn).with_y(floor);
             // Bare bones have no soles to go by, and a rest of theirs seldom stands where the motion does.

@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 
+use super::chain;
 use super::names::{Kind, Labels};
 use crate::engines::cheapest;
 use crate::engines::rig::{Freedom, Pose, Skeleton};
@@ -38,6 +39,8 @@ pub(super) const ARM: Vocabulary = Vocabulary {
 
 const TOES: &[&str] = &["toe", "ball"];
 
+/// Guesses are compared in pairs, so more than this many are not looked at.
+const MOST_LIMBS: usize = 1000;
 /// The least share of the longest way through a skeleton that a limb without a name takes up.
 const SHORTEST_LIMB: f64 = 0.25;
 /// How much the lengths of a left and a right limb may differ.
@@ -123,14 +126,20 @@ pub(super) fn named(rest: &Pose, labels: &Labels, words: &Vocabulary) -> Vec<Lim
         let by_name = skeleton.ancestors(joint).filter(|&above| labels.says(above, words)).last();
         by_name.or_else(|| skeleton.ancestors(joint).find(|&above| labels.kinds[above] != Kind::Helper))
     };
-    let ends = labels.topmost(skeleton, None, words.end);
+    let tops = |words| {
+        Some(labels.topmost(skeleton, None, words))
+            .filter(|tops| tops.len() <= MOST_LIMBS)
+            .unwrap_or_default()
+    };
+    let ends = tops(words.end);
     let from_end = |&end: &usize| {
         let middle = above(end, words.middle)?;
         // A "foot" may only hold markers, beside the bones that lead to the toes.
-        let has_toes = |top: usize| !labels.topmost(skeleton, Some(top), TOES).is_empty();
-        let leads_to_toes = |&joint: &usize| joint != middle && labels.is_bone(joint) && has_toes(joint);
-        let is_bare = !has_toes(end) && !labels.is_weighted[end] && labels.moves_mesh[middle];
-        let end = if is_bare { skeleton.branch(middle).find(leads_to_toes).unwrap_or(end) } else { end };
+        let toe = |top: usize| labels.topmost(skeleton, Some(top), TOES).first().copied();
+        let is_bare = !labels.is_weighted[end] && labels.moves_mesh[middle] && toe(end).is_none();
+        let to_toe =
+            is_bare.then(|| toe(middle)).flatten().map_or(Vec::new(), |toe| chain(skeleton, middle, toe));
+        let end = to_toe.into_iter().find(|&joint| labels.is_bone(joint)).unwrap_or(end);
         Some(Limb { upper: above(middle, words.upper)?, middle, end })
     };
     let loose_end = |upper: usize, middle: usize| {
@@ -161,8 +170,8 @@ pub(super) fn named(rest: &Pose, labels: &Labels, words: &Vocabulary) -> Vec<Lim
     };
     let guesses: [Vec<Limb>; 3] = [
         ends.iter().filter_map(from_end).collect(),
-        labels.topmost(skeleton, None, words.middle).into_iter().filter_map(from_middle).collect(),
-        labels.topmost(skeleton, None, words.whole).into_iter().filter_map(from_top).collect(),
+        tops(words.middle).into_iter().filter_map(from_middle).collect(),
+        tops(words.whole).into_iter().filter_map(from_top).collect(),
     ];
     let guesses = guesses.map(|guesses| plausible(guesses, rest, labels));
     let first_with = |fewest: usize| guesses.iter().find(|limbs| limbs.len() >= fewest);
@@ -191,6 +200,9 @@ pub(super) fn pairs(rest: &Pose, labels: &Labels) -> Vec<[Limb; 2]> {
     for joint in 0..reaches.len() {
         let long: Vec<usize> =
             branches(joint).filter(|&top| reaches[top] > SHORTEST_LIMB * longest).collect();
+        if !(2..=MOST_LIMBS).contains(&long.len()) {
+            continue;
+        }
         let is_plain = |&top: &usize| {
             let is_long = |&child: &usize| reaches[child] > SHORTEST_LIMB * longest;
             skeleton.branch(top).all(|joint| branches(joint).filter(is_long).count() < 2)
