@@ -58,11 +58,12 @@ fn goals(foot: &Foot, fade: f64) -> Vec<(DVec3, DQuat)> {
     (0..count).map(|at| (foot.heel.places[at] + shifts[at], turns[at])).collect()
 }
 
-/// Moves the goals along `up` so that a planted sole is on the floor, and one that swings is clear of it.
+/// Moves the goals along `up` so that a planted sole is on the floor, and one that swings is clear of it while the figure
+/// `is_borne` by another.
 fn onto_floor(
     goals: &mut [(DVec3, DQuat)],
     heights: &[f64],
-    foot: &Foot,
+    (foot, is_borne): (&Foot, &[bool]),
     body: &MovingFigure,
     blend: f64,
     step: f64,
@@ -70,11 +71,15 @@ fn onto_floor(
     let (mut drops, height) = (vec![None; goals.len()], body.anatomy.height);
     foot.plants().into_iter().flatten().for_each(|at| drops[at] = Some(body.up * -heights[at]));
     let nearness = faded(drops.iter().map(|drop| drop.and(Some(DVec3::X))), LIFTING / step);
+    let support = faded(is_borne.iter().map(|it| it.then_some(DVec3::X)), LIFTING / step);
     let drops = faded(drops.into_iter(), blend / step);
     let toe = blurred(&foot.toe.places, LIFTING, step);
     for (at, goal) in goals.iter_mut().enumerate() {
         let speed = toe[(at + 1).min(toe.len() - 1)].distance(toe[at.saturating_sub(1)]) / (2.0 * step);
-        let least = CLEARING * height * (1.0 - nearness[at].x).max(0.0) * ease(speed / (SWINGING * height));
+        let least = CLEARING
+            * height
+            * (support[at].x.min(1.0) - nearness[at].x).max(0.0)
+            * ease(speed / (SWINGING * height));
         goal.0 += body.up * drops[at].dot(body.up).max(least - heights[at]);
     }
 }
@@ -128,9 +133,11 @@ impl Take {
             if level.abs() > NEARLY_LEVEL * body.anatomy.height {
                 floor = level;
             }
+            let mut is_borne = vec![false; self.poses.len()];
+            feet.iter().flat_map(Foot::plants).for_each(|plant| is_borne[plant].fill(true));
             for ((plan, heights), foot) in plans.iter_mut().zip(&heights).zip(&feet) {
                 let above: Vec<f64> = heights.iter().map(|height| height - floor).collect();
-                onto_floor(&mut plan.2, &above, foot, body, blend, self.step());
+                onto_floor(&mut plan.2, &above, (foot, &is_borne), body, blend, self.step());
             }
         }
 

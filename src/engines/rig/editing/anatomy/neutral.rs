@@ -20,6 +20,8 @@ const DEGREE: f64 = PI / 180.0;
 const LEANING: [f64; 2] = [8.0 * DEGREE, 20.0 * DEGREE];
 /// How much less upright than the best a pose may be, and still be averaged.
 const NEARLY_AS_UPRIGHT: f64 = 15.0 * DEGREE;
+/// The cosine of 37°, within which the arms of a performer's T-pose point outwards.
+const SPREAD: f64 = 0.8;
 /// A neutral stance is believed unless what is measured differs from it by more than these.
 const HINGE_DOUBT: f64 = 25.0 * DEGREE;
 const HAND_DOUBT: f64 = 35.0 * DEGREE;
@@ -68,9 +70,11 @@ impl Anatomy {
         let count = self.labels.names.len();
         let mut framed: Vec<(&Pose, Vec<DQuat>)> = match evidence.stance {
             Some((pose, axes)) => vec![(pose, vec![axes; count])],
-            None => {
-                self.most_upright(evidence).map(|pose| (pose, self.trunk_frames(pose, evidence.up))).collect()
-            }
+            None => self
+                .most_upright(evidence)
+                .into_iter()
+                .map(|pose| (pose, self.trunk_frames(pose, evidence.up)))
+                .collect(),
         };
         let mut found = vec![DQuat::IDENTITY; count];
         settle(&mut found, 0..count, &framed);
@@ -104,17 +108,26 @@ impl Anatomy {
         Neutral { found, hanging }
     }
 
-    fn most_upright<'a>(&self, evidence: &Evidence<'a>) -> impl Iterator<Item = &'a Pose> {
-        let stoop = |pose: &Pose| {
-            let slope = |direction: DVec3| libm::acos(direction.dot(evidence.up).clamp(-1.0, 1.0));
-            slope(self.trunk(pose)) + 0.25 * slope(self.rise(pose))
+    /// The T-pose that a capture opens or closes with, or else its most upright moments.
+    fn most_upright<'a>(&self, evidence: &Evidence<'a>) -> Vec<&'a Pose> {
+        let slope = |direction: DVec3| libm::acos(direction.dot(evidence.up).clamp(-1.0, 1.0));
+        let stoop = |pose: &Pose| slope(self.trunk(pose)) + 0.25 * slope(self.rise(pose));
+        let is_t_pose = |pose: &&Pose| {
+            let outwards = [1.0, -1.0].map(|side| side * across(&self.legs, pose));
+            let is_out = |(arm, out): (&Limb, DVec3)| {
+                arm.bones(pose).iter().all(|bone| bone.dot(out) > SPREAD * bone.length())
+            };
+            self.arms.len() == 2
+                && self.arms.iter().zip(outwards).all(is_out)
+                && stoop(pose) < NEARLY_AS_UPRIGHT
         };
+        let mut ends = [evidence.poses.first(), evidence.poses.last()].into_iter().flatten().copied();
+        if let Some(pose) = ends.find(is_t_pose) {
+            return vec![pose];
+        }
         let best = quantile(evidence.poses.iter().map(|pose| stoop(pose)), 0.1);
-        evidence
-            .poses
-            .iter()
-            .copied()
-            .filter(move |pose| stoop(pose).total_cmp(&(best + NEARLY_AS_UPRIGHT)).is_le())
+        let is_near = |pose: &&Pose| stoop(pose).total_cmp(&(best + NEARLY_AS_UPRIGHT)).is_le();
+        evidence.poses.iter().copied().filter(is_near).collect()
     }
 
     /// The hips are square to the legs and the chest to the arms. The back leans with the trunk, and people hold
