@@ -17,6 +17,8 @@ const CLEARANCE: f64 = 0.035;
 /// A planted joint is slower than this many heights a second, or than this share of a swinging foot's speed.
 const SLOW: f64 = 0.15;
 const SHARE_OF_SWING: f64 = 0.25;
+/// How far above its toes a heel has risen, from flat, when it is no longer down.
+const PEELING: f64 = 0.004;
 /// How far the floor may rise, and the seconds within which some foot comes down to it.
 const MOST_DRIFT: f64 = 0.045;
 const STRIDE: f64 = 1.5;
@@ -48,6 +50,12 @@ impl Foot {
 /// How far the floor is above its usual level in each pose, given the height of the lowest foot. A capture's floor is seldom quite level.
 pub(super) fn floor_drift(lowest: &[f64], height: f64, step: f64) -> Vec<f64> {
     let top = quantile(lowest.iter().copied(), 0.2) + MOST_DRIFT * height;
+    // A dip of a moment, such as a row of T-pose, is not the floor.
+    let radius = ((BRIEFEST / step) as usize).min(lowest.len());
+    let around = |at: usize| {
+        lowest[at.saturating_sub(radius)..].iter().take(2 * radius + 1).copied().fold(f64::MIN, f64::max)
+    };
+    let lowest: Vec<f64> = (0..lowest.len()).map(around).collect();
     let depths = covering(&lowest.iter().map(|low| (top - low).max(0.0)).collect::<Vec<_>>(), STRIDE, step);
     let usual = quantile(depths.iter().copied(), 0.8);
     depths.into_iter().map(|depth| usual - depth).collect()
@@ -104,7 +112,19 @@ pub(super) fn feet(take: &Take, body: &MovingFigure, legs: &[Limb]) -> Vec<Foot>
     let drift =
         floor_drift(&take.poses.iter().map(lowest).collect::<Vec<_>>(), body.anatomy.height, take.step());
     let soles = soles(take, body, &heels, &drift).into_iter().zip(soles(take, body, &toes, &drift));
-    legs.iter().zip(soles).map(|(&leg, (heel, toe))| Foot { leg, heel, toe }).collect()
+    let foot = |(&leg, (mut heel, toe)): (&Limb, (Sole, Sole))| {
+        // A heel peels off too slowly for its speed to show it, and to hold it down would take a longer leg.
+        let pitch = |at: usize| (heel.places[at] - toe.places[at]).dot(body.up) / body.anatomy.height;
+        for plant in &mut heel.plants {
+            let flat = quantile(plant.clone().map(pitch), 0.3);
+            let down = plant.clone().rfind(|&at| pitch(at) <= flat + PEELING).map_or(plant.end, |at| at + 1);
+            if toe.plants.iter().any(|it| it.contains(&down)) {
+                plant.end = down;
+            }
+        }
+        Foot { leg, heel, toe }
+    };
+    legs.iter().zip(soles).map(foot).collect()
 }
 
 impl Take {

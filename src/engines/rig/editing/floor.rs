@@ -6,10 +6,10 @@ use glam::{DQuat, DVec2, DVec3};
 
 use super::Take;
 use super::anatomy::Limb;
-use super::contacts::floor_drift;
+use super::contacts::{Foot, feet, floor_drift};
 use super::ground::MovingFigure;
 use super::leg::{knee_axis, reaching};
-use super::series::{blurred, covering, ease, quantile};
+use super::series::{blurred, covering, ease, faded, quantile};
 use super::soles::Shoe;
 use crate::engines::rig::Pose;
 use crate::geometry::rotation::{rotation_between, rotation_vector};
@@ -183,6 +183,20 @@ impl Take {
             let above = height - drift - floor;
             above * ease(above / (TOUCHING * body.anatomy.height))
         };
-        heights.iter().map(|foot| foot.iter().zip(&drift).map(clearance).collect()).collect()
+        // A foot that is planted is on the floor, whatever its joints' heights say.
+        let unbelted = self.unbelted(body, legs);
+        let of_foot = |(heights, foot): (&Vec<f64>, Foot)| {
+            let mut is_down = vec![None; heights.len()];
+            foot.plants().into_iter().for_each(|plant| is_down[plant].fill(Some(DVec3::X)));
+            let downness = faded(is_down.into_iter(), SETTLING / 3.0 / self.step());
+            heights
+                .iter()
+                .zip(&drift)
+                .map(clearance)
+                .zip(downness)
+                .map(|(above, down)| above * (1.0 - down.x).max(0.0))
+                .collect()
+        };
+        heights.iter().zip(feet(unbelted.as_ref().unwrap_or(self), body, legs)).map(of_foot).collect()
     }
 }

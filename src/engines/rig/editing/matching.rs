@@ -76,6 +76,9 @@ fn unmatched(rest: &Pose, anatomy: &Anatomy, is_matched: impl Fn(usize) -> bool)
     for top in limbs.chain(anatomy.head).filter(|&top| is_matched(top) && anatomy.is_biped()) {
         is_settled[skeleton.branch(top)].fill(true);
     }
+    for rider in &anatomy.riders {
+        is_settled[skeleton.branch(rider.joint)].fill(true);
+    }
     let has_mesh = labels.is_weighted.contains(&true);
     let matters = |joint: usize| {
         labels.is_bone(joint)

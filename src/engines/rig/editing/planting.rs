@@ -7,7 +7,6 @@ use super::contacts::{Foot, feet};
 use super::floor::Hand;
 use super::ground::MovingFigure;
 use super::leg::{STRAIGHTEST, knee_axis, longest, reaching};
-use super::poses::displaced;
 use super::series::{blurred, covering, ease, faded, quantile};
 use super::soles::Shoe;
 use super::{Edited, Take};
@@ -19,8 +18,6 @@ const NEARLY_LEVEL: f64 = 0.03;
 const CLEARING: f64 = 0.006;
 const SWINGING: f64 = 0.5;
 const LIFTING: f64 = 0.1;
-/// In heights: how near a loop's legs come to where they started.
-const SEAMLESS: f64 = 0.005;
 /// How far the hips may sink for a foot to reach, in heights, and the seconds that they take to sink and rise.
 const DEEPEST: f64 = 0.06;
 const SINKING: f64 = 0.4;
@@ -91,26 +88,7 @@ impl Take {
         let legs = self.legs(&body, ankles)?;
         let unbelted = self.unbelted(&body, &legs);
         let take = unbelted.as_ref().unwrap_or(self);
-        // In a loop, a plant at the end goes on into the start, so the middle one of three laps is kept.
-        let laps = take.is_loop(&body, &legs).then(|| take.repeated(&body, 3.0).ok()).flatten();
-        let (last, gain) = (take.last(), take.travel_of(&body));
-        let laps = laps.filter(|laps| laps.last() == 3 * last);
-        let lap = laps.map(|laps| laps.pinned(&body, &legs, blend, stretch).between(last, 2 * last));
-        // A foot that slides along and never lifts cannot both be pinned and loop.
-        let Some(lap) = lap.filter(|lap| lap.is_loop(&body, &legs)) else {
-            return Ok(take.pinned(&body, &legs, blend, stretch));
-        };
-        let end = body.shifted(&lap.poses[last], -gain);
-        let closed = |at: usize| displaced(&lap.poses[at], &end, &lap.poses[0], at as f64 / last as f64);
-        Ok(take.mapped(|at, _| body.shifted(&closed(at), -gain)))
-    }
-
-    fn is_loop(&self, body: &MovingFigure, legs: &[Limb]) -> bool {
-        let (first, last) = (&self.poses[0], body.shifted(&self.poses[self.last()], -self.travel_of(body)));
-        let mut joints = legs.iter().flat_map(|leg| leg.joints());
-        joints.all(|joint| {
-            first.position(joint).distance(last.position(joint)) < SEAMLESS * body.anatomy.height
-        })
+        Ok(take.seamlessly(&body, |take| take.pinned(&body, &legs, blend, stretch)))
     }
 
     fn pinned(&self, body: &MovingFigure, legs: &[Limb], blend: f64, stretch: f64) -> Take {

@@ -105,8 +105,17 @@ fn floor(poses: &[Arc<Pose>], anatomy: &Anatomy, up: DVec3) -> f64 {
 
 impl Take {
     pub fn retargeted(&self, matching: &Matching) -> Take {
+        let body = MovingFigure::with(self, matching.from.clone());
+        // Only the fitting of soles looks at more than one pose.
+        if matching.target.skeleton().parts.is_empty() {
+            return self.transferred(&body, matching);
+        }
+        self.seamlessly(&body, |take| take.transferred(&body, matching))
+    }
+
+    fn transferred(&self, body: &MovingFigure, matching: &Matching) -> Take {
         let Matching { target, from, to, .. } = matching;
-        let (body, up) = (MovingFigure::with(self, from.clone()), to.axes * DVec3::Y);
+        let up = to.axes * DVec3::Y;
         let space = to.axes * from.axes.conjugate() * rotation_between(body.up, from.axes * DVec3::Y);
         let (links, unfolded) = (links(&self.rest, matching), to.unfolded(target));
 
@@ -152,7 +161,7 @@ impl Take {
             (false, false) => own_floor,
             _ => 0.0,
         };
-        let clearances = self.clearances(&body, &driving);
+        let clearances = self.clearances(body, &driving);
         let clearances =
             clearances.iter().map(|foot| foot.iter().map(|height| scale * height).collect()).collect();
         Floor { body: MovingFigure::with(&take, to.clone()), legs: driven, shoes, ground }

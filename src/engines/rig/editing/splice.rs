@@ -1,8 +1,11 @@
 //! Joining motions end to start, and a motion to itself.
 
+use std::sync::Arc;
+
 use super::ground::{MovingFigure, Stance, feature_distance, heading_of};
 use super::poses::{displaced, mixed};
 use super::series::ease;
+use super::take::steps_in;
 use super::{Edited, Take, refuse};
 use crate::engines::cheapest;
 use crate::engines::rig::wrapped;
@@ -11,6 +14,8 @@ use crate::engines::rig::wrapped;
 const STRIDE: f64 = 1.1;
 /// How far a straight stride sways, as a share of its length.
 const STRAIGHT: f64 = 0.06;
+/// In heights: how near a loop's legs come to where they started.
+const SEAMLESS: f64 = 0.005;
 /// The [`feature_distance`] of poses that are at the same point of a step.
 const ALIKE: f64 = 0.02;
 
@@ -90,6 +95,35 @@ impl Take {
             let closed = displaced(&body.centred(pose), from, to, share);
             body.carried(&closed, Stance::default(), stance)
         })
+    }
+
+    fn is_loop(&self, body: &MovingFigure) -> bool {
+        let legs = &body.anatomy.legs;
+        let (first, last) = (&self.poses[0], body.shifted(&self.poses[self.last()], -self.travel_of(body)));
+        let mut joints = legs.iter().flat_map(|leg| leg.joints());
+        !legs.is_empty()
+            && joints.all(|joint| {
+                first.position(joint).distance(last.position(joint)) < SEAMLESS * body.anatomy.height
+            })
+    }
+
+    /// Makes an edit that looks ahead and behind, and keeps the number of poses. A loop stays one, as the middle of three laps.
+    pub(super) fn seamlessly(&self, body: &MovingFigure, edit: impl Fn(&Take) -> Take) -> Take {
+        let (last, gain) = (self.last(), self.travel_of(body));
+        if !self.is_loop(body) || steps_in(&self.rest, 3.0 * self.duration, self.step()).is_err() {
+            return edit(self);
+        }
+        let pose =
+            |at: usize| Arc::new(body.shifted(&self.poses[at % last], gain * ((at / last) as f64 - 1.0)));
+        let laps = Take::new(self.rest.clone(), (0..=3 * last).map(pose).collect(), 3.0 * self.duration);
+        let lap = Take { duration: self.duration, ..edit(&laps).between(last, 2 * last) };
+        let body = MovingFigure::of(&lap);
+        // A foot that slides along and never lifts cannot both be pinned and loop.
+        if !lap.is_loop(&body) {
+            return edit(self);
+        }
+        let end = body.shifted(&lap.poses[last], -lap.travel_of(&body));
+        lap.mapped(|at, pose| displaced(pose, &end, &lap.poses[0], at as f64 / last as f64))
     }
 
     /// A take that loops, walking on for that many laps.

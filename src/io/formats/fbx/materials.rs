@@ -41,7 +41,12 @@ fn value(map: &MaterialMap) -> Option<DVec3> {
 /// The image behind a map: of several layers, the lowest.
 fn texture(map: &MaterialMap) -> Option<&Texture> {
     let given = map.texture.as_deref().filter(|_| map.texture_enabled)?;
-    given.file_textures.iter().map(|it| &**it).find(|it| it.has_file)
+    given.file_textures.iter().map(|it| &**it).find(|it| it.has_file && is_named(it))
+}
+
+/// Blender writes a folder for an image that it has lost.
+fn is_named(texture: &Texture) -> bool {
+    !texture.content.is_empty() || file_name(texture).contains(char::is_alphanumeric)
 }
 
 /// The colour's image in a game's own shader, which only the name of its slot tells.

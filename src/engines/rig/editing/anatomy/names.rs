@@ -37,6 +37,8 @@ pub(crate) struct Labels {
     /// 1 for the left, -1 for the right, and otherwise 0.
     pub sides: Vec<f64>,
     pub kinds: Vec<Kind>,
+    /// It is named as a control, even if some skin follows it.
+    pub is_handle: Vec<bool>,
     /// Some of a skin follows it.
     pub is_weighted: Vec<bool>,
     /// Some mesh follows it, or a joint below it.
@@ -96,16 +98,17 @@ impl Labels {
         }
 
         let words: Vec<Vec<String>> = written.iter().map(|name| words(name)).collect();
+        let says =
+            |joint: usize, list: &[&str]| words[joint].iter().any(|word| list.contains(&word.as_str()));
         let kind = |joint: usize| {
-            let says = |list: &[&str]| words[joint].iter().any(|word| list.contains(&word.as_str()));
             // A mesh that hangs from another is a jointed figure's own hand or foot.
             let is_held = has_solid[joint] && joints[joint].parent.is_none_or(|parent| !has_solid[parent]);
             let is_leaf = skeleton.children(joint).is_empty();
             if skeleton.is_loaded && is_leaf && !is_weighted[joint] && (has_skin[joint] || is_held) {
                 Kind::Prop
-            } else if says(CONTROL) && !is_weighted[joint] && !has_solid[joint] {
+            } else if says(joint, CONTROL) && !is_weighted[joint] && !has_solid[joint] {
                 Kind::Control
-            } else if says(HELPER) {
+            } else if says(joint, HELPER) {
                 Kind::Helper
             } else {
                 Kind::Bone
@@ -115,6 +118,9 @@ impl Labels {
             names: written.iter().map(|name| plain_name(name)).collect(),
             sides: words.iter().map(|words| side(words)).collect(),
             kinds: (0..joints.len()).map(kind).collect(),
+            is_handle: (0..joints.len())
+                .map(|joint| says(joint, CONTROL) && !has_solid[joint] && !has_skin[joint])
+                .collect(),
             is_weighted,
             moves_mesh,
         }

@@ -3,7 +3,7 @@
 
 use glam::DVec3;
 
-use super::{Anatomy, Kind};
+use super::Anatomy;
 use crate::engines::cheapest;
 use crate::engines::rig::Pose;
 use crate::engines::rig::editing::poses::placed;
@@ -37,14 +37,19 @@ pub(super) fn find(anatomy: &Anatomy, rest: &Pose) -> Vec<Rider> {
         bones.extend([[limb.upper, limb.middle], [limb.middle, limb.end], [limb.end, tip]]);
     }
     // Other figures in the file, and its scenery, have roots of their own.
-    let holder = skeleton.ancestors(hips).take(2).last();
-    let family = holder.map_or(0..0, |holder| skeleton.branch(holder));
-    for joint in family
-        .filter(|&joint| !anatomy.is_of_body(skeleton, joint) && !skeleton.branch(joint).contains(&hips))
-    {
-        let is_skin =
-            labels.is_weighted[joint] && !skeleton.branch(joint).any(|below| labels.says(below, &["hips"]));
-        if !is_skin && labels.kinds[joint] != Kind::Control {
+    let family = skeleton.branch(skeleton.ancestors(hips).take(2).last().unwrap_or(hips));
+    // What leads to a limb or the head, or hangs from one, is moved already.
+    let mut is_placed = vec![false; labels.kinds.len()];
+    for top in limbs().flat_map(|limb| [limb.upper, limb.end]).chain(anatomy.head) {
+        is_placed[skeleton.branch(top)].fill(true);
+        skeleton.ancestors(top).for_each(|above| is_placed[above] = true);
+    }
+    let body = skeleton.branch(hips);
+    for joint in family.filter(|&joint| !is_placed[joint]) {
+        let is_skin = labels.is_weighted[joint]
+            && !body.contains(&joint)
+            && !skeleton.branch(joint).any(|below| labels.says(below, &["hips"]));
+        if !is_skin && !labels.is_handle[joint] {
             continue;
         }
         let next = skeleton.children(joint).first().filter(|_| is_skin).unwrap_or(&joint);
