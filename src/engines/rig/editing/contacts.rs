@@ -8,6 +8,7 @@ use glam::DVec3;
 use super::anatomy::Limb;
 use super::belt::off_the_belt;
 use super::ground::MovingFigure;
+use super::poses::lowest_joint;
 use super::series::{blurred, covering, quantile, runs};
 use super::{Edited, Take, refuse};
 use crate::engines::rig::Pose;
@@ -39,11 +40,16 @@ pub(super) struct Foot {
 }
 
 impl Foot {
-    /// The poses in which any of it is planted.
-    pub fn plants(&self) -> Vec<Range<usize>> {
+    /// For each pose, whether any of it is planted.
+    pub fn is_down(&self) -> Vec<bool> {
         let mut is_down = vec![false; self.heel.places.len()];
         self.heel.plants.iter().chain(&self.toe.plants).for_each(|plant| is_down[plant.clone()].fill(true));
-        runs(is_down.into_iter())
+        is_down
+    }
+
+    /// The stretches of those poses.
+    pub fn plants(&self) -> Vec<Range<usize>> {
+        runs(self.is_down().into_iter())
     }
 }
 
@@ -102,13 +108,7 @@ pub(super) fn feet(take: &Take, body: &MovingFigure, legs: &[Limb]) -> Vec<Foot>
     let heels: Vec<usize> = legs.iter().map(|leg| leg.end).collect();
     let toes: Vec<usize> =
         legs.iter().map(|leg| body.anatomy.tip(*leg, &take.rest).unwrap_or(leg.end)).collect();
-    let lowest = |pose: &Arc<Pose>| {
-        heels
-            .iter()
-            .chain(&toes)
-            .map(|&joint| pose.position(joint).dot(body.up))
-            .fold(f64::INFINITY, f64::min)
-    };
+    let lowest = |pose: &Arc<Pose>| lowest_joint(pose, heels.iter().chain(&toes).copied(), body.up);
     let drift =
         floor_drift(&take.poses.iter().map(lowest).collect::<Vec<_>>(), body.anatomy.height, take.step());
     let soles = soles(take, body, &heels, &drift).into_iter().zip(soles(take, body, &toes, &drift));

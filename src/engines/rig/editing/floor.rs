@@ -9,7 +9,7 @@ use super::anatomy::Limb;
 use super::contacts::{Foot, feet, floor_drift};
 use super::ground::MovingFigure;
 use super::leg::{knee_axis, reaching};
-use super::series::{blurred, covering, ease, faded, quantile};
+use super::series::{blurred, covering, ease, nearness, quantile};
 use super::soles::Shoe;
 use crate::engines::rig::Pose;
 use crate::geometry::rotation::{rotation_between, rotation_vector};
@@ -56,12 +56,18 @@ impl Hand {
     }
 
     /// The pose with it out of the floor, or raised by `most`.
-    pub fn raised(&self, pose: &Pose, up: DVec3, floor: f64, most: f64) -> Pose {
-        let depth = (floor - self.glove.height(pose, up)).min(most);
+    pub fn raised(&self, pose: Pose, up: DVec3, floor: f64, most: f64) -> Pose {
+        let depth = (floor - self.glove.height(&pose, up)).min(most);
         if depth <= 0.0 {
-            return pose.changed(|_, _| {});
+            return pose;
         }
-        reaching(pose, self.arm, self.elbow, (pose.position(self.arm.end) + up * depth, DQuat::IDENTITY), 0.0)
+        reaching(
+            &pose,
+            self.arm,
+            self.elbow,
+            (pose.position(self.arm.end) + up * depth, DQuat::IDENTITY),
+            0.0,
+        )
     }
 }
 
@@ -115,7 +121,7 @@ impl Floor {
                 clear = reaching(&clear, leg, knees[foot], (ankle, turns[foot][at]), 0.0);
             }
             for hand in &hands {
-                clear = hand.raised(&clear, body.up, *ground, f64::INFINITY);
+                clear = hand.raised(clear, body.up, *ground, f64::INFINITY);
             }
             body.anatomy.with_handles(&lifted, &clear)
         })
@@ -146,12 +152,12 @@ impl Floor {
 impl Take {
     /// For each of the legs and each pose, how far the foot is above the floor.
     pub(super) fn clearances(&self, body: &MovingFigure, legs: &[Limb]) -> Vec<Vec<f64>> {
+        let at_ease = body.anatomy.at_ease(&self.rest);
         let of_leg = |&leg: &Limb| {
             if let Some(shoe) = Shoe::of(leg, &body.anatomy, &self.rest) {
                 return self.poses.iter().map(|pose| shoe.height(pose, body.up)).collect();
             }
             // Each joint is as far above the sole as it was in the flat foot of the figure at ease.
-            let at_ease = body.anatomy.at_ease(&self.rest);
             let joints = self
                 .rest
                 .skeleton()
@@ -186,15 +192,13 @@ impl Take {
         // A foot that is planted is on the floor, whatever its joints' heights say.
         let unbelted = self.unbelted(body, legs);
         let of_foot = |(heights, foot): (&Vec<f64>, Foot)| {
-            let mut is_down = vec![None; heights.len()];
-            foot.plants().into_iter().for_each(|plant| is_down[plant].fill(Some(DVec3::X)));
-            let downness = faded(is_down.into_iter(), SETTLING / 3.0 / self.step());
+            let downness = nearness(&foot.is_down(), SETTLING / 3.0 / self.step());
             heights
                 .iter()
                 .zip(&drift)
                 .map(clearance)
                 .zip(downness)
-                .map(|(above, down)| above * (1.0 - down.x).max(0.0))
+                .map(|(above, down)| above * (1.0 - down).max(0.0))
                 .collect()
         };
         heights.iter().zip(feet(unbelted.as_ref().unwrap_or(self), body, legs)).map(of_foot).collect()

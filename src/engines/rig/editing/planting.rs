@@ -7,13 +7,11 @@ use super::contacts::{Foot, feet};
 use super::floor::Hand;
 use super::ground::MovingFigure;
 use super::leg::{STRAIGHTEST, knee_axis, longest, reaching};
-use super::series::{blurred, covering, ease, faded, quantile};
-use super::soles::Shoe;
+use super::series::{blurred, covering, ease, faded, nearness, quantile};
+use super::soles::{NEARLY_LEVEL, Shoe};
 use super::{Edited, Take};
 use crate::geometry::rotation::{rotation_between, rotation_vector};
 
-/// In heights: soles that come down this near to the origin's level were meant to be on it.
-const NEARLY_LEVEL: f64 = 0.03;
 /// A foot that swings at `SWINGING` heights a second is `CLEARING` heights off the floor, from `LIFTING` seconds after it was planted.
 const CLEARING: f64 = 0.006;
 const SWINGING: f64 = 0.5;
@@ -67,16 +65,13 @@ fn onto_floor(
 ) {
     let (mut drops, height) = (vec![None; goals.len()], body.anatomy.height);
     foot.plants().into_iter().flatten().for_each(|at| drops[at] = Some(body.up * -heights[at]));
-    let nearness = faded(drops.iter().map(|drop| drop.and(Some(DVec3::X))), LIFTING / step);
-    let support = faded(is_borne.iter().map(|it| it.then_some(DVec3::X)), LIFTING / step);
+    let [down, borne] = [&foot.is_down()[..], is_borne].map(|flags| nearness(flags, LIFTING / step));
     let drops = faded(drops.into_iter(), blend / step);
     let toe = blurred(&foot.toe.places, LIFTING, step);
     for (at, goal) in goals.iter_mut().enumerate() {
         let speed = toe[(at + 1).min(toe.len() - 1)].distance(toe[at.saturating_sub(1)]) / (2.0 * step);
-        let least = CLEARING
-            * height
-            * (support[at].x.min(1.0) - nearness[at].x).max(0.0)
-            * ease(speed / (SWINGING * height));
+        let least =
+            CLEARING * height * (borne[at].min(1.0) - down[at]).max(0.0) * ease(speed / (SWINGING * height));
         goal.0 += body.up * drops[at].dot(body.up).max(least - heights[at]);
     }
 }
@@ -142,7 +137,7 @@ impl Take {
                 planted = reaching(&planted, *leg, *axis, goals[at], stretch);
             }
             for hand in &hands {
-                planted = hand.raised(&planted, body.up, floor, dips[at]);
+                planted = hand.raised(planted, body.up, floor, dips[at]);
             }
             // A leg with no knee cannot shorten, so the hips ride over it.
             let stiff = legs.iter().zip(&shoes).filter(|(leg, _)| leg.is_stiff(pose.skeleton()));

@@ -106,3 +106,8 @@ pub(super) fn placed(pose: &Pose, wanted: &[Option<(DVec3, DQuat)>]) -> Pose {
         }
     })
 }
+
+/// How far along `up` the lowest of these joints is.
+pub(super) fn lowest_joint(pose: &Pose, joints: impl IntoIterator<Item = usize>, up: DVec3) -> f64 {
+    joints.into_iter().map(|joint| pose.position(joint).dot(up)).fold(f64::INFINITY, f64::min)
+}

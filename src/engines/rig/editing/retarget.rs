@@ -8,7 +8,7 @@ use glam::{DQuat, DVec3};
 use super::anatomy::{Anatomy, Limb, girdle};
 use super::floor::Floor;
 use super::ground::MovingFigure;
-use super::poses::{carried, oriented};
+use super::poses::{carried, lowest_joint, oriented};
 use super::series::quantile;
 use super::soles::Shoe;
 use super::{Matching, Take};
@@ -98,7 +98,7 @@ impl Link {
 fn floor(poses: &[Arc<Pose>], anatomy: &Anatomy, up: DVec3) -> f64 {
     let lowest = |pose: &Arc<Pose>| {
         let feet = anatomy.legs.iter().flat_map(|leg| pose.skeleton().branch(leg.end));
-        feet.map(|joint| pose.position(joint).dot(up)).fold(f64::INFINITY, f64::min)
+        lowest_joint(pose, feet, up)
     };
     quantile(poses.iter().map(lowest), 0.2)
 }
@@ -155,7 +155,7 @@ impl Take {
             return take.mapped(|_, pose| lifted(pose, lift));
         };
 
-        let at_rest = shoes.iter().map(|shoe| shoe.height(target, up)).fold(f64::INFINITY, f64::min);
+        let at_rest = Shoe::lowest(&shoes, target, up);
         let ground = match (is_standing(at_rest), own_floor.abs() < 0.1 * to.height) {
             (true, _) if at_rest > 0.02 * to.height => at_rest,
             (false, false) => own_floor,

@@ -78,3 +78,8 @@ pub(super) fn faded(known: impl Iterator<Item = Option<DVec3>>, fade: f64) -> Ve
     }
     values
 }
+
+/// 1 where a flag is set, dying away over `fade` samples on each side.
+pub(super) fn nearness(flags: &[bool], fade: f64) -> Vec<f64> {
+    faded(flags.iter().map(|flag| flag.then_some(DVec3::X)), fade).into_iter().map(|near| near.x).collect()
+}

@@ -6,6 +6,9 @@ use super::anatomy::{Anatomy, Kind, Limb};
 use crate::engines::cheapest;
 use crate::engines::rig::Pose;
 
+/// In heights: soles that come down this near to the origin's level were meant to be on it.
+pub(super) const NEARLY_LEVEL: f64 = 0.03;
+
 /// A vertex, as each joint that it follows, its place in that joint's space, and its weight.
 type Vertex = Vec<(usize, DVec3, f64)>;
 
@@ -106,6 +109,11 @@ impl Shoe {
             .map(|&leg| Shoe::of(leg, anatomy, rest))
             .collect::<Option<Vec<_>>>()
             .filter(|all| !all.is_empty())
+    }
+
+    /// The least of their heights.
+    pub fn lowest(shoes: &[Shoe], pose: &Pose, up: DVec3) -> f64 {
+        shoes.iter().map(|shoe| shoe.height(pose, up)).fold(f64::INFINITY, f64::min)
     }
 
     /// How far along `up` its lowest point is.

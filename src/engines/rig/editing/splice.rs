@@ -8,7 +8,7 @@ use super::series::ease;
 use super::take::steps_in;
 use super::{Edited, Take, refuse};
 use crate::engines::cheapest;
-use crate::engines::rig::wrapped;
+use crate::engines::rig::{Pose, wrapped};
 
 /// The seconds that two steps take, roughly.
 const STRIDE: f64 = 1.1;
@@ -83,18 +83,22 @@ impl Take {
         let (stances, last) = (body.stances(self), self.last());
         let (start, end) = (body.centred(&self.poses[0]), body.centred(&self.poses[last]));
         let unturn = -wrapped(stances[last].heading - stances[0].heading) / last as f64;
-        let fade = (blend.min(self.duration) / 2.0 / self.step()).max(1.0);
         let mut stance = stances[0];
         self.mapped(|at, pose| {
             if at > 0 {
                 stance = stance.then(stances[at - 1].step_to(stances[at]));
                 stance.heading += unturn;
             }
-            let share = (ease(1.0 - at as f64 / fade) - ease(1.0 - (last - at) as f64 / fade)) / 2.0;
-            let (from, to, share) = if share < 0.0 { (&end, &start, -share) } else { (&start, &end, share) };
-            let closed = displaced(&body.centred(pose), from, to, share);
+            let closed = self.giving_way(at, &body.centred(pose), [&start, &end], blend);
             body.carried(&closed, Stance::default(), stance)
         })
+    }
+
+    /// `pose`, which stands for the one at `at`, changed so that the take's two ends meet halfway.
+    pub(super) fn giving_way(&self, at: usize, pose: &Pose, [start, end]: [&Pose; 2], blend: f64) -> Pose {
+        let fade = (blend.min(self.duration) / 2.0 / self.step()).max(1.0);
+        let share = (ease(1.0 - at as f64 / fade) - ease(1.0 - (self.last() - at) as f64 / fade)) / 2.0;
+        if share < 0.0 { displaced(pose, end, start, -share) } else { displaced(pose, start, end, share) }
     }
 
     fn is_loop(&self, body: &MovingFigure) -> bool {

@@ -7,7 +7,7 @@ use glam::DVec3;
 use super::super::Take;
 use super::super::belt::off_the_belt;
 use super::super::ground::{Stance, heading_of};
-use super::super::poses::{carried, displaced};
+use super::super::poses::carried;
 use super::super::series::{blurred, ease, quantile, runs};
 use super::repertoire::Stage;
 use crate::engines::rig::{Pose, wrapped};
@@ -168,14 +168,7 @@ fn route_of(take: &Take, stage: &Stage, is_loop: bool) -> Vec<Stance> {
 
 /// Each end gives way to the other by half.
 fn closed(take: &Take) -> Take {
-    let (last, fade) = (take.last(), (SEAM.min(take.duration) / 2.0 / take.step()).max(1.0));
-    let (start, end) = (&take.poses[0], &take.poses[last]);
-    take.mapped(|at, pose| {
-        match (ease(1.0 - at as f64 / fade) - ease(1.0 - (last - at) as f64 / fade)) / 2.0 {
-            share if share < 0.0 => displaced(pose, end, start, -share),
-            share => displaced(pose, start, end, share),
-        }
-    })
+    take.mapped(|at, pose| take.giving_way(at, pose, [&take.poses[0], &take.poses[take.last()]], SEAM))
 }
 
 /// A gait on the spot, whose feet hold still on the ground as it takes its route: across its seam too.

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use glam::DVec3;
 
 use super::super::ground::{MovingFigure, heading_of};
+use super::super::poses::lowest_joint;
 use super::super::series::quantile;
-use super::super::soles::Shoe;
+use super::super::soles::{NEARLY_LEVEL, Shoe};
 use super::super::{Edited, Take, refuse};
 use super::moves::{Ending, Move};
 use super::standing_limbs;
@@ -16,8 +17,7 @@ use crate::geometry::track::Repeat;
 
 /// How many poses of each clip show how its figure stands.
 const GLIMPSES: usize = 24;
-/// In heights: soles this near to the origin's level were meant to be on it, and so were bare joints up to this far above.
-const NEARLY_LEVEL: f64 = 0.03;
+/// In heights: bare joints up to this far above the origin's level were meant to stand on it.
 const THICKEST_SOLE: f64 = 0.15;
 
 /// What the clips of one file have in common. One of them alone, which may lie down or crouch sideways, cannot tell it.
@@ -50,12 +50,8 @@ impl Stage {
         let (height, legs) = (body.anatomy.height, standing_limbs(&body.anatomy, &take.rest));
         let usual =
             |share: f64, of: &dyn Fn(&Pose) -> f64| quantile(take.poses.iter().map(|it| of(it)), share);
-        let lowest = |joints: &[usize]| {
-            let of_pose = |pose: &Pose| {
-                joints.iter().map(|&joint| pose.position(joint).dot(body.up)).fold(f64::INFINITY, f64::min)
-            };
-            usual(0.2, &of_pose)
-        };
+        let lowest =
+            |joints: &[usize]| usual(0.2, &|pose| lowest_joint(pose, joints.iter().copied(), body.up));
 
         let whole: Vec<usize> = skeleton.branch(body.root).collect();
         let mut soles: Vec<usize> = legs.iter().flat_map(|leg| skeleton.branch(leg.end)).collect();
@@ -70,10 +66,7 @@ impl Stage {
         let shoes = Shoe::all(&legs, &body.anatomy, &take.rest);
         let (sole, level) = match &shoes {
             Some(shoes) => {
-                let lower = |pose: &Pose| {
-                    shoes.iter().map(|it| it.height(pose, body.up)).fold(f64::INFINITY, f64::min)
-                };
-                (usual(0.2, &lower), -NEARLY_LEVEL..NEARLY_LEVEL)
+                (usual(0.2, &|pose| Shoe::lowest(shoes, pose, body.up)), -NEARLY_LEVEL..NEARLY_LEVEL)
             }
             None if legs.is_empty() => (0.0, 0.0..0.0),
             None => (lowest(&soles), -NEARLY_LEVEL..THICKEST_SOLE),
@@ -153,8 +146,11 @@ impl Repertoire {
 
     /// The height of the lowest point of the feet.
     pub(super) fn lowest(&self, pose: &Pose) -> f64 {
-        let joints = self.soles.iter().filter(|_| self.shoes.is_empty()).map(|&joint| pose.position(joint).y);
-        self.shoes.iter().map(|shoe| shoe.height(pose, DVec3::Y)).chain(joints).fold(f64::INFINITY, f64::min)
+        if self.shoes.is_empty() {
+            lowest_joint(pose, self.soles.iter().copied(), DVec3::Y)
+        } else {
+            Shoe::lowest(&self.shoes, pose, DVec3::Y)
+        }
     }
 
     /// Its joints times its poses.
