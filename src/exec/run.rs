@@ -33,6 +33,7 @@ pub(crate) struct Settings {
     pub background: Color,
     pub samples: u32,
     pub shadows: bool,
+    pub tone: crate::scene::Tone,
     pub substeps: usize,
     pub gravity: glam::DVec3,
 }

@@ -58,6 +58,10 @@ pub(crate) struct Mesh {
     pub normals: Vec<Vec3>,
     /// One per position, or none. (0, 0) is an image's top left; outside 0..1 it repeats.
     pub uvs: Vec<Vec2>,
+    /// The same again, for the maps that ask for them.
+    pub second_uvs: Vec<Vec2>,
+    /// One per position, as in glTF. With none, the renderer works them out when a normal map needs them.
+    pub tangents: Vec<Vec4>,
     /// One per position, or none: linear light and alpha, which multiply the paint.
     pub colors: Vec<Vec4>,
     /// Counter-clockwise seen from outside.
@@ -79,7 +83,8 @@ impl Mesh {
             }
         }
         let bounds = Bounds { min: Vec3::from(min).as_dvec3(), max: Vec3::from(max).as_dvec3() };
-        Mesh { positions, normals, uvs: Vec::new(), colors: Vec::new(), triangles, closed: false, bounds }
+        let (uvs, second_uvs, tangents, colors) = Default::default();
+        Mesh { positions, normals, uvs, second_uvs, tangents, colors, triangles, closed: false, bounds }
     }
 
     /// The same for equal meshes, and all but certainly not for any others.

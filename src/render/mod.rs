@@ -33,7 +33,7 @@ use self::shade::{Atlas, Lights, Materials, Shader, SparePages, Texture};
 use self::tile::{Tile, TileBuffers, TileLayer, TileRows, split};
 use crate::base::threads::lock;
 use crate::geometry::Mesh;
-use crate::scene::{Camera, Picture, Scene};
+use crate::scene::{Camera, Picture, Scene, Tone};
 
 /// In the debug build of a program that uses the library, the inlined kernels would overflow a thread's own stack.
 const UNOPTIMISED_STACK_BYTES: usize = 64 << 20;
@@ -49,6 +49,7 @@ pub(crate) struct Settings {
     /// Per pixel: one of [`SAMPLE_COUNTS`].
     pub samples: u32,
     pub shadows: bool,
+    pub tone: Tone,
     /// sRGB and alpha, from 0 to 1.
     pub background: [f32; 4],
 }

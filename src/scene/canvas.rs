@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::draw_list::{Items, Listed};
 use super::lattice::Opened;
 use super::nodes::Node;
-use super::{Camera, DrawList, Instance, Label, Lamp, Mark, Material, Paint, Scene, Stroke, Sun};
+use super::{Camera, DrawList, Fog, Instance, Label, Lamp, Mark, Material, Paint, Scene, Stroke, Sun};
 use crate::base::Pass;
 use crate::geometry::Mesh;
 use crate::geometry::shapes::{MeshCache, Solid};
@@ -189,7 +189,7 @@ impl Canvas {
     }
 
     pub(super) fn add_material(&mut self, material: Material) -> u32 {
-        self.scene.materials.find_or_push(material, 4, Material::same_as)
+        self.scene.materials.find_or_push(material, 4, Material::eq)
     }
 
     /// The pen's style for the next thing drawn, which is `default` in colour unless the script chose one.
@@ -225,6 +225,14 @@ impl Canvas {
 
     pub fn set_ambient(&mut self, ambient: f32) {
         self.scene.lighting.ambient = Some(ambient);
+    }
+
+    pub fn set_fog(&mut self, fog: Fog) {
+        self.scene.lighting.fog = Some(fog);
+    }
+
+    pub fn set_exposure(&mut self, exposure: f32) {
+        self.scene.lighting.exposure = Some(exposure);
     }
 
     pub fn set_camera(&mut self, camera: Camera) {
@@ -296,7 +304,7 @@ impl Canvas {
     fn instance(&mut self, mesh: u32, local: DAffine3) {
         // Colours that a texture or the vertices bring are not tinted unless the script asks.
         let is_colored =
-            self.material().texture.is_some() || !self.scene.meshes[mesh as usize].colors.is_empty();
+            self.material().texture().is_some() || !self.scene.meshes[mesh as usize].colors.is_empty();
         let paint = self.paint(if is_colored { [1.0; 4] } else { SHAPE_COLOR });
         let transform = self.pen.transform * local;
         self.add(Instance { mesh, transform, paint });

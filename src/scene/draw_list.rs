@@ -7,7 +7,7 @@ use glam::{DAffine3, DVec3};
 
 use super::primitives::{Instance, Outline, Primitive, Sprite, Stroke};
 use super::text::Contours;
-use super::{Camera, Lighting, Picture};
+use super::{Camera, Lighting, Material};
 use crate::geometry::{Bounds, Mesh};
 
 #[derive(Clone, Debug, Default)]
@@ -190,62 +190,6 @@ impl Paint {
 
     pub fn own_color(self) -> Option<[f32; 4]> {
         (self.color[0] >= 0.0).then_some(self.color)
-    }
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Material {
-    /// The Blinn-Phong exponent.
-    pub shine: f32,
-    pub specular: f32,
-    /// Whether the script has given each of those two, which then wins over a model's own.
-    pub is_given: [bool; 2],
-    /// How much of its own colour it gives off, whatever the light.
-    pub glow: f32,
-    pub unlit: bool,
-    pub wire: bool,
-    pub additive: bool,
-    /// Its shapes stand for a line along their y axis, and lie in any plane that holds that.
-    pub is_line: bool,
-    /// Multiplies the paint.
-    pub texture: Option<Arc<Picture>>,
-    /// The texture's pixels show as squares when it is enlarged.
-    pub is_blocky: bool,
-}
-
-impl Material {
-    /// With a highlight about as wide as that of a physically based material, which fades as it widens.
-    pub fn of_roughness(roughness: f64) -> Material {
-        let roughness = roughness.clamp(0.2, 1.0);
-        let width = roughness * roughness;
-        let (shine, specular) = ((2.0 / (width * width)) as f32, (0.3 * (1.0 - roughness)) as f32);
-        Material { shine, specular, ..Material::default() }
-    }
-}
-
-impl Default for Material {
-    fn default() -> Material {
-        Material {
-            shine: 32.0,
-            specular: 0.15,
-            is_given: [false; 2],
-            is_line: false,
-            glow: 0.0,
-            unlit: false,
-            wire: false,
-            additive: false,
-            texture: None,
-            is_blocky: false,
-        }
-    }
-}
-
-impl Material {
-    pub(super) fn same_as(&self, other: &Material) -> bool {
-        let numbers = |it: &Material| (it.shine, it.specular, it.glow);
-        let flags = |it: &Material| (it.is_given, it.is_line, it.unlit, it.wire, it.additive, it.is_blocky);
-        let texture = |it: &Material| it.texture.as_ref().map(Arc::as_ptr);
-        numbers(self) == numbers(other) && flags(self) == flags(other) && texture(self) == texture(other)
     }
 }
 

@@ -154,8 +154,11 @@ impl Canvas {
         }
         *self.list() = list;
         self.scene.labels.0.extend(labels);
-        let moved = |lamp: &Lamp| Lamp { position: transform.transform_point3(lamp.position), ..*lamp };
-        self.scene.lighting.lamps.0.extend(fragment.lamps.iter().map(moved));
+        self.scene
+            .lighting
+            .lamps
+            .0
+            .extend(fragment.lamps.iter().map(|lamp| lamp.transformed(transform, scale)));
     }
 
     /// Draws the list of a fragment in its own paints, once for each of these shifts.
@@ -190,10 +193,7 @@ impl Canvas {
         scene.labels.0.iter_mut().for_each(|label| numbers.repaint(&mut label.paint, first_order));
         self.scene.labels.0.append(&mut scene.labels.0);
         self.scene.camera = scene.camera.or(self.scene.camera);
-        let lighting = &mut self.scene.lighting;
-        lighting.suns.0.append(&mut scene.lighting.suns.0);
-        lighting.lamps.0.append(&mut scene.lighting.lamps.0);
-        lighting.ambient = scene.lighting.ambient.or(lighting.ambient);
+        self.scene.lighting.absorb(&mut scene.lighting);
     }
 
     fn renumbering(&mut self, meshes: &[Arc<Mesh>], materials: &[Material]) -> Renumbering {

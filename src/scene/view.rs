@@ -1,6 +1,6 @@
 //! The camera and the lights, in world space.
 
-use glam::{DVec3, Vec3};
+use glam::{DAffine3, DVec3, Vec3};
 
 use super::draw_list::Items;
 
@@ -41,20 +41,106 @@ pub(crate) struct Lighting {
     pub lamps: Items<Lamp>,
     /// `None` leaves it to the renderer.
     pub ambient: Option<f32>,
+    /// Multiplies all the light of lit surfaces.
+    pub exposure: Option<f32>,
+    pub fog: Option<Fog>,
+}
+
+impl Lighting {
+    /// Whether it has anything that belongs to a whole frame, as lamps do not.
+    pub fn has_more_than_lamps(&self) -> bool {
+        !self.suns.is_empty() || self.ambient.is_some() || self.exposure.is_some() || self.fog.is_some()
+    }
+
+    /// Takes in what was drawn after it, and leaves that without suns or lamps.
+    pub(super) fn absorb(&mut self, later: &mut Lighting) {
+        self.suns.0.append(&mut later.suns.0);
+        self.lamps.0.append(&mut later.lamps.0);
+        self.ambient = later.ambient.or(self.ambient);
+        self.exposure = later.exposure.or(self.exposure);
+        self.fog = later.fog.or(self.fog);
+    }
+}
+
+/// How light beyond the screen's range is brought into it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Tone {
+    Neutral,
+    /// Cut off at white.
+    None,
+    Filmic,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Fog {
+    /// Linear light.
+    pub color: Vec3,
+    /// What leaves 1/e of a thing's own colour.
+    pub distance: f64,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Sun {
     /// The way the light travels, of unit length.
     pub direction: DVec3,
-    /// Linear light.
+    /// Linear light. At 1, a white matte surface that faces it is white.
     pub color: Vec3,
+    /// The angle across its disc, which softens shadows.
+    pub size: f32,
+    /// `None` casts them only if it is the first sun.
+    pub shadows: Option<bool>,
 }
 
-/// A point light. It does not fade with distance, so it works at any scale.
+impl Sun {
+    pub const fn new(direction: DVec3, color: Vec3) -> Sun {
+        Sun { direction, color, size: 0.0, shadows: None }
+    }
+}
+
+/// Light from a point.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Lamp {
     pub position: DVec3,
-    /// Linear light.
+    /// Linear light, as for a sun: at a distance of 1, if it fades.
     pub color: Vec3,
+    /// With the square of the distance.
+    pub fades: bool,
+    pub shadows: bool,
+    /// Across its bulb, which softens shadows.
+    pub size: f64,
+    /// glTF's: it fades to nothing there. May be infinite.
+    pub range: f64,
+    pub cone: Option<Cone>,
+}
+
+/// What a spot lights. Between the two angles from its axis, it fades as glTF's does.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Cone {
+    /// Of unit length.
+    pub axis: DVec3,
+    pub inner: f64,
+    pub outer: f64,
+}
+
+impl Lamp {
+    /// One that shines all round, fades and casts shadows.
+    pub fn new(position: DVec3, color: Vec3) -> Lamp {
+        Lamp { position, color, fades: true, shadows: true, size: 0.0, range: f64::INFINITY, cone: None }
+    }
+
+    /// As a part of a figure, which is lit alike at any size: `transform` multiplies lengths by `scale`.
+    pub fn transformed(&self, transform: DAffine3, scale: f64) -> Lamp {
+        let turn = |cone: Cone| Cone {
+            axis: transform.transform_vector3(cone.axis).normalize_or(cone.axis),
+            ..cone
+        };
+        Lamp {
+            position: transform.transform_point3(self.position),
+            color: if self.fades { self.color * (scale * scale) as f32 } else { self.color },
+            size: self.size * scale,
+            range: self.range * scale,
+            cone: self.cone.map(turn),
+            ..*self
+        }
+    }
 }

@@ -8,7 +8,9 @@ use super::{Checker, Role};
 use crate::base::{Diagnostic, PRELUDE, Span};
 use crate::compiler::syntax::ast;
 use crate::geometry::color::Color;
-use crate::ir::{Effects, Type, UnaryOp, Unit, Var};
+use crate::ir::args::{Words, words};
+use crate::ir::{Accepts, Effects, Type, UnaryOp, Unit, Var};
+use crate::scene::Tone;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Setting {
@@ -22,10 +24,24 @@ pub(crate) enum Setting {
     Substeps,
     Gravity,
     Duration,
+    Tone,
 }
 
-const NAMES: [&str; 10] =
-    ["fps", "frames", "size", "background", "samples", "shadows", "seed", "substeps", "gravity", "duration"];
+words!(Tone: "neutral" Neutral, "none" None, "filmic" Filmic);
+
+const NAMES: [&str; 11] = [
+    "fps",
+    "frames",
+    "size",
+    "background",
+    "samples",
+    "shadows",
+    "seed",
+    "substeps",
+    "gravity",
+    "duration",
+    "tone",
+];
 /// How long an export is, at least, if the script does not say.
 const DEFAULT_SECONDS: f64 = 5.0;
 
@@ -39,9 +55,9 @@ pub(super) struct Given {
 }
 
 impl Setting {
-    pub const ALL: [Setting; 10] = {
+    pub const ALL: [Setting; 11] = {
         use Setting::{Background, Duration, Fps, Frames, Gravity, Samples, Seed, Shadows, Size, Substeps};
-        [Fps, Frames, Size, Background, Samples, Shadows, Seed, Substeps, Gravity, Duration]
+        [Fps, Frames, Size, Background, Samples, Shadows, Seed, Substeps, Gravity, Duration, Setting::Tone]
     };
 
     /// For the length, this gives only the type.
@@ -57,7 +73,7 @@ impl Setting {
             ),
             Setting::Samples => Expr::number(4.0, span),
             Setting::Shadows => Expr::bool(true, span),
-            Setting::Seed => Expr::number(0.0, span),
+            Setting::Seed | Setting::Tone => Expr::number(0.0, span),
             Setting::Substeps => Expr::number(1.0, span),
             Setting::Gravity => literal(DVec3::new(0.0, -9.81, 0.0), span),
         }
@@ -83,11 +99,14 @@ impl Checker {
         }
         for (setting, arg) in Setting::ALL.into_iter().zip(args) {
             let Some(arg) = arg.cloned() else { continue };
-            let (name, ty) = (NAMES[setting as usize], setting.default(span).ty);
+            let name = NAMES[setting as usize];
+            let accepts = match setting {
+                Setting::Tone => Accepts::Words(Tone::words()),
+                _ => Accepts::Type(setting.default(span).ty),
+            };
             let role = Role::Constant("a setting of the scene");
-            let id = self.add_body(role, None, arg.span, move |checker| {
-                checker.typed_argument(&arg, ty.clone(), name)
-            });
+            let id =
+                self.add_body(role, None, arg.span, move |checker| checker.argument(&arg, &accepts, name));
             self.set_name(id, name);
             self.settings.bodies[setting as usize] = Some(id);
         }

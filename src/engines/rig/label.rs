@@ -7,7 +7,7 @@ use glam::{Vec2, Vec4};
 use super::Part;
 use crate::base::text_file::spelled;
 use crate::geometry::Mesh;
-use crate::scene::Picture;
+use crate::scene::{Picture, Slot};
 
 /// Nine tenths of a part are no brighter than the colour that it is given; the rest are highlights, and are cut off.
 const TOP_OF_TEN: usize = 9;
@@ -44,11 +44,14 @@ impl Part {
                     ..Mesh::clone(&self.mesh)
                 }),
             };
-            let texture = self.material.as_ref().and_then(|material| material.texture.as_ref());
+            let texture = self.material.as_ref().and_then(|material| material.texture());
             (mesh, texture.map(|texture| Arc::new(grey(texture, &self.mesh))))
         });
         self.mesh = mesh.clone();
-        self.material.iter_mut().for_each(|material| material.texture = texture.clone());
+        let maps = self.material.iter_mut().flat_map(|material| &mut material.maps);
+        for (map, texture) in maps.filter(|map| map.slot == Slot::Color).zip(texture) {
+            map.picture = texture.clone();
+        }
     }
 }
 

@@ -286,7 +286,7 @@ fn gltf_alpha_modes_decide_what_shows() {
             try_load(&[("a.gltf", file.to_string().as_bytes()), ("my skin.png", &png([1, 2, 3, 100]))]);
         let part = model.unwrap().rest.skeleton().parts[0].clone();
         assert_eq!((part.color.unwrap()[3], report.paths.len()), (expected.0, 2));
-        assert_eq!(part.material.unwrap().texture.unwrap().pixels, [[1, 2, 3, expected.1]]);
+        assert_eq!(part.material.unwrap().texture().unwrap().pixels, [[1, 2, 3, expected.1]]);
         assert_eq!(part.mesh.colors[0], Vec4::new(1.0, 0.2, 0.0, expected.2));
     }
 }
@@ -348,7 +348,7 @@ fn obj_faces_are_grouped_by_material() {
         notched.mesh.triangles.iter().map(corners).map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0).sum();
     assert_eq!((area, notched.mesh.triangles.len(), notched.mesh.uvs[0]), (3.0, 3, Vec2::new(0.25, 0.0)));
     assert_eq!((notched.color, notched.mesh.normals[0]), (Some([1.0, 0.5, 0.0, 0.25]), Vec3::Z));
-    assert!(notched.material.as_ref().unwrap().texture.is_some());
+    assert!(notched.material.as_ref().unwrap().texture().is_some());
     assert_eq!((plain.color, plain.mesh.normals[0]), (None, Vec3::NEG_Z));
     assert_eq!(report.paths.len(), 3);
     assert_eq!(report.warnings[0].message, "no material is called `missing`");
@@ -394,7 +394,7 @@ fn fbx_paint_is_read_as_maya_and_max_write_it_and_can_be_replaced() {
     // The texture's red would make blue paint black.
     wood.paint([0.0, 0.0, 1.0, 1.0]);
     assert_eq!(wood.color, Some([0.0, 0.0, 1.0, 1.0]));
-    assert_eq!(wood.material.unwrap().texture.unwrap().pixels[0], [255; 4]);
+    assert_eq!(wood.material.unwrap().texture().unwrap().pixels[0], [255; 4]);
 }
 
 #[test]

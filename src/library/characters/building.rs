@@ -164,12 +164,8 @@ fn collect<'a>(context: &'a mut CallContext) -> Outcome<&'a mut Builder> {
         return Err(fault.hint("to bend the whole figure, write `lattice(...) { figure(pose) }`"));
     }
     let scene = &context.canvas().scene;
-    if scene.camera.is_some()
-        || !scene.lighting.suns.is_empty()
-        || scene.lighting.ambient.is_some()
-        || !scene.overlay.is_empty()
-    {
-        let fault = Fault::new("a skeleton cannot hold a camera, a sun, the ambient light or an overlay");
+    if scene.camera.is_some() || scene.lighting.has_more_than_lamps() || !scene.overlay.is_empty() {
+        let fault = Fault::new("a skeleton cannot hold a camera, an overlay, or light for the whole scene");
         return Err(fault.hint("put it outside the skeleton, after `attach(joint)` if it is to follow one"));
     }
     let mut drawn = context.canvas().take_since(Mark::default());

@@ -6,7 +6,6 @@ use crate::engines::physics::ragdoll::SkinHulls;
 use crate::engines::rig::{DrawnFigures, Figure, Model, Morph, Part, Pose, Skinning, bones};
 use crate::library::drawing::pen::move_pen;
 use crate::library::prelude::*;
-use crate::scene::Material;
 
 /// A warm yellow (#ffc46b) in linear light, which stands out against the default blue of the bones.
 const JOINT_COLOR: [f32; 4] = [1.0, 0.552, 0.147, 1.0];
@@ -76,18 +75,7 @@ pub(super) fn dress(canvas: &mut Canvas, part: &Part, is_tinted: bool) {
         canvas.pen.color = Some(std::array::from_fn(|channel| own[channel] * tint[channel]));
     }
     if let Some(own) = &part.material {
-        let pen = canvas.material();
-        canvas.set_material(Material {
-            shine: if pen.is_given[0] { pen.shine } else { own.shine },
-            specular: if pen.is_given[1] { pen.specular } else { own.specular },
-            glow: own.glow.max(pen.glow),
-            unlit: own.unlit || pen.unlit,
-            wire: own.wire || pen.wire,
-            additive: own.additive || pen.additive,
-            texture: own.texture.clone().or(pen.texture.clone()),
-            is_blocky: own.texture.is_none() && pen.is_blocky,
-            ..*own
-        });
+        canvas.set_material(own.under(canvas.material()));
     }
 }
 

@@ -99,7 +99,7 @@ fn geometry(context: &mut CallContext, pose: &Pose, welded: bool) -> Outcome<Geo
     let (mut first, mut textures) = (0, Vec::<Option<&Arc<Picture>>>::new());
     for part in parts() {
         let texture =
-            part.material.as_ref().and_then(|it| it.texture.as_ref()).filter(|_| !part.mesh.uvs.is_empty());
+            part.material.as_ref().and_then(|it| it.texture()).filter(|_| !part.mesh.uvs.is_empty());
         let layer = textures.iter().position(|it| it.map(Arc::as_ptr) == texture.map(Arc::as_ptr));
         let layer = layer.unwrap_or_else(|| {
             textures.push(texture);

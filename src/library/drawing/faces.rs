@@ -165,7 +165,7 @@ fn draw(
 ) -> Outcome<()> {
     let (pen, mut images) = (canvas.pen, images.into_iter().flatten());
     for mesh in meshes {
-        images.next().map_or(Ok(()), |image| texture(canvas, image, index.unwrap_or(0.0), true))?;
+        images.next().map_or(Ok(()), |image| texture(canvas, image, index.unwrap_or(0.0)))?;
         canvas.mesh(mesh, DAffine3::IDENTITY);
         canvas.pen = pen;
     }

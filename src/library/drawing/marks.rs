@@ -87,7 +87,7 @@ fn arrow(canvas: &mut Canvas, from: DVec3, to: DVec3, width: Option<f64>, color:
         unlit: true,
         wire: false,
         is_line: true,
-        texture: None,
+        maps: Vec::new(),
         ..canvas.material().clone()
     });
     (canvas.pen.transform, canvas.pen.color) = (DAffine3::IDENTITY, Some(color));
@@ -101,7 +101,7 @@ fn sprite(canvas: &mut Canvas, size: f64) {
     let (position, size) =
         (canvas.pen.transform.translation.as_vec3(), (size * canvas.pen.magnification()) as f32);
     if size > 0.0 {
-        let paint = canvas.paint(if canvas.material().texture.is_some() { [1.0; 4] } else { INK });
+        let paint = canvas.paint(if canvas.material().texture().is_some() { [1.0; 4] } else { INK });
         canvas.add(Sprite { position, size, paint });
     }
 }

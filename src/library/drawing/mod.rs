@@ -7,7 +7,9 @@ pub(super) mod geometry;
 mod images;
 mod l_systems;
 mod lattices;
+mod lights;
 mod marks;
+mod materials;
 pub(super) mod meshes;
 mod overlay;
 pub(super) mod pen;
@@ -19,6 +21,7 @@ use super::Library;
 
 pub(super) fn declare(library: &mut Library) {
     pen::declare(library);
+    materials::declare(library);
     images::declare(library);
     computed_images::declare(library);
     solids::declare(library);
@@ -29,6 +32,7 @@ pub(super) fn declare(library: &mut Library) {
     trails::declare(library);
     l_systems::declare(library);
     view::declare(library);
+    lights::declare(library);
     overlay::declare(library);
     lattices::declare(library);
 }

@@ -4,7 +4,6 @@ use glam::DMat3;
 
 use crate::geometry::rotation::look_rotation;
 use crate::library::prelude::*;
-use crate::scene::Material;
 use crate::scene::nodes::scale_and_rotation;
 
 pub(super) fn declare(library: &mut Library) {
@@ -145,15 +144,6 @@ fn styles(library: &mut Library) {
         .on(Scale::Share, &["a"])
         .shortcut(Shortcut::Direct(|canvas, nums| opacity(canvas, nums[0])))
         .style(opacity);
-    library
-        .add(
-            "material(shine, specular, glow, unlit, wire, additive)",
-            "Sets how surfaces take the light, and keeps what is left out. `shine` (32) narrows the highlight and \
-             `specular` (0.15) brightens it; `glow` (0) is light of its own; `unlit` shows the plain colour; `wire` \
-             draws only edges; `additive` adds to what is behind.",
-            "material(shine: 100, specular: 0.8); sphere()",
-        )
-        .shortcut(Shortcut::Material).style(material);
 }
 
 // A call would copy the colour in a way that stalls the processor.
@@ -164,29 +154,6 @@ fn color(canvas: &mut Canvas, color: Color) {
 
 fn opacity(canvas: &mut Canvas, opacity: f64) {
     canvas.pen.opacity *= opacity.clamp(0.0, 1.0) as f32;
-}
-
-fn material(
-    canvas: &mut Canvas,
-    shine: Option<f64>,
-    specular: Option<f64>,
-    glow: Option<f64>,
-    unlit: Option<bool>,
-    wire: Option<bool>,
-    additive: Option<bool>,
-) {
-    let old = canvas.material().clone();
-    let amount = |new: Option<f64>, old: f32| new.map_or(old, |new| new.clamp(0.0, 1e6) as f32);
-    canvas.set_material(Material {
-        shine: amount(shine, old.shine),
-        specular: amount(specular, old.specular),
-        is_given: [old.is_given[0] || shine.is_some(), old.is_given[1] || specular.is_some()],
-        glow: amount(glow, old.glow),
-        unlit: unlit.unwrap_or(old.unlit),
-        wire: wire.unwrap_or(old.wire),
-        additive: additive.unwrap_or(old.additive),
-        ..old
-    });
 }
 
 /// Finite transforms can still multiply to one that is not.

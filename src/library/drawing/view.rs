@@ -1,14 +1,9 @@
-//! The camera and the lights. All are placed relative to the pen.
+//! The camera, which is placed relative to the pen.
 
 use std::f64::consts::PI;
 
-use glam::Vec3;
-
 use crate::library::prelude::*;
-use crate::scene::{Camera, Lamp, Projection, Sun};
-
-/// Each light costs time at every pixel.
-const MOST_LIGHTS: usize = 256;
+use crate::scene::{Camera, Projection};
 
 pub(super) fn declare(library: &mut Library) {
     library.heading("Camera and light");
@@ -20,37 +15,6 @@ pub(super) fn declare(library: &mut Library) {
             "camera(position: (0, 2, 6), target: (0, 0, 0)); cube()",
         )
         .style(camera);
-    library
-        .add(
-            "sun(direction = (-1, -2, -1.5), color = white, strength = 1)",
-            "Parallel light that travels in `direction`. The first sun casts shadows. Any sun or light replaces the \
-             default lighting.",
-            "sun(direction: (1, -1, 0), color: wheat); sphere()",
-        )
-        .style(|canvas: &mut Canvas, direction: DVec3, color: Color, strength: f64| {
-            let Some(direction) = canvas.pen.transform.transform_vector3(direction).try_normalize() else {
-                return Err(Fault::new("a sun needs a direction, and this is zero")
-                    .arg("direction")
-                    .hint("(0, -1, 0) shines straight down"));
-            };
-            canvas.add_sun(Sun { direction, color: light(color, strength) });
-            check_lights(canvas)
-        });
-    library
-        .add(
-            "light(position = (0, 0, 0), color = white, strength = 1)",
-            "Light from a point. It does not fade with distance.",
-            "light(position: (2, 3, 2), color: orange); sphere()",
-        )
-        .style(|canvas: &mut Canvas, position: DVec3, color: Color, strength: f64| {
-            let position = canvas.pen.transform.transform_point3(position);
-            canvas.add_lamp(Lamp { position, color: light(color, strength) });
-            check_lights(canvas)
-        });
-    library
-        .add("ambient(k)", "How much light reaches every surface, from 0 to 1.", "ambient(0.4); sphere()")
-        .on(Scale::Share, &["k"])
-        .style(|canvas: &mut Canvas, k: f64| canvas.set_ambient(k.clamp(0.0, 1e6) as f32));
 }
 
 fn camera(
@@ -76,17 +40,5 @@ fn camera(
     };
     let (position, target) = (pen.transform_point3(position), pen.transform_point3(target));
     canvas.set_camera(Camera { position, target, up: pen.transform_vector3(up), projection });
-    Ok(())
-}
-
-fn light(color: Color, strength: f64) -> Vec3 {
-    Vec3::from_slice(&color.to_linear()) * strength.clamp(0.0, 1e6) as f32
-}
-
-fn check_lights(canvas: &Canvas) -> Outcome<()> {
-    if canvas.scene.lighting.suns.len() + canvas.scene.lighting.lamps.len() > MOST_LIGHTS {
-        return Err(Fault::new(format!("a frame cannot have more than {MOST_LIGHTS} lights"))
-            .hint("to make many things shine, use `material(glow: 1)`"));
-    }
     Ok(())
 }

@@ -8,7 +8,7 @@ use crate::render::lanes::*;
 use crate::scene::{Lighting, Sun};
 
 /// From above, the left and the front, so that the default view sees three tones on a cube, and its shadow.
-const KEY: Sun = Sun { direction: DVec3::new(0.42, -0.78, -0.4639), color: Vec3::new(0.80, 0.76, 0.70) };
+const KEY: Sun = Sun::new(DVec3::new(0.42, -0.78, -0.4639), Vec3::new(0.80, 0.76, 0.70));
 /// The default ambient light on what faces up and on what faces down.
 const SKY: Vec3 = Vec3::new(0.25, 0.28, 0.34);
 const GROUND: Vec3 = Vec3::new(0.13, 0.115, 0.105);

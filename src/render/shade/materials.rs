@@ -23,15 +23,16 @@ pub(crate) struct ShadedMaterial {
 
 impl Materials {
     pub fn new(scene: &Scene, textures: &mut Cache<Picture, Texture>) -> Materials {
-        let images: Vec<_> = scene.materials.iter().filter_map(|material| material.texture.clone()).collect();
+        let images: Vec<_> =
+            scene.materials.iter().filter_map(|material| material.texture().cloned()).collect();
         let mut textures = textures.frame(&images, Texture::new).into_iter();
         let materials = scene.materials.iter().map(|material| ShadedMaterial {
             unlit: material.unlit,
             wire: material.wire,
             additive: material.additive,
-            texture: material.texture.as_ref().and_then(|_| textures.next()),
-            is_blocky: material.is_blocky,
-            finish: [material.shine.max(0.0), material.specular, material.glow],
+            texture: material.texture().and_then(|_| textures.next()),
+            is_blocky: material.maps.iter().any(|map| map.is_blocky),
+            finish: [32.0, 0.15 * material.finish.specular, material.finish.glow],
         });
         Materials(materials.collect())
     }

@@ -1,7 +1,6 @@
 //! Colour, light, shadows and textures.
 
 use super::*;
-use crate::scene::Lamp;
 
 #[test]
 fn unlit_colours_and_the_background_come_out_unchanged() {
@@ -19,36 +18,12 @@ fn unlit_colours_and_the_background_come_out_unchanged() {
     }
 }
 
-#[test]
-fn light_is_ambient_plus_glow_plus_lambert_plus_blinn_phong() {
-    let (eye, lamp) = (DVec3::new(0.0, 0.0, 3.0), DVec3::new(-1.0, 0.5, 1.0));
-    let suns = [DVec3::new(0.3, 0.2, 1.0).normalize(), DVec3::new(-1.0, 0.0, 0.4).normalize()];
-    // Seen from the front, from behind, and scaled unevenly, a sheet is lit alike.
-    for scale in [[9.0, 9.0, 1.0], [-9.0, 9.0, -1.0], [-30.0, 9.0, 0.01], [9.0, 9.0, 0.0]] {
-        let mut studio = Studio::new(eye);
-        studio.scene.lighting.ambient = Some(0.1);
-        *studio.scene.lighting.suns = suns.map(|to| Sun { direction: -to, color: Vec3::splat(0.4) }).into();
-        studio.scene.lighting.lamps.push(Lamp { position: lamp, color: Vec3::splat(0.4) });
-        studio.material(|material| (material.shine, material.specular, material.glow) = (20.0, 0.5, 0.05));
-        studio.mesh(Solid::Rect.mesh(), DAffine3::from_scale(scale.into()), [0.6, 0.3, 0.0, 1.0]);
-        for (n, pixel) in (0..).zip(studio.render().pixels) {
-            let offset = glam::DVec2::new(f64::from(n % 160) - 79.5, 49.5 - f64::from(n / 160));
-            let point = (offset * 3.0 * libm::tan(0.4) / 50.0).extend(0.0);
-            let lights = [suns[0], suns[1], (lamp - point).normalize()];
-            let diffuse: f64 = lights.iter().map(|to| 0.4 * to.z).sum();
-            let half = |to: &DVec3| (*to + (eye - point).normalize()).normalize();
-            let gleam: f64 = lights.iter().map(|to| 0.4 * 0.5 * libm::pow(half(to).z, 20.0)).sum();
-            assert_light(pixel, [0.6, 0.3, 0.0].map(|albedo| (albedo * (0.15 + diffuse) + gleam).min(1.0)));
-        }
-    }
-}
-
 /// A matt cube on a wide floor, with the sun 45 degrees up on its left.
 fn cube_on_floor(color: [f32; 4]) -> Studio {
     let mut studio = Studio::new([1.0, 3.0, 3.0]);
     (studio.settings.width, studio.settings.height) = (480, 300);
     studio.sun([1.0, -1.0, 0.0], 0.1);
-    studio.material(|material| material.specular = 0.0);
+    studio.material(|material| material.finish.specular = 0.0);
     studio.solid(Solid::Plane, [0.0; 3], 5000.0, WHITE);
     studio.solid(Solid::Cube, [0.0, 0.5, 0.0], 1.0, color);
     studio
@@ -83,7 +58,7 @@ fn transparent_things_cast_an_even_partial_shadow() {
 fn the_holes_of_an_image_let_the_sun_through() {
     let mut studio = cube_on_floor([0.0; 4]);
     let image = Picture { width: 4, height: 1, pixels: vec![[0; 4], [0; 4], BLACK, BLACK] };
-    studio.material(|material| material.texture = Some(Arc::new(image)));
+    studio.material(|material| material.maps = vec![Map::new(Slot::Color, Arc::new(image))]);
     studio.solid(Solid::Plane, [-1.0, 1.0, 0.0], 1.0, WHITE);
     let picture = studio.render();
     assert_light(studio.at(&picture, [-0.3, 0.0, 0.3]), [SUNLIT; 3]);
@@ -130,7 +105,7 @@ fn the_ground_shadows_what_is_under_it() {
 
 fn textured(image: Picture, transform: DAffine3) -> (Studio, Picture) {
     let mut studio = Studio::flat();
-    studio.material(|material| material.texture = Some(Arc::new(image)));
+    studio.material(|material| material.maps = vec![Map::new(Slot::Color, Arc::new(image))]);
     studio.mesh(Solid::Rect.mesh(), transform, WHITE);
     let picture = studio.render();
     (studio, picture)

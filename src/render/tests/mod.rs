@@ -14,7 +14,8 @@ use crate::geometry::Mesh;
 use crate::geometry::color::Color;
 use crate::geometry::shapes::Solid;
 use crate::scene::{
-    Camera, Instance, Material, Outline, Paint, Picture, Projection, Scene, Sprite, Stroke, Sun,
+    Camera, Instance, Map, Material, Outline, Paint, Picture, Projection, Scene, Slot, Sprite, Stroke, Sun,
+    Tone,
 };
 
 const WHITE: [f32; 4] = [1.0; 4];
@@ -39,7 +40,14 @@ impl Studio {
         Studio {
             scene: Scene { materials: vec![Material::default()].into(), ..Scene::default() },
             camera: Camera { position: position.into(), target: DVec3::ZERO, up: DVec3::Y, projection },
-            settings: Settings { width: 160, height: 100, samples: 4, shadows: true, background },
+            settings: Settings {
+                width: 160,
+                height: 100,
+                samples: 4,
+                shadows: true,
+                tone: Tone::None,
+                background,
+            },
             order: 0,
         }
     }
@@ -66,7 +74,7 @@ impl Studio {
     /// One white sun, and plain ambient light.
     fn sun(&mut self, direction: [f64; 3], ambient: f32) {
         let direction = DVec3::from(direction).normalize();
-        self.scene.lighting.suns.push(Sun { direction, color: Vec3::ONE });
+        self.scene.lighting.suns.push(Sun::new(direction, Vec3::ONE));
         self.scene.lighting.ambient = Some(ambient);
     }
 

@@ -16,14 +16,16 @@ fn mixed_scene(seed: u64) -> Studio {
         studio.camera.projection = Projection::Orthographic { height: 7.0 };
     }
     studio.sun([1.0, -2.0, -1.0], 0.2);
-    studio.scene.lighting.lamps.push(Lamp { position: DVec3::new(1.0, 1.0, 2.0), color: Vec3::splat(0.3) });
+    studio.scene.lighting.lamps.push(Lamp::new(DVec3::new(1.0, 1.0, 2.0), Vec3::splat(0.3)));
     let pixels = (0..35 * 21).map(|n| [n as u8, (n * 7) as u8, 200, (n * 3) as u8 | 64]).collect();
     let image = Arc::new(Picture { width: 35, height: 21, pixels });
     studio.solid(Solid::Plane, [0.0, -1.5, 0.0], 300.0, WHITE);
     for n in 0..60 {
         studio.material(|material| {
-            (material.shine, material.unlit, material.wire) = (n as f32, n % 11 == 0, n == 17);
-            (material.additive, material.texture) = (n % 7 == 0, (n % 4 == 0).then(|| image.clone()));
+            (material.finish.roughness, material.unlit, material.wire) =
+                (n as f32 / 60.0, n % 11 == 0, n == 17);
+            material.additive = n % 7 == 0;
+            material.maps = Vec::from_iter((n % 4 == 0).then(|| Map::new(Slot::Color, image.clone())));
         });
         let [at, to, turn] = [(); 3].map(|()| DVec3::new(4.0 * random(), 2.0 * random(), 6.0 * random()));
         let color = [random().abs() as f32, 0.6, random().abs() as f32, if n % 5 < 2 { 0.5 } else { 1.0 }];

@@ -7,7 +7,9 @@ use crate::compiler::check::Setting;
 use crate::exec::{Fault, Settings};
 use crate::geometry::color::Color;
 use crate::ir::UnaryOp;
+use crate::ir::args::Words;
 use crate::render::SAMPLE_COUNTS;
+use crate::scene::Tone;
 
 const MOST_FPS: f64 = 10_000.0;
 const MOST_SUBSTEPS: usize = 1000;
@@ -52,6 +54,7 @@ pub(super) fn settle(loader: &mut Loader, options: &Options) -> Option<Settings>
     let background =
         read(Setting::Background, &|_| true, "`background` is not finite".into(), "background: white");
     let shadows = read(Setting::Shadows, &|_| true, String::new(), "");
+    let tone = read(Setting::Tone, &|_| true, String::new(), "");
     let gravity =
         read(Setting::Gravity, &|_| true, "`gravity` is not finite".into(), "gravity: (0, -9.81, 0)")?;
 
@@ -64,6 +67,7 @@ pub(super) fn settle(loader: &mut Loader, options: &Options) -> Option<Settings>
         background: Color::from_slice(&background?),
         samples: options.samples.unwrap_or(samples[0] as u32),
         shadows: shadows?[0] != 0.0,
+        tone: Tone::of(tone?[0] as usize),
         substeps: substeps?[0] as usize,
         gravity: glam::DVec3::from_slice(&gravity),
     })

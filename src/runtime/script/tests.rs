@@ -86,7 +86,14 @@ fn a_later_picture_of_a_sequence_may_change_and_keep_its_size() {
     };
     let shown = || {
         let script = project.compile("texture(load(\"%d.png\")); cube()", "0");
-        World::new(&script).nodes(1.0).unwrap().1.materials.iter().find_map(|it| it.texture.clone()).unwrap()
+        World::new(&script)
+            .nodes(1.0)
+            .unwrap()
+            .1
+            .materials
+            .iter()
+            .find_map(|it| it.texture().cloned())
+            .unwrap()
     };
     save("film/1.png", 0);
     save("film/2.png", 10);

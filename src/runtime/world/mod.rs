@@ -161,7 +161,8 @@ impl World {
         let settings = self.script.settings();
         let ((width, height), background) =
             (settings.size, settings.background.to_array().map(|it| it.clamp(0.0, 1.0) as f32));
-        render::Settings { width, height, samples: settings.samples, shadows: settings.shadows, background }
+        let (samples, shadows, tone) = (settings.samples, settings.shadows, settings.tone);
+        render::Settings { width, height, samples, shadows, tone, background }
     }
 
     pub fn picture(&mut self, frame: f64, out: &mut Picture) -> Outcome<()> {

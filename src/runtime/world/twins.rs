@@ -244,7 +244,8 @@ fn observe(world: &mut World, frame: f64) -> Result<Vec<String>, String> {
     world.machine.begin(frame);
     world.machine.draw().map_err(|fault| script.error(fault).to_string())?;
     let (scene, nodes) = (&world.machine.drawing.canvas.scene, &world.machine.drawing.canvas.nodes);
-    let paint = |paint: Paint| (paint.color, paint.order, scene.materials[paint.material as usize].glow);
+    let paint =
+        |paint: Paint| (paint.color, paint.order, scene.materials[paint.material as usize].finish.glow);
     let triangles = |mesh: u32| scene.meshes[mesh as usize].triangles.len();
     let (instances, sprites) = (scene.world.instances.iter(), scene.world.sprites.iter());
     seen.extend(instances.map(|it| format!("{:?}", (it.transform, triangles(it.mesh), paint(it.paint)))));

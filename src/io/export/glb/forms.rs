@@ -32,9 +32,16 @@ pub(super) type FinishKey = ([i32; 7], bool, usize);
 impl Finish {
     pub fn key(&self) -> FinishKey {
         let Finish { color: [r, g, b, a], material } = self;
-        let shades =
-            [r.sqrt(), g.sqrt(), b.sqrt(), *a, material.shine / 255.0, material.specular, material.glow];
-        let texture = material.texture.as_ref().map_or(0, address);
+        let shades = [
+            r.sqrt(),
+            g.sqrt(),
+            b.sqrt(),
+            *a,
+            material.finish.roughness,
+            material.finish.metal,
+            material.finish.glow,
+        ];
+        let texture = material.texture().map_or(0, address);
         (shades.map(|shade| (255.0 * shade).round() as i32), material.unlit, texture)
     }
 }
@@ -164,7 +171,7 @@ impl Forms {
             costs.bytes +=
                 32 * mesh.positions.len() + size_of_val(&mesh.colors[..]) + size_of_val(&mesh.triangles[..]);
         }
-        if let Some(picture) = &finish.material.texture
+        if let Some(picture) = finish.material.texture()
             && costs.held.insert(address(picture))
             && !self.all.is_empty()
         {

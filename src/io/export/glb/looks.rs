@@ -47,24 +47,23 @@ impl Looks {
     fn material(&mut self, document: &mut Document, look: &Look) -> Value {
         let (mesh, material) = (&look.part.mesh, &look.finish.material);
         let color = look.finish.color.map(|part| part.clamp(0.0, 1.0));
-        // The inverse of how a roughness is read: the exponent is 2 / roughness⁴.
-        let roughness =
-            if material.specular > 0.0 { (2.0 / material.shine.max(2.0)).sqrt().sqrt() } else { 1.0 };
+        let (roughness, glow) = (material.finish.roughness, material.finish.glow);
+        let is_blocky = material.map(crate::scene::Slot::Color).is_some_and(|map| map.is_blocky);
         let mut json = json!({
             "pbrMetallicRoughness": {"baseColorFactor": color, "metallicFactor": 0, "roughnessFactor": roughness},
             "doubleSided": !mesh.closed,
         });
-        let texture = material.texture.as_ref().filter(|_| !mesh.uvs.is_empty());
-        if material.glow > 0.0 {
-            json["emissiveFactor"] = color[..3].iter().map(|part| (part * material.glow).min(1.0)).collect();
+        let texture = material.texture().filter(|_| !mesh.uvs.is_empty());
+        if glow > 0.0 {
+            json["emissiveFactor"] = color[..3].iter().map(|part| (part * glow).min(1.0)).collect();
         }
         if let Some(picture) = texture {
             let index = *self
                 .textures
-                .entry((address(picture), material.is_blocky))
-                .or_insert_with(|| add_texture(document, picture, material.is_blocky));
+                .entry((address(picture), is_blocky))
+                .or_insert_with(|| add_texture(document, picture, is_blocky));
             json["pbrMetallicRoughness"]["baseColorTexture"] = json!({"index": index});
-            if material.glow > 0.0 {
+            if glow > 0.0 {
                 json["emissiveTexture"] = json!({"index": index});
             }
         }

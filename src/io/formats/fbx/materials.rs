@@ -11,7 +11,7 @@ use super::{Reading, property};
 use crate::base::Files;
 use crate::io::formats::model::Report;
 use crate::io::formats::{file, image};
-use crate::scene::{Material, Picture};
+use crate::scene::{Finish, Map, Material, Picture, Slot};
 
 #[derive(Clone)]
 pub(super) struct Coating {
@@ -133,10 +133,14 @@ impl Coatings {
         let coating = Coating {
             color: color.extend(alpha).as_vec4().into(),
             material: Material {
-                glow: glow as f32,
-                texture: picture.clone(),
-                ..Material::of_roughness(roughness.map_or(1.0, |it| it.x))
-            },
+                finish: Finish {
+                    glow: glow as f32,
+                    roughness: roughness.map_or(1.0, |it| it.x as f32),
+                    ..Finish::default()
+                },
+                ..Material::default()
+            }
+            .with(picture.clone().map(|it| Map::new(Slot::Color, it))),
             has_texture: paint.is_some(),
             uv_set: paint.or(mask).map(|it| it.uv_set.to_string()).unwrap_or_default(),
             uv_transform: Affine2::from_scale_angle_translation(

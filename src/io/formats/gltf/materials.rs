@@ -10,7 +10,7 @@ use super::container::fetch;
 use super::json::Json;
 use crate::io::formats::image;
 use crate::io::formats::model::{ReadError, ReadResult, Report};
-use crate::scene::{Material, Picture};
+use crate::scene::{Finish, Map, Material, Picture, Slot};
 
 const CLAMP: usize = 33071;
 const MIRROR: usize = 33648;
@@ -39,7 +39,7 @@ impl Coating {
     /// The renderer's textures repeat. A mirrored one is doubled, and a clamped one is held to its edges here.
     pub fn uv(&self, uv: Vec2) -> Vec2 {
         let mut uv = self.uv_transform.transform_point2(uv);
-        let Some(texture) = &self.material.texture else { return uv };
+        let Some(texture) = self.material.texture() else { return uv };
         for (axis, pixels) in [texture.width, texture.height].into_iter().enumerate() {
             let margin = 0.5 / pixels as f32;
             match self.wraps[axis] {
@@ -104,7 +104,12 @@ impl Textures {
 
         let unlit = extensions.get("KHR_materials_unlit").exists();
         let is_double_sided = material.get("doubleSided").value == true;
-        let material = Material { glow, unlit, texture: picture, ..Material::of_roughness(roughness) };
+        let material = Material {
+            finish: Finish { glow, roughness: roughness as f32, ..Finish::default() },
+            unlit,
+            ..Material::default()
+        }
+        .with(picture.map(|it| Map::new(Slot::Color, it)));
         Ok(Coating { color, material, alpha, is_double_sided, uv_set, uv_transform, wraps })
     }
 

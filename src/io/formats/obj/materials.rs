@@ -11,7 +11,7 @@ use crate::base::Files;
 use crate::io::formats::model::{ReadError, ReadResult, Report};
 use crate::io::formats::words::Word;
 use crate::io::formats::{file, image};
-use crate::scene::{Material, Picture};
+use crate::scene::{Finish, Map, Material, Picture, Slot};
 
 /// What exporters call the lack of one.
 const NO_MATERIAL: [&str; 4] = ["none", "(null)", "default", "initialShadingGroup"];
@@ -91,7 +91,7 @@ impl MaterialLibrary {
         // Some exporters write a black colour beside a texture, and mean the texture alone.
         let [r, g, b, alpha] = entry.color;
         let color = if texture.is_some() && r + g + b == 0.0 { [1.0, 1.0, 1.0, alpha] } else { entry.color };
-        Some((color, Material { texture, ..entry.material.clone() }))
+        Some((color, entry.material.clone().with(texture.map(|it| Map::new(Slot::Color, it)))))
     }
 }
 
@@ -113,9 +113,9 @@ impl MaterialEntry {
         };
         match statement[0].text.to_ascii_lowercase().as_str() {
             "kd" => color()?.write_to_slice(&mut self.color),
-            "ks" => self.material.specular = color()?.max_element(),
-            "ke" => self.material.glow = color()?.max_element(),
-            "ns" => self.material.shine = number()?.clamp(2.0, 1000.0),
+            "ks" => self.material.finish.specular = Finish::specular_of_brightness(color()?.max_element()),
+            "ke" => self.material.finish.glow = color()?.max_element(),
+            "ns" => self.material.finish.roughness = Finish::roughness_of_shine(number()?),
             "d" => self.color[3] = number()?.clamp(0.0, 1.0),
             // Programs disagree on which way round `Tr` goes, but none means a surface to be invisible.
             "tr" if number()? < 1.0 => self.color[3] = 1.0 - number()?.max(0.0),
