@@ -9,6 +9,7 @@ use crate::render::lanes::*;
 use crate::render::prepare::{Bins, Disc};
 use crate::render::raster::{Probe, Visibility, rank};
 use crate::render::shade::{LaneColor, Materials};
+use crate::scene::Wrap;
 
 /// The blocks of this many sprites are listed together and drawn in one loop, as those of triangles are.
 const GROUP: usize = 32;
@@ -247,8 +248,7 @@ impl SpriteJob<'_> {
         let (step, zero, inside) =
             (floats(simd, 0.5 / disc.radius), floats(simd, 0.0), coverage.simd_gt(0.0));
         let (at, steps) = ([x * step + 0.5, y * step + 0.5], [[step, zero], [zero, step]]);
-        let at = if material.is_blocky { texture.snapped(simd, at, steps) } else { at };
-        let mut color = texture.sample(simd, at, steps, false, inside);
+        let mut color = texture.sample(simd, at, steps, [Wrap::Clamp; 2], material.is_blocky, inside);
         for (value, paint) in color.iter_mut().zip(stamp.color) {
             *value *= coverage * paint;
         }

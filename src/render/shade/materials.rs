@@ -7,7 +7,7 @@ use super::{LaneColor, Records, Texture};
 use crate::render::camera::View;
 use crate::render::lanes::*;
 use crate::render::prepare::Cache;
-use crate::scene::{Picture, Scene};
+use crate::scene::{Picture, Scene, Wrap};
 
 pub(crate) struct Materials(Vec<ShadedMaterial>);
 
@@ -104,8 +104,8 @@ impl Materials {
                         (planes.slope(1)[axis] - v * recede) * scale,
                     ];
                 }
-                let at = if material.is_blocky { texture.snapped(simd, [u, v], steps) } else { [u, v] };
-                let texel = texture.sample(simd, at, steps, first & REPEATS != 0, lanes);
+                let wrap = if first & REPEATS != 0 { Wrap::Repeat } else { Wrap::Clamp };
+                let texel = texture.sample(simd, [u, v], steps, [wrap; 2], material.is_blocky, lanes);
                 for (value, texel) in color.iter_mut().zip(texel) {
                     *value *= lanes.select(texel, one);
                 }
