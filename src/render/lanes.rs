@@ -270,6 +270,54 @@ impl<S: Simd> Vectors<S> {
         Vectors { x: self.x + other.x, y: self.y + other.y, z: self.z + other.z }
     }
 
+    #[inline(always)]
+    pub fn minus(self, other: Self) -> Self {
+        Vectors { x: self.x - other.x, y: self.y - other.y, z: self.z - other.z }
+    }
+
+    /// Part by part, as colours multiply.
+    #[inline(always)]
+    pub fn times(self, other: Self) -> Self {
+        Vectors { x: self.x * other.x, y: self.y * other.y, z: self.z * other.z }
+    }
+
+    #[inline(always)]
+    pub fn cross(self, other: Self) -> Self {
+        Vectors {
+            x: self.y * other.z - self.z * other.y,
+            y: self.z * other.x - self.x * other.z,
+            z: self.x * other.y - self.y * other.x,
+        }
+    }
+
+    /// With three parts alike: a grey.
+    #[inline(always)]
+    pub fn of(part: Floats<S>) -> Self {
+        Vectors { x: part, y: part, z: part }
+    }
+
+    /// The greatest part.
+    #[inline(always)]
+    pub fn peak(self) -> Floats<S> {
+        self.x.at_least(self.y).at_least(self.z)
+    }
+
+    /// A `share` of the way to `other`.
+    #[inline(always)]
+    pub fn towards(self, other: Self, share: Floats<S>) -> Self {
+        self.plus(other.minus(self).scaled(share))
+    }
+
+    /// Itself in some `lanes`, and `other` in the rest.
+    #[inline(always)]
+    pub fn or(self, lanes: Mask<S>, other: Self) -> Self {
+        Vectors {
+            x: lanes.select(self.x, other.x),
+            y: lanes.select(self.y, other.y),
+            z: lanes.select(self.z, other.z),
+        }
+    }
+
     /// Zero stays zero.
     #[inline(always)]
     pub fn normalized(self) -> Self {

@@ -6,6 +6,7 @@ mod queue;
 mod records;
 mod shadow;
 mod texture;
+pub(super) mod tone;
 
 use glam::{Vec2, Vec3};
 pub(super) use lights::Lights;
