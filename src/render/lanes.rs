@@ -58,6 +58,31 @@ impl Default for Instructions {
     }
 }
 
+/// Evaluates `$body` with `$simd` as the token of some [`Instructions`].
+macro_rules! dispatch {
+    ($instructions:expr, $simd:ident => $body:expr) => {
+        $crate::render::lanes::with_stack(|| match $instructions {
+            #[cfg(target_arch = "x86_64")]
+            $crate::render::lanes::Instructions::Avx512($simd) => $body,
+            #[cfg(target_arch = "x86_64")]
+            $crate::render::lanes::Instructions::Avx2($simd) => $body,
+            #[cfg(target_arch = "x86_64")]
+            $crate::render::lanes::Instructions::Sse2($simd) => $body,
+            #[cfg(all(test, feature = "scalar-twin"))]
+            $crate::render::lanes::Instructions::Scalar($simd) => $body,
+            #[cfg(not(target_arch = "x86_64"))]
+            $crate::render::lanes::Instructions::Other(level) => fearless_simd::dispatch!(level, $simd => $body),
+        })
+    };
+}
+pub(super) use dispatch;
+
+/// In the debug build of a program that uses the library, the inlined kernels would overflow a thread's own stack.
+pub(super) fn with_stack<R>(work: impl FnOnce() -> R) -> R {
+    const UNOPTIMISED_STACK_BYTES: usize = 64 << 20;
+    if env!("ANIM_OPT_LEVEL") == "0" { stacker::grow(UNOPTIMISED_STACK_BYTES, work) } else { work() }
+}
+
 /// Compiles a block for the instruction set of `$simd`.
 macro_rules! kernel {
     ($simd:ident, $body:block) => {

@@ -9,6 +9,7 @@ mod camera;
 mod float_frame;
 mod grid;
 mod lanes;
+mod passes;
 mod prepare;
 mod raster;
 mod shade;
@@ -20,23 +21,18 @@ mod tile;
 use std::sync::Mutex;
 
 pub(crate) use camera::{DefaultView, Survey, bottoms, picture_axes, project, tops};
-pub(crate) use float_frame::{FloatFrame, FloatStep};
 use glam::IVec2;
-use rayon::prelude::*;
 
 use self::blend::Background;
 use self::camera::View;
-use self::grid::{TILE, Window};
+use self::float_frame::FloatFrame;
 use self::lanes::Instructions;
+use self::passes::{Ground, Passes};
 use self::prepare::{Assets, Binned, Cache, PackedShape, with_arrows_flat};
 use self::shade::{Atlas, Lights, Materials, Shader, SparePages, Texture};
-use self::tile::{Tile, TileBuffers, TileLayer, TileRows, split};
-use crate::base::threads::lock;
+use self::tile::{TileBuffers, TileLayer};
 use crate::geometry::Mesh;
 use crate::scene::{Camera, Picture, Scene, Tone};
-
-/// In the debug build of a program that uses the library, the inlined kernels would overflow a thread's own stack.
-const UNOPTIMISED_STACK_BYTES: usize = 64 << 20;
 
 /// What [`Settings::samples`] may be.
 pub(crate) const SAMPLE_COUNTS: &[u32] = &[1, 2, 4, 8, 16];
@@ -70,35 +66,15 @@ pub(crate) struct Renderer {
 impl Renderer {
     /// Draws `scene` as `camera` sees it, whatever camera the scene names, and resizes `out` to fit.
     pub fn render(&mut self, scene: &Scene, camera: &Camera, settings: &Settings, out: &mut Picture) {
-        self.render_with(scene, camera, settings, None, out);
-    }
-
-    /// With a `step`, the world goes to a float frame, and the overlay and the labels are drawn over what the step
-    /// leaves there. Without one, each tile goes straight to bytes, which is faster.
-    pub fn render_with(
-        &mut self,
-        scene: &Scene,
-        camera: &Camera,
-        settings: &Settings,
-        step: Option<FloatStep>,
-        out: &mut Picture,
-    ) {
         (out.width, out.height) = (settings.width, settings.height);
         out.pixels.resize(settings.width * settings.height, [0; 4]);
         if !out.pixels.is_empty() {
             // Entering the pool once spares each parallel step its own hand-over.
-            rayon::scope(|_| self.draw(scene, camera, settings, step, out));
+            rayon::scope(|_| self.draw(scene, camera, settings, out));
         }
     }
 
-    fn draw(
-        &mut self,
-        scene: &Scene,
-        camera: &Camera,
-        settings: &Settings,
-        step: Option<FloatStep>,
-        out: &mut Picture,
-    ) {
+    fn draw(&mut self, scene: &Scene, camera: &Camera, settings: &Settings, out: &mut Picture) {
         let size = IVec2::new(settings.width as i32, settings.height as i32);
         let (view, overlay) = (View::new(camera, size), View::overlay(size));
         let shapes = self.shapes.frame(&scene.meshes, PackedShape::new);
@@ -112,61 +88,18 @@ impl Renderer {
         let (lights, materials) = (Lights::new(&scene.lighting, &view), &assets.materials);
         let casting_sun = lights.first_sun.filter(|_| settings.shadows);
         let atlas = casting_sun.and_then(|sun| Atlas::new(assets, &view, sun, &self.pages));
-        let lit = Shader { view: &view, materials, lights: Some(&lights), atlas: atlas.as_ref() };
-        let unlit = Shader { view: &overlay, materials, lights: None, atlas: None };
-        let layers = [
-            TileLayer { assets, list: world, binned: &self.world, shader: lit },
-            TileLayer { assets, list: &scene.overlay, binned: &self.overlay, shader: unlit },
-        ];
-        let bytes = split(&mut out.pixels, settings.width).map(TileRows::Bytes).collect();
-        let Some(step) = step else { return self.draw_tiles(&layers, settings, None, bytes) };
+        let lit =
+            Shader { view: &view, materials, lights: Some(&lights), atlas: atlas.as_ref(), spills: false };
+        let world = TileLayer { assets, list: world, binned: &self.world, shader: lit };
+        let shader = Shader::unlit(&overlay, materials);
+        let overlay = TileLayer { assets, list: &scene.overlay, binned: &self.overlay, shader };
 
-        let mut floats = std::mem::take(&mut self.floats);
-        floats.width = settings.width;
-        floats.pixels.resize(settings.width * settings.height, [0.0; 4]);
-        let light = split(&mut floats.pixels, settings.width).map(TileRows::Floats).collect();
-        self.draw_tiles(&layers[..1], settings, None, light);
-        step(&mut floats);
-        self.draw_tiles(&layers[1..], settings, Some(&floats), bytes);
-        self.floats = floats;
-    }
-
-    /// Draws `layers` over the frame `under` them, or else over the background.
-    fn draw_tiles(
-        &self,
-        layers: &[TileLayer],
-        settings: &Settings,
-        under: Option<&FloatFrame>,
-        tiles: Vec<TileRows>,
-    ) {
-        let size = IVec2::new(settings.width as i32, settings.height as i32);
-        let (pattern, background) = (grid::pattern(settings.samples), Background::new(settings.background));
-        let columns = settings.width.div_ceil(TILE);
-        tiles.into_par_iter().with_max_len(1).enumerate().for_each(|(number, rows)| {
-            let origin = IVec2::new((number % columns * TILE) as i32, (number / columns * TILE) as i32);
-            let tile = Tile { number, window: Window::new(origin, size, pattern), background, under, rows };
-            let spare = lock(&self.buffers).pop();
-            let mut buffers = spare.unwrap_or_default();
-            let render = || match self.instructions {
-                #[cfg(target_arch = "x86_64")]
-                Instructions::Avx512(simd) => buffers.render(simd, layers, tile),
-                #[cfg(target_arch = "x86_64")]
-                Instructions::Avx2(simd) => buffers.render(simd, layers, tile),
-                #[cfg(target_arch = "x86_64")]
-                Instructions::Sse2(simd) => buffers.render(simd, layers, tile),
-                #[cfg(all(test, feature = "scalar-twin"))]
-                Instructions::Scalar(simd) => buffers.render(simd, layers, tile),
-                #[cfg(not(target_arch = "x86_64"))]
-                Instructions::Other(level) => {
-                    fearless_simd::dispatch!(level, simd => buffers.render(simd, layers, tile))
-                }
-            };
-            if env!("ANIM_OPT_LEVEL") == "0" {
-                stacker::grow(UNOPTIMISED_STACK_BYTES, render)
-            } else {
-                render()
-            }
-            lock(&self.buffers).push(buffers);
-        });
+        let passes = Passes { instructions: self.instructions, buffers: &self.buffers };
+        let ground = Ground { samples: settings.samples, background: Background::new(settings.background) };
+        if !world.shader.spills {
+            return passes.draw_picture(&[world, overlay], ground, None, &mut out.pixels);
+        }
+        passes.draw_frame(&world, ground, false, &mut self.floats);
+        passes.draw_picture(&[overlay], ground, Some(&self.floats), &mut out.pixels);
     }
 }

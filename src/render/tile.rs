@@ -1,7 +1,7 @@
 //! Takes one tile through the stages, from its lists to its pixels.
 
-use super::FloatFrame;
 use super::blend::{Background, Coverage, Ink, Layers, SpriteJob, Sprites, TileColors, Translucent};
+use super::float_frame::{FloatFrame, FrameTile};
 use super::grid::{TILE, Window};
 use super::lanes::*;
 use super::prepare::{Assets, Binned, BinnedSolid};
@@ -15,6 +15,16 @@ pub(super) struct TileLayer<'a> {
     pub list: &'a DrawList,
     pub binned: &'a Binned,
     pub shader: Shader<'a>,
+}
+
+impl TileLayer<'_> {
+    /// Whether something that is not opaque all over may be so in places.
+    fn is_cut_out(&self, solid: &BinnedSolid) -> bool {
+        let instance = &self.list.instances[solid.instance as usize];
+        instance.paint.color[3] >= 1.0
+            && !self.assets.materials.get(instance.paint.material).additive
+            && self.assets.has_holes(instance)
+    }
 }
 
 /// The buffers that a thread reuses from tile to tile.
@@ -33,19 +43,24 @@ pub(super) struct TileBuffers {
     colors: TileColors,
 }
 
-pub(super) struct Tile<'a, 'b> {
+pub(super) struct Tile<'a> {
     pub number: usize,
     pub window: Window,
     pub background: Background,
-    /// What it starts from, in place of the background.
-    pub under: Option<&'a FloatFrame>,
-    pub rows: TileRows<'b>,
+    pub output: Output<'a>,
 }
 
-/// A tile's part of each row of a picture, or of a float frame.
-pub(super) enum TileRows<'a> {
-    Bytes(Vec<&'a mut [[u8; 4]]>),
-    Floats(Vec<&'a mut [[f32; 4]]>),
+pub(super) enum Output<'a> {
+    /// Its part of each row of a picture. It starts from the frame `under` it, if any, in place of the background.
+    Bytes {
+        rows: Vec<&'a mut [[u8; 4]]>,
+        under: Option<&'a FloatFrame>,
+    },
+    Floats {
+        tile: &'a mut FrameTile,
+        keeps_veil: bool,
+    },
+    Depths(&'a mut FrameTile),
 }
 
 /// Deals rows of `width` pixels out to the tiles, in the order of their numbers.
@@ -62,24 +77,35 @@ pub(super) fn split<P>(pixels: &mut [P], width: usize) -> impl Iterator<Item = V
 
 impl TileBuffers {
     pub fn render<S: Simd>(&mut self, simd: S, layers: &[TileLayer], tile: Tile) {
-        self.colors.clear(tile.background);
-        if let Some(frame) = tile.under {
-            self.colors.read_floats(frame, &tile.window);
+        let Tile { number, window, background, output } = tile;
+        self.colors.clear(background);
+        match output {
+            Output::Bytes { under, .. } => {
+                self.colors.extras.clear(false, false);
+                if let Some(frame) = under {
+                    self.colors.read_floats(simd, &frame.tiles[number].color);
+                }
+            }
+            Output::Floats { keeps_veil, .. } => self.colors.extras.clear(true, keeps_veil),
+            Output::Depths(_) => self.colors.extras.clear(true, false),
         }
-        let mut drawn = tile.under.is_some();
-        for layer in layers.iter().filter(|layer| layer.binned.any(tile.number)) {
-            self.draw(simd, layer, tile.number, &tile.window);
+        let mut drawn = false;
+        for layer in layers.iter().filter(|layer| layer.binned.any(number)) {
+            self.draw(simd, layer, number, &window, matches!(output, Output::Depths(_)));
             drawn = true;
         }
         self.scratch.end_tile();
-        match tile.rows {
-            TileRows::Bytes(mut rows) if drawn => self.colors.write(simd, &mut rows),
-            TileRows::Bytes(rows) => rows.into_iter().for_each(|row| row.fill(tile.background.pixel)),
-            TileRows::Floats(mut rows) => self.colors.write_floats(&mut rows),
+        match output {
+            Output::Bytes { mut rows, under } if drawn || under.is_some() => {
+                self.colors.write(simd, &mut rows)
+            }
+            Output::Bytes { rows, .. } => rows.into_iter().for_each(|row| row.fill(background.pixel)),
+            Output::Floats { tile, .. } => self.colors.write_floats(simd, true, tile),
+            Output::Depths(tile) => self.colors.write_floats(simd, false, tile),
         }
     }
 
-    fn draw<S: Simd>(&mut self, simd: S, layer: &TileLayer, tile: usize, window: &Window) {
+    fn draw<S: Simd>(&mut self, simd: S, layer: &TileLayer, tile: usize, window: &Window, only_depth: bool) {
         let (binned, view, materials) = (layer.binned, layer.shader.view, layer.shader.materials);
         kernel!(simd, { self.visibility.clear(simd, window.pattern, view.tolerance()) });
         self.layers.clear(window.all_samples(), view.tolerance());
@@ -93,7 +119,14 @@ impl TileBuffers {
         let mut turns: Vec<u64> = solids.iter().enumerate().map(turn).collect();
         turns.sort_unstable();
         for turn in turns {
-            self.draw_solid(simd, layer, solids[turn as usize % (1 << 31)], window);
+            let solid = solids[turn as usize % (1 << 31)];
+            if !only_depth || solid.opaque || layer.is_cut_out(solid) {
+                self.draw_solid(simd, layer, solid, window, only_depth);
+            }
+        }
+        self.colors.extras.take_depths(simd, &self.visibility.depths);
+        if only_depth {
+            return self.layers.raise_depths(simd, &mut self.colors.extras);
         }
 
         let TileBuffers { visibility, records, layers, .. } = self;
@@ -106,9 +139,10 @@ impl TileBuffers {
             self.coverage.draw(simd, figure, additive, window, visibility, layers);
         }
         let discs = &binned.discs;
-        let sprites = discs.any(tile).then_some(SpriteJob { discs, tile, window, materials, visibility });
+        let (assets, keeps_veil) = (layer.assets, self.colors.keeps_veil());
+        let sprites = discs.any(tile).then_some(SpriteJob { discs, tile, window, view, assets, visibility });
         if let Some(job) = sprites {
-            self.sprites.begin(simd, job, layers);
+            self.sprites.begin(simd, job, keeps_veil, layers);
         }
         let mut shading = Shading { shader: &layer.shader, window, records, scratch: &mut self.scratch };
         self.colors.paint(simd, visibility, &mut shading, layers);
@@ -117,7 +151,14 @@ impl TileBuffers {
         }
     }
 
-    fn draw_solid<S: Simd>(&mut self, simd: S, layer: &TileLayer, solid: &BinnedSolid, window: &Window) {
+    fn draw_solid<S: Simd>(
+        &mut self,
+        simd: S,
+        layer: &TileLayer,
+        solid: &BinnedSolid,
+        window: &Window,
+        only_depth: bool,
+    ) {
         let TileBuffers { packets, setup, visibility, records, translucent, .. } = self;
         let (instance, placement) = (&layer.list.instances[solid.instance as usize], &solid.placement);
         let (mesh, shape) =
@@ -139,7 +180,7 @@ impl TileBuffers {
                 } else {
                     translucent.draw(simd, setup, visibility, records.count() * LANES, order)
                 };
-                if shows {
+                if shows && !(only_depth && solid.opaque) {
                     records.push(simd, setup, packet, &job, &solid.style);
                     if solid.opaque {
                         visibility.orders.resize(records.count(), order);

@@ -1,13 +1,17 @@
 //! A tile's colours in linear light, and their way out into the picture.
 
+use std::ops::Range;
+
 use super::Layers;
+use super::extras::Extras;
 use super::layers::splat;
 use crate::geometry::color::Color;
-use crate::render::grid::{BLOCK, BLOCKS, CENTER, FOUR, MOST_SAMPLES, Pattern, SPAN, TILE, Window};
+use crate::render::float_frame::{FrameTile, TileRow, blocks_to_rows, rows_to_blocks};
+use crate::render::grid::{BLOCK, BLOCKS, CENTER, FOUR, MOST_SAMPLES, Pattern, SPAN, TILE};
 use crate::render::lanes::*;
 use crate::render::raster::Visibility;
 use crate::render::shade::{LaneColor, Queue, Shading, Ticket};
-use crate::render::{FloatFrame, srgb};
+use crate::render::srgb;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Background {
@@ -31,6 +35,7 @@ pub(crate) struct TileColors {
     touched: [bool; BLOCKS],
     background: Background,
     rounds: Vec<Round>,
+    pub extras: Extras,
 }
 
 /// One triangle for each pixel of a block, waiting in the queue.
@@ -44,13 +49,23 @@ struct Round {
 impl Default for TileColors {
     fn default() -> TileColors {
         let blocks = Box::new([[LaneRow::default(); 4]; BLOCKS]);
-        TileColors { blocks, touched: [false; BLOCKS], background: Background::default(), rounds: Vec::new() }
+        TileColors {
+            blocks,
+            touched: [false; BLOCKS],
+            background: Background::default(),
+            rounds: Vec::new(),
+            extras: Extras::default(),
+        }
     }
 }
 
 impl TileColors {
     pub fn clear(&mut self, background: Background) {
         (self.touched, self.background) = ([false; BLOCKS], background);
+    }
+
+    pub fn keeps_veil(&self) -> bool {
+        self.extras.keeps_veil
     }
 
     #[inline(always)]
@@ -75,13 +90,13 @@ impl TileColors {
 
     /// All the blocks, to be changed in place.
     #[inline(always)]
-    pub(super) fn blocks<S: Simd>(&mut self, simd: S) -> &mut [[LaneRow; 4]; BLOCKS] {
+    pub(super) fn blocks<S: Simd>(&mut self, simd: S) -> (&mut [[LaneRow; 4]; BLOCKS], &mut Extras) {
         for block in 0..BLOCKS {
             if !self.touched[block] {
                 self.set(block, self.get(simd, block));
             }
         }
-        &mut self.blocks
+        (&mut self.blocks, &mut self.extras)
     }
 
     /// Shades the opaque triangles over what the tile holds, and blends the layers over those.
@@ -115,6 +130,9 @@ impl TileColors {
                     }
                 }
             });
+            if shading.shader.spills && self.extras.are_kept() {
+                self.resolve_spill(simd, start..end, &rounds, shading, layers);
+            }
             (self.rounds, start) = (rounds, end);
         }
     }
@@ -196,7 +214,7 @@ impl TileColors {
                     }
                 }
             }
-            layers.blend(simd, block, &by_sample[..samples])
+            layers.blend(simd, block, &by_sample[..samples], &mut self.extras)
         } else {
             let (mut color, share) = ([floats(simd, 0.0); 4], 1.0 / samples as f32);
             for round in rounds {
@@ -211,34 +229,63 @@ impl TileColors {
                 ];
             }
             color = over(color, under);
-            if layers.any(block) { layers.blend(simd, block, &[color]) } else { color }
+            if layers.any(block) { layers.blend(simd, block, &[color], &mut self.extras) } else { color }
         };
         self.set(block, color);
     }
 
-    /// Takes the tile's part of a frame.
-    pub fn read_floats(&mut self, frame: &FloatFrame, window: &Window) {
-        self.touched = [true; BLOCKS];
-        let (origin, size) = (window.origin.as_usizevec2(), window.size.as_usizevec2());
-        for (y, row) in frame.pixels.chunks(frame.width).skip(origin.y).take(size.y).enumerate() {
-            for (x, pixel) in row[origin.x..][..size.x].iter().enumerate() {
-                let (block, lane) = block_and_lane(x, y);
-                for (channel, value) in self.blocks[block].iter_mut().zip(pixel) {
-                    channel.0[lane] = *value;
+    /// Does for the spill of some blocks what [`Self::resolve`] has done for their colours.
+    fn resolve_spill<S: Simd>(
+        &mut self,
+        simd: S,
+        blocks: Range<usize>,
+        mut rounds: &[Round],
+        shading: &Shading,
+        layers: &Layers,
+    ) {
+        let (queue, samples) = (&shading.scratch.queue, shading.window.pattern.len());
+        kernel!(simd, {
+            for block in blocks {
+                let own;
+                (own, rounds) =
+                    rounds.split_at(rounds.iter().take_while(|round| round.block == block).count());
+                let mut sum = [floats(simd, 0.0); 3];
+                for round in own {
+                    let covered = round.samples.load(simd);
+                    let spill = queue.spill(simd, round.ticket, covered);
+                    if (spill[0] + spill[1] + spill[2]).simd_gt(0.0).any_true() {
+                        let weight = layers.unhidden(simd, block, covered, samples);
+                        sum = [
+                            sum[0] + spill[0] * weight,
+                            sum[1] + spill[1] * weight,
+                            sum[2] + spill[2] * weight,
+                        ];
+                    }
                 }
+                layers.add_spill(simd, block, &mut sum);
+                self.extras.set_spill(block, sum);
             }
-        }
+        });
     }
 
-    /// Writes the light as it is into the tile's rows of a float frame.
-    pub fn write_floats(&self, rows: &mut [&mut [[f32; 4]]]) {
-        for (y, row) in rows.iter_mut().enumerate() {
-            for (x, pixel) in row.iter_mut().enumerate() {
-                let (block, lane) = block_and_lane(x, y);
-                let drawn = self.blocks[block].each_ref().map(|channel| channel.0[lane]);
-                *pixel = if self.touched[block] { drawn } else { self.background.light };
+    /// Starts from a tile's part of a frame.
+    pub fn read_floats<S: Simd>(&mut self, simd: S, rows: &[TileRow<4>]) {
+        self.touched = [true; BLOCKS];
+        kernel!(simd, { rows_to_blocks(rows, &mut self.blocks[..]) });
+    }
+
+    /// Writes the extras, and perhaps the light as it is, into a float frame.
+    pub fn write_floats<S: Simd>(&mut self, simd: S, with_colors: bool, tile: &mut FrameTile) {
+        let background = self.background.light.map(|value| LaneRow([value; LANES]));
+        let color = |block: usize| if self.touched[block] { &self.blocks[block] } else { &background };
+        kernel!(simd, {
+            if with_colors {
+                blocks_to_rows(color, &mut tile.color);
+            } else {
+                tile.color.clear();
             }
-        }
+            self.extras.write(simd, color, tile);
+        });
     }
 
     /// Writes 8-bit sRGB with straight alpha into the tile's rows of the picture.
@@ -282,11 +329,6 @@ impl TileColors {
         let pixels = srgb::encode(red) | srgb::encode(green) << 8 | srgb::encode(blue) << 16 | opacity << 24;
         bare.select(ints(simd, empty), pixels)
     }
-}
-
-/// Where a pixel of a tile is kept.
-fn block_and_lane(x: usize, y: usize) -> (usize, usize) {
-    (y / BLOCK * SPAN + x / BLOCK, y % BLOCK * BLOCK + x % BLOCK)
 }
 
 #[inline(always)]

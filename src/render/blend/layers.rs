@@ -1,5 +1,7 @@
 //! Everything that is to be blended over a tile, block by block, and its sorting by depth in each pixel.
 
+use super::colors::{count, over};
+use super::extras::{Extras, SOLID, Veil};
 use crate::render::camera::Tolerance;
 use crate::render::grid::BLOCKS;
 use crate::render::lanes::*;
@@ -42,6 +44,8 @@ struct LayerEntry {
 #[derive(Clone, Default)]
 struct Stack {
     layers: Vec<Layer>,
+    /// One for each layer, or none if no layer has any.
+    spills: Vec<[LaneRow; 3]>,
     entries: Vec<LayerEntry>,
     /// Some layer covers only some samples of a pixel.
     split: bool,
@@ -62,6 +66,7 @@ impl Layers {
         if std::mem::take(&mut self.used) {
             for stack in &mut self.stacks {
                 stack.layers.clear();
+                stack.spills.clear();
                 stack.entries.clear();
                 stack.split = false;
             }
@@ -119,14 +124,32 @@ impl Layers {
         layer.rows[SAMPLES].store(patch.samples.bitcast::<Floats<S>>());
         layer.rows[ORDER].store(ints(simd, patch.order as i32).bitcast::<Floats<S>>());
         stack.layers.push(layer);
+        if !stack.spills.is_empty() {
+            stack.spills.push(Default::default());
+        }
+    }
+
+    /// Gives some spill to the patch that was pushed last, which covers these `samples`.
+    #[inline(always)]
+    pub(super) fn spill<S: Simd>(&mut self, block: usize, samples: Ints<S>, spill: [Floats<S>; 3]) {
+        if (samples.simd_ne(0) & (spill[0] + spill[1] + spill[2]).simd_gt(0.0)).any_true() {
+            let Stack { layers, spills, .. } = &mut self.stacks[block];
+            spills.resize(layers.len(), Default::default());
+            store(&mut spills[layers.len() - 1], spill);
+        }
     }
 
     #[inline(never)]
     fn merge_farther_half<S: Simd>(&mut self, simd: S, block: usize) {
         let clear = vec![[floats(simd, 0.0); 4]; self.all_samples.count_ones() as usize];
         let color = self.blend_farthest(simd, block, MOST_LAYERS / 2, &clear);
-        let Stack { layers, entries, .. } = &mut self.stacks[block];
+        let spill = self.spill_of_farthest(simd, block, MOST_LAYERS / 2);
+        let Stack { layers, spills, entries, .. } = &mut self.stacks[block];
         entries.drain(..MOST_LAYERS / 2 - 1);
+        if !spills.is_empty() {
+            *spills = entries.iter().map(|entry| spills[entry.layer as usize]).collect();
+            store(&mut spills[0], spill);
+        }
         *layers = entries.iter().map(|entry| layers[entry.layer as usize]).collect();
         (0..).zip(entries).for_each(|(number, entry)| entry.layer = number);
         layers[0].rows[..4].copy_from_slice(&color.map(|channel| LaneRow(channel.to_array())));
@@ -136,8 +159,123 @@ impl Layers {
     /// Blends a block's layers over the colours of its samples, and returns their mean. Unless the layers
     /// split pixels, one colour may stand for all.
     #[inline(always)]
-    pub(super) fn blend<S: Simd>(&mut self, simd: S, block: usize, samples: &[LaneColor<S>]) -> LaneColor<S> {
-        self.blend_farthest(simd, block, MOST_LAYERS, samples)
+    pub(super) fn blend<S: Simd>(
+        &mut self,
+        simd: S,
+        block: usize,
+        samples: &[LaneColor<S>],
+        extras: &mut Extras,
+    ) -> LaneColor<S> {
+        let color = self.blend_farthest(simd, block, MOST_LAYERS, samples);
+        if extras.are_kept() {
+            self.part(simd, block, samples, extras);
+        }
+        color
+    }
+
+    /// Parts a block's sorted layers into the veil, and those that are solid or lie behind one that is.
+    #[inline(never)]
+    fn part<S: Simd>(&self, simd: S, block: usize, samples: &[LaneColor<S>], extras: &mut Extras) {
+        let (Stack { layers, entries, .. }, share) = (&self.stacks[block], 1.0 / samples.len() as f32);
+        kernel!(simd, {
+            let (zero, mut nearest) = (floats(simd, 0.0), extras.depths[block][0].load(simd));
+            let (mut mean_under, mut mean) = ([zero; 4], Veil::clear(simd));
+            for (sample, opaque) in samples.iter().enumerate() {
+                let (mut color, mut under, mut veil) = (*opaque, *opaque, Veil::clear(simd));
+                for entry in entries {
+                    let layer = &layers[entry.layer as usize];
+                    let (own, depth) = (layer.color(simd, sample), layer.rows[DEPTH].load(simd));
+                    let is_solid = own[3].simd_ge(SOLID);
+                    nearest = is_solid.select(depth.at_least(nearest), nearest);
+                    if extras.keeps_veil {
+                        (color, veil) = (over(own, color), veil.behind(own, depth));
+                        for (under, color) in under.iter_mut().zip(color) {
+                            *under = is_solid.select(color, *under);
+                        }
+                        veil.alpha = is_solid.select(zero, veil.alpha);
+                        veil.weight = is_solid.select(zero, veil.weight);
+                        veil.weighted_depth = is_solid.select(zero, veil.weighted_depth);
+                    }
+                }
+                for (sum, under) in mean_under.iter_mut().zip(under) {
+                    *sum += under * share;
+                }
+                mean.alpha += veil.alpha * share;
+                mean.weight += veil.weight * share;
+                mean.weighted_depth += veil.weighted_depth * share;
+            }
+            extras.depths[block][0].store(nearest);
+            if extras.keeps_veil && mean.weight.simd_gt(0.0).any_true() {
+                extras.set_veil(block, mean_under, mean);
+            }
+        });
+    }
+
+    /// Brings the depths forward to every layer that is more there than not. Each pixel must have one sample.
+    pub fn raise_depths<S: Simd>(&self, simd: S, extras: &mut Extras) {
+        kernel!(simd, {
+            for (stack, [nearest]) in self.stacks.iter().zip(&mut extras.depths) {
+                for layer in &stack.layers {
+                    let (old, is_there) = (nearest.load(simd), layer.color(simd, 0)[3].simd_ge(0.5));
+                    nearest.store(is_there.select(layer.rows[DEPTH].load(simd).at_least(old), old));
+                }
+            }
+        });
+    }
+
+    /// The share of each pixel in which its `covered` samples, out of so many, show through a block's layers.
+    #[inline(always)]
+    pub(super) fn unhidden<S: Simd>(
+        &self,
+        simd: S,
+        block: usize,
+        covered: Ints<S>,
+        samples: usize,
+    ) -> Floats<S> {
+        if !self.any(block) {
+            return count(covered, samples) * (1.0 / samples as f32);
+        }
+        let mut sum = floats(simd, 0.0);
+        for sample in 0..samples {
+            let mut shown = ((covered >> sample as u32) & 1).to_float::<Floats<S>>();
+            for layer in &self.stacks[block].layers {
+                shown -= shown * layer.color(simd, sample)[3];
+            }
+            sum += shown;
+        }
+        sum * (1.0 / samples as f32)
+    }
+
+    /// Adds the spill of a block's layers, once they have been blended.
+    #[inline(always)]
+    pub(super) fn add_spill<S: Simd>(&self, simd: S, block: usize, sum: &mut [Floats<S>; 3]) {
+        if !self.stacks[block].spills.is_empty() {
+            let spill = self.spill_of_farthest(simd, block, MOST_LAYERS);
+            *sum = [sum[0] + spill[0], sum[1] + spill[1], sum[2] + spill[2]];
+        }
+    }
+
+    #[inline(never)]
+    fn spill_of_farthest<S: Simd>(&self, simd: S, block: usize, count: usize) -> [Floats<S>; 3] {
+        let Stack { layers, spills, entries, split } = &self.stacks[block];
+        let samples = if *split { self.all_samples.count_ones() as usize } else { 1 };
+        kernel!(simd, {
+            let mut sum = [floats(simd, 0.0); 3];
+            for sample in (0..samples).filter(|_| !spills.is_empty()) {
+                let mut spill = [floats(simd, 0.0); 3];
+                for entry in entries.iter().take(count) {
+                    let layer = &layers[entry.layer as usize];
+                    let (here, through) = (layer.covers(simd, sample), -layer.rows[3].load(simd) + 1.0);
+                    for (value, row) in spill.iter_mut().zip(&spills[entry.layer as usize]) {
+                        *value = here.select(*value * through + row.load(simd), *value);
+                    }
+                }
+                for (sum, value) in sum.iter_mut().zip(spill) {
+                    *sum += value * (1.0 / samples as f32);
+                }
+            }
+            sum
+        })
     }
 
     #[inline(never)]
@@ -173,7 +311,7 @@ impl Layers {
     /// From back to front: first whole layers, then an insertion sort in every lane at once.
     #[inline(always)]
     fn sort<S: Simd>(&mut self, simd: S, block: usize) {
-        let Stack { layers, entries, .. } = &mut self.stacks[block];
+        let Stack { layers, spills, entries, .. } = &mut self.stacks[block];
         entries.sort_by(|a, b| a.depth.total_cmp(&b.depth).then(a.order.cmp(&b.order)));
         for last in 1..entries.len() {
             for pair in entries[..=last].windows(2).rev() {
@@ -192,13 +330,38 @@ impl Layers {
                 if swap.all_false() {
                     break;
                 }
-                for (back, front) in back.iter_mut().zip(front) {
-                    let (a, b) = (back.load(simd), front.load(simd));
-                    back.store(swap.select(b, a));
-                    front.store(swap.select(a, b));
+                trade(simd, swap, back, front);
+                if let Ok([back, front]) = spills.get_disjoint_mut(indices) {
+                    trade(simd, swap, back, front);
                 }
             }
         }
+    }
+}
+
+impl Layer {
+    #[inline(always)]
+    fn covers<S: Simd>(&self, simd: S, sample: usize) -> Mask<S> {
+        (self.rows[SAMPLES].load(simd).bitcast::<Ints<S>>() & (1 << sample)).simd_ne(0)
+    }
+
+    /// Clear where it misses the sample.
+    #[inline(always)]
+    fn color<S: Simd>(&self, simd: S, sample: usize) -> LaneColor<S> {
+        let (here, mut color) = (self.covers(simd, sample), [floats(simd, 0.0); 4]);
+        for (value, row) in color.iter_mut().zip(&self.rows) {
+            *value = here.select(row.load(simd), *value);
+        }
+        color
+    }
+}
+
+#[inline(always)]
+fn trade<S: Simd, const N: usize>(simd: S, lanes: Mask<S>, back: &mut [LaneRow; N], front: &mut [LaneRow; N]) {
+    for (back, front) in back.iter_mut().zip(front) {
+        let (a, b) = (back.load(simd), front.load(simd));
+        back.store(lanes.select(b, a));
+        front.store(lanes.select(a, b));
     }
 }
 

@@ -5,6 +5,7 @@
 //! blended, so the order of drawing matters only within one plane.
 
 mod colors;
+mod extras;
 mod layers;
 mod outlines;
 mod sprites;

@@ -4,11 +4,12 @@
 use super::colors::{count, over};
 use super::layers::Patch;
 use super::{Layers, TileColors};
+use crate::render::camera::View;
 use crate::render::grid::{BLOCK, BLOCKS, SPAN, Window, centers};
 use crate::render::lanes::*;
-use crate::render::prepare::{Bins, Disc};
+use crate::render::prepare::{Assets, Bins, Disc};
 use crate::render::raster::{Probe, Visibility, rank};
-use crate::render::shade::{LaneColor, Materials};
+use crate::render::shade::LaneColor;
 use crate::scene::Wrap;
 
 /// The blocks of this many sprites are listed together and drawn in one loop, as those of triangles are.
@@ -65,13 +66,15 @@ pub(crate) struct SpriteJob<'a> {
     pub discs: &'a Bins<Disc>,
     pub tile: usize,
     pub window: &'a Window,
-    pub materials: &'a Materials,
+    pub view: &'a View,
+    pub assets: &'a Assets<'a>,
     pub visibility: &'a Visibility,
 }
 
 impl Sprites {
-    /// Sorts the sprites, and adds the parts that are behind other layers to those.
-    pub fn begin<S: Simd>(&mut self, simd: S, job: SpriteJob, layers: &mut Layers) {
+    /// Sorts the sprites, and adds the parts that are behind other layers to those. If the veil is kept, each needs
+    /// its own depth there.
+    pub fn begin<S: Simd>(&mut self, simd: S, job: SpriteJob, keeps_veil: bool, layers: &mut Layers) {
         self.sorted.clear();
         if !job.discs.of(job.tile).all(Disc::is_additive) {
             self.sort(job);
@@ -90,7 +93,7 @@ impl Sprites {
                         continue;
                     }
                     let (color, inside) = job.color(simd, disc, block);
-                    if disc.depth < limits.behind_layers {
+                    if disc.depth < limits.behind_layers && !keeps_veil {
                         let rows = self.behind[block].get_or_insert_default();
                         let under = load(simd, rows);
                         store(rows, over(job.unhidden(simd, disc, block, limits, (color, inside)), under));
@@ -113,12 +116,13 @@ impl Sprites {
     /// Blends the rest over the finished tile.
     pub fn finish<S: Simd>(&mut self, simd: S, job: SpriteJob, colors: &mut TileColors) {
         kernel!(simd, {
-            let (blocks, limits) = (colors.blocks(simd), &self.limits[..BLOCKS]);
+            let ((blocks, extras), limits) = (colors.blocks(simd), &self.limits[..BLOCKS]);
             for group in groups(&self.sorted, job) {
-                let (mut plain, mut glows) = (true, true);
+                let (mut plain, mut glows) = (true, !extras.keeps_veil);
                 for (stamp, disc) in self.stamps.iter_mut().zip(group) {
                     *stamp = DiscStamp::new(disc, job.window);
-                    plain &= job.materials.get(disc.paint.material).texture.is_none();
+                    plain &= job.assets.materials.get(disc.paint.material).texture.is_none()
+                        && job.softness(disc) == 0.0;
                     glows &= disc.is_additive();
                 }
                 for &visit in list_blocks(simd, group, job.window, &mut self.visits) {
@@ -135,6 +139,9 @@ impl Sprites {
                             if plain { stamp.color(simd, block) } else { job.color(simd, disc, block) };
                         let color = job.unhidden(simd, disc, block, &limits[block], color);
                         let under = load(simd, rows);
+                        if extras.heed_sprites() {
+                            extras.cover(simd, block, under, color, disc.depth);
+                        }
                         store(rows, over(color, under));
                     }
                 }
@@ -235,11 +242,46 @@ impl DiscStamp {
 }
 
 impl SpriteJob<'_> {
-    /// Like [`DiscStamp::color`], for a sprite that may have a texture.
+    #[inline(always)]
+    fn softness(&self, disc: &Disc) -> f32 {
+        self.assets.scene.materials[disc.paint.material as usize].finish.soft
+    }
+
+    /// Like [`DiscStamp::color`], for a sprite that may have a texture or be soft.
     #[inline(always)]
     fn color<S: Simd>(&self, simd: S, disc: &Disc, block: usize) -> (LaneColor<S>, Mask<S>) {
+        let (mut color, inside) = self.textured(simd, disc, block);
+        if self.softness(disc) > 0.0 {
+            let fade = self.fade(simd, disc, block);
+            color = [color[0] * fade, color[1] * fade, color[2] * fade, color[3] * fade];
+        }
+        (color, inside)
+    }
+
+    /// How much of a soft sprite is left, over the samples in which it is in front of what is opaque.
+    #[inline(always)]
+    fn fade<S: Simd>(&self, simd: S, disc: &Disc, block: usize) -> Floats<S> {
+        let per_pixel = (2.0 * disc.radius * self.softness(disc)).recip();
+        let (mut sum, mut seen) = (floats(simd, 0.0), floats(simd, 0.0));
+        for row in self.visibility.depths.of(block) {
+            // The gap is measured as the sprite is: in pixels at its own distance.
+            let (surface, own) = (row.load(simd), floats(simd, disc.depth));
+            let gap = if self.view.perspective {
+                (own / surface.at_least(1e-20) - 1.0) * self.view.focal as f32
+            } else {
+                own - surface
+            };
+            let share = (gap * per_pixel).saturate();
+            sum += share * share * (share * -2.0 + 3.0);
+            seen = share.simd_gt(0.0).select(seen + 1.0, seen);
+        }
+        sum / seen.at_least(1.0)
+    }
+
+    #[inline(always)]
+    fn textured<S: Simd>(&self, simd: S, disc: &Disc, block: usize) -> (LaneColor<S>, Mask<S>) {
         let stamp = DiscStamp::new(disc, self.window);
-        let material = self.materials.get(disc.paint.material);
+        let material = self.assets.materials.get(disc.paint.material);
         let Some(texture) = &material.texture else {
             return stamp.color(simd, block);
         };

@@ -106,6 +106,11 @@ impl Translucent {
                     let samples = cover.simd_gt(0.0).select(samples, ints(simd, 0));
                     let color = [red * alpha, green * alpha, blue * alpha, cover * hides];
                     layers.push(simd, block, Patch { color, depth, samples, order: paint.order });
+                    if shading.shader.spills {
+                        let [red, green, blue] =
+                            shading.scratch.queue.spill(simd, ticket, sheets[block][n].samples.load(simd));
+                        layers.spill(block, samples, [red * alpha, green * alpha, blue * alpha]);
+                    }
                 }
             }
         });

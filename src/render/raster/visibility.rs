@@ -7,7 +7,7 @@ use crate::render::grid::{BLOCKS, GridRect, Pattern, SPAN, SUBPIXELS, from_cente
 use crate::render::lanes::*;
 
 /// The depth of a sample that sees nothing.
-const NOTHING: f32 = -1e30;
+pub(crate) const NOTHING: f32 = -1e30;
 
 #[derive(Default)]
 pub(crate) struct Depths {

@@ -35,6 +35,14 @@ pub(super) struct Shader<'a> {
     /// With none, everything is unlit.
     pub lights: Option<&'a Lights>,
     pub atlas: Option<&'a Atlas<'a>>,
+    /// Whether it also gives each fragment's spill.
+    pub spills: bool,
+}
+
+impl<'a> Shader<'a> {
+    pub fn unlit(view: &'a View, materials: &'a Materials) -> Shader<'a> {
+        Shader { view, materials, lights: None, atlas: None, spills: false }
+    }
 }
 
 /// What one thread needs to shade.
@@ -85,7 +93,7 @@ impl Shading<'_> {
     /// Colours everything in the queue.
     #[inline(never)]
     pub fn run<S: Simd>(&mut self, simd: S) {
-        let (Shader { view, materials, lights, atlas }, records) = (self.shader, self.records);
+        let (Shader { view, materials, lights, atlas, spills }, records) = (self.shader, self.records);
         let (ShadeScratch { queue, surfaces, shadows }, lens, corner) =
             (&mut *self.scratch, Lens::new(view), self.window.corner);
         kernel!(simd, {
@@ -130,6 +138,13 @@ impl Shading<'_> {
                         {
                             value.store_slice(&mut channel[vector * LANES..][..LANES]);
                         }
+                        if *spills {
+                            for (channel, value) in
+                                stream.spill.iter_mut().zip(surface.spill(simd, lights.is_some()))
+                            {
+                                value.store_slice(&mut channel[vector * LANES..][..LANES]);
+                            }
+                        }
                     }
                 }
             }
@@ -151,6 +166,18 @@ impl Surface {
     #[inline(always)]
     fn is_lit<S: Simd>(&self, simd: S) -> Mask<S> {
         (self.tag.load(simd) & UNLIT).simd_eq(0)
+    }
+
+    /// Its light beyond white.
+    #[inline(always)]
+    fn spill<S: Simd>(&self, simd: S, lit: bool) -> [Floats<S>; 3] {
+        let (albedo, mut spill) = (load(simd, &self.albedo), [floats(simd, 0.0); 3]);
+        for (channel, value) in spill.iter_mut().enumerate().filter(|_| lit) {
+            let light = albedo[channel] * self.diffuse[channel].load(simd)
+                + self.highlight[channel].load(simd) * albedo[3];
+            *value = self.is_lit(simd).select((light - albedo[3]).at_least(0.0), *value);
+        }
+        spill
     }
 
     #[inline(always)]

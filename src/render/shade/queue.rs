@@ -29,6 +29,8 @@ pub(super) struct Stream {
     /// Subpixels from the tile's corner: x in the low half, and y in the high.
     pub places: [i32; CAPACITY * LANES],
     pub colors: [[f32; CAPACITY * LANES]; 4],
+    /// The light that the screen cannot show, multiplied by alpha as the colours are. Only if the shader spills.
+    pub spill: [[f32; CAPACITY * LANES]; 3],
     pub count: usize,
 }
 
@@ -43,8 +45,13 @@ pub(crate) struct Ticket {
 impl Default for Queue {
     fn default() -> Queue {
         const LENGTH: usize = CAPACITY * LANES;
-        let stream =
-            || Stream { ids: [0; LENGTH], places: [0; LENGTH], colors: [[0.0; LENGTH]; 4], count: 0 };
+        let stream = || Stream {
+            ids: [0; LENGTH],
+            places: [0; LENGTH],
+            colors: [[0.0; LENGTH]; 4],
+            spill: [[0.0; LENGTH]; 3],
+            count: 0,
+        };
         Queue { streams: Box::new([stream(), stream()]), rounds: 0 }
     }
 }
@@ -100,18 +107,34 @@ impl Queue {
     /// Once shaded: the colours of a round that had these `samples`, and zero in its other lanes.
     #[inline(always)]
     pub fn colors<S: Simd>(&self, simd: S, ticket: Ticket, samples: Ints<S>) -> LaneColor<S> {
-        let mut colors = [floats(simd, 0.0); 4];
-        for (color, channel) in
-            colors.iter_mut().zip(&self.streams[if ticket.whole { WHOLE } else { PACKED }].colors)
-        {
-            let list = &channel[ticket.start..ticket.start + LANES];
-            *color = if ticket.whole {
+        ticket.read(simd, &self.streams[if ticket.whole { WHOLE } else { PACKED }].colors, samples)
+    }
+
+    /// Likewise their spill.
+    #[inline(always)]
+    pub fn spill<S: Simd>(&self, simd: S, ticket: Ticket, samples: Ints<S>) -> [Floats<S>; 3] {
+        ticket.read(simd, &self.streams[if ticket.whole { WHOLE } else { PACKED }].spill, samples)
+    }
+}
+
+impl Ticket {
+    #[inline(always)]
+    fn read<S: Simd, const N: usize>(
+        self,
+        simd: S,
+        channels: &[[f32; CAPACITY * LANES]; N],
+        samples: Ints<S>,
+    ) -> [Floats<S>; N] {
+        let mut values = [floats(simd, 0.0); N];
+        for (value, channel) in values.iter_mut().zip(channels) {
+            let list = &channel[self.start..self.start + LANES];
+            *value = if self.whole {
                 Floats::from_slice(simd, list)
             } else {
                 deal(simd, list, samples.simd_ne(0))
             };
         }
-        colors
+        values
     }
 }
 

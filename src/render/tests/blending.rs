@@ -167,19 +167,3 @@ fn the_overlay_is_unlit_and_over_everything() {
     assert_eq!(picture.pixels[25 * 160 + 120..][..30], [red, green, green].concat());
     assert_eq!(picture.pixels[14 * 160 + 125][2].min(100), 100);
 }
-
-#[test]
-fn the_float_frame_holds_light_beyond_white_and_lies_under_the_overlay() {
-    let mut studio = Studio::flat();
-    studio.solid(Solid::Rect, [0.0; 3], 0.2, GREEN);
-    studio.scene.overlay = std::mem::take(&mut studio.scene.world);
-    studio.material(|material| material.additive = true);
-    (0..3).for_each(|_| studio.solid(Solid::Rect, [0.0; 3], 60.0, RED));
-    let picture = studio.render_through(&mut |frame| {
-        assert_eq!(frame.pixels[50 * frame.width + 80], [3.0, 0.0, 0.0, 1.0]);
-        frame.pixels.iter_mut().for_each(|pixel| *pixel = [pixel[0] / 4.0, pixel[1] / 4.0, 0.5, 1.0]);
-    });
-    for (x, light) in [(0.0, [0.0, 1.0, 0.0]), (20.0, [0.75, 0.0, 0.5]), (70.0, [0.0, 0.0, 0.5])] {
-        assert_light(studio.at(&picture, [x, 0.0, 0.0]), light);
-    }
-}

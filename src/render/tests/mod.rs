@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DVec3, Vec2, Vec3};
 
-use super::{FloatStep, Renderer, Settings, project};
+use super::{Renderer, Settings, project};
 use crate::geometry::Mesh;
 use crate::geometry::color::Color;
 use crate::geometry::shapes::Solid;
@@ -118,12 +118,6 @@ impl Studio {
 
     fn render(&self) -> Picture {
         self.render_with(&mut Renderer::default())
-    }
-
-    fn render_through(&self, step: FloatStep) -> Picture {
-        let mut picture = Picture::default();
-        Renderer::default().render_with(&self.scene, &self.camera, &self.settings, Some(step), &mut picture);
-        picture
     }
 
     /// The pixel in which a point of the world appears.

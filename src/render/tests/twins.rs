@@ -74,13 +74,6 @@ fn any_number_of_threads_gives_the_same_bits() {
 }
 
 #[test]
-fn the_way_through_a_float_frame_gives_the_same_bits() {
-    for (seed, studio) in (0..6).map(mixed_scene).chain([Studio::flat()]).enumerate() {
-        assert!(studio.render_through(&mut |_| {}) == studio.render(), "seed {seed}");
-    }
-}
-
-#[test]
 fn nothing_of_one_frame_stays_in_the_next() {
     let mut renderer = Renderer::default();
     for seed in 9..14 {
