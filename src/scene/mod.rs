@@ -23,4 +23,4 @@ pub(crate) use origins::Origins;
 pub(crate) use picture::LIGHT_OF_LEVEL;
 pub use picture::Picture;
 pub(crate) use primitives::{Instance, Outline, Sprite, Stroke};
-pub(crate) use view::{Camera, Cone, Fog, Lamp, Lighting, Projection, Sun, Tone};
+pub(crate) use view::{Bloom, Camera, Cone, Focus, Fog, Lamp, Lighting, Occlusion, Projection, Sun, Tone};

@@ -11,6 +11,16 @@ pub(crate) struct Camera {
     /// Roughly up; it may be parallel to the line of sight.
     pub up: DVec3,
     pub projection: Projection,
+    pub focus: Focus,
+}
+
+/// A thin lens. By default it is a pinhole, through which all is sharp.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Focus {
+    /// Along the line of sight to what is sharp. `None` is that of the target.
+    pub distance: Option<f64>,
+    /// The lens's diameter.
+    pub aperture: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,12 +54,19 @@ pub(crate) struct Lighting {
     /// Multiplies all the light of lit surfaces.
     pub exposure: Option<f32>,
     pub fog: Option<Fog>,
+    pub bloom: Option<Bloom>,
+    pub occlusion: Option<Occlusion>,
 }
 
 impl Lighting {
     /// Whether it has anything that belongs to a whole frame, as lamps do not.
     pub fn has_more_than_lamps(&self) -> bool {
-        !self.suns.is_empty() || self.ambient.is_some() || self.exposure.is_some() || self.fog.is_some()
+        !self.suns.is_empty()
+            || self.ambient.is_some()
+            || self.exposure.is_some()
+            || self.fog.is_some()
+            || self.bloom.is_some()
+            || self.occlusion.is_some()
     }
 
     /// Takes in what was drawn after it, and leaves that without suns or lamps.
@@ -59,6 +76,8 @@ impl Lighting {
         self.ambient = later.ambient.or(self.ambient);
         self.exposure = later.exposure.or(self.exposure);
         self.fog = later.fog.or(self.fog);
+        self.bloom = later.bloom.or(self.bloom);
+        self.occlusion = later.occlusion.or(self.occlusion);
     }
 }
 
@@ -77,6 +96,22 @@ pub(crate) struct Fog {
     pub color: Vec3,
     /// What leaves 1/e of a thing's own colour.
     pub distance: f64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Bloom {
+    pub strength: f32,
+    /// About how far the glow reaches, as a share of the picture's height.
+    pub size: f32,
+}
+
+/// Ambient occlusion.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Occlusion {
+    /// The power to which the open share of the sky is raised.
+    pub strength: f32,
+    /// `None` leaves it to the renderer.
+    pub radius: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -57,7 +57,7 @@ mod tests {
         [Projection::Perspective { fov: 0.8 }, Projection::Orthographic { height: 3.0 }];
 
     fn camera(position: DVec3, projection: Projection) -> Camera {
-        Camera { position, target: DVec3::ZERO, up: DVec3::Y, projection }
+        Camera { position, target: DVec3::ZERO, up: DVec3::Y, projection, focus: Default::default() }
     }
 
     #[test]

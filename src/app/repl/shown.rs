@@ -48,7 +48,11 @@ fn statement(camera: &Camera) -> String {
     let up = camera.up.normalize_or(DVec3::Y);
     let up = if up == DVec3::Y { String::new() } else { format!(", up: {}", vector(up, 5)) };
     let [position, target] = [camera.position, camera.target].map(|point| vector(point, decimals));
-    format!("camera(position: {position}, target: {target}, {lens}{up})")
+    let focus = camera.focus.distance.map_or(String::new(), |it| format!(", focus: {}", show_number(it)));
+    let aperture = camera.focus.aperture;
+    let aperture =
+        if aperture > 0.0 { format!(", aperture: {}", show_number(aperture)) } else { String::new() };
+    format!("camera(position: {position}, target: {target}, {lens}{up}{focus}{aperture})")
 }
 
 #[cfg(test)]
@@ -62,6 +66,7 @@ mod tests {
             target: DVec3::ZERO,
             up: DVec3::Y,
             projection: Projection::Perspective { fov: 1.0 },
+            focus: Default::default(),
         };
         let added = |text: &str| with_camera(text, &Script::from_source(text).unwrap(), &camera);
         let text = "translate(x: random())\nnode a { cube() }\n";

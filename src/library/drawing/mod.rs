@@ -1,6 +1,7 @@
 //! The pen, all that it draws, the camera and the lights.
 
 mod computed_images;
+mod effects;
 mod faces;
 mod flat;
 pub(super) mod geometry;
@@ -33,6 +34,7 @@ pub(super) fn declare(library: &mut Library) {
     l_systems::declare(library);
     view::declare(library);
     lights::declare(library);
+    effects::declare(library);
     overlay::declare(library);
     lattices::declare(library);
 }

@@ -3,20 +3,22 @@
 use std::f64::consts::PI;
 
 use crate::library::prelude::*;
-use crate::scene::{Camera, Projection};
+use crate::scene::{Camera, Focus, Projection};
 
 pub(super) fn declare(library: &mut Library) {
     library.heading("Camera and light");
     library
         .add(
-            "camera(position, target = (0, 0, 0), fov = 45deg, height, up = (0, 1, 0))",
+            "camera(position, target = (0, 0, 0), fov = 45deg, height, up = (0, 1, 0), focus, aperture = 0)",
             "Looks from `position` at `target`, with a vertical field of view of `fov`. Given the `height` of the \
-             view instead, it is orthographic. The last camera wins; with none, the view is fitted to the scene.",
+             view instead, it is orthographic. A lens as wide as `aperture` blurs what is not at the distance `focus`, \
+             which is the target's if left out. The last camera wins; with none, the view is fitted to the scene.",
             "camera(position: (0, 2, 6), target: (0, 0, 0)); cube()",
         )
         .style(camera);
 }
 
+#[expect(clippy::too_many_arguments, reason = "they are the script's")]
 fn camera(
     canvas: &mut Canvas,
     position: DVec3,
@@ -24,6 +26,8 @@ fn camera(
     fov: f64,
     height: Option<f64>,
     up: DVec3,
+    focus: Option<f64>,
+    aperture: f64,
 ) -> Outcome<()> {
     let pen = canvas.pen.transform;
     let projection = match height {
@@ -38,7 +42,13 @@ fn camera(
             return Err(if (PI..180.0).contains(&fov) { fault.hint(hint) } else { fault });
         }
     };
+    let (focus, scale) =
+        (focus.map(|focus| positive(focus, "focus")).transpose()?, canvas.pen.magnification());
+    let focus = Focus {
+        distance: focus.map(|focus| focus * scale),
+        aperture: not_negative(aperture, "aperture")? * scale,
+    };
     let (position, target) = (pen.transform_point3(position), pen.transform_point3(target));
-    canvas.set_camera(Camera { position, target, up: pen.transform_vector3(up), projection });
+    canvas.set_camera(Camera { position, target, up: pen.transform_vector3(up), projection, focus });
     Ok(())
 }

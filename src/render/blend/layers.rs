@@ -357,7 +357,12 @@ impl Layer {
 }
 
 #[inline(always)]
-fn trade<S: Simd, const N: usize>(simd: S, lanes: Mask<S>, back: &mut [LaneRow; N], front: &mut [LaneRow; N]) {
+fn trade<S: Simd, const N: usize>(
+    simd: S,
+    lanes: Mask<S>,
+    back: &mut [LaneRow; N],
+    front: &mut [LaneRow; N],
+) {
     for (back, front) in back.iter_mut().zip(front) {
         let (a, b) = (back.load(simd), front.load(simd));
         back.store(lanes.select(b, a));

@@ -4,7 +4,7 @@ use glam::{DMat3, DVec2, DVec3};
 
 use super::things::{ground_of, reach_of, things};
 use crate::geometry::Bounds;
-use crate::scene::{Camera, Label, Projection, Scene};
+use crate::scene::{Camera, Focus, Label, Projection, Scene};
 
 /// A little narrower than the default of `camera`, which flatters a subject that fills the picture.
 const FOV: f64 = 35f64.to_radians();
@@ -57,6 +57,7 @@ impl Framing {
             target: self.axes * middle.extend(nearest.midpoint(farthest)),
             up: DVec3::Y,
             projection: Projection::Perspective { fov: FOV },
+            focus: Focus::default(),
         }
     }
 }

@@ -14,8 +14,8 @@ use crate::geometry::Mesh;
 use crate::geometry::color::Color;
 use crate::geometry::shapes::Solid;
 use crate::scene::{
-    Camera, Instance, Map, Material, Outline, Paint, Picture, Projection, Scene, Slot, Sprite, Stroke, Sun,
-    Tone,
+    Camera, Focus, Instance, Map, Material, Outline, Paint, Picture, Projection, Scene, Slot, Sprite, Stroke,
+    Sun, Tone,
 };
 
 const WHITE: [f32; 4] = [1.0; 4];
@@ -39,7 +39,13 @@ impl Studio {
         let background = [0.0, 0.0, 0.0, 1.0];
         Studio {
             scene: Scene { materials: vec![Material::default()].into(), ..Scene::default() },
-            camera: Camera { position: position.into(), target: DVec3::ZERO, up: DVec3::Y, projection },
+            camera: Camera {
+                position: position.into(),
+                target: DVec3::ZERO,
+                up: DVec3::Y,
+                projection,
+                focus: Focus::default(),
+            },
             settings: Settings {
                 width: 160,
                 height: 100,
