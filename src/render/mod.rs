@@ -23,13 +23,13 @@ use std::sync::Mutex;
 pub(crate) use camera::{DefaultView, Survey, bottoms, picture_axes, project, tops};
 use glam::IVec2;
 
-use self::blend::Background;
+use self::blend::{Backdrop, Background};
 use self::camera::View;
 use self::float_frame::FloatFrame;
 use self::lanes::Instructions;
 use self::passes::{Ground, Passes};
 use self::prepare::{Assets, Binned, Cache, PackedShape, with_arrows_flat};
-use self::shade::{Atlas, Lights, Materials, Shader, SparePages, Texture};
+use self::shade::{Atlas, Lights, Materials, Panoramas, Shader, SparePages, Surroundings, Texture};
 use self::tile::{TileBuffers, TileLayer};
 use crate::geometry::Mesh;
 use crate::scene::{Camera, Picture, Scene, Tone};
@@ -56,6 +56,7 @@ pub(crate) struct Renderer {
     instructions: Instructions,
     shapes: Cache<Mesh, PackedShape>,
     textures: Cache<Picture, Texture>,
+    panoramas: Panoramas,
     pages: SparePages,
     world: Binned,
     overlay: Binned,
@@ -85,14 +86,20 @@ impl Renderer {
         self.world.fill(assets, world, &[], &view);
         self.overlay.fill(assets, &scene.overlay, &labels, &overlay);
 
+        let surroundings =
+            scene.lighting.environment.as_ref().map(|it| Surroundings::new(it, &view, &mut self.panoramas));
+        let backdrop =
+            surroundings.as_ref().and_then(|it| Backdrop::new(it, &scene.lighting, &view, settings.tone));
         let (lights, materials) = (Lights::new(&scene.lighting, &view), &assets.materials);
         let casting_sun = lights.first_sun.filter(|_| settings.shadows);
         let atlas = casting_sun.and_then(|sun| Atlas::new(assets, &view, sun, &self.pages));
         let lit =
             Shader { view: &view, materials, lights: Some(&lights), atlas: atlas.as_ref(), spills: false };
-        let world = TileLayer { assets, list: world, binned: &self.world, shader: lit };
+        let world =
+            TileLayer { assets, list: world, binned: &self.world, shader: lit, backdrop: backdrop.as_ref() };
         let shader = Shader::unlit(&overlay, materials);
-        let overlay = TileLayer { assets, list: &scene.overlay, binned: &self.overlay, shader };
+        let overlay =
+            TileLayer { assets, list: &scene.overlay, binned: &self.overlay, shader, backdrop: None };
 
         let passes = Passes { instructions: self.instructions, buffers: &self.buffers };
         let ground = Ground { samples: settings.samples, background: Background::new(settings.background) };

@@ -1,6 +1,8 @@
 //! Takes one tile through the stages, from its lists to its pixels.
 
-use super::blend::{Background, Coverage, Ink, Layers, SpriteJob, Sprites, TileColors, Translucent};
+use super::blend::{
+    Backdrop, Background, Coverage, Ink, Layers, SpriteJob, Sprites, TileColors, Translucent,
+};
 use super::float_frame::{FloatFrame, FrameTile};
 use super::grid::{TILE, Window};
 use super::lanes::*;
@@ -15,6 +17,7 @@ pub(super) struct TileLayer<'a> {
     pub list: &'a DrawList,
     pub binned: &'a Binned,
     pub shader: Shader<'a>,
+    pub backdrop: Option<&'a Backdrop>,
 }
 
 impl TileLayer<'_> {
@@ -90,7 +93,7 @@ impl TileBuffers {
             Output::Depths(_) => self.colors.extras.clear(true, false),
         }
         let mut drawn = false;
-        for layer in layers.iter().filter(|layer| layer.binned.any(number)) {
+        for layer in layers.iter().filter(|layer| layer.binned.any(number) || layer.backdrop.is_some()) {
             self.draw(simd, layer, number, &window, matches!(output, Output::Depths(_)));
             drawn = true;
         }
@@ -130,6 +133,9 @@ impl TileBuffers {
         }
 
         let TileBuffers { visibility, records, layers, .. } = self;
+        if let Some(backdrop) = layer.backdrop {
+            backdrop.paint(simd, window, visibility, &mut self.colors);
+        }
         if binned.segments.any(tile) {
             let segments = binned.segments.of(tile);
             self.ink.draw(simd, segments, window, (visibility, records), view.perspective, layers);

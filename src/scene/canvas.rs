@@ -227,6 +227,10 @@ impl Canvas {
         self.scene.lighting.ambient = Some(ambient);
     }
 
+    pub fn set_environment(&mut self, environment: super::Environment) {
+        self.scene.lighting.environment = Some(environment);
+    }
+
     pub fn set_fog(&mut self, fog: Fog) {
         self.scene.lighting.fog = Some(fog);
     }

@@ -3,6 +3,7 @@
 
 mod canvas;
 mod draw_list;
+mod environment;
 mod fragment;
 pub(crate) mod lattice;
 mod lettering;
@@ -16,11 +17,12 @@ mod view;
 
 pub(crate) use canvas::{Canvas, INK, Pen, Piece};
 pub(crate) use draw_list::{DrawCursor, DrawList, Label, Paint, Scene};
+pub(crate) use environment::{Environment, EnvironmentSource, Sky};
 pub(crate) use fragment::{Fragment, Mark, Shape};
 pub(crate) use lettering::Lettering;
 pub(crate) use material::{Finish, Given, Map, Material, Slot, Wrap};
 pub(crate) use origins::Origins;
-pub(crate) use picture::LIGHT_OF_LEVEL;
 pub use picture::Picture;
+pub(crate) use picture::{HdrPicture, LIGHT_OF_LEVEL};
 pub(crate) use primitives::{Instance, Outline, Sprite, Stroke};
 pub(crate) use view::{Bloom, Camera, Cone, Focus, Fog, Lamp, Lighting, Occlusion, Projection, Sun, Tone};

@@ -2,6 +2,7 @@
 
 use glam::{DAffine3, DVec3, Vec3};
 
+use super::Environment;
 use super::draw_list::Items;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -54,6 +55,7 @@ pub(crate) struct Lighting {
     /// Multiplies all the light of lit surfaces.
     pub exposure: Option<f32>,
     pub fog: Option<Fog>,
+    pub environment: Option<Environment>,
     pub bloom: Option<Bloom>,
     pub occlusion: Option<Occlusion>,
 }
@@ -65,6 +67,7 @@ impl Lighting {
             || self.ambient.is_some()
             || self.exposure.is_some()
             || self.fog.is_some()
+            || self.environment.is_some()
             || self.bloom.is_some()
             || self.occlusion.is_some()
     }
@@ -76,6 +79,7 @@ impl Lighting {
         self.ambient = later.ambient.or(self.ambient);
         self.exposure = later.exposure.or(self.exposure);
         self.fog = later.fog.or(self.fog);
+        self.environment = later.environment.clone().or(self.environment.take());
         self.bloom = later.bloom.or(self.bloom);
         self.occlusion = later.occlusion.or(self.occlusion);
     }

@@ -1,4 +1,4 @@
-//! Reads PNG, JPEG, WebP and TGA, told apart by their content.
+//! Reads PNG, JPEG, WebP, TGA and HDR, told apart by their content.
 
 use std::io::Cursor;
 use std::path::Path;
@@ -7,7 +7,7 @@ use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
-use super::{file, tga};
+use super::{file, hdr, tga};
 use crate::base::Files;
 use crate::base::limits::IMAGE;
 use crate::scene::Picture;
@@ -29,6 +29,8 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Picture, String> {
         [] => Err("it is empty".to_owned()),
         _ if bytes.starts_with(b"GIF8") => Err("it is a GIF; convert it to PNG or JPEG".to_owned()),
         _ if bytes.get(8..12) == Some(b"WEBP") => decode_webp(bytes),
+        _ if hdr::is_hdr(bytes) => hdr::decode(bytes).map(|hdr| hdr.clipped()),
+        [0x76, 0x2f, 0x31, 0x01, ..] => Err("it is OpenEXR; convert it to Radiance's .hdr".to_owned()),
         _ if tga::is_tga(bytes) => tga::decode(bytes),
         _ => Err("it is not PNG, JPEG or WebP; convert it to PNG".to_owned()),
     }

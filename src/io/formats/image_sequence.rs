@@ -8,13 +8,35 @@ use std::sync::{Arc, Mutex};
 
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::{file, image};
+use super::{file, hdr, image};
 use crate::base::threads::lock;
 use crate::base::{Files, Recent};
-use crate::scene::Picture;
+use crate::scene::{HdrPicture, Picture};
 
 /// Enough to scrub through a second or two of full HD without decoding again.
 const CACHE_BYTES: usize = 256 << 20;
+
+/// What one file holds.
+#[derive(Clone)]
+pub(crate) struct Still {
+    pub picture: Arc<Picture>,
+    /// The same with its light beyond white, if the file has that.
+    pub hdr: Option<Arc<HdrPicture>>,
+}
+
+impl Still {
+    fn decode(bytes: &[u8]) -> Result<Still, String> {
+        if !hdr::is_hdr(bytes) {
+            return Ok(Still { picture: Arc::new(image::decode(bytes)?), hdr: None });
+        }
+        let hdr = hdr::decode(bytes)?;
+        Ok(Still { picture: Arc::new(hdr.clipped()), hdr: Some(Arc::new(hdr)) })
+    }
+
+    fn bytes(&self) -> usize {
+        size_of_val(self.picture.pixels()) + self.hdr.as_ref().map_or(0, |hdr| size_of_val(&hdr.pixels[..]))
+    }
+}
 
 pub(crate) struct ImageSequence {
     /// Where the later pictures are read from, if it is of files.
@@ -22,9 +44,9 @@ pub(crate) struct ImageSequence {
     /// Each file with its number less the first one's, in order.
     files: Vec<(u64, PathBuf)>,
     /// A still has no other, and a sequence takes its size from it.
-    first: Arc<Picture>,
+    first: Still,
     /// By the hash of a file's bytes.
-    decoded: Mutex<Recent<u128, Arc<Picture>>>,
+    decoded: Mutex<Recent<u128, Still>>,
     /// By index, of the files that have been read since [`ImageSequence::look_again`].
     hashes: Mutex<HashMap<usize, u128>>,
 }
@@ -36,14 +58,15 @@ impl ImageSequence {
             Some(pattern) if !now.is_file(path) => pattern.files(now, path)?,
             _ => vec![(0, path.to_owned())],
         };
-        let first = Arc::new(image::load(now, &files[0].1)?);
+        let first = file::read(now, &files[0].1).and_then(|bytes| Still::decode(&bytes));
+        let first = first.map_err(|reason| image::unread(&files[0].1, reason))?;
         let decoded = Mutex::new(Recent::new(CACHE_BYTES));
         Ok(ImageSequence { source: Some(later), files, first, decoded, hashes: Mutex::default() })
     }
 
     /// One picture that no file holds.
-    pub fn still(first: Arc<Picture>) -> ImageSequence {
-        let decoded = Mutex::new(Recent::new(0));
+    pub fn still(picture: Arc<Picture>) -> ImageSequence {
+        let (first, decoded) = (Still { picture, hdr: None }, Mutex::new(Recent::new(0)));
         ImageSequence { source: None, files: Vec::new(), first, decoded, hashes: Mutex::default() }
     }
 
@@ -53,7 +76,7 @@ impl ImageSequence {
     }
 
     pub fn first(&self) -> &Picture {
-        &self.first
+        &self.first.picture
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
@@ -65,8 +88,12 @@ impl ImageSequence {
         self.files.last().map_or(1, |(frame, _)| frame.saturating_add(1))
     }
 
-    /// The first file shows on frame 0 and before. A picture holds over missing numbers, and the last for ever.
     pub fn picture(&self, frame: f64) -> Result<Arc<Picture>, String> {
+        Ok(self.still_at(frame)?.picture)
+    }
+
+    /// The first file shows on frame 0 and before. A picture holds over missing numbers, and the last for ever.
+    pub fn still_at(&self, frame: f64) -> Result<Still, String> {
         // Retiming can land a hair below a whole frame.
         let frame = (frame + 1e-9) as u64;
         let index = self.files.partition_point(|&(start, _)| start <= frame).saturating_sub(1);
@@ -79,10 +106,9 @@ impl ImageSequence {
         let bytes = file::read(&**source, path).map_err(|reason| image::unread(path, reason))?;
         let hash = xxh3_128(&bytes);
         let known = lock(&self.decoded).get(&hash);
-        let picture = known
-            .map_or_else(|| image::decode(&bytes).map(Arc::new), Ok)
-            .map_err(|reason| image::unread(path, reason))?;
-        lock(&self.decoded).insert(hash, picture.clone(), size_of_val(picture.pixels()));
+        let picture =
+            known.map_or_else(|| Still::decode(&bytes), Ok).map_err(|reason| image::unread(path, reason))?;
+        lock(&self.decoded).insert(hash, picture.clone(), picture.bytes());
         lock(&self.hashes).insert(index, hash);
         Ok(picture)
     }

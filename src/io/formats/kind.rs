@@ -8,7 +8,7 @@ use crate::base::{Files, text_file};
 
 /// What `load` reads, for messages.
 pub(crate) const KINDS: &str = "models (.bvh, .fbx, .gltf, .glb, .vrm, .obj, .asf, .amc), \
-                                markers (.c3d, .trc, .csv, .tsv), images (.png, .jpg, .webp, .tga) and data (.json)";
+                                markers (.c3d, .trc, .csv, .tsv), images (.png, .jpg, .webp, .tga, .hdr) and data (.json)";
 
 /// Enough to get past the comments and titles at the top of a file.
 const START_BYTES: u64 = 256 << 10;
@@ -58,6 +58,7 @@ pub(crate) fn why_unknown(files: &dyn Files, path: &Path) -> String {
         Ok(_) if ["gif", "bmp", "tif", "tiff", "heic"].contains(&ending(path).as_str()) => {
             "this format is not read; convert it to PNG or JPEG".to_owned()
         }
+        Ok(_) if ending(path) == "exr" => "this format is not read; convert it to Radiance's .hdr".to_owned(),
         Ok(_) if ending(path) == "anim" => "it is a script, which `use` brings in".to_owned(),
         Ok(_) if ["xlsx", "xls", "ods", "numbers"].contains(&ending(path).as_str()) => {
             "this format is not read; save the sheet as CSV, and read that with `table`".to_owned()
@@ -105,7 +106,7 @@ fn by_name(files: &dyn Files, path: &Path, start: &str) -> Option<Kind> {
         "json" | "geojson" => Some(Kind::Json),
         "obj" => Some(Kind::Obj),
         "c3d" | "trc" | "csv" | "tsv" => Some(Kind::Markers),
-        "png" | "jpg" | "jpeg" | "webp" | "tga" => Some(Kind::Image),
+        "png" | "jpg" | "jpeg" | "webp" | "tga" | "hdr" => Some(Kind::Image),
         _ if !files.exists(path) && Pattern::of(path).is_some() => Some(Kind::Image),
         _ => None,
     }

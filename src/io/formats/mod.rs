@@ -7,6 +7,7 @@ pub(crate) mod column;
 mod fbx;
 mod file;
 pub(crate) mod gltf;
+mod hdr;
 pub(crate) mod image;
 pub(crate) mod image_sequence;
 pub(crate) mod json;

@@ -2,6 +2,7 @@
 
 mod computed_images;
 mod effects;
+mod environments;
 mod faces;
 mod flat;
 pub(super) mod geometry;
@@ -34,6 +35,7 @@ pub(super) fn declare(library: &mut Library) {
     l_systems::declare(library);
     view::declare(library);
     lights::declare(library);
+    environments::declare(library);
     effects::declare(library);
     overlay::declare(library);
     lattices::declare(library);

@@ -16,7 +16,7 @@ pub(super) fn declare(library: &mut Library) {
     library
         .add(
             "load(path, skeleton, maps = false)",
-            "Reads BVH, FBX, glTF, GLB, OBJ, ASF or AMC as a model, C3D, TRC or CSV as markers, PNG, JPEG, WebP or TGA as an image, \
+            "Reads BVH, FBX, glTF, GLB, OBJ, ASF or AMC as a model, C3D, TRC or CSV as markers, PNG, JPEG, WebP, TGA or HDR as an image, \
              numbered files such as `\"film/%04d.png\"` as an image sequence, or JSON as records and lists. The path is \
              relative to the script, and is written out or is a `param`. `skeleton` is the path of an AMC's ASF; by default, \
              the only one beside it. With `maps`, JSON's objects are maps wherever their values have one type.",

@@ -4,6 +4,7 @@
 //! Each of these leaves layers in the blocks it touches. The layers are sorted pixel by pixel before they are
 //! blended, so the order of drawing matters only within one plane.
 
+mod backdrop;
 mod colors;
 mod extras;
 mod layers;
@@ -12,6 +13,7 @@ mod sprites;
 mod strokes;
 mod translucent;
 
+pub(super) use backdrop::Backdrop;
 pub(super) use colors::{Background, TileColors};
 pub(super) use layers::Layers;
 pub(super) use outlines::Coverage;

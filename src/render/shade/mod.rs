@@ -1,5 +1,6 @@
 //! The fourth stage: the colour of what each pixel sees, computed once for each distinct triangle in it.
 
+mod environment;
 mod lights;
 mod materials;
 mod queue;
@@ -8,6 +9,7 @@ mod shadow;
 mod texture;
 pub(super) mod tone;
 
+pub(super) use environment::{Panoramas, Surroundings};
 use glam::{Vec2, Vec3};
 pub(super) use lights::Lights;
 pub(super) use materials::Materials;

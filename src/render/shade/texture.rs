@@ -231,10 +231,10 @@ fn high_half<S: Simd>(words: Ints<S>) -> Floats<S> {
     ((words >> 16) & 0xffff).to_float()
 }
 
-/// The four 32-bit words of the texel at each index and the next.
+/// The four 32-bit words of the eight-byte texel at each index and the next.
 #[inline(always)]
-pub(super) fn gather_pairs<S: Simd>(simd: S, texels: &[[u16; 4]], index: Ints<S>) -> [Ints<S>; 4] {
-    let mut pairs = [[[0; 4]; 2]; LANES];
+pub(super) fn gather_pairs<S: Simd, T: bytemuck::Pod>(simd: S, texels: &[T], index: Ints<S>) -> [Ints<S>; 4] {
+    let mut pairs = [[T::zeroed(); 2]; LANES];
     let last = texels.len().checked_sub(2).expect("every image has a border");
     for (pair, &index) in pairs.iter_mut().zip(index.as_array()) {
         // Clamping, unlike a check, needs no branch.

@@ -130,6 +130,7 @@ impl Snapshot {
         snapshot.lose(!outlines.is_empty() || !scene.labels.is_empty(), "text");
         snapshot.lose(!scene.overlay.is_empty(), "the overlay");
         snapshot.lose(scene.lighting.ambient.is_some(), "ambient light");
+        snapshot.lose(scene.lighting.environment.is_some(), "an environment or a sky");
         snapshot
     }
 
