@@ -25,6 +25,8 @@ pub(super) struct FloatFrame {
 pub(super) struct FrameTile {
     /// Linear light times alpha, and alpha. Additive light may take it over 1.
     pub color: Vec<TileRow<4>>,
+    /// Whether it does.
+    pub passes_white: bool,
     /// The view's depth of the nearest thing in the pixel that hides what is behind it, or else
     /// [`NOTHING`](super::raster::NOTHING).
     pub depth: Vec<TileRow<1>>,
@@ -45,10 +47,15 @@ impl FloatFrame {
         (self.size.x as usize).div_ceil(TILE)
     }
 
-    /// The tile that holds a pixel.
+    /// The number of the tile that holds a pixel.
+    #[inline(always)]
+    pub fn number_at(&self, x: usize, y: usize) -> usize {
+        y / TILE * self.columns() + x / TILE
+    }
+
     #[inline(always)]
     pub fn tile_at(&self, x: usize, y: usize) -> &FrameTile {
-        &self.tiles[y / TILE * self.columns() + x / TILE]
+        &self.tiles[self.number_at(x, y)]
     }
 
     #[inline(always)]
@@ -72,6 +79,16 @@ fn pixel<const N: usize>(row: &TileRow<N>, x: usize) -> [f32; N] {
     let mut values = [0.0; N];
     for (value, channel) in values.iter_mut().zip(row) {
         *value = channel[x / LANES % ACROSS].0[x % LANES];
+    }
+    values
+}
+
+/// The sixteen pixels of a row that start at the picture's column `x`.
+#[inline(always)]
+pub(super) fn vectors_at<S: Simd, const N: usize>(simd: S, row: &TileRow<N>, x: usize) -> [Floats<S>; N] {
+    let mut values = [floats(simd, 0.0); N];
+    for n in 0..N {
+        values[n] = row[n][x / LANES % ACROSS].load(simd);
     }
     values
 }

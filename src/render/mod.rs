@@ -6,6 +6,7 @@
 
 mod blend;
 mod camera;
+mod effects;
 mod float_frame;
 mod grid;
 mod lanes;
@@ -25,6 +26,7 @@ use glam::IVec2;
 
 use self::blend::{Backdrop, Background};
 use self::camera::View;
+use self::effects::{EffectBuffers, Effects, OcclusionMap};
 use self::float_frame::FloatFrame;
 use self::lanes::Instructions;
 use self::passes::{Ground, Passes};
@@ -61,6 +63,8 @@ pub(crate) struct Renderer {
     world: Binned,
     overlay: Binned,
     floats: FloatFrame,
+    effects: EffectBuffers,
+    occlusion: OcclusionMap,
     buffers: Mutex<Vec<Box<TileBuffers>>>,
 }
 
@@ -93,9 +97,16 @@ impl Renderer {
         let (lights, materials) = (Lights::new(&scene.lighting, &view), &assets.materials);
         let casting_sun = lights.first_sun.filter(|_| settings.shadows);
         let atlas = casting_sun.and_then(|sun| Atlas::new(assets, &view, sun, &self.pages));
-        let lit =
-            Shader { view: &view, materials, lights: Some(&lights), atlas: atlas.as_ref(), spills: false };
-        let world =
+        let effects = Effects::new(scene, camera, &view);
+        let lit = Shader {
+            view: &view,
+            materials,
+            lights: Some(&lights),
+            atlas: atlas.as_ref(),
+            spills: effects.any(),
+            occlusion: None,
+        };
+        let mut world =
             TileLayer { assets, list: world, binned: &self.world, shader: lit, backdrop: backdrop.as_ref() };
         let shader = Shader::unlit(&overlay, materials);
         let overlay =
@@ -103,10 +114,14 @@ impl Renderer {
 
         let passes = Passes { instructions: self.instructions, buffers: &self.buffers };
         let ground = Ground { samples: settings.samples, background: Background::new(settings.background) };
-        if !world.shader.spills {
+        if let Some(occlusion) = scene.lighting.occlusion.filter(|it| it.strength > 0.0) {
+            world.shader.occlusion = Some(self.occlusion.draw(passes, &world, camera, occlusion));
+        }
+        if !effects.any() {
             return passes.draw_picture(&[world, overlay], ground, None, &mut out.pixels);
         }
-        passes.draw_frame(&world, ground, false, &mut self.floats);
-        passes.draw_picture(&[overlay], ground, Some(&self.floats), &mut out.pixels);
+        passes.draw_frame(&world, ground, effects.need_veil(), &mut self.floats);
+        let developed = effects.develop(self.instructions, &self.floats, &mut self.effects);
+        passes.draw_picture(&[overlay], ground, Some(&developed), &mut out.pixels);
     }
 }

@@ -6,6 +6,7 @@ use glam::IVec2;
 use rayon::prelude::*;
 
 use super::blend::Background;
+use super::effects::Developed;
 use super::float_frame::FloatFrame;
 use super::grid::{TILE, Window, pattern};
 use super::lanes::{Instructions, dispatch};
@@ -40,7 +41,7 @@ impl Passes<'_> {
     pub fn draw_depths(&self, layer: &TileLayer, frame: &mut FloatFrame) {
         let Shader { view, materials, .. } = layer.shader;
         frame.resize(view.size);
-        let layer = TileLayer { shader: Shader::unlit(view, materials), ..*layer };
+        let layer = TileLayer { shader: Shader::unlit(view, materials), backdrop: None, ..*layer };
         let ground = Ground { samples: 1, background: Background::default() };
         self.draw_tiles(&[layer], ground, frame.tiles.iter_mut().map(Output::Depths).collect());
     }
@@ -50,7 +51,7 @@ impl Passes<'_> {
         &self,
         layers: &[TileLayer],
         ground: Ground,
-        under: Option<&FloatFrame>,
+        under: Option<&Developed>,
         pixels: &mut [[u8; 4]],
     ) {
         let tiles = split(pixels, layers[0].shader.view.size.x as usize);

@@ -3,7 +3,8 @@
 use super::blend::{
     Backdrop, Background, Coverage, Ink, Layers, SpriteJob, Sprites, TileColors, Translucent,
 };
-use super::float_frame::{FloatFrame, FrameTile};
+use super::effects::{Developed, EffectScratch};
+use super::float_frame::FrameTile;
 use super::grid::{TILE, Window};
 use super::lanes::*;
 use super::prepare::{Assets, Binned, BinnedSolid};
@@ -44,6 +45,7 @@ pub(super) struct TileBuffers {
     sprites: Sprites,
     layers: Layers,
     colors: TileColors,
+    effects: EffectScratch,
 }
 
 pub(super) struct Tile<'a> {
@@ -57,7 +59,7 @@ pub(super) enum Output<'a> {
     /// Its part of each row of a picture. It starts from the frame `under` it, if any, in place of the background.
     Bytes {
         rows: Vec<&'a mut [[u8; 4]]>,
-        under: Option<&'a FloatFrame>,
+        under: Option<&'a Developed<'a>>,
     },
     Floats {
         tile: &'a mut FrameTile,
@@ -86,7 +88,7 @@ impl TileBuffers {
             Output::Bytes { under, .. } => {
                 self.colors.extras.clear(false, false);
                 if let Some(frame) = under {
-                    self.colors.read_floats(simd, &frame.tiles[number].color);
+                    self.colors.read_floats(simd, frame.tile(simd, number, &window, &mut self.effects));
                 }
             }
             Output::Floats { keeps_veil, .. } => self.colors.extras.clear(true, keeps_veil),

@@ -281,6 +281,12 @@ impl TileColors {
         kernel!(simd, {
             if with_colors {
                 blocks_to_rows(color, &mut tile.color);
+                let mut most = floats(simd, 0.0);
+                for block in 0..BLOCKS {
+                    let [red, green, blue, _] = load(simd, color(block));
+                    most = red.at_least(green).at_least(blue).at_least(most);
+                }
+                tile.passes_white = most.simd_gt(1.0).any_true();
             } else {
                 tile.color.clear();
             }

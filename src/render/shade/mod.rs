@@ -20,6 +20,7 @@ pub(super) use texture::Texture;
 
 use self::records::UNLIT;
 use super::camera::View;
+use super::effects::OcclusionMap;
 use super::grid::{SUBPIXELS, Window};
 use super::lanes::*;
 
@@ -39,11 +40,12 @@ pub(super) struct Shader<'a> {
     pub atlas: Option<&'a Atlas<'a>>,
     /// Whether it also gives each fragment's spill.
     pub spills: bool,
+    pub occlusion: Option<&'a OcclusionMap>,
 }
 
 impl<'a> Shader<'a> {
     pub fn unlit(view: &'a View, materials: &'a Materials) -> Shader<'a> {
-        Shader { view, materials, lights: None, atlas: None, spills: false }
+        Shader { view, materials, lights: None, atlas: None, spills: false, occlusion: None }
     }
 }
 
@@ -95,7 +97,7 @@ impl Shading<'_> {
     /// Colours everything in the queue.
     #[inline(never)]
     pub fn run<S: Simd>(&mut self, simd: S) {
-        let (Shader { view, materials, lights, atlas, spills }, records) = (self.shader, self.records);
+        let (Shader { view, materials, lights, atlas, spills, .. }, records) = (self.shader, self.records);
         let (ShadeScratch { queue, surfaces, shadows }, lens, corner) =
             (&mut *self.scratch, Lens::new(view), self.window.corner);
         kernel!(simd, {
