@@ -90,8 +90,8 @@ impl Mesh {
     /// The same for equal meshes, and all but certainly not for any others.
     pub fn fingerprint(&self) -> u64 {
         let vectors = self.positions.iter().chain(&self.normals).flat_map(Vec3::to_array);
-        let others =
-            self.uvs.iter().flat_map(Vec2::to_array).chain(self.colors.iter().flat_map(Vec4::to_array));
+        let uvs = self.uvs.iter().chain(&self.second_uvs).flat_map(Vec2::to_array);
+        let others = uvs.chain(self.colors.iter().chain(&self.tangents).flat_map(Vec4::to_array));
         let words =
             vectors.chain(others).map(f32::to_bits).chain(self.triangles.as_flattened().iter().copied());
         words.fold(1, |hash: u64, word| {
@@ -118,6 +118,12 @@ impl Mesh {
         (0..self.positions.len()).map(|vertex| *firsts.entry(key(vertex)).or_insert(vertex)).collect()
     }
 
+    /// Keeps its outside out, and its normal maps the right way up, once its vertices have been mirrored.
+    pub fn mirror(&mut self) {
+        self.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+        self.tangents.iter_mut().for_each(|tangent| tangent.w = -tangent.w);
+    }
+
     /// The same surface in another space, with its outside still out.
     pub fn transformed(mut self, transform: DAffine3) -> Mesh {
         let for_normals = transform.matrix3.inverse().transpose();
@@ -125,12 +131,22 @@ impl Mesh {
             *position = transform.transform_point3(position.as_dvec3()).as_vec3();
             *normal = (for_normals * normal.as_dvec3()).as_vec3().normalize_or(*normal);
         }
+        for (tangent, &normal) in self.tangents.iter_mut().zip(&self.normals) {
+            let moved = transform.transform_vector3(tangent.truncate().as_dvec3()).normalize_or_zero();
+            *tangent = tangent_at(normal, moved.as_vec3().extend(tangent.w));
+        }
         if transform.matrix3.determinant() < 0.0 {
-            self.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+            self.mirror();
         }
         self.bounds = Bounds::of(self.positions.iter().map(|position| position.as_dvec3()));
         self
     }
+}
+
+/// The unit tangent at right angles to `normal` that is nearest to `rough`, with a sign of 1 or -1.
+pub(crate) fn tangent_at(normal: Vec3, rough: Vec4) -> Vec4 {
+    let along = rough.truncate().reject_from_normalized(normal).try_normalize();
+    along.unwrap_or_else(|| normal.any_orthonormal_vector()).extend(if rough.w < 0.0 { -1.0 } else { 1.0 })
 }
 
 /// Colours are blended in this form, so that a clear one lends nothing of its hue.

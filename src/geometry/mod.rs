@@ -17,4 +17,4 @@ mod testing;
 pub(crate) mod trace;
 pub(crate) mod track;
 
-pub(crate) use mesh::{Bounds, Mesh, color_between, premultiplied};
+pub(crate) use mesh::{Bounds, Mesh, color_between, premultiplied, tangent_at};

@@ -216,7 +216,7 @@ impl Canvas {
     }
 
     pub fn add_sun(&mut self, sun: Sun) {
-        self.scene.lighting.suns.0.push(sun);
+        self.scene.lighting.add_sun(sun);
     }
 
     pub fn add_lamp(&mut self, lamp: Lamp) {

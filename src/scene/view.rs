@@ -72,9 +72,15 @@ impl Lighting {
             || self.occlusion.is_some()
     }
 
+    pub(super) fn add_sun(&mut self, sun: Sun) {
+        if sun.owner.is_none() || self.suns.iter().all(|other| other.owner != sun.owner) {
+            self.suns.0.push(sun);
+        }
+    }
+
     /// Takes in what was drawn after it, and leaves that without suns or lamps.
     pub(super) fn absorb(&mut self, later: &mut Lighting) {
-        self.suns.0.append(&mut later.suns.0);
+        later.suns.0.drain(..).for_each(|sun| self.add_sun(sun));
         self.lamps.0.append(&mut later.lamps.0);
         self.ambient = later.ambient.or(self.ambient);
         self.exposure = later.exposure.or(self.exposure);
@@ -128,11 +134,13 @@ pub(crate) struct Sun {
     pub size: f32,
     /// `None` casts them only if it is the first sun.
     pub shadows: Option<bool>,
+    /// Names a model's sun, which shines only once however many copies of the model are drawn.
+    pub owner: Option<usize>,
 }
 
 impl Sun {
     pub const fn new(direction: DVec3, color: Vec3) -> Sun {
-        Sun { direction, color, size: 0.0, shadows: None }
+        Sun { direction, color, size: 0.0, shadows: None, owner: None }
     }
 }
 

@@ -126,7 +126,8 @@ fn motion(script: &mut Opened, frames: Range<i64>, progress: &Progress) -> Resul
     if let Some(failure) = failure.take_if(|_| poses.is_empty()) {
         return Err(failure);
     }
-    if poses.iter().any(|pose| pose.weights() != poses[0].weights()) {
+    let morphs = poses[0].skeleton().morphs.len();
+    if poses.iter().any(|pose| pose.weights().get(..morphs) != poses[0].weights().get(..morphs)) {
         warn(script, "the .bvh file leaves out blend shapes".to_owned());
     }
     Ok((bvh::write(&poses, 1.0 / script.settings().fps).into_bytes(), failure))

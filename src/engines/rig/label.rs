@@ -7,7 +7,7 @@ use glam::{Vec2, Vec4};
 use super::Part;
 use crate::base::text_file::spelled;
 use crate::geometry::Mesh;
-use crate::scene::{Picture, Slot};
+use crate::scene::{Map, Picture, Slot, Wrap};
 
 /// Nine tenths of a part are no brighter than the colour that it is given; the rest are highlights, and are cut off.
 const TOP_OF_TEN: usize = 9;
@@ -44,7 +44,7 @@ impl Part {
                     ..Mesh::clone(&self.mesh)
                 }),
             };
-            let texture = self.material.as_ref().and_then(|material| material.texture());
+            let texture = self.material.as_ref().and_then(|material| material.map(Slot::Color));
             (mesh, texture.map(|texture| Arc::new(grey(texture, &self.mesh))))
         });
         self.mesh = mesh.clone();
@@ -56,12 +56,21 @@ impl Part {
 }
 
 /// The texture in greys, with white for the brightest of what `mesh` uses.
-fn grey(texture: &Picture, mesh: &Mesh) -> Picture {
+fn grey(map: &Map, mesh: &Mesh) -> Picture {
+    let texture = &*map.picture;
     let level = |[r, g, b, _]: [u8; 4]| u32::from(r.max(g).max(b)) + LIFT;
     let at_middle = |triangle: &[u32; 3]| {
         let uv = triangle.iter().filter_map(|&vertex| mesh.uvs.get(vertex as usize)).sum::<Vec2>() / 3.0;
-        let place = |part: f32, size: usize| ((part.rem_euclid(1.0) * size as f32) as usize).min(size - 1);
-        level(texture.pixels[place(uv.y, texture.height) * texture.width + place(uv.x, texture.width)])
+        let uv = map.transform.transform_point2(uv);
+        let place = |axis: usize, size: usize| {
+            let part = match map.wraps[axis] {
+                Wrap::Clamp => uv[axis],
+                Wrap::Mirror => 1.0 - (uv[axis].rem_euclid(2.0) - 1.0).abs(),
+                Wrap::AsNeeded | Wrap::Repeat => uv[axis].rem_euclid(1.0),
+            };
+            ((part * size as f32) as usize).min(size - 1)
+        };
+        level(texture.pixels[place(1, texture.height) * texture.width + place(0, texture.width)])
     };
     let mut levels: Vec<u32> = mesh.triangles.iter().map(at_middle).collect();
     levels.sort_unstable();

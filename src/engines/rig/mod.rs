@@ -4,6 +4,7 @@ pub(crate) mod bind;
 mod clip;
 pub(crate) mod editing;
 mod figure;
+mod fittings;
 mod freedom;
 pub(crate) mod ik;
 mod label;
@@ -15,6 +16,7 @@ mod skin;
 
 pub(crate) use clip::{Clip, Interpolation, Keys, Property};
 pub(crate) use figure::{DrawnFigures, Figure, bones};
+pub(crate) use fittings::{Fittings, Light, LightKind, Marks, Setting, Shining, Sketch, Viewpoint};
 pub(crate) use freedom::{Freedom, Limits, Socket, Turn, roll_about, wrapped};
 pub(crate) use label::Label;
 pub(crate) use model::Model;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use glam::{DAffine3, Vec3};
 
 use super::{Label, Pose, Skin, Skinning};
-use crate::geometry::Mesh;
 use crate::geometry::shapes::reshaped;
+use crate::geometry::{Mesh, tangent_at};
 use crate::scene::Material;
 
 #[derive(Clone, Debug)]
@@ -68,6 +68,8 @@ impl Target {
 pub(crate) struct Displacement {
     pub positions: Vec<Vec3>,
     pub normals: Vec<Vec3>,
+    /// May be empty.
+    pub tangents: Vec<Vec3>,
 }
 
 impl Displacement {
@@ -86,7 +88,7 @@ impl Displacement {
             [Some(before), Some(after)] => after - before,
             _ => Vec3::ZERO,
         };
-        Displacement { normals: welded.iter().map(turn).collect(), positions }
+        Displacement { normals: welded.iter().map(turn).collect(), positions, tangents: Vec::new() }
     }
 }
 
@@ -106,6 +108,13 @@ impl Part {
             label: None,
             is_hidden: false,
         }
+    }
+
+    /// Follows its joints to their `places` in another skeleton.
+    pub(super) fn renumber(&mut self, places: &[usize]) {
+        self.joint = places[self.joint];
+        let bones = self.skin.iter_mut().flat_map(|skin| &mut Arc::make_mut(skin).bones);
+        bones.for_each(|bone| bone.joint = places[bone.joint]);
     }
 
     /// The mesh to draw, and the transform from it to the figure's space. What only rides is not copied.
@@ -131,12 +140,20 @@ impl Part {
             return self.mesh.clone();
         }
         let (mut positions, mut normals) = (self.mesh.positions.clone(), self.mesh.normals.clone());
+        let mut tangents = self.mesh.tangents.clone();
         for target in active {
             let (weight, displacement) = (target.amount(weights) as f32, &target.displacement);
             positions.iter_mut().zip(&displacement.positions).for_each(|(sum, term)| *sum += *term * weight);
             normals.iter_mut().zip(&displacement.normals).for_each(|(sum, term)| *sum += *term * weight);
+            for (sum, term) in tangents.iter_mut().zip(&displacement.tangents) {
+                *sum += (*term * weight).extend(0.0);
+            }
         }
         normals.iter_mut().for_each(|normal| *normal = normal.normalize_or(Vec3::Y));
-        Arc::new(reshaped(&self.mesh, positions, normals))
+        tangents
+            .iter_mut()
+            .zip(&normals)
+            .for_each(|(tangent, &normal)| *tangent = tangent_at(normal, *tangent));
+        Arc::new(Mesh { tangents, ..reshaped(&self.mesh, positions, normals) })
     }
 }

@@ -30,7 +30,7 @@ pub(crate) struct PlacedJoint {
 pub(crate) struct Pose {
     skeleton: Arc<Skeleton>,
     locals: Vec<LocalJoint>,
-    /// One for each of the skeleton's morphs.
+    /// One for each of the skeleton's morphs, and then for each of its dials.
     weights: Vec<f64>,
     placed: OnceLock<Vec<PlacedJoint>>,
 }
@@ -40,7 +40,8 @@ impl Pose {
         let local =
             |it: &Joint| LocalJoint { offset: it.offset, turn: it.socket.at_angle(0.0), scale: it.scale };
         let locals = skeleton.joints().iter().map(local).collect();
-        let weights = skeleton.morphs.iter().map(|morph| morph.rest).collect();
+        let morphs = skeleton.morphs.iter().map(|morph| morph.rest);
+        let weights = morphs.chain(skeleton.fittings.dials.iter().copied()).collect();
         Pose { locals, weights, skeleton, placed: OnceLock::new() }
     }
 
@@ -111,7 +112,8 @@ impl Pose {
                 mesh.positions.iter().map(|position| turn * transform.transform_point3(position.as_dvec3())),
             )
         };
-        self.skeleton.drawn_parts().map(of_part).reduce(Bounds::union).unwrap_or_else(|| {
+        let sketches = self.skeleton.fittings.sketches.iter().map(|it| &it.part).filter(|it| !it.is_hidden);
+        self.skeleton.drawn_parts().chain(sketches).map(of_part).reduce(Bounds::union).unwrap_or_else(|| {
             let mut ends: Vec<usize> =
                 Anatomy::of(self).bones(&self.skeleton).into_iter().flat_map(<[usize; 2]>::from).collect();
             if ends.is_empty() {

@@ -8,7 +8,7 @@ use glam::{DQuat, DVec3};
 
 use super::editing::Anatomy;
 use super::pose::LocalJoint;
-use super::{Freedom, Part, Socket};
+use super::{Fittings, Freedom, Part, Socket};
 use crate::scene::Fragment;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -48,6 +48,7 @@ pub(crate) struct Skeleton {
     pub parts: Arc<[Part]>,
     /// Each with its joint.
     pub marks: Vec<(usize, Fragment)>,
+    pub fittings: Arc<Fittings>,
     /// It came from a file, and its parts are painted as the file says.
     pub is_loaded: bool,
     /// Which joint is which bone of a human body, if the file says. The names are VRM 1.0's, such as "leftUpperLeg".
@@ -92,6 +93,7 @@ impl Skeleton {
             morphs,
             parts,
             marks,
+            fittings: Arc::default(),
             is_loaded: false,
             roles: Vec::new(),
             shown: Arc::default(),
@@ -118,7 +120,8 @@ impl Skeleton {
     /// The same meshes and marks on joints that stand for its own.
     pub(super) fn with_joints(&self, joints: Vec<Joint>) -> Skeleton {
         let plain = Skeleton::new(joints, self.morphs.clone(), self.parts.to_vec());
-        Skeleton { marks: self.marks.clone(), roles: self.roles.clone(), is_loaded: self.is_loaded, ..plain }
+        let (marks, fittings, roles) = (self.marks.clone(), self.fittings.clone(), self.roles.clone());
+        Skeleton { marks, fittings, roles, is_loaded: self.is_loaded, ..plain }
     }
 
     /// With runs of joints added, each first below its parent, and the place that each of its own joints has there.
@@ -132,13 +135,10 @@ impl Skeleton {
             }
         }
         let mut parts = self.parts.to_vec();
-        for part in &mut parts {
-            part.joint = places[part.joint];
-            let bones = part.skin.iter_mut().flat_map(|skin| &mut Arc::make_mut(skin).bones);
-            bones.for_each(|bone| bone.joint = places[bone.joint]);
-        }
+        parts.iter_mut().for_each(|part| part.renumber(&places));
+        let fittings = Arc::new(self.fittings.renumbered(&places));
         let roles = self.roles.iter().map(|(role, joint)| (role.clone(), places[*joint])).collect();
-        (Skeleton { roles, ..Skeleton::loaded(joints, self.morphs.clone(), parts) }, places)
+        (Skeleton { roles, fittings, ..Skeleton::loaded(joints, self.morphs.clone(), parts) }, places)
     }
 
     pub(super) fn shown(&self) -> &[Vec<LocalJoint>] {
@@ -197,6 +197,7 @@ impl Skeleton {
         std::ptr::eq(self, other)
             || self.joints.len() == other.joints.len()
                 && self.morphs.len() == other.morphs.len()
+                && self.fittings.dials.len() == other.fittings.dials.len()
                 && self.joints.iter().zip(other.joints()).all(alike)
     }
 }

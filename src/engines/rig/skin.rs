@@ -103,7 +103,7 @@ impl Skin {
             }
         };
         if self.is_mirrored(pose) {
-            bent.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+            bent.mirror();
             bent.normals.iter_mut().for_each(|normal| *normal = -*normal);
         }
         bent
@@ -112,8 +112,11 @@ impl Skin {
 
 fn moved(mesh: &Mesh, transform_of: impl Fn(usize) -> Affine3A + Sync) -> Mesh {
     let (mut positions, mut normals) = (mesh.positions.clone(), mesh.normals.clone());
-    let chunks = positions.par_chunks_mut(CHUNK).zip(normals.par_chunks_mut(CHUNK)).enumerate();
-    chunks.for_each(|(chunk, (positions, normals))| {
+    let mut tangents = mesh.tangents.clone();
+    let mut tangent_chunks: Vec<&mut [Vec4]> = tangents.chunks_mut(CHUNK).collect();
+    tangent_chunks.resize_with(positions.len().div_ceil(CHUNK), Default::default);
+    let chunks = positions.par_chunks_mut(CHUNK).zip(normals.par_chunks_mut(CHUNK)).zip(tangent_chunks);
+    chunks.enumerate().for_each(|(chunk, ((positions, normals), tangents))| {
         for (index, (position, normal)) in positions.iter_mut().zip(normals).enumerate() {
             let transform = transform_of(chunk * CHUNK + index);
             *position = transform.transform_point3(*position);
@@ -124,9 +127,13 @@ fn moved(mesh: &Mesh, transform_of: impl Fn(usize) -> Affine3A + Sync) -> Mesh {
             if shrink.is_finite() {
                 *normal = (turned * shrink).into();
             }
+            if let Some(tangent) = tangents.get_mut(index) {
+                let along = tangent.truncate();
+                *tangent = transform.transform_vector3(along).normalize_or(along).extend(tangent.w);
+            }
         }
     });
-    reshaped(mesh, positions, normals)
+    Mesh { tangents, ..reshaped(mesh, positions, normals) }
 }
 
 /// A stretch, then a rigid motion as a unit dual quaternion.

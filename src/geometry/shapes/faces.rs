@@ -63,10 +63,16 @@ pub(crate) fn faceted<'a>(
     (Mesh::new(positions, unit_normals(&normals), triangles), sources)
 }
 
-/// `mesh` with its vertices elsewhere.
+/// `mesh` with its vertices elsewhere, and without tangents, which would no longer fit.
 pub(crate) fn reshaped(mesh: &Mesh, positions: Vec<Vec3>, normals: Vec<Vec3>) -> Mesh {
-    let (uvs, colors) = (mesh.uvs.clone(), mesh.colors.clone());
-    Mesh { uvs, colors, closed: mesh.closed, ..Mesh::new(positions, normals, mesh.triangles.clone()) }
+    let (uvs, second_uvs, colors) = (mesh.uvs.clone(), mesh.second_uvs.clone(), mesh.colors.clone());
+    Mesh {
+        uvs,
+        second_uvs,
+        colors,
+        closed: mesh.closed,
+        ..Mesh::new(positions, normals, mesh.triangles.clone())
+    }
 }
 
 pub(super) fn unit_normals(sums: &[DVec3]) -> Vec<Vec3> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::geometry::{Mesh, color_between};
+use crate::geometry::{Mesh, color_between, tangent_at};
 
 /// The most cuts across any one axis.
 const MOST_CUTS: f32 = 256.0;
@@ -93,8 +93,12 @@ fn add_between(mesh: &mut Mesh, from: u32, to: u32, fraction: f32) -> u32 {
     let (from, to) = (from as usize, to as usize);
     mesh.positions.push(mesh.positions[from].lerp(mesh.positions[to], fraction));
     mesh.normals.push(mesh.normals[from].lerp(mesh.normals[to], fraction).normalize_or(mesh.normals[from]));
-    if !mesh.uvs.is_empty() {
-        mesh.uvs.push(mesh.uvs[from].lerp(mesh.uvs[to], fraction));
+    for uvs in [&mut mesh.uvs, &mut mesh.second_uvs].into_iter().filter(|uvs| !uvs.is_empty()) {
+        uvs.push(uvs[from].lerp(uvs[to], fraction));
+    }
+    if !mesh.tangents.is_empty() {
+        let rough = mesh.tangents[from].lerp(mesh.tangents[to], fraction);
+        mesh.tangents.push(tangent_at(mesh.normals[mesh.normals.len() - 1], rough));
     }
     if !mesh.colors.is_empty() {
         mesh.colors.push(color_between(mesh.colors[from], mesh.colors[to], fraction));

@@ -12,6 +12,7 @@ pub(crate) mod image;
 pub(crate) mod image_sequence;
 pub(crate) mod json;
 pub(crate) mod kind;
+mod layers;
 pub(crate) mod markers;
 pub(crate) mod model;
 mod obj;

@@ -136,6 +136,11 @@ pub(super) fn morph(
     Ok(())
 }
 
+/// Whether what is drawn now goes into a skeleton.
+pub(super) fn is_building(context: &mut CallContext) -> bool {
+    context.local::<Building>().0.is_some()
+}
+
 fn ordered(range: Option<Range<f64>>, name: &'static str) -> Outcome<Limits> {
     match range {
         None => Ok(Limits::NONE),

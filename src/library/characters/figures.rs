@@ -1,9 +1,10 @@
 //! Drawing poses: figures, blend shapes, and the pen on a joint.
 
+use super::fittings;
 use super::joints::{Joint, position_among};
 use super::poses::with_arm;
 use crate::engines::physics::ragdoll::SkinHulls;
-use crate::engines::rig::{DrawnFigures, Figure, Model, Morph, Part, Pose, Skinning, bones};
+use crate::engines::rig::{DrawnFigures, Figure, Model, Morph, Part, Pose, Skeleton, Skinning, bones};
 use crate::library::drawing::pen::move_pen;
 use crate::library::prelude::*;
 
@@ -17,11 +18,11 @@ pub(crate) fn figure(context: &mut CallContext, pose: Arc<Pose>, skinning: Skinn
             .hint("look for a division by zero in what blends or times it"));
     }
     let (skeleton, mark, pen) = (pose.skeleton(), context.canvas().mark(), context.canvas().pen);
-    let is_bare = skeleton.parts.is_empty() && skeleton.marks.iter().all(|(_, marks)| marks.is_unseen());
-    let parts = if is_bare {
+    let off = pose.switched_off();
+    let parts = if is_bare(skeleton) {
         bones(&pose, pen.color.is_none().then_some(JOINT_COLOR))
-    } else if skeleton.parts.iter().any(|part| part.is_hidden) {
-        skeleton.drawn_parts().cloned().collect()
+    } else if !off.is_empty() || skeleton.parts.iter().any(|part| part.is_hidden) {
+        skeleton.drawn_parts().filter(|part| off.get(part.joint) != Some(&true)).cloned().collect()
     } else {
         skeleton.parts.clone()
     };
@@ -29,7 +30,7 @@ pub(crate) fn figure(context: &mut CallContext, pose: Arc<Pose>, skinning: Skinn
         let is_remade = part.skin.is_some() || !part.targets.is_empty();
         context.spend(if is_remade { part.mesh.positions.len() } else { 1 })?;
         let (canvas, hulls) = context.canvas_and_local::<SkinHulls>();
-        dress(canvas, part, skeleton.is_loaded);
+        dress(canvas, part, skeleton);
         if let Some(skin) = part.skin.as_ref().filter(|_| canvas.wants_hulls) {
             for (bone, hull) in hulls.of(&part.mesh, skin).iter() {
                 let bone = skin.bones[*bone];
@@ -50,11 +51,22 @@ pub(crate) fn figure(context: &mut CallContext, pose: Arc<Pose>, skinning: Skinn
         canvas.place(marks, pen.transform * pose.placed()[*joint].transform);
     }
     Fault::unless_shapes_fit(canvas.size())?;
+    fittings::draw(context, &pose, skinning, &off)?;
     keep_for_export(
         context,
         Figure { pose, transform: pen.transform, parts, first_instance: mark.drawn.instances, skinning },
     );
     Ok(())
+}
+
+/// Whether it has nothing to show but its bones. A file of only lights and cameras has no bones worth showing.
+fn is_bare(skeleton: &Skeleton) -> bool {
+    let fittings = &skeleton.fittings;
+    let tips = || (0..skeleton.joints().len()).filter(|&joint| skeleton.children(joint).is_empty()).count();
+    skeleton.parts.is_empty()
+        && skeleton.marks.iter().all(|(_, marks)| marks.is_unseen())
+        && fittings.sketches.is_empty()
+        && fittings.lights.len() + fittings.cameras.len() < tips().max(1)
 }
 
 /// Keeps the figure for an export, if one wants it and it is drawn straight into the frame's world.
@@ -68,14 +80,20 @@ pub(super) fn keep_for_export(context: &mut CallContext, figure: Figure) {
 }
 
 /// Gives the pen the part's own style. The pen's colour tints a model, and its material adds to the part's.
-pub(super) fn dress(canvas: &mut Canvas, part: &Part, is_tinted: bool) {
+pub(super) fn dress(canvas: &mut Canvas, part: &Part, skeleton: &Skeleton) {
     canvas.pen.opacity *= part.opacity;
     if let Some(own) = part.color {
-        let tint = canvas.pen.color.filter(|tint| is_tinted && tint[0] >= 0.0).unwrap_or([1.0; 4]);
+        let tint = canvas.pen.color.filter(|tint| skeleton.is_loaded && tint[0] >= 0.0).unwrap_or([1.0; 4]);
         canvas.pen.color = Some(std::array::from_fn(|channel| own[channel] * tint[channel]));
     }
     if let Some(own) = &part.material {
-        canvas.set_material(own.under(canvas.material()));
+        let mut material = own.under(canvas.material());
+        if material.finish.absorption != glam::Vec3::ZERO {
+            // Glass has the same tint at any size.
+            material.finish.absorption /=
+                (skeleton.fittings.scale * canvas.pen.magnification()).max(1e-12) as f32;
+        }
+        canvas.set_material(material);
     }
 }
 

@@ -9,7 +9,7 @@ use crate::io::formats::image_sequence::ImageSequence;
 use crate::library::drawing::geometry::{Gathered, Triangle, normals_under};
 use crate::library::drawing::meshes::{finished, one_for_each};
 use crate::library::prelude::*;
-use crate::scene::Picture;
+use crate::scene::{Map, Picture, Slot, Wrap};
 
 type Lists<T> = Vec<Vec<T>>;
 
@@ -77,6 +77,36 @@ impl Geometry {
     }
 }
 
+/// The picture that gives a map's pattern by plain repetition, which is all that a script's textures do.
+fn tile(map: &Map) -> Arc<Picture> {
+    let mut picture = map.picture.clone();
+    if map.wraps[0] == Wrap::Mirror {
+        let rows = picture.pixels.chunks_exact(picture.width);
+        let pixels = rows.flat_map(|row| row.iter().chain(row.iter().rev())).copied().collect();
+        picture = Arc::new(Picture { width: 2 * picture.width, height: picture.height, pixels });
+    }
+    if map.wraps[1] == Wrap::Mirror {
+        let rows = picture.pixels.chunks_exact(picture.width);
+        let pixels = rows.clone().chain(rows.rev()).flatten().copied().collect();
+        picture = Arc::new(Picture { width: picture.width, height: 2 * picture.height, pixels });
+    }
+    picture
+}
+
+/// Where a vertex is in the map's [`tile`].
+fn place_in_tile(map: &Map, uv: DVec2) -> DVec2 {
+    let mut uv = map.transform.transform_point2(uv.as_vec2());
+    for (axis, pixels) in [map.picture.width, map.picture.height].into_iter().enumerate() {
+        let margin = 0.5 / pixels as f32;
+        match map.wraps[axis] {
+            Wrap::Clamp => uv[axis] = uv[axis].clamp(margin, 1.0 - margin),
+            Wrap::Mirror => uv[axis] /= 2.0,
+            Wrap::AsNeeded | Wrap::Repeat => {}
+        }
+    }
+    uv.as_dvec2()
+}
+
 fn gathered(context: &mut CallContext, pose: &Pose) -> Outcome<Gathered> {
     let shapes: Vec<_> =
         pose.skeleton().drawn_parts().map(|part| part.posed(pose, Skinning::Linear)).collect();
@@ -96,24 +126,25 @@ fn geometry(context: &mut CallContext, pose: &Pose, welded: bool) -> Outcome<Geo
             .as_ref()
             .is_none_or(|it| it.places[point].is_some_and(|place| it.sources[place as usize] == point))
     };
-    let (mut first, mut textures) = (0, Vec::<Option<&Arc<Picture>>>::new());
+    let (mut first, mut textures) = (0, Vec::<Option<&Map>>::new());
     for part in parts() {
         let texture =
-            part.material.as_ref().and_then(|it| it.texture()).filter(|_| !part.mesh.uvs.is_empty());
-        let layer = textures.iter().position(|it| it.map(Arc::as_ptr) == texture.map(Arc::as_ptr));
+            part.material.as_ref().and_then(|it| it.map(Slot::Color)).filter(|_| !part.mesh.uvs.is_empty());
+        let key = |map: &Map| (Arc::as_ptr(&map.picture), map.wraps.map(|wrap| wrap == Wrap::Mirror));
+        let layer = textures.iter().position(|it| it.map(key) == texture.map(key));
         let layer = layer.unwrap_or_else(|| {
             textures.push(texture);
             textures.len() - 1
         });
         let count = part.mesh.positions.len();
-        all.uvs[first..][..count].iter_mut().for_each(|uv| uv.z = layer as f64);
+        for uv in &mut all.uvs[first..][..count] {
+            *uv = texture.map_or(uv.truncate(), |map| place_in_tile(map, uv.truncate())).extend(layer as f64);
+        }
         geometry.bind(part, pose, (0..count).filter(|vertex| is_kept(first + vertex)));
         first += count;
     }
     let white = || Arc::new(Picture::filled(1, 1, [255; 4]));
-    let image = |texture: Option<&Arc<Picture>>| {
-        Arc::new(ImageSequence::still(texture.cloned().unwrap_or_else(white)))
-    };
+    let image = |texture: Option<&Map>| Arc::new(ImageSequence::still(texture.map_or_else(white, tile)));
     let Gathered { faces, normals, points, uvs } = if let Some(it) = &welding { all.welded(it) } else { all };
     Ok(Geometry {
         faces,
@@ -162,7 +193,7 @@ fn redraw(
         };
         let mesh = finished(context, mesh)?;
         let canvas = context.canvas();
-        dress(canvas, part, skeleton.is_loaded);
+        dress(canvas, part, skeleton);
         canvas.mesh(mesh, DAffine3::IDENTITY);
         canvas.pen = pen;
     }

@@ -7,6 +7,7 @@ mod clip_editing;
 mod clip_fitting;
 mod directing;
 pub(super) mod figures;
+mod fittings;
 mod geometry;
 mod joint_names;
 pub(super) mod joints;
@@ -29,6 +30,7 @@ pub(super) fn declare(library: &mut Library) {
     models::declare(library);
     geometry::declare(library);
     parts::declare(library);
+    fittings::declare(library);
     clip_editing::declare(library);
     clip_fitting::declare(library);
     triangulating::declare(library);

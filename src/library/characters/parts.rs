@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use crate::engines::rig::{Model, Part, Pose, Skeleton};
+use crate::engines::rig::{Fittings, Light, Model, Part, Pose, Skeleton};
 use crate::library::prelude::*;
 
 /// What has parts.
-trait Owner: Named + Sized {
+pub(super) trait Owner: Named + Sized {
     fn skeleton(&self) -> &Skeleton;
     /// The same on a skeleton that differs only in its parts.
     fn on(&self, skeleton: Arc<Skeleton>) -> Self;
@@ -48,11 +48,13 @@ fn labels(part: &Part) -> impl Iterator<Item = &str> {
     part.label.iter().flat_map(|label| &label.names).map(String::as_str)
 }
 
-/// Those of the joints that carry parts, and then those of the meshes and materials.
+/// Those of the joints that carry parts, and then those of the meshes, materials and lights.
 fn part_names(skeleton: &Skeleton) -> Vec<&str> {
-    let joints = skeleton.parts.iter().map(|part| skeleton.joints()[part.joint].name.as_str());
+    let parts = || skeleton.parts.iter().chain(skeleton.fittings.sketches.iter().map(|sketch| &sketch.part));
+    let joints = parts().map(|part| skeleton.joints()[part.joint].name.as_str());
+    let lights = skeleton.fittings.lights.iter().map(|light| &*light.name);
     let mut seen = BTreeSet::from([""]);
-    joints.chain(skeleton.parts.iter().flat_map(labels)).filter(|name| seen.insert(name)).collect()
+    joints.chain(parts().flat_map(labels)).chain(lights).filter(|name| seen.insert(name)).collect()
 }
 
 fn no_part(skeleton: &Skeleton, name: &str) -> Fault {
@@ -70,6 +72,7 @@ fn changed<T: Owner>(
     owner: &T,
     names: Typed,
     change: impl Fn(&mut Part),
+    change_light: impl Fn(&mut Light),
 ) -> Outcome<Arc<T>> {
     let names: Vec<Arc<str>> = match &names.ty {
         Type::Text => vec![Data::take(&mut names.value.view())],
@@ -80,32 +83,38 @@ fn changed<T: Owner>(
         }
     };
     let skeleton = owner.skeleton();
-    context.spend(owner.size() + skeleton.parts.len() * (1 + names.len()))?;
-    let mut parts = skeleton.parts.to_vec();
+    let (mut parts, mut fittings) = (skeleton.parts.to_vec(), Fittings::clone(&skeleton.fittings));
+    let count = parts.len() + fittings.sketches.len() + fittings.lights.len();
+    context.spend(owner.size() + count * (1 + names.len()))?;
     for name in &names {
         let branches: Vec<_> = skeleton.named(name).iter().map(|&joint| skeleton.branch(joint)).collect();
-        let is_meant = |part: &&mut Part| {
-            labels(part).any(|own| own == &**name)
-                || branches.iter().any(|branch| branch.contains(&part.joint))
-        };
-        let mut meant = parts.iter_mut().filter(is_meant).peekable();
-        meant.peek().ok_or_else(|| no_part(skeleton, name))?;
+        let hangs = |joint: usize| branches.iter().any(|branch| branch.contains(&joint));
+        let all = parts.iter_mut().chain(fittings.sketches.iter_mut().map(|sketch| &mut sketch.part));
+        let mut meant = all.filter(|it| labels(it).any(|own| own == &**name) || hangs(it.joint)).peekable();
+        let mut lights =
+            fittings.lights.iter_mut().filter(|it| it.name == *name || hangs(it.joint)).peekable();
+        if meant.peek().is_none() && lights.peek().is_none() {
+            return Err(no_part(skeleton, name));
+        }
         meant.for_each(&change);
+        lights.for_each(&change_light);
     }
-    Ok(Arc::new(owner.on(Arc::new(skeleton.with_parts(parts)))))
+    let mut skeleton = skeleton.with_parts(parts);
+    skeleton.fittings = Arc::new(fittings);
+    Ok(Arc::new(owner.on(Arc::new(skeleton))))
 }
 
 fn hide<T: Owner>(context: &mut CallContext, owner: Arc<T>, names: Typed) -> Outcome<Arc<T>> {
-    changed(context, &*owner, names, |part| part.is_hidden = true)
+    changed(context, &*owner, names, |part| part.is_hidden = true, |light| light.is_hidden = true)
 }
 
 fn show<T: Owner>(context: &mut CallContext, owner: Arc<T>, names: Typed) -> Outcome<Arc<T>> {
-    changed(context, &*owner, names, |part| part.is_hidden = false)
+    changed(context, &*owner, names, |part| part.is_hidden = false, |light| light.is_hidden = false)
 }
 
 fn paint<T: Owner>(context: &mut CallContext, owner: Arc<T>, names: Typed, color: Color) -> Outcome<Arc<T>> {
     finite(color.to_array().iter().all(|part| part.is_finite()), "color")?;
-    changed(context, &*owner, names, |part| part.paint(color.to_linear()))
+    changed(context, &*owner, names, |part| part.paint(color.to_linear()), |_| {})
 }
 
 fn parts<T: Owner>(owner: Arc<T>) -> Vec<Arc<str>> {
@@ -124,7 +133,7 @@ pub(super) fn declare(library: &mut Library) {
     library
         .add(
             "parts(model)",
-            "The names of a model's parts: of the joints that carry meshes, and then of the meshes and materials.",
+            "The names of a model's parts: of the joints that carry meshes, and then of the meshes, materials and lights.",
             "names = parts(load(\"robot.glb\"))",
         )
         .pure(parts::<Model>);

@@ -19,6 +19,13 @@ impl Object for Model {
                 skeleton.morphs.iter().map(|morph| morph.name.as_str().into()).collect(),
             ));
         }
+        let (lights, cameras) = (&skeleton.fittings.lights, &skeleton.fittings.cameras);
+        if !lights.is_empty() {
+            parts.push(listed("light", lights.iter().map(|light| light.name.clone()).collect()));
+        }
+        if !cameras.is_empty() {
+            parts.push(listed("camera", cameras.iter().map(|camera| camera.name.as_str().into()).collect()));
+        }
         let space = space_clauses(self.unit, self.up);
         format!("model of {} and {}{space}", parts.join(", "), listed("clip", clips.collect()))
     }

@@ -135,7 +135,7 @@ pub(super) fn light(color: Color, strength: f64) -> Vec3 {
     Vec3::from_slice(&color.to_linear()) * (strength * peak).clamp(0.0, 1e12) as f32
 }
 
-fn check_lights(canvas: &Canvas) -> Outcome<()> {
+pub(crate) fn check_lights(canvas: &Canvas) -> Outcome<()> {
     if canvas.scene.lighting.suns.len() + canvas.scene.lighting.lamps.len() > MOST_LIGHTS {
         return Err(Fault::new(format!("a frame cannot have more than {MOST_LIGHTS} lights"))
             .hint("to make many things shine, use `material(glow: 1)`"));

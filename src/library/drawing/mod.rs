@@ -9,7 +9,7 @@ pub(super) mod geometry;
 mod images;
 mod l_systems;
 mod lattices;
-mod lights;
+pub(super) mod lights;
 mod marks;
 mod materials;
 pub(super) mod meshes;
@@ -17,7 +17,7 @@ mod overlay;
 pub(super) mod pen;
 mod solids;
 mod trails;
-mod view;
+pub(super) mod view;
 
 use super::Library;
 

@@ -18,6 +18,16 @@ pub(super) fn declare(library: &mut Library) {
         .style(camera);
 }
 
+/// Its lengths are in the pen's units.
+pub(crate) fn lens(canvas: &Canvas, focus: Option<f64>, aperture: f64) -> Outcome<Focus> {
+    let (focus, scale) =
+        (focus.map(|focus| positive(focus, "focus")).transpose()?, canvas.pen.magnification());
+    Ok(Focus {
+        distance: focus.map(|focus| focus * scale),
+        aperture: not_negative(aperture, "aperture")? * scale,
+    })
+}
+
 #[expect(clippy::too_many_arguments, reason = "they are the script's")]
 fn camera(
     canvas: &mut Canvas,
@@ -42,12 +52,7 @@ fn camera(
             return Err(if (PI..180.0).contains(&fov) { fault.hint(hint) } else { fault });
         }
     };
-    let (focus, scale) =
-        (focus.map(|focus| positive(focus, "focus")).transpose()?, canvas.pen.magnification());
-    let focus = Focus {
-        distance: focus.map(|focus| focus * scale),
-        aperture: not_negative(aperture, "aperture")? * scale,
-    };
+    let focus = lens(canvas, focus, aperture)?;
     let (position, target) = (pen.transform_point3(position), pen.transform_point3(target));
     canvas.set_camera(Camera { position, target, up: pen.transform_vector3(up), projection, focus });
     Ok(())

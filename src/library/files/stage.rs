@@ -55,16 +55,22 @@ impl Stage {
         })
     }
 
+    /// The arguments of a node that puts the subject here.
+    fn placing(&self) -> String {
+        let (shift, [x, y, z, w]) = (vector(self.shift), self.turn.to_array());
+        format!("position: {shift}, rotation: quat({w:?}, {x:?}, {y:?}, {z:?}), scale: {:?}", self.scale)
+    }
+
     /// `drawing` draws the subject in its own units, and `leader` is the place in the world that the camera may follow.
     fn script(&self, drawing: &str, leader: &str) -> String {
-        let Stage { scale, size, .. } = self;
-        let (shift, [x, y, z, w]) = (vector(self.shift), self.turn.to_array());
+        let size = self.size;
+        let placing = self.placing();
         let focus = if self.is_followed { leader } else { "(0, 0, 0)" };
         let width = (2.0 * self.extent).ceil().min(200.0) * 2.0 + 8.0;
         let distance = 2.9 * size.y.max(0.68 * size.length()) + 0.2 * size.with_y(0.0).length();
         let (height, back) = (0.47 * size.y, vector(DVec3::new(0.5, 0.3, 0.81) * distance));
         format!(
-            "node subject(position: {shift}, rotation: quat({w:?}, {x:?}, {y:?}, {z:?}), scale: {scale:?}) {{ {drawing} }}\n\
+            "node subject({placing}) {{ {drawing} }}\n\
              focus = {focus} * (1, 0, 1)\n\
              node floor {{ translate(0, -0.01, 0); color(#2c3140); plane({width}); color(#454c61); grid({width}, 0.5) }}\n\
              middle = focus + (0, {height:?}, 0)\n\
@@ -99,7 +105,20 @@ pub(super) fn of_model(model: &Model) -> String {
         "mean([to_world(subject, play(motion, time: time + 0.1s * i)[{}].position) for i in -4..5])",
         quoted(&leader.unwrap_or_default())
     );
-    posing + &stage.script("figure(posed)", &leader)
+    let fittings = &model.rest.skeleton().fittings;
+    let mut script = match fittings.lights.is_empty() {
+        true => posing + &stage.script("figure(posed)", &leader),
+        false => posing + "param lights = 1\n" + &stage.script("figure(relight(posed, lights))", &leader),
+    };
+    if !fittings.cameras.is_empty() {
+        let is_named = fittings.cameras.iter().all(|camera| !camera.name.is_empty());
+        let none = if is_named { "\"\"" } else { "-1" };
+        script += &format!(
+            "param camera = {none}\nnode view({}) {{ if camera != {none} {{ camera(posed, camera) }} }}\n",
+            stage.placing()
+        );
+    }
+    script
 }
 
 /// The topmost named joint that goes at least half as far as any.

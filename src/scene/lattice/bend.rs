@@ -128,8 +128,8 @@ fn bent(lattice: &Lattice, mesh: &Mesh) -> Mesh {
     }
     // Where space is folded over, part of the inside shows.
     let closed = mesh.closed && (mirrored == 0 || is_all_mirrored);
-    let (uvs, colors) = (mesh.uvs.clone(), mesh.colors.clone());
-    Mesh { uvs, colors, closed, ..Mesh::new(positions, normals, triangles) }
+    let (uvs, second_uvs, colors) = (mesh.uvs.clone(), mesh.second_uvs.clone(), mesh.colors.clone());
+    Mesh { uvs, second_uvs, colors, closed, ..Mesh::new(positions, normals, triangles) }
 }
 
 #[cfg(test)]

@@ -23,6 +23,7 @@ pub fn make(folder: &Folder) {
         ("take.trc", "tests/samples/take.trc"),
         ("walk.trc", "tests/samples/walk.trc"),
         ("robot.glb", "tests/samples/strip.gltf"),
+        ("stage.gltf", "tests/samples/stage.gltf"),
         ("tile.png", "tests/samples/tile.png"),
         ("bricks.png", "tests/images/rgb.png"),
         ("earth.jpg", "tests/images/baseline.jpg"),

@@ -83,7 +83,9 @@ impl Model {
             let socket = Socket { rest: local.turn.rotation, ..joint.socket };
             Joint { offset: local.offset, scale: local.scale, socket, ..joint.clone() }
         });
-        let skeleton = Arc::new(old.with_joints(joints.collect()));
+        let mut skeleton = old.with_joints(joints.collect());
+        Arc::make_mut(&mut skeleton.fittings).scale *= scale;
+        let skeleton = Arc::new(skeleton);
         let clips = self.clips.iter().map(|clip| {
             Arc::new(clip.with_roots_moved(Arc::new(moved(clip.rest(), &skeleton, in_motion)), in_motion))
         });

@@ -23,7 +23,7 @@ pub(super) struct Item {
     pub content: Content,
     pub tracks: [GlbTrack; CHANNELS],
     pub forms: Option<Forms>,
-    /// For a lamp, the square of its distance from what it first shone on. For the rest, 1.
+    /// For a lamp that does not fade, the square of its distance from what it first shone on. For the rest, 1.
     pub squared_reach: f64,
 }
 
@@ -113,10 +113,12 @@ impl GlbBuilder {
         let mut tracks: [GlbTrack; CHANNELS] =
             std::array::from_fn(|channel| GlbTrack::new(thing.channel(channel)));
         if let Some(channel) = hiding_channel(&thing.content) {
-            tracks[channel] = GlbTrack::new(&[0.0; 3]);
+            tracks[channel] = GlbTrack::new(&hidden(thing.channel(channel)));
         }
         let squared_reach = match thing.content {
-            Content::Lamp => snapshot.squared_reach(Vec3::from_slice(thing.channel(TRANSLATION)).as_dvec3()),
+            Content::Lamp(lamp) if !lamp.fades => {
+                snapshot.squared_reach(Vec3::from_slice(thing.channel(TRANSLATION)).as_dvec3())
+            }
             _ => 1.0,
         };
         let parent = thing.parent.and_then(|parent| self.by_id.get(&parent).copied());
@@ -148,7 +150,7 @@ impl GlbBuilder {
                 if stretch[0].1.is_some() {
                     track.follow(&samples(stretch, channel, track.last()));
                 } else if hiding == Some(channel) {
-                    track.jump(stretch[0].0, &[0.0; 3]);
+                    track.jump(stretch[0].0, &hidden(track.last()));
                 }
             }
             self.costs.bytes += track.bytes() - before;
@@ -165,9 +167,14 @@ fn hiding_channel(content: &Content) -> Option<usize> {
     match content {
         Content::Shape(look) if is_rigged(&look.part) => None,
         Content::Node(_) | Content::Figure(_) | Content::Shape(_) => Some(SCALE),
-        Content::Sun | Content::Lamp => Some(NUMBERS),
+        Content::Sun(_) | Content::Lamp(_) => Some(NUMBERS),
         Content::Joint(..) | Content::Camera => None,
     }
+}
+
+/// With no scale, or no colour.
+fn hidden(numbers: &[f32]) -> Vec<f32> {
+    [&[0.0; 3], &numbers[3..]].concat()
 }
 
 fn is_swapped(before: Option<&Thing>, after: Option<&Thing>) -> bool {

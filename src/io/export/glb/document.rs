@@ -1,6 +1,6 @@
 //! A glTF document being built: its lists, its one buffer, and the GLB container round them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde_json::{Value, json};
 
@@ -17,7 +17,9 @@ pub(super) enum Usage {
 pub(super) struct Document {
     /// As text, which takes a tenth of the memory.
     lists: BTreeMap<&'static str, Vec<String>>,
-    extensions: BTreeSet<&'static str>,
+    extensions: BTreeSet<String>,
+    /// The index of each item that is not to be repeated, by its list and its JSON.
+    known: HashMap<(&'static str, String), usize>,
     buffer: Vec<u8>,
 }
 
@@ -29,12 +31,22 @@ impl Document {
         list.len() - 1
     }
 
+    /// The same, unless the list has it already.
+    pub fn add_once(&mut self, list: &'static str, item: Value) -> usize {
+        let key = (list, item.to_string());
+        self.known.get(&key).copied().unwrap_or_else(|| {
+            let index = self.add(list, &key.1);
+            self.known.insert(key, index);
+            index
+        })
+    }
+
     pub fn count(&self, list: &str) -> usize {
         self.lists.get(list).map_or(0, Vec::len)
     }
 
-    pub fn uses(&mut self, extension: &'static str) {
-        self.extensions.insert(extension);
+    pub fn uses(&mut self, extension: &str) {
+        self.extensions.insert(extension.to_owned());
     }
 
     pub fn view(&mut self, bytes: &[u8], usage: Usage) -> usize {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::snapshot::Id;
 use super::track::{Sample, is_straight, jumps};
+use crate::base::random::combine;
 use crate::engines::rig::{Part, Skinning};
 use crate::geometry::Mesh;
 use crate::scene::Material;
@@ -26,23 +27,32 @@ pub(super) struct Finish {
     pub material: Material,
 }
 
-/// Equal for two finishes that the eye cannot tell apart.
-pub(super) type FinishKey = ([i32; 7], bool, usize);
-
 impl Finish {
-    pub fn key(&self) -> FinishKey {
-        let Finish { color: [r, g, b, a], material } = self;
-        let shades = [
-            r.sqrt(),
-            g.sqrt(),
-            b.sqrt(),
-            *a,
-            material.finish.roughness,
-            material.finish.metal,
-            material.finish.glow,
+    /// Equal for two finishes that the eye cannot tell apart.
+    pub fn key(&self) -> u64 {
+        let (Finish { color: [r, g, b, alpha], material }, own) = (self, &self.material.finish);
+        let colors = [[*r, *g, *b].into(), own.emit, own.specular_color, own.absorption];
+        let amounts = [
+            *alpha,
+            own.roughness,
+            own.metal,
+            own.specular,
+            own.ior,
+            own.glow,
+            own.glass,
+            own.coat,
+            own.coat_roughness,
         ];
-        let texture = material.texture().map_or(0, address);
-        (shades.map(|shade| (255.0 * shade).round() as i32), material.unlit, texture)
+        let shades = colors.into_iter().flat_map(|color| color.to_array().map(f32::sqrt)).chain(amounts);
+        let levels = shades.map(|shade| (255.0 * shade).round() as i64 as u64);
+        let flags = [material.unlit, material.is_one_sided, own.is_solid].map(u64::from);
+        let maps = material.maps.iter().flat_map(|map| {
+            let numbers = map.transform.to_cols_array().into_iter().chain([map.strength]);
+            let [across, down] = map.wraps.map(|wrap| wrap as u64);
+            let others = [map.slot as u64, across, down, map.is_blocky.into(), map.is_on_second_uvs.into()];
+            numbers.map(|it| u64::from(it.to_bits())).chain(others).chain([address(&map.picture) as u64])
+        });
+        levels.chain(flags).chain(maps).fold(0, combine)
     }
 }
 
@@ -72,8 +82,8 @@ pub(super) enum MeshChange {
 pub(super) fn change(a: &Mesh, b: &Mesh) -> MeshChange {
     if std::ptr::eq(a, b) {
         MeshChange::None
-    } else if (a.positions.len(), a.closed, &a.triangles, &a.uvs, &a.colors)
-        != (b.positions.len(), b.closed, &b.triangles, &b.uvs, &b.colors)
+    } else if (a.positions.len(), a.closed, &a.triangles, &a.uvs, &a.second_uvs, &a.colors)
+        != (b.positions.len(), b.closed, &b.triangles, &b.uvs, &b.second_uvs, &b.colors)
     {
         MeshChange::Replaced
     } else if a.positions == b.positions && a.normals == b.normals {
@@ -168,14 +178,16 @@ impl Forms {
         let Look { part: Part { mesh, .. }, finish, .. } = &*form.look;
         costs.bytes += size_of::<Form>() + size_of::<Look>();
         if costs.held.insert(address(mesh)) {
-            costs.bytes +=
-                32 * mesh.positions.len() + size_of_val(&mesh.colors[..]) + size_of_val(&mesh.triangles[..]);
+            costs.bytes += 32 * mesh.positions.len()
+                + size_of_val(&mesh.colors[..])
+                + size_of_val(&mesh.tangents[..])
+                + size_of_val(&mesh.second_uvs[..])
+                + size_of_val(&mesh.triangles[..]);
         }
-        if let Some(picture) = finish.material.texture()
-            && costs.held.insert(address(picture))
-            && !self.all.is_empty()
-        {
-            costs.repaints += picture.pixels.len() / PIXELS_PER_REPAINT;
+        for picture in finish.material.maps.iter().map(|map| &map.picture) {
+            if costs.held.insert(address(picture)) && !self.all.is_empty() {
+                costs.repaints += picture.pixels.len() / PIXELS_PER_REPAINT;
+            }
         }
         self.all.push(form);
     }

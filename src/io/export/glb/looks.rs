@@ -1,4 +1,4 @@
-//! Writes meshes, materials and textures, each once however many nodes use it.
+//! Writes meshes, each once however many nodes use it.
 
 use std::collections::HashMap;
 
@@ -7,20 +7,14 @@ use serde_json::{Value, json};
 
 use super::document::{Document, Usage};
 use super::forms::{Look, address};
+use super::materials::Materials;
 use crate::engines::rig::{Influence, Skin, Skinning};
-use crate::io::export::png;
-use crate::scene::Picture;
-
-/// The number that glTF has from OpenGL for this filter.
-const NEAREST: u32 = 9728;
 
 /// Everything is known by its address, which stays its own while the recording holds it.
 #[derive(Default)]
 pub(super) struct Looks {
     geometries: HashMap<Vec<usize>, Value>,
-    textures: HashMap<(usize, bool), usize>,
-    /// By their JSON.
-    written: HashMap<String, usize>,
+    materials: Materials,
 }
 
 impl Looks {
@@ -31,79 +25,38 @@ impl Looks {
         key.extend(part.skin.iter().map(address));
         key.extend(part.targets.iter().map(|target| address(&target.displacement)));
         let mut primitive = self.geometries.entry(key).or_insert_with(|| geometry(document, look)).clone();
-        let material = self.material(document, look);
-        primitive["material"] = json!(self.once(document, "materials", material));
+        primitive["material"] = json!(self.materials.add(document, look));
         let mut mesh = json!({"primitives": [primitive]});
         if !names.is_empty() {
             mesh["extras"] = json!({"targetNames": names});
         }
-        self.once(document, "meshes", mesh)
+        document.add_once("meshes", mesh)
     }
-
-    fn once(&mut self, document: &mut Document, list: &'static str, item: Value) -> usize {
-        *self.written.entry(item.to_string()).or_insert_with(|| document.add(list, item))
-    }
-
-    fn material(&mut self, document: &mut Document, look: &Look) -> Value {
-        let (mesh, material) = (&look.part.mesh, &look.finish.material);
-        let color = look.finish.color.map(|part| part.clamp(0.0, 1.0));
-        let (roughness, glow) = (material.finish.roughness, material.finish.glow);
-        let is_blocky = material.map(crate::scene::Slot::Color).is_some_and(|map| map.is_blocky);
-        let mut json = json!({
-            "pbrMetallicRoughness": {"baseColorFactor": color, "metallicFactor": 0, "roughnessFactor": roughness},
-            "doubleSided": !mesh.closed,
-        });
-        let texture = material.texture().filter(|_| !mesh.uvs.is_empty());
-        if glow > 0.0 {
-            json["emissiveFactor"] = color[..3].iter().map(|part| (part * glow).min(1.0)).collect();
-        }
-        if let Some(picture) = texture {
-            let index = *self
-                .textures
-                .entry((address(picture), is_blocky))
-                .or_insert_with(|| add_texture(document, picture, is_blocky));
-            json["pbrMetallicRoughness"]["baseColorTexture"] = json!({"index": index});
-            if glow > 0.0 {
-                json["emissiveTexture"] = json!({"index": index});
-            }
-        }
-        let color_has_alpha = color[3] < 1.0 || mesh.colors.iter().any(|color| color.w < 1.0);
-        if color_has_alpha || texture.is_some_and(|picture| picture.has_alpha()) {
-            json["alphaMode"] = json!("BLEND");
-        }
-        if material.unlit {
-            document.uses("KHR_materials_unlit");
-            json["extensions"] = json!({"KHR_materials_unlit": {}});
-        }
-        json
-    }
-}
-
-fn add_texture(document: &mut Document, picture: &Picture, is_blocky: bool) -> usize {
-    let (mut bytes, alpha) = (Vec::new(), picture.has_alpha());
-    let writer = png::encoder(&mut bytes, (picture.width, picture.height), alpha).write_header();
-    // Writing to memory fails only for a picture of no pixels, which no loader gives.
-    let _ = writer.and_then(|mut writer| writer.write_image_data(&png::channels(&picture.pixels, alpha)));
-    let view = document.view(&bytes, Usage::Other);
-    let image = document.add("images", json!({"bufferView": view, "mimeType": "image/png"}));
-    let mut texture = json!({"source": image});
-    if is_blocky {
-        texture["sampler"] = json!(document.add("samplers", json!({"magFilter": NEAREST})));
-    }
-    document.add("textures", texture)
 }
 
 /// A primitive, but for its material.
 fn geometry(document: &mut Document, look: &Look) -> Value {
     let mesh = &look.part.mesh;
     let mut vectors = |vectors: &[Vec3]| document.floats(vectors.iter().map(Vec3::to_array), Usage::Vertices);
-    let mut shape = |positions, normals| json!({"POSITION": vectors(positions), "NORMAL": vectors(normals)});
-    let mut attributes = shape(&mesh.positions, &mesh.normals);
+    let mut shape = |positions, normals, tangents: &[Vec3]| {
+        let mut shape = json!({"POSITION": vectors(positions), "NORMAL": vectors(normals)});
+        if !tangents.is_empty() {
+            shape["TANGENT"] = json!(vectors(tangents));
+        }
+        shape
+    };
+    let mut attributes = shape(&mesh.positions, &mesh.normals, &[]);
     let moves = look.part.targets.iter().map(|target| &target.displacement);
-    let targets: Vec<Value> = moves.map(|moved| shape(&moved.positions, &moved.normals)).collect();
-    if !mesh.uvs.is_empty() {
-        attributes["TEXCOORD_0"] =
-            json!(document.floats(mesh.uvs.iter().map(|uv| uv.to_array()), Usage::Vertices));
+    let targets: Vec<Value> =
+        moves.map(|moved| shape(&moved.positions, &moved.normals, &moved.tangents)).collect();
+    for (name, uvs) in [("TEXCOORD_0", &mesh.uvs), ("TEXCOORD_1", &mesh.second_uvs)] {
+        if !uvs.is_empty() {
+            attributes[name] = json!(document.floats(uvs.iter().map(|uv| uv.to_array()), Usage::Vertices));
+        }
+    }
+    if !mesh.tangents.is_empty() {
+        attributes["TANGENT"] =
+            json!(document.floats(mesh.tangents.iter().map(|it| it.to_array()), Usage::Vertices));
     }
     if !mesh.colors.is_empty() {
         let colors = mesh.colors.iter().map(|color| color.to_array().map(|part| part.clamp(0.0, 1.0)));

@@ -9,6 +9,7 @@ mod builder;
 mod document;
 mod forms;
 mod looks;
+mod materials;
 mod snapshot;
 mod track;
 mod variants;

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
 use super::forms::{Finish, Look, is_rigged};
+use super::materials::loses_glow;
 use crate::base::random::{combine, hash_text};
 use crate::engines::rig::{Figure, Part, Skeleton, Skinning};
 use crate::geometry::rotation::look_rotation;
 use crate::scene::nodes::scale_and_rotation;
-use crate::scene::{Canvas, DrawList, Instance, Origins, Projection, Scene};
+use crate::scene::{Canvas, DrawList, Instance, Lamp, Origins, Projection, Scene, Sun};
 
 /// The same for one thing at every moment.
 pub(super) type Id = u64;
@@ -32,9 +33,9 @@ pub(super) enum Content {
     Shape(Arc<Look>),
     /// Its numbers are its field of view or 0, its height or 0, and its distance from what it looks at.
     Camera,
-    /// A light's numbers are its colour times its strength.
-    Sun,
-    Lamp,
+    /// A light's numbers are its colour times its strength, and then a spot's inner and outer angles.
+    Sun(Sun),
+    Lamp(Lamp),
 }
 
 pub(super) struct Thing {
@@ -131,6 +132,16 @@ impl Snapshot {
         snapshot.lose(!scene.overlay.is_empty(), "the overlay");
         snapshot.lose(scene.lighting.ambient.is_some(), "ambient light");
         snapshot.lose(scene.lighting.environment.is_some(), "an environment or a sky");
+        let lighting = &scene.lighting;
+        snapshot.lose(lighting.fog.is_some(), "fog");
+        snapshot.lose(lighting.exposure.is_some_and(|exposure| exposure != 1.0), "the exposure");
+        snapshot.lose(lighting.bloom.is_some(), "bloom");
+        snapshot.lose(lighting.occlusion.is_some(), "ambient occlusion");
+        snapshot.lose(scene.camera.is_some_and(|camera| camera.focus.aperture > 0.0), "depth of field");
+        let is_soft =
+            lighting.suns.iter().any(|sun| sun.size > 0.0) || lighting.lamps.iter().any(|it| it.size > 0.0);
+        snapshot.lose(is_soft, "the softness of shadows");
+        snapshot.lose(lighting.lamps.iter().any(|lamp| !lamp.fades), "the even strength of a `light`");
         snapshot
     }
 
@@ -172,6 +183,8 @@ impl Snapshot {
         }
         self.lose(look.finish.material.wire, "wireframes");
         self.lose(look.finish.material.additive, "additive blending");
+        self.lose(look.finish.material.finish.mirror > 0.0, "mirrors");
+        self.lose(loses_glow(&look.finish.material, &look.part.mesh), "the pattern of a glow");
         let is_dual = look.part.skin.is_some() && look.skinning == Skinning::DualQuaternion;
         self.lose(is_dual, "dual-quaternion skinning");
         let (placement, numbers) =
@@ -217,7 +230,7 @@ impl Snapshot {
         }
     }
 
-    /// A camera and a sun point along their -z.
+    /// A camera, a sun and a spot point along their -z.
     fn camera_and_lights(&mut self, scene: &Scene, origins: &Origins) {
         if let Some(camera) = scene.camera {
             let back = camera.position - camera.target;
@@ -228,16 +241,27 @@ impl Snapshot {
             let (id, rotation) = (self.identify(None, hash_text("camera")), look_rotation(back, camera.up));
             self.push(id, None, Content::Camera, (camera.position, rotation, DVec3::ONE), &numbers);
         }
-        let suns = scene.lighting.suns.iter().zip(&origins.suns).map(|(sun, origin)| {
-            (Content::Sun, origin, DVec3::ZERO, look_rotation(-sun.direction, DVec3::Y), sun.color)
-        });
-        let lamps = scene.lighting.lamps.iter().zip(&origins.lamps);
-        let lamps =
-            lamps.map(|(lamp, origin)| (Content::Lamp, origin, lamp.position, DQuat::IDENTITY, lamp.color));
-        for (content, &origin, position, rotation, color) in suns.chain(lamps) {
-            let id = self.identify(None, combine(origin, hash_text("light")));
-            self.push(id, None, content, (position, rotation, DVec3::ONE), &color.as_dvec3().to_array());
+        for (sun, &origin) in scene.lighting.suns.iter().zip(&origins.suns) {
+            let id = self.identify(None, combine(origin, hash_text("sun")));
+            let placement = (DVec3::ZERO, look_rotation(-sun.direction, DVec3::Y), DVec3::ONE);
+            self.push(id, None, Content::Sun(*sun), placement, &sun.color.as_dvec3().to_array());
         }
+        for (lamp, &origin) in scene.lighting.lamps.iter().zip(&origins.lamps) {
+            let id = self.identify(None, combine(origin, hash_text(lamp_name(lamp))));
+            let rotation = lamp.cone.map_or(DQuat::IDENTITY, |cone| look_rotation(-cone.axis, DVec3::Y));
+            let angles = lamp.cone.into_iter().flat_map(|cone| [cone.inner, cone.outer]);
+            let numbers: Vec<f64> = lamp.color.as_dvec3().to_array().into_iter().chain(angles).collect();
+            self.push(id, None, Content::Lamp(*lamp), (lamp.position, rotation, DVec3::ONE), &numbers);
+        }
+    }
+}
+
+/// What a script calls it.
+pub(super) fn lamp_name(lamp: &Lamp) -> &'static str {
+    match lamp.cone {
+        Some(_) => "spot",
+        None if lamp.fades => "lamp",
+        None => "light",
     }
 }
 

@@ -93,7 +93,10 @@ impl Variants {
                 |from: &[Vec3], to: &[Vec3]| from.iter().zip(to).map(|(from, to)| to - from).collect();
             let displacement = self.moves.entry([address(from), address(&to)]).or_insert_with(|| {
                 let positions = difference(&from.positions, &to.positions);
-                Arc::new(Displacement { positions, normals: difference(&from.normals, &to.normals) })
+                let normals = difference(&from.normals, &to.normals);
+                let tangents =
+                    from.tangents.iter().zip(&to.tangents).map(|(from, to)| (to - from).truncate()).collect();
+                Arc::new(Displacement { positions, normals, tangents })
             });
             look.part.targets.push(Target { morph, stage: None, displacement: displacement.clone() });
             let alone: Vec<f32> = (0..forms.len()).map(|other| f32::from(other == morph)).collect();
@@ -124,7 +127,8 @@ impl Variants {
         let target = |morph: usize| {
             let positions = mesh.positions.iter().map(moves[morph]).collect();
             let normals = mesh.normals.iter().map(turns[morph]).collect();
-            Target { morph, stage: None, displacement: Arc::new(Displacement { positions, normals }) }
+            let displacement = Arc::new(Displacement { positions, normals, tangents: Vec::new() });
+            Target { morph, stage: None, displacement }
         };
         self.shears.entry(address(mesh)).or_insert_with(|| (0..4).map(target).collect()).clone()
     }

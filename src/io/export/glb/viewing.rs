@@ -1,12 +1,15 @@
 //! Writes the camera and the lights.
 
+use std::f32::consts::FRAC_PI_2;
 use std::f64::consts::PI;
 
 use serde_json::{Value, json};
 
 use super::track::GlbTrack;
 use super::write::GlbWriter;
+use crate::scene::{Lamp, Sun};
 
+const LIGHTS: &str = "/extensions/KHR_lights_punctual/lights";
 const POINTED_AT: &str =
     "changes to a light's strength or the lens, for players that lack KHR_animation_pointer";
 
@@ -40,11 +43,42 @@ pub(super) fn camera(writer: &mut GlbWriter, lens: &GlbTrack, aspect: f32) -> us
     document.add("cameras", camera)
 }
 
+pub(super) fn sun(writer: &mut GlbWriter, sun: &Sun, numbers: &GlbTrack) -> Value {
+    light(writer, (json!({"type": "directional"}), sun.shadows), numbers, 1.0)
+}
+
+pub(super) fn lamp(writer: &mut GlbWriter, lamp: &Lamp, numbers: &GlbTrack, squared_reach: f64) -> Value {
+    let mut json = json!({"type": if lamp.cone.is_some() { "spot" } else { "point" }});
+    if lamp.range.is_finite() && lamp.range > 0.0 {
+        json["range"] = json!(lamp.range);
+    }
+    let index = writer.document.count("lights");
+    for (at, name) in
+        lamp.cone.iter().flat_map(|_| ["innerConeAngle", "outerConeAngle"].into_iter().enumerate())
+    {
+        // glTF wants the inner to be less than the outer, and that no more than a right angle.
+        let angle = numbers.map(|numbers| {
+            let outer = numbers[4].clamp(1e-4, FRAC_PI_2.next_down());
+            vec![[numbers[3].min(0.999 * outer), outer][at]]
+        });
+        json["spot"][name] = json!(angle.first()[0]);
+        writer.lost.extend((!angle.is_still()).then_some(POINTED_AT));
+        writer.animation.point(&mut writer.document, &angle, format!("{LIGHTS}/{index}/spot/{name}"));
+    }
+    light(writer, (json, (!lamp.shadows).then_some(false)), numbers, squared_reach)
+}
+
 /// Gives the extensions of the light's node. Its intensity is the most that it ever has, and its colour dims.
 ///
-/// A white surface that faces a light of strength 1 shows as white, which in glTF takes π lux. There a lamp fades
-/// with the square of the distance, so it is given that brightness at `squared_reach`.
-pub(super) fn light(writer: &mut GlbWriter, kind: &str, light: &GlbTrack, squared_reach: f64) -> Value {
+/// A white surface that faces a light of strength 1 shows as white, which in glTF takes π lux. There every lamp fades
+/// with the square of the distance, so it is given that brightness at `squared_reach`. glTF says nothing of shadows.
+fn light(
+    writer: &mut GlbWriter,
+    (mut json, shadows): (Value, Option<bool>),
+    numbers: &GlbTrack,
+    squared_reach: f64,
+) -> Value {
+    let light = numbers.map(|numbers| numbers[..3].to_vec());
     let GlbWriter { document, animation, lost, .. } = writer;
     let peak = light.keys().flat_map(|(_, color)| color).fold(0.0, |peak: f32, part| peak.max(*part));
     let color =
@@ -54,11 +88,15 @@ pub(super) fn light(writer: &mut GlbWriter, kind: &str, light: &GlbTrack, square
     let sum = |color: &&[f32]| color.iter().sum::<f32>();
     let brightest = color.keys().map(|(_, color)| color).max_by(|a, b| sum(a).total_cmp(&sum(b)));
     let still = Some(color.first()).filter(|first| sum(first) > 0.0).or(brightest);
-    let index = document.add("lights", json!({"type": kind, "color": still, "intensity": intensity}));
+    (json["color"], json["intensity"]) = (json!(still), json!(intensity));
+    if let Some(shadows) = shadows {
+        json["extras"] = json!({"shadows": shadows});
+    }
+    let index = document.add("lights", json);
     if !color.is_still() {
         lost.insert(POINTED_AT);
     }
-    animation.point(document, &color, format!("/extensions/KHR_lights_punctual/lights/{index}/color"));
+    animation.point(document, &color, format!("{LIGHTS}/{index}/color"));
     document.uses("KHR_lights_punctual");
     json!({"KHR_lights_punctual": {"light": index}})
 }

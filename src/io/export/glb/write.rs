@@ -10,7 +10,7 @@ use super::builder::{GlbBuilder, Item};
 use super::document::{Document, Usage};
 use super::forms::{Forms, Look};
 use super::looks::Looks;
-use super::snapshot::{Content, NUMBERS, ROTATION, SCALE, TRANSLATION};
+use super::snapshot::{Content, NUMBERS, ROTATION, SCALE, TRANSLATION, lamp_name};
 use super::track::{GlbTrack, is_near};
 use super::variants::{Variant, Variants, Weights};
 use super::viewing;
@@ -51,7 +51,6 @@ impl GlbBuilder {
         }
         for (index, (item, mut children)) in items.iter().zip(children).enumerate() {
             let numbers = &item.tracks[NUMBERS];
-            let mut light = |kind| viewing::light(&mut writer, kind, numbers, item.squared_reach);
             let mut node = match &item.content {
                 Content::Node(name) => json!({"name": **name}),
                 Content::Figure(_) => json!({"name": "figure"}),
@@ -59,8 +58,13 @@ impl GlbBuilder {
                 Content::Camera => {
                     json!({"name": "camera", "camera": viewing::camera(&mut writer, numbers, aspect as f32)})
                 }
-                Content::Sun => json!({"name": "sun", "extensions": light("directional")}),
-                Content::Lamp => json!({"name": "light", "extensions": light("point")}),
+                Content::Sun(sun) => {
+                    json!({"name": "sun", "extensions": viewing::sun(&mut writer, sun, numbers)})
+                }
+                Content::Lamp(lamp) => {
+                    let light = viewing::lamp(&mut writer, lamp, numbers, item.squared_reach);
+                    json!({"name": lamp_name(lamp), "extensions": light})
+                }
                 Content::Shape(_) => json!({}),
             };
             if let Some(forms) = &item.forms {

@@ -109,8 +109,12 @@ fn surface(
     coating: Option<&Coating>,
 ) -> ReadResult<(Mesh, Vec<u32>)> {
     reading.spend(&mesh.element, 3 * NUMBERS_PER_CORNER * faces.num_triangles)?;
-    let named = mesh.uv_sets.iter().find(|set| coating.is_some_and(|it| *set.name == *it.uv_set));
-    let uvs = Some(named.map_or(&mesh.vertex_uv, |set| &set.vertex_uv)).filter(|uvs| uvs.exists);
+    let sets = [0, 1].map(|at| {
+        let name = coating.and_then(|it| it.uv_sets.get(at));
+        let named = mesh.uv_sets.iter().find(|set| name.is_some_and(|name| *set.name == **name));
+        Some(named.map_or(&mesh.vertex_uv, |set| &set.vertex_uv))
+            .filter(|it| it.exists && (at == 0 || name.is_some()))
+    });
     // Beside a texture, and when they are all black, a game's shader uses them as masks and they are not paint.
     let is_textured = coating.is_some_and(|it| it.has_texture);
     let is_paint = |colors: &&ufbx::VertexVec4| colors.values.iter().any(|it| it.x + it.y + it.z > 0.0);
@@ -118,9 +122,8 @@ fn surface(
 
     let position = |corner: usize| vector(mesh.vertex_position[corner]).as_vec3();
     let normal = |corner: usize| vector(mesh.vertex_normal[corner]).as_vec3().normalize_or(Vec3::Y);
-    let uv = |corner: usize| {
-        let uv = uvs.map_or(Vec2::ZERO, |uvs| Vec2::new(uvs[corner].x as f32, uvs[corner].y as f32));
-        let uv = coating.map_or(uv, |coating| coating.uv_transform.transform_point2(uv));
+    let uv = |set: usize, corner: usize| {
+        let uv = sets[set].map_or(Vec2::ZERO, |uvs| Vec2::new(uvs[corner].x as f32, uvs[corner].y as f32));
         if uv.is_finite() { uv.with_y(1.0 - uv.y) } else { Vec2::ZERO }
     };
     let color = |corner: usize| {
@@ -147,7 +150,8 @@ fn surface(
         let count = ufbx::triangulate_face_vec(&mut split, mesh, face) as usize;
         let mut vertex = |corner: u32| {
             let at = corner as usize;
-            let (normal, uv) = (normal(at).to_array().map(f32::to_bits), uv(at).to_array().map(f32::to_bits));
+            let normal = normal(at).to_array().map(f32::to_bits);
+            let uv = [0, 1].map(|set| uv(set, at).to_array().map(f32::to_bits));
             *known.entry((mesh.vertex_indices[at], normal, uv, color(at).map(f32::to_bits))).or_insert_with(
                 || {
                     corners.push(at);
@@ -162,7 +166,8 @@ fn surface(
     let positions: Vec<Vec3> = each().map(position).collect();
     cluster(&positions, &mut triangles);
     let mut made = Mesh::new(positions, each().map(normal).collect(), triangles);
-    made.uvs = each().filter(|_| uvs.is_some()).map(uv).collect();
+    [made.uvs, made.second_uvs] =
+        [0, 1].map(|set| each().filter(|_| sets[set].is_some()).map(|corner| uv(set, corner)).collect());
     made.colors = each().filter(|_| colors.is_some()).map(|corner| color(corner).into()).collect();
     made.closed = is_watertight(&made);
     Ok((made, each().map(|corner| mesh.vertex_indices[corner]).collect()))

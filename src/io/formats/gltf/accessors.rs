@@ -134,8 +134,8 @@ impl Buffers {
             }
         }
         if let Some(index) = numbers.iter().position(|number| !number.is_finite()) {
-            // Exporters give a face with no area such a normal, and it is never seen.
-            if !reference.place.ends_with("NORMAL") {
+            // Exporters give a face with no area such a normal or tangent, and it is never seen.
+            if !["NORMAL", "TANGENT"].iter().any(|name| reference.place.ends_with(name)) {
                 return Err(accessor.fault(format!("element {} is not a finite number", index / width)));
             }
             numbers.iter_mut().filter(|number| !number.is_finite()).for_each(|number| *number = 0.0);

@@ -1,164 +1,147 @@
-//! Turns glTF's physically based materials into the nearest that the renderer has.
+//! Reads a glTF material and its extensions.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
-use glam::{Affine2, DVec2, Vec2};
+use glam::{DVec3, Vec3};
 
 use super::accessors::Buffers;
-use super::container::fetch;
 use super::json::Json;
-use crate::io::formats::image;
-use crate::io::formats::model::{ReadError, ReadResult, Report};
-use crate::scene::{Finish, Map, Material, Picture, Slot};
+use super::textures::{Alpha, Textures};
+use crate::io::formats::model::{ReadResult, Report};
+use crate::scene::{Finish, Material, Slot};
 
-const CLAMP: usize = 33071;
-const MIRROR: usize = 33648;
-
-/// What becomes of alpha. The renderer always blends, so the other modes are worked into the colours.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Alpha {
-    Opaque,
-    /// The least 8-bit alpha of a texture that shows.
-    Mask(u16),
-    Blend,
-}
+/// Stands for the infinite index at which a surface reflects just its specular colour.
+const ENDLESS_IOR: f32 = 1e4;
 
 pub(super) struct Coating {
     pub color: [f32; 4],
     pub material: Material,
     pub alpha: Alpha,
-    pub is_double_sided: bool,
-    /// Which `TEXCOORD_n` the texture goes by.
-    pub uv_set: usize,
-    uv_transform: Affine2,
-    wraps: [usize; 2],
+    /// Which `TEXCOORD_n` the mesh's first and second texture coordinates are, as far as its maps need them.
+    pub uv_sets: Vec<usize>,
 }
 
-impl Coating {
-    /// The renderer's textures repeat. A mirrored one is doubled, and a clamped one is held to its edges here.
-    pub fn uv(&self, uv: Vec2) -> Vec2 {
-        let mut uv = self.uv_transform.transform_point2(uv);
-        let Some(texture) = self.material.texture() else { return uv };
-        for (axis, pixels) in [texture.width, texture.height].into_iter().enumerate() {
-            let margin = 0.5 / pixels as f32;
-            match self.wraps[axis] {
-                CLAMP => uv[axis] = uv[axis].clamp(margin, 1.0 - margin),
-                MIRROR => uv[axis] /= 2.0,
-                _ => {}
+fn share(json: Json, default: f64) -> ReadResult<f32> {
+    Ok(json.number_or(default)?.clamp(0.0, 1.0) as f32)
+}
+
+fn color(json: Json, default: f64) -> ReadResult<Vec3> {
+    Ok(DVec3::from(json.numbers_or([default; 3])?).as_vec3().max(Vec3::ZERO))
+}
+
+fn extension<'a>(material: &Json<'a>, name: &str) -> Json<'a> {
+    material.get("extensions").get(&format!("KHR_materials_{name}"))
+}
+
+/// A `material` that is absent gives glTF's default one.
+pub(super) fn coating(
+    material: &Json,
+    textures: &mut Textures,
+    buffers: &Buffers,
+    report: &mut Report,
+) -> ReadResult<Coating> {
+    let (metal, glossy) =
+        (material.get("pbrMetallicRoughness"), extension(material, "pbrSpecularGlossiness"));
+    let (source, prefix) = if glossy.exists() { (&glossy, "diffuse") } else { (&metal, "baseColor") };
+    let [factor, paint] = ["Factor", "Texture"].map(|part| source.get(&format!("{prefix}{part}")));
+    let mut own_color = factor.numbers_or([1.0; 4])?.map(|part| part.clamp(0.0, 1.0) as f32);
+    let cutoff = material.get("alphaCutoff").number_or(0.5)? as f32;
+    let alpha = match material.get("alphaMode").text() {
+        "BLEND" => Alpha::Kept,
+        "MASK" => Alpha::Mask((255.0 * cutoff / own_color[3]).ceil() as u16),
+        _ => Alpha::Opaque,
+    };
+    if alpha != Alpha::Kept {
+        own_color[3] = if matches!(alpha, Alpha::Mask(256..)) { 0.0 } else { 1.0 };
+    }
+
+    let unlit = extension(material, "unlit").exists();
+    let (mut finish, mut wanted) = (Finish::default(), vec![(paint, Slot::Color, alpha)]);
+    if !unlit {
+        finish = self::finish(material)?;
+        let others = lit_maps(material).into_iter();
+        wanted.extend(others.map(|(info, slot)| {
+            (info, slot, if slot == Slot::Specular { Alpha::Kept } else { Alpha::Opaque })
+        }));
+    }
+    let gloss = share(glossy.get("glossinessFactor"), 1.0)?;
+    if glossy.exists() && !unlit {
+        // This is the same model exactly: no metal, and a head-on reflection that is given outright.
+        let specular_color = color(glossy.get("specularFactor"), 1.0)?.min(Vec3::ONE);
+        finish = Finish { roughness: 1.0 - gloss, metal: 0.0, ior: ENDLESS_IOR, specular_color, ..finish };
+        let both = glossy.get("specularGlossinessTexture");
+        wanted.retain(|(_, slot, _)| *slot != Slot::RoughnessAndMetal);
+        wanted.push((both.clone(), Slot::SpecularColor, Alpha::Opaque));
+        wanted.push((both, Slot::RoughnessAndMetal, Alpha::Gloss((255.0 * gloss).round() as u8)));
+    }
+
+    // The boundary of a volume has an inside, whatever the file says of its sides.
+    let is_one_sided = material.get("doubleSided").value != true || finish.is_solid;
+    let (mut made, mut uv_sets) =
+        (Material { finish, unlit, is_one_sided, ..Material::default() }, Vec::new());
+    for (info, slot, alpha) in wanted.into_iter().filter(|(info, ..)| info.exists()) {
+        let Some((mut map, set)) = textures.map(&info, (slot, alpha), buffers, report)? else { continue };
+        if !uv_sets.contains(&set) {
+            if uv_sets.len() == 2 {
+                report.warn(
+                    info.fault("a texture is left out: a material can go by only two sets of coordinates"),
+                );
+                continue;
             }
+            uv_sets.push(set);
         }
-        uv
+        map.is_on_second_uvs = set != uv_sets[0];
+        if matches!(alpha, Alpha::Gloss(_)) {
+            made.finish.roughness = 1.0;
+        }
+        made = made.with(map);
     }
+    Ok(Coating { color: own_color, material: made, alpha, uv_sets })
 }
 
-/// Each image, as each use of it needs it. `None` could not be read.
-#[derive(Default)]
-pub(super) struct Textures(BTreeMap<(usize, Alpha, [bool; 2]), Option<Arc<Picture>>>);
-
-impl Textures {
-    pub fn read(&mut self, material: &Json, buffers: &Buffers, report: &mut Report) -> ReadResult<Coating> {
-        let (metal, extensions) = (material.get("pbrMetallicRoughness"), material.get("extensions"));
-        let glossy = extensions.find("KHR_materials_pbrSpecularGlossiness");
-        let (source, prefix, roughness) = match &glossy {
-            Some(glossy) => (glossy, "diffuse", 1.0 - glossy.get("glossinessFactor").number_or(1.0)?),
-            None => (&metal, "baseColor", metal.get("roughnessFactor").number_or(1.0)?),
-        };
-        let [color, texture] = ["Factor", "Texture"].map(|part| source.get(&format!("{prefix}{part}")));
-        let mut color = color.numbers_or([1.0; 4])?.map(|part| part.clamp(0.0, 1.0) as f32);
-        let cutoff = material.get("alphaCutoff").number_or(0.5)? as f32;
-        let alpha = match material.get("alphaMode").text() {
-            "BLEND" => Alpha::Blend,
-            "MASK" => Alpha::Mask((255.0 * cutoff / color[3]).ceil() as u16),
-            _ => Alpha::Opaque,
-        };
-        if alpha != Alpha::Blend {
-            color[3] = if matches!(alpha, Alpha::Mask(256..)) { 0.0 } else { 1.0 };
-        }
-
-        // Light given off from only part of a texture is left out: the whole surface would glow.
-        let emitted =
-            material.get("emissiveFactor").numbers_or([0.0; 3])?.map(|part| part.clamp(0.0, 1.0) as f32);
-        let is_partial = material.get("emissiveTexture").exists();
-        let mut glow = if is_partial { 0.0 } else { emitted.into_iter().fold(0.0, f32::max) };
-        if glow > color[..3].iter().copied().fold(0.0, f32::max) {
-            color[..3].copy_from_slice(&emitted);
-            glow = 1.0;
-        }
-
-        let placing = texture.get("extensions").get("KHR_texture_transform");
-        let offset = DVec2::from(placing.get("offset").numbers_or([0.0; 2])?).as_vec2();
-        let scale = DVec2::from(placing.get("scale").numbers_or([1.0; 2])?).as_vec2();
-        let angle = -placing.get("rotation").number_or(0.0)? as f32;
-        let uv_transform = Affine2::from_scale_angle_translation(scale, angle, offset);
-        let uv_set = placing.get("texCoord").whole_or(texture.get("texCoord").whole_or(0)?)?;
-        let (mut wraps, mut picture) = ([0; 2], None);
-        if texture.exists() {
-            let texture = texture.get("index").follow("textures")?.1;
-            if let Some(sampler) = texture.find("sampler") {
-                let sampler = sampler.follow("samplers")?.1;
-                wraps = [sampler.get("wrapS").whole_or(0)?, sampler.get("wrapT").whole_or(0)?];
-            }
-            picture = self.picture(&texture, alpha, wraps.map(|wrap| wrap == MIRROR), buffers, report)?;
-        }
-
-        let unlit = extensions.get("KHR_materials_unlit").exists();
-        let is_double_sided = material.get("doubleSided").value == true;
-        let material = Material {
-            finish: Finish { glow, roughness: roughness as f32, ..Finish::default() },
-            unlit,
-            ..Material::default()
-        }
-        .with(picture.map(|it| Map::new(Slot::Color, it)));
-        Ok(Coating { color, material, alpha, is_double_sided, uv_set, uv_transform, wraps })
-    }
-
-    fn picture(
-        &mut self,
-        texture: &Json,
-        alpha: Alpha,
-        mirrored: [bool; 2],
-        buffers: &Buffers,
-        report: &mut Report,
-    ) -> ReadResult<Option<Arc<Picture>>> {
-        let webp = || texture.get("extensions").get("EXT_texture_webp").find("source");
-        let Some(source) = texture.find("source").or_else(webp) else {
-            report.warn(texture.fault("a texture that is not PNG, JPEG or WebP is left out"));
-            return Ok(None);
-        };
-        let (index, image) = source.follow("images")?;
-        let load = || {
-            let bytes = match image.find("uri") {
-                Some(uri) => fetch(&uri, report),
-                None => buffers.view(&image.get("bufferView")).map(|(bytes, _)| bytes.to_vec()),
-            };
-            let picture = bytes.and_then(|bytes| image::decode(&bytes).map_err(|reason| image.fault(reason)));
-            let warn =
-                |fault: ReadError| report.warn(fault.reworded(|why| format!("a texture is left out: {why}")));
-            picture.map(|picture| Arc::new(adapted(picture, alpha, mirrored))).map_err(warn).ok()
-        };
-        Ok(self.0.entry((index, alpha, mirrored)).or_insert_with(load).clone())
-    }
+fn finish(material: &Json) -> ReadResult<Finish> {
+    let metal = material.get("pbrMetallicRoughness");
+    let [specular, volume, coat] = ["specular", "volume", "clearcoat"].map(|name| extension(material, name));
+    let strength = extension(material, "emissive_strength").get("emissiveStrength").number_or(1.0)?;
+    let ior = extension(material, "ior").get("ior").number_or(1.5)? as f32;
+    let glass = share(extension(material, "transmission").get("transmissionFactor"), 0.0)?;
+    let is_solid = glass > 0.0 && volume.get("thicknessFactor").number_or(0.0)? > 0.0;
+    // It is the colour that white light has after that distance.
+    let left = color(volume.get("attenuationColor"), 1.0)?.clamp(Vec3::splat(1e-6), Vec3::ONE);
+    let distance = volume.get("attenuationDistance").number_or(0.0)? as f32;
+    let absorbs = is_solid && distance > 0.0;
+    Ok(Finish {
+        roughness: share(metal.get("roughnessFactor"), 1.0)?,
+        metal: share(metal.get("metallicFactor"), 1.0)?,
+        specular: share(specular.get("specularFactor"), 1.0)?,
+        specular_color: color(specular.get("specularColorFactor"), 1.0)?,
+        ior: if ior == 0.0 { ENDLESS_IOR } else { ior.clamp(1.0, ENDLESS_IOR) },
+        emit: color(material.get("emissiveFactor"), 0.0)?.min(Vec3::splat(1e6))
+            * strength.clamp(0.0, 1e6) as f32,
+        glass,
+        is_solid,
+        absorption: if absorbs {
+            left.map(|part| -libm::logf(part) / distance.max(1e-12))
+        } else {
+            Vec3::ZERO
+        },
+        coat: share(coat.get("clearcoatFactor"), 0.0)?,
+        coat_roughness: share(coat.get("clearcoatRoughnessFactor"), 0.0)?,
+        ..Finish::default()
+    })
 }
 
-fn adapted(mut picture: Picture, alpha: Alpha, mirrored: [bool; 2]) -> Picture {
-    for [.., own] in &mut picture.pixels {
-        *own = match alpha {
-            Alpha::Blend => *own,
-            Alpha::Mask(least) if u16::from(*own) < least => 0,
-            Alpha::Mask(_) | Alpha::Opaque => 255,
-        };
-    }
-    if mirrored[0] {
-        let rows = picture.pixels.chunks_exact(picture.width);
-        picture.pixels = rows.flat_map(|row| row.iter().chain(row.iter().rev())).copied().collect();
-        picture.width *= 2;
-    }
-    if mirrored[1] {
-        let upside_down: Vec<_> =
-            picture.pixels.chunks_exact(picture.width).rev().flatten().copied().collect();
-        picture.pixels.extend(upside_down);
-        picture.height *= 2;
-    }
-    picture
+/// Where each map but the paint would be, those that show most first.
+fn lit_maps<'a>(material: &Json<'a>) -> [(Json<'a>, Slot); 10] {
+    let [specular, glass, coat] = ["specular", "transmission", "clearcoat"].map(|it| extension(material, it));
+    [
+        (material.get("normalTexture"), Slot::Normals),
+        (material.get("pbrMetallicRoughness").get("metallicRoughnessTexture"), Slot::RoughnessAndMetal),
+        (material.get("emissiveTexture"), Slot::Emit),
+        (glass.get("transmissionTexture"), Slot::Glass),
+        (material.get("occlusionTexture"), Slot::Occlusion),
+        (specular.get("specularTexture"), Slot::Specular),
+        (specular.get("specularColorTexture"), Slot::SpecularColor),
+        (coat.get("clearcoatTexture"), Slot::Coat),
+        (coat.get("clearcoatRoughnessTexture"), Slot::CoatRoughness),
+        (coat.get("clearcoatNormalTexture"), Slot::CoatNormals),
+    ]
 }

@@ -3,13 +3,18 @@
 mod accessors;
 mod animations;
 mod container;
+mod dials;
 mod draco;
+mod extensions;
+mod fittings;
 mod humanoid;
 mod json;
 mod materials;
 mod meshes;
 mod meshopt;
+mod metering;
 mod nodes;
+mod textures;
 
 pub(super) use nodes::read;
 

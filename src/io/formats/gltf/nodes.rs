@@ -9,27 +9,19 @@ use std::sync::Arc;
 use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4};
 
 use super::accessors::Buffers;
+use super::dials::Dials;
+use super::extensions::Omissions;
 use super::json::Json;
-use super::materials::Textures;
 use super::meshes::{Primitive, primitive};
-use super::{animations, container, humanoid};
-use crate::engines::rig::{Bone, Joint, Model, Morph, Part, Pose, Skeleton, Skin, Target};
+use super::metering::metered;
+use super::textures::Textures;
+use super::{animations, container, fittings, humanoid};
+use crate::engines::rig::{
+    Bone, Fittings, Joint, Light, Model, Morph, Part, Pose, Setting, Skeleton, Sketch, Skin, Target,
+    make_unique,
+};
 use crate::io::formats::model::{ReadResult, Report};
 use crate::scene::nodes::scale_and_rotation;
-
-/// How the names start of those that are read, and of those that only refine what the renderer does not show anyway.
-const KNOWN_EXTENSIONS: [&str; 10] = [
-    "KHR_draco_mesh_compression",
-    "KHR_lights_punctual",
-    "KHR_materials_",
-    "KHR_mesh_quantization",
-    "KHR_meshopt_compression",
-    "KHR_texture_",
-    "EXT_mesh_gpu_instancing",
-    "EXT_meshopt_compression",
-    "EXT_texture_",
-    "VRM",
-];
 
 /// What became of each node of the file.
 pub(super) struct Nodes {
@@ -44,14 +36,7 @@ pub(crate) fn read(file: &Path, bytes: &[u8], report: &mut Report) -> ReadResult
     if !version.text().starts_with("2.") {
         return Err(version.expected("version \"2.0\" of glTF"));
     }
-    for extension in root.get("extensionsRequired").items()? {
-        let name = extension.text();
-        if !KNOWN_EXTENSIONS.iter().any(|known| name.starts_with(known)) {
-            let message =
-                format!("it needs the extension {name}, which Anim lacks; export it again without that");
-            return Err(extension.fault(message));
-        }
-    }
+    let mut omissions = Omissions::of(&root)?;
     let buffers =
         Buffers::new(container::buffers(&root, binary, report)?, root.get("bufferViews").items()?.len());
 
@@ -64,15 +49,27 @@ pub(crate) fn read(file: &Path, bytes: &[u8], report: &mut Report) -> ReadResult
         joints.push(joint(&list[visit.node], visit.parent.map(|parent| nodes.joints[parent]))?);
     }
 
-    let (mut morphs, mut parts) = (Vec::new(), Vec::new());
-    let (mut meshes, mut textures) = (BTreeMap::new(), Textures::default());
+    let (mut morphs, mut parts, mut fittings) = (Vec::new(), Vec::new(), Fittings::default());
+    let (mut meshes, mut textures, mut dials) = (BTreeMap::new(), Textures::default(), Dials::new(&root)?);
+    let mut hidden = vec![false; list.len()];
     for visit in order.iter().filter(|visit| visit.is_shown) {
-        let node = &list[visit.node];
+        let (node, joint) = (&list[visit.node], nodes.joints[visit.node]);
+        let visible = node.get("extensions").get("KHR_node_visibility").get("visible");
+        let [switch] = dials.settings(&visible, [f64::from(visible.value != false)]);
+        let is_hidden =
+            matches!(switch, Setting::Fixed(0.0)) || visit.parent.is_some_and(|parent| hidden[parent]);
+        hidden[visit.node] = is_hidden;
+        fittings.switches.extend(matches!(switch, Setting::Dial(_)).then_some((joint, switch)));
+        fittings.cameras.extend(fittings::camera(node, joint, &mut dials)?);
+        let light = fittings::light(&root, node, joint, &mut dials)?;
+        fittings.lights.extend(light.map(|light| Light { is_hidden, ..light }));
+
         let Some(mesh) = node.find("mesh") else { continue };
         let (index, mesh) = mesh.follow("meshes")?;
         if let Entry::Vacant(entry) = meshes.entry(index) {
             let read = |json: &Json| {
-                primitive(json, mesh.get("name").text(), &buffers, &mut textures, report).transpose()
+                let named = (json, mesh.get("name").text());
+                primitive(named, &buffers, &mut textures, &mut omissions, report).transpose()
             };
             let primitives = mesh.get("primitives").items()?;
             entry.insert(primitives.iter().filter_map(read).collect::<ReadResult<Vec<_>>>()?);
@@ -94,21 +91,36 @@ pub(crate) fn read(file: &Path, bytes: &[u8], report: &mut Report) -> ReadResult
                 displacement: Arc::clone(displacement),
             };
             let skin = node.find("skin").filter(|_| !primitive.influences.is_empty());
-            parts.push(Part {
-                joint: nodes.joints[visit.node],
+            let part = Part {
+                joint,
                 transform,
                 targets: primitive.displacements.iter().enumerate().map(target).collect(),
                 skin: skin.map(|skin| self::skin(&skin, primitive, &nodes, &buffers)).transpose()?,
+                is_hidden,
                 ..primitive.part.clone()
-            });
+            };
+            match primitive.marks.clone() {
+                Some(marks) => fittings.sketches.push(Sketch { part, marks }),
+                None => parts.push(part),
+            }
         }
     }
+    make_unique(fittings.cameras.iter_mut().map(|camera| &mut camera.name));
+    fittings.dials.clone_from(&dials.rests);
 
     let mut skeleton = Skeleton::loaded(joints, morphs, parts);
-    skeleton.roles = humanoid::roles(&root, &nodes);
+    (skeleton.roles, skeleton.fittings) = (humanoid::roles(&root, &nodes), Arc::new(fittings));
+    if !skeleton.fittings.lights.is_empty() {
+        let lights =
+            metered(&Pose::rest(Arc::new(skeleton.clone())), root.get("asset").get("generator").text());
+        Arc::make_mut(&mut skeleton.fittings).lights = lights;
+    }
     let rest = Arc::new(Pose::rest(Arc::new(skeleton)));
-    let clip = |animation: &Json| animations::clip(animation, &rest, &nodes, &buffers, report).map(Arc::new);
+    let clip = |animation: &Json| {
+        animations::clip(animation, &rest, (&nodes, &dials), &buffers, &mut omissions).map(Arc::new)
+    };
     let clips = root.get("animations").items()?.iter().map(clip).collect::<Result<_, _>>()?;
+    omissions.warn(&root, report);
     Ok(Model { rest, clips, unit: Some(1.0), up: Some(DVec3::Y) })
 }
 

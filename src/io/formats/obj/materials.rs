@@ -1,33 +1,55 @@
 //! Reads MTL files. A fault in one is a warning: the shape is still worth seeing.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::Path;
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 
+use super::surface::Stated;
+use super::textures::{Pictures, Texture};
 use super::{check_names, joined, numbers, statements};
-use crate::base::Files;
-use crate::io::formats::model::{ReadError, ReadResult, Report};
+use crate::io::formats::file;
+use crate::io::formats::layers::Maps;
+use crate::io::formats::model::{ReadResult, Report};
 use crate::io::formats::words::Word;
-use crate::io::formats::{file, image};
-use crate::scene::{Finish, Map, Material, Picture, Slot};
+use crate::scene::Material;
 
 /// What exporters call the lack of one.
 const NO_MATERIAL: [&str; 4] = ["none", "(null)", "default", "initialShadingGroup"];
 
-struct MaterialEntry {
-    /// Linear light and alpha, as Blender writes them.
-    color: [f32; 4],
-    material: Material,
-    /// The image, and a warning that points at its name. It is read only if the material is used.
-    texture: Option<(PathBuf, ReadError)>,
-}
+const COLORS: [&str; 5] = ["ka", "kd", "ks", "ke", "tf"];
+const NUMBERS: [&str; 9] = ["ns", "ni", "d", "tr", "illum", "pr", "pm", "pc", "pcr"];
+const TEXTURES: [&str; 13] = [
+    "map_kd", "map_ks", "map_ke", "map_ns", "map_d", "map_pr", "map_pm", "map_pc", "map_pcr", "map_ao",
+    "map_refl", "bump", "norm",
+];
+/// Other ways to write some of those.
+const SYNONYMS: [(&str, &str); 7] = [
+    ("kt", "tf"),
+    ("map_bump", "bump"),
+    ("map_kn", "norm"),
+    ("map_normal", "norm"),
+    ("map_opacity", "map_d"),
+    ("map_tr", "map_d"),
+    ("refl", "map_refl"),
+];
+/// What would show, and is not read.
+const OMITTED: [(&str, &str); 8] = [
+    ("aniso", "anisotropy"),
+    ("decal", "a decal"),
+    ("disp", "displacement"),
+    ("map_disp", "displacement"),
+    ("map_ps", "sheen"),
+    ("map_refl", "a reflection map"),
+    ("map_tf", "a map of transmission"),
+    ("ps", "sheen"),
+];
 
 #[derive(Default)]
 pub(super) struct MaterialLibrary {
-    entries: BTreeMap<String, MaterialEntry>,
-    pictures: BTreeMap<PathBuf, Option<Arc<Picture>>>,
+    entries: BTreeMap<String, Stated>,
+    pictures: Pictures,
+    maps: Maps,
     has_file: bool,
     is_incomplete: bool,
 }
@@ -53,14 +75,14 @@ impl MaterialLibrary {
     fn parse(&mut self, file: &Path, text: &str, report: &mut Report) {
         let mut name = "";
         self.has_file = true;
+        let is_blenders = text.trim_start().starts_with("# Blender");
         for statement in statements(file, text) {
             check_names(&statement, report);
             if statement[0].is("newmtl") {
                 name = joined(&statement[1..]).map_or("", |name| name.text);
-                let entry = MaterialEntry { color: [1.0; 4], material: Material::default(), texture: None };
-                self.entries.insert(name.to_owned(), entry);
+                self.entries.insert(name.to_owned(), Stated { is_blenders, ..Stated::default() });
             } else if let Some(Err(fault)) =
-                self.entries.get_mut(name).map(|entry| entry.set(report.files, &statement))
+                self.entries.get_mut(name).map(|entry| note(entry, &statement, report))
             {
                 report.warn(fault);
             }
@@ -80,59 +102,42 @@ impl MaterialLibrary {
             }
             return None;
         };
-        let texture = entry.texture.as_ref().and_then(|(file, place)| {
-            let load = || {
-                let picture = report.read(file).and_then(|bytes| image::decode(&bytes));
-                let warning = |reason| place.clone().reworded(|message| format!("{message}: {reason}"));
-                picture.map_err(|reason| report.warn(warning(reason))).ok().map(Arc::new)
-            };
-            self.pictures.entry(file.clone()).or_insert_with(load).clone()
-        });
-        // Some exporters write a black colour beside a texture, and mean the texture alone.
-        let [r, g, b, alpha] = entry.color;
-        let color = if texture.is_some() && r + g + b == 0.0 { [1.0, 1.0, 1.0, alpha] } else { entry.color };
-        Some((color, entry.material.clone().with(texture.map(|it| Map::new(Slot::Color, it)))))
+        Some(entry.surface(&mut self.pictures, &mut self.maps, report))
     }
 }
 
-impl MaterialEntry {
-    fn set(&mut self, files: &dyn Files, statement: &[Word]) -> ReadResult<()> {
-        let number = || numbers(statement, 1).map(|numbers| numbers[0] as f32);
-        let color = || {
-            let numbers = numbers(statement, 1)?;
-            if numbers.len() == 2 {
-                return Err(statement[2].end().expected("a third number"));
-            }
-            // Only light that is given off may be brighter than white.
-            if let Some(at) = numbers.iter().position(|part| *part > 2.0).filter(|_| statement[0].is("kd")) {
-                return Err(statement[1 + at].expected("a number from 0 to 1"));
-            }
-            let color =
-                if numbers.len() < 3 { DVec3::splat(numbers[0]) } else { DVec3::from_slice(&numbers) };
-            Ok(color.clamp(DVec3::ZERO, DVec3::ONE).as_vec3())
-        };
-        match statement[0].text.to_ascii_lowercase().as_str() {
-            "kd" => color()?.write_to_slice(&mut self.color),
-            "ks" => self.material.finish.specular = Finish::specular_of_brightness(color()?.max_element()),
-            "ke" => self.material.finish.glow = color()?.max_element(),
-            "ns" => self.material.finish.roughness = Finish::roughness_of_shine(number()?),
-            "d" => self.color[3] = number()?.clamp(0.0, 1.0),
-            // Programs disagree on which way round `Tr` goes, but none means a surface to be invisible.
-            "tr" if number()? < 1.0 => self.color[3] = 1.0 - number()?.max(0.0),
-            "map_kd" => {
-                let is_option = |word: &&Word| {
-                    let is_value = word.text.parse::<f64>().is_ok() || word.is("on") || word.is("off");
-                    is_value || word.text.starts_with('-')
-                };
-                let has_options = statement.get(1).is_some_and(|word| word.text.starts_with('-'));
-                let options =
-                    if has_options { statement[1..].iter().take_while(is_option).count() } else { 0 };
-                let warning = |name: Word| name.fault(format!("the texture {} is left out", name.text));
-                self.texture = joined(&statement[1 + options..])
-                    .map(|name| (file::beside(files, name.file, name.text), warning(name)));
-            }
-            _ => {}
+/// Adds a statement to its material.
+fn note(stated: &mut Stated, statement: &[Word], report: &mut Report) -> ReadResult<()> {
+    let first = statement[0];
+    let keyword = SYNONYMS.iter().find(|it| first.is(it.0)).map_or(first.text, |it| it.1);
+    let among =
+        |keywords: &[&'static str]| keywords.iter().copied().find(|it| it.eq_ignore_ascii_case(keyword));
+    // Blender has metal where others have a picture of the surroundings.
+    let omitted =
+        OMITTED.iter().find(|it| among(&[it.0]).is_some() && !(stated.is_blenders && it.0 == "map_refl"));
+    if let Some((_, what)) = omitted {
+        if statement.get(1).is_some_and(|word| word.number() != Ok(0.0)) {
+            stated.omissions.push(first.fault(format!("{what} is left out")));
         }
-        Ok(())
+    } else if let Some(keyword) = among(&COLORS) {
+        stated.values.insert(keyword, color(statement)?);
+    } else if let Some(keyword) = among(&NUMBERS) {
+        let start = usize::from(statement.get(1).is_some_and(|word| word.is("-halo")));
+        stated.values.insert(keyword, Vec3::splat(numbers(&statement[start..], 1)?[0] as f32));
+    } else if let Some(keyword) = among(&TEXTURES) {
+        stated.textures.extend(Texture::of(statement, report)?.map(|texture| (keyword, texture)));
     }
+    Ok(())
+}
+
+fn color(statement: &[Word]) -> ReadResult<Vec3> {
+    let numbers = numbers(statement, 1)?;
+    if numbers.len() == 2 {
+        return Err(statement[2].end().expected("a third number"));
+    }
+    // Paint cannot be brighter than white.
+    if let Some(at) = numbers.iter().position(|part| *part > 2.0).filter(|_| statement[0].is("kd")) {
+        return Err(statement[1 + at].expected("a number from 0 to 1"));
+    }
+    Ok(if numbers.len() < 3 { DVec3::splat(numbers[0]) } else { DVec3::from_slice(&numbers) }.as_vec3())
 }

@@ -2,6 +2,8 @@
 
 mod materials;
 mod meshes;
+mod surface;
+mod textures;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
