@@ -327,6 +327,21 @@ impl<S: Simd> Vectors<S> {
         self.x.at_least(self.y).at_least(self.z)
     }
 
+    #[inline(always)]
+    pub fn mean(self) -> Floats<S> {
+        (self.x + self.y + self.z) * (1.0 / 3.0)
+    }
+
+    /// As light: not negative, and far from overflowing. NaN becomes 0.
+    #[inline(always)]
+    pub fn bounded(self) -> Self {
+        Vectors {
+            x: self.x.at_least(0.0).at_most(1e6),
+            y: self.y.at_least(0.0).at_most(1e6),
+            z: self.z.at_least(0.0).at_most(1e6),
+        }
+    }
+
     /// A `share` of the way to `other`.
     #[inline(always)]
     pub fn towards(self, other: Self, share: Floats<S>) -> Self {

@@ -6,6 +6,7 @@
 
 mod blend;
 mod camera;
+mod detours;
 mod effects;
 mod float_frame;
 mod grid;
@@ -26,12 +27,13 @@ use glam::IVec2;
 
 use self::blend::{Backdrop, Background};
 use self::camera::View;
+use self::detours::Detours;
 use self::effects::{EffectBuffers, Effects, OcclusionMap};
 use self::float_frame::FloatFrame;
 use self::lanes::Instructions;
 use self::passes::{Ground, Passes};
-use self::prepare::{Assets, Binned, Cache, PackedShape, with_arrows_flat};
-use self::shade::{Atlas, Lights, Materials, Panoramas, Shader, SparePages, Surroundings, Texture};
+use self::prepare::{Assets, Binned, Cache, Glazing, PackedShape, Staging, with_arrows_flat};
+use self::shade::{Atlas, Lights, Materials, Panoramas, Shader, SparePages, Surroundings, Textures};
 use self::tile::{TileBuffers, TileLayer};
 use crate::geometry::Mesh;
 use crate::scene::{Camera, Picture, Scene, Tone};
@@ -57,11 +59,12 @@ pub(crate) struct Settings {
 pub(crate) struct Renderer {
     instructions: Instructions,
     shapes: Cache<Mesh, PackedShape>,
-    textures: Cache<Picture, Texture>,
+    textures: Textures,
     panoramas: Panoramas,
     pages: SparePages,
     world: Binned,
     overlay: Binned,
+    detours: Detours,
     floats: FloatFrame,
     effects: EffectBuffers,
     occlusion: OcclusionMap,
@@ -87,24 +90,29 @@ impl Renderer {
         let pin = |label: &crate::scene::Label| project(camera, settings.width, settings.height, label.point);
         let labels: Vec<_> = scene.labels.iter().filter_map(|label| Some((label, pin(label)?))).collect();
         let world = &*with_arrows_flat(scene, &view);
-        self.world.fill(assets, world, &[], &view);
-        self.overlay.fill(assets, &scene.overlay, &labels, &overlay);
-
         let surroundings =
             scene.lighting.environment.as_ref().map(|it| Surroundings::new(it, &view, &mut self.panoramas));
         let backdrop =
             surroundings.as_ref().and_then(|it| Backdrop::new(it, &scene.lighting, &view, settings.tone));
-        let (lights, materials) = (Lights::new(&scene.lighting, &view), &assets.materials);
-        let casting_sun = lights.first_sun.filter(|_| settings.shadows);
-        let atlas = casting_sun.and_then(|sun| Atlas::new(assets, &view, sun, &self.pages));
+        let (lights, materials) =
+            (Lights::new(&scene.lighting, surroundings, &view, settings.tone), &assets.materials);
+        let glazing = Glazing::Deep { is_opaque: settings.background[3] >= 1.0 };
+        self.world.fill(assets, world, &[], &view, Staging { haze: lights.haze, glazing });
+        self.overlay.fill(
+            assets,
+            &scene.overlay,
+            &labels,
+            &overlay,
+            Staging { haze: None, glazing: Glazing::Thin },
+        );
+
+        let atlas = settings.shadows.then(|| Atlas::new(assets, &view, &lights, &self.pages));
         let effects = Effects::new(scene, camera, &view);
         let lit = Shader {
-            view: &view,
-            materials,
             lights: Some(&lights),
             atlas: atlas.as_ref(),
             spills: effects.any(),
-            occlusion: None,
+            ..Shader::unlit(&view, materials)
         };
         let mut world =
             TileLayer { assets, list: world, binned: &self.world, shader: lit, backdrop: backdrop.as_ref() };
@@ -117,6 +125,7 @@ impl Renderer {
         if let Some(occlusion) = scene.lighting.occlusion.filter(|it| it.strength > 0.0) {
             world.shader.occlusion = Some(self.occlusion.draw(passes, &world, camera, occlusion));
         }
+        world.shader.beyond = self.detours.draw(passes, &world, ground, &self.pages);
         if !effects.any() {
             return passes.draw_picture(&[world, overlay], ground, None, &mut out.pixels);
         }

@@ -13,6 +13,7 @@ use super::shade::{Records, ShadeScratch, Shader, Shading};
 use crate::scene::DrawList;
 
 /// The world or the overlay. Each has its own depths.
+#[derive(Clone, Copy)]
 pub(super) struct TileLayer<'a> {
     pub assets: &'a Assets<'a>,
     pub list: &'a DrawList,
@@ -114,6 +115,8 @@ impl TileBuffers {
         let (binned, view, materials) = (layer.binned, layer.shader.view, layer.shader.materials);
         kernel!(simd, { self.visibility.clear(simd, window.pattern, view.tolerance()) });
         self.layers.clear(window.all_samples(), view.tolerance());
+        self.layers.haze =
+            layer.shader.lights.and_then(|lights| lights.haze).map(|haze| (haze, window.corner));
         self.records.truncate(0);
 
         // Opaque things go first and from the front, so that they hide as much as they can.

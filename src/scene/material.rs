@@ -159,6 +159,10 @@ impl Material {
         self.map(Slot::Color).map(|map| &map.picture)
     }
 
+    pub fn is_glass(&self) -> bool {
+        self.finish.glass > 0.0 && !(self.unlit || self.additive)
+    }
+
     /// With this map in place of any other in its slot.
     pub fn with(mut self, map: impl Into<Option<Map>>) -> Material {
         if let Some(map) = map.into() {

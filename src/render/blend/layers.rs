@@ -1,11 +1,13 @@
 //! Everything that is to be blended over a tile, block by block, and its sorting by depth in each pixel.
 
+use glam::Vec2;
+
 use super::colors::{count, over};
 use super::extras::{Extras, SOLID, Veil};
 use crate::render::camera::Tolerance;
-use crate::render::grid::BLOCKS;
+use crate::render::grid::{BLOCKS, centers};
 use crate::render::lanes::*;
-use crate::render::shade::LaneColor;
+use crate::render::shade::{Haze, LaneColor};
 
 /// When a block has this many layers, the farther half become one. That bounds the memory and the sorting
 /// that a heap of transparent things can take, at the price of order among what hardly shows.
@@ -46,6 +48,8 @@ struct Stack {
     layers: Vec<Layer>,
     /// One for each layer, or none if no layer has any.
     spills: Vec<[LaneRow; 3]>,
+    /// The same for what glass lets through of each channel, over what its alpha does.
+    tints: Vec<[LaneRow; 3]>,
     entries: Vec<LayerEntry>,
     /// Some layer covers only some samples of a pixel.
     split: bool,
@@ -59,6 +63,8 @@ pub(crate) struct Layers {
     all_samples: i32,
     /// Of the tolerance of depth.
     least: f32,
+    /// The fog, and the tile's corner from the picture's centre.
+    pub haze: Option<(Haze, Vec2)>,
 }
 
 impl Layers {
@@ -67,6 +73,7 @@ impl Layers {
             for stack in &mut self.stacks {
                 stack.layers.clear();
                 stack.spills.clear();
+                stack.tints.clear();
                 stack.entries.clear();
                 stack.split = false;
             }
@@ -124,8 +131,30 @@ impl Layers {
         layer.rows[SAMPLES].store(patch.samples.bitcast::<Floats<S>>());
         layer.rows[ORDER].store(ints(simd, patch.order as i32).bitcast::<Floats<S>>());
         stack.layers.push(layer);
-        if !stack.spills.is_empty() {
-            stack.spills.push(Default::default());
+        for list in [&mut stack.spills, &mut stack.tints] {
+            if !list.is_empty() {
+                list.push(Default::default());
+            }
+        }
+    }
+
+    /// The same for a line or a figure, which no shader has put in the fog.
+    #[inline(always)]
+    pub(super) fn push_mark<S: Simd>(&mut self, simd: S, block: usize, mut patch: Patch<S>) {
+        if let Some((haze, corner)) = self.haze {
+            let (x, y) = centers(simd, block);
+            patch.color = haze.over(patch.color, haze.left([x + corner.x, y + corner.y], patch.depth));
+        }
+        self.push(simd, block, patch);
+    }
+
+    /// Gives a tint to the patch that was pushed last, which covers these `samples`.
+    #[inline(always)]
+    pub(super) fn tint<S: Simd>(&mut self, block: usize, samples: Ints<S>, tint: [Floats<S>; 3]) {
+        if (samples.simd_ne(0) & (tint[0].abs() + tint[1].abs()).simd_gt(0.0)).any_true() {
+            let Stack { layers, tints, .. } = &mut self.stacks[block];
+            tints.resize(layers.len(), Default::default());
+            store(&mut tints[layers.len() - 1], tint);
         }
     }
 
@@ -144,8 +173,12 @@ impl Layers {
         let clear = vec![[floats(simd, 0.0); 4]; self.all_samples.count_ones() as usize];
         let color = self.blend_farthest(simd, block, MOST_LAYERS / 2, &clear);
         let spill = self.spill_of_farthest(simd, block, MOST_LAYERS / 2);
-        let Stack { layers, spills, entries, .. } = &mut self.stacks[block];
+        let Stack { layers, spills, tints, entries, .. } = &mut self.stacks[block];
         entries.drain(..MOST_LAYERS / 2 - 1);
+        if !tints.is_empty() {
+            *tints = entries.iter().map(|entry| tints[entry.layer as usize]).collect();
+            tints[0] = Default::default();
+        }
         if !spills.is_empty() {
             *spills = entries.iter().map(|entry| spills[entry.layer as usize]).collect();
             store(&mut spills[0], spill);
@@ -257,7 +290,7 @@ impl Layers {
 
     #[inline(never)]
     fn spill_of_farthest<S: Simd>(&self, simd: S, block: usize, count: usize) -> [Floats<S>; 3] {
-        let Stack { layers, spills, entries, split } = &self.stacks[block];
+        let Stack { layers, spills, entries, split, .. } = &self.stacks[block];
         let samples = if *split { self.all_samples.count_ones() as usize } else { 1 };
         kernel!(simd, {
             let mut sum = [floats(simd, 0.0); 3];
@@ -288,7 +321,7 @@ impl Layers {
     ) -> LaneColor<S> {
         kernel!(simd, {
             self.sort(simd, block);
-            let Stack { layers, entries, .. } = &self.stacks[block];
+            let Stack { layers, tints, entries, .. } = &self.stacks[block];
             let mut sum = [floats(simd, 0.0); 4];
             for (sample, under) in samples.iter().enumerate() {
                 let mut color = *under;
@@ -296,8 +329,15 @@ impl Layers {
                     let rows = &layers[entry.layer as usize].rows;
                     let here = (rows[SAMPLES].load(simd).bitcast::<Ints<S>>() & (1 << sample)).simd_ne(0);
                     let through = floats(simd, 1.0) - rows[3].load(simd);
+                    let behind = color;
                     for (value, row) in color.iter_mut().zip(rows) {
                         *value = here.select(*value * through + row.load(simd), *value);
+                    }
+                    if let Some(tint) = tints.get(entry.layer as usize) {
+                        for channel in 0..3 {
+                            let tinted = color[channel] + behind[channel] * tint[channel].load(simd);
+                            color[channel] = here.select(tinted, color[channel]);
+                        }
                     }
                 }
                 for (sum, value) in sum.iter_mut().zip(&color) {
@@ -311,7 +351,7 @@ impl Layers {
     /// From back to front: first whole layers, then an insertion sort in every lane at once.
     #[inline(always)]
     fn sort<S: Simd>(&mut self, simd: S, block: usize) {
-        let Stack { layers, spills, entries, .. } = &mut self.stacks[block];
+        let Stack { layers, spills, tints, entries, .. } = &mut self.stacks[block];
         entries.sort_by(|a, b| a.depth.total_cmp(&b.depth).then(a.order.cmp(&b.order)));
         for last in 1..entries.len() {
             for pair in entries[..=last].windows(2).rev() {
@@ -331,8 +371,10 @@ impl Layers {
                     break;
                 }
                 trade(simd, swap, back, front);
-                if let Ok([back, front]) = spills.get_disjoint_mut(indices) {
-                    trade(simd, swap, back, front);
+                for list in [&mut *spills, &mut *tints] {
+                    if let Ok([back, front]) = list.get_disjoint_mut(indices) {
+                        trade(simd, swap, back, front);
+                    }
                 }
             }
         }

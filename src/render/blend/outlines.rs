@@ -71,7 +71,7 @@ impl Coverage {
                         let depth = x * plane.x + y * plane.y + plane.z;
                         let samples = visibility.probe(simd, block, inside, Probe { depth, slope, order });
                         let color = premultiply(splat(simd, figure.paint.color), coverage, additive);
-                        layers.push(simd, block, Patch { color, depth, samples, order });
+                        layers.push_mark(simd, block, Patch { color, depth, samples, order });
                     }
                 }
             }

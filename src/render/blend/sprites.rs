@@ -290,7 +290,7 @@ impl SpriteJob<'_> {
         let (step, zero, inside) =
             (floats(simd, 0.5 / disc.radius), floats(simd, 0.0), coverage.simd_gt(0.0));
         let (at, steps) = ([x * step + 0.5, y * step + 0.5], [[step, zero], [zero, step]]);
-        let mut color = texture.sample(simd, at, steps, [Wrap::Clamp; 2], material.is_blocky, inside);
+        let mut color = texture.image.sample(simd, at, steps, [Wrap::Clamp; 2], texture.is_blocky, inside);
         for (value, paint) in color.iter_mut().zip(stamp.color) {
             *value *= coverage * paint;
         }

@@ -186,7 +186,7 @@ impl Ink {
             let color =
                 [red.load(simd) * coverage, green.load(simd) * coverage, blue.load(simd) * coverage, hides];
             let (depth, samples) = (ink.depth.load(simd), ink.samples.load(simd));
-            layers.push(simd, block, Patch { color, depth, samples, order: last.order });
+            layers.push_mark(simd, block, Patch { color, depth, samples, order: last.order });
         }
     }
 }

@@ -81,7 +81,11 @@ impl Translucent {
     /// Shades what was drawn, and turns it into layers.
     pub fn finish<S: Simd>(&mut self, simd: S, paint: &Paint, shading: &mut Shading, layers: &mut Layers) {
         let alpha = paint.color[3].min(1.0);
-        let hides = if shading.shader.materials.get(paint.material).additive { 0.0 } else { alpha };
+        let material = shading.shader.materials.get(paint.material);
+        let (hides, is_glass) = (
+            if material.additive { 0.0 } else { alpha },
+            material.is_glass && shading.shader.lights.is_some(),
+        );
         let sheets = &self.sheets;
         let mut waiting = self
             .touched
@@ -106,6 +110,11 @@ impl Translucent {
                     let samples = cover.simd_gt(0.0).select(samples, ints(simd, 0));
                     let color = [red * alpha, green * alpha, blue * alpha, cover * hides];
                     layers.push(simd, block, Patch { color, depth, samples, order: paint.order });
+                    if is_glass {
+                        let [red, green, blue] =
+                            shading.scratch.queue.tints(simd, ticket, sheets[block][n].samples.load(simd));
+                        layers.tint(block, samples, [red * alpha, green * alpha, blue * alpha]);
+                    }
                     if shading.shader.spills {
                         let [red, green, blue] =
                             shading.scratch.queue.spill(simd, ticket, sheets[block][n].samples.load(simd));

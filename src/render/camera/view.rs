@@ -13,6 +13,8 @@ use crate::scene::{Camera, Projection};
 
 /// As a share of the distance from the camera to its target.
 const NEAR: f64 = 1e-6;
+/// What is nearer to a mirror than this, as a share of the same, is part of it.
+const CLEARANCE: f64 = 1e-4;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct View {
@@ -27,6 +29,8 @@ pub(crate) struct View {
     /// What has a smaller z is cut away.
     pub near: f64,
     pub size: IVec2,
+    /// It sees the world in a mirror, and only what is on the positive side of this plane of clip space.
+    pub mirror: Option<(DVec3, f64)>,
     to_clip: DMat3,
 }
 
@@ -41,7 +45,17 @@ impl View {
                 let focal = rows / 2.0 / libm::tan(fov.clamp(1e-6, 3.1) / 2.0);
                 let to_clip = DMat3::from_diagonal(DVec3::new(focal, focal, 1.0) / unit) * rotation;
                 let origin = camera.position;
-                View { origin, rotation, unit, focal, perspective: true, near: NEAR, size, to_clip }
+                View {
+                    origin,
+                    rotation,
+                    unit,
+                    focal,
+                    perspective: true,
+                    near: NEAR,
+                    size,
+                    mirror: None,
+                    to_clip,
+                }
             }
             // What lies in the camera's own plane is still seen.
             Projection::Orthographic { height } => {
@@ -53,7 +67,49 @@ impl View {
     /// A view without perspective that also sees what is behind its origin.
     pub fn parallel(origin: DVec3, rotation: DMat3, pixel: f64, size: IVec2) -> View {
         let (near, to_clip) = (f64::from(f32::MIN), rotation * pixel.recip());
-        View { origin, rotation, unit: pixel, focal: 1.0, perspective: false, near, size, to_clip }
+        View {
+            origin,
+            rotation,
+            unit: pixel,
+            focal: 1.0,
+            perspective: false,
+            near,
+            size,
+            mirror: None,
+            to_clip,
+        }
+    }
+
+    /// A view in perspective of the `size` pixels about a `center` that may be far off its axis.
+    pub fn off_center(
+        origin: DVec3,
+        rotation: DMat3,
+        unit: f64,
+        focal: f64,
+        center: DVec2,
+        size: IVec2,
+    ) -> View {
+        let to_clip = DMat3::from_cols(DVec3::X * focal, DVec3::Y * focal, (-center).extend(1.0))
+            * rotation
+            * unit.recip();
+        View { origin, rotation, unit, focal, perspective: true, near: NEAR, size, mirror: None, to_clip }
+    }
+
+    /// What it sees in a plane that it is at a `height` above, pixel for pixel.
+    pub fn reflected(&self, normal: DVec3, height: f64) -> View {
+        let [x, y, z] = DVec3::AXES.map(|axis| axis.reflect(normal));
+        let flip = DMat3::from_cols(x, y, z);
+        let (rotation, to_clip) = (self.rotation * flip, self.to_clip * flip);
+        let across = rotation * normal / DVec3::new(self.focal, self.focal, 1.0);
+        let clearance = if self.perspective { CLEARANCE } else { CLEARANCE * f64::from(self.size.y) };
+        let mirror = Some((across, -height / self.unit - clearance));
+        View { origin: self.origin - normal * (2.0 * height), rotation, mirror, to_clip, ..*self }
+    }
+
+    /// Whether a point of clip space is neither behind the camera nor under a mirror.
+    #[inline]
+    pub fn keeps(&self, clip: DVec3) -> bool {
+        clip.z >= self.near && self.mirror.is_none_or(|(normal, offset)| normal.dot(clip) + offset >= 0.0)
     }
 
     pub fn overlay(size: IVec2) -> View {
@@ -101,6 +157,7 @@ impl View {
             side(DVec2::NEG_X, reach.x),
             side(DVec2::Y, reach.y),
             side(DVec2::NEG_Y, reach.y),
+            self.mirror.unwrap_or((DVec3::ZERO, 1.0)),
         ])
     }
 
@@ -130,8 +187,8 @@ impl Tolerance {
     }
 }
 
-/// The near plane and four sides in clip space, each as a normal and an offset that are positive inside.
-pub(crate) struct Clipper(pub [(DVec3, f64); 5]);
+/// The near plane, four sides and a mirror in clip space, each as a normal and an offset that are positive inside.
+pub(crate) struct Clipper(pub [(DVec3, f64); 6]);
 
 impl Clipper {
     /// Cuts away the parts of a polygon that are outside.

@@ -8,6 +8,7 @@ mod segments;
 mod shape;
 mod solids;
 mod sprites;
+mod tangents;
 
 use std::sync::Arc;
 
@@ -17,11 +18,11 @@ pub(super) use cache::Cache;
 pub(super) use figures::ScreenFigure;
 pub(super) use segments::Segment;
 pub(super) use shape::{PackedShape, Packet};
-pub(super) use solids::{BinnedSolid, Placement};
+pub(super) use solids::{BinnedSolid, Glazing, Placement, Sides};
 pub(super) use sprites::Disc;
 
 use super::camera::View;
-use super::shade::Materials;
+use super::shade::{Haze, Materials};
 use crate::scene::{DrawList, Instance, Label, Scene};
 
 /// A scene, with its meshes and materials in the form the kernels read.
@@ -41,7 +42,8 @@ impl Assets<'_> {
     pub fn has_holes(&self, instance: &Instance) -> bool {
         let shape = self.shape(instance);
         let texture = &self.materials.get(instance.paint.material).texture;
-        shape.translucent || shape.has_uvs && texture.as_ref().is_some_and(|texture| texture.translucent)
+        shape.translucent
+            || shape.has_uvs && texture.as_ref().is_some_and(|texture| texture.image.translucent)
     }
 }
 
@@ -54,15 +56,40 @@ pub(super) struct Binned {
     pub figures: Bins<Arc<ScreenFigure>>,
 }
 
+/// How a list is to be drawn.
+#[derive(Clone, Copy)]
+pub(super) struct Staging {
+    pub haze: Option<Haze>,
+    pub glazing: Glazing,
+}
+
 /// A label and the pixel of its point.
 pub(super) type Pinned<'a> = (&'a Label, glam::DVec2);
 
 impl Binned {
-    pub fn fill(&mut self, assets: &Assets, list: &DrawList, labels: &[Pinned], view: &View) {
-        solids::bin(&mut self.solids, assets, list, view);
+    pub fn fill(
+        &mut self,
+        assets: &Assets,
+        list: &DrawList,
+        labels: &[Pinned],
+        view: &View,
+        staging: Staging,
+    ) {
+        solids::bin(&mut self.solids, assets, list, view, staging.glazing);
         segments::bin(&mut self.segments, assets, list, labels, view);
-        sprites::bin(&mut self.discs, &assets.materials, list, view);
+        sprites::bin(&mut self.discs, &assets.materials, list, view, staging.haze);
         figures::bin(&mut self.figures, list, labels, view);
+    }
+
+    /// With the list's meshes alone.
+    pub fn fill_solids(&mut self, assets: &Assets, list: &DrawList, view: &View, glazing: Glazing) {
+        self.fill(assets, &DrawList::default(), &[], view, Staging { haze: None, glazing });
+        solids::bin(&mut self.solids, assets, list, view, glazing);
+    }
+
+    /// Whether a tile has glass that bends or blurs what is behind it.
+    pub fn has_deep_glass(&self, tile: usize) -> bool {
+        self.solids.of(tile).any(|solid| solid.style.is_deep())
     }
 
     /// Whether a tile may have anything in it.

@@ -95,7 +95,7 @@ struct SegmentPen<'a> {
 impl SegmentPen<'_> {
     fn new(view: &View, line: u32, paint: Paint, additive: bool, radius: (f64, f64)) -> SegmentPen<'_> {
         let mut clipper = view.clipper(view.size.as_dvec2() / 2.0 + radius.0 + 2.0);
-        clipper.0[1..].iter_mut().for_each(|(_, offset)| *offset += radius.1);
+        clipper.0[1..5].iter_mut().for_each(|(_, offset)| *offset += radius.1);
         if view.perspective {
             // Nearer than its own radius, the camera would be inside it.
             clipper.0[0].1 -= radius.1 / view.focal;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::OnceLock;
 
-use glam::{Vec2, Vec3};
+use glam::{Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 
 use crate::geometry::Mesh;
@@ -14,7 +14,6 @@ pub(crate) struct PackedShape {
     pub packets: Vec<Packet>,
     /// The boxes around the packets, sixteen at a time.
     pub boxes: Vec<Boxes>,
-    pub closed: bool,
     pub has_colors: bool,
     pub has_uvs: bool,
     /// Some vertex is not opaque.
@@ -22,6 +21,7 @@ pub(crate) struct PackedShape {
     /// Some texture coordinate is outside 0..1. If none is, an image's edges do not bleed into each other.
     pub repeats: bool,
     wires: OnceLock<Vec<[u32; 2]>>,
+    tangents: OnceLock<Vec<[Vec4; 3]>>,
 }
 
 /// By corner, then axis. Spare lanes hold a triangle of no area.
@@ -46,13 +46,18 @@ impl PackedShape {
         PackedShape {
             packets,
             boxes,
-            closed: mesh.closed,
             has_colors: !mesh.colors.is_empty(),
             has_uvs: !mesh.uvs.is_empty(),
             translucent: mesh.colors.iter().any(|color| color.w < 1.0),
             repeats: mesh.uvs.iter().any(|uv| (*uv - Vec2::splat(0.5)).abs().max_element() > 0.5001),
             wires: OnceLock::new(),
+            tangents: OnceLock::new(),
         }
+    }
+
+    /// Those at the corners of each triangle of `mesh`, from which this was made.
+    pub fn tangents(&self, mesh: &Mesh) -> &[[Vec4; 3]] {
+        self.tangents.get_or_init(|| super::tangents::at_corners(mesh))
     }
 
     /// The edges of a wireframe of `mesh`, from which this was made.

@@ -6,7 +6,7 @@ use super::{Assets, Bins};
 use crate::geometry::Bounds;
 use crate::render::camera::View;
 use crate::render::grid::GridRect;
-use crate::render::shade::RecordStyle;
+use crate::render::shade::{RecordStyle, ShadedMaterial};
 use crate::scene::DrawList;
 
 /// An instance that may be in view, with all that a tile usually needs of it.
@@ -26,23 +26,71 @@ pub(crate) struct Placement {
     pub offset: Vec3,
     /// The transform turns the mesh's triangles inside out.
     pub mirrored: bool,
+    pub sides: Sides,
     pub pixels: GridRect,
     /// No part of it has a greater depth.
     pub nearest: f32,
 }
 
-pub(super) fn bin(bins: &mut Bins<BinnedSolid>, assets: &Assets, list: &DrawList, view: &View) {
+/// Which of a mesh's triangles are drawn.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Sides {
+    Fronts,
+    Backs,
+    Both,
+}
+
+/// What becomes of *deep* glass, which bends or blurs what is behind it.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Glazing {
+    /// It shows a picture of what is behind it. If that may be clear, so may the glass.
+    Deep { is_opaque: bool },
+    /// It is blended, as a thin sheet is.
+    Thin,
+    /// For that picture: only the far sides of solids are there, as thin sheets.
+    Behind,
+    /// Those far sides are opaque, and there is nothing else.
+    Backs,
+}
+
+/// A sheet of glass that is rougher than this blurs what is behind it.
+const FROSTED: f32 = 0.08;
+
+fn is_deep(material: &ShadedMaterial, bounds: &Bounds) -> bool {
+    material.is_glass
+        && (material.finish.roughness > FROSTED
+            || material.finish.is_solid && bounds.size().min_element() > 0.0)
+}
+
+pub(super) fn bin(
+    bins: &mut Bins<BinnedSolid>,
+    assets: &Assets,
+    list: &DrawList,
+    view: &View,
+    glazing: Glazing,
+) {
     bins.fill(view.size, list.instances.len(), 512, |index, batch| {
         let instance = &list.instances[index];
         let (material, alpha) = (assets.materials.get(instance.paint.material), instance.paint.color[3]);
         if material.wire || alpha <= 0.0 {
             return;
         }
-        let bounds = &assets.scene.mesh(instance).bounds;
-        if let Some(placement) = Placement::new(bounds, &instance.transform, view) {
-            let opaque = alpha >= 1.0 && !material.additive && !assets.has_holes(instance);
-            let (mesh, style) = (instance.mesh, RecordStyle::new(assets, instance, view));
-            let solid = BinnedSolid { instance: index as u32, opaque, placement, style, mesh };
+        let mesh = assets.scene.mesh(instance);
+        let is_deep = glazing != Glazing::Thin && is_deep(material, &mesh.bounds);
+        let is_solid_glass = is_deep && material.finish.is_solid && mesh.bounds.size().min_element() > 0.0;
+        let is_whole = alpha >= 1.0 && !material.additive && !assets.has_holes(instance);
+        let own = if mesh.closed || material.is_one_sided { Sides::Fronts } else { Sides::Both };
+        let (sides, opaque) = match glazing {
+            Glazing::Backs | Glazing::Behind if is_solid_glass => (Sides::Backs, glazing == Glazing::Backs),
+            Glazing::Backs => return,
+            Glazing::Behind if is_deep => return,
+            Glazing::Deep { is_opaque } if is_deep => (own, is_whole && is_opaque),
+            _ => (own, is_whole && !material.is_glass),
+        };
+        if let Some(placement) = Placement::new(&mesh.bounds, &instance.transform, view) {
+            let (placement, style) =
+                (Placement { sides, ..placement }, RecordStyle::new(assets, instance, view, is_deep));
+            let solid = BinnedSolid { instance: index as u32, opaque, placement, style, mesh: instance.mesh };
             batch.push(&solid, placement.pixels);
         }
     });
@@ -55,12 +103,25 @@ impl Placement {
             return None;
         }
         let clip = view.clip_transform(transform);
+        if let Some((normal, offset)) = view.mirror {
+            let reach = (clip.matrix3.transpose() * normal).abs().dot(bounds.size() / 2.0);
+            if normal.dot(clip.transform_point3(bounds.min.midpoint(bounds.max))) + offset + reach < 0.0 {
+                return None;
+            }
+        }
         let (matrix, half) = (clip.matrix3.as_mat3(), ((bounds.max - bounds.min) / 2.0).as_vec3());
         let rows = [matrix.row(0), matrix.row(1), matrix.row(2)];
         let center = clip.transform_point3(bounds.min.midpoint(bounds.max)).as_vec3();
         let (pixels, nearest) = outline(center, rows.map(|row| row * half), view)?;
-        let mirrored = transform.matrix3.determinant() < 0.0;
-        Some(Placement { rows, offset: clip.translation.as_vec3(), mirrored, pixels, nearest })
+        let mirrored = (transform.matrix3.determinant() < 0.0) != view.mirror.is_some();
+        Some(Placement {
+            rows,
+            offset: clip.translation.as_vec3(),
+            mirrored,
+            sides: Sides::Both,
+            pixels,
+            nearest,
+        })
     }
 
     /// Whether it is scaled to nothing along an axis where it had some size.

@@ -5,7 +5,7 @@ use glam::{U16Vec2, Vec2};
 use super::Bins;
 use crate::render::camera::View;
 use crate::render::grid::GridRect;
-use crate::render::shade::Materials;
+use crate::render::shade::{Haze, Materials};
 use crate::scene::{DrawList, Paint};
 
 /// A smaller sprite would twinkle as it passed between pixels, so it is drawn this large and fainter.
@@ -34,7 +34,13 @@ impl Disc {
     }
 }
 
-pub(super) fn bin(bins: &mut Bins<Disc>, materials: &Materials, list: &DrawList, view: &View) {
+pub(super) fn bin(
+    bins: &mut Bins<Disc>,
+    materials: &Materials,
+    list: &DrawList,
+    view: &View,
+    haze: Option<Haze>,
+) {
     let radius_per_size = (0.5 * view.focal / view.unit) as f32;
     bins.fill(view.size, list.sprites.len(), 4096, |index, batch| {
         let sprite = &list.sprites[index];
@@ -46,13 +52,18 @@ pub(super) fn bin(bins: &mut Bins<Disc>, materials: &Materials, list: &DrawList,
         let radius = if exact > LEAST_RADIUS { exact } else { LEAST_RADIUS };
         let [red, green, blue, alpha] = sprite.paint.color;
         let alpha = if alpha > 1.0 { 1.0 } else { alpha } * (exact / radius) * (exact / radius);
-        if clip.z >= view.near
+        if view.keeps(clip)
             && alpha > 0.0
             && radius < 1e9
             && let Some(pixels) = GridRect::touching(center - radius, center + radius, view.size)
         {
             let hides = if materials.get(sprite.paint.material).additive { 0.0 } else { alpha };
-            let paint = Paint { color: [red * alpha, green * alpha, blue * alpha, hides], ..sprite.paint };
+            let (color, pixel) =
+                ([red * alpha, green * alpha, blue * alpha, hides], center - view.size.as_vec2() / 2.0);
+            let paint = Paint {
+                color: haze.map_or(color, |haze| haze.over_point(color, pixel, depth)),
+                ..sprite.paint
+            };
             let corners = [pixels.min.as_u16vec2(), pixels.max.as_u16vec2()];
             batch.push(&Disc { center, radius, depth, paint, corners }, pixels);
         }

@@ -5,7 +5,7 @@ use glam::{DVec2, DVec3, I64Vec2, Vec2, Vec3};
 use super::{Setup, TileJob};
 use crate::render::grid::{BLOCK, GridRect, SUBPIXELS};
 use crate::render::lanes::LaneRow;
-use crate::render::prepare::Packet;
+use crate::render::prepare::{Packet, Sides};
 
 /// Triangles are cut this many pixels from the picture's centre. An edge's value then changes by less than
 /// 2^30 across a tile.
@@ -35,7 +35,7 @@ pub(super) fn load(setup: &mut Setup, packet: &Packet, lane: usize, clip: [Vec3;
     });
     let determinant = a.dot(b.cross(c));
     let back = (determinant > 0.0) != job.placement.mirrored;
-    if !determinant.is_normal() || back && job.shape.closed {
+    if !determinant.is_normal() || job.placement.sides == if back { Sides::Fronts } else { Sides::Backs } {
         return;
     }
     let weights = [b.cross(c), c.cross(a), a.cross(b)].map(|weight| weight / determinant);

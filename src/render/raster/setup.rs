@@ -7,7 +7,7 @@ use super::triangles::Triangles;
 use super::{Depths, TileJob, clip};
 use crate::render::grid::{BLOCK, GridRect, SUBPIXELS};
 use crate::render::lanes::*;
-use crate::render::prepare::Packet;
+use crate::render::prepare::{Packet, Sides};
 
 /// With its corners within this many pixels of the tile, a triangle's edges can be found in 32 bits.
 const REACH: f32 = 1000.0;
@@ -64,7 +64,13 @@ impl Setup {
         let [a, b, c] = corners;
         let (window, near) = (job.window, job.view.near as f32);
         let ahead = [a.clip.z.simd_ge(near), b.clip.z.simd_ge(near), c.clip.z.simd_ge(near)];
-        let whole = ahead[0] & ahead[1] & ahead[2];
+        let (mut whole, mut some) = (ahead[0] & ahead[1] & ahead[2], ahead[0] | ahead[1] | ahead[2]);
+        if let Some((normal, offset)) = job.view.mirror {
+            let (normal, least) = (normal.as_vec3(), -offset as f32);
+            let [a, b, c] = [a.clip.along(normal), b.clip.along(normal), c.clip.along(normal)];
+            whole &= a.at_most(b).at_most(c).simd_ge(least);
+            some &= a.at_least(b).at_least(c).simd_ge(least);
+        }
         let (left, right) =
             (a.x.min(b.x).min(c.x) - window.corner.x, a.x.max(b.x).max(c.x) - window.corner.x);
         let (top, bottom) =
@@ -74,7 +80,7 @@ impl Setup {
         let touches = right.simd_gt(-0.1) & bottom.simd_gt(-0.1) & left.simd_lt(size.x) & top.simd_lt(size.y);
         let touches = whole & finite & touches;
         let small = touches & left.min(top).simd_gt(-REACH) & right.max(bottom).simd_lt(REACH);
-        let awkward = touches & !small | !whole & (ahead[0] | ahead[1] | ahead[2]);
+        let awkward = touches & !small | !whole & some;
 
         self.used = 1;
         if self.batches.is_empty() {
@@ -134,7 +140,12 @@ impl Setup {
         let area = (x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0]);
         let (negative, positive) = (area.simd_lt(0), area.simd_gt(0));
         let (front, back) = if job.placement.mirrored { (positive, negative) } else { (negative, positive) };
-        let mut live = small & if job.shape.closed { front } else { front | back };
+        let mut live = small
+            & match job.placement.sides {
+                Sides::Fronts => front,
+                Sides::Backs => back,
+                Sides::Both => front | back,
+            };
 
         // A triangle that falls between two rows or columns of samples has an empty range of pixels.
         let (before, after) = depths.inset;

@@ -1,119 +1,253 @@
-//! The lights in eye space, the default rig, and the lighting model: ambient, Lambert and Blinn-Phong.
+//! The suns and the lamps in eye space, and how much of each arrives at a fragment. Lamps fade as those of
+//! glTF's `KHR_lights_punctual` do.
 
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Vec2, Vec3};
 
-use super::{BATCH, Lens, Materials, Surface};
+use super::ambient::Ambient;
+use super::shadow::{self, Atlas, ShadowScratch};
+use super::surface::{Eye, Surface};
+use super::{BATCH, Haze, Surroundings};
 use crate::render::camera::View;
 use crate::render::lanes::*;
-use crate::scene::{Lighting, Sun};
+use crate::scene::{Lamp, Lighting, Sun, Tone};
 
 /// From above, the left and the front, so that the default view sees three tones on a cube, and its shadow.
-const KEY: Sun = Sun::new(DVec3::new(0.42, -0.78, -0.4639), Vec3::new(0.80, 0.76, 0.70));
-/// The default ambient light on what faces up and on what faces down.
-const SKY: Vec3 = Vec3::new(0.25, 0.28, 0.34);
-const GROUND: Vec3 = Vec3::new(0.13, 0.115, 0.105);
-/// Goes with the default sun. It comes from the camera, so that no side of a thing is left dark.
-const FILL: Vec3 = Vec3::splat(0.2);
+const KEY: Sun = Sun::new(DVec3::new(0.42, -0.78, -0.4639), Vec3::new(0.92, 0.87, 0.80));
+/// The default sun is brighter by up to this share on its own side of the picture, as a studio's lamp would be.
+const KEY_FALL: f32 = 0.45;
+/// A lamp's light fades out as it falls from twice this to this, which is where its reach ends...
+const FAINTEST: f32 = 1.0 / 1024.0;
+/// ...or to this share of the suns' and the ambient light, if that is more.
+const LEAST_SHARE: f32 = 1.0 / 256.0;
+/// The radius, as an angle, below which a sun's shadows are no softer than usual.
+const SMALLEST_SUN: f32 = 0.008;
 
 pub(crate) struct Lights {
-    /// Which way the light that casts shadows travels, in the world.
-    pub first_sun: Option<DVec3>,
-    /// The direction towards each, and its colour.
-    suns: Vec<(Vec3, Vec3)>,
-    /// The position of each, and its colour.
-    lamps: Vec<(Vec3, Vec3)>,
-    /// On an upright surface.
-    ambient: Vec3,
-    /// What facing `up` adds to the ambient light, and what facing the camera does.
-    gradient: Option<(Vec3, Vec3)>,
-    up: Vec3,
+    pub(super) ambient: Ambient,
+    pub tone: Tone,
+    pub haze: Option<Haze>,
+    /// As the world has them, each with whether it casts shadows. The atlas numbers the suns first.
+    pub(super) world_suns: Vec<(Sun, bool)>,
+    suns: Vec<Source>,
+    lamps: Vec<Source>,
+    /// The centres of the lamps and the squares of their reaches, sixteen at a time.
+    reaches: Vec<[LaneRow; 4]>,
+    /// How the first sun's strength changes per pixel.
+    fall: Vec2,
+}
+
+/// A sun or a lamp.
+#[derive(Default)]
+struct Source {
+    /// The direction towards a sun, or the position of a lamp.
+    place: Vec3,
+    /// Of a lamp that fades, at one unit of eye space.
+    color: Vec3,
+    fades: bool,
+    /// Half of a sun's angle, or of a bulb.
+    radius: f32,
+    per_square_range: f32,
+    /// Its dot product with the direction to the lamp, and what is added, make the root of the cone's share.
+    cone: Option<(Vec3, f32)>,
 }
 
 impl Lights {
-    pub fn new(lighting: &Lighting, view: &View) -> Lights {
-        let unset = lighting.suns.is_empty() && lighting.lamps.is_empty();
-        let suns = if unset { &[KEY][..] } else { &lighting.suns };
-        let towards = |sun: &Sun| (view.rotation * -sun.direction).normalize_or_zero().as_vec3();
-        let place = |position: DVec3| (view.rotation * (position - view.origin) / view.unit).as_vec3();
-        let fill = if unset { FILL } else { Vec3::ZERO };
+    pub fn new(lighting: &Lighting, surroundings: Option<Surroundings>, view: &View, tone: Tone) -> Lights {
+        let is_studio = lighting.suns.is_empty() && lighting.lamps.is_empty() && surroundings.is_none();
+        let found =
+            surroundings.as_ref().and_then(Surroundings::sun).map(|sun| Sun { shadows: Some(true), ..sun });
+        let suns: Vec<Sun> =
+            lighting.suns.iter().copied().chain(found).chain(is_studio.then_some(KEY)).collect();
+        let exposure = lighting.exposure.unwrap_or(1.0);
+        let casts = |(number, sun): (usize, &Sun)| (*sun, sun.shadows.unwrap_or(number == 0));
+        let lamps: Vec<_> = lighting.lamps.iter().map(|lamp| Source::of_lamp(lamp, view, exposure)).collect();
+        let side =
+            (view.rotation * -KEY.direction).truncate().as_vec2() / (view.size.as_vec2().length() / 2.0);
         Lights {
-            first_sun: suns.first().and_then(|sun| sun.direction.try_normalize()),
-            suns: suns.iter().map(|sun| (towards(sun), sun.color)).collect(),
-            lamps: lighting.lamps.iter().map(|lamp| (place(lamp.position), lamp.color)).collect(),
-            ambient: lighting.ambient.map_or(SKY.midpoint(GROUND), Vec3::splat),
-            gradient: lighting.ambient.is_none().then_some(((SKY - GROUND) / 2.0, fill)),
-            up: view.rotation.y_axis.as_vec3(),
+            ambient: Ambient::new(lighting, surroundings, view, is_studio),
+            tone,
+            haze: lighting.fog.map(|fog| Haze::new(fog, view)),
+            world_suns: suns.iter().enumerate().map(casts).collect(),
+            suns: suns.iter().map(|sun| Source::of_sun(sun, view, exposure)).collect(),
+            reaches: lamps.chunks(LANES).map(reaches).collect(),
+            lamps,
+            fall: if is_studio && view.perspective { side * KEY_FALL } else { Vec2::ZERO },
         }
     }
 
-    /// Normalises the directions, and starts each surface's light from the ambient and its own glow.
-    #[inline(always)]
-    pub(super) fn begin<S: Simd>(
-        &self,
-        simd: S,
-        surfaces: &mut [Surface],
-        materials: &Materials,
-        lens: Lens,
-    ) {
-        for surface in surfaces.iter_mut() {
-            Vectors::load(simd, &surface.normal).normalized().store(&mut surface.normal);
-            lens.to_eye(simd, surface).store(&mut surface.to_eye);
-        }
-        for surface in surfaces {
-            let [shine, specular, glow] = materials.finish(simd, &surface.tag);
-            let mut diffuse = Vectors::splat(simd, self.ambient).plus(Vectors { x: glow, y: glow, z: glow });
-            if let Some((sky, fill)) = self.gradient {
-                let normal = Vectors::load(simd, &surface.normal);
-                let facing = normal.dot(Vectors::load(simd, &surface.to_eye)).at_least(0.0);
-                diffuse = diffuse.plus(Vectors::splat(simd, sky).scaled(normal.along(self.up)));
-                diffuse = diffuse.plus(Vectors::splat(simd, fill).scaled(facing));
-            }
-            diffuse.store(&mut surface.diffuse);
-            Vectors::splat(simd, Vec3::ZERO).store(&mut surface.highlight);
-            surface.shine.store(shine);
-            surface.specular.store(specular);
-            surface.sunlit.store(floats(simd, 1.0));
-        }
+    /// The same lights in another view.
+    pub fn seen_from(&self, lighting: &Lighting, view: &View) -> Lights {
+        Lights::new(lighting, self.surroundings().map(|it| it.seen_from(view)), view, self.tone)
+    }
+
+    pub fn surroundings(&self) -> Option<&Surroundings> {
+        self.ambient.surroundings.as_ref()
+    }
+
+    /// The square of how far a lamp reaches, in eye space.
+    pub(super) fn square_reach(&self, lamp: usize) -> f32 {
+        self.reaches[lamp / LANES][3].0[lamp % LANES]
     }
 
     /// Adds the suns and the lamps.
-    #[inline(always)]
-    pub(super) fn add_direct<S: Simd>(&self, simd: S, surfaces: &mut [Surface], lens: Lens) {
-        let (mut powers, mut strengths) = ([floats(simd, 0.0); BATCH], [floats(simd, 0.0); BATCH]);
-        for (number, &(place, color)) in self.suns.iter().chain(&self.lamps).enumerate() {
-            let (color, mut gleams) = (Vectors::splat(simd, color), Mask::splat(simd, false));
-            for ((surface, power), strength) in surfaces.iter_mut().zip(&mut powers).zip(&mut strengths) {
-                let mut to_light = Vectors::splat(simd, place);
-                if number >= self.suns.len() {
-                    to_light =
-                        to_light.plus(lens.position(simd, surface).scaled(floats(simd, -1.0))).normalized();
+    pub(super) fn add_direct<S: Simd>(&self, simd: S, batch: &mut LitBatch) {
+        for (number, sun) in self.suns.iter().enumerate().filter(|(_, sun)| sun.color != Vec3::ZERO) {
+            kernel!(simd, {
+                for surface in batch.surfaces.iter_mut() {
+                    let [x, y] = load(simd, &surface.pixel);
+                    Vectors::splat(simd, sun.place).store(&mut surface.to_light);
+                    surface.cosine.store(Vectors::load(simd, &surface.normal).along(sun.place).at_least(0.0));
+                    surface.arriving.store(x * self.fall.x + y * self.fall.y + 1.0);
+                    surface.spread.store(floats(simd, sun.radius * 0.5));
                 }
-                let (normal, to_eye) =
-                    (Vectors::load(simd, &surface.normal), Vectors::load(simd, &surface.to_eye));
-                let lambert = normal.dot(to_light).at_least(0.0);
-                let arriving = if number == 0 { surface.sunlit.load(simd) } else { floats(simd, 1.0) };
-                Vectors::load(simd, &surface.diffuse)
-                    .plus(color.scaled(lambert * arriving))
-                    .store(&mut surface.diffuse);
-
-                // The square of the cosine to the half vector, which needs no square root.
-                let sum = (lambert + normal.dot(to_eye)).at_least(0.0);
-                *power = sum * sum / (to_light.dot(to_eye) * 2.0 + 2.0);
-                // Fading it where the light grazes avoids a hard line at the edge of the dark side.
-                *strength = surface.specular.load(simd) * (lambert * 16.0).at_most(1.0) * arriving;
-                // As ln x <= x - 1, a highlight that fails this is under e^-11: far less than one 8-bit step.
-                gleams |= strength.simd_gt(0.0) & ((*power - 1.0) * surface.shine.load(simd)).simd_gt(-22.0);
-            }
-            if gleams.all_false() {
-                continue;
-            }
-            for (surface, power) in surfaces.iter().zip(&mut powers) {
-                *power = log2(power.at_least(1e-30)) * (surface.shine.load(simd) * 0.5);
-            }
-            for ((surface, power), strength) in surfaces.iter_mut().zip(&powers).zip(&strengths) {
-                let gleam = color.scaled(exp2(*power) * *strength);
-                Vectors::load(simd, &surface.highlight).plus(gleam).store(&mut surface.highlight);
-            }
+            });
+            batch.add(simd, (number, sun.radius > SMALLEST_SUN), sun.color);
+        }
+        if !self.lamps.is_empty() {
+            self.add_lamps(simd, batch);
         }
     }
+
+    #[inline(never)]
+    fn add_lamps<S: Simd>(&self, simd: S, batch: &mut LitBatch) {
+        kernel!(simd, {
+            let (mut positions, mut per_faintest) =
+                ([Vectors::splat(simd, Vec3::ZERO); BATCH], [floats(simd, 0.0); BATCH]);
+            let (mut low, mut high) = ([floats(simd, f32::MAX); 3], [floats(simd, f32::MIN); 3]);
+            for (n, surface) in batch.surfaces.iter().enumerate() {
+                positions[n] = batch.eye.position(simd, surface);
+                let base = Vectors::load(simd, &surface.diffuse).peak();
+                per_faintest[n] = (base * LEAST_SHARE).at_least(FAINTEST).recip();
+                for (axis, part) in [positions[n].x, positions[n].y, positions[n].z].into_iter().enumerate() {
+                    (low[axis], high[axis]) = (part.at_most(low[axis]), part.at_least(high[axis]));
+                }
+            }
+            let mut bounds = [(0.0, 0.0); 3];
+            for axis in 0..3 {
+                bounds[axis] = (low[axis].reduce_min(), high[axis].reduce_max());
+            }
+            for (group, rows) in self.reaches.iter().enumerate() {
+                let mut square = floats(simd, 0.0);
+                for (row, (low, high)) in rows.iter().zip(bounds) {
+                    let outside = row.load(simd) - row.load(simd).at_least(low).at_most(high);
+                    square += outside * outside;
+                }
+                for lane in Ones(bits(square.simd_lt(rows[3].load(simd)))) {
+                    let (number, mut reaches) = (group * LANES + lane, false);
+                    let lamp = &self.lamps[number];
+                    for (n, surface) in batch.surfaces.iter_mut().enumerate() {
+                        reaches |= lamp.reach(simd, surface, positions[n], per_faintest[n]);
+                    }
+                    if reaches {
+                        batch.add(simd, (self.suns.len() + number, lamp.radius > 0.0), lamp.color);
+                    }
+                }
+            }
+        });
+    }
+}
+
+/// The fragments that lights are being added to.
+pub(super) struct LitBatch<'a> {
+    pub surfaces: &'a mut [Surface],
+    pub has_coat: bool,
+    pub eye: Eye,
+    pub atlas: Option<&'a Atlas<'a>>,
+    pub shadows: &'a mut ShadowScratch,
+}
+
+impl LitBatch<'_> {
+    /// Shadows and adds the light of this number, which may be soft, and which each surface has been told about.
+    #[inline(never)]
+    fn add<S: Simd>(&mut self, simd: S, light: (usize, bool), color: Vec3) {
+        if let Some(atlas) = self.atlas {
+            shadow::cast(simd, atlas, light, self.shadows, self.surfaces);
+        }
+        kernel!(simd, {
+            for surface in self.surfaces.iter_mut() {
+                if (surface.cosine.load(simd) * surface.arriving.load(simd)).simd_gt(0.0).any_true() {
+                    surface.add_light(simd, color);
+                }
+            }
+            if self.has_coat {
+                for surface in self.surfaces.iter_mut() {
+                    let arriving =
+                        surface.arriving.load(simd) * (surface.cosine.load(simd) * 16.0).at_most(1.0);
+                    surface.arriving.store(arriving);
+                    surface.add_light_to_coat(simd, color);
+                }
+            }
+        });
+    }
+}
+
+impl Source {
+    fn of_sun(sun: &Sun, view: &View, exposure: f32) -> Source {
+        let place = (view.rotation * -sun.direction).normalize_or_zero().as_vec3();
+        Source { place, color: sun.color * exposure, radius: sun.size / 2.0, ..Source::default() }
+    }
+
+    fn of_lamp(lamp: &Lamp, view: &View, exposure: f32) -> Source {
+        let cone = lamp.cone.map(|cone| {
+            let scale = (libm::cos(cone.inner) - libm::cos(cone.outer)).max(1e-6).recip();
+            ((view.rotation * cone.axis * -scale).as_vec3(), (-libm::cos(cone.outer) * scale) as f32)
+        });
+        let per_area = if lamp.fades { (view.unit * view.unit).recip() } else { 1.0 };
+        Source {
+            place: (view.rotation * (lamp.position - view.origin) / view.unit).as_vec3(),
+            color: (lamp.color.as_dvec3() * (f64::from(exposure) * per_area))
+                .as_vec3()
+                .min(Vec3::splat(1e24)),
+            fades: lamp.fades,
+            radius: (lamp.size / 2.0 / view.unit) as f32,
+            per_square_range: ((view.unit / lamp.range) * (view.unit / lamp.range)) as f32,
+            cone,
+        }
+    }
+
+    /// Tells a surface about this lamp. Returns whether any of it arrives.
+    #[inline(always)]
+    fn reach<S: Simd>(
+        &self,
+        simd: S,
+        surface: &mut Surface,
+        position: Vectors<S>,
+        per_faintest: Floats<S>,
+    ) -> bool {
+        let (offset, one) = (Vectors::splat(simd, self.place).minus(position), floats(simd, 1.0));
+        // Within the bulb, it gets no brighter.
+        let square = offset.dot(offset).at_least(1e-12);
+        let per_length = square.sqrt().recip();
+        let to_light = offset.scaled(per_length);
+        let cosine = Vectors::load(simd, &surface.normal).dot(to_light).at_least(0.0);
+        let mut arriving = one;
+        if let Some((axis, offset)) = self.cone {
+            let share = (to_light.along(axis) + offset).saturate();
+            arriving = share * share;
+        }
+        if self.fades {
+            let along = square * self.per_square_range;
+            arriving *= (one - along * along).at_least(0.0) / square.at_least(self.radius * self.radius);
+            // A glossy surface shows a lamp even where it grazes.
+            let shows = cosine.at_least(one - surface.substance.lobe.roughness.load(simd) * 2.0);
+            arriving *= (arriving * shows * per_faintest * self.color.max_element() - 1.0).saturate();
+        }
+        to_light.store(&mut surface.to_light);
+        surface.cosine.store(cosine);
+        surface.arriving.store(arriving);
+        surface.spread.store(per_length * (self.radius * 0.5));
+        (cosine * arriving).simd_gt(0.0).any_true()
+    }
+}
+
+fn reaches(lamps: &[Source]) -> [LaneRow; 4] {
+    let mut rows = [LaneRow::default(); 4];
+    for (lane, lamp) in lamps.iter().enumerate() {
+        let faded = (lamp.color.max_element() / FAINTEST).min(lamp.per_square_range.recip());
+        let reach = if lamp.fades { faded } else { f32::INFINITY };
+        for (row, part) in rows.iter_mut().zip(lamp.place.extend(reach).to_array()) {
+            row.0[lane] = part;
+        }
+    }
+    rows
 }

@@ -1,40 +1,74 @@
-//! The scene's materials, and the colour of a surface before any light falls on it.
+//! The scene's materials, in the form that the kernels read.
 
 use std::sync::Arc;
 
-use super::records::{COLORED, FLAG_BITS, REPEATS, TEXTURED};
-use super::{LaneColor, Records, Texture};
-use crate::render::camera::View;
+use glam::Vec3;
+
+use super::Texture;
+use super::maps::ShadedMap;
+use super::records::FLAG_BITS;
+use super::surface::Surface;
 use crate::render::lanes::*;
 use crate::render::prepare::Cache;
-use crate::scene::{Picture, Scene, Wrap};
+use crate::scene::{Finish, Map, Material, Picture, Scene, Slot};
 
 pub(crate) struct Materials(Vec<ShadedMaterial>);
 
 pub(crate) struct ShadedMaterial {
+    pub finish: Finish,
     pub unlit: bool,
     pub wire: bool,
     pub additive: bool,
-    pub texture: Option<Arc<Texture>>,
-    pub is_blocky: bool,
-    /// Shine, specular and glow.
-    finish: [f32; 3],
+    pub is_one_sided: bool,
+    pub is_glass: bool,
+    /// What multiplies the paint.
+    pub texture: Option<ShadedMap>,
+    /// All the others.
+    pub(super) maps: Vec<ShadedMap>,
+    /// In the order in which [`Materials::fill`] reads them.
+    numbers: LaneRow,
+}
+
+/// Images with their mipmaps.
+#[derive(Default)]
+pub(crate) struct Textures {
+    colors: Cache<Picture, Texture>,
+    numbers: Cache<Picture, Texture>,
 }
 
 impl Materials {
-    pub fn new(scene: &Scene, textures: &mut Cache<Picture, Texture>) -> Materials {
-        let images: Vec<_> =
-            scene.materials.iter().filter_map(|material| material.texture().cloned()).collect();
-        let mut textures = textures.frame(&images, Texture::new).into_iter();
-        let materials = scene.materials.iter().map(|material| ShadedMaterial {
-            unlit: material.unlit,
-            wire: material.wire,
-            additive: material.additive,
-            texture: material.texture().and_then(|_| textures.next()),
-            is_blocky: material.maps.iter().any(|map| map.is_blocky),
-            finish: [32.0, 0.15 * material.finish.specular, material.finish.glow],
-        });
-        Materials(materials.collect())
+    pub fn new(scene: &Scene, textures: &mut Textures) -> Materials {
+        let is_color = |map: &Map| map.slot <= Slot::SpecularColor;
+        let pictures = |of_colors: bool| -> Vec<Arc<Picture>> {
+            let maps = scene.materials.iter().flat_map(|material| &material.maps);
+            maps.filter(|map| is_color(map) == of_colors).map(|map| map.picture.clone()).collect()
+        };
+        let mut colors = textures.colors.frame(&pictures(true), Texture::new).into_iter();
+        let mut numbers = textures.numbers.frame(&pictures(false), Texture::of_numbers).into_iter();
+        let exposure = scene.lighting.exposure.unwrap_or(1.0);
+        let shaded = |material: &Material| {
+            let prepared = |map: &Map| {
+                Some(ShadedMap::new(map, if is_color(map) { colors.next() } else { numbers.next() }?))
+            };
+            let mut maps: Vec<ShadedMap> = material.maps.iter().filter_map(prepared).collect();
+            let texture = maps.iter().position(|map| map.slot == Slot::Color).map(|at| maps.remove(at));
+            let Material { mut finish, unlit, wire, additive, is_one_sided, .. } = *material;
+            finish.glass = if material.is_glass() { finish.glass } else { 0.0 };
+            maps.retain(|_| !unlit);
+            let numbers = numbers_of(&finish, exposure);
+            ShadedMaterial {
+                finish,
+                unlit,
+                wire,
+                additive,
+                is_one_sided,
+                is_glass: material.is_glass(),
+                texture,
+                maps,
+                numbers,
+            }
+        };
+        Materials(scene.materials.iter().map(shaded).collect())
     }
 
     #[inline(always)]
@@ -42,75 +76,71 @@ impl Materials {
         &self.0[index as usize]
     }
 
-    /// The shine, specular and glow of the fragments with these tags.
+    /// Gives each fragment its material's numbers.
     #[inline(always)]
-    pub(super) fn finish<S: Simd>(&self, simd: S, tags: &LaneRow<i32>) -> [Floats<S>; 3] {
-        let finish = |lane: usize| self.get((tags.0[lane] >> FLAG_BITS) as u32).finish;
-        if tags.load(simd).simd_eq(tags.0[0]).all_true() {
-            let [shine, specular, glow] = finish(0);
-            return [floats(simd, shine), floats(simd, specular), floats(simd, glow)];
+    pub(super) fn fill<S: Simd>(&self, simd: S, surface: &mut Surface) {
+        let first = surface.tag.0[0] >> FLAG_BITS;
+        let alike = (surface.tag.load(simd) >> FLAG_BITS).simd_eq(first).all_true().then_some(first);
+        if alike.is_none() || alike != surface.substance.holds {
+            surface.substance.holds = alike;
+            self.read(simd, surface);
         }
-        let mut rows = [LaneRow::<f32>::default(); 3];
-        for lane in 0..LANES {
-            [rows[0].0[lane], rows[1].0[lane], rows[2].0[lane]] = finish(lane);
-        }
-        load(simd, &rows)
     }
 
-    /// Paint times vertex colour times texture, without the paint's own alpha.
     #[inline(never)]
-    pub(super) fn albedo<S: Simd>(
-        &self,
-        simd: S,
-        records: &Records,
-        ids: &[i32; LANES],
-        [x, y]: [Floats<S>; 2],
-        view: &View,
-    ) -> LaneColor<S> {
+    fn read<S: Simd>(&self, simd: S, surface: &mut Surface) {
         kernel!(simd, {
-            let (fragments, ids) = (records.fetch(simd, ids, x, y), Ints::load_array_ref(simd, ids));
-            let mut color = fragments.paint();
-            let (tag, one) = (fragments.tag(), floats(simd, 1.0));
-            let scale = if view.perspective { one / fragments.depth() } else { one };
-            let colored = (tag & COLORED).simd_ne(0);
-            if colored.any_true() {
-                let planes = records.fetch(simd, colored.select(ids + LANES as i32, ids).as_array(), x, y);
-                let alpha = colored.select((planes.value(3) * scale).saturate(), one);
-                for (channel, value) in color[..3].iter_mut().enumerate() {
-                    *value *= colored.select((planes.value(channel) * scale).saturate().at_most(alpha), one);
+            let (mut rows, substance) = ([floats(simd, 0.0); LANES], &mut surface.substance);
+            if let Some(material) = substance.holds {
+                for (row, number) in rows.iter_mut().zip(self.get(material as u32).numbers.0) {
+                    *row = floats(simd, number);
                 }
-                color[3] = alpha;
+            } else {
+                for (row, tag) in rows.iter_mut().zip(surface.tag.0) {
+                    *row = self.get((tag >> FLAG_BITS) as u32).numbers.load(simd);
+                }
+                rows = transpose(rows);
             }
+            let [roughness, metal, r0, g0, b0, f90, red, green, blue, glow, coat, coat_roughness, glass, ..] =
+                rows;
+            substance.lobe.set(roughness);
+            substance.metal.store(metal);
+            store(&mut substance.f0, [r0, g0, b0]);
+            substance.f90.store(f90);
+            store(&mut substance.emit, [red, green, blue]);
+            substance.glow.store(glow);
+            substance.coat.store(coat);
+            substance.coat_lobe.set(coat_roughness);
+            substance.glass.store(glass);
+        });
+    }
+}
 
-            // A texture is read at the pixel's centre, or the edges between triangles would show in it.
-            let (x, y, mut centered) = (x.floor() + 0.5, y.floor() + 0.5, fragments);
-            (centered.x, centered.y) = (x, y);
-            let scale = if view.perspective { one / centered.depth() } else { one };
-            let mut waiting = (tag & TEXTURED).simd_ne(0);
-            while waiting.any_true() {
-                let first = tag[first_lane(waiting)];
-                let lanes = waiting & tag.simd_eq(first);
-                waiting &= !lanes;
-                let material = self.get((first >> FLAG_BITS) as u32);
-                let Some(texture) = &material.texture else { continue };
-                let planes = records.fetch(simd, lanes.select(ids + 2 * LANES as i32, ids).as_array(), x, y);
-                let (u, v) = (planes.value(0) * scale, planes.value(1) * scale);
-                let mut steps = [[one; 2]; 2];
-                for (axis, step) in steps.iter_mut().enumerate() {
-                    let recede =
-                        if view.perspective { fragments.depth_slope()[axis] } else { floats(simd, 0.0) };
-                    *step = [
-                        (planes.slope(0)[axis] - u * recede) * scale,
-                        (planes.slope(1)[axis] - v * recede) * scale,
-                    ];
-                }
-                let wrap = if first & REPEATS != 0 { Wrap::Repeat } else { Wrap::Clamp };
-                let texel = texture.sample(simd, [u, v], steps, [wrap; 2], material.is_blocky, lanes);
-                for (value, texel) in color.iter_mut().zip(texel) {
-                    *value *= lanes.select(texel, one);
-                }
-            }
-            color
-        })
+fn numbers_of(finish: &Finish, exposure: f32) -> LaneRow {
+    let Finish { roughness, metal, specular, ior, glow, coat, coat_roughness, glass, mirror, .. } = *finish;
+    let plain = ((ior - 1.0) / (ior + 1.0)) * ((ior - 1.0) / (ior + 1.0));
+    let f0 =
+        ((finish.specular_color * plain).min(Vec3::ONE) * specular).clamp(Vec3::splat(mirror), Vec3::ONE);
+    let f90 = if mirror > 0.0 { 1.0 } else { specular.min(1.0) };
+    let (emit, glow) = (finish.emit * exposure, glow * exposure);
+    let numbers =
+        [roughness, metal, f0.x, f0.y, f0.z, f90, emit.x, emit.y, emit.z, glow, coat, coat_roughness, glass];
+    LaneRow(std::array::from_fn(|n| numbers.get(n).copied().unwrap_or(0.0)))
+}
+
+impl ShadedMaterial {
+    pub fn has_normal_map(&self) -> bool {
+        self.maps.iter().any(|map| matches!(map.slot, Slot::Normals | Slot::CoatNormals))
+    }
+
+    /// Whether it needs more than the usual steps.
+    pub fn is_special(&self) -> bool {
+        !self.unlit && (self.is_glass || self.finish.coat > 0.0 || self.finish.mirror > 0.0)
+    }
+
+    /// Whether all of it gives off light, as a bulb does.
+    pub fn is_luminous(&self) -> bool {
+        self.finish.glow > 0.0
+            || self.finish.emit != Vec3::ZERO && self.maps.iter().all(|map| map.slot != Slot::Emit)
     }
 }

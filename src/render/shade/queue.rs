@@ -31,6 +31,8 @@ pub(super) struct Stream {
     pub colors: [[f32; CAPACITY * LANES]; 4],
     /// The light that the screen cannot show, multiplied by alpha as the colours are. Only if the shader spills.
     pub spill: [[f32; CAPACITY * LANES]; 3],
+    /// What glass lets through of each channel, over what its alpha does. Only for fragments of glass.
+    pub tints: [[f32; CAPACITY * LANES]; 3],
     pub count: usize,
 }
 
@@ -50,6 +52,7 @@ impl Default for Queue {
             places: [0; LENGTH],
             colors: [[0.0; LENGTH]; 4],
             spill: [[0.0; LENGTH]; 3],
+            tints: [[0.0; LENGTH]; 3],
             count: 0,
         };
         Queue { streams: Box::new([stream(), stream()]), rounds: 0 }
@@ -114,6 +117,12 @@ impl Queue {
     #[inline(always)]
     pub fn spill<S: Simd>(&self, simd: S, ticket: Ticket, samples: Ints<S>) -> [Floats<S>; 3] {
         ticket.read(simd, &self.streams[if ticket.whole { WHOLE } else { PACKED }].spill, samples)
+    }
+
+    /// Likewise their tints.
+    #[inline(always)]
+    pub fn tints<S: Simd>(&self, simd: S, ticket: Ticket, samples: Ints<S>) -> [Floats<S>; 3] {
+        ticket.read(simd, &self.streams[if ticket.whole { WHOLE } else { PACKED }].tints, samples)
     }
 }
 

@@ -3,7 +3,7 @@
 //! A record is one cache line of planes across the screen. An attribute times depth is such a plane, and
 //! a normal needs no dividing by depth afterwards, since it is normalised.
 
-use glam::{DMat3, Vec3};
+use glam::{DMat3, Mat3, Vec3, Vec4};
 
 use crate::geometry::premultiplied;
 use crate::render::camera::View;
@@ -22,12 +22,23 @@ pub(super) const UNLIT: i32 = 1;
 pub(super) const COLORED: i32 = 2;
 pub(super) const TEXTURED: i32 = 4;
 pub(super) const REPEATS: i32 = 8;
-pub(super) const FLAG_BITS: u32 = 4;
+/// It has images other than that of its colour.
+pub(super) const MAPPED: i32 = 16;
+/// It is glass, a mirror, or coated.
+pub(super) const SPECIAL: i32 = 32;
+/// It is glass that bends or blurs what is behind it.
+pub(super) const DEEP: i32 = 64;
+pub(super) const FLAG_BITS: u32 = 7;
+
+/// How far after a triangle's record are those of the planes of its colours, its two sets of texture coordinates,
+/// and its tangent and sign.
+pub(super) const COLORS: i32 = LANES as i32;
+pub(super) const UVS: i32 = 2 * LANES as i32;
+pub(super) const TANGENTS: i32 = 3 * LANES as i32;
 
 #[derive(Default)]
 pub(crate) struct Records {
-    /// Sixteen for each packet. If it is `COLORED` the next sixteen hold the planes of its colours, and if
-    /// it is `TEXTURED` the sixteen after those hold the planes of its texture coordinates.
+    /// Sixteen for each packet, and then as many more sixteens as its tag calls for.
     rows: Vec<[LaneRow; LANES]>,
     /// How many of those are in use.
     count: usize,
@@ -98,18 +109,40 @@ impl Records {
             fields[TAG] = ints(simd, style.tag).bitcast();
             self.push_fields(fields);
         });
-        if style.tag & (COLORED | TEXTURED) != 0 {
-            let mesh = job.mesh;
-            let triangles = &mesh.triangles[packet * LANES..];
-            if mesh.colors.is_empty() {
-                self.skip();
-            } else {
-                let colors = at_corners(&mesh.colors, triangles, |color| premultiplied(*color).to_array());
-                self.push_attributes(simd, setup, job, &colors);
-            }
-            if style.tag & TEXTURED != 0 {
-                self.push_attributes(simd, setup, job, &at_corners(&mesh.uvs, triangles, |uv| uv.to_array()));
-            }
+        if style.tag & (COLORED | TEXTURED | MAPPED) == 0 {
+            return;
+        }
+        let (mesh, triangles) = (job.mesh, &job.mesh.triangles[packet * LANES..]);
+        let at = |lane: usize, corner: usize| triangles[lane][corner] as usize;
+        if style.tag & COLORED == 0 {
+            self.skip();
+        } else {
+            let colors =
+                at_corners(triangles.len(), |lane, corner| premultiplied(mesh.colors[at(lane, corner)]));
+            self.push_attributes(simd, setup, job, &colors);
+        }
+        if style.tag & (TEXTURED | MAPPED) != 0 {
+            let second = if mesh.second_uvs.is_empty() { &mesh.uvs } else { &mesh.second_uvs };
+            let both = |vertex: usize| (mesh.uvs[vertex], second[vertex]).into();
+            self.push_attributes(
+                simd,
+                setup,
+                job,
+                &at_corners(triangles.len(), |lane, corner| both(at(lane, corner))),
+            );
+        }
+        if style.has_tangents {
+            let (tangents, [x, y, z]) = (&job.shape.tangents(mesh)[packet * LANES..], job.placement.rows);
+            let per_focal = job.view.focal.recip() as f32;
+            let to_eye = Mat3::from_cols(x * per_focal, y * per_focal, z).transpose();
+            // From behind, a bump is a dent: the whole frame is turned inside out.
+            let tangent = |lane: usize, corner: usize| {
+                let (own, side) =
+                    (tangents[lane][corner], if setup.backs >> lane & 1 == 0 { 1.0 } else { -1.0 });
+                let sign = if job.placement.mirrored { -own.w } else { own.w };
+                (to_eye * own.truncate()).normalize_or_zero().extend(sign) * side
+            };
+            self.push_attributes(simd, setup, job, &at_corners(triangles.len(), tangent));
         }
     }
 
@@ -183,12 +216,6 @@ pub(super) fn are_alike<S: Simd>(simd: S, ids: &[i32; LANES]) -> bool {
     Ints::load_array_ref(simd, std::hint::black_box(ids)).simd_eq(ids[0]).all_true()
 }
 
-/// Whether any of these has vertex colours or a texture.
-#[inline(always)]
-pub(super) fn is_decorated<S: Simd>(tags: Ints<S>) -> bool {
-    (tags & (COLORED | TEXTURED)).simd_ne(0).any_true()
-}
-
 /// The plane of an attribute with these values at the corners.
 #[inline(always)]
 fn plane<S: Simd>(simd: S, setup: &Setup, perspective: bool, [a, b, c]: [Floats<S>; 3]) -> [Floats<S>; 3] {
@@ -202,18 +229,13 @@ fn plane<S: Simd>(simd: S, setup: &Setup, perspective: bool, [a, b, c]: [Floats<
     plane
 }
 
-/// The values at the corners of the first sixteen `triangles`, by component and then corner.
-fn at_corners<T, const N: usize>(
-    values: &[T],
-    triangles: &[[u32; 3]],
-    parts: impl Fn(&T) -> [f32; N],
-) -> [[LaneRow; 3]; N] {
-    let mut rows = [[LaneRow::default(); 3]; N];
-    for (lane, triangle) in triangles[..triangles.len().min(LANES)].iter().enumerate() {
+/// The values at the corners of a packet's triangles, of which there are at most `count`: by component and then corner.
+fn at_corners(count: usize, value: impl Fn(usize, usize) -> Vec4) -> [[LaneRow; 3]; 4] {
+    let mut rows = [[LaneRow::default(); 3]; 4];
+    for lane in 0..count.min(LANES) {
         for corner in 0..3 {
-            let parts = parts(&values[triangle[corner] as usize]);
-            for component in 0..N {
-                rows[component][corner].0[lane] = parts[component];
+            for (rows, part) in rows.iter_mut().zip(value(lane, corner).to_array()) {
+                rows[corner].0[lane] = part;
             }
         }
     }
@@ -263,12 +285,13 @@ impl<S: Simd> Fragments<S> {
 pub(crate) struct RecordStyle {
     pub paint: Paint,
     tag: i32,
+    has_tangents: bool,
     /// Turns the mesh's normals into eye space.
     normal_rows: [Vec3; 3],
 }
 
 impl RecordStyle {
-    pub fn new(assets: &Assets, instance: &Instance, view: &View) -> RecordStyle {
+    pub fn new(assets: &Assets, instance: &Instance, view: &View, is_deep: bool) -> RecordStyle {
         let (shape, paint) = (assets.shape(instance), instance.paint);
         let material = assets.materials.get(paint.material);
         let flag = |flag: i32, set: bool| if set { flag } else { 0 };
@@ -276,6 +299,9 @@ impl RecordStyle {
             | flag(UNLIT, material.unlit)
             | flag(COLORED, shape.has_colors)
             | flag(TEXTURED, shape.has_uvs && material.texture.is_some())
+            | flag(MAPPED, shape.has_uvs && !material.maps.is_empty())
+            | flag(SPECIAL, material.is_special())
+            | flag(DEEP, is_deep)
             | flag(REPEATS, shape.repeats);
 
         // Cofactors do the work of the inverse transpose, and exist for a flat shape scaled by zero in z.
@@ -284,6 +310,15 @@ impl RecordStyle {
         let largest =
             cofactors.x_axis.abs().max(cofactors.y_axis.abs()).max(cofactors.z_axis.abs()).max_element();
         let matrix = (cofactors * (if x.dot(y.cross(z)) < 0.0 { -1.0 } else { 1.0 } / largest)).as_mat3();
-        RecordStyle { paint, tag, normal_rows: [matrix.row(0), matrix.row(1), matrix.row(2)] }
+        RecordStyle {
+            paint,
+            tag,
+            has_tangents: tag & MAPPED != 0 && material.has_normal_map(),
+            normal_rows: [matrix.row(0), matrix.row(1), matrix.row(2)],
+        }
+    }
+
+    pub fn is_deep(&self) -> bool {
+        self.tag & DEEP != 0
     }
 }

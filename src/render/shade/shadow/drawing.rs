@@ -6,12 +6,16 @@ use super::page::{Page, Veil};
 use crate::render::camera::View;
 use crate::render::grid::{BLOCKS, CENTER, Window, centers};
 use crate::render::lanes::*;
-use crate::render::prepare::{Assets, Placement};
+use crate::render::prepare::{Assets, Placement, Sides};
 use crate::render::raster::{Depths, Setup, TileJob, raise};
 use crate::render::shade::{RecordStyle, Records};
+use crate::scene::Paint;
 
 /// From this alpha on, a texel of something transparent counts as opaque.
 const SOLID: f32 = 0.98;
+/// The share of the light that clear glass lets on its way. A solid also scatters some.
+const PASSES_SHEET: f32 = 0.92;
+const PASSES_SOLID: f32 = 0.65;
 
 /// What one thread needs to draw pages.
 #[derive(Default)]
@@ -30,8 +34,13 @@ impl PageDrawing {
     pub fn draw<S: Simd>(&mut self, simd: S, assets: &Assets, instances: &[u32], view: &View) -> bool {
         let place = |&index: &u32| {
             let instance = &assets.scene.world.instances[index as usize];
-            let opaque = instance.paint.color[3] >= 1.0 && !assets.has_holes(instance);
-            let placement = Placement::new(&assets.scene.mesh(instance).bounds, &instance.transform, view)?;
+            let (mesh, is_glass) =
+                (assets.scene.mesh(instance), assets.materials.get(instance.paint.material).is_glass);
+            let opaque = instance.paint.color[3] >= 1.0 && !is_glass && !assets.has_holes(instance);
+            let mut placement = Placement::new(&mesh.bounds, &instance.transform, view)?;
+            // A closed thing also shuts in a lamp that is inside it.
+            let is_outside = !view.perspective || f64::from(placement.nearest) * view.near < 0.99;
+            placement.sides = if mesh.closed && is_outside { Sides::Fronts } else { Sides::Both };
             Some((opaque, instance, placement))
         };
         let mut placed: Vec<_> = instances.iter().filter_map(place).collect();
@@ -88,12 +97,16 @@ impl PageDrawing {
         let has_holes = assets.has_holes(job.instance);
         if has_holes {
             records.truncate(0);
-            records.push(simd, setup, packet, job, &RecordStyle::new(assets, job.instance, job.view));
+            records.push(simd, setup, packet, job, &RecordStyle::new(assets, job.instance, job.view, false));
         }
+        let (Paint { color: [red, green, blue, own], .. }, finish) =
+            (job.instance.paint, assets.materials.get(job.instance.paint.material).finish);
+        let passes = if finish.is_solid { PASSES_SOLID } else { PASSES_SHEET };
+        let stops = own * (1.0 - finish.glass * (1.0 - finish.metal) * passes * (red + green + blue) / 3.0);
         for triangles in setup.batches() {
             for &visit in triangles.visits() {
                 let block = triangles.block(simd, visit);
-                let mut alpha = floats(simd, job.instance.paint.color[3]);
+                let mut alpha = floats(simd, stops);
                 if has_holes {
                     let (x, y) = centers(simd, block.index);
                     alpha *=
@@ -117,7 +130,12 @@ impl PageDrawing {
 
     /// Puts what was drawn on a page.
     #[inline(always)]
-    pub fn finish<S: Simd>(&self, simd: S, page: &mut Page) {
-        page.fill(simd, &self.depths.rows, self.veiled.then_some(&self.veil));
+    pub fn finish<S: Simd>(&self, simd: S, page: &mut Page, view: &View) {
+        page.fill(
+            simd,
+            &self.depths.rows,
+            self.veiled.then_some(&self.veil),
+            view.perspective.then_some(view.focal as f32),
+        );
     }
 }

@@ -1,0 +1,142 @@
+//! The light from all round: what falls on a surface, and what it reflects.
+
+use glam::Vec3;
+
+use super::Surroundings;
+use super::brdf::Lobe;
+use super::surface::Surface;
+use crate::render::camera::View;
+use crate::render::lanes::*;
+use crate::scene::Lighting;
+
+/// The default ambient light on what faces up and on what faces down.
+const SKY: Vec3 = Vec3::new(0.30, 0.33, 0.39);
+const GROUND: Vec3 = Vec3::new(0.16, 0.145, 0.135);
+/// Goes with the default sun. It comes from the camera, so that no side of a thing is left dark.
+const FILL: f32 = 0.16;
+/// The soft boxes that the default light's reflections show: the direction in eye space, the cosine of the radius,
+/// and the light. A wide one is over the camera's left shoulder, and a cooler one behind on the right draws rims.
+const SOFT_BOXES: [(Vec3, f32, Vec3); 2] = [
+    (Vec3::new(-0.58, -0.6, -0.551), 0.87, Vec3::new(2.6, 2.5, 2.3)),
+    (Vec3::new(0.8, -0.25, 0.545), 0.82, Vec3::new(1.5, 1.7, 2.0)),
+];
+
+pub(super) struct Ambient {
+    /// On an upright surface.
+    even: Vec3,
+    /// The default's sky and ground.
+    dome: Option<Dome>,
+    pub surroundings: Option<Surroundings>,
+    exposure: f32,
+}
+
+struct Dome {
+    up: Vec3,
+    /// What facing up adds.
+    gradient: Vec3,
+    /// The exposure, if the script gives no light at all, and else 0.
+    studio: f32,
+}
+
+impl Ambient {
+    pub fn new(
+        lighting: &Lighting,
+        surroundings: Option<Surroundings>,
+        view: &View,
+        is_studio: bool,
+    ) -> Ambient {
+        let exposure = lighting.exposure.unwrap_or(1.0);
+        let (up, studio) = (view.rotation.y_axis.as_vec3(), if is_studio { exposure } else { 0.0 });
+        let dome = (lighting.ambient.is_none() && surroundings.is_none()).then_some(Dome {
+            up,
+            gradient: (SKY - GROUND) / 2.0 * exposure,
+            studio,
+        });
+        let even =
+            if dome.is_some() { SKY.midpoint(GROUND) } else { Vec3::splat(lighting.ambient.unwrap_or(0.0)) };
+        Ambient { even: even * exposure, dome, surroundings, exposure }
+    }
+
+    /// Starts a surface's light.
+    #[inline(always)]
+    pub fn begin<S: Simd>(&self, simd: S, surface: &mut Surface) {
+        let (normal, facing) = (Vectors::load(simd, &surface.normal), surface.facing.load(simd));
+        let (diffuse, openness) = (self.diffuse(simd, normal, facing), surface.openness.load(simd));
+        let reflection = self.reflection(simd, surface, normal, facing, &surface.substance.lobe, diffuse);
+        diffuse.scaled(openness).store(&mut surface.diffuse);
+        reflection
+            .times(Vectors::load(simd, &surface.reflects))
+            .scaled(openness)
+            .store(&mut surface.highlight);
+    }
+
+    #[inline(always)]
+    pub fn begin_coat<S: Simd>(&self, simd: S, surface: &mut Surface) {
+        let normal = Vectors::load(simd, &surface.coat_normal);
+        let facing = normal.dot(Vectors::load(simd, &surface.to_eye)).at_least(0.0);
+        let diffuse = self.diffuse(simd, normal, facing);
+        let reflection =
+            self.reflection(simd, surface, normal, facing, &surface.substance.coat_lobe, diffuse);
+        reflection
+            .scaled(surface.coat_reflects(simd) * surface.openness.load(simd))
+            .store(&mut surface.coat_highlight);
+    }
+
+    #[inline(always)]
+    fn diffuse<S: Simd>(&self, simd: S, normal: Vectors<S>, facing: Floats<S>) -> Vectors<S> {
+        let mut light = Vectors::splat(simd, self.even);
+        if let Some(Dome { up, gradient, studio }) = self.dome {
+            let fill = Vectors::of(facing * (FILL * studio));
+            light = light.plus(Vectors::splat(simd, gradient).scaled(normal.along(up))).plus(fill);
+        } else if let Some(surroundings) = &self.surroundings {
+            light = light.plus(surroundings.diffuse(simd, normal).scaled(floats(simd, self.exposure)));
+        }
+        light
+    }
+
+    #[inline(always)]
+    fn reflection<S: Simd>(
+        &self,
+        simd: S,
+        surface: &Surface,
+        normal: Vectors<S>,
+        facing: Floats<S>,
+        lobe: &Lobe,
+        diffuse: Vectors<S>,
+    ) -> Vectors<S> {
+        if self.dome.is_none() && self.surroundings.is_none() {
+            return diffuse;
+        }
+        let direction = normal.scaled(facing * 2.0).minus(Vectors::load(simd, &surface.to_eye));
+        let alpha = lobe.alpha.load(simd);
+        // The wider the lobe, the more it sees what a matte surface does.
+        match (&self.dome, &self.surroundings) {
+            (Some(dome), _) => dome.seen(simd, self.even, direction, alpha).towards(diffuse, alpha),
+            (_, Some(surroundings)) => {
+                let direction = direction.towards(normal, alpha * alpha).normalized();
+                let light = surroundings.reflection(simd, direction, lobe.roughness.load(simd));
+                light.scaled(floats(simd, self.exposure)).plus(Vectors::splat(simd, self.even))
+            }
+            _ => diffuse,
+        }
+    }
+}
+
+impl Dome {
+    /// The light from a direction, with every edge blurred to suit a lobe's `alpha`.
+    #[inline(always)]
+    fn seen<S: Simd>(&self, simd: S, even: Vec3, direction: Vectors<S>, alpha: Floats<S>) -> Vectors<S> {
+        let (height, sharpness) = (direction.along(self.up), (alpha * 2.5 + 0.03).recip());
+        let side = (height * sharpness).at_least(-1.0).at_most(1.0);
+        let mut light = Vectors::splat(simd, even)
+            .plus(Vectors::splat(simd, self.gradient).scaled(side * 1.6 - height * 0.8));
+        if self.studio > 0.0 {
+            for (towards, radius, color) in SOFT_BOXES {
+                // Blurred, a box is wider and dimmer.
+                let inside = ((direction.along(towards) - radius) * sharpness + 0.5).saturate();
+                light = light.plus(Vectors::splat(simd, color * self.studio).scaled(inside * inside));
+            }
+        }
+        light
+    }
+}

@@ -1,0 +1,135 @@
+//! The instances that may stand in one light's way, and the one of them that is its ground.
+
+use glam::{DMat3, DVec3, Vec3, Vec4};
+use rayon::prelude::*;
+
+use crate::render::camera::View;
+use crate::render::lanes::*;
+use crate::render::prepare::Assets;
+use crate::scene::Instance;
+
+/// An instance, with its box in some space.
+#[derive(Clone, Copy)]
+pub(super) struct Caster {
+    pub instance: u32,
+    pub center: Vec3,
+    /// From the centre to a corner.
+    pub reach: Vec3,
+}
+
+/// Casters sixteen at a time, in a light's own space.
+pub(super) struct Casters {
+    groups: Vec<Group>,
+    pub ground: Option<Ground>,
+}
+
+struct Group {
+    instances: [u32; LANES],
+    count: usize,
+    center: [LaneRow; 3],
+    reach: [LaneRow; 3],
+}
+
+/// The broadest caster. It cannot shadow what is above it, so for those points it is left out, and most of a floor
+/// needs no pages at all.
+pub(super) struct Ground {
+    pub instance: u32,
+    /// The lit side of its box, in eye space: positive above.
+    pub plane: Vec4,
+}
+
+impl Caster {
+    /// All that cast shadows, in the clip space of a parallel view.
+    pub fn all(assets: &Assets, space: &View) -> Vec<Caster> {
+        let caster = |(index, instance): (usize, &Instance)| {
+            let (material, bounds) =
+                (assets.materials.get(instance.paint.material), assets.scene.mesh(instance).bounds);
+            let transform = space.clip_transform(&instance.transform);
+            let center = transform.transform_point3(bounds.min.midpoint(bounds.max)).as_vec3();
+            let reach = (transform.matrix3.abs() * bounds.size() / 2.0).as_vec3();
+            let casts =
+                !(material.unlit || material.wire || material.additive) && instance.paint.color[3] > 0.0;
+            (casts && reach.is_finite()).then_some(Caster { instance: index as u32, center, reach })
+        };
+        assets.scene.world.instances.par_iter().enumerate().with_min_len(1024).filter_map(caster).collect()
+    }
+}
+
+impl Casters {
+    /// Takes out of `boxes` the one with the most `breadth`, if it makes a `ground`.
+    pub fn new(
+        boxes: &mut Vec<Caster>,
+        breadth: impl Fn(Vec3) -> f32,
+        ground: impl FnOnce(u32) -> Option<Ground>,
+    ) -> Casters {
+        let broadest =
+            (0..boxes.len()).max_by(|&a, &b| breadth(boxes[a].reach).total_cmp(&breadth(boxes[b].reach)));
+        let ground = broadest.and_then(|at| ground(boxes[at].instance).inspect(|_| _ = boxes.remove(at)));
+        Casters { groups: boxes.chunks(LANES).map(Group::new).collect(), ground }
+    }
+
+    pub fn is_only_ground(&self) -> bool {
+        self.groups.is_empty()
+    }
+
+    /// Adds those whose boxes reach the positive side of all four planes.
+    #[inline(always)]
+    pub fn within<S: Simd>(&self, simd: S, sides: &[Vec4; 4], found: &mut Vec<u32>) {
+        for group in &self.groups {
+            let (center, reach) = (Vectors::load(simd, &group.center), Vectors::load(simd, &group.reach));
+            let mut inside = LANE.load(simd).simd_lt(group.count as i32);
+            for pair in sides.chunks(2) {
+                for side in pair {
+                    let normal = side.truncate();
+                    inside &= (center.along(normal) + reach.along(normal.abs())).simd_ge(-side.w);
+                }
+                if inside.all_false() {
+                    break;
+                }
+            }
+            for lane in Ones(bits(inside)) {
+                found.push(group.instances[lane]);
+            }
+        }
+    }
+}
+
+impl Group {
+    fn new(casters: &[Caster]) -> Group {
+        let (center, reach) = Default::default();
+        let mut group = Group { instances: [0; LANES], count: casters.len(), center, reach };
+        for (lane, caster) in casters.iter().enumerate() {
+            group.instances[lane] = caster.instance;
+            for axis in 0..3 {
+                group.center[axis].0[lane] = caster.center[axis];
+                // The margin covers the rounding of the test that reads it.
+                group.reach[axis].0[lane] =
+                    caster.reach[axis] + 1e-6 * (caster.center[axis].abs() + caster.reach[axis]);
+            }
+        }
+        group
+    }
+}
+
+impl Ground {
+    /// `lit_side` picks among the faces of its box, each as a normal as long as its area, given the box's centre.
+    pub fn new(
+        assets: &Assets,
+        index: u32,
+        view: &View,
+        lit_side: impl FnOnce([DVec3; 3], DVec3) -> Option<DVec3>,
+    ) -> Option<Ground> {
+        let instance = &assets.scene.world.instances[index as usize];
+        let bounds = assets.scene.mesh(instance).bounds;
+        let edges = instance.transform.matrix3 * DMat3::from_diagonal(bounds.size());
+        let faces = [(1, 2), (2, 0), (0, 1)].map(|(a, b)| edges.col(a).cross(edges.col(b)));
+        let center = instance.transform.transform_point3(bounds.min.midpoint(bounds.max));
+        let normal = lit_side(faces, center)?.try_normalize()?;
+        let height =
+            normal.dot(center - view.origin) + (edges.transpose() * normal).abs().element_sum() / 2.0;
+        Some(Ground {
+            instance: index,
+            plane: (view.rotation * normal).extend(-height / view.unit).as_vec4(),
+        })
+    }
+}

@@ -1,0 +1,220 @@
+//! Sixteen fragments on their way through the steps of shading. Directions are in eye space.
+
+use glam::{Vec2, Vec3};
+
+use super::beyond::Sight;
+use super::brdf::{COAT_F0, GRAZING, Lobe, schlick};
+use super::records::{Fragments, UNLIT};
+use crate::render::camera::View;
+use crate::render::lanes::*;
+
+#[derive(Default)]
+pub(super) struct Surface {
+    /// From the picture's centre.
+    pub pixel: [LaneRow; 2],
+    pub depth: LaneRow,
+    /// How depth changes per pixel.
+    pub slope: [LaneRow; 2],
+    pub tag: LaneRow<i32>,
+    /// Not multiplied by its alpha.
+    pub albedo: [LaneRow; 3],
+    pub alpha: LaneRow,
+    pub normal: [LaneRow; 3],
+    pub to_eye: [LaneRow; 3],
+    /// The cosine between those two.
+    pub facing: LaneRow,
+    pub substance: Substance,
+    /// The share of the light from all round that arrives.
+    pub openness: LaneRow,
+    /// What the lobe reflects head-on and edge-on, and of even light.
+    pub f0: [LaneRow; 3],
+    pub f90: LaneRow,
+    pub reflects: [LaneRow; 3],
+    /// The share of the light that gets under the lobe.
+    pub enters: LaneRow,
+    /// Towards the light that is being added, its cosine, and how much of it arrives.
+    pub to_light: [LaneRow; 3],
+    pub cosine: LaneRow,
+    pub arriving: LaneRow,
+    /// What that light's size adds to the width of a lobe.
+    pub spread: LaneRow,
+    /// The light that falls on the base, and that which the lobe sends to the eye.
+    pub diffuse: [LaneRow; 3],
+    pub highlight: [LaneRow; 3],
+    /// These two are set only where some fragment of the batch has a coat.
+    pub coat_normal: [LaneRow; 3],
+    pub coat_highlight: [LaneRow; 3],
+    /// Set only where some fragment of the batch is special.
+    pub sight: Sight,
+}
+
+/// A material's numbers at each fragment. They are [`crate::scene::Finish`]'s.
+#[derive(Default)]
+pub(super) struct Substance {
+    /// The material that all the lanes hold unchanged, so that it need not be read again.
+    pub holds: Option<i32>,
+    pub lobe: Lobe,
+    pub metal: LaneRow,
+    /// What it would reflect head-on and edge-on, were it no metal.
+    pub f0: [LaneRow; 3],
+    pub f90: LaneRow,
+    pub emit: [LaneRow; 3],
+    pub glow: LaneRow,
+    pub coat: LaneRow,
+    pub coat_lobe: Lobe,
+    pub glass: LaneRow,
+}
+
+impl Surface {
+    #[inline(always)]
+    pub fn read<S: Simd>(&mut self, fragments: &Fragments<S>, corner: Vec2) {
+        let [red, green, blue, one] = fragments.paint();
+        store(&mut self.pixel, [fragments.x + corner.x, fragments.y + corner.y]);
+        self.depth.store(fragments.depth());
+        store(&mut self.slope, fragments.depth_slope());
+        self.tag.store(fragments.tag());
+        store(&mut self.albedo, [red, green, blue]);
+        self.alpha.store(one);
+        self.openness.store(one);
+        fragments.normal().store(&mut self.normal);
+    }
+
+    #[inline(always)]
+    pub fn has<S: Simd>(&self, simd: S, flags: i32) -> Mask<S> {
+        (self.tag.load(simd) & flags).simd_ne(0)
+    }
+
+    #[inline(always)]
+    pub fn is_lit<S: Simd>(&self, simd: S) -> Mask<S> {
+        (self.tag.load(simd) & UNLIT).simd_eq(0)
+    }
+
+    /// Works out how the light will be shared between the lobe and the base.
+    #[inline(always)]
+    pub fn weigh<S: Simd>(&mut self, simd: S) {
+        let (substance, one) = (&self.substance, floats(simd, 1.0));
+        let n_v = Vectors::load(simd, &self.normal).dot(Vectors::load(simd, &self.to_eye)).at_least(GRAZING);
+        let (head_on, grazing) = substance.lobe.albedo(simd, n_v);
+        let (mut f0, mut f90) = (Vectors::load(simd, &substance.f0), substance.f90.load(simd));
+        let mut reflects = f0.scaled(head_on).plus(Vectors::of(f90 * grazing));
+        let (mut enters, metal) = (one - reflects.peak(), substance.metal.load(simd));
+        if metal.simd_gt(0.0).any_true() {
+            let color = Vectors::load(simd, &self.albedo);
+            let regained = color.times(color).scaled((one - grazing) / head_on - 1.0);
+            (f0, f90) = (f0.towards(color.plus(regained), metal), f90 + (one - f90) * metal);
+            reflects = f0.scaled(head_on).plus(Vectors::of(f90 * grazing));
+            enters *= one - metal;
+        }
+        self.facing.store(n_v);
+        f0.store(&mut self.f0);
+        self.f90.store(f90);
+        reflects.store(&mut self.reflects);
+        self.enters.store(enters);
+    }
+
+    /// The share of the light from a direction that the coat reflects, and so keeps from what is under it.
+    #[inline(always)]
+    pub fn coat_reflects<S: Simd>(&self, simd: S) -> Floats<S> {
+        let n_v =
+            Vectors::load(simd, &self.coat_normal).dot(Vectors::load(simd, &self.to_eye)).at_least(GRAZING);
+        let (head_on, grazing) = self.substance.coat_lobe.albedo(simd, n_v);
+        (head_on * COAT_F0 + grazing) * self.substance.coat.load(simd)
+    }
+
+    /// Adds what arrives of a light of this colour.
+    #[inline(always)]
+    pub fn add_light<S: Simd>(&mut self, simd: S, color: Vec3) {
+        let (n_l, light) =
+            (self.cosine.load(simd), Vectors::splat(simd, color).scaled(self.arriving.load(simd)));
+        let l_v = Vectors::load(simd, &self.to_light).dot(Vectors::load(simd, &self.to_eye));
+        let gleam = self.substance.lobe.gleam(n_l, self.facing.load(simd), l_v, self.spread.load(simd));
+        let grazing = gleam * schlick((l_v * 0.5 + 0.5).at_least(0.0).sqrt());
+        let reflected = Vectors::load(simd, &self.f0)
+            .scaled(gleam - grazing)
+            .plus(Vectors::of(self.f90.load(simd) * grazing));
+        Vectors::load(simd, &self.diffuse).plus(light.scaled(n_l)).store(&mut self.diffuse);
+        Vectors::load(simd, &self.highlight).plus(light.times(reflected)).store(&mut self.highlight);
+    }
+
+    #[inline(always)]
+    pub fn add_light_to_coat<S: Simd>(&mut self, simd: S, color: Vec3) {
+        let (n, l) = (Vectors::load(simd, &self.coat_normal), Vectors::load(simd, &self.to_light));
+        let (v, coat) = (Vectors::load(simd, &self.to_eye), self.substance.coat.load(simd));
+        let (n_l, n_v, l_v) = (n.dot(l).at_least(0.0), n.dot(v).at_least(GRAZING), l.dot(v));
+        let gleam = self.substance.coat_lobe.gleam(n_l, n_v, l_v, self.spread.load(simd));
+        let fresnel = schlick((l_v * 0.5 + 0.5).at_least(0.0).sqrt()) * (1.0 - COAT_F0) + COAT_F0;
+        let light = Vectors::splat(simd, color).scaled(self.arriving.load(simd) * gleam * fresnel * coat);
+        Vectors::load(simd, &self.coat_highlight).plus(light).store(&mut self.coat_highlight);
+    }
+
+    #[inline(always)]
+    pub fn emitted<S: Simd>(&self, simd: S) -> Vectors<S> {
+        let glow = Vectors::load(simd, &self.albedo).scaled(self.substance.glow.load(simd));
+        glow.plus(Vectors::load(simd, &self.substance.emit))
+    }
+
+    /// All the light that leaves for the eye, but for what comes through glass.
+    #[inline(always)]
+    pub fn leaving<S: Simd>(&self, simd: S, has_coat: bool) -> Vectors<S> {
+        let (one, enters) = (floats(simd, 1.0), self.enters.load(simd));
+        let scattered =
+            Vectors::load(simd, &self.diffuse).scaled(enters - enters * self.substance.glass.load(simd));
+        let mut light = Vectors::load(simd, &self.albedo)
+            .times(scattered.plus(Vectors::of(self.substance.glow.load(simd))))
+            .plus(Vectors::load(simd, &self.highlight))
+            .plus(Vectors::load(simd, &self.substance.emit));
+        if has_coat {
+            light =
+                light.scaled(one - self.coat_reflects(simd)).plus(Vectors::load(simd, &self.coat_highlight));
+        }
+        light.bounded()
+    }
+}
+
+/// Takes fragments back from the screen to eye space.
+#[derive(Clone, Copy)]
+pub(super) struct Eye {
+    /// In pixels. `None` without perspective.
+    pub focal: Option<f32>,
+}
+
+impl Eye {
+    pub fn new(view: &View) -> Eye {
+        Eye { focal: view.perspective.then_some(view.focal as f32) }
+    }
+
+    /// Of what a pixel, from the picture's centre, sees at a depth.
+    #[inline(always)]
+    pub fn point<S: Simd>(self, [x, y]: [Floats<S>; 2], depth: Floats<S>) -> Vectors<S> {
+        match self.focal {
+            Some(focal) => Vectors { x, y, z: floats(x.simd, focal) }.scaled((depth * focal).recip()),
+            None => Vectors { x, y, z: -depth },
+        }
+    }
+
+    #[inline(always)]
+    pub fn position<S: Simd>(self, simd: S, surface: &Surface) -> Vectors<S> {
+        self.point(load(simd, &surface.pixel), surface.depth.load(simd))
+    }
+
+    #[inline(always)]
+    pub fn to_eye<S: Simd>(self, simd: S, surface: &Surface) -> Vectors<S> {
+        let [x, y] = load(simd, &surface.pixel);
+        match self.focal {
+            Some(focal) => Vectors { x: -x, y: -y, z: floats(simd, -focal) }.normalized(),
+            None => Vectors::splat(simd, Vec3::NEG_Z),
+        }
+    }
+
+    /// The normal of the triangle itself on the side that is seen, of any length.
+    #[inline(always)]
+    pub fn facet<S: Simd>(self, simd: S, surface: &Surface) -> Vectors<S> {
+        let ([x, y], [dx, dy]) = (load(simd, &surface.pixel), load(simd, &surface.slope));
+        match self.focal {
+            Some(focal) => {
+                Vectors { x: dx * -focal, y: dy * -focal, z: dx * x + dy * y - surface.depth.load(simd) }
+            }
+            None => Vectors { x: -dx, y: -dy, z: floats(simd, -1.0) },
+        }
+    }
+}
