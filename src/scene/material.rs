@@ -35,6 +35,8 @@ pub(crate) struct Finish {
     pub specular_color: Vec3,
     pub ior: f32,
     pub emit: Vec3,
+    /// The script's multiplier of `emit`, which also reaches a model's own.
+    pub strength: f32,
     /// How much of its own colour it gives off besides.
     pub glow: f32,
     /// glTF's transmission.
@@ -123,6 +125,7 @@ impl Default for Finish {
             specular_color: Vec3::ONE,
             ior: 1.5,
             emit: Vec3::ZERO,
+            strength: 1.0,
             glow: 0.0,
             glass: 0.0,
             is_solid: false,
@@ -185,6 +188,7 @@ impl Material {
             glass: of(Given::GLASS).glass,
             is_solid: of(Given::GLASS).is_solid,
             coat: of(Given::COAT).coat,
+            strength: own.strength * new.strength,
             glow: own.glow.max(new.glow),
             mirror: own.mirror.max(new.mirror),
             ..own

@@ -128,11 +128,8 @@ fn add_lamp(canvas: &mut Canvas, lamp: Lamp) -> Outcome<()> {
     check_lights(canvas)
 }
 
-/// Linear light. A colour beyond white keeps its hue, so `orange * 5` is five times the light of orange.
 pub(super) fn light(color: Color, strength: f64) -> Vec3 {
-    let peak = color.r.max(color.g).max(color.b).max(1.0);
-    let color = Color { r: color.r / peak, g: color.g / peak, b: color.b / peak, ..color };
-    Vec3::from_slice(&color.to_linear()) * (strength * peak).clamp(0.0, 1e12) as f32
+    Vec3::from_slice(&color.to_linear()) * strength.clamp(0.0, 1e12) as f32
 }
 
 pub(crate) fn check_lights(canvas: &Canvas) -> Outcome<()> {

@@ -10,10 +10,10 @@ const POLISHED: f32 = 0.0;
 pub(super) fn declare(library: &mut Library) {
     library
         .add(
-            "material(shine, specular, glow, unlit, wire, additive, roughness, metal, emit, glass, ior, coat, mirror, soft)",
+            "material(shine, specular, glow, unlit, wire, additive, roughness, metal, emit, strength, glass, ior, coat, mirror, soft)",
             "Sets how surfaces take the light, and keeps what is left out. `roughness` (0.5), `metal`, `glass`, a clear \
              `coat` and a flat `mirror` run from 0 to 1; `ior` (1.5) is how much glass bends light. `emit` is a colour \
-             given off, and `glow` a multiple of the surface's own. `shine` (30) is another way to say roughness, and \
+             given off, times `strength` (1), and `glow` a multiple of the surface's own. `shine` (30) is another way to say roughness, and \
              `specular` (0.15) brightens reflections. `unlit` shows the plain colour; `wire` draws only edges; \
              `additive` adds to what is behind; `soft` fades sprites where they meet a surface.",
             "color(gold); material(metal: 1, roughness: 0.3); sphere()",
@@ -35,6 +35,7 @@ fn material(
     roughness: Option<f64>,
     metal: Option<f64>,
     emit: Option<Color>,
+    strength: Option<f64>,
     glass: Option<f64>,
     ior: Option<f64>,
     coat: Option<f64>,
@@ -61,6 +62,7 @@ fn material(
         (glass.map(share), &mut finish.glass, Given::GLASS),
         (ior.map(amount), &mut finish.ior, Given::IOR),
         (coat.map(share), &mut finish.coat, Given::COAT),
+        (strength.map(amount), &mut finish.strength, Given::empty()),
         (glow.map(amount), &mut finish.glow, Given::empty()),
         (mirror.map(share), &mut finish.mirror, Given::empty()),
         (soft.map(amount), &mut finish.soft, Given::empty()),

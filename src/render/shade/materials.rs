@@ -122,7 +122,7 @@ fn numbers_of(finish: &Finish, exposure: f32) -> LaneRow {
     let f0 =
         ((finish.specular_color * plain).min(Vec3::ONE) * specular).clamp(Vec3::splat(mirror), Vec3::ONE);
     let f90 = if mirror > 0.0 { 1.0 } else { specular.min(1.0) };
-    let (emit, glow) = (finish.emit * exposure, glow * exposure);
+    let (emit, glow) = (finish.emit * (finish.strength * exposure), glow * exposure);
     let numbers =
         [roughness, metal, f0.x, f0.y, f0.z, f90, emit.x, emit.y, emit.z, glow, coat, coat_roughness, glass];
     LaneRow(std::array::from_fn(|n| numbers.get(n).copied().unwrap_or(0.0)))
