@@ -103,8 +103,7 @@ impl Detours {
                 false,
                 &mut self.frame,
             );
-            let blurs = materials.iter().any(|it| it.is_glass() && it.finish.roughness > 0.0);
-            self.behind.fill(&self.frame, blurs, |_, _, alpha| alpha);
+            self.behind.fill(&self.frame, true, |_, _, alpha| alpha);
             beyond.refraction =
                 Some(Refraction { backs: &self.backs, behind: Some((&self.frame, &self.behind)) });
         }

@@ -37,6 +37,16 @@ pub(super) struct FrameTile {
     pub veil: Vec<TileRow<6>>,
 }
 
+impl FrameTile {
+    /// Keeps its own memory.
+    pub fn copy_from(&mut self, other: &FrameTile) {
+        self.color.clone_from(&other.color);
+        self.depth.clone_from(&other.depth);
+        self.spill.clone_from(&other.spill);
+        self.veil.clone_from(&other.veil);
+    }
+}
+
 impl FloatFrame {
     pub fn resize(&mut self, size: IVec2) {
         self.size = size;

@@ -86,7 +86,12 @@ impl Renderer {
         let size = IVec2::new(settings.width as i32, settings.height as i32);
         let (view, overlay) = (View::new(camera, size), View::overlay(size));
         let shapes = self.shapes.frame(&scene.meshes, PackedShape::new);
-        let assets = &Assets { scene, shapes, materials: Materials::new(scene, &mut self.textures) };
+        let assets = &Assets {
+            scene,
+            shapes,
+            materials: Materials::new(scene, &mut self.textures),
+            eases_edges: scene.lighting.is_default(),
+        };
         let pin = |label: &crate::scene::Label| project(camera, settings.width, settings.height, label.point);
         let labels: Vec<_> = scene.labels.iter().filter_map(|label| Some((label, pin(label)?))).collect();
         let world = &*with_arrows_flat(scene, &view);

@@ -23,6 +23,12 @@ pub(super) struct TileLayer<'a> {
 }
 
 impl TileLayer<'_> {
+    /// Where there is no glass, the picture of what is behind glass is the whole picture.
+    fn drawn_already(&self, tile: usize) -> Option<&FrameTile> {
+        let (frame, _) = self.shader.beyond.refraction?.behind?;
+        (!self.binned.has_deep_glass(tile)).then(|| &frame.tiles[tile])
+    }
+
     /// Whether something that is not opaque all over may be so in places.
     fn is_cut_out(&self, solid: &BinnedSolid) -> bool {
         let instance = &self.list.instances[solid.instance as usize];
@@ -83,7 +89,12 @@ pub(super) fn split<P>(pixels: &mut [P], width: usize) -> impl Iterator<Item = V
 
 impl TileBuffers {
     pub fn render<S: Simd>(&mut self, simd: S, layers: &[TileLayer], tile: Tile) {
-        let Tile { number, window, background, output } = tile;
+        let Tile { number, window, background, mut output } = tile;
+        if let (Output::Floats { tile, keeps_veil: false }, Some(drawn)) =
+            (&mut output, layers[0].drawn_already(number))
+        {
+            return tile.copy_from(drawn);
+        }
         self.colors.clear(background);
         match output {
             Output::Bytes { under, .. } => {
@@ -97,7 +108,10 @@ impl TileBuffers {
         }
         let mut drawn = false;
         for layer in layers.iter().filter(|layer| layer.binned.any(number) || layer.backdrop.is_some()) {
-            self.draw(simd, layer, number, &window, matches!(output, Output::Depths(_)));
+            match (layer.drawn_already(number), &output) {
+                (Some(tile), Output::Bytes { .. }) => self.colors.read_floats(simd, &tile.color),
+                _ => self.draw(simd, layer, number, &window, matches!(output, Output::Depths(_))),
+            }
             drawn = true;
         }
         self.scratch.end_tile();

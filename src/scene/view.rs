@@ -47,7 +47,6 @@ impl Projection {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Lighting {
-    /// With no suns and no lamps, the renderer supplies its default light.
     pub suns: Items<Sun>,
     pub lamps: Items<Lamp>,
     /// `None` leaves it to the renderer.
@@ -61,6 +60,11 @@ pub(crate) struct Lighting {
 }
 
 impl Lighting {
+    /// Whether the renderer is to supply the light.
+    pub fn is_default(&self) -> bool {
+        self.suns.is_empty() && self.lamps.is_empty() && self.environment.is_none()
+    }
+
     /// Whether it has anything that belongs to a whole frame, as lamps do not.
     pub fn has_more_than_lamps(&self) -> bool {
         !self.suns.is_empty()

@@ -3,6 +3,7 @@
 mod arrows;
 mod bins;
 mod cache;
+mod creases;
 mod figures;
 mod segments;
 mod shape;
@@ -31,6 +32,8 @@ pub(super) struct Assets<'a> {
     /// One for each of the scene's meshes.
     pub shapes: Vec<Arc<PackedShape>>,
     pub materials: Materials,
+    /// Whether sharp edges are shaded as a little rounded.
+    pub eases_edges: bool,
 }
 
 impl Assets<'_> {

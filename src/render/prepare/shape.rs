@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use glam::{Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 
+use super::{creases, tangents};
 use crate::geometry::Mesh;
 use crate::render::lanes::{LANES, LaneRow};
 
@@ -22,6 +23,7 @@ pub(crate) struct PackedShape {
     pub repeats: bool,
     wires: OnceLock<Vec<[u32; 2]>>,
     tangents: OnceLock<Vec<[Vec4; 3]>>,
+    creases: OnceLock<Vec<[Vec3; 3]>>,
 }
 
 /// By corner, then axis. Spare lanes hold a triangle of no area.
@@ -52,12 +54,22 @@ impl PackedShape {
             repeats: mesh.uvs.iter().any(|uv| (*uv - Vec2::splat(0.5)).abs().max_element() > 0.5001),
             wires: OnceLock::new(),
             tangents: OnceLock::new(),
+            creases: OnceLock::new(),
         }
     }
 
     /// Those at the corners of each triangle of `mesh`, from which this was made.
     pub fn tangents(&self, mesh: &Mesh) -> &[[Vec4; 3]] {
-        self.tangents.get_or_init(|| super::tangents::at_corners(mesh))
+        self.tangents.get_or_init(|| tangents::at_corners(mesh))
+    }
+
+    /// See [`creases::beyond_edges`]. Empty if it has none, or is no plain solid.
+    pub fn creases(&self, mesh: &Mesh) -> &[[Vec3; 3]] {
+        let has_any =
+            |edges: &Vec<[Vec3; 3]>| edges.as_flattened().iter().any(|normal| *normal != Vec3::ZERO);
+        let is_plain = mesh.triangles.len() <= creases::MOST_TRIANGLES;
+        self.creases
+            .get_or_init(|| is_plain.then(|| creases::beyond_edges(mesh)).filter(has_any).unwrap_or_default())
     }
 
     /// The edges of a wireframe of `mesh`, from which this was made.

@@ -88,8 +88,10 @@ pub(super) fn bin(
             _ => (own, is_whole && !material.is_glass),
         };
         if let Some(placement) = Placement::new(&mesh.bounds, &instance.transform, view) {
-            let (placement, style) =
-                (Placement { sides, ..placement }, RecordStyle::new(assets, instance, view, is_deep));
+            let (placement, style) = (
+                Placement { sides, ..placement },
+                RecordStyle::new(assets, instance, view, is_deep).eased(assets, instance, view, &placement),
+            );
             let solid = BinnedSolid { instance: index as u32, opaque, placement, style, mesh: instance.mesh };
             batch.push(&solid, placement.pixels);
         }

@@ -10,15 +10,33 @@ use crate::render::lanes::*;
 use crate::scene::Lighting;
 
 /// The default ambient light on what faces up and on what faces down.
-const SKY: Vec3 = Vec3::new(0.30, 0.33, 0.39);
-const GROUND: Vec3 = Vec3::new(0.16, 0.145, 0.135);
+const SKY: Vec3 = Vec3::new(0.31, 0.33, 0.37);
+const GROUND: Vec3 = Vec3::new(0.15, 0.145, 0.14);
 /// Goes with the default sun. It comes from the camera, so that no side of a thing is left dark.
-const FILL: f32 = 0.16;
-/// The soft boxes that the default light's reflections show: the direction in eye space, the cosine of the radius,
-/// and the light. A wide one is over the camera's left shoulder, and a cooler one behind on the right draws rims.
-const SOFT_BOXES: [(Vec3, f32, Vec3); 2] = [
-    (Vec3::new(-0.58, -0.6, -0.551), 0.87, Vec3::new(2.6, 2.5, 2.3)),
-    (Vec3::new(0.8, -0.25, 0.545), 0.82, Vec3::new(1.5, 1.7, 2.0)),
+const FILL: f32 = 0.1;
+
+/// What the default light's reflections show: a round lamp, cut down to a band.
+#[derive(Clone, Copy)]
+struct SoftBox {
+    /// In eye space, with the cosine of its radius.
+    towards: (Vec3, f32),
+    /// The direction across the band, with the sine of half its width.
+    across: (Vec3, f32),
+    light: Vec3,
+}
+
+/// A tall one is over the camera's left shoulder, and a cooler one behind on the right draws rims.
+const SOFT_BOXES: [SoftBox; 2] = [
+    SoftBox {
+        towards: (Vec3::new(-0.71, -0.355, -0.608), 0.8),
+        across: (Vec3::new(0.65, 0.0, -0.76), 0.25),
+        light: Vec3::new(2.6, 2.5, 2.3),
+    },
+    SoftBox {
+        towards: (Vec3::new(0.765, -0.2, 0.612), 0.55),
+        across: (Vec3::new(0.156, 0.98, 0.125), 0.38),
+        light: Vec3::new(3.6, 4.0, 4.6),
+    },
 ];
 
 pub(super) struct Ambient {
@@ -126,15 +144,18 @@ impl Dome {
     /// The light from a direction, with every edge blurred to suit a lobe's `alpha`.
     #[inline(always)]
     fn seen<S: Simd>(&self, simd: S, even: Vec3, direction: Vectors<S>, alpha: Floats<S>) -> Vectors<S> {
-        let (height, sharpness) = (direction.along(self.up), (alpha * 2.5 + 0.03).recip());
+        let (height, sharpness) = (direction.along(self.up), (alpha * 1.6 + 0.03).recip());
         let side = (height * sharpness).at_least(-1.0).at_most(1.0);
         let mut light = Vectors::splat(simd, even)
-            .plus(Vectors::splat(simd, self.gradient).scaled(side * 1.6 - height * 0.8));
+            .plus(Vectors::splat(simd, self.gradient).scaled(side * 1.2 - height * 0.4));
         if self.studio > 0.0 {
-            for (towards, radius, color) in SOFT_BOXES {
-                // Blurred, a box is wider and dimmer.
-                let inside = ((direction.along(towards) - radius) * sharpness + 0.5).saturate();
-                light = light.plus(Vectors::splat(simd, color * self.studio).scaled(inside * inside));
+            for SoftBox { towards, across, light: own } in SOFT_BOXES {
+                let within = direction.along(towards.0) - towards.1;
+                let inside = (within.at_most(-direction.along(across.0).abs() + across.1) * sharpness + 0.5)
+                    .saturate();
+                // It is brightest in the middle.
+                let share = inside * inside * (within * (0.6 / (1.0 - towards.1)) + 0.4).at_least(0.0);
+                light = light.plus(Vectors::splat(simd, own * self.studio).scaled(share));
             }
         }
         light

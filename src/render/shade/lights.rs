@@ -12,9 +12,9 @@ use crate::render::lanes::*;
 use crate::scene::{Lamp, Lighting, Sun, Tone};
 
 /// From above, the left and the front, so that the default view sees three tones on a cube, and its shadow.
-const KEY: Sun = Sun::new(DVec3::new(0.42, -0.78, -0.4639), Vec3::new(0.92, 0.87, 0.80));
+const KEY: Sun = Sun::new(DVec3::new(0.42, -0.78, -0.4639), Vec3::new(0.94, 0.89, 0.81));
 /// The default sun is brighter by up to this share on its own side of the picture, as a studio's lamp would be.
-const KEY_FALL: f32 = 0.45;
+const KEY_FALL: f32 = 0.33;
 /// A lamp's light fades out as it falls from twice this to this, which is where its reach ends...
 const FAINTEST: f32 = 1.0 / 1024.0;
 /// ...or to this share of the suns' and the ambient light, if that is more.
@@ -32,7 +32,7 @@ pub(crate) struct Lights {
     lamps: Vec<Source>,
     /// The centres of the lamps and the squares of their reaches, sixteen at a time.
     reaches: Vec<[LaneRow; 4]>,
-    /// How the first sun's strength changes per pixel.
+    /// Towards the default sun's side of the picture, which is at 1 or more.
     fall: Vec2,
 }
 
@@ -53,7 +53,7 @@ struct Source {
 
 impl Lights {
     pub fn new(lighting: &Lighting, surroundings: Option<Surroundings>, view: &View, tone: Tone) -> Lights {
-        let is_studio = lighting.suns.is_empty() && lighting.lamps.is_empty() && surroundings.is_none();
+        let is_studio = lighting.is_default();
         let found =
             surroundings.as_ref().and_then(Surroundings::sun).map(|sun| Sun { shadows: Some(true), ..sun });
         let suns: Vec<Sun> =
@@ -71,7 +71,7 @@ impl Lights {
             suns: suns.iter().map(|sun| Source::of_sun(sun, view, exposure)).collect(),
             reaches: lamps.chunks(LANES).map(reaches).collect(),
             lamps,
-            fall: if is_studio && view.perspective { side * KEY_FALL } else { Vec2::ZERO },
+            fall: if is_studio && view.perspective { side * 3.2 } else { Vec2::ZERO },
         }
     }
 
@@ -97,7 +97,8 @@ impl Lights {
                     let [x, y] = load(simd, &surface.pixel);
                     Vectors::splat(simd, sun.place).store(&mut surface.to_light);
                     surface.cosine.store(Vectors::load(simd, &surface.normal).along(sun.place).at_least(0.0));
-                    surface.arriving.store(x * self.fall.x + y * self.fall.y + 1.0);
+                    let side = (x * self.fall.x + y * self.fall.y).at_least(-1.0).at_most(1.0);
+                    surface.arriving.store(side * (side * side * -0.5 + 1.5) * KEY_FALL + 1.0);
                     surface.spread.store(floats(simd, sun.radius * 0.5));
                 }
             });

@@ -32,7 +32,7 @@ pub(super) use shadow::{Atlas, SparePages};
 pub(super) use texture::Texture;
 
 use self::lights::LitBatch;
-use self::records::{COLORED, MAPPED, SPECIAL, TEXTURED, UNLIT};
+use self::records::{COLORED, EASED, MAPPED, SPECIAL, TEXTURED, UNLIT};
 use self::surface::{Eye, Surface};
 use super::camera::View;
 use super::effects::OcclusionMap;
@@ -200,6 +200,13 @@ impl BatchJob<'_> {
                 Vectors::load(simd, &surface.normal).normalized().store(&mut surface.normal);
                 eye.to_eye(simd, surface).store(&mut surface.to_eye);
                 materials.fill(simd, surface);
+            }
+            for (surface, ids) in surfaces.iter_mut().zip(ids).filter(|_| flags & EASED != 0) {
+                if surface.has(simd, EASED).any_true() {
+                    let scale =
+                        if view.perspective { surface.depth.load(simd).recip() } else { floats(simd, 1.0) };
+                    self.records.ease(simd, ids, self.in_tile(simd, surface), scale, surface);
+                }
             }
             let mut has_coat = false;
             for (surface, ids) in surfaces.iter_mut().zip(ids).filter(|_| flags & (MAPPED | SPECIAL) != 0) {

@@ -3,12 +3,13 @@
 //! A record is one cache line of planes across the screen. An attribute times depth is such a plane, and
 //! a normal needs no dividing by depth afterwards, since it is normalised.
 
-use glam::{DMat3, Mat3, Vec3, Vec4};
+use glam::{DMat3, DVec3, Mat3, Vec3, Vec4};
 
+use super::surface::Surface;
 use crate::geometry::premultiplied;
 use crate::render::camera::View;
 use crate::render::lanes::*;
-use crate::render::prepare::Assets;
+use crate::render::prepare::{Assets, Placement};
 use crate::render::raster::{Setup, TileJob};
 use crate::scene::{Instance, Paint};
 
@@ -28,13 +29,22 @@ pub(super) const MAPPED: i32 = 16;
 pub(super) const SPECIAL: i32 = 32;
 /// It is glass that bends or blurs what is behind it.
 pub(super) const DEEP: i32 = 64;
-pub(super) const FLAG_BITS: u32 = 7;
+/// Its sharp edges are shaded as a little rounded.
+pub(super) const EASED: i32 = 128;
+pub(super) const FLAG_BITS: u32 = 8;
 
 /// How far after a triangle's record are those of the planes of its colours, its two sets of texture coordinates,
-/// and its tangent and sign.
+/// its tangent and sign, and its distances from sharp edges; and that of the normals beyond those edges.
 pub(super) const COLORS: i32 = LANES as i32;
 pub(super) const UVS: i32 = 2 * LANES as i32;
 pub(super) const TANGENTS: i32 = 3 * LANES as i32;
+const EDGES: i32 = 4 * LANES as i32;
+const BEYOND_EDGES: i32 = 5 * LANES as i32;
+
+/// How far from a sharp edge the normals bend, as a share of a solid's least size.
+const EASING: f64 = 0.022;
+/// It begins to show at the first of these widths in pixels, and is whole at the second.
+const EASING_PIXELS: (f32, f32) = (1.0, 2.5);
 
 #[derive(Default)]
 pub(crate) struct Records {
@@ -109,9 +119,88 @@ impl Records {
             fields[TAG] = ints(simd, style.tag).bitcast();
             self.push_fields(fields);
         });
-        if style.tag & (COLORED | TEXTURED | MAPPED) == 0 {
-            return;
+        let first = self.count - 1;
+        if style.tag & (COLORED | TEXTURED | MAPPED) != 0 {
+            self.push_vertices(simd, setup, packet, job, style);
         }
+        if style.tag & EASED != 0 {
+            (self.count..first + EDGES as usize / LANES).for_each(|_| self.skip());
+            self.push_edges(simd, setup, packet, job, style);
+        }
+    }
+
+    fn push_edges<S: Simd>(
+        &mut self,
+        simd: S,
+        setup: &Setup,
+        packet: usize,
+        job: &TileJob,
+        style: &RecordStyle,
+    ) {
+        let (creases, corners) = (&job.shape.creases(job.mesh)[packet * LANES..], &job.shape.packets[packet]);
+        let (width, strength) = style.easing;
+        let to_widths = (job.instance.transform.matrix3 * f64::from(width).recip()).as_mat3();
+        let mut distances = [[LaneRow([1.0; LANES]); 3]; 3];
+        let mut beyond = [LaneRow::default(); LANES];
+        for (lane, normals) in
+            creases.iter().take(LANES).enumerate().filter(|(lane, _)| setup.backs >> lane & 1 == 0)
+        {
+            let points = [0, 1, 2].map(|corner| to_widths * corners.position(corner, lane));
+            for (edge, normal) in normals.iter().enumerate().filter(|(_, normal)| **normal != Vec3::ZERO) {
+                let [apex, from, to] = [0, 1, 2].map(|step| (edge + step) % 3);
+                let height = (points[apex] - points[from]).reject_from(points[to] - points[from]).length();
+                [distances[edge][apex].0[lane], distances[edge][from].0[lane], distances[edge][to].0[lane]] =
+                    [height, 0.0, 0.0];
+                let turned =
+                    Vec3::from(style.normal_rows.map(|row| row.dot(*normal))).normalize_or_zero() * strength;
+                turned.write_to_slice(&mut beyond[lane].0[3 * edge..]);
+            }
+        }
+        self.push_attributes(simd, setup, job, &distances);
+        self.skip();
+        self.rows[self.count - 1] = beyond;
+    }
+
+    /// Bends the unit normals of fragments near sharp edges. `scale` undoes perspective.
+    #[inline(never)]
+    pub(super) fn ease<S: Simd>(
+        &self,
+        simd: S,
+        ids: &[i32; LANES],
+        [x, y]: [Floats<S>; 2],
+        scale: Floats<S>,
+        surface: &mut Surface,
+    ) {
+        kernel!(simd, {
+            let (ids, lanes) = (Ints::load_array_ref(simd, ids), surface.has(simd, EASED));
+            let (edges, mut bends) =
+                (self.fetch(simd, lanes.select(ids + EDGES, ids).as_array(), x, y), [x; 3]);
+            for (edge, bend) in bends.iter_mut().enumerate() {
+                *bend = lanes
+                    .select((floats(simd, 1.0) - edges.value(edge) * scale).saturate(), floats(simd, 0.0));
+            }
+            let near = (bends[0] + bends[1] + bends[2]).simd_gt(0.0);
+            if near.any_true() {
+                let beyond = self.fetch(simd, near.select(ids + BEYOND_EDGES, ids).as_array(), x, y).fields;
+                let mut normal = Vectors::load(simd, &surface.normal);
+                for (edge, bend) in bends.into_iter().enumerate() {
+                    let other =
+                        Vectors { x: beyond[3 * edge], y: beyond[3 * edge + 1], z: beyond[3 * edge + 2] };
+                    normal = normal.plus(other.scaled(bend * (bend + 1.0) * 0.5));
+                }
+                normal.normalized().or(near, Vectors::load(simd, &surface.normal)).store(&mut surface.normal);
+            }
+        });
+    }
+
+    fn push_vertices<S: Simd>(
+        &mut self,
+        simd: S,
+        setup: &Setup,
+        packet: usize,
+        job: &TileJob,
+        style: &RecordStyle,
+    ) {
         let (mesh, triangles) = (job.mesh, &job.mesh.triangles[packet * LANES..]);
         let at = |lane: usize, corner: usize| triangles[lane][corner] as usize;
         if style.tag & COLORED == 0 {
@@ -286,6 +375,8 @@ pub(crate) struct RecordStyle {
     pub paint: Paint,
     tag: i32,
     has_tangents: bool,
+    /// How far from a sharp edge the normals bend, in the world, and how much.
+    easing: (f32, f32),
     /// Turns the mesh's normals into eye space.
     normal_rows: [Vec3; 3],
 }
@@ -313,9 +404,38 @@ impl RecordStyle {
         RecordStyle {
             paint,
             tag,
+            easing: (0.0, 0.0),
             has_tangents: tag & MAPPED != 0 && material.has_normal_map(),
             normal_rows: [matrix.row(0), matrix.row(1), matrix.row(2)],
         }
+    }
+
+    /// With its sharp edges eased, if the light calls for that and it is large enough to show it.
+    pub fn eased(
+        mut self,
+        assets: &Assets,
+        instance: &Instance,
+        view: &View,
+        placement: &Placement,
+    ) -> RecordStyle {
+        if !assets.eases_edges
+            || self.tag & (UNLIT | DEEP) != 0
+            || (placement.pixels.max - placement.pixels.min).max_element() < 8
+        {
+            return self;
+        }
+        let (mesh, axes) = (assets.scene.mesh(instance), instance.transform.matrix3);
+        let sizes =
+            mesh.bounds.size() * DVec3::new(axes.x_axis.length(), axes.y_axis.length(), axes.z_axis.length());
+        let width = sizes.min_element() * EASING;
+        let pixels =
+            (width * view.focal / view.unit) as f32 * if view.perspective { placement.nearest } else { 1.0 };
+        if pixels > EASING_PIXELS.0 && !assets.shape(instance).creases(mesh).is_empty() {
+            self.easing =
+                (width as f32, ((pixels - EASING_PIXELS.0) / (EASING_PIXELS.1 - EASING_PIXELS.0)).min(1.0));
+            self.tag |= EASED;
+        }
+        self
     }
 
     pub fn is_deep(&self) -> bool {

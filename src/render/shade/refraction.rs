@@ -18,6 +18,10 @@ const REFINEMENTS: usize = 3;
 const MARCH: [f32; 7] = [0.015, 0.05, 0.12, 0.24, 0.42, 0.68, 1.0];
 /// Glass of roughness 1 and index 1.5 blurs over this share of the picture's height.
 const WIDEST_BLUR: f32 = 0.12;
+/// What is seen is blurred by this share of how far it has been moved.
+const SCATTER: f32 = 0.004;
+/// At this width of lobe, a ray is followed no farther than the solid: its jumps from thing to thing would be sharp.
+const TOO_ROUGH: f32 = 0.06;
 
 /// The pictures that glass needs.
 #[derive(Clone, Copy)]
@@ -102,15 +106,21 @@ impl Refraction<'_> {
         kernel!(simd, {
             let (screen, start) = (Screen { eye, size: scene.size }, eye.position(simd, surface));
             let (mut place, mut left) = (screen.project(start).0, Vectors::splat(simd, Vec3::ONE));
+            let mut blur = floats(simd, 0.0);
             if finish.is_solid {
                 let (end, length) = self.follow(simd, surface, screen, finish.ior.min(1e3), lanes);
                 let lost = Vectors::splat(simd, finish.absorption * (-unit * std::f32::consts::LOG2_E))
                     .scaled(length);
+                // A ray that goes far has been bent much, and its neighbours land far from it.
+                blur = ((end[0] - place[0]).abs() + (end[1] - place[1]).abs()) * SCATTER;
                 (place, left) = (end, Vectors { x: exp2(lost.x), y: exp2(lost.y), z: exp2(lost.z) });
             }
             // With the index of air, even a rough surface scatters nothing.
             let width = (finish.ior * 2.0 - 2.0).min(1.0) * WIDEST_BLUR * scene.size.y as f32;
-            Some((colors.read(simd, place, surface.substance.lobe.alpha.load(simd) * width, lanes), left))
+            Some((
+                colors.read(simd, place, surface.substance.lobe.alpha.load(simd) * width + blur, lanes),
+                left,
+            ))
         })
     }
 
@@ -147,16 +157,10 @@ impl Refraction<'_> {
             tried = is_good.select(reached.at_least(0.0), (tried + length) * 0.5);
         }
         let outside = bent(inside, self.back_normals(screen, place, is_solid), ior);
-        let end = march(
-            screen,
-            scene,
-            start.plus(inside.scaled(length)),
-            outside,
-            own_depth,
-            is_solid & !is_stopped,
-        );
-        let leaves = is_solid & !is_stopped;
-        ([leaves.select(end[0], place[0]), leaves.select(end[1], place[1])], length)
+        let end = march(screen, scene, start.plus(inside.scaled(length)), outside, is_solid & !is_stopped);
+        let followed = (is_solid & !is_stopped)
+            .select((surface.substance.lobe.alpha.load(simd) * -TOO_ROUGH.recip() + 1.0).at_least(0.0), zero);
+        ([place[0] + (end[0] - place[0]) * followed, place[1] + (end[1] - place[1]) * followed], length)
     }
 
     /// Bilinear, as glass can enlarge them greatly. Where there is no solid they are zero.
@@ -189,18 +193,16 @@ fn bent<S: Simd>(ray: Vectors<S>, normal: Vectors<S>, ratio: f32) -> Vectors<S> 
     through.or(square.simd_ge(0.0), ray.plus(normal.scaled(cosine * 2.0)))
 }
 
-/// The pixel at which a ray first passes behind what the scene shows, or else the last one that it reaches. Things
-/// nearer than `glass` are not in its way, and are not shown.
+/// The pixel at which a ray first meets what the scene shows, or else the last one that it reaches.
 #[inline(always)]
 fn march<S: Simd>(
     screen: Screen,
     scene: &FloatFrame,
     start: Vectors<S>,
     ray: Vectors<S>,
-    glass: Floats<S>,
     lanes: Mask<S>,
 ) -> [Floats<S>; 2] {
-    let (simd, size) = (glass.simd, screen.size.as_vec2());
+    let (simd, size) = (start.x.simd, screen.size.as_vec2());
     let length = match screen.eye.focal {
         Some(_) => start.z * 0.8 / (-ray.z).at_least(0.01),
         None => floats(simd, size.y * 4.0),
@@ -212,17 +214,23 @@ fn march<S: Simd>(
         within = (room.at_least(0.0) / way[axis].abs()).at_most(within);
     }
     // Depth is linear along the ray's picture, as it is across a plane's, so a floor is met exactly.
-    let (mut waiting, mut end, mut before) = (lanes, floats(simd, 0.0), floats(simd, 0.0));
-    let mut lead = (first - screen.depths(scene, from, lanes).at_least(last.at_most(first))).at_least(0.0);
+    let (mut waiting, mut end, mut before) = (lanes, within, floats(simd, 0.0));
+    let mut lead = first - screen.depths(scene, from, lanes).at_least(last.at_most(first));
     for share in MARCH {
         let along = within * share;
         let thing = screen.depths(scene, [from[0] + way[0] * along, from[1] + way[1] * along], waiting);
-        let (behind, counts) = (thing - (first + (last - first) * along), waiting & thing.simd_le(glass));
-        let meets = counts & behind.simd_ge(0.0);
-        let crossing = before + (along - before) * (lead / (lead + behind)).saturate();
-        end = meets.select(crossing, counts.select(along, end));
-        lead = counts.select((-behind).at_most((first - last).abs()), lead);
-        (before, waiting) = (counts.select(along, before), waiting & !meets);
+        let behind = thing.at_least(last.at_most(first)) - (first + (last - first) * along);
+        let passes = waiting & lead.simd_ge(0.0) & behind.simd_gt(0.0);
+        if passes.any_true() {
+            let crossing = before + (along - before) * (lead / (lead + behind)).saturate();
+            let there =
+                screen.depths(scene, [from[0] + way[0] * crossing, from[1] + way[1] * crossing], passes);
+            // If nothing is there at about the ray's depth, it has only passed behind an edge.
+            let meets =
+                passes & (there - (first + (last - first) * crossing)).abs().simd_lt((lead + behind) * 0.25);
+            (end, waiting) = (meets.select(crossing, end), waiting & !meets);
+        }
+        (lead, before) = (-behind, along);
         if waiting.all_false() {
             break;
         }

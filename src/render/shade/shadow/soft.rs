@@ -7,9 +7,9 @@ use super::lookup::{Lookup, Reader};
 use crate::render::lanes::*;
 
 /// How many times coarser than the fragment's own each search is, and how much what it finds counts.
-const SEARCHES: [(f32, f32); 3] = [(1.0, 1.0), (4.0, 0.25), (16.0, 0.06)];
+const SEARCHES: [(f32, f32); 3] = [(1.0, 1.0), (3.2, 0.3), (10.0, 0.1)];
 /// In grains, to each side of a shadow's edge.
-pub(super) const WIDEST: f32 = 56.0;
+pub(super) const WIDEST: f32 = 36.0;
 /// Where the filter is put within the penumbra: on a circle, and the same turned and half as large.
 const PLACES: [[f32; 2]; 8] = [
     [0.92, 0.38],
