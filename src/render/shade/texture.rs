@@ -3,6 +3,7 @@
 //! A pixel covers an ellipse of the image. Its width picks the mipmap, and bilinear taps are spread along its
 //! length: McCormack et al., "Feline: Fast Elliptical Lines for Anisotropic Texture Mapping" (1999), with equal weights.
 
+use fearless_simd::{f32x4, f32x8, i32x8, u16x8};
 use rayon::prelude::*;
 
 use super::LaneColor;
@@ -12,11 +13,17 @@ use crate::scene::{LIGHT_OF_LEVEL, Picture, Wrap};
 /// Linear light times alpha, and alpha; or four numbers. Sixteen bits keep every 8-bit sRGB value distinct.
 type Texel = [u16; 4];
 
+/// For each lane, what its taps have had from their left texels, and from their right.
+type Sums<S> = [f32x8<S>; LANES];
+const LEFT: [f32; 8] = [1.0, 1.0, 1.0, 1.0, 0.0, 0.0, 0.0, 0.0];
+
 /// A footprint longer than this many widths is widened.
 const MOST_TAPS: f32 = 8.0;
 /// A footprint up to this many widths long takes one tap. Under 2^¼, so that an image squeezed along one axis
 /// alone stays sharp along the other.
 const ROUND: f32 = 1.18;
+/// Taps this many texels apart still overlap enough to miss nothing.
+const TAP_GAP: f32 = 1.3;
 
 pub(crate) struct Texture {
     /// Level after level, each half the size of the one before, down to a single texel. Each is followed by its
@@ -97,19 +104,16 @@ impl Texture {
             let level = (log2(footprint.width) + 0.75).at_most(last + 0.5);
             let (mut level, mut share) = (level.floor(), ((level - level.floor()) * 2.0).saturate());
             let (zero, one) = (floats(simd, 0.0), floats(simd, 1.0));
-            let mut color = [zero; 4];
+            let mut sums = [f32x8::splat(simd, 0.0); LANES];
             for _ in 0..2 {
                 let wanted = lanes & share.simd_gt(0.0);
                 if wanted.any_true() {
                     let share = wanted.select(share, zero);
-                    self.add_taps(simd, &mut color, &footprint, level.to_int(), share, wraps);
+                    self.add_taps(simd, &mut sums, &footprint, level.to_int(), share, wraps);
                 }
                 (level, share) = ((level - 1.0).at_least(0.0), one - share);
             }
-            for value in &mut color {
-                *value = (*value / 65535.0).at_most(1.0);
-            }
-            color
+            channels(simd, &sums)
         })
     }
 
@@ -170,7 +174,7 @@ impl Texture {
     fn add_taps<S: Simd>(
         &self,
         simd: S,
-        color: &mut LaneColor<S>,
+        sums: &mut Sums<S>,
         footprint: &Footprint<S>,
         level: Ints<S>,
         share: Floats<S>,
@@ -186,11 +190,12 @@ impl Texture {
         let size: [Floats<S>; 2] = [width.to_float(), height.to_float()];
 
         let (zero, one) = (floats(simd, 0.0), floats(simd, 1.0));
-        let tap_width = footprint.width.at_least(((level + 127) << 23).bitcast::<Floats<S>>());
+        let texel: Floats<S> = ((level + 127) << 23).bitcast();
+        let tap_width = footprint.width.at_least(texel);
         let spread = (footprint.length - tap_width).at_least(0.0);
         let (mut left, mut weight, mut at, mut step) = (one, share, footprint.middle, [zero; 2]);
         if spread.simd_gt(0.0).any_true() {
-            let gaps = (spread / tap_width).ceil().at_most(MOST_TAPS - 1.0);
+            let gaps = (spread / tap_width.at_least(texel * TAP_GAP)).ceil().at_most(MOST_TAPS - 1.0);
             (left, weight) = (share.simd_gt(0.0).select(gaps + 1.0, zero), share / (gaps + 1.0));
             let gap = spread / gaps.at_least(1.0);
             for axis in 0..2 {
@@ -200,12 +205,8 @@ impl Texture {
         }
         loop {
             let ((x, across), (y, down)) = (place(at[0], size[0], wraps[0]), place(at[1], size[1], wraps[1]));
-            let index = start + y * stride + x;
-            let ([a, b], [c, d]) = (self.pairs(simd, index), self.pairs(simd, index + stride));
-            for (n, value) in color.iter_mut().enumerate() {
-                let (upper, lower) = (a[n] + (b[n] - a[n]) * across, c[n] + (d[n] - c[n]) * across);
-                *value += (upper + (lower - upper) * down) * weight;
-            }
+            let lower = weight * down;
+            self.add_tap(simd, sums, [start + y * stride + x, stride], across, [weight - lower, lower]);
             left -= 1.0;
             let goes_on = left.simd_gt(0.0);
             if !goes_on.any_true() {
@@ -215,38 +216,64 @@ impl Texture {
         }
     }
 
-    /// The texel at each index, and the next.
+    /// Takes the lanes one by one, with a pair of texels as a vector: that is quicker than sorting the texels of
+    /// every tap into channels.
     #[inline(always)]
-    fn pairs<S: Simd>(&self, simd: S, index: Ints<S>) -> [LaneColor<S>; 2] {
-        let [a, b, c, d] = gather_pairs(simd, &self.texels, index);
-        [
-            [(a & 0xffff).to_float(), high_half(a), (b & 0xffff).to_float(), high_half(b)],
-            [(c & 0xffff).to_float(), high_half(c), (d & 0xffff).to_float(), high_half(d)],
-        ]
+    fn add_tap<S: Simd>(
+        &self,
+        simd: S,
+        sums: &mut Sums<S>,
+        [index, stride]: [Ints<S>; 2],
+        across: Floats<S>,
+        weights: [Floats<S>; 2],
+    ) {
+        let texels = &self.texels[..];
+        let (left, sign) = (f32x8::load_array(simd, LEFT), f32x8::load_array(simd, LEFT) * -2.0 + 1.0);
+        let (rows, across) = ([index.to_array(), (index + stride).to_array()], across.to_array());
+        let weights = [weights[0].to_array(), weights[1].to_array()];
+        for (lane, sum) in sums.iter_mut().enumerate() {
+            let (upper, lower) = (pair(simd, texels, rows[0][lane]), pair(simd, texels, rows[1][lane]));
+            let blend = upper * weights[0][lane] + lower * weights[1][lane];
+            *sum += blend * (sign * across[lane] + left);
+        }
     }
 }
 
+/// A texel and the next.
 #[inline(always)]
-fn high_half<S: Simd>(words: Ints<S>) -> Floats<S> {
-    ((words >> 16) & 0xffff).to_float()
+fn pair<S: Simd>(simd: S, texels: &[Texel], index: i32) -> f32x8<S> {
+    let index = index as u32 as usize;
+    let pair = u16x8::from_slice(simd, texels[index..index + 2].as_flattened());
+    pair.combine(pair).widen().0.bitcast::<i32x8<S>>().to_float()
 }
 
-/// The four 32-bit words of the eight-byte texel at each index and the next.
+/// Rounded to whole steps of a texel, so that an area of one colour gives exactly that.
 #[inline(always)]
-pub(super) fn gather_pairs<S: Simd, T: bytemuck::Pod>(simd: S, texels: &[T], index: Ints<S>) -> [Ints<S>; 4] {
-    let mut pairs = [[T::zeroed(); 2]; LANES];
-    let last = texels.len().checked_sub(2).expect("every image has a border");
-    for (pair, &index) in pairs.iter_mut().zip(index.as_array()) {
-        // Clamping, unlike a check, needs no branch.
-        let index = (index as u32 as usize).min(last);
-        pair.copy_from_slice(&texels[index..index + 2]);
+fn channels<S: Simd>(simd: S, sums: &Sums<S>) -> LaneColor<S> {
+    let mut colors = [[0.0; 4]; LANES];
+    for (color, sum) in colors.iter_mut().zip(sums) {
+        let (left, right) = sum.split();
+        (left + right).store_array(color);
     }
-    let [a, b, c, d]: [[i32; LANES]; 4] = bytemuck::cast(pairs);
-    let (early_even, early_odd) = Ints::load_array(simd, a).deinterleave(Ints::load_array(simd, b));
-    let (late_even, late_odd) = Ints::load_array(simd, c).deinterleave(Ints::load_array(simd, d));
-    let ((first, third), (second, fourth)) =
-        (early_even.deinterleave(late_even), early_odd.deinterleave(late_odd));
-    [first, second, third, fourth]
+    let mut channels = by_field(simd, &colors);
+    for value in &mut channels {
+        *value = (*value + 0.5).floor() / 65535.0;
+    }
+    channels
+}
+
+/// Turns sixteen records into a vector for each of their four fields.
+#[inline(always)]
+pub(super) fn by_field<S: Simd>(simd: S, records: &[[f32; 4]; LANES]) -> [Floats<S>; 4] {
+    let (mut fields, mut quarters) = ([floats(simd, 0.0); 4], [[f32x4::splat(simd, 0.0); 4]; 4]);
+    for (quarter, records) in quarters.iter_mut().zip(records.as_chunks::<4>().0) {
+        *quarter = f32x4::load_four_interleaved(simd, records.as_flattened());
+    }
+    let [a, b, c, d] = quarters;
+    for (n, field) in fields.iter_mut().enumerate() {
+        *field = a[n].combine(b[n]).combine(c[n].combine(d[n]));
+    }
+    fields
 }
 
 /// The texel before a coordinate, and how far the coordinate is from it to the next.
@@ -287,8 +314,10 @@ fn shrink(larger: &[Texel], (width, height): (usize, usize), y: usize, row: &mut
         for ((texel, upper), lower) in
             row.iter_mut().zip(lines[0].chunks_exact(2)).zip(lines[1].chunks_exact(2))
         {
-            let sum = |n: usize| [upper[0], upper[1], lower[0], lower[1]].map(|texel| u32::from(texel[n]));
-            *texel = std::array::from_fn(|n| ((sum(n).iter().sum::<u32>() + 2) / 4) as u16);
+            for (n, value) in texel.iter_mut().enumerate() {
+                let sum = |pair: &[Texel]| u32::from(pair[0][n]) + u32::from(pair[1][n]);
+                *value = ((sum(upper) + sum(lower) + 2) / 4) as u16;
+            }
         }
         return;
     }
@@ -308,5 +337,91 @@ fn shrink(larger: &[Texel], (width, height): (usize, usize), y: usize, row: &mut
         *texel =
             std::array::from_fn(|n| (a[n] * across[0] + b[n] * across[1] + c[n] * across[2] + 0.5) as u16);
         a = c;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::Fallback;
+
+    use super::*;
+
+    fn numbers(width: usize, height: usize, level: impl Fn(usize, usize) -> u8) -> Texture {
+        let pixels = (0..width * height).map(|n| [level(n % width, n / width), 51, 0, 0]).collect();
+        Texture::of_numbers(&Picture { width, height, pixels })
+    }
+
+    /// The place and the steps across and down, in texels.
+    type Pixel = [[f32; 2]; 3];
+
+    fn sample_all(texture: &Texture, pixels: [Pixel; LANES], wraps: [Wrap; 2]) -> [[f32; 4]; LANES] {
+        let (simd, size) = (Fallback::new(), [texture.width as f32, texture.height as f32]);
+        let [at, across, down] = [0, 1, 2]
+            .map(|n| [0, 1].map(|axis| Floats::from_fn(simd, |lane| pixels[lane][n][axis] / size[axis])));
+        let color = texture.sample(simd, at, [across, down], wraps, false, Mask::splat(simd, true));
+        std::array::from_fn(|lane| color.map(|channel| channel[lane]))
+    }
+
+    fn sample(texture: &Texture, pixel: Pixel, wraps: [Wrap; 2]) -> [f32; 4] {
+        sample_all(texture, [pixel; LANES], wraps)[0]
+    }
+
+    #[test]
+    fn each_axis_wraps_in_its_own_way_and_numbers_are_not_premultiplied() {
+        let texture = numbers(3, 3, |x, y| (10 * x + 100 * y) as u8);
+        let level = |at, wraps| (sample(&texture, [at, [1.0, 0.0], [0.0, 1.0]], wraps)[0] * 255.0).round();
+        assert_eq!(level([4.5, -0.5], [Wrap::Clamp, Wrap::Repeat]), 220.0);
+        assert_eq!(level([3.0, 3.5], [Wrap::Repeat, Wrap::Mirror]), 210.0);
+        assert_eq!(level([-1.0, -7.0], [Wrap::Mirror, Wrap::Clamp]), 5.0);
+        assert_eq!(
+            sample(&texture, [[0.3, 0.7], [9.0, 1.0], [0.1, 0.9]], [Wrap::Repeat; 2])[1..],
+            [0.2, 0.0, 0.0]
+        );
+    }
+
+    #[test]
+    fn stripes_along_a_slant_stay_sharp_and_those_across_it_blend() {
+        let (upright, diagonal) = (
+            numbers(64, 64, |x, _| (x % 2 * 255) as u8),
+            numbers(64, 64, |x, y| ((64 + x - y) / 4 % 2 * 255) as u8),
+        );
+        let level = |texture, pixel| sample(texture, pixel, [Wrap::Repeat; 2])[0];
+        assert_eq!([20.5, 21.5].map(|x| level(&upright, [[x, 9.0], [1.0, 0.0], [0.0, 8.0]])), [0.0, 1.0]);
+        assert!((level(&upright, [[20.5, 9.0], [0.0, 1.0], [8.0, 0.0]]) - 0.5).abs() < 0.07);
+        // Here neither step lies along the footprint.
+        assert_eq!([21.5, 25.5].map(|x| level(&diagonal, [[x, 20.0], [3.5, 2.5], [2.5, 3.5]])), [0.0, 1.0]);
+    }
+
+    #[test]
+    fn a_ramp_stays_in_place_in_the_mipmaps_of_odd_sizes() {
+        let (wide, tall) = (numbers(255, 21, |x, _| x as u8), numbers(22, 255, |_, y| y as u8));
+        for size in [1.0, 2.0, 3.0, 8.0, 16.0, 32.0] {
+            for place in [60.0, 127.5, 200.0] {
+                for (texture, at) in [(&wide, [place, 5.0]), (&tall, [5.0, place])] {
+                    let level = sample(texture, [at, [size, 0.0], [0.0, size]], [Wrap::Clamp; 2])[0] * 255.0;
+                    assert!(
+                        (level + 0.5 - place).abs() < size / 50.0,
+                        "{level} at {place}, {size} to a pixel"
+                    );
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_lane_is_the_same_beside_any_others_even_absurd_ones() {
+        let texture = numbers(37, 50, |x, y| (x * x * 31 + y * 57) as u8);
+        let pixels: [Pixel; LANES] = std::array::from_fn(|lane| match lane as f32 {
+            0.0 => [[f32::NAN; 2]; 3],
+            1.0 => [[1e30, f32::NEG_INFINITY], [f32::INFINITY, 0.0], [0.0, -1e30]],
+            2.0 => [[-1e-9; 2], [0.0; 2], [0.0; 2]],
+            n => [[n * 3.1, n * -1.7], [0.2 * n, 0.1], [n % 2.0, 0.2 * n * (n % 5.0)]],
+        });
+        for wraps in [Wrap::Repeat, Wrap::Clamp, Wrap::Mirror].map(|wrap| [wrap; 2]) {
+            assert_eq!(
+                sample_all(&texture, pixels, wraps),
+                pixels.map(|pixel| sample(&texture, pixel, wraps))
+            );
+        }
     }
 }

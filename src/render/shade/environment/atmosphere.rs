@@ -21,10 +21,11 @@ const EYE: f32 = 0.3;
 /// What each of air, haze and ozone takes from a ray in a kilometre at the ground, and the height over which it thins by e.
 const AIR: Vec3A = Vec3A::new(5.8e-3, 13.6e-3, 33.1e-3);
 const HAZE: Vec3A = Vec3A::new(0.9, 1.0, 1.15);
-const OZONE: Vec3A = Vec3A::new(0.65e-3, 1.0e-3, 0.05e-3);
+const OZONE: Vec3A = Vec3A::new(0.9e-3, 1.27e-3, 0.06e-3);
 const THINNING: [f32; 3] = [8.0, 1.2, 25.0];
 /// How strongly haze scatters forwards: Henyey and Greenstein's g.
 const FORWARD: f32 = 0.72;
+const GLOW: Vec3A = Vec3A::new(0.72, 0.96, 2.2);
 const STEPS: usize = 12;
 
 /// The sky's mean luminance, by the sun's height in degrees.
@@ -34,9 +35,9 @@ const BRIGHTNESS: [(f32, f32); 6] =
 const DUSK: f32 = -5.0;
 /// The light of the sun overhead, and of the moon.
 const SUNLIGHT: Vec3A = Vec3A::new(1.0, 0.96, 0.9);
-const MOONLIGHT: Vec3A = Vec3A::new(0.045, 0.065, 0.12);
-const NIGHT_ZENITH: Vec3A = Vec3A::new(0.004, 0.008, 0.026);
-const NIGHT_HORIZON: Vec3A = Vec3A::new(0.018, 0.03, 0.062);
+const MOONLIGHT: Vec3A = Vec3A::new(0.075, 0.1, 0.17);
+const NIGHT_ZENITH: Vec3A = Vec3A::new(0.011, 0.016, 0.036);
+const NIGHT_HORIZON: Vec3A = Vec3A::new(0.036, 0.05, 0.088);
 
 /// Cells from the sun's side to the other, and from the horizon to the zenith.
 const COLUMNS: usize = 48;
@@ -74,17 +75,17 @@ impl Dome {
         let exposure = brightness(degrees) / luminance(mean(&above, |_| 1.0));
         for (row, lights) in above.iter_mut().enumerate() {
             let dark = NIGHT_ZENITH.lerp(NIGHT_HORIZON, libm::expf(-4.0 * height_of(row)))
-                * ramp(degrees, 2.0, -8.0);
+                * ramp(degrees, 2.0, -7.0);
             lights.iter_mut().for_each(|light| *light = softened(*light * exposure) + dark);
         }
         let ground = Vec3A::from(sky.ground) * (mean(&above, |y| y) + color * (-direction.y).max(0.0) as f32);
-        let all_round = above[0].iter().sum::<Vec3A>() / (COLUMNS + 1) as f32;
+        let all_round = mean(&above, |y| (1.0 - y) * (1.0 - y));
         let mut texels = Vec::with_capacity((2 * ROWS + 1) * (COLUMNS + 1));
         for depth in (1..=ROWS).rev().map(height_of) {
             // The ground is farther, and so deeper in haze, the nearer it is to the horizon.
             let veil =
                 (1.0 - depth) / (1.0 + depth / (0.03 + 0.2 * sky.haze)) * (0.8 + 0.2 / (1.0 + 200.0 * depth));
-            let haze = |horizon: &Vec3A| all_round.lerp(*horizon, 1.0 - depth);
+            let haze = |horizon: &Vec3A| all_round.lerp(*horizon, 1.0 / (1.0 + 25.0 * depth));
             texels.extend(above[0].iter().map(|horizon| texel::pack(ground.lerp(haze(horizon), veil))));
         }
         texels.extend(above.as_flattened().iter().map(|&light| texel::pack(light)));
@@ -147,7 +148,7 @@ fn mean(above: &Above, weight: impl Fn(f32) -> f32) -> Vec3A {
 
 /// Holds back the horizon and the glare about the sun, which would otherwise burn out.
 fn softened(light: Vec3A) -> Vec3A {
-    light * (1.25 / (1.0 + 0.75 * luminance(light)))
+    light * (1.25 / (1.0 + 0.6 * luminance(light)))
 }
 
 fn brightness(degrees: f32) -> f32 {
@@ -192,7 +193,9 @@ impl Atmosphere {
             (lights, opacity)
         };
         let (mut above, opacities): (Above, Vec<Vec3A>) = (0..=ROWS).map(row).unzip();
-        let glow = mean(&above, |_| 1.0);
+        // The lower the sun, the more of the light has come by way of the blue overhead.
+        let once = mean(&above, |_| 1.0);
+        let glow = once.lerp(GLOW * luminance(once), 0.3 + 0.55 * ramp(sun.to_degrees(), 20.0, 0.0));
         for (lights, opacity) in above.iter_mut().zip(opacities) {
             lights.iter_mut().for_each(|light| *light += glow * opacity);
         }

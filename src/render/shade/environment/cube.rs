@@ -89,7 +89,7 @@ impl Cube {
     }
 
     /// `direction` may have any length.
-    #[inline]
+    #[inline(always)]
     pub fn towards(&self, direction: Vec3A) -> Vec3A {
         let (index, across, down) = cell(self.size, direction);
         let row = |index: usize| self.nodes[index].lerp(self.nodes[index + 1], across);
@@ -133,7 +133,7 @@ fn on_face(face: usize, across: f32, down: f32) -> Vec3A {
 }
 
 /// The first node of the cell that a direction passes through, and how far across and down it passes.
-#[inline]
+#[inline(always)]
 fn cell(size: usize, direction: Vec3A) -> (usize, f32, f32) {
     let (lengths, half) = (direction.abs(), size as f32 / 2.0);
     let t = direction / lengths.max_element();

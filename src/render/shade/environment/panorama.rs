@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use glam::Vec3;
+
 use super::atmosphere::Dome;
 use super::cube::{Cube, OnCube, PackedCubes, Patch};
 use super::irradiance::Irradiance;
@@ -23,6 +25,8 @@ const IMAGE_SIZES: [usize; 7] = [128, 96, 64, 32, 24, 16, 16];
 const SKY_SIZES: [usize; 6] = [24, 16, 12, 8, 6, 6];
 /// The eye discounts the blue of a sky's light, and in a real place walls and trees dilute it.
 const SKY_SATURATION: f32 = 0.55;
+/// As in a film, things at night are lit this much more than so dark a sky could, so that they still show.
+const NIGHT_LIFT: f32 = 1.5;
 
 pub(super) struct Panorama {
     pub sharp: Sharp,
@@ -89,7 +93,9 @@ impl Panorama {
     fn of_sky(sky: &Sky) -> Panorama {
         let dome = Dome::new(sky);
         let (finest, sun) = (Cube::from_fn(SKY_SIZES[0], |direction| dome.at(direction)), dome.sun);
-        Panorama::new(finest, &SKY_SIZES, SKY_SATURATION, Sharp::Sky(dome), sun)
+        let lift = Vec3::splat(1.0 + NIGHT_LIFT * dome.night);
+        let panorama = Panorama::new(finest, &SKY_SIZES, SKY_SATURATION, Sharp::Sky(dome), sun);
+        Panorama { irradiance: panorama.irradiance.tinted(lift), ..panorama }
     }
 
     fn new(finest: Cube, sizes: &[usize], saturation: f32, sharp: Sharp, sun: Option<Sun>) -> Panorama {

@@ -46,10 +46,10 @@ fn pyramid(finest: Cube, sizes: &[usize], first: f32) -> Vec<Cube> {
     blurs
 }
 
-/// Seven taps with a Gaussian's second and fourth moments: half at the middle, half on a hexagon, which has had
-/// `turn` twelfths of a turn.
+/// Adds `variance` with seven taps: a third at the middle, and the rest on a hexagon. If the hexagons of two blurs
+/// have a different `turn`, 0 or 1, their corners do not add up.
 pub(super) fn blurred(source: &Cube, size: usize, variance: f32, turn: usize) -> Cube {
-    let (radius, ahead) = libm::sincosf(2.0 * variance.sqrt());
+    let (radius, ahead) = libm::sincosf((3.0 * variance).sqrt());
     Cube::from_fn(size, |direction| {
         let (a, b) = direction.any_orthonormal_pair();
         let (a, b) = if turn == 0 { (a, b) } else { (b, a) };
@@ -58,7 +58,7 @@ pub(super) fn blurred(source: &Cube, size: usize, variance: f32, turn: usize) ->
         for offset in [a + a, a + b, a - b] {
             ring += source.towards(middle + offset) + source.towards(middle - offset);
         }
-        source.towards(direction) * 0.5 + ring * (0.5 / 6.0)
+        source.towards(direction) * (1.0 / 3.0) + ring * (1.0 / 9.0)
     })
 }
 
@@ -68,7 +68,7 @@ fn mixture(blurs: &[Cube], alpha: f32) -> Cube {
     let under = |n: usize| if n + 1 == blurs.len() { 1.0 } else { libm::expf(-1.0 / (1 << (2 * n)) as f32) };
     let share = |n: usize| {
         let deviation = alpha * (1 << n) as f32;
-        (under(n) - n.checked_sub(1).map_or(0.0, under)) / (1.0 + deviation * deviation)
+        (under(n) - n.checked_sub(1).map_or(0.0, under)) * libm::expf(-1.5 * deviation * deviation)
     };
     let (total, last): (f32, _) = ((0..blurs.len()).map(share).sum(), blurs.len() - 1);
     (0..last)

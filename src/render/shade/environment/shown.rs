@@ -78,7 +78,7 @@ impl Shown {
         for (level, share) in between(libm::log2f(width.max(1.0)).min(last as f32), softness) {
             let smooth = made.cubes[level].get_or_init(|| {
                 let cube = &panorama.cubes[level];
-                let (size, variance) = ((4 * cube.size).min(256), cube.spacing() * cube.spacing() / 10.0);
+                let (size, variance) = ((4 * cube.size).min(192), cube.spacing() * cube.spacing() / 10.0);
                 Arc::new(PackedCubes::new(&[blurred(&blurred(cube, size, variance, 0), size, variance, 1)]))
             });
             parts.push((Part::Blurred(smooth.clone(), 1.0 / (1 << (last - level)) as f32), share));

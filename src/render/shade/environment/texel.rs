@@ -3,7 +3,7 @@
 use glam::Vec3A;
 
 use crate::render::lanes::*;
-use crate::render::shade::texture::gather_pairs;
+use crate::render::shade::texture::by_field;
 
 /// Two floats, red and green, whose last eleven bits each hold half of blue. All three are good to a part in 4,000,
 /// and two need no unpacking.
@@ -41,9 +41,22 @@ pub(super) fn bilinear<S: Simd>(
     mix(upper, mix(unpack_lanes(a, b), unpack_lanes(c, d), across), down)
 }
 
+/// The words of the texel at each index, and of the next.
 #[inline(always)]
-fn unpack_lanes<S: Simd>(red: Ints<S>, green: Ints<S>) -> Vectors<S> {
-    Vectors { x: red.bitcast(), y: green.bitcast(), z: (red << 21 | (green & SPARE as i32) << 10).bitcast() }
+fn gather_pairs<S: Simd>(simd: S, texels: &[Texel], index: Ints<S>) -> [Floats<S>; 4] {
+    let mut pairs = [[0.0; 4]; LANES];
+    for (pair, &index) in pairs.iter_mut().zip(index.as_array()) {
+        let index = index as u32 as usize;
+        let both = &texels[index..index + 2];
+        *pair = bytemuck::cast([both[0], both[1]]);
+    }
+    by_field(simd, &pairs)
+}
+
+#[inline(always)]
+fn unpack_lanes<S: Simd>(red: Floats<S>, green: Floats<S>) -> Vectors<S> {
+    let blue = red.bitcast::<Ints<S>>() << 21 | (green.bitcast::<Ints<S>>() & SPARE as i32) << 10;
+    Vectors { x: red, y: green, z: blue.bitcast() }
 }
 
 /// Exactly `from` at 0 and `to` at 1, however much brighter the other is.
