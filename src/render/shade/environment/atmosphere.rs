@@ -79,12 +79,14 @@ impl Dome {
             lights.iter_mut().for_each(|light| *light = softened(*light * exposure) + dark);
         }
         let ground = Vec3A::from(sky.ground) * (mean(&above, |y| y) + color * (-direction.y).max(0.0) as f32);
-        let all_round = mean(&above, |y| (1.0 - y) * (1.0 - y));
+        let all_round = mean(&above, |y| libm::expf(-9.0 * y));
+        // A low sun leaves the haze near the ground in shade.
+        let lit = 0.45 + 0.45 * ramp(degrees, 0.0, 30.0);
         let mut texels = Vec::with_capacity((2 * ROWS + 1) * (COLUMNS + 1));
         for depth in (1..=ROWS).rev().map(height_of) {
             // The ground is farther, and so deeper in haze, the nearer it is to the horizon.
-            let veil =
-                (1.0 - depth) / (1.0 + depth / (0.03 + 0.2 * sky.haze)) * (0.8 + 0.2 / (1.0 + 200.0 * depth));
+            let veil = (1.0 - depth) / (1.0 + depth / (0.12 + 0.6 * sky.haze))
+                * (lit + (1.0 - lit) / (1.0 + 300.0 * depth));
             let haze = |horizon: &Vec3A| all_round.lerp(*horizon, 1.0 / (1.0 + 25.0 * depth));
             texels.extend(above[0].iter().map(|horizon| texel::pack(ground.lerp(haze(horizon), veil))));
         }
