@@ -153,7 +153,7 @@ impl TileBuffers {
 
         let TileBuffers { visibility, records, layers, .. } = self;
         if let Some(backdrop) = layer.backdrop {
-            backdrop.paint(simd, window, visibility, &mut self.colors);
+            backdrop.paint(simd, window, visibility, layer.shader.spills, &mut self.colors);
         }
         if binned.segments.any(tile) {
             let segments = binned.segments.of(tile);

@@ -16,6 +16,8 @@ use crate::scene::{Lighting, Tone};
 const FOG_DEPTH: f64 = 3.0;
 /// The least optical depth of that layer, which keeps the horizon soft in any fog.
 const THINNEST_FOG: f64 = 0.02;
+/// The bloom of a real sun, thousands of times white, would drown the picture.
+const MOST_SPILL: f32 = 60.0;
 
 pub(crate) struct Backdrop {
     surroundings: Surroundings,
@@ -43,8 +45,15 @@ impl Backdrop {
         })
     }
 
-    /// Paints the blocks that opaque things do not wholly cover.
-    pub fn paint<S: Simd>(&self, simd: S, window: &Window, visibility: &Visibility, colors: &mut TileColors) {
+    /// Paints the blocks that opaque things do not wholly cover. If it `spills`, it gives them that too.
+    pub fn paint<S: Simd>(
+        &self,
+        simd: S,
+        window: &Window,
+        visibility: &Visibility,
+        spills: bool,
+        colors: &mut TileColors,
+    ) {
         kernel!(simd, {
             for block in 0..BLOCKS {
                 let (x, y) = centers(simd, block);
@@ -57,23 +66,26 @@ impl Backdrop {
                 }
                 let ray =
                     Vectors { x: x + window.corner.x, y: y + window.corner.y, z: floats(simd, self.focal) };
-                let mut color = self.color(simd, ray.normalized());
+                let (direction, mut left) = (ray.normalized(), floats(simd, 1.0));
+                let light = self.surroundings.shown(simd, direction, self.focal.recip());
+                let light = light.scaled(floats(simd, self.exposure)).bounded();
+                let mut color = tone::map(self.tone, light);
+                if let Some((fog, depth)) = self.fog {
+                    let rise = direction.along(self.surroundings.up()).at_least(1e-6);
+                    left = exp2(floats(simd, -depth * LOG2_E) / rise);
+                    color = color.scaled(left).plus(Vectors::splat(simd, fog).scaled(-left + 1.0));
+                }
+                if spills && colors.extras.are_kept() {
+                    let peak = light.peak().at_least(1.0);
+                    let spill = light.scaled((peak - 1.0).at_most(MOST_SPILL) / peak * left);
+                    colors.extras.set_spill(block, [spill.x, spill.y, spill.z]);
+                }
                 if !self.surroundings.is_even() || self.fog.is_some() {
                     color = dithered(color, x + window.origin.x as f32, y + window.origin.y as f32);
                 }
                 colors.set(block, [color.x, color.y, color.z, floats(simd, 1.0)]);
             }
         });
-    }
-
-    #[inline(always)]
-    fn color<S: Simd>(&self, simd: S, direction: Vectors<S>) -> Vectors<S> {
-        let light = self.surroundings.shown(simd, direction, self.focal.recip());
-        let color = tone::map(self.tone, light.scaled(floats(simd, self.exposure)));
-        let Some((fog, depth)) = self.fog else { return color };
-        let left =
-            exp2(floats(simd, -depth * LOG2_E) / direction.along(self.surroundings.up()).at_least(1e-6));
-        color.scaled(left).plus(Vectors::splat(simd, fog).scaled(-left + 1.0))
     }
 }
 

@@ -250,6 +250,14 @@ impl TileColors {
                 (own, rounds) =
                     rounds.split_at(rounds.iter().take_while(|round| round.block == block).count());
                 let mut sum = [floats(simd, 0.0); 3];
+                if let Some(backdrop) = self.extras.take_spill(simd, block) {
+                    let mut bare = ints(simd, shading.window.all_samples());
+                    for round in own {
+                        bare &= !round.samples.load(simd);
+                    }
+                    let weight = layers.unhidden(simd, block, bare, samples);
+                    sum = [backdrop[0] * weight, backdrop[1] * weight, backdrop[2] * weight];
+                }
                 for round in own {
                     let covered = round.samples.load(simd);
                     let spill = queue.spill(simd, round.ticket, covered);

@@ -90,6 +90,12 @@ impl Extras {
         }
     }
 
+    /// Leaves the block without any.
+    #[inline(always)]
+    pub(super) fn take_spill<S: Simd>(&mut self, simd: S, block: usize) -> Option<[Floats<S>; 3]> {
+        Some(load(simd, &std::mem::take(self.spills.get_mut(block)?)))
+    }
+
     #[inline(always)]
     pub(super) fn set_veil<S: Simd>(&mut self, block: usize, under: LaneColor<S>, veil: Veil<S>) {
         self.veils.resize(BLOCKS, None);

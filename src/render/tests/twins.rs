@@ -4,7 +4,7 @@ use glam::{DQuat, Vec4};
 
 use super::*;
 use crate::render::{Instructions, SAMPLE_COUNTS};
-use crate::scene::{Label, Lamp, text};
+use crate::scene::{Environment, EnvironmentSource, Label, Lamp, Sky, text};
 
 /// Some of everything, some of it through the near plane.
 fn mixed_scene(seed: u64) -> Studio {
@@ -19,6 +19,16 @@ fn mixed_scene(seed: u64) -> Studio {
     studio.scene.lighting.lamps.push(Lamp::new(DVec3::new(1.0, 1.0, 2.0), Vec3::splat(0.3)));
     let pixels = (0..35 * 21).map(|n| [n as u8, (n * 7) as u8, 200, (n * 3) as u8 | 64]).collect();
     let image = Arc::new(Picture { width: 35, height: 21, pixels });
+    let sky = |height| EnvironmentSource::Sky(Sky { height, haze: 0.3, ground: Vec3::splat(0.3), size: 0.1 });
+    let source = match seed % 6 {
+        1 => Some(sky(0.1)),
+        2 => Some(sky(-0.4)),
+        4 => Some(EnvironmentSource::Picture(image.clone())),
+        _ => None,
+    };
+    let rotation = glam::DMat3::from_rotation_x(-0.4);
+    studio.scene.lighting.environment =
+        source.map(|source| Environment { source, strength: 0.7, rotation, is_shown: true, blur: 0.1 });
     studio.solid(Solid::Plane, [0.0, -1.5, 0.0], 300.0, WHITE);
     for n in 0..60 {
         studio.material(|material| {

@@ -67,7 +67,7 @@ impl Shown {
         let (mut parts, softness) = (Vec::new(), (width * width).min(1.0));
         // A texel is about a pixel wide, unless a blur too slight for the cubes makes it wider.
         let texel = Surroundings::focal(view).recip().max(2.0 * blur * blur);
-        let halvings = libm::log2f(texel * down as f32 / PI).max(0.0).min(15.0);
+        let halvings = libm::log2f(texel * down as f32 / PI).clamp(0.0, 15.0);
         for (level, share) in between(halvings, 1.0 - softness) {
             let size = ((across >> level).max(1), (down >> level).max(1));
             parts.push((

@@ -1,4 +1,8 @@
 //! Light from all round, against closed forms and plain integrals.
+#![expect(
+    clippy::disallowed_methods,
+    reason = "the expected values need not be the same to the bit everywhere"
+)]
 
 use std::f32::consts::{PI, TAU};
 
