@@ -97,8 +97,11 @@ impl Renderer {
         let world = &*with_arrows_flat(scene, &view);
         let surroundings =
             scene.lighting.environment.as_ref().map(|it| Surroundings::new(it, &view, &mut self.panoramas));
-        let backdrop =
-            surroundings.as_ref().and_then(|it| Backdrop::new(it, &scene.lighting, &view, settings.tone));
+        // A picture that is asked to be clear behind its things stays so.
+        let backdrop = surroundings
+            .as_ref()
+            .filter(|_| settings.background[3] > 0.0)
+            .and_then(|it| Backdrop::new(it, &scene.lighting, &view, settings.tone));
         let (lights, materials) =
             (Lights::new(&scene.lighting, surroundings, &view, settings.tone), &assets.materials);
         let glazing = Glazing::Deep { is_opaque: settings.background[3] >= 1.0 };

@@ -127,3 +127,19 @@ fn a_distant_image_is_averaged_in_linear_light_and_hidden_colours_do_not_bleed()
         (-15..15).for_each(|x| assert_light(studio.at(&picture, [f64::from(x), 3.0, 0.0]), [0.5, 0.0, 0.0]));
     }
 }
+
+#[test]
+fn a_clear_background_stays_clear_under_a_shown_environment() {
+    use crate::scene::{Environment, EnvironmentSource};
+    let (mut studio, source) = (Studio::flat(), EnvironmentSource::Even(Vec3::X));
+    studio.scene.lighting.environment = Some(Environment {
+        source,
+        strength: 1.0,
+        rotation: glam::DMat3::IDENTITY,
+        is_shown: true,
+        blur: 0.0,
+    });
+    assert_eq!(studio.render().pixels[0], [255, 0, 0, 255]);
+    studio.settings.background = [0.0; 4];
+    assert_eq!(studio.render().pixels[0], [0; 4]);
+}
