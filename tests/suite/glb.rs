@@ -271,6 +271,45 @@ fn meshes_and_colours_that_change_give_the_same_pictures() {
 }
 
 #[test]
+fn materials_and_lights_give_the_same_pictures() {
+    let view = "scene(fps: 2, frames: 3, size: (64, 64)); camera((1, 2, 4))\n";
+    let lit = "sun((-1, -2, -1)); push; translate(y: -1); plane(6); pop\n";
+    let tile = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/images/rgb.png");
+    for script in [
+        format!("{lit}color(gold); material(metal: 1, roughness: 0.3); sphere()"),
+        format!("{lit}color(maroon); material(coat: 1, specular: 0.05, emit: blue * (1 + time)); sphere()"),
+        format!("{lit}color(white); material(glass: 1, ior: 1.2); sphere()"),
+        format!("{lit}texture(load(\"a.png\"), normals: load(\"a.png\"), tiles: 2); material(glow: 0.3); cube()"),
+        "plane(6); lamp((1, 1, 0), orange, 20, shadows: false); translate(y: 0.3); cube(0.5)".to_owned(),
+        "plane(6); cube(0.5); if time > 0 { spot((1, 3, 0), angle: 0.5 + time / 2, strength: 9) }; sun(strength: 0.1)"
+            .to_owned(),
+        "figure(play(hide(load(\"stage.gltf\"), [\"Frame\", \"Dots\"])))".to_owned(),
+    ] {
+        let folder = Folder::with(&format!("{view}{script}"));
+        folder.write("a.png", std::fs::read(tile).unwrap());
+        folder.write("stage.gltf", include_bytes!("../samples/stage.gltf"));
+        folder.write("b.anim", format!("{view}figure(play(load(\"a.glb\")))"));
+        folder.anim("render a.anim -o a.glb").succeeds();
+        folder.anim("render a.anim -o a/%d.png").succeeds();
+        assert_eq!(folder.anim("render b.anim -o b/%d.png").succeeds().err, "");
+        for frame in 0..3 {
+            let [a, b] = ["a", "b"].map(|name| folder.png(&format!("{name}/{frame}.png")).pixels);
+            assert!(a.iter().any(|pixel| *pixel != a[0]));
+            let differing = a.iter().zip(&b).filter(|(a, b)| (0..3).any(|c| a[c].abs_diff(b[c]) > 4)).count();
+            assert!(differing <= 8, "{differing} pixels differ on frame {frame} of {script}");
+        }
+    }
+}
+
+#[test]
+fn the_effects_that_a_file_cannot_hold_are_named() {
+    let folder = Folder::with("fog(grey); exposure(1); light(); material(mirror: 1); plane()");
+    let said = folder.anim("render a.anim -o a.glb --frames 0..1").succeeds().err;
+    let said = said.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(said.contains("leaves out fog; mirrors; the even strength of a `light`; the exposure"), "{said}");
+}
+
+#[test]
 fn a_mesh_that_bends_glides_and_one_that_snaps_does_not() {
     let (_folder, glb) =
         export("mesh([(0, 0, 0), (1, 0, 0), (0, 1 + time + 9 * floor(time), 0)], [[0, 1, 2]])");

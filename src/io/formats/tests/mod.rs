@@ -1,5 +1,8 @@
 //! Small files of every kind, whole and broken, with results worked out by hand from the formats' definitions.
 
+mod gltf_looks;
+mod phong_looks;
+
 use std::f64::consts::FRAC_1_SQRT_2;
 use std::sync::Arc;
 
@@ -379,11 +382,11 @@ fn no_damage_to_a_file_causes_a_panic() {
     }
 }
 
-const FBX: &str = include_str!("../../../tests/samples/arm.fbx");
+const FBX: &str = include_str!("../../../../tests/samples/arm.fbx");
 
 #[test]
 fn fbx_paint_is_read_as_maya_and_max_write_it_and_can_be_replaced() {
-    let image = include_bytes!("../../../tests/images/rgb.png");
+    let image = include_bytes!("../../../../tests/images/rgb.png");
     let (model, report) = try_load(&[("a.fbx", FBX.as_bytes()), ("tile.png", image)]);
     assert_eq!(report.warnings, []);
     let [mut wood, glass] = [1, 2].map(|at| model.as_ref().unwrap().rest.skeleton().parts[at].clone());
