@@ -31,7 +31,7 @@ impl Finish {
     /// Equal for two finishes that the eye cannot tell apart.
     pub fn key(&self) -> u64 {
         let (Finish { color: [r, g, b, alpha], material }, own) = (self, &self.material.finish);
-        let colors = [[*r, *g, *b].into(), own.emit, own.specular_color, own.absorption];
+        let colors = [[*r, *g, *b].into(), own.emit * own.strength, own.specular_color, own.absorption];
         let amounts = [
             *alpha,
             own.roughness,

@@ -110,7 +110,7 @@ fn extension<'a>(material: &'a mut Value, name: &str) -> &'a mut Value {
 /// Writes what differs from glTF's defaults.
 fn write_finish(json: &mut Value, material: &Material, color: Vec3, mesh: &Mesh) {
     let (finish, plain) = (material.finish, Finish::default());
-    let emit = finish.emit + color * finish.glow;
+    let emit = finish.emit * finish.strength + color * finish.glow;
     let strength = emit.max_element().max(1.0);
     if emit != Vec3::ZERO {
         json["emissiveFactor"] = json!((emit / strength).to_array());

@@ -121,6 +121,9 @@ pub(super) fn warn(reading: &Reading, report: &mut Report) {
             reading.fault(&node.element, "its name is not UTF-8; export it again, with names that are"),
         );
     }
+    if let Some(light) = scene.lights.iter().find(|light| light.cast_light && light.intensity > 0.0) {
+        report.warn(reading.fault(&light.element, "lights are left out; those of a .glb are read"));
+    }
     if let Some(surface) = scene.nurbs_surfaces.first() {
         report.warn(reading.fault(&surface.element, "NURBS are left out; export them as polygons"));
     }
