@@ -272,4 +272,4 @@ macro_rules! handlers {
     };
 }
 
-handlers!(A B C D E F G H I J K L N O P);
+handlers!(A B C D E F G H I J K L N O P Q);

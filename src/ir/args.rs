@@ -174,4 +174,4 @@ macro_rules! tuples {
     };
 }
 
-tuples!(A B C D E F G H I J K L N O P);
+tuples!(A B C D E F G H I J K L N O P Q);

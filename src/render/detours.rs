@@ -70,7 +70,7 @@ impl Detours {
             mirror.plane = (view.rotation * plane.normal).extend(plane.height / view.unit).as_vec4();
             let (frame, after) = (&self.frame, share_after(mirror, view));
             let blurs = materials.iter().any(|it| it.finish.mirror > 0.0 && it.finish.roughness > 0.0);
-            mirror.picture.fill(frame, blurs, |x, y, _| after(x, y, frame.depth_at(x, y)));
+            mirror.picture.fill(frame, blurs, |x, y, _, depth| after(x, y, depth));
         }
 
         let mut beyond = Beyond { mirrors: &self.mirrors, refraction: None };
@@ -103,7 +103,7 @@ impl Detours {
                 false,
                 &mut self.frame,
             );
-            self.behind.fill(&self.frame, true, |_, _, alpha| alpha);
+            self.behind.fill(&self.frame, true, |_, _, alpha, _| alpha);
             beyond.refraction =
                 Some(Refraction { backs: &self.backs, behind: Some((&self.frame, &self.behind)) });
         }

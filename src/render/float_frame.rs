@@ -77,11 +77,6 @@ impl FloatFrame {
     pub fn depth_at(&self, x: usize, y: usize) -> f32 {
         pixel(&self.tile_at(x, y).depth[y % TILE], x)[0]
     }
-
-    #[inline(always)]
-    pub fn spill_at(&self, x: usize, y: usize) -> [f32; 3] {
-        self.tile_at(x, y).spill.get(y % TILE).map_or([0.0; 3], |row| pixel(row, x))
-    }
 }
 
 #[inline(always)]

@@ -63,6 +63,7 @@ bitflags::bitflags! {
         const EMIT = 16;
         const GLASS = 32;
         const COAT = 64;
+        const THIN = 128;
     }
 }
 
@@ -178,7 +179,7 @@ impl Material {
     /// A model's own material as a pen draws it: what the script has set wins, and the pen's images fill empty slots.
     pub fn under(&self, pen: &Material) -> Material {
         let (own, new) = (self.finish, pen.finish);
-        let of = |part: Given| if pen.given.contains(part) { new } else { own };
+        let of = |part: Given| if pen.given.intersects(part) { new } else { own };
         let finish = Finish {
             roughness: of(Given::ROUGHNESS).roughness,
             metal: of(Given::METAL).metal,
@@ -186,7 +187,7 @@ impl Material {
             ior: of(Given::IOR).ior,
             emit: of(Given::EMIT).emit,
             glass: of(Given::GLASS).glass,
-            is_solid: of(Given::GLASS).is_solid,
+            is_solid: of(Given::GLASS | Given::THIN).is_solid,
             coat: of(Given::COAT).coat,
             strength: own.strength * new.strength,
             glow: own.glow.max(new.glow),

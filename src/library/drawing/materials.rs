@@ -10,9 +10,9 @@ const POLISHED: f32 = 0.0;
 pub(super) fn declare(library: &mut Library) {
     library
         .add(
-            "material(shine, specular, glow, unlit, wire, additive, roughness, metal, emit, strength, glass, ior, coat, mirror, soft)",
+            "material(shine, specular, glow, unlit, wire, additive, roughness, metal, emit, strength, glass, ior, thin, coat, mirror, soft)",
             "Sets how surfaces take the light, and keeps what is left out. `roughness` (0.5), `metal`, `glass`, a clear \
-             `coat` and a flat `mirror` run from 0 to 1; `ior` (1.5) is how much glass bends light. `emit` is a colour \
+             `coat` and a flat `mirror` run from 0 to 1; `ior` (1.5) is how much glass bends light, unless it is `thin`. `emit` is a colour \
              given off, times `strength` (1), and `glow` a multiple of the surface's own. `shine` (30) is another way to say roughness, and \
              `specular` (0.15) brightens reflections. `unlit` shows the plain colour; `wire` draws only edges; \
              `additive` adds to what is behind; `soft` fades sprites where they meet a surface.",
@@ -38,6 +38,7 @@ fn material(
     strength: Option<f64>,
     glass: Option<f64>,
     ior: Option<f64>,
+    thin: Option<bool>,
     coat: Option<f64>,
     mirror: Option<f64>,
     soft: Option<f64>,
@@ -74,7 +75,11 @@ fn material(
     if let Some(emit) = emit {
         (finish.emit, *given) = (light(emit, 1.0), *given | Given::EMIT);
     }
-    finish.is_solid |= glass.is_some();
+    if let Some(thin) = thin {
+        (finish.is_solid, *given) = (!thin, *given | Given::THIN);
+    } else if glass.is_some() && !given.contains(Given::THIN) {
+        finish.is_solid = true;
+    }
     if (glass.is_some() || mirror.is_some()) && !given.contains(Given::ROUGHNESS) {
         let is_polished = finish.glass > 0.0 || finish.mirror > 0.0;
         finish.roughness = if is_polished { POLISHED } else { Finish::default().roughness };

@@ -210,7 +210,7 @@ impl Simulated for Fluid {
     fn declare(form: &mut Form) -> Fields {
         form.is_life_of_parts = true;
         form.drawing = [
-            "translate(-self.position); material(glass: 0.8, ior: 1.33); mark_drawing()",
+            "translate(-self.position); material(glass: 0.6, ior: 1.33, thin: true); mark_drawing()",
             "draw_fluid(self.points, self.spacing, self.vessel, self.vessel_position, self.vessel_rotation)",
         ];
         form.add::<DVec3>(Property::inherited("position").when(When::Ahead));

@@ -35,7 +35,7 @@ const SOFT_BOXES: [SoftBox; 2] = [
     SoftBox {
         towards: (Vec3::new(0.765, -0.2, 0.612), 0.55),
         across: (Vec3::new(0.156, 0.98, 0.125), 0.38),
-        light: Vec3::new(3.6, 4.0, 4.6),
+        light: Vec3::new(2.9, 3.2, 3.7),
     },
 ];
 
@@ -75,17 +75,19 @@ impl Ambient {
         Ambient { even: even * exposure, dome, surroundings, exposure }
     }
 
-    /// Starts a surface's light.
+    /// Starts the light of a surface that `reflects` so much of it.
     #[inline(always)]
-    pub fn begin<S: Simd>(&self, simd: S, surface: &mut Surface) {
+    pub fn begin<S: Simd>(&self, simd: S, surface: &mut Surface, reflects: Vectors<S>, is_occluded: bool) {
         let (normal, facing) = (Vectors::load(simd, &surface.normal), surface.facing.load(simd));
-        let (diffuse, openness) = (self.diffuse(simd, normal, facing), surface.openness.load(simd));
-        let reflection = self.reflection(simd, surface, normal, facing, &surface.substance.lobe, diffuse);
-        diffuse.scaled(openness).store(&mut surface.diffuse);
-        reflection
-            .times(Vectors::load(simd, &surface.reflects))
-            .scaled(openness)
-            .store(&mut surface.highlight);
+        let mut diffuse = self.diffuse(simd, normal, facing);
+        let mut highlight =
+            self.reflection(simd, surface, normal, facing, &surface.substance.lobe, diffuse).times(reflects);
+        if is_occluded {
+            (diffuse, highlight) =
+                (diffuse.scaled(surface.openness.load(simd)), highlight.scaled(surface.openness.load(simd)));
+        }
+        diffuse.store(&mut surface.diffuse);
+        highlight.store(&mut surface.highlight);
     }
 
     #[inline(always)]
@@ -129,7 +131,9 @@ impl Ambient {
         let alpha = lobe.alpha.load(simd);
         // The wider the lobe, the more it sees what a matte surface does.
         match (&self.dome, &self.surroundings) {
-            (Some(dome), _) => dome.seen(simd, self.even, direction, alpha).towards(diffuse, alpha),
+            (Some(dome), _) => {
+                dome.seen(simd, self.even, direction, lobe.sharpness.load(simd)).towards(diffuse, alpha)
+            }
             (_, Some(surroundings)) => {
                 let direction = direction.towards(normal, alpha * alpha).normalized();
                 let light = surroundings.reflection(simd, direction, lobe.roughness.load(simd));
@@ -141,20 +145,24 @@ impl Ambient {
 }
 
 impl Dome {
-    /// The light from a direction, with every edge blurred to suit a lobe's `alpha`.
+    /// The light from a direction, with every edge blurred to suit a lobe.
     #[inline(always)]
-    fn seen<S: Simd>(&self, simd: S, even: Vec3, direction: Vectors<S>, alpha: Floats<S>) -> Vectors<S> {
-        let (height, sharpness) = (direction.along(self.up), (alpha * 1.6 + 0.03).recip());
+    fn seen<S: Simd>(&self, simd: S, even: Vec3, direction: Vectors<S>, sharpness: Floats<S>) -> Vectors<S> {
+        let height = direction.along(self.up);
         let side = (height * sharpness).at_least(-1.0).at_most(1.0);
         let mut light = Vectors::splat(simd, even)
             .plus(Vectors::splat(simd, self.gradient).scaled(side * 1.2 - height * 0.4));
         if self.studio > 0.0 {
             for SoftBox { towards, across, light: own } in SOFT_BOXES {
                 let within = direction.along(towards.0) - towards.1;
+                // It is brightest in the middle.
+                let brightness = (within * (0.7 / (1.0 - towards.1)) + 0.3).at_least(0.0);
+                if brightness.simd_gt(0.0).all_false() {
+                    continue;
+                }
                 let inside = (within.at_most(-direction.along(across.0).abs() + across.1) * sharpness + 0.5)
                     .saturate();
-                // It is brightest in the middle.
-                let share = inside * inside * (within * (0.6 / (1.0 - towards.1)) + 0.4).at_least(0.0);
+                let share = inside * inside * brightness;
                 light = light.plus(Vectors::splat(simd, own * self.studio).scaled(share));
             }
         }

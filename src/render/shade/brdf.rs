@@ -18,6 +18,8 @@ pub(super) const COAT_F0: f32 = 0.04;
 pub(super) struct Lobe {
     pub roughness: LaneRow,
     pub alpha: LaneRow,
+    /// How sharp an edge in the surroundings stays, per unit of cosine.
+    pub sharpness: LaneRow,
     /// Of the two polynomials in [`Lobe::albedo`].
     terms: [LaneRow; 5],
 }
@@ -30,6 +32,7 @@ impl Lobe {
         let fade = (alpha * (alpha * 166.507 + 11.552) + 1.0).recip();
         self.roughness.store(r);
         self.alpha.store(alpha);
+        self.sharpness.store((alpha * 1.4 + 0.08).recip());
         let terms = [
             floats(r.simd, 1.0) - alpha * (r * -5.3247 + alpha * 3.0711 + 2.4483),
             alpha * (r * -18.3198 + alpha * 11.2192 + 6.2219),

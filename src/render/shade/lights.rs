@@ -33,7 +33,7 @@ pub(crate) struct Lights {
     /// The centres of the lamps and the squares of their reaches, sixteen at a time.
     reaches: Vec<[LaneRow; 4]>,
     /// Towards the default sun's side of the picture, which is at 1 or more.
-    fall: Vec2,
+    fall: Option<Vec2>,
 }
 
 /// A sun or a lamp.
@@ -71,7 +71,7 @@ impl Lights {
             suns: suns.iter().map(|sun| Source::of_sun(sun, view, exposure)).collect(),
             reaches: lamps.chunks(LANES).map(reaches).collect(),
             lamps,
-            fall: if is_studio && view.perspective { side * 3.2 } else { Vec2::ZERO },
+            fall: (is_studio && view.perspective).then_some(side * 3.2),
         }
     }
 
@@ -94,15 +94,17 @@ impl Lights {
         for (number, sun) in self.suns.iter().enumerate().filter(|(_, sun)| sun.color != Vec3::ZERO) {
             kernel!(simd, {
                 for surface in batch.surfaces.iter_mut() {
-                    let [x, y] = load(simd, &surface.pixel);
-                    Vectors::splat(simd, sun.place).store(&mut surface.to_light);
+                    let mut arriving = floats(simd, 1.0);
+                    if let Some(fall) = self.fall {
+                        let [x, y] = load(simd, &surface.pixel);
+                        let side = (x * fall.x + y * fall.y).at_least(-1.0).at_most(1.0);
+                        arriving += side * (side * side * (-0.5 * KEY_FALL) + 1.5 * KEY_FALL);
+                    }
                     surface.cosine.store(Vectors::load(simd, &surface.normal).along(sun.place).at_least(0.0));
-                    let side = (x * self.fall.x + y * self.fall.y).at_least(-1.0).at_most(1.0);
-                    surface.arriving.store(side * (side * side * -0.5 + 1.5) * KEY_FALL + 1.0);
-                    surface.spread.store(floats(simd, sun.radius * 0.5));
+                    surface.arriving.store(arriving);
                 }
             });
-            batch.add(simd, (number, sun.radius > SMALLEST_SUN), sun.color);
+            batch.add(simd, number, sun, true);
         }
         if !self.lamps.is_empty() {
             self.add_lamps(simd, batch);
@@ -140,7 +142,7 @@ impl Lights {
                         reaches |= lamp.reach(simd, surface, positions[n], per_faintest[n]);
                     }
                     if reaches {
-                        batch.add(simd, (self.suns.len() + number, lamp.radius > 0.0), lamp.color);
+                        batch.add(simd, self.suns.len() + number, lamp, false);
                     }
                 }
             }
@@ -158,24 +160,33 @@ pub(super) struct LitBatch<'a> {
 }
 
 impl LitBatch<'_> {
-    /// Shadows and adds the light of this number, which may be soft, and which each surface has been told about.
+    /// Shadows and adds the light of this number, which each surface has been told about.
     #[inline(never)]
-    fn add<S: Simd>(&mut self, simd: S, light: (usize, bool), color: Vec3) {
+    fn add<S: Simd>(&mut self, simd: S, number: usize, source: &Source, is_sun: bool) {
+        let is_soft = source.radius > if is_sun { SMALLEST_SUN } else { 0.0 };
         if let Some(atlas) = self.atlas {
-            shadow::cast(simd, atlas, light, self.shadows, self.surfaces);
+            if is_soft && is_sun {
+                self.surfaces
+                    .iter_mut()
+                    .for_each(|surface| surface.spread = LaneRow([source.radius * 0.5; LANES]));
+            }
+            shadow::cast(simd, atlas, (number, is_soft), self.shadows, self.surfaces);
         }
         kernel!(simd, {
             for surface in self.surfaces.iter_mut() {
-                if (surface.cosine.load(simd) * surface.arriving.load(simd)).simd_gt(0.0).any_true() {
-                    surface.add_light(simd, color);
+                let (cosine, arriving) = (surface.cosine.load(simd), surface.arriving.load(simd));
+                if (cosine * arriving).simd_gt(0.0).all_false() {
+                    continue;
                 }
-            }
-            if self.has_coat {
-                for surface in self.surfaces.iter_mut() {
-                    let arriving =
-                        surface.arriving.load(simd) * (surface.cosine.load(simd) * 16.0).at_most(1.0);
-                    surface.arriving.store(arriving);
-                    surface.add_light_to_coat(simd, color);
+                let (to_light, spread) = match is_sun {
+                    true => (Vectors::splat(simd, source.place), floats(simd, source.radius * 0.5)),
+                    false => (Vectors::load(simd, &surface.to_light), surface.spread.load(simd)),
+                };
+                surface.add_light(simd, source.color, to_light, spread);
+                if self.has_coat {
+                    // No shadow was looked up where the base faces away.
+                    surface.arriving.store(arriving * (cosine * 16.0).at_most(1.0));
+                    surface.add_light_to_coat(simd, source.color, to_light, spread);
                 }
             }
         });

@@ -172,7 +172,7 @@ impl Materials {
                 }
             }
             let substance = &mut surface.substance;
-            substance.holds = None;
+            (substance.holds, substance.plain) = (None, None);
             substance.lobe.set(substance.lobe.roughness.load(simd));
             substance.coat_lobe.set(substance.coat_lobe.roughness.load(simd));
         });

@@ -91,6 +91,7 @@ impl Materials {
     fn read<S: Simd>(&self, simd: S, surface: &mut Surface) {
         kernel!(simd, {
             let (mut rows, substance) = ([floats(simd, 0.0); LANES], &mut surface.substance);
+            substance.plain = substance.holds.and_then(|material| self.get(material as u32).plain());
             if let Some(material) = substance.holds {
                 for (row, number) in rows.iter_mut().zip(self.get(material as u32).numbers.0) {
                     *row = floats(simd, number);
@@ -129,6 +130,13 @@ fn numbers_of(finish: &Finish, exposure: f32) -> LaneRow {
 }
 
 impl ShadedMaterial {
+    /// See [`super::surface::Substance::plain`].
+    fn plain(&self) -> Option<[f32; 2]> {
+        let (Finish { metal, emit, glow, .. }, [_, _, f0, g0, b0, f90, ..]) = (self.finish, self.numbers.0);
+        let is_plain = metal == 0.0 && emit == Vec3::ZERO && glow == 0.0 && [g0, b0] == [f0; 2];
+        (is_plain && !self.is_special() && self.maps.is_empty()).then_some([f0, f90])
+    }
+
     pub fn has_normal_map(&self) -> bool {
         self.maps.iter().any(|map| matches!(map.slot, Slot::Normals | Slot::CoatNormals))
     }

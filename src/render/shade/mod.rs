@@ -173,6 +173,7 @@ impl BatchJob<'_> {
             }
             let flags = any.to_array().into_iter().fold(0, |all, tag| all | tag);
             for (surface, ids) in surfaces.iter_mut().zip(ids).filter(|_| flags & (COLORED | TEXTURED) != 0) {
+                surface.alpha.store(floats(simd, 1.0));
                 if surface.has(simd, COLORED | TEXTURED).any_true() {
                     let [x, y, z, alpha] =
                         materials.albedo(simd, records, ids, self.in_tile(simd, surface), view);
@@ -208,24 +209,24 @@ impl BatchJob<'_> {
                     self.records.ease(simd, ids, self.in_tile(simd, surface), scale, surface);
                 }
             }
-            let mut has_coat = false;
-            for (surface, ids) in surfaces.iter_mut().zip(ids).filter(|_| flags & (MAPPED | SPECIAL) != 0) {
+            let (mut has_coat, is_occluded) =
+                (false, flags & (MAPPED | SPECIAL) != 0 || self.shader.occlusion.is_some());
+            for (surface, ids) in surfaces.iter_mut().zip(ids).filter(|_| is_occluded) {
                 surface.coat_normal = surface.normal;
+                surface.openness.store(floats(simd, 1.0));
                 if surface.has(simd, MAPPED).any_true() {
                     materials.vary(simd, self.records, ids, self.in_tile(simd, surface), view, surface);
                 }
-                has_coat |= surface.substance.coat.load(simd).simd_gt(0.0).any_true();
-            }
-            for surface in surfaces.iter_mut() {
-                surface.weigh(simd);
                 if let Some(occlusion) = self.shader.occlusion {
                     let open = occlusion.at(simd, load(simd, &surface.pixel), surface.depth.load(simd));
                     let own = surface.openness.load(simd);
                     surface.openness.store(open.at_most(own));
                 }
+                has_coat |= surface.substance.coat.load(simd).simd_gt(0.0).any_true();
             }
             for surface in surfaces.iter_mut() {
-                lights.ambient.begin(simd, surface);
+                let reflects = surface.weigh(simd);
+                lights.ambient.begin(simd, surface, reflects, is_occluded);
             }
             for surface in surfaces.iter_mut().filter(|_| flags & SPECIAL != 0) {
                 if has_coat {

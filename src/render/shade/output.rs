@@ -21,6 +21,7 @@ pub(super) fn write<S: Simd>(
     let (lights, haze) =
         (shader.lights.filter(|_| needs.is_lit), shader.lights.and_then(|lights| lights.haze));
     let is_special = lights.is_some() && needs.flags & SPECIAL != 0;
+    let has_alpha = needs.flags & (COLORED | TEXTURED) != 0;
     kernel!(simd, {
         let (black, one) = (Vectors::splat(simd, Vec3::ZERO), floats(simd, 1.0));
         for (surface, vector) in surfaces.iter().zip(first..) {
@@ -41,7 +42,7 @@ pub(super) fn write<S: Simd>(
                 put(&mut stream.colors, vector, [x, y, z, one]);
                 continue;
             }
-            let (mut own, cover) = (one, surface.alpha.load(simd));
+            let (mut own, cover) = (one, if has_alpha { surface.alpha.load(simd) } else { one });
             if is_special {
                 let passes = Vectors::load(simd, &surface.sight.passes);
                 hides -= passes.mean();
@@ -61,7 +62,7 @@ pub(super) fn write<S: Simd>(
                 spill = spill.plus(beyond_white(color));
                 color = Vectors { x: color.x.at_most(1.0), y: color.y.at_most(1.0), z: color.z.at_most(1.0) };
             }
-            if needs.flags & (COLORED | TEXTURED) != 0 {
+            if has_alpha {
                 (color, spill, hides) = (color.scaled(cover), spill.scaled(cover), hides * cover);
             }
             put(&mut stream.colors, vector, [color.x, color.y, color.z, hides]);

@@ -18,25 +18,26 @@ pub(super) struct Surface {
     pub tag: LaneRow<i32>,
     /// Not multiplied by its alpha.
     pub albedo: [LaneRow; 3],
+    /// Set only where some fragment of the batch has colours or a texture.
     pub alpha: LaneRow,
     pub normal: [LaneRow; 3],
     pub to_eye: [LaneRow; 3],
     /// The cosine between those two.
     pub facing: LaneRow,
     pub substance: Substance,
-    /// The share of the light from all round that arrives.
+    /// The share of the light from all round that arrives. Set only if the batch has maps, coats or occlusion.
     pub openness: LaneRow,
-    /// What the lobe reflects head-on and edge-on, and of even light.
+    /// What the lobe reflects head-on and edge-on, and of even light. Not set if its substance is plain.
     pub f0: [LaneRow; 3],
     pub f90: LaneRow,
     pub reflects: [LaneRow; 3],
     /// The share of the light that gets under the lobe.
     pub enters: LaneRow,
-    /// Towards the light that is being added, its cosine, and how much of it arrives.
-    pub to_light: [LaneRow; 3],
+    /// The cosine to the light that is being added, and how much of it arrives.
     pub cosine: LaneRow,
     pub arriving: LaneRow,
-    /// What that light's size adds to the width of a lobe.
+    /// If it is a lamp: the way to it, and what its size adds to the width of a lobe.
+    pub to_light: [LaneRow; 3],
     pub spread: LaneRow,
     /// The light that falls on the base, and that which the lobe sends to the eye.
     pub diffuse: [LaneRow; 3],
@@ -53,6 +54,9 @@ pub(super) struct Surface {
 pub(super) struct Substance {
     /// The material that all the lanes hold unchanged, so that it need not be read again.
     pub holds: Option<i32>,
+    /// If that material only reflects and scatters, and is no metal: its grey f0, and its f90. Most are so, and take
+    /// half the arithmetic.
+    pub plain: Option<[f32; 2]>,
     pub lobe: Lobe,
     pub metal: LaneRow,
     /// What it would reflect head-on and edge-on, were it no metal.
@@ -68,14 +72,12 @@ pub(super) struct Substance {
 impl Surface {
     #[inline(always)]
     pub fn read<S: Simd>(&mut self, fragments: &Fragments<S>, corner: Vec2) {
-        let [red, green, blue, one] = fragments.paint();
+        let [red, green, blue, _] = fragments.paint();
         store(&mut self.pixel, [fragments.x + corner.x, fragments.y + corner.y]);
         self.depth.store(fragments.depth());
         store(&mut self.slope, fragments.depth_slope());
         self.tag.store(fragments.tag());
         store(&mut self.albedo, [red, green, blue]);
-        self.alpha.store(one);
-        self.openness.store(one);
         fragments.normal().store(&mut self.normal);
     }
 
@@ -89,27 +91,29 @@ impl Surface {
         (self.tag.load(simd) & UNLIT).simd_eq(0)
     }
 
-    /// Works out how the light will be shared between the lobe and the base.
+    /// Works out how the light will be shared between the lobe and the base. Gives what the lobe reflects of even light.
     #[inline(always)]
-    pub fn weigh<S: Simd>(&mut self, simd: S) {
+    pub fn weigh<S: Simd>(&mut self, simd: S) -> Vectors<S> {
         let (substance, one) = (&self.substance, floats(simd, 1.0));
         let n_v = Vectors::load(simd, &self.normal).dot(Vectors::load(simd, &self.to_eye)).at_least(GRAZING);
         let (head_on, grazing) = substance.lobe.albedo(simd, n_v);
-        let (mut f0, mut f90) = (Vectors::load(simd, &substance.f0), substance.f90.load(simd));
-        let mut reflects = f0.scaled(head_on).plus(Vectors::of(f90 * grazing));
-        let (mut enters, metal) = (one - reflects.peak(), substance.metal.load(simd));
-        if metal.simd_gt(0.0).any_true() {
-            let color = Vectors::load(simd, &self.albedo);
-            let regained = color.times(color).scaled((one - grazing) / head_on - 1.0);
-            (f0, f90) = (f0.towards(color.plus(regained), metal), f90 + (one - f90) * metal);
-            reflects = f0.scaled(head_on).plus(Vectors::of(f90 * grazing));
-            enters *= one - metal;
-        }
         self.facing.store(n_v);
+        if let Some([f0, f90]) = substance.plain {
+            let reflects = head_on * f0 + grazing * f90;
+            self.enters.store(one - reflects);
+            return Vectors::of(reflects);
+        }
+        let (f0, f90, metal) =
+            (Vectors::load(simd, &substance.f0), substance.f90.load(simd), substance.metal.load(simd));
+        self.enters.store((one - f0.peak() * head_on - f90 * grazing) * (one - metal));
+        let color = Vectors::load(simd, &self.albedo);
+        let regained = color.times(color).scaled((one - grazing) / head_on - 1.0);
+        let (f0, f90) = (f0.towards(color.plus(regained), metal), f90 + (one - f90) * metal);
+        let reflects = f0.scaled(head_on).plus(Vectors::of(f90 * grazing));
         f0.store(&mut self.f0);
         self.f90.store(f90);
         reflects.store(&mut self.reflects);
-        self.enters.store(enters);
+        reflects
     }
 
     /// The share of the light from a direction that the coat reflects, and so keeps from what is under it.
@@ -123,25 +127,28 @@ impl Surface {
 
     /// Adds what arrives of a light of this colour.
     #[inline(always)]
-    pub fn add_light<S: Simd>(&mut self, simd: S, color: Vec3) {
-        let (n_l, light) =
-            (self.cosine.load(simd), Vectors::splat(simd, color).scaled(self.arriving.load(simd)));
-        let l_v = Vectors::load(simd, &self.to_light).dot(Vectors::load(simd, &self.to_eye));
-        let gleam = self.substance.lobe.gleam(n_l, self.facing.load(simd), l_v, self.spread.load(simd));
-        let grazing = gleam * schlick((l_v * 0.5 + 0.5).at_least(0.0).sqrt());
-        let reflected = Vectors::load(simd, &self.f0)
-            .scaled(gleam - grazing)
-            .plus(Vectors::of(self.f90.load(simd) * grazing));
-        Vectors::load(simd, &self.diffuse).plus(light.scaled(n_l)).store(&mut self.diffuse);
-        Vectors::load(simd, &self.highlight).plus(light.times(reflected)).store(&mut self.highlight);
+    pub fn add_light<S: Simd>(&mut self, simd: S, color: Vec3, to_light: Vectors<S>, spread: Floats<S>) {
+        let (n_l, arriving, color) =
+            (self.cosine.load(simd), self.arriving.load(simd), Vectors::splat(simd, color));
+        Vectors::load(simd, &self.diffuse).plus(color.scaled(n_l * arriving)).store(&mut self.diffuse);
+        let l_v = to_light.dot(Vectors::load(simd, &self.to_eye));
+        let gleam = self.substance.lobe.gleam(n_l, self.facing.load(simd), l_v, spread) * arriving;
+        let grazing = schlick((l_v * 0.5 + 0.5).at_least(0.0).sqrt());
+        let reflected = match self.substance.plain {
+            Some([f0, f90]) => Vectors::of((grazing * (f90 - f0) + f0) * gleam),
+            None => {
+                Vectors::load(simd, &self.f0).towards(Vectors::of(self.f90.load(simd)), grazing).scaled(gleam)
+            }
+        };
+        Vectors::load(simd, &self.highlight).plus(color.times(reflected)).store(&mut self.highlight);
     }
 
     #[inline(always)]
-    pub fn add_light_to_coat<S: Simd>(&mut self, simd: S, color: Vec3) {
-        let (n, l) = (Vectors::load(simd, &self.coat_normal), Vectors::load(simd, &self.to_light));
+    pub fn add_light_to_coat<S: Simd>(&mut self, simd: S, color: Vec3, l: Vectors<S>, spread: Floats<S>) {
+        let n = Vectors::load(simd, &self.coat_normal);
         let (v, coat) = (Vectors::load(simd, &self.to_eye), self.substance.coat.load(simd));
         let (n_l, n_v, l_v) = (n.dot(l).at_least(0.0), n.dot(v).at_least(GRAZING), l.dot(v));
-        let gleam = self.substance.coat_lobe.gleam(n_l, n_v, l_v, self.spread.load(simd));
+        let gleam = self.substance.coat_lobe.gleam(n_l, n_v, l_v, spread);
         let fresnel = schlick((l_v * 0.5 + 0.5).at_least(0.0).sqrt()) * (1.0 - COAT_F0) + COAT_F0;
         let light = Vectors::splat(simd, color).scaled(self.arriving.load(simd) * gleam * fresnel * coat);
         Vectors::load(simd, &self.coat_highlight).plus(light).store(&mut self.coat_highlight);
@@ -157,6 +164,11 @@ impl Surface {
     #[inline(always)]
     pub fn leaving<S: Simd>(&self, simd: S, has_coat: bool) -> Vectors<S> {
         let (one, enters) = (floats(simd, 1.0), self.enters.load(simd));
+        if self.substance.plain.is_some() {
+            let scattered =
+                Vectors::load(simd, &self.albedo).times(Vectors::load(simd, &self.diffuse)).scaled(enters);
+            return scattered.plus(Vectors::load(simd, &self.highlight)).bounded();
+        }
         let scattered =
             Vectors::load(simd, &self.diffuse).scaled(enters - enters * self.substance.glass.load(simd));
         let mut light = Vectors::load(simd, &self.albedo)
