@@ -365,6 +365,15 @@ impl<S: Simd> Vectors<S> {
     }
 }
 
+/// Turns sixteen groups of four into a vector for each of the four.
+#[inline(always)]
+pub(super) fn unzip_fours<S: Simd>(simd: S, groups: [[f32; 4]; LANES]) -> [Floats<S>; 4] {
+    let [a, b, c, d] = load(simd, &bytemuck::cast::<_, [[f32; LANES]; 4]>(groups).map(LaneRow));
+    let (first, second) = (a.deinterleave(b), c.deinterleave(d));
+    let ((x, z), (y, w)) = (first.0.deinterleave(second.0), first.1.deinterleave(second.1));
+    [x, y, z, w]
+}
+
 /// Swaps rows and lanes: turns sixteen records into a vector for each field, and back.
 #[inline(always)]
 pub(super) fn transpose<S: Simd>(rows: [Floats<S>; LANES]) -> [Floats<S>; LANES] {

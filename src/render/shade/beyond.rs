@@ -31,6 +31,7 @@ pub(crate) struct Mirror {
 #[derive(Default)]
 pub(super) struct Sight {
     pub light: [LaneRow; 3],
+    pub spill: [LaneRow; 3],
     /// The share of the pixel that that light stands for, having been through its own fog.
     pub share: LaneRow,
     /// The share of each channel that is left for blending to let through.
@@ -43,7 +44,7 @@ pub(super) fn look<S: Simd>(simd: S, shader: &Shader, surface: &mut Surface, has
     let (eye, half) = (Eye::new(shader.view), shader.view.size.as_vec2() / 2.0);
     kernel!(simd, {
         let (black, zero, one) = (Vectors::splat(simd, Vec3::ZERO), floats(simd, 0.0), floats(simd, 1.0));
-        let (mut light, mut share, mut passes) = (black, zero, black);
+        let (mut light, mut spill, mut share, mut passes) = (black, black, zero, black);
         let uncoated = if has_coat { one - surface.coat_reflects(simd) } else { one };
         let clear = surface.enters.load(simd) * surface.substance.glass.load(simd) * uncoated;
         let (tag, mut waiting) = (surface.tag.load(simd), surface.has(simd, SPECIAL));
@@ -59,7 +60,8 @@ pub(super) fn look<S: Simd>(simd: S, shader: &Shader, surface: &mut Surface, has
                     match refraction.look(simd, surface, (eye, shader.view.unit as f32), finish, lanes) {
                         Some(([x, y, z, alpha], left)) => {
                             tint = tint.times(left).scaled(clear);
-                            light = Vectors { x, y, z }.times(tint).or(lanes, light);
+                            let (shown, lost) = passed_on(Vectors { x, y, z }, tint.or(lanes, black));
+                            (light, spill) = (light.plus(shown), spill.plus(lost));
                             share = lanes.select(tint.mean() * alpha, share);
                             passes = Vectors::of(tint.mean() * (one - alpha)).or(lanes, passes);
                         }
@@ -76,16 +78,30 @@ pub(super) fn look<S: Simd>(simd: S, shader: &Shader, surface: &mut Surface, has
                 let on = unmatched & mirror.holds(simd, surface, eye);
                 if on.any_true() {
                     let reflects = Vectors::load(simd, &surface.reflects).scaled(uncoated).or(on, black);
-                    light = light.plus(mirror.reflection(simd, surface, eye, half, on).times(reflects));
+                    let (shown, lost) = passed_on(mirror.reflection(simd, surface, eye, half, on), reflects);
+                    (light, spill) = (light.plus(shown), spill.plus(lost));
                     (share, unmatched) = (share + reflects.mean(), unmatched & !on);
                     black.or(on, Vectors::load(simd, &surface.highlight)).store(&mut surface.highlight);
                 }
             }
         }
         light.store(&mut surface.sight.light);
+        spill.store(&mut surface.sight.spill);
         surface.sight.share.store(share);
         passes.store(&mut surface.sight.passes);
     });
+}
+
+/// What shows of a `share` of a picture's light, and what spills. Through clear glass a bright thing looks as it does
+/// without, and in a faint mirror its light beyond white brings it back up.
+#[inline(always)]
+fn passed_on<S: Simd>(light: Vectors<S>, share: Vectors<S>) -> (Vectors<S>, Vectors<S>) {
+    let (peak, light) = (light.peak().at_least(1.0), light.times(share));
+    // Tone mapping had left such a pixel a little under white.
+    let shown = light.scaled((peak.at_most(2.0) * -0.08 + 1.08) / peak);
+    let beyond = light.minus(shown);
+    let regained = beyond.scaled((-share.peak() + 0.9).at_least(0.0));
+    (shown.plus(regained), beyond.minus(regained))
 }
 
 impl Mirror {
@@ -107,10 +123,10 @@ impl Mirror {
         lanes: Mask<S>,
     ) -> Vectors<S> {
         let ([x, y], focal) = (load(simd, &surface.pixel), eye.focal.unwrap_or(half.y * 2.0));
-        let (place, widest) = (
-            [(x + half.x).floor() + 0.5, (y + half.y).floor() + 0.5],
-            surface.substance.lobe.alpha.load(simd) * focal,
-        );
+        // The pixel in which a thing meets its reflection also shows what is behind both, so the next one is read.
+        let step = (self.plane.truncate().truncate() * -1.2).round();
+        let place = [(x + half.x).floor() + (0.5 + step.x), (y + half.y).floor() + (0.5 + step.y)];
+        let widest = surface.substance.lobe.alpha.load(simd) * focal;
         let tilt = Vectors::load(simd, &surface.normal).minus(Vectors::splat(simd, self.plane.truncate()));
         let is_plain = widest.simd_lt(0.05) & tilt.dot(tilt).simd_lt(1e-8);
         let [mut red, mut green, mut blue, after] = self.picture.read(simd, place, widest * 0.25, lanes);

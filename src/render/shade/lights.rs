@@ -30,8 +30,8 @@ pub(crate) struct Lights {
     pub(super) world_suns: Vec<(Sun, bool)>,
     suns: Vec<Source>,
     lamps: Vec<Source>,
-    /// The centres of the lamps and the squares of their reaches, sixteen at a time.
-    reaches: Vec<[LaneRow; 4]>,
+    /// The centres of the lamps, the squares of their reaches, and their peaks, sixteen at a time.
+    reaches: Vec<[LaneRow; 5]>,
     /// Towards the default sun's side of the picture, which is at 1 or more.
     fall: Option<Vec2>,
 }
@@ -84,9 +84,9 @@ impl Lights {
         self.ambient.surroundings.as_ref()
     }
 
-    /// The square of how far a lamp reaches, in eye space.
-    pub(super) fn square_reach(&self, lamp: usize) -> f32 {
-        self.reaches[lamp / LANES][3].0[lamp % LANES]
+    /// The square of how far a lamp reaches, in eye space, and its brightest channel.
+    pub(super) fn reach_and_peak(&self, lamp: usize) -> [f32; 2] {
+        [self.reaches[lamp / LANES][3].0[lamp % LANES], self.lamps[lamp].color.max_element()]
     }
 
     /// Adds the suns and the lamps.
@@ -116,26 +116,34 @@ impl Lights {
         kernel!(simd, {
             let (mut positions, mut per_faintest) =
                 ([Vectors::splat(simd, Vec3::ZERO); BATCH], [floats(simd, 0.0); BATCH]);
-            let (mut low, mut high) = ([floats(simd, f32::MAX); 3], [floats(simd, f32::MIN); 3]);
+            let (mut places, mut normals) = (Spread::new(simd), Spread::new(simd));
+            let (mut gloss, mut keenest) = (floats(simd, 0.0), floats(simd, 0.0));
             for (n, surface) in batch.surfaces.iter().enumerate() {
                 positions[n] = batch.eye.position(simd, surface);
                 let base = Vectors::load(simd, &surface.diffuse).peak();
                 per_faintest[n] = (base * LEAST_SHARE).at_least(FAINTEST).recip();
-                for (axis, part) in [positions[n].x, positions[n].y, positions[n].z].into_iter().enumerate() {
-                    (low[axis], high[axis]) = (part.at_most(low[axis]), part.at_least(high[axis]));
-                }
+                places.add(positions[n]);
+                normals.add(Vectors::load(simd, &surface.normal));
+                (gloss, keenest) =
+                    (gloss_of(simd, surface).at_least(gloss), per_faintest[n].at_least(keenest));
             }
-            let mut bounds = [(0.0, 0.0); 3];
-            for axis in 0..3 {
-                bounds[axis] = (low[axis].reduce_min(), high[axis].reduce_max());
-            }
-            for (group, rows) in self.reaches.iter().enumerate() {
-                let mut square = floats(simd, 0.0);
-                for (row, (low, high)) in rows.iter().zip(bounds) {
-                    let outside = row.load(simd) - row.load(simd).at_least(low).at_most(high);
+            let (places, normals, gloss, keenest) =
+                (places.ends(), normals.ends(), gloss.reduce_max(), keenest.reduce_max());
+            for (group, [centers @ .., reaches, peaks]) in self.reaches.iter().enumerate() {
+                // The least distance and the greatest height above a surface that each lamp may have.
+                let (mut square, mut height) = (floats(simd, 0.0), floats(simd, 0.0));
+                for ((center, [low, high]), [least, most]) in centers.iter().zip(places).zip(normals) {
+                    let (far, near) = (center.load(simd) - low, center.load(simd) - high);
+                    let outside = near.at_least(-far).at_least(0.0);
                     square += outside * outside;
+                    height +=
+                        (far * least).at_least(far * most).at_least((near * least).at_least(near * most));
                 }
-                for lane in Ones(bits(square.simd_lt(rows[3].load(simd)))) {
+                let shows = height.at_least(square.sqrt() * gloss) * peaks.load(simd) * keenest;
+                let may_reach = square.simd_lt(reaches.load(simd))
+                    & height.simd_gt(0.0)
+                    & shows.simd_ge(square * square.sqrt());
+                for lane in Ones(bits(may_reach)) {
                     let (number, mut reaches) = (group * LANES + lane, false);
                     let lamp = &self.lamps[number];
                     for (n, surface) in batch.surfaces.iter_mut().enumerate() {
@@ -227,7 +235,6 @@ impl Source {
         per_faintest: Floats<S>,
     ) -> bool {
         let (offset, one) = (Vectors::splat(simd, self.place).minus(position), floats(simd, 1.0));
-        // Within the bulb, it gets no brighter.
         let square = offset.dot(offset).at_least(1e-12);
         let per_length = square.sqrt().recip();
         let to_light = offset.scaled(per_length);
@@ -239,9 +246,9 @@ impl Source {
         }
         if self.fades {
             let along = square * self.per_square_range;
+            // Within the bulb, it gets no brighter.
             arriving *= (one - along * along).at_least(0.0) / square.at_least(self.radius * self.radius);
-            // A glossy surface shows a lamp even where it grazes.
-            let shows = cosine.at_least(one - surface.substance.lobe.roughness.load(simd) * 2.0);
+            let shows = cosine.at_least(gloss_of(simd, surface));
             arriving *= (arriving * shows * per_faintest * self.color.max_element() - 1.0).saturate();
         }
         to_light.store(&mut surface.to_light);
@@ -252,14 +259,49 @@ impl Source {
     }
 }
 
-fn reaches(lamps: &[Source]) -> [LaneRow; 4] {
-    let mut rows = [LaneRow::default(); 4];
+/// A glossy surface shows a lamp even where it grazes: as if at this cosine.
+#[inline(always)]
+fn gloss_of<S: Simd>(simd: S, surface: &Surface) -> Floats<S> {
+    surface.substance.lobe.roughness.load(simd) * -2.0 + 1.0
+}
+
+fn reaches(lamps: &[Source]) -> [LaneRow; 5] {
+    let mut rows = [LaneRow::default(); 5];
     for (lane, lamp) in lamps.iter().enumerate() {
-        let faded = (lamp.color.max_element() / FAINTEST).min(lamp.per_square_range.recip());
-        let reach = if lamp.fades { faded } else { f32::INFINITY };
-        for (row, part) in rows.iter_mut().zip(lamp.place.extend(reach).to_array()) {
+        let peak = if lamp.fades { lamp.color.max_element() } else { f32::INFINITY };
+        let Vec3 { x, y, z } = lamp.place;
+        for (row, part) in
+            rows.iter_mut().zip([x, y, z, (peak / FAINTEST).min(lamp.per_square_range.recip()), peak])
+        {
             row.0[lane] = part;
         }
     }
     rows
+}
+
+/// The box around some vectors, lane by lane.
+struct Spread<S: Simd>([[Floats<S>; 2]; 3]);
+
+impl<S: Simd> Spread<S> {
+    #[inline(always)]
+    fn new(simd: S) -> Self {
+        Spread([[floats(simd, f32::MAX), floats(simd, f32::MIN)]; 3])
+    }
+
+    #[inline(always)]
+    fn add(&mut self, Vectors { x, y, z }: Vectors<S>) {
+        for ([low, high], part) in self.0.iter_mut().zip([x, y, z]) {
+            (*low, *high) = (part.at_most(*low), part.at_least(*high));
+        }
+    }
+
+    /// The least and the greatest along each axis.
+    #[inline(always)]
+    fn ends(&self) -> [[f32; 2]; 3] {
+        let mut ends = [[0.0; 2]; 3];
+        for (ends, [low, high]) in ends.iter_mut().zip(self.0) {
+            *ends = [low.reduce_min(), high.reduce_max()];
+        }
+        ends
+    }
 }

@@ -59,8 +59,9 @@ pub(super) fn write<S: Simd>(
             }
             if is_special {
                 color = color.plus(Vectors::load(simd, &surface.sight.light)).bounded();
-                spill = spill.plus(beyond_white(color));
-                color = Vectors { x: color.x.at_most(1.0), y: color.y.at_most(1.0), z: color.z.at_most(1.0) };
+                let beyond = beyond_white(color);
+                (color, spill) =
+                    (color.minus(beyond), spill.plus(beyond).plus(Vectors::load(simd, &surface.sight.spill)));
             }
             if has_alpha {
                 (color, spill, hides) = (color.scaled(cover), spill.scaled(cover), hides * cover);

@@ -22,6 +22,9 @@ const WIDEST_BLUR: f32 = 0.12;
 const SCATTER: f32 = 0.004;
 /// At this width of lobe, a ray is followed no farther than the solid: its jumps from thing to thing would be sharp.
 const TOO_ROUGH: f32 = 0.06;
+/// Nor is it through a wall thinner than the first of these shares of the picture's height, where the least error in a
+/// normal would throw it far. Past the second, it is followed all the way.
+const THIN_WALL: (f32, f32) = (0.02, 0.09);
 
 /// The pictures that glass needs.
 #[derive(Clone, Copy)]
@@ -158,8 +161,10 @@ impl Refraction<'_> {
         }
         let outside = bent(inside, self.back_normals(screen, place, is_solid), ior);
         let end = march(screen, scene, start.plus(inside.scaled(length)), outside, is_solid & !is_stopped);
-        let followed = (is_solid & !is_stopped)
-            .select((surface.substance.lobe.alpha.load(simd) * -TOO_ROUGH.recip() + 1.0).at_least(0.0), zero);
+        let pixels = screen.eye.focal.map_or(length, |focal| length * own_depth * focal);
+        let thick = ((pixels / screen.size.y as f32 - THIN_WALL.0) / (THIN_WALL.1 - THIN_WALL.0)).saturate();
+        let smooth = (surface.substance.lobe.alpha.load(simd) * -TOO_ROUGH.recip() + 1.0).at_least(0.0);
+        let followed = (is_solid & !is_stopped).select(thick * thick * smooth, zero);
         ([place[0] + (end[0] - place[0]) * followed, place[1] + (end[1] - place[1]) * followed], length)
     }
 

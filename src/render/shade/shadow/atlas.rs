@@ -81,7 +81,7 @@ impl<'a> Atlas<'a> {
             Some(ShadowMap::Sun(SunMap::new(assets, view, direction)))
         });
         let lamp_maps = lamps.iter().enumerate().map(|(number, lamp)| {
-            lamp.shadows.then(|| ShadowMap::Lamp(LampMap::new(lamp, view, lights.square_reach(number))))
+            lamp.shadows.then(|| ShadowMap::Lamp(LampMap::new(lamp, view, lights.reach_and_peak(number))))
         });
         let boxes = match lamps.iter().any(|lamp| lamp.shadows) {
             true => Caster::all(assets, &View::parallel(view.origin, DMat3::IDENTITY, view.unit, IVec2::ONE)),

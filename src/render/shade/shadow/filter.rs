@@ -17,7 +17,7 @@ pub(super) const STEPS: usize = 16;
 /// beyond the second. The filter would otherwise reach through a thin wall, to the light on its other side.
 const CONTACT: (f32, f32) = (14.0, 40.0);
 /// There, a window that is lit by less than the first share is dark, and by more than the second is fully lit.
-const HARDEST: (f32, f32) = (0.45, 0.8);
+const HARDEST: (f32, f32) = (0.55, 0.85);
 
 /// The weights of a tent filter, by its radius (from two texels to four) and then its position.
 static TENTS: LazyLock<[[f32; TAPS]; STEPS * STEPS]> = LazyLock::new(|| {
@@ -102,12 +102,7 @@ impl Taps {
         for (bounds, &block) in bounds.iter_mut().zip(&self.blocks.0) {
             *bounds = page.bounds[block as usize % BLOCKS];
         }
-        let [a, b, c, d]: [LaneRow; 4] = bytemuck::cast::<_, [[f32; LANES]; 4]>(bounds).map(LaneRow);
-        let (first, second) =
-            (a.load(simd).deinterleave(b.load(simd)), c.load(simd).deinterleave(d.load(simd)));
-        let ((across, start), (down, lowest)) =
-            (first.0.deinterleave(second.0), first.1.deinterleave(second.1));
-
+        let [across, down, start, lowest] = unzip_fours(simd, bounds);
         let ([x, y], [dx, dy], depth) =
             (load(simd, &self.at), load(simd, &self.slope), self.depth.load(simd));
         let parting = ((dx - across).abs() + (dy - down).abs()) * BORDER as f32;

@@ -27,15 +27,17 @@ pub(super) struct LampMap {
     /// The rows of the rotation from eye space.
     pub from_eye: [Vec3; 3],
     square_reach: f32,
+    /// Its brightest channel, as shading has it.
+    pub peak: f32,
     /// Found when a fragment first asks, as many lamps light nothing that is seen.
     casters: OnceLock<Casters>,
 }
 
 impl LampMap {
-    pub fn new(lamp: &Lamp, view: &View, square_reach: f32) -> LampMap {
+    pub fn new(lamp: &Lamp, view: &View, [square_reach, peak]: [f32; 2]) -> LampMap {
         let place = (view.rotation * (lamp.position - view.origin) / view.unit).as_vec3();
         let from_eye = [0, 1, 2].map(|row| view.rotation.col(row).as_vec3());
-        LampMap { lamp: *lamp, place, from_eye, square_reach, casters: OnceLock::new() }
+        LampMap { lamp: *lamp, place, from_eye, square_reach, peak, casters: OnceLock::new() }
     }
 
     /// `all` have the camera at their origin, and are otherwise as in lamp space.

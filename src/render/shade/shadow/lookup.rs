@@ -12,6 +12,12 @@ use crate::render::shade::surface::{Eye, Surface};
 /// A texel is between one and two *grains* across, and the filter reaches four grains to each side, whatever
 /// the level, so no seam shows between levels. This many grains make the picture's height.
 const GRAINS: f32 = 720.0;
+/// A point is slid along its surface towards the eye by up to this many grains. In a corner, that takes it away from
+/// the other wall, and from the light beyond.
+const SLIDE: f32 = 3.0;
+/// Where a lamp gives less light than this, its shadows' grains grow, up to the second times.
+const FAINT: f32 = 0.03;
+const COARSEST: f32 = 3.0;
 /// The steepest slope, away from the light, that a surface is followed along.
 pub(super) const STEEPEST: f32 = 12.0;
 
@@ -59,8 +65,8 @@ impl Lookup {
     /// Picks the fragments that a shadow within `margin` grains could darken. Most of a floor is nowhere near one.
     #[inline(always)]
     pub fn select<S: Simd>(&mut self, simd: S, reader: &Reader, surface: &Surface, margin: f32) {
-        let lit =
-            surface.is_lit(simd) & (surface.cosine.load(simd) * surface.arriving.load(simd)).simd_gt(0.0);
+        let light = surface.cosine.load(simd) * surface.arriving.load(simd);
+        let lit = surface.is_lit(simd) & light.simd_gt(0.0);
         self.lanes = 0;
         if lit.all_false() {
             return;
@@ -70,6 +76,13 @@ impl Lookup {
             (eye.position(simd, surface), (reader.atlas.view.size.y as f32 / GRAINS).max(0.5));
         let grain =
             if let Some(focal) = eye.focal { position.z * (pixels / focal) } else { floats(simd, pixels) };
+        // Most of a lamp's reach is faint, where a coarse shadow does as well, with far fewer pages.
+        let grain = match reader.map {
+            ShadowMap::Lamp(lamp) => {
+                grain * (light * (lamp.peak / FAINT)).recip().sqrt().at_least(1.0).at_most(COARSEST)
+            }
+            ShadowMap::Sun(_) => grain,
+        };
         let (from_eye, point, near) = match reader.map {
             ShadowMap::Sun(sun) => {
                 let point = position.transformed(&sun.from_eye);
@@ -81,14 +94,23 @@ impl Lookup {
             }
         };
         let under_ground = match &casters.ground {
-            Some(ground) => (position.along(ground.plane.truncate()) + ground.plane.w).simd_lt(grain * -0.25),
+            Some(ground) => {
+                // A wall that reaches up to a roof is under it to its very top.
+                let is_wall =
+                    Vectors::load(simd, &surface.normal).along(ground.plane.truncate()).simd_lt(0.7);
+                let height = position.along(ground.plane.truncate()) + ground.plane.w;
+                height.simd_lt(is_wall.select(grain, grain * -0.25))
+            }
             None => Mask::splat(simd, false),
         };
         self.lanes = bits(lit & (near | under_ground) & grain.simd_gt(0.0));
         if self.lanes != 0 {
             self.under_ground = bits(under_ground);
-            point.store(&mut self.point);
-            eye.facet(simd, surface).normalized().transformed(from_eye).store(&mut self.normal);
+            let (normal, to_eye) =
+                (eye.facet(simd, surface).normalized(), Vectors::load(simd, &surface.to_eye));
+            let slide = to_eye.minus(normal.scaled(normal.dot(to_eye))).scaled(grain * SLIDE);
+            point.plus(slide.transformed(from_eye)).store(&mut self.point);
+            normal.transformed(from_eye).store(&mut self.normal);
             self.grain.store(grain);
         }
     }

@@ -18,7 +18,7 @@ use super::surface::Surface;
 use crate::render::lanes::*;
 
 /// In grains: how far the filter and the lift off a surface reach together.
-const MARGIN: f32 = 12.0;
+const MARGIN: f32 = 14.0;
 
 /// What one thread needs to look shadows up.
 #[derive(Default)]
