@@ -110,6 +110,8 @@ pub(crate) struct Fog {
     pub color: Vec3,
     /// What leaves 1/e of a thing's own colour.
     pub distance: f64,
+    /// The air is clear up to this far from the camera.
+    pub start: f64,
 }
 
 #[derive(Clone, Copy, Debug)]

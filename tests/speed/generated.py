@@ -96,3 +96,39 @@ GROWTH = [
     Growth("drops", 200_000, resized("sums/fountain.anim"), STEP),
     Growth("fish", 20_000, resized("sums/school.anim"), STEP),
 ]
+
+
+def staged(whole: str, floor: str, balls: str) -> str:
+    """A floor and twelve balls in the sun, with statements for the whole scene, the floor and the balls."""
+    return f"""
+        tiles = image(256, 256, (x, y) => rgb(0.5 + 0.2 * sin(x / 4), 0.5 + 0.2 * sin(y / 4), 0.9))
+        {whole if "sun(" in whole or "sky(" in whole else "sun(); " + whole}
+        {"" if "camera(" in whole else "camera((0, 5, 11))"}
+        push; color(silver); {floor}; plane(40); pop
+        {balls}
+        for k in 0..12 {{ push; rotate_y(k * 30deg + time); translate(5, 1); sphere(1); pop }}
+    """.replace("; ;", ";")
+
+
+HUNDRED_LAMPS = "for i in 0..100 {{ lamp((i % 10 * 2 - 9, 0.2, floor(i / 10) * 2 - 13), strength: 0.03, shadows: {}) }}"
+# Each is a name, and the arguments of `staged`.
+EFFECTS = [
+    ("Metal, or a coat", "", "", "material(metal: 1, coat: 1)"),
+    ("A texture on the floor", "", "texture(tiles, tiles: 8)", ""),
+    ("The same with a normal map", "", "texture(tiles, normals: tiles, tiles: 8)", ""),
+    ("Fog", "fog(gray)", "", ""),
+    ("An environment", "environment(tiles)", "", ""),
+    ("A sky", "sky()", "", ""),
+    ("A sun with a size", "sun(size: 5deg)", "", ""),
+    ("A lamp that reaches everything", "lamp((0, 4, 0), strength: 20)", "", ""),
+    ("The same with a size", "lamp((0, 4, 0), strength: 20, size: 0.5)", "", ""),
+    ("A hundred small lamps", HUNDRED_LAMPS.format("true"), "", ""),
+    ("The same without shadows", HUNDRED_LAMPS.format("false"), "", ""),
+    ("Thin glass", "", "", "material(glass: 1, thin: true)"),
+    ("Solid glass", "", "", "material(glass: 1)"),
+    ("A mirror floor", "", "material(mirror: 0.3)", ""),
+    ("A rough mirror floor", "", "material(mirror: 0.3, roughness: 0.2)", ""),
+    ("Occlusion", "occlusion()", "", ""),
+    ("Bloom", "bloom()", "", "material(emit: orange)"),
+    ("Depth of field", "camera((0, 5, 11), aperture: 0.3)", "", ""),
+]

@@ -91,6 +91,16 @@ def scenes(anim: Anim) -> Iterator[Row]:
     yield Row(f"A frame of the slowest example, `{name}`", f"{worst:.1f} ms", "16.7 ms", worst <= 16.7)
 
 
+def effects(anim: Anim) -> Iterator[Row]:
+    """What each adds to a frame of one scene, which is timed again beside it."""
+    plain = anim.write(generated.staged("", "", ""), "plain.anim")
+    for name, *changes in generated.EFFECTS:
+        changed = anim.write(generated.staged(*changes))
+        pairs = [(anim.frame_ms(plain, 12), anim.frame_ms(changed, 12)) for _ in range(3)]
+        before, after = min(first for first, _ in pairs), min(second for _, second in pairs)
+        yield Row(name, f"{after - before:+.1f} ms, {after / before:.1f} times {before:.1f} ms")
+
+
 def threads(anim: Anim) -> Iterator[Row]:
     for name in ["blocks.anim", "balls.anim"]:
         pairs = [[anim.frame_ms(HERE / name, 30, "--threads", count) for count in (1, 2)] for _ in range(3)]
@@ -187,7 +197,7 @@ def window(anim: Anim) -> Iterator[Row]:
 
 
 GROUPS: dict[str, Callable[[Anim], Iterator[Row]]] = {
-    group.__name__: group for group in (scenes, threads, sums, window, memory, growth)
+    group.__name__: group for group in (scenes, effects, threads, sums, window, memory, growth)
 }
 
 

@@ -60,13 +60,14 @@ pub(super) fn declare(library: &mut Library) {
         .style(|canvas: &mut Canvas, k: f64| canvas.set_ambient(k.clamp(0.0, 1e6) as f32));
     library
         .add(
-            "fog(color, distance = 20)",
-            "Fades things to a colour as they get farther from the camera, leaving 1/e of them after each `distance`.",
+            "fog(color, distance = 20, start = 0)",
+            "Fades things to a colour as they get farther from the camera, leaving 1/e of them after each `distance`. \
+             The air is clear up to `start`.",
             "scene(background: silver)\nfog(silver, distance: 10); plane(100)",
         )
-        .style(|canvas: &mut Canvas, color: Color, distance: f64| {
+        .style(|canvas: &mut Canvas, color: Color, distance: f64, start: f64| {
             positive(distance, "distance")?;
-            canvas.set_fog(Fog { color: light(color, 1.0), distance });
+            canvas.set_fog(Fog { color: light(color, 1.0), distance, start: not_negative(start, "start")? });
             Outcome::Ok(())
         });
     library

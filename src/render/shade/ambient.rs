@@ -33,9 +33,9 @@ const SOFT_BOXES: [SoftBox; 2] = [
         light: Vec3::new(2.6, 2.5, 2.3),
     },
     SoftBox {
-        towards: (Vec3::new(0.765, -0.2, 0.612), 0.55),
-        across: (Vec3::new(0.156, 0.98, 0.125), 0.38),
-        light: Vec3::new(2.9, 3.2, 3.7),
+        towards: (Vec3::new(0.78, 0.05, 0.624), 0.55),
+        across: (Vec3::new(-0.039, 0.999, -0.031), 0.24),
+        light: Vec3::new(3.3, 3.6, 4.1),
     },
 ];
 

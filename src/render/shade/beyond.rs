@@ -139,7 +139,11 @@ impl Mirror {
             let ray = normal.scaled(facing * 2.0).minus(to_eye);
             let change = ray.minus(level.scaled(ray.dot(level) * 2.0)).plus(to_eye).scaled(after * focal);
             let moved = [place[0] + change.x, place[1] + change.y];
-            let [r, g, b, _] = self.picture.read(simd, moved, widest * after * 0.7, again);
+            let [r, g, b, then] = self.picture.read(simd, moved, widest * after * 0.7, again);
+            // A ray that is bent down still meets a thing that stands on the mirror, though the picture ends at its foot.
+            let is_past_foot =
+                (change.x * level.x + change.y * level.y).simd_gt(0.0) & then.simd_gt(after * 2.0 + 0.1);
+            let again = again & !is_past_foot;
             (red, green, blue) = (again.select(r, red), again.select(g, green), again.select(b, blue));
         }
         Vectors { x: red, y: green, z: blue }

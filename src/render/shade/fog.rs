@@ -1,4 +1,4 @@
-//! Fog of one density everywhere, by the Beer-Lambert law. It acts after tone mapping, so that far things take
+//! Fog of one density, by the Beer-Lambert law. It acts after tone mapping, so that far things take
 //! exactly its colour.
 
 use glam::{Vec2, Vec3};
@@ -13,6 +13,7 @@ pub(crate) struct Haze {
     color: Vec3,
     /// The power of two that is left after a unit of eye space.
     per_unit: f32,
+    start: f32,
     /// `None` without perspective.
     per_square_focal: Option<f32>,
 }
@@ -21,7 +22,7 @@ impl Haze {
     pub fn new(fog: Fog, view: &View) -> Haze {
         let per_unit = (-std::f64::consts::LOG2_E * view.unit / fog.distance) as f32;
         let per_square_focal = view.perspective.then_some((view.focal * view.focal).recip() as f32);
-        Haze { color: fog.color, per_unit, per_square_focal }
+        Haze { color: fog.color, per_unit, start: (fog.start / view.unit) as f32, per_square_focal }
     }
 
     /// The share that is left of what a pixel, from the picture's centre, sees at a depth.
@@ -31,7 +32,7 @@ impl Haze {
             Some(scale) => ((x * x + y * y) * scale + 1.0).sqrt() / depth,
             None => -depth,
         };
-        exp2(distance * self.per_unit)
+        exp2((distance - self.start) * self.per_unit)
     }
 
     /// A premultiplied colour, of which so much is `left`. What is additive only fades.
@@ -45,7 +46,7 @@ impl Haze {
     pub fn over_point(&self, color: [f32; 4], pixel: Vec2, depth: f32) -> [f32; 4] {
         let stretch = |scale: f32| (pixel.length_squared() * scale + 1.0).sqrt();
         let distance = self.per_square_focal.map_or(-depth, |scale| stretch(scale) / depth);
-        let left = libm::exp2f(distance.max(0.0) * self.per_unit);
+        let left = libm::exp2f((distance - self.start).max(0.0) * self.per_unit);
         (Vec3::from_slice(&color) * left + self.color * (color[3] - color[3] * left)).extend(color[3]).into()
     }
 }

@@ -71,7 +71,7 @@ impl Lights {
             suns: suns.iter().map(|sun| Source::of_sun(sun, view, exposure)).collect(),
             reaches: lamps.chunks(LANES).map(reaches).collect(),
             lamps,
-            fall: (is_studio && view.perspective).then_some(side * 3.2),
+            fall: (is_studio && view.perspective).then_some(side * 2.2),
         }
     }
 
