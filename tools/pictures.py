@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Makes docs/gallery.md with its pictures, and the GIFs of the README and the tutorial. Needs ImageMagick."""
+"""Makes docs/gallery.md with its pictures, the pages' pictures of examples, and the GIFs. Needs Pillow."""
 
 import argparse
 import itertools
@@ -8,15 +8,19 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from PIL import Image
+
 PROJECT = Path(__file__).resolve().parent.parent
 SCRIPTS = PROJECT / "scripts"
-THUMBNAILS = PROJECT / "docs/pictures/gallery"
+PICTURES = PROJECT / "docs/pictures"
+THUMBNAILS = PICTURES / "gallery"
 COLUMNS = 3
 
 # An example that is not named here goes under "More".
 TOPICS = {
     "First steps": "spinning_cube bouncing_ball waving_figure car train multiplane",
     "Shapes and text": "shapes wave_surface growing_plant explainer",
+    "Light and materials": "materials night_street daylight",
     "Curves, paths and rotations": "curves easings paths roller_coaster gimbal_lock",
     "Actors, crowds and particles": "t_rex hunt flock doorway fire fireworks goo",
     "Characters": "arm lamp walker spider tube face",
@@ -36,6 +40,7 @@ FRAMES = {
     "bridge": 424,
     "cradle": 28,
     "dam_break": 45,
+    "daylight": 715,
     "explainer": 1000,
     "footskate": 145,
     "growing_plant": 426,
@@ -44,13 +49,32 @@ FRAMES = {
     "lamp": 0,
     "linear_skinning": 20,
     "loop_subdivision": 50,
+    "night_street": 290,
     "spring_cloth": 290,
     "stable_fluids": 431,
     "suspension": 392,
-    "t_rex": 640,
+    "t_rex": 240,
     "trip": 142,
     "tube": 319,
     "wall": 122,
+}
+# Pictures that are a grid of examples: the width of each, and their names.
+GRIDS = {
+    "characters": (400, "arm lamp spider walker tube face"),
+    "crowds": (400, "hunt flock doorway fire fireworks goo"),
+    "deformables": (400, "flag jelly dam_break"),
+    "footskate": (800, "footskate"),
+    "physics": (400, "wall chain trip"),
+    "principles": (400, " ".join(f"principles/{it.stem}" for it in sorted(SCRIPTS.glob("principles/[0-9]*.anim")))),
+    "retargeting": (800, "retargeting"),
+    "shapes": (1280, "shapes"),
+}
+# Pictures that `anim sheet` makes: the example, and the options.
+SHEETS = {
+    "motion-graph": ("motion_graph", "--onion --count 16 --size 800x420"),
+    "onion": ("bouncing_ball", "--onion --count 27 --frames 0..105 --size 1024x576"),
+    "sheet": ("bouncing_ball", "--count 8 --columns 4 --frames 0..150 --size 256x144"),
+    "walk-to-run": ("walk_to_run", "--count 4 --columns 4 --frames 0..232 --size 220x260"),
 }
 
 INTRODUCTION = """<!-- `tools/pictures.py gallery` writes this page from the scripts' opening comments. -->
@@ -81,14 +105,34 @@ def cell(script: Path) -> str:
     return f"{picture}<br>**[{script.stem}]({link})**<br>{first_sentence(script)}"
 
 
-def thumbnail(anim: str, script: Path, scratch: Path) -> None:
+def still(anim: str, script: Path, width: int, scratch: Path) -> Image.Image:
+    """Drawn at twice the size and shrunk, which keeps thin lines and small text clean."""
     frame = FRAMES.get(script.stem)
     if frame is None:
         frame = int(subprocess.check_output([anim, "eval", script, "round(0.4 * duration * fps)"]))
-    large = scratch / "large.png"
-    subprocess.run([anim, "render", script, "-o", large, f"--frame={frame}", "--size=640x360"], check=True)
-    shrink = ["-resize", "50%", "-strip", "-sampling-factor", "1x1", "-quality", "82"]
-    subprocess.run(["convert", large, *shrink, THUMBNAILS / f"{script.stem}.jpg"], check=True)
+    large, height = scratch / "large.png", width * 9 // 16
+    size = f"--size={2 * width}x{2 * height}"
+    subprocess.run([anim, "render", script, "-o", large, f"--frame={frame}", size], check=True)
+    with Image.open(large) as picture:
+        return picture.convert("RGB").resize((width, height), Image.Resampling.LANCZOS)
+
+
+def thumbnail(anim: str, script: Path, scratch: Path) -> None:
+    picture = still(anim, script, 320, scratch)
+    picture.save(THUMBNAILS / f"{script.stem}.jpg", quality=85, subsampling=0, optimize=True)
+
+
+def figures(anim: str, scratch: Path) -> None:
+    for name, (width, examples) in GRIDS.items():
+        stills = [still(anim, SCRIPTS / f"{example}.anim", width, scratch) for example in examples.split()]
+        columns, height = min(len(stills), COLUMNS), stills[0].height
+        grid = Image.new("RGB", (columns * width, len(stills) // columns * height))
+        for i, picture in enumerate(stills):
+            grid.paste(picture, (i % columns * width, i // columns * height))
+        grid.save(PICTURES / f"{name}.png", optimize=True)
+    for name, (example, options) in SHEETS.items():
+        script, picture = SCRIPTS / f"{example}.anim", PICTURES / f"{name}.png"
+        subprocess.run([anim, "sheet", script, "-o", picture, *options.split()], check=True)
 
 
 def gallery(anim: str, again: list[str], scratch: Path) -> None:
@@ -122,14 +166,16 @@ def films(anim: str, page: Path, size: str, fps: int, scratch: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--anim", default="anim", help="the program to render with")
-    parser.add_argument("what", choices=["gallery", "readme", "tutorial"])
+    parser.add_argument("what", choices=["gallery", "figures", "readme", "tutorial"])
     parser.add_argument("again", nargs="*", help="examples to draw again, or `all`; missing ones always are")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if options.what == "gallery":
             gallery(options.anim, options.again, Path(scratch))
+        elif options.what == "figures":
+            figures(options.anim, Path(scratch))
         elif options.what == "readme":
-            films(options.anim, PROJECT / "README.md", "640x280", 50, Path(scratch))
+            films(options.anim, PROJECT / "README.md", "640x280", 35, Path(scratch))
         else:
             films(options.anim, PROJECT / "docs/tutorial.md", "360x220", 20, Path(scratch))
 
