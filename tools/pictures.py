@@ -40,8 +40,9 @@ FRAMES = {
     "bridge": 424,
     "cradle": 28,
     "dam_break": 45,
-    "daylight": 715,
+    "daylight": 752,
     "explainer": 1000,
+    "flock": 215,
     "footskate": 145,
     "growing_plant": 426,
     "hunt": 200,
@@ -148,7 +149,7 @@ def gallery(anim: str, again: list[str], scratch: Path) -> None:
     (PROJECT / "docs/gallery.md").write_text(page, "utf-8", newline="\n")
 
 
-def films(anim: str, page: Path, size: str, fps: int, scratch: Path) -> None:
+def films(anim: str, page: Path, size: str, fps: float, scratch: Path) -> None:
     """A page's nth GIF shows its nth script, at fewer frames a second to keep it small."""
     text = page.read_text("utf-8")
     blocks = re.findall(r"(<!-- continued -->\n)?^```(\w*)\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
@@ -175,7 +176,7 @@ def main() -> None:
         elif options.what == "figures":
             figures(options.anim, Path(scratch))
         elif options.what == "readme":
-            films(options.anim, PROJECT / "README.md", "640x280", 35, Path(scratch))
+            films(options.anim, PROJECT / "README.md", "640x280", 100 / 3, Path(scratch))
         else:
             films(options.anim, PROJECT / "docs/tutorial.md", "360x220", 20, Path(scratch))
 
