@@ -98,6 +98,16 @@ pub(super) fn vectors_at<S: Simd, const N: usize>(simd: S, row: &TileRow<N>, x: 
     values
 }
 
+/// Fetches them ahead of time, for a filter that goes along the picture's rows and so leaps from tile to tile.
+#[inline(always)]
+pub(super) fn prefetch_at<const N: usize>(rows: &[TileRow<N>], x: usize, y: usize) {
+    if let Some(row) = rows.get(y) {
+        for channel in row {
+            prefetch(&channel[x / LANES % ACROSS]);
+        }
+    }
+}
+
 /// Lays a tile's blocks out as rows.
 #[inline(always)]
 pub(super) fn blocks_to_rows<'a, const N: usize>(

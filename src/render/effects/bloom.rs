@@ -13,7 +13,7 @@ use crate::render::lanes::*;
 use crate::scene::Bloom;
 
 /// The share of the spill that spreads, at a strength of 1. Chosen by eye, as is the next.
-const SPREAD: f32 = 0.5;
+const SPREAD: f32 = 0.6;
 /// How much of the glow there is at each width, in octaves down from that of the bloom's size.
 const PROFILE: [f32; 7] = [0.0, 0.10, 0.16, 0.22, 0.26, 0.26, 0.0];
 /// After the colour: its sum times the radius by which the lens blurs it.
@@ -131,9 +131,10 @@ fn source<S: Simd>(simd: S, tile: &FrameTile, lens: Option<Confusion>, x: usize,
         Some(row) => vectors_at(simd, row, x),
         None => [floats(simd, 0.0); 3],
     };
+    // What passes white keeps the hue of the whole.
+    let beyond = -(floats(simd, 1.0) / peak(&color).at_least(1.0)) + 1.0;
     for channel in 0..3 {
-        light[channel] =
-            ((color[channel] - 1.0).at_least(0.0) + spill[channel]).at_least(0.0).at_most(MOST_LIGHT);
+        light[channel] = (color[channel] * beyond + spill[channel]).at_least(0.0).at_most(MOST_LIGHT);
     }
     if let Some(lens) = lens {
         let [mut depth] = vectors_at(simd, &tile.depth[y], x);

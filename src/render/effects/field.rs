@@ -148,11 +148,32 @@ impl LineMut<'_> {
         self.values[start..].first_chunk_mut().expect("filters stay within the spare floats")
     }
 
+    #[inline(always)]
+    pub fn channel(&mut self, channel: usize) -> &mut [f32] {
+        &mut self.values[channel * self.stride + BEFORE..][..self.width]
+    }
+
     /// Writes the channels from `first` on.
     #[inline(always)]
     pub fn set<S: Simd, const N: usize>(&mut self, first: usize, x: isize, values: [Floats<S>; N]) {
-        for (n, value) in values.iter().enumerate() {
-            value.store_array(self.part(first + n, x));
+        for (channel, value) in (first..first + N).zip(&values) {
+            value.store_array(self.part(channel, x));
+        }
+    }
+
+    /// The same for `values` that are zero where their `weight` is, which the channel `weights` holds or is about to.
+    /// Most of a slice is empty, and memory is slow, so zeros are not written over zeros.
+    #[inline(always)]
+    pub fn set_weighted<S: Simd, const N: usize>(
+        &mut self,
+        first: usize,
+        x: isize,
+        values: [Floats<S>; N],
+        weights: usize,
+        weight: Floats<S>,
+    ) {
+        if (weight + self.read().get(weight.simd, weights, x)).simd_gt(0.0).any_true() {
+            self.set(first, x, values);
         }
     }
 

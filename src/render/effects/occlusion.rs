@@ -129,8 +129,10 @@ impl OcclusionMap {
         let (mut sum, mut total, mut likest) = (floats(simd, 0.0), floats(simd, 0.0), floats(simd, 0.0));
         for (below, weight) in [(0, -y + 1.0), (size.x as usize + 1, y)] {
             let mut pairs = [[0.0f32; 4]; LANES];
-            for (pair, place) in pairs.iter_mut().zip(places) {
-                pair.copy_from_slice(self.texels[place as usize + below..][..2].as_flattened());
+            for (pair, place) in pairs.iter_mut().zip(&places) {
+                let place = (*place as usize).wrapping_add(below);
+                let ([a, b], [c, d]) = (self.texels[place], self.texels[place.wrapping_add(1)]);
+                *pair = [a, b, c, d];
             }
             let [a, b, c, d]: &[[f32; LANES]; 4] = bytemuck::cast_ref(&pairs);
             let first = Floats::load_array_ref(simd, a).deinterleave(Floats::load_array_ref(simd, b));
@@ -185,11 +187,15 @@ impl Layout {
 
     fn take_depths(&self, frame: &FloatFrame, y: usize, line: &mut LineMut) {
         let (pitch, nothing) = (self.pitch as usize, self.nothing());
-        for place in 0..line.width * PHASES {
-            let x = place.wrapping_sub(self.margin);
-            let depth = if x < self.size.x as usize { frame.depth_at(x * pitch, y * pitch) } else { nothing };
-            *line.part(place % PHASES, (place / PHASES) as isize) =
-                [if depth > nothing { depth } else { nothing }];
+        for phase in 0..PHASES {
+            let (before, seen) = line.channel(phase).split_at_mut(self.margin / PHASES);
+            let (seen, after) = seen.split_at_mut((self.size.x as usize + PHASES - 1 - phase) / PHASES);
+            before.fill(nothing);
+            after.fill(nothing);
+            for (place, texel) in seen.iter_mut().enumerate() {
+                let depth = frame.depth_at((place * PHASES + phase) * pitch, y * pitch);
+                *texel = if depth > nothing { depth } else { nothing };
+            }
         }
     }
 

@@ -4,6 +4,7 @@ use glam::IVec2;
 use rayon::prelude::*;
 
 use crate::render::grid::{GridRect, TILE};
+use crate::render::lanes::prefetch;
 
 /// Each has a list for every tile, and every tile looks into each.
 const MOST_BATCHES: usize = 16;
@@ -76,15 +77,4 @@ impl<T: Clone> Batch<T> {
             }
         }
     }
-}
-
-/// Starts to bring an address into the cache. There are too many lists for the processor to foresee the writes to them.
-#[inline(always)]
-fn prefetch<T>(address: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 has this instruction, which is only a hint, and takes any address.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
-    }
-    _ = address;
 }

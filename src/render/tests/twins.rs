@@ -4,7 +4,7 @@ use glam::{DQuat, Vec4};
 
 use super::*;
 use crate::render::{Instructions, SAMPLE_COUNTS};
-use crate::scene::{Environment, EnvironmentSource, Label, Lamp, Sky, text};
+use crate::scene::{Bloom, Environment, EnvironmentSource, Label, Lamp, Occlusion, Sky, text};
 
 /// Some of everything, some of it through the near plane.
 fn mixed_scene(seed: u64) -> Studio {
@@ -15,6 +15,11 @@ fn mixed_scene(seed: u64) -> Studio {
     if seed % 3 == 2 {
         studio.camera.projection = Projection::Orthographic { height: 7.0 };
     }
+    // Each effect is alone in one scene, and with the others in another.
+    let has = |effect: u64| seed % 6 == effect || seed % 6 >= 4;
+    studio.camera.focus.aperture = if has(1) { 0.9 } else { 0.0 };
+    studio.scene.lighting.bloom = has(2).then_some(Bloom { strength: 1.0, size: 0.3 });
+    studio.scene.lighting.occlusion = has(3).then_some(Occlusion { strength: 1.0, radius: None });
     studio.sun([1.0, -2.0, -1.0], 0.2);
     studio.scene.lighting.lamps.push(Lamp::new(DVec3::new(1.0, 1.0, 2.0), Vec3::splat(0.3)));
     let pixels = (0..35 * 21).map(|n| [n as u8, (n * 7) as u8, 200, (n * 3) as u8 | 64]).collect();
@@ -35,6 +40,8 @@ fn mixed_scene(seed: u64) -> Studio {
             (material.finish.roughness, material.unlit, material.wire) =
                 (n as f32 / 60.0, n % 11 == 0, n == 17);
             material.additive = n % 7 == 0;
+            material.finish.soft = (n % 3) as f32;
+            material.finish.emit = Vec3::X * (n % 9 / 7 * n) as f32;
             material.maps = Vec::from_iter((n % 4 == 0).then(|| Map::new(Slot::Color, image.clone())));
         });
         let [at, to, turn] = [(); 3].map(|()| DVec3::new(4.0 * random(), 2.0 * random(), 6.0 * random()));
@@ -77,16 +84,38 @@ fn every_instruction_set_gives_the_same_bits() {
 #[test]
 fn any_number_of_threads_gives_the_same_bits() {
     let pool = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-    for seed in 6..9 {
+    for seed in 6..12 {
         let studio = mixed_scene(seed);
         assert!(pool(1).install(|| studio.render()) == pool(5).install(|| studio.render()), "seed {seed}");
     }
 }
 
 #[test]
+fn the_way_through_a_float_frame_gives_the_same_picture() {
+    for seed in [0, 3, 6, 9, 12] {
+        let mut studio = mixed_scene(seed);
+        let direct = studio.render();
+        studio.scene.lighting.bloom = Some(Bloom { strength: f32::MIN_POSITIVE, size: 0.1 });
+        assert_eq!(differences(&studio.render(), &direct), 0, "seed {seed} with bloom");
+        studio.scene.lighting.bloom = None;
+        studio.camera.focus.aperture = 1e-12;
+        assert_eq!(differences(&studio.render(), &direct), 0, "seed {seed} with a lens");
+    }
+}
+
+#[test]
+fn effects_work_at_any_size() {
+    let (mut studio, mut renderer) = (mixed_scene(4), Renderer::default());
+    for (width, height) in [(1, 1), (1, 700), (700, 1), (2, 3), (64, 64), (65, 129), (33, 1100)] {
+        studio.settings = Settings { width, height, ..studio.settings };
+        assert!(studio.render_with(&mut renderer) == studio.render(), "{width}x{height}");
+    }
+}
+
+#[test]
 fn nothing_of_one_frame_stays_in_the_next() {
     let mut renderer = Renderer::default();
-    for seed in 9..14 {
+    for seed in 9..18 {
         let studio = mixed_scene(seed);
         assert!(studio.render_with(&mut renderer) == studio.render(), "seed {seed}");
     }
@@ -107,6 +136,14 @@ fn absurd_numbers_still_give_a_picture() {
         }
         let mut renderer = Renderer::default();
         studio.render_with(&mut renderer);
+        let plain = (studio.camera, studio.scene.lighting.clone());
+        studio.scene.lighting.bloom = Some(Bloom { strength: value as f32, size: (value as f32).min(1.0) });
+        studio.scene.lighting.occlusion = Some(Occlusion { strength: value as f32, radius: Some(value) });
+        for (distance, aperture) in [(value, 1.0), (1.0, value)] {
+            studio.camera.focus = Focus { distance: Some(distance), aperture };
+            studio.render_with(&mut renderer);
+        }
+        (studio.camera, studio.scene.lighting) = plain;
         crate::render::DefaultView::of(&studio.scene, 1.5).camera_for(&studio.scene);
         for projection in [Projection::Perspective { fov: value }, Projection::Orthographic { height: value }]
         {

@@ -82,10 +82,12 @@ impl Slice<'_> {
     #[inline(always)]
     pub fn blur<S: Simd>(&self, simd: S, x: usize, y: usize) -> Option<Blurred<S>> {
         let (span, vector) = (self.span as isize, (x / LANES) as isize);
-        let reaches = |down: isize| {
-            self.field.line(y as isize + down).part::<1>(REACH, vector)[0] + 0.5 > down.abs() as f32
-        };
-        if (-span..=span).any(reaches) { Some(self.gather(simd, x as isize, y as isize)) } else { None }
+        for down in -span..span + 1 {
+            if self.field.line(y as isize + down).part::<1>(REACH, vector)[0] + 0.5 > down.abs() as f32 {
+                return Some(self.gather(simd, x as isize, y as isize));
+            }
+        }
+        None
     }
 
     #[inline(never)]
@@ -98,7 +100,7 @@ impl Slice<'_> {
             let limit = radius.abs() + (-solidity + 1.0).at_least(0.0) * MOST_TEXELS as f32;
 
             let (mut color, mut weight, mut radii) = ([zero; 4], zero, zero);
-            for down in -span..=span {
+            for down in -span..span + 1 {
                 let (line, start) = (self.field.line(y + down), x - LANES as isize);
                 let [reach] = *line.part(REACH, x / LANES as isize);
                 let parts: [&[f32; 3 * LANES]; RADIUS + 1] = [
@@ -124,7 +126,7 @@ impl Slice<'_> {
             let radius = (radii / weight).at_least(SHARP).at_most(self.span as f32);
             let (reach, mut behind) = (radius.reduce_max(), [zero; 5]);
             let per_area = floats(simd, 1.0) / (radius * radius * 3.0 + 0.25);
-            for down in -span..=span {
+            for down in -span..span + 1 {
                 let (line, start) = (self.field.line(y + down), x - LANES as isize);
                 let weights: &[f32; 3 * LANES] = line.part(BEHIND, start);
                 let any =

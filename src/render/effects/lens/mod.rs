@@ -12,10 +12,10 @@ mod slices;
 use rayon::prelude::*;
 pub(super) use sharp::SharpScratch;
 
-use self::slices::Side;
+use self::slices::{Side, Sorted};
 use super::{MOST_LIGHT, add_scaled, inside, peak, scaled};
 use crate::render::camera::View;
-use crate::render::float_frame::{FloatFrame, FrameTile, vectors_at};
+use crate::render::float_frame::{FloatFrame, FrameTile, prefetch_at, vectors_at};
 use crate::render::grid::TILE;
 use crate::render::lanes::*;
 use crate::render::raster::NOTHING;
@@ -107,8 +107,9 @@ impl Defocus {
                 .map(|part| dispatch!(instructions, simd => Range::of(simd, frame, tile, part, &lens)))
         });
         ranges.collect_into_vec(&mut self.ranges);
-        self.near.prepare(instructions, frame, &self.ranges, &lens, true);
-        self.far.prepare(instructions, frame, &self.ranges, &lens, false);
+        let sorted = Sorted { frame, ranges: &self.ranges, lens: &lens };
+        self.far.prepare(instructions, sorted, false, None);
+        self.near.prepare(instructions, sorted, true, self.far.sum());
         self
     }
 }
@@ -167,6 +168,8 @@ impl Confusion {
     #[inline(always)]
     fn source<S: Simd>(&self, simd: S, tile: &FrameTile, part: Part, x: usize, y: usize) -> Source<S> {
         let (radius, weight) = self.radius_of(simd, tile, part, x, y);
+        prefetch_at(&tile.color, x, y + 2);
+        prefetch_at(&tile.depth, x, y + 2);
         let mut color = [floats(simd, 0.0); 4];
         match (part, tile.veil.get(y)) {
             (Part::Solid, None) => color = vectors_at(simd, &tile.color[y], x),

@@ -67,9 +67,11 @@ impl Defocus {
                         color = scaled(color, one - near.get::<S, 1>(simd, COVER, x)[0]);
                         add_scaled(&mut color, near.get(simd, COLOR, x), one);
                     }
-                    for (channel, value) in row.iter_mut().zip(color) {
-                        channel[vector].store(value);
-                    }
+                    let [red, green, blue, alpha] = row;
+                    red[vector].store(color[0]);
+                    green[vector].store(color[1]);
+                    blue[vector].store(color[2]);
+                    alpha[vector].store(color[3]);
                 }
             });
         }

@@ -2,7 +2,7 @@
 
 use super::discs::{self, BEHIND, COLOR, MOST_TEXELS, Slice, WEIGHT, note_reach};
 use super::{Confusion, FIRST_FADE, Part, Range, blurred_share};
-use crate::render::effects::field::{Field, LineMut, each_line, pair_up};
+use crate::render::effects::field::{Field, Halved, LineMut, each_line, pair_up};
 use crate::render::effects::{add_scaled, inside, peak, scaled};
 use crate::render::float_frame::FloatFrame;
 use crate::render::grid::TILE;
@@ -28,6 +28,8 @@ type Pile<S> = [Floats<S>; 7];
 
 /// The say of what is black.
 const LEAST_SAY: f32 = 0.02;
+/// A texel that shows this much of what is behind a near slice needs no guess from further off.
+const ENOUGH_SEEN: f32 = 0.25;
 
 /// Each list starts at half the frame's size.
 #[derive(Default)]
@@ -37,6 +39,32 @@ pub(super) struct Side {
     /// Each holds its own level and all the coarser.
     sums: Vec<Field>,
     levels: usize,
+}
+
+/// A frame, with what is known of its radii.
+#[derive(Clone, Copy)]
+pub(super) struct Sorted<'a> {
+    pub frame: &'a FloatFrame,
+    pub ranges: &'a [[Range; 2]],
+    pub lens: &'a Confusion,
+}
+
+impl Sorted<'_> {
+    /// For each tile, whether it is close enough to something near and solid to count as what is behind that.
+    fn beside_near(&self) -> Vec<bool> {
+        let (columns, mut beside) = (self.frame.columns(), vec![false; self.ranges.len()]);
+        for (number, [solid, _]) in
+            self.ranges.iter().enumerate().filter(|it| it.1[0].widest(true) > FIRST_FADE[0])
+        {
+            // A radius for the disc, one for what is behind its rim, and the rest for the halving.
+            let reach = (3.5 * solid.widest(true) + 8.0) as usize / TILE + 1;
+            let (x, y) = (number % columns, number / columns);
+            for row in beside.chunks_mut(columns).take(y + reach + 1).skip(y.saturating_sub(reach)) {
+                row[x.saturating_sub(reach)..columns.min(x + reach + 1)].fill(true);
+            }
+        }
+        beside
+    }
 }
 
 /// The radii in texels between which a texel passes to the next level. Fine levels cost most, and pass it on sooner.
@@ -55,14 +83,15 @@ impl Side {
         self.sums[..self.levels].first()
     }
 
+    /// The near side needs the sum of the `far` one.
     pub fn prepare(
         &mut self,
         instructions: Instructions,
-        frame: &FloatFrame,
-        ranges: &[[Range; 2]],
-        lens: &Confusion,
+        sorted: Sorted,
         is_near: bool,
+        far: Option<&Field>,
     ) {
+        let Sorted { frame, ranges, lens } = sorted;
         let widest =
             |part: Part| ranges.iter().map(|it| it[part as usize].widest(is_near)).fold(0.0, f32::max);
         let needs = |part: Part, level: usize| {
@@ -75,10 +104,21 @@ impl Side {
             list.resize_with(list.len().max(self.levels), Field::default);
         }
 
-        let [solid, veil] = &mut self.slices;
+        let ([solid, veil], beside_near) =
+            (&mut self.slices, &if is_near { sorted.beside_near() } else { Vec::new() });
         for level in 0..self.levels {
-            let dealer =
-                Dealer { frame, ranges, lens, is_near, part: Part::Solid, level, finer: None, solid: None };
+            let dealer = Dealer {
+                frame,
+                ranges,
+                lens,
+                is_near,
+                part: Part::Solid,
+                level,
+                far,
+                beside_near,
+                finer: None,
+                solid: None,
+            };
             dealer.fill(instructions, solid);
             if level < veils {
                 Dealer { part: Part::Veil, solid: Some(&solid[level]), ..dealer }.fill(instructions, veil);
@@ -122,6 +162,8 @@ struct Dealer<'a> {
     is_near: bool,
     part: Part,
     level: usize,
+    far: Option<&'a Field>,
+    beside_near: &'a [bool],
     finer: Option<&'a Field>,
     /// For a veil, the solid slice of the same level.
     solid: Option<&'a Field>,
@@ -154,7 +196,8 @@ impl Dealer<'_> {
         kernel!(simd, {
             for x in line.vectors() {
                 let pile: Pile<S> = match &finer {
-                    Some(finer) => finer.get(simd, REST, x),
+                    Some(finer) if has_any(simd, finer, REST + WEIGHT, x) => finer.get(simd, REST, x),
+                    Some(_) => [floats(simd, 0.0); 7],
                     None => self.pile(simd, x, y),
                 };
                 let radius = (pile[5] / pile[6] * per_pixel).at_least(0.0);
@@ -163,17 +206,27 @@ impl Dealer<'_> {
                 // Halving and doubling blur as a disc of about one texel does.
                 let radius = (radius * radius - 1.0).at_least(1.0).sqrt().at_most(to);
                 let (at, radius) = (x as isize, if self.is_near { -radius } else { radius });
-                line.set(COLOR, at, [own[0], own[1], own[2], own[3], own[4], radius]);
-                line.set(REST, at, scaled(pile, passed));
+                line.set_weighted(
+                    COLOR,
+                    at,
+                    [own[0], own[1], own[2], own[3], own[4], radius],
+                    WEIGHT,
+                    own[4],
+                );
+                line.set_weighted(REST, at, scaled(pile, passed), REST + WEIGHT, pile[4] * passed);
                 let behind = match (solid, self.is_near) {
                     (None, true) => continue,
                     (None, false) => pile[4] * passed,
-                    (Some(_), true) => inside(simd, x, line.width) - own[4],
+                    // A veil goes on a little way under what is nearer, and fades out there.
+                    (Some(solid), true) => {
+                        inside(simd, x, line.width) - own[4] - solid.get(simd, REST + WEIGHT, at) * 0.9
+                    }
                     (Some(solid), false) => {
                         solid.get(simd, WEIGHT, at) + solid.get(simd, BEHIND, at) - own[4]
                     }
                 };
-                line.set(BEHIND, at, [behind.at_least(0.0)]);
+                let behind = behind.at_least(0.0);
+                line.set_weighted(BEHIND, at, [behind], BEHIND, behind);
             }
             note_reach(simd, line);
         });
@@ -204,40 +257,63 @@ impl Dealer<'_> {
 
     /// Behind a near slice are the finer ones, and all that is not near.
     fn note_behind<S: Simd>(&self, simd: S, y: usize, line: &mut LineMut) {
-        let (size, finer) = (self.frame.size.as_usizevec2(), self.finer.map(|it| it.halved(y)));
+        let finer = self.finer.map(|it| it.halved(y));
         kernel!(simd, {
-            let (zero, one) = (floats(simd, 0.0), floats(simd, 1.0));
             for x in line.vectors() {
-                let behind = if let Some(finer) = &finer {
-                    let ([red, green, blue, alpha], [weight]) =
-                        (finer.get(simd, BEHIND_COLOR, x), finer.get(simd, BEHIND, x));
-                    let mut sum = finer.get(simd, COLOR, x);
-                    add_scaled(&mut sum, [red, green, blue, alpha, weight], one);
-                    sum
-                } else {
-                    let (tile, mut halves) = (self.frame.tile_at(2 * x, 2 * y), [[zero; 5]; 2]);
-                    for (half, sums) in halves.iter_mut().enumerate() {
-                        for y in 2 * y..size.y.min(2 * y + 2) {
-                            let x = 2 * x + half * LANES;
-                            let solid = self.lens.source(simd, tile, Part::Solid, x, y % TILE);
-                            let mut color = solid.color;
-                            if !tile.veil.is_empty() {
-                                let veil = self.lens.source(simd, tile, Part::Veil, x, y % TILE);
-                                let share = one - blurred_share(-veil.radius);
-                                color = scaled(color, one - veil.color[3] * share);
-                                add_scaled(&mut color, veil.color, share);
-                            }
-                            let share = (one - blurred_share(-solid.radius)) * inside(simd, x, size.x);
-                            add_scaled(sums, [color[0], color[1], color[2], color[3], one], share);
-                        }
+                let mut sum = [floats(simd, 0.0); 5];
+                if let Some(finer) = &finer {
+                    if has_any(simd, finer, WEIGHT, x) {
+                        sum = finer.get(simd, COLOR, x);
                     }
-                    pair_up(halves)
-                };
-                line.set(BEHIND_COLOR, x as isize, [behind[0], behind[1], behind[2], behind[3]]);
-                line.set(BEHIND, x as isize, [behind[4]]);
+                    let [weight] = finer.get(simd, BEHIND, x);
+                    if weight.simd_gt(0.0).any_true() {
+                        let [red, green, blue, alpha] = finer.get(simd, BEHIND_COLOR, x);
+                        add_scaled(&mut sum, [red, green, blue, alpha, weight], floats(simd, 1.0));
+                    }
+                } else if self.beside_near[self.frame.number_at(2 * x, 2 * y)] {
+                    sum = self.not_near(simd, x, y);
+                }
+                line.set_weighted(BEHIND_COLOR, x as isize, [sum[0], sum[1], sum[2], sum[3]], BEHIND, sum[4]);
+                line.set_weighted(BEHIND, x as isize, [sum[4]], BEHIND, sum[4]);
             }
         });
     }
+
+    /// The colour and weight of what is in focus or far, in sixteen texels of the first level. What is far is taken as
+    /// it has been blurred, so that the guess at what is hidden meets what is seen without a seam.
+    #[inline(always)]
+    fn not_near<S: Simd>(&self, simd: S, x: usize, y: usize) -> [Floats<S>; 5] {
+        let (size, tile) = (self.frame.size.as_usizevec2(), self.frame.tile_at(2 * x, 2 * y));
+        let (one, mut halves) = (floats(simd, 1.0), [[floats(simd, 0.0); 6]; 2]);
+        for (half, sums) in halves.iter_mut().enumerate() {
+            for y in 2 * y..size.y.min(2 * y + 2) {
+                let x = 2 * x + half * LANES;
+                let solid = self.lens.source(simd, tile, Part::Solid, x, y % TILE);
+                let mut far = blurred_share(solid.radius);
+                let mut color = scaled(solid.color, one - far);
+                if !tile.veil.is_empty() {
+                    let veil = self.lens.source(simd, tile, Part::Veil, x, y % TILE);
+                    let share = one - blurred_share(veil.radius.abs());
+                    let through = one - veil.color[3] * share;
+                    (color, far) = (scaled(color, through), far * through);
+                    add_scaled(&mut color, veil.color, share);
+                }
+                let share = (one - blurred_share(-solid.radius)) * inside(simd, x, size.x);
+                add_scaled(sums, [color[0], color[1], color[2], color[3], one, far], share);
+            }
+        }
+        let [red, green, blue, alpha, weight, far] = pair_up(halves);
+        let mut color = [red, green, blue, alpha];
+        if let Some(sum) = self.far {
+            add_scaled(&mut color, sum.line(y as isize).get_all(simd, COLOR, x as isize), far);
+        }
+        [color[0], color[1], color[2], color[3], weight]
+    }
+}
+
+#[inline(always)]
+fn has_any<S: Simd>(simd: S, finer: &Halved, weights: usize, x: usize) -> bool {
+    finer.get::<S, 1>(simd, weights, x)[0].simd_gt(0.0).any_true()
 }
 
 /// One level's slices, and the sum of the coarser ones.
@@ -295,25 +371,30 @@ impl Stack<'_> {
                     (through, presence) = (through - through * veil.color[3], presence + veil.cover);
                 }
 
-                // Where a coarser slice lay, nothing is known of this one, and the guess stands in.
-                let unknown = own.get(simd, REST + WEIGHT, x as isize).saturate();
-                add_scaled(&mut color, hidden, through * unknown);
-                through -= through * unknown;
+                let at = x as isize;
                 if let Some(solid) = self.solid.blur(simd, x, y) {
                     add_scaled(&mut color, solid.color, through);
                     (through, presence) = (through - through * solid.cover, presence + solid.cover);
-                    let [red, green, blue, alpha, weight] = solid.behind;
+                    // Where a coarser slice lay, the guess at what that hid stands.
+                    let ([red, green, blue, alpha, weight], unknown) =
+                        (solid.behind, own.get(simd, REST + WEIGHT, at));
                     let mut guess = [red, green, blue, alpha];
                     add_scaled(&mut guess, hidden, unknown + 1e-9);
                     add_scaled(&mut guess, solid.color, floats(simd, 1e-3));
                     hidden = scaled(guess, one / (weight + unknown + solid.cover * 1e-3 + 1e-9));
                 }
-                line.set(
-                    COLOR,
-                    x as isize,
-                    [color[0], color[1], color[2], color[3], one - through, presence],
-                );
-                line.set(HIDDEN, x as isize, hidden);
+                if presence.simd_gt(0.0).any_true() {
+                    // The best guess is the nearest thing that is seen (Gortler et al.'s pull and push, 1996).
+                    let (mut guess, weight) =
+                        (own.get_all(simd, BEHIND_COLOR, at), own.get(simd, BEHIND, at));
+                    add_scaled(&mut guess, hidden, (-weight + ENOUGH_SEEN).at_least(0.0));
+                    hidden = scaled(guess, one / weight.at_least(ENOUGH_SEEN));
+                } else {
+                    hidden = [zero; 4];
+                }
+                line.set_weighted(HIDDEN, at, hidden, PRESENCE, presence);
+                let sum = [color[0], color[1], color[2], color[3], one - through, presence];
+                line.set_weighted(COLOR, at, sum, PRESENCE, presence);
             }
         });
     }
