@@ -115,7 +115,7 @@ impl Renderer {
         );
 
         let atlas = settings.shadows.then(|| Atlas::new(assets, &view, &lights, &self.pages));
-        let effects = Effects::new(scene, camera, &view);
+        let effects = Effects::new(scene, camera, &view, settings.tone);
         let lit = Shader {
             lights: Some(&lights),
             atlas: atlas.as_ref(),

@@ -14,7 +14,7 @@ use super::camera::View;
 use super::float_frame::{FloatFrame, TileRow};
 use super::grid::Window;
 use super::lanes::*;
-use crate::scene::{Bloom, Camera, Scene};
+use crate::scene::{Bloom, Camera, Scene, Tone};
 
 /// Brighter light counts as this, so that no sum overflows.
 const MOST_LIGHT: f32 = 1e4;
@@ -24,6 +24,7 @@ const MOST_LIGHT: f32 = 1e4;
 pub(super) struct Effects {
     lens: Option<Confusion>,
     bloom: Option<Bloom>,
+    tone: Tone,
 }
 
 #[derive(Default)]
@@ -47,9 +48,9 @@ pub(super) struct EffectScratch {
 }
 
 impl Effects {
-    pub fn new(scene: &Scene, camera: &Camera, view: &View) -> Effects {
+    pub fn new(scene: &Scene, camera: &Camera, view: &View, tone: Tone) -> Effects {
         let bloom = scene.lighting.bloom.filter(|bloom| bloom.strength > 0.0);
-        Effects { lens: Confusion::new(camera, view), bloom }
+        Effects { lens: Confusion::new(camera, view), bloom, tone }
     }
 
     /// Whether they need a float frame, and its spill.
@@ -67,7 +68,7 @@ impl Effects {
         frame: &'a FloatFrame,
         EffectBuffers { defocus, glow }: &'a mut EffectBuffers,
     ) -> Developed<'a> {
-        let defocus = self.lens.map(|lens| defocus.prepare(instructions, frame, lens));
+        let defocus = self.lens.map(|lens| defocus.prepare(instructions, frame, lens, self.tone));
         let glow = self.bloom.and_then(|bloom| glow.prepare(instructions, frame, bloom, self.lens));
         Developed { frame, defocus, glow }
     }

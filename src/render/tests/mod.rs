@@ -1,6 +1,7 @@
 //! Whole pictures of small scenes, checked against closed forms.
 
 mod blending;
+mod effects;
 mod geometry;
 mod lighting;
 mod twins;

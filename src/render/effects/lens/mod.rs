@@ -20,7 +20,7 @@ use crate::render::grid::TILE;
 use crate::render::lanes::*;
 use crate::render::raster::NOTHING;
 use crate::render::shade::LaneColor;
-use crate::scene::Camera;
+use crate::scene::{Camera, Tone};
 
 /// Of a circle of confusion, as a share of the picture's height.
 const MOST_RADIUS: f32 = 1.0 / 8.0;
@@ -69,6 +69,8 @@ impl Confusion {
 #[derive(Default)]
 pub(super) struct Defocus {
     lens: Confusion,
+    /// Light beyond white turns pale, and is not cut off.
+    pales: bool,
     /// For each tile, by [`Part`].
     ranges: Vec<[Range; 2]>,
     near: Side,
@@ -100,8 +102,14 @@ struct Source<S: Simd> {
 }
 
 impl Defocus {
-    pub fn prepare(&mut self, instructions: Instructions, frame: &FloatFrame, lens: Confusion) -> &Defocus {
-        self.lens = lens;
+    pub fn prepare(
+        &mut self,
+        instructions: Instructions,
+        frame: &FloatFrame,
+        lens: Confusion,
+        tone: Tone,
+    ) -> &Defocus {
+        (self.lens, self.pales) = (lens, tone != Tone::None);
         let ranges = (0..frame.tiles.len()).into_par_iter().map(|tile| {
             [Part::Solid, Part::Veil]
                 .map(|part| dispatch!(instructions, simd => Range::of(simd, frame, tile, part, &lens)))
@@ -188,7 +196,7 @@ impl Confusion {
             // The colour already shows spill up to white. The rest comes in as there is a disc to show it in.
             let spill = vectors_at(simd, row, x);
             let mut share = (-(floats(simd, 1.0) / peak(&spill)) + 1.0).saturate();
-            share *= ((radius.abs() - SHARP) * (1.0 / FIRST_FADE[1])).saturate();
+            share *= unsharpness(radius);
             let share = if part == Part::Veil { share * color[3] } else { share };
             add_scaled(&mut color, [spill[0], spill[1], spill[2], floats(simd, 0.0)], share);
         }
@@ -197,6 +205,12 @@ impl Confusion {
         }
         Source { color: scaled(color, weight), radius, weight }
     }
+}
+
+/// From 0 for what is sharp to 1 for what has a disc of some size.
+#[inline(always)]
+fn unsharpness<S: Simd>(radius: Floats<S>) -> Floats<S> {
+    ((radius.abs() - SHARP) * (1.0 / FIRST_FADE[1])).saturate()
 }
 
 /// The share of a pixel that has left the slice in focus, on the side where `radius` is positive.

@@ -4,16 +4,18 @@ use glam::IVec2;
 
 use super::discs::{self, BEHIND, COLOR, Slice, note_reach};
 use super::slices::{COVER, HIDDEN, PRESENCE};
-use super::{Defocus, FIRST_FADE, Part, SHARP, blurred_share};
+use super::{Defocus, FIRST_FADE, Part, SHARP, blurred_share, unsharpness};
 use crate::render::effects::field::Field;
-use crate::render::effects::{add_scaled, inside, scaled};
-use crate::render::float_frame::{FloatFrame, FrameTile, TileRow};
+use crate::render::effects::{add_scaled, inside, peak, scaled};
+use crate::render::float_frame::{FloatFrame, FrameTile, TileRow, vectors_at};
 use crate::render::grid::{TILE, Window};
 use crate::render::lanes::*;
 use crate::render::shade::LaneColor;
 
 /// The rows above and below a tile from which light can reach it.
 const APRON: usize = FIRST_FADE[1] as usize;
+/// Khronos's.
+const DESATURATION: f32 = 0.15;
 
 /// A tile's slices with their aprons, by [`Part`].
 #[derive(Default)]
@@ -67,6 +69,9 @@ impl Defocus {
                         color = scaled(color, one - near.get::<S, 1>(simd, COVER, x)[0]);
                         add_scaled(&mut color, near.get(simd, COLOR, x), one);
                     }
+                    if self.pales && peak(&color).simd_gt(1.0).any_true() {
+                        color = self.paled(simd, color, tile, x, y);
+                    }
                     let [red, green, blue, alpha] = row;
                     red[vector].store(color[0]);
                     green[vector].store(color[1]);
@@ -75,6 +80,28 @@ impl Defocus {
                 }
             });
         }
+    }
+
+    /// Brings light beyond white back as Khronos's neutral tone mapping does, so that a bright thing keeps its colour as
+    /// it goes out of focus. Additive light that is sharp stays as it is.
+    #[inline(always)]
+    fn paled<S: Simd>(
+        &self,
+        simd: S,
+        mut color: LaneColor<S>,
+        tile: &FrameTile,
+        x: usize,
+        y: usize,
+    ) -> LaneColor<S> {
+        let (one, most) = (floats(simd, 1.0), peak(&color).at_least(1.0));
+        let (radius, weight) = self.lens.radius_of(simd, tile, Part::Veil, x, y);
+        let is_additive = peak(&vectors_at(simd, &tile.color[y], x)).simd_gt(1.0);
+        let share = is_additive.select(unsharpness(radius) * weight, one);
+        let kept = one / ((most - 1.0) * DESATURATION + 1.0);
+        for value in &mut color[..3] {
+            *value += (*value / most * kept + (one - kept) - *value) * share;
+        }
+        color
     }
 
     /// The colour and the cover of sixteen pixels of the slice, in row `y` of a tile.

@@ -375,13 +375,13 @@ impl Stack<'_> {
                 if let Some(solid) = self.solid.blur(simd, x, y) {
                     add_scaled(&mut color, solid.color, through);
                     (through, presence) = (through - through * solid.cover, presence + solid.cover);
-                    // Where a coarser slice lay, the guess at what that hid stands.
+                    // Where a coarser slice lay, the guess at what that hid is a last resort: it holds this slice too.
                     let ([red, green, blue, alpha, weight], unknown) =
-                        (solid.behind, own.get(simd, REST + WEIGHT, at));
+                        (solid.behind, own.get(simd, REST + WEIGHT, at) * 0.02);
                     let mut guess = [red, green, blue, alpha];
                     add_scaled(&mut guess, hidden, unknown + 1e-9);
-                    add_scaled(&mut guess, solid.color, floats(simd, 1e-3));
-                    hidden = scaled(guess, one / (weight + unknown + solid.cover * 1e-3 + 1e-9));
+                    add_scaled(&mut guess, solid.color, floats(simd, 1e-4));
+                    hidden = scaled(guess, one / (weight + unknown + solid.cover * 1e-4 + 1e-9));
                 }
                 if presence.simd_gt(0.0).any_true() {
                     // The best guess is the nearest thing that is seen (Gortler et al.'s pull and push, 1996).
