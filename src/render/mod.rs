@@ -20,8 +20,6 @@ mod srgb;
 mod tests;
 mod tile;
 
-use std::sync::Mutex;
-
 pub(crate) use camera::{DefaultView, Survey, bottoms, picture_axes, project, tops};
 use glam::IVec2;
 
@@ -31,10 +29,10 @@ use self::detours::Detours;
 use self::effects::{EffectBuffers, Effects, OcclusionMap};
 use self::float_frame::FloatFrame;
 use self::lanes::Instructions;
-use self::passes::{Ground, Passes};
+use self::passes::{Ground, Passes, SpareBuffers};
 use self::prepare::{Assets, Binned, Cache, Glazing, PackedShape, Staging, with_arrows_flat};
 use self::shade::{Atlas, Lights, Materials, Panoramas, Shader, SparePages, Surroundings, Textures};
-use self::tile::{TileBuffers, TileLayer};
+use self::tile::TileLayer;
 use crate::geometry::Mesh;
 use crate::scene::{Camera, Picture, Scene, Tone};
 
@@ -68,7 +66,7 @@ pub(crate) struct Renderer {
     floats: FloatFrame,
     effects: EffectBuffers,
     occlusion: OcclusionMap,
-    buffers: Mutex<Vec<Box<TileBuffers>>>,
+    buffers: SpareBuffers,
 }
 
 impl Renderer {

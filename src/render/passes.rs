@@ -14,10 +14,13 @@ use super::shade::Shader;
 use super::tile::{Output, Tile, TileBuffers, TileLayer, split};
 use crate::base::threads::lock;
 
+/// Boxed, as they are large and change hands for every tile.
+pub(super) type SpareBuffers = Mutex<Vec<Box<TileBuffers>>>;
+
 #[derive(Clone, Copy)]
 pub(super) struct Passes<'a> {
     pub instructions: Instructions,
-    pub buffers: &'a Mutex<Vec<Box<TileBuffers>>>,
+    pub buffers: &'a SpareBuffers,
 }
 
 /// What a layer is drawn on.

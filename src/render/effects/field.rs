@@ -100,7 +100,8 @@ impl Field {
     /// What makes row `y` of this field at twice the size. Its rows' ends must be [repeated](LineMut::repeat_ends).
     #[inline(always)]
     pub fn doubled(&self, y: usize) -> Doubled<'_> {
-        let other = if y % 2 == 0 { (y / 2).saturating_sub(1) } else { (y / 2 + 1).min(self.height - 1) };
+        let other =
+            if y.is_multiple_of(2) { (y / 2).saturating_sub(1) } else { (y / 2 + 1).min(self.height - 1) };
         Doubled { nearer: self.line(y as isize / 2), farther: self.line(other as isize) }
     }
 }
