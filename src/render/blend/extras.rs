@@ -153,7 +153,13 @@ impl Extras {
                 Some((under, rows)) => (under, load(simd, rows)),
                 None => (color(block), [floats(simd, 0.0); 3]),
             };
-            rows[..4].copy_from_slice(under);
+            // Under and veil must make up the finished colour exactly, though each is a mean over samples.
+            let (mut under, whole) = (load(simd, under), load(simd, color(block)));
+            under[3] =
+                alpha.simd_lt(0.999).select(((whole[3] - alpha) / (-alpha + 1.0)).saturate(), under[3]);
+            for channel in 0..4 {
+                rows[channel].store(weight.simd_gt(0.0).select(under[channel], whole[channel]));
+            }
             rows[4].store(alpha);
             rows[5].store(weight.simd_gt(0.0).select(weighted_depth / weight, floats(simd, NOTHING)));
         }

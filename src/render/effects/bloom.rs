@@ -1,7 +1,7 @@
 //! Bloom, as a sum of ever wider blurs from a pyramid of halved pictures (Jimenez, "Next generation post processing in
 //! Call of Duty: Advanced Warfare", 2014).
 //!
-//! Level n blurs about as a Gaussian of 2^n pixels does. Each is weighted by that width as a share of the picture,
+//! Level n blurs about as a Gaussian of 1.2 × 2^n pixels does. Each is weighted by that width as a share of the picture,
 //! so the glow is the same at any resolution; and all is linear up to the last step, so nothing small flickers.
 
 use super::field::{Field, LineMut, each_line, pair_up};
@@ -16,6 +16,8 @@ use crate::scene::Bloom;
 const SPREAD: f32 = 0.6;
 /// How much of the glow there is at each width, in octaves down from that of the bloom's size.
 const PROFILE: [f32; 7] = [0.0, 0.10, 0.16, 0.22, 0.26, 0.26, 0.0];
+/// With a narrower blur, the rim of a small light's glow would pulse as it crossed the texels.
+const BINOMIAL: [f32; 5] = [0.0625, 0.25, 0.375, 0.25, 0.0625];
 /// After the colour: its sum times the radius by which the lens blurs it.
 const BLUR: usize = 3;
 
@@ -89,7 +91,7 @@ fn glows(tile: &FrameTile) -> bool {
 
 /// The share of each level in a glow that reaches so many pixels. The first also takes what is finer than itself.
 fn weights(reach: f32) -> Vec<f32> {
-    let widest = libm::log2f(reach.max(4.0));
+    let widest = libm::log2f((reach / 1.2).max(4.0));
     let weight = |level: usize| {
         let octaves = widest - level as f32;
         let at = |index: usize| PROFILE.get(index).copied().unwrap_or(0.0);
@@ -167,7 +169,7 @@ struct Level<'a> {
 impl Level<'_> {
     fn sum<S: Simd>(&self, simd: S, y: usize, line: &mut LineMut) {
         let coarser = self.coarser.map(|coarser| coarser.doubled(y));
-        let lines = [-1, 0, 1].map(|step| self.source.line(y as isize + step));
+        let lines = [-2, -1, 0, 1, 2].map(|step| self.source.line(y as isize + step));
         kernel!(simd, {
             for x in line.vectors() {
                 let (mut sum, mut own) = ([floats(simd, 0.0); 3], [floats(simd, 0.0); 4]);
@@ -175,8 +177,8 @@ impl Level<'_> {
                     sum = coarser.get(simd, 0, x);
                 }
                 if self.weight > 0.0 {
-                    for (line, weight) in lines.iter().zip([0.25, 0.5, 0.25]) {
-                        for (step, across) in [(-1, 0.25), (0, 0.5), (1, 0.25)] {
+                    for (line, weight) in lines.iter().zip(BINOMIAL) {
+                        for (step, across) in (-2..).zip(BINOMIAL) {
                             add_scaled(
                                 &mut own,
                                 line.get_all(simd, 0, x as isize + step),

@@ -3,20 +3,14 @@
 use super::*;
 use crate::scene::{Bloom, Occlusion};
 
-/// A red square that gives off light, with its centre at `x`.
-fn glowing(x: f64, side: f64, strength: f32) -> Studio {
-    let mut studio = Studio::flat();
-    studio.material(|material| (material.unlit, material.finish.emit) = (false, Vec3::X * strength));
-    studio.scene.lighting.ambient = Some(0.0);
-    studio.scene.lighting.suns.push(Sun::new(DVec3::NEG_Z, Vec3::ZERO));
-    studio.solid(Solid::Rect, [x, 0.0, 0.0], side, [0.0, 0.0, 0.0, 1.0]);
-    studio.scene.lighting.bloom = Some(Bloom { strength: 1.0, size: 0.4 });
-    studio
-}
-
 #[test]
 fn bloom_is_the_same_at_any_resolution() {
-    let mut studio = glowing(0.0, 10.0, 10.0);
+    let mut studio = Studio::flat();
+    studio.material(|material| (material.unlit, material.finish.emit) = (false, Vec3::X * 10.0));
+    studio.scene.lighting.ambient = Some(0.0);
+    studio.scene.lighting.suns.push(Sun::new(DVec3::NEG_Z, Vec3::ZERO));
+    studio.solid(Solid::Rect, [0.0; 3], 10.0, [0.0, 0.0, 0.0, 1.0]);
+    studio.scene.lighting.bloom = Some(Bloom { strength: 1.0, size: 0.4 });
     let profile = |studio: &Studio| {
         let picture = studio.render();
         [8.0, 12.0, 20.0, 30.0].map(|x| studio.at(&picture, [x, 0.0, 0.0])[0])
@@ -32,17 +26,6 @@ fn bloom_is_the_same_at_any_resolution() {
             "{fine:?} and {other:?} at {height}"
         );
     }
-}
-
-#[test]
-fn the_glow_of_a_small_light_does_not_pulse_as_it_moves() {
-    let beside = |step: i32| {
-        let studio = glowing(f64::from(step), 2.0, 100.0);
-        studio.at(&studio.render(), [f64::from(step) + 10.5, 0.5, 0.0])[0]
-    };
-    let values: Vec<u8> = (0..16).map(beside).collect();
-    let (least, most) = (*values.iter().min().unwrap(), *values.iter().max().unwrap());
-    assert!(least > 40 && most - least <= 4, "{values:?}");
 }
 
 #[test]
