@@ -132,8 +132,8 @@ def figures(anim: str, scratch: Path) -> None:
             grid.paste(picture, (i % columns * width, i // columns * height))
         grid.save(PICTURES / f"{name}.png", optimize=True)
     for name, (example, options) in SHEETS.items():
-        script, picture = SCRIPTS / f"{example}.anim", PICTURES / f"{name}.png"
-        subprocess.run([anim, "sheet", script, "-o", picture, *options.split()], check=True)
+        script, sheet = SCRIPTS / f"{example}.anim", PICTURES / f"{name}.png"
+        subprocess.run([anim, "sheet", script, "-o", sheet, *options.split()], check=True)
 
 
 def gallery(anim: str, again: list[str], scratch: Path) -> None:
