@@ -272,12 +272,12 @@ fn meshes_and_colours_that_change_give_the_same_pictures() {
 
 #[test]
 fn materials_and_lights_give_the_same_pictures() {
-    let view = "scene(fps: 2, frames: 3, size: (64, 64)); camera((1, 2, 4))\n";
+    let view = "scene(fps: 2, frames: 3, size: (64, 64)); camera((1 + time, 2, 4))\n";
     let lit = "sun((-1, -2, -1)); push; translate(y: -1); plane(6); pop\n";
     let tile = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/images/rgb.png");
     for script in [
         format!("{lit}color(gold); material(metal: 1, roughness: 0.3); sphere()"),
-        format!("{lit}color(maroon); material(coat: 1, specular: 0.05, emit: blue * (1 + time)); sphere()"),
+        format!("{lit}color(maroon); material(coat: 1, specular: 0.05, emit: blue, strength: 1 + time); sphere()"),
         format!("{lit}color(white); material(glass: 1, ior: 1.2); sphere()"),
         format!("{lit}texture(load(\"a.png\"), normals: load(\"a.png\"), tiles: 2); material(glow: 0.3); cube()"),
         "plane(6); lamp((1, 1, 0), orange, 20, shadows: false); translate(y: 0.3); cube(0.5)".to_owned(),
