@@ -35,7 +35,7 @@ const SOFT_BOXES: [SoftBox; 2] = [
     SoftBox {
         towards: (Vec3::new(0.78, 0.05, 0.624), 0.55),
         across: (Vec3::new(-0.039, 0.999, -0.031), 0.24),
-        light: Vec3::new(3.3, 3.6, 4.1),
+        light: Vec3::new(2.2, 2.4, 2.75),
     },
 ];
 

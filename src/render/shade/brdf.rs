@@ -52,22 +52,33 @@ impl Lobe {
         ((all - grazing).at_least(1e-3), grazing)
     }
 
-    /// D × V × the cosine to a light, whose own size adds `spread` to alpha. V is Hammon's form of Smith's.
+    /// D × V × the cosine to a light. V is Hammon's form of Smith's.
     #[inline(always)]
-    pub fn gleam<S: Simd>(
-        &self,
-        n_l: Floats<S>,
-        n_v: Floats<S>,
-        l_v: Floats<S>,
-        spread: Floats<S>,
-    ) -> Floats<S> {
-        let alpha = (self.alpha.load(n_l.simd) + spread).at_least(LEAST_ALPHA).at_most(1.0);
+    pub fn gleam<S: Simd>(&self, n_l: Floats<S>, n_v: Floats<S>, l_v: Floats<S>) -> Floats<S> {
+        let alpha = self.alpha.load(n_l.simd).at_least(LEAST_ALPHA);
         // Both sides of D are multiplied by the square of the length of l + v, which saves a root.
         let (alpha2, sum, length2) = (alpha * alpha, n_l + n_v, l_v * 2.0 + 2.0);
         let d = (length2 - sum * sum).at_least(0.0) + sum * sum * alpha2;
         let smooth = n_l * n_v * 2.0;
         let v = smooth + (sum - smooth) * alpha;
         alpha2 * length2 * length2 * n_l * 0.5 / (d * d * v + 1e-20)
+    }
+
+    /// The same for a light with a size, and the cosine between the eye and its *representative point*: that of its
+    /// disc which is nearest to the reflected ray (Karis 2013). `spread` is a quarter of the angle across it.
+    #[inline(always)]
+    pub fn gleam_of_disc<S: Simd>(
+        &self,
+        [n, v, l]: [Vectors<S>; 3],
+        spread: Floats<S>,
+    ) -> (Floats<S>, Floats<S>) {
+        let (alpha, n_v) = (self.alpha.load(spread.simd).at_least(LEAST_ALPHA), n.dot(v).at_least(GRAZING));
+        // A wide lobe gathers the whole disc wherever it points, and needs no such help.
+        let kept = alpha * alpha / (alpha * alpha + spread * spread);
+        let to_ray = n.scaled(n_v * 2.0).minus(v).minus(l);
+        let reach = (spread * 2.0 * (-kept + 1.0) / to_ray.dot(to_ray).sqrt()).saturate();
+        let l = l.plus(to_ray.scaled(reach)).normalized();
+        (self.gleam(n.dot(l).at_least(0.0), n_v, l.dot(v)) * kept, l.dot(v))
     }
 }
 

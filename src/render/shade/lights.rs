@@ -190,6 +190,7 @@ impl LitBatch<'_> {
                     true => (Vectors::splat(simd, source.place), floats(simd, source.radius * 0.5)),
                     false => (Vectors::load(simd, &surface.to_light), surface.spread.load(simd)),
                 };
+                let spread = if source.radius > 0.0 { Some(spread) } else { None };
                 surface.add_light(simd, source.color, to_light, spread);
                 if self.has_coat {
                     // No shadow was looked up where the base faces away.

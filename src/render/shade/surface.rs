@@ -36,7 +36,7 @@ pub(super) struct Surface {
     /// The cosine to the light that is being added, and how much of it arrives.
     pub cosine: LaneRow,
     pub arriving: LaneRow,
-    /// If it is a lamp: the way to it, and what its size adds to the width of a lobe.
+    /// If it is a lamp: the way to it, and a quarter of the angle across it.
     pub to_light: [LaneRow; 3],
     pub spread: LaneRow,
     /// The light that falls on the base, and that which the lobe sends to the eye.
@@ -125,14 +125,24 @@ impl Surface {
         (head_on * COAT_F0 + grazing) * self.substance.coat.load(simd)
     }
 
-    /// Adds what arrives of a light of this colour.
+    /// Adds what arrives of a light of this colour, which has a `spread` if it has a size.
     #[inline(always)]
-    pub fn add_light<S: Simd>(&mut self, simd: S, color: Vec3, to_light: Vectors<S>, spread: Floats<S>) {
+    pub fn add_light<S: Simd>(
+        &mut self,
+        simd: S,
+        color: Vec3,
+        to_light: Vectors<S>,
+        spread: Option<Floats<S>>,
+    ) {
         let (n_l, arriving, color) =
             (self.cosine.load(simd), self.arriving.load(simd), Vectors::splat(simd, color));
         Vectors::load(simd, &self.diffuse).plus(color.scaled(n_l * arriving)).store(&mut self.diffuse);
-        let l_v = to_light.dot(Vectors::load(simd, &self.to_eye));
-        let gleam = self.substance.lobe.gleam(n_l, self.facing.load(simd), l_v, spread) * arriving;
+        let (lobe, to_eye) = (&self.substance.lobe, Vectors::load(simd, &self.to_eye));
+        let (gleam, l_v) = match spread {
+            Some(spread) => lobe.gleam_of_disc([Vectors::load(simd, &self.normal), to_eye, to_light], spread),
+            None => (lobe.gleam(n_l, self.facing.load(simd), to_light.dot(to_eye)), to_light.dot(to_eye)),
+        };
+        let gleam = gleam * arriving;
         let grazing = schlick((l_v * 0.5 + 0.5).at_least(0.0).sqrt());
         let reflected = match self.substance.plain {
             Some([f0, f90]) => Vectors::of((grazing * (f90 - f0) + f0) * gleam),
@@ -144,11 +154,17 @@ impl Surface {
     }
 
     #[inline(always)]
-    pub fn add_light_to_coat<S: Simd>(&mut self, simd: S, color: Vec3, l: Vectors<S>, spread: Floats<S>) {
+    pub fn add_light_to_coat<S: Simd>(
+        &mut self,
+        simd: S,
+        color: Vec3,
+        l: Vectors<S>,
+        spread: Option<Floats<S>>,
+    ) {
         let n = Vectors::load(simd, &self.coat_normal);
         let (v, coat) = (Vectors::load(simd, &self.to_eye), self.substance.coat.load(simd));
-        let (n_l, n_v, l_v) = (n.dot(l).at_least(0.0), n.dot(v).at_least(GRAZING), l.dot(v));
-        let gleam = self.substance.coat_lobe.gleam(n_l, n_v, l_v, spread);
+        let (gleam, l_v) =
+            self.substance.coat_lobe.gleam_of_disc([n, v, l], spread.unwrap_or(floats(simd, 0.0)));
         let fresnel = schlick((l_v * 0.5 + 0.5).at_least(0.0).sqrt()) * (1.0 - COAT_F0) + COAT_F0;
         let light = Vectors::splat(simd, color).scaled(self.arriving.load(simd) * gleam * fresnel * coat);
         Vectors::load(simd, &self.coat_highlight).plus(light).store(&mut self.coat_highlight);

@@ -10,6 +10,8 @@ use crate::render::lanes::*;
 const SEARCHES: [(f32, f32); 3] = [(1.0, 1.0), (3.2, 0.3), (10.0, 0.1)];
 /// In grains, to each side of a shadow's edge.
 pub(super) const WIDEST: f32 = 36.0;
+/// The steepest that a surface may rise from its plane without shadowing itself.
+const HOLLOW: f32 = 0.6;
 /// Where the filter is put within the penumbra: on a circle, and the same turned and half as large.
 const PLACES: [[f32; 2]; 8] = [
     [0.92, 0.38],
@@ -66,6 +68,8 @@ pub(super) fn arriving<S: Simd>(
         let mut located = lookup.locate(simd, reader.map, grain * coarseness);
         // In the level's own grains, of which the filter reaches four.
         let circle = (radius / coarseness - 4.0).at_least(0.0) * 1.35;
+        // So wide a filter leaves its plane where a surface is hollow, and would take that for a caster.
+        located.depth += (circle + (coarseness - 1.0).at_most(1.0) * 4.0) * located.grain_deep * HOLLOW;
         located.grain_deep = circle.simd_gt(0.0).select(zero, located.grain_deep);
         let places = if (shadowed & circle.simd_gt(0.0)).any_true() { &PLACES[..] } else { &PLACES[..1] };
         let (mut sum, mut first) = (zero, None);
