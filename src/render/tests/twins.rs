@@ -4,7 +4,7 @@ use glam::{DQuat, Vec4};
 
 use super::*;
 use crate::render::{Instructions, SAMPLE_COUNTS};
-use crate::scene::{Bloom, Environment, EnvironmentSource, Label, Lamp, Occlusion, Sky, text};
+use crate::scene::{Bloom, Cone, Environment, EnvironmentSource, Fog, Label, Lamp, Occlusion, Sky, text};
 
 /// Some of everything, some of it through the near plane.
 fn mixed_scene(seed: u64) -> Studio {
@@ -34,6 +34,8 @@ fn mixed_scene(seed: u64) -> Studio {
     let rotation = glam::DMat3::from_rotation_x(-0.4);
     studio.scene.lighting.environment =
         source.map(|source| Environment { source, strength: 0.7, rotation, is_shown: true, blur: 0.1 });
+    vary_light(&mut studio, seed);
+    studio.material(|material| material.finish.mirror = (seed % 2) as f32 * 0.3);
     studio.solid(Solid::Plane, [0.0, -1.5, 0.0], 300.0, WHITE);
     for n in 0..60 {
         studio.material(|material| {
@@ -43,6 +45,12 @@ fn mixed_scene(seed: u64) -> Studio {
             material.finish.soft = (n % 3) as f32;
             material.finish.emit = Vec3::X * (n % 9 / 7 * n) as f32;
             material.maps = Vec::from_iter((n % 4 == 0).then(|| Map::new(Slot::Color, image.clone())));
+            let slots =
+                [Slot::Normals, Slot::RoughnessAndMetal, Slot::Emit, Slot::CoatNormals, Slot::Occlusion];
+            material.maps.extend(slots.get(n % 9).map(|slot| Map::new(*slot, image.clone())));
+            let (every, finish) = (|period: usize| f32::from(n % period == 1), &mut material.finish);
+            (finish.metal, finish.coat, finish.glass, finish.mirror) = (every(5), every(6), every(4), 0.0);
+            finish.is_solid = n % 8 == 1;
         });
         let [at, to, turn] = [(); 3].map(|()| DVec3::new(4.0 * random(), 2.0 * random(), 6.0 * random()));
         let color = [random().abs() as f32, 0.6, random().abs() as f32, if n % 5 < 2 { 0.5 } else { 1.0 }];
@@ -64,6 +72,20 @@ fn mixed_scene(seed: u64) -> Studio {
     let paint = studio.paint(RED);
     studio.scene.overlay.instances.push(Instance { mesh: 3, transform: place([-1.0, 0.5, 0.0], 0.4), paint });
     studio
+}
+
+fn vary_light(studio: &mut Studio, seed: u64) {
+    studio.settings.tone = [Tone::Neutral, Tone::Filmic, Tone::None][seed as usize % 3];
+    let lighting = &mut studio.scene.lighting;
+    lighting.suns[0].size = (seed % 2) as f32 * 0.1;
+    lighting.fog = (seed % 4 == 1).then_some(Fog { color: Vec3::splat(0.2), distance: 9.0, start: 1.0 });
+    let cone = Some(Cone { axis: DVec3::NEG_Y, inner: 0.3, outer: 0.7 });
+    lighting.lamps.push(Lamp { size: 0.3, cone, ..Lamp::new(DVec3::new(-1.0, 3.0, 0.0), Vec3::splat(6.0)) });
+    if seed % 6 == 3 {
+        lighting.suns.clear();
+        lighting.lamps.clear();
+        lighting.ambient = None;
+    }
 }
 
 #[test]
@@ -132,6 +154,14 @@ fn absurd_numbers_still_give_a_picture() {
             studio.solid(Solid::Plane, position, size, with_alpha(WHITE, 0.5));
             studio.stroke(&[[0.0; 3], position], Some(size), WHITE);
             studio.sprite(position.map(|x| x as f32), size as f32, WHITE);
+            studio
+                .scene
+                .lighting
+                .lamps
+                .push(Lamp { size, ..Lamp::new(position.into(), Vec3::splat(size as f32)) });
+            studio.material(|material| {
+                (material.finish.glass, material.finish.mirror, material.finish.is_solid) = (0.5, 0.5, true)
+            });
             studio.outline(vec![square(1.0), Vec::new()], place(position, size), WHITE);
         }
         let mut renderer = Renderer::default();
