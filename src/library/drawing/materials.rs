@@ -6,6 +6,8 @@ use crate::scene::{Finish, Given};
 
 /// The roughness of glass and mirrors, until the script gives one.
 const POLISHED: f32 = 0.0;
+/// The renderer numbers them in 23 bits.
+const MOST_MATERIALS: usize = 5_000_000;
 
 pub(super) fn declare(library: &mut Library) {
     library
@@ -52,6 +54,10 @@ fn material(
         "ior",
         "be at least 1: water is 1.33, glass 1.5 and diamond 2.42",
     )?;
+    if canvas.scene.materials.len() > MOST_MATERIALS {
+        let fault = Fault::new("a frame cannot have more than 5 million different materials");
+        return Err(fault.hint("vary `color`, which costs nothing, or round what is given to `material`"));
+    }
     let (amount, share) = (|it: f64| it.clamp(0.0, 1e6) as f32, |it: f64| it.clamp(0.0, 1.0) as f32);
     let mut material = canvas.material().clone();
     let (finish, given) = (&mut material.finish, &mut material.given);

@@ -7,7 +7,7 @@ use crate::scene::Tone;
 
 /// Takes light that is not negative, and gives it from 0 to 1.
 #[inline(always)]
-pub(crate) fn map<S: Simd>(tone: Tone, light: Vectors<S>) -> Vectors<S> {
+pub(in crate::render) fn map<S: Simd>(tone: Tone, light: Vectors<S>) -> Vectors<S> {
     match tone {
         Tone::Neutral => neutral(light),
         Tone::None => Vectors { x: light.x.saturate(), y: light.y.saturate(), z: light.z.saturate() },

@@ -75,9 +75,9 @@ pub(super) fn arriving<S: Simd>(
         let (mut sum, mut first) = (zero, None);
         for place in places {
             let (mut moved, step) = (located, circle * located.grain_across);
-            for axis in 0..2 {
-                moved.at[axis] += step * place[axis];
-                moved.depth += step * place[axis] * located.slope[axis];
+            for (axis, &share) in place.iter().enumerate() {
+                moved.at[axis] += step * share;
+                moved.depth += step * share * located.slope[axis];
             }
             lookup.place(moved);
             let lanes = if first.is_none() { shadowed } else { shadowed & circle.simd_gt(0.0) };

@@ -3,13 +3,14 @@
 //! A record is one cache line of planes across the screen. An attribute times depth is such a plane, and
 //! a normal needs no dividing by depth afterwards, since it is normalised.
 
-use glam::{DMat3, DVec3, Mat3, Vec3, Vec4};
+mod edges;
+mod vertices;
 
-use super::surface::Surface;
-use crate::geometry::premultiplied;
+use glam::{DMat3, Vec3};
+
 use crate::render::camera::View;
 use crate::render::lanes::*;
-use crate::render::prepare::{Assets, Placement};
+use crate::render::prepare::Assets;
 use crate::render::raster::{Setup, TileJob};
 use crate::scene::{Instance, Paint};
 
@@ -40,11 +41,6 @@ pub(super) const UVS: i32 = 2 * LANES as i32;
 pub(super) const TANGENTS: i32 = 3 * LANES as i32;
 const EDGES: i32 = 4 * LANES as i32;
 const BEYOND_EDGES: i32 = 5 * LANES as i32;
-
-/// How far from a sharp edge the normals bend, as a share of a solid's least size.
-const EASING: f64 = 0.022;
-/// It begins to show at the first of these widths in pixels, and is whole at the second.
-const EASING_PIXELS: (f32, f32) = (1.0, 2.5);
 
 #[derive(Default)]
 pub(crate) struct Records {
@@ -126,112 +122,6 @@ impl Records {
         if style.tag & EASED != 0 {
             (self.count..first + EDGES as usize / LANES).for_each(|_| self.skip());
             self.push_edges(simd, setup, packet, job, style);
-        }
-    }
-
-    fn push_edges<S: Simd>(
-        &mut self,
-        simd: S,
-        setup: &Setup,
-        packet: usize,
-        job: &TileJob,
-        style: &RecordStyle,
-    ) {
-        let (creases, corners) = (&job.shape.creases(job.mesh)[packet * LANES..], &job.shape.packets[packet]);
-        let (width, strength) = style.easing;
-        let to_widths = (job.instance.transform.matrix3 * f64::from(width).recip()).as_mat3();
-        let mut distances = [[LaneRow([1.0; LANES]); 3]; 3];
-        let mut beyond = [LaneRow::default(); LANES];
-        for (lane, normals) in
-            creases.iter().take(LANES).enumerate().filter(|(lane, _)| setup.backs >> lane & 1 == 0)
-        {
-            let points = [0, 1, 2].map(|corner| to_widths * corners.position(corner, lane));
-            for (edge, normal) in normals.iter().enumerate().filter(|(_, normal)| **normal != Vec3::ZERO) {
-                let [apex, from, to] = [0, 1, 2].map(|step| (edge + step) % 3);
-                let height = (points[apex] - points[from]).reject_from(points[to] - points[from]).length();
-                [distances[edge][apex].0[lane], distances[edge][from].0[lane], distances[edge][to].0[lane]] =
-                    [height, 0.0, 0.0];
-                let turned =
-                    Vec3::from(style.normal_rows.map(|row| row.dot(*normal))).normalize_or_zero() * strength;
-                turned.write_to_slice(&mut beyond[lane].0[3 * edge..]);
-            }
-        }
-        self.push_attributes(simd, setup, job, &distances);
-        self.skip();
-        self.rows[self.count - 1] = beyond;
-    }
-
-    /// Bends the unit normals of fragments near sharp edges. `scale` undoes perspective.
-    #[inline(never)]
-    pub(super) fn ease<S: Simd>(
-        &self,
-        simd: S,
-        ids: &[i32; LANES],
-        [x, y]: [Floats<S>; 2],
-        scale: Floats<S>,
-        surface: &mut Surface,
-    ) {
-        kernel!(simd, {
-            let (ids, lanes) = (Ints::load_array_ref(simd, ids), surface.has(simd, EASED));
-            let (edges, mut bends) =
-                (self.fetch(simd, lanes.select(ids + EDGES, ids).as_array(), x, y), [x; 3]);
-            for (edge, bend) in bends.iter_mut().enumerate() {
-                *bend = lanes
-                    .select((floats(simd, 1.0) - edges.value(edge) * scale).saturate(), floats(simd, 0.0));
-            }
-            let near = (bends[0] + bends[1] + bends[2]).simd_gt(0.0);
-            if near.any_true() {
-                let beyond = self.fetch(simd, near.select(ids + BEYOND_EDGES, ids).as_array(), x, y).fields;
-                let mut normal = Vectors::load(simd, &surface.normal);
-                for (edge, bend) in bends.into_iter().enumerate() {
-                    let other =
-                        Vectors { x: beyond[3 * edge], y: beyond[3 * edge + 1], z: beyond[3 * edge + 2] };
-                    normal = normal.plus(other.scaled(bend * (bend + 1.0) * 0.5));
-                }
-                normal.normalized().or(near, Vectors::load(simd, &surface.normal)).store(&mut surface.normal);
-            }
-        });
-    }
-
-    fn push_vertices<S: Simd>(
-        &mut self,
-        simd: S,
-        setup: &Setup,
-        packet: usize,
-        job: &TileJob,
-        style: &RecordStyle,
-    ) {
-        let (mesh, triangles) = (job.mesh, &job.mesh.triangles[packet * LANES..]);
-        let at = |lane: usize, corner: usize| triangles[lane][corner] as usize;
-        if style.tag & COLORED == 0 {
-            self.skip();
-        } else {
-            let colors =
-                at_corners(triangles.len(), |lane, corner| premultiplied(mesh.colors[at(lane, corner)]));
-            self.push_attributes(simd, setup, job, &colors);
-        }
-        if style.tag & (TEXTURED | MAPPED) != 0 {
-            let second = if mesh.second_uvs.is_empty() { &mesh.uvs } else { &mesh.second_uvs };
-            let both = |vertex: usize| (mesh.uvs[vertex], second[vertex]).into();
-            self.push_attributes(
-                simd,
-                setup,
-                job,
-                &at_corners(triangles.len(), |lane, corner| both(at(lane, corner))),
-            );
-        }
-        if style.has_tangents {
-            let (tangents, [x, y, z]) = (&job.shape.tangents(mesh)[packet * LANES..], job.placement.rows);
-            let per_focal = job.view.focal.recip() as f32;
-            let to_eye = Mat3::from_cols(x * per_focal, y * per_focal, z).transpose();
-            // From behind, a bump is a dent: the whole frame is turned inside out.
-            let tangent = |lane: usize, corner: usize| {
-                let (own, side) =
-                    (tangents[lane][corner], if setup.backs >> lane & 1 == 0 { 1.0 } else { -1.0 });
-                let sign = if job.placement.mirrored { -own.w } else { own.w };
-                (to_eye * own.truncate()).normalize_or_zero().extend(sign) * side
-            };
-            self.push_attributes(simd, setup, job, &at_corners(triangles.len(), tangent));
         }
     }
 
@@ -318,19 +208,6 @@ fn plane<S: Simd>(simd: S, setup: &Setup, perspective: bool, [a, b, c]: [Floats<
     plane
 }
 
-/// The values at the corners of a packet's triangles, of which there are at most `count`: by component and then corner.
-fn at_corners(count: usize, value: impl Fn(usize, usize) -> Vec4) -> [[LaneRow; 3]; 4] {
-    let mut rows = [[LaneRow::default(); 3]; 4];
-    for lane in 0..count.min(LANES) {
-        for corner in 0..3 {
-            for (rows, part) in rows.iter_mut().zip(value(lane, corner).to_array()) {
-                rows[corner].0[lane] = part;
-            }
-        }
-    }
-    rows
-}
-
 impl<S: Simd> Fragments<S> {
     /// The value of the record's plane number `plane`.
     #[inline(always)]
@@ -386,7 +263,7 @@ impl RecordStyle {
         let (shape, paint) = (assets.shape(instance), instance.paint);
         let material = assets.materials.get(paint.material);
         let flag = |flag: i32, set: bool| if set { flag } else { 0 };
-        let tag = (paint.material << FLAG_BITS) as i32
+        let tag = (paint.material.min(i32::MAX as u32 >> FLAG_BITS) << FLAG_BITS) as i32
             | flag(UNLIT, material.unlit)
             | flag(COLORED, shape.has_colors)
             | flag(TEXTURED, shape.has_uvs && material.texture.is_some())
@@ -408,34 +285,6 @@ impl RecordStyle {
             has_tangents: tag & MAPPED != 0 && material.has_normal_map(),
             normal_rows: [matrix.row(0), matrix.row(1), matrix.row(2)],
         }
-    }
-
-    /// With its sharp edges eased, if the light calls for that and it is large enough to show it.
-    pub fn eased(
-        mut self,
-        assets: &Assets,
-        instance: &Instance,
-        view: &View,
-        placement: &Placement,
-    ) -> RecordStyle {
-        if !assets.eases_edges
-            || self.tag & (UNLIT | DEEP) != 0
-            || (placement.pixels.max - placement.pixels.min).max_element() < 8
-        {
-            return self;
-        }
-        let (mesh, axes) = (assets.scene.mesh(instance), instance.transform.matrix3);
-        let sizes =
-            mesh.bounds.size() * DVec3::new(axes.x_axis.length(), axes.y_axis.length(), axes.z_axis.length());
-        let width = sizes.min_element() * EASING;
-        let pixels =
-            (width * view.focal / view.unit) as f32 * if view.perspective { placement.nearest } else { 1.0 };
-        if pixels > EASING_PIXELS.0 && !assets.shape(instance).creases(mesh).is_empty() {
-            self.easing =
-                (width as f32, ((pixels - EASING_PIXELS.0) / (EASING_PIXELS.1 - EASING_PIXELS.0)).min(1.0));
-            self.tag |= EASED;
-        }
-        self
     }
 
     pub fn is_deep(&self) -> bool {
