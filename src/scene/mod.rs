@@ -25,4 +25,6 @@ pub(crate) use origins::Origins;
 pub use picture::Picture;
 pub(crate) use picture::{HdrPicture, LIGHT_OF_LEVEL};
 pub(crate) use primitives::{Instance, Outline, Sprite, Stroke};
-pub(crate) use view::{Bloom, Camera, Cone, Focus, Fog, Lamp, Lighting, Occlusion, Projection, Sun, Tone};
+pub(crate) use view::{Bloom, Camera, Cone, Focus, Fog, Lamp, Lighting, Occlusion, Projection, Sun};
+
+pub(crate) use crate::geometry::color::Tone;

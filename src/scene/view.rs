@@ -95,15 +95,6 @@ impl Lighting {
     }
 }
 
-/// How light beyond the screen's range is brought into it.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Tone {
-    Neutral,
-    /// Cut off at white.
-    None,
-    Filmic,
-}
-
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Fog {
     /// Linear light.

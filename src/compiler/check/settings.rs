@@ -7,10 +7,9 @@ use super::tree::{CodeId, Expr, Kind, literal};
 use super::{Checker, Role};
 use crate::base::{Diagnostic, PRELUDE, Span};
 use crate::compiler::syntax::ast;
-use crate::geometry::color::Color;
+use crate::geometry::color::{Color, Tone};
 use crate::ir::args::{Words, words};
 use crate::ir::{Accepts, Effects, Type, UnaryOp, Unit, Var};
-use crate::scene::Tone;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Setting {

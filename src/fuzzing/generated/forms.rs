@@ -212,7 +212,7 @@ pub(super) const FORMS: &[TypeForms] = &[
     TypeForms { ty: "image", plain: &["load(\"tile.png\")"], awkward: &["load(\"../images/film/%04d.png\")"], nested: &[] },
     TypeForms {
         ty: "model",
-        plain: &["load(\"walker.bvh\")", "load(\"strip.gltf\")"],
+        plain: &["load(\"walker.bvh\")", "load(\"strip.gltf\")", "load(\"stage.gltf\")"],
         awkward: &["load(\"tiles.obj\")"],
         nested: &[],
     },
@@ -220,7 +220,7 @@ pub(super) const FORMS: &[TypeForms] = &[
     TypeForms { ty: "pinhole camera", plain: &["pinhole(`vector` + (0, 0, 9))"], awkward: &["pinhole(`awkward vector`)"], nested: &[] },
     TypeForms {
         ty: "pose",
-        plain: &["leg", "leg", "pose(leg, knee: `number`, hip: `rotation`)", "load(\"strip.gltf\").rest"],
+        plain: &["leg", "leg", "pose(leg, knee: `number`, hip: `rotation`)", "load(\"strip.gltf\").rest", "load(\"stage.gltf\").rest"],
         awkward: &["`top skeleton`", "`top skeleton`", "moved(leg, `awkward vector`)", "`model`.rest"],
         nested: &[(Constants, "pose(`pose`, ankle: `rotation`)"), (Constants, "pose(`joint`, `rotation`)")],
     },

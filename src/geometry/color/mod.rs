@@ -133,6 +133,15 @@ fn encode(linear: f64) -> f64 {
     (1.055 * cube_root * cube_root.sqrt().sqrt() - 0.055).clamp(0.0, 1.0)
 }
 
+/// How light beyond the screen's range is brought into it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Tone {
+    Neutral,
+    /// Cut off at white.
+    None,
+    Filmic,
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

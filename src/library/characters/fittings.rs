@@ -155,7 +155,7 @@ fn look_through(
 }
 
 pub(super) fn declare(library: &mut Library) {
-    library.heading("A model's lights and cameras");
+    library.heading("Lights and cameras of models");
     library
         .add(
             "relight(model, strength = 1, shadows)",

@@ -16,6 +16,10 @@ use crate::scene::Finish;
 const REFINEMENTS: usize = 3;
 /// The shares of its way across the picture at which a ray that has left is tried against the scene.
 const MARCH: [f32; 7] = [0.015, 0.05, 0.12, 0.24, 0.42, 0.68, 1.0];
+/// How many times the step in which it passes behind something is halved.
+const HALVINGS: usize = 4;
+/// How far behind a surface a ray still meets it, as a share of all the depth that the ray crosses.
+const THICKNESS: f32 = 0.04;
 /// Glass of roughness 1 and index 1.5 blurs over this share of the picture's height.
 const WIDEST_BLUR: f32 = 0.12;
 /// What is seen is blurred by this share of how far it has been moved.
@@ -227,12 +231,20 @@ fn march<S: Simd>(
         let behind = thing.at_least(last.at_most(first)) - (first + (last - first) * along);
         let passes = waiting & lead.simd_ge(0.0) & behind.simd_gt(0.0);
         if passes.any_true() {
-            let crossing = before + (along - before) * (lead / (lead + behind)).saturate();
-            let there =
-                screen.depths(scene, [from[0] + way[0] * crossing, from[1] + way[1] * crossing], passes);
-            // If nothing is there at about the ray's depth, it has only passed behind an edge.
-            let meets =
-                passes & (there - (first + (last - first) * crossing)).abs().simd_lt((lead + behind) * 0.25);
+            // Each is a share of the way, and how far behind the scene the ray is there.
+            let (mut front, mut back) = ((before, -lead), (along, behind));
+            for _ in 0..HALVINGS {
+                let middle = (front.0 + back.0) * 0.5;
+                let thing =
+                    screen.depths(scene, [from[0] + way[0] * middle, from[1] + way[1] * middle], passes);
+                let behind = thing.at_least(last.at_most(first)) - (first + (last - first) * middle);
+                let is_behind = behind.simd_gt(0.0);
+                front = (is_behind.select(front.0, middle), is_behind.select(front.1, behind));
+                back = (is_behind.select(middle, back.0), is_behind.select(behind, back.1));
+            }
+            // If the scene is still far in front of the ray, it has only passed behind an edge.
+            let meets = passes & back.1.simd_lt((first - last).abs() * THICKNESS);
+            let crossing = front.0 + (back.0 - front.0) * (front.1 / (front.1 - back.1)).saturate();
             (end, waiting) = (meets.select(crossing, end), waiting & !meets);
         }
         (lead, before) = (-behind, along);

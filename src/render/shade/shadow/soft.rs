@@ -10,8 +10,9 @@ use crate::render::lanes::*;
 const SEARCHES: [(f32, f32); 3] = [(1.0, 1.0), (3.2, 0.3), (10.0, 0.1)];
 /// In grains, to each side of a shadow's edge.
 pub(super) const WIDEST: f32 = 36.0;
-/// The steepest that a surface may rise from its plane without shadowing itself.
-const HOLLOW: f32 = 0.6;
+/// What would blur by fewer grains than this is *near*. Its shadow is kept apart, so that it stays sharp within the
+/// penumbra of something far, and so that a hollow surface does not shadow itself.
+const NEAR: f32 = 3.0;
 /// Where the filter is put within the penumbra: on a circle, and the same turned and half as large.
 const PLACES: [[f32; 2]; 8] = [
     [0.92, 0.38],
@@ -35,11 +36,13 @@ pub(super) fn arriving<S: Simd>(
     kernel!(simd, {
         let (grain, zero, one) = (lookup.grain.load(simd), floats(simd, 0.0), floats(simd, 1.0));
         let (mut weights, mut distances, mut unseen) = (zero, zero, one);
+        // In grains, towards the light.
+        let near = (tangent.recip() * NEAR).at_most(1e6);
         for (coarseness, counts) in SEARCHES {
             let located = lookup.locate(simd, reader.map, grain * coarseness);
             lookup.place(located);
             // What is too near to blur this far is left to a finer search.
-            let least = if coarseness > 1.0 { located.grain_deep / tangent } else { zero };
+            let least = located.grain_deep * near * (1.0 / coarseness).max(1.0 / NEAR);
             let (mut found, least) = ([LaneRow::default(); 2], LaneRow(least.to_array()));
             let mut waiting = lookup.lanes & bits(unseen.simd_gt(1e-3));
             while waiting != 0 {
@@ -58,33 +61,32 @@ pub(super) fn arriving<S: Simd>(
             distances += gaps / located.grain_deep * unseen * (counts * coarseness);
             unseen *= (one - hidden).at_least(0.0);
         }
-        let shadowed = weights.simd_gt(0.0);
+        let mut fine = lookup.locate(simd, reader.map, grain);
+        lookup.place(fine);
+        let (sharp, shadowed) = (lookup.read(simd, reader, lookup.lanes), weights.simd_gt(0.0));
         if shadowed.all_false() {
-            return one;
+            return sharp;
         }
+        (fine.depth, fine.grain_deep) = (fine.depth + near * fine.grain_deep, zero);
+        lookup.place(fine);
+        let sharp_of_far = lookup.read(simd, reader, bits(shadowed));
 
         let radius = (distances / weights * tangent).at_least(0.0).at_most(WIDEST);
         let coarseness = (radius * (1.0 / 9.0)).at_least(1.0);
         let mut located = lookup.locate(simd, reader.map, grain * coarseness);
         // In the level's own grains, of which the filter reaches four.
         let circle = (radius / coarseness - 4.0).at_least(0.0) * 1.35;
-        // So wide a filter leaves its plane where a surface is hollow, and would take that for a caster.
-        located.depth += (circle + (coarseness - 1.0).at_most(1.0) * 4.0) * located.grain_deep * HOLLOW;
-        located.grain_deep = circle.simd_gt(0.0).select(zero, located.grain_deep);
-        let places = if (shadowed & circle.simd_gt(0.0)).any_true() { &PLACES[..] } else { &PLACES[..1] };
-        let (mut sum, mut first) = (zero, None);
-        for place in places {
+        (located.depth, located.grain_deep) = (located.depth + near / coarseness * located.grain_deep, zero);
+        let (wide, mut sum) = (shadowed & circle.simd_gt(0.0), zero);
+        for place in PLACES.iter().filter(|_| wide.any_true()) {
             let (mut moved, step) = (located, circle * located.grain_across);
             for (axis, &share) in place.iter().enumerate() {
                 moved.at[axis] += step * share;
                 moved.depth += step * share * located.slope[axis];
             }
             lookup.place(moved);
-            let lanes = if first.is_none() { shadowed } else { shadowed & circle.simd_gt(0.0) };
-            let light = lookup.read(simd, reader, bits(lanes));
-            sum += light;
-            first.get_or_insert(light);
+            sum += lookup.read(simd, reader, bits(wide));
         }
-        (shadowed & circle.simd_gt(0.0)).select(sum * (1.0 / PLACES.len() as f32), first.unwrap_or(one))
+        wide.select((sum * (1.0 / PLACES.len() as f32) - (sharp_of_far - sharp)).saturate(), sharp)
     })
 }
