@@ -150,6 +150,8 @@ pub(crate) struct Lamp {
     /// With the square of the distance.
     pub fades: bool,
     pub shadows: bool,
+    /// Multiplies its highlights.
+    pub specular: f32,
     /// Across its bulb, which softens shadows.
     pub size: f64,
     /// glTF's: it fades to nothing there. May be infinite.
@@ -169,7 +171,16 @@ pub(crate) struct Cone {
 impl Lamp {
     /// One that shines all round, fades and casts shadows.
     pub fn new(position: DVec3, color: Vec3) -> Lamp {
-        Lamp { position, color, fades: true, shadows: true, size: 0.0, range: f64::INFINITY, cone: None }
+        Lamp {
+            position,
+            color,
+            fades: true,
+            shadows: true,
+            specular: 1.0,
+            size: 0.0,
+            range: f64::INFINITY,
+            cone: None,
+        }
     }
 
     /// As a part of a figure, which is lit alike at any size: `transform` multiplies lengths by `scale`.

@@ -7,6 +7,18 @@ use crate::compiler::syntax::ast;
 use crate::compiler::syntax::ast::ExprKind;
 use crate::ir::{Accepts, Core, Ref, Type, Value};
 
+/// What other programs call some arguments.
+const CALLED_ELSEWHERE: [(&str, &str); 8] = [
+    ("clearcoat", "coat"),
+    ("emission", "emit"),
+    ("emissive", "emit"),
+    ("intensity", "strength"),
+    ("metallic", "metal"),
+    ("metalness", "metal"),
+    ("repeat", "tiles"),
+    ("transmission", "glass"),
+];
+
 /// For each parameter, given as its name and whether it is required, the index of its argument.
 pub(crate) fn bind(
     callee: &str,
@@ -26,6 +38,13 @@ pub(crate) fn bind(
                         matches!(&*name.text, "color" | "colour")
                             .then(|| "the colour is the pen's: write `color(...)` before the shape".into())
                             .filter(|_| names().all(|param| !param.starts_with("color")))
+                            .or_else(|| {
+                                let mut pairs = CALLED_ELSEWHERE.iter();
+                                let (_, ours) = pairs.find(|(theirs, ours)| {
+                                    *theirs == &*name.text && names().any(|it| it == *ours)
+                                })?;
+                                Some(format!("did you mean `{ours}`?"))
+                            })
                             .or_else(|| suggest(&name.text, names(), "its arguments are"))
                             .or(params.is_empty().then(|| "it takes none".into())),
                     )

@@ -25,18 +25,19 @@ pub(super) fn declare(library: &mut Library) {
         .style(sun);
     library
         .add(
-            "lamp(position = (0, 0, 0), color = white, strength = 1, size = 0, shadows = true)",
+            "lamp(position = (0, 0, 0), color = white, strength = 1, size = 0, shadows = true, specular = 1)",
             "Light from a point, which fades with the square of the distance: 1 unit away, it is as bright as a sun of \
-             the same strength. `size` is the width of its bulb, which softens shadows.",
+             the same strength. `size` is the width of its bulb, which softens shadows. `specular` multiplies its \
+             highlights.",
             "lamp((1, 2, 1), color: orange, strength: 4); sphere()",
         )
-        .style(|canvas: &mut Canvas, position: DVec3, color: Color, strength: f64, size: f64, shadows: bool| {
-            add_lamp(canvas, Lamp { size, shadows, ..Lamp::new(position, light(color, strength)) })
+        .style(|canvas: &mut Canvas, position: DVec3, color: Color, strength: f64, size: f64, shadows: bool, specular: f64| {
+            add_lamp(canvas, Lamp { size, shadows, specular: specular.clamp(0.0, 1e6) as f32, ..Lamp::new(position, light(color, strength)) })
         });
     library
         .add(
             "spot(position, target = (0, 0, 0), angle = 45deg, color = white, strength = 1, blend = 0.25, size = 0, \
-             shadows = true)",
+             shadows = true, specular = 1)",
             "A lamp that lights only a cone, `angle` wide in all. It fades over the outer `blend` of that.",
             "spot((0, 3, 1), target: (0, 0, 0), angle: 30deg, strength: 10); sphere()",
         )
@@ -112,12 +113,22 @@ fn spot(
     blend: f64,
     size: f64,
     shadows: bool,
+    specular: f64,
 ) -> Outcome<()> {
     require(target != position, "target", "differ from `position`")?;
     require((0.0..=PI).contains(&angle), "angle", "be from 0 to 180deg, as in `45deg`")?;
     let axis = canvas.pen.transform.transform_vector3(target - position).normalize_or(DVec3::NEG_Y);
     let cone = Some(Cone { axis, inner: angle / 2.0 * (1.0 - blend.clamp(0.0, 1.0)), outer: angle / 2.0 });
-    add_lamp(canvas, Lamp { size, shadows, cone, ..Lamp::new(position, light(color, strength)) })
+    add_lamp(
+        canvas,
+        Lamp {
+            size,
+            shadows,
+            specular: specular.clamp(0.0, 1e6) as f32,
+            cone,
+            ..Lamp::new(position, light(color, strength))
+        },
+    )
 }
 
 /// The pen's scale sizes the bulb, and leaves the strength alone.

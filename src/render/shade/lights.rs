@@ -44,6 +44,8 @@ struct Source {
     /// Of a lamp that fades, at one unit of eye space.
     color: Vec3,
     fades: bool,
+    /// Multiplies its highlights.
+    specular: f32,
     /// Half of a sun's angle, or of a bulb.
     radius: f32,
     per_square_range: f32,
@@ -191,11 +193,11 @@ impl LitBatch<'_> {
                     false => (Vectors::load(simd, &surface.to_light), surface.spread.load(simd)),
                 };
                 let spread = if source.radius > 0.0 { Some(spread) } else { None };
-                surface.add_light(simd, source.color, to_light, spread);
+                surface.add_light(simd, (source.color, source.specular), to_light, spread);
                 if self.has_coat {
                     // No shadow was looked up where the base faces away.
                     surface.arriving.store(arriving * (cosine * 16.0).at_most(1.0));
-                    surface.add_light_to_coat(simd, source.color, to_light, spread);
+                    surface.add_light_to_coat(simd, source.color * source.specular, to_light, spread);
                 }
             }
         });
@@ -205,7 +207,13 @@ impl LitBatch<'_> {
 impl Source {
     fn of_sun(sun: &Sun, view: &View, exposure: f32) -> Source {
         let place = (view.rotation * -sun.direction).normalize_or_zero().as_vec3();
-        Source { place, color: sun.color * exposure, radius: sun.size / 2.0, ..Source::default() }
+        Source {
+            place,
+            color: sun.color * exposure,
+            specular: 1.0,
+            radius: sun.size / 2.0,
+            ..Source::default()
+        }
     }
 
     fn of_lamp(lamp: &Lamp, view: &View, exposure: f32) -> Source {
@@ -220,6 +228,7 @@ impl Source {
                 .as_vec3()
                 .min(Vec3::splat(1e24)),
             fades: lamp.fades,
+            specular: lamp.specular,
             radius: (lamp.size / 2.0 / view.unit) as f32,
             per_square_range: ((view.unit / lamp.range) * (view.unit / lamp.range)) as f32,
             cone,

@@ -8,6 +8,10 @@ use super::surface::Surface;
 use super::{Needs, Shader, tone};
 use crate::render::lanes::*;
 
+/// Reflected light spills no more than this. A highlight smaller than a pixel comes and goes as things move, and would
+/// make the whole glow flash.
+const BRIGHTEST_GLINT: f32 = 5.0;
+
 /// Writes the colours of a batch that starts at this vector of its stream.
 #[inline(always)]
 pub(super) fn write<S: Simd>(
@@ -33,9 +37,9 @@ pub(super) fn write<S: Simd>(
                 if shader.spills {
                     // What gives off light glows even if the screen can show it.
                     let emitted = surface.emitted(simd).bounded();
-                    spill = emitted
-                        .plus(beyond_white(light.minus(emitted).bounded()))
-                        .or(surface.is_lit(simd), black);
+                    let glint = beyond_white(light.minus(emitted).bounded());
+                    let glint = glint.scaled((glint.peak() * BRIGHTEST_GLINT.recip() + 1.0).recip());
+                    spill = emitted.plus(glint).or(surface.is_lit(simd), black);
                 }
             } else if shader.shows_normals {
                 let Vectors { x, y, z } = Vectors::load(simd, &surface.normal).normalized();

@@ -1,7 +1,7 @@
 //! What is seen through solid or frosted glass, by Wyman's image-space refraction (2005).
 //!
-//! A ray bends where it enters, and again where a picture of the solids' far sides says that it leaves. It is then
-//! followed across a picture of the scene behind, until it meets something there.
+//! A ray bends where it enters, and again where a picture of the solids' far sides says that it leaves. It then goes
+//! a little farther, and takes the colour there from a picture of the scene behind.
 
 use glam::{IVec2, Vec3};
 
@@ -14,21 +14,13 @@ use crate::scene::Finish;
 
 /// How many times the way through a solid is refined.
 const REFINEMENTS: usize = 3;
-/// The shares of its way across the picture at which a ray that has left is tried against the scene.
-const MARCH: [f32; 7] = [0.015, 0.05, 0.12, 0.24, 0.42, 0.68, 1.0];
-/// How many times the step in which it passes behind something is halved.
-const HALVINGS: usize = 4;
-/// How far behind a surface a ray still meets it, as a share of all the depth that the ray crosses.
-const THICKNESS: f32 = 0.04;
+/// What a ray sees is taken to be this many times as far beyond the solid as it went within. Following it to the true
+/// depth would tear the picture at every outline, since what lies behind a thing is not known.
+const ONWARD: f32 = 1.5;
 /// Glass of roughness 1 and index 1.5 blurs over this share of the picture's height.
 const WIDEST_BLUR: f32 = 0.12;
 /// What is seen is blurred by this share of how far it has been moved.
 const SCATTER: f32 = 0.004;
-/// At this width of lobe, a ray is followed no farther than the solid: its jumps from thing to thing would be sharp.
-const TOO_ROUGH: f32 = 0.06;
-/// Nor is it through a wall thinner than the first of these shares of the picture's height, where the least error in a
-/// normal would throw it far. Past the second, it is followed all the way.
-const THIN_WALL: (f32, f32) = (0.02, 0.09);
 
 /// The pictures that glass needs.
 #[derive(Clone, Copy)]
@@ -164,12 +156,14 @@ impl Refraction<'_> {
             tried = is_good.select(reached.at_least(0.0), (tried + length) * 0.5);
         }
         let outside = bent(inside, self.back_normals(screen, place, is_solid), ior);
-        let end = march(screen, scene, start.plus(inside.scaled(length)), outside, is_solid & !is_stopped);
-        let pixels = screen.eye.focal.map_or(length, |focal| length * own_depth * focal);
-        let thick = ((pixels / screen.size.y as f32 - THIN_WALL.0) / (THIN_WALL.1 - THIN_WALL.0)).saturate();
-        let smooth = (surface.substance.lobe.alpha.load(simd) * -TOO_ROUGH.recip() + 1.0).at_least(0.0);
-        let followed = (is_solid & !is_stopped).select(thick * thick * smooth, zero);
-        ([place[0] + (end[0] - place[0]) * followed, place[1] + (end[1] - place[1]) * followed], length)
+        let exit = start.plus(inside.scaled(length));
+        let mut onward = length * ONWARD;
+        if screen.eye.focal.is_some() {
+            // One that turns back stays in front of the camera.
+            onward = onward.at_most(exit.z * 0.5 / (-outside.z).at_least(1e-6));
+        }
+        let (end, leaves) = (screen.project(exit.plus(outside.scaled(onward))).0, is_solid & !is_stopped);
+        ([leaves.select(end[0], place[0]), leaves.select(end[1], place[1])], length)
     }
 
     /// Bilinear, as glass can enlarge them greatly. Where there is no solid they are zero.
@@ -200,57 +194,4 @@ fn bent<S: Simd>(ray: Vectors<S>, normal: Vectors<S>, ratio: f32) -> Vectors<S> 
         .scaled(floats(cosine.simd, ratio))
         .plus(normal.scaled(cosine * ratio - square.at_least(0.0).sqrt()));
     through.or(square.simd_ge(0.0), ray.plus(normal.scaled(cosine * 2.0)))
-}
-
-/// The pixel at which a ray first meets what the scene shows, or else the last one that it reaches.
-#[inline(always)]
-fn march<S: Simd>(
-    screen: Screen,
-    scene: &FloatFrame,
-    start: Vectors<S>,
-    ray: Vectors<S>,
-    lanes: Mask<S>,
-) -> [Floats<S>; 2] {
-    let (simd, size) = (start.x.simd, screen.size.as_vec2());
-    let length = match screen.eye.focal {
-        Some(_) => start.z * 0.8 / (-ray.z).at_least(0.01),
-        None => floats(simd, size.y * 4.0),
-    };
-    let ((from, first), (to, last)) = (screen.project(start), screen.project(start.plus(ray.scaled(length))));
-    let (mut within, way) = (floats(simd, 1.0), [to[0] - from[0], to[1] - from[1]]);
-    for axis in 0..2 {
-        let room = way[axis].simd_gt(0.0).select(-from[axis] + size[axis], from[axis]);
-        within = (room.at_least(0.0) / way[axis].abs()).at_most(within);
-    }
-    // Depth is linear along the ray's picture, as it is across a plane's, so a floor is met exactly.
-    let (mut waiting, mut end, mut before) = (lanes, within, floats(simd, 0.0));
-    let mut lead = first - screen.depths(scene, from, lanes).at_least(last.at_most(first));
-    for share in MARCH {
-        let along = within * share;
-        let thing = screen.depths(scene, [from[0] + way[0] * along, from[1] + way[1] * along], waiting);
-        let behind = thing.at_least(last.at_most(first)) - (first + (last - first) * along);
-        let passes = waiting & lead.simd_ge(0.0) & behind.simd_gt(0.0);
-        if passes.any_true() {
-            // Each is a share of the way, and how far behind the scene the ray is there.
-            let (mut front, mut back) = ((before, -lead), (along, behind));
-            for _ in 0..HALVINGS {
-                let middle = (front.0 + back.0) * 0.5;
-                let thing =
-                    screen.depths(scene, [from[0] + way[0] * middle, from[1] + way[1] * middle], passes);
-                let behind = thing.at_least(last.at_most(first)) - (first + (last - first) * middle);
-                let is_behind = behind.simd_gt(0.0);
-                front = (is_behind.select(front.0, middle), is_behind.select(front.1, behind));
-                back = (is_behind.select(middle, back.0), is_behind.select(behind, back.1));
-            }
-            // If the scene is still far in front of the ray, it has only passed behind an edge.
-            let meets = passes & back.1.simd_lt((first - last).abs() * THICKNESS);
-            let crossing = front.0 + (back.0 - front.0) * (front.1 / (front.1 - back.1)).saturate();
-            (end, waiting) = (meets.select(crossing, end), waiting & !meets);
-        }
-        (lead, before) = (-behind, along);
-        if waiting.all_false() {
-            break;
-        }
-    }
-    [from[0] + way[0] * end, from[1] + way[1] * end]
 }

@@ -125,12 +125,12 @@ impl Surface {
         (head_on * COAT_F0 + grazing) * self.substance.coat.load(simd)
     }
 
-    /// Adds what arrives of a light of this colour, which has a `spread` if it has a size.
+    /// Adds what arrives of a light of this colour and share of highlights, which has a `spread` if it has a size.
     #[inline(always)]
     pub fn add_light<S: Simd>(
         &mut self,
         simd: S,
-        color: Vec3,
+        (color, specular): (Vec3, f32),
         to_light: Vectors<S>,
         spread: Option<Floats<S>>,
     ) {
@@ -142,7 +142,7 @@ impl Surface {
             Some(spread) => lobe.gleam_of_disc([Vectors::load(simd, &self.normal), to_eye, to_light], spread),
             None => (lobe.gleam(n_l, self.facing.load(simd), to_light.dot(to_eye)), to_light.dot(to_eye)),
         };
-        let gleam = gleam * arriving;
+        let gleam = gleam * arriving * specular;
         let grazing = schlick((l_v * 0.5 + 0.5).at_least(0.0).sqrt());
         let reflected = match self.substance.plain {
             Some([f0, f90]) => Vectors::of((grazing * (f90 - f0) + f0) * gleam),

@@ -18,6 +18,9 @@ pub(super) const STEPS: usize = 16;
 const CONTACT: (f32, f32) = (14.0, 40.0);
 /// There, a window that is lit by less than the first share is dark, and by more than the second is fully lit.
 const HARDEST: (f32, f32) = (0.55, 0.85);
+/// Something within this many grains touches the surface. If the middle of the window is lit all the same, that is the
+/// other side of a lit crease, and no shadow.
+const TOUCHING: f32 = 4.0;
 
 /// The weights of a tent filter, by its radius (from two texels to four) and then its position.
 static TENTS: LazyLock<[[f32; TAPS]; STEPS * STEPS]> = LazyLock::new(|| {
@@ -137,7 +140,7 @@ impl Taps {
             return light.store(old);
         }
         let (tents, zero) = (&*TENTS, f32x8::splat(simd, 0.0));
-        let [mut hidden, mut veiled, mut gaps] = [LaneRow::<f32>::default(); 3];
+        let [mut hidden, mut veiled, mut gaps, mut creases] = [LaneRow::<f32>::default(); 4];
         for lane in Ones(bits(edge)) {
             let window = self.window(simd, tents, lane);
             // Two rows at a time, since each sum waits for the one before. As a whole number, a negative gap is the
@@ -153,6 +156,13 @@ impl Taps {
                 (upper, lower) = (upper + 2.0 * window.step, lower + 2.0 * window.step);
             }
             (hidden.0[lane], gaps.0[lane]) = (window.total(sum + more), f32::from_bits(least.reduce_min()));
+            if gaps.0[lane] < TOUCHING * self.grain.0[lane] {
+                let middle = |row: usize| {
+                    let gaps = window.line(&page.depths, row) - window.surface - window.step * row as f32;
+                    u8::from(gaps[BORDER - 1] <= 0.0) + u8::from(gaps[BORDER] <= 0.0)
+                };
+                creases.0[lane] = f32::from(middle(BORDER - 1) + middle(BORDER)) * 0.5 - 0.5;
+            }
             if let Some([depths, alphas]) = page.veil.as_deref() {
                 let (mut surface, mut sum) = (window.surface, zero);
                 for (row, &weight) in window.down.iter().enumerate() {
@@ -167,8 +177,10 @@ impl Taps {
         let (one, grains) = (floats(simd, 1.0), gaps.load(simd) / self.grain.load(simd));
         let contact = ((-grains + CONTACT.1) * (CONTACT.1 - CONTACT.0).recip()).saturate();
         let open = one - hidden.load(simd);
-        let hardened =
-            ((open - contact * HARDEST.0) / (one - contact * (1.0 + HARDEST.0 - HARDEST.1))).saturate();
+        let crease = creases.load(simd).saturate() * (-grains + TOUCHING).saturate();
+        let hardened = ((open + crease * HARDEST.0 - contact * HARDEST.0)
+            / (one - contact * (1.0 + HARDEST.0 - HARDEST.1)))
+            .saturate();
         light.store(edge.select(hardened * (one - veiled.load(simd) / open.at_least(1e-6)).saturate(), old));
     }
 

@@ -114,8 +114,8 @@ impl LampMap {
             center,
             IVec2::splat(TILE as i32),
         );
-        // What is within the bulb is its fitting, and casts no shadow.
-        view.near = view.near.max(self.lamp.size / 2.0 / eye.unit);
+        // What is within the bulb, or just round it, is its fitting, and casts no shadow.
+        view.near = view.near.max(self.lamp.size * 0.6 / eye.unit);
         let (min, max) = ((center - (TILE / 2 + 1) as f64) / focal, (center + (TILE / 2 + 1) as f64) / focal);
         let sides =
             [right - ahead * min.x, ahead * max.x - right, down - ahead * min.y, ahead * max.y - down];

@@ -76,6 +76,8 @@ pub(super) fn arriving<S: Simd>(
         let mut located = lookup.locate(simd, reader.map, grain * coarseness);
         // In the level's own grains, of which the filter reaches four.
         let circle = (radius / coarseness - 4.0).at_least(0.0) * 1.35;
+        // Under something far, the near part of the same wall must not count as a gap in it.
+        let near = near * (sharp_of_far * 4.0).saturate();
         (located.depth, located.grain_deep) = (located.depth + near / coarseness * located.grain_deep, zero);
         let (wide, mut sum) = (shadowed & circle.simd_gt(0.0), zero);
         for place in PLACES.iter().filter(|_| wide.any_true()) {
