@@ -68,6 +68,12 @@ pub(super) const FIXTURES: &[(&str, &str)] = &[
 /// For a built-in's parameter whose type says too little of what makes sense. `*` is any built-in.
 #[rustfmt::skip]
 pub(super) const SENSIBLE: &[(&str, &str, &str)] = &[
+    ("camera", "model", "load(\"stage.gltf\")"), ("camera", "pose", "load(\"stage.gltf\").rest"),
+    ("hide", "model", "load(\"stage.gltf\")"), ("hide", "pose", "load(\"stage.gltf\").rest"),
+    ("show", "model", "load(\"stage.gltf\")"), ("show", "pose", "load(\"stage.gltf\").rest"),
+    ("paint", "model", "load(\"stage.gltf\")"), ("paint", "pose", "load(\"stage.gltf\").rest"),
+    ("camera", "name", "0"), ("hide", "names", "\"Frame\""), ("show", "names", "\"Frame\""), ("paint", "names", "\"Frame\""),
+    ("slice", "start", "1"), ("image", "width", "4"), ("image", "height", "2"),
     ("*", "segments", "`word 3 8`"), ("*", "cells", "`word 2 5`"), ("*", "degree", "`word 1 2 3`"),
     ("*", "digits", "2"), ("*", "times", "2"), ("*", "limit", "2"), ("*", "index", "0"), ("*", "laps", "1"),
     ("*", "fov", "1"), ("*", "rate", "10"), ("*", "start", "0.1"), ("*", "blend", "0.1"), ("*", "stretch", "0.1"),
@@ -220,7 +226,7 @@ pub(super) const FORMS: &[TypeForms] = &[
     TypeForms { ty: "pinhole camera", plain: &["pinhole(`vector` + (0, 0, 9))"], awkward: &["pinhole(`awkward vector`)"], nested: &[] },
     TypeForms {
         ty: "pose",
-        plain: &["leg", "leg", "pose(leg, knee: `number`, hip: `rotation`)", "load(\"strip.gltf\").rest", "load(\"stage.gltf\").rest"],
+        plain: &["leg", "leg", "pose(leg, knee: `number`, hip: `rotation`)", "load(\"strip.gltf\").rest"],
         awkward: &["`top skeleton`", "`top skeleton`", "moved(leg, `awkward vector`)", "`model`.rest"],
         nested: &[(Constants, "pose(`pose`, ankle: `rotation`)"), (Constants, "pose(`joint`, `rotation`)")],
     },

@@ -18,7 +18,7 @@ pub(super) const STEPS: usize = 16;
 const CONTACT: (f32, f32) = (14.0, 40.0);
 /// There, a window that is lit by less than the first share is dark, and by more than the second is fully lit.
 const HARDEST: (f32, f32) = (0.55, 0.85);
-/// Something within this many grains touches the surface. If the middle of the window is lit all the same, that is the
+/// Something within this many grains touches the surface. If the four middle texels are lit all the same, that is the
 /// other side of a lit crease, and no shadow.
 const TOUCHING: f32 = 4.0;
 
@@ -159,9 +159,9 @@ impl Taps {
             if gaps.0[lane] < TOUCHING * self.grain.0[lane] {
                 let middle = |row: usize| {
                     let gaps = window.line(&page.depths, row) - window.surface - window.step * row as f32;
-                    u8::from(gaps[BORDER - 1] <= 0.0) + u8::from(gaps[BORDER] <= 0.0)
+                    gaps[BORDER - 1] <= 0.0 && gaps[BORDER] <= 0.0
                 };
-                creases.0[lane] = f32::from(middle(BORDER - 1) + middle(BORDER)) * 0.5 - 0.5;
+                creases.0[lane] = f32::from(middle(BORDER - 1) && middle(BORDER));
             }
             if let Some([depths, alphas]) = page.veil.as_deref() {
                 let (mut surface, mut sum) = (window.surface, zero);
@@ -177,7 +177,7 @@ impl Taps {
         let (one, grains) = (floats(simd, 1.0), gaps.load(simd) / self.grain.load(simd));
         let contact = ((-grains + CONTACT.1) * (CONTACT.1 - CONTACT.0).recip()).saturate();
         let open = one - hidden.load(simd);
-        let crease = creases.load(simd).saturate() * (-grains + TOUCHING).saturate();
+        let crease = creases.load(simd) * (-grains + TOUCHING).saturate();
         let hardened = ((open + crease * HARDEST.0 - contact * HARDEST.0)
             / (one - contact * (1.0 + HARDEST.0 - HARDEST.1)))
             .saturate();
