@@ -43,7 +43,7 @@ pub(super) fn declare(library: &mut Library) {
         });
     library
         .add(
-            "sky(height = 40deg, turn = 135deg, haze = 0.2, ground = #cbbfa6, strength = 1, size = 1.5deg, \
+            "sky(height = 40deg, turn = 135deg, haze = 0.2, ground = #cbbfa6, strength = 1, size = 0.9deg, \
              visible = true)",
             "A sky that lights the scene, with a sun that casts shadows. The sun stands at `height` above the horizon, \
              towards -z until you `turn` it about y, and is `size` across. It reddens as it sinks; below 0 come dusk, \

@@ -127,8 +127,17 @@ impl Ambient {
         if self.dome.is_none() && self.surroundings.is_none() {
             return diffuse;
         }
+        let mut alpha = lobe.alpha.load(simd);
+        if let Some(dome) = &self.dome {
+            // A matte floor keeps its own even colour, where a sheen would wash it out towards the horizon.
+            let height = normal.along(dome.up).at_least(0.0);
+            let level = (height * height * (height * height) * 1.002).at_most(1.0);
+            alpha = (level * (alpha * 10.0 - 1.0).saturate()).at_least(alpha);
+            if alpha.simd_ge(1.0).all_true() {
+                return diffuse;
+            }
+        }
         let direction = normal.scaled(facing * 2.0).minus(Vectors::load(simd, &surface.to_eye));
-        let alpha = lobe.alpha.load(simd);
         // The wider the lobe, the more it sees what a matte surface does.
         match (&self.dome, &self.surroundings) {
             (Some(dome), _) => {

@@ -32,8 +32,8 @@ pub(crate) struct Lights {
     lamps: Vec<Source>,
     /// The centres of the lamps, the squares of their reaches, and their peaks, sixteen at a time.
     reaches: Vec<[LaneRow; 5]>,
-    /// Towards the default sun's side of the picture, which is at 1 or more.
-    fall: Option<Vec2>,
+    /// Towards the default sun's side of the picture, which is at 1 or more; and up, as floors stay even.
+    fall: Option<(Vec2, Vec3)>,
 }
 
 /// A sun or a lamp.
@@ -73,7 +73,7 @@ impl Lights {
             suns: suns.iter().map(|sun| Source::of_sun(sun, view, exposure)).collect(),
             reaches: lamps.chunks(LANES).map(reaches).collect(),
             lamps,
-            fall: (is_studio && view.perspective).then_some(side * 2.2),
+            fall: (is_studio && view.perspective).then_some((side * 2.6, view.rotation.y_axis.as_vec3())),
         }
     }
 
@@ -97,10 +97,13 @@ impl Lights {
             kernel!(simd, {
                 for surface in batch.surfaces.iter_mut() {
                     let mut arriving = floats(simd, 1.0);
-                    if let Some(fall) = self.fall {
+                    if let Some((fall, up)) = self.fall {
                         let [x, y] = load(simd, &surface.pixel);
                         let side = (x * fall.x + y * fall.y).at_least(-1.0).at_most(1.0);
-                        arriving += side * (side * side * (-0.5 * KEY_FALL) + 1.5 * KEY_FALL);
+                        let height = Vectors::load(simd, &surface.normal).along(up).at_least(0.0);
+                        arriving += side
+                            * (side * side * (-0.5 * KEY_FALL) + 1.5 * KEY_FALL)
+                            * (-(height * height) + 1.0);
                     }
                     surface.cosine.store(Vectors::load(simd, &surface.normal).along(sun.place).at_least(0.0));
                     surface.arriving.store(arriving);

@@ -140,6 +140,20 @@ impl Taps {
             return light.store(old);
         }
         let (tents, zero) = (&*TENTS, f32x8::splat(simd, 0.0));
+        if let Some([depths, alphas]) = page.veil.as_deref().filter(|_| page.is_only_veil) {
+            light.store(old);
+            for lane in Ones(bits(edge)) {
+                let window = self.window(simd, tents, lane);
+                let (mut surface, mut sum) = (window.surface, zero);
+                for (row, &weight) in window.down.iter().enumerate() {
+                    sum += window.line(depths, row).simd_gt(surface).select(window.line(alphas, row), zero)
+                        * weight;
+                    surface += window.step;
+                }
+                light.0[lane] = 1.0 - window.total(sum);
+            }
+            return;
+        }
         let [mut hidden, mut veiled, mut gaps, mut creases] = [LaneRow::<f32>::default(); 4];
         for lane in Ones(bits(edge)) {
             let window = self.window(simd, tents, lane);

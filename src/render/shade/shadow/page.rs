@@ -2,6 +2,7 @@
 
 use crate::render::grid::{BLOCK, BLOCKS, SPAN, TILE, centers};
 use crate::render::lanes::*;
+use crate::render::raster::NOTHING;
 
 /// A page is drawn like a tile. This many texels at each side repeat its neighbours', so that the filter
 /// never needs two pages.
@@ -16,6 +17,8 @@ pub(super) struct Page {
     pub depths: Texels,
     /// If transparent things are over that: the depth of the nearest, and how much light they stop together.
     pub veil: Option<Box<[Texels; 2]>>,
+    /// Nothing on it is opaque, and `depths` is not set.
+    pub is_only_veil: bool,
     /// What bounds the depths in each block and the eight around it: the three terms of a plane that is
     /// above them all, and the least opaque one. Only a surface that passes between needs filtering.
     pub bounds: [[f32; 4]; BLOCKS],
@@ -23,7 +26,7 @@ pub(super) struct Page {
 
 impl Default for Page {
     fn default() -> Page {
-        Page { depths: [[0.0; TILE]; TILE], veil: None, bounds: [[0.0; 4]; BLOCKS] }
+        Page { depths: [[0.0; TILE]; TILE], veil: None, is_only_veil: false, bounds: [[0.0; 4]; BLOCKS] }
     }
 }
 
@@ -31,7 +34,13 @@ impl Page {
     /// A lamp's has a `focal` length.
     #[inline(always)]
     pub fn fill<S: Simd>(&mut self, simd: S, opaque: &[LaneRow], veil: Option<&Veil>, focal: Option<f32>) {
-        copy_blocks(&mut self.depths, opaque);
+        self.is_only_veil = veil.is_some();
+        for row in opaque.iter().take_while(|_| veil.is_some()) {
+            self.is_only_veil &= row.load(simd).simd_le(NOTHING).all_true();
+        }
+        if !self.is_only_veil {
+            copy_blocks(&mut self.depths, opaque);
+        }
         self.veil = veil.map(|veil| {
             let mut texels = self.veil.take().unwrap_or_else(|| Box::new([[[0.0; TILE]; TILE]; 2]));
             copy_blocks(&mut texels[0], &veil.depths);
