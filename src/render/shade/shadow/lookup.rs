@@ -4,8 +4,9 @@
 //! there is no bias to tune.
 
 use super::atlas::{Atlas, PageKey, PageScratch, ShadowMap};
-use super::filter::{STEPS, Taps};
+use super::blockers::Blocked;
 use super::page::{PITCH, Page};
+use super::taps::{STEPS, Taps};
 use crate::render::lanes::*;
 use crate::render::shade::surface::{Eye, Surface};
 
@@ -166,16 +167,35 @@ impl Lookup {
         Some((reader.atlas.page(simd, key, reader.pages)?, lanes))
     }
 
-    /// The share of the light that arrives in some `lanes`, once placed. In the others it is 1.
+    /// The share of the light that arrives, once placed, through the `known` share of each window.
     #[inline(always)]
-    pub fn read<S: Simd>(&self, simd: S, reader: &mut Reader, lanes: u32) -> Floats<S> {
-        let (mut light, mut waiting) = (LaneRow([1.0; LANES]), lanes & self.lanes);
+    pub fn read<S: Simd>(&self, simd: S, reader: &mut Reader, known: Floats<S>) -> Floats<S> {
+        let (mut light, mut waiting) = (LaneRow([1.0; LANES]), self.lanes & bits(known.simd_gt(1e-4)));
         while waiting != 0 {
             if let Some((page, lanes)) = self.next_page(simd, &mut waiting, reader) {
-                self.taps.filter(simd, page, Mask::from_bitmask(simd, lanes.into()), &mut light);
+                self.taps.filter(simd, page, Mask::from_bitmask(simd, lanes.into()), known, &mut light);
             }
         }
         light.load(simd)
+    }
+
+    /// What [`Taps::weigh`] finds in some `lanes`. In the others it is 0.
+    #[inline(always)]
+    pub fn blocked<S: Simd>(
+        &self,
+        simd: S,
+        reader: &mut Reader,
+        lanes: u32,
+        heights: [Floats<S>; 2],
+    ) -> Blocked<Floats<S>> {
+        let (mut found, mut waiting) = (Blocked::<LaneRow>::default(), lanes & self.lanes);
+        while waiting != 0 {
+            if let Some((page, lanes)) = self.next_page(simd, &mut waiting, reader) {
+                self.taps.weigh(simd, page, Mask::from_bitmask(simd, lanes.into()), heights, &mut found);
+            }
+        }
+        let [by_any, from_band, from_next] = load(simd, &[found.by_any, found.from_band, found.from_next]);
+        Blocked { by_any, from_band, from_next }
     }
 }
 

@@ -1,6 +1,7 @@
 //! How much of a light reaches each fragment.
 
 mod atlas;
+mod blockers;
 mod casters;
 mod drawing;
 mod filter;
@@ -9,6 +10,7 @@ mod lookup;
 mod page;
 mod soft;
 mod sun;
+mod taps;
 
 pub(crate) use atlas::{Atlas, PageScratch, SparePages};
 
@@ -38,7 +40,7 @@ pub(super) fn cast<S: Simd>(
 ) {
     let Some(map) = &atlas.maps[light] else { return };
     let mut reader = Reader { atlas, map, light: light as u16, pages: &mut scratch.pages };
-    let margin = if is_soft { MARGIN + soft::WIDEST } else { MARGIN };
+    let margin = if is_soft { MARGIN + soft::REACH } else { MARGIN };
     kernel!(simd, {
         for (lookup, surface) in scratch.lookups.iter_mut().zip(&*surfaces) {
             lookup.select(simd, &reader, surface, margin);
@@ -49,7 +51,7 @@ pub(super) fn cast<S: Simd>(
         for (lookup, surface) in scratch.lookups.iter_mut().zip(surfaces).filter(|(it, _)| it.lanes != 0) {
             let share = match is_soft {
                 true => soft::arriving(simd, lookup, &mut reader, surface.spread.load(simd) * 2.0),
-                false => lookup.read(simd, &mut reader, lookup.lanes),
+                false => lookup.read(simd, &mut reader, floats(simd, 1.0)),
             };
             let arriving = surface.arriving.load(simd);
             surface.arriving.store(arriving * share);

@@ -1,29 +1,34 @@
-//! The shadow of a light that has a size: percentage-closer soft shadows (Fernando 2005).
+//! The shadow of a light that has a size.
 //!
-//! A search finds how far away the things in the way are, which gives the width of the penumbra. The map is then
-//! filtered that widely, at a coarser level, so the cost does not grow with the width.
+//! What is in the way is sorted into *bands* by the width of its penumbra, which doubles from one to the next. Each band
+//! is filtered at its own width, on a level that suits it, so a sharp shadow stays sharp across a soft one. A map holds
+//! only what is nearest the light, so the part of a window that wider bands hide is judged by the next wider window.
 
-use super::lookup::{Lookup, Reader};
+use super::blockers::Blocked;
+use super::lookup::{Located, Lookup, Reader};
 use crate::render::lanes::*;
 
-/// How many times coarser than the fragment's own each search is, and how much what it finds counts.
-const SEARCHES: [(f32, f32); 3] = [(1.0, 1.0), (3.2, 0.3), (10.0, 0.1)];
-/// In grains, to each side of a shadow's edge.
-pub(super) const WIDEST: f32 = 36.0;
-/// What would blur by fewer grains than this is *near*. Its shadow is kept apart, so that it stays sharp within the
-/// penumbra of something far, and so that a hollow surface does not shadow itself.
-const NEAR: f32 = 3.0;
-/// Where the filter is put within the penumbra: on a circle, and the same turned and half as large.
-const PLACES: [[f32; 2]; 8] = [
-    [0.92, 0.38],
-    [-0.38, 0.92],
-    [-0.92, -0.38],
-    [0.38, -0.92],
-    [0.21, 0.51],
-    [-0.51, 0.21],
-    [-0.21, -0.51],
-    [0.51, -0.21],
+/// A band after the first, which the plain filter serves.
+struct Band {
+    /// In grains, to each side of a shadow's edge.
+    penumbra: f32,
+    /// How many grains make one of its level's.
+    coarseness: f32,
+    /// Where its windows are put, in its level's grains.
+    places: &'static [[f32; 2]],
+}
+
+/// Four windows blur as a disc of 5.5 grains does, and one as a disc of 3.3.
+const AROUND: &[[f32; 2]] = &[[3.0, 1.0], [-1.0, 3.0], [-3.0, -1.0], [1.0, -3.0]];
+const BANDS: [Band; 3] = [
+    Band { penumbra: 8.0, coarseness: 8.0 / 3.3, places: &[[0.0, 0.0]] },
+    Band { penumbra: 16.0, coarseness: 16.0 / 5.5, places: AROUND },
+    Band { penumbra: 32.0, coarseness: 32.0 / 5.5, places: AROUND },
 ];
+/// In grains: how far the widest band's windows reach.
+pub(super) const REACH: f32 = 42.0;
+/// In a level's grains: a hollow surface may rise this far over its own plane within a window.
+const HOLLOW: f32 = 2.0;
 
 /// The share of the light that arrives. `tangent` is of the angle from the light's centre to its rim.
 #[inline(never)]
@@ -34,61 +39,57 @@ pub(super) fn arriving<S: Simd>(
     tangent: Floats<S>,
 ) -> Floats<S> {
     kernel!(simd, {
-        let (grain, zero, one) = (lookup.grain.load(simd), floats(simd, 0.0), floats(simd, 1.0));
-        let (mut weights, mut distances, mut unseen) = (zero, zero, one);
-        // In grains, towards the light.
-        let near = (tangent.recip() * NEAR).at_most(1e6);
-        for (coarseness, counts) in SEARCHES {
-            let located = lookup.locate(simd, reader.map, grain * coarseness);
-            lookup.place(located);
-            // What is too near to blur this far is left to a finer search.
-            let least = located.grain_deep * near * (1.0 / coarseness).max(1.0 / NEAR);
-            let (mut found, least) = ([LaneRow::default(); 2], LaneRow(least.to_array()));
-            let mut waiting = lookup.lanes & bits(unseen.simd_gt(1e-3));
-            while waiting != 0 {
-                if let Some((page, lanes)) = lookup.next_page(simd, &mut waiting, reader) {
-                    lookup.taps.search(
-                        simd,
-                        page,
-                        Mask::from_bitmask(simd, lanes.into()),
-                        &least,
-                        &mut found,
-                    );
-                }
-            }
-            let [hidden, gaps] = load(simd, &found);
-            weights += hidden * unseen * counts;
-            distances += gaps / located.grain_deep * unseen * (counts * coarseness);
-            unseen *= (one - hidden).at_least(0.0);
-        }
-        let mut fine = lookup.locate(simd, reader.map, grain);
-        lookup.place(fine);
-        let (sharp, shadowed) = (lookup.read(simd, reader, lookup.lanes), weights.simd_gt(0.0));
-        if shadowed.all_false() {
-            return sharp;
-        }
-        (fine.depth, fine.grain_deep) = (fine.depth + near * fine.grain_deep, zero);
-        lookup.place(fine);
-        let sharp_of_far = lookup.read(simd, reader, bits(shadowed));
+        let (grain, one) = (lookup.grain.load(simd), floats(simd, 1.0));
+        // In grains towards the light: from this height on, a thing begins to count in a band.
+        let per_penumbra = (tangent.recip() * 0.5).at_most(1e6);
 
-        let radius = (distances / weights * tangent).at_least(0.0).at_most(WIDEST);
-        let coarseness = (radius * (1.0 / 9.0)).at_least(1.0);
-        let mut located = lookup.locate(simd, reader.map, grain * coarseness);
-        // In the level's own grains, of which the filter reaches four.
-        let circle = (radius / coarseness - 4.0).at_least(0.0) * 1.35;
-        // Under something far, the near part of the same wall must not count as a gap in it.
-        let near = near * (sharp_of_far * 4.0).saturate();
-        (located.depth, located.grain_deep) = (located.depth + near / coarseness * located.grain_deep, zero);
-        let (wide, mut sum) = (shadowed & circle.simd_gt(0.0), zero);
-        for place in PLACES.iter().filter(|_| wide.any_true()) {
-            let (mut moved, step) = (located, circle * located.grain_across);
-            for (axis, &share) in place.iter().enumerate() {
-                moved.at[axis] += step * share;
-                moved.depth += step * share * located.slope[axis];
+        let fine = lookup.locate(simd, reader.map, grain);
+        lookup.place(fine);
+        let start = fine.grain_deep * per_penumbra * BANDS[0].penumbra;
+        // The share of the last window that wider bands hide, and the share that lets light through.
+        let mut unknown = lookup.blocked(simd, reader, lookup.lanes, [start; 2]).from_band;
+        let mut light = lookup.read(simd, reader, one - unknown) * (one - unknown);
+
+        for band in &BANDS {
+            let is_sure = unknown.simd_le(0.0);
+            let lanes = lookup.lanes & !bits(is_sure & light.simd_le(0.0));
+            if lanes == 0 {
+                break;
             }
-            lookup.place(moved);
-            sum += lookup.read(simd, reader, bits(wide));
+            let located = lookup.locate(simd, reader.map, grain * band.coarseness);
+            let start = located.grain_deep * per_penumbra * (band.penumbra / band.coarseness);
+            let least = is_sure.select(start, (located.grain_deep * HOLLOW).at_most(start));
+            let blocked = blocked_at(simd, lookup, reader, (located, band.places), lanes, [least, start]);
+            light = light * (one - blocked.from_band) + unknown * (one - blocked.by_any);
+            unknown = blocked.from_next;
         }
-        wide.select((sum * (1.0 / PLACES.len() as f32) - (sharp_of_far - sharp)).saturate(), sharp)
+        light.saturate()
     })
+}
+
+/// The mean of the windows at some `places`.
+#[inline(always)]
+fn blocked_at<S: Simd>(
+    simd: S,
+    lookup: &mut Lookup,
+    reader: &mut Reader,
+    (located, places): (Located<S>, &[[f32; 2]]),
+    lanes: u32,
+    heights: [Floats<S>; 2],
+) -> Blocked<Floats<S>> {
+    let (zero, share) = (floats(simd, 0.0), 1.0 / places.len() as f32);
+    let mut mean = Blocked { by_any: zero, from_band: zero, from_next: zero };
+    for &place in places {
+        let mut moved = located;
+        for (axis, grains) in place.into_iter().enumerate() {
+            moved.at[axis] += located.grain_across * grains;
+            moved.depth += located.grain_across * grains * located.slope[axis];
+        }
+        lookup.place(moved);
+        let blocked = lookup.blocked(simd, reader, lanes, heights);
+        mean.by_any += blocked.by_any * share;
+        mean.from_band += blocked.from_band * share;
+        mean.from_next += blocked.from_next * share;
+    }
+    mean
 }
