@@ -46,7 +46,9 @@ impl Taps {
             }
             return light.store(edge.select((light.load(simd) / known).saturate(), old));
         }
-        let [mut hidden, mut veiled, mut gaps, mut creases] = [LaneRow::<f32>::default(); 4];
+        // Each lane leaves four parts, which are put together for all the lanes at once.
+        let [mut hidden, mut gaps] = [[[0.0; 4]; LANES]; 2];
+        let [mut veiled, mut creases] = [LaneRow::<f32>::default(); 2];
         for lane in Ones(bits(edge)) {
             let window = self.window(simd, tents, lane);
             // Two rows at a time, since each sum waits for the one before. As a whole number, a negative gap is the
@@ -61,10 +63,9 @@ impl Taps {
                 least = least.min(first.bitcast::<u32x8<S>>().min(second.bitcast::<u32x8<S>>()));
                 (upper, lower) = (upper + 2.0 * window.step, lower + 2.0 * window.step);
             }
-            (hidden.0[lane], gaps.0[lane]) = (window.total(sum + more), f32::from_bits(least.reduce_min()));
-            if gaps.0[lane] < TOUCHING * self.grain.0[lane] {
-                creases.0[lane] = crease(&window, &page.depths, self.within(lane), self.grain.0[lane]);
-            }
+            let (sums, least) = (((sum + more) * window.across).split(), least.split());
+            (hidden[lane], gaps[lane]) =
+                ((sums.0 + sums.1).to_array(), least.0.min(least.1).to_array().map(f32::from_bits));
             if let Some([depths, alphas]) = page.veil.as_deref() {
                 let (mut surface, mut sum) = (window.surface, zero);
                 for (row, &weight) in window.down.iter().enumerate() {
@@ -76,10 +77,17 @@ impl Taps {
                 veiled.0[lane] = window.total(sum);
             }
         }
-        let (one, grains) = (floats(simd, 1.0), gaps.load(simd) / self.grain.load(simd));
+        let ([a, b, c, d], one) = (unzip_fours(simd, gaps), floats(simd, 1.0));
+        let grains = a.at_most(b).at_most(c.at_most(d)) / self.grain.load(simd);
         let contact = ((-grains + CONTACT.1) * (CONTACT.1 - CONTACT.0).recip()).saturate();
-        let open = one - hidden.load(simd);
+        let [a, b, c, d] = unzip_fours(simd, hidden);
+        let open = one - ((a + c) + (b + d));
         let (open, passing) = ((open / known).at_most(1.0), (open - veiled.load(simd)) / known);
+        let may_be_crease = grains.simd_lt(TOUCHING) & open.simd_gt(0.05) & open.simd_lt(HARDEST.1);
+        for lane in Ones(bits(edge & may_be_crease)) {
+            let window = self.window(simd, tents, lane);
+            creases.0[lane] = crease(&window, &page.depths, self.within(lane), self.grain.0[lane]);
+        }
         let crease = creases.load(simd) * (-grains + TOUCHING).saturate();
         let hardened = ((open + crease * HARDEST.0 - contact * HARDEST.0)
             / (one - contact * (1.0 + HARDEST.0 - HARDEST.1)))
@@ -93,23 +101,21 @@ impl Taps {
 #[inline(always)]
 fn crease<S: Simd>(window: &TapWindow<S>, depths: &Texels, within: [f32; 2], grain: f32) -> f32 {
     let gap = |[x, y]: [usize; 2]| window.gap(depths, x, y);
-    let (mut highest, mut lit) = ([BORDER; 2], 0);
-    for texel in [[BORDER - 1, BORDER - 1], [BORDER, BORDER - 1], [BORDER - 1, BORDER], [BORDER, BORDER]] {
-        lit += u32::from(gap(texel) <= 0.0);
-        if gap(texel) > gap(highest) {
-            highest = texel;
-        }
+    let middle = [0, 1, 2, 3].map(|n| gap([BORDER - 1 + n % 2, BORDER - 1 + n / 2]));
+    let (left, right) = (middle[0].max(middle[2]), middle[1].max(middle[3]));
+    let (upper, lower) = (middle[0].max(middle[1]), middle[2].max(middle[3]));
+    let (most, least) = (left.max(right), middle[0].min(middle[1]).min(middle[2].min(middle[3])));
+    if most <= 0.0 || least > 0.0 {
+        return f32::from(most <= 0.0);
     }
-    if lit == 0 || lit == 4 {
-        return f32::from(lit == 4);
-    }
+    let highest = [BORDER - usize::from(left > right), BORDER - usize::from(upper > lower)];
     // The thing's own slope tells whether it still is above the surface at the very point.
-    let mut above = gap(highest);
+    let mut above = most;
     for axis in 0..2 {
         let (mut outer, is_after) = (highest, highest[axis] == BORDER);
         outer[axis] = if is_after { BORDER + 1 } else { BORDER - 2 };
         let distance = if is_after { 1.0 - within[axis] } else { within[axis] };
-        above -= (gap(outer) - gap(highest)).max(0.0) * distance;
+        above -= (gap(outer) - most).max(0.0) * distance;
     }
     (-2.0 * above / grain).clamp(0.0, 1.0)
 }

@@ -47,7 +47,7 @@ pub(super) struct Taps {
 pub(super) struct TapWindow<'a, S: Simd> {
     left: usize,
     top: usize,
-    across: f32x8<S>,
+    pub across: f32x8<S>,
     pub down: &'a [f32; TAPS],
     /// The surface's depths along the first row, and what each row adds.
     pub surface: f32x8<S>,
