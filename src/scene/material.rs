@@ -115,6 +115,8 @@ pub(crate) struct Map {
     pub transform: Affine2,
     /// glTF's `scale` of a normal map, and `strength` of an occlusion map.
     pub strength: f32,
+    /// Whether a script has replaced its roughness, and its metal, so that the channel counts as full.
+    pub replaced: [bool; 2],
 }
 
 impl Default for Finish {
@@ -201,7 +203,7 @@ impl Material {
             unlit: self.unlit || pen.unlit,
             wire: self.wire || pen.wire,
             additive: self.additive || pen.additive,
-            maps: self.maps.iter().chain(spare).cloned().collect(),
+            maps: self.maps.iter().filter_map(|map| map.besides(pen.given)).chain(spare.cloned()).collect(),
             ..*self
         }
     }
@@ -211,15 +213,39 @@ impl Map {
     /// Once over the mesh's first texture coordinates.
     pub fn new(slot: Slot, picture: Arc<Picture>) -> Map {
         let (wraps, transform) = ([Wrap::AsNeeded; 2], Affine2::IDENTITY);
-        Map { slot, picture, wraps, is_blocky: false, is_on_second_uvs: false, transform, strength: 1.0 }
+        Map {
+            slot,
+            picture,
+            wraps,
+            is_blocky: false,
+            is_on_second_uvs: false,
+            transform,
+            strength: 1.0,
+            replaced: [false; 2],
+        }
+    }
+
+    /// What is left of it once a script has given some of what it varies.
+    fn besides(&self, given: Given) -> Option<Map> {
+        let varies = match self.slot {
+            Slot::RoughnessAndMetal => Given::ROUGHNESS | Given::METAL,
+            Slot::Emit => Given::EMIT,
+            Slot::Specular => Given::SPECULAR,
+            Slot::Glass => Given::GLASS,
+            Slot::Coat => Given::COAT,
+            _ => return Some(self.clone()),
+        };
+        let replaced = [Given::ROUGHNESS, Given::METAL].map(|part| (given & varies).contains(part));
+        (!given.contains(varies)).then(|| Map { replaced, ..self.clone() })
     }
 }
 
 /// Pictures are told apart by where they are kept, which takes no time.
 impl PartialEq for Map {
     fn eq(&self, other: &Map) -> bool {
-        let rest =
-            |it: &Map| (it.slot, it.wraps, it.is_blocky, it.is_on_second_uvs, it.transform, it.strength);
+        let rest = |it: &Map| {
+            (it.slot, it.wraps, it.is_blocky, it.is_on_second_uvs, it.transform, it.strength, it.replaced)
+        };
         Arc::ptr_eq(&self.picture, &other.picture) && rest(self) == rest(other)
     }
 }

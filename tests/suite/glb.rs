@@ -284,10 +284,12 @@ fn materials_and_lights_give_the_same_pictures() {
         "plane(6); cube(0.5); if time > 0 { spot((1, 3, 0), angle: 0.5 + time / 2, strength: 9) }; sun(strength: 0.1)"
             .to_owned(),
         "figure(play(hide(load(\"stage.gltf\"), [\"Frame\", \"Dots\"])))".to_owned(),
+        "sun((0.3, 0.5, -1)); material(roughness: 1); scale(2); mesh(load(\"mapped.gltf\"))".to_owned(),
     ] {
         let folder = Folder::with(&format!("{view}{script}"));
         folder.write("a.png", std::fs::read(tile).unwrap());
         folder.write("stage.gltf", include_bytes!("../samples/stage.gltf"));
+        folder.write("mapped.gltf", include_bytes!("../anim/light/mapped.gltf"));
         folder.write("b.anim", format!("{view}figure(play(load(\"a.glb\")))"));
         folder.anim("render a.anim -o a.glb").succeeds();
         folder.anim("render a.anim -o a/%d.png").succeeds();

@@ -19,6 +19,7 @@ pub(crate) struct ShadedMap {
     is_on_second_uvs: bool,
     transform: Affine2,
     strength: f32,
+    replaced: [bool; 2],
 }
 
 /// A place in an image for each fragment, and how it changes from one pixel to the next, across and down.
@@ -67,8 +68,8 @@ fn turned<S: Simd>(matrix: Mat2, [u, v]: [Floats<S>; 2]) -> [Floats<S>; 2] {
 
 impl ShadedMap {
     pub(super) fn new(map: &Map, image: Arc<Texture>) -> ShadedMap {
-        let Map { slot, wraps, is_blocky, is_on_second_uvs, transform, strength, .. } = *map;
-        ShadedMap { image, is_blocky, slot, wraps, is_on_second_uvs, transform, strength }
+        let Map { slot, wraps, is_blocky, is_on_second_uvs, transform, strength, replaced, .. } = *map;
+        ShadedMap { image, is_blocky, slot, wraps, is_on_second_uvs, transform, strength, replaced }
     }
 
     /// What turns a slope in a normal map into one along the mesh's own coordinates, whichever way the image is
@@ -206,8 +207,12 @@ fn apply<S: Simd>(
             normal.normalized().or(lanes, Vectors::load(simd, rows)).store(rows);
         }
         Slot::RoughnessAndMetal => {
-            multiply(&mut substance.lobe.roughness, green, lanes);
-            multiply(&mut substance.metal, blue, lanes);
+            if !map.replaced[0] {
+                multiply(&mut substance.lobe.roughness, green, lanes);
+            }
+            if !map.replaced[1] {
+                multiply(&mut substance.metal, blue, lanes);
+            }
         }
         Slot::Occlusion => multiply(&mut surface.openness, (red - 1.0) * map.strength + 1.0, lanes),
         Slot::Specular => {

@@ -120,11 +120,13 @@ fn the_way_through_a_float_frame_gives_the_same_picture() {
         studio.scene.lighting.bloom = Some(Bloom { strength: f32::MIN_POSITIVE, size: 0.1 });
         assert_eq!(differences(&studio.render(), &direct), 0, "seed {seed} with bloom");
         studio.scene.lighting.bloom = None;
+        // With a lens, a sprite behind glass is blended for each sample, and without one for each pixel.
         studio.camera.focus.aperture = 1e-12;
-        // A lens takes what is transparent apart from the rest and puts it back, which can move a pixel a few levels.
-        let is_near =
-            |(a, b): (&[u8; 4], &[u8; 4])| (0..4).all(|channel| a[channel].abs_diff(b[channel]) <= 4);
-        assert!(studio.render().pixels.iter().zip(&direct.pixels).all(is_near), "seed {seed} with a lens");
+        assert!(differences(&studio.render(), &direct) <= 5, "seed {seed} with a lens and sprites");
+        studio.scene.world.sprites.clear();
+        let through_lens = studio.render();
+        studio.camera.focus.aperture = 0.0;
+        assert_eq!(differences(&through_lens, &studio.render()), 0, "seed {seed} with a lens");
     }
 }
 

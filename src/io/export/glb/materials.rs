@@ -1,7 +1,7 @@
 //! Writes materials, and their textures, samplers and images.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use glam::{Affine2, Vec2, Vec3};
 use serde_json::{Value, json};
@@ -10,7 +10,7 @@ use super::document::{Document, Usage};
 use super::forms::{Look, address};
 use crate::geometry::Mesh;
 use crate::io::export::png;
-use crate::scene::{Finish, Map, Material, Picture, Slot, Wrap};
+use crate::scene::{Finish, Map, Material, Slot, Wrap};
 
 /// The numbers that glTF has from OpenGL.
 const NEAREST: u32 = 9728;
@@ -31,8 +31,8 @@ enum Cover {
 
 #[derive(Default)]
 pub(super) struct Materials {
-    /// By the picture's address, which stays its own while the recording holds it.
-    images: HashMap<usize, (usize, Cover)>,
+    /// By the picture's address, which stays its own while the recording holds it, and its replaced channels.
+    images: HashMap<(usize, [bool; 2]), (usize, Cover)>,
 }
 
 impl Materials {
@@ -57,7 +57,7 @@ impl Materials {
         let is_partial = color[3] < 1.0 || mesh.colors.iter().any(|color| color.w < 1.0);
         let mut cover = if is_partial { Cover::Partial } else { Cover::Whole };
         for map in &maps {
-            let (image, own) = self.image(document, &map.picture);
+            let (image, own) = self.image(document, map);
             cover = if map.slot == Slot::Color { cover.max(own) } else { cover };
             *place_of(&mut json, map.slot) = texture_info(document, map, image, mesh);
         }
@@ -72,8 +72,12 @@ impl Materials {
         document.add_once("materials", json)
     }
 
-    fn image(&mut self, document: &mut Document, picture: &Arc<Picture>) -> (usize, Cover) {
-        *self.images.entry(address(picture)).or_insert_with(|| {
+    fn image(&mut self, document: &mut Document, map: &Map) -> (usize, Cover) {
+        *self.images.entry((address(&map.picture), map.replaced)).or_insert_with(|| {
+            let mut picture = Cow::Borrowed(&*map.picture);
+            for channel in [1, 2].into_iter().filter(|channel| map.replaced[channel - 1]) {
+                picture.to_mut().pixels.iter_mut().for_each(|pixel| pixel[channel] = u8::MAX);
+            }
             let of_pixel = |pixel: &[u8; 4]| match pixel[3] {
                 255 => Cover::Whole,
                 0 => Cover::Holed,

@@ -13,8 +13,8 @@ use crate::render::shade::surface::{Eye, Surface};
 /// A texel is between one and two *grains* across, and the filter reaches four grains to each side, whatever
 /// the level, so no seam shows between levels. This many grains make the picture's height.
 const GRAINS: f32 = 720.0;
-/// A point is slid along its surface towards the eye by up to this many grains. In a corner, that takes it away from
-/// the other wall, and from the light beyond.
+/// A point that is seen aslant is brought towards the eye by this many grains, through air that the eye has seen
+/// through. In a corner, that takes it away from the other wall, and from the light beyond.
 const SLIDE: f32 = 3.0;
 /// Where a lamp gives less light than this, its shadows' grains grow, up to the second times.
 const FAINT: f32 = 0.03;
@@ -109,7 +109,9 @@ impl Lookup {
             self.under_ground = bits(under_ground);
             let (normal, to_eye) =
                 (eye.facet(simd, surface).normalized(), Vectors::load(simd, &surface.to_eye));
-            let slide = to_eye.minus(normal.scaled(normal.dot(to_eye))).scaled(grain * SLIDE);
+            let facing = normal.dot(to_eye);
+            let slant = ((-(facing * facing) + 1.0) * 2.0).saturate().sqrt();
+            let slide = to_eye.scaled(slant * grain * SLIDE);
             point.plus(slide.transformed(from_eye)).store(&mut self.point);
             normal.transformed(from_eye).store(&mut self.normal);
             self.grain.store(grain);
