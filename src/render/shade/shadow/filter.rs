@@ -13,6 +13,8 @@ const CONTACT: (f32, f32) = (14.0, 40.0);
 const HARDEST: (f32, f32) = (0.55, 0.85);
 /// Something within this many grains touches the surface, and may make a [`crease`] with it.
 const TOUCHING: f32 = 4.0;
+/// A window that is lit by less than this share is not looked at for a crease, which leaves about half of it lit.
+const DIMMEST_CREASE: f32 = 0.05;
 
 impl Taps {
     /// Sets the `light` of those `lanes` that the page shadows at all, as a part of the `known` share of the window.
@@ -83,7 +85,7 @@ impl Taps {
         let [a, b, c, d] = unzip_fours(simd, hidden);
         let open = one - ((a + c) + (b + d));
         let (open, passing) = ((open / known).at_most(1.0), (open - veiled.load(simd)) / known);
-        let may_be_crease = grains.simd_lt(TOUCHING) & open.simd_gt(0.05) & open.simd_lt(HARDEST.1);
+        let may_be_crease = grains.simd_lt(TOUCHING) & open.simd_gt(DIMMEST_CREASE) & open.simd_lt(HARDEST.1);
         for lane in Ones(bits(edge & may_be_crease)) {
             let window = self.window(simd, tents, lane);
             creases.0[lane] = crease(&window, &page.depths, self.within(lane), self.grain.0[lane]);

@@ -34,7 +34,7 @@ pub(super) struct Lookup {
     /// The level times eight, plus the face.
     chart: LaneRow<i32>,
     page: [LaneRow<i32>; 2],
-    pub taps: Taps,
+    taps: Taps,
 }
 
 /// Points of surfaces in a shadow map.
@@ -145,12 +145,12 @@ impl Lookup {
 
     /// Takes out of the `waiting` lanes some that share a page, and gives them with it, if anything is on it.
     #[inline(always)]
-    pub fn next_page<'r, S: Simd>(
+    fn next_page<'r, S: Simd>(
         &self,
         simd: S,
         waiting: &mut u32,
         reader: &'r mut Reader,
-    ) -> Option<(&'r Page, u32)> {
+    ) -> Option<(&'r Page, Mask<S>)> {
         let first = Ones(*waiting).next()?;
         let (chart, column, row) = (self.chart.0[first], self.page[0].0[first], self.page[1].0[first]);
         let with_ground = self.under_ground >> first & 1 != 0;
@@ -166,7 +166,7 @@ impl Lookup {
             row,
             with_ground,
         };
-        Some((reader.atlas.page(simd, key, reader.pages)?, lanes))
+        Some((reader.atlas.page(simd, key, reader.pages)?, Mask::from_bitmask(simd, lanes.into())))
     }
 
     /// The share of the light that arrives, once placed, through the `known` share of each window.
@@ -175,7 +175,7 @@ impl Lookup {
         let (mut light, mut waiting) = (LaneRow([1.0; LANES]), self.lanes & bits(known.simd_gt(1e-4)));
         while waiting != 0 {
             if let Some((page, lanes)) = self.next_page(simd, &mut waiting, reader) {
-                self.taps.filter(simd, page, Mask::from_bitmask(simd, lanes.into()), known, &mut light);
+                self.taps.filter(simd, page, lanes, known, &mut light);
             }
         }
         light.load(simd)
@@ -193,7 +193,7 @@ impl Lookup {
         let (mut found, mut waiting) = (Blocked::<LaneRow>::default(), lanes & self.lanes);
         while waiting != 0 {
             if let Some((page, lanes)) = self.next_page(simd, &mut waiting, reader) {
-                self.taps.weigh(simd, page, Mask::from_bitmask(simd, lanes.into()), heights, &mut found);
+                self.taps.weigh(simd, page, lanes, heights, &mut found);
             }
         }
         let [by_any, from_band, from_next] = load(simd, &[found.by_any, found.from_band, found.from_next]);

@@ -40,7 +40,7 @@ pub(super) fn arriving<S: Simd>(
 ) -> Floats<S> {
     kernel!(simd, {
         let (grain, one) = (lookup.grain.load(simd), floats(simd, 1.0));
-        // In grains towards the light: from this height on, a thing begins to count in a band.
+        // A thing begins to count in a band at the height that gives half its penumbra: this many times that penumbra.
         let per_penumbra = (tangent.recip() * 0.5).at_most(1e6);
 
         let fine = lookup.locate(simd, reader.map, grain);
