@@ -27,6 +27,7 @@ impl Default for Options {
             input: None,
             updates_references: false,
             is_only_checked: false,
+            compiling: Default::default(),
         }
     }
 }

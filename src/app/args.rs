@@ -9,6 +9,7 @@ use super::values::{FrameRange, SequencePart};
 use crate::base::limits;
 use crate::base::limits::Limit;
 use crate::base::text_file::NamedEncoding;
+use crate::exec::Compiling;
 use crate::io::export::Exposure;
 use crate::runtime::script::Options;
 
@@ -91,12 +92,29 @@ pub(crate) struct Overrides {
     /// Replay keys and the mouse from a recording
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub input: Option<PathBuf>,
+    /// When to turn the script into machine code; it changes only the speed
+    #[arg(long, value_name = "WHEN", value_enum, default_value_t, hide_short_help = true)]
+    pub compile: Compile,
+}
+
+#[derive(ValueEnum, Clone, Copy, Debug, Default)]
+pub(crate) enum Compile {
+    /// Each function once it has run for a few milliseconds
+    #[default]
+    Hot,
+    Never,
+    Always,
 }
 
 impl Overrides {
     pub fn options(&self) -> Options {
-        let Overrides { set, size, samples, input } = self.clone();
-        Options { params: set, size, samples, input, ..Options::default() }
+        let Overrides { set, size, samples, input, compile } = self.clone();
+        let compiling = match compile {
+            Compile::Hot => Compiling::WhenHot,
+            Compile::Never => Compiling::Never,
+            Compile::Always => Compiling::Every(0),
+        };
+        Options { params: set, size, samples, input, compiling, ..Options::default() }
     }
 }
 

@@ -41,3 +41,11 @@ pub(crate) fn unit(hash: u64) -> f64 {
 pub(crate) fn draw(stream: u64, step: f64, count: f64) -> f64 {
     unit(combine_number(combine_number(stream, step), count))
 }
+
+/// The seeds that a test of generated scripts is to try, if `ANIM_SEEDS=first..end` says.
+#[cfg(test)]
+pub(crate) fn asked_seeds() -> Option<std::ops::Range<u64>> {
+    let text = std::env::var("ANIM_SEEDS").ok()?;
+    let ends = text.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
+    Some(ends.expect("write ANIM_SEEDS as 0..10000"))
+}

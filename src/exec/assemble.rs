@@ -11,7 +11,7 @@ use crate::ir::{
 };
 
 pub(super) fn assemble(function: &Function, natives: &[&'static Native]) -> Code {
-    let code = Code { registers: function.registers, ..Code::default() };
+    let code = Code { registers: function.registers, draws: function.draws, ..Code::default() };
     let mut assembler = Assembler { code, uses: Uses::of(function), natives, ..Assembler::default() };
     assembler.body(&function.body);
     assembler.code.result = assembler.gather(&function.result);
@@ -145,21 +145,15 @@ impl Assembler<'_> {
         }
     }
 
-    /// Reads an item of a global list or one of `self` without taking hold of the list, if that is all that `inst` is for.
-    /// Returns what is left to assemble.
+    /// Reads the count or an item of a global list or one of `self` without taking hold of the list, if that is all that
+    /// `inst` is for. Returns what is left to assemble.
     fn item_where_it_lies<'i>(
         &mut self,
         inst: &Instruction,
         rest: &'i [Instruction],
     ) -> Option<&'i [Instruction]> {
-        let [
-            Instruction::Item { list: Obj::Reg(list), path, to, .. },
-            Instruction::Release(released),
-            rest @ ..,
-        ] = rest
-        else {
-            return None;
-        };
+        let [reader, Instruction::Release(released), rest @ ..] = rest else { return None };
+        let [Obj::Reg(list)] = reader.refs_read() else { return None };
         let (source, held) = match *inst {
             Instruction::Own { start, ref to, .. } => (Source::Own(start.refs), to),
             Instruction::Global { global, start, ref to, site } => {
@@ -168,8 +162,12 @@ impl Assembler<'_> {
             _ => return None,
         };
         (list == released && held.nums.is_empty() && held.refs == (*list..*list + 1)).then_some(())?;
-        let item = self.item(source, path, to);
-        self.emit(item);
+        let read = match reader {
+            Instruction::Item { path, to, .. } => self.item(source, path, to),
+            Instruction::Count { to, .. } => Bytecode::Count { to: *to, list: Box::new(source) },
+            _ => return None,
+        };
+        self.emit(read);
         Some(rest)
     }
 
@@ -269,7 +267,9 @@ impl Assembler<'_> {
             Instruction::Unary { op, to, a } => Bytecode::Unary { op, to, a: self.reg(a) },
             Instruction::Binary { op, to, a, b } => return self.binary(op, to, a, b),
             Instruction::Get { to, var } => Bytecode::Get { to, var },
-            Instruction::Count { to, list: Obj::Reg(list) | Obj::Last(list) } => Bytecode::Count { to, list },
+            Instruction::Count { to, list: Obj::Reg(list) | Obj::Last(list) } => {
+                Bytecode::Count { to, list: Box::new(Source::Reg(list)) }
+            }
             Instruction::Count { to, list: Obj::Const(ref list) } => {
                 Bytecode::Move { to, a: self.reg(Num::Const(list.list().len as f64)) }
             }

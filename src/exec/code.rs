@@ -35,7 +35,7 @@ pub(super) enum Bytecode {
     Charge { work: u32, target: Target, site: Option<SiteId> },
     Get { to: Reg, var: Var },
     Own { to: Reg, slot: u32 },
-    Count { to: Reg, list: Reg },
+    Count { to: Reg, list: Box<Source> },
     Item(Box<Item>),
     SetItem(Box<SetItem>),
     Call(Box<Call>),
@@ -119,4 +119,13 @@ pub(super) struct Code {
     pub result: Gather,
     /// What a call counts as.
     pub work: u32,
+    pub draws: bool,
+}
+
+impl Code {
+    /// What the register always holds, if it is a constant's.
+    pub fn constant(&self, reg: Reg) -> Option<f64> {
+        let constants = self.constants.as_flattened();
+        (reg as usize + constants.len()).checked_sub(self.registers.nums).map(|at| constants[at])
+    }
 }

@@ -8,7 +8,7 @@ use super::growing::append;
 use super::items::{read_numbers, write_numbers};
 use super::machine::{Registers, known_global};
 use super::placement::Drawing;
-use super::{Fault, Machine, Native, Outcome, Program, whereabouts};
+use super::{Fault, Machine, Native, Outcome, Program, Run, whereabouts};
 use crate::base::{Pass, Span, limits, random};
 use crate::ir::{
     Captured, FunctionId, Holder, Layout, List, Module, Obj, Part, Ref, Regs, SiteId, Traits, Type, Value,
@@ -16,18 +16,16 @@ use crate::ir::{
 };
 
 /// A call in progress.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Activation {
     pub function: FunctionId,
     /// Of the instruction after the one being run.
     pub next: usize,
     pub base: Layout,
-    /// Where its result goes, if that is one number: an index into all the registers.
-    number_to: usize,
 }
 
 /// Limits and interruptions are looked at once in this many units of work.
-const WORK_BETWEEN_CHECKS: u64 = 1 << 14;
+pub(super) const WORK_BETWEEN_CHECKS: u64 = 1 << 14;
 
 /// Calls that hold more registers than this, on average, cannot go as deep as others.
 const REGISTERS_PER_CALL: usize = 320;
@@ -49,7 +47,7 @@ impl Machine {
                 self.registers.refs[base.refs..][..args.refs.len()].clone_from_slice(args.refs);
                 // Values that read values nest on the native stack, as deep as the script is long.
                 stacker::maybe_grow(128 << 10, 4 << 20, || {
-                    self.interpret(program, &Activation { function, next: 0, base, number_to: 0 })
+                    self.interpret(&run, &Activation { function, next: 0, base })
                 })
             });
         if let Err(mut fault) = outcome {
@@ -71,14 +69,27 @@ impl Machine {
         outcome
     }
 
-    fn interpret(&mut self, program: &Program, first: &Activation) -> Outcome<()> {
+    fn interpret(&mut self, run: &Run, first: &Activation) -> Outcome<()> {
+        let program = &*run.program;
         // Nothing may borrow this, or it could not stay in the processor's registers.
         let mut now = *first;
         // Stands for the native caller, so that calls from built-ins and values count towards the depth.
         self.registers.calls.push(now);
         let depth = self.registers.calls.len();
         let mut code = &program.code[now.function.0 as usize];
+        // At the start of a function, or of a turn of a loop.
+        macro_rules! arrive {
+            ($work:expr) => {
+                self.registers.until_sample -= i64::from($work);
+                if self.registers.until_sample < 0 || run.routines.has(now.function) {
+                    now = self.run_compiled(run, now)?;
+                    code = &program.code[now.function.0 as usize];
+                }
+            };
+        }
+        arrive!(code.work);
         loop {
+            let (is_compiled, mut is_due) = (run.routines.has(now.function), false);
             let (regs, bytecode) = (&mut self.registers.nums[now.base.nums..], &code.bytecode[..]);
             let refs = &mut self.registers.refs[now.base.refs..];
             let instr = loop {
@@ -87,6 +98,21 @@ impl Machine {
                 macro_rules! r {
                     ($reg:expr) => {
                         regs[$reg as usize]
+                    };
+                }
+                macro_rules! list_in {
+                    ($source:expr) => {
+                        match $source {
+                            Source::Reg(reg) => &refs[reg as usize],
+                            Source::Const(ref list) => list,
+                            Source::Own(slot) => &self.me.row.refs[slot],
+                            Source::Global { global, slot, .. } => {
+                                match known_global(run, &self.clock.moments, global) {
+                                    Some(value) => &value.refs[slot],
+                                    None => break instr,
+                                }
+                            }
+                        }
                     };
                 }
                 let mut jump_if = |holds: bool, target: Target| {
@@ -115,21 +141,10 @@ impl Machine {
                     Bytecode::JumpEqual { when, a, b, target } => jump_if((r!(a) == r!(b)) == when, target),
                     Bytecode::Get { to, var } => r!(to) = self.clock.vars[var as usize],
                     Bytecode::Own { to, slot } => r!(to) = self.me.row.nums[slot as usize],
-                    Bytecode::Count { to, list } => r!(to) = refs[list as usize].list().len as f64,
+                    Bytecode::Count { to, ref list } => r!(to) = list_in!(**list).list().len as f64,
                     Bytecode::Item(ref item) => {
-                        let list = match item.list {
-                            _ if !item.to.refs.is_empty() => break instr,
-                            Source::Reg(reg) => &refs[reg as usize],
-                            Source::Const(ref list) => list,
-                            Source::Own(slot) => &self.me.row.refs[slot],
-                            Source::Global { global, slot, .. } => {
-                                match known_global(&self.run, &self.clock.moments, global) {
-                                    Some(value) => &value.refs[slot],
-                                    None => break instr,
-                                }
-                            }
-                        };
-                        if read_numbers(item, list, regs).is_none() {
+                        if !item.to.refs.is_empty() || read_numbers(item, list_in!(item.list), regs).is_none()
+                        {
                             break instr;
                         }
                     }
@@ -144,10 +159,12 @@ impl Machine {
                         }
                     }
                     Bytecode::Charge { target, work, .. } => {
-                        jump_if(true, target);
-                        if is_check_due(&mut self.budget.work, work) {
+                        is_due = is_check_due(&mut self.budget.work, work);
+                        if is_due || is_compiled || self.registers.until_sample < i64::from(work) {
                             break instr;
                         }
+                        self.registers.until_sample -= i64::from(work);
+                        jump_if(true, target);
                     }
                     Bytecode::Call(_)
                     | Bytecode::Return
@@ -174,8 +191,8 @@ impl Machine {
                         self.registers.copy_refs(&call.args, now.base, base);
                     }
                     self.registers.calls.push(now);
-                    let number_to = now.base.nums + call.to.nums.start as usize;
-                    (now, code) = (Activation { function: call.function, next: 0, base, number_to }, callee);
+                    (now, code) = (Activation { function: call.function, next: 0, base }, callee);
+                    arrive!(code.work);
                 }
                 Bytecode::ReturnNumber { a } => {
                     let (number, is_last) = (regs[*a as usize], self.registers.calls.len() == depth);
@@ -185,8 +202,11 @@ impl Machine {
                         self.registers.out.nums.push(number);
                         return Ok(());
                     }
-                    (self.registers.nums[now.number_to], self.registers.top) = (number, now.base);
+                    self.registers.top = now.base;
                     (now, code) = (caller, &program.code[caller.function.0 as usize]);
+                    if let Bytecode::Call(call) = &code.bytecode[now.next - 1] {
+                        self.registers.nums[now.base.nums + call.to.nums.start as usize] = number;
+                    }
                 }
                 Bytecode::Return => {
                     let is_last = self.registers.calls.len() == depth;
@@ -196,46 +216,65 @@ impl Machine {
                         let Registers { nums, refs, out, .. } = &mut self.registers;
                         gather(&code.result, &nums[now.base.nums..], &mut refs[now.base.refs..], out);
                     } else if let Bytecode::Call(call) = &caller_code.bytecode[caller.next - 1] {
-                        self.registers.copy(&code.result, now.base, caller.base + start_of(&call.to));
+                        self.registers.copy(&code.result, now.base, caller.base + call.to.start());
                     }
-                    if code.registers.refs > 0 {
-                        // A skipped `Look` or an early return may have left some.
-                        self.registers.refs[now.base.refs..][..code.registers.refs].fill(Ref::Empty);
-                    }
+                    self.registers.close(code, now.base);
                     if is_last {
                         return Ok(());
                     }
                     self.registers.top = now.base;
                     (now, code) = (caller, caller_code);
                 }
-                Bytecode::Item(item) => self.read_item(&program.module, item, now.base)?,
-                Bytecode::SetItem(set) => self.set_item(&program.module, set, now.base)?,
-                Bytecode::Slow(slow) => match **slow {
-                    Slow::SkipBefore { pass, target } => {
-                        if pass == Pass::Measure {
-                            self.drawing.canvas.settle_node();
-                        }
-                        if self.drawing.canvas.pass < pass {
-                            now.next = target as usize;
-                        }
-                    }
-                    _ => {
-                        self.slow(program, slow, now.base)?;
-                        if self.drawing.origins.is_some() || program.follows_nodes {
-                            self.trace(now);
-                        }
-                    }
-                },
-                Bytecode::Charge { site, .. } => {
-                    let blamed = |fault| {
-                        site.iter()
-                            .fold(fault, |fault: Fault, site| fault.through(&program.module, *site, None))
-                    };
-                    self.budget.check_work().map_err(blamed)?;
+                Bytecode::Count { list, .. } => {
+                    self.work_out(&program.module, list)?;
+                    now.next -= 1;
                 }
-                _ => unreachable!("the inner loop runs the others"),
+                Bytecode::Charge { work, target, site } => {
+                    if is_due {
+                        let blame = |fault: Fault, site: &SiteId| fault.through(&program.module, *site, None);
+                        self.budget.check_work().map_err(|fault| site.iter().fold(fault, blame))?;
+                    }
+                    if std::mem::replace(&mut now.next, *target as usize) > *target as usize {
+                        arrive!(*work);
+                    } else {
+                        self.registers.until_sample -= i64::from(*work);
+                    }
+                }
+                _ => {
+                    let jumps = self.run_apart(program, instr, now.base)?;
+                    match instr {
+                        Bytecode::Slow(slow) if let Slow::SkipBefore { target, .. } = **slow => {
+                            now.next = if jumps { target as usize } else { now.next }
+                        }
+                        Bytecode::Slow(_) if self.is_traced(program, code) => self.trace(now),
+                        _ => {}
+                    }
+                }
             }
         }
+    }
+
+    /// Runs an instruction that needs more than number registers. Returns whether it jumps.
+    #[inline(always)]
+    pub(super) fn run_apart(
+        &mut self,
+        program: &Program,
+        instruction: &Bytecode,
+        base: Layout,
+    ) -> Outcome<bool> {
+        match instruction {
+            Bytecode::Item(item) => self.read_item(&program.module, item, base)?,
+            Bytecode::SetItem(set) => self.set_item(&program.module, set, base)?,
+            Bytecode::Slow(slow) if let Slow::SkipBefore { pass, .. } = **slow => {
+                if pass == Pass::Measure {
+                    self.drawing.canvas.settle_node();
+                }
+                return Ok(self.drawing.canvas.pass < pass);
+            }
+            Bytecode::Slow(slow) => self.slow(program, slow, base)?,
+            _ => unreachable!("`interpret` runs the others itself"),
+        }
+        Ok(false)
     }
 
     #[inline(never)]
@@ -325,7 +364,7 @@ impl Machine {
                 self.enter(frame, is_shot, moves_self).map_err(at(site))?;
             }
             Slow::Leave => self.leave(),
-            Slow::SkipBefore { .. } => unreachable!("`interpret` does the jumps"),
+            Slow::SkipBefore { .. } => unreachable!("`run_apart` sees to it"),
         }
         Ok(())
     }
@@ -364,7 +403,22 @@ impl Registers {
         {
             self.grow(drawing)?;
         }
-        let constants = self.nums[self.top.nums - 4 * code.constants.len()..self.top.nums].as_chunks_mut().0;
+        self.fill_constants(code, base);
+        Ok(())
+    }
+
+    /// Lets go of the references that a skipped `Look` or an early return may have left.
+    #[inline(always)]
+    pub fn close(&mut self, code: &Code, base: Layout) {
+        if code.registers.refs > 0 {
+            self.refs[base.refs..][..code.registers.refs].fill(Ref::Empty);
+        }
+    }
+
+    #[inline(always)]
+    pub fn fill_constants(&mut self, code: &Code, base: Layout) {
+        let end = base.nums + code.registers.nums;
+        let constants = self.nums[end - 4 * code.constants.len()..end].as_chunks_mut().0;
         // Short runs are copied in line; one of unknown length takes a call.
         match (constants, &code.constants[..]) {
             ([], _) => {}
@@ -375,7 +429,6 @@ impl Registers {
             }
             (to, all) => to.copy_from_slice(all),
         }
-        Ok(())
     }
 
     #[cold]
@@ -410,7 +463,7 @@ impl Registers {
     }
 
     #[inline(never)]
-    fn copy_refs(&mut self, value: &Gather, from: Layout, to: Layout) {
+    pub fn copy_refs(&mut self, value: &Gather, from: Layout, to: Layout) {
         for (at, obj) in value.refs.iter().enumerate() {
             self.refs[to.refs + at] = take(obj, &mut self.refs[from.refs..]);
         }
@@ -458,10 +511,6 @@ fn push_numbers(list: &mut Ref, item: &Gather, nums: &[f64]) -> bool {
     item.nums.iter().for_each(|reg| list.items.nums.push(nums[*reg as usize]));
     list.len += 1;
     true
-}
-
-fn start_of(regs: &Regs) -> Layout {
-    Layout { nums: regs.nums.start as usize, refs: regs.refs.start as usize }
 }
 
 #[inline(always)]

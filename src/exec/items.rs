@@ -9,6 +9,9 @@ use super::machine::{Registers, known_global};
 use super::{Fault, Machine, Outcome, whereabouts};
 use crate::ir::{Holder, Layout, List, Module, Part, Ref, View, show_number};
 
+/// Added to this, a whole number is left in the low bits, which is quicker than converting it there and back.
+pub(super) const WHOLE_SHIFT: f64 = (3u64 << 51) as f64;
+
 /// Where `index` is in the list; a negative one counts from the end.
 #[inline]
 pub(crate) fn position(list: &List, index: f64) -> Outcome<usize> {
@@ -17,12 +20,10 @@ pub(crate) fn position(list: &List, index: f64) -> Outcome<usize> {
 
 #[inline(always)]
 fn place_of(list: &List, index: f64) -> Option<usize> {
-    // Added to this, a whole number is left in the low bits, which is quicker than converting it there and back.
-    const SHIFT: f64 = (3u64 << 51) as f64;
-    let shifted = index + SHIFT;
-    let whole = shifted.to_bits().wrapping_sub(SHIFT.to_bits()) as i64;
+    let shifted = index + WHOLE_SHIFT;
+    let whole = shifted.to_bits().wrapping_sub(WHOLE_SHIFT.to_bits()) as i64;
     let at = if whole < 0 { whole + list.len as i64 } else { whole } as usize;
-    (shifted - SHIFT == index && at < list.len).then_some(at)
+    (shifted - WHOLE_SHIFT == index && at < list.len).then_some(at)
 }
 
 #[cold]
@@ -116,11 +117,16 @@ pub(crate) fn replace_item(list: &mut Ref, place: usize, item: View, budget: &mu
 }
 
 impl Machine {
+    /// For a global list that has not been worked out yet.
+    #[inline(never)]
+    pub(super) fn work_out(&mut self, module: &Module, list: &Source) -> Outcome<()> {
+        let Source::Global { global, site, .. } = *list else { return Ok(()) };
+        self.compute_global(global).map_err(|fault| fault.through(module, site, None))
+    }
+
     #[inline(never)]
     pub(super) fn read_item(&mut self, module: &Module, item: &Item, base: Layout) -> Outcome<()> {
-        if let Source::Global { global, site, .. } = item.list {
-            self.compute_global(global).map_err(|fault| fault.through(module, site, None))?;
-        }
+        self.work_out(module, &item.list)?;
         let Registers { nums, refs, out, .. } = &mut self.registers;
         let (nums, refs) = (&mut nums[base.nums..], &mut refs[base.refs..]);
         let mut list = match &item.list {

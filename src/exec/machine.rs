@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use super::actors::{CurrentIndividual, Spawn};
 use super::budget::Budget;
@@ -59,6 +59,12 @@ pub(super) struct Registers {
     /// The first that no call in progress uses.
     pub top: Layout,
     pub calls: Vec<Activation>,
+    /// The steps that the interpreter has to go before it notes which function is hot.
+    pub until_sample: i64,
+    /// How many `calls` machine code may make there be.
+    pub deepest: usize,
+    /// An error or a panic on its way out through machine code.
+    pub failure: Option<Result<Fault, Mutex<Box<dyn Any + Send>>>>,
     pub columns: Option<Box<Columns>>,
     /// A native's arguments, and its or a function's result.
     pub args: Value,

@@ -10,6 +10,7 @@ mod assemble;
 mod budget;
 mod code;
 mod columns;
+mod compiled;
 mod context;
 mod control;
 mod crowd;
@@ -28,6 +29,7 @@ pub(crate) mod state;
 pub(crate) mod whereabouts;
 
 pub(crate) use actors::Spawn;
+pub(crate) use compiled::Compiling;
 pub(crate) use context::CallContext;
 pub(crate) use control::Control;
 pub(crate) use crowd::Execution;

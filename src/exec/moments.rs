@@ -1,7 +1,7 @@
 //! What is known of each frame that one request visits, and moving between those frames.
 
 use std::any::Any;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::actors::CurrentIndividual;
@@ -31,7 +31,7 @@ pub(super) struct Moments {
     /// The first `used` belong to this request; the rest are kept for their memory.
     all: Vec<Moment>,
     used: usize,
-    by_frame: HashMap<u64, usize>,
+    by_frame: BTreeMap<u64, usize>,
     now: usize,
     next_to_drop: usize,
     pub departures: Vec<Departure>,

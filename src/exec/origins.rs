@@ -5,10 +5,10 @@
 
 use std::ops::Range;
 
-use super::Machine;
 use super::code::{Bytecode, Code, Slow};
 use super::interpret::Activation;
 use super::placement::Drawing;
+use super::{Machine, Program};
 use crate::base::random::{combine, combine_number};
 use crate::ir::actor::slot;
 use crate::ir::{ActorId, Reg};
@@ -29,7 +29,7 @@ pub(super) struct Loop {
 fn loops_of(code: &Code) -> Vec<Loop> {
     let found = code.bytecode.array_windows().enumerate().filter_map(|(at, pair)| match *pair {
         [Bytecode::Add { to, a, b }, Bytecode::Charge { target, .. }]
-            if to == a && is_one(code, b) && target as usize <= at =>
+            if to == a && code.constant(b) == Some(1.0) && target as usize <= at =>
         {
             let body = target as usize..at;
             Some(Loop { within: body.start + 1..at + 1, counter: to, individual: individual(code, body, to) })
@@ -37,11 +37,6 @@ fn loops_of(code: &Code) -> Vec<Loop> {
         _ => None,
     });
     found.collect()
-}
-
-fn is_one(code: &Code, reg: Reg) -> bool {
-    let constants = code.constants.as_flattened();
-    (reg as usize + constants.len()).checked_sub(code.registers.nums).is_some_and(|at| constants[at] == 1.0)
 }
 
 fn individual(code: &Code, body: Range<usize>, counter: Reg) -> Option<(usize, Reg, ActorId)> {
@@ -64,6 +59,12 @@ fn individual(code: &Code, body: Range<usize>, counter: Reg) -> Option<(usize, R
 }
 
 impl Machine {
+    /// Whether anything asks for the origins of what this code draws.
+    #[inline(always)]
+    pub(super) fn is_traced(&self, program: &Program, code: &Code) -> bool {
+        code.draws && (self.drawing.origins.is_some() || program.follows_nodes)
+    }
+
     /// Gives an origin to whatever the instruction that `now` has just run drew or opened.
     pub(super) fn trace(&mut self, now: Activation) {
         if self.run.program.follows_nodes

@@ -3,8 +3,9 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
+use super::compiled::Routines;
 use super::state::input::Recording;
-use super::{Execution, Program};
+use super::{Compiling, Execution, Program};
 use crate::geometry::color::Color;
 use crate::ir::Value;
 
@@ -12,6 +13,7 @@ pub(crate) struct Run {
     pub program: Arc<Program>,
     /// By global; filled for the constant ones as they are first read.
     pub(super) constants: Vec<OnceLock<Value>>,
+    pub(super) routines: Routines,
     /// Settled while loading: first the seed, which the other settings may need.
     pub seed: OnceLock<u64>,
     pub settings: OnceLock<Settings>,
@@ -39,10 +41,11 @@ pub(crate) struct Settings {
 }
 
 impl Run {
-    pub fn new(program: Arc<Program>) -> Run {
+    pub fn new(program: Arc<Program>, compiling: Compiling) -> Run {
+        let routines = Routines::new(compiling, program.code.len());
         let constants = program.module.globals.iter().map(|_| OnceLock::new()).collect();
         let (seed, settings, execution, has_fallen_back, recording) = Default::default();
-        Run { program, constants, seed, settings, execution, has_fallen_back, recording }
+        Run { program, constants, routines, seed, settings, execution, has_fallen_back, recording }
     }
 
     pub(super) fn note_fallback(&self) {
@@ -54,6 +57,11 @@ impl Run {
     pub fn is_all_in_columns(&self) -> bool {
         self.program.plans.iter().filter_map(OnceLock::get).all(Option::is_some)
             && !self.has_fallen_back.load(Ordering::Relaxed)
+    }
+
+    #[cfg(test)]
+    pub fn compiled_functions(&self) -> usize {
+        self.routines.count()
     }
 
     pub fn recording(&self) -> RwLockReadGuard<'_, Recording> {

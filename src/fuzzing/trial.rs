@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::base::{Assets, Files, SourceFile, limits};
 use crate::compiler::check;
 use crate::compiler::check::{Report, Request};
-use crate::exec::Outcome;
+use crate::exec::{Compiling, Outcome};
 use crate::ir::Notation;
 use crate::library::LANGUAGE;
 use crate::runtime::script::{Error, Options, Script};
@@ -59,7 +59,23 @@ pub(super) fn check(text: String, queries: &[String]) -> Report {
 
 /// Compiles, evaluates, steps and draws. Gives the first error, but goes on to what does not depend on it.
 pub(super) fn run(files: Arc<dyn Files>, file: SourceFile, queries: &[String]) -> Result<(), Error> {
-    let options = Options { assets: Arc::new(Assets::of(files)), size: Some((24, 16)), ..Options::default() };
+    watch(files, file, queries, Compiling::WhenHot, &mut Vec::new())
+}
+
+/// The same, and notes in `seen` each value and picture, with the work that it took.
+pub(super) fn watch(
+    files: Arc<dyn Files>,
+    file: SourceFile,
+    queries: &[String],
+    compiling: Compiling,
+    seen: &mut Vec<String>,
+) -> Result<(), Error> {
+    let options = Options {
+        assets: Arc::new(Assets::of(files)),
+        size: Some((24, 16)),
+        compiling,
+        ..Options::default()
+    };
     let script = Script::compile(file, &options, queries)?;
     let mut world = World::new(&script);
     let mut outcomes: Vec<Outcome<()>> = Vec::new();
@@ -67,9 +83,12 @@ pub(super) fn run(files: Arc<dyn Files>, file: SourceFile, queries: &[String]) -
         for query in 0..queries.len() {
             let shown =
                 |value| [Notation::Exact, Notation::Json].map(|it| crate::ir::Typed::show(&value, it));
-            outcomes.push(world.value(query, frame).map(shown).map(drop));
+            outcomes.push(world.value(query, frame).map(shown).map(|shown| seen.extend(shown)));
+            seen.push(world.work_done().to_string());
         }
-        outcomes.push(draw(&mut world, frame));
+        let mut picture = Picture::default();
+        outcomes.push(draw(&mut world, frame, &mut picture));
+        seen.push(format!("{:?} {}", picture.pixels, world.work_done()));
     }
     // A later test would be a long seek.
     let early =
@@ -79,14 +98,13 @@ pub(super) fn run(files: Arc<dyn Files>, file: SourceFile, queries: &[String]) -
 }
 
 /// The default view is fitted to seconds of simulation, so a script with actors is fitted to this frame alone.
-fn draw(world: &mut World, frame: f64) -> Outcome<()> {
-    let mut picture = Picture::default();
+fn draw(world: &mut World, frame: f64, picture: &mut Picture) -> Outcome<()> {
     if world.script().parts().run.program.birth_order.is_empty() {
-        return world.picture(frame, &mut picture);
+        return world.picture(frame, picture);
     }
     let settings = world.render_settings();
     let scene = world.nodes(frame)?.1;
     let camera = scene.camera.unwrap_or_else(|| crate::render::DefaultView::of(scene, 1.5).camera);
-    crate::render::Renderer::default().render(scene, &camera, &settings, &mut picture);
+    crate::render::Renderer::default().render(scene, &camera, &settings, picture);
     Ok(())
 }

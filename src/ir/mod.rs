@@ -1,4 +1,4 @@
-//! The structured form that both interpreters are built from.
+//! The structured form that every back end is built from.
 //!
 //! Values are taken apart here: a vector is three separate numbers and a record is its fields, so there are
 //! few instructions, and what nothing reads is never computed.
@@ -34,7 +34,7 @@ use crate::base::{Pass, Span};
 
 pub(crate) type Reg = u32;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct FunctionId(pub u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -176,6 +176,7 @@ pub(crate) struct Function {
     /// It does not use `self`, random numbers or the pen, and does not print.
     pub only_computes: bool,
     pub prints: bool,
+    pub draws: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -250,6 +251,10 @@ impl Operands {
 }
 
 impl Regs {
+    pub fn start(&self) -> Layout {
+        Layout { nums: self.nums.start as usize, refs: self.refs.start as usize }
+    }
+
     pub fn operands(&self) -> Operands {
         Operands {
             nums: self.nums.clone().map(Num::Reg).collect(),

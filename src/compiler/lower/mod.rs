@@ -118,7 +118,8 @@ impl Lowering<'_> {
             let beyond = Effects::SELF | Effects::RANDOM | Effects::DRAWS | Effects::PRINTS | Effects::ACTS;
             let (only_computes, prints) =
                 (!body.value.effects.intersects(beyond), body.value.effects.contains(Effects::PRINTS));
-            self.module.functions[function.0 as usize] = Function { only_computes, prints, ..built };
+            let draws = body.value.effects.contains(Effects::DRAWS);
+            self.module.functions[function.0 as usize] = Function { only_computes, prints, draws, ..built };
         }
     }
 

@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 
 use super::arithmetic::{Arithmetic, Column};
 use super::fuse::{forward_constants, fuse};
+use super::kernels::{Kernel, find_kernels};
 use super::plan::{Plan, Step, VARS};
 use crate::ir::Var;
 
@@ -23,11 +24,13 @@ fn events<'a>(steps: &'a mut [Step], all: &mut Vec<Event<'a>>) {
     let instruction = |reads, writes| Event::Instruction { reads, writes, is_copy: false };
     for step in steps {
         match step {
-            Step::Arithmetic(run) => all.extend(run.iter_mut().map(|arithmetic| {
-                let is_copy = matches!(arithmetic, Arithmetic::Copy { .. } | Arithmetic::Move { .. });
-                let (reads, to) = arithmetic.columns();
-                Event::Instruction { reads, writes: vec![to], is_copy }
-            })),
+            Step::Arithmetic(run) | Step::Kernel(Kernel { code: run, .. }) => {
+                all.extend(run.iter_mut().map(|arithmetic| {
+                    let is_copy = matches!(arithmetic, Arithmetic::Copy { .. } | Arithmetic::Move { .. });
+                    let (reads, to) = arithmetic.columns();
+                    Event::Instruction { reads, writes: vec![to], is_copy }
+                }))
+            }
             Step::Action { args, to, .. } => {
                 all.push(instruction(args.nums.iter_mut().collect(), to.nums.iter_mut().collect()))
             }
@@ -127,14 +130,12 @@ pub(super) fn allocate(plan: &mut Plan) {
     each_run(&mut plan.steps, &mut drop_idle_copies);
     each_run(&mut plan.steps, &mut |run| forward_constants(run, &|column| finite.contains(&column)));
 
-    let mut uses = vec![(0, 0); places.len()];
-    for event in events_of(&mut plan.steps) {
-        if let Event::Instruction { reads, writes, .. } = event {
-            reads.iter().for_each(|column| uses[**column].0 += 1);
-            writes.iter().for_each(|column| uses[**column].1 += 1);
-        }
-    }
+    let uses = count_uses(&mut plan.steps, places.len());
     each_run(&mut plan.steps, &mut |run| fuse(run, &|column| !is_fixed[column] && uses[column] == (1, 1)));
+    let uses = count_uses(&mut plan.steps, places.len());
+    let mentions =
+        |column: Column| if is_fixed[column] { usize::MAX } else { uses[column].0 + uses[column].1 };
+    find_kernels(&mut plan.steps, &mentions, &mut 0);
     let mut all = events_of(&mut plan.steps);
 
     let lives = lives(&all, places.len()).into_iter().enumerate().filter(|(column, _)| !is_fixed[*column]);
@@ -156,6 +157,18 @@ pub(super) fn allocate(plan: &mut Plan) {
     plan.size.nums = size;
 }
 
+/// By register, how often it is read and how often written.
+fn count_uses(steps: &mut [Step], columns: usize) -> Vec<(usize, usize)> {
+    let mut uses = vec![(0, 0); columns];
+    for event in events_of(steps) {
+        if let Event::Instruction { reads, writes, .. } = event {
+            reads.iter().for_each(|column| uses[**column].0 += 1);
+            writes.iter().for_each(|column| uses[**column].1 += 1);
+        }
+    }
+    uses
+}
+
 fn drop_idle_copies(run: &mut Vec<Arithmetic>) {
     run.retain(|it| !matches!(it, Arithmetic::Copy { to, a } | Arithmetic::Move { to, a } if to == a));
 }
@@ -168,7 +181,7 @@ fn each_run(steps: &mut [Step], change: &mut impl FnMut(&mut Vec<Arithmetic>)) {
                 [then, otherwise].into_iter().for_each(|body| each_run(body, change))
             }
             Step::Loop(body, _) | Step::Block(_, body) => each_run(body, change),
-            Step::Action { .. } | Step::Draw { .. } | Step::Exit(_) | Step::GiveUp => {}
+            Step::Kernel(_) | Step::Action { .. } | Step::Draw { .. } | Step::Exit(_) | Step::GiveUp => {}
         }
     }
 }

@@ -25,13 +25,22 @@ static SPREAD: [[u64; BLOCK]; 256] = {
 /// An index into the number registers.
 pub(super) type Column = usize;
 
+/// The block to spare keeps the same lanes of many columns from all wanting one set of the cache.
 #[derive(Clone)]
-#[repr(align(64))]
-pub(super) struct Lanes([[f64; BLOCK]; BLOCKS]);
+#[repr(C, align(64))]
+pub(super) struct Lanes([[f64; BLOCK]; BLOCKS], [f64; BLOCK]);
 
 impl Lanes {
     pub const fn splat(number: f64) -> Lanes {
-        Lanes([[number; BLOCK]; BLOCKS])
+        Lanes([[number; BLOCK]; BLOCKS], [0.0; BLOCK])
+    }
+
+    /// Sets all the bits of the mask's lanes, and none of the others'.
+    #[cfg(target_arch = "x86_64")]
+    pub fn spread(&mut self, mask: Mask) {
+        for (block, byte) in self.0.iter_mut().zip(mask.to_le_bytes()) {
+            *block = SPREAD[usize::from(byte)].map(f64::from_bits);
+        }
     }
 }
 
@@ -51,8 +60,8 @@ impl std::ops::DerefMut for Lanes {
     }
 }
 
-/// Moves and stores leave the lanes outside the mask as they were. A copy, and what is computed once, fill them all.
-/// The others leave anything there.
+/// Moves and stores leave the lanes outside the mask as they were. A copy, and what is computed once, also fill the
+/// first lane. Otherwise anything may be left there.
 #[derive(Clone, Copy, Debug)]
 #[rustfmt::skip]
 pub(super) enum Arithmetic {
@@ -156,7 +165,7 @@ fn holds_with<S: Simd>(simd: S, comparison: BinaryOp, a: &Lanes, b: &Lanes) -> M
 fn compute_with<S: Simd>(simd: S, code: &[Arithmetic], columns: &mut [Lanes], mask: Mask) -> bool {
     let (zero, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
     let (bytes, in_use) = (mask.to_le_bytes(), Blocks::of(mask));
-    // Of all that is stored. If it overflows by itself, the bytecode finds that nothing is wrong.
+    // It stays zero while all that is stored is finite.
     let mut total = zero;
     macro_rules! each {
         ($to:ident, |$($name:ident),+ $(; $active:ident)?| $result:expr) => {{
@@ -188,12 +197,12 @@ fn compute_with<S: Simd>(simd: S, code: &[Arithmetic], columns: &mut [Lanes], ma
                 (Write::Masked, false) => each!($to, |$($name),+, $to; active| choose(active, $result, $to)),
                 (Write::Finite, true) => each!($to, |$($name),+| {
                     let result = $result;
-                    sums = [sums[1] + result, sums[0]];
+                    sums = [sums[1] + result * zero, sums[0]];
                     result
                 }),
                 (Write::Finite, false) => each!($to, |$($name),+, $to; active| {
                     let result = $result;
-                    sums = [sums[1] + choose(active, result, zero), sums[0]];
+                    sums = [sums[1] + choose(active, result * zero, zero), sums[0]];
                     choose(active, result, $to)
                 }),
             }
@@ -239,7 +248,7 @@ fn compute_with<S: Simd>(simd: S, code: &[Arithmetic], columns: &mut [Lanes], ma
             },
         }
     }
-    (total * zero).simd_eq(zero).all_true()
+    total.simd_eq(zero).all_true()
 }
 
 #[inline(always)]
@@ -263,10 +272,10 @@ fn lane_by_lane(instruction: Arithmetic, columns: &mut [Lanes], mask: Mask) {
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use super::*;
 
-    const AWKWARD: [f64; 11] = [
+    pub(in crate::exec::columns) const AWKWARD: [f64; 11] = [
         0.0,
         -0.0,
         1.0,

@@ -12,6 +12,7 @@
 mod allocate;
 mod arithmetic;
 mod fuse;
+mod kernels;
 mod plan;
 mod planner;
 mod replay;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::arithmetic::{Arithmetic, Column, Test};
+use super::kernels::{Kernel, Kernels};
 use crate::exec::Native;
 use crate::exec::state::RowsMut;
 use crate::ir::{ActorId, FunctionId, GlobalId, Layout, Ref, Type, Var};
@@ -29,6 +30,7 @@ pub(in crate::exec) struct Plan {
     pub(super) has_nodes: bool,
     /// Whether an individual may die in it.
     pub(super) kills: bool,
+    pub(super) kernels: Kernels,
 }
 
 /// Up to this many bytes of a list, copying it costs less than leaving the columns.
@@ -47,6 +49,8 @@ impl Plan {
 
 pub(super) enum Step {
     Arithmetic(Vec<Arithmetic>),
+    /// Arithmetic that can be one loop of machine code.
+    Kernel(Kernel),
     /// Done for each lane; or for one, and copied to the rest, if `once`.
     Action {
         action: Action,

@@ -3,6 +3,7 @@
 use fearless_simd::Level;
 
 use super::arithmetic::{Lanes, compute, holds};
+use super::kernels::{Emitted, Scratch};
 use super::plan::{Action, Args, Plan, RefArg, Step};
 use super::replay::Log;
 use super::search::{Search, gather};
@@ -33,6 +34,7 @@ pub(in crate::exec) struct Columns {
     searches: Vec<Search>,
     pub(super) log: Log,
     level: Level,
+    scratch: Scratch,
 }
 
 impl Default for Columns {
@@ -47,6 +49,7 @@ impl Default for Columns {
             streams: [0; LANES],
             log: Log::default(),
             level: Level::new(),
+            scratch: Scratch::default(),
         }
     }
 }
@@ -58,6 +61,7 @@ pub(in crate::exec) struct Chunk<'a> {
     pub machine: &'a mut Machine,
     pub range: std::ops::Range<usize>,
     turns: usize,
+    emitted: Option<&'a Emitted>,
 }
 
 impl Columns {
@@ -131,7 +135,7 @@ impl<'a> Chunk<'a> {
         machine: &'a mut Machine,
         range: std::ops::Range<usize>,
     ) -> Chunk<'a> {
-        Chunk { plan, registers, machine, range, turns: 0 }
+        Chunk { plan, registers, machine, range, turns: 0, emitted: None }
     }
 
     pub(super) fn everyone(&self) -> Mask {
@@ -176,6 +180,7 @@ impl<'a> Chunk<'a> {
     /// Runs the plan on what was loaded, or on what its last run left. Returns whether it ran to the end.
     pub fn run(&mut self) -> bool {
         let (plan, registers) = (self.plan, &mut *self.registers);
+        self.emitted = plan.kernels.when_hot(&plan.steps, self.machine.run.routines.compiling);
         if plan.uses_vars {
             for var in [Var::Frame, Var::DrawStep] {
                 registers.nums[var as usize].fill(self.machine.clock.vars[var as usize]);
@@ -226,6 +231,14 @@ impl<'a> Chunk<'a> {
             }
             match step {
                 Step::Arithmetic(run) => compute(level, run, &mut self.registers.nums, mask).then_some(())?,
+                Step::Kernel(kernel) => {
+                    let Columns { nums, scratch, .. } = &mut *self.registers;
+                    let by_machine_code =
+                        self.emitted.map(|emitted| emitted.run(kernel, nums, scratch, mask));
+                    by_machine_code
+                        .unwrap_or_else(|| compute(level, &kernel.code, nums, mask))
+                        .then_some(())?
+                }
                 Step::Action { action, args, to, once: false } => self.act(action, args, to, mask)?,
                 Step::Action { action, args, to, once: true } => {
                     self.act(action, args, to, 1)?;

@@ -11,6 +11,7 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) use between::{between, between_births};
 pub(crate) use neighbours::{Found, Grid, Query};
+use population::gather;
 pub(crate) use population::{Cohort, Population};
 pub(crate) use rows::{Rows, RowsMut};
 
@@ -44,6 +45,19 @@ impl Index {
             Some(axis @ 0..3) => &self.grid.positions[axis],
             _ => self.columns[slot].get_or_init(|| self.grid.by_row(&self.population.nums[slot])),
         }
+    }
+
+    /// The population, cell by cell. Its columns are those that neighbours are read from, so they are sorted only once.
+    pub fn sorted(&self) -> Population {
+        let (population, order) = (&self.population, self.grid.order());
+        let column = |(slot, stored): (usize, &Vec<f64>)| match stored.len() {
+            0 => Vec::new(),
+            len => self.column(slot)[..len].to_vec(),
+        };
+        population.with_columns(
+            population.nums.iter().enumerate().map(column).collect(),
+            gather(&population.refs, order),
+        )
     }
 }
 

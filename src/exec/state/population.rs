@@ -94,28 +94,16 @@ impl Population {
         });
     }
 
-    /// A copy whose rows are the individuals at these indices.
-    pub fn gathered(&self, order: &[u32]) -> Population {
-        fn gather<T: Clone>(columns: &[Vec<T>], order: &[u32]) -> Vec<Vec<T>> {
-            let one = |column: &Vec<T>| {
-                order[..column.len()].iter().map(|index| column[*index as usize].clone()).collect()
-            };
-            columns.iter().map(one).collect()
-        }
-        Population {
-            nums: gather(&self.nums, order),
-            refs: gather(&self.refs, order),
-            newest: None,
-            everyone: OnceLock::new(),
-            ..*self
-        }
+    /// The same individuals, with their columns in another order.
+    pub(super) fn with_columns(&self, nums: Vec<Vec<f64>>, refs: Vec<Vec<Ref>>) -> Population {
+        Population { nums, refs, newest: None, everyone: OnceLock::new(), ..*self }
     }
 
-    /// Undoes [`Population::gathered`].
+    /// A copy in order of birth, of one whose rows are the individuals at these indices.
     pub fn scattered(&self, order: &[u32]) -> Population {
         let mut rows = vec![0; order.len()];
         (0..).zip(order).for_each(|(row, index)| rows[*index as usize] = row);
-        self.gathered(&rows)
+        self.with_columns(gather(&self.nums, &rows), gather(&self.refs, &rows))
     }
 
     /// Must be called by whatever changes the individuals.
@@ -191,4 +179,10 @@ impl Population {
             self.len -= dead.len();
         }
     }
+}
+
+pub(super) fn gather<T: Clone>(columns: &[Vec<T>], order: &[u32]) -> Vec<Vec<T>> {
+    let one =
+        |column: &Vec<T>| order[..column.len()].iter().map(|index| column[*index as usize].clone()).collect();
+    columns.iter().map(one).collect()
 }

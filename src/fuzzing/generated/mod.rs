@@ -1,4 +1,5 @@
-//! Writes well-typed scripts from a seed, and checks that what passes the checker never panics.
+//! Writes well-typed scripts from a seed, and checks that what passes the checker never panics, and gives the same
+//! as machine code.
 //!
 //! Each script is about one entry of the table of built-ins, in turn, so an entry is covered as soon as it is added.
 
@@ -16,8 +17,9 @@ use std::time::Duration;
 use writer::ScriptWriter;
 
 use super::trial;
-use crate::base::Disk;
+use crate::base::{Disk, random};
 use crate::compiler::check::Checked;
+use crate::exec::Compiling;
 use crate::library::LANGUAGE;
 use crate::runtime::script::Error;
 
@@ -48,15 +50,21 @@ enum Verdict {
 }
 
 fn judge(script: &Generated) -> Verdict {
-    let attempt =
-        || match trial::run(Arc::new(Disk), trial::among_samples(script.text.clone()), &script.queries) {
+    let run = |compiling| {
+        let (file, mut seen) = (trial::among_samples(script.text.clone()), Vec::new());
+        let outcome = trial::watch(Arc::new(Disk), file, &script.queries, compiling, &mut seen);
+        // Laying the message out may panic too.
+        seen.extend(outcome.as_ref().err().map(Error::to_string));
+        (outcome, seen)
+    };
+    let attempt = || {
+        let (outcome, seen) = run(Compiling::Never);
+        assert_eq!(run(Compiling::Every(0)).1, seen, "machine code differs");
+        match outcome {
             Ok(()) => Verdict::Ran,
-            Err(error) => {
-                // Laying the message out may panic too.
-                std::hint::black_box(error.to_string());
-                script.check().map_or_else(Verdict::Refused, |_| Verdict::Stopped(error))
-            }
-        };
+            Err(error) => script.check().map_or_else(Verdict::Refused, |_| Verdict::Stopped(error)),
+        }
+    };
     catch_unwind(AssertUnwindSafe(attempt)).unwrap_or(Verdict::Panicked)
 }
 
@@ -78,10 +86,8 @@ fn judge_with_care(script: &Generated, seed: u64) -> Verdict {
 /// a process of its own, since it lowers the limits.
 #[test]
 fn what_passes_the_checker_never_panics() {
-    if let Ok(text) = std::env::var("ANIM_SEEDS") {
-        let ends =
-            text.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
-        return try_seeds(ends.expect("write ANIM_SEEDS as 0..10000"));
+    if let Some(seeds) = random::asked_seeds() {
+        return try_seeds(seeds);
     }
     let mut alone = Command::new(std::env::current_exe().unwrap());
     alone.args(["what_passes_the_checker_never_panics", "--nocapture"]);

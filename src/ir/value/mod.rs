@@ -80,7 +80,9 @@ impl fmt::Debug for dyn Object {
     }
 }
 
+/// Machine code reads the tag in its first byte, and a list in the word after.
 #[derive(Clone, Debug, Default)]
+#[repr(u8)]
 pub(crate) enum Ref {
     /// A register not yet written. It reads as an empty string or list.
     #[default]
@@ -88,7 +90,7 @@ pub(crate) enum Ref {
     Text(Arc<str>),
     /// A string that has been added to, and has room for more.
     Grown(Arc<Grown>),
-    List(SharedList),
+    List(SharedList) = Ref::TAG_OF_LIST,
     Object(Arc<dyn Object>),
 }
 
@@ -119,6 +121,8 @@ pub(crate) struct Typed {
 }
 
 impl Ref {
+    pub const TAG_OF_LIST: u8 = 3;
+
     pub fn text(&self) -> &str {
         match self {
             Ref::Text(text) => text,

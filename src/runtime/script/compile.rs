@@ -121,7 +121,7 @@ impl<'a> Loader<'a> {
             checked.birth_order.iter().copied().filter(|actor: &ActorId| actors[actor.0].is_some()).collect();
         let (natives, roots) = (&options.language.natives, checked.roots.clone());
         let program = Program::new(module, sources.clone(), natives, statements, roots, actors, births);
-        let run = Arc::new(Run::new(Arc::new(program)));
+        let run = Arc::new(Run::new(Arc::new(program), options.compiling));
         let machine = Machine::new(run.clone(), None, Arc::default());
         Loader { checked, diagnostics, run, globals, tests, machine }
     }

@@ -21,7 +21,7 @@ use crate::base::{Assets, Diagnostic, SourceFile, Sources, Span};
 use crate::compiler::check::Definition;
 use crate::compiler::fingerprint::Fingerprint;
 use crate::exec::state::input::Recording;
-use crate::exec::{Fault, Run, Settings};
+use crate::exec::{Compiling, Fault, Run, Settings};
 use crate::ir::{Effects, FunctionId, GlobalId, Measure, Type, Typed};
 
 /// All that a script is compiled with, besides its text.
@@ -42,6 +42,7 @@ pub(crate) struct Options {
     pub updates_references: bool,
     /// Whether it is wanted only for its errors. Then no code is made for what it draws, and it draws nothing.
     pub is_only_checked: bool,
+    pub compiling: Compiling,
 }
 
 /// A checked and compiled script. Clones are cheap, and share what has been simulated.

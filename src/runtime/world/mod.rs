@@ -77,6 +77,12 @@ impl World {
         self.machine.budget.control.clone()
     }
 
+    /// By the last request.
+    #[cfg(any(test, fuzzing))]
+    pub fn work_done(&self) -> usize {
+        self.machine.budget.work_done()
+    }
+
     fn begin(&mut self, frame: f64) -> Outcome<()> {
         // A frame with no loop or call in it would never look.
         self.machine.budget.control.check()?;

@@ -224,8 +224,8 @@ impl Stepper {
         // Those who are near one another read the same neighbours, so they are stepped together.
         let is_worth_sorting = population.len >= FEWEST_TO_SORT && !self.program.step_prints(id);
         if let Some(cell) = self.searched_by[id.0].filter(|_| is_worth_sorting) {
-            let (order, spawned) = (before.index(id, cell).grid.order(), self.machine.outbox.spawns.len());
-            let mut stepped = population.gathered(order);
+            let (index, spawned) = (before.index(id, cell), self.machine.outbox.spawns.len());
+            let (order, mut stepped) = (index.grid.order(), index.sorted());
             if let Ok(dead) = self.machine.step(id, &mut stepped, Some(order), step) {
                 let mut stepped = stepped.scattered(order);
                 stepped.remove(&dead);
