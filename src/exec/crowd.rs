@@ -295,7 +295,7 @@ impl Machine {
             }) {
                 return Ok(());
             }
-            machine.each_step(job, |machine| {
+            machine.each_step(job, false, |machine| {
                 range.clone().try_for_each(|row| {
                     machine.load_individual(job, rows, row);
                     // Only a step that fails is sure to be thrown away whole.
@@ -324,7 +324,7 @@ impl Machine {
         let (spawned, died) = (self.outbox.spawns.len(), dead.len());
         // The chunk stays in the registers from its first step to its last.
         Chunk::new(plan, registers, self, range.clone()).load(rows, job.stream);
-        let outcome = self.each_step(job, |machine| {
+        let outcome = self.each_step(job, plan.is_timeless(), |machine| {
             let mut chunk = Chunk::new(plan, registers, machine, range.clone());
             if !chunk.run() {
                 return Err(Fault::new("this must be run one individual at a time"));
@@ -343,8 +343,16 @@ impl Machine {
     }
 
     /// Calls `run` once; or in a leap, at each of its steps.
-    fn each_step(&mut self, job: Job, mut run: impl FnMut(&mut Machine) -> Outcome<()>) -> Outcome<()> {
+    fn each_step(
+        &mut self,
+        job: Job,
+        is_timeless: bool,
+        mut run: impl FnMut(&mut Machine) -> Outcome<()>,
+    ) -> Outcome<()> {
         let Some((first, end)) = job.leap else { return run(self) };
+        if is_timeless {
+            return (first..end).try_for_each(|_| run(self));
+        }
         let substeps = self.run.settings().substeps as f64;
         (first..end).try_for_each(|step| {
             let frame = step as f64 / substeps;

@@ -96,10 +96,14 @@ impl Native {
         Native { shortcut: Some(shortcut), ..self }
     }
 
-    /// Has `quick` try first, on the bare arguments. If that gives `Some`, it has written the whole result.
-    pub fn trying(self, quick: impl Fn(View, &mut Value) -> Option<()> + Send + Sync + 'static) -> Native {
+    /// Has `quick` try first, on the bare arguments. If that gives `Some`, it has written the whole result; if not, it has
+    /// left the arguments as they were.
+    pub fn trying(
+        self,
+        quick: impl Fn(&mut Value, &mut Value) -> Option<()> + Send + Sync + 'static,
+    ) -> Native {
         let call = move |machine: &mut Machine, types: &[Type]| match quick(
-            machine.registers.args.view(),
+            &mut machine.registers.args,
             &mut machine.registers.out,
         ) {
             Some(()) => Ok(()),
@@ -212,7 +216,8 @@ impl Output for Value {
     }
 
     fn write(self, out: &mut Value) -> Outcome<()> {
-        out.push(self.view());
+        out.nums.extend(self.nums);
+        out.refs.extend(self.refs);
         Ok(())
     }
 }

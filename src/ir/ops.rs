@@ -1,4 +1,4 @@
-//! The arithmetic of the language. Constant folding and both interpreters call these, so they cannot differ.
+//! The arithmetic of the language. Constant folding and the interpreters call these, and machine code is tested against them.
 
 /// Bools are the numbers 0 and 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

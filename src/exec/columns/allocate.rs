@@ -119,7 +119,7 @@ pub(super) fn allocate(plan: &mut Plan) {
     let (mut size, mut is_fixed) = (VARS, places.iter().map(|column| *column < VARS).collect::<Vec<bool>>());
     let finite: BTreeSet<Column> =
         plan.constants.iter().filter(|(_, number)| number.is_finite()).map(|(column, _)| *column).collect();
-    let constants = plan.constants.iter_mut().map(|(column, _)| column);
+    let constants = plan.constants.iter_mut().map(|(column, _)| column).chain(plan.globals.values_mut());
     for column in constants.chain(plan.own_nums.values_mut().map(|(column, _)| column)) {
         (places[*column], is_fixed[*column]) = (size, true);
         *column = size;

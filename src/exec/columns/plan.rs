@@ -20,6 +20,10 @@ pub(in crate::exec) struct Plan {
     pub(super) tables: usize,
     pub(super) searches: usize,
     pub(super) constants: Vec<(Column, f64)>,
+    /// The registers of the numbers of constant globals that it is sure to read, by global and place.
+    pub(super) globals: BTreeMap<(u32, usize), Column>,
+    /// Whether it has any action that may ask for something of the frame's.
+    pub(super) has_actions: bool,
     /// The registers of the slots of `self` that it uses, and whether it writes each.
     pub(super) own_nums: BTreeMap<usize, (Column, bool)>,
     pub(super) own_refs: BTreeMap<usize, (usize, bool)>,
@@ -37,6 +41,11 @@ pub(in crate::exec) struct Plan {
 const MOST_BYTES_TO_COPY: usize = 2048;
 
 impl Plan {
+    /// Whether it does the same at any frame and step.
+    pub fn is_timeless(&self) -> bool {
+        !self.uses_vars && !self.has_actions
+    }
+
     /// Whether it replaces a long list of one of these individuals. It would copy that, where the bytecode may change it in place.
     pub fn would_copy_much(&self, rows: &RowsMut, range: Range<usize>) -> bool {
         let written = self.own_refs.iter().filter(|(_, (_, is_written))| *is_written);

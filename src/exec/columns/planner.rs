@@ -34,6 +34,8 @@ struct Planner<'a> {
     same_nums: HashSet<Column>,
     same_refs: HashSet<usize>,
     is_in_shape: bool,
+    /// Whether it is in a branch, a loop or a block that may be left.
+    is_nested: bool,
     /// The reference registers that are read other than by counting them or looping over them.
     whole_lists: HashSet<Reg>,
     /// By the register that names an individual, the reads of its numbers.
@@ -71,6 +73,7 @@ impl Plan {
             same_nums,
             same_refs,
             is_in_shape: false,
+            is_nested: false,
             whole_lists: HashSet::new(),
             field_reads: HashMap::new(),
             searches: HashMap::new(),
@@ -82,10 +85,19 @@ impl Plan {
         ir::walk(&function.body, &mut |inst| planner.survey(inst));
         let mut steps = Vec::new();
         planner.body(&function.body, &mut steps)?;
-        let mut plan = Plan { steps, ..planner.plan };
+        let mut plan = Plan { has_actions: has_actions(&steps), steps, ..planner.plan };
         super::allocate::allocate(&mut plan);
         (plan.size.nums + plan.size.refs <= MOST_COLUMNS).then_some(plan)
     }
+}
+
+fn has_actions(steps: &[Step]) -> bool {
+    steps.iter().any(|step| match step {
+        Step::Action { .. } | Step::Draw { .. } => true,
+        Step::If { then, otherwise, .. } => has_actions(then) || has_actions(otherwise),
+        Step::Loop(body, _) | Step::Block(_, body) => has_actions(body),
+        Step::Arithmetic(_) | Step::Kernel(_) | Step::Exit(_) | Step::GiveUp => false,
+    })
 }
 
 fn column(reg: Reg) -> Column {
@@ -183,8 +195,10 @@ impl Planner<'_> {
     }
 
     fn nested(&mut self, body: &[Instruction]) -> Option<Vec<Step>> {
-        let mut steps = Vec::new();
-        self.body(body, &mut steps).map(|()| steps)
+        let (mut steps, outer) = (Vec::new(), std::mem::replace(&mut self.is_nested, true));
+        let planned = self.body(body, &mut steps);
+        self.is_nested = outer;
+        planned.map(|()| steps)
     }
 
     fn branch(&mut self, body: &[Instruction]) -> Vec<Step> {
@@ -202,7 +216,7 @@ impl Planner<'_> {
                 arithmetic(steps, instruction);
             } else if let Some(step) = self.search(inst) {
                 steps.push(step);
-            } else if let Some(copies) = self.neighbour_field(inst) {
+            } else if let Some(copies) = self.neighbour_field(inst).or_else(|| self.constant_global(inst)) {
                 copies.into_iter().for_each(|copy| arithmetic(steps, copy));
             } else if let Instruction::Item { list, path, is_next, to } = inst {
                 self.item(list.clone(), path, *is_next, to, steps);
@@ -363,6 +377,20 @@ impl Planner<'_> {
         let fields = self.neighbours.get(index).filter(|_| to.refs.is_empty())?;
         let copy = |(slot, reg)| Some(Arithmetic::Copy { to: column(reg), a: *fields.get(&slot)? });
         Some((start.nums..).zip(to.nums.clone()).filter_map(copy).collect())
+    }
+
+    /// The copies that read a constant such as `dt`, if the instruction is sure to do that. It is then fetched only once.
+    fn constant_global(&mut self, inst: &Instruction) -> Option<Vec<Arithmetic>> {
+        let Instruction::Global { global, start, to, .. } = inst else { return None };
+        let is_numbers = to.refs.is_empty() && !to.nums.is_empty();
+        (is_numbers && !self.is_nested && self.module.globals[global.0 as usize].is_constant).then_some(())?;
+        let copy = |(place, reg)| {
+            let a = self.plan.globals.get(&(global.0, place)).copied().unwrap_or_else(|| self.new_column());
+            self.plan.globals.insert((global.0, place), a);
+            self.same_nums.insert(column(reg));
+            Arithmetic::Copy { to: column(reg), a }
+        };
+        Some((start.nums..).zip(to.nums.clone()).map(copy).collect())
     }
 
     /// Takes hold of each list on the way.

@@ -14,7 +14,7 @@ use crate::exec::growing::append;
 use crate::exec::items::position;
 use crate::exec::state::Rows;
 use crate::ir::actor::slot;
-use crate::ir::{BinaryOp, Captured, Layout, Part, Ref, Value, Var};
+use crate::ir::{BinaryOp, Captured, GlobalId, Layout, Part, Ref, Value, Var};
 
 /// A loop that takes more turns than this is left to the bytecode, which can tell whether it is endless.
 const MOST_TURNS: usize = 1 << 18;
@@ -35,6 +35,8 @@ pub(in crate::exec) struct Columns {
     pub(super) log: Log,
     level: Level,
     scratch: Scratch,
+    /// Whether the plan's constant globals have been filled in.
+    has_globals: bool,
 }
 
 impl Default for Columns {
@@ -50,6 +52,7 @@ impl Default for Columns {
             log: Log::default(),
             level: Level::new(),
             scratch: Scratch::default(),
+            has_globals: false,
         }
     }
 }
@@ -69,6 +72,7 @@ impl Columns {
     pub fn prepare(&mut self, plan: &Plan) {
         self.nums.resize(plan.size.nums.max(self.nums.len()), Lanes::splat(0.0));
         plan.constants.iter().for_each(|(column, number)| self.nums[*column].fill(*number));
+        self.has_globals = false;
         self.refs.resize(plan.size.refs, vec![Ref::Empty; LANES]);
         self.tables.resize(plan.tables.max(self.tables.len()), Vec::new());
         self.searches.resize_with(plan.searches.max(self.searches.len()), Search::default);
@@ -180,6 +184,13 @@ impl<'a> Chunk<'a> {
     /// Runs the plan on what was loaded, or on what its last run left. Returns whether it ran to the end.
     pub fn run(&mut self) -> bool {
         let (plan, registers) = (self.plan, &mut *self.registers);
+        if !registers.has_globals {
+            for (&(global, place), column) in &plan.globals {
+                let Ok(value) = self.machine.global(GlobalId(global)) else { return false };
+                registers.nums[*column].fill(value.nums[place]);
+            }
+            registers.has_globals = true;
+        }
         self.emitted = plan.kernels.when_hot(&plan.steps, self.machine.run.routines.compiling);
         if plan.uses_vars {
             for var in [Var::Frame, Var::DrawStep] {

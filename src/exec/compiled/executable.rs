@@ -42,12 +42,12 @@ impl Executable {
 
     /// A kernel must start there that touches no more than it is given, and `groups` must not be 0.
     #[cfg(target_arch = "x86_64")]
-    pub fn run_kernel<T>(&self, start: usize, columns: &mut [T], scratch: &mut [T], groups: u32) {
-        type Kernel<T> = extern "sysv64" fn(*mut T, *mut T, u32);
+    pub fn run_kernel<T>(&self, start: usize, columns: &mut [T], scratch: &mut [T], groups: u32) -> u8 {
+        type Kernel<T> = extern "sysv64" fn(*mut T, *mut T, u32) -> u8;
         // SAFETY: it was emitted in this convention, for instructions that this processor has.
         let kernel: Kernel<T> =
             unsafe { std::mem::transmute(std::ptr::with_exposed_provenance::<u8>(self.address + start)) };
-        kernel(columns.as_mut_ptr(), scratch.as_mut_ptr(), groups);
+        kernel(columns.as_mut_ptr(), scratch.as_mut_ptr(), groups)
     }
 }
 
@@ -63,4 +63,21 @@ pub(super) fn words_of<T>(vector: &Vec<T>) -> [usize; 3] {
     const { assert!(size_of::<Vec<T>>() == size_of::<[usize; 3]>()) };
     // SAFETY: a vector is an address, a length and a capacity, which leave no room for padding.
     unsafe { std::mem::transmute_copy(vector) }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn code_cannot_be_written_to() {
+        let code = Executable::new(&[0; 100]).unwrap();
+        let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
+        let rights = maps.lines().find_map(|line| {
+            let words: Vec<&str> = line.split(['-', ' ']).take(2).collect();
+            let [start, end] = [0, 1].map(|at| usize::from_str_radix(words[at], 16).unwrap());
+            line.split(' ').nth(1).filter(|_| (start..end).contains(&code.address()))
+        });
+        assert_eq!(rights, Some("r-xp"));
+    }
 }

@@ -45,7 +45,7 @@ mod cranelift;
 mod executable;
 
 /// The interpreter notes which function it is in once in this many steps of work.
-const STEPS_PER_SAMPLE: u32 = 1 << 12;
+const STEPS_PER_SAMPLE: u32 = 1 << 10;
 /// A function is compiled once it has been interpreted for about twice as long as compiling it takes: this many
 /// samples, and one for each of its instructions.
 const SAMPLES_TO_START: usize = 16;

@@ -86,7 +86,7 @@ impl fmt::Debug for dyn Object {
 pub(crate) enum Ref {
     /// A register not yet written. It reads as an empty string or list.
     #[default]
-    Empty,
+    Empty = Ref::TAG_OF_EMPTY,
     Text(Arc<str>),
     /// A string that has been added to, and has room for more.
     Grown(Arc<Grown>),
@@ -121,6 +121,7 @@ pub(crate) struct Typed {
 }
 
 impl Ref {
+    pub const TAG_OF_EMPTY: u8 = 0;
     pub const TAG_OF_LIST: u8 = 3;
 
     pub fn text(&self) -> &str {

@@ -237,7 +237,7 @@ fn easings(keys: &[WrittenKey], mut args: &[f64]) -> Outcome<Vec<Option<Ease>>> 
 }
 
 /// The usual case, which particles meet by the hundred thousand, with nothing allocated or counted.
-fn sample_numbers(args: View, out: &mut Value) -> Option<()> {
+fn sample_numbers(args: &mut Value, out: &mut Value) -> Option<()> {
     let baked =
         args.refs[0].borrowed::<Baked>().filter(|baked| baked.is_all_numbers && args.nums[0].is_finite())?;
     let mut place = baked.track.locate(args.nums[0]);

@@ -26,7 +26,7 @@ fn are_equal(context: &mut CallContext, a: Typed, b: Typed) -> Outcome<bool> {
 }
 
 /// The usual case, which crowds meet by the hundred thousand, with nothing allocated.
-fn short_texts(args: View, out: &mut Value) -> Option<()> {
+fn short_texts(args: &mut Value, out: &mut Value) -> Option<()> {
     let [a, b] = [0, 1].map(|at| args.refs[at].text());
     (a.len().min(b.len()) <= SHORT_TEXT).then(|| {
         out.clear();

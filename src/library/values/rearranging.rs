@@ -9,7 +9,7 @@ pub(super) fn declare(library: &mut Library) {
     let sorted = library.helper(Native::new(sorted).params(&["list", "by"]));
     let sorted_by_text = library.helper(Native::new(sorted_by_text).params(&["list", "by"]));
     let reversed = library.helper(Native::new(|list: Typed| picked(&list, (0..len(&list)).rev())));
-    let slice = library.helper(Native::in_place(slice).params(&["list", "start", "end"]));
+    let slice = library.helper(Native::in_place(slice).trying(shortened).params(&["list", "start", "end"]));
     let replaced = library.helper(Native::in_place(replaced).params(&["list", "index", "item"]));
     library
         .add("sorted(list)", "The numbers from least to greatest.", "sorted([3, 1, 2]) == [1, 2, 3]")
@@ -141,6 +141,17 @@ fn one_each(list: &Typed, keys: usize, key: &str) -> Outcome<()> {
             .hint("make it from the list, as in `[p.y for p in points]`"));
     }
     Ok(())
+}
+
+/// Takes items off the end of a list that nothing else holds, as a stack or a heap does all the time.
+fn shortened(args: &mut Value, out: &mut Value) -> Option<()> {
+    let ([0.0, end], [list]) = (&args.nums[..], &mut args.refs[..]) else { return None };
+    let own = list.unshared_list(true).filter(|own| own.len > 0 && f64::from(*end as i32) == *end)?;
+    let kept = if *end < 0.0 { own.len.saturating_sub(-*end as usize) } else { own.len.min(*end as usize) };
+    own.truncate(kept, Layout { nums: own.items.nums.len() / own.len, refs: own.items.refs.len() / own.len });
+    out.clear();
+    out.refs.extend(args.refs.pop());
+    Some(())
 }
 
 fn slice(context: &mut CallContext, mut list: Typed, start: f64, end: Option<f64>) -> Outcome<Value> {

@@ -66,14 +66,8 @@ impl Emitted {
             Width::Avx => Blocks::of(mask).fold(0, |groups, block| groups | 0b11 << (2 * block)),
         };
         // What is the same in every lane is read from the first.
-        self.code.run_kernel(
-            self.starts[kernel.number],
-            &mut columns[..self.columns],
-            &mut scratch.columns,
-            groups | 1,
-        );
-        scratch.columns[scratch::FAULTS][..self.width.lanes()].iter().fold(0, |all, it| all | it.to_bits())
-            == 0
+        let (start, columns) = (self.starts[kernel.number], &mut columns[..self.columns]);
+        self.code.run_kernel(start, columns, &mut scratch.columns, groups | 1) == 0
     }
 }
 

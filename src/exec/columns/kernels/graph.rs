@@ -17,9 +17,7 @@ pub(super) mod scratch {
     pub const ONE: usize = 2;
     /// The sign bit alone.
     pub const SIGN: usize = 3;
-    /// Its first lanes are left not zero if a number that had to be finite was not.
-    pub const FAULTS: usize = 4;
-    pub const FREE: usize = 5;
+    pub const FREE: usize = 4;
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

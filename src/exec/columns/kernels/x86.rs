@@ -1,7 +1,8 @@
 //! Encodes a kernel's nodes for AVX or AVX-512, as a loop over the groups of lanes that are in use. The encodings are those
 //! of Intel's Software Developer's Manual, volume 2.
 //!
-//! A kernel is given the columns, the scratch memory and a bit for each group, in `rdi`, `rsi` and `edx`.
+//! A kernel is given the columns, the scratch memory and a bit for each group, in `rdi`, `rsi` and `edx`. It leaves `al`
+//! other than 0 if a number that had to be finite was not.
 
 use std::collections::VecDeque;
 
@@ -50,6 +51,8 @@ const LOAD: Opcode = Opcode(1, 1, 0x10);
 const STORE: Opcode = Opcode(1, 1, 0x11);
 const COMPARE: Opcode = Opcode(1, 1, 0xc2);
 const ROUND: Opcode = Opcode(1, 3, 0x09);
+const TEST: Opcode = Opcode(1, 2, 0x17);
+const TEST_INTO_MASK: Opcode = Opcode(1, 2, 0x27);
 const MASK_TO_VECTOR: Opcode = Opcode(2, 2, 0x38);
 
 #[derive(Clone, Copy)]
@@ -91,7 +94,15 @@ pub(super) fn emit(nodes: &[Node], width: Width, code: &mut Vec<u8>) -> usize {
     emitter.code.extend([0x8d, 0x42, 0xff, 0x21, 0xc2, 0x0f, 0x85]);
     let back = start as i32 - (emitter.code.len() + size_of::<i32>()) as i32;
     emitter.code.extend(back.to_le_bytes());
-    emitter.encode(STORE, FAULTS, 0, Operand::Memory(RSI, scratch::FAULTS));
+    if width == Width::Avx {
+        emitter.encode(TEST, FAULTS, 0, Operand::Register(FAULTS));
+        // setnz al
+        emitter.code.extend([0x0f, 0x95, 0xc0]);
+    } else {
+        emitter.encode(TEST_INTO_MASK, K1, FAULTS, Operand::Register(FAULTS));
+        // kmovw eax, k1
+        emitter.code.extend([0xc5, 0xf8, 0x93, 0xc1]);
+    }
     // vzeroupper; ret
     emitter.code.extend([0xc5, 0xf8, 0x77, 0xc3]);
     emitter.scratch

@@ -26,8 +26,10 @@ extern "C" fn sine_and_cosine(cosine: &mut std::mem::MaybeUninit<f64>, x: f64) -
 }
 
 impl<'a> Translator<'a> {
-    pub(super) fn arithmetic(&mut self, instruction: &'a Bytecode) {
-        let (to, value) = match *instruction {
+    /// Of the instruction at this place.
+    pub(super) fn arithmetic(&mut self, at: usize) {
+        let twin = self.twin_of_result(at);
+        let (to, value) = match self.code.bytecode[at] {
             Bytecode::Move { to, a } => (to, self.get(a)),
             Bytecode::Add { to, a, b } => (to, self.binary(&BinaryOp::Add, a, b)),
             Bytecode::Subtract { to, a, b } => (to, self.binary(&BinaryOp::Subtract, a, b)),
@@ -50,6 +52,7 @@ impl<'a> Translator<'a> {
             _ => unreachable!("it is not arithmetic"),
         };
         self.set(to, value);
+        self.held.set_twin(to, twin);
     }
 
     fn unary(&mut self, op: &'a UnaryOp, a: Reg) -> Value {
@@ -115,7 +118,7 @@ impl<'a> Translator<'a> {
 
     /// Indices wrap in the hottest loops, so whole numbers take no call.
     fn remainder(&mut self, a: Value, b: Value) -> Value {
-        let (other, done) = (self.cold_block(), self.out.create_block());
+        let (other, done) = (self.cold_block(), self.block_for(self.at));
         let result = self.out.append_block_param(done, F64);
         self.require_whole(a, -MOST_EXACT, other);
         self.require_whole(b, 1.0, other);

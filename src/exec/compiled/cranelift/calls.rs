@@ -1,18 +1,22 @@
 //! Calls from machine code: of other routines, and back into the interpreter's own code.
 
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{AbiParam, InstBuilder, Signature, Type, Value};
+use cranelift_codegen::ir::{AbiParam, Block, InstBuilder, Signature, Type, Value};
 
-use super::flow::registers;
+use super::instructions::registers;
 use super::{FAILED, Held, RETURNED, Translator};
 use crate::exec::code::{Bytecode, Call, Code, Slow};
 use crate::exec::machine::known_global;
 use crate::exec::{Machine, Program};
-use crate::ir::{self, GlobalId, Layout, Reg};
+use crate::ir::{self, GlobalId, Layout, Obj, Reg};
+
+/// For more references than this, a callback is as quick.
+const MOST_TO_MOVE: usize = 16;
 
 /// What a callback is to do about the instruction that it is given.
 enum Errand {
@@ -60,6 +64,14 @@ extern "C" fn find_global(machine: &Machine, global: usize) -> Option<&ir::Value
     known_global(&machine.run, &machine.clock.moments, GlobalId(global as u32))
 }
 
+/// From each of the registers after `from` to those from `to` on, if none of them is read again.
+fn moves(references: &[Obj], from: usize, to: usize) -> Option<Vec<(usize, usize)>> {
+    let one = |(obj, to): (&Obj, usize)| {
+        if let Obj::Last(reg) = obj { Some((from + *reg as usize, to)) } else { None }
+    };
+    references.iter().zip(to..).map(one).collect()
+}
+
 impl Translator<'_> {
     pub(super) fn call_rust(&mut self, function: *const (), args: &[Value], result: Type) -> Value {
         let address = self.address_of(function);
@@ -93,16 +105,52 @@ impl Translator<'_> {
             }
         }
         self.write_back();
-        let skips = self.call_back(call_back::<{ Errand::Run as u8 }> as *const ());
-        if let Bytecode::Slow(slow) = instruction
-            && let Slow::SkipBefore { target, .. } = **slow
-        {
-            self.branch(skips, true, target as usize);
+        let callback = call_back::<{ Errand::Run as u8 }> as *const ();
+        let Bytecode::Slow(slow) = instruction else { return self.call_back(callback) };
+        match **slow {
+            Slow::MoveRef { to, from: Obj::Last(from) } => {
+                self.try_moves(Some(vec![(from as usize, to as usize)]), 0..0, callback)
+            }
+            Slow::Append { list, ref item, is_splice: false, .. } if item.refs.is_empty() => {
+                self.try_first(callback, |this, otherwise| this.append(list, &item.nums, otherwise))
+            }
+            Slow::SkipBefore { target, .. } => {
+                let skips = self.ask(callback);
+                self.branch(skips, true, target as usize);
+            }
+            _ => self.call_back(callback),
         }
     }
 
+    /// Calls back only if `quick` gives up, which it must do before it changes anything. All must be written back.
+    fn try_first(&mut self, callback: *const (), quick: impl FnOnce(&mut Self, Block)) {
+        let (slow, done) = (self.cold_block(), self.block_for(self.at));
+        quick(self, slow);
+        self.jump_with(done, &[]);
+        self.out.switch_to_block(slow);
+        self.call_back(callback);
+        self.jump_with(done, &[]);
+        self.out.switch_to_block(done);
+    }
+
+    /// Moves references from register to register, and leaves all of `emptied` empty. It calls back if a count would change.
+    fn try_moves(&mut self, moves: Option<Vec<(usize, usize)>>, emptied: Range<usize>, callback: *const ()) {
+        let Some(moves) = moves.filter(|moves| moves.len() + emptied.len() <= MOST_TO_MOVE) else {
+            return self.call_back(callback);
+        };
+        self.try_first(callback, |this, otherwise| {
+            let left = emptied.filter(|reg| moves.iter().all(|(from, _)| from != reg));
+            moves.iter().map(|(_, to)| *to).chain(left).for_each(|reg| this.require_empty(reg, otherwise));
+            moves.iter().for_each(|(from, to)| this.move_reference(*from, *to));
+        });
+    }
+
+    fn call_back(&mut self, callback: *const ()) {
+        self.ask(callback);
+    }
+
     /// Gives the callback this instruction, and returns its answer. It may move the registers, so none stays held.
-    fn call_back(&mut self, callback: *const ()) -> Value {
+    fn ask(&mut self, callback: *const ()) -> Value {
         let (program, code) = (self.address_of(&*self.run.program), self.address_of(self.code));
         let instruction = self.address_of(&self.code.bytecode[self.at]);
         let answer = self.call_rust(
@@ -117,7 +165,7 @@ impl Translator<'_> {
 
     /// Returns `status` from the routine if it compares so with `other`.
     fn pass_on_if(&mut self, comparison: IntCC, status: Value, other: usize) {
-        let (leave, on, other) = (self.cold_block(), self.out.create_block(), self.whole_number(other));
+        let (leave, on, other) = (self.cold_block(), self.block_for(self.at), self.whole_number(other));
         let holds = self.out.ins().icmp(comparison, status, other);
         self.out.ins().brif(holds, leave, &[], on, &[]);
         self.out.switch_to_block(leave);
@@ -142,7 +190,8 @@ impl Translator<'_> {
         self.write_back();
         self.at -= 1;
         if !call.args.refs.is_empty() {
-            self.call_back(call_back::<{ Errand::PassReferences as u8 }> as *const ());
+            let callback = call_back::<{ Errand::PassReferences as u8 }> as *const ();
+            self.try_moves(moves(&call.args.refs, 0, own.refs), 0..0, callback);
         }
         self.push_call(depth);
         let first =
@@ -152,7 +201,9 @@ impl Translator<'_> {
         self.pass_on_if(IntCC::NotEqual, status, RETURNED);
         self.set_depth(depth);
         if callee.registers.refs + callee.result.refs.len() > 0 {
-            self.call_back(call_back::<{ Errand::TakeReferences as u8 }> as *const ());
+            let callback = call_back::<{ Errand::TakeReferences as u8 }> as *const ();
+            let results = moves(&callee.result.refs, own.refs, call.to.start().refs);
+            self.try_moves(results, own.refs..own.refs + callee.registers.refs, callback);
         }
         for (to, from) in call.to.nums.clone().zip(&callee.result.nums) {
             let number = match callee.constant(*from) {

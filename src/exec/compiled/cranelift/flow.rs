@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use crate::exec::code::{Bytecode, Code, Slow};
+use super::instructions::{Formula, formula, is_apart, registers, ways_on};
+use crate::exec::code::{Bytecode, Code, Pick};
 use crate::ir::Reg;
 
 /// Of the registers that a loop keeps out of memory, for each of those that it changes and those that it only reads.
@@ -14,81 +15,27 @@ pub(super) struct Flow {
     ends: Vec<usize>,
     loops: BTreeMap<usize, Loop>,
     hoisted: BTreeSet<usize>,
+    /// The instructions of the innermost loops from which there is no way to another turn.
+    leaving: BTreeSet<usize>,
+    /// The registers that are always whole, if they are finite, and that indices are made from.
+    makes_indices: Vec<bool>,
+    /// The instructions that some jump goes to.
+    targets: BTreeSet<usize>,
 }
 
 #[derive(Default)]
 pub(super) struct Loop {
     pub body: Range<usize>,
-    /// It has no loop in it and never calls back, so no list changes its length, place or holders while it runs.
+    /// It has no loop in it and calls back only on its way out, so no list changes its length, place or holders while it runs.
     /// The rest are empty unless it is so.
     pub is_tight: bool,
-    /// Registers from before it, by whether it writes them.
+    /// The registers from before it that it reads, by whether it writes them too.
     pub changing: Vec<Reg>,
     pub steady: Vec<Reg>,
     /// The arithmetic that picks a row and is the same on every turn, as in `g[i - 1][j]`. It is done before the loop.
     pub hoisted: Vec<usize>,
     /// The registers that may differ from turn to turn.
     pub varying: BTreeSet<Reg>,
-}
-
-/// Whether it is left to the interpreter's own code, by a callback.
-pub(super) fn is_apart(instruction: &Bytecode) -> bool {
-    match instruction {
-        Bytecode::Item(item) => !item.to.refs.is_empty(),
-        Bytecode::SetItem(set) => !set.from.refs.is_empty(),
-        Bytecode::Slow(slow) => match &**slow {
-            Slow::Global { to, .. } => !to.refs.is_empty(),
-            Slow::SetOwn { from, endless, .. } => *endless || !from.refs.is_empty(),
-            Slow::Set { .. } => false,
-            _ => true,
-        },
-        _ => false,
-    }
-}
-
-/// The number registers that it reads, and those that it writes.
-pub(super) fn registers(instruction: &Bytecode, code: &Code) -> (Vec<Reg>, Vec<Reg>) {
-    use Bytecode::*;
-    match *instruction {
-        Move { to, a } | Unary { to, a, .. } => (vec![a], vec![to]),
-        Add { to, a, b }
-        | Subtract { to, a, b }
-        | Multiply { to, a, b }
-        | Divide { to, a, b }
-        | Binary { to, a, b, .. } => (vec![a, b], vec![to]),
-        AddProduct { to, a, b, c } => (vec![a, b, c], vec![to]),
-        SinCos { sin, cos, a } => (vec![a], vec![sin, cos]),
-        Jump { .. } | Charge { .. } => (vec![], vec![]),
-        JumpTrue { a, .. } | ReturnNumber { a } => (vec![a], vec![]),
-        JumpLess { a, b, .. } | JumpLessEqual { a, b, .. } | JumpEqual { a, b, .. } => (vec![a, b], vec![]),
-        Get { to, .. } | Own { to, .. } | Count { to, .. } => (vec![], vec![to]),
-        Item(ref item) => (
-            item.outer.iter().chain([&item.last]).map(|pick| pick.index).collect(),
-            item.to.nums.clone().collect(),
-        ),
-        SetItem(ref set) => {
-            let indices = set.outer.iter().chain([&set.last]).map(|pick| pick.index);
-            (indices.chain(set.from.nums.iter().copied()).collect(), vec![])
-        }
-        Call(ref call) => (call.args.nums.clone(), call.to.nums.clone().collect()),
-        Return => (code.result.nums.clone(), vec![]),
-        Slow(ref slow) => registers_of_slow(slow),
-    }
-}
-
-fn registers_of_slow(slow: &Slow) -> (Vec<Reg>, Vec<Reg>) {
-    use Slow::*;
-    match slow {
-        Native { args, to, .. } => (args.nums.clone(), to.nums.clone().collect()),
-        Global { to, .. } | Disclose { to, .. } => (vec![], to.nums.clone().collect()),
-        Enclose { values, .. } | Append { item: values, .. } | SetOwn { from: values, .. } => {
-            (values.nums.clone(), vec![])
-        }
-        Set { a, .. } | Enter { frame: a, .. } => (vec![*a], vec![]),
-        Draw { to } => (vec![], vec![*to]),
-        Other { index, to, .. } => (vec![*index], to.nums.clone().collect()),
-        MoveRef { .. } | Release(_) | OwnRef { .. } | Leave | SkipBefore { .. } => (vec![], vec![]),
-    }
 }
 
 impl Flow {
@@ -105,20 +52,32 @@ impl Flow {
         let (starts, mut ends) = lifetimes(&mentions, &loops, code.registers.nums);
         let mut writes = vec![0; code.registers.nums];
         mentions.iter().flat_map(|(_, written)| written).for_each(|reg| writes[*reg as usize] += 1);
-        let heads: BTreeSet<usize> = loops.keys().copied().collect();
-        for this in loops.values_mut() {
+        let (heads, mut leaving) = (BTreeSet::from_iter(loops.keys().copied()), BTreeSet::new());
+        for this in
+            loops.values_mut().filter(|it| heads.range(it.body.start + 1..it.body.end).next().is_none())
+        {
             let Range { start, end } = this.body;
+            for at in (start..end - 1).rev() {
+                let (target, goes_on) = ways_on(&code.bytecode[at]);
+                if target
+                    .into_iter()
+                    .chain(goes_on.then_some(at + 1))
+                    .all(|next| next >= end || leaving.contains(&next))
+                {
+                    leaving.insert(at);
+                }
+            }
             let calls_back = |it: &Bytecode| is_apart(it) || matches!(it, Bytecode::Call(_));
-            this.is_tight = heads.range(start + 1..end).next().is_none()
-                && !code.bytecode[start..end].iter().any(calls_back);
+            this.is_tight = (start..end).all(|at| leaving.contains(&at) || !calls_back(&code.bytecode[at]));
             if !this.is_tight {
                 continue;
             }
             let is_outer = |reg: &Reg| starts[*reg as usize] <= start && code.constant(*reg).is_none();
             this.varying = mentions[start..end].iter().flat_map(|(_, written)| written).copied().collect();
-            this.changing = this.varying.iter().copied().filter(is_outer).take(MOST_KEPT).collect();
             let read: BTreeSet<Reg> =
                 mentions[start..end].iter().flat_map(|(read, _)| read).copied().collect();
+            this.changing =
+                read.intersection(&this.varying).copied().filter(is_outer).take(MOST_KEPT).collect();
             this.steady = read.difference(&this.varying).copied().filter(is_outer).take(MOST_KEPT).collect();
             this.hoist(code, &mentions, |reg| writes[reg as usize] == 1 && !is_outer(&reg));
             this.hoisted.iter().for_each(|at| {
@@ -127,7 +86,21 @@ impl Flow {
             });
         }
         let hoisted = loops.values().flat_map(|it| &it.hoisted).copied().collect();
-        Flow { ends, loops, hoisted }
+        let targets = code.bytecode.iter().filter_map(|it| ways_on(it).0).collect();
+        let makes_indices = makers_of_indices(code, &mentions, &starts);
+        Flow { ends, loops, hoisted, leaving, makes_indices, targets }
+    }
+
+    pub fn is_leaving(&self, at: usize) -> bool {
+        self.leaving.contains(&at)
+    }
+
+    pub fn is_target(&self, at: usize) -> bool {
+        self.targets.contains(&at)
+    }
+
+    pub fn makes_indices(&self, reg: Reg) -> bool {
+        self.makes_indices[reg as usize]
     }
 
     /// Whether this instruction, or one that can follow it, may read the register.
@@ -169,6 +142,47 @@ fn lifetimes(
     (starts.into_iter().map(|start| start.unwrap_or(0)).collect(), ends)
 }
 
+/// All but the last pick of an item that is read or assigned, and that one.
+fn picks(instruction: &Bytecode) -> (&[Pick], Option<&Pick>) {
+    match instruction {
+        Bytecode::Item(item) => (&item.outer, Some(&item.last)),
+        Bytecode::SetItem(set) => (&set.outer, Some(&set.last)),
+        _ => (&[], None),
+    }
+}
+
+fn makers_of_indices(code: &Code, mentions: &[(Vec<Reg>, Vec<Reg>)], starts: &[usize]) -> Vec<bool> {
+    let count = code.registers.nums;
+    // By register, those that it is made from, and those that are whole only if it is.
+    let (mut sources, mut dependents) = (vec![Vec::new(); count], vec![Vec::new(); count]);
+    let is_given = |reg: &Reg| code.constant(*reg).map_or(starts[*reg as usize] == 0, |it| it.fract() != 0.0);
+    let mut fractional: Vec<Reg> = (0..count as Reg).filter(is_given).collect();
+    for (at, (_, written)) in mentions.iter().enumerate() {
+        let Some((to, formula)) = formula(code, at) else {
+            fractional.extend(written);
+            continue;
+        };
+        sources[to as usize].extend(formula.operands());
+        if !matches!(formula, Formula::Halved(..)) {
+            formula.operands().into_iter().for_each(|reg| dependents[reg as usize].push(to));
+        }
+    }
+    let is_fractional = reached(fractional, &dependents, |_| true);
+    let indices = code.bytecode.iter().map(picks).flat_map(|(outer, last)| outer.iter().chain(last));
+    reached(indices.map(|pick| pick.index).collect(), &sources, |reg| !is_fractional[reg])
+}
+
+/// By register, whether links through those that are allowed lead to it.
+fn reached(mut waiting: Vec<Reg>, links: &[Vec<Reg>], is_allowed: impl Fn(usize) -> bool) -> Vec<bool> {
+    let mut is_reached = vec![false; links.len()];
+    while let Some(reg) = waiting.pop().map(|reg| reg as usize) {
+        if is_allowed(reg) && !std::mem::replace(&mut is_reached[reg], true) {
+            waiting.extend(&links[reg]);
+        }
+    }
+    is_reached
+}
+
 impl Loop {
     /// `is_temporary` tells whether a register is the loop's own, and written in one place.
     fn hoist(&mut self, code: &Code, mentions: &[(Vec<Reg>, Vec<Reg>)], is_temporary: impl Fn(Reg) -> bool) {
@@ -187,11 +201,7 @@ impl Loop {
                 steady.push((at, to));
             }
         }
-        let rows = code.bytecode[self.body.clone()].iter().flat_map(|instruction| match instruction {
-            Bytecode::Item(item) => &item.outer[..],
-            Bytecode::SetItem(set) => &set.outer[..],
-            _ => &[],
-        });
+        let rows = code.bytecode[self.body.clone()].iter().flat_map(|instruction| picks(instruction).0);
         let mut wanted: BTreeSet<Reg> = rows.map(|pick| pick.index).collect();
         for (at, to) in steady.into_iter().rev() {
             if wanted.contains(&to) {

@@ -1,48 +1,19 @@
 //! Reading and assigning the numbers in lists. A tight loop finds each list that it uses once, before its first turn.
 
-use std::collections::HashMap;
-use std::ops::Range;
-
-use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F64, I64};
-use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Value};
+use cranelift_codegen::ir::{Block, InstBuilder, Value};
 
 use super::Translator;
 use super::flow::Loop;
+use super::held::Fact;
 use super::memory::Vector;
+use super::whole::{COUNT, Whole};
 use crate::exec::code::{Bytecode, Item, Pick, SetItem, Slow, Source};
-use crate::exec::items::WHOLE_SHIFT;
 use crate::ir::{GlobalId, Holder, Layout, Ref, Reg, Regs};
 
-/// What the last tight loop found before it started.
-#[derive(Default)]
-pub(super) struct Hoisted {
-    body: Range<usize>,
-    /// One that could not be had is given no items, so that its first use exits.
-    lists: HashMap<Route, Numbers>,
-    /// Their addresses, or 0.
-    globals: HashMap<u32, Value>,
-}
-
-#[derive(Clone, Copy)]
-struct Numbers {
-    start: Value,
-    items: Value,
-}
-
-/// The way to a list of numbers.
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Route {
-    root: Root,
-    /// For each list that leads to another: the index, the references in an item, and which of those.
-    rows: Vec<(Reg, usize, usize)>,
-    /// The numbers in an item of the last.
-    width: usize,
-    is_written: bool,
-}
-
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Root {
+pub(super) enum Root {
     Reg(Reg),
     Own(usize),
     Global(u32, usize),
@@ -60,45 +31,54 @@ impl From<&Source> for Root {
     }
 }
 
-impl Route {
-    fn new(root: Root, outer: &[Pick], last: &Pick, is_written: bool) -> Route {
-        let rows = outer.iter().map(|pick| (pick.index, pick.item.refs, pick.start.refs)).collect();
-        Route { root, rows, width: last.item.nums, is_written }
-    }
-
-    fn to_read(item: &Item) -> Route {
-        Route::new(Root::from(&item.list), &item.outer, &item.last, false)
-    }
-
-    fn to_write(set: &SetItem) -> Route {
-        let root = match set.list {
+impl From<Holder> for Root {
+    fn from(holder: Holder) -> Root {
+        match holder {
             Holder::Reg(reg) => Root::Reg(reg),
             Holder::Own(slot) => Root::Own(slot),
-        };
-        Route::new(root, &set.outer, &set.last, true)
+        }
+    }
+}
+
+/// The way to a list of numbers.
+#[derive(Clone, Copy)]
+struct Route<'a> {
+    root: Root,
+    rows: &'a [Pick],
+    last: &'a Pick,
+    is_written: bool,
+}
+
+/// What makes two routes lead to the same list: the root; each row's index, as a constant's register or as a value, and
+/// which reference it picks; and the numbers in an item of the last.
+pub(super) type RouteName = (Root, Vec<(Result<Reg, Value>, usize)>, usize);
+
+impl Route<'_> {
+    fn to_read(item: &Item) -> Route<'_> {
+        Route { root: Root::from(&item.list), rows: &item.outer, last: &item.last, is_written: false }
+    }
+
+    fn to_write(set: &SetItem) -> Route<'_> {
+        Route { root: set.list.into(), rows: &set.outer, last: &set.last, is_written: true }
     }
 }
 
 impl Translator<'_> {
     pub(super) fn item(&mut self, item: &Item) {
         let exit = self.exit();
-        let address = self.address_of_item(Route::to_read(item), &item.last, item.to.nums.len(), exit);
-        for (reg, at) in item.to.nums.clone().zip(item.last.start.nums..) {
-            let number = self.load_number(address, at);
-            self.set(reg, number);
-        }
+        let address = self.address_of_part(Route::to_read(item), item.to.nums.len(), exit);
+        let numbers = self.load_or_recall(address, item.to.nums.len());
+        item.to.nums.clone().zip(numbers).for_each(|(reg, number)| self.set(reg, number));
     }
 
     pub(super) fn set_item(&mut self, set: &SetItem) {
         let exit = self.exit();
-        let address = self.address_of_item(Route::to_write(set), &set.last, set.from.nums.len(), exit);
+        let address = self.address_of_part(Route::to_write(set), set.from.nums.len(), exit);
         let numbers: Vec<Value> = set.from.nums.iter().map(|reg| self.get(*reg)).collect();
         // A list keeps track of whether it has ever held any other.
         self.require_finite(&numbers, exit);
-        numbers
-            .into_iter()
-            .zip(set.last.start.nums..)
-            .for_each(|(it, at)| self.store_number(address, at, it));
+        numbers.iter().enumerate().for_each(|(at, number)| self.store_number(address, at, *number));
+        self.remember(address, &numbers);
     }
 
     pub(super) fn count(&mut self, to: Reg, list: &Source) {
@@ -108,6 +88,7 @@ impl Translator<'_> {
         let items = self.items_of(list);
         let count = self.out.ins().fcvt_from_sint(F64, items);
         self.set(to, count);
+        self.held.set_twin(to, Some(Whole { value: items, bits: COUNT }));
     }
 
     pub(super) fn get_global(&mut self, global: GlobalId, start: usize, to: &Regs) {
@@ -128,68 +109,89 @@ impl Translator<'_> {
     }
 
     pub(super) fn hoist_lists(&mut self, this: &Loop) {
-        self.hoisted = Hoisted { body: this.body.clone(), ..Hoisted::default() };
-        for instruction in &self.code.bytecode[this.body.clone()] {
-            let (root, route) = match instruction {
-                Bytecode::Item(item) => (Some(Root::from(&item.list)), Some(Route::to_read(item))),
-                Bytecode::SetItem(set) => (None, Some(Route::to_write(set))),
-                Bytecode::Count { list, .. } => (Some(Root::from(&**list)), None),
+        for at in this.body.clone().filter(|at| !self.flow.is_leaving(*at)) {
+            let (root, route) = match &self.code.bytecode[at] {
+                Bytecode::Item(item) => (Root::from(&item.list), Some(Route::to_read(item))),
+                Bytecode::SetItem(set) => (set.list.into(), Some(Route::to_write(set))),
+                Bytecode::Count { list, .. } => (Root::from(&**list), None),
                 Bytecode::Slow(slow) if let Slow::Global { global, .. } = **slow => {
-                    (Some(Root::Global(global.0, 0)), None)
+                    (Root::Global(global.0, 0), None)
                 }
                 _ => continue,
             };
-            if let Some(Root::Global(global, _)) = root
-                && !self.hoisted.globals.contains_key(&global)
-            {
-                let address = self.address_of_global(GlobalId(global));
-                self.hoisted.globals.insert(global, address);
+            if let Root::Global(global, _) = root {
+                self.global_or_none(GlobalId(global));
             }
-            let is_steady =
-                |route: &Route| !route.rows.iter().any(|(index, ..)| this.varying.contains(index));
-            if let Some(route) = route.filter(|it| is_steady(it) && !self.hoisted.lists.contains_key(it)) {
-                let numbers = self.numbers_or_none(&route);
-                self.hoisted.lists.insert(route, numbers);
+            let is_steady = |route: &Route| !route.rows.iter().any(|pick| this.varying.contains(&pick.index));
+            let Some(route) = route.filter(is_steady) else { continue };
+            let name = self.name_of(route);
+            if self.held.known(Fact::Items(name)).is_none() {
+                let [start, items] = self.follow_or_none(Route { is_written: false, ..route });
+                self.held.learn(Fact::Start(name), start);
+                self.held.learn(Fact::Items(name), items);
+            }
+            if route.is_written && self.held.known(Fact::IsWritable(name)).is_none() {
+                let [_, items] = self.follow_or_none(route);
+                self.held.learn(Fact::IsWritable(name), items);
             }
         }
     }
 
-    fn numbers_or_none(&mut self, route: &Route) -> Numbers {
-        let (none, done, held) = (self.cold_block(), self.out.create_block(), self.held.clone());
-        let [start, items] = [I64; 2].map(|ty| self.out.append_block_param(done, ty));
-        let found = self.numbers(route, none);
-        self.jump_with(done, &[found.start, found.items]);
+    fn name_of(&mut self, route: Route) -> usize {
+        let mut index = |reg: Reg| self.code.constant(reg).map(|_| reg).ok_or_else(|| self.get(reg));
+        let rows = route.rows.iter().map(|pick| (index(pick.index), pick.start.refs)).collect();
+        let unused = self.routes.len();
+        *self.routes.entry((route.root, rows, route.last.item.nums)).or_insert(unused)
+    }
+
+    /// Gives no items for a list that cannot be had, so that its first use exits.
+    fn follow_or_none(&mut self, route: Route) -> [Value; 2] {
+        let (none, done, held) = (self.cold_block(), self.block_for(self.at), self.held.clone());
+        let results = [I64; 2].map(|ty| self.out.append_block_param(done, ty));
+        let found = self.follow(route, none);
+        self.jump_with(done, &found);
         self.out.switch_to_block(none);
         let zero = self.whole_number(0);
         self.jump_with(done, &[zero, zero]);
         self.out.switch_to_block(done);
-        // What was loaded on the way is not there if the way failed.
+        // What was learnt on the way is not so if the way failed.
         self.held = held;
-        Numbers { start, items }
+        results
     }
 
-    /// `count` numbers will be touched, from the pick's start.
-    fn address_of_item(&mut self, route: Route, last: &Pick, count: usize, exit: Block) -> Value {
-        assert!(count == 0 || last.start.nums + count <= route.width, "a part lies inside its item");
-        let hoisted = self.hoisted.lists.get(&route).filter(|_| self.hoisted.body.contains(&self.at));
-        let numbers = hoisted.copied().unwrap_or_else(|| self.numbers(&route, exit));
-        let place = self.place(last.index, numbers.items, exit);
-        self.element(numbers.start, place, route.width * size_of::<f64>())
+    /// Of the first of `count` numbers that the route picks.
+    fn address_of_part(&mut self, route: Route, count: usize, exit: Block) -> Value {
+        let (name, Pick { index, item, start: part, .. }) = (self.name_of(route), route.last);
+        assert!(count == 0 || part.nums + count <= item.nums, "a part lies inside its item");
+        let known = self.held.known(Fact::Start(name)).zip(self.held.known(Fact::Items(name)));
+        let [start, items] = known.map_or_else(|| self.follow(route, exit), Into::into);
+        self.held.learn(Fact::Start(name), start);
+        self.held.learn(Fact::Items(name), items);
+        if route.is_written {
+            match self.held.known(Fact::IsWritable(name)) {
+                Some(is_writable) => self.require(is_writable, exit),
+                None if known.is_some() => _ = self.follow(route, exit),
+                None => {}
+            }
+        }
+        let place = self.place(*index, items, exit);
+        let item = self.element(start, place, item.nums * size_of::<f64>());
+        self.plus(item, part.nums * size_of::<f64>())
     }
 
-    fn numbers(&mut self, route: &Route, otherwise: Block) -> Numbers {
+    /// Where the list's numbers start, and how many items it has.
+    fn follow(&mut self, route: Route, otherwise: Block) -> [Value; 2] {
         let root = self.root(route.root, otherwise);
         let mut list = self.list_in(root, route.is_written, otherwise);
-        for &(index, refs, which) in &route.rows {
-            assert!(which < refs, "a part lies inside its item");
+        for &Pick { index, item: Layout { refs, .. }, start: part, .. } in route.rows {
+            assert!(part.refs < refs, "a part lies inside its item");
             let (start, items) = self.contents(list, Layout { nums: 0, refs }, otherwise);
             let place = self.place(index, items, otherwise);
             let item = self.element(start, place, refs * size_of::<Ref>());
-            let reference = self.plus(item, which * size_of::<Ref>());
+            let reference = self.plus(item, part.refs * size_of::<Ref>());
             list = self.list_in(reference, route.is_written, otherwise);
         }
-        let (start, items) = self.contents(list, Layout { nums: route.width, refs: 0 }, otherwise);
-        Numbers { start, items }
+        self.contents(list, Layout { nums: route.last.item.nums, refs: 0 }, otherwise).into()
     }
 
     /// The address of its reference.
@@ -208,19 +210,24 @@ impl Translator<'_> {
 
     /// The address of its value, if that has been worked out.
     fn global(&mut self, global: GlobalId, otherwise: Block) -> Value {
-        let hoisted = self.hoisted.globals.get(&global.0).filter(|_| self.hoisted.body.contains(&self.at));
-        let address = hoisted.copied().unwrap_or_else(|| self.address_of_global(global));
+        let address = self.global_or_none(global);
         self.require(address, otherwise);
         address
     }
 
-    /// Where an index is among so many items, as `items::place_of` finds it.
+    fn global_or_none(&mut self, global: GlobalId) -> Value {
+        let address =
+            self.held.known(Fact::Global(global.0)).unwrap_or_else(|| self.address_of_global(global));
+        self.held.learn(Fact::Global(global.0), address)
+    }
+
+    /// Where an index is among so many items. A negative one counts from the end.
     fn place(&mut self, index: Reg, items: Value, otherwise: Block) -> Value {
-        let whole = match self.code.constant(index) {
-            Some(index) if f64::from(index as i32) == index => self.out.ins().iconst(I64, index as i64),
-            _ => self.whole_index(index, otherwise),
-        };
-        let (outside, done) = (self.cold_block(), self.out.create_block());
+        let whole = self.index(index, otherwise).value;
+        if let Some(place) = self.held.known(Fact::Place(whole, items)) {
+            return place;
+        }
+        let (outside, done) = (self.cold_block(), self.block_for(self.at));
         let place = self.out.append_block_param(done, I64);
         let is_inside = self.out.ins().icmp(IntCC::UnsignedLessThan, whole, items);
         self.out.ins().brif(is_inside, done, &[whole.into()], outside, &[]);
@@ -229,18 +236,6 @@ impl Translator<'_> {
         let is_inside = self.out.ins().icmp(IntCC::UnsignedLessThan, from_end, items);
         self.out.ins().brif(is_inside, done, &[from_end.into()], otherwise, &[]);
         self.out.switch_to_block(done);
-        place
-    }
-
-    fn whole_index(&mut self, index: Reg, otherwise: Block) -> Value {
-        let (index, shift) = (self.get(index), self.out.ins().f64const(WHOLE_SHIFT));
-        let shifted = self.out.ins().fadd(index, shift);
-        let rounded = self.out.ins().fsub(shifted, shift);
-        // A NaN passes, but its bits are then far outside any list.
-        let is_whole = self.out.ins().fcmp(FloatCC::UnorderedOrEqual, rounded, index);
-        self.require(is_whole, otherwise);
-        let bits = self.out.ins().bitcast(I64, MemFlagsData::new(), shifted);
-        let zero = self.whole_number(WHOLE_SHIFT.to_bits() as usize);
-        self.out.ins().isub(bits, zero)
+        self.held.learn(Fact::Place(whole, items), place)
     }
 }

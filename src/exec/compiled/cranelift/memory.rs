@@ -8,6 +8,7 @@ use cranelift_codegen::ir::types::{F64, I8, I32, I64};
 use cranelift_codegen::ir::{AliasRegionData, Block, Function, InstBuilder, MemFlagsData, Value};
 
 use super::Translator;
+use crate::base::limits;
 use crate::exec::Machine;
 use crate::exec::compiled::executable::words_of;
 use crate::exec::interpret::{Activation, WORK_BETWEEN_CHECKS};
@@ -25,8 +26,8 @@ pub(super) struct Memory {
 /// What Rust does not promise, found by looking at values.
 #[derive(Clone, Copy)]
 pub(super) struct Offsets {
-    /// For a `Vec` of numbers, of references and of calls: where its address is, and its length.
-    vectors: [[usize; 2]; 3],
+    /// For a `Vec` of numbers, of references and of calls: where its address is, its length and its capacity.
+    vectors: [[usize; 3]; 3],
     /// From a list's count of holders, which a reference points to, to the list.
     list: usize,
 }
@@ -39,6 +40,8 @@ impl Vector {
     pub const NUMS_OF_VALUE: Vector = Vector(offset_of!(ir::Value, nums), 0);
     pub const REFS_OF_VALUE: Vector = Vector(offset_of!(ir::Value, refs), 1);
     pub const OWN_REFS: Vector = Vector(offset_of!(Machine, me.row.refs), 1);
+    const NUMS_OF_LIST: Vector = Vector(offset_of!(List, items.nums), 0);
+    const REFS_OF_LIST: Vector = Vector(offset_of!(List, items.refs), 1);
     const OWN_NUMS: Vector = Vector(offset_of!(Machine, me.row.nums), 0);
     const NUMS: Vector = Vector(offset_of!(Machine, registers.nums), 0);
     const REFS: Vector = Vector(offset_of!(Machine, registers.refs), 1);
@@ -47,11 +50,11 @@ impl Vector {
 
 impl Offsets {
     pub fn find() -> Option<Offsets> {
-        fn of_vector<T: Default>() -> Option<[usize; 2]> {
+        fn of_vector<T: Default>() -> Option<[usize; 3]> {
             let mut vector = Vec::with_capacity(2);
             vector.push(T::default());
             let find = |word| Some(words_of(&vector).iter().position(|it| *it == word)? * size_of::<usize>());
-            Some([find(vector.as_ptr() as usize)?, find(1)?])
+            Some([find(vector.as_ptr() as usize)?, find(1)?, find(vector.capacity())?])
         }
         let list = SharedList::new(List::default());
         Some(Offsets {
@@ -198,6 +201,49 @@ impl Translator<'_> {
         self.plus(shared, self.memory.offsets.list)
     }
 
+    pub(super) fn require_empty(&mut self, reg: usize, otherwise: Block) {
+        let first = self.first_reference_register();
+        let tag = self.out.ins().load(I8, self.memory.structure, first, (reg * size_of::<Ref>()) as i32);
+        let of_empty = self.out.ins().iconst(I8, i64::from(Ref::TAG_OF_EMPTY));
+        let is_empty = self.out.ins().icmp(IntCC::Equal, tag, of_empty);
+        self.require(is_empty, otherwise);
+    }
+
+    /// Between registers. The second must be empty, and the first is left so.
+    pub(super) fn move_reference(&mut self, from: usize, to: usize) {
+        let (first, flags) = (self.first_reference_register(), self.memory.structure);
+        let [from, to] = [from, to].map(|reg| (reg * size_of::<Ref>()) as i32);
+        // The tag goes alone, since a load that is wider than the last store there has to wait for it.
+        for offset in (0..size_of::<Ref>() as i32).step_by(size_of::<usize>()) {
+            let part = self.out.ins().load(if offset == 0 { I8 } else { I64 }, flags, first, from + offset);
+            self.out.ins().store(flags, part, first, to + offset);
+        }
+        let of_empty = self.out.ins().iconst(I8, i64::from(Ref::TAG_OF_EMPTY));
+        self.out.ins().store(flags, of_empty, first, from);
+    }
+
+    /// Adds finite numbers to a list that has room for them, as `interpret::push_numbers` does.
+    pub(super) fn append(&mut self, list: Reg, item: &[Reg], otherwise: Block) {
+        let first = self.first_reference_register();
+        let reference = self.plus(first, list as usize * size_of::<Ref>());
+        let (list, vector) = (self.list_in(reference, true, otherwise), Vector::NUMS_OF_LIST);
+        let numbers: Vec<Value> = item.iter().map(|reg| self.get(*reg)).collect();
+        self.require_finite(&numbers, otherwise);
+        let [_, length_at, capacity_at] = self.memory.offsets.vectors[vector.1].map(|it| vector.0 + it);
+        let (items, length) = (self.items_of(list), self.word(list, length_at));
+        let (more_items, longer) = (self.plus(items, 1), self.plus(length, item.len()));
+        let (most_items, capacity) = (self.whole_number(limits::LIST.get()), self.word(list, capacity_at));
+        for (wanted, most) in [(more_items, most_items), (longer, capacity)] {
+            let has_room = self.out.ins().icmp(IntCC::UnsignedLessThanOrEqual, wanted, most);
+            self.require(has_room, otherwise);
+        }
+        let start = self.start_of(list, vector);
+        let end = self.element(start, length, size_of::<f64>());
+        numbers.into_iter().enumerate().for_each(|(at, number)| self.store_number(end, at, number));
+        self.out.ins().store(self.memory.structure, longer, list, length_at as i32);
+        self.out.ins().store(self.memory.structure, more_items, list, offset_of!(List, len) as i32);
+    }
+
     pub(super) fn items_of(&mut self, list: Value) -> Value {
         self.word(list, offset_of!(List, len))
     }
@@ -206,8 +252,8 @@ impl Translator<'_> {
     /// trusted to say that they are all there.
     pub(super) fn contents(&mut self, list: Value, item: Layout, otherwise: Block) -> (Value, Value) {
         let (vector, width) = match item.refs {
-            0 => (Vector(offset_of!(List, items.nums), 0), item.nums),
-            refs => (Vector(offset_of!(List, items.refs), 1), refs),
+            0 => (Vector::NUMS_OF_LIST, item.nums),
+            refs => (Vector::REFS_OF_LIST, refs),
         };
         let items = self.items_of(list);
         let needed = self.times(items, width);

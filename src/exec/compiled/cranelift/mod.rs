@@ -7,21 +7,27 @@ mod arithmetic;
 mod calls;
 mod flow;
 mod held;
+mod instructions;
 mod lists;
+mod loops;
 mod memory;
+mod recurrences;
 mod routine;
+mod whole;
 
 use std::collections::HashMap;
 
 use cranelift_codegen::ir::condcodes::FloatCC;
-use cranelift_codegen::ir::types::{F64, I64};
+use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, Value};
 use cranelift_frontend::{FunctionBuilder, Switch};
 
-use flow::{Flow, is_apart};
+use flow::Flow;
 use held::Held;
-use lists::Hoisted;
+use instructions::is_apart;
+use lists::RouteName;
 use memory::Memory;
+use recurrences::LastStore;
 pub(super) use routine::Routine;
 
 use crate::exec::Run;
@@ -50,9 +56,11 @@ struct Translator<'a> {
     /// By the instruction that they go to, the forward jumps so far. Each has an empty block, to be filled on arrival.
     jumps: HashMap<usize, Vec<(Block, Held)>>,
     exits: Vec<(Block, usize, Held)>,
-    /// By their first instruction, the loops so far, with the registers that their turns hand on as arguments.
-    loops: HashMap<usize, (Block, Vec<Reg>)>,
-    hoisted: Hoisted,
+    /// By its first instruction, where each loop so far starts a turn.
+    loops: HashMap<usize, Block>,
+    routes: HashMap<RouteName, usize>,
+    /// By the instructions that store and read.
+    recurrences: HashMap<usize, LastStore>,
     /// The tests that bools were made from.
     tests: HashMap<Value, Value>,
 }
@@ -68,11 +76,11 @@ fn translate<'a>(
     out.append_block_params_for_function_params(entry);
     out.switch_to_block(entry);
     let [machine, first_num, first_ref, start] = std::array::from_fn(|at| out.block_params(entry)[at]);
-    let (at, held, jumps, exits, loops, hoisted, tests) = Default::default();
+    let (at, held, jumps, exits, loops, routes, recurrences, tests) = Default::default();
     let code = &run.program.code[function.0 as usize];
     #[rustfmt::skip]
     let mut translator = Translator {
-        run, function, code, flow, out, memory, machine, first_num, first_ref, at, held, jumps, exits, loops, hoisted, tests,
+        run, function, code, flow, out, memory, machine, first_num, first_ref, at, held, jumps, exits, loops, routes, recurrences, tests,
     };
     translator.whole(start);
     translator.out
@@ -131,13 +139,13 @@ impl<'a> Translator<'a> {
                 self.compare(FloatCC::LessThanOrEqual, [a, b], when, target)
             }
             Bytecode::JumpEqual { when, a, b, target } => self.compare(FloatCC::Equal, [a, b], when, target),
-            Bytecode::Charge { work, target, .. } => {
+            Bytecode::Charge { work, target, .. } if target as usize <= self.at => {
+                self.end_loop(target as usize, work);
+                return false;
+            }
+            Bytecode::Charge { work, .. } => {
                 let exit = self.exit();
                 self.charge(work, exit);
-                if target as usize <= self.at {
-                    self.end_loop(target as usize);
-                    return false;
-                }
             }
             Bytecode::Get { to, var } => self.get_var(to, var),
             Bytecode::Own { to, slot } => self.get_own(to, slot as usize),
@@ -153,7 +161,7 @@ impl<'a> Translator<'a> {
                 Slow::Set { var, a } => self.set_var(var, a),
                 _ => unreachable!("the others are run apart"),
             },
-            _ => self.arithmetic(instruction),
+            _ => self.arithmetic(self.at),
         }
         true
     }
@@ -165,7 +173,7 @@ impl<'a> Translator<'a> {
     }
 
     fn branch(&mut self, holds: Value, when: bool, target: usize) {
-        let (there, on) = (self.jump_to(target), self.out.create_block());
+        let (there, on) = (self.jump_to(target), self.block_for(self.at + 1));
         let (yes, no) = if when { (there, on) } else { (on, there) };
         self.out.ins().brif(holds, yes, &[], no, &[]);
         self.out.switch_to_block(on);
@@ -174,7 +182,7 @@ impl<'a> Translator<'a> {
     /// A block that leads from here to a later instruction.
     fn jump_to(&mut self, target: usize) -> Block {
         self.trim();
-        let block = self.out.create_block();
+        let block = self.block_for(target);
         self.jumps.entry(target).or_default().push((block, self.held.clone()));
         block
     }
@@ -187,6 +195,11 @@ impl<'a> Translator<'a> {
         block
     }
 
+    /// What leaves a loop is put out of the way of its turns.
+    fn block_for(&mut self, instruction: usize) -> Block {
+        if self.flow.is_leaving(instruction) { self.cold_block() } else { self.out.create_block() }
+    }
+
     fn cold_block(&mut self) -> Block {
         let block = self.out.create_block();
         self.out.set_cold_block(block);
@@ -195,7 +208,7 @@ impl<'a> Translator<'a> {
 
     /// Goes on only if the test holds.
     fn require(&mut self, holds: Value, otherwise: Block) {
-        let on = self.out.create_block();
+        let on = self.block_for(self.at);
         self.out.ins().brif(holds, on, &[], otherwise, &[]);
         self.out.switch_to_block(on);
     }
@@ -211,36 +224,5 @@ impl<'a> Translator<'a> {
 
     fn whole_number(&mut self, number: usize) -> Value {
         self.out.ins().iconst(I64, number as i64)
-    }
-
-    /// Does nothing unless a loop starts here. Since the interpreter may enter here too, all is in memory by now.
-    fn begin_loop(&mut self) {
-        let Some(this) = self.flow.loop_at(self.at) else { return };
-        this.hoisted.iter().for_each(|at| self.arithmetic(&self.code.bytecode[*at]));
-        self.write_back();
-        if this.is_tight {
-            self.frame();
-            self.hoist_lists(this);
-            this.steady.iter().for_each(|reg| _ = self.get(*reg));
-        } else {
-            self.held = Held::default();
-        }
-        let starts: Vec<Value> = this.changing.iter().map(|reg| self.get(*reg)).collect();
-        let head = self.out.create_block();
-        for reg in &this.changing {
-            let value = self.out.append_block_param(head, F64);
-            self.set(*reg, value);
-        }
-        self.jump_with(head, &starts);
-        self.out.switch_to_block(head);
-        self.loops.insert(self.at, (head, this.changing.clone()));
-    }
-
-    fn end_loop(&mut self, first: usize) {
-        let (head, changing) = self.loops[&first].clone();
-        let values: Vec<Value> = changing.iter().map(|reg| self.get(*reg)).collect();
-        self.held.forget(&changing);
-        self.write_back();
-        self.jump_with(head, &values);
     }
 }
