@@ -1,7 +1,7 @@
 //! Removes a plan's needless copies, and shares its number registers between values that are never needed at once,
 //! so that they fit in the cache.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 
 use super::arithmetic::{Arithmetic, Column};
@@ -24,13 +24,11 @@ fn events<'a>(steps: &'a mut [Step], all: &mut Vec<Event<'a>>) {
     let instruction = |reads, writes| Event::Instruction { reads, writes, is_copy: false };
     for step in steps {
         match step {
-            Step::Arithmetic(run) | Step::Kernel(Kernel { code: run, .. }) => {
-                all.extend(run.iter_mut().map(|arithmetic| {
-                    let is_copy = matches!(arithmetic, Arithmetic::Copy { .. } | Arithmetic::Move { .. });
-                    let (reads, to) = arithmetic.columns();
-                    Event::Instruction { reads, writes: vec![to], is_copy }
-                }))
-            }
+            Step::Arithmetic(run) => all.extend(run.iter_mut().map(|arithmetic| {
+                let is_copy = matches!(arithmetic, Arithmetic::Copy { .. } | Arithmetic::Move { .. });
+                let (reads, to) = arithmetic.columns();
+                Event::Instruction { reads, writes: vec![to], is_copy }
+            })),
             Step::Action { args, to, .. } => {
                 all.push(instruction(args.nums.iter_mut().collect(), to.nums.iter_mut().collect()))
             }
@@ -45,7 +43,7 @@ fn events<'a>(steps: &'a mut [Step], all: &mut Vec<Event<'a>>) {
                 events(body, all);
                 all.push(Event::LoopEnd);
             }
-            Step::Block(_, body) => events(body, all),
+            Step::Block(_, body) | Step::Kernel(Kernel { steps: body, .. }) => events(body, all),
             Step::Exit(_) | Step::GiveUp => {}
         }
     }
@@ -130,11 +128,13 @@ pub(super) fn allocate(plan: &mut Plan) {
     each_run(&mut plan.steps, &mut drop_idle_copies);
     each_run(&mut plan.steps, &mut |run| forward_constants(run, &|column| finite.contains(&column)));
 
-    let uses = count_uses(&mut plan.steps, places.len());
-    each_run(&mut plan.steps, &mut |run| fuse(run, &|column| !is_fixed[column] && uses[column] == (1, 1)));
-    let uses = count_uses(&mut plan.steps, places.len());
+    let uses = count_uses(&mut plan.steps);
+    each_run(&mut plan.steps, &mut |run| {
+        fuse(run, &|column| !is_fixed[column] && uses.get(&column) == Some(&(1, 1)))
+    });
+    let uses = count_uses(&mut plan.steps);
     let mentions =
-        |column: Column| if is_fixed[column] { usize::MAX } else { uses[column].0 + uses[column].1 };
+        |column: Column| if is_fixed[column] { usize::MAX } else { uses[&column].0 + uses[&column].1 };
     find_kernels(&mut plan.steps, &mentions, &mut 0);
     let mut all = events_of(&mut plan.steps);
 
@@ -158,12 +158,12 @@ pub(super) fn allocate(plan: &mut Plan) {
 }
 
 /// By register, how often it is read and how often written.
-fn count_uses(steps: &mut [Step], columns: usize) -> Vec<(usize, usize)> {
-    let mut uses = vec![(0, 0); columns];
+pub(super) fn count_uses(steps: &mut [Step]) -> HashMap<Column, (usize, usize)> {
+    let mut uses: HashMap<Column, (usize, usize)> = HashMap::new();
     for event in events_of(steps) {
         if let Event::Instruction { reads, writes, .. } = event {
-            reads.iter().for_each(|column| uses[**column].0 += 1);
-            writes.iter().for_each(|column| uses[**column].1 += 1);
+            reads.iter().for_each(|column| uses.entry(**column).or_default().0 += 1);
+            writes.iter().for_each(|column| uses.entry(**column).or_default().1 += 1);
         }
     }
     uses

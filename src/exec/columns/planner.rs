@@ -312,6 +312,14 @@ impl Planner<'_> {
                     .collect();
                 to.refs = regs.refs.clone().map(|reg| RefArg::Each(reg as usize)).collect();
             }
+            Instruction::SetOwn { start, from, endless: true, .. }
+                if from.nums == [Num::Const(f64::INFINITY)] =>
+            {
+                arithmetic(
+                    steps,
+                    Arithmetic::Move { to: self.own_num(start.nums, true), a: self.num(from.nums[0]) },
+                );
+            }
             Instruction::SetOwn { start, from, endless: true, .. } => {
                 (action, args, to.nums) =
                     (Action::StoreLife, self.args(from), vec![self.own_num(start.nums, true)]);

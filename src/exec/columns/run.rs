@@ -242,14 +242,10 @@ impl<'a> Chunk<'a> {
             }
             match step {
                 Step::Arithmetic(run) => compute(level, run, &mut self.registers.nums, mask).then_some(())?,
-                Step::Kernel(kernel) => {
-                    let Columns { nums, scratch, .. } = &mut *self.registers;
-                    let by_machine_code =
-                        self.emitted.map(|emitted| emitted.run(kernel, nums, scratch, mask));
-                    by_machine_code
-                        .unwrap_or_else(|| compute(level, &kernel.code, nums, mask))
-                        .then_some(())?
-                }
+                Step::Kernel(kernel) if let Some(emitted) = self.emitted => emitted
+                    .run(kernel, &mut self.registers.nums, &mut self.registers.scratch, mask)
+                    .then_some(())?,
+                Step::Kernel(kernel) => mask = self.steps(&kernel.steps, mask)?,
                 Step::Action { action, args, to, once: false } => self.act(action, args, to, mask)?,
                 Step::Action { action, args, to, once: true } => {
                     self.act(action, args, to, 1)?;

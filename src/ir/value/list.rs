@@ -67,6 +67,10 @@ impl Ref {
 }
 
 impl List {
+    /// For machine code.
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    pub const OFFSET_OF_KNOWN_FINITE: usize = std::mem::offset_of!(List, is_known_finite);
+
     pub const fn new(len: usize, items: Value) -> List {
         List { len, items, is_known_finite: AtomicBool::new(false) }
     }

@@ -21,7 +21,7 @@ use crate::runtime::script::Options;
 use crate::runtime::simulated::Simulation;
 
 /// Steps that a large population takes at once in a seek. Longer leaps gain little, and report progress less often.
-const LONGEST_LEAP: usize = 16;
+const LONGEST_LEAP: usize = 48;
 
 pub(crate) struct Timeline {
     run: Arc<Run>,

@@ -10,8 +10,8 @@ use crate::exec::compiled::Executable;
 pub(in crate::exec::columns) struct Emitted {
     code: Executable,
     width: Width,
-    /// By kernel.
-    starts: Vec<usize>,
+    /// By kernel: for any mask, and for a full one.
+    starts: Vec<[usize; 2]>,
     /// How many columns the kernels touch, of the plan's and of the scratch memory.
     columns: usize,
     scratch: usize,
@@ -38,15 +38,16 @@ impl Emitted {
     }
 
     fn of_width(kernels: &[&Kernel], width: Width) -> Option<Emitted> {
-        let (mut code, mut starts, mut columns, mut scratch) = (Vec::new(), vec![0; kernels.len()], 0, 0);
-        for kernel in kernels {
-            let nodes = nodes_of(kernel);
+        let (mut code, mut starts, mut columns, mut scratch) =
+            (Vec::new(), vec![[0; 2]; kernels.len()], 0, 0);
+        for (kernel, is_full) in kernels.iter().flat_map(|kernel| [(kernel, false), (kernel, true)]) {
+            let nodes = nodes_of(kernel, is_full);
             for node in &nodes {
                 if let Node::Load(Place::Column(column)) | Node::Store(column, _) = node {
                     columns = columns.max(column + 1);
                 }
             }
-            starts[kernel.number] = code.len();
+            starts[kernel.number][usize::from(is_full)] = code.len();
             scratch = scratch.max(emit(&nodes, width, &mut code));
         }
         Some(Emitted { code: Executable::new(&code)?, width, starts, columns, scratch })
@@ -57,16 +58,18 @@ impl Emitted {
         if scratch.columns.len() < self.scratch {
             scratch.columns.resize(self.scratch, Lanes::splat(0.0));
         }
-        if std::mem::replace(&mut scratch.mask, mask) != mask {
+        let is_full = mask == Mask::MAX;
+        if !is_full && std::mem::replace(&mut scratch.mask, mask) != mask {
             scratch.columns[scratch::ACTIVE].spread(mask);
         }
         let groups = match self.width {
             Width::Avx512 => Blocks::of(mask).0,
-            Width::Avx if mask == Mask::MAX => u32::MAX,
+            Width::Avx if is_full => u32::MAX,
             Width::Avx => Blocks::of(mask).fold(0, |groups, block| groups | 0b11 << (2 * block)),
         };
         // What is the same in every lane is read from the first.
-        let (start, columns) = (self.starts[kernel.number], &mut columns[..self.columns]);
+        let (start, columns) =
+            (self.starts[kernel.number][usize::from(is_full)], &mut columns[..self.columns]);
         self.code.run_kernel(start, columns, &mut scratch.columns, groups | 1) == 0
     }
 }
@@ -78,6 +81,7 @@ mod tests {
     use crate::exec::columns::arithmetic::tests::AWKWARD;
     use crate::exec::columns::arithmetic::{Arithmetic, Formula, Write, compute};
     use crate::exec::columns::lanes;
+    use crate::exec::columns::plan::Step;
     use crate::ir::{BinaryOp, UnaryOp};
 
     /// More than there are registers.
@@ -120,7 +124,7 @@ mod tests {
         };
         for round in 0..300 {
             let code: Vec<_> = (0..[3, 30, 200][round % 3]).map(|_| instruction(&mut below)).collect();
-            let kernel = Kernel::new(0, code, &|_| usize::MAX);
+            let kernel = Kernel::new(0, vec![Step::Arithmetic(code.clone())], &|_| usize::MAX);
             let mut start = vec![Lanes::splat(0.0); COLUMNS];
             start.iter_mut().flat_map(|it| it.iter_mut()).for_each(|it| *it = AWKWARD[below(AWKWARD.len())]);
             let mask =
@@ -130,15 +134,11 @@ mod tests {
                 (is_finite, Vec::from_iter(numbers.map(|it| if it.is_nan() { 1 } else { it.to_bits() })))
             };
             let mut plain = start.clone();
-            let expected = seen(compute(fearless_simd::Level::new(), &kernel.code, &mut plain, mask), &plain);
+            let expected = seen(compute(fearless_simd::Level::new(), &code, &mut plain, mask), &plain);
             for width in Width::available() {
                 let (emitted, mut columns) = (Emitted::of_width(&[&kernel], width).unwrap(), start.clone());
                 let is_finite = emitted.run(&kernel, &mut columns, &mut Scratch::default(), mask);
-                assert!(
-                    seen(is_finite, &columns) == expected,
-                    "round {round} on {width:?}: {:?}",
-                    kernel.code
-                );
+                assert!(seen(is_finite, &columns) == expected, "round {round} on {width:?}: {code:?}");
             }
         }
     }

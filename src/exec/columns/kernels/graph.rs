@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::Kernel;
+use super::{Kernel, written};
 use crate::exec::columns::arithmetic::{Arithmetic, Column, Formula, Write};
+use crate::exec::columns::plan::Step;
 use crate::ir::{BinaryOp, UnaryOp};
 
 /// An index into the nodes.
@@ -50,46 +51,86 @@ pub(super) enum Node {
 }
 
 #[derive(Default)]
-struct Graph {
+struct Graph<'a> {
     nodes: Vec<Node>,
     known: HashMap<Node, Vector>,
     written: HashMap<Column, Vector>,
     /// Zero in each lane where all that was stored was finite.
     faults: Option<Vector>,
+    /// The lanes of the kernel's mask, unless that is all of them.
+    active: Option<Vector>,
+    /// The number of the next instruction; and by register, that of the last whose result is kept.
+    next: usize,
+    last_writes: HashMap<Column, usize>,
+    is_kept: &'a [bool],
 }
 
-pub(super) fn nodes_of(kernel: &Kernel) -> Vec<Node> {
-    let written = |mut instruction: Arithmetic| *instruction.columns().1;
-    let kept = kernel.code.iter().enumerate().filter(|(at, _)| kernel.is_kept[*at]);
-    let last_writes: HashMap<Column, usize> =
-        kept.map(|(at, instruction)| (written(*instruction), at)).collect();
-    let mut graph = Graph::default();
-    for (at, instruction) in kernel.code.iter().enumerate() {
-        let (to, (mut value, write)) = (written(*instruction), graph.result_of(*instruction));
-        if let Write::Finite = write {
-            let fault = graph.apply(Operation::Subtract, value, value);
-            graph.faults =
-                Some(graph.faults.map_or(fault, |faults| graph.apply(Operation::Or, faults, fault)));
-        }
-        // What stays within the kernel is read only in the lanes of the mask.
-        if kernel.is_kept[at] && !matches!(write, Write::All) {
-            let (active, old) = (graph.constant(scratch::ACTIVE), graph.column(to));
-            value = graph.choose(active, value, old);
-        }
-        graph.written.insert(to, value);
-        if last_writes.get(&to) == Some(&at) {
-            graph.nodes.push(Node::Store(to, value));
-        }
-    }
+/// With `is_full`, they are for a mask that has every lane.
+pub(super) fn nodes_of(kernel: &Kernel, is_full: bool) -> Vec<Node> {
+    let last_writes =
+        written(&kernel.steps).into_iter().zip(0..).filter(|(_, at)| kernel.is_kept[*at]).collect();
+    let mut graph = Graph { last_writes, is_kept: &kernel.is_kept, ..Graph::default() };
+    graph.active = (!is_full).then(|| graph.constant(scratch::ACTIVE));
+    graph.steps(&kernel.steps, None);
     if let Some(faults) = graph.faults {
-        let active = graph.constant(scratch::ACTIVE);
-        let faults = graph.apply(Operation::And, faults, active);
+        let faults = graph.within(graph.active, faults);
         graph.nodes.push(Node::Fault(faults));
     }
     graph.nodes
 }
 
-impl Graph {
+impl Graph<'_> {
+    /// `taken` has the lanes that the branches around them let through, if there are any branches.
+    fn steps(&mut self, steps: &[Step], taken: Option<Vector>) {
+        for step in steps {
+            match step {
+                Step::Arithmetic(run) => {
+                    run.iter().for_each(|instruction| self.instruction(*instruction, taken))
+                }
+                Step::If { test, then, otherwise } => {
+                    let [a, b] = [test.a, test.b].map(|column| self.column(column));
+                    let holds = self.apply(comparison(test.comparison), a, b);
+                    let within = self.within(taken, holds);
+                    self.steps(then, Some(within));
+                    if !otherwise.is_empty() {
+                        let zero = self.constant(scratch::ZERO);
+                        let all = taken.unwrap_or_else(|| self.apply(Operation::Equal, zero, zero));
+                        let others = self.apply(Operation::AndNot, holds, all);
+                        self.steps(otherwise, Some(others));
+                    }
+                }
+                _ => unreachable!("a kernel has no others"),
+            }
+        }
+    }
+
+    fn instruction(&mut self, mut instruction: Arithmetic, taken: Option<Vector>) {
+        let (to, (mut value, write)) = (*instruction.columns().1, self.result_of(instruction));
+        if let Write::Finite = write {
+            let fault = self.apply(Operation::Subtract, value, value);
+            let fault = self.within(taken, fault);
+            self.faults = Some(self.faults.map_or(fault, |faults| self.apply(Operation::Or, faults, fault)));
+        }
+        // What stays within the kernel is read only in the lanes of its mask.
+        let active = self.active.filter(|_| self.is_kept[self.next]);
+        if !matches!(write, Write::All)
+            && let Some(changed) = taken.map(|taken| self.within(active, taken)).or(active)
+        {
+            let old = self.column(to);
+            value = self.choose(changed, value, old);
+        }
+        self.written.insert(to, value);
+        if self.last_writes.get(&to) == Some(&self.next) {
+            self.nodes.push(Node::Store(to, value));
+        }
+        self.next += 1;
+    }
+
+    /// Clears what is outside some lanes, if any are given.
+    fn within(&mut self, lanes: Option<Vector>, vector: Vector) -> Vector {
+        lanes.map_or(vector, |lanes| self.apply(Operation::And, lanes, vector))
+    }
+
     fn node(&mut self, node: Node) -> Vector {
         *self.known.entry(node).or_insert_with(|| {
             self.nodes.push(node);
@@ -177,16 +218,22 @@ impl Graph {
                 let is_second = self.apply(Operation::Or, is_better, is_nan);
                 self.choose(is_second, b, a)
             }
-            BinaryOp::Less => self.truth(Operation::Less, a, b),
-            BinaryOp::LessEqual => self.truth(Operation::LessEqual, a, b),
-            BinaryOp::Equal => self.truth(Operation::Equal, a, b),
-            BinaryOp::NotEqual => self.truth(Operation::NotEqual, a, b),
-            _ => unreachable!("a kernel makes no calls"),
+            _ => self.truth(comparison(op), a, b),
         }
     }
 
     fn truth(&mut self, comparison: Operation, a: Vector, b: Vector) -> Vector {
         let (holds, one) = (self.apply(comparison, a, b), self.constant(scratch::ONE));
         self.apply(Operation::And, holds, one)
+    }
+}
+
+fn comparison(op: BinaryOp) -> Operation {
+    match op {
+        BinaryOp::Less => Operation::Less,
+        BinaryOp::LessEqual => Operation::LessEqual,
+        BinaryOp::Equal => Operation::Equal,
+        BinaryOp::NotEqual => Operation::NotEqual,
+        _ => unreachable!("a kernel makes no calls"),
     }
 }

@@ -10,10 +10,10 @@ mod graph;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
-use std::collections::HashMap;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use super::allocate::count_uses;
 use super::arithmetic::{Arithmetic, Column};
 use super::plan::Step;
 use crate::exec::Compiling;
@@ -47,13 +47,16 @@ cfg_select! {
 const CHUNKS_TO_START: u32 = 200;
 /// A longer loop would not fit the processor's cache of decoded instructions.
 const MOST_INSTRUCTIONS: usize = 400;
+/// A kernel goes both ways, so a longer branch is better skipped when no lane takes it.
+const MOST_IN_A_BRANCH: usize = 12;
 
 #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code, reason = "only the emitter reads it all"))]
 pub(super) struct Kernel {
     /// Its place among those of its plan.
     number: usize,
-    pub code: Vec<Arithmetic>,
-    /// By instruction, whether anything outside the kernel uses the register that it writes.
+    /// Arithmetic, and short branches of it.
+    pub steps: Vec<Step>,
+    /// By instruction, in the order of [`written`], whether anything outside the kernel uses the register that it writes.
     is_kept: Vec<bool>,
 }
 
@@ -111,21 +114,36 @@ fn is_vector(instruction: &Arithmetic) -> bool {
     }
 }
 
+/// How many instructions and tests the step is, if a kernel can do it.
+fn size_in_kernel(step: &Step) -> Option<usize> {
+    match step {
+        Step::Arithmetic(run) => run.iter().all(is_vector).then_some(run.len()),
+        Step::If { then, otherwise, .. } => {
+            let inside: usize = then.iter().chain(otherwise).map(size_in_kernel).sum::<Option<_>>()?;
+            (inside <= MOST_IN_A_BRANCH).then_some(1 + inside)
+        }
+        _ => None,
+    }
+}
+
 /// Makes kernels of the arithmetic that can be. `mentions` tells how often the whole plan names a register.
 pub(super) fn find_kernels(steps: &mut Vec<Step>, mentions: &impl Fn(Column) -> usize, count: &mut usize) {
-    for mut step in std::mem::take(steps) {
-        match &mut step {
-            Step::Arithmetic(run) => {
-                let parts = run.chunk_by(|a, b| is_vector(a) == is_vector(b));
-                for part in parts.flat_map(|part| part.chunks(MOST_INSTRUCTIONS)) {
-                    steps.push(if part.len() > 1 && is_vector(&part[0]) {
-                        *count += 1;
-                        Step::Kernel(Kernel::new(*count - 1, part.to_vec(), mentions))
-                    } else {
-                        Step::Arithmetic(part.to_vec())
-                    });
-                }
-                continue;
+    // Steps that follow one another, with their size if a kernel can do them.
+    let mut groups: Vec<(Vec<Step>, Option<usize>)> = Vec::new();
+    for step in std::mem::take(steps).into_iter().flat_map(split_at_calls) {
+        match (groups.last_mut(), size_in_kernel(&step)) {
+            (Some((group, Some(size))), Some(more)) if *size + more <= MOST_INSTRUCTIONS => {
+                group.push(step);
+                *size += more;
+            }
+            (_, size) => groups.push((vec![step], size)),
+        }
+    }
+    for (mut group, size) in groups {
+        match &mut group[0] {
+            _ if size > Some(1) => {
+                group = vec![Step::Kernel(Kernel::new(*count, group, mentions))];
+                *count += 1;
             }
             Step::If { then, otherwise, .. } => {
                 [then, otherwise].into_iter().for_each(|body| find_kernels(body, mentions, count))
@@ -133,17 +151,31 @@ pub(super) fn find_kernels(steps: &mut Vec<Step>, mentions: &impl Fn(Column) -> 
             Step::Loop(body, _) | Step::Block(_, body) => find_kernels(body, mentions, count),
             _ => {}
         }
-        steps.push(step);
+        steps.append(&mut group);
     }
 }
 
+fn split_at_calls(step: Step) -> Vec<Step> {
+    let Step::Arithmetic(run) = step else { return vec![step] };
+    let parts =
+        run.chunk_by(|a, b| is_vector(a) == is_vector(b)).flat_map(|part| part.chunks(MOST_INSTRUCTIONS));
+    parts.map(|part| Step::Arithmetic(part.to_vec())).collect()
+}
+
+/// The registers that a kernel's instructions write, in order.
+fn written(steps: &[Step]) -> Vec<Column> {
+    let of_step = |step: &Step| match step {
+        Step::Arithmetic(run) => run.iter().copied().map(|mut it| *it.columns().1).collect(),
+        Step::If { then, otherwise, .. } => [written(then), written(otherwise)].concat(),
+        _ => unreachable!("a kernel has no others"),
+    };
+    steps.iter().flat_map(of_step).collect()
+}
+
 impl Kernel {
-    fn new(number: usize, mut code: Vec<Arithmetic>, mentions: &impl Fn(Column) -> usize) -> Kernel {
-        let mut own: HashMap<Column, usize> = HashMap::new();
-        for (reads, to) in code.iter_mut().map(Arithmetic::columns) {
-            reads.into_iter().chain([to]).for_each(|column| *own.entry(*column).or_default() += 1);
-        }
-        let written = code.iter_mut().map(|instruction| *instruction.columns().1);
-        Kernel { number, is_kept: written.map(|to| own[&to] < mentions(to)).collect(), code }
+    fn new(number: usize, mut steps: Vec<Step>, mentions: &impl Fn(Column) -> usize) -> Kernel {
+        let own = count_uses(&mut steps);
+        let is_kept = written(&steps).into_iter().map(|to| own[&to].0 + own[&to].1 < mentions(to)).collect();
+        Kernel { number, steps, is_kept }
     }
 }

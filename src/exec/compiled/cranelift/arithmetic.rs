@@ -29,6 +29,9 @@ impl<'a> Translator<'a> {
     /// Of the instruction at this place.
     pub(super) fn arithmetic(&mut self, at: usize) {
         let twin = self.twin_of_result(at);
+        if let Some((to, twin)) = twin.filter(|(_, twin)| twin.gives_the_float()) {
+            return self.set_whole(to, twin);
+        }
         let (to, value) = match self.code.bytecode[at] {
             Bytecode::Move { to, a } => (to, self.get(a)),
             Bytecode::Add { to, a, b } => (to, self.binary(&BinaryOp::Add, a, b)),
@@ -52,7 +55,7 @@ impl<'a> Translator<'a> {
             _ => unreachable!("it is not arithmetic"),
         };
         self.set(to, value);
-        self.held.set_twin(to, twin);
+        self.held.set_twin(to, twin.map(|(_, twin)| twin));
     }
 
     fn unary(&mut self, op: &'a UnaryOp, a: Reg) -> Value {
@@ -82,7 +85,10 @@ impl<'a> Translator<'a> {
     }
 
     fn binary(&mut self, op: &'a BinaryOp, left: Reg, right: Reg) -> Value {
-        let (a, b) = (self.get(left), self.get(right));
+        // Only a second operand can be read straight from the constants, and so take no register.
+        let is_swapped =
+            matches!(op, BinaryOp::Add | BinaryOp::Multiply) && self.code.constant(left).is_some();
+        let [a, b] = if is_swapped { [right, left] } else { [left, right] }.map(|reg| self.get(reg));
         match op {
             BinaryOp::Add => self.out.ins().fadd(a, b),
             BinaryOp::Subtract => self.out.ins().fsub(a, b),

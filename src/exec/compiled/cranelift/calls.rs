@@ -13,7 +13,7 @@ use super::{FAILED, Held, RETURNED, Translator};
 use crate::exec::code::{Bytecode, Call, Code, Slow};
 use crate::exec::machine::known_global;
 use crate::exec::{Machine, Program};
-use crate::ir::{self, GlobalId, Layout, Obj, Reg};
+use crate::ir::{self, ActorId, GlobalId, Layout, Obj, Reg};
 
 /// For more references than this, a callback is as quick.
 const MOST_TO_MOVE: usize = 16;
@@ -64,6 +64,11 @@ extern "C" fn find_global(machine: &Machine, global: usize) -> Option<&ir::Value
     known_global(&machine.run, &machine.clock.moments, GlobalId(global as u32))
 }
 
+/// The first of an actor's columns, if its state has been fetched and it has this many.
+extern "C" fn find_columns(machine: &Machine, actor: usize, count: usize) -> Option<&Vec<f64>> {
+    machine.clock.moments.state()?.populations.get(actor)?.nums.get(..count)?.first()
+}
+
 /// From each of the registers after `from` to those from `to` on, if none of them is read again.
 fn moves(references: &[Obj], from: usize, to: usize) -> Option<Vec<(usize, usize)>> {
     let one = |(obj, to): (&Obj, usize)| {
@@ -94,6 +99,13 @@ impl Translator<'_> {
         }
         let global = self.whole_number(global.0 as usize);
         self.call_rust(find_global as *const (), &[self.machine, global], I64)
+    }
+
+    /// Of all those that its individuals have, or 0.
+    pub(super) fn address_of_columns(&mut self, actor: ActorId) -> Value {
+        let [actor, count] =
+            [actor.0, self.run.program.actor(actor).schema.row.nums].map(|it| self.whole_number(it));
+        self.call_rust(find_columns as *const (), &[self.machine, actor, count], I64)
     }
 
     pub(super) fn run_apart(&mut self, instruction: &Bytecode) {

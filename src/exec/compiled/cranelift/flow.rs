@@ -169,7 +169,17 @@ fn makers_of_indices(code: &Code, mentions: &[(Vec<Reg>, Vec<Reg>)], starts: &[u
     }
     let is_fractional = reached(fractional, &dependents, |_| true);
     let indices = code.bytecode.iter().map(picks).flat_map(|(outer, last)| outer.iter().chain(last));
-    reached(indices.map(|pick| pick.index).collect(), &sources, |reg| !is_fractional[reg])
+    let mut wanted: Vec<Reg> = indices.map(|pick| pick.index).collect();
+    let makes_indices = reached(wanted.clone(), &sources, |reg| !is_fractional[reg]);
+    // What they are compared with is wanted too, so that a counter needs no float.
+    for instruction in &code.bytecode {
+        if let Bytecode::JumpLess { a, b, .. } | Bytecode::JumpLessEqual { a, b, .. } = *instruction
+            && [a, b].iter().any(|reg| makes_indices[*reg as usize] && code.constant(*reg).is_none())
+        {
+            wanted.extend([a, b]);
+        }
+    }
+    reached(wanted, &sources, |reg| !is_fractional[reg])
 }
 
 /// By register, whether links through those that are allowed lead to it.

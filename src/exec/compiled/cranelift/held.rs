@@ -36,11 +36,13 @@ pub(super) enum Fact {
     Frame,
     /// The address of its value, or 0.
     Global(u32),
+    /// The address of an actor's columns, or 0.
+    Columns(usize),
     /// Of the list at the end of the route of this number: where its numbers are; how many items it has, which is none if it
-    /// could not be had; and something other than 0 if it may be written.
+    /// could not be had; and which of `lists::access` it allows.
     Start(usize),
     Items(usize),
-    IsWritable(usize),
+    Access(usize),
     /// Where an index is among so many items.
     Place(Value, Value),
 }
@@ -123,7 +125,7 @@ impl Translator<'_> {
     pub(super) fn join(&mut self, jumps: Vec<(Block, Held)>) {
         let (block, mut joined) = (self.block_for(self.at), jumps[0].1.clone());
         joined.facts.retain(|fact, value| jumps.iter().all(|(_, held)| held.known(*fact) == Some(*value)));
-        let mut args = vec![Vec::new(); jumps.len()];
+        let (mut args, mut remade) = (vec![Vec::new(); jumps.len()], Vec::new());
         let mut merge = |values: Vec<Value>, ty| {
             if values.iter().all(|value| *value == values[0]) {
                 return values[0];
@@ -135,14 +137,16 @@ impl Translator<'_> {
             let each: Option<Vec<&Number>> = jumps.iter().map(|(_, held)| held.numbers.get(reg)).collect();
             let Some(each) = each.filter(|_| self.flow.is_live(*reg, self.at)) else { return false };
             let twins: Option<Vec<Whole>> = each.iter().map(|it| it.twin).collect();
-            *number = Number {
-                value: merge(each.iter().map(|it| it.value).collect(), F64),
-                is_newer: each.iter().any(|it| it.is_newer),
-                twin: twins.map(|twins| Whole {
-                    value: merge(twins.iter().map(|it| it.value).collect(), I64),
-                    bits: twins.iter().fold(0, |most, it| it.bits.max(most)),
-                }),
-            };
+            number.is_newer = each.iter().any(|it| it.is_newer);
+            number.twin = twins.map(|twins| Whole {
+                value: merge(twins.iter().map(|it| it.value).collect(), I64),
+                bits: twins.iter().fold(0, |most, it| it.bits.max(most)),
+                may_be_minus_zero: twins.iter().any(|it| it.may_be_minus_zero),
+            });
+            match number.twin.filter(Whole::gives_the_float) {
+                Some(twin) if each.iter().any(|it| it.value != number.value) => remade.push((*reg, twin)),
+                _ => number.value = merge(each.iter().map(|it| it.value).collect(), F64),
+            }
             true
         });
         for ((from, held), args) in jumps.into_iter().zip(args) {
@@ -152,6 +156,10 @@ impl Translator<'_> {
             self.jump_with(block, &args);
         }
         self.out.switch_to_block(block);
+        for (reg, twin) in remade {
+            let value = self.out.ins().fcvt_from_sint(F64, twin.value);
+            joined.numbers.entry(reg).and_modify(|number| number.value = value);
+        }
         self.held = joined;
     }
 }

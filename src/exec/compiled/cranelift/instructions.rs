@@ -71,7 +71,7 @@ pub(super) fn is_apart(instruction: &Bytecode) -> bool {
         Bytecode::Item(item) => !item.to.refs.is_empty(),
         Bytecode::SetItem(set) => !set.from.refs.is_empty(),
         Bytecode::Slow(slow) => match &**slow {
-            Slow::Global { to, .. } => !to.refs.is_empty(),
+            Slow::Global { to, .. } | Slow::Other { to, .. } => !to.refs.is_empty() || to.nums.is_empty(),
             Slow::SetOwn { from, endless, .. } => *endless || !from.refs.is_empty(),
             Slow::Set { .. } => false,
             _ => true,

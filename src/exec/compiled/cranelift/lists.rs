@@ -1,7 +1,7 @@
-//! Reading and assigning the numbers in lists. A tight loop finds each list that it uses once, before its first turn.
+//! Reading and assigning the numbers in lists, and reading those of globals and individuals. A tight loop finds each list that it uses once, before its first turn.
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{F64, I64};
+use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 
 use super::Translator;
@@ -10,7 +10,7 @@ use super::held::Fact;
 use super::memory::Vector;
 use super::whole::{COUNT, Whole};
 use crate::exec::code::{Bytecode, Item, Pick, SetItem, Slow, Source};
-use crate::ir::{GlobalId, Holder, Layout, Ref, Reg, Regs};
+use crate::ir::{ActorId, GlobalId, Holder, Layout, Ref, Reg, Regs};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Root {
@@ -38,6 +38,14 @@ impl From<Holder> for Root {
             Holder::Own(slot) => Root::Own(slot),
         }
     }
+}
+
+/// What may be written to a list.
+mod access {
+    pub const ANYTHING: usize = 0;
+    /// It is a state's, or it or a list on the way to it is known to be finite.
+    pub const FINITE: usize = 1;
+    pub const NOTHING: usize = 2;
 }
 
 /// The way to a list of numbers.
@@ -73,10 +81,20 @@ impl Translator<'_> {
 
     pub(super) fn set_item(&mut self, set: &SetItem) {
         let exit = self.exit();
-        let address = self.address_of_part(Route::to_write(set), set.from.nums.len(), exit);
+        let route = Route::to_write(set);
+        let (address, name) = (self.address_of_part(route, set.from.nums.len(), exit), self.name_of(route));
         let numbers: Vec<Value> = set.from.nums.iter().map(|reg| self.get(*reg)).collect();
-        // A list keeps track of whether it has ever held any other.
+        let allowed = self.held.known(Fact::Access(name)).unwrap_or_else(|| self.follow(route, exit)[2]);
+        self.held.learn(Fact::Access(name), allowed);
+        let (careful, free) = (self.cold_block(), self.block_for(self.at));
+        self.out.ins().brif(allowed, careful, &[], free, &[]);
+        self.out.switch_to_block(careful);
+        let finite = self.whole_number(access::FINITE);
+        let is_writable = self.out.ins().icmp(IntCC::Equal, allowed, finite);
+        self.require(is_writable, exit);
         self.require_finite(&numbers, exit);
+        self.jump_with(free, &[]);
+        self.out.switch_to_block(free);
         numbers.iter().enumerate().for_each(|(at, number)| self.store_number(address, at, *number));
         self.remember(address, &numbers);
     }
@@ -86,9 +104,27 @@ impl Translator<'_> {
         let reference = self.root(list.into(), exit);
         let list = self.list_in(reference, false, exit);
         let items = self.items_of(list);
-        let count = self.out.ins().fcvt_from_sint(F64, items);
-        self.set(to, count);
-        self.held.set_twin(to, Some(Whole { value: items, bits: COUNT }));
+        self.set_whole(to, Whole::new(items, COUNT));
+    }
+
+    pub(super) fn other(&mut self, actor: ActorId, start: usize, index: Reg, to: &Regs) {
+        assert!(
+            start + to.nums.len() <= self.run.program.actor(actor).schema.row.nums,
+            "a field lies inside its row"
+        );
+        let (exit, columns) = (self.exit(), self.columns_or_none(actor));
+        self.require(columns, exit);
+        let index = self.index(index, exit).value;
+        for (reg, slot) in to.nums.clone().zip(start..) {
+            let number = self.load_field(columns, slot, index, exit);
+            self.set(reg, number);
+        }
+    }
+
+    fn columns_or_none(&mut self, actor: ActorId) -> Value {
+        let address =
+            self.held.known(Fact::Columns(actor.0)).unwrap_or_else(|| self.address_of_columns(actor));
+        self.held.learn(Fact::Columns(actor.0), address)
     }
 
     pub(super) fn get_global(&mut self, global: GlobalId, start: usize, to: &Regs) {
@@ -117,6 +153,10 @@ impl Translator<'_> {
                 Bytecode::Slow(slow) if let Slow::Global { global, .. } = **slow => {
                     (Root::Global(global.0, 0), None)
                 }
+                Bytecode::Slow(slow) if let Slow::Other { actor, .. } = **slow => {
+                    self.columns_or_none(actor);
+                    continue;
+                }
                 _ => continue,
             };
             if let Root::Global(global, _) = root {
@@ -126,13 +166,13 @@ impl Translator<'_> {
             let Some(route) = route.filter(is_steady) else { continue };
             let name = self.name_of(route);
             if self.held.known(Fact::Items(name)).is_none() {
-                let [start, items] = self.follow_or_none(Route { is_written: false, ..route });
+                let [start, items, _] = self.follow_or_none(Route { is_written: false, ..route });
                 self.held.learn(Fact::Start(name), start);
                 self.held.learn(Fact::Items(name), items);
             }
-            if route.is_written && self.held.known(Fact::IsWritable(name)).is_none() {
-                let [_, items] = self.follow_or_none(route);
-                self.held.learn(Fact::IsWritable(name), items);
+            if route.is_written && self.held.known(Fact::Access(name)).is_none() {
+                let [.., allowed] = self.follow_or_none(route);
+                self.held.learn(Fact::Access(name), allowed);
             }
         }
     }
@@ -145,14 +185,14 @@ impl Translator<'_> {
     }
 
     /// Gives no items for a list that cannot be had, so that its first use exits.
-    fn follow_or_none(&mut self, route: Route) -> [Value; 2] {
+    fn follow_or_none(&mut self, route: Route) -> [Value; 3] {
         let (none, done, held) = (self.cold_block(), self.block_for(self.at), self.held.clone());
-        let results = [I64; 2].map(|ty| self.out.append_block_param(done, ty));
+        let results = [I64; 3].map(|ty| self.out.append_block_param(done, ty));
         let found = self.follow(route, none);
         self.jump_with(done, &found);
         self.out.switch_to_block(none);
-        let zero = self.whole_number(0);
-        self.jump_with(done, &[zero, zero]);
+        let nothing = [0, 0, access::NOTHING].map(|it| self.whole_number(it));
+        self.jump_with(done, &nothing);
         self.out.switch_to_block(done);
         // What was learnt on the way is not so if the way failed.
         self.held = held;
@@ -164,25 +204,23 @@ impl Translator<'_> {
         let (name, Pick { index, item, start: part, .. }) = (self.name_of(route), route.last);
         assert!(count == 0 || part.nums + count <= item.nums, "a part lies inside its item");
         let known = self.held.known(Fact::Start(name)).zip(self.held.known(Fact::Items(name)));
-        let [start, items] = known.map_or_else(|| self.follow(route, exit), Into::into);
-        self.held.learn(Fact::Start(name), start);
-        self.held.learn(Fact::Items(name), items);
-        if route.is_written {
-            match self.held.known(Fact::IsWritable(name)) {
-                Some(is_writable) => self.require(is_writable, exit),
-                None if known.is_some() => _ = self.follow(route, exit),
-                None => {}
+        let (start, items) = known.unwrap_or_else(|| {
+            let [start, items, allowed] = self.follow(route, exit);
+            if route.is_written {
+                self.held.learn(Fact::Access(name), allowed);
             }
-        }
+            (self.held.learn(Fact::Start(name), start), self.held.learn(Fact::Items(name), items))
+        });
         let place = self.place(*index, items, exit);
         let item = self.element(start, place, item.nums * size_of::<f64>());
         self.plus(item, part.nums * size_of::<f64>())
     }
 
-    /// Where the list's numbers start, and how many items it has.
-    fn follow(&mut self, route: Route, otherwise: Block) -> [Value; 2] {
+    /// Where the list's numbers start, how many items it has, and its [`access`] if the route is to write.
+    fn follow(&mut self, route: Route, otherwise: Block) -> [Value; 3] {
         let root = self.root(route.root, otherwise);
         let mut list = self.list_in(root, route.is_written, otherwise);
+        let mut lists = vec![list];
         for &Pick { index, item: Layout { refs, .. }, start: part, .. } in route.rows {
             assert!(part.refs < refs, "a part lies inside its item");
             let (start, items) = self.contents(list, Layout { nums: 0, refs }, otherwise);
@@ -190,8 +228,16 @@ impl Translator<'_> {
             let item = self.element(start, place, refs * size_of::<Ref>());
             let reference = self.plus(item, part.refs * size_of::<Ref>());
             list = self.list_in(reference, route.is_written, otherwise);
+            lists.push(list);
         }
-        self.contents(list, Layout { nums: route.last.item.nums, refs: 0 }, otherwise).into()
+        let (start, items) = self.contents(list, Layout { nums: route.last.item.nums, refs: 0 }, otherwise);
+        let mut allowed =
+            self.whole_number(if let Root::Own(_) = route.root { access::FINITE } else { access::ANYTHING });
+        for list in lists.into_iter().filter(|_| route.is_written) {
+            let is_watched = self.is_watched(list);
+            allowed = self.out.ins().bor(allowed, is_watched);
+        }
+        [start, items, allowed]
     }
 
     /// The address of its reference.

@@ -244,6 +244,28 @@ impl Translator<'_> {
         self.out.ins().store(self.memory.structure, more_items, list, offset_of!(List, len) as i32);
     }
 
+    /// One individual's number, from the column of this slot.
+    pub(super) fn load_field(
+        &mut self,
+        columns: Value,
+        slot: usize,
+        index: Value,
+        otherwise: Block,
+    ) -> Value {
+        let column = Vector(slot * size_of::<Vec<f64>>(), 0);
+        let length = self.word(columns, column.0 + self.memory.offsets.vectors[column.1][1]);
+        let is_inside = self.out.ins().icmp(IntCC::UnsignedLessThan, index, length);
+        self.require(is_inside, otherwise);
+        let start = self.start_of(columns, column);
+        let address = self.element(start, index, size_of::<f64>());
+        self.load_number(address, 0)
+    }
+
+    /// 1 if the list keeps track of its numbers' being finite, and 0 if not.
+    pub(super) fn is_watched(&mut self, list: Value) -> Value {
+        self.out.ins().uload8(I64, self.memory.structure, list, List::OFFSET_OF_KNOWN_FINITE as i32)
+    }
+
     pub(super) fn items_of(&mut self, list: Value) -> Value {
         self.word(list, offset_of!(List, len))
     }

@@ -17,7 +17,7 @@ mod whole;
 
 use std::collections::HashMap;
 
-use cranelift_codegen::ir::condcodes::FloatCC;
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, Value};
 use cranelift_frontend::{FunctionBuilder, Switch};
@@ -157,6 +157,7 @@ impl<'a> Translator<'a> {
             Bytecode::ReturnNumber { a } => return self.finish(&[a]),
             Bytecode::Slow(ref slow) => match **slow {
                 Slow::Global { global, start, ref to, .. } => self.get_global(global, start.nums, to),
+                Slow::Other { actor, start, index, ref to, .. } => self.other(actor, start.nums, index, to),
                 Slow::SetOwn { start, ref from, .. } => self.set_own(start.nums, &from.nums),
                 Slow::Set { var, a } => self.set_var(var, a),
                 _ => unreachable!("the others are run apart"),
@@ -167,8 +168,17 @@ impl<'a> Translator<'a> {
     }
 
     fn compare(&mut self, comparison: FloatCC, operands: [Reg; 2], when: bool, target: u32) {
-        let [a, b] = operands.map(|reg| self.get(reg));
-        let holds = self.out.ins().fcmp(comparison, a, b);
+        let holds = if let [Some(a), Some(b)] = operands.map(|reg| self.exact_twin(reg)) {
+            let comparison = match comparison {
+                FloatCC::LessThan => IntCC::SignedLessThan,
+                FloatCC::LessThanOrEqual => IntCC::SignedLessThanOrEqual,
+                _ => IntCC::Equal,
+            };
+            self.out.ins().icmp(comparison, a.value, b.value)
+        } else {
+            let [a, b] = operands.map(|reg| self.get(reg));
+            self.out.ins().fcmp(comparison, a, b)
+        };
         self.branch(holds, when, target as usize);
     }
 

@@ -1,9 +1,10 @@
 //! Whole twins of the numbers that indices are made from, so that an index need not wait for a conversion.
 //!
-//! The float is always worked out too, and is what the script sees. A twin is kept only while it is exactly equal to that.
+//! A twin is kept only while it is exactly equal to the float, which is what the script sees. Unless that may be -0, it is made
+//! from the twin, and only where something reads it.
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::types::{F64, I32, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Value};
 
 use super::Translator;
@@ -16,6 +17,17 @@ pub(super) struct Whole {
     pub value: Value,
     /// Its size is at most two to this power.
     pub bits: u32,
+    pub may_be_minus_zero: bool,
+}
+
+impl Whole {
+    pub fn new(value: Value, bits: u32) -> Whole {
+        Whole { value, bits, may_be_minus_zero: false }
+    }
+
+    pub fn gives_the_float(&self) -> bool {
+        self.bits <= EXACT && !self.may_be_minus_zero
+    }
 }
 
 /// Of what a loop hands from turn to turn. The product of two cannot overflow.
@@ -32,7 +44,11 @@ impl Translator<'_> {
         let Some(number) = self.code.constant(reg) else { return self.held.twin(reg) };
         let whole = Some(number as i32).filter(|whole| f64::from(*whole) == number)?;
         let bits = whole.unsigned_abs().next_power_of_two().ilog2();
-        Some(Whole { value: self.out.ins().iconst(I64, i64::from(whole)), bits })
+        Some(Whole {
+            value: self.out.ins().iconst(I64, i64::from(whole)),
+            bits,
+            may_be_minus_zero: whole == 0 && number.is_sign_negative(),
+        })
     }
 
     /// Converts it if need be, as `items::place_of` does.
@@ -47,66 +63,94 @@ impl Translator<'_> {
         self.require(is_whole, otherwise);
         let bits = self.out.ins().bitcast(I64, MemFlagsData::new(), shifted);
         let zero = self.whole_number(WHOLE_SHIFT.to_bits() as usize);
-        let twin = Whole { value: self.out.ins().isub(bits, zero), bits: UNCHECKED };
+        let twin = Whole { value: self.out.ins().isub(bits, zero), bits: UNCHECKED, may_be_minus_zero: true };
         self.held.set_twin(reg, Some(twin));
         twin
     }
 
-    /// Gives a twin of at most [`SMALL`] bits to each of these that indices are made from.
-    pub(super) fn require_small_twins(&mut self, registers: &[Reg]) {
-        let flow = self.flow;
-        let mut wanted = registers.iter().filter(|reg| flow.makes_indices(**reg)).peekable();
-        let Some(exit) = wanted.peek().is_some().then(|| self.exit()) else { return };
-        for reg in wanted {
-            let twin = self.index(*reg, exit);
-            let twin = self.small(twin, exit);
-            self.held.set_twin(*reg, Some(twin));
-        }
+    /// Gives a register a value by its twin alone.
+    pub(super) fn set_whole(&mut self, reg: Reg, twin: Whole) {
+        let number = self.out.ins().fcvt_from_sint(F64, twin.value);
+        self.set(reg, number);
+        self.held.set_twin(reg, Some(twin));
     }
 
-    fn small(&mut self, Whole { value, bits }: Whole, otherwise: Block) -> Whole {
-        if bits > SMALL {
-            let low = self.out.ins().ireduce(I32, value);
+    /// Gives the register a twin of at most [`SMALL`] bits.
+    pub(super) fn require_small_twin(&mut self, reg: Reg, otherwise: Block) -> Whole {
+        let twin = self.index(reg, otherwise);
+        let twin = self.small(twin, otherwise);
+        self.held.set_twin(reg, Some(twin));
+        twin
+    }
+
+    /// Such a twin, that can stand for the float.
+    pub(super) fn require_twin_alone(&mut self, reg: Reg, otherwise: Block) -> Value {
+        let twin = self.require_small_twin(reg, otherwise);
+        if twin.may_be_minus_zero {
+            let (number, minus_zero) = (self.get(reg), self.whole_number((-0.0f64).to_bits() as usize));
+            let bits = self.out.ins().bitcast(I64, MemFlagsData::new(), number);
+            let is_other = self.out.ins().icmp(IntCC::NotEqual, bits, minus_zero);
+            self.require(is_other, otherwise);
+        }
+        twin.value
+    }
+
+    fn small(&mut self, twin: Whole, otherwise: Block) -> Whole {
+        if twin.bits > SMALL {
+            let low = self.out.ins().ireduce(I32, twin.value);
             let widened = self.out.ins().sextend(I64, low);
-            let is_small = self.out.ins().icmp(IntCC::Equal, widened, value);
+            let is_small = self.out.ins().icmp(IntCC::Equal, widened, twin.value);
             self.require(is_small, otherwise);
         }
-        Whole { value, bits: bits.min(SMALL) }
+        Whole { bits: twin.bits.min(SMALL), ..twin }
     }
 
     /// The twin of an instruction's result, if that is wanted and its operands have theirs. It may exit.
-    pub(super) fn twin_of_result(&mut self, at: usize) -> Option<Whole> {
-        let (_, formula) = formula(self.code, at).filter(|(to, _)| self.flow.makes_indices(*to))?;
-        let (a, b, is_sum) = match formula {
-            Formula::Same(a) => return self.twin(a),
+    pub(super) fn twin_of_result(&mut self, at: usize) -> Option<(Reg, Whole)> {
+        let (to, formula) = formula(self.code, at).filter(|(to, _)| self.flow.makes_indices(*to))?;
+        let twin = match formula {
+            Formula::Same(a) => self.twin(a)?,
             // Only the division just before it may lead to it.
-            Formula::Halved(..) if self.flow.is_target(at) => return None,
-            Formula::Halved(a, times) => {
+            Formula::Halved(a, times) if !self.flow.is_target(at) => {
                 let (a, times) = (self.exact_twin(a)?, self.whole_number(times as usize));
-                return Some(Whole { value: self.out.ins().sshr(a.value, times), bits: a.bits });
+                Whole { value: self.out.ins().sshr(a.value, times), ..a }
             }
-            Formula::Product(a, b) => return self.product(a, b),
-            Formula::Sum(a, b) => (self.exact_twin(a)?, self.exact_twin(b)?, true),
-            Formula::Difference(a, b) => (self.exact_twin(a)?, self.exact_twin(b)?, false),
-            Formula::SumWithProduct(a, b, c) => (self.exact_twin(a)?, self.product(b, c)?, true),
-            Formula::Rounded => return None,
+            Formula::Product(a, b) => self.product(a, b)?,
+            Formula::Sum(a, b) => {
+                let terms = [self.exact_twin(a)?, self.exact_twin(b)?];
+                self.sum(terms)?
+            }
+            Formula::Difference(a, b) => {
+                let (first, taken) = (self.exact_twin(a)?, self.exact_twin(b)?);
+                let may_be_minus_zero = self.code.constant(b).is_none_or(|it| it == 0.0);
+                let negated = Whole { value: self.out.ins().ineg(taken.value), may_be_minus_zero, ..taken };
+                self.sum([first, negated])?
+            }
+            Formula::SumWithProduct(a, b, c) => {
+                let terms = [self.exact_twin(a)?, self.product(b, c)?];
+                self.sum(terms)?
+            }
+            Formula::Halved(..) | Formula::Rounded => return None,
         };
-        let value = if is_sum {
-            self.out.ins().iadd(a.value, b.value)
-        } else {
-            self.out.ins().isub(a.value, b.value)
-        };
-        Some(Whole { value, bits: a.bits.max(b.bits) + 1 }).filter(|it| it.bits <= EXACT)
+        Some((to, twin))
     }
 
-    fn exact_twin(&mut self, reg: Reg) -> Option<Whole> {
+    pub(super) fn exact_twin(&mut self, reg: Reg) -> Option<Whole> {
         self.twin(reg).filter(|twin| twin.bits <= EXACT)
     }
 
-    fn product(&mut self, a: Reg, b: Reg) -> Option<Whole> {
-        let (a, b) = (self.exact_twin(a)?, self.exact_twin(b)?);
+    fn sum(&mut self, [a, b]: [Whole; 2]) -> Option<Whole> {
+        let bits = Some(a.bits.max(b.bits) + 1).filter(|bits| *bits <= EXACT)?;
+        let may_be_minus_zero = a.may_be_minus_zero && b.may_be_minus_zero;
+        Some(Whole { value: self.out.ins().iadd(a.value, b.value), bits, may_be_minus_zero })
+    }
+
+    fn product(&mut self, left: Reg, right: Reg) -> Option<Whole> {
+        let (a, b) = (self.exact_twin(left)?, self.exact_twin(right)?);
         let bits = Some(a.bits + b.bits).filter(|bits| *bits <= 2 * SMALL)?;
-        let product = Whole { value: self.out.ins().imul(a.value, b.value), bits };
+        let keeps_signs = [left, right].iter().any(|reg| self.code.constant(*reg).is_some_and(|it| it > 0.0));
+        let may_be_minus_zero = !keeps_signs || a.may_be_minus_zero || b.may_be_minus_zero;
+        let product = Whole { value: self.out.ins().imul(a.value, b.value), bits, may_be_minus_zero };
         if bits < EXACT {
             return Some(product);
         }

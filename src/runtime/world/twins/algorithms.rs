@@ -100,6 +100,8 @@ impl Writer {
                     "(N % 3)",
                     "(I % N)",
                     "min(N, N)",
+                    "(1 / I)",
+                    "(1 / (C * (C - 2)))",
                     "max(N, N)",
                     "(sin(X) + cos(X))",
                     "floor(N)",

@@ -163,6 +163,7 @@ pub(super) fn generate(seed: u64) -> String {
     let acts = [
         "self.a = tame(N)",
         "accelerate(normalize(V))",
+        "if x < self.a { if self.velocity.y > 0 { x = -x } else { self.a = x / 2 } } else { self.velocity.z *= 0.5 }",
         "self.velocity.y = tame(N)",
         "self.mood = if B { \"calm\" } else { \"wild\" }",
         "self.notes = [tame(N) for k in 0..self.id % 3]",

@@ -189,6 +189,23 @@ fn machine_code_stops_where_the_bytecode_does() {
 }
 
 #[test]
+fn machine_code_lets_nothing_that_is_not_finite_into_a_state() {
+    for (rules, is_sound) in [
+        ("for k in 0..3 { self.notes[k] = 1 / (frame - 2) }", false),
+        ("self.notes = spoiled(self.notes, 1 / (frame - 2))", false),
+        ("self.notes = spoiled(spoiled(self.notes, 1 / (frame - 2)), 1)", true),
+    ] {
+        let text = format!(
+            "define spoiled(xs, x) {{ for k in 0..3 {{ if x == x {{ xs[k] = x + 0 * k * sin(k) * cos(k) }} }}; xs }}
+            actor dot(count: 3) {{ state a = 0; state mood = \"\"; state notes = [0, 1, 2]; rules {{ {rules} }} }}"
+        );
+        let [plain, compiled] = [Compiling::Never, Compiling::Every(0)]
+            .map(|compiling| observe(&mut world_of(&text, Execution::Plain, compiling, 0), 4.0));
+        assert_eq!((plain.is_ok(), &compiled), (is_sound, &plain), "{rules}");
+    }
+}
+
+#[test]
 fn loops_over_neighbours_change_no_bit() {
     for radius in ["1.5", "self.id % 4 * 0.6", "0"] {
         let text = format!(
