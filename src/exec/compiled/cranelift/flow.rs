@@ -171,10 +171,11 @@ fn makers_of_indices(code: &Code, mentions: &[(Vec<Reg>, Vec<Reg>)], starts: &[u
     let indices = code.bytecode.iter().map(picks).flat_map(|(outer, last)| outer.iter().chain(last));
     let mut wanted: Vec<Reg> = indices.map(|pick| pick.index).collect();
     let makes_indices = reached(wanted.clone(), &sources, |reg| !is_fractional[reg]);
-    // What they are compared with is wanted too, so that a counter needs no float.
+    let is_maker = |reg: &Reg| makes_indices[*reg as usize] && code.constant(*reg).is_none();
+    // Both sides of a test of one, such as `2 * i + 1 < n`, are wanted too, so that a counter needs no float.
     for instruction in &code.bytecode {
         if let Bytecode::JumpLess { a, b, .. } | Bytecode::JumpLessEqual { a, b, .. } = *instruction
-            && [a, b].iter().any(|reg| makes_indices[*reg as usize] && code.constant(*reg).is_none())
+            && [a, b].iter().any(|reg| is_maker(reg) || sources[*reg as usize].iter().any(is_maker))
         {
             wanted.extend([a, b]);
         }
