@@ -174,7 +174,7 @@ fn the_frames_before_a_failure_are_kept_under_a_new_name() {
             // These two have room for all the frames, and motion after the last.
             "mp4" => assert_eq!(
                 folder.read(&name("old.partial-2")).len(),
-                folder.read(&name("old")).len() + 8 * 15
+                folder.read(&name("old")).len() + 16 * 15
             ),
             "glb" => {
                 let duration = folder.anim("eval out/old.partial-2.glb clip(model).duration").succeeds().out;
@@ -312,7 +312,7 @@ fn an_encoder_that_ends_well_without_a_film_is_not_believed() {
     let folder = Folder::with(SLIDE);
     folder.write("bin/ffmpeg", "#!/bin/sh\n/bin/cat >/dev/null");
     std::fs::set_permissions(folder.path("bin/ffmpeg"), PermissionsExt::from_mode(0o755)).unwrap();
-    for name in ["old.mp4", "old.webm"] {
+    for name in if cfg!(feature = "h264") { &["old.webm"][..] } else { &["old.mp4", "old.webm"] } {
         folder.write(name, "old");
         Ended::from(folder.command(&format!("render a.anim -o {name}")).env("PATH", folder.path("bin")))
             .exits(1, "incomplete");
@@ -386,7 +386,7 @@ fn an_encoders_error_is_shown() {
     // A shell complains of ffmpeg's options and fails, as a broken ffmpeg would.
     std::fs::create_dir(folder.path("bin")).unwrap();
     std::os::unix::fs::symlink("/bin/sh", folder.path("bin/ffmpeg")).unwrap();
-    let ended = Ended::from(folder.command("render a.anim -o a.mp4").env("PATH", folder.path("bin")));
+    let ended = Ended::from(folder.command("render a.anim -o a.webm").env("PATH", folder.path("bin")));
     assert!(ended.exits(1, "ffmpeg failed").err.contains("option"));
     assert_eq!(folder.list(""), ["a.anim", "bin"]);
 }
@@ -461,9 +461,7 @@ fn ffprobe_confirms_the_built_in_mp4_encoder() {
     {
         let mut command =
             folder.command(&format!("render a.anim -o a.mp4 --set rate={rate} --frames {first}..45"));
-        let ended =
-            Ended::from(command.args(["--size", size]).env("PATH", folder.path("nothing"))).succeeds();
-        assert!(!ended.err.contains("OpenH264"), "{ended:?}");
+        Ended::from(command.args(["--size", size]).env("PATH", folder.path("nothing"))).succeeds();
         confirm(&folder, "a.mp4", (45 - first) as usize, f64::from(45 - first) / rate);
     }
 }

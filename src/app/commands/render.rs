@@ -81,9 +81,10 @@ pub(super) fn write(script: &mut Opened, output: &Path, options: &RenderOptions)
     let moment =
         |frame: i64| if fraction == 0.0 { frame as f64 } else { options.when.frame.unwrap_or_default() };
     let control = script.0.control();
-    let mut draw = |frame: i64| expose(script, moment(frame), &look, options.motion_blur);
+    let mut draw = |frame: i64, spare| expose(script, moment(frame), &look, options.motion_blur, spare);
+    let mut draw_anew = |frame| draw(frame, Picture::default());
     let resumed =
-        share.as_ref().filter(|_| options.resume).map(|share| share.resume(&mut draw)).transpose()?;
+        share.as_ref().filter(|_| options.resume).map(|share| share.resume(&mut draw_anew)).transpose()?;
     let runs = match &resumed {
         Some(resumed) => resumed.gaps.iter().map(|gap| Film { frames: gap.clone(), ..film }).collect(),
         None => vec![film.clone()],
@@ -91,7 +92,7 @@ pub(super) fn write(script: &mut Opened, output: &Path, options: &RenderOptions)
     let pictures = runs.iter().map(|run| run.pictures(&target)).sum();
     let progress = Progress::new("rendering", pictures);
     let written = runs.iter().try_for_each(|run| {
-        let draw = |frame| draw(frame).inspect(|_| progress.advance());
+        let draw = |frame, spare| draw(frame, spare).inspect(|_| progress.advance());
         // Whoever interrupts an export wants none of it.
         film::write(run, &target, draw, |_| control.check().is_ok())
     });
@@ -127,10 +128,15 @@ pub(super) fn with_frames_kept(failure: Failure, kept: io::Result<Option<PathBuf
     Failure::Reported
 }
 
-fn expose(script: &mut Opened, frame: f64, look: &Settings, blur: Option<u32>) -> Result<Picture, Failure> {
+fn expose(
+    script: &mut Opened,
+    frame: f64,
+    look: &Settings,
+    blur: Option<u32>,
+    mut spare: Picture,
+) -> Result<Picture, Failure> {
     let Some(pictures @ 2..) = blur else {
-        let mut picture = Picture::default();
-        return script.draw(frame, look, &mut picture).map(|()| picture);
+        return script.draw(frame, look, &mut spare).map(|()| spare);
     };
     let mut lettering = Lettering::default();
     blurred(frame, pictures, |moment| {

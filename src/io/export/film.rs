@@ -5,12 +5,14 @@
 use std::io;
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::Mutex;
 use std::sync::mpsc::sync_channel;
 
 use super::file::{Draft, Extent};
 use super::resume::Stamp;
 use super::target::{Format, Target};
 use super::{apng, gif, png, video};
+use crate::base::threads::lock;
 use crate::scene::Picture;
 
 /// Pictures that may wait for the encoder.
@@ -61,6 +63,11 @@ impl Film {
 pub(super) trait Encoder {
     fn add(&mut self, picture: Picture) -> io::Result<()>;
 
+    /// A picture that it has done with. To draw over one is quicker than to make another.
+    fn spare(&mut self) -> Option<Picture> {
+        None
+    }
+
     /// Makes a playable film of the pictures so far, at least one, and returns its draft if it is one file.
     fn finish(self: Box<Self>) -> io::Result<Option<Draft>> {
         Ok(None)
@@ -75,18 +82,23 @@ pub(crate) enum Stopped<E> {
     Writing(io::Error),
 }
 
-/// Writes `film` to `target`. `draw` is called on this thread, with rising frame numbers. If it fails
-/// with an error that is `worth_keeping` the earlier frames for, they go to a partial file.
+/// Writes `film` to `target`. `draw` is called on this thread, with rising frame numbers and a picture to
+/// draw over. If it fails with an error that is `worth_keeping` the earlier frames for, they go to a partial file.
 pub(crate) fn write<E>(
     film: &Film,
     target: &Target,
-    draw: impl FnMut(i64) -> Result<Picture, E>,
+    mut draw: impl FnMut(i64, Picture) -> Result<Picture, E>,
     worth_keeping: impl FnOnce(&E) -> bool,
 ) -> Result<(), Stopped<E>> {
     let timing = (target.format() == Format::Gif).then(|| gif::Timing::of(film));
     let offsets = (0..film.pictures(target)).map(|picture| timing.map_or(picture, |gif| gif.frame(picture)));
     let frames = offsets.map(|offset| film.frames.start + offset as i64);
-    overlap(|| encoder(film, target), frames.map(draw), worth_keeping)
+    let spare = Mutex::default();
+    let pictures = frames.map(|frame| {
+        let picture = std::mem::take(&mut *lock(&spare));
+        draw(frame, picture)
+    });
+    overlap(|| encoder(film, target), pictures, &spare, worth_keeping)
 }
 
 fn encoder(film: &Film, target: &Target) -> io::Result<Box<dyn Encoder>> {
@@ -111,6 +123,7 @@ enum Queued {
 fn overlap<E>(
     open: impl FnOnce() -> io::Result<Box<dyn Encoder>> + Send,
     pictures: impl Iterator<Item = Result<Picture, E>>,
+    spare: &Mutex<Picture>,
     worth_keeping: impl FnOnce(&E) -> bool,
 ) -> Result<(), Stopped<E>> {
     let (queue, queued) = sync_channel(QUEUE);
@@ -122,6 +135,9 @@ fn overlap<E>(
                     Ok(Queued::Picture(picture)) => encoder.add(picture)?,
                     Ok(Queued::End(extent)) => break extent,
                     Err(_) => return Ok(None),
+                }
+                if let Some(picture) = encoder.spare() {
+                    *lock(spare) = picture;
                 }
             };
             encoder.finish()?.map_or(Ok(None), |draft| draft.finish_as(extent))
@@ -196,7 +212,8 @@ mod tests {
             assert!(drawn <= encoded.load(SeqCst) + QUEUE + 1);
             Ok::<_, ()>(Picture::default())
         });
-        let stopped = overlap(|| Ok(Box::new(Counter(encoded.clone()))), pictures, |()| true);
+        let stopped =
+            overlap(|| Ok(Box::new(Counter(encoded.clone()))), pictures, &Mutex::default(), |()| true);
         assert!(matches!(stopped, Err(Stopped::Writing(error)) if error.to_string() == "disk full"));
     }
 }

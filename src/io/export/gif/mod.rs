@@ -187,7 +187,7 @@ mod tests {
         let path = folder.path().join("a.gif");
         let transparent = background[3] == 0;
         let film = Film { size: (SIZE, SIZE), fps: 25.0, frames: 0..10, transparent, stamp: None };
-        let draw = |frame| Ok::<_, ()>(scene(frame as usize, background));
+        let draw = |frame, _| Ok::<_, ()>(scene(frame as usize, background));
         film::write(&film, &Target::named(&path).unwrap(), draw, |_| true).unwrap();
 
         let mut options = gif::DecodeOptions::new();

@@ -48,17 +48,6 @@ pub(in crate::io::export) fn stop_encoders_then(next: impl FnOnce()) {
     next();
 }
 
-/// False if there is no ffmpeg, or it was built without x264. One that is broken counts as able, so that its
-/// error is seen.
-#[cfg(all(feature = "h264", not(target_family = "wasm")))]
-pub(super) fn can_encode_h264() -> bool {
-    let asked =
-        Command::new("ffmpeg").args(["-hide_banner", "-h", "encoder=libx264"]).stdin(Stdio::null()).output();
-    asked.is_ok_and(|answer| {
-        !String::from_utf8_lossy(&[answer.stdout, answer.stderr].concat()).contains("not recognized")
-    })
-}
-
 pub(super) struct Ffmpeg {
     // Dropped in this order: the process ends before its draft is removed.
     process: Process,

@@ -2,9 +2,9 @@
 
 mod ffmpeg;
 mod framing;
-#[cfg(all(feature = "h264", not(target_family = "wasm")))]
+#[cfg(feature = "h264")]
 mod h264;
-#[cfg(all(feature = "h264", not(target_family = "wasm")))]
+#[cfg(feature = "h264")]
 mod mp4;
 mod y4m;
 mod yuv;
@@ -23,8 +23,8 @@ use super::film::{Encoder, Film};
 const RATE_LIMIT: u32 = 1 << 18;
 
 pub(super) fn mp4(film: &Film, path: &Path) -> io::Result<Box<dyn Encoder>> {
-    #[cfg(all(feature = "h264", not(target_family = "wasm")))]
-    if !ffmpeg::can_encode_h264() {
+    #[cfg(feature = "h264")]
+    if h264::has_level(film.size) {
         return Ok(Box::new(h264::H264::create(film, path)?));
     }
     Ok(Box::new(Ffmpeg::start(film, path, ffmpeg::H264, false)?))

@@ -10,8 +10,9 @@ use super::yuv;
 use crate::io::export::file::Draft;
 use crate::io::export::film::Film;
 
-/// More than the index takes, apart from its eight bytes a frame.
+/// More than the index takes, apart from what it takes for each frame.
 const FIXED_ROOM: u64 = 2048;
+const ROOM_PER_FRAME: u64 = 16;
 const DATA_HEADER: u64 = 16;
 const IDENTITY: [u32; 9] = [1 << 16, 0, 0, 0, 1 << 16, 0, 0, 0, 1 << 30];
 
@@ -22,11 +23,13 @@ pub(super) struct Mp4 {
     clock: (u32, u32),
     /// Where the first frame starts.
     start: u64,
+    /// In the order in which they are decoded, and for each its place in the film.
     frame_sizes: Vec<u32>,
+    frame_numbers: Vec<u32>,
     /// The frames that a player can start from, counting from 1.
     key_frames: Vec<u32>,
-    sequence_parameters: Vec<u8>,
-    picture_parameters: Vec<u8>,
+    /// Of the sequence, and of its pictures.
+    parameter_sets: [Vec<u8>; 2],
 }
 
 fn atom(name: &[u8; 4], parts: &[&[u8]]) -> Vec<u8> {
@@ -39,11 +42,11 @@ fn words(words: &[u32]) -> Vec<u8> {
 }
 
 impl Mp4 {
-    pub fn create(film: &Film, path: &Path) -> io::Result<Mp4> {
+    pub fn create(film: &Film, path: &Path, parameter_sets: [Vec<u8>; 2]) -> io::Result<Mp4> {
         let frames =
             u32::try_from(film.length()).map_err(|_| io::Error::other("too many frames for an MP4"))?;
         let mut draft = Draft::create(path)?;
-        let start = draft.seek(SeekFrom::Start(FIXED_ROOM + 8 * u64::from(frames)))?;
+        let start = draft.seek(SeekFrom::Start(FIXED_ROOM + ROOM_PER_FRAME * u64::from(frames)))?;
         Ok(Mp4 {
             draft,
             size: yuv::padded(film.size),
@@ -51,29 +54,19 @@ impl Mp4 {
             start,
             frame_sizes: Vec::new(),
             key_frames: Vec::new(),
-            sequence_parameters: Vec::new(),
-            picture_parameters: Vec::new(),
+            frame_numbers: Vec::new(),
+            parameter_sets,
         })
     }
 
     /// Takes the NAL units of one frame, without start codes.
-    pub fn add_frame<'a>(&mut self, units: impl Iterator<Item = &'a [u8]>, key: bool) -> io::Result<()> {
-        let mut size = 0;
-        for unit in units {
-            match unit.first().map(|header| header & 0x1f) {
-                Some(7) => self.sequence_parameters = unit.to_vec(),
-                Some(8) => self.picture_parameters = unit.to_vec(),
-                _ => {
-                    self.draft.write_all(&(unit.len() as u32).to_be_bytes())?;
-                    self.draft.write_all(unit)?;
-                    size += 4 + unit.len() as u32;
-                }
-            }
-        }
-        if size == 0 || self.sequence_parameters.len() < 4 {
-            return Err(io::Error::other("the built-in H.264 encoder dropped a frame"));
-        }
-        self.frame_sizes.push(size);
+    pub fn add_frame(&mut self, units: &[Vec<u8>], number: u32, key: bool) -> io::Result<()> {
+        let sized: Vec<_> =
+            units.iter().map(|unit| [&(unit.len() as u32).to_be_bytes(), &unit[..]].concat()).collect();
+        let bytes = sized.concat();
+        self.draft.write_all(&bytes)?;
+        self.frame_sizes.push(bytes.len() as u32);
+        self.frame_numbers.push(number);
         if key {
             self.key_frames.push(self.frame_sizes.len() as u32);
         }
@@ -100,9 +93,17 @@ impl Mp4 {
         let head = |flags: u32| words(&[1 << 24 | flags, 0, 0, 0, 0]);
         let (clock, matrix) = (words(&[second]), words(&IDENTITY));
 
+        // No frame can be shown before it is decoded, so all are late by some frames, which an edit then cuts off.
+        let order = || (0_u32..).zip(&self.frame_numbers);
+        let delay = order().map(|(place, number)| place.saturating_sub(*number)).max().unwrap_or(0);
+        let waits: Vec<u32> =
+            order().flat_map(|(place, number)| [1, (number + delay - place) * frame]).collect();
+        let edit = atom(b"elst", &[&words(&[1 << 24, 1]), &duration, &words(&[0, delay * frame, 1 << 16])]);
+
         let table = [
             atom(b"stsd", &[&words(&[0, 1]), &self.description()]),
             atom(b"stts", &[&words(&[0, 1, frames, frame])]),
+            atom(b"ctts", &[&words(&[0, frames]), &words(&waits)]),
             atom(b"stss", &[&words(&[0, self.key_frames.len() as u32]), &words(&self.key_frames)]),
             atom(b"stsc", &[&words(&[0, 1, 1, frames, 1])]),
             atom(b"stsz", &[&words(&[0, 0, frames]), &words(&self.frame_sizes)]),
@@ -122,6 +123,7 @@ impl Mp4 {
         let size = words(&[width << 16, height << 16]);
         let track = [
             atom(b"tkhd", &[&head(3), &words(&[1, 0]), &duration, &[0; 16], &matrix, &size]),
+            atom(b"edts", &[&edit]),
             atom(b"mdia", &[&media.concat()]),
         ];
         let speed_and_volume = words(&[1 << 16, 1 << 24, 0, 0]);
@@ -133,7 +135,7 @@ impl Mp4 {
     /// What a decoder needs before the first frame.
     fn description(&self) -> Vec<u8> {
         let sized = |unit: &[u8]| [&(unit.len() as u16).to_be_bytes(), unit].concat();
-        let (sequence, picture) = (&self.sequence_parameters, &self.picture_parameters);
+        let [sequence, picture] = &self.parameter_sets;
         // The profile and level; four-byte lengths; one parameter set of each kind.
         let decoder =
             atom(b"avcC", &[&[1], &sequence[1..4], &[0xff, 0xe1], &sized(sequence), &[1], &sized(picture)]);

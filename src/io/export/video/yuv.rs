@@ -18,39 +18,68 @@ pub(crate) fn padded((width, height): (usize, usize)) -> (usize, usize) {
 
 /// Y, Cb and Cr, one after the other, and then alpha if it is asked for.
 pub(super) fn planes(picture: &Picture, matrix: Matrix, alpha: bool) -> Vec<u8> {
-    dispatch!(Level::new(), _simd => convert(picture, matrix, alpha))
+    dispatch!(Level::new(), _simd => convert(picture, &Converter::new(matrix), alpha))
 }
 
-/// Plain loops over whole words, which the compiler turns into the vector code of its caller.
-#[inline(always)]
-fn convert(picture: &Picture, Matrix(red, blue): Matrix, alpha: bool) -> Vec<u8> {
-    // In 16.16 fixed point. Green takes what rounding leaves, so that grey has no colour at all.
-    let factors = |r: f64, b: f64, sum: f64, range: f64| {
-        let [r, b, sum] = [r, b, sum].map(|share| (share * range / 255.0 * 65536.0).round() as i32);
-        [r, sum - r - b, b]
-    };
-    let to_y = factors(red, blue, 1.0, 219.0);
-    let to_cb = factors(-0.5 * red / (1.0 - blue), 0.5, 0.0, 224.0);
-    let to_cr = factors(0.5, -0.5 * blue / (1.0 - red), 0.0, 224.0);
-    let dot = |factors: [i32; 3], [r, g, b]: [i32; 3]| factors[0] * r + factors[1] * g + factors[2] * b;
-    let channel = |pixel: [u8; 4], at: u32| (u32::from_le_bytes(pixel) >> (8 * at) & 0xff) as i32;
-    let luma = |pixel| {
-        ((dot(to_y, [channel(pixel, 0), channel(pixel, 1), channel(pixel, 2)]) + (33 << 15)) >> 16) as u8
-    };
-    let chroma = |[a, b]: [[u8; 4]; 2], [c, d]: [[u8; 4]; 2]| {
-        let sum = |at| channel(a, at) + channel(b, at) + channel(c, at) + channel(d, at);
-        let share = |factors| ((dot(factors, [sum(0), sum(1), sum(2)]) + (257 << 17)) >> 18) as u8;
-        (share(to_cb), share(to_cr))
-    };
+/// Plain loops over whole words, which the compiler turns into the vector code of their caller.
+pub(super) struct Converter {
+    /// In 16.16 fixed point.
+    to_y: [i32; 3],
+    to_cb: [i32; 3],
+    to_cr: [i32; 3],
+}
 
+#[inline(always)]
+fn dot(factors: [i32; 3], channel: impl Fn(u32) -> i32) -> i32 {
+    factors[0] * channel(0) + factors[1] * channel(1) + factors[2] * channel(2)
+}
+
+#[inline(always)]
+fn channel(pixel: [u8; 4], at: u32) -> i32 {
+    (u32::from_le_bytes(pixel) >> (8 * at) & 0xff) as i32
+}
+
+impl Converter {
+    pub fn new(Matrix(red, blue): Matrix) -> Converter {
+        // Green takes what rounding leaves, so that grey has no colour at all.
+        let factors = |r: f64, b: f64, sum: f64, range: f64| {
+            let [r, b, sum] = [r, b, sum].map(|share| (share * range / 255.0 * 65536.0).round() as i32);
+            [r, sum - r - b, b]
+        };
+        Converter {
+            to_y: factors(red, blue, 1.0, 219.0),
+            to_cb: factors(-0.5 * red / (1.0 - blue), 0.5, 0.0, 224.0),
+            to_cr: factors(0.5, -0.5 * blue / (1.0 - red), 0.0, 224.0),
+        }
+    }
+
+    #[inline(always)]
+    pub fn lumas(&self, pixels: &[[u8; 4]], lumas: &mut [u8]) {
+        for (luma, pixel) in lumas.iter_mut().zip(pixels) {
+            *luma = ((dot(self.to_y, |at| channel(*pixel, at)) + (33 << 15)) >> 16) as u8;
+        }
+    }
+
+    /// One for each whole square of four in two rows.
+    #[inline(always)]
+    pub fn chromas(&self, [top, bottom]: [&[[u8; 4]]; 2], cb: &mut [u8], cr: &mut [u8]) {
+        let squares = top.as_chunks().0.iter().zip(bottom.as_chunks().0);
+        for ((&[a, b], &[c, d]), (cb, cr)) in squares.zip(cb.iter_mut().zip(cr)) {
+            let sum = |at| channel(a, at) + channel(b, at) + channel(c, at) + channel(d, at);
+            let share = |factors| ((dot(factors, sum) + (257 << 17)) >> 18) as u8;
+            (*cb, *cr) = (share(self.to_cb), share(self.to_cr));
+        }
+    }
+}
+
+#[inline(always)]
+fn convert(picture: &Picture, converter: &Converter, alpha: bool) -> Vec<u8> {
     let (width, height) = padded((picture.width, picture.height));
     let row = |y: usize| &picture.pixels[y.min(picture.height - 1) * picture.width..][..picture.width];
     let (mut planes, last) = (vec![0; width * height * 3 / 2], picture.width - 1);
     let (lumas, colors) = planes.split_at_mut(width * height);
     for (y, line) in lumas.chunks_mut(width).enumerate() {
-        for (value, pixel) in line.iter_mut().zip(row(y)) {
-            *value = luma(*pixel);
-        }
+        converter.lumas(row(y), line);
         line[width - 1] = line[last];
     }
 
@@ -58,11 +87,8 @@ fn convert(picture: &Picture, Matrix(red, blue): Matrix, alpha: bool) -> Vec<u8>
     for (y, (cb, cr)) in cb.chunks_mut(width / 2).zip(cr.chunks_mut(width / 2)).enumerate() {
         let (top, bottom) = (row(2 * y), row(2 * y + 1));
         // This stands only if the width is odd.
-        (cb[last / 2], cr[last / 2]) = chroma([top[last]; 2], [bottom[last]; 2]);
-        let blocks = top.as_chunks().0.iter().zip(bottom.as_chunks().0);
-        for ((top, bottom), (cb, cr)) in blocks.zip(cb.iter_mut().zip(cr)) {
-            (*cb, *cr) = chroma(*top, *bottom);
-        }
+        converter.chromas([&[top[last]; 2], &[bottom[last]; 2]], &mut cb[last / 2..], &mut cr[last / 2..]);
+        converter.chromas([top, bottom], cb, cr);
     }
 
     if alpha {
