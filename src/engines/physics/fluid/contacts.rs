@@ -122,7 +122,9 @@ impl<'a> ContactFinder<'a> {
         if self.found.is_empty() {
             return 0.0;
         }
-        self.found.sort_by(|a, b| a.distance.total_cmp(&b.distance));
+        if self.found.len() > 1 {
+            self.found.sort_by(|a, b| a.distance.total_cmp(&b.distance));
+        }
         let (first, mut density) = (contacts.len(), 0.0);
         for mut contact in self.found.iter().copied() {
             let nearer = &contacts[first..];
@@ -166,6 +168,7 @@ impl<'a> ContactFinder<'a> {
             return;
         }
         let side = if self.fluid.owns(tank) { ContactKind::Wall } else { ContactKind::Plain };
+        let (above, below) = (above.to_array(), below.to_array());
         for axis in 0..3 {
             for (distance, sign) in [(above[axis], 1.0), (below[axis], -1.0)] {
                 let kind = if axis == 1 && sign < 0.0 { ContactKind::Lid } else { side };

@@ -1,5 +1,7 @@
 //! How much a neighbour or a wall adds to the density at a point, and the vector arithmetic of the inner loops.
 
+use fearless_simd::f32x16;
+use fearless_simd::prelude::*;
 use glam::Vec3;
 use wide::f32x4;
 
@@ -12,17 +14,28 @@ pub(super) const RADIUS: f32 = 0.5;
 /// A surface further off than this adds nothing to the density.
 pub(super) const WALL_REACH: f32 = 1.0;
 
-/// The weight and its slope at four distances. It is the cubic spline, but straight from its steepest place
-/// inwards, so that points which come close still push each other apart.
+const SCALE: f32 = 0.25 / std::f32::consts::PI;
+
+/// The weight and its slope at a distance. It is the cubic spline, but straight from its steepest place inwards, so
+/// that points which come close still push each other apart.
 #[inline(always)]
-pub(super) fn spline(distance: f32x4) -> (f32x4, f32x4) {
-    const SCALE: f32 = 0.25 / std::f32::consts::PI;
-    let curved = distance.fast_max(f32x4::splat(2.0 / 3.0));
-    let outer = (f32x4::splat(REACH) - curved).fast_max(f32x4::ZERO);
-    let inner = (f32x4::ONE - curved).fast_max(f32x4::ZERO);
-    let (outer_squared, inner_squared) = (outer * outer, inner * inner * f32x4::splat(4.0));
-    let slope = (inner_squared - outer_squared) * f32x4::splat(3.0 * SCALE);
-    let weight = (outer_squared * outer - inner_squared * inner) * f32x4::splat(SCALE);
+pub(super) fn spline(distance: f32) -> (f32, f32) {
+    let curved = distance.max(2.0 / 3.0);
+    let (outer, inner) = ((REACH - curved).max(0.0), (1.0 - curved).max(0.0));
+    let (outer_squared, inner_squared) = (outer * outer, inner * inner * 4.0);
+    let slope = (inner_squared - outer_squared) * (3.0 * SCALE);
+    let weight = (outer_squared * outer - inner_squared * inner) * SCALE;
+    (weight + slope * (distance - curved), slope)
+}
+
+/// The same at sixteen.
+#[inline(always)]
+pub(super) fn splines<S: Simd>(distance: f32x16<S>) -> (f32x16<S>, f32x16<S>) {
+    let curved = distance.max(2.0 / 3.0);
+    let (outer, inner) = ((-curved + REACH).max(0.0), (-curved + 1.0).max(0.0));
+    let (outer_squared, inner_squared) = (outer * outer, inner * inner * 4.0);
+    let slope = (inner_squared - outer_squared) * (3.0 * SCALE);
+    let weight = (outer_squared * outer - inner_squared * inner) * SCALE;
     (weight + slope * (distance - curved), slope)
 }
 
@@ -55,11 +68,4 @@ pub(super) fn vector(lanes: f32x4) -> Vec3 {
 pub(super) fn sum(lanes: f32x4) -> f32 {
     let [a, b, c, d] = lanes.to_array();
     (a + c) + (b + d)
-}
-
-/// The sums of four vectors' parts.
-#[inline(always)]
-pub(super) fn sums(vectors: [f32x4; 4]) -> f32x4 {
-    let [x, y, z, _] = f32x4::transpose(vectors);
-    x + y + z
 }

@@ -84,7 +84,7 @@ fn find_pairs(parts: &[Part], both: [usize; 2]) -> Vec<Pair> {
                 (cell, runs) = (key, coarse.sorted.cells.around(key));
             }
             for other in runs.iter().cloned().flatten() {
-                let offset = vector(coarse.sorted.positions[other]) - local;
+                let offset = coarse.sorted.positions.at(other) - local;
                 if offset.length_squared() >= reach * reach || pairs.len() - first == MOST_NEIGHBOURS {
                     continue;
                 }
@@ -92,8 +92,7 @@ fn find_pairs(parts: &[Part], both: [usize; 2]) -> Vec<Pair> {
                     fine.contacts(place).iter().any(|it| it.hides(offset * coarse.size / fine.size))
                         || coarse.contacts(other).iter().any(|it| it.hides(-offset));
                 if !is_hidden {
-                    let (weight, slope) = spline(f32x4::splat(offset.length() * coarse.size / mean));
-                    let (weight, slope) = (weight.to_array()[0], slope.to_array()[0]);
+                    let (weight, slope) = spline(offset.length() * coarse.size / mean);
                     let way = offset.normalize_or(Vec3::Y);
                     pairs.push(Pair { parts: both, places: [place, other], way, weight, slope });
                 }

@@ -16,22 +16,28 @@ mod kernel;
 mod meeting;
 mod movers;
 mod neighbours;
+mod octet;
 mod pace;
 mod part;
 mod pressure;
+mod relaxing;
 mod seepage;
+mod sharing;
 mod skins;
 mod slab;
 mod source;
 mod substep;
 mod surface;
 mod tank;
+#[cfg(test)]
+mod tests;
 mod viscosity;
 mod walls;
 
 use std::sync::Arc;
 
 use afloat::Hull;
+use fearless_simd::Level;
 use glam::{DVec3, Vec3};
 pub(crate) use skins::SkinMemory;
 use skins::WetSkin;
@@ -41,6 +47,9 @@ use walls::{Clinger, Walls};
 
 use super::engine::{CoupledBodies, During, Engine, Rigging};
 use crate::geometry::Bounds;
+
+/// Where there is little to do for each point, fewer than this are not worth a thread's while.
+const POINTS_TO_A_TASK: usize = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Fluid {
@@ -152,7 +161,7 @@ pub(crate) fn step(pools: &mut [&mut Pool], memories: &mut Vec<SkinMemory>, engi
         let hulls = afloat::hulls(&near, coarsest);
         let riggings = engine.riggings(&near.bodies, |at| hulls[at].as_ref().is_some_and(|it| !it.is_small));
         let mut solids = Solids { near, riggings, tanks, skins };
-        substep::take_substeps(&mut members, &mut solids, &hulls, engine.gravity(), dt);
+        substep::take_substeps(Level::new(), &mut members, &mut solids, &hulls, engine.gravity(), dt);
         let shapes = solids.walls(&hulls);
         if members.iter().all(|pool| pool.is_finite()) {
             engine.push_back(&solids.near);
@@ -192,8 +201,13 @@ fn groups(pools: &[&mut Pool], engine: &Engine) -> Vec<Group> {
 }
 
 fn bounds_and_top_speed(points: &[Point]) -> (Bounds, f64) {
-    let speed = points.iter().fold(0.0, |most, point| point.velocity.length_squared().max(most)).sqrt();
-    (Bounds::of(points.iter().map(|point| point.position)), speed)
+    // Plain comparisons, since `max` takes several times as long over its care for NaN.
+    let (mut bounds, mut most) = (Bounds::EMPTY, 0.0);
+    for Point { position, velocity, .. } in points {
+        bounds = Bounds { min: position.min(bounds.min), max: position.max(bounds.max) };
+        most = if velocity.length_squared() > most { velocity.length_squared() } else { most };
+    }
+    (bounds, most.sqrt())
 }
 
 /// The middle of most of the points, however far a few have strayed. There must be at least one.

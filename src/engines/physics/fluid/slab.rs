@@ -2,13 +2,17 @@
 
 use std::ops::Range;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x16, u32x16};
+use glam::Vec3;
 use wide::f32x4;
 
 use super::Point;
 use super::cells::Cells;
 use super::contacts::{Backing, ContactFinder, ContactKind, PointContact};
-use super::kernel::{REST_DENSITY, WALL_REACH, lanes, spline, sum, sums};
-use super::neighbours::{Candidates, Near};
+use super::kernel::{REST_DENSITY, WALL_REACH, lanes, spline, splines, sum};
+use super::neighbours::{Candidates, Near, Positions, squares};
+use super::octet::{Gradients, Others};
 
 /// Neighbours further apart than this attract each other, and nearer ones repel.
 const EASY_DISTANCE: f32 = 1.0;
@@ -20,16 +24,17 @@ pub(super) struct Slab {
     pub window: Range<usize>,
     /// One for each point.
     pub rows: Vec<DensityRow>,
-    pub quads: Vec<Quad>,
+    /// One of each for eight neighbours.
+    pub gradients: Vec<Gradients>,
+    pub others: Vec<Others>,
     pub contacts: Vec<PointContact>,
     pub links: Vec<Link>,
     /// The rows that touch a free body, a skin or another fluid.
     pub coupled: Vec<usize>,
-    candidates: Candidates,
 }
 
 pub(super) struct DensityRow {
-    pub quads: Range<usize>,
+    pub octets: Range<usize>,
     pub contacts: Range<usize>,
     pub links: Range<u32>,
     pub is_coupled: bool,
@@ -42,15 +47,10 @@ pub(super) struct DensityRow {
     /// Towards the neighbours, where they are all on one side.
     pub cohesion: f32x4,
     pub impulse: f32,
-}
-
-/// Four neighbours. Spare lanes have no gradient.
-#[derive(Clone, Copy)]
-pub(super) struct Quad {
-    /// Of the row's density, by each neighbour's position.
-    pub gradients: [f32x4; 4],
-    /// Their places in the window.
-    pub others: [u32; 4],
+    /// In a solve: the fastest that the density may rise, and the impulse for each unit of rate beyond that. Unless the
+    /// row is coupled, its contacts are counted in these.
+    pub allowed: f32,
+    pub response: f32,
 }
 
 /// A neighbour in another fluid.
@@ -66,58 +66,60 @@ pub(super) struct Link {
 
 impl Slab {
     /// `points` and `positions` are all the fluid's, in the order of the cells.
-    pub fn build(&mut self, cells: &Cells, points: &[Point], positions: &[f32x4], mut finder: ContactFinder) {
+    pub fn build(
+        &mut self,
+        level: Level,
+        cells: &Cells,
+        points: &[Point],
+        positions: &Positions,
+        mut finder: ContactFinder,
+    ) {
         self.rows.clear();
-        self.quads.clear();
+        self.gradients.clear();
+        self.others.clear();
         self.contacts.clear();
         self.links.clear();
         self.coupled.clear();
-        let (mut near, window) = (Candidates::NONE_NEAR, &positions[self.window.clone()]);
-        cells.for_each(self.points.clone(), |cell, around| {
-            self.candidates.gather(around, positions, self.window.start);
+        let (mut candidates, mut near) = (Candidates::new(), Near::new());
+        dispatch!(level, simd => for (cell, around) in cells.of_slab(self.points.clone()) {
+            candidates.gather(simd, (cell.clone(), &around), positions, self.window.start);
             finder.enter_cell(&points[cell.clone()]);
             for place in cell {
+                candidates.within_reach(simd, (place - self.window.start) as u32, positions.at(place), &mut near);
                 let first_contact = self.contacts.len();
                 let from_walls = finder.find(&points[place], &mut self.contacts);
-                let mut count = self.candidates.within_reach(positions[place], &mut near);
-                for contact in &self.contacts[first_contact..] {
-                    count = keep_in_front(contact, positions[place], window, &mut near[..count]);
-                }
-                self.add_row(place - self.window.start, window, &mut near, count, first_contact, from_walls);
+                self.contacts[first_contact..].iter().for_each(|contact| keep_in_front(contact, &mut near));
+                self.add_row(simd, &near, first_contact, from_walls);
             }
         });
     }
 
-    fn add_row(
-        &mut self,
-        own: usize,
-        window: &[f32x4],
-        near: &mut Near,
-        count: usize,
-        first_contact: usize,
-        from_walls: f32,
-    ) {
-        near[count..count + 4].fill(own as u32);
-        let (position, first_quad) = (window[own], self.quads.len());
-        let [mut density, mut squares, mut gradient, mut cohesion] = [f32x4::ZERO; 4];
-        for &others in near[..count.next_multiple_of(4)].as_chunks::<4>().0 {
-            let [a, b, c, d] = others;
-            let (a, b) = (window[a as usize] - position, window[b as usize] - position);
-            let (c, d) = (window[c as usize] - position, window[d as usize] - position);
-            let distance = sums([a * a, b * b, c * c, d * d]).sqrt().fast_max(f32x4::splat(1e-6));
-            let (weight, slope) = spline(distance);
+    #[inline(always)]
+    fn add_row<S: Simd>(&mut self, simd: S, near: &Near, first_contact: usize, from_walls: f32) {
+        let (zero, octets) =
+            (f32x16::splat(simd, 0.0), self.others.len()..self.others.len() + near.count.div_ceil(8));
+        let (mut density, mut stiffness, mut slopes, mut pulls) = (zero, zero, [zero; 3], [zero; 3]);
+        for first in (0..near.count).step_by(16) {
+            let mut offsets = near.vectors(simd, first);
+            let distance = squares(offsets).sqrt().max(1e-6);
+            let (weight, slope) = splines(distance);
             density += weight;
-            squares += distance.simd_gt(f32x4::splat(1e-6)) & (slope * slope);
+            stiffness += distance.simd_gt(1e-6).select(slope * slope, zero);
             let scale = slope / distance;
-            let [sa, sb, sc, sd] = scale.to_array();
-            let gradients = [a * sa, b * sb, c * sc, d * sd];
-            gradient -= (gradients[0] + gradients[1]) + (gradients[2] + gradients[3]);
-            let [pa, pb, pc, pd] = (scale * (f32x4::splat(EASY_DISTANCE) - distance)).to_array();
-            cohesion += (a * pa + b * pb) + (c * pc + d * pd);
-            self.quads.push(Quad { gradients, others });
+            for offset in &mut offsets {
+                *offset *= scale;
+            }
+            self.gradients.extend_from_slice(&Gradients::of_sixteen(&mut offsets));
+            for axis in 0..3 {
+                slopes[axis] -= offsets[axis];
+                pulls[axis] -= offsets[axis] * (distance - EASY_DISTANCE);
+            }
+            let others = u32x16::from_slice(simd, &near.places[first..first + 16]) << 2;
+            self.others.extend_from_slice(others.as_chunks().0);
         }
-        // The spare lanes held the point itself, which must count once.
-        let spare = (count.next_multiple_of(4) - count) as f32 * sum(spline(f32x4::ZERO).0) / 4.0;
+        self.gradients.truncate(octets.end);
+        self.others.truncate(octets.end);
+        let mut gradient = total(slopes);
         let contacts = &self.contacts[first_contact..];
         for contact in contacts {
             gradient -= lanes(contact.normal * contact.slope);
@@ -127,15 +129,17 @@ impl Slab {
             self.coupled.push(self.rows.len());
         }
         self.rows.push(DensityRow {
-            quads: first_quad..self.quads.len(),
+            octets,
             contacts: first_contact..self.contacts.len(),
             links: 0..0,
             is_coupled,
-            excess: sum(density) - spare + from_walls - REST_DENSITY,
+            excess: density.reduce_sum() + spline(0.0).0 + from_walls - REST_DENSITY,
             gradient,
-            stiffness: sum(squares) + sum(gradient * gradient),
-            cohesion,
+            stiffness: stiffness.reduce_sum() + sum(gradient * gradient),
+            cohesion: total(pulls),
             impulse: 0.0,
+            allowed: 0.0,
+            response: 0.0,
         });
     }
 
@@ -157,11 +161,6 @@ impl Slab {
         }
     }
 
-    #[inline(always)]
-    pub fn links_of(&self, row: &DensityRow) -> &[Link] {
-        &self.links[row.links.start as usize..row.links.end as usize]
-    }
-
     /// The place in the window of a row's point.
     #[inline(always)]
     pub fn own(&self, row: usize) -> usize {
@@ -169,16 +168,16 @@ impl Slab {
     }
 }
 
-/// Drops the neighbours on the other side of a thin wall. Returns how many are left.
-fn keep_in_front(contact: &PointContact, position: f32x4, window: &[f32x4], near: &mut [u32]) -> usize {
+#[inline(always)]
+fn total<S: Simd>([x, y, z]: [f32x16<S>; 3]) -> f32x4 {
+    lanes(Vec3::new(x.reduce_sum(), y.reduce_sum(), z.reduce_sum()))
+}
+
+/// Drops the neighbours on the other side of a thin wall.
+#[inline(always)]
+fn keep_in_front(contact: &PointContact, near: &mut Near) {
     let is_tank = matches!(contact.kind, ContactKind::Wall | ContactKind::Lid);
-    if is_tank || !(0.0..WALL_REACH).contains(&contact.distance) {
-        return near.len();
+    if !is_tank && (0.0..WALL_REACH).contains(&contact.distance) {
+        near.retain(|offset| offset.dot(contact.normal) >= -contact.distance);
     }
-    let (normal, mut kept) = (lanes(contact.normal), 0);
-    for index in 0..near.len() {
-        near[kept] = near[index];
-        kept += usize::from(sum((window[near[index] as usize] - position) * normal) >= -contact.distance);
-    }
-    kept
 }

@@ -2,15 +2,17 @@
 
 use std::cell::Cell;
 
+use fearless_simd::Level;
 use glam::{DVec3, Vec3};
 use wide::f32x4;
 
 use super::afloat::{Hull, Water};
-use super::contacts::PointContact;
 use super::holding::Holding;
 use super::kernel::{WALL_REACH, lanes, vector};
 use super::movers::{FreeBody, Movers};
-use super::part::{Part, PartBuffers};
+use super::part::{Part, PartBuffers, by_slab};
+use super::sharing::share;
+use super::slab::Slab;
 use super::viscosity::Viscosity;
 use super::walls::{self, Path};
 use super::{Point, Pool, Solids, Tank, Units, meeting, pressure, seepage, skins};
@@ -35,6 +37,7 @@ struct Substep {
 
 /// Each of the pools must have points.
 pub(super) fn take_substeps(
+    level: Level,
     pools: &mut [&mut Pool],
     solids: &mut Solids,
     hulls: &[Option<Hull>],
@@ -52,6 +55,7 @@ pub(super) fn take_substeps(
     let units = Units { length: pools[0].fluid.spacing, mass: pools[0].fluid.point_mass() };
     let is_alone = pools.len() == 1;
     let part = |pool: &mut &mut Pool| Part {
+        level,
         fluid: pool.fluid,
         pace: pool.pace(gravity, dt, solids, is_alone),
         size: (pool.fluid.spacing / units.length) as f32,
@@ -114,55 +118,70 @@ impl Substep {
         }
         let tanks: Vec<_> = solids.tanks.iter().map(|(tank, _)| (*tank, tank.after(dt))).collect();
         let shapes = solids.walls(hulls);
-        for (part, pool) in self.parts.iter().zip(pools) {
-            let mut paths = if shapes.is_empty() { Vec::new() } else { self.paths(part) };
-            let places = |body: usize| [before[body], solids.near.bodies[body].place()];
-            walls::stop(&mut paths, &solids.near, &shapes, places, part.fluid.spacing);
-            self.move_points(part, pool, &paths, &tanks, solids);
+        let places = |body: usize| [before[body], solids.near.bodies[body].place()];
+        for (at, pool) in pools.iter_mut().enumerate() {
+            let mut points = std::mem::take(&mut self.parts[at].sorted.points);
+            let part = &self.parts[at];
+            share(
+                part.sorted.slabs.iter().zip(by_slab(&part.sorted.slabs, &mut points)),
+                |(slab, points)| {
+                    let mut paths =
+                        if shapes.is_empty() { Vec::new() } else { self.paths(part, slab, points) };
+                    walls::stop(&mut paths, &solids.near, &shapes, places, part.fluid.spacing);
+                    self.move_points((part, slab), points, pool.acceleration, &paths, &tanks, solids);
+                },
+            );
+            for (place, point) in points.iter().enumerate() {
+                pool.points[part.sorted.cells.index(place)] = *point;
+            }
+            self.parts[at].sorted.points = points;
         }
         solids.tanks.iter_mut().zip(tanks).for_each(|((tank, _), (_, moved))| *tank = moved);
         shares
     }
 
-    /// Where the velocities would take the points, in the order of their cells.
-    fn paths(&self, part: &Part) -> Vec<Path> {
-        let rows = part.sorted.slabs.iter().flat_map(|slab| slab.rows.iter().map(move |row| (slab, row)));
-        let nearest = rows.map(|(slab, row)| slab.contacts[row.contacts.clone()].first());
-        let path = |((point, velocity), nearest): ((&Point, &f32x4), Option<&PointContact>)| Path {
+    /// In the world's units, those of a slab's points.
+    fn velocities_of(&self, part: &Part, slab: &Slab) -> impl Iterator<Item = DVec3> {
+        let own = &self.velocities[part.places.clone()][slab.points.clone()];
+        own.iter().map(|velocity| vector(*velocity).as_dvec3() * self.units.length)
+    }
+
+    /// Where the velocities would take a slab's points.
+    fn paths(&self, part: &Part, slab: &Slab, points: &[Point]) -> Vec<Path> {
+        let distances =
+            slab.rows.iter().map(|row| slab.contacts[row.contacts.clone()].first().map(|it| it.distance));
+        let path = |((point, velocity), distance): ((&Point, DVec3), Option<f32>)| Path {
             from: point.position,
-            to: point.position + vector(*velocity).as_dvec3() * self.units.length * self.dt,
-            clearance: f64::from(nearest.map_or(WALL_REACH, |it| it.distance.min(WALL_REACH)))
-                * part.fluid.spacing,
+            to: point.position + velocity * self.dt,
+            clearance: f64::from(distance.map_or(WALL_REACH, |it| it.min(WALL_REACH))) * part.fluid.spacing,
         };
-        part.sorted.points.iter().zip(&self.velocities[part.places.clone()]).zip(nearest).map(path).collect()
+        points.iter().zip(self.velocities_of(part, slab)).zip(distances).map(path).collect()
     }
 
     /// There are no `paths` if nothing could stop them. `tanks` are each as it was, and as it is after the substep.
     fn move_points(
         &self,
-        part: &Part,
-        pool: &mut Pool,
+        (part, slab): (&Part, &Slab),
+        points: &mut [Point],
+        acceleration: DVec3,
         paths: &[Path],
         tanks: &[(Tank, Tank)],
         solids: &Solids,
     ) {
-        let (dt, spacing, pull) = (self.dt, part.fluid.spacing, self.gravity + pool.acceleration);
+        let (dt, spacing, pull) = (self.dt, part.fluid.spacing, self.gravity + acceleration);
         let (per_time, per_impulse) = (1.0 / dt, 1.0 / (dt as f32 * part.size));
         let fresh = (dt as f32 * part.pace.pull.sqrt() / SUPPORT_TIME).min(1.0);
-        for slab in &part.sorted.slabs {
-            for (row, place) in slab.rows.iter().zip(slab.points.clone()) {
-                let (point, was) =
-                    (&mut pool.points[part.sorted.cells.index(place)], &part.sorted.points[place]);
-                point.pressure = row.impulse * per_impulse;
-                point.velocity =
-                    vector(self.velocities[part.places.start + place]).as_dvec3() * self.units.length;
-                let support = (point.velocity - was.velocity) * per_time - pull;
-                point.support = was.support.lerp(support.as_vec3(), fresh);
-                point.position = paths.get(place).map_or(was.position + point.velocity * dt, |path| path.to);
-                solids.skins.iter().for_each(|skin| skin.stop(was.position, point, spacing));
-                for (tank, moved) in tanks.iter().filter(|(tank, _)| part.fluid.is_held(was, tank)) {
-                    point.position = moved.keep(tank.local(was.position), point.position, spacing);
-                }
+        for (index, (point, velocity)) in points.iter_mut().zip(self.velocities_of(part, slab)).enumerate() {
+            let (was, support) = (*point, (velocity - point.velocity) * per_time - pull);
+            *point = Point {
+                position: paths.get(index).map_or(was.position + velocity * dt, |path| path.to),
+                velocity,
+                pressure: slab.rows[index].impulse * per_impulse,
+                support: was.support.lerp(support.as_vec3(), fresh),
+            };
+            solids.skins.iter().for_each(|skin| skin.stop(was.position, point, spacing));
+            for (tank, moved) in tanks.iter().filter(|(tank, _)| part.fluid.is_held(&was, tank)) {
+                point.position = moved.keep(tank.local(was.position), point.position, spacing);
             }
         }
     }
@@ -171,10 +190,12 @@ impl Substep {
 /// Adds weight and cohesion, and starts each row from its last pressure.
 fn weigh(part: &mut Part, pull: Vec3, velocities: &mut [f32x4], dt: f32) {
     let (weight, cohesion) = (lanes(pull), COHESION * part.pace.pull * part.size);
-    for slab in &mut part.sorted.slabs {
-        for (row, place) in slab.rows.iter_mut().zip(slab.points.clone()) {
-            velocities[place] += (weight + row.cohesion * cohesion) * dt;
-            row.impulse = part.sorted.points[place].pressure * dt * part.size;
+    let PartBuffers { slabs, points, .. } = &mut part.sorted;
+    share(by_slab(slabs, velocities).into_iter().zip(slabs), |(velocities, slab)| {
+        for ((row, velocity), point) in slab.rows.iter_mut().zip(velocities).zip(&points[slab.points.clone()])
+        {
+            *velocity += (weight + row.cohesion * cohesion) * dt;
+            row.impulse = point.pressure * dt * part.size;
         }
-    }
+    });
 }

@@ -1,6 +1,6 @@
 //! The box that holds a fluid, from the inside. From the outside it is a body like any other.
 
-use glam::DVec3;
+use glam::{DQuat, DVec3};
 
 use super::kernel::RADIUS;
 use super::{Fluid, Point};
@@ -32,7 +32,8 @@ impl Tank {
     /// Where a point of the world is in its own space.
     #[inline]
     pub fn local(&self, point: DVec3) -> DVec3 {
-        self.place.rotation.conjugate() * (point - self.place.position)
+        let RigidTransform { position, rotation } = self.place;
+        if rotation == DQuat::IDENTITY { point - position } else { rotation.conjugate() * (point - position) }
     }
 
     pub fn contains(&self, point: DVec3) -> bool {

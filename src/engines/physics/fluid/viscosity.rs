@@ -1,11 +1,14 @@
 //! Friction between neighbours, along the line that joins them so that it spares a spin, and against surfaces.
 
-use rayon::prelude::*;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x16};
 use wide::f32x4;
 
-use super::kernel::{RADIUS, WALL_REACH, lanes, sums, vector};
+use super::kernel::{RADIUS, WALL_REACH, lanes, vector};
 use super::movers::Movers;
-use super::part::Part;
+use super::octet::{self, GRADIENT_UNIT};
+use super::part::{Part, by_slab};
+use super::sharing::share;
 use super::slab::Slab;
 
 /// The kinematic viscosity that comes of weighting each pair by its gradient squared: Σ |∇W|² r² / 30.
@@ -19,6 +22,7 @@ const EDDY_VISCOSITY: f32 = 0.02;
 const SKIN_FRICTION: f32 = 0.01;
 
 pub(super) struct Viscosity {
+    level: Level,
     passes: usize,
     dt: f32,
     /// Viscosity × time for one pass, in the fluid and at a surface.
@@ -47,45 +51,64 @@ impl Viscosity {
         let passes = (within / MOST_PER_PASS).ceil().clamp(1.0, MOST_PASSES);
         let within = (within / passes).min(MOST_PER_PASS);
         let beside = kinematic.max(eddies / 2.0) * dt / passes;
-        Viscosity { passes: passes as usize, dt: dt / passes, within, beside, size: part.size }
+        Viscosity {
+            level: part.level,
+            passes: passes as usize,
+            dt: dt / passes,
+            within,
+            beside,
+            size: part.size,
+        }
     }
 
     pub fn apply(&self, slabs: &[Slab], velocities: &mut [f32x4], movers: &mut Movers) {
         let mut next = vec![f32x4::ZERO; velocities.len()];
         for _ in 0..self.passes {
-            let mut rest = &mut next[..];
-            let parts: Vec<_> =
-                slabs.iter().map_while(|slab| rest.split_off_mut(..slab.rows.len())).collect();
-            slabs.par_iter().zip(parts).for_each(|(slab, next)| self.diffuse(slab, velocities, next));
+            share(slabs.iter().zip(by_slab(slabs, &mut next)), |(slab, next)| {
+                dispatch!(self.level, simd => self.diffuse(simd, slab, velocities, next));
+                let firm = (0..slab.rows.len()).filter(|row| !slab.rows[*row].is_coupled);
+                self.drag(slab, firm, next, &mut Movers::default());
+            });
             velocities.copy_from_slice(&next);
-            slabs.iter().for_each(|slab| self.drag(slab, &mut velocities[slab.points.clone()], movers));
+            for slab in slabs {
+                self.drag(slab, slab.coupled.iter().copied(), &mut velocities[slab.points.clone()], movers);
+            }
         }
     }
 
-    fn diffuse(&self, slab: &Slab, velocities: &[f32x4], next: &mut [f32x4]) {
+    #[inline(always)]
+    fn diffuse<S: Simd>(&self, simd: S, slab: &Slab, velocities: &[f32x4], next: &mut [f32x4]) {
         let window = &velocities[slab.window.clone()];
         for (index, row) in slab.rows.iter().enumerate() {
-            let (own, mut change) = (window[slab.own(index)], f32x4::ZERO);
-            for quad in &slab.quads[row.quads.clone()] {
-                let ([a, b, c, d], [ga, gb, gc, gd]) = (quad.others, quad.gradients);
-                let [a, b, c, d] = sums([
-                    ga * (window[a as usize] - own),
-                    gb * (window[b as usize] - own),
-                    gc * (window[c as usize] - own),
-                    gd * (window[d as usize] - own),
-                ])
-                .to_array();
-                change += (ga * a + gb * b) + (gc * c + gd * d);
+            let (own, mut change) = (window[slab.own(index)], f32x16::splat(simd, 0.0));
+            for (gradients, others) in
+                slab.gradients[row.octets.clone()].iter().zip(&slab.others[row.octets.clone()])
+            {
+                let theirs = octet::gather::<_, false>(simd, window, others);
+                for (gradients, theirs) in gradients.load(simd).into_iter().zip(theirs) {
+                    let (gradients, slips) = (
+                        gradients * GRADIENT_UNIT,
+                        theirs - f32x16::block_splat(own.to_array().simd_into(simd)),
+                    );
+                    change += gradients * octet::spread_sums(gradients * slips);
+                }
             }
             // In a pile there are so many neighbours that the full amount would overshoot.
             let weight =
                 (self.within / PER_WEIGHT).min(if row.excess > 0.2 { 1.0 / row.stiffness } else { f32::MAX });
-            next[index] = own + change * weight;
+            next[index] = own + octet::total(change) * weight;
         }
     }
 
-    fn drag(&self, slab: &Slab, velocities: &mut [f32x4], movers: &mut Movers) {
-        for (row, velocity) in slab.rows.iter().zip(velocities) {
+    fn drag(
+        &self,
+        slab: &Slab,
+        rows: impl Iterator<Item = usize>,
+        velocities: &mut [f32x4],
+        movers: &mut Movers,
+    ) {
+        for index in rows {
+            let (row, velocity) = (&slab.rows[index], &mut velocities[index]);
             for contact in &slab.contacts[row.contacts.clone()] {
                 let nearness = ((WALL_REACH - contact.distance) / (WALL_REACH - RADIUS) * 2.0).min(1.0);
                 let slip = (contact.surface_velocity(movers) - vector(*velocity))

@@ -6,8 +6,10 @@
 mod block;
 mod cloud;
 mod grid;
+mod pane;
 mod skin;
 
+use fearless_simd::Level;
 use glam::DVec3;
 use rayon::prelude::*;
 
@@ -21,16 +23,20 @@ use crate::geometry::Mesh;
 impl Fluid {
     /// The mesh, and where in the world its origin is.
     pub fn surface(&self, positions: &[DVec3]) -> (RigidTransform, Mesh) {
+        self.surface_with(Level::new(), positions)
+    }
+
+    pub(super) fn surface_with(&self, level: Level, positions: &[DVec3]) -> (RigidTransform, Mesh) {
         let place = self.tank.map(|tank| tank.place).unwrap_or_default();
         if positions.is_empty() {
             return (place, Mesh::new(Vec::new(), Vec::new(), Vec::new()));
         }
         let positions = &self.in_tank(positions);
         let grid = SampleGrid::new(self, positions);
-        let clumps = grid.cloud(positions).clumps();
+        let clumps = grid.cloud(positions).clumps(level, &grid);
         let entries = grid.by_block(&clumps);
         let blocks: Vec<_> = entries.chunk_by(|a, b| a.0 == b.0).collect();
-        let patch = |block: &mut SampleBlock, entries: &&[_]| block.patch(&grid, &clumps, entries);
+        let patch = |block: &mut SampleBlock, entries: &&[_]| block.patch(level, &grid, &clumps, entries);
         let patches: Vec<_> = blocks.par_iter().map_init(SampleBlock::new, patch).collect();
         (
             RigidTransform { position: place.apply(grid.origin), ..place },
@@ -45,7 +51,7 @@ impl Fluid {
             return 0.0;
         }
         let positions = &self.in_tank(positions);
-        (positions.len() as f64 - SampleGrid::new(self, positions).cloud(positions).squeezed())
+        (positions.len() as f64 - SampleGrid::new(self, positions).cloud(positions).squeezed(Level::new()))
             * self.point_volume()
     }
 

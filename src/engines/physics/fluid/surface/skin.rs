@@ -1,17 +1,21 @@
 //! The patches sewn into one mesh, with normals that hide the grain of the points.
 
-use std::collections::HashMap;
-
 use glam::Vec3;
+use hashbrown::HashTable;
+use rayon::prelude::*;
 use wide::f32x4;
 
-use super::block::BlockPatch;
+use super::block::{BlockPatch, Name};
 use super::grid::SampleGrid;
-use crate::engines::physics::fluid::kernel::{lanes, sum, vector};
+use super::pane::Pane;
+use crate::engines::physics::fluid::kernel::{lanes, vector};
 use crate::geometry::Mesh;
 
 /// How often normals are averaged with their neighbours'.
-const SMOOTHINGS: usize = 12;
+const SMOOTHINGS: usize = 11;
+/// The most neighbours that count. A vertex has six as a rule, and makes up the number with itself.
+const RING: usize = 8;
+const VERTICES_TO_A_TASK: usize = 2048;
 
 #[derive(Default)]
 pub(super) struct SewnPatches {
@@ -25,13 +29,24 @@ pub(super) struct SewnPatches {
 
 impl SewnPatches {
     pub fn new(patches: &[BlockPatch]) -> SewnPatches {
-        let (mut skin, mut named) = (SewnPatches::default(), HashMap::new());
-        let mut indices = Vec::new();
+        let (mut skin, mut named) = (
+            SewnPatches::default(),
+            HashTable::<(Name, u32)>::with_capacity(patches.iter().map(|it| it.vertices.len() / 4).sum()),
+        );
+        skin.positions.reserve(patches.iter().map(|patch| patch.vertices.len() + patch.panes.len()).sum());
+        skin.triangles.reserve(patches.iter().map(|patch| patch.triangles.len()).sum());
+        let (mut indices, mut panes) = (Vec::new(), Vec::new());
         for patch in patches {
             indices.clear();
             for vertex in &patch.vertices {
                 let next = skin.positions.len() as u32;
-                let index = vertex.name.map_or(next, |name| *named.entry(name).or_insert(next));
+                let index = vertex.name.map_or(next, |name| {
+                    named
+                        .entry(hash(name), |it| it.0 == name, |it| hash(it.0))
+                        .or_insert((name, next))
+                        .get()
+                        .1
+                });
                 if index == next {
                     skin.positions.push(vertex.position);
                 }
@@ -44,8 +59,36 @@ impl SewnPatches {
                     wall.unwrap_or(&mut skin.triangles).push([a.0, b.0, c.0]);
                 }
             }
+            let sewn = |vertex: &u32| indices[*vertex as usize].0;
+            panes.extend(patch.panes.iter().map(|pane| Pane {
+                wall: pane.wall,
+                outline: pane.outline.iter().map(sewn).collect(),
+                corners: pane.corners.each_ref().map(sewn),
+            }));
         }
+        skin.fill(panes);
         skin
+    }
+
+    /// Each pane keeps the vertices of its outline that anything else uses, or there would be cracks beside it.
+    fn fill(&mut self, panes: Vec<Pane>) {
+        let mut is_used = vec![false; self.positions.len()];
+        let triangles = self.walls.iter().chain([&self.triangles]).flat_map(|it| it.as_flattened());
+        triangles
+            .chain(panes.iter().flat_map(|pane| &pane.corners))
+            .for_each(|at| is_used[*at as usize] = true);
+        for Pane { wall, mut outline, corners } in panes {
+            outline.retain(|vertex| is_used[*vertex as usize]);
+            if let [a, b, c, d] = outline[..] {
+                self.walls[wall].extend([[a, b, c], [a, c, d]]);
+                continue;
+            }
+            let middle = self.positions.len() as u32;
+            self.positions
+                .push(self.positions[corners[0] as usize].midpoint(self.positions[corners[2] as usize]));
+            let ends = outline.iter().zip(outline.iter().cycle().skip(1));
+            self.walls[wall].extend(ends.map(|(from, to)| [middle, *from, *to]));
+        }
     }
 
     /// The free surface and each wall get vertices of their own, so the edges between them are sharp.
@@ -74,28 +117,50 @@ impl SewnPatches {
     }
 }
 
+fn hash((sample, axis): Name) -> u64 {
+    let parts = sample.extend(axis.into()).to_array();
+    parts
+        .into_iter()
+        .fold(0, |hash: u64, part| (hash.rotate_left(26) ^ part as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15))
+}
+
 fn smooth_normals(positions: &[Vec3], triangles: &[[u32; 3]]) -> Vec<Vec3> {
-    let mut normals = vec![f32x4::ZERO; positions.len()];
+    let count = positions.len().next_multiple_of(4);
+    let (mut normals, mut sizes) = (vec![f32x4::ZERO; count], vec![0_u8; count]);
+    let mut rings: Vec<[u32; RING]> = (0..count as u32).map(|own| [own; RING]).collect();
     for &[a, b, c] in triangles {
-        let (a, b, c) = (a as usize, b as usize, c as usize);
-        let normal = lanes((positions[b] - positions[a]).cross(positions[c] - positions[a]));
-        normals[a] += normal;
-        normals[b] += normal;
-        normals[c] += normal;
+        let corner = positions[a as usize];
+        let normal = lanes((positions[b as usize] - corner).cross(positions[c as usize] - corner));
+        for (own, next) in [(a as usize, b), (b as usize, c), (c as usize, a)] {
+            normals[own] += normal;
+            if let Some(slot) = rings[own].get_mut(usize::from(sizes[own])) {
+                (*slot, sizes[own]) = (next, sizes[own] + 1);
+            }
+        }
     }
-    let unit = |normal: f32x4| normal * (1.0 / sum(normal * normal).max(1e-36).sqrt());
-    let mut sums = vec![f32x4::ZERO; positions.len()];
+    normals.as_chunks_mut().0.iter_mut().for_each(|four| *four = units(*four));
+    let mut smoother = normals.clone();
     for _ in 0..SMOOTHINGS {
-        for (normal, sum) in normals.iter_mut().zip(&mut sums) {
-            (*sum, *normal) = (unit(*normal), f32x4::ZERO);
-        }
-        for &[a, b, c] in triangles {
-            let (a, b, c) = (a as usize, b as usize, c as usize);
-            let total = sums[a] + sums[b] + sums[c];
-            normals[a] += total;
-            normals[b] += total;
-            normals[c] += total;
-        }
+        let tasks = smoother.par_chunks_mut(VERTICES_TO_A_TASK).zip(rings.par_chunks(VERTICES_TO_A_TASK));
+        tasks.for_each(|(smoother, rings)| smooth(&normals, rings, smoother));
+        std::mem::swap(&mut normals, &mut smoother);
     }
-    normals.into_iter().map(|normal| vector(normal).normalize_or(Vec3::Y)).collect()
+    normals[..positions.len()].iter().map(|normal| vector(*normal).normalize_or(Vec3::Y)).collect()
+}
+
+fn smooth(normals: &[f32x4], rings: &[[u32; RING]], smoother: &mut [f32x4]) {
+    for (four, rings) in smoother.as_chunks_mut().0.iter_mut().zip(rings.as_chunks::<4>().0) {
+        let mut sums = [f32x4::ZERO; 4];
+        for (sum, ring) in sums.iter_mut().zip(rings) {
+            ring.iter().for_each(|other| *sum += normals[*other as usize]);
+        }
+        *four = units(sums);
+    }
+}
+
+#[inline(always)]
+fn units(four: [f32x4; 4]) -> [f32x4; 4] {
+    let [x, y, z, zero] = f32x4::transpose(four);
+    let scale = f32x4::ONE / (x * x + y * y + z * z + f32x4::splat(1e-36)).sqrt();
+    f32x4::transpose([x * scale, y * scale, z * scale, zero])
 }
