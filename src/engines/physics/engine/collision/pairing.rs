@@ -16,6 +16,7 @@ const LEEWAY: f64 = 0.1;
 /// A blow is passed on from body to body this many times, and keeps this share each time, so that it dies away in a heap.
 const MOST_ROUNDS: usize = 8;
 const PASSED_ON: f64 = 0.8;
+const BODIES_TO_A_TASK: usize = 64;
 const PAIRS_TO_A_TASK: usize = 128;
 /// Among very many, it is followed only if it could send a body this many of its sizes.
 const LEAST_KNOCK_IN_A_CROWD: f64 = 1.0;
@@ -81,15 +82,26 @@ impl Engine {
         let (fixed, mut old) = (self.fixed_tree(), std::mem::take(&mut self.pairs));
         let mut is_due: Vec<bool> = self.bodies.iter().map(|body| body.mover.is_free()).collect();
         for round in 0..MOST_ROUNDS {
-            let mut found = Vec::new();
-            for (&at, bounds) in moving.iter().zip(&boxes).filter(|(at, _)| is_due[**at]) {
-                let region = aabb(sweeps[at].around(*bounds));
-                let near = tree.intersect_aabb(&region).map(|other| moving[other as usize]);
-                let near = near.filter(|other| *other != at && (round > 0 || *other > at || !is_due[*other]));
-                let near =
-                    near.chain(fixed.0.intersect_aabb(&region).map(|it| self.index(fixed.1[it as usize])));
-                near.for_each(|other| self.pair_shapes([at, other], &sweeps, &mut found));
-            }
+            let search = |(some, boxes): (&[usize], &[Bounds])| {
+                let mut found = Vec::new();
+                for (&at, bounds) in some.iter().zip(boxes).filter(|(at, _)| is_due[**at]) {
+                    let region = aabb(sweeps[at].around(*bounds));
+                    let near = tree.intersect_aabb(&region).map(|other| moving[other as usize]);
+                    let near =
+                        near.filter(|other| *other != at && (round > 0 || *other > at || !is_due[*other]));
+                    let near = near
+                        .chain(fixed.0.intersect_aabb(&region).map(|it| self.index(fixed.1[it as usize])));
+                    near.for_each(|other| self.pair_shapes([at, other], &sweeps, &mut found));
+                }
+                found
+            };
+            // Later rounds have only a few bodies to search for.
+            let found = if is_shared && round == 0 {
+                let tasks = moving.par_chunks(BODIES_TO_A_TASK).zip(boxes.par_chunks(BODIES_TO_A_TASK));
+                tasks.map(search).collect::<Vec<_>>().concat()
+            } else {
+                search((&moving, &boxes))
+            };
             self.add_pairs(found, &mut old);
             self.measure_pairs(&sweeps, is_shared);
             is_due = self.pass_on_knocks(&mut sweeps);
@@ -159,6 +171,7 @@ impl Engine {
         found.sort_unstable_by_key(|(key, _)| *key);
         found.dedup();
         let (mut known, is_first) = (std::mem::take(old).into_iter().peekable(), self.pairs.is_empty());
+        self.pairs.reserve(found.len());
         for (key, indices) in found {
             let bodies = indices.map(|at| &self.bodies[at]);
             old.extend(std::iter::from_fn(|| known.next_if(|pair| pair.key < key)));
