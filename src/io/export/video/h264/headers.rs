@@ -1,5 +1,6 @@
 //! Wraps coded frames in NAL units, which tell a player their order and which of them to keep (section 7.3).
 
+use super::residual::FINER_CHROMA;
 use super::slice::Slice;
 
 /// The most frames that a player must keep, and hold back.
@@ -71,6 +72,11 @@ impl Bits {
     }
 }
 
+/// The number that stands for one with a sign.
+pub(super) fn signed(number: i32) -> u32 {
+    2 * number.unsigned_abs() - u32::from(number > 0)
+}
+
 /// Whether the standard has a level for frames this large.
 pub(in crate::io::export::video) fn has_level(size: (usize, usize)) -> bool {
     level(size, 0.0).is_some()
@@ -106,7 +112,8 @@ pub(super) fn parameter_sets((width, height): (usize, usize), fps: f64) -> [Vec<
     // No timing, and then the limits of the stream.
     sequence.put(6, 0b000011).numbers(&[0, 0, 12, 12, MOST_DELAY, MOST_KEPT]).put(1, 1);
     // CABAC, one frame to each side, no weights, and slices that may turn off the deblocking filter.
-    picture.numbers(&[0, 0]).put(2, 0b10).numbers(&[0, 0, 0]).put(3, 0).numbers(&[0, 0, 0]).put(4, 0b1001);
+    picture.numbers(&[0, 0]).put(2, 0b10).numbers(&[0, 0, 0]).put(3, 0);
+    picture.numbers(&[0, 0, signed(-FINER_CHROMA)]).put(4, 0b1001);
     [sequence.unit(0x67, &[]), picture.unit(0x68, &[])]
 }
 
@@ -158,8 +165,7 @@ impl Headers {
             bits.numbers(&[0]);
         }
         // At these quantisers the deblocking filter would do little, and it would touch every still block.
-        let change = frame.quantiser - 26;
-        bits.numbers(&[2 * change.unsigned_abs() - u32::from(change > 0), 1]);
+        bits.numbers(&[signed(frame.quantiser - 26), 1]);
         bits.put(bits.length.wrapping_neg() as u32 % 8, !0);
         bits
     }

@@ -44,7 +44,7 @@ pub(super) struct H264 {
 impl H264 {
     pub fn create(film: &Film, path: &Path) -> io::Result<H264> {
         let file = Mp4::create(film, path, headers::parameter_sets(yuv::padded(film.size), film.fps))?;
-        Ok(H264 { stream: Stream::new(Level::new()), headers: Headers::default(), file })
+        Ok(H264 { stream: Stream::new(Level::new(), film.fps), headers: Headers::default(), file })
     }
 
     fn write(&mut self, frames: &[CodedFrame]) -> io::Result<()> {

@@ -9,6 +9,9 @@ use super::transform::{
     BIT, Costs, Numbers, Quantiser, frequencies, hadamard, samples, small_hadamard, words,
 };
 
+/// A sample of chroma covers four pixels, so its errors show more.
+pub(super) const FINER_CHROMA: i32 = 2;
+
 /// Only the levels of what is `coded` mean anything.
 #[derive(Default)]
 pub(super) struct Residual {
@@ -27,10 +30,8 @@ impl Quantiser {
     /// Table 8-15.
     fn of_chroma(self) -> Quantiser {
         const COARSE: [i32; 14] = [29, 30, 31, 32, 32, 33, 34, 34, 35, 35, 36, 36, 37, 37];
-        Quantiser {
-            number: if self.number < 30 { self.number } else { COARSE[self.number as usize - 30] },
-            ..self
-        }
+        let number = self.number - FINER_CHROMA;
+        Quantiser { number: if number < 30 { number } else { COARSE[number as usize - 30] }, ..self }
     }
 }
 

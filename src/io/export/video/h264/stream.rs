@@ -13,7 +13,7 @@ use crate::scene::Picture;
 /// With more, a player would have to keep more frames than the headers say.
 const GROUP: usize = 8;
 const FRAMES_BETWEEN_KEYS: u32 = 30 * GROUP as u32 + 1;
-/// These give about the quality and the size of x264's CRF 17, on the examples.
+/// These give about the quality and the size of x264's CRF 17, on the examples at 60 frames a second.
 const KEY_QUANTISER: i32 = 16;
 const LAST_QUANTISER: i32 = 20;
 /// For a frame that is one, two and four from those it is predicted from.
@@ -21,6 +21,8 @@ const BETWEEN_QUANTISERS: [i32; 3] = [26, 25, 23];
 
 pub(super) struct Stream {
     level: Level,
+    /// Is taken from every quantiser. The longer a frame is shown, the more its errors do.
+    finer: i32,
     /// That of the last frame so far.
     picture: Picture,
     /// That of the one before, which is needed no more.
@@ -31,8 +33,9 @@ pub(super) struct Stream {
 }
 
 impl Stream {
-    pub fn new(level: Level) -> Stream {
-        Stream { level, picture: Picture::default(), spare: None, last: None, waiting: Vec::new() }
+    pub fn new(level: Level, fps: f64) -> Stream {
+        let finer = [50.0, 37.0, 27.0, 20.0].into_iter().filter(|rate| fps < *rate).count() as i32;
+        Stream { level, finer, picture: Picture::default(), spare: None, last: None, waiting: Vec::new() }
     }
 
     /// Returns the frames that this lets it code, in the order in which they are decoded.
@@ -81,6 +84,7 @@ impl Stream {
         is_kept: bool,
         quantiser: i32,
     ) -> (CodedFrame, Decoded) {
+        let quantiser = quantiser - self.finer;
         let task = Task { source, sides, is_kept, quantiser, columns: self.picture.width.div_ceil(16) };
         let ((slices, decoded), sides) = (task.run(self.level), sides.map(|side| Some(side?.source.number)));
         (CodedFrame { number: source.number, sides, is_kept, quantiser, slices }, decoded)

@@ -3,6 +3,7 @@
 //! The numbers of the contexts are those of table 9-34.
 
 use super::cabac::Cabac;
+use super::headers::signed;
 use super::macroblock::{Coded, Macroblock, Mode, Neighbours, PART_ORDER};
 use super::residual::Residual;
 use super::transform::ZIGZAG;
@@ -84,7 +85,7 @@ impl Writer {
         if block.has_quantiser() {
             let change = quantiser - std::mem::replace(&mut self.quantiser, quantiser);
             let context = |place: usize| [60 + usize::from(had_changed), 62, 63][place.min(2)];
-            self.cabac.put_unary(2 * change.unsigned_abs() - u32::from(change > 0), u32::MAX, context);
+            self.cabac.put_unary(signed(change), u32::MAX, context);
             self.has_changed = change != 0;
             self.residual(block, around, residual);
         }

@@ -35,7 +35,7 @@ fn picture((width, height): (usize, usize), frame: usize) -> Picture {
 
 /// The stream with start codes, and the luma of the frames that end groups, as the encoder thinks them decoded.
 fn encode(level: Level, size: (usize, usize), length: usize) -> (Vec<u8>, Vec<(usize, Vec<u8>)>) {
-    let (mut stream, mut headers, mut ends) = (Stream::new(level), Headers::default(), Vec::new());
+    let (mut stream, mut headers, mut ends) = (Stream::new(level, 60.0), Headers::default(), Vec::new());
     let (mut units, (width, height)) = (parameter_sets(padded(size), 60.0).to_vec(), padded(size));
     for frame in 0..=length {
         let frames = if frame < length { stream.add(picture(size, frame)) } else { stream.flush() };
