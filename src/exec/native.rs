@@ -33,6 +33,8 @@ pub(crate) enum Shortcut {
     Material,
     /// It is `near`, whose list need not be made for a loop over it.
     Near,
+    /// It tells something of two references by looking at them, unless it gives `None`.
+    Test(fn(&Ref, &Ref) -> Option<bool>),
 }
 
 impl Native {

@@ -33,6 +33,8 @@ struct Planner<'a> {
     /// Columns that hold the same in every lane.
     same_nums: HashSet<Column>,
     same_refs: HashSet<usize>,
+    /// Registers that are never filled, since the slot of `self` that they would copy can be tested where it is.
+    tested: HashMap<Reg, RefArg>,
     is_in_shape: bool,
     /// Whether it is in a branch, a loop or a block that may be left.
     is_nested: bool,
@@ -72,6 +74,7 @@ impl Plan {
             constants: HashMap::new(),
             same_nums,
             same_refs,
+            tested: HashMap::new(),
             is_in_shape: false,
             is_nested: false,
             whole_lists: HashSet::new(),
@@ -151,6 +154,7 @@ impl Planner<'_> {
     fn obj(&self, obj: &Obj) -> RefArg {
         match *obj {
             Obj::Const(ref reference) => RefArg::Const(reference.clone()),
+            Obj::Last(reg) if let Some(own) = self.tested.get(&reg) => own.clone(),
             Obj::Reg(reg) | Obj::Last(reg) if self.same_refs.contains(&(reg as usize)) => {
                 RefArg::Same(reg as usize)
             }
@@ -209,9 +213,12 @@ impl Planner<'_> {
     }
 
     fn body(&mut self, body: &[Instruction], steps: &mut Vec<Step>) -> Option<()> {
-        for inst in body {
+        for (at, inst) in body.iter().enumerate() {
             if let Instruction::Release(_) = inst {
                 // Registers keep their lists here, which is why a plan changes none in place.
+            } else if let Some((reg, slot)) = self.only_tested(&body[at..]) {
+                let own = self.own_ref(slot, false);
+                self.tested.insert(reg, own);
             } else if let Some(instruction) = self.arithmetic(inst) {
                 arithmetic(steps, instruction);
             } else if let Some(step) = self.search(inst) {
@@ -240,6 +247,16 @@ impl Planner<'_> {
             }
         }
         Some(())
+    }
+
+    /// The register and the slot, if the code starts by reading a reference of `self` only to test it, as in `self.mood == "calm"`.
+    fn only_tested(&self, code: &[Instruction]) -> Option<(Reg, usize)> {
+        let [Instruction::Own { start, to, .. }, Instruction::Native(call), ..] = code else { return None };
+        let is_test = matches!(self.natives[call.native.0 as usize].shortcut, Some(Shortcut::Test(_)));
+        let is_taken = call.args.refs.iter().any(|it| matches!(it, Obj::Last(reg) if *reg == to.refs.start));
+        let is_alone =
+            to.layout() == Layout::REFERENCE && !call.args.refs.iter().any(|it| matches!(it, Obj::Reg(_)));
+        (is_test && is_taken && is_alone).then_some((to.refs.start, start.refs))
     }
 
     /// Takes the comparison off the end of `steps`, if the branch is all that it is for.

@@ -12,6 +12,7 @@ use crate::base::{limits, random};
 use crate::exec::Machine;
 use crate::exec::growing::append;
 use crate::exec::items::position;
+use crate::exec::native::Shortcut;
 use crate::exec::state::Rows;
 use crate::ir::actor::slot;
 use crate::ir::{BinaryOp, Captured, GlobalId, Layout, Part, Ref, Value, Var};
@@ -162,7 +163,11 @@ impl<'a> Chunk<'a> {
         }
         for (slot, (reg, _)) in &plan.own_refs {
             if let Some(stored) = rows.refs[*slot].as_ref().get(range.clone()) {
-                registers.refs[*reg][..range.len()].clone_from_slice(stored);
+                // Most of a crowd share a few strings, whose counts the threads would fight over.
+                let lanes = registers.refs[*reg].iter_mut().zip(stored);
+                lanes
+                    .filter(|(held, stored)| !held.is_same_text(stored))
+                    .for_each(|(held, stored)| *held = stored.clone());
             }
         }
         if plan.uses_vars {
@@ -246,15 +251,11 @@ impl<'a> Chunk<'a> {
                     .run(kernel, &mut self.registers.nums, &mut self.registers.scratch, mask)
                     .then_some(())?,
                 Step::Kernel(kernel) => mask = self.steps(&kernel.steps, mask)?,
-                Step::Action { action, args, to, once: false } => self.act(action, args, to, mask)?,
-                Step::Action { action, args, to, once: true } => {
-                    self.act(action, args, to, 1)?;
-                    for column in &to.nums {
-                        let column = &mut self.registers.nums[*column];
-                        let same = column[0];
-                        column.fill(same);
-                    }
+                Step::Action { action, args, to, once: true } => self.act_once(action, args, to, 0)?,
+                Step::Action { action, args, to, .. } if self.is_one_read(action, args, to, mask) => {
+                    self.act_once(action, args, to, mask.trailing_zeros() as usize)?
                 }
+                Step::Action { action, args, to, .. } => self.act(action, args, to, mask)?,
                 Step::Draw { drawing, args } => self.log(*drawing, args, mask)?,
                 Step::If { test, then, otherwise } => {
                     let nums = &self.registers.nums;
@@ -276,6 +277,27 @@ impl<'a> Chunk<'a> {
             }
         }
         Some(mask)
+    }
+
+    /// Whether all lanes read the same numbers, as they do on each turn of a loop over a whole population.
+    fn is_one_read(&self, action: &Action, args: &Args, to: &Args, mask: Mask) -> bool {
+        let reads = matches!(action, Action::Item(..) | Action::Other(..));
+        reads && to.refs.is_empty() && args.refs.iter().all(RefArg::is_same) && {
+            let indices = &self.registers.nums[args.nums[0]];
+            let first = Lanes::splat(indices[mask.trailing_zeros() as usize]);
+            holds(self.registers.level, BinaryOp::NotEqual, indices, &first) & mask == 0
+        }
+    }
+
+    /// For one lane, whose numbers all the others then get.
+    fn act_once(&mut self, action: &Action, args: &Args, to: &Args, lane: usize) -> Option<()> {
+        self.act(action, args, to, 1 << lane)?;
+        for column in &to.nums {
+            let column = &mut self.registers.nums[*column];
+            let same = column[lane];
+            column.fill(same);
+        }
+        Some(())
     }
 
     fn act(&mut self, action: &Action, args: &Args, to: &Args, mask: Mask) -> Option<()> {
@@ -340,6 +362,15 @@ impl<'a> Chunk<'a> {
                 gather(&mut registers.nums, fields, field, &rows, mask);
                 if let [column] = itself {
                     found.identify(state, search.actor, &rows, &mut registers.nums[*column], mask);
+                }
+            }
+            Action::Native(native, _) if let Some(Shortcut::Test(test)) = native.shortcut => {
+                for lane in lanes(mask) {
+                    let [a, b] = [0, 1].map(|at| self.registers.reference(&args.refs[at], lane));
+                    match test(a, b) {
+                        Some(holds) => self.registers.nums[to.nums[0]][lane] = f64::from(holds),
+                        None => self.act_on_lane(action, args, to, lane)?,
+                    }
                 }
             }
             Action::Native(native, types)

@@ -132,6 +132,11 @@ impl Ref {
         }
     }
 
+    /// Whether they are one string in memory.
+    pub fn is_same_text(&self, other: &Ref) -> bool {
+        matches!((self, other), (Ref::Text(own), Ref::Text(other)) if Arc::ptr_eq(own, other))
+    }
+
     pub fn letters(&self) -> usize {
         if let Ref::Grown(grown) = self { grown.letters } else { self.text().chars().count() }
     }

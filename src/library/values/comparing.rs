@@ -6,7 +6,8 @@ use crate::library::prelude::*;
 pub(super) fn declare(library: &mut Library) {
     let apart = |a: Typed, b: Typed| difference(&a.joined_type(&b), a.value.view(), b.value.view());
     library.provide(Core::Equal, Native::new(are_equal).marked(Traits::SHALLOW));
-    library.provide(Core::EqualText, Native::new(are_equal).trying(short_texts).marked(Traits::SHALLOW));
+    let equal_text = Native::new(are_equal).trying(short_texts).shortcut(Shortcut::Test(are_equal_if_short));
+    library.provide(Core::EqualText, equal_text.marked(Traits::SHALLOW));
     library.provide(Core::TextOrder, Native::new(|a: Arc<str>, b: Arc<str>| f64::from(a.cmp(&b) as i8)));
     library.provide(Core::Difference, Native::new(apart));
 }
@@ -26,10 +27,14 @@ fn are_equal(context: &mut CallContext, a: Typed, b: Typed) -> Outcome<bool> {
 }
 
 /// The usual case, which crowds meet by the hundred thousand, with nothing allocated.
+fn are_equal_if_short(a: &Ref, b: &Ref) -> Option<bool> {
+    let (a, b) = (a.text(), b.text());
+    (a.len().min(b.len()) <= SHORT_TEXT).then(|| std::ptr::eq(a, b) || a == b)
+}
+
 fn short_texts(args: &mut Value, out: &mut Value) -> Option<()> {
-    let [a, b] = [0, 1].map(|at| args.refs[at].text());
-    (a.len().min(b.len()) <= SHORT_TEXT).then(|| {
-        out.clear();
-        (a == b).put(out);
-    })
+    let are_equal = are_equal_if_short(&args.refs[0], &args.refs[1])?;
+    out.clear();
+    are_equal.put(out);
+    Some(())
 }

@@ -151,6 +151,9 @@ impl Writer {
                     format!("{name}.position"),
                 )
             }
+            9 if self.loops == 0 => {
+                looped(self, format!("for {name} in post"), format!("{name}.id"), format!("{name}.position"))
+            }
             _ => looped(self, format!("for {name} in table"), name, "boss.position".into()),
         }
     }
@@ -194,6 +197,7 @@ pub(super) fn generate(seed: u64) -> String {
         define first_over(x) {{ for k in 0..5 {{ if k > x {{ return k }} }}; x }}
         define halvings(x) = if abs(tame(x)) < 1 {{ 0 }} else {{ 1 + halvings(tame(x) / 2) }}
         actor boss(velocity: (1, 0, 0)) {{ state a = 1; rules {{ self.a = count(dot) / 100 }} }}
+        actor post(count: 3, position: random_direction())
         actor dot(count: {count}, rate: 900, life: random(0.05, 1), position: (wave, 0, 0) + {} * random() * random_direction()) {{
           state a = random(); state mood = \"calm\"; state notes = [self.a]
           rules {{ x = spring(self.a)\n{rules}\n}}
