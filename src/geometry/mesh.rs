@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use glam::{DAffine3, DVec3, Vec2, Vec3, Vec4};
 
 use super::box_grid::cube_corner;
+use super::coarse::Posed;
 
 /// An axis-aligned box.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -69,6 +70,7 @@ pub(crate) struct Mesh {
     /// A closed surface hides its own back faces. Any other is drawn and lit on both sides.
     pub closed: bool,
     pub bounds: Bounds,
+    pub posed: Posed,
 }
 
 impl Mesh {
@@ -83,8 +85,19 @@ impl Mesh {
             }
         }
         let bounds = Bounds { min: Vec3::from(min).as_dvec3(), max: Vec3::from(max).as_dvec3() };
-        let (uvs, second_uvs, tangents, colors) = Default::default();
-        Mesh { positions, normals, uvs, second_uvs, tangents, colors, triangles, closed: false, bounds }
+        let (uvs, second_uvs, tangents, colors, posed) = Default::default();
+        Mesh {
+            positions,
+            normals,
+            uvs,
+            second_uvs,
+            tangents,
+            colors,
+            triangles,
+            closed: false,
+            bounds,
+            posed,
+        }
     }
 
     /// The same for equal meshes, and all but certainly not for any others.
@@ -94,9 +107,12 @@ impl Mesh {
         let others = uvs.chain(self.colors.iter().chain(&self.tangents).flat_map(Vec4::to_array));
         let words =
             vectors.chain(others).map(f32::to_bits).chain(self.triangles.as_flattened().iter().copied());
-        words.fold(1, |hash: u64, word| {
-            (hash ^ u64::from(word)).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
-        })
+        words.fold(1, stirred)
+    }
+
+    /// The mesh that it is a pose of, or else itself.
+    pub fn at_rest(&self) -> &Mesh {
+        self.posed.0.as_ref().map_or(self, |(rest, _)| &rest.mesh)
     }
 
     /// Normals for its faces, given the mesh that it is a bent copy of. Edges that are sharp or smooth there stay so.
@@ -141,6 +157,11 @@ impl Mesh {
         self.bounds = Bounds::of(self.positions.iter().map(|position| position.as_dvec3()));
         self
     }
+}
+
+/// A fingerprint with one more word in it.
+pub(super) fn stirred(hash: u64, word: u32) -> u64 {
+    (hash ^ u64::from(word)).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
 }
 
 /// The unit tangent at right angles to `normal` that is nearest to `rough`, with a sign of 1 or -1.

@@ -2,12 +2,14 @@
 
 pub(crate) mod blend;
 pub(crate) mod box_grid;
+pub(crate) mod coarse;
 pub(crate) mod color;
 pub(crate) mod easing;
 mod euler;
 pub(crate) mod extent;
 mod mesh;
 pub(crate) mod noise;
+mod patches;
 pub(crate) mod path;
 mod roots;
 pub(crate) mod rotation;
@@ -18,3 +20,4 @@ pub(crate) mod trace;
 pub(crate) mod track;
 
 pub(crate) use mesh::{Bounds, Mesh, color_between, premultiplied, tangent_at};
+pub(crate) use patches::patches;

@@ -8,6 +8,7 @@ mod fittings;
 mod freedom;
 pub(crate) mod ik;
 mod label;
+mod linear;
 mod model;
 mod part;
 mod pose;

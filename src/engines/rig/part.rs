@@ -121,7 +121,13 @@ impl Part {
     pub fn posed(&self, pose: &Pose, skinning: Skinning) -> (Arc<Mesh>, DAffine3) {
         let mesh = self.morphed(pose.weights());
         match &self.skin {
-            Some(skin) => (Arc::new(skin.deform(&mesh, pose, skinning)), DAffine3::IDENTITY),
+            Some(skin) => {
+                let mut bent = skin.deform(&mesh, pose, skinning);
+                if Arc::ptr_eq(&mesh, &self.mesh) {
+                    bent.posed = skin.posed(&mesh, pose);
+                }
+                (Arc::new(bent), DAffine3::IDENTITY)
+            }
             None => (mesh, pose.placed()[self.joint].transform * self.transform),
         }
     }
