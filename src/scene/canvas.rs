@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{DAffine3, DVec3, Vec4};
+use glam::{DAffine3, DMat3, DVec3, Vec4};
 use rayon::prelude::*;
 
 use super::draw_list::{Items, Listed};
@@ -41,6 +41,10 @@ impl Pen {
     /// What it multiplies widths by: the middle of its three scales, so stretching one axis thickens nothing.
     pub fn magnification(&self) -> f64 {
         let axes = self.transform.matrix3;
+        // As it is for most of a crowd, whose every sprite would wait for the root.
+        if axes == DMat3::IDENTITY {
+            return 1.0;
+        }
         let (x, y, z) =
             (axes.x_axis.length_squared(), axes.y_axis.length_squared(), axes.z_axis.length_squared());
         z.max(x.min(y)).min(x.max(y)).sqrt()
