@@ -71,6 +71,17 @@ pub(super) fn corners<S: Simd>(simd: S, block: usize) -> (Ints<S>, Ints<S>) {
     (TABLE[0][block % SPAN].load(simd), TABLE[1][block / SPAN % SPAN].load(simd))
 }
 
+/// For each width up to four, the offsets of a rectangle's blocks from its first, row by row.
+const RECTANGLES: [LaneRow<i32>; 4] = {
+    let (mut table, mut n) = ([LaneRow([0; LANES]); 4], 0);
+    while n < 4 * LANES {
+        let (width, lane) = (n / LANES + 1, n % LANES);
+        table[width - 1].0[lane] = (lane / width * SPAN + lane % width) as i32;
+        n += 1;
+    }
+    table
+};
+
 /// A rectangle of pixels, blocks or tiles, both corners included.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct GridRect {
@@ -90,6 +101,22 @@ impl GridRect {
     #[inline(always)]
     pub fn cells(self, side: usize) -> GridRect {
         GridRect { min: self.min >> side.ilog2(), max: self.max >> side.ilog2() }
+    }
+
+    /// Writes the numbers of a tile's blocks, plus `base`, into a list that has a vector to spare. Returns how many.
+    #[inline(always)]
+    pub fn list<S: Simd>(self, simd: S, base: usize, list: &mut [i32]) -> usize {
+        let first = base as i32 + self.min.y * SPAN as i32 + self.min.x;
+        let [width, height] = (self.max - self.min + 1).as_usizevec2().to_array();
+        if width.max(height) <= BLOCK {
+            (RECTANGLES[(width - 1) % 4].load(simd) + first).store_slice(&mut list[..LANES]);
+        } else {
+            for row in 0..height {
+                (LANE.load(simd) + (first + (row * SPAN) as i32))
+                    .store_slice(&mut list[row * width..][..LANES]);
+            }
+        }
+        width * height
     }
 
     #[inline(always)]

@@ -15,6 +15,7 @@ mod passes;
 mod prepare;
 mod raster;
 mod shade;
+mod sorting;
 mod srgb;
 #[cfg(test)]
 mod tests;
@@ -84,12 +85,8 @@ impl Renderer {
         let size = IVec2::new(settings.width as i32, settings.height as i32);
         let (view, overlay) = (View::new(camera, size), View::overlay(size));
         let shapes = self.shapes.frame(&scene.meshes, PackedShape::new);
-        let assets = &Assets {
-            scene,
-            shapes,
-            materials: Materials::new(scene, &mut self.textures),
-            eases_edges: scene.lighting.is_default(),
-        };
+        let assets =
+            &Assets::new(scene, shapes, Materials::new(scene, &mut self.textures), self.instructions);
         let pin = |label: &crate::scene::Label| project(camera, settings.width, settings.height, label.point);
         let labels: Vec<_> = scene.labels.iter().filter_map(|label| Some((label, pin(label)?))).collect();
         let world = &*with_arrows_flat(scene, &view);

@@ -140,7 +140,11 @@ impl TileBuffers {
         };
         let mut turns: Vec<u64> = solids.iter().enumerate().map(turn).collect();
         turns.sort_unstable();
-        for turn in turns {
+        for (at, &turn) in turns.iter().enumerate() {
+            if let Some(&next) = turns.get(at + 1) {
+                let next = std::ptr::from_ref(solids[next as usize % (1 << 31)]).cast::<[u8; 64]>();
+                (0..=size_of::<BinnedSolid>() / 64).for_each(|line| prefetch(next.wrapping_add(line)));
+            }
             let solid = solids[turn as usize % (1 << 31)];
             if !only_depth || solid.opaque || layer.is_cut_out(solid) {
                 self.draw_solid(simd, layer, solid, window, only_depth);
@@ -188,20 +192,24 @@ impl TileBuffers {
         let (instance, placement) = (&layer.list.instances[solid.instance as usize], &solid.placement);
         let (mesh, shape) =
             (&layer.assets.scene.meshes[solid.mesh as usize], &layer.assets.shapes[solid.mesh as usize]);
-        let job = TileJob { instance, mesh, shape, placement, view: layer.shader.view, window };
+        let view = layer.shader.view;
         let (order, before) = (solid.style.paint.order, records.count());
         kernel!(simd, {
             if visibility.depths.hide(simd, window.blocks(placement.pixels), placement.nearest) {
                 return;
             }
 
-            job.packets(simd, packets);
+            let own = layer.assets.packets(solid.mesh, solid.detail);
+            let job = TileJob { instance, mesh, shape, packets: own, placement, view, window };
+            job.list_packets(simd, packets);
+            let finish = &layer.shader.materials.get(solid.style.paint.material).finish;
+            visibility.numbering.begin_instance(own.patches, solid.style.is_plain(), finish);
             for &packet in packets.iter() {
-                if !setup.load(simd, &job.shape.packets[packet], &job, &visibility.depths) {
+                if !setup.load(simd, &own.corners[packet], &job, &visibility.depths) {
                     continue;
                 }
                 let shows = if solid.opaque {
-                    visibility.draw(simd, setup, order)
+                    visibility.draw(simd, setup, order, (&own.looks[packet], view.perspective))
                 } else {
                     translucent.draw(simd, setup, visibility, records.count() * LANES, order)
                 };
@@ -211,6 +219,9 @@ impl TileBuffers {
                         visibility.orders.resize(records.count(), order);
                     }
                 }
+            }
+            if records.count() > before && solid.opaque {
+                visibility.numbering.end_instance(own.patches);
             }
         });
         if !solid.opaque {

@@ -6,12 +6,16 @@ use super::Layers;
 use super::extras::Extras;
 use super::layers::splat;
 use crate::geometry::color::Color;
+use crate::render::camera::View;
 use crate::render::float_frame::{FrameTile, TileRow, blocks_to_rows, rows_to_blocks};
 use crate::render::grid::{BLOCK, BLOCKS, CENTER, FOUR, MOST_SAMPLES, Pattern, SPAN, TILE};
 use crate::render::lanes::*;
 use crate::render::raster::Visibility;
-use crate::render::shade::{LaneColor, Queue, Shading, Ticket};
+use crate::render::shade::{LaneColor, Loans, Queue, Shading, Ticket};
 use crate::render::srgb;
+
+/// Samples of one patch are on different folds of it, if one is this many pixels' widths behind the other.
+const FOLD: f32 = 2.5;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Background {
@@ -38,9 +42,9 @@ pub(crate) struct TileColors {
     pub extras: Extras,
 }
 
-/// One triangle for each pixel of a block, waiting in the queue.
+/// One triangle or patch for each pixel of a block, waiting in the queue.
 struct Round {
-    /// A bit for each sample that the triangle covers.
+    /// A bit for each sample that it covers.
     samples: LaneRow<i32>,
     block: usize,
     ticket: Ticket,
@@ -110,12 +114,13 @@ impl TileColors {
         let mut start = 0;
         while start < BLOCKS {
             // Spelling out the usual patterns lets the loops over samples unroll.
-            let (queue, pattern) = (&mut shading.scratch.queue, shading.window.pattern);
+            let (queue, pattern, view) =
+                (&mut shading.scratch.queue, shading.window.pattern, shading.shader.view);
             let end = kernel!(simd, {
                 match pattern.len() {
-                    1 => self.ask(simd, CENTER, visibility, start, queue),
-                    4 => self.ask(simd, FOUR, visibility, start, queue),
-                    _ => self.ask(simd, pattern, visibility, start, queue),
+                    1 => self.ask(simd, CENTER, (visibility, view), start, queue),
+                    4 => self.ask(simd, FOUR, (visibility, view), start, queue),
+                    _ => self.ask(simd, pattern, (visibility, view), start, queue),
                 }
             });
             shading.run(simd);
@@ -143,12 +148,14 @@ impl TileColors {
         &mut self,
         simd: S,
         pattern: Pattern,
-        visibility: &Visibility,
+        (visibility, view): (&Visibility, &View),
         start: usize,
         queue: &mut Queue,
     ) -> usize {
         queue.clear();
         self.rounds.clear();
+        let (numbering, all) = (visibility.numbering, (1 << pattern.len()) - 1);
+        let (per_depth, least) = if view.perspective { (FOLD / view.focal as f32, 0.0) } else { (0.0, FOLD) };
         for block in start..BLOCKS {
             if queue.is_full() {
                 return block;
@@ -159,26 +166,34 @@ impl TileColors {
                 varies |= row.load(simd) ^ first;
             }
             if (varies | first >> 31).simd_eq(0).all_true() {
-                let (samples, ticket) =
-                    (LaneRow([(1 << pattern.len()) - 1; LANES]), queue.push_whole(simd, block, first));
-                self.rounds.push(Round { samples, block, ticket });
+                let ticket = queue.push_whole(simd, block, numbering.records(first));
+                self.rounds.push(Round { samples: LaneRow([all; LANES]), block, ticket });
                 continue;
             }
-            let mut waiting = zero;
+            let (depths, mut waiting) = (&visibility.depths.of(block)[..pattern.len()], zero);
             for (sample, row) in ids.iter().enumerate() {
                 waiting = row.load(simd).simd_ge(0).select(waiting | (1 << sample), waiting);
             }
-            // Each round takes, in every pixel, the triangle of the first sample that is still waiting.
+            // Each round takes, in every pixel, the patch of the first sample that is still waiting.
             while waiting.simd_ne(0).any_true() {
                 let (first, mut id, mut covered) = (waiting & -waiting, zero - 2, zero);
-                for (sample, row) in ids.iter().enumerate() {
-                    id = first.simd_eq(1 << sample).select(row.load(simd), id);
+                let mut depth = floats(simd, 0.0);
+                for (sample, (row, depths)) in ids.iter().zip(depths).enumerate() {
+                    let is_first = first.simd_eq(1 << sample);
+                    (id, depth) =
+                        (is_first.select(row.load(simd), id), is_first.select(depths.load(simd), depth));
                 }
-                for (sample, row) in ids.iter().enumerate() {
-                    covered = id.simd_eq(row.load(simd)).select(covered | (1 << sample), covered);
+                let (telling, fold) = (numbering.telling_bits(id), depth * per_depth + least);
+                for (sample, (row, depths)) in ids.iter().zip(depths).enumerate() {
+                    let is_near = (depths.load(simd) - depth).abs().simd_lt(fold);
+                    let differs = (id ^ row.load(simd)) & is_near.select(telling, zero - 1);
+                    covered = differs.simd_eq(0).select(covered | (1 << sample), covered);
                 }
+                covered &= waiting;
                 waiting ^= covered;
-                let ticket = queue.push(simd, pattern, block, id, covered);
+                let faces = covered.simd_ne(0).select(numbering.even_patches(id), zero);
+                let loans = Loans::new(faces, (covered, pattern.len()));
+                let ticket = queue.push(simd, pattern, block, numbering.records(id), covered, loans);
                 self.rounds.push(Round { samples: LaneRow(covered.to_array()), block, ticket });
             }
         }

@@ -5,34 +5,24 @@ use super::colors::{count, over};
 use super::layers::Patch;
 use super::{Layers, TileColors};
 use crate::render::camera::View;
-use crate::render::grid::{BLOCK, BLOCKS, SPAN, Window, centers};
+use crate::render::grid::{BLOCKS, Window, centers};
 use crate::render::lanes::*;
-use crate::render::prepare::{Assets, Bins, Disc};
+use crate::render::prepare::{Assets, Bins, Disc, MOST_BATCHES};
 use crate::render::raster::{Probe, Visibility, rank};
 use crate::render::shade::LaneColor;
+use crate::render::sorting::sort_by_high_half;
 use crate::scene::Wrap;
 
 /// The blocks of this many sprites are listed together and drawn in one loop, as those of triangles are.
 const GROUP: usize = 32;
-
-/// For each width up to four, the offsets of a rectangle's blocks from its first, row by row.
-const RECTANGLES: [LaneRow<i32>; 4] = {
-    let (mut table, mut n) = ([LaneRow([0; LANES]); 4], 0);
-    while n < 4 * LANES {
-        let (width, lane) = (n / LANES + 1, n % LANES);
-        table[width - 1].0[lane] = (lane / width * SPAN + lane % width) as i32;
-        n += 1;
-    }
-    table
-};
 
 /// The sprites of one tile.
 #[derive(Default)]
 pub(crate) struct Sprites {
     /// From back to front. Empty if all are additive, and their order does not matter.
     sorted: Vec<Disc>,
-    unsorted: Vec<Disc>,
     keys: Vec<u64>,
+    spare_keys: Vec<u64>,
     /// Each is a sprite's place in its group times [`BLOCKS`], plus a block.
     visits: Vec<i32>,
     stamps: [DiscStamp; GROUP],
@@ -117,15 +107,25 @@ impl Sprites {
     pub fn finish<S: Simd>(&mut self, simd: S, job: SpriteJob, colors: &mut TileColors) {
         kernel!(simd, {
             let ((blocks, extras), limits) = (colors.blocks(simd), &self.limits[..BLOCKS]);
+            let before_all = limits.iter().fold(f32::MIN, |most, limits| most.max(limits.before_all));
             for group in groups(&self.sorted, job) {
+                let visits = list_blocks(simd, group, job.window, &mut self.visits);
+                if !extras.heed_sprites() && job.are_crisp(group, before_all) {
+                    // The usual case has a loop with no branch in it.
+                    for &visit in visits {
+                        let (disc, block) = (&group[visit as usize / BLOCKS], visit as usize % BLOCKS);
+                        let (stamp, under) = (DiscStamp::new(disc, job.window), load(simd, &blocks[block]));
+                        store(&mut blocks[block], over(stamp.painted(stamp.disc(simd, block)), under));
+                    }
+                    continue;
+                }
                 let (mut plain, mut glows) = (true, !extras.keeps_veil);
                 for (stamp, disc) in self.stamps.iter_mut().zip(group) {
                     *stamp = DiscStamp::new(disc, job.window);
-                    plain &= job.assets.materials.get(disc.paint.material).texture.is_none()
-                        && job.softness(disc) == 0.0;
+                    plain &= job.is_plain(disc);
                     glows &= disc.is_additive();
                 }
-                for &visit in list_blocks(simd, group, job.window, &mut self.visits) {
+                for &visit in visits {
                     let (number, block) = (visit as usize / BLOCKS % GROUP, visit as usize % BLOCKS);
                     let (disc, stamp, rows) = (&group[number], &self.stamps[number], &mut blocks[block]);
                     if plain && glows && disc.depth > limits[block].before_all {
@@ -151,13 +151,17 @@ impl Sprites {
 
     /// At one depth, they stay in the order of drawing.
     fn sort(&mut self, job: SpriteJob) {
-        self.unsorted.clear();
-        job.discs.runs(job.tile).for_each(|run| self.unsorted.extend_from_slice(run));
+        const RUN_SHIFT: u32 = u32::BITS - MOST_BATCHES.ilog2();
+        let mut runs: [&[Disc]; MOST_BATCHES] = Default::default();
         self.keys.clear();
-        let key = |(index, disc): (usize, &Disc)| u64::from(rank(disc.depth)) << 32 | index as u64;
-        self.keys.extend(self.unsorted.iter().enumerate().map(key));
-        self.keys.sort_unstable();
-        self.sorted.extend(self.keys.iter().map(|&key| self.unsorted[key as u32 as usize]));
+        for (number, run) in job.discs.runs(job.tile).enumerate() {
+            let key = |(disc, place): (&Disc, u64)| u64::from(rank(disc.depth)) << 32 | place;
+            self.keys.extend(run.iter().zip((number as u64) << RUN_SHIFT..u64::MAX).map(key));
+            runs[number] = run;
+        }
+        sort_by_high_half(&mut self.keys, &mut self.spare_keys);
+        let disc = |place: u32| runs[(place >> RUN_SHIFT) as usize][(place % (1 << RUN_SHIFT)) as usize];
+        self.sorted.extend(self.keys.iter().map(|&key| disc(key as u32)));
     }
 
     #[inline(always)]
@@ -189,19 +193,7 @@ fn list_blocks<'a, S: Simd>(simd: S, group: &[Disc], window: &Window, visits: &'
     visits.resize(GROUP * BLOCKS + LANES, 0);
     let mut count = 0;
     for (number, disc) in group.iter().enumerate() {
-        let blocks = window.blocks(disc.pixels());
-        let first = (number * BLOCKS) as i32 + blocks.min.y * SPAN as i32 + blocks.min.x;
-        let [width, height] = (blocks.max - blocks.min + 1).as_usizevec2().to_array();
-        if width.max(height) <= BLOCK {
-            (RECTANGLES[(width - 1) % 4].load(simd) + first).store_slice(&mut visits[count..count + LANES]);
-            count += width * height;
-        } else {
-            for row in 0..height {
-                (LANE.load(simd) + (first + (row * SPAN) as i32))
-                    .store_slice(&mut visits[count..count + LANES]);
-                count += width;
-            }
-        }
+        count += window.blocks(disc.pixels()).list(simd, number * BLOCKS, &mut visits[count..]);
     }
     &visits[..count]
 }
@@ -228,20 +220,42 @@ impl DiscStamp {
         rest * rest
     }
 
+    #[inline(always)]
+    fn disc<S: Simd>(&self, simd: S, block: usize) -> Floats<S> {
+        let (x, y) = self.offsets(simd, block);
+        (floats(simd, self.radius + 0.5) - (x * x + y * y).sqrt()).saturate()
+    }
+
+    #[inline(always)]
+    fn painted<S: Simd>(&self, coverage: Floats<S>) -> LaneColor<S> {
+        let [red, green, blue, alpha] = self.color;
+        [coverage * red, coverage * green, coverage * blue, coverage * alpha]
+    }
+
     /// Its colour over a block, and the pixels that it touches.
     #[inline(always)]
     fn color<S: Simd>(&self, simd: S, block: usize) -> (LaneColor<S>, Mask<S>) {
-        let ((x, y), [red, green, blue, alpha]) = (self.offsets(simd, block), self.color);
-        let coverage = if alpha == 0.0 {
-            self.glow(simd, block)
-        } else {
-            (floats(simd, self.radius + 0.5) - (x * x + y * y).sqrt()).saturate()
-        };
-        ([coverage * red, coverage * green, coverage * blue, coverage * alpha], coverage.simd_gt(0.0))
+        let coverage = if self.color[3] == 0.0 { self.glow(simd, block) } else { self.disc(simd, block) };
+        (self.painted(coverage), coverage.simd_gt(0.0))
     }
 }
 
 impl SpriteJob<'_> {
+    #[inline(always)]
+    fn is_plain(&self, disc: &Disc) -> bool {
+        self.assets.materials.get(disc.paint.material).texture.is_none() && self.softness(disc) == 0.0
+    }
+
+    /// Whether they are all plain discs of one material, in front of a `depth`.
+    #[inline(always)]
+    fn are_crisp(&self, group: &[Disc], depth: f32) -> bool {
+        let Some(first) = group.first().filter(|first| !first.is_additive() && self.is_plain(first)) else {
+            return false;
+        };
+        // Discs that are not additive have been sorted, so the first is the farthest.
+        first.depth > depth && group.iter().all(|disc| disc.paint.material == first.paint.material)
+    }
+
     #[inline(always)]
     fn softness(&self, disc: &Disc) -> f32 {
         self.assets.scene.materials[disc.paint.material as usize].finish.soft

@@ -169,7 +169,7 @@ impl Ink {
         }
         let mut rows = [LaneRow::<f32>::default(); 2];
         for lane in Ones(bits(ids.simd_ge(0))) {
-            [rows[0].0[lane], rows[1].0[lane]] = records.depth_slope(ids[lane]);
+            [rows[0].0[lane], rows[1].0[lane]] = records.depth_slope(visibility.numbering.record(ids[lane]));
         }
         self.slopes[block] = Some(rows);
         [rows[0].load(simd), rows[1].load(simd)]

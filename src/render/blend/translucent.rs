@@ -5,7 +5,7 @@ use super::layers::Patch;
 use crate::render::grid::BLOCKS;
 use crate::render::lanes::*;
 use crate::render::raster::{Setup, Visibility};
-use crate::render::shade::{Shading, Ticket};
+use crate::render::shade::{Loans, Shading, Ticket};
 use crate::scene::Paint;
 
 /// How many of a block's latest sheets a triangle looks through for free lanes.
@@ -98,8 +98,14 @@ impl Translucent {
                 queue.clear();
                 while let Some((block, n)) = waiting.next_if(|_| !queue.is_full()) {
                     let BlockSheet { ids, samples, .. } = &sheets[block][n];
-                    let ticket =
-                        queue.push(simd, shading.window.pattern, block, ids.load(simd), samples.load(simd));
+                    let ticket = queue.push(
+                        simd,
+                        shading.window.pattern,
+                        block,
+                        ids.load(simd),
+                        samples.load(simd),
+                        Loans::default(),
+                    );
                     self.queued.push((block, n, ticket));
                 }
                 shading.run(simd);

@@ -106,12 +106,6 @@ impl View {
         View { origin: self.origin - normal * (2.0 * height), rotation, mirror, to_clip, ..*self }
     }
 
-    /// Whether a point of clip space is neither behind the camera nor under a mirror.
-    #[inline]
-    pub fn keeps(&self, clip: DVec3) -> bool {
-        clip.z >= self.near && self.mirror.is_none_or(|(normal, offset)| normal.dot(clip) + offset >= 0.0)
-    }
-
     pub fn overlay(size: IVec2) -> View {
         View::along(DVec3::NEG_Z, 2.0 / f64::from(size.y), size)
     }

@@ -7,7 +7,7 @@ use crate::render::grid::{GridRect, TILE};
 use crate::render::lanes::prefetch;
 
 /// Each has a list for every tile, and every tile looks into each.
-const MOST_BATCHES: usize = 16;
+pub(crate) const MOST_BATCHES: usize = 16;
 
 pub(crate) struct Bins<T> {
     batches: Vec<Batch<T>>,
@@ -69,12 +69,18 @@ impl<T: Clone> Batch<T> {
     #[inline(always)]
     pub fn push(&mut self, item: &T, pixels: GridRect) {
         let tiles = pixels.cells(TILE);
-        for row in tiles.rows() {
-            for column in tiles.columns() {
-                let list = &mut self.tiles[row * self.columns + column];
-                list.push(item.clone());
-                prefetch(list.as_ptr().wrapping_add(list.len() + 1));
-            }
+        if tiles.min == tiles.max {
+            return self.push_to(item, tiles.min.y as usize, tiles.min.x as usize);
         }
+        for row in tiles.rows() {
+            tiles.columns().for_each(|column| self.push_to(item, row, column));
+        }
+    }
+
+    #[inline(always)]
+    fn push_to(&mut self, item: &T, row: usize, column: usize) {
+        let list = &mut self.tiles[row * self.columns + column];
+        list.push(item.clone());
+        prefetch(list.as_ptr().wrapping_add(list.len() + 2));
     }
 }

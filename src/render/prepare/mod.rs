@@ -4,7 +4,10 @@ mod arrows;
 mod bins;
 mod cache;
 mod creases;
+mod detail;
 mod figures;
+mod hull;
+mod packets;
 mod segments;
 mod shape;
 mod solids;
@@ -14,15 +17,20 @@ mod tangents;
 use std::sync::Arc;
 
 pub(super) use arrows::with_arrows_flat;
-pub(super) use bins::Bins;
+pub(super) use bins::{Bins, MOST_BATCHES};
 pub(super) use cache::Cache;
+pub(super) use detail::Detail;
 pub(super) use figures::ScreenFigure;
+pub(super) use hull::Hull;
+pub(super) use packets::{Corners, Looks, Packets, gather};
+use rayon::prelude::*;
 pub(super) use segments::Segment;
-pub(super) use shape::{PackedShape, Packet};
+pub(super) use shape::PackedShape;
 pub(super) use solids::{BinnedSolid, Glazing, Placement, Sides};
 pub(super) use sprites::Disc;
 
 use super::camera::View;
+use super::lanes::Instructions;
 use super::shade::{Haze, Materials};
 use crate::scene::{DrawList, Instance, Label, Scene};
 
@@ -34,9 +42,29 @@ pub(super) struct Assets<'a> {
     pub materials: Materials,
     /// Whether sharp edges are shaded as a little rounded.
     pub eases_edges: bool,
+    pub instructions: Instructions,
+    /// For each mesh that is drawn often enough to have coarser levels, the one that holds them.
+    originals: Vec<Option<u32>>,
 }
 
-impl Assets<'_> {
+/// A mesh of more triangles is worth packing on all threads.
+const LARGE_MESH: usize = 8192;
+
+impl<'a> Assets<'a> {
+    pub fn new(
+        scene: &'a Scene,
+        shapes: Vec<Arc<PackedShape>>,
+        materials: Materials,
+        instructions: Instructions,
+    ) -> Assets<'a> {
+        let originals = detail::originals(scene, &shapes);
+        let is_large =
+            |&mesh: &usize| scene.meshes[mesh].triangles.len() > LARGE_MESH && originals[mesh].is_none();
+        let large: Vec<usize> = (0..shapes.len()).filter(is_large).collect();
+        large.into_par_iter().for_each(|mesh| shapes[mesh].pack_now(&scene.meshes[mesh]));
+        Assets { scene, shapes, materials, eases_edges: scene.lighting.is_default(), instructions, originals }
+    }
+
     pub fn shape(&self, instance: &Instance) -> &PackedShape {
         &self.shapes[instance.mesh as usize]
     }
@@ -80,7 +108,7 @@ impl Binned {
     ) {
         solids::bin(&mut self.solids, assets, list, view, staging.glazing);
         segments::bin(&mut self.segments, assets, list, labels, view);
-        sprites::bin(&mut self.discs, &assets.materials, list, view, staging.haze);
+        sprites::bin(&mut self.discs, assets, list, view, staging.haze);
         figures::bin(&mut self.figures, list, labels, view);
     }
 

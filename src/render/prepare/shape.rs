@@ -1,66 +1,92 @@
-//! A mesh laid out for the vector units: sixteen triangles to a packet, with no indices to follow.
+//! All that the renderer derives from one mesh. Most of it is made when first asked for.
 
 use std::collections::HashSet;
 use std::sync::OnceLock;
 
-use glam::{Vec2, Vec3, Vec4};
-use rayon::prelude::*;
+use glam::{Vec2, Vec3};
 
-use super::{creases, tangents};
-use crate::geometry::Mesh;
-use crate::render::lanes::{LANES, LaneRow};
+use super::hull::Hull;
+use super::{Packets, creases};
+use crate::geometry::coarse::{Keeps, Ladders, Level};
+use crate::geometry::{Mesh, patches};
 
+/// Its methods take the mesh that it was made from.
+#[derive(Default)]
 pub(crate) struct PackedShape {
-    /// Triangle `n` of the mesh is lane `n % 16` of packet `n / 16`.
-    pub packets: Vec<Packet>,
-    /// The boxes around the packets, sixteen at a time.
-    pub boxes: Vec<Boxes>,
     pub has_colors: bool,
     pub has_uvs: bool,
     /// Some vertex is not opaque.
     pub translucent: bool,
     /// Some texture coordinate is outside 0..1. If none is, an image's edges do not bleed into each other.
     pub repeats: bool,
+    whole: OnceLock<Packets>,
+    /// By what they keep, and then by level.
+    coarse: [OnceLock<Box<[OnceLock<Packets>]>>; 3],
+    /// A pose has these three from its mesh at rest.
+    fingerprint: OnceLock<u64>,
+    ladders: Ladders,
+    patches: OnceLock<Vec<u8>>,
+    hull: OnceLock<Option<Box<Hull>>>,
     wires: OnceLock<Vec<[u32; 2]>>,
-    tangents: OnceLock<Vec<[Vec4; 3]>>,
     creases: OnceLock<Vec<[Vec3; 3]>>,
-}
-
-/// By corner, then axis. Spare lanes hold a triangle of no area.
-#[derive(Default)]
-pub(crate) struct Packet {
-    pub positions: [[LaneRow; 3]; 3],
-    pub normals: [[LaneRow; 3]; 3],
-}
-
-#[derive(Default)]
-pub(crate) struct Boxes {
-    pub center: [LaneRow; 3],
-    /// From the centre to a corner.
-    pub reach: [LaneRow; 3],
 }
 
 impl PackedShape {
     pub fn new(mesh: &Mesh) -> PackedShape {
-        let runs = mesh.triangles.par_chunks(LANES).with_min_len(256);
-        let packets: Vec<Packet> = runs.map(|triangles| Packet::new(mesh, triangles)).collect();
-        let boxes = packets.par_chunks(LANES).with_min_len(64).map(Boxes::around).collect();
+        let is_outside = |uv: &Vec2| ((uv.x - 0.5).abs() > 0.5001) | ((uv.y - 0.5).abs() > 0.5001);
         PackedShape {
-            packets,
-            boxes,
             has_colors: !mesh.colors.is_empty(),
             has_uvs: !mesh.uvs.is_empty(),
             translucent: mesh.colors.iter().any(|color| color.w < 1.0),
-            repeats: mesh.uvs.iter().any(|uv| (*uv - Vec2::splat(0.5)).abs().max_element() > 0.5001),
-            wires: OnceLock::new(),
-            tangents: OnceLock::new(),
-            creases: OnceLock::new(),
+            repeats: mesh.uvs.iter().fold(false, |any, uv| any | is_outside(uv)),
+            ..PackedShape::default()
         }
     }
 
-    /// Those at the corners of each triangle of `mesh`, from which this was made.
-    pub fn tangents(&self, mesh: &Mesh) -> &[[Vec4; 3]] {
-        self.tangents.get_or_init(|| tangents::at_corners(mesh))
+    #[inline]
+    pub fn whole(&self, mesh: &Mesh) -> &Packets {
+        self.whole.get_or_init(|| Packets::whole(mesh, self.patches(mesh), false))
+    }
+
+    /// Makes the [`Self::whole`] on all threads. That cannot: a thread that waited might take up work that asks for it.
+    pub fn pack_now(&self, mesh: &Mesh) {
+        if self.whole.get().is_none() {
+            _ = self.whole.set(Packets::whole(mesh, self.patches(mesh), true));
+        }
+    }
+
+    /// The same for meshes that have the same levels.
+    pub fn fingerprint(&self, mesh: &Mesh) -> u64 {
+        match &mesh.posed.0 {
+            Some((rest, _)) => rest.fingerprint(),
+            None => *self.fingerprint.get_or_init(|| mesh.fingerprint()),
+        }
+    }
+
+    pub fn levels<'a>(&'a self, mesh: &'a Mesh, keeps: Keeps) -> &'a [Level] {
+        match &mesh.posed.0 {
+            Some((rest, _)) => rest.levels(keeps),
+            None => self.ladders.of(mesh, &[], keeps),
+        }
+    }
+
+    pub fn coarse(&self, mesh: &Mesh, keeps: Keeps, levels: &[Level], level: usize) -> &Packets {
+        let all =
+            self.coarse[keeps as usize].get_or_init(|| levels.iter().map(|_| OnceLock::new()).collect());
+        all[level].get_or_init(|| {
+            Packets::coarse(mesh, &levels[level], (keeps != Keeps::Form).then(|| self.patches(mesh)))
+        })
+    }
+
+    /// None are numbered if it has colours, which may change faster than one shade for a pixel would show.
+    fn patches<'a>(&'a self, mesh: &'a Mesh) -> &'a [u8] {
+        let known = mesh.posed.0.as_ref().map_or(&self.patches, |(rest, _)| &rest.patches);
+        known.get_or_init(|| if self.has_colors { Vec::new() } else { patches(mesh) })
+    }
+
+    #[inline]
+    pub fn hull(&self, mesh: &Mesh) -> Option<&Hull> {
+        self.hull.get_or_init(|| Hull::of(mesh).map(Box::new)).as_deref()
     }
 
     /// See [`creases::beyond_edges`]. Empty if it has none, or is no plain solid.
@@ -76,53 +102,6 @@ impl PackedShape {
     pub fn wires(&self, mesh: &Mesh) -> &[[u32; 2]] {
         self.wires.get_or_init(|| wires(mesh))
     }
-}
-
-impl Packet {
-    fn new(mesh: &Mesh, triangles: &[[u32; 3]]) -> Packet {
-        let mut packet = Packet::default();
-        for lane in 0..LANES {
-            let triangle = triangles.get(lane).copied().unwrap_or([triangles[0][0]; 3]);
-            for (corner, vertex) in triangle.into_iter().enumerate() {
-                let (position, normal) = (mesh.positions[vertex as usize], mesh.normals[vertex as usize]);
-                for axis in 0..3 {
-                    packet.positions[corner][axis].0[lane] = position[axis];
-                    packet.normals[corner][axis].0[lane] = normal[axis];
-                }
-            }
-        }
-        packet
-    }
-
-    pub fn position(&self, corner: usize, lane: usize) -> Vec3 {
-        let [x, y, z] = &self.positions[corner];
-        Vec3::new(x.0[lane], y.0[lane], z.0[lane])
-    }
-}
-
-impl Boxes {
-    fn around(packets: &[Packet]) -> Boxes {
-        let mut boxes = Boxes::default();
-        for (lane, packet) in packets.iter().enumerate() {
-            for axis in 0..3 {
-                let corners = packet.positions.each_ref().map(|corner| &corner[axis].0);
-                let low = extreme(corners, |a, b| if a < b { a } else { b });
-                let high = extreme(corners, |a, b| if a > b { a } else { b });
-                boxes.center[axis].0[lane] = low.midpoint(high);
-                // The margin covers the rounding of the test that reads it.
-                boxes.reach[axis].0[lane] = (high - low) / 2.0 + 1e-6 * low.abs().max(high.abs());
-            }
-        }
-        boxes
-    }
-}
-
-/// Picks among 48 values, as a tree that the compiler can turn into vector code.
-fn extreme([a, b, c]: [&[f32; LANES]; 3], pick: impl Fn(f32, f32) -> f32) -> f32 {
-    let each: [f32; LANES] = std::array::from_fn(|n| pick(pick(a[n], b[n]), c[n]));
-    let four: [f32; 4] =
-        std::array::from_fn(|n| pick(pick(each[n], each[n + 4]), pick(each[n + 8], each[n + 12])));
-    pick(pick(four[0], four[1]), pick(four[2], four[3]))
 }
 
 /// Each edge once, without the diagonals of quadrilaterals: the longest edge of two triangles in a row.

@@ -2,8 +2,9 @@
 
 use glam::{DAffine3, DMat3, Vec2, Vec3};
 
-use super::{Assets, Bins};
+use super::{Assets, Bins, Detail};
 use crate::geometry::Bounds;
+use crate::geometry::coarse::Keeps;
 use crate::render::camera::View;
 use crate::render::grid::GridRect;
 use crate::render::shade::{RecordStyle, ShadedMaterial};
@@ -17,6 +18,7 @@ pub(crate) struct BinnedSolid {
     pub placement: Placement,
     pub style: RecordStyle,
     pub mesh: u32,
+    pub detail: Detail,
 }
 
 #[derive(Clone, Copy)]
@@ -92,7 +94,14 @@ pub(super) fn bin(
                 Placement { sides, ..placement },
                 RecordStyle::new(assets, instance, view, is_deep).eased(assets, instance, view, &placement),
             );
-            let solid = BinnedSolid { instance: index as u32, opaque, placement, style, mesh: instance.mesh };
+            let keeps = if style.has_images() { Keeps::Texture } else { Keeps::Shading };
+            let may_be_coarse = !is_deep
+                && !style.is_eased()
+                && !assets.shape(instance).translucent
+                && (keeps != Keeps::Texture || mesh.second_uvs.is_empty());
+            let detail = may_be_coarse.then(|| assets.detail(instance, view, &placement, keeps)).flatten();
+            let solid =
+                BinnedSolid { instance: index as u32, opaque, placement, style, mesh: instance.mesh, detail };
             batch.push(&solid, placement.pixels);
         }
     });

@@ -6,9 +6,9 @@ use glam::{Vec3, Vec4};
 use crate::geometry::Mesh;
 
 /// For each triangle and corner, the tangent, and the sign that makes normal × tangent point up the image.
-pub(super) fn at_corners(mesh: &Mesh) -> Vec<[Vec4; 3]> {
+pub(super) fn at_corners(mesh: &Mesh, triangles: &[[u32; 3]]) -> Vec<[Vec4; 3]> {
     if !mesh.tangents.is_empty() {
-        return mesh.triangles.iter().map(|triangle| triangle.map(|at| mesh.tangents[at as usize])).collect();
+        return triangles.iter().map(|triangle| triangle.map(|at| mesh.tangents[at as usize])).collect();
     }
     let mut sums = vec![[Vec3::ZERO; 2]; mesh.positions.len()];
     let mut add = |triangle: &[u32; 3]| {
@@ -31,7 +31,7 @@ pub(super) fn at_corners(mesh: &Mesh) -> Vec<[Vec4; 3]> {
         }
         is_mirrored
     };
-    let mirrored: Vec<bool> = mesh.triangles.iter().map(&mut add).collect();
+    let mirrored: Vec<bool> = triangles.iter().map(&mut add).collect();
     let corner = |vertex: u32, is_mirrored: bool| {
         let (sum, normal) = (sums[vertex as usize][usize::from(is_mirrored)], mesh.normals[vertex as usize]);
         let tangent = sum.try_normalize().unwrap_or_else(|| normal.any_orthogonal_vector());
@@ -39,5 +39,5 @@ pub(super) fn at_corners(mesh: &Mesh) -> Vec<[Vec4; 3]> {
     };
     let corners =
         |(triangle, is_mirrored): (&[u32; 3], bool)| triangle.map(|vertex| corner(vertex, is_mirrored));
-    mesh.triangles.iter().zip(mirrored).map(corners).collect()
+    triangles.iter().zip(mirrored).map(corners).collect()
 }

@@ -5,14 +5,14 @@ use glam::{DVec2, DVec3, I64Vec2, Vec2, Vec3};
 use super::{Setup, TileJob};
 use crate::render::grid::{BLOCK, GridRect, SUBPIXELS};
 use crate::render::lanes::LaneRow;
-use crate::render::prepare::{Packet, Sides};
+use crate::render::prepare::{Corners, Sides};
 
 /// Triangles are cut this many pixels from the picture's centre. An edge's value then changes by less than
 /// 2^30 across a tile.
 const GUARD: f64 = 15_000.0;
 
 /// `clip` holds the corners as the lanes computed them, which keeps the edges shared with those watertight.
-pub(super) fn load(setup: &mut Setup, packet: &Packet, lane: usize, clip: [Vec3; 3], job: &TileJob) {
+pub(super) fn load(setup: &mut Setup, packet: &Corners, lane: usize, clip: [Vec3; 3], job: &TileJob) {
     let (view, window) = (job.view, job.window);
     let (min, max) = (window.corner - 0.25, window.corner + window.size.as_vec2() + 0.25);
     let beyond = |side: &dyn Fn(Vec3, f32) -> bool| {
@@ -28,7 +28,7 @@ pub(super) fn load(setup: &mut Setup, packet: &Packet, lane: usize, clip: [Vec3;
 
     // The planes come from the uncut triangle, as the inverse of the matrix of its homogeneous corners.
     let transform = view.clip_transform(&job.instance.transform);
-    let exact = [0, 1, 2].map(|corner| transform.transform_point3(packet.position(corner, lane).as_dvec3()));
+    let exact = [0, 1, 2].map(|corner| transform.transform_point3(packet.at(corner, lane).as_dvec3()));
     let [a, b, c] = exact.map(|corner| {
         let divisor = view.divisor(corner);
         (corner.truncate() - window.corner.as_dvec2() * divisor).extend(divisor)

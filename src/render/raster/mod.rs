@@ -4,18 +4,20 @@
 //! tile takes, and instances and packets behind what it has drawn so far cost almost nothing.
 
 mod clip;
+mod ids;
 mod setup;
 mod triangles;
 mod visibility;
 
 use glam::{Vec3, Vec4};
+pub(super) use ids::Ids;
 pub(super) use setup::Setup;
 pub(super) use visibility::{Depths, NOTHING, Probe, Visibility, raise, rank};
 
 use super::camera::View;
 use super::grid::Window;
 use super::lanes::*;
-use super::prepare::{PackedShape, Placement};
+use super::prepare::{PackedShape, Packets, Placement};
 use crate::geometry::Mesh;
 use crate::scene::Instance;
 
@@ -24,6 +26,7 @@ pub(super) struct TileJob<'a> {
     pub instance: &'a Instance,
     pub mesh: &'a Mesh,
     pub shape: &'a PackedShape,
+    pub packets: &'a Packets,
     pub placement: &'a Placement,
     pub view: &'a View,
     pub window: &'a Window,
@@ -32,14 +35,14 @@ pub(super) struct TileJob<'a> {
 impl TileJob<'_> {
     /// Lists the packets whose boxes reach into the tile.
     #[inline(always)]
-    pub fn packets<S: Simd>(&self, simd: S, found: &mut Vec<usize>) {
+    pub fn list_packets<S: Simd>(&self, simd: S, found: &mut Vec<usize>) {
         found.clear();
-        let count = self.shape.packets.len();
+        let count = self.packets.corners.len();
         if count <= 2 {
             return found.extend(0..count);
         }
         let sides = self.sides();
-        for (group, boxes) in self.shape.boxes.iter().enumerate() {
+        for (group, boxes) in self.packets.boxes.iter().enumerate() {
             let (center, reach) = (Vectors::load(simd, &boxes.center), Vectors::load(simd, &boxes.reach));
             let mut inside = LANE.load(simd).simd_lt((count - group * LANES) as i32);
             for side in &sides {

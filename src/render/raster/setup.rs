@@ -7,7 +7,7 @@ use super::triangles::Triangles;
 use super::{Depths, TileJob, clip};
 use crate::render::grid::{BLOCK, GridRect, SUBPIXELS};
 use crate::render::lanes::*;
-use crate::render::prepare::{Packet, Sides};
+use crate::render::prepare::{Corners, Sides};
 
 /// With its corners within this many pixels of the tile, a triangle's edges can be found in 32 bits.
 const REACH: f32 = 1000.0;
@@ -33,7 +33,7 @@ pub(crate) struct Setup {
 
 /// One corner of sixteen triangles.
 #[derive(Clone, Copy)]
-struct Corners<S: Simd> {
+struct Corner<S: Simd> {
     clip: Vectors<S>,
     /// In pixels from the picture's centre.
     x: Floats<S>,
@@ -41,16 +41,16 @@ struct Corners<S: Simd> {
     depth: Floats<S>,
 }
 
-impl<S: Simd> Corners<S> {
+impl<S: Simd> Corner<S> {
     #[inline(always)]
     fn new(simd: S, positions: &[LaneRow; 3], job: &TileJob) -> Self {
         let offset = Vectors::splat(simd, job.placement.offset);
         let clip = Vectors::load(simd, positions).transformed(&job.placement.rows).plus(offset);
         if job.view.perspective {
             let depth = floats(simd, 1.0) / clip.z;
-            Corners { clip, x: clip.x * depth, y: clip.y * depth, depth }
+            Corner { clip, x: clip.x * depth, y: clip.y * depth, depth }
         } else {
-            Corners { clip, x: clip.x, y: clip.y, depth: -clip.z }
+            Corner { clip, x: clip.x, y: clip.y, depth: -clip.z }
         }
     }
 }
@@ -58,9 +58,9 @@ impl<S: Simd> Corners<S> {
 impl Setup {
     /// Returns whether anything is to be drawn.
     #[inline(always)]
-    pub fn load<S: Simd>(&mut self, simd: S, packet: &Packet, job: &TileJob, depths: &Depths) -> bool {
-        let [a, b, c] = &packet.positions;
-        let corners = [Corners::new(simd, a, job), Corners::new(simd, b, job), Corners::new(simd, c, job)];
+    pub fn load<S: Simd>(&mut self, simd: S, packet: &Corners, job: &TileJob, depths: &Depths) -> bool {
+        let [a, b, c] = &packet.0;
+        let corners = [Corner::new(simd, a, job), Corner::new(simd, b, job), Corner::new(simd, c, job)];
         let [a, b, c] = corners;
         let (window, near) = (job.window, job.view.near as f32);
         let ahead = [a.clip.z.simd_ge(near), b.clip.z.simd_ge(near), c.clip.z.simd_ge(near)];
@@ -109,6 +109,18 @@ impl Setup {
         &self.batches[usize::from(self.batches[0].live == 0)..self.used]
     }
 
+    /// A bit for each triangle that is drawn from its own lane.
+    #[inline(always)]
+    pub(super) fn unclipped(&self) -> u32 {
+        self.batches[0].live
+    }
+
+    /// The greatest depth of each of those.
+    #[inline(always)]
+    pub(super) fn nearest(&self) -> &LaneRow {
+        &self.batches[0].range[1]
+    }
+
     /// A free slot for a piece of a clipped triangle.
     pub(super) fn slot(&mut self) -> (&mut Triangles, usize) {
         if self.used == 1 || self.batches[self.used - 1].live.count_ones() as usize == LANES {
@@ -126,7 +138,7 @@ impl Setup {
     fn load_small<S: Simd>(
         &mut self,
         simd: S,
-        corners: &[Corners<S>; 3],
+        corners: &[Corner<S>; 3],
         small: Mask<S>,
         job: &TileJob,
         depths: &Depths,
@@ -162,7 +174,7 @@ impl Setup {
         let (left, top, right, bottom) = (left >> shift, top >> shift, right >> shift, bottom >> shift);
         let nearest = a.depth.max(b.depth).max(c.depth);
         // The box of a mesh with only one packet has been tested already.
-        if job.shape.packets.len() > 1 {
+        if job.packets.corners.len() > 1 {
             let far = ints(simd, i32::MAX);
             let all = GridRect {
                 min: IVec2::new(live.select(left, far).reduce_min(), live.select(top, far).reduce_min()),
@@ -199,12 +211,7 @@ impl Setup {
     /// From the corners before snapping, so that triangles in one plane agree on its depth. Returns
     /// the plane of that.
     #[inline(always)]
-    fn load_planes<S: Simd>(
-        &mut self,
-        simd: S,
-        [a, b, c]: &[Corners<S>; 3],
-        job: &TileJob,
-    ) -> [Floats<S>; 3] {
+    fn load_planes<S: Simd>(&mut self, simd: S, [a, b, c]: &[Corner<S>; 3], job: &TileJob) -> [Floats<S>; 3] {
         let (bx, by, cx, cy) = (b.x - a.x, b.y - a.y, c.x - a.x, c.y - a.y);
         let area = bx * cy - cx * by;
         let scale = area.abs().simd_gt(1e-9).select(floats(simd, 1.0) / area, floats(simd, 0.0));

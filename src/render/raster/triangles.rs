@@ -4,6 +4,7 @@
 //! time in mispredicted branches. So the blocks of all sixteen are first listed together, and drawing is one
 //! loop over that list.
 
+use super::NOTHING;
 use super::setup::Planes;
 use crate::render::camera::Tolerance;
 use crate::render::grid::{
@@ -61,7 +62,9 @@ impl Triangles {
         let [dx, dy, start] = load(simd, &self.depth);
         let (low, high) = (self.range[0].load(simd), self.range[1].load(simd));
         let rounding = start.at_least(low).at_most(high).abs() * Tolerance::RELATIVE + tolerance.least;
-        self.tolerance.store((dx.abs() + dy.abs()).at_most(high - low) * Tolerance::SLOPE + rounding);
+        self.tolerance.store(
+            ((dx.abs() + dy.abs()).at_most(high - low) * Tolerance::SLOPE + rounding).at_most(-NOTHING),
+        );
         for (sample, &offset) in self.samples.iter_mut().zip(pattern) {
             for (need, [dx, dy, start]) in sample.needs.iter_mut().zip(&self.edges) {
                 need.store(-(dx.load(simd) * offset[0] + dy.load(simd) * offset[1] + start.load(simd)));

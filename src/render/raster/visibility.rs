@@ -1,10 +1,11 @@
 //! The depth of every sample of a tile, and which triangle it belongs to.
 
-use super::Setup;
 use super::triangles::TriangleBlock;
+use super::{Ids, Setup};
 use crate::render::camera::Tolerance;
 use crate::render::grid::{BLOCKS, GridRect, Pattern, SPAN, SUBPIXELS, from_center};
 use crate::render::lanes::*;
+use crate::render::prepare::Looks;
 
 /// The depth of a sample that sees nothing.
 pub(crate) const NOTHING: f32 = -1e30;
@@ -58,8 +59,9 @@ impl Depths {
 #[derive(Default)]
 pub(crate) struct Visibility {
     pub depths: Depths,
-    /// Laid out like the depths: the number of the triangle's record, or -1.
+    /// Laid out like the depths.
     ids: Vec<LaneRow<i32>>,
+    pub numbering: Ids,
     /// The paint order of each sixteen records.
     pub orders: Vec<u32>,
 }
@@ -79,6 +81,7 @@ impl Visibility {
     pub fn clear<S: Simd>(&mut self, simd: S, pattern: Pattern, tolerance: Tolerance) {
         self.depths.clear(simd, pattern, tolerance);
         self.orders.clear();
+        self.numbering = Ids::new(pattern.len() > 1);
         self.ids.resize(self.depths.rows.len(), LaneRow::default());
         for row in &mut self.ids {
             row.store(ints(simd, -1));
@@ -92,42 +95,62 @@ impl Visibility {
     }
 
     /// Draws a packet whose records will start at the next free number. Returns whether any of it shows.
-    pub fn draw<S: Simd>(&mut self, simd: S, setup: &Setup, order: u32) -> bool {
+    pub fn draw<S: Simd>(&mut self, simd: S, setup: &Setup, order: u32, looks: (&Looks, bool)) -> bool {
         kernel!(simd, {
+            let first = (self.orders.len() * LANES) as i32;
+            self.numbering.make_room(first, &mut self.ids);
+            let own = &self.numbering.of_packet(simd, first, setup, looks).to_array();
             // Spelling out the usual counts lets the loop over samples unroll.
             match self.depths.pattern.len() {
-                1 => self.draw_with(simd, setup, 1, order),
-                4 => self.draw_with(simd, setup, 4, order),
-                samples => self.draw_with(simd, setup, samples, order),
+                1 => self.draw_with::<S, 1>(simd, setup, own, 1, order),
+                4 => self.draw_with::<S, 4>(simd, setup, own, 4, order),
+                samples => self.draw_with::<S, 1>(simd, setup, own, samples, order),
             }
         })
     }
 
+    /// Takes `RUN` samples at a time, and looks for ties once for them all.
     #[inline(always)]
-    fn draw_with<S: Simd>(&mut self, simd: S, setup: &Setup, samples: usize, order: u32) -> bool {
-        let (first, mut shown) = ((self.orders.len() * LANES) as i32, Mask::splat(simd, false));
+    fn draw_with<S: Simd, const RUN: usize>(
+        &mut self,
+        simd: S,
+        setup: &Setup,
+        own: &[i32; LANES],
+        samples: usize,
+        order: u32,
+    ) -> bool {
+        let (orders, mut shown) = ((&self.orders[..], self.numbering), Mask::splat(simd, false));
         let (all_depths, all_ids) =
             (&mut self.depths.rows[..BLOCKS * samples], &mut self.ids[..BLOCKS * samples]);
         for triangles in setup.batches() {
             for &visit in triangles.visits() {
                 let block = triangles.block(simd, visit);
-                let (id, tolerance) = (ints(simd, first + block.lane()), block.tolerance());
+                let (id, tolerance) = (ints(simd, own[block.lane() as usize % LANES]), block.tolerance());
                 let depths = &mut all_depths[block.index * samples..][..samples];
                 let ids = &mut all_ids[block.index * samples..][..samples];
-                for sample in 0..samples {
-                    let (old, depth) = (depths[sample].load(simd), block.depth(sample));
-                    let wins = depth_test(
-                        block.covers(sample),
-                        depth - old,
-                        tolerance,
-                        order,
-                        &ids[sample],
-                        &self.orders,
-                    );
-                    depths[sample].store(raise(old, depth, wins));
-                    let old = ids[sample].load(simd);
-                    ids[sample].store(wins.select(id, old));
-                    shown |= wins;
+                for first in (0..samples).step_by(RUN) {
+                    let (mut leads, mut closest) = ([tolerance; RUN], floats(simd, f32::MAX));
+                    for n in 0..RUN {
+                        let (old, inside) = (depths[first + n].load(simd), block.covers(first + n));
+                        let depth = inside.select(block.depth(first + n), floats(simd, f32::MIN));
+                        // Whichever wins a tie, the nearer depth stays. So the next triangle need not wait for the test.
+                        depths[first + n].store(depth.at_least(old));
+                        leads[n] = depth - old;
+                        closest = leads[n].abs().at_most(closest);
+                        let (wins, old) = (leads[n].simd_gt(tolerance), ids[first + n].load(simd));
+                        ids[first + n].store(wins.select(id, old));
+                        shown |= wins;
+                    }
+                    if closest.simd_le(tolerance).any_true() {
+                        std::hint::cold_path();
+                        for (lead, ids) in leads.into_iter().zip(&mut ids[first..]) {
+                            let ties = lead.abs().simd_le(tolerance);
+                            let (wins, old) =
+                                (depth_test(ties, lead, tolerance, order, ids, orders), ids.load(simd));
+                            ids.store(wins.select(id, old));
+                            shown |= wins;
+                        }
+                    }
                 }
             }
         }
@@ -141,7 +164,14 @@ impl Visibility {
         for (sample, (old, ids)) in self.depths.of(block.index).iter().zip(self.ids(block.index)).enumerate()
         {
             let lead = block.depth(sample) - old.load(simd);
-            let wins = depth_test(block.covers(sample), lead, block.tolerance(), order, ids, &self.orders);
+            let wins = depth_test(
+                block.covers(sample),
+                lead,
+                block.tolerance(),
+                order,
+                ids,
+                (&self.orders, self.numbering),
+            );
             seen = wins.select(seen | (1 << sample), seen);
         }
         seen
@@ -157,7 +187,14 @@ impl Visibility {
         for (sample, &offset) in self.depths.pattern.iter().enumerate() {
             let [x, y] = from_center(offset);
             let lead = probe.depth + dx * x + dy * y - depths[sample].load(simd);
-            let wins = depth_test(inside, lead, tolerance, probe.order, &ids[sample], &self.orders);
+            let wins = depth_test(
+                inside,
+                lead,
+                tolerance,
+                probe.order,
+                &ids[sample],
+                (&self.orders, self.numbering),
+            );
             seen = wins.select(seen | (1 << sample), seen);
         }
         seen
@@ -186,7 +223,7 @@ fn depth_test<S: Simd>(
     tolerance: Floats<S>,
     order: u32,
     ids: &LaneRow<i32>,
-    orders: &[u32],
+    orders: (&[u32], Ids),
 ) -> Mask<S> {
     let wins = inside & lead.simd_ge(-tolerance);
     let ties = wins & lead.simd_le(tolerance);
@@ -199,11 +236,12 @@ fn depth_test<S: Simd>(
 
 /// Those of the `lanes` that hold something later than `order`.
 #[inline(always)]
-fn drawn_later(lanes: u32, order: u32, ids: &LaneRow<i32>, orders: &[u32]) -> u64 {
+fn drawn_later(lanes: u32, order: u32, ids: &LaneRow<i32>, (orders, numbering): (&[u32], Ids)) -> u64 {
     std::hint::cold_path();
     let mut later = 0;
     for lane in Ones(lanes) {
-        later |= u64::from(orders.get(ids.0[lane] as usize / LANES).is_some_and(|&old| old > order)) << lane;
+        let record = numbering.record(ids.0[lane]) as usize;
+        later |= u64::from(orders.get(record / LANES).is_some_and(|&old| old > order)) << lane;
     }
     later
 }

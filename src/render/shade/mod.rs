@@ -1,4 +1,4 @@
-//! The fourth stage: the colour of what each pixel sees, computed once for each distinct triangle in it.
+//! The fourth stage: the colour of what each pixel sees, computed once for each distinct surface in it.
 
 mod ambient;
 mod beyond;
@@ -6,6 +6,7 @@ mod brdf;
 mod environment;
 mod fog;
 mod lights;
+mod loans;
 mod maps;
 mod materials;
 mod output;
@@ -23,6 +24,7 @@ pub(super) use environment::{Panoramas, Surroundings};
 pub(super) use fog::Haze;
 use glam::Vec2;
 pub(super) use lights::Lights;
+pub(super) use loans::Loans;
 pub(super) use materials::{Materials, ShadedMaterial, Textures};
 pub(super) use pyramid::Pyramid;
 pub(super) use queue::{Queue, Ticket};

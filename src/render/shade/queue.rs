@@ -3,7 +3,7 @@
 //! Where triangles are small, a block's pixels need several rounds of shading that each use a few lanes. The
 //! queue packs those into full vectors.
 
-use super::LaneColor;
+use super::{LaneColor, Loans};
 use crate::render::grid::{Pattern, SUBPIXELS, corners};
 use crate::render::lanes::*;
 
@@ -42,6 +42,7 @@ pub(crate) struct Ticket {
     /// It came from [`Queue::push_whole`].
     pub whole: bool,
     start: usize,
+    loans: Loans,
 }
 
 impl Default for Queue {
@@ -77,7 +78,7 @@ impl Queue {
         ids.store_slice(&mut stream.ids[start..start + LANES]);
         ((x | y << 16) + MIDDLE).store_slice(&mut stream.places[start..start + LANES]);
         (stream.count, self.rounds) = (start + LANES, self.rounds + 1);
-        Ticket { whole: true, start }
+        Ticket { whole: true, start, loans: Loans::default() }
     }
 
     /// Adds the pixels of a block that have any of their `samples` on the triangles `ids`.
@@ -89,6 +90,7 @@ impl Queue {
         block: usize,
         ids: Ints<S>,
         samples: Ints<S>,
+        loans: Loans,
     ) -> Ticket {
         // The centre of a pixel may be outside a triangle that covers only part of it; a sample is not.
         let mut offset = ints(simd, MIDDLE);
@@ -98,9 +100,9 @@ impl Queue {
                 offset = first.simd_eq(1 << sample).select(ints(simd, x | y << 16), offset);
             }
         }
-        let ((x, y), active) = (corners(simd, block), samples.simd_ne(0));
+        let ((x, y), active) = (corners(simd, block), samples.simd_ne(0) & !loans.borrowers(simd));
         let stream = &mut self.streams[PACKED];
-        let ticket = Ticket { whole: false, start: stream.count };
+        let ticket = Ticket { whole: false, start: stream.count, loans };
         append(&mut stream.ids, &mut { ticket.start }, ids, active);
         append(&mut stream.places, &mut stream.count, (x | y << 16) + offset, active);
         self.rounds += 1;
@@ -140,7 +142,7 @@ impl Ticket {
             *value = if self.whole {
                 Floats::from_slice(simd, list)
             } else {
-                deal(simd, list, samples.simd_ne(0))
+                self.loans.pay(deal(simd, list, samples.simd_ne(0) & !self.loans.borrowers(simd)))
             };
         }
         values

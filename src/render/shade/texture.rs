@@ -168,8 +168,7 @@ impl Texture {
         Footprint { middle, axis, length, width: short.at_most(long).sqrt() }
     }
 
-    /// Adds a `share` of the mean of one level over the footprint. A lane that has had its taps adds exactly nothing
-    /// while the others finish.
+    /// Adds a `share` of the mean of one level over the footprint.
     #[inline(always)]
     fn add_taps<S: Simd>(
         &self,
@@ -206,7 +205,14 @@ impl Texture {
         loop {
             let ((x, across), (y, down)) = (place(at[0], size[0], wraps[0]), place(at[1], size[1], wraps[1]));
             let lower = weight * down;
-            self.add_tap(simd, sums, [start + y * stride + x, stride], across, [weight - lower, lower]);
+            self.add_tap(
+                simd,
+                sums,
+                [start + y * stride + x, stride],
+                across,
+                [weight - lower, lower],
+                bits(weight.simd_gt(0.0)),
+            );
             left -= 1.0;
             let goes_on = left.simd_gt(0.0);
             if !goes_on.any_true() {
@@ -226,15 +232,16 @@ impl Texture {
         [index, stride]: [Ints<S>; 2],
         across: Floats<S>,
         weights: [Floats<S>; 2],
+        lanes: u32,
     ) {
         let texels = &self.texels[..];
         let (left, sign) = (f32x8::load_array(simd, LEFT), f32x8::load_array(simd, LEFT) * -2.0 + 1.0);
         let (rows, across) = ([index.to_array(), (index + stride).to_array()], across.to_array());
         let weights = [weights[0].to_array(), weights[1].to_array()];
-        for (lane, sum) in sums.iter_mut().enumerate() {
+        for lane in Ones(lanes) {
             let (upper, lower) = (pair(simd, texels, rows[0][lane]), pair(simd, texels, rows[1][lane]));
             let blend = upper * weights[0][lane] + lower * weights[1][lane];
-            *sum += blend * (sign * across[lane] + left);
+            sums[lane] += blend * (sign * across[lane] + left);
         }
     }
 }

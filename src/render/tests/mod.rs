@@ -4,6 +4,7 @@ mod blending;
 mod effects;
 mod geometry;
 mod lighting;
+mod shortcuts;
 mod twins;
 
 use std::sync::Arc;

@@ -54,7 +54,8 @@ impl Records {
         job: &TileJob,
         style: &RecordStyle,
     ) {
-        let (creases, corners) = (&job.shape.creases(job.mesh)[packet * LANES..], &job.shape.packets[packet]);
+        let (creases, corners) =
+            (&job.shape.creases(job.mesh)[packet * LANES..], &job.packets.corners[packet]);
         let (width, strength) = style.easing;
         let to_widths = (job.instance.transform.matrix3 * f64::from(width).recip()).as_mat3();
         let mut distances = [[LaneRow([1.0; LANES]); 3]; 3];
@@ -62,7 +63,7 @@ impl Records {
         for (lane, normals) in
             creases.iter().take(LANES).enumerate().filter(|(lane, _)| setup.backs >> lane & 1 == 0)
         {
-            let points = [0, 1, 2].map(|corner| to_widths * corners.position(corner, lane));
+            let points = [0, 1, 2].map(|corner| to_widths * corners.at(corner, lane));
             for (edge, normal) in normals.iter().enumerate().filter(|(_, normal)| **normal != Vec3::ZERO) {
                 let [apex, from, to] = [0, 1, 2].map(|step| (edge + step) % 3);
                 let height = (points[apex] - points[from]).reject_from(points[to] - points[from]).length();

@@ -100,7 +100,7 @@ impl Records {
             let mut fields = [zero; LANES];
             if style.tag & UNLIT == 0 {
                 let side = Mask::from_bitmask(simd, setup.backs.into()).select(zero - 1.0, zero + 1.0);
-                let [a, b, c] = &job.shape.packets[packet].normals;
+                let [a, b, c] = &job.packets.looks[packet].normals.0;
                 let a = Vectors::load(simd, a).transformed(&style.normal_rows).scaled(side);
                 let b = Vectors::load(simd, b).transformed(&style.normal_rows).scaled(side);
                 let c = Vectors::load(simd, c).transformed(&style.normal_rows).scaled(side);
@@ -285,6 +285,19 @@ impl RecordStyle {
             has_tangents: tag & MAPPED != 0 && material.has_normal_map(),
             normal_rows: [matrix.row(0), matrix.row(1), matrix.row(2)],
         }
+    }
+
+    pub fn has_images(&self) -> bool {
+        self.tag & (TEXTURED | MAPPED) != 0
+    }
+
+    /// Whether only light and shadow change its colour from place to place.
+    pub fn is_plain(&self) -> bool {
+        self.tag & (COLORED | TEXTURED | MAPPED | SPECIAL | EASED) == 0
+    }
+
+    pub fn is_eased(&self) -> bool {
+        self.tag & EASED != 0
     }
 
     pub fn is_deep(&self) -> bool {

@@ -5,6 +5,7 @@ use glam::{Mat3, Vec4};
 use super::{COLORED, MAPPED, RecordStyle, Records, TEXTURED};
 use crate::geometry::premultiplied;
 use crate::render::lanes::*;
+use crate::render::prepare::gather;
 use crate::render::raster::{Setup, TileJob};
 
 impl Records {
@@ -16,27 +17,31 @@ impl Records {
         job: &TileJob,
         style: &RecordStyle,
     ) {
-        let (mesh, triangles) = (job.mesh, &job.mesh.triangles[packet * LANES..]);
-        let at = |lane: usize, corner: usize| triangles[lane][corner] as usize;
+        let (mesh, triangles) = (job.mesh, &job.packets.triangles(job.mesh)[packet * LANES..]);
+        // All the poses of a skin have the same, and one copy stays in the cache.
+        let rest = mesh.at_rest();
         if style.tag & COLORED == 0 {
             self.skip();
         } else {
-            let colors =
-                at_corners(triangles.len(), |lane, corner| premultiplied(mesh.colors[at(lane, corner)]));
-            self.push_attributes(simd, setup, job, &colors);
-        }
-        if style.tag & (TEXTURED | MAPPED) != 0 {
-            let second = if mesh.second_uvs.is_empty() { &mesh.uvs } else { &mesh.second_uvs };
-            let both = |vertex: usize| (mesh.uvs[vertex], second[vertex]).into();
             self.push_attributes(
                 simd,
                 setup,
                 job,
-                &at_corners(triangles.len(), |lane, corner| both(at(lane, corner))),
+                &at_vertices(triangles, |at| premultiplied(rest.colors[at])),
+            );
+        }
+        if style.tag & (TEXTURED | MAPPED) != 0 {
+            let (first, second) =
+                (&rest.uvs[..], if rest.second_uvs.is_empty() { &rest.uvs } else { &rest.second_uvs[..] });
+            self.push_attributes(
+                simd,
+                setup,
+                job,
+                &at_vertices(triangles, |at| (first[at], second[at]).into()),
             );
         }
         if style.has_tangents {
-            let (tangents, [x, y, z]) = (&job.shape.tangents(mesh)[packet * LANES..], job.placement.rows);
+            let (tangents, [x, y, z]) = (&job.packets.tangents(mesh)[packet * LANES..], job.placement.rows);
             let per_focal = job.view.focal.recip() as f32;
             let to_eye = Mat3::from_cols(x * per_focal, y * per_focal, z).transpose();
             // From behind, a bump is a dent: the whole frame is turned inside out.
@@ -51,7 +56,16 @@ impl Records {
     }
 }
 
-/// The values at the corners of a packet's triangles, of which there are at most `count`: by component and then corner.
+/// The values at the corners of the first packet of some triangles: by component and then corner.
+fn at_vertices(triangles: &[[u32; 3]], value: impl Fn(usize) -> Vec4) -> [[LaneRow; 3]; 4] {
+    let mut rows = [[LaneRow::default(); 3]; 4];
+    gather(triangles, value, |corner, part, quarter, values| {
+        rows[part][corner].0.as_chunks_mut().0[quarter] = values
+    });
+    rows
+}
+
+/// The same by lane and corner, for at most `count` triangles.
 fn at_corners(count: usize, value: impl Fn(usize, usize) -> Vec4) -> [[LaneRow; 3]; 4] {
     let mut rows = [[LaneRow::default(); 3]; 4];
     for lane in 0..count.min(LANES) {

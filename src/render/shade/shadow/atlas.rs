@@ -15,6 +15,7 @@ use super::page::Page;
 use super::sun::SunMap;
 use crate::base::threads::lock;
 use crate::render::camera::View;
+use crate::render::grid::TILE;
 use crate::render::lanes::*;
 use crate::render::prepare::Assets;
 use crate::render::shade::Lights;
@@ -39,11 +40,11 @@ pub(super) enum ShadowMap {
 }
 
 /// Holds a page once some thread has drawn it, or `None` if nothing is on it.
-type Slot = Arc<OnceLock<Option<Box<Page>>>>;
+type Slot = Arc<OnceLock<Option<Arc<Page>>>>;
 
 /// The memory of the last frame's pages.
 #[derive(Default)]
-pub(crate) struct SparePages(Mutex<Vec<Box<Page>>>);
+pub(crate) struct SparePages(Mutex<Vec<Arc<Page>>>);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct PageKey {
@@ -63,12 +64,21 @@ pub(super) struct PageKey {
 pub(crate) struct PageScratch {
     drawing: PageDrawing,
     found: Vec<u32>,
-    recent: Vec<Option<(PageKey, Slot)>>,
+    held: Vec<Arc<Page>>,
+    /// Each with its place among those, if anything is on it.
+    recent: Vec<Option<(PageKey, Option<usize>)>>,
 }
 
 impl PageScratch {
     pub fn forget_pages(&mut self) {
         self.recent.clear();
+        self.held.clear();
+    }
+
+    /// The page that [`Atlas::page`] gave this number.
+    #[inline(always)]
+    pub(super) fn held(&self, number: usize) -> &Page {
+        &self.held[number]
     }
 }
 
@@ -98,48 +108,58 @@ impl<'a> Atlas<'a> {
         }
     }
 
-    /// `None` if nothing is on it. Whichever thread asks first draws it.
+    /// Its number in `scratch`, or `None` if nothing is on it. Whichever thread asks first draws it.
     #[inline(always)]
-    pub(super) fn page<'s, S: Simd>(
-        &self,
-        simd: S,
-        key: PageKey,
-        scratch: &'s mut PageScratch,
-    ) -> Option<&'s Page> {
+    pub(super) fn page<S: Simd>(&self, simd: S, key: PageKey, scratch: &mut PageScratch) -> Option<usize> {
         let chart =
             i32::from(key.light) * 5 + i32::from(key.face) * 3 + key.level + i32::from(key.with_ground) * 4;
         let index = ((key.column & 3) | (key.row & 3) << 2 | chart << 4) as usize % RECENT;
         if scratch.recent.get(index).and_then(Option::as_ref).is_none_or(|(recent, _)| *recent != key) {
             self.find(simd, key, index, scratch);
         }
-        scratch.recent[index].as_ref()?.1.get()?.as_deref()
+        scratch.recent[index].as_ref()?.1
     }
 
     #[inline(never)]
     fn find<S: Simd>(&self, simd: S, key: PageKey, index: usize, scratch: &mut PageScratch) {
         let slot = lock(&self.pages).entry(key).or_default().clone();
-        slot.get_or_init(|| self.draw(simd, key, scratch));
+        let page = slot.get_or_init(|| self.draw(simd, key, scratch));
+        scratch.held.extend(page.clone());
         scratch.recent.resize(RECENT, None);
-        scratch.recent[index] = Some((key, slot));
+        scratch.recent[index] = Some((key, page.as_ref().map(|_| scratch.held.len() - 1)));
     }
 
-    fn draw<S: Simd>(&self, simd: S, key: PageKey, scratch: &mut PageScratch) -> Option<Box<Page>> {
+    fn draw<S: Simd>(&self, simd: S, key: PageKey, scratch: &mut PageScratch) -> Option<Arc<Page>> {
         let map = self.maps[usize::from(key.light)].as_ref()?;
-        let (view, sides) = match map {
-            ShadowMap::Sun(sun) => sun.page_view(key, self.view),
-            ShadowMap::Lamp(lamp) => lamp.page_view(key, self.view),
-        };
         let (casters, PageScratch { drawing, found, .. }) = (self.casters(map), scratch);
         found.clear();
-        found.extend(casters.ground.iter().filter(|_| key.with_ground).map(|ground| ground.instance));
+        let ground = casters.ground.as_ref().filter(|_| key.with_ground).map(|ground| ground.instance);
         kernel!(simd, {
-            casters.within(simd, &sides, found);
-            if !drawing.draw(simd, self.assets, found, &view) {
+            let (view, frame) = match map {
+                ShadowMap::Sun(sun) => {
+                    let (view, frame) = sun.page_view(key, self.view);
+                    casters.near(simd, frame.center, (TILE / 2 + 1) as f32 / frame.scale, found);
+                    (view, Some(frame))
+                }
+                ShadowMap::Lamp(lamp) => {
+                    let (view, sides) = lamp.page_view(key, self.view);
+                    casters.within(simd, &sides, found);
+                    (view, None)
+                }
+            };
+            if found.is_empty() && ground.is_none() {
+                return None;
+            }
+            drawing.clear(simd, &view);
+            let has_hulls = frame
+                .is_some_and(|frame| drawing.take_hulls(simd, self.assets, (&casters.each, found), frame));
+            let others = ground.into_iter().chain(found.iter().map(|&at| casters.each[at as usize].instance));
+            if !drawing.draw(simd, self.assets, others, &view) && !has_hulls {
                 return None;
             }
             let spare = lock(&self.spare.0).pop();
             let mut page = spare.unwrap_or_default();
-            drawing.finish(simd, &mut page, &view);
+            drawing.finish(simd, Arc::make_mut(&mut page), &view);
             Some(page)
         })
     }

@@ -1,7 +1,5 @@
 //! Sorts what is in a window of a page by its height above the surface, for the bands of a soft shadow.
 
-use fearless_simd::f32x8;
-
 use super::page::Page;
 use super::taps::{TAPS, TENTS, Taps};
 use crate::render::lanes::*;
@@ -35,32 +33,32 @@ impl Taps {
         let (least, per_start) = (least.to_array(), start.recip().to_array());
         let tents = &*TENTS;
         for lane in Ones(bits(mixed)) {
-            let window = self.window(simd, tents, lane);
-            let (mut surface, mut sums) =
-                (window.surface.combine(window.surface + window.step), [floats(simd, 0.0); 3]);
-            for row in (0..TAPS).step_by(2) {
+            let (window, mut sums) = (self.window(simd, tents, lane), [floats(simd, 0.0); 3]);
+            let opaque = self.texels(&page.depths, lane);
+            for pair in 0..TAPS / 2 {
+                let surface = window.surface(pair);
                 let mut shares = match page.is_only_veil {
                     true => [floats(simd, 0.0); 3],
-                    false => banded(window.lines(&page.depths, row) - surface, least[lane], per_start[lane]),
+                    false => banded(opaque.pair(simd, pair) - surface, least[lane], per_start[lane]),
                 };
                 if let Some([depths, alphas]) = page.veil.as_deref() {
-                    let veiled = banded(window.lines(depths, row) - surface, least[lane], per_start[lane]);
+                    let veiled = banded(
+                        self.texels(depths, lane).pair(simd, pair) - surface,
+                        least[lane],
+                        per_start[lane],
+                    );
                     for (share, veiled) in shares.iter_mut().zip(veiled) {
-                        *share += (-*share + 1.0) * veiled * window.lines(alphas, row);
+                        *share += (-*share + 1.0) * veiled * self.texels(alphas, lane).pair(simd, pair);
                     }
                 }
-                let weights =
-                    f32x8::splat(simd, window.down[row]).combine(f32x8::splat(simd, window.down[row + 1]));
                 for (sum, share) in sums.iter_mut().zip(shares) {
-                    *sum += share * weights;
+                    *sum += share * window.down(pair);
                 }
-                surface += 2.0 * window.step;
             }
             for (share, sum) in
                 [&mut blocked.by_any, &mut blocked.from_band, &mut blocked.from_next].into_iter().zip(sums)
             {
-                let (even, odd) = sum.split();
-                share.0[lane] = window.total(even + odd);
+                share.0[lane] = window.total(sum);
             }
         }
     }

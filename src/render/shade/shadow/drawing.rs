@@ -2,7 +2,10 @@
 
 use glam::IVec2;
 
+use super::casters::{Caster, stops_light};
+use super::hulls::{Hulls, PageFrame};
 use super::page::{Page, Veil};
+use crate::geometry::coarse::Keeps;
 use crate::render::camera::View;
 use crate::render::grid::{BLOCKS, CENTER, Window, centers};
 use crate::render::lanes::*;
@@ -21,6 +24,7 @@ const PASSES_SOLID: f32 = 0.65;
 #[derive(Default)]
 pub(super) struct PageDrawing {
     depths: Depths,
+    hulls: Hulls,
     veil: Veil,
     veiled: bool,
     setup: Setup,
@@ -29,39 +33,77 @@ pub(super) struct PageDrawing {
 }
 
 impl PageDrawing {
+    #[inline(always)]
+    pub fn clear<S: Simd>(&mut self, simd: S, view: &View) {
+        self.depths.clear(simd, CENTER, view.tolerance());
+        self.veiled = false;
+    }
+
+    /// Draws those of the casters `found` that are small hulls, and takes them off that list. Returns whether any is.
+    #[inline(never)]
+    pub fn take_hulls<S: Simd>(
+        &mut self,
+        simd: S,
+        assets: &Assets,
+        (casters, found): (&[Caster], &mut Vec<u32>),
+        frame: PageFrame,
+    ) -> bool {
+        kernel!(simd, {
+            let (count, mut left) = (found.len(), 0);
+            for at in 0..count {
+                let caster = &casters[found[at] as usize];
+                if let Some(rows) = caster.normal_rows.as_ref().filter(|_| frame.suits(caster))
+                    && let Some(hull) =
+                        assets.shapes[caster.mesh as usize].hull(&assets.scene.meshes[caster.mesh as usize])
+                {
+                    self.hulls.push(simd, frame, caster, (hull, rows));
+                    if self.hulls.is_full() {
+                        self.hulls.draw(simd, &mut self.depths.rows);
+                    }
+                } else {
+                    (found[left], left) = (found[at], left + 1);
+                }
+            }
+            self.hulls.draw(simd, &mut self.depths.rows);
+            found.truncate(left);
+            left < count
+        })
+    }
+
     /// Returns whether any triangle of these `instances` of the world is in `view`.
     #[inline(always)]
-    pub fn draw<S: Simd>(&mut self, simd: S, assets: &Assets, instances: &[u32], view: &View) -> bool {
-        let place = |&index: &u32| {
+    pub fn draw<S: Simd>(
+        &mut self,
+        simd: S,
+        assets: &Assets,
+        instances: impl Iterator<Item = u32>,
+        view: &View,
+    ) -> bool {
+        let place = |index: u32| {
             let instance = &assets.scene.world.instances[index as usize];
-            let (mesh, is_glass) =
-                (assets.scene.mesh(instance), assets.materials.get(instance.paint.material).is_glass);
-            let opaque = instance.paint.color[3] >= 1.0 && !is_glass && !assets.has_holes(instance);
+            let (mesh, opaque) = (assets.scene.mesh(instance), stops_light(assets, instance));
             let mut placement = Placement::new(&mesh.bounds, &instance.transform, view)?;
             // A closed thing also shuts in a lamp that is inside it.
             let is_outside = !view.perspective || f64::from(placement.nearest) * view.near < 0.99;
             placement.sides = if mesh.closed && is_outside { Sides::Fronts } else { Sides::Both };
             Some((opaque, instance, placement))
         };
-        let mut placed: Vec<_> = instances.iter().filter_map(place).collect();
-        if placed.is_empty() {
-            return false;
-        }
+        let mut placed: Vec<_> = instances.filter_map(place).collect();
         placed.sort_by(|a, b| b.0.cmp(&a.0).then(b.2.nearest.total_cmp(&a.2.nearest)));
 
         let (window, mut drawn) = (&Window::new(IVec2::ZERO, view.size, CENTER), false);
-        self.depths.clear(simd, CENTER, view.tolerance());
-        self.veiled = false;
         for (opaque, instance, placement) in &placed {
             if self.depths.hide(simd, window.blocks(placement.pixels), placement.nearest) {
                 continue;
             }
             let (mesh, shape) = (assets.scene.mesh(instance), assets.shape(instance));
-            let job = TileJob { instance, mesh, shape, placement, view, window };
-            job.packets(simd, &mut self.packets);
+            let detail = if *opaque { assets.detail(instance, view, placement, Keeps::Form) } else { None };
+            let packets = assets.packets(instance.mesh, detail);
+            let job = TileJob { instance, mesh, shape, packets, placement, view, window };
+            job.list_packets(simd, &mut self.packets);
             for index in 0..self.packets.len() {
                 let packet = self.packets[index];
-                if self.setup.load(simd, &job.shape.packets[packet], &job, &self.depths) {
+                if self.setup.load(simd, &packets.corners[packet], &job, &self.depths) {
                     if *opaque {
                         self.draw_opaque(simd)
                     } else {

@@ -1,9 +1,15 @@
 //! The light that passes a window of a page: percentage-closer filtering (Reeves et al. 1987).
+//!
+//! A whole batch goes through each step before the next, so that no step waits for a loop whose length was misjudged.
 
-use fearless_simd::{f32x8, u32x8};
+use fearless_simd::u32x16;
 
-use super::page::{BORDER, Page, Texels};
-use super::taps::{TAPS, TENTS, TapWindow, Taps};
+use super::BATCH;
+use super::atlas::PageScratch;
+use super::crease::Creases;
+use super::lookup::{Lookup, Reader};
+use super::page::Page;
+use super::taps::{TAPS, TENTS, Taps};
 use crate::render::lanes::*;
 
 /// An edge is at its hardest where its caster is within the first of these, in grains, and no harder than usual
@@ -11,113 +17,192 @@ use crate::render::lanes::*;
 const CONTACT: (f32, f32) = (14.0, 40.0);
 /// There, a window that is lit by less than the first share is dark, and by more than the second is fully lit.
 const HARDEST: (f32, f32) = (0.55, 0.85);
-/// Something within this many grains touches the surface, and may make a [`crease`] with it.
+/// Something within this many grains touches the surface, and may make a crease with it.
 const TOUCHING: f32 = 4.0;
 /// A window that is lit by less than this share is not looked at for a crease, which leaves about half of it lit.
 const DIMMEST_CREASE: f32 = 0.05;
 
-impl Taps {
-    /// Sets the `light` of those `lanes` that the page shadows at all, as a part of the `known` share of the window.
+/// The buffers of the filter.
+#[derive(Default)]
+pub(super) struct Filter {
+    runs: Vec<Run>,
+    windows: Box<[Windows; BATCH]>,
+    creases: Creases,
+    /// Which lookup and lane each of the creases is for.
+    owners: [(usize, usize); LANES],
+}
+
+/// Some lanes of a lookup, on one page, that are neither surely lit nor surely dark.
+#[derive(Clone, Copy)]
+struct Run {
+    lookup: usize,
+    page: usize,
+    lanes: u32,
+}
+
+/// What is in the windows of one lookup.
+#[derive(Default)]
+struct Windows {
+    /// Each lane leaves four parts of these two, which are put together for all the lanes at once.
+    hidden: [[f32; 4]; LANES],
+    gaps: [[f32; 4]; LANES],
+    veiled: LaneRow,
+    open: LaneRow,
+    passing: LaneRow,
+    /// The least height of what is over the surface.
+    grains: LaneRow,
+    crease: LaneRow,
+    /// A bit for each lane that is in a run, and for each that may be in a crease.
+    edge: u32,
+    touched: u32,
+}
+
+impl Filter {
+    /// Sets the `light` of lookups that have been placed, as a part of the `known` share of each window.
+    #[inline(never)]
+    pub fn read<S: Simd>(&mut self, simd: S, lookups: &mut [Lookup], reader: &mut Reader) {
+        kernel!(simd, {
+            self.find_runs(simd, lookups, reader);
+            if self.runs.is_empty() {
+                return;
+            }
+            for run in &self.runs {
+                let (taps, page) = (&lookups[run.lookup].taps, reader.pages.held(run.page));
+                self.windows[run.lookup].scan(simd, taps, page, run.lanes);
+            }
+            let mut touched = 0;
+            for (windows, lookup) in self.windows.iter_mut().zip(&*lookups).filter(|(it, _)| it.edge != 0) {
+                windows.add_up(simd, lookup);
+                touched |= windows.touched;
+            }
+            if touched != 0 {
+                self.find_creases(simd, lookups, reader.pages);
+            }
+            for (windows, lookup) in self.windows.iter().zip(lookups).filter(|(it, _)| it.edge != 0) {
+                let (edge, old) = (Mask::from_bitmask(simd, windows.edge.into()), lookup.light.load(simd));
+                lookup.light.store(edge.select(windows.light(simd), old));
+            }
+        })
+    }
+
+    /// Also gives the other lanes their light.
     #[inline(always)]
-    pub fn filter<S: Simd>(
-        &self,
-        simd: S,
-        page: &Page,
-        lanes: Mask<S>,
-        known: Floats<S>,
-        light: &mut LaneRow,
-    ) {
-        let ((lowest, highest), old) = (self.heights(simd, page), light.load(simd));
-        let (lit, dark) = (highest.simd_lt(0.0), lowest.simd_gt(0.0));
-        let (edge, old) = (lanes & !(lit | dark), (lanes & dark).select(floats(simd, 0.0), old));
-        if edge.all_false() {
-            return light.store(old);
-        }
-        let (tents, zero) = (&*TENTS, f32x8::splat(simd, 0.0));
-        if let Some([depths, alphas]) = page.veil.as_deref().filter(|_| page.is_only_veil) {
-            light.store(old);
-            for lane in Ones(bits(edge)) {
-                let window = self.window(simd, tents, lane);
-                let (mut surface, mut sum) = (window.surface, zero);
-                for (row, &weight) in window.down.iter().enumerate() {
-                    sum += window.line(depths, row).simd_gt(surface).select(window.line(alphas, row), zero)
-                        * weight;
-                    surface += window.step;
+    fn find_runs<S: Simd>(&mut self, simd: S, lookups: &mut [Lookup], reader: &mut Reader) {
+        self.runs.clear();
+        for (number, (lookup, windows)) in lookups.iter_mut().zip(self.windows.iter_mut()).enumerate() {
+            let (mut waiting, mut dark) = (lookup.lanes & bits(lookup.known.load(simd).simd_gt(1e-4)), 0);
+            windows.edge = 0;
+            while waiting != 0 {
+                let Some((page, lanes)) = lookup.next_page(simd, &mut waiting, reader) else { continue };
+                let (lowest, highest) = lookup.taps.heights(simd, reader.pages.held(page));
+                dark |= lanes & bits(lowest.simd_gt(0.0));
+                let lanes = lanes & !(dark | bits(highest.simd_lt(0.0)));
+                windows.edge |= lanes;
+                if lanes != 0 {
+                    self.runs.push(Run { lookup: number, page, lanes });
                 }
-                light.0[lane] = 1.0 - window.total(sum);
             }
-            return light.store(edge.select((light.load(simd) / known).saturate(), old));
+            lookup
+                .light
+                .store(Mask::from_bitmask(simd, dark.into()).select(floats(simd, 0.0), floats(simd, 1.0)));
+            windows.veiled.store(floats(simd, 0.0));
         }
-        // Each lane leaves four parts, which are put together for all the lanes at once.
-        let [mut hidden, mut gaps] = [[[0.0; 4]; LANES]; 2];
-        let [mut veiled, mut creases] = [LaneRow::<f32>::default(); 2];
-        for lane in Ones(bits(edge)) {
-            let window = self.window(simd, tents, lane);
-            // Two rows at a time, since each sum waits for the one before. As a whole number, a negative gap is the
-            // greatest.
-            let (mut upper, mut lower) = (window.surface, window.surface + window.step);
-            let (mut sum, mut more, mut least) = (zero, zero, u32x8::splat(simd, f32::MAX.to_bits()));
-            for row in (0..TAPS).step_by(2) {
-                let (first, second) =
-                    (window.line(&page.depths, row) - upper, window.line(&page.depths, row + 1) - lower);
-                sum += first.simd_gt(0.0).select(f32x8::splat(simd, window.down[row]), zero);
-                more += second.simd_gt(0.0).select(f32x8::splat(simd, window.down[row + 1]), zero);
-                least = least.min(first.bitcast::<u32x8<S>>().min(second.bitcast::<u32x8<S>>()));
-                (upper, lower) = (upper + 2.0 * window.step, lower + 2.0 * window.step);
-            }
-            let (sums, least) = (((sum + more) * window.across).split(), least.split());
-            (hidden[lane], gaps[lane]) =
-                ((sums.0 + sums.1).to_array(), least.0.min(least.1).to_array().map(f32::from_bits));
-            if let Some([depths, alphas]) = page.veil.as_deref() {
-                let (mut surface, mut sum) = (window.surface, zero);
-                for (row, &weight) in window.down.iter().enumerate() {
-                    let only_veiled = window.line(depths, row).simd_gt(surface)
-                        & window.line(&page.depths, row).simd_le(surface);
-                    sum += only_veiled.select(window.line(alphas, row), zero) * weight;
-                    surface += window.step;
+    }
+
+    #[inline(always)]
+    fn find_creases<S: Simd>(&mut self, simd: S, lookups: &[Lookup], pages: &PageScratch) {
+        for at in 0..self.runs.len() {
+            let Run { lookup, page, lanes } = self.runs[at];
+            for lane in Ones(lanes & self.windows[lookup].touched) {
+                self.owners[self.creases.count] = (lookup, lane);
+                self.creases.push(&lookups[lookup].taps, pages.held(page), lane);
+                if self.creases.count == LANES {
+                    self.judge_creases(simd);
                 }
-                veiled.0[lane] = window.total(sum);
             }
         }
-        let ([a, b, c, d], one) = (unzip_fours(simd, gaps), floats(simd, 1.0));
-        let grains = a.at_most(b).at_most(c.at_most(d)) / self.grain.load(simd);
-        let contact = ((-grains + CONTACT.1) * (CONTACT.1 - CONTACT.0).recip()).saturate();
-        let [a, b, c, d] = unzip_fours(simd, hidden);
-        let open = one - ((a + c) + (b + d));
-        let (open, passing) = ((open / known).at_most(1.0), (open - veiled.load(simd)) / known);
-        let may_be_crease = grains.simd_lt(TOUCHING) & open.simd_gt(DIMMEST_CREASE) & open.simd_lt(HARDEST.1);
-        for lane in Ones(bits(edge & may_be_crease)) {
-            let window = self.window(simd, tents, lane);
-            creases.0[lane] = crease(&window, &page.depths, self.within(lane), self.grain.0[lane]);
+        if self.creases.count > 0 {
+            self.judge_creases(simd);
         }
-        let crease = creases.load(simd) * (-grains + TOUCHING).saturate();
-        let hardened = ((open + crease * HARDEST.0 - contact * HARDEST.0)
-            / (one - contact * (1.0 + HARDEST.0 - HARDEST.1)))
-            .saturate();
-        light.store(edge.select(hardened * (passing.at_least(1e-6) / open.at_least(1e-6)).at_most(1.0), old));
+    }
+
+    #[inline(never)]
+    fn judge_creases<S: Simd>(&mut self, simd: S) {
+        let shares = kernel!(simd, { self.creases.judge(simd).to_array() });
+        for (&(lookup, lane), share) in
+            self.owners[..std::mem::take(&mut self.creases.count)].iter().zip(shares)
+        {
+            self.windows[lookup].crease.0[lane] = share;
+        }
     }
 }
 
-/// 1 if what touches the surface has its lit side towards the point, and so casts no shadow on it. The point is
-/// `within` the four middle texels.
-#[inline(always)]
-fn crease<S: Simd>(window: &TapWindow<S>, depths: &Texels, within: [f32; 2], grain: f32) -> f32 {
-    let gap = |[x, y]: [usize; 2]| window.gap(depths, x, y);
-    let middle = [0, 1, 2, 3].map(|n| gap([BORDER - 1 + n % 2, BORDER - 1 + n / 2]));
-    let (left, right) = (middle[0].max(middle[2]), middle[1].max(middle[3]));
-    let (upper, lower) = (middle[0].max(middle[1]), middle[2].max(middle[3]));
-    let (most, least) = (left.max(right), middle[0].min(middle[1]).min(middle[2].min(middle[3])));
-    if most <= 0.0 || least > 0.0 {
-        return f32::from(most <= 0.0);
+impl Windows {
+    #[inline(always)]
+    fn scan<S: Simd>(&mut self, simd: S, taps: &Taps, page: &Page, lanes: u32) {
+        let (tents, zero) = (&*TENTS, floats(simd, 0.0));
+        for lane in Ones(if page.is_only_veil { 0 } else { lanes }) {
+            let (window, texels) = (taps.window(simd, tents, lane), taps.texels(&page.depths, lane));
+            // As a whole number, a negative gap is the greatest.
+            let (mut sum, mut least) = (zero, u32x16::splat(simd, u32::MAX));
+            for pair in 0..TAPS / 2 {
+                let gaps = texels.pair(simd, pair) - window.surface(pair);
+                sum = gaps
+                    .simd_gt(0.0)
+                    .select(if pair == 0 { window.down(0) } else { sum + window.down(pair) }, sum);
+                least = least.min(gaps.bitcast::<u32x16<S>>());
+            }
+            let (sums, least) = (sum.split(), least.split());
+            let (sums, least) = (((sums.0 + sums.1) * window.across).split(), least.0.min(least.1).split());
+            self.hidden[lane] = (sums.0 + sums.1).to_array();
+            self.gaps[lane] = least.0.min(least.1).to_array().map(f32::from_bits);
+        }
+        let Some([depths, alphas]) = page.veil.as_deref() else { return };
+        for lane in Ones(lanes) {
+            let (window, mut sum) = (taps.window(simd, tents, lane), zero);
+            let (opaque, depths, alphas) =
+                (taps.texels(&page.depths, lane), taps.texels(depths, lane), taps.texels(alphas, lane));
+            for pair in 0..TAPS / 2 {
+                let mut only_veiled = depths.pair(simd, pair).simd_gt(window.surface(pair));
+                if !page.is_only_veil {
+                    only_veiled &= opaque.pair(simd, pair).simd_le(window.surface(pair));
+                }
+                sum += only_veiled.select(alphas.pair(simd, pair), zero) * window.down(pair);
+            }
+            self.veiled.0[lane] = window.total(sum);
+            if page.is_only_veil {
+                (self.hidden[lane], self.gaps[lane]) = ([0.0; 4], [f32::MAX; 4]);
+            }
+        }
     }
-    let highest = [BORDER - usize::from(left > right), BORDER - usize::from(upper > lower)];
-    // The thing's own slope tells whether it still is above the surface at the very point.
-    let mut above = most;
-    for axis in 0..2 {
-        let (mut outer, is_after) = (highest, highest[axis] == BORDER);
-        outer[axis] = if is_after { BORDER + 1 } else { BORDER - 2 };
-        let distance = if is_after { 1.0 - within[axis] } else { within[axis] };
-        above -= (gap(outer) - most).max(0.0) * distance;
+
+    #[inline(always)]
+    fn add_up<S: Simd>(&mut self, simd: S, lookup: &Lookup) {
+        let (mut least, per_known) =
+            (u32x16::splat(simd, f32::MAX.to_bits()), lookup.known.load(simd).recip());
+        for gaps in unzip_fours(simd, self.gaps) {
+            least = least.min(gaps.bitcast::<u32x16<S>>());
+        }
+        let grains = least.bitcast::<Floats<S>>().at_most(1e20) / lookup.taps.grain.load(simd);
+        let [a, b, c, d] = unzip_fours(simd, self.hidden);
+        let open = floats(simd, 1.0) - ((a + c) + (b + d));
+        self.passing.store((open - self.veiled.load(simd)) * per_known);
+        let open = (open * per_known).at_most(1.0);
+        self.open.store(open);
+        self.grains.store(grains);
+        self.crease.store(floats(simd, 0.0));
+        self.touched = self.edge
+            & bits(grains.simd_lt(TOUCHING) & open.simd_gt(DIMMEST_CREASE) & open.simd_lt(HARDEST.1));
     }
-    (-2.0 * above / grain).clamp(0.0, 1.0)
+
+    #[inline(always)]
+    fn light<S: Simd>(&self, simd: S) -> Floats<S> {
+        let (grains, open, one) = (self.grains.load(simd), self.open.load(simd), floats(simd, 1.0));
+        let contact = ((-grains + CONTACT.1) * (CONTACT.1 - CONTACT.0).recip()).saturate();
+        let crease = self.crease.load(simd) * (-grains + TOUCHING).saturate();
+        let hardened = ((open + crease * HARDEST.0 - contact * HARDEST.0)
+            / (one - contact * (1.0 + HARDEST.0 - HARDEST.1)))
+            .saturate();
+        hardened * (self.passing.load(simd).at_least(1e-6) / open.at_least(1e-6)).at_most(1.0)
+    }
 }

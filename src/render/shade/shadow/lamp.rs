@@ -60,7 +60,7 @@ impl LampMap {
             };
             let is_below = |ground: &Ground| ground.plane.dot(self.place.extend(1.0)) > 0.0;
             Casters::new(
-                &mut moved.filter(is_in_the_way).collect(),
+                moved.filter(is_in_the_way).collect(),
                 |reach| (reach * Vec3::new(reach.y, reach.z, reach.x)).max_element(),
                 |instance| Ground::new(assets, instance, view, lit_side).filter(is_below),
             )

@@ -5,7 +5,7 @@
 
 use super::atlas::{Atlas, PageKey, PageScratch, ShadowMap};
 use super::blockers::Blocked;
-use super::page::{PITCH, Page};
+use super::page::PITCH;
 use super::taps::{STEPS, Taps};
 use crate::render::lanes::*;
 use crate::render::shade::surface::{Eye, Surface};
@@ -34,7 +34,10 @@ pub(super) struct Lookup {
     /// The level times eight, plus the face.
     chart: LaneRow<i32>,
     page: [LaneRow<i32>; 2],
-    taps: Taps,
+    pub taps: Taps,
+    /// The share of each window that the filter can judge, and the share of the light that it finds to arrive.
+    pub known: LaneRow,
+    pub light: LaneRow,
 }
 
 /// Points of surfaces in a shadow map.
@@ -143,14 +146,14 @@ impl Lookup {
         self.taps.set(located);
     }
 
-    /// Takes out of the `waiting` lanes some that share a page, and gives them with it, if anything is on it.
+    /// Takes out of the `waiting` lanes some that share a page, and gives them with its number, if anything is on it.
     #[inline(always)]
-    fn next_page<'r, S: Simd>(
+    pub fn next_page<S: Simd>(
         &self,
         simd: S,
         waiting: &mut u32,
-        reader: &'r mut Reader,
-    ) -> Option<(&'r Page, Mask<S>)> {
+        reader: &mut Reader,
+    ) -> Option<(usize, u32)> {
         let first = Ones(*waiting).next()?;
         let (chart, column, row) = (self.chart.0[first], self.page[0].0[first], self.page[1].0[first]);
         let with_ground = self.under_ground >> first & 1 != 0;
@@ -166,19 +169,7 @@ impl Lookup {
             row,
             with_ground,
         };
-        Some((reader.atlas.page(simd, key, reader.pages)?, Mask::from_bitmask(simd, lanes.into())))
-    }
-
-    /// The share of the light that arrives, once placed, through the `known` share of each window.
-    #[inline(always)]
-    pub fn read<S: Simd>(&self, simd: S, reader: &mut Reader, known: Floats<S>) -> Floats<S> {
-        let (mut light, mut waiting) = (LaneRow([1.0; LANES]), self.lanes & bits(known.simd_gt(1e-4)));
-        while waiting != 0 {
-            if let Some((page, lanes)) = self.next_page(simd, &mut waiting, reader) {
-                self.taps.filter(simd, page, lanes, known, &mut light);
-            }
-        }
-        light.load(simd)
+        Some((reader.atlas.page(simd, key, reader.pages)?, lanes))
     }
 
     /// What [`Taps::weigh`] finds in some `lanes`. In the others it is 0.
@@ -193,7 +184,8 @@ impl Lookup {
         let (mut found, mut waiting) = (Blocked::<LaneRow>::default(), lanes & self.lanes);
         while waiting != 0 {
             if let Some((page, lanes)) = self.next_page(simd, &mut waiting, reader) {
-                self.taps.weigh(simd, page, lanes, heights, &mut found);
+                let lanes = Mask::from_bitmask(simd, lanes.into());
+                self.taps.weigh(simd, reader.pages.held(page), lanes, heights, &mut found);
             }
         }
         let [by_any, from_band, from_next] = load(simd, &[found.by_any, found.from_band, found.from_next]);

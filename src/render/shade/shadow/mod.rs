@@ -3,8 +3,10 @@
 mod atlas;
 mod blockers;
 mod casters;
+mod crease;
 mod drawing;
 mod filter;
+mod hulls;
 mod lamp;
 mod lookup;
 mod page;
@@ -14,6 +16,7 @@ mod taps;
 
 pub(crate) use atlas::{Atlas, PageScratch, SparePages};
 
+use self::filter::Filter;
 use self::lookup::{Lookup, Reader};
 use super::BATCH;
 use super::surface::Surface;
@@ -27,6 +30,7 @@ const MARGIN: f32 = 14.0;
 pub(super) struct ShadowScratch {
     pub pages: PageScratch,
     lookups: Box<[Lookup; BATCH]>,
+    filter: Filter,
 }
 
 /// Dims what arrives of the light of this number. It `is_soft` if it has a size that shows.
@@ -41,17 +45,24 @@ pub(super) fn cast<S: Simd>(
     let Some(map) = &atlas.maps[light] else { return };
     let mut reader = Reader { atlas, map, light: light as u16, pages: &mut scratch.pages };
     let margin = if is_soft { MARGIN + soft::REACH } else { MARGIN };
+    let (lookups, filter) = (&mut scratch.lookups[..surfaces.len()], &mut scratch.filter);
     kernel!(simd, {
-        for (lookup, surface) in scratch.lookups.iter_mut().zip(&*surfaces) {
+        let mut any = 0;
+        for (lookup, surface) in lookups.iter_mut().zip(&*surfaces) {
             lookup.select(simd, &reader, surface, margin);
+            any |= lookup.lanes;
         }
-        for lookup in scratch.lookups[..surfaces.len()].iter_mut().filter(|it| it.lanes != 0 && !is_soft) {
-            lookup.place(lookup.locate(simd, map, lookup.grain.load(simd)));
+        if any != 0 && !is_soft {
+            for lookup in lookups.iter_mut().filter(|it| it.lanes != 0) {
+                lookup.place(lookup.locate(simd, map, lookup.grain.load(simd)));
+                lookup.known.store(floats(simd, 1.0));
+            }
+            filter.read(simd, lookups, &mut reader);
         }
-        for (lookup, surface) in scratch.lookups.iter_mut().zip(surfaces).filter(|(it, _)| it.lanes != 0) {
+        for (lookup, surface) in lookups.iter_mut().zip(surfaces).filter(|(it, _)| it.lanes != 0) {
             let share = match is_soft {
-                true => soft::arriving(simd, lookup, &mut reader, surface.spread.load(simd) * 2.0),
-                false => lookup.read(simd, &mut reader, floats(simd, 1.0)),
+                true => soft::arriving(simd, lookup, (&mut reader, filter), surface.spread.load(simd) * 2.0),
+                false => lookup.light.load(simd),
             };
             let arriving = surface.arriving.load(simd);
             surface.arriving.store(arriving * share);

@@ -12,6 +12,8 @@ pub(super) const PITCH: usize = TILE - 2 * BORDER;
 
 pub(super) type Texels = [[f32; TILE]; TILE];
 
+#[derive(Clone)]
+#[repr(C, align(64))]
 pub(super) struct Page {
     /// Of what is opaque: greater is nearer to the light.
     pub depths: Texels,

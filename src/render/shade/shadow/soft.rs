@@ -5,6 +5,7 @@
 //! only what is nearest the light, so the part of a window that wider bands hide is judged by the next wider window.
 
 use super::blockers::Blocked;
+use super::filter::Filter;
 use super::lookup::{Located, Lookup, Reader};
 use crate::render::lanes::*;
 
@@ -35,7 +36,7 @@ const HOLLOW: f32 = 2.0;
 pub(super) fn arriving<S: Simd>(
     simd: S,
     lookup: &mut Lookup,
-    reader: &mut Reader,
+    (reader, filter): (&mut Reader, &mut Filter),
     tangent: Floats<S>,
 ) -> Floats<S> {
     kernel!(simd, {
@@ -48,7 +49,9 @@ pub(super) fn arriving<S: Simd>(
         let start = fine.grain_deep * per_penumbra * BANDS[0].penumbra;
         // The share of the last window that wider bands hide, and the share that lets light through.
         let mut unknown = lookup.blocked(simd, reader, lookup.lanes, [start; 2]).from_band;
-        let mut light = lookup.read(simd, reader, one - unknown) * (one - unknown);
+        lookup.known.store(one - unknown);
+        filter.read(simd, std::slice::from_mut(lookup), reader);
+        let mut light = lookup.light.load(simd) * (one - unknown);
 
         for band in &BANDS {
             let is_sure = unknown.simd_le(0.0);

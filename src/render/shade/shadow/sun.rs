@@ -1,10 +1,11 @@
 //! A sun's shadow map. It has a level for every texel size that is a power of two, each an endless grid of pages
 //! fixed in the world. *Sun space* is eye space turned to look along the light.
 
-use glam::{DMat3, DVec2, DVec3, IVec2, Vec2, Vec3, Vec4};
+use glam::{DMat3, DVec2, DVec3, IVec2, Vec2, Vec3};
 
 use super::atlas::PageKey;
 use super::casters::{Caster, Casters, Ground};
+use super::hulls::PageFrame;
 use super::lookup::{Located, STEEPEST, level_and_radius, lifted};
 use super::page::PITCH;
 use crate::render::camera::View;
@@ -32,14 +33,14 @@ pub(super) struct SunMap {
 impl SunMap {
     pub fn new(assets: &Assets, view: &View, direction: DVec3) -> SunMap {
         let rotation = View::along(direction, 1.0, IVec2::ONE).rotation;
-        let mut boxes = Caster::all(assets, &View::parallel(view.origin, rotation, view.unit, IVec2::ONE));
+        let boxes = Caster::all(assets, &View::parallel(view.origin, rotation, view.unit, IVec2::ONE));
         let lit_side = |faces: [DVec3; 3], _| {
             let broadest =
                 faces.into_iter().max_by(|a, b| a.dot(direction).abs().total_cmp(&b.dot(direction).abs()))?;
             Some(broadest * -broadest.dot(direction).signum())
         };
         let casters =
-            Casters::new(&mut boxes, |reach| reach.x * reach.y, |at| Ground::new(assets, at, view, lit_side));
+            Casters::new(boxes, |reach| reach.x * reach.y, |at| Ground::new(assets, at, view, lit_side));
         let camera_at = |level: i32| {
             let pages = (rotation * view.origin).truncate() * libm::scalbn(1.0, -level) / PITCH as f64;
             (pages - pages.floor(), ((pages - pages.floor()) * PITCH as f64).as_vec2())
@@ -53,8 +54,8 @@ impl SunMap {
             from_eye: [0, 1, 2].map(|row| from_eye.row(row)),
             cameras: (-MOST_LEVEL..=MOST_LEVEL).map(camera_at).collect(),
             unit: view.unit as f32,
+            extent: casters.each.iter().fold((Vec2::INFINITY, Vec2::NEG_INFINITY), around),
             casters,
-            extent: boxes.iter().fold((Vec2::INFINITY, Vec2::NEG_INFINITY), around),
         }
     }
 
@@ -101,20 +102,14 @@ impl SunMap {
         }
     }
 
-    /// What draws a page, and the planes through its sides in sun space.
-    pub fn page_view(&self, key: PageKey, eye: &View) -> (View, [Vec4; 4]) {
+    /// What draws a page's triangles, and where it is in sun space.
+    pub fn page_view(&self, key: PageKey, eye: &View) -> (View, PageFrame) {
         let texel = libm::scalbn(1.0, key.level);
         let pages = IVec2::new(key.column, key.row).as_dvec2() + 0.5
             - self.cameras[(key.level + MOST_LEVEL) as usize].0;
-        let (center, reach) = (pages * (PITCH as f64 * texel), (TILE / 2 + 1) as f64 * texel);
+        let center = pages * (PITCH as f64 * texel);
         let origin = eye.origin + self.rotation.transpose() * center.extend(0.0);
-        let (min, max) = (((center - reach) / eye.unit).as_vec2(), ((center + reach) / eye.unit).as_vec2());
-        let sides = [
-            Vec3::X.extend(-min.x),
-            Vec3::NEG_X.extend(max.x),
-            Vec3::Y.extend(-min.y),
-            Vec3::NEG_Y.extend(max.y),
-        ];
-        (View::parallel(origin, self.rotation, texel, IVec2::splat(TILE as i32)), sides)
+        let frame = PageFrame { center: (center / eye.unit).as_vec2(), scale: (eye.unit / texel) as f32 };
+        (View::parallel(origin, self.rotation, texel, IVec2::splat(TILE as i32)), frame)
     }
 }
