@@ -6,6 +6,7 @@ use glam::{DAffine3, DVec3, Vec2, Vec3, Vec4};
 
 use super::box_grid::cube_corner;
 use super::coarse::Posed;
+use crate::base::SharedVec;
 
 /// An axis-aligned box.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,15 +59,15 @@ pub(crate) struct Mesh {
     /// One per position, of unit length.
     pub normals: Vec<Vec3>,
     /// One per position, or none. (0, 0) is an image's top left; outside 0..1 it repeats.
-    pub uvs: Vec<Vec2>,
+    pub uvs: SharedVec<Vec2>,
     /// The same again, for the maps that ask for them.
     pub second_uvs: Vec<Vec2>,
     /// One per position, as in glTF. With none, the renderer works them out when a normal map needs them.
     pub tangents: Vec<Vec4>,
     /// One per position, or none: linear light and alpha, which multiply the paint.
     pub colors: Vec<Vec4>,
-    /// Counter-clockwise seen from outside.
-    pub triangles: Vec<[u32; 3]>,
+    /// Counter-clockwise seen from outside. The poses of a skin share these and the uvs, which keeps them in the cache.
+    pub triangles: SharedVec<[u32; 3]>,
     /// A closed surface hides its own back faces. Any other is drawn and lit on both sides.
     pub closed: bool,
     pub bounds: Bounds,
@@ -93,7 +94,7 @@ impl Mesh {
             second_uvs,
             tangents,
             colors,
-            triangles,
+            triangles: triangles.into(),
             closed: false,
             bounds,
             posed,

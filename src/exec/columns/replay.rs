@@ -3,11 +3,11 @@
 use glam::DVec3;
 
 use super::plan::Args;
-use super::{Chunk, Mask, lanes};
+use super::{Chunk, LANES, Mask, lanes};
 use crate::base::limits;
 use crate::exec::native::Shortcut;
 use crate::ir::{Layout, Part, Value};
-use crate::scene::Pen;
+use crate::scene::{Canvas, Pen};
 
 /// A chunk that draws more than this is left to the bytecode, which needs no log.
 const MOST_LOGGED: usize = 1 << 22;
@@ -41,7 +41,18 @@ impl Chunk<'_> {
         let mut logged = std::mem::take(&mut self.registers.log.args);
         let next = Layout { nums: logged.nums.len(), refs: logged.refs.len() };
         let (is_same, layout) = (self.plan.drawings[drawing].is_same, self.plan.drawings[drawing].layout);
-        lanes(if is_same { 1 } else { mask }).for_each(|lane| self.registers.gather(args, lane, &mut logged));
+        if !is_same && args.refs.is_empty() && mask == Mask::MAX {
+            logged.nums.resize(next.nums + LANES * layout.nums, 0.0);
+            for (part, column) in args.nums.iter().enumerate() {
+                let by_lane = logged.nums[next.nums..].chunks_exact_mut(layout.nums);
+                by_lane
+                    .zip(self.registers.nums[*column].iter())
+                    .for_each(|(own, number)| own[part] = *number);
+            }
+        } else {
+            lanes(if is_same { 1 } else { mask })
+                .for_each(|lane| self.registers.gather(args, lane, &mut logged));
+        }
         let log = &mut self.registers.log;
         log.args = logged;
         log.calls.push(Call {
@@ -57,13 +68,33 @@ impl Chunk<'_> {
     /// Makes the logged calls. Each individual starts with `pen`, at its place in `positions`. Returns whether all
     /// went well.
     pub fn replay(&mut self, pen: Pen, positions: [&[f64]; 3]) -> bool {
+        let everyone = self.everyone();
         let (Log { calls, args }, machine) = (&mut self.registers.log, &mut *self.machine);
         let is_plain = pen.is_visible && args.view().is_finite() && !self.plan.has_nodes;
         let (allowed, most_shapes) = (limits::WORK.get() as i64, limits::SHAPES.get());
-        for (lane, row) in self.range.clone().enumerate() {
-            machine.drawing.canvas.pen = pen;
-            machine.drawing.canvas.pen.transform.translation =
-                DVec3::from(positions.map(|column| column[row]));
+        let [xs, ys, zs] = positions.map(|column| &column[self.range.clone()]);
+        let places = xs.iter().zip(ys).zip(zs).map(|((x, y), z)| DVec3::new(*x, *y, *z)).enumerate();
+        let start = |canvas: &mut Canvas, place: DVec3| {
+            canvas.pen = pen;
+            canvas.pen.transform.translation = place;
+        };
+        // What a cloud of sprites does needs nothing but the canvas.
+        let direct = |call: &Call| match self.plan.drawings[call.drawing].native.shortcut {
+            Some(Shortcut::Direct(draw)) if is_plain && call.mask == everyone => {
+                Some((draw, &args.nums[call.next.nums..], call.stride.nums))
+            }
+            _ => None,
+        };
+        if let Some(direct) = calls.iter().map(direct).collect::<Option<Vec<_>>>() {
+            let canvas = &mut machine.drawing.canvas;
+            for (lane, place) in places {
+                start(canvas, place);
+                direct.iter().for_each(|(draw, numbers, stride)| draw(canvas, &numbers[lane * stride..]));
+            }
+            return canvas.size() <= most_shapes;
+        }
+        for (lane, place) in places {
+            start(&mut machine.drawing.canvas, place);
             machine.budget.work = allowed;
             for call in calls.iter_mut().filter(|call| call.mask >> lane & 1 == 1) {
                 let (drawing, start, material) =

@@ -58,7 +58,6 @@ impl Drop for Executable {
     }
 }
 
-#[expect(clippy::ptr_arg, reason = "it is the vector itself that is looked at")]
 pub(super) fn words_of<T>(vector: &Vec<T>) -> [usize; 3] {
     const { assert!(size_of::<Vec<T>>() == size_of::<[usize; 3]>()) };
     // SAFETY: a vector is an address, a length and a capacity, which leave no room for padding.

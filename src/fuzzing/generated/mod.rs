@@ -129,7 +129,7 @@ fn try_seeds(seeds: Range<u64>) {
     let tally = format!("{ran} scripts ran, {stopped} stopped with an error and {refused} were refused");
     eprintln!("{tally}");
     assert!(panicked.is_empty(), "these seeds panicked: {panicked:?}");
-    // Later rounds give wilder arguments, and more of them stop.
+    // Without the first round, which is shallow, about half stop.
     if seeds == (0..ROUNDS * builtins.len() as u64) {
         assert!(ran + stopped > 9 * refused && ran > stopped + refused, "{tally}");
         let missed = builtins.iter().zip(is_covered).filter(|(_, is_covered)| !is_covered);

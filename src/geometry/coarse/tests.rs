@@ -83,7 +83,8 @@ fn a_broken_mesh_gives_levels_or_none() {
         let (vertices, triangles) = (mesh.positions.len(), mesh.triangles.len());
         for n in (1..=seed % 7).map(|n| n * seed * 31) {
             mesh.triangles[n % triangles][n % 3] = (n * n % vertices) as u32;
-            mesh.triangles.push(mesh.triangles[n * 7 % triangles]);
+            let again = mesh.triangles[n * 7 % triangles];
+            mesh.triangles.push(again);
         }
         mesh.positions[seed % vertices] *= [1.0, 0.0, 1e30, f32::NAN][seed % 4];
         for level in Ladders::default().of(&mesh, &[], [Keeps::Form, Keeps::Texture][seed / 4 % 2]) {

@@ -71,7 +71,8 @@ pub(crate) fn reshaped(mesh: &Mesh, positions: Vec<Vec3>, normals: Vec<Vec3>) ->
         second_uvs,
         colors,
         closed: mesh.closed,
-        ..Mesh::new(positions, normals, mesh.triangles.clone())
+        triangles: mesh.triangles.clone(),
+        ..Mesh::new(positions, normals, Vec::new())
     }
 }
 

@@ -127,7 +127,7 @@ impl Lathe {
     }
 
     pub fn finish(self) -> Mesh {
-        Mesh { uvs: self.uvs, closed: true, ..Mesh::new(self.positions, self.normals, self.triangles) }
+        Mesh { uvs: self.uvs.into(), closed: true, ..Mesh::new(self.positions, self.normals, self.triangles) }
     }
 
     /// `place` and `facing` count half segments.

@@ -53,7 +53,7 @@ impl Planes {
     pub fn cut(&self, mesh: &mut Mesh) {
         let levels = self.levels(mesh);
         let mut cuts = BTreeMap::new();
-        for triangle in std::mem::take(&mut mesh.triangles) {
+        for triangle in std::mem::take(&mut *mesh.triangles) {
             // The way round the triangle, through its corners and wherever its edges meet a plane.
             let mut outline: Vec<(u32, f32)> = Vec::new();
             for corner in 0..3 {

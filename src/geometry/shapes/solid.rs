@@ -132,7 +132,7 @@ fn squares(sides: &[(Vec3, Vec3)], distance: f32) -> Mesh {
         }
         triangles.extend([[start, start + 1, start + 2], [start, start + 2, start + 3]]);
     }
-    Mesh { uvs, ..Mesh::new(positions, normals, triangles) }
+    Mesh { uvs: uvs.into(), ..Mesh::new(positions, normals, triangles) }
 }
 
 fn cube() -> Mesh {

@@ -242,7 +242,9 @@ impl<'a> View<'a> {
     }
 
     pub fn is_finite(self) -> bool {
-        self.nums.iter().all(|number| number.is_finite()) && self.refs.iter().all(|it| it.list().is_finite())
+        // With no early way out, it is vector code.
+        self.nums.iter().fold(true, |all, number| all & number.is_finite())
+            && self.refs.iter().all(|it| it.list().is_finite())
     }
 }
 

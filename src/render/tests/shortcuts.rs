@@ -53,7 +53,8 @@ fn equal_meshes_are_drawn_as_one_shared_mesh_is() {
 #[test]
 fn the_poses_of_a_mesh_share_its_levels_at_their_own_size() {
     let Mesh { positions, normals, triangles, .. } = SPHERE.mesh();
-    let small = Mesh::new(positions.iter().map(|position| position / 64.0).collect(), normals, triangles);
+    let small =
+        Mesh::new(positions.iter().map(|position| position / 64.0).collect(), normals, triangles.to_vec());
     let (rest, mut studio) = (Arc::new(Rest::new(Arc::new(small), Vec::new())), crowd(&SPHERE.mesh(), true));
     let unposed = studio.render();
     for mesh in &mut studio.scene.meshes[1..] {

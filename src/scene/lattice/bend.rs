@@ -121,7 +121,7 @@ fn bent(lattice: &Lattice, mesh: &Mesh) -> Mesh {
     let mirrored: usize =
         chunks.map(|(positions, normals)| positions.iter_mut().zip(normals).map(bend).sum::<usize>()).sum();
 
-    let (mut triangles, is_all_mirrored) = (mesh.triangles.clone(), mirrored == positions.len());
+    let (mut triangles, is_all_mirrored) = (mesh.triangles.to_vec(), mirrored == positions.len());
     if is_all_mirrored {
         triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
         normals.iter_mut().for_each(|normal| *normal = -*normal);

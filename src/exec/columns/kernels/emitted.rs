@@ -127,8 +127,8 @@ mod tests {
             let kernel = Kernel::new(0, vec![Step::Arithmetic(code.clone())], &|_| usize::MAX);
             let mut start = vec![Lanes::splat(0.0); COLUMNS];
             start.iter_mut().flat_map(|it| it.iter_mut()).for_each(|it| *it = AWKWARD[below(AWKWARD.len())]);
-            let mask =
-                [Mask::MAX, 1 << below(128), Mask::MAX / 7 >> below(120), Mask::MAX << below(128)][below(4)];
+            let mask = [Mask::MAX, 1 << below(128), (Mask::MAX / 7) >> below(120), Mask::MAX << below(128)]
+                [below(4)];
             let seen = |is_finite: bool, columns: &[Lanes]| {
                 let numbers = columns.iter().flat_map(|column| lanes(mask).map(|lane| column[lane]));
                 (is_finite, Vec::from_iter(numbers.map(|it| if it.is_nan() { 1 } else { it.to_bits() })))

@@ -47,7 +47,8 @@ impl Routine {
         let builder = FunctionBuilder::new(&mut context.func, &mut scratch);
         translate(run, function, &flow, builder, memory).finalize(isa.frontend_config());
         let compiled = context.compile(&**isa, &mut Default::default());
-        let compiled = compiled.inspect_err(|error| assert!(!cfg!(test), "{error:?}")).ok()?;
+        let compiled =
+            if cfg!(test) { compiled.expect("the translation is sound") } else { compiled.ok()? };
         // Only a processor that cannot round has any, for calls of the system's library.
         compiled.buffer.relocs().is_empty().then_some(())?;
         Executable::new(compiled.code_buffer()).map(Routine)

@@ -49,7 +49,7 @@ fn geometry(document: &mut Document, look: &Look) -> Value {
     let moves = look.part.targets.iter().map(|target| &target.displacement);
     let targets: Vec<Value> =
         moves.map(|moved| shape(&moved.positions, &moved.normals, &moved.tangents)).collect();
-    for (name, uvs) in [("TEXCOORD_0", &mesh.uvs), ("TEXCOORD_1", &mesh.second_uvs)] {
+    for (name, uvs) in [("TEXCOORD_0", &*mesh.uvs), ("TEXCOORD_1", &mesh.second_uvs)] {
         if !uvs.is_empty() {
             attributes[name] = json!(document.floats(uvs.iter().map(|uv| uv.to_array()), Usage::Vertices));
         }

@@ -166,7 +166,7 @@ fn surface(
     let positions: Vec<Vec3> = each().map(position).collect();
     cluster(&positions, &mut triangles);
     let mut made = Mesh::new(positions, each().map(normal).collect(), triangles);
-    [made.uvs, made.second_uvs] =
+    [*made.uvs, made.second_uvs] =
         [0, 1].map(|set| each().filter(|_| sets[set].is_some()).map(|corner| uv(set, corner)).collect());
     made.colors = each().filter(|_| colors.is_some()).map(|corner| color(corner).into()).collect();
     made.closed = is_watertight(&made);

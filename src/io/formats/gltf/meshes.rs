@@ -160,7 +160,7 @@ fn dress(mesh: &mut Mesh, coating: &Coating, attributes: &Json, vertices: &Verti
         let attribute = attributes.get(&format!("TEXCOORD_{set}"));
         vertices.read(&attribute, 2..=2, |uv| Vec2::new(uv[0] as f32, uv[1] as f32))
     };
-    mesh.uvs = uvs(coating.uv_sets.first().copied().unwrap_or(0))?;
+    *mesh.uvs = uvs(coating.uv_sets.first().copied().unwrap_or(0))?;
     mesh.second_uvs = coating.uv_sets.get(1).map_or(Ok(Vec::new()), |&set| uvs(set))?;
     if !mesh.second_uvs.is_empty() {
         mesh.uvs.resize(mesh.second_uvs.len(), Vec2::ZERO);

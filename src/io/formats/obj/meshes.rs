@@ -16,9 +16,10 @@ const MOST_NEIGHBOURS: usize = 256;
 pub(super) fn by_material(geometry: &Geometry, materials: usize) -> Vec<Mesh> {
     let facet = |face: &Face| {
         let points: Vec<DVec3> = face.corners.iter().map(|corner| geometry.points[corner.point]).collect();
-        let Mesh { normals, mut triangles, .. } =
+        let Mesh { normals, triangles, .. } =
             polyhedron(&points, &[(0..points.len() as u32).collect()], Shading::Flat);
         // Corners in a line give no triangle, but every program counts n - 2 for a face of n corners.
+        let mut triangles = triangles.to_vec();
         triangles.resize(triangles.len().max(points.len() - 2), [0; 3]);
         (normals[0], triangles)
     };
