@@ -10,7 +10,7 @@ use super::transform::{
 };
 
 /// A sample of chroma covers four pixels, so its errors show more.
-pub(super) const FINER_CHROMA: i32 = 2;
+pub(super) const FINER_CHROMA: i32 = 6;
 
 /// Only the levels of what is `coded` mean anything.
 #[derive(Default)]

@@ -13,11 +13,11 @@ use crate::scene::Picture;
 /// With more, a player would have to keep more frames than the headers say.
 const GROUP: usize = 8;
 const FRAMES_BETWEEN_KEYS: u32 = 30 * GROUP as u32 + 1;
-/// These give about the quality and the size of x264's CRF 17, on the examples at 60 frames a second.
+/// Any coarser, and blocks show in smoke and flames at 60 frames a second, since no filter smooths them.
 const KEY_QUANTISER: i32 = 16;
-const LAST_QUANTISER: i32 = 20;
+const LAST_QUANTISER: i32 = 19;
 /// For a frame that is one, two and four from those it is predicted from.
-const BETWEEN_QUANTISERS: [i32; 3] = [26, 25, 23];
+const BETWEEN_QUANTISERS: [i32; 3] = [24, 22, 20];
 
 pub(super) struct Stream {
     level: Level,
