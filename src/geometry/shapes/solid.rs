@@ -109,8 +109,9 @@ impl MeshCache {
         }
         let mesh = self.meshes.get(&solid).unwrap_or_else(|| {
             let mesh = Arc::new(solid.mesh());
-            let bytes =
-                2 * size_of_val(&*mesh.positions) + size_of_val(&*mesh.uvs) + size_of_val(&*mesh.triangles);
+            let bytes = 2 * size_of_val(&*mesh.positions)
+                + size_of_val(&mesh.uvs[..])
+                + size_of_val(&mesh.triangles[..]);
             self.meshes.insert(solid, mesh.clone(), bytes);
             mesh
         });
