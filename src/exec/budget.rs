@@ -19,6 +19,8 @@ pub(crate) struct Budget {
     /// What the individuals of the population that is being run have spent between them.
     pub(super) crowd_work: usize,
     pub(super) is_in_crowd: bool,
+    /// Steps that a cache may spare another time. No limit counts them, or errors would depend on the order of frames.
+    pub(super) cached_work: usize,
 }
 
 impl Budget {
@@ -28,9 +30,25 @@ impl Budget {
         self.check_work()
     }
 
+    /// Counts work whose result goes into a cache. A population must keep a cache apart, since threads share its work.
+    pub fn note_cached(&mut self, work: usize) {
+        if !self.is_in_crowd {
+            self.cached_work += work;
+        }
+    }
+
+    pub fn is_in_crowd(&self) -> bool {
+        self.is_in_crowd
+    }
+
     /// The steps of work since the request began, but for those of constants and populations.
     pub fn work_done(&self) -> usize {
         limits::WORK.get().saturating_sub(self.work.max(0) as usize)
+    }
+
+    /// The steps that [`Budget::note_cached`] has counted since the request began.
+    pub fn cached_work(&self) -> usize {
+        self.cached_work
     }
 
     /// Counts the work of reading or copying this many bytes.

@@ -114,7 +114,7 @@ impl Locals {
 impl Machine {
     pub fn new(run: Arc<Run>, host: Option<Arc<dyn Host>>, control: Arc<Control>) -> Machine {
         let (registers, drawing, me, helpers, understudy, outbox, locals) = Default::default();
-        let budget = Budget { control, work: 0, crowd_work: 0, is_in_crowd: false };
+        let budget = Budget { control, work: 0, crowd_work: 0, is_in_crowd: false, cached_work: 0 };
         let (run, clock) = (Arc::new(run), Clock { input_horizon: f64::INFINITY, ..Clock::default() });
         let mut machine =
             Machine { run, host, registers, budget, clock, drawing, me, helpers, understudy, outbox, locals };
@@ -124,7 +124,7 @@ impl Machine {
 
     /// Starts a request about `frame`. Nothing is remembered from earlier ones but constants.
     pub fn begin(&mut self, frame: f64) {
-        self.budget.work = limits::WORK.get() as i64;
+        (self.budget.work, self.budget.cached_work) = (limits::WORK.get() as i64, 0);
         self.clock.vars = [frame, 0.0, 0.0, 0.0, 0.0];
         self.clock.moments.reset(frame);
     }

@@ -79,6 +79,13 @@ fn a_film_too_long_to_go_through_gives_way_to_a_frame() {
 }
 
 #[test]
+fn a_skin_that_is_bound_anew_on_every_frame_is_held() {
+    let limb = "skeleton limb { joint upper { joint lower(offset: (0, 0.5, 0)) } }";
+    let skin = "skin(pose(limb, lower: euler(z: 0.3))) { translate(4, 0, 0); cube(2 + frame / 1000) }";
+    Film::new("frames: 2000", &format!("{limb}\n{skin}")).is_whole_on(0).is_whole_on(1999);
+}
+
+#[test]
 fn what_falls_away_for_good_is_let_go() {
     for falling in [
         "body ball(position: (2, 1, 0), velocity: (1, 0, 0), spin: (0, 0, 9)) { cube() }",

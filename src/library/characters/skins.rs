@@ -19,14 +19,17 @@ struct Weigher {
     identity: Option<f64>,
 }
 
-/// The shapes that have been bound, by the bits of everything that binding each depends on.
-struct Bindings(Recent<Vec<u64>, Bound>);
+/// The shapes that have been bound, by the bits of everything that binding each depends on. Those of populations are second.
+struct Bindings([Recent<Vec<u64>, Bound>; 2]);
 
 type Bound = (Arc<Mesh>, Option<Arc<Skin>>);
 
+/// The steps of work that slicing and binding take for each point.
+const COST_OF_BINDING: usize = 100;
+
 impl Default for Bindings {
     fn default() -> Bindings {
-        Bindings(Recent::new(128 << 20))
+        Bindings([Recent::new(128 << 20), Recent::new(128 << 20)])
     }
 }
 
@@ -184,7 +187,8 @@ fn bound(
         .chain([shape.fingerprint(), slices.to_bits()])
         .collect();
 
-    let known = context.local::<Bindings>().0.get(&key);
+    let cache = usize::from(context.budget().is_in_crowd());
+    let known = context.local::<Bindings>().0[cache].get(&key);
     let mesh = match &known {
         Some((mesh, Some(skin))) => return Ok((mesh.clone(), skin.clone())),
         Some((mesh, None)) => mesh.clone(),
@@ -196,7 +200,9 @@ fn bound(
     });
     if known.is_none() {
         let bytes = 8 * key.len() + 100 * mesh.positions.len();
-        context.local::<Bindings>().0.insert(key, (mesh.clone(), identity.map(|_| skin.clone())), bytes);
+        let kept = (mesh.clone(), identity.map(|_| skin.clone()));
+        context.local::<Bindings>().0[cache].insert(key, kept, bytes);
+        context.budget().note_cached(COST_OF_BINDING * mesh.positions.len());
     }
     Ok((mesh, skin))
 }

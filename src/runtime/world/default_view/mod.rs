@@ -64,6 +64,7 @@ impl Eye {
         let is_drawn = unless_failed(machine.draw())?.is_some();
         *spent += COST_OF_FRAME
             + machine.budget.work_done()
+            + machine.budget.cached_work()
             + if is_drawn { 10 * machine.drawing.canvas.size() } else { 0 };
         machine.outbox.printed.clear();
         // Holding on to the state would make the next step copy it.
