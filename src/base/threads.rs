@@ -36,6 +36,19 @@ pub(crate) fn together<W: Send, T: Send>(workers: Vec<W>, work: impl Fn(W) -> T 
     })
 }
 
+/// Runs `work` on each of the `items`, which the threads take in turn if that `is_worth_sharing`.
+pub(crate) fn for_each<W>(
+    items: impl Iterator<Item = W> + Send,
+    is_worth_sharing: bool,
+    work: impl Fn(W) + Sync,
+) {
+    if !is_worth_sharing {
+        return items.for_each(work);
+    }
+    let queue = Mutex::new(items);
+    together(vec![(); count()], |()| std::iter::from_fn(|| lock(&queue).next()).for_each(&work));
+}
+
 fn joined<T>(thread: std::thread::ScopedJoinHandle<T>) -> T {
     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

@@ -50,14 +50,8 @@ impl Index {
     /// The population, cell by cell. Its columns are those that neighbours are read from, so they are sorted only once.
     pub fn sorted(&self) -> Population {
         let (population, order) = (&self.population, self.grid.order());
-        let column = |(slot, stored): (usize, &Vec<f64>)| match stored.len() {
-            0 => Vec::new(),
-            len => self.column(slot)[..len].to_vec(),
-        };
-        population.with_columns(
-            population.nums.iter().enumerate().map(column).collect(),
-            gather(&population.refs, order),
-        )
+        let nums = population.remade_nums(|slot, to| to.extend(&self.column(slot)[..population.len]));
+        population.with_columns(nums, gather(&population.refs, order))
     }
 }
 

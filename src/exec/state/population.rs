@@ -5,9 +5,13 @@ use std::sync::{Arc, OnceLock};
 
 use glam::DVec3;
 
+use crate::base::threads;
 use crate::ir::actor::{Schema, slot};
 use crate::ir::value::map::Keys;
 use crate::ir::{List, Part, Ref, SharedList, Value, View};
+
+/// For fewer, starting a thread takes longer than it saves.
+const FEWEST_TO_COPY_TOGETHER: usize = 10_000;
 
 /// Individuals are in order of birth, so their ids rise.
 #[derive(Default)]
@@ -103,7 +107,21 @@ impl Population {
     pub fn scattered(&self, order: &[u32]) -> Population {
         let mut rows = vec![0; order.len()];
         (0..).zip(order).for_each(|(row, index)| rows[*index as usize] = row);
-        self.with_columns(gather(&self.nums, &rows), gather(&self.refs, &rows))
+        let nums = self.remade_nums(|slot, to| {
+            // Reading in order is quicker than writing in order, for what another core has just written.
+            to.resize(self.len, 0.0);
+            order.iter().zip(&self.nums[slot]).for_each(|(index, number)| to[*index as usize] = *number);
+        });
+        self.with_columns(nums, gather(&self.refs, &rows))
+    }
+
+    /// New columns of numbers, which `fill` is given empty, with their slot, for each slot that is stored.
+    pub(super) fn remade_nums(&self, fill: impl Fn(usize, &mut Vec<f64>) + Sync) -> Vec<Vec<f64>> {
+        let mut nums: Vec<Vec<f64>> =
+            self.nums.iter().map(|column| Vec::with_capacity(column.len())).collect();
+        let stored = nums.iter_mut().enumerate().filter(|(slot, _)| !self.nums[*slot].is_empty());
+        threads::for_each(stored, self.len >= FEWEST_TO_COPY_TOGETHER, |(slot, to)| fill(slot, to));
+        nums
     }
 
     /// Must be called by whatever changes the individuals.
