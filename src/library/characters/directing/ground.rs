@@ -145,7 +145,15 @@ fn on_ground(
         None => height(point).unwrap_or_else(|error| fault.replace(error).and(None)),
     };
     let grounded = stretch.grounded(&anatomy, &legs, &mut ground);
-    fault.map_or(Ok(Arc::new(grounded)), Err)
+    fault.map_or(Ok(()), Err)?;
+    if !grounded.is_finite() {
+        return Err(Fault::new(
+            "this figure is so far from the origin that rounding leaves its feet no length",
+        )
+        .arg("pose")
+        .hint("check the offsets of its joints, and where it is placed"));
+    }
+    Ok(Arc::new(grounded))
 }
 
 fn ground_argument(context: &mut CheckContext, ground: &ast::Expr) -> Expr {

@@ -51,7 +51,8 @@ fn edges(height: &mut dyn FnMut(f64) -> f64, [start, end]: [f64; 2], least: f64)
 
 /// Of two slopes, the gentler, or none if they disagree. An edge on one side therefore tilts nothing.
 fn gentler(a: f64, b: f64) -> f64 {
-    0.0_f64.clamp(a.min(b), a.max(b))
+    // `clamp` would panic on the NaNs that come of a foot too far out for its ends to differ.
+    a.min(b).max(a.max(b).min(0.0))
 }
 
 impl Footing {
