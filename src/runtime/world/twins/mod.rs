@@ -79,17 +79,24 @@ fn columns_threads_and_seeking_change_no_bit() {
     let (mut ran, seeds) = (0, random::asked_seeds().unwrap_or(0..30));
     for seed in seeds.clone() {
         let text = crowds::generate(seed);
-        let mut plain = world(&text, Execution::Plain, usize::MAX);
-        let expected = [1.0, 2.5, 4.0].map(|frame| (frame, observe(&mut plain, frame)));
-        ran += u64::from(expected[2].1.is_ok());
+        let interpreted = |execution| {
+            let mut world = world_of(&text, execution, Compiling::Never, usize::MAX);
+            [1.0, 2.5, 4.0].map(|frame| (frame, observe(&mut world, frame)))
+        };
+        let plain = interpreted(Execution::Plain);
+        ran += u64::from(plain[2].1.is_ok());
+        // Columns count a crowd's work by the chunk, so they reach its limit at another step. The script alone decides
+        // which way a crowd is run, so each way need only agree with itself on that.
+        let is_runaway = plain[2].1.as_ref().is_err_and(|error| error.contains("crowd-work"));
+        let in_columns = is_runaway.then(|| interpreted(Execution::Threads(1)));
         for (name, execution, compiling, checkpoint_bytes, is_serial) in BACK_ENDS {
+            let expected = in_columns.as_ref().filter(|_| execution != Execution::Plain).unwrap_or(&plain);
             let compare = || {
                 let mut fast = world_of(&text, execution, compiling, checkpoint_bytes);
                 for (frame, expected) in expected.iter().rev() {
-                    assert!(
-                        observe(&mut fast, *frame) == *expected,
-                        "seed {seed}, {name}, frame {frame}\n{text}"
-                    );
+                    let seen = observe(&mut fast, *frame);
+                    let errors = [&seen, expected].map(|it| it.as_ref().err());
+                    assert!(seen == *expected, "seed {seed}, {name}, frame {frame}: {errors:?}\n{text}");
                 }
                 let has_failed = expected.iter().any(|(_, it)| it.is_err());
                 assert!(
