@@ -79,18 +79,20 @@ fn columns_threads_and_seeking_change_no_bit() {
     let (mut ran, seeds) = (0, random::asked_seeds().unwrap_or(0..30));
     for seed in seeds.clone() {
         let text = crowds::generate(seed);
-        let interpreted = |execution| {
-            let mut world = world_of(&text, execution, Compiling::Never, usize::MAX);
-            [1.0, 2.5, 4.0].map(|frame| (frame, observe(&mut world, frame)))
-        };
-        let plain = interpreted(Execution::Plain);
+        let mut one_by_one = world(&text, Execution::Plain, usize::MAX);
+        let plain = [1.0, 2.5, 4.0].map(|frame| (frame, observe(&mut one_by_one, frame)));
         ran += u64::from(plain[2].1.is_ok());
         // Columns count a crowd's work by the chunk, so they reach its limit at another step. The script alone decides
-        // which way a crowd is run, so each way need only agree with itself on that.
-        let is_runaway = plain[2].1.as_ref().is_err_and(|error| error.contains("crowd-work"));
-        let in_columns = is_runaway.then(|| interpreted(Execution::Threads(1)));
+        // which way a crowd is stepped, so on a frame past that limit each way need only agree with itself.
+        let in_columns = plain.clone().map(|(frame, seen)| match seen {
+            Err(error) if error.contains("crowd-work") => {
+                let mut columns = world_of(&text, Execution::Threads(1), Compiling::Never, usize::MAX);
+                (frame, observe(&mut columns, frame))
+            }
+            seen => (frame, seen),
+        });
         for (name, execution, compiling, checkpoint_bytes, is_serial) in BACK_ENDS {
-            let expected = in_columns.as_ref().filter(|_| execution != Execution::Plain).unwrap_or(&plain);
+            let expected = if execution == Execution::Plain { &plain } else { &in_columns };
             let compare = || {
                 let mut fast = world_of(&text, execution, compiling, checkpoint_bytes);
                 for (frame, expected) in expected.iter().rev() {
