@@ -1,0 +1,9 @@
+//! Flat shapes as values, all that is worked out from them, and their pixels. Knows nothing of scenes or of text.
+
+mod brush;
+mod painter;
+mod shape;
+
+pub(crate) use brush::{Beyond, Blend, Brush, Course, Gradient, Image, Ink, Rule};
+pub(crate) use painter::Painter;
+pub(crate) use shape::{Layer, Line, Mask, Part, Piece, Shape, Source, SourceKind, polyline};
