@@ -13,6 +13,8 @@ pub(crate) struct Shape {
     pub parts: Vec<Part>,
     /// Each comes after its parent. Some may have no pieces.
     pub layers: Vec<Layer>,
+    /// The y that its first line of writing stands on, by which a row lines it up. Text, formulas and code set it.
+    pub baseline: Option<f64>,
 }
 
 /// What a script counts as one thing: a drawing call, an element of an SVG, a grapheme, a symbol or a token.
@@ -142,6 +144,9 @@ impl Shape {
     pub fn transformed(mut self, by: Affine) -> Shape {
         self.pieces_mut().for_each(|piece| piece.transform = by * piece.transform);
         self.layers.iter_mut().for_each(|layer| layer.transform = by * layer.transform);
+        // A line that is turned has no one height.
+        let [_, slope, _, stretch, _, rise] = by.as_coeffs();
+        self.baseline = self.baseline.filter(|_| slope == 0.0).map(|y| stretch * y + rise);
         self
     }
 
@@ -153,6 +158,7 @@ impl Shape {
         other.layers.iter_mut().for_each(|layer| layer.parent = renumbered(layer.parent));
         self.parts.append(&mut other.parts);
         self.layers.append(&mut other.layers);
+        self.baseline = self.baseline.or(other.baseline);
     }
 
     /// A layer and those round it, from the inside out.
