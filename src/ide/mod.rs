@@ -69,7 +69,7 @@ fn closed(text: &str) -> String {
         match token.kind.closer() {
             Some(Kind::CloseRound) => open.push(")"),
             Some(Kind::CloseSquare) => open.push("]"),
-            Some(Kind::CloseQuote) => open.push("\""),
+            Some(Kind::CloseQuote) => open.push(token.text(text)),
             Some(_) => open.push("}"),
             None => _ = open.pop_if(|_| token.kind.closes()),
         }

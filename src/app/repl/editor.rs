@@ -178,7 +178,7 @@ impl Assistant {
     fn candidates(&self, line: &str, cursor: usize, context: &Context) -> Completions {
         let before = &line[..cursor];
         let is_open_string =
-            |last: Token| last.kind == Kind::Unreadable && last.text(before).starts_with('"');
+            |last: Token| last.kind == Kind::Unreadable && last.text(before).starts_with(['"', '`']);
         let (start, found) = match content(before) {
             None => {
                 let typed = before.trim_start();

@@ -1,6 +1,6 @@
 //! Where one entry ends. Typed and piped lines go by the same rule.
 
-use crate::compiler::syntax::token::Kind;
+use crate::compiler::syntax::token::{Kind, Token};
 use crate::compiler::syntax::tokens;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,10 +10,18 @@ pub(super) enum Readiness {
     AwaitsElse,
     /// A bracket, a comment, a `push` or an operator is open. The next line is indented this many steps.
     Open(usize),
+    /// A string between backticks is open, and takes the next line as it is typed.
+    InString,
 }
 
 pub(super) fn is_command(line: &str) -> bool {
     line.trim_start().starts_with(':')
+}
+
+fn is_open_raw_string(token: Token, text: &str) -> bool {
+    let rest = &text[token.start as usize..];
+    let (fence, after) = rest.split_at(rest.len() - rest.trim_start_matches('`').len());
+    !fence.is_empty() && !after.contains(fence)
 }
 
 pub(super) fn progress(text: &str) -> Readiness {
@@ -27,6 +35,7 @@ pub(super) fn progress(text: &str) -> Readiness {
         match token.kind {
             Kind::Comment | Kind::LineEnd => continue,
             Kind::Unreadable if token.start == token.end => return Readiness::Open(open.len()),
+            Kind::Unreadable if is_open_raw_string(token, text) => return Readiness::InString,
             // No later line can end a string, so the brackets around it are not worth waiting for.
             Kind::Unreadable
                 if token.text(text).strip_prefix('"').is_some_and(|rest| !rest.ends_with('"')) =>
@@ -71,7 +80,7 @@ impl Gatherer {
             let starts_anew = || {
                 tokens(&run).first().is_some_and(|first| !matches!(first.kind, Kind::Else | Kind::Comment))
             };
-            if is_command(&run) {
+            if is_command(&run) && !matches!(self.pending, Some((_, Readiness::InString))) {
                 entries.extend(self.finish().into_iter().chain([run]));
                 continue;
             } else if matches!(self.pending, Some((_, Readiness::AwaitsElse))) && starts_anew() {
@@ -108,6 +117,9 @@ mod tests {
             ("a.push + a.in", Readiness::Finished),
             ("print(\"{(\")", Readiness::Finished),
             ("print(\"open", Readiness::Finished),
+            ("print(`open {", Readiness::InString),
+            ("print(```a `\n", Readiness::InString),
+            ("print(`a {\n\nb`)", Readiness::Finished),
             ("a = if b { 1 }", Readiness::AwaitsElse),
             ("if a { } else if b { }", Readiness::AwaitsElse),
             ("if a { } else { }", Readiness::Finished),

@@ -32,7 +32,7 @@ pub(super) fn highlighted(code: &str, cursor: Option<usize>, style: Style) -> St
             (Kind::OpenQuote | Kind::Characters | Kind::CloseQuote, _) => STRING,
             _ if partner == Some(index) => PARTNER,
             (Kind::Comment, _) => COMMENT,
-            (Kind::Unreadable, _) if text.starts_with('"') => STRING,
+            (Kind::Unreadable, _) if text.starts_with(['"', '`']) => STRING,
             (Kind::Unreadable, _) => MISTAKE,
             (Kind::Number | Kind::Color | Kind::True | Kind::False, _) => LITERAL,
             (_, next) if last == Some(Kind::Dot) || next == Some(Kind::Colon) => "",

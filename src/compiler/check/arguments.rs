@@ -225,13 +225,13 @@ fn conversion(given: &Type, wanted: &Type, quoted: &str) -> String {
             format!("write `rgb{quoted}`, with each part in 0..1")
         }
         (Type::Text, _)
-            if quoted.starts_with('"')
+            if quoted.starts_with(['"', '`'])
                 && quoted.contains('.')
                 && (*wanted == Type::Color || wanted.described() == "an image") =>
         {
             format!("to read a file, write `load({quoted})`")
         }
-        (Type::Text, Type::Color) => format!("leave out the quotes: `{}`", quoted.trim_matches('"')),
+        (Type::Text, Type::Color) => format!("leave out the quotes: `{}`", quoted.trim_matches(['"', '`'])),
         (_, Type::Color) => "write a name such as `tomato`, or `#ff8800`, or `rgb(1, 0.5, 0)`".into(),
         (Type::Number(_), Type::Vector) => {
             format!("write all its parts in brackets, as in `(0, {quoted}, 0)`")

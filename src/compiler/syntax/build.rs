@@ -1,7 +1,7 @@
 //! The actions of the grammar: builds the nodes of the tree.
 
 use super::ast::*;
-use super::literal;
+use super::{literal, raw};
 use crate::base::limits::NESTING;
 use crate::base::{Diagnostic, FileId, Span};
 
@@ -51,7 +51,8 @@ impl Builder<'_> {
     }
 
     pub fn characters(&self, start: u32, end: u32) -> String {
-        literal::characters(self.slice(start, end))
+        let (contents, is_raw) = (self.slice(start, end), self.slice(0, start).ends_with('`'));
+        if is_raw { raw::value(contents) } else { literal::characters(contents) }
     }
 
     pub fn binary(&self, op: BinaryOp, left: Operand, right: Operand) -> Operand {

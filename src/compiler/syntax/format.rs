@@ -5,7 +5,7 @@
 use super::brackets::partner;
 use super::report::ErrorLog;
 use super::token::{Kind, Token};
-use super::{lexer, lines, parse, undecoded};
+use super::{lexer, lines, parse, raw, undecoded};
 use crate::base::text_file::UNDECODED;
 use crate::base::{Diagnostic, FileId};
 
@@ -116,7 +116,11 @@ impl<'t> Formatter<'t> {
             if index > 0 && self.is_spaced(tokens, index, is_after_sign) {
                 line.code.push(' ');
             }
-            line.code += spelling;
+            if spelling.starts_with('`') {
+                line.code += &raw::indented(spelling, &INDENT.repeat(indent), INDENT);
+            } else {
+                line.code += spelling;
+            }
             is_after_sign = token.kind == Kind::Minus && !self.last_ends_value();
             self.follow(token, &mut indent);
         }

@@ -7,7 +7,7 @@ use unicode_ident::{is_xid_continue, is_xid_start};
 
 use super::report::ErrorLog;
 use super::token::{Kind, Token};
-use super::{literal, spelling};
+use super::{literal, raw, spelling};
 use crate::base::{Diagnostic, Span};
 
 pub(super) fn lex(report: &mut ErrorLog) -> Vec<Token> {
@@ -55,6 +55,7 @@ impl<'t> Lexer<'_, 't> {
                 Ok(Kind::Comment) => self.comment(start),
                 Ok(Kind::Foreign) => self.foreign(start),
                 Ok(Kind::Minus) if self.rest().starts_with('-') => self.two_dashes(start),
+                Ok(Kind::OpenQuote) if self.text[start..].starts_with('`') => self.raw_string(start),
                 Ok(Kind::OpenQuote) => {
                     self.strings.push(OpenString { quote: self.tokens.len(), hole: None, depth: 0 });
                     self.push(Kind::OpenQuote, start);
@@ -189,6 +190,27 @@ impl<'t> Lexer<'_, 't> {
         self.push(kind, start);
     }
 
+    fn raw_string(&mut self, start: usize) {
+        let fence = raw::fence(&self.text[start..]);
+        self.at = start + fence;
+        let within = if self.strings.is_empty() { self.rest() } else { self.rest_of_line() };
+        let Some(length) = raw::length(within, fence) else {
+            self.error(spelling::endless_raw_string(fence, self.since(start)));
+            // A block most likely takes all that follows, and brackets that end a line belong to the code.
+            let line = self.rest_of_line();
+            let is_block = line.trim().is_empty() && !within.contains('`');
+            self.at += if is_block { within.len() } else { line.trim_end_matches([')', ' ', '\r']).len() };
+            return self.push(Kind::Unreadable, start);
+        };
+        self.push(Kind::OpenQuote, start);
+        self.at += length;
+        if length > 0 {
+            self.push(Kind::Characters, self.at - length);
+        }
+        self.at += fence;
+        self.push(Kind::CloseQuote, self.at - fence);
+    }
+
     /// Reads on inside a string, up to its end or its next hole.
     fn characters(&mut self) {
         let start = self.at;
@@ -220,7 +242,11 @@ impl<'t> Lexer<'_, 't> {
         let start = self.tokens[string.quote].start as usize;
         self.tokens.truncate(string.quote);
         self.push(Kind::Unreadable, start);
-        self.error(error);
+        self.error(self.wants_backticks(start + 1, self.at - 1).unwrap_or(error));
+    }
+
+    fn wants_backticks(&self, start: usize, end: usize) -> Option<Diagnostic> {
+        spelling::wants_backticks(&self.text[start..end], Span::new(self.report.file, start, end))
     }
 
     fn escape(&mut self) {
@@ -248,7 +274,8 @@ impl<'t> Lexer<'_, 't> {
         let open_hole = open_hole.filter(|(hole, length)| self.at + length > hole.start as usize);
         if let Some((hole, length)) = open_hole {
             let error = Diagnostic::error("this `{` in a string is never closed").at(self.report.span(hole));
-            self.error(error.hint("put a value in as `\"lap {n}\"`, or write `\\{` for the bracket itself"));
+            let error = error.hint("put a value in as `\"lap {n}\"`, or write `\\{` for the bracket itself");
+            self.error(self.wants_backticks(self.at, self.at + length).unwrap_or(error));
             self.at += length + 1;
         } else {
             let error = Diagnostic::error("this string never ends");

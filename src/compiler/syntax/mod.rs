@@ -11,6 +11,7 @@ mod lexer;
 mod lines;
 mod literal;
 mod mistakes;
+mod raw;
 mod recovery;
 mod report;
 mod spelling;

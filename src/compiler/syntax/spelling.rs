@@ -54,9 +54,7 @@ pub(super) fn foreign(sign: &str, span: Span) -> (Option<Kind>, Diagnostic) {
         "~" => "\"about equal\" is `~=`, and the opposite of a bool is `not`",
         "$" => "names need no `$`; put a value in a string as `\"lap {n}\"`",
         "\\" => "a line goes on by itself after an operator, and inside `( )` or `[ ]`",
-        "'" | "`" | "‘" | "’" | "“" | "”" | "„" => {
-            "strings take straight double quotes: `\"text\"`"
-        }
+        "'" | "‘" | "’" | "“" | "”" | "„" => "strings take straight double quotes: `\"text\"`",
         _ if sign.chars().all(|sign| sign.escape_debug().len() > 1) => {
             let code = sign.chars().next().map_or(0, u32::from);
             let error = Diagnostic::error(format!("there is an invisible character here, U+{code:04X}"));
@@ -77,7 +75,6 @@ pub(super) fn closing_quotes(opener: char) -> &'static [char] {
     match opener {
         '\'' | '‘' | '’' => &['\'', '’'],
         '“' | '”' | '„' => &['”', '“', '"'],
-        '`' => &['`'],
         '«' => &['»'],
         _ => &[],
     }
@@ -85,7 +82,7 @@ pub(super) fn closing_quotes(opener: char) -> &'static [char] {
 
 pub(super) fn wrong_quotes(opener: char, content: &str, span: Span) -> Diagnostic {
     let message = match opener {
-        '\'' | '`' => "strings take double quotes",
+        '\'' => "strings take double quotes",
         _ => "strings take straight quotes, and these are curly",
     };
     let content = if content.len() > 60 || content.contains('"') { "text" } else { content };
@@ -110,6 +107,39 @@ pub(super) fn bad_escape(character: char, span: Span) -> Diagnostic {
     Diagnostic::error(format!("`\\{}` means nothing in a string", character.escape_debug()))
         .at(span)
         .hint("the escapes are `\\n`, `\\\"`, `\\\\` and `\\{`; in a path, write `/` between folders")
+}
+
+/// The error for a string in quotes whose backslashes start LaTeX's commands, not escapes or the folders of a path.
+pub(super) fn wants_backticks(contents: &str, span: Span) -> Option<Diagnostic> {
+    let ending = contents.rsplit_once('.').map_or("", |(_, ending)| ending);
+    let names_file = (2..=5).contains(&ending.len()) && ending.chars().all(char::is_alphanumeric);
+    if contents.get(1..3) == Some(":\\") || names_file && ending.contains(char::is_alphabetic) {
+        return None;
+    }
+    let mut characters = contents.char_indices();
+    let (at, first) = loop {
+        let (at, _) = characters.find(|(_, character)| *character == '\\')?;
+        let (_, next) = characters.next()?;
+        if literal::escape(next).is_none() {
+            break (at, next);
+        }
+    };
+    let letters = contents[at + 1..].bytes().take_while(u8::is_ascii_alphabetic).count();
+    let command = &contents[at..=at + letters.max(first.len_utf8())];
+    let start = span.start as usize + at;
+    let error = Diagnostic::error(format!("`{command}` means nothing between double quotes"));
+    let shown = if contents.len() > 60 || contents.contains('`') { command } else { contents };
+    Some(error.at(Span::new(span.file, start, start + command.len())).hint(format!(
+        "write LaTeX between backticks, which keep every character: `{shown}`\n\
+         between quotes, the escapes are `\\n`, `\\\"`, `\\\\` and `\\{{`"
+    )))
+}
+
+pub(super) fn endless_raw_string(fence: usize, span: Span) -> Diagnostic {
+    Diagnostic::error("this string never ends").label(span, "it starts here").hint(match fence {
+        1 => "end it with a backtick; to hold a backtick, start and end it with three".to_owned(),
+        _ => format!("end it with {fence} backticks, as it starts"),
+    })
 }
 
 pub(super) fn bare_point(digits: &str, span: Span) -> Diagnostic {

@@ -37,8 +37,8 @@ pub(crate) enum Kind {
     /// The lexer extends it to its end.
     #[token("//")] #[token("/*")] Comment,
 
-    // A string is its quotes around runs of characters and `{holes}`.
-    #[token("\"")] OpenQuote,
+    // A string is its quotes around runs of characters and `{holes}`. One between backticks has no holes.
+    #[token("\"")] #[token("`")] OpenQuote,
     CloseQuote, Characters, OpenHole, CloseHole,
 
     #[token("define")] Define,

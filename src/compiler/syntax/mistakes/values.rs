@@ -188,7 +188,11 @@ fn two_values(stuck: &Stuck) -> Option<Finding> {
             stuck.error("an operator is missing before this").hint("to multiply, write `*`")
         }
         _ if stuck.kind(-1) == CloseQuote && stuck.touches_next(-1) => {
-            stuck.error_at(-1, "this quote ends the string").hint("write `\\\"` for a quote inside a string")
+            let hint = match stuck.text(-1) {
+                "\"" => "write `\\\"` for a quote inside a string",
+                _ => "to hold backticks, start and end the string with three, or with more than it holds",
+            };
+            stuck.error_at(-1, "this quote ends the string").hint(hint)
         }
         _ if stuck.expects(",") && starts_value => stuck
             .error_over(stuck.last_two(), "a comma or an operator is missing between these")

@@ -24,7 +24,8 @@ const RULES: &[(&str, &[&str])] = &[
     ("VALUE", &["SUM", "SUM", "SUM <= _ SUM", "not VALUE", "SUM .. _ SUM", "SUM or _ VALUE"]),
     ("SUM", &["ATOM", "ATOM", "ATOM - _ SUM", "ATOM * _ SUM", "ATOM ^ _ SUM", "- SUM"]),
     ("ATOM", &[
-        "1", ".5", "2s", "θ", "self", "#f80", "\"a//{b}\"", "ATOM . in", "ATOM . y", "ATOM [ _ VALUE _ ]", "f ( ARGS )",
+        "1", ".5", "2s", "θ", "self", "#f80", "\"a//{b}\"", "`\\a{//`", "`\n\ta\r\n\n\t\tb`", "```a`\n\tb```",
+        "ATOM . in", "ATOM . y", "ATOM [ _ VALUE _ ]", "f ( ARGS )",
         "( _ SUM _ - _ SUM _ , VALUE )", "[ VALUE _ for i in SUM _ if VALUE ]", "if VALUE BLOCK _ else BLOCK",
         "keyframes ( ARGS ) { _ - 1 : _ VALUE \n 2s : VALUE via _ e , _ }",
     ]),
@@ -69,7 +70,7 @@ fn check_formatting(text: &str) {
 
 #[rustfmt::skip]
 const DAMAGE: &[&str] = &[
-    "", "", "", "(", ")", "[", "]", "{", "}", "\"", "\"{", "'", "“", "\n", "\n  ", ":", ":\n  ", ",", ";", "=", "<", ".", "..",
+    "", "", "", "(", ")", "[", "]", "{", "}", "\"", "\"{", "`", "'", "“", "\n", "\n  ", ":", ":\n  ", ",", ";", "=", "<", ".", "..",
     "-", "+", "%", "#", "/*", "\\", "&&", "°", "\u{7}", "1", "x", "if", "else", "elif", "for", "define", "def", "let",
     "keyframes", "via", "push", "then", "end",
 ];
