@@ -27,6 +27,17 @@ pub(crate) struct Part {
     pub names: Vec<Arc<str>>,
     /// The same for the same glyph or token, whatever its place, size and colour.
     pub likeness: Option<u64>,
+    /// In a morph that is under way, its source at the farther end. A search by source looks in both.
+    pub other_source: Option<Source>,
+    /// The items of the rows and columns that it was put in, from the inside out.
+    pub items: Vec<Item>,
+}
+
+/// One of the shapes that a row, a column or a grid was made of.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Item {
+    pub index: usize,
+    pub baseline: Option<f64>,
 }
 
 /// The stretch of a string that a part was set from.
@@ -146,7 +157,10 @@ impl Shape {
         self.layers.iter_mut().for_each(|layer| layer.transform = by * layer.transform);
         // A line that is turned has no one height.
         let [_, slope, _, stretch, _, rise] = by.as_coeffs();
-        self.baseline = self.baseline.filter(|_| slope == 0.0).map(|y| stretch * y + rise);
+        let items = self.parts.iter_mut().flat_map(|part| &mut part.items).map(|item| &mut item.baseline);
+        for baseline in items.chain([&mut self.baseline]) {
+            *baseline = baseline.filter(|_| slope == 0.0).map(|y| stretch * y + rise);
+        }
         self
     }
 
@@ -168,6 +182,11 @@ impl Shape {
 
     /// The box round its curves, without their widths, and within its clips and masks. `None` if nothing shows.
     pub fn bounds(&self) -> Option<Rect> {
+        self.bounds_by(|piece| path_bounds(&piece.path, piece.transform))
+    }
+
+    /// The same, given the box round a piece.
+    pub fn bounds_by(&self, measure: fn(&Piece) -> Option<Rect>) -> Option<Rect> {
         let mut limits: Vec<Option<Rect>> = Vec::with_capacity(self.layers.len());
         for layer in &self.layers {
             let clip = layer.clip.iter().map(|(path, _)| path_bounds(path, layer.transform));
@@ -177,7 +196,7 @@ impl Shape {
         }
         let seen = |piece: &Piece| {
             let limit = piece.layer.map_or(Some(EVERYWHERE), |layer| limits[layer])?;
-            overlap(limit, path_bounds(&piece.path, piece.transform)?)
+            overlap(limit, measure(piece)?)
         };
         self.pieces().filter_map(seen).reduce(|all, one| all.union(one))
     }
@@ -185,7 +204,7 @@ impl Shape {
 
 const EVERYWHERE: Rect = Rect::new(f64::NEG_INFINITY, f64::NEG_INFINITY, f64::INFINITY, f64::INFINITY);
 
-fn path_bounds(path: &BezPath, transform: Affine) -> Option<Rect> {
+pub(super) fn path_bounds(path: &BezPath, transform: Affine) -> Option<Rect> {
     let each = path.segments().map(|segment| (transform * segment).bounding_box());
     each.reduce(|all, one| all.union(one))
 }
