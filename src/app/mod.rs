@@ -13,6 +13,7 @@ mod terminal;
 #[cfg(unix)]
 mod terminal_modes;
 mod values;
+mod warnings;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

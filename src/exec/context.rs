@@ -9,7 +9,7 @@ use super::machine::Outbox;
 use super::state::input::Input;
 use super::state::{Population, State};
 use super::{Host, Machine, Outcome, Settings, Spawn};
-use crate::base::forward;
+use crate::base::{Diagnostic, forward};
 use crate::ir::actor::Actor;
 use crate::ir::data::NodeRef;
 use crate::ir::{ActorId, FunctionId, Value};
@@ -48,6 +48,11 @@ impl CallContext<'_> {
     /// Counts work that grows with an argument, in units of about one turn of a loop.
     pub fn spend(&mut self, work: usize) -> Outcome<()> {
         self.0.budget.spend(work)
+    }
+
+    /// Shows a `Diagnostic::warning` at this call. Only the first from each place is shown, so it may be given on every frame.
+    pub fn warn(&mut self, warning: Diagnostic) {
+        self.0.outbox.warnings.push(warning);
     }
 
     pub fn budget(&mut self) -> &mut super::budget::Budget {

@@ -286,7 +286,8 @@ impl Machine {
             Slow::Native { native, ref args, ref types, ref spans, ref to, site } => {
                 whereabouts::note(module.sites[site.0 as usize].span);
                 gather(args, nums, refs, &mut self.registers.args);
-                self.run_native(native, types).map_err(|fault| blame(fault, module, native, spans, site))?;
+                self.at_site(site, |machine| machine.run_native(native, types))
+                    .map_err(|fault| blame(fault, module, native, spans, site))?;
                 // A stale reference would make the next append copy its list.
                 self.registers.args.clear();
                 let Registers { nums, refs, out, .. } = &mut self.registers;

@@ -14,7 +14,7 @@ use super::placement::Drawing;
 use super::state::State;
 use super::state::input::Input;
 use super::{Control, Fault, Outcome, Run};
-use crate::base::{limits, random};
+use crate::base::{Diagnostic, limits, random};
 use crate::ir::actor::Actor;
 use crate::ir::{FunctionId, GlobalId, Layout, Ref, Value, Var, View};
 use crate::scene::Picture;
@@ -91,6 +91,8 @@ pub(crate) struct Outbox {
     /// What the rules have asked for in this step.
     pub spawns: Vec<Spawn>,
     pub printed: Vec<String>,
+    /// Of the natives that are running, and still without their places.
+    pub(super) warnings: Vec<Diagnostic>,
     /// How many `expect`s have been checked.
     pub expectations: usize,
     /// Left by a built-in that gave `false` and can say why, for the `expect` around it to call if it fails.

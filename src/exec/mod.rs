@@ -27,6 +27,7 @@ mod placement;
 mod program;
 mod run;
 pub(crate) mod state;
+mod warnings;
 pub(crate) mod whereabouts;
 
 pub(crate) use actors::Spawn;

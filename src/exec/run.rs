@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWrite
 
 use super::compiled::Routines;
 use super::state::input::Recording;
+use super::warnings::Warnings;
 use super::{Compiling, Execution, Program};
 use crate::geometry::color::Color;
 use crate::ir::Value;
@@ -21,6 +22,7 @@ pub(crate) struct Run {
     /// Whether the columns have ever given up, and left a chunk to the bytecode.
     has_fallen_back: AtomicBool,
     recording: RwLock<Recording>,
+    pub warnings: Warnings,
 }
 
 /// What `scene(...)` says, or its defaults.
@@ -44,8 +46,8 @@ impl Run {
     pub fn new(program: Arc<Program>, compiling: Compiling) -> Run {
         let routines = Routines::new(compiling, program.code.len());
         let constants = program.module.globals.iter().map(|_| OnceLock::new()).collect();
-        let (seed, settings, execution, has_fallen_back, recording) = Default::default();
-        Run { program, constants, routines, seed, settings, execution, has_fallen_back, recording }
+        let (seed, settings, execution, has_fallen_back, recording, warnings) = Default::default();
+        Run { program, constants, routines, seed, settings, execution, has_fallen_back, recording, warnings }
     }
 
     pub(super) fn note_fallback(&self) {

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use crate::app::args::{Overrides, Span};
 use crate::app::failure::Failure;
-use crate::app::terminal;
 use crate::app::terminal::counted;
 use crate::app::values::FrameRange;
+use crate::app::{terminal, warnings};
 use crate::exec::{Outcome, Settings};
 use crate::io::export::file::find_among;
 use crate::ir::{Typed, show_number};
@@ -68,6 +68,7 @@ impl Opened {
     pub fn ask<T>(&mut self, question: impl FnOnce(&mut World) -> Outcome<T>) -> Result<T, Failure> {
         let answer = question(&mut self.0);
         self.0.take_printed().iter().for_each(|line| terminal::say(line));
+        warnings::unseen(self.script()).iter().for_each(|warning| terminal::say(warning));
         answer.map_err(|fault| self.script().error(fault).into())
     }
 

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use super::overlays::{Overlays, Trails};
 use super::refit::Refit;
 use super::{Log, Message, lock, overlays};
-use crate::app::terminal;
+use crate::app::{terminal, warnings};
 use crate::base::Span;
 use crate::exec::{Control, Fault, Outcome};
 use crate::io::export::paper::over;
@@ -202,6 +202,7 @@ impl Drawer {
             self.printed = moment;
             (self.log)(&lines.join("\n"));
         }
+        warnings::unseen(world.script()).iter().for_each(|warning| (self.log)(warning));
         let (camera, marks) = drawn?;
         if settings.background[3] < 1.0 {
             lay_on_checkers(picture);

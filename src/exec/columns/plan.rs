@@ -7,7 +7,7 @@ use super::arithmetic::{Arithmetic, Column, Test};
 use super::kernels::{Kernel, Kernels};
 use crate::exec::Native;
 use crate::exec::state::RowsMut;
-use crate::ir::{ActorId, FunctionId, GlobalId, Layout, Ref, Type, Var};
+use crate::ir::{ActorId, FunctionId, GlobalId, Layout, Ref, SiteId, Type, Var};
 
 /// The registers of the interpreter's variables come first.
 pub(super) const VARS: usize = Var::COUNT;
@@ -86,7 +86,7 @@ pub(super) enum Step {
 }
 
 pub(super) enum Action {
-    Native(&'static Native, Vec<Type>),
+    Native(&'static Native, Vec<Type>, SiteId),
     Call(FunctionId),
     /// The part of it from here on.
     Global(GlobalId, Layout),
@@ -144,6 +144,7 @@ impl RefArg {
 pub(super) struct Drawing {
     pub native: &'static Native,
     pub types: Vec<Type>,
+    pub site: SiteId,
     /// Whether it fixes the place of the open node.
     pub places: bool,
     pub layout: Layout,

@@ -517,11 +517,12 @@ impl Planner<'_> {
             let (args, layout) = (self.args(&call.args), call.args.layout());
             self.plan.has_nodes |= native.signature.traits.contains(Traits::OPENS_NODE);
             let (places, is_same) = (self.is_in_shape, self.is_same(&args));
-            self.plan.drawings.push(Drawing { native, types: call.types.clone(), places, layout, is_same });
+            let (types, site) = (call.types.clone(), call.site);
+            self.plan.drawings.push(Drawing { native, types, site, places, layout, is_same });
             return (call.to.layout() == Layout::default())
                 .then_some(Step::Draw { drawing: self.plan.drawings.len() - 1, args });
         }
-        let action = Action::Native(native, call.types.clone());
+        let action = Action::Native(native, call.types.clone(), call.site);
         Some(match effects.contains(Effects::ACTS) {
             true => Step::Action {
                 action,

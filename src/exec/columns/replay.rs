@@ -5,6 +5,7 @@ use glam::DVec3;
 use super::plan::Args;
 use super::{Chunk, LANES, Mask, lanes};
 use crate::base::limits;
+use crate::exec::Machine;
 use crate::exec::native::Shortcut;
 use crate::ir::{Layout, Part, Value};
 use crate::scene::{Canvas, Pen};
@@ -113,7 +114,8 @@ impl Chunk<'_> {
                         if drawing.places {
                             machine.drawing.canvas.settle_node();
                         }
-                        if machine.run_native(drawing.native, &drawing.types).is_err() {
+                        let draw = |machine: &mut Machine| machine.run_native(drawing.native, &drawing.types);
+                        if machine.at_site(drawing.site, draw).is_err() {
                             return false;
                         }
                         let is_alike = drawing.is_same && matches!(shortcut, Some(Shortcut::Material));

@@ -364,7 +364,7 @@ impl<'a> Chunk<'a> {
                     found.identify(state, search.actor, &rows, &mut registers.nums[*column], mask);
                 }
             }
-            Action::Native(native, _) if let Some(Shortcut::Test(test)) = native.shortcut => {
+            Action::Native(native, ..) if let Some(Shortcut::Test(test)) = native.shortcut => {
                 for lane in lanes(mask) {
                     let [a, b] = [0, 1].map(|at| self.registers.reference(&args.refs[at], lane));
                     match test(a, b) {
@@ -373,7 +373,7 @@ impl<'a> Chunk<'a> {
                     }
                 }
             }
-            Action::Native(native, types)
+            Action::Native(native, types, site)
                 if native.signature.effects.is_empty() && args.refs.iter().all(RefArg::is_same) =>
             {
                 // Counting references afresh for each lane would have the threads fight over the counts.
@@ -389,7 +389,7 @@ impl<'a> Chunk<'a> {
                         .args
                         .nums
                         .extend(args.nums.iter().map(|column| registers.nums[*column][lane]));
-                    machine.run_native(native, types).ok()?;
+                    machine.at_site(*site, |machine| machine.run_native(native, types)).ok()?;
                     registers.scatter(&mut machine.registers.out, to, lane);
                 }
             }
@@ -405,7 +405,9 @@ impl<'a> Chunk<'a> {
         machine.registers.args.clear();
         registers.gather(args, lane, &mut machine.registers.args);
         match action {
-            Action::Native(native, types) => machine.run_native(native, types).ok()?,
+            Action::Native(native, types, site) => {
+                machine.at_site(*site, |machine| machine.run_native(native, types)).ok()?
+            }
             Action::Call(function) => {
                 let args = std::mem::take(&mut machine.registers.args);
                 machine.call(*function, args.view()).ok()?;

@@ -56,7 +56,10 @@ pub(crate) fn with_numbers(like: View, numbers: &mut impl Iterator<Item = f64>) 
 impl Machine {
     pub(super) fn run_on(&mut self, native: &Native, types: &[Type], args: Value) -> Outcome<Value> {
         self.registers.args = args;
+        let earlier = self.outbox.warnings.len();
         let outcome = self.run_native(native, types);
+        // A search's trials are not what the script ends up with.
+        self.outbox.warnings.truncate(earlier);
         self.registers.args.clear();
         outcome.map(|()| std::mem::take(&mut self.registers.out))
     }

@@ -48,6 +48,7 @@ impl Script {
             let Some((checked, (params, tests, queries), run)) = loaded else {
                 return Err(Error::new(diagnostics, sources, files));
             };
+            diagnostics.extend(run.warnings.take());
             *run.recording_mut() = given_input.clone();
             options.assets.keep_only(|path| files.binary_search(path).is_ok());
             let Settings { fps, substeps, gravity, .. } = *run.settings();
@@ -122,6 +123,7 @@ impl<'a> Loader<'a> {
         let (natives, roots) = (&options.language.natives, checked.roots.clone());
         let program = Program::new(module, sources.clone(), natives, statements, roots, actors, births);
         let run = Arc::new(Run::new(Arc::new(program), options.compiling));
+        run.warnings.count_as_given(diagnostics);
         let machine = Machine::new(run.clone(), None, Arc::default());
         Loader { checked, diagnostics, run, globals, tests, machine }
     }
