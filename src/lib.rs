@@ -26,6 +26,8 @@ mod library;
 mod render;
 mod runtime;
 mod scene;
+mod typeset;
+mod vector;
 
 pub use api::Value;
 #[cfg(not(target_family = "wasm"))]

@@ -178,7 +178,7 @@ impl Machine {
         let (program, printed) = (&*self.run.program.clone(), self.outbox.printed.len());
         let look = program.actor(id).physical.as_ref().expect("only physics has pieces").look;
         let job = self.job(program, id, look, 1, WHILE_DRAWING);
-        self.drawing.canvas.begin(Pass::Measure, Pen::default());
+        self.drawing.canvas.begin(Pass::Measure, self.run.settings().pen());
         self.drawing.canvas.wants_hulls = wants_hulls;
         (self.me.actor, self.clock.timeless_state) = (Some(id), self.clock.moments.state().cloned());
         let outcome = self.run_individual(job, &population.rows(index..index + 1), 0);
@@ -220,7 +220,7 @@ impl Machine {
         let outcome = (0..population.len).try_for_each(|row| {
             if population.is_alive(row) {
                 let transform = DAffine3::from_translation(population.vector(slot::POSITION, row));
-                other.drawing.canvas.pen = Pen { transform, ..Pen::default() };
+                other.drawing.canvas.pen = Pen { transform, ..other.run.settings().pen() };
                 other.run_individual(job, &rows, row)?;
             }
             starts.push(other.drawing.canvas.scene.world.instances.len());

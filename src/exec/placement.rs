@@ -79,7 +79,7 @@ struct Placed<'a> {
 impl Machine {
     /// Draws the current frame on the canvas.
     pub fn draw(&mut self) -> Outcome<()> {
-        self.drawing.canvas.begin_frame();
+        self.drawing.canvas.begin_frame(self.run.settings().pen());
         for statement in 0..self.run.program.statements.len() {
             if self.run.program.statements[statement].is_drawn {
                 self.run_statement(statement)?;
@@ -136,7 +136,7 @@ impl Machine {
 
     fn place(&mut self, statement: usize, pass: Pass, transform: DAffine3) -> Outcome<Placement> {
         let mut canvas = self.drawing.spare_canvases.pop().unwrap_or_default();
-        canvas.begin(pass, Pen { transform, ..Pen::default() });
+        canvas.begin(pass, Pen { transform, ..self.run.settings().pen() });
         let outer = std::mem::replace(&mut self.drawing.canvas, canvas);
         let running = Running { statement, frame: self.frame(), pass, directory: Mutex::default(), outer };
         self.drawing.running.push(running);

@@ -40,6 +40,13 @@ pub(crate) struct Settings {
     pub tone: crate::scene::Tone,
     pub substeps: usize,
     pub gravity: glam::DVec3,
+    pub is_flat: bool,
+}
+
+impl Settings {
+    pub fn pen(&self) -> crate::scene::Pen {
+        crate::scene::Pen::fresh(self.is_flat, self.background)
+    }
 }
 
 impl Run {

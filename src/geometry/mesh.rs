@@ -1,6 +1,7 @@
 //! Triangle meshes, shared by all the instances that draw them.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use glam::{DAffine3, DVec3, Vec2, Vec3, Vec4};
 
@@ -72,6 +73,8 @@ pub(crate) struct Mesh {
     pub closed: bool,
     pub bounds: Bounds,
     pub posed: Posed,
+    /// The true outline of a circle, a rectangle or a polygon, which lies in xy.
+    pub rim: Option<Arc<kurbo::BezPath>>,
 }
 
 impl Mesh {
@@ -98,6 +101,7 @@ impl Mesh {
             closed: false,
             bounds,
             posed,
+            rim: None,
         }
     }
 

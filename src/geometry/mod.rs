@@ -11,6 +11,7 @@ mod mesh;
 pub(crate) mod noise;
 mod patches;
 pub(crate) mod path;
+pub(crate) mod picture;
 mod roots;
 pub(crate) mod rotation;
 pub(crate) mod shapes;

@@ -8,6 +8,7 @@ mod characters;
 mod declaring;
 mod drawing;
 pub(crate) mod files;
+mod graphs;
 mod keyframes;
 mod language;
 mod maths;
@@ -18,11 +19,13 @@ mod physics;
 mod prelude;
 mod requiring;
 mod rotations;
+mod shapes;
 mod testing;
 #[cfg(test)]
 mod tests;
 mod time;
 mod values;
+mod writing;
 
 use std::sync::LazyLock;
 
@@ -51,4 +54,4 @@ macro_rules! topics {
 }
 
 // In the order of the manual. Of built-ins that share a name, a call takes the first that fits.
-topics!(language time maths values keyframes rotations arrays optimising paths drawing nodes files actors physics characters testing);
+topics!(language time maths values keyframes rotations arrays optimising paths drawing writing nodes files actors physics characters shapes graphs testing);

@@ -8,6 +8,7 @@ mod blend;
 mod camera;
 mod detours;
 mod effects;
+mod flat;
 mod float_frame;
 mod grid;
 mod lanes;
@@ -23,6 +24,7 @@ mod tile;
 mod volume;
 
 pub(crate) use camera::{DefaultView, Survey, bottoms, picture_axes, project, tops};
+pub(crate) use flat::{flat_frame, thin_width};
 use glam::IVec2;
 
 use self::blend::{Backdrop, Background};
@@ -38,6 +40,7 @@ use self::tile::TileLayer;
 use self::volume::Placed;
 use crate::geometry::Mesh;
 use crate::scene::{Camera, Picture, Scene, Tone};
+use crate::vector::Painter;
 
 /// What [`Settings::samples`] may be.
 pub(crate) const SAMPLE_COUNTS: &[u32] = &[1, 2, 4, 8, 16];
@@ -53,6 +56,7 @@ pub(crate) struct Settings {
     pub tone: Tone,
     /// sRGB and alpha, from 0 to 1.
     pub background: [f32; 4],
+    pub is_flat: bool,
 }
 
 /// Holds buffers, and meshes and images in their prepared form; never anything of another frame's picture.
@@ -70,6 +74,7 @@ pub(crate) struct Renderer {
     effects: EffectBuffers,
     occlusion: OcclusionMap,
     buffers: SpareBuffers,
+    painter: Painter,
 }
 
 impl Renderer {
@@ -84,6 +89,9 @@ impl Renderer {
     }
 
     fn draw(&mut self, scene: &Scene, camera: &Camera, settings: &Settings, out: &mut Picture) {
+        if settings.is_flat {
+            return flat::draw(&mut self.painter, scene, camera, settings, out);
+        }
         let size = IVec2::new(settings.width as i32, settings.height as i32);
         let (view, overlay) = (View::new(camera, size), View::overlay(size));
         let shapes = self.shapes.frame(&scene.meshes, PackedShape::new);

@@ -11,6 +11,7 @@ use super::nodes::Node;
 use super::{Camera, DrawList, Fog, Instance, Label, Lamp, Mark, Material, Paint, Scene, Stroke, Sun};
 use crate::base::Pass;
 use crate::geometry::Mesh;
+use crate::geometry::color::Color;
 use crate::geometry::shapes::{MeshCache, Solid};
 
 /// A soft blue (#8fb4ec) in linear light: shading shows well on it against the default background.
@@ -18,6 +19,9 @@ const SHAPE_COLOR: [f32; 4] = [0.2747, 0.4564, 0.8388, 1.0];
 
 /// A near white (#e8ecf4) in linear light, for lines and text.
 pub(crate) const INK: [f32; 4] = [0.8070, 0.8388, 0.9047, 1.0];
+
+/// What takes its place on a light background (#1d2029).
+const DARK_INK: [f32; 4] = [0.0123, 0.0144, 0.0222, 1.0];
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Pen {
@@ -28,16 +32,50 @@ pub(crate) struct Pen {
     pub material: u32,
     pub is_visible: bool,
     pub is_on_overlay: bool,
+    /// The scene is a flat one.
+    pub is_flat: bool,
+    /// The scene is flat and its background is light, so what has no colour is dark.
+    pub is_on_light: bool,
+    /// What it draws becomes the value of a `shape(...)`.
+    pub is_traced: bool,
+    /// How many groups it is in.
+    pub groups: u8,
 }
 
 impl Default for Pen {
     fn default() -> Pen {
-        let transform = DAffine3::IDENTITY;
-        Pen { transform, color: None, opacity: 1.0, material: 0, is_visible: true, is_on_overlay: false }
+        Pen {
+            transform: DAffine3::IDENTITY,
+            color: None,
+            opacity: 1.0,
+            material: 0,
+            is_visible: true,
+            is_on_overlay: false,
+            is_flat: false,
+            is_on_light: false,
+            is_traced: false,
+            groups: 0,
+        }
     }
 }
 
 impl Pen {
+    /// As a scene with these settings starts.
+    pub fn fresh(is_flat: bool, background: Color) -> Pen {
+        let brightness = 0.3 * background.r + 0.59 * background.g + 0.11 * background.b;
+        Pen { is_flat, is_on_light: is_flat && background.a > 0.0 && brightness > 0.55, ..Pen::default() }
+    }
+
+    /// Whether what it draws is seen along z alone.
+    pub fn is_head_on(&self) -> bool {
+        self.is_flat || self.is_on_overlay || self.is_traced
+    }
+
+    /// The colour of lines and text, in linear light.
+    pub fn ink(&self) -> [f32; 4] {
+        self.color.unwrap_or(if self.is_on_light { DARK_INK } else { INK })
+    }
+
     /// What it multiplies widths by: the middle of its three scales, so stretching one axis thickens nothing.
     pub fn magnification(&self) -> f64 {
         let axes = self.transform.matrix3;
@@ -99,8 +137,8 @@ impl Canvas {
     }
 
     /// Starts on a whole frame, which [`Canvas::finish_frame`] ends.
-    pub fn begin_frame(&mut self) {
-        self.begin(Pass::Draw, Pen::default());
+    pub fn begin_frame(&mut self, pen: Pen) {
+        self.begin(Pass::Draw, pen);
         self.late_meshes = Some(Vec::new());
     }
 
@@ -198,7 +236,8 @@ impl Canvas {
 
     /// The pen's style for the next thing drawn, which is `default` in colour unless the script chose one.
     pub fn paint(&mut self, default: [f32; 4]) -> Paint {
-        let mut color = self.pen.color.unwrap_or(default);
+        let mut color =
+            self.pen.color.unwrap_or_else(|| if default == INK { self.pen.ink() } else { default });
         color[3] *= self.pen.opacity;
         self.order += 1;
         Paint { color, material: self.pen.material, order: self.order }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
 
-use super::primitives::{Instance, Outline, Primitive, Sprite, Stroke};
-use super::text::Contours;
-use super::{Camera, Lighting, Material, Volume};
+use super::primitives::{Instance, Primitive, Sprite, Stroke};
+use super::{Art, Camera, Grouping, Lighting, Material, Volume};
 use crate::geometry::{Bounds, Mesh};
+use crate::vector::Shape;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Scene {
@@ -162,7 +162,7 @@ macro_rules! draw_list {
     };
 }
 
-draw_list!(instances: Instance, strokes: Stroke, sprites: Sprite, outlines: Outline, volumes: Volume);
+draw_list!(instances: Instance, strokes: Stroke, sprites: Sprite, arts: Art, groupings: Grouping, volumes: Volume);
 
 impl DrawList {
     /// For the renderer's own copy of a list.
@@ -197,7 +197,7 @@ impl Paint {
 #[derive(Clone, Debug)]
 pub(crate) struct Label {
     /// In ems with y up, about the point.
-    pub contours: Contours,
+    pub shape: Arc<Shape>,
     pub point: DVec3,
     /// The height of an em, in overlay units.
     pub size: f32,

@@ -1,9 +1,11 @@
 //! Holds what a scene's texts say while they move, as motion blur needs: a number that counts must stay readable.
 
+use std::sync::Arc;
+
 use glam::DVec3;
 
-use super::text::Contours;
-use super::{Label, Material, Outline, Paint, Scene};
+use super::{Art, Label, Material, Paint, Scene};
+use crate::vector::Shape;
 
 /// A text that says something else is still the same one if it has moved no further than this many ems.
 const REACH: f64 = 4.0;
@@ -16,35 +18,35 @@ pub(crate) struct Lettering(Option<Held>);
 
 struct Held {
     /// Of the world and of the overlay.
-    texts: [Vec<Outline>; 2],
+    texts: [Vec<Art>; 2],
     labels: Vec<Label>,
     materials: Vec<Material>,
 }
 
 trait Text: Clone {
-    fn parts(&mut self) -> (&mut Contours, &mut Paint);
+    fn parts(&mut self) -> (&mut Arc<Shape>, &mut Paint);
     /// Its words, its place, and the size of an em there as seen from `eye`.
-    fn look(&self, eye: DVec3) -> (&Contours, DVec3, f64);
+    fn look(&self, eye: DVec3) -> (&Arc<Shape>, DVec3, f64);
 }
 
-impl Text for Outline {
-    fn parts(&mut self) -> (&mut Contours, &mut Paint) {
-        (&mut self.contours, &mut self.paint)
+impl Text for Art {
+    fn parts(&mut self) -> (&mut Arc<Shape>, &mut Paint) {
+        (&mut self.shape, &mut self.paint)
     }
 
-    fn look(&self, _: DVec3) -> (&Contours, DVec3, f64) {
-        (&self.contours, self.transform.translation, self.transform.matrix3.y_axis.length())
+    fn look(&self, _: DVec3) -> (&Arc<Shape>, DVec3, f64) {
+        (&self.shape, self.transform.translation, self.transform.matrix3.y_axis.length())
     }
 }
 
 impl Text for Label {
-    fn parts(&mut self) -> (&mut Contours, &mut Paint) {
-        (&mut self.contours, &mut self.paint)
+    fn parts(&mut self) -> (&mut Arc<Shape>, &mut Paint) {
+        (&mut self.shape, &mut self.paint)
     }
 
-    fn look(&self, eye: DVec3) -> (&Contours, DVec3, f64) {
+    fn look(&self, eye: DVec3) -> (&Arc<Shape>, DVec3, f64) {
         // With a usual lens, half the picture's height is about 0.4 of the distance.
-        (&self.contours, self.point, 0.4 * f64::from(self.size) * eye.distance(self.point))
+        (&self.shape, self.point, 0.4 * f64::from(self.size) * eye.distance(self.point))
     }
 }
 
@@ -55,8 +57,8 @@ impl Lettering {
 
     /// Leaves in the scene just the held texts, each where it has moved to if it is still there.
     pub fn hold(&mut self, scene: &mut Scene, eye: DVec3) {
-        let now: [Vec<Outline>; 2] = [&mut scene.world, &mut scene.overlay]
-            .map(|list| list.outlines.0.extract_if(.., |it| it.is_text).collect());
+        let now: [Vec<Art>; 2] = [&mut scene.world, &mut scene.overlay]
+            .map(|list| list.arts.0.extract_if(.., |it| it.is_text).collect());
         let held = self.0.get_or_insert_with(|| Held {
             texts: now.clone(),
             labels: scene.labels.to_vec(),
@@ -66,8 +68,8 @@ impl Lettering {
         scene.materials.0.extend_from_slice(&held.materials);
         let lists = [&mut scene.world, &mut scene.overlay];
         for ((list, held), now) in lists.into_iter().zip(&held.texts).zip(now) {
-            list.outlines.0.extend(followed(held, now, eye, first_material));
-            list.outlines.0.sort_by_key(|it| it.paint.order);
+            list.arts.0.extend(followed(held, now, eye, first_material));
+            list.arts.0.sort_by_key(|it| it.paint.order);
         }
         scene.labels.0 = followed(&held.labels, std::mem::take(&mut scene.labels.0), eye, first_material);
     }

@@ -3,7 +3,6 @@
 use glam::{DAffine3, DVec3, Vec3, Vec4};
 
 use super::lattice::{Bending, Unbendable};
-use super::text::Contours;
 use super::{Paint, Scene};
 
 pub(crate) trait Primitive {
@@ -53,16 +52,6 @@ pub(crate) struct Sprite {
     /// Its diameter in world units.
     pub size: f32,
     pub paint: Paint,
-}
-
-/// An unlit flat figure in the xy plane of `transform`, filled by the non-zero rule with exact coverage, so
-/// that text is crisp at any size.
-#[derive(Clone, Debug)]
-pub(crate) struct Outline {
-    pub contours: Contours,
-    pub transform: DAffine3,
-    pub paint: Paint,
-    pub is_text: bool,
 }
 
 impl Primitive for Instance {
@@ -123,24 +112,5 @@ impl Primitive for Sprite {
 
     fn points(&self, _: &Scene) -> impl Iterator<Item = DVec3> {
         std::iter::once(self.position.as_dvec3())
-    }
-}
-
-impl Primitive for Outline {
-    fn paint(&mut self) -> &mut Paint {
-        &mut self.paint
-    }
-
-    fn transform(&mut self, by: DAffine3, _: f64) {
-        self.transform = by * self.transform;
-    }
-
-    fn bend(&mut self, _: &mut Bending) -> Result<(), Unbendable> {
-        Err(Unbendable::Text)
-    }
-
-    fn points(&self, _: &Scene) -> impl Iterator<Item = DVec3> {
-        let points = self.contours.iter().flatten();
-        points.map(|point| self.transform.transform_point3(point.as_dvec2().extend(0.0)))
     }
 }

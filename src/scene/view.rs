@@ -15,6 +15,20 @@ pub(crate) struct Camera {
     pub focus: Focus,
 }
 
+impl Camera {
+    /// A flat scene's: it shows this height round `center`.
+    pub fn over(center: DVec3, height: f64, up: DVec3) -> Camera {
+        let (position, target) = (center.with_z(height), center.with_z(0.0));
+        Camera {
+            position,
+            target,
+            up,
+            projection: Projection::Orthographic { height },
+            focus: Focus::default(),
+        }
+    }
+}
+
 /// A thin lens. By default it is a pinhole, through which all is sharp.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Focus {

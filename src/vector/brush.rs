@@ -16,7 +16,10 @@ pub(crate) struct Brush {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Ink {
     /// `color`, turned by the share `of_pen` towards the colour of the pen that draws it.
-    Solid { color: Color, of_pen: f64 },
+    Solid {
+        color: Color,
+        of_pen: f64,
+    },
     Gradient(Arc<Gradient>),
     Image(Image),
 }
@@ -34,11 +37,21 @@ pub(crate) struct Gradient {
 /// Where a gradient is 0, and where 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Course {
-    Linear { from: Point, to: Point },
+    Linear {
+        from: Point,
+        to: Point,
+    },
     /// Between two circles, each a centre and a radius.
-    Radial { from: (Point, f64), to: (Point, f64) },
+    Radial {
+        from: (Point, f64),
+        to: (Point, f64),
+    },
     /// Between two angles, from x towards y.
-    Sweep { center: Point, from: f64, to: f64 },
+    Sweep {
+        center: Point,
+        from: f64,
+        to: f64,
+    },
 }
 
 /// What a gradient or an image does past its ends.
@@ -62,7 +75,8 @@ pub(crate) struct Image {
 impl PartialEq for Image {
     fn eq(&self, other: &Image) -> bool {
         Arc::ptr_eq(&self.picture, &other.picture)
-            && (self.transform, self.beyond, self.is_smooth) == (other.transform, other.beyond, other.is_smooth)
+            && (self.transform, self.beyond, self.is_smooth)
+                == (other.transform, other.beyond, other.is_smooth)
     }
 }
 
@@ -99,8 +113,10 @@ pub(crate) enum Blend {
 
 impl Brush {
     /// The colour of the pen that draws it.
-    pub const PEN: Brush =
-        Brush { ink: Ink::Solid { color: Color { r: 1.0, g: 1.0, b: 1.0, a: 1.0 }, of_pen: 1.0 }, opacity: 1.0 };
+    pub const PEN: Brush = Brush {
+        ink: Ink::Solid { color: Color { r: 1.0, g: 1.0, b: 1.0, a: 1.0 }, of_pen: 1.0 },
+        opacity: 1.0,
+    };
 
     pub fn solid(color: Color) -> Brush {
         Brush::of(Ink::Solid { color, of_pen: 0.0 })

@@ -190,7 +190,8 @@ impl Shape {
         let mut limits: Vec<Option<Rect>> = Vec::with_capacity(self.layers.len());
         for layer in &self.layers {
             let clip = layer.clip.iter().map(|(path, _)| path_bounds(path, layer.transform));
-            let mask = layer.mask.iter().map(|it| Some(layer.transform.transform_rect_bbox(it.shape.bounds()?)));
+            let mask =
+                layer.mask.iter().map(|it| Some(layer.transform.transform_rect_bbox(it.shape.bounds()?)));
             let outer = layer.parent.map_or(Some(EVERYWHERE), |parent| limits[parent]);
             limits.push(clip.chain(mask).fold(outer, |all, one| overlap(all?, one?)));
         }

@@ -24,11 +24,12 @@ pub(crate) enum Setting {
     Gravity,
     Duration,
     Tone,
+    Flat,
 }
 
 words!(Tone: "neutral" Neutral, "none" None, "filmic" Filmic);
 
-const NAMES: [&str; 11] = [
+const NAMES: [&str; 12] = [
     "fps",
     "frames",
     "size",
@@ -40,6 +41,7 @@ const NAMES: [&str; 11] = [
     "gravity",
     "duration",
     "tone",
+    "flat",
 ];
 /// How long an export is, at least, if the script does not say.
 const DEFAULT_SECONDS: f64 = 5.0;
@@ -54,9 +56,22 @@ pub(super) struct Given {
 }
 
 impl Setting {
-    pub const ALL: [Setting; 11] = {
+    pub const ALL: [Setting; 12] = {
         use Setting::{Background, Duration, Fps, Frames, Gravity, Samples, Seed, Shadows, Size, Substeps};
-        [Fps, Frames, Size, Background, Samples, Shadows, Seed, Substeps, Gravity, Duration, Setting::Tone]
+        [
+            Fps,
+            Frames,
+            Size,
+            Background,
+            Samples,
+            Shadows,
+            Seed,
+            Substeps,
+            Gravity,
+            Duration,
+            Setting::Tone,
+            Setting::Flat,
+        ]
     };
 
     /// For the length, this gives only the type.
@@ -72,6 +87,7 @@ impl Setting {
             ),
             Setting::Samples => Expr::number(4.0, span),
             Setting::Shadows => Expr::bool(true, span),
+            Setting::Flat => Expr::bool(false, span),
             Setting::Seed | Setting::Tone => Expr::number(0.0, span),
             Setting::Substeps => Expr::number(1.0, span),
             Setting::Gravity => literal(DVec3::new(0.0, -9.81, 0.0), span),

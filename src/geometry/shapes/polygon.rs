@@ -33,6 +33,7 @@ pub(crate) fn polygon(points: &[DVec2], z: f64) -> Result<Mesh, String> {
     let size = (max - min).max(DVec2::splat(f64::MIN_POSITIVE));
     let uv = |corner: &DVec2| (DVec2::new(corner.x - min.x, max.y - corner.y) / size).as_vec2();
     mesh.uvs = corners.iter().map(uv).collect();
+    mesh.rim = super::rims::through(points.iter().copied()).filter(|_| z == 0.0);
     Ok(mesh)
 }
 

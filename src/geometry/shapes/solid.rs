@@ -83,7 +83,10 @@ impl Solid {
             Solid::Torus { segments, tube } => torus(valid(segments), tube.get()),
             Solid::Plane => squares(&[(Vec3::X, Vec3::NEG_Z)], 0.0),
             Solid::Circle { segments } => circle(valid(segments)),
-            Solid::Rect => squares(&[(Vec3::X, Vec3::Y)], 0.0),
+            Solid::Rect => {
+                let corners = [(0.5, 0.5), (-0.5, 0.5), (-0.5, -0.5), (0.5, -0.5)].map(glam::DVec2::from);
+                Mesh { rim: super::rims::through(corners), ..squares(&[(Vec3::X, Vec3::Y)], 0.0) }
+            }
         }
     }
 }
@@ -147,7 +150,12 @@ fn circle(segments: u32) -> Mesh {
     fill_convex(0, segments - 1, &mut triangles);
     let positions = rim.iter().map(|point| point.extend(0.0)).collect();
     let uvs = rim.iter().map(|point| 0.5 + Vec2::new(0.5, -0.5) * point).collect();
-    Mesh { uvs, ..Mesh::new(positions, vec![Vec3::Z; rim.len()], triangles) }
+    // Fewer segments than the default were asked for, and so are meant to show.
+    let outline = match segments {
+        ..96 => super::rims::through((0..segments).map(|step| on_circle(step, segments))),
+        _ => Some(Arc::new(super::unit_circle())),
+    };
+    Mesh { uvs, rim: outline, ..Mesh::new(positions, vec![Vec3::Z; rim.len()], triangles) }
 }
 
 fn sphere(segments: u32) -> Mesh {

@@ -14,8 +14,9 @@ use ab_glyph::{Font, FontRef, GlyphId, point};
 use glam::{Vec2, vec2};
 use tiny_skia::{FillRule, LineCap, LineJoin, Paint, Path, PathBuilder, PixmapMut, Point, Stroke, Transform};
 
-use crate::scene::text::Align;
-use crate::scene::{Picture, text};
+use crate::scene::Picture;
+use crate::typeset::text;
+use crate::typeset::text::Align;
 
 pub(crate) type Color = [u8; 4];
 

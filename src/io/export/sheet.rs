@@ -5,7 +5,7 @@ use glam::vec2;
 use super::paper::{Paper, TextStyle};
 use super::theme;
 use crate::scene::Picture;
-use crate::scene::text::Align;
+use crate::typeset::text::Align;
 
 const GAP: usize = 12;
 const CAPTION_HEIGHT: usize = 28;

@@ -3,7 +3,8 @@
 use super::solids::level_size;
 use crate::geometry::shapes;
 use crate::library::prelude::*;
-use crate::scene::{INK, Material, Outline, Paint, Sprite};
+use crate::scene::{Art, INK, Material, Paint, Sprite};
+use crate::vector::{Brush, Piece, polyline};
 
 /// How many times its own width an arrow is long, if it is given none.
 const ARROW_SLIMNESS: f64 = 36.0;
@@ -32,7 +33,7 @@ pub(super) fn declare(library: &mut Library) {
             "arrow((0, 0, 0), (1, 2, 0))",
         )
         .mark(|canvas: &mut Canvas, a: DVec3, b: DVec3, width: Option<f64>| {
-            arrow(canvas, a, b, width, canvas.pen.color.unwrap_or(INK));
+            arrow(canvas, a, b, width, canvas.pen.ink());
         });
     library
         .add(
@@ -70,14 +71,16 @@ fn arrow(canvas: &mut Canvas, from: DVec3, to: DVec3, width: Option<f64>, color:
     let pen = canvas.pen;
     let [from, to] = [from, to].map(|end| pen.transform.transform_point3(end));
     let width = width.map_or(from.distance(to) / ARROW_SLIMNESS, |width| width * pen.magnification());
-    if pen.is_on_overlay {
+    if pen.is_head_on() {
         // Flat, since a solid one would stand out of the screen and cover what is drawn after it.
         let corners = shapes::flat_arrow(from.truncate(), to.truncate(), width);
         let paint =
             Paint { color: [color[0], color[1], color[2], color[3] * pen.opacity], ..canvas.paint(INK) };
         let transform = DAffine3::from_translation(from.z * DVec3::Z);
         if let Some(corners) = corners {
-            canvas.add(Outline { contours: vec![corners].into(), transform, paint, is_text: false });
+            let corners = corners.into_iter().map(|it| kurbo::Point::new(it.x.into(), it.y.into()));
+            let shape = Arc::new(Piece::filled(polyline(corners, true), Brush::PEN).into());
+            canvas.add(Art { shape, transform, paint, is_text: false });
         }
         return;
     }

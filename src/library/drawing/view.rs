@@ -12,7 +12,8 @@ pub(super) fn declare(library: &mut Library) {
             "camera(position, target = (0, 0, 0), fov = 45deg, height, up = (0, 1, 0), focus, aperture = 0)",
             "Looks from `position` at `target`, with a vertical field of view of `fov`. Given the `height` of the \
              view instead, it is orthographic. A lens as wide as `aperture` blurs what is not at the distance `focus`, \
-             which is the target's if left out. The last camera wins; with none, the view is fitted to the scene.",
+             which is the target's if left out. The last camera wins; with none, the view is fitted to the scene. In a flat scene it shows `height` \
+             round `position`.",
             "camera(position: (0, 2, 6), target: (0, 0, 0)); cube()",
         )
         .style(camera);
@@ -53,6 +54,15 @@ fn camera(
         }
     };
     let focus = lens(canvas, focus, aperture)?;
+    if canvas.pen.is_flat {
+        // One that stands off the plane frames what it would in a scene with depth.
+        let is_aloft = position.z != 0.0;
+        let center = if is_aloft && target != DVec3::ZERO { target } else { position };
+        let usual = if is_aloft { projection.height_at((position.z - target.z).abs()) } else { 2.0 };
+        let height = height.unwrap_or(usual) * pen.matrix3.y_axis.length();
+        canvas.set_camera(Camera::over(pen.transform_point3(center), height, pen.transform_vector3(up)));
+        return Ok(());
+    }
     let (position, target) = (pen.transform_point3(position), pen.transform_point3(target));
     canvas.set_camera(Camera { position, target, up: pen.transform_vector3(up), projection, focus });
     Ok(())

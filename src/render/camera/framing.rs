@@ -72,8 +72,8 @@ pub(super) struct Caption {
 
 impl Caption {
     pub fn of(label: &Label) -> Caption {
-        let corners =
-            label.contours.iter().flatten().map(|point| (*point * label.size).as_dvec2().extend(0.0));
+        let own = Some(crate::scene::bounds_of(&label.shape)).filter(|it| !it.is_empty());
+        let corners = own.into_iter().flat_map(|it| [it.min, it.max]).map(|it| it * f64::from(label.size));
         Caption { point: label.point, bounds: Bounds::of(corners) }
     }
 }

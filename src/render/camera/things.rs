@@ -3,7 +3,7 @@
 use glam::{BVec3, DAffine3, DMat3, DVec3, Vec3};
 
 use crate::geometry::Bounds;
-use crate::scene::{DrawList, Instance, Outline, Paint, Scene, Stroke, Volume};
+use crate::scene::{Art, DrawList, Instance, Paint, Scene, Stroke, Volume, bounds_of};
 
 /// With more vertices than this, shapes are framed by their boxes, which is quicker and a little looser.
 const MOST_VERTICES: usize = 50_000;
@@ -27,7 +27,7 @@ enum Hull<'a> {
 
 /// In an order that depends only on the order of drawing.
 pub(super) fn things(scene: &Scene) -> impl Iterator<Item = Thing<'_>> {
-    let DrawList { instances, strokes, sprites, outlines, volumes } = &scene.world;
+    let DrawList { instances, strokes, sprites, arts, groupings: _, volumes } = &scene.world;
     let sizes = instances.iter().map(|instance| scene.mesh(instance).positions.len());
     let is_light = sizes.sum::<usize>() <= MOST_VERTICES;
     let mark = |center, radius| Thing { bounds: disc(center, radius), form: Hull::Upright, is_plain: false };
@@ -36,7 +36,7 @@ pub(super) fn things(scene: &Scene) -> impl Iterator<Item = Thing<'_>> {
     (drawn.map(move |instance| solid(scene, instance, is_light)))
         .chain(strokes.iter().map(stroke))
         .chain(sprites.iter().map(move |it| mark(it.position.as_dvec3(), f64::from(it.size) / 2.0)))
-        .chain(outlines.iter().map(outline))
+        .chain(arts.iter().map(art))
         .chain(volumes.iter().filter(move |it| shows(&it.paint)).map(volume))
         .chain(scene.labels.iter().map(move |label| mark(label.point, 0.0)))
         .filter(|thing| thing.size().is_finite())
@@ -71,10 +71,10 @@ fn stroke(stroke: &Stroke) -> Thing<'_> {
     Thing { bounds, form: Hull::Discs(&stroke.points, radius), is_plain }
 }
 
-fn outline(outline: &Outline) -> Thing<'_> {
-    let own = Bounds::of(outline.contours.iter().flatten().map(|point| point.as_dvec2().extend(0.0)));
-    let form = Hull::Turned(own, &outline.transform);
-    Thing { bounds: around(own, &outline.transform), form, is_plain: false }
+fn art(art: &Art) -> Thing<'_> {
+    let own = bounds_of(&art.shape);
+    let form = Hull::Turned(own, &art.transform);
+    Thing { bounds: around(own, &art.transform), form, is_plain: false }
 }
 
 /// Its whole box, so that the view holds still while smoke spreads.

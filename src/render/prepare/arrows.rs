@@ -65,9 +65,9 @@ fn planes(scene: &Scene, view: &View) -> Vec<Plane> {
         let thin = (0..3).find(|axis| bounds.min[*axis] == bounds.max[*axis])?;
         Some((&instance.transform, thin, bounds.min))
     });
-    let outlines = scene.world.outlines.iter().map(|outline| (&outline.transform, 2, DVec3::ZERO));
+    let arts = scene.world.arts.iter().map(|art| (&art.transform, 2, DVec3::ZERO));
     let mut planes: Vec<Plane> = Vec::new();
-    for (transform, thin, corner) in meshes.chain(outlines) {
+    for (transform, thin, corner) in meshes.chain(arts) {
         let normal = transform.matrix3.col((thin + 1) % 3).cross(transform.matrix3.col((thin + 2) % 3));
         let (normal, point) = (normal.normalize_or_zero(), transform.transform_point3(corner));
         let is_same =

@@ -27,19 +27,28 @@ pub(crate) struct Contour {
 }
 
 pub(super) fn bin(bins: &mut Bins<Arc<ScreenFigure>>, list: &DrawList, labels: &[Pinned], view: &View) {
-    bins.fill(view.size, list.outlines.len() + labels.len(), 4, |index, batch| {
-        let figure = match list.outlines.get(index) {
-            Some(outline) => ScreenFigure::new(&outline.contours, &outline.transform, outline.paint, view),
+    bins.fill(view.size, list.arts.len() + labels.len(), 4, |index, batch| {
+        let (shape, transform, paint) = match list.arts.get(index) {
+            Some(art) => (&art.shape, art.transform, art.paint),
             None => {
-                let (label, pixel) = labels[index - list.outlines.len()];
-                ScreenFigure::new(&label.contours, &label_transform(label, pixel, view), label.paint, view)
+                let (label, pixel) = labels[index - list.arts.len()];
+                (&label.shape, label_transform(label, pixel, view), label.paint)
             }
         };
-        if let Some(figure) = figure {
+        let contours: Vec<_> = shape.pieces().flat_map(contours).collect();
+        if let Some(figure) = ScreenFigure::new(&contours, &transform, paint, view) {
             let pixels = figure.pixels;
             batch.push(&Arc::new(figure), pixels);
         }
     });
+}
+
+pub(super) fn contours(piece: &crate::vector::Piece) -> Vec<Vec<Vec2>> {
+    let (mut contours, everywhere) = (Vec::new(), kurbo::Rect::ZERO.inflate(1e30, 1e30));
+    crate::vector::each_polyline(piece.placed(), 0.25 / 1080.0, everywhere, |points, _| {
+        contours.push(points.iter().map(|it| Vec2::new(it.x as f32, it.y as f32)).collect());
+    });
+    contours
 }
 
 /// From a label's ems to the overlay.

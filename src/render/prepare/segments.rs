@@ -75,7 +75,7 @@ pub(super) fn bin(
             let pen = SegmentPen::new(view, line as u32, paint, false, radius);
             let transform = view.clip_transform(&label_transform(label, pixel, view));
             let to_clip = |point: &Vec2| transform.transform_point3(point.as_dvec2().extend(0.0));
-            for contour in label.contours.iter() {
+            for contour in label.shape.pieces().flat_map(super::figures::contours) {
                 pen.polyline(contour.iter().chain(contour.first()).map(to_clip), batch);
             }
         }

@@ -147,7 +147,7 @@ fn a_label_is_never_hidden_and_has_a_halo() {
     studio.solid(Solid::Rect, [0.0, 0.0, 10.0], 500.0, WHITE);
     let paint = studio.paint(WHITE);
     for point in [DVec3::new(20.0, 10.0, 0.0), DVec3::new(-40.0, 0.0, 600.0)] {
-        studio.scene.labels.push(Label { contours: Arc::new(vec![square(1.0)]), point, size: 0.6, paint });
+        studio.scene.labels.push(Label { shape: filled(vec![square(1.0)]), point, size: 0.6, paint });
     }
     let picture = studio.render();
     assert_light(studio.at(&picture, [34.5, 10.0, 0.0]), [1.0; 3]);

@@ -16,9 +16,10 @@ use crate::geometry::Mesh;
 use crate::geometry::color::Color;
 use crate::geometry::shapes::Solid;
 use crate::scene::{
-    Camera, Focus, Instance, Map, Material, Outline, Paint, Picture, Projection, Scene, Slot, Sprite, Stroke,
+    Art, Camera, Focus, Instance, Map, Material, Paint, Picture, Projection, Scene, Slot, Sprite, Stroke,
     Sun, Tone,
 };
+use crate::vector;
 
 const WHITE: [f32; 4] = [1.0; 4];
 const RED: [f32; 4] = [1.0, 0.0, 0.0, 1.0];
@@ -55,6 +56,7 @@ impl Studio {
                 shadows: true,
                 tone: Tone::None,
                 background,
+                is_flat: false,
             },
             order: 0,
         }
@@ -113,9 +115,12 @@ impl Studio {
     }
 
     fn outline(&mut self, contours: Vec<Vec<Vec2>>, transform: DAffine3, color: [f32; 4]) {
-        let outline =
-            Outline { contours: Arc::new(contours), transform, paint: self.paint(color), is_text: false };
-        self.scene.world.outlines.push(outline);
+        self.art(filled(contours), transform, color);
+    }
+
+    fn art(&mut self, shape: Arc<vector::Shape>, transform: DAffine3, color: [f32; 4]) {
+        let art = Art { shape, transform, paint: self.paint(color), is_text: false };
+        self.scene.world.arts.push(art);
     }
 
     fn render_with(&self, renderer: &mut Renderer) -> Picture {
@@ -189,4 +194,11 @@ fn random(mut state: u64) -> impl FnMut() -> f64 {
         state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         (state >> 11) as f64 / (1u64 << 52) as f64 - 1.0
     }
+}
+
+fn filled(contours: Vec<Vec<Vec2>>) -> Arc<vector::Shape> {
+    let point = |it: Vec2| kurbo::Point::new(it.x.into(), it.y.into());
+    let loops =
+        contours.into_iter().flat_map(|contour| vector::polyline(contour.into_iter().map(point), true));
+    Arc::new(vector::Piece::filled(loops.collect::<kurbo::BezPath>(), vector::Brush::PEN).into())
 }

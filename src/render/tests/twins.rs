@@ -5,9 +5,9 @@ use glam::{DQuat, Vec4};
 use super::*;
 use crate::render::{Instructions, SAMPLE_COUNTS};
 use crate::scene::{
-    Bloom, Cone, Environment, EnvironmentSource, Fog, Label, Lamp, Occlusion, Sky, Volume, VolumeLook,
-    Voxels, text,
+    Bloom, Cone, Environment, EnvironmentSource, Fog, Label, Lamp, Occlusion, Sky, Volume, VolumeLook, Voxels,
 };
+use crate::typeset::text;
 
 /// Some of everything, some of it through the near plane.
 fn mixed_scene(seed: u64) -> Studio {
@@ -67,11 +67,11 @@ fn mixed_scene(seed: u64) -> Studio {
         studio.sprite(to.as_vec3().into(), random() as f32 * 0.5, color);
         if n % 6 == 0 {
             studio.stroke(&[at.into(), to.into(), turn.into()], (n % 12 == 0).then_some(0.1), color);
-            studio.outline(text::contours("Ab", Default::default()).to_vec(), transform, color);
+            studio.art(text::set("Ab", Default::default()), transform, color);
         }
     }
-    let (contours, paint) = (text::contours("label", Default::default()), studio.paint(WHITE));
-    studio.scene.labels.push(Label { contours, point: DVec3::ZERO, size: 0.3, paint });
+    let (shape, paint) = (text::set("label", Default::default()), studio.paint(WHITE));
+    studio.scene.labels.push(Label { shape, point: DVec3::ZERO, size: 0.3, paint });
     let paint = studio.paint(RED);
     studio.scene.overlay.instances.push(Instance { mesh: 3, transform: place([-1.0, 0.5, 0.0], 0.4), paint });
     studio

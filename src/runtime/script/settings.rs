@@ -54,6 +54,7 @@ pub(super) fn settle(loader: &mut Loader, options: &Options) -> Option<Settings>
     let background =
         read(Setting::Background, &|_| true, "`background` is not finite".into(), "background: white");
     let shadows = read(Setting::Shadows, &|_| true, String::new(), "");
+    let flat = read(Setting::Flat, &|_| true, String::new(), "");
     let tone = read(Setting::Tone, &|_| true, String::new(), "");
     let gravity =
         read(Setting::Gravity, &|_| true, "`gravity` is not finite".into(), "gravity: (0, -9.81, 0)")?;
@@ -67,6 +68,7 @@ pub(super) fn settle(loader: &mut Loader, options: &Options) -> Option<Settings>
         background: Color::from_slice(&background?),
         samples: options.samples.unwrap_or(samples[0] as u32),
         shadows: shadows?[0] != 0.0,
+        is_flat: flat?[0] != 0.0,
         tone: Tone::of(tone?[0] as usize),
         substeps: substeps?[0] as usize,
         gravity: glam::DVec3::from_slice(&gravity),

@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 pub(crate) use default_view::fit_apart;
+use glam::DVec3;
 
 use super::script::{Script, Test};
 use crate::base::limits;
@@ -124,6 +125,7 @@ impl World {
         let scene = &self.machine.drawing.canvas.scene;
         let view = match (scene.camera, &mut self.view_source, self.fitted) {
             (Some(camera), ..) => return Ok(camera),
+            _ if self.script.settings().is_flat => return Ok(Camera::over(DVec3::ZERO, 2.0, DVec3::Y)),
             (None, Some(source), _) => source(scene, aspect),
             (None, None, Some(view)) if view.aspect == aspect => view,
             (None, None, _) => {
@@ -168,7 +170,7 @@ impl World {
         let ((width, height), background) =
             (settings.size, settings.background.to_array().map(|it| it.clamp(0.0, 1.0) as f32));
         let (samples, shadows, tone) = (settings.samples, settings.shadows, settings.tone);
-        render::Settings { width, height, samples, shadows, tone, background }
+        render::Settings { width, height, samples, shadows, tone, background, is_flat: settings.is_flat }
     }
 
     pub fn picture(&mut self, frame: f64, out: &mut Picture) -> Outcome<()> {

@@ -11,7 +11,7 @@ use crate::app::player::state::Player;
 use crate::io::export::paper::{Color, Paper, Rect, TextStyle};
 use crate::io::export::theme::{AXIS, CURVES, FAINT_TEXT, TEXT};
 use crate::ir::show_number;
-use crate::scene::text::Align;
+use crate::typeset::text::Align;
 
 const SIZE: f32 = 12.5;
 

@@ -12,7 +12,7 @@ use crate::io::export::paper::{Color, Paper, Rect, TextStyle};
 use crate::io::export::theme::{CURVES, FAINT_TEXT, TEXT};
 use crate::ir::show_number;
 use crate::runtime::script::Error;
-use crate::scene::text::Align;
+use crate::typeset::text::Align;
 
 pub(super) fn paint(paper: &mut Paper, layout: &Layout, player: &Player) {
     if let Some(error) = player.error() {

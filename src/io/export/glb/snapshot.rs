@@ -129,11 +129,11 @@ impl Snapshot {
             }
         }
         snapshot.camera_and_lights(scene, origins);
-        let DrawList { instances: _, strokes, sprites, outlines, volumes } = &scene.world;
+        let DrawList { instances: _, strokes, sprites, arts, groupings: _, volumes } = &scene.world;
         snapshot.lose(!strokes.is_empty(), "lines");
         snapshot.lose(!sprites.is_empty(), "sprites");
         snapshot.lose(!volumes.is_empty(), "smoke and volumes");
-        snapshot.lose(!outlines.is_empty() || !scene.labels.is_empty(), "text");
+        snapshot.lose(!arts.is_empty() || !scene.labels.is_empty(), "text");
         snapshot.lose(!scene.overlay.is_empty(), "the overlay");
         snapshot.lose(scene.lighting.ambient.is_some(), "ambient light");
         snapshot.lose(scene.lighting.environment.is_some(), "an environment or a sky");

@@ -8,7 +8,7 @@ use glam::{Vec2, vec2};
 use super::paper::{Color, Paper, Rect, TextStyle};
 use super::theme;
 use crate::scene::Picture;
-use crate::scene::text::Align;
+use crate::typeset::text::Align;
 
 /// Below this there is no room for the labels.
 pub(crate) const SMALLEST: (usize, usize) = (240, 160);

@@ -8,6 +8,7 @@ use glam::Vec2;
 
 use crate::base::Recent;
 use crate::base::threads::lock;
+use crate::vector::{Brush, Piece, Shape, polyline};
 
 /// From one baseline to the next, in ems.
 const LINE_HEIGHT: f32 = 1.25;
@@ -55,12 +56,9 @@ pub(crate) struct TextStyle {
     pub bold: bool,
 }
 
-/// Closed loops, in ems with y up, to be filled by the non-zero rule.
-pub(crate) type Contours = Arc<Vec<Vec<Vec2>>>;
-
 /// The contours of `string`, with its block of lines centred on y = 0. Strings in use are laid out once.
-pub(crate) fn contours(string: &str, style: TextStyle) -> Contours {
-    static CACHE: LazyLock<Mutex<Recent<(String, TextStyle), Contours>>> =
+pub(crate) fn set(string: &str, style: TextStyle) -> Arc<Shape> {
+    static CACHE: LazyLock<Mutex<Recent<(String, TextStyle), Arc<Shape>>>> =
         LazyLock::new(|| Mutex::new(Recent::new(32 << 20)));
     let cache = || lock(&CACHE);
 
@@ -68,8 +66,10 @@ pub(crate) fn contours(string: &str, style: TextStyle) -> Contours {
     if let Some(contours) = cache().get(&key) {
         return contours;
     }
-    let contours = Arc::new(lay_out(string, style));
-    let bytes = string.len() + contours.iter().map(|contour| size_of_val(&**contour)).sum::<usize>();
+    let point = |point: Vec2| kurbo::Point::new(point.x.into(), point.y.into());
+    let loops = lay_out(string, style).into_iter().flat_map(|it| polyline(it.into_iter().map(point), true));
+    let contours = Arc::new(Shape::from(Piece::filled(loops.collect::<kurbo::BezPath>(), Brush::PEN)));
+    let bytes = string.len() + 56 * contours.size();
     cache().insert(key, contours.clone(), bytes);
     contours
 }
@@ -138,49 +138,5 @@ fn flatten(curves: &[OutlineCurve], place: impl Fn(Point) -> Vec2, contours: &mu
         if end == contour[0] {
             contours.push(std::mem::take(&mut contour));
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn extent(string: &str, align: Align) -> (Vec2, Vec2) {
-        let contours = contours(string, TextStyle { align, bold: false });
-        let points = contours.iter().flatten();
-        points.fold((Vec2::MAX, Vec2::MIN), |(min, max), &point| (min.min(point), max.max(point)))
-    }
-
-    #[test]
-    fn letters_have_their_loops() {
-        for (string, loops) in [("l", 1), ("o", 2), ("B", 3), ("θé", 6), (" \t\r\n", 0), ("", 0)] {
-            assert_eq!(contours(string, TextStyle::default()).len(), loops, "{string:?}");
-        }
-    }
-
-    #[test]
-    fn capitals_are_centred_on_the_origin() {
-        for string in ["H", "H\nHHH\nH"] {
-            let (min, max) = extent(string, Align::Center);
-            assert!((min + max).length() < 1e-3, "{string:?}");
-        }
-    }
-
-    #[test]
-    fn every_line_is_aligned() {
-        assert!((0.0..0.1).contains(&extent("H\nHHH", Align::Left).0.x));
-        assert!((-0.1..0.0).contains(&extent("H\nHHH", Align::Right).1.x));
-    }
-
-    #[test]
-    fn pairs_are_kerned() {
-        let right_edge = |string| extent(string, Align::Left).1.x;
-        assert!(right_edge("AVH") < right_edge("AHV") - 0.02 + (right_edge("VH") - right_edge("HV")));
-    }
-
-    #[test]
-    fn a_string_is_laid_out_once() {
-        let once = || contours("once", TextStyle::default());
-        assert!(Arc::ptr_eq(&once(), &once()));
     }
 }

@@ -1,0 +1,109 @@
+//! `shape(call)`: what a drawing call would draw, as a value.
+
+use crate::library::prelude::*;
+use crate::scene::Paint;
+use crate::vector::Shape;
+
+/// The width of a thin trail in a shape: what it has on a flat screen.
+const THIN_TRAIL: f64 = 0.004;
+
+impl Object for Shape {
+    fn describe(&self) -> String {
+        format!("shape of {} part{}", self.parts.len(), if self.parts.len() == 1 { "" } else { "s" })
+    }
+
+    fn work(&self) -> usize {
+        self.size()
+    }
+}
+
+impl Named for Shape {
+    const KIND: ObjectKind = ObjectKind { name: "shape", blends: false, is_made_early: true };
+}
+
+pub(super) fn declare(library: &mut Library) {
+    let trace = library.helper(Native::new(trace).params(&["call"]));
+    library
+        .add(
+            "shape(call)",
+            "What a drawing call would draw with a fresh pen, seen along z, as a value. Each thing drawn is a part. It keeps \
+             the colours that the call sets, and the rest takes the colour of the pen that draws it.",
+            "define flag() { color(red); rect((3, 2)) }\nshape(flag()).bounds.max == (1.5, 1)",
+        )
+        .raw(move |context, args, span| traced(context, args, span, trace));
+}
+
+fn traced(context: &mut CheckContext, args: &[ast::Arg], span: Span, trace: Helper) -> Expr {
+    if bind("shape", &[("call", true)], args, span).is_err() {
+        let error = Diagnostic::error("`shape` takes one drawing call").at(span);
+        return context.fail(
+            error.hint("write `shape(circle(1))`; for several calls, put them in a function and call that"),
+        );
+    }
+    let call = &args[0].value;
+    let body = match &call.kind {
+        ExprKind::Lambda { params, body } if params.is_empty() => body.clone(),
+        _ => ast::Block::of(call.clone()),
+    };
+    let function =
+        context.value(&ast::Expr { kind: ExprKind::Lambda { params: Vec::new(), body }, span: call.span });
+    let mut block = context.as_callback(function, &[], &Type::Unknown, "call");
+    if block.ty.is_void() {
+        return Expr::unknown(span);
+    }
+    let Kind::Pack(parts) = &block.kind else { return Expr::unknown(span) };
+    let gives = if let Kind::Function(body) = parts[0].kind {
+        context.result_of(body).clone()
+    } else {
+        Type::Unknown
+    };
+    if gives != Type::Nothing && !gives.is_void() {
+        let written = context.quote(call.span).to_owned();
+        let hint = match &gives {
+            Type::Object(kind) if *kind == Shape::KIND => {
+                format!("it is one already: write just `{written}`")
+            }
+            Type::Object(kind) if kind.name == "path" => format!("write `shape(draw({written}))`"),
+            Type::Text => format!("write `shape(text({written}))` or `shape(formula({written}))`"),
+            Type::Function(_) => format!("call it: `shape({written}())`"),
+            _ => "write `shape(circle(1))`, or call a function that draws".into(),
+        };
+        let error =
+            Diagnostic::error(format!("`shape` needs a call that draws, and this is {}", gives.described()));
+        return context.fail(error.at(call.span).hint(hint));
+    }
+    block.effects -= Effects::DRAWS | Effects::MOVES_PEN;
+    let stage = [Setting::Flat, Setting::Background].map(|setting| context.setting(setting, span));
+    Expr::native(trace, [block].into_iter().chain(stage).collect(), span)
+}
+
+fn trace(
+    context: &mut CallContext,
+    block: Callback<(), ()>,
+    is_flat: bool,
+    background: Color,
+) -> Outcome<Arc<Shape>> {
+    let mut canvas = Canvas::default();
+    canvas.begin(
+        Pass::Draw,
+        Pen { color: Some(Paint::UNSET), is_traced: true, ..Pen::fresh(is_flat, background) },
+    );
+    let outer = std::mem::replace(context.canvas(), canvas);
+    let outcome = block.call(context, ());
+    let scene = std::mem::replace(context.canvas(), outer).scene;
+    outcome?;
+    if !scene.overlay.is_empty() || !scene.world.volumes.is_empty() {
+        let what = if scene.overlay.is_empty() { "a volume" } else { "an `overlay`" };
+        return Err(Fault::new(format!("a shape cannot hold {what}"))
+            .arg("call")
+            .hint("draw that outside `shape`"));
+    }
+    let corners: usize = scene.world.instances.iter().map(|it| scene.mesh(it).triangles.len()).sum();
+    let curves: usize = scene.world.arts.iter().map(|it| it.shape.size()).sum();
+    if corners + curves > limits::MESH.get() {
+        let fault = Fault::new(format!("a shape cannot have more than {} curves", limits::MESH));
+        return Err(fault.hint(limits::MESH.or_raise("draw less in it")));
+    }
+    context.spend(8 * corners + curves + 50)?;
+    Ok(Arc::new(scene.flattened(&scene.world, THIN_TRAIL)))
+}

@@ -1,0 +1,3 @@
+//! Strings set as flat shapes: text, formulas and code.
+
+pub(crate) mod text;

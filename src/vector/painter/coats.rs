@@ -1,0 +1,117 @@
+//! A shape as what is to be painted, in order: polygons in pixels, each with its ink and its layer.
+
+use kurbo::{Affine, BezPath, Rect, Stroke};
+use rayon::prelude::*;
+use vello_cpu::PaintType;
+
+use super::Painting;
+use super::inks::{Pixmaps, ink};
+use crate::vector::{Blend, Brush, Layer, Piece, Rule, Shape, polygons, ribbon, stretch_of};
+
+/// How far a chord may stray from its curve, in pixels.
+const TOLERANCE: f64 = 0.04;
+/// Fewer pieces are not worth handing to another thread.
+const PIECES_PER_TASK: usize = 16;
+
+pub(super) struct Coats {
+    pub coats: Vec<Coat>,
+    /// One for each of the shape's layers.
+    pub films: Vec<Film>,
+}
+
+pub(super) struct Coat {
+    pub region: Region,
+    pub ink: PaintType,
+    /// From the ink's space to pixels.
+    pub ink_transform: Affine,
+    /// What the ink could not take into itself.
+    pub opacity: f32,
+    pub film: Option<usize>,
+}
+
+pub(super) struct Region {
+    pub polygons: BezPath,
+    pub rule: Rule,
+    pub bounds: Rect,
+}
+
+pub(super) struct Film {
+    pub parent: Option<usize>,
+    pub opacity: f32,
+    pub blend: Blend,
+    pub clip: Option<Region>,
+    /// And whether it goes by luminance.
+    pub mask: Option<(Coats, bool)>,
+    /// It holds one coat and no other film.
+    pub is_single: bool,
+}
+
+impl Region {
+    fn new(path: &BezPath, transform: Affine, rule: Rule, picture: Rect) -> Region {
+        let polygons = polygons(path.iter().map(|it| transform * it), TOLERANCE, picture.inflate(2.0, 2.0));
+        Region { bounds: polygons.control_box(), polygons, rule }
+    }
+}
+
+impl Coats {
+    pub fn new(shape: &Shape, painting: Painting, picture: Rect, pixmaps: &Pixmaps) -> Coats {
+        let pieces: Vec<&Piece> = shape.pieces().collect();
+        let each = pieces.par_iter().with_min_len(PIECES_PER_TASK);
+        let coats: Vec<Coat> =
+            each.flat_map_iter(|piece| coats_of(piece, painting, picture, pixmaps)).collect();
+        let mut held = vec![0_usize; shape.layers.len()];
+        coats.iter().filter_map(|coat| coat.film).for_each(|film| held[film] += 1);
+        shape.layers.iter().filter_map(|layer| layer.parent).for_each(|film| held[film] += 2);
+        let film = |(layer, held): (&Layer, usize)| {
+            let transform = painting.transform * layer.transform;
+            let within = Painting {
+                transform,
+                pen: crate::geometry::color::Color { a: 1.0, ..painting.pen },
+                ..painting
+            };
+            let mask = layer.mask.as_ref().filter(|_| held > 0);
+            Film {
+                parent: layer.parent,
+                opacity: layer.opacity as f32,
+                blend: layer.blend,
+                clip: layer.clip.as_ref().map(|(path, rule)| Region::new(path, transform, *rule, picture)),
+                mask: mask.map(|it| (Coats::new(&it.shape, within, picture, pixmaps), it.is_by_luminance)),
+                is_single: held == 1,
+            }
+        };
+        Coats { films: shape.layers.iter().zip(held).map(film).collect(), coats }
+    }
+}
+
+fn coats_of(
+    piece: &Piece,
+    painting: Painting,
+    picture: Rect,
+    pixmaps: &Pixmaps,
+) -> impl Iterator<Item = Coat> {
+    let transform = painting.transform * piece.transform;
+    let coat = |brush: &Brush, region: &dyn Fn() -> Region| {
+        let (ink, own_transform, opacity) = ink(brush, painting.pen, transform, pixmaps)?;
+        let region = Some(region()).filter(|it| it.bounds.area() > 0.0)?;
+        Some(Coat { region, ink, ink_transform: transform * own_transform, opacity, film: piece.layer })
+    };
+    let inside = || Region::new(&piece.path, transform, piece.rule, picture);
+    let edge = |style: &Stroke| {
+        let scale = stretch_of(transform);
+        let reach = (style.width * scale).max(painting.thin) * style.miter_limit.max(2.0);
+        let hull = transform.transform_rect_bbox(piece.path.control_box()).inflate(reach, reach);
+        let (outline, transform) = match style.width > 0.0 {
+            _ if !hull.overlaps(picture) => (BezPath::new(), transform),
+            true => (ribbon(&piece.path, style, TOLERANCE / scale), transform),
+            false => {
+                let mut thin =
+                    Stroke { width: painting.thin, dash_offset: style.dash_offset * scale, ..style.clone() };
+                thin.dash_pattern.iter_mut().for_each(|length| *length *= scale);
+                (ribbon(&(transform * &*piece.path), &thin, TOLERANCE), Affine::IDENTITY)
+            }
+        };
+        Region::new(&outline, transform, Rule::NonZero, picture)
+    };
+    let fill = piece.fill.as_ref().and_then(|brush| coat(brush, &inside));
+    fill.into_iter().chain(piece.line.as_ref().and_then(|line| coat(&line.brush, &|| edge(&line.style))))
+}
