@@ -12,7 +12,7 @@ pub(crate) mod noise;
 mod patches;
 pub(crate) mod path;
 pub(crate) mod picture;
-mod roots;
+pub(crate) mod roots;
 pub(crate) mod rotation;
 pub(crate) mod shapes;
 #[cfg(test)]

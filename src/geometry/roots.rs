@@ -2,7 +2,7 @@
 
 /// The u in 0..1 at which `function`, which gives its value and slope, reaches `target`. Newton's method from
 /// `guess`, halving the bracket instead wherever a step would leave it.
-pub(super) fn solve_rising(function: impl Fn(f64) -> (f64, f64), target: f64, guess: f64) -> f64 {
+pub(crate) fn solve_rising(function: impl Fn(f64) -> (f64, f64), target: f64, guess: f64) -> f64 {
     let (mut low, mut high, mut u) = (0.0, 1.0, guess);
     for _ in 0..64 {
         let (value, slope) = function(u);

@@ -56,6 +56,8 @@ pub(crate) enum Core {
     JoinText,
     WordIndex,
     JoinLists,
+    JoinShapes,
+    PartCount,
     ListOfRange,
     Itemwise,
     /// A row, if it is as long as the one that it replaces.

@@ -54,6 +54,12 @@ impl Canvas {
         self.art_at(shape, self.pen.transform, false);
     }
 
+    /// The same for a figure, which like a circle is not the colour of ink until the pen has one.
+    pub fn flat_figure(&mut self, shape: Arc<Shape>) {
+        let paint = self.paint(super::canvas::SHAPE_COLOR);
+        self.add(Art { shape, transform: self.pen.transform, paint, is_text: false });
+    }
+
     /// Draws a shape that is set in ems, with an em of `size`.
     pub fn lettering(&mut self, shape: Arc<Shape>, size: Option<f64>) {
         let size = DAffine3::from_scale(DVec3::splat(size.unwrap_or(self.text_size())));

@@ -1,13 +1,23 @@
 //! Flat shapes as values, all that is worked out from them, and their pixels. Knows nothing of scenes or of text.
 
+mod altering;
 mod brush;
 mod chords;
+pub(crate) mod figures;
+mod measured;
 mod painter;
+mod regions;
 mod ribbon;
 mod shape;
+mod stroking;
+mod writing_on;
 
+pub(crate) use altering::fit_cubics;
 pub(crate) use brush::{Beyond, Blend, Brush, Course, Gradient, Image, Ink, Rule};
 pub(crate) use chords::{each_polyline, polygons};
+pub(crate) use measured::{add_contour, norm, split};
 pub(crate) use painter::{Painter, Painting};
+pub(crate) use regions::Boolean;
 pub(crate) use ribbon::{ribbon, stretch_of};
 pub(crate) use shape::{Layer, Line, Mask, Part, Piece, Shape, Source, SourceKind, polyline};
+pub(crate) use stroking::Stroking;

@@ -98,6 +98,9 @@ impl Checker {
             (Multiply, Type::Rotation, Type::Rotation) => self.core(Core::Compose, vec![left, right], span),
             (Multiply, Type::Rotation, Type::Vector) => self.core(Core::Turn, vec![left, right], span),
             (Add, Type::Text, Type::Text) => self.core(Core::JoinText, vec![left, right], span),
+            (Add, a, b) if a.is_shape() && b.is_shape() => {
+                self.core(Core::JoinShapes, vec![left, right], span)
+            }
             (Add, Type::List(_), Type::List(_)) => {
                 match self.common_type(&left, &right, "`+` joins lists of one type") {
                     Some(ty) => self.core(Core::JoinLists, vec![left, right], span).typed(ty),
@@ -188,6 +191,9 @@ impl Checker {
 fn bad_operands(op: BinaryOp, left: &Expr, right: &Expr) -> Diagnostic {
     use BinaryOp::{Add, Multiply, Power, Subtract};
     let hint = match (op, &left.ty, &right.ty) {
+        (_, a, b) if a.is_shape() || b.is_shape() => {
+            "`+` puts two shapes together; for the rest there are `moved`, `scaled`, `subtract` and `intersect`"
+        }
         (Add, Type::Text, _) | (Add, _, Type::Text) => {
             "put the value inside the string, as in `\"frame {frame}\"`"
         }

@@ -84,6 +84,18 @@ impl Path {
         Ok(Path::of_even_spans(spans.map(span).collect(), points))
     }
 
+    /// Chains of cubics, one after another. There is at least one cubic in each, and at least one chain.
+    pub fn of_chains(chains: &[Vec<[DVec3; 4]>]) -> Path {
+        let (mut spans, mut hops) = (Vec::new(), Vec::new());
+        for chain in chains {
+            hops.extend((!spans.is_empty()).then_some(spans.len()));
+            spans.extend_from_slice(chain);
+        }
+        let mut controls = spans.as_flattened().to_vec();
+        controls.dedup();
+        Path { hops, ..Path::of_even_spans(spans, controls) }
+    }
+
     fn of_even_spans<const POINTS: usize>(spans: Vec<[DVec3; POINTS]>, controls: Vec<DVec3>) -> Path {
         let breaks = (0..=spans.len()).map(|span| span as f64 / spans.len() as f64).collect();
         let weighted = spans.as_flattened().iter().map(|point| point.extend(1.0)).collect();

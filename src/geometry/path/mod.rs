@@ -27,6 +27,8 @@ pub(crate) struct Path {
     /// What the user shaped it with, in order.
     controls: Vec<DVec3>,
     closed: bool,
+    /// The spans that start afresh, and not where the last one ended. The hop to one has no length.
+    hops: Vec<usize>,
     lengths: OnceLock<Vec<length::SpanPiece>>,
     stations: OnceLock<Vec<Station>>,
     carried_frames: OnceLock<frames::CarriedFrames>,
@@ -56,8 +58,8 @@ impl Path {
     fn new(degree: usize, weighted_points: Vec<DVec4>, breaks: Vec<f64>, controls: Vec<DVec3>) -> Path {
         let ends = [weighted_points[0], weighted_points[weighted_points.len() - 1]].map(span::unweighted);
         let closed = ends_meet(ends, &controls);
-        let (lengths, stations, carried_frames) = Default::default();
-        Path { degree, weighted_points, breaks, controls, closed, lengths, stations, carried_frames }
+        let (hops, lengths, stations, carried_frames) = Default::default();
+        Path { degree, weighted_points, breaks, controls, closed, hops, lengths, stations, carried_frames }
     }
 
     /// The points that shape it, in order. The first comes again at the end if they form a ring.
@@ -72,8 +74,8 @@ impl Path {
 
     pub fn is_built_like(&self, other: &Path) -> bool {
         let mut pairs = self.weighted_points.iter().zip(&other.weighted_points);
-        (self.degree, self.controls.len(), &self.breaks)
-            == (other.degree, other.controls.len(), &other.breaks)
+        (self.degree, self.controls.len(), &self.breaks, &self.hops)
+            == (other.degree, other.controls.len(), &other.breaks, &other.hops)
             && pairs.all(|(a, b)| (a.w / b.w - 1.0).abs() < 1e-12)
     }
 
@@ -81,7 +83,16 @@ impl Path {
     pub fn reshaped(&self, mut shape: impl Iterator<Item = DVec3>) -> Path {
         let controls = shape.by_ref().take(self.controls.len()).collect();
         let weighted = shape.zip(&self.weighted_points).map(|(point, old)| point.extend(old.w)).collect();
-        Path::new(self.degree, weighted, self.breaks.clone(), controls)
+        Path { hops: self.hops.clone(), ..Path::new(self.degree, weighted, self.breaks.clone(), controls) }
+    }
+
+    /// The control points of each span, each times its weight and followed by it.
+    pub fn spans(&self) -> impl Iterator<Item = &[DVec4]> {
+        self.weighted_points.chunks_exact(self.degree + 1)
+    }
+
+    pub fn point_of_span(&self, span: usize, t: f64) -> DVec3 {
+        self.point_at(Spot { span, t })
     }
 
     pub fn point(&self, u: f64) -> DVec3 {
@@ -107,17 +118,19 @@ impl Path {
         (station.point, rotation)
     }
 
-    /// Points to join with straight lines, covering the first `upto` of the length.
-    pub fn traced(&self, upto: f64) -> Vec<DVec3> {
+    /// Runs of points to join with straight lines, covering the first `upto` of the length. A hop starts a new run.
+    pub fn traced(&self, upto: f64) -> Vec<Vec<DVec3>> {
         if upto <= 0.0 {
             return Vec::new();
         }
         let end = self.spot_along(upto.min(1.0));
         let passed = self.stations().iter().take_while(|station| station.spot < end);
-        let mut points: Vec<DVec3> =
-            passed.map(|station| station.point).chain([self.point_at(end)]).collect();
-        points.dedup_by(|a, b| span::coincide(*a, *b));
-        points
+        let mut runs = vec![Vec::new(); 1 + self.hops.len()];
+        for (spot, point) in passed.map(|it| (it.spot, it.point)).chain([(end, self.point_at(end))]) {
+            runs[self.hops.partition_point(|&hop| hop <= spot.span)].push(point);
+        }
+        runs.iter_mut().for_each(|run| run.dedup_by(|a, b| span::coincide(*a, *b)));
+        runs
     }
 
     /// A path that ends where it starts goes round again; any other stops at its ends.

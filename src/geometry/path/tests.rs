@@ -74,7 +74,7 @@ proptest! {
             let covered = chord_length(&fractions(2000).map(|part| path.point(u * part)).collect::<Vec<_>>());
             let fraction = covered / path.length();
             prop_assert!(path.point_along(fraction).distance(path.point(u)) < 1e-3);
-            prop_assert!((chord_length(&path.traced(fraction)) / covered - 1.0).abs() < 1e-3);
+            prop_assert!((chord_length(&path.traced(fraction).concat()) / covered - 1.0).abs() < 1e-3);
         }
     }
 
@@ -112,7 +112,7 @@ proptest! {
                     prop_assert!((path.tangent(u).length() - expected).abs() < 1e-9, "at {u} of {path:?}");
                     let (point, rotation) = path.frame(u, closed);
                     prop_assert!(point.is_finite() && rotation.is_normalized());
-                    prop_assert!(path.traced(u).iter().all(|point| point.is_finite()));
+                    prop_assert!(path.traced(u).concat().iter().all(|point| point.is_finite()));
                 }
             }
         }

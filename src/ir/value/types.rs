@@ -330,6 +330,10 @@ impl Type {
         matches!(self, Type::Function(_) | Type::Unknown | Type::Never)
     }
 
+    pub fn is_shape(&self) -> bool {
+        matches!(self, Type::Object(kind) if kind.name == "shape")
+    }
+
     pub fn is_callback(&self) -> bool {
         matches!(self, Type::Function(ids) if ids.is_empty())
     }

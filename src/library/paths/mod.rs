@@ -162,13 +162,13 @@ fn draw(
     width: Option<f64>,
     controls: bool,
 ) -> Outcome<()> {
-    let points = path.traced(upto);
-    context.spend(points.len())?;
+    let runs = path.traced(upto);
+    context.spend(runs.iter().map(Vec::len).sum())?;
     let canvas = context.canvas();
     if controls {
         draw_controls(canvas, path.controls(), width);
     }
-    if points.len() > 1 {
+    for points in runs.into_iter().filter(|points| points.len() > 1) {
         canvas.stroke(points, width);
     }
     Ok(())

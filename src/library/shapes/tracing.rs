@@ -23,17 +23,19 @@ impl Named for Shape {
 
 pub(super) fn declare(library: &mut Library) {
     let trace = library.helper(Native::new(trace).params(&["call"]));
+    let of_path = library.helper(Native::new(super::outlines::of_path).params(&["path"]));
     library
         .add(
             "shape(call)",
             "What a drawing call would draw with a fresh pen, seen along z, as a value. Each thing drawn is a part. It keeps \
-             the colours that the call sets, and the rest takes the colour of the pen that draws it.",
+             the colours that the call sets, and the rest takes the colour of the pen that draws it. Given a path, it \
+             is a thin line along that.",
             "define flag() { color(red); rect((3, 2)) }\nshape(flag()).bounds.max == (1.5, 1)",
         )
-        .raw(move |context, args, span| traced(context, args, span, trace));
+        .raw(move |context, args, span| traced(context, args, span, [trace, of_path]));
 }
 
-fn traced(context: &mut CheckContext, args: &[ast::Arg], span: Span, trace: Helper) -> Expr {
+fn traced(context: &mut CheckContext, args: &[ast::Arg], span: Span, [trace, of_path]: [Helper; 2]) -> Expr {
     if bind("shape", &[("call", true)], args, span).is_err() {
         let error = Diagnostic::error("`shape` takes one drawing call").at(span);
         return context.fail(
@@ -57,13 +59,17 @@ fn traced(context: &mut CheckContext, args: &[ast::Arg], span: Span, trace: Help
     } else {
         Type::Unknown
     };
+    if matches!(&gives, Type::Object(kind) if kind.name == "path")
+        && !matches!(call.kind, ExprKind::Lambda { .. })
+    {
+        return Expr::native(of_path, vec![context.value(call)], span);
+    }
     if gives != Type::Nothing && !gives.is_void() {
         let written = context.quote(call.span).to_owned();
         let hint = match &gives {
             Type::Object(kind) if *kind == Shape::KIND => {
                 format!("it is one already: write just `{written}`")
             }
-            Type::Object(kind) if kind.name == "path" => format!("write `shape(draw({written}))`"),
             Type::Text => format!("write `shape(text({written}))` or `shape(formula({written}))`"),
             Type::Function(_) => format!("call it: `shape({written}())`"),
             _ => "write `shape(circle(1))`, or call a function that draws".into(),

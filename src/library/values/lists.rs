@@ -15,7 +15,8 @@ pub(super) fn declare(library: &mut Library) {
     library
         .add(
             "count(list)",
-            "How many items a list or an array has, how many keys a map has, or how many letters a string has.",
+            "How many items a list or an array has, how many keys a map has, how many letters a string has, or how many \
+             parts a shape has.",
             "count([5, 6, 7]) == 3",
         )
         .generic::<(Typed,)>(move |context, mut args, span| count(context, args.remove(0), span, letters));
@@ -108,6 +109,7 @@ fn count(context: &mut CheckContext, list: Expr, span: Span, letters: Helper) ->
         Type::Range(_) => count(context, context.core(Core::ListOfRange, vec![list], span), span, letters),
         Type::Map(_) => context.core(Core::KeyCount, vec![list.part(KEYS, Type::KEYS)], span),
         Type::Text => Expr::native(letters, vec![list], span),
+        ty if ty.is_shape() => context.core(Core::PartCount, vec![list], span),
         other => {
             let error =
                 Diagnostic::error(format!("`count` wants a list, not {}", other.described())).at(list.span);
