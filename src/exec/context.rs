@@ -71,6 +71,10 @@ impl CallContext<'_> {
         self.0.run.settings()
     }
 
+    pub fn picture_size(&self) -> Option<(usize, usize)> {
+        self.0.run.picture_size()
+    }
+
     pub fn actor(&self, id: ActorId) -> &Actor {
         self.0.run.program.actor(id)
     }

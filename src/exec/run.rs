@@ -82,6 +82,11 @@ impl Run {
         self.recording.write().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// `None` while the settings are being worked out.
+    pub fn picture_size(&self) -> Option<(usize, usize)> {
+        self.settings.get().map(|settings| settings.size)
+    }
+
     pub fn settings(&self) -> &Settings {
         self.settings.get().expect("settings are settled while loading, from constants alone")
     }
