@@ -1,10 +1,11 @@
-//! A flat scene's frame: its world as the camera pans and zooms over it, then its labels, then its overlay.
+//! A flat scene's frame: its world as the camera pans and zooms over it, and then its overlay.
 
+use glam::{DAffine3, DMat3, DVec2, DVec3};
 use kurbo::{Affine, Vec2};
 
 use super::Settings;
 use crate::geometry::color::Color;
-use crate::scene::{Art, Camera, Picture, Scene};
+use crate::scene::{Art, Camera, Label, Picture, Scene};
 use crate::vector::{Painter, Painting, Shape};
 
 /// The width of a thin line as a share of the picture's height: a pixel and a half in 720.
@@ -20,23 +21,21 @@ pub(crate) fn flat_frame(scene: &Scene, camera: &Camera, (width, height): (usize
     let half = Vec2::new(width as f64, height as f64) / 2.0;
     let from_screen = Affine::new([half.y, 0.0, 0.0, -half.y, half.x, half.y]);
     let zoom = 2.0 / camera.projection.height_at(camera.position.distance(camera.target));
-    let up = camera.up.truncate().normalize_or(glam::DVec2::Y) * zoom;
+    let up = camera.up.truncate().normalize_or(DVec2::Y) * zoom;
     let to_screen = Affine::new([up.y, up.x, -up.x, up.y, 0.0, 0.0])
         * Affine::translate((-camera.target.x, -camera.target.y));
     let thin = thin_width(height) / half.y;
 
-    let mut frame = scene.flattened(&scene.world, thin / zoom).transformed(to_screen);
-    for label in &scene.labels {
-        let place = to_screen * kurbo::Point::new(label.point.x, label.point.y);
-        let art = Art {
-            shape: label.shape.clone(),
-            transform: Default::default(),
-            paint: label.paint,
-            is_text: true,
-        };
-        let placed = Affine::scale(label.size.into()).then_translate(place.to_vec2());
-        frame.append(art.head_on().transformed(placed), None);
-    }
+    // Labels stay upright, and of one size.
+    let unzoomed = DMat3::from_cols(-up.perp().extend(0.0), up.extend(0.0), DVec3::Z) / (zoom * zoom);
+    let pinned = |label: &Label| Art {
+        shape: label.shape.clone(),
+        transform: DAffine3::from_mat3_translation(unzoomed * f64::from(label.size), label.point),
+        paint: label.paint,
+        is_text: true,
+    };
+    let labels: Vec<Art> = scene.labels.iter().map(pinned).collect();
+    let mut frame = scene.flattened_with(&scene.world, &labels, thin / zoom).transformed(to_screen);
     frame.append(scene.flattened(&scene.overlay, thin), None);
     frame.transformed(from_screen)
 }

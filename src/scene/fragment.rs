@@ -133,14 +133,14 @@ impl Canvas {
         const GREY: [f32; 4] = [0.8, 0.8, 0.8, 1.0];
         let scale = libm::cbrt(transform.matrix3.determinant().abs());
         let meshes = self.renumbering(&fragment.meshes, &[]).meshes;
-        let mut list = std::mem::take(self.list());
+        let (mut list, first_order) = (std::mem::take(self.list()), self.order);
         let mut repaint = |paint: &mut Paint| {
             let mut fresh = self.paint(GREY);
             match paint.own_color() {
                 Some([r, g, b, a]) => fresh.color = [r, g, b, a * self.pen.opacity],
                 None => fresh.color[3] *= paint.color[3],
             }
-            *paint = fresh;
+            *paint = Paint { order: first_order + paint.order, ..fresh };
         };
         list.add_all(&fragment.list, |primitive| {
             primitive.mesh().into_iter().for_each(|mesh| *mesh = meshes[*mesh as usize]);
@@ -152,7 +152,7 @@ impl Canvas {
             label.point = transform.transform_point3(label.point);
             repaint(&mut label.paint);
         }
-        *self.list() = list;
+        (*self.list(), self.order) = (list, first_order + fragment.orders);
         self.scene.labels.0.extend(labels);
         self.scene
             .lighting

@@ -65,7 +65,9 @@ impl Player {
                 self.feed.press(&self.script, button_name(button), true);
             }
             None => {
-                let change = if is_left && !self.keyboard.holds(Key::Shift) { orbited } else { panned };
+                let can_orbit = !self.script.settings().is_flat;
+                let change =
+                    if can_orbit && is_left && !self.keyboard.holds(Key::Shift) { orbited } else { panned };
                 self.pointer.drag = Some((button, Drag::Camera { change, from: at, has_begun: false }));
             }
         }

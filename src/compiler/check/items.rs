@@ -186,11 +186,15 @@ if matches!(&*field.text, "rotation" | "scale") { &field.text } else { "position
             return value;
         }
         let hint = match &expr.kind {
-            ExprKind::If { otherwise: None, .. } => "an `if` has a value only with an `else`",
+            ExprKind::If { otherwise: None, .. } => "an `if` has a value only with an `else`".into(),
             _ if value.effects.contains(crate::ir::Effects::DRAWS) => {
-                "drawing is a statement of its own; to name what is drawn, write `node name { ... }`"
+                let call = Some(self.quote(expr.span)).filter(|it| it.len() <= 40 && !it.contains('\n'));
+                format!(
+                    "for what it draws as a flat shape, write `shape({})`; to name it in the scene, `node name {{ ... }}`",
+                    call.unwrap_or("...")
+                )
             }
-            _ => "a function's value is its last line, which must be an expression",
+            _ => "a function's value is its last line, which must be an expression".into(),
         };
         self.fail(Diagnostic::error("this gives no value").at(expr.span).hint(hint))
     }

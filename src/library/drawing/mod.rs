@@ -18,7 +18,7 @@ pub(super) mod pen;
 mod solids;
 mod trails;
 pub(super) mod view;
-mod volumes;
+pub(super) mod volumes;
 
 use super::Library;
 

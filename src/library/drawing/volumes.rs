@@ -79,8 +79,17 @@ pub(super) fn declare(library: &mut Library) {
 fn draw(context: &mut CallContext, filled: Arc<Filled>, thickness: f64, glow: f64) -> Outcome<()> {
     let look =
         VolumeLook { thickness: not_negative(thickness, "thickness")?, glow: not_negative(glow, "glow")? };
+    has_depth(context.canvas())?;
     context.spend(LEAST_WORK + filled.0.density.len())?;
     context.canvas().volume(filled.0.clone(), filled.1, look);
+    Ok(())
+}
+
+pub(crate) fn has_depth(canvas: &Canvas) -> Outcome<()> {
+    if canvas.pen.is_flat {
+        let hint = "take `flat: true` out of `scene`, or draw sprites or an `image` instead";
+        return Err(Fault::new("a flat scene cannot draw smoke or a volume").hint(hint));
+    }
     Ok(())
 }
 

@@ -10,9 +10,9 @@ pub(super) fn declare(library: &mut Library) {
     let mut add = |signature, doc, example| library.add(signature, doc, example).construct(Construct::Core);
     add(
         "scene(fps = 60, frames, duration, size = (1280, 720), background = #1d2029, samples = 4, shadows = true, \
-         seed = 0, substeps = 1, gravity = (0, -9.81, 0), tone = neutral)",
+         seed = 0, substeps = 1, gravity = (0, -9.81, 0), tone = neutral, flat = false)",
         "The film's settings: once, with constants. Give its length as `frames` or as `duration`. `tone` is \
-         `neutral`, `filmic` or `none`.",
+         `neutral`, `filmic` or `none`. `flat` makes a 2D film: unlit, in the order drawn, with y from -1 to 1.",
         "scene(fps: 24, duration: 2s, background: white)\nduration * fps == 48",
     );
     add(

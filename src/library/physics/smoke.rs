@@ -219,8 +219,10 @@ impl Object for Air {
 named!(Air: "air");
 
 /// Wherever the block has left the pen.
-fn draw_smoke(canvas: &mut Canvas, air: Arc<Air>, thickness: f64, glow: f64) {
+fn draw_smoke(canvas: &mut Canvas, air: Arc<Air>, thickness: f64, glow: f64) -> Outcome<()> {
+    crate::library::drawing::volumes::has_depth(canvas)?;
     let Bounds { min, max } = air.room.bounds();
     canvas.pen.transform = DAffine3::from_translation(min.midpoint(max));
     canvas.volume(Arc::new(air.voxels()), air.room.size(), VolumeLook { thickness, glow });
+    Ok(())
 }

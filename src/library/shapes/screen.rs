@@ -27,6 +27,7 @@ pub(super) fn declare(library: &mut Library) {
 
 /// The command line may have asked for another size than the script.
 fn screen(context: &mut CallContext, written: DVec3) -> Screen {
-    let right = context.picture_size().map_or(written.x / written.y, |(width, height)| width as f64 / height as f64);
+    let right =
+        context.picture_size().map_or(written.x / written.y, |(width, height)| width as f64 / height as f64);
     Screen { bottom: -1.0, left: -right, right, size: DVec3::new(2.0 * right, 2.0, 0.0), top: 1.0 }
 }

@@ -21,12 +21,17 @@ enum Thing {
 impl Scene {
     /// Each drawing call is a part, or as many as its shape has. `thin` is the width of a thin trail. Volumes are left out.
     pub fn flattened(&self, list: &DrawList, thin: f64) -> Shape {
+        self.flattened_with(list, &[], thin)
+    }
+
+    /// The same, with `more` in their places in the order.
+    pub fn flattened_with(&self, list: &DrawList, more: &[Art], thin: f64) -> Shape {
         let DrawList { instances, strokes, sprites, arts, groupings, volumes: _ } = list;
         let mut things: Vec<(Paint, Thing)> = Vec::with_capacity(list.cursor().total());
         things.extend(instances.iter().enumerate().map(|(at, it)| (it.paint, Thing::Instance(at))));
         things.extend(strokes.iter().enumerate().map(|(at, it)| (it.paint, Thing::Stroke(at))));
         things.extend(sprites.iter().enumerate().map(|(at, it)| (it.paint, Thing::Sprite(at))));
-        things.extend(arts.iter().enumerate().map(|(at, it)| (it.paint, Thing::Art(at))));
+        things.extend(arts.iter().chain(more).enumerate().map(|(at, it)| (it.paint, Thing::Art(at))));
         things.extend(groupings.iter().enumerate().map(|(at, it)| (it.paint, Thing::Grouping(at))));
         things.sort_by_key(|(paint, _)| paint.order);
 
@@ -39,7 +44,7 @@ impl Scene {
                 }
                 Thing::Stroke(at) => marks::line(&strokes[at], thin),
                 Thing::Sprite(at) => marks::dot(&sprites[at], material),
-                Thing::Art(at) => arts[at].head_on(),
+                Thing::Art(at) => arts.get(at).unwrap_or_else(|| &more[at - arts.len()]).head_on(),
                 Thing::Grouping(at) => {
                     open = regroup(&mut whole.layers, open, &groupings[at]);
                     continue;

@@ -137,8 +137,9 @@ enum Cost {
 fn cost_of(film: &Film) -> Cost {
     match film.opacity >= 1.0 && film.clip.is_none() && film.mask.is_none() && film.is_single {
         true if film.blend == Blend::Normal => Cost::Nothing,
-        true => Cost::Blend,
-        false => Cost::Layer,
+        // vello caps a sum before it applies coverage, which would leave seams in a layer's alpha.
+        true if film.blend != Blend::Add || film.parent.is_none() => Cost::Blend,
+        _ => Cost::Layer,
     }
 }
 

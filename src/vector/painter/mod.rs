@@ -81,3 +81,6 @@ impl Painter {
         });
     }
 }
+
+#[cfg(test)]
+mod tests;
