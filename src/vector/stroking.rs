@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use kurbo::{BezPath, Cap, Point, Shape as _, Stroke};
+use kurbo::{BezPath, Cap, Point, Rect, Shape as _, Stroke};
 
 use super::measured::{Measured, norm};
+use super::shape::path_bounds;
 use super::{Blend, Brush, Layer, Line, Part, Piece, Shape, polyline};
 
 /// Half the width of an arrowhead, in its lengths.
@@ -37,8 +38,8 @@ impl Line {
 impl Shape {
     /// Its curves as lines in the pen's colour, with the same parts. Lengths are in the shape's space.
     pub fn stroked(&self, how: &Stroking) -> Shape {
-        let layers = self.layers.iter().map(|layer| self.for_lines(layer)).collect();
-        let mut shape = Shape { layers, baseline: self.baseline, ..Shape::default() };
+        let mut shape = Shape { layers: self.unframed_layers(), baseline: self.baseline, ..Shape::default() };
+        shape.layers.iter_mut().for_each(|layer| layer.blend = Blend::Normal);
         let is_plain =
             how.stretch == (0.0..1.0) && how.heads == [false; 2] && how.style.dash_pattern.is_empty();
         let measure = |piece: &Piece| if is_plain { Vec::new() } else { Measured::contours(&piece.placed()) };
@@ -71,18 +72,26 @@ impl Shape {
         shape
     }
 
-    /// A layer with nothing left that would colour a line. A box that only frames the curves, as an SVG's does, would
-    /// cut off half the width of those along its sides.
-    fn for_lines(&self, layer: &Layer) -> Layer {
-        let only_frames = |clip: &BezPath| {
-            let clip = layer.transform * clip;
-            let bounds = clip.control_box();
-            let roomy = bounds.inflate(1e-6 * bounds.width(), 1e-6 * bounds.height());
-            clip.area().abs() >= 0.999_999 * bounds.area()
-                && self.pieces().all(|piece| roomy.contains_rect(piece.placed().bounding_box()))
+    /// Its layers, without the boxes that only frame their curves, as an SVG's does. Those would cut off half the width of
+    /// a line along their sides.
+    pub fn unframed_layers(&self) -> Vec<Layer> {
+        let mut contents: Vec<Option<Rect>> = vec![None; self.layers.len()];
+        for piece in self.pieces().filter(|piece| piece.layer.is_some()) {
+            let Some(own) = path_bounds(&piece.path, piece.transform) else { continue };
+            for layer in self.layers_round(piece.layer) {
+                contents[layer] = Some(contents[layer].map_or(own, |all| all.union(own)));
+            }
+        }
+        let unframed = |(layer, contents): (&Layer, Option<Rect>)| {
+            let only_frames = |clip: &BezPath| {
+                let (area, bounds) =
+                    ((layer.transform * clip).area(), (layer.transform * clip).control_box());
+                let roomy = bounds.inflate(1e-5 * bounds.width(), 1e-5 * bounds.height());
+                area.abs() >= 0.999_999 * bounds.area() && contents.is_some_and(|it| roomy.contains_rect(it))
+            };
+            Layer { clip: layer.clip.clone().filter(|(clip, _)| !only_frames(clip)), ..layer.clone() }
         };
-        let clip = layer.clip.clone().filter(|(clip, _)| layer.parent.is_some() || !only_frames(clip));
-        Layer { clip, blend: Blend::Normal, ..layer.clone() }
+        self.layers.iter().zip(contents).map(unframed).collect()
     }
 }
 

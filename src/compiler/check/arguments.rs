@@ -273,6 +273,16 @@ fn conversion(given: &Type, wanted: &Type, quoted: &str) -> String {
         (Type::Vector, Type::Number(_)) => "give one part, such as `.y`, or its `length(...)`".into(),
         (Type::Text, Type::Number(_)) => "write the number without quotes".into(),
         (Type::Number(_), Type::Range(_)) => format!("write a range, such as `0..{quoted}`"),
+        (Type::Text, _) if wanted.is_shape() => {
+            format!("write `shape(text({quoted}))` or `shape(formula({quoted}))`")
+        }
+        (Type::Object(path), _) if path.name == "path" && wanted.is_shape() => {
+            format!("write `shape({quoted})`")
+        }
+        (Type::List(item), _) if item.is_shape() && wanted.is_shape() => format!("write `join({quoted})`"),
+        (Type::Color | Type::Number(_), _) if wanted.is_shape() => {
+            "a shape is made as in `shape(circle(1))`; the pen's colour is set by `color(c)`".into()
+        }
         (_, Type::Bool) => "write `true` or `false`".into(),
         (_, Type::Text) => format!("put it in a string: `\"{{{quoted}}}\"`"),
         (_, Type::List(item)) if given.fits(item) => format!("put it in a list: `[{quoted}]`"),

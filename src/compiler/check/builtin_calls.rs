@@ -35,7 +35,8 @@ impl Checker {
         }
         let attempt = |builtin: &&'static Builtin| {
             let required = builtin.params.iter().map(|it| (it.name, it.default.is_none() && !it.is_optional));
-            bind(builtin.name, &required.collect::<Vec<_>>(), args, span).map(|slots| (*builtin, slots))
+            let slots = bind(builtin.name, &required.collect::<Vec<_>>(), args, span)?;
+            named_where_needed(builtin, &slots, args).map(|()| (*builtin, slots))
         };
         let bindings: Vec<Binding> = overloads.iter().filter_map(|builtin| attempt(builtin).ok()).collect();
         if bindings.is_empty() {
@@ -75,7 +76,13 @@ impl Checker {
         let mut values: Vec<Option<Expr>> = (0..args.len())
             .map(|arg| {
                 (!is_name(arg)).then(|| {
-                    if takes_actions { self.expr(&args[arg].value) } else { self.value(&args[arg].value) }
+                    let wants_shape =
+                        |it: &Binding| matches!(accepts(it, arg), Accepts::Type(ty) if ty.is_shape());
+                    match &args[arg].value {
+                        written if takes_actions => self.expr(written),
+                        written if bindings.iter().any(wants_shape) => self.shape_value(written),
+                        written => self.value(written),
+                    }
                 })
             })
             .collect();
@@ -249,6 +256,26 @@ impl Checker {
         });
         self.call_body(id, args, span)
     }
+}
+
+fn named_where_needed(
+    builtin: &Builtin,
+    slots: &[Option<usize>],
+    args: &[ast::Arg],
+) -> Result<(), Diagnostic> {
+    let names = builtin.senses.iter().filter(|it| it.0 == Sense::ByName).flat_map(|it| it.1);
+    for (param, slot) in builtin.params.iter().zip(slots) {
+        if let Some(arg) = slot.map(|slot| &args[slot]).filter(|arg| arg.name.is_none())
+            && names.clone().any(|name| *name == param.name)
+        {
+            let error =
+                Diagnostic::error(format!("`{}` takes no argument here without its name", builtin.name));
+            let hint =
+                format!("a vector needs its own brackets, as in `(2, 1)`; or write `{}: ...`", param.name);
+            return Err(error.at(arg.value.span).hint(hint));
+        }
+    }
+    Ok(())
 }
 
 fn accepts((builtin, slots): &Binding, arg: usize) -> &'static Accepts {

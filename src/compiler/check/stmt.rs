@@ -154,6 +154,7 @@ impl Checker {
                     Type::Record(_) => {
                         format!("for its fields' names, write `keys({})`", self.quote(over.span))
                     }
+                    _ if ty.is_shape() => format!("for its parts, write `parts({})`", self.quote(over.span)),
                     _ => "write a range such as `0..10`, or a list such as `[1, 2, 3]`".into(),
                 };
                 let error =

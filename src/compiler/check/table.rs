@@ -57,6 +57,8 @@ pub(crate) enum Sense {
     Remembered,
     /// Nobody wants it to be 0.
     Size,
+    /// It must be given by name, since other programs have something else in its place.
+    ByName,
 }
 
 /// A scale that other tools have in other units.

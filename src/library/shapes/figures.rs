@@ -17,6 +17,7 @@ pub(super) fn declare(library: &mut Library) {
     library.heading("More flat shapes");
     library
         .add("rect(size = 1, radius)", "A square whose corners are rounded.", "rect(2, radius: 0.3)")
+        .sense(Sense::ByName, &["radius"])
         .shape(|context: &mut CallContext, size: f64, radius: f64| {
             rounded(context, DVec3::splat(size), radius)
         });
@@ -26,6 +27,7 @@ pub(super) fn declare(library: &mut Library) {
             "A rectangle whose corners are rounded, by at most half its shorter side.",
             "shape(rect((4, 2), radius: 1)).area ~= 4 + pi",
         )
+        .sense(Sense::ByName, &["radius"])
         .shape(rounded);
     library
         .add(
@@ -99,7 +101,7 @@ fn lines(library: &mut Library) {
              positive one bulges to the left of the way from `a` to `b`.",
             "line((-1, 0), (1, 0), bend: 60deg, dash: 0.1)",
         )
-        .on(Scale::Angle, &["bend"])
+        .sense(Sense::ByName, &["bend"]).on(Scale::Angle, &["bend"])
         .on(Scale::Share, &["upto"])
         .mark(line);
     library
@@ -108,6 +110,7 @@ fn lines(library: &mut Library) {
             "The same with a head, or with `arrow: both`, two.",
             "arrow((-1, 0), (1, 0), bend: 90deg, upto: time)",
         )
+        .sense(Sense::ByName, &["bend"])
         .on(Scale::Angle, &["bend"])
         .on(Scale::Share, &["upto"])
         .mark(arrow);

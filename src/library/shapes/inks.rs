@@ -266,7 +266,7 @@ fn lined(
     let width = width.map(|width| not_negative(width, "width")).transpose()?;
     let brush = color.map(|color| checked(color, "color")).transpose()?.map(Brush::solid);
     allow(context, shape.size())?;
-    let mut shape = copy(context, shape)?;
+    let mut shape = Shape { layers: shape.unframed_layers(), ..copy(context, shape)? };
     for piece in shape.pieces_mut() {
         *piece = piece.baked();
         let old = piece.line.take().map(|line| line.brush);

@@ -33,6 +33,12 @@ pub(super) fn declare(library: &mut Library) {
         .pure(|context: &mut CallContext, shape: Arc<Shape>, which: Typed, index: Option<f64>| {
             subset(context, &shape, &which, index, false)
         });
+    library.add("[](shape, index)", "One part of a shape.", "shape(text(\"a b\"))[1].area == 0").pure(
+        |context: &mut CallContext, shape: Arc<Shape>, index: f64| {
+            let at = part_at(index, shape.parts.len(), "index")?;
+            copy(context, &shape.subset(&[at])).map(Arc::new)
+        },
+    );
     library
         .add(
             "parts(shape)",
@@ -102,8 +108,7 @@ pub(super) fn chosen(
     if let Some(indices) = each::<f64>(which) {
         context.spend(indices.len())?;
         for index in indices {
-            let missing = || format!("there is no part {} in a shape of {count}", show_number(index));
-            chosen[place(index, count, "which", missing)?] = true;
+            chosen[part_at(index, count, "which")?] = true;
         }
     } else if let Some(ranges) = each::<Range<f64>>(which) {
         context.spend(ranges.len() * (1 + count / 16))?;
@@ -122,6 +127,10 @@ pub(super) fn chosen(
         return Err(fault.arg("which").hint("write `2`, `0..3` or `\"x\"`, or a list of one of those kinds"));
     }
     Ok(chosen)
+}
+
+fn part_at(index: f64, count: usize, name: &'static str) -> Outcome<usize> {
+    place(index, count, name, || format!("there is no part {} in a shape of {count}", show_number(index)))
 }
 
 /// Where an index is among `count` things. A negative one counts from the end.

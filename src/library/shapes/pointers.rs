@@ -38,12 +38,12 @@ pub(super) fn declare(library: &mut Library) {
     braces(library);
     library
         .add(
-            "box(shape, margin = 0.04, width, radius = 0, upto = 1)",
+            "surround(shape, margin = 0.04, width, radius = 0, upto = 1)",
             "A frame round a shape, `margin` clear of its bounds, with corners of this `radius`.",
-            "words = shape(text(\"look here\", 0.3))\nfill(words); box(part(words, \"here\"), upto: time)",
+            "words = shape(text(\"look here\", 0.3))\nfill(words); surround(part(words, \"here\"), upto: time)",
         )
         .on(Scale::Share, &["upto"])
-        .mark(frame);
+        .mark(surround);
     library
         .add(
             "underline(shape, margin = 0.03, width, upto = 1)",
@@ -259,7 +259,7 @@ fn brace(
     Ok(())
 }
 
-fn frame(
+fn surround(
     context: &mut CallContext,
     shape: Arc<Shape>,
     margin: f64,

@@ -149,6 +149,20 @@ pub(super) fn declare(library: &mut Library) {
         )
         .on(Scale::Share, &["upto"])
         .mark(fill_with::<Arc<Gradient>>);
+    library
+        .add(
+            "fill(path, upto = 1)",
+            "The same for all that a flat path goes round.",
+            "fill(bspline([(0, 1), (-1, -1), (1, -1)], closed: true))",
+        )
+        .on(Scale::Share, &["upto"])
+        .mark(|context: &mut CallContext, path: Arc<Path>, upto: f64| {
+            let ((shape, z), pen) = (path.curves(context)?, context.canvas().pen);
+            context.canvas().pen.transform.translation += z * pen.transform.matrix3.z_axis;
+            let outcome = fill(context, Arc::new(shape), upto);
+            context.canvas().pen = pen;
+            outcome
+        });
 }
 
 /// What has curves to stroke.

@@ -1,6 +1,9 @@
 //! Booleans that keep curves. Each curve is cut into short chords on a grid of whole numbers, where i_overlay is exact,
 //! and every chord remembers its curve. Runs of chords in the result become stretches of those curves again, and
 //! Newton's method moves each corner to where its two curves truly cross.
+//!
+//! A curve is also cut wherever another's chords end on it. So an edge that two shapes share, as the results of earlier
+//! booleans do, has the same chords in both, and leaves no seam or sliver.
 
 use i_overlay::core::edge_data::{EdgeDataMerge, OverlayEdgeData};
 use i_overlay::core::edge_overlay::{EdgeOverlay, InputEdge};
@@ -11,6 +14,7 @@ use i_overlay::i_float::int::point::IntPoint;
 use kurbo::{BezPath, CubicBez, Line, ParamCurve, PathSeg, Point, QuadBez, Rect, Vec2};
 
 use super::Spend;
+use super::posts::{NEAR, Posts};
 use crate::vector::Rule;
 use crate::vector::measured::{add_contour, norm, split, velocity};
 
@@ -27,13 +31,13 @@ pub(super) type Region = Vec<Vec<Edge>>;
 
 #[derive(Clone, Copy)]
 pub(super) struct Edge {
-    from: IntPoint<i32>,
-    to: IntPoint<i32>,
-    on: ChordIndex,
+    pub from: IntPoint<i32>,
+    pub to: IntPoint<i32>,
+    pub on: ChordIndex,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-struct ChordIndex(u32);
+pub(super) struct ChordIndex(u32);
 
 impl<C> OverlayEdgeData<C> for ChordIndex {
     type Store = ();
@@ -64,10 +68,11 @@ pub(super) struct Chords<'a, E> {
     step: f64,
     curves: Vec<PathSeg>,
     chords: Vec<Chord>,
+    posts: Posts,
     spend: Spend<'a, E>,
 }
 
-fn vector(point: IntPoint<i32>) -> Vec2 {
+pub(super) fn vector(point: IntPoint<i32>) -> Vec2 {
     Vec2::new(point.x.into(), point.y.into())
 }
 
@@ -87,9 +92,19 @@ fn steps_round<'a>(edges: impl Iterator<Item = &'a Edge>) -> Option<Rect> {
 }
 
 impl<'a, E> Chords<'a, E> {
-    pub fn new(reach: Rect, spend: Spend<'a, E>) -> Self {
+    /// `paths` lie within `reach`, and may share edges.
+    pub fn new(reach: Rect, paths: &[BezPath], spend: Spend<'a, E>) -> Result<Self, E> {
         let step = reach.width().max(reach.height()).max(1e-200) / STEPS;
-        Chords { center: reach.center(), step, curves: Vec::new(), chords: Vec::new(), spend }
+        let (curves, chords, posts) = Default::default();
+        let mut all = Chords { center: reach.center(), step, curves, chords, posts, spend };
+        let mut points = Vec::new();
+        for curve in paths.iter().flat_map(BezPath::segments) {
+            let count = all.cuts(curve);
+            all.spend(WORK_PER_EDGE * count)?;
+            points.extend((0..=count).map(|index| all.on_grid(curve.eval(index as f64 / count as f64))));
+        }
+        all.posts = Posts::new(points);
+        Ok(all)
     }
 
     pub fn center(&self) -> Point {
@@ -105,33 +120,62 @@ impl<'a, E> Chords<'a, E> {
         Some(steps.scale_from_origin(self.step) + self.center.to_vec2())
     }
 
-    fn on_grid(&self, point: Point) -> IntPoint<i32> {
+    pub fn on_grid(&self, point: Point) -> IntPoint<i32> {
         let steps = |offset: f64| (offset / self.step).round().clamp(-FARTHEST, FARTHEST) as i32;
         IntPoint::new(steps(point.x - self.center.x), steps(point.y - self.center.y))
     }
 
-    /// Cuts a curve evenly, as finely as Wang's formula asks.
-    fn add(&mut self, curve: PathSeg, edges: &mut Vec<Edge>) -> Result<(), E> {
+    /// How many even chords a curve needs, by Wang's formula.
+    fn cuts(&self, curve: PathSeg) -> usize {
         let bend = |a: Point, b: Point, c: Point| norm((a - b) + (c - b));
         let sag = match curve {
             PathSeg::Line(_) => 0.0,
             PathSeg::Quad(it) => bend(it.p0, it.p1, it.p2) / 4.0,
             PathSeg::Cubic(it) => bend(it.p0, it.p1, it.p2).max(bend(it.p1, it.p2, it.p3)) * 0.75,
         };
-        let count = ((sag / (SAG * self.step)).sqrt().ceil().min(MOST_CHORDS_OF_A_CURVE) as usize).max(1);
-        self.spend(WORK_PER_EDGE * count)?;
-        let mut last = (0.0, self.on_grid(curve.start()));
+        ((sag / (SAG * self.step)).sqrt().ceil().min(MOST_CHORDS_OF_A_CURVE) as usize).max(1)
+    }
+
+    pub fn add(&mut self, curve: PathSeg, edges: &mut Vec<Edge>) -> Result<(), E> {
+        let count = self.cuts(curve);
+        let mut last = (0.0, self.posts.snapped(self.on_grid(curve.start())));
+        let mut stops = Vec::new();
         for index in 1..=count {
             let t = index as f64 / count as f64;
-            let end = self.on_grid(if index == count { curve.end() } else { curve.eval(t) });
-            if end != last.1 {
-                edges.push(Edge { from: last.1, to: end, on: ChordIndex(self.chords.len() as u32) });
-                self.chords.push(Chord { curve: self.curves.len(), times: [last.0, t], ends: [last.1, end] });
-                last = (t, end);
+            let end =
+                self.posts.snapped(self.on_grid(if index == count { curve.end() } else { curve.eval(t) }));
+            let chord = Chord { curve: self.curves.len(), times: [last.0, t], ends: [last.1, end] };
+            let mut passed = 0;
+            let near = self.posts.round(chord.ends, 2 * SAG as i32).inspect(|_| passed += 1);
+            stops.extend(near.filter_map(|post| Some((self.time_of_post(curve, &chord, post)?, post))));
+            self.spend(WORK_PER_EDGE * (1 + stops.len()) + passed)?;
+            stops.sort_by(|a, b| a.0.total_cmp(&b.0));
+            for (t, end) in stops.drain(..).chain([(t, end)]) {
+                if end != last.1 {
+                    edges.push(Edge { from: last.1, to: end, on: ChordIndex(self.chords.len() as u32) });
+                    self.chords.push(Chord { times: [last.0, t], ends: [last.1, end], ..chord });
+                    last = (t, end);
+                }
             }
         }
         self.curves.push(curve);
         Ok(())
+    }
+
+    /// The `t` at which a curve passes through a post, if it does so between the ends of one of its chords.
+    fn time_of_post(&self, curve: PathSeg, chord: &Chord, post: IntPoint<i32>) -> Option<f64> {
+        let (from, along) = (vector(chord.ends[0]), vector(chord.ends[1]) - vector(chord.ends[0]));
+        let share = (vector(post) - from).dot(along) / along.hypot2();
+        let is_beside = share > 0.0 && share < 1.0 && norm(from + share * along - vector(post)) < 2.0 * SAG;
+        if !is_beside || chord.ends.contains(&post) {
+            return None;
+        }
+        let ([start, end], point) = (chord.times, self.center + self.step * vector(post));
+        let mut t = start + share * (end - start);
+        for _ in 0..3 {
+            t += (point - curve.eval(t)).dot(velocity(curve, t)) / velocity(curve, t).hypot2();
+        }
+        (t > start && t < end && norm(point - curve.eval(t)) < f64::from(NEAR) * self.step).then_some(t)
     }
 
     /// What a path fills. Its open contours are closed, as they are when it is drawn.
@@ -185,7 +229,7 @@ impl<'a, E> Chords<'a, E> {
         let mut path = BezPath::new();
         for ring in region {
             let runs = self.runs(ring);
-            // Two cuttings of one curve leave slivers between them, which a stroke would show.
+            // Curves that graze may leave slivers between their chords, which a stroke would show.
             let is_curved = runs.iter().any(|run| !matches!(self.curves[run.curve], PathSeg::Line(_)));
             if 2.0 * area(ring).abs() > perimeter(ring) * if is_curved { SAG } else { 2.0 } {
                 add_contour(&mut path, self.joined(runs), true);
@@ -195,7 +239,7 @@ impl<'a, E> Chords<'a, E> {
     }
 
     /// The `t` of a point on a chord.
-    fn time(&self, on: ChordIndex, point: Vec2) -> f64 {
+    pub fn time(&self, on: ChordIndex, point: Vec2) -> f64 {
         let Chord { times, ends, .. } = &self.chords[on.0 as usize];
         let along = vector(ends[1]) - vector(ends[0]);
         let share = ((point - vector(ends[0])).dot(along) / along.hypot2()).clamp(0.0, 1.0);
@@ -279,67 +323,9 @@ impl<'a, E> Chords<'a, E> {
         }
         // Curves that only graze have no one crossing to find.
         let found = a.eval(s);
-        let is_found = norm(b.eval(t) - found) < self.step && norm(found - near[0]) < 16.0 * SAG * self.step;
+        let is_found = norm(b.eval(t) - found) < self.step && norm(found - near[0]) < 128.0 * SAG * self.step;
         if is_found { (found, [s, t]) } else { (near[0].midpoint(near[1]), times) }
     }
-
-    /// The stretches of a path's curves that lie inside a region, or those outside it.
-    pub fn cut_lines(&mut self, path: &BezPath, by: &Region, keeps_inside: bool) -> Result<BezPath, E> {
-        let fence: Vec<[Vec2; 2]> =
-            by.iter().flatten().map(|edge| [edge.from, edge.to].map(vector)).collect();
-        let mut kept = BezPath::new();
-        for (curves, is_closed) in split(path) {
-            let mut stretches: Vec<Vec<PathSeg>> = vec![Vec::new()];
-            for curve in curves {
-                let times = self.crossings(curve, &fence)?;
-                for pair in times.windows(2) {
-                    let middle = vector(self.on_grid(curve.eval(pair[0].midpoint(pair[1]))));
-                    match stretches.last_mut() {
-                        Some(last) if is_inside(middle, &fence) == keeps_inside => {
-                            last.push(curve.subsegment(pair[0]..pair[1]));
-                        }
-                        _ => stretches.push(Vec::new()),
-                    }
-                }
-            }
-            let is_whole = stretches.len() == 1;
-            if is_closed && !is_whole {
-                let first = stretches.remove(0);
-                stretches.last_mut().into_iter().for_each(|last| last.extend(&first));
-            }
-            stretches.into_iter().for_each(|curves| add_contour(&mut kept, curves, is_closed && is_whole));
-        }
-        Ok(kept)
-    }
-
-    /// 0, the `t`s at which a curve crosses a fence, and 1.
-    fn crossings(&mut self, curve: PathSeg, fence: &[[Vec2; 2]]) -> Result<Vec<f64>, E> {
-        let (mut edges, mut times) = (Vec::new(), vec![0.0, 1.0]);
-        self.add(curve, &mut edges)?;
-        self.spend(edges.len() * fence.len() / 2)?;
-        for edge in edges {
-            let (from, along) = (vector(edge.from), vector(edge.to) - vector(edge.from));
-            for &[a, b] in fence {
-                let turn = along.cross(b - a);
-                let shares = [(a - from).cross(b - a) / turn, (a - from).cross(along) / turn];
-                if shares.iter().all(|share| (0.0..=1.0).contains(share)) {
-                    times.push(self.time(edge.on, from + shares[0] * along));
-                }
-            }
-        }
-        times.sort_by(f64::total_cmp);
-        times.dedup_by(|a, b| *a - *b < 1e-9);
-        self.spend(times.len() * fence.len() / 2)?;
-        Ok(times)
-    }
-}
-
-/// For rings that do not cross.
-fn is_inside(point: Vec2, fence: &[[Vec2; 2]]) -> bool {
-    let is_passed = |[a, b]: &&[Vec2; 2]| {
-        (a.y > point.y) != (b.y > point.y) && ((*b - *a).cross(point - *a) > 0.0) == (b.y > a.y)
-    };
-    fence.iter().filter(is_passed).count() % 2 == 1
 }
 
 /// A curve with its ends nudged, and its directions there kept.

@@ -1,6 +1,8 @@
 //! What shapes cover: areas, and unions, intersections and differences.
 
 mod chords;
+mod lines;
+mod posts;
 
 use std::sync::Arc;
 
@@ -24,7 +26,7 @@ pub(crate) enum Boolean {
 impl Shape {
     /// Of what is filled and not clipped away, with overlaps counted once.
     pub fn area<E>(&self, spend: Spend<E>) -> Result<f64, E> {
-        let mut chords = Chords::new(reach(&[self]), spend);
+        let mut chords = Chords::new(reach(&[self]), &[], spend)?;
         let region = covered(&mut chords, self, Affine::IDENTITY, false)?;
         // About the middle, so that a shape far from the origin loses no digits.
         let centered = Affine::translate(-chords.center().to_vec2()) * chords.path(&region);
@@ -34,7 +36,8 @@ impl Shape {
     /// A union or an exclusion is one piece, styled as the first. The others cut the pieces of `self`, which keep
     /// their parts and styles. Outer contours run anticlockwise, and holes clockwise.
     pub fn combined<E>(&self, how: Boolean, other: &Shape, spend: Spend<E>) -> Result<Shape, E> {
-        let mut chords = Chords::new(reach(&[self, other]), spend);
+        let paths: Vec<BezPath> = self.pieces().chain(other.pieces()).map(Piece::placed).collect();
+        let mut chords = Chords::new(reach(&[self, other]), &paths, spend)?;
         let second = covered(&mut chords, other, Affine::IDENTITY, true)?;
         let rule = match how {
             Boolean::Intersect => return self.cut(&mut chords, &second, true),
