@@ -65,6 +65,26 @@ pub(super) fn beside(files: &dyn Files, model: &Path, name: &str) -> PathBuf {
         .unwrap_or(as_written)
 }
 
+/// The file that a URI in `from` names. `None` if it has a scheme or a host.
+pub(super) fn linked(from: &Path, uri: &str) -> Option<PathBuf> {
+    let name = String::from_utf8_lossy(&unescaped(uri)).replace('\\', "/");
+    let has_scheme = uri.split_once(':').is_some_and(|(scheme, _)| scheme.len() > 1 && !scheme.contains('/'));
+    (!has_scheme && !name.starts_with("//")).then(|| from.parent().unwrap_or(Path::new("")).join(&name))
+}
+
+/// `%20` is a space.
+fn unescaped(text: &str) -> Vec<u8> {
+    let mut pieces = text.split('%');
+    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
+    for piece in pieces {
+        match piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
+            Some(byte) => bytes.extend([&[byte], &piece.as_bytes()[2..]].concat()),
+            None => bytes.extend([b"%", piece.as_bytes()].concat()),
+        }
+    }
+    bytes
+}
+
 /// Fails for what is not text from its very start. That is how UTF-16 looks without its mark.
 pub(super) fn text<'a>(file: &Path, bytes: &'a [u8]) -> ReadResult<Cow<'a, str>> {
     let text = text_file::data_text(bytes);

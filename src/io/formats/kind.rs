@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use super::image_sequence::Pattern;
-use super::{acclaim, file, json, markers};
+use super::{acclaim, file, json, markers, svg};
 use crate::base::{Files, text_file};
 
 /// What `load` reads, for messages.
 pub(crate) const KINDS: &str = "models (.bvh, .fbx, .gltf, .glb, .vrm, .obj, .asf, .amc), \
-                                markers (.c3d, .trc, .csv, .tsv), images (.png, .jpg, .webp, .tga, .hdr) and data (.json)";
+                                markers (.c3d, .trc, .csv, .tsv), images (.png, .jpg, .webp, .tga, .hdr), \
+                                drawings (.svg, .svgz) and data (.json)";
 
 /// Enough to get past the comments and titles at the top of a file.
 const START_BYTES: u64 = 256 << 10;
@@ -24,6 +25,7 @@ pub(crate) enum Kind {
     Markers,
     Image,
     Json,
+    Svg,
 }
 
 impl Kind {
@@ -58,6 +60,9 @@ pub(crate) fn why_unknown(files: &dyn Files, path: &Path) -> String {
         Ok(_) if ["gif", "bmp", "tif", "tiff", "heic"].contains(&ending(path).as_str()) => {
             "this format is not read; convert it to PNG or JPEG".to_owned()
         }
+        Ok(_) if ["pdf", "eps", "ai", "emf", "wmf"].contains(&ending(path).as_str()) => {
+            "this format is not read; convert it to SVG".to_owned()
+        }
         Ok(_) if ending(path) == "exr" => "this format is not read; convert it to Radiance's .hdr".to_owned(),
         Ok(_) if ending(path) == "anim" => "it is a script, which `use` brings in".to_owned(),
         Ok(_) if ["xlsx", "xls", "ods", "numbers"].contains(&ending(path).as_str()) => {
@@ -90,6 +95,7 @@ fn by_first_words(text: &str) -> Option<Kind> {
     match acclaim::first_keyword(text).as_deref() {
         Some("version" | "name" | "units") if text.contains(":bonedata") => Some(Kind::Asf),
         Some("fully-specified") => Some(Kind::Amc),
+        _ if svg::is_svg(text) => Some(Kind::Svg),
         _ if markers::is_trc(text) => Some(Kind::Markers),
         _ => (is_next("HIERARCHY") && is_next("ROOT")).then_some(Kind::Bvh),
     }
@@ -104,6 +110,7 @@ fn by_name(files: &dyn Files, path: &Path, start: &str) -> Option<Kind> {
         "gltf" | "glb" | "vrm" | "vrma" => Some(Kind::Gltf),
         "json" if by_look(path, start) == Some(Kind::Gltf) && json::is_gltf(files, path) => Some(Kind::Gltf),
         "json" | "geojson" => Some(Kind::Json),
+        "svg" | "svgz" => Some(Kind::Svg),
         "obj" => Some(Kind::Obj),
         "c3d" | "trc" | "csv" | "tsv" => Some(Kind::Markers),
         "png" | "jpg" | "jpeg" | "webp" | "tga" | "hdr" => Some(Kind::Image),

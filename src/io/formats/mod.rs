@@ -16,9 +16,12 @@ mod layers;
 pub(crate) mod markers;
 pub(crate) mod model;
 mod obj;
+pub(crate) mod svg;
 pub(crate) mod table;
 mod tally;
 #[cfg(test)]
 mod tests;
 mod tga;
 mod words;
+
+pub(crate) use words::escaped_for_xml;

@@ -9,7 +9,7 @@ use crate::base::Files;
 use crate::base::text_file::{is_decoded, spelled};
 use crate::engines::rig::Model;
 
-const MOST_WARNINGS: usize = 20;
+pub(super) const MOST_WARNINGS: usize = 20;
 
 /// An error or a warning about a file.
 #[derive(Clone, Debug, PartialEq)]
@@ -110,7 +110,9 @@ pub(crate) fn load(path: &Path, report: &mut Report) -> ReadResult<Model> {
         Some(Kind::Fbx) => return Err(fault("FBX is not read on the web; export the model as .glb".into())),
         Some(Kind::Gltf) => gltf::read,
         Some(Kind::Obj) => obj::read,
-        Some(Kind::Markers | Kind::Image | Kind::Json) => return Err(fault("it is not a model".to_owned())),
+        Some(Kind::Markers | Kind::Image | Kind::Json | Kind::Svg) => {
+            return Err(fault("it is not a model".to_owned()));
+        }
         None => return Err(fault(kind::why_unknown(report.files, path))),
     };
     let bytes = report.read(path).map_err(fault)?;

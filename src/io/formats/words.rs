@@ -39,6 +39,23 @@ pub(super) fn is_not_finite(text: &str) -> bool {
         || ["nan(", "1.#", "1,#"].iter().any(|start| text.starts_with(start))
 }
 
+/// Fit for an attribute in double quotes, or for an element. What XML cannot hold at all becomes a space.
+pub(crate) fn escaped_for_xml(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    for letter in text.chars() {
+        match letter {
+            '&' => out += "&amp;",
+            '<' => out += "&lt;",
+            '>' => out += "&gt;",
+            '"' => out += "&quot;",
+            '\n' => out += "&#10;",
+            '\0'..' ' | '\u{fffe}' | '\u{ffff}' => out.push(' '),
+            _ => out.push(letter),
+        }
+    }
+    out
+}
+
 /// Most programs write every number with as many decimals as the last, which shows a cut inside the final one.
 #[derive(Default)]
 pub(super) struct Decimals {

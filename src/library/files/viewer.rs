@@ -7,13 +7,21 @@ use crate::base::{FileId, Files, SourceFile, text_file};
 use crate::compiler::syntax::parse;
 use crate::io::formats::kind::{KINDS, Kind};
 use crate::io::formats::model::Report;
-use crate::io::formats::{acclaim, kind, markers, model};
+use crate::io::formats::{acclaim, kind, markers, model, svg};
 use crate::library::prelude::*;
 
 const IMAGE_STAGE: &str = "\
 camera(position: (0, 0, 2), height: max(1, image.width / image.height * 9 / 16))
 material(unlit: true); texture(image); rect((image.width / image.height, 1))
 ";
+
+/// Black on white, as in a browser, and as large as fits.
+fn drawing_stage(width: f64) -> String {
+    format!(
+        "scene(flat: true, background: white)\n\
+         color(black); scale(min(2, 2 * screen.right / {width:?})); fill(drawing)\n"
+    )
+}
 
 /// The script in a file, or for a file that `load` reads, one that shows it.
 pub(crate) fn source_of(files: &dyn Files, path: &Path) -> Result<SourceFile, Diagnostic> {
@@ -60,6 +68,7 @@ fn viewer(files: &dyn Files, path: &Path, kind: Option<Kind>) -> SourceFile {
     // If it is broken, the line that loads it says how.
     let (name, rest) = match kind {
         Some(Kind::Image) => ("image", Ok(IMAGE_STAGE.to_owned())),
+        Some(Kind::Svg) => ("drawing", svg::load(path, report).map(|(_, width)| drawing_stage(width))),
         Some(Kind::Markers) => {
             ("markers", markers::load(path, report).map(|markers| stage::of_markers(&markers)))
         }

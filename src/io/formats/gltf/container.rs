@@ -116,27 +116,10 @@ pub(super) fn fetch(uri: &Json, report: &mut Report) -> ReadResult<Vec<u8>> {
         let bytes = data.split_once(";base64,").and_then(|(_, digits)| engine.decode(digits).ok());
         return bytes.ok_or_else(|| uri.fault("this data URI is not valid base64"));
     }
-    let name = String::from_utf8_lossy(&unescaped(text)).replace('\\', "/");
-    let has_scheme =
-        text.split_once(':').is_some_and(|(scheme, _)| scheme.len() > 1 && !scheme.contains('/'));
-    if has_scheme || name.starts_with("//") {
-        let message =
-            format!("only local files and data URIs are read, and not {text}; put the file beside the model");
-        return Err(uri.fault(message));
-    }
-    let path = uri.file.parent().unwrap_or(Path::new("")).join(&name);
+    let path = file::linked(uri.file, text).ok_or_else(|| {
+        uri.fault(format!(
+            "only local files and data URIs are read, and not {text}; put the file beside the model"
+        ))
+    })?;
     report.read(&path).map_err(|reason| uri.fault(format!("cannot read {}: {reason}", path.display())))
-}
-
-/// `%20` is a space.
-fn unescaped(text: &str) -> Vec<u8> {
-    let mut pieces = text.split('%');
-    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
-    for piece in pieces {
-        match piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
-            Some(byte) => bytes.extend([&[byte], &piece.as_bytes()[2..]].concat()),
-            None => bytes.extend([b"%", piece.as_bytes()].concat()),
-        }
-    }
-    bytes
 }

@@ -1,0 +1,116 @@
+//! Names what a file has that is left out, or that is wrong and would be passed over in silence.
+
+use std::str::FromStr;
+
+use usvg::roxmltree::Node;
+
+use super::Warnings;
+use super::document::{Document, link, text_in};
+
+const ANIMATION: &str = "its animation is left out; move its parts from the script";
+const TO_PATHS: &str = "convert it to paths or to plain `<text>`";
+
+/// The properties that name another element.
+pub(super) const LINKS: [&str; 9] =
+    ["href", "fill", "stroke", "clip-path", "mask", "filter", "marker-start", "marker-mid", "marker-end"];
+
+/// Whether an element and all in it is to be read.
+pub(super) fn is_kept(node: Node, warnings: &mut Warnings) -> bool {
+    let has_fallback = || {
+        node.parent_element().is_some_and(|it| it.tag_name().name() == "switch")
+            && node.next_sibling_element().is_some()
+    };
+    let message = match node.tag_name().name() {
+        "style" | "title" | "desc" | "metadata" => return false,
+        "foreignObject" if has_fallback() || !node.has_children() => return false,
+        "flowRoot" if text_in(node).trim().is_empty() => return false,
+        "foreignObject" => format!("`<foreignObject>` is left out; {TO_PATHS}"),
+        "flowRoot" => format!("flowed text is left out; {TO_PATHS}"),
+        "animate" | "animateTransform" | "animateMotion" | "animateColor" | "set" => ANIMATION.to_owned(),
+        tag @ ("script" | "meshgradient" | "meshGradient" | "hatch" | "solidColor" | "solidcolor"
+        | "font" | "video" | "audio" | "iframe" | "canvas") => format!("`<{tag}>` is left out"),
+        _ => return true,
+    };
+    warnings.add(Some(node.range().start), message);
+    false
+}
+
+/// A property's value as usvg is to get it, given how it was `written`. `None` if it is void.
+pub(super) fn valid(
+    name: &str,
+    written: &str,
+    value: Option<String>,
+    at: usize,
+    warnings: &mut Warnings,
+) -> Option<String> {
+    let is_color = ["fill", "stroke", "color", "stop-color", "flood-color"].contains(&name);
+    let is_length = ["x1", "y1", "x2", "y2", "cx", "cy", "r", "rx", "ry", "width", "height", "stroke-width"]
+        .contains(&name);
+    let is_transform = ["transform", "gradientTransform", "patternTransform"].contains(&name);
+    let value = value.map(|value| match value.to_ascii_lowercase().as_str() {
+        "currentcolor" if name == "color" => "inherit".to_owned(),
+        "currentcolor" => "currentColor".to_owned(),
+        "none" if is_color => "none".to_owned(),
+        // Inkscape follows a colour with the same in a printer's inks.
+        _ if is_color => value.split(" icc-color(").next().unwrap_or_default().to_owned(),
+        _ => value,
+    });
+    let is_valid = |value: &str| match value {
+        "inherit" => true,
+        _ if is_color => svgtypes::Paint::from_str(value).is_ok(),
+        _ if is_length => svgtypes::Length::from_str(value).is_ok(),
+        "none" => true,
+        _ if is_transform => {
+            svgtypes::Transform::from_str(&value.replace("px", "").replace("deg", "")).is_ok()
+        }
+        _ if name == "clip-path" => value.starts_with("url("),
+        _ => true,
+    };
+    let says_nothing = ["", "auto", "null", "undefined", "unset", "initial"].contains(&written.trim());
+    let value = value.filter(|value| is_valid(value));
+    if value.is_none() && !says_nothing && (is_color || is_length || is_transform || name == "clip-path") {
+        warnings.add(
+            Some(at),
+            format!("`{:.60}` is not understood as `{name}`, and is left out", written.trim()),
+        );
+    }
+    value
+}
+
+pub(super) fn run(document: &mut Document, warnings: &mut Warnings) {
+    for element in &mut document.elements {
+        // Only filters that are left out have these, and usvg would read what they name.
+        if ["feImage", "a"].contains(&element.tag.as_str()) {
+            element.remove("href");
+        }
+    }
+    for element in &document.elements {
+        let mut warn = |message: String| warnings.add(Some(element.at), message);
+        if element.get("animation-name").is_some_and(|it| it != "none") {
+            warn(ANIMATION.to_owned());
+        }
+        if element.get("transform-box").is_some_and(|it| it != "view-box")
+            && element.get("transform").is_some()
+        {
+            warn(
+                "`transform-box` is left out, so this turns and grows about the corner of the drawing"
+                    .to_owned(),
+            );
+        }
+        if element.tag == "path"
+            && svgtypes::PathParser::from(element.get("d").unwrap_or_default()).any(|it| it.is_err())
+        {
+            warn("this path's `d` has a mistake, and is drawn only up to there".to_owned());
+        }
+        for name in LINKS.into_iter().filter(|name| (element.tag.as_str(), *name) != ("image", "href")) {
+            let Some(link) = element.get(name).and_then(|value| link(name, value)) else { continue };
+            match link.strip_prefix('#') {
+                Some(id) if document.ids.contains_key(id) => {}
+                Some(id) => warn(format!("`{name}` names `#{id:.60}`, which is not in the file")),
+                None => {
+                    warn(format!("`{link:.60}` is in another file, and is left out; copy it into this one"))
+                }
+            }
+        }
+    }
+}
