@@ -14,6 +14,7 @@ pub(super) mod plot;
 pub(super) mod render;
 mod resume;
 mod sheet;
+mod svg;
 mod test;
 mod test_report;
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::opened::Opened;
 use super::resume::Share;
-use super::{bake, resume};
+use super::{bake, resume, svg};
 use crate::app::args::{Render, RenderOptions, When};
 use crate::app::failure::Failure;
 use crate::app::terminal;
@@ -20,6 +20,9 @@ use crate::scene::{Lettering, Picture};
 
 pub(super) fn run(args: &Render) -> Result<(), Failure> {
     // Wrong usage is found before the script is read.
+    if svg::is_wanted(&args.output, &args.options)? && args.pose.is_none() {
+        return svg::write(&mut Opened::new(&args.file, &args.overrides)?, &args.output, &args.options);
+    }
     reject_pieces_of_one_file(args)?;
     if bake::is_wanted(&args.output, &args.options, args.pose.is_some())? {
         let mut script = Opened::with_options(&args.file, &args.overrides.options(), args.pose.as_slice())?;
@@ -29,9 +32,10 @@ pub(super) fn run(args: &Render) -> Result<(), Failure> {
     write(&mut Opened::new(&args.file, &args.overrides)?, &args.output, &args.options)
 }
 
-/// As `anim render -o output`, for the REPL. A single PNG shows `frame`; anything else, the whole film.
+/// As `anim render -o output`, for the REPL. A single PNG or SVG shows `frame`; anything else, the whole film.
 pub(in crate::app) fn to_path(world: World, output: &Path, frame: f64) -> Result<(), Failure> {
-    let is_still = matches!(Target::named(output), Some(Target::File(Format::Png, _)));
+    let is_still =
+        matches!(Target::named(output), Some(Target::File(Format::Png, _))) || svg::is_still(output);
     let when = When { frame: is_still.then_some(frame), ..When::default() };
     write(&mut Opened(world), output, &RenderOptions { when, ..RenderOptions::default() })
 }
@@ -39,6 +43,8 @@ pub(in crate::app) fn to_path(world: World, output: &Path, frame: f64) -> Result
 pub(super) fn write(script: &mut Opened, output: &Path, options: &RenderOptions) -> Result<(), Failure> {
     if bake::is_wanted(output, options, false)? {
         return bake::write(script, output, options.when);
+    } else if svg::is_wanted(output, options)? {
+        return svg::write(script, output, options);
     }
     let target = target(output, options)?;
     let (frames, fraction) = match (options.when.frame, options.when.span.frames, &target) {
@@ -192,7 +198,7 @@ pub(super) fn require_whole_frame(when: When) -> Result<(), Failure> {
 }
 
 fn unknown_ending(output: &Path) -> Failure {
-    let endings = [&Format::ALL.map(Format::ending)[..], &bake::ENDINGS].concat();
+    let endings = [&Format::ALL.map(Format::ending)[..], &[svg::ENDING], &bake::ENDINGS].concat();
     let ending = output.extension().map(|ending| ending.to_string_lossy().to_lowercase());
     let message = match &ending {
         Some(ending) => format!("anim does not write .{ending} files"),

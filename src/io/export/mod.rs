@@ -16,6 +16,7 @@ mod region;
 mod resume;
 pub(crate) mod sheet;
 mod shutter;
+pub(crate) mod svg;
 mod target;
 pub(crate) mod theme;
 mod video;

@@ -24,15 +24,31 @@ fn write_as(
     stamp: Option<String>,
 ) -> io::Result<()> {
     let mut draft = Draft::create(path)?;
-    let mut encoder = encoder(&mut draft, (picture.width, picture.height), alpha);
+    encode(&mut draft, picture, alpha, compression, stamp)?;
+    draft.finish()
+}
+
+/// What [`write`] would put in a file.
+pub(super) fn bytes(picture: &Picture) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    encode(&mut bytes, picture, picture.has_alpha(), Compression::Balanced, None).map(|()| bytes)
+}
+
+fn encode(
+    out: &mut dyn Write,
+    picture: &Picture,
+    alpha: bool,
+    compression: Compression,
+    stamp: Option<String>,
+) -> io::Result<()> {
+    let mut encoder = encoder(out, (picture.width, picture.height), alpha);
     encoder.set_compression(compression);
     if let Some(stamp) = stamp {
         encoder.add_text_chunk(KEYWORD.into(), stamp)?;
     }
     let mut writer = encoder.write_header()?;
     writer.write_image_data(&channels(&picture.pixels, alpha))?;
-    writer.finish()?;
-    draft.finish()
+    Ok(writer.finish()?)
 }
 
 pub(super) fn encoder<W: Write>(out: W, (width, height): (usize, usize), alpha: bool) -> Encoder<'static, W> {

@@ -7,6 +7,7 @@ mod checks;
 mod css;
 mod document;
 mod drawing;
+mod effects;
 mod fonts;
 mod images;
 mod inks;

@@ -1,5 +1,6 @@
 //! Walks usvg's tree, and gathers a part for each element that shows.
 
+mod baking;
 mod clips;
 mod paths;
 
@@ -36,6 +37,8 @@ struct Drawer<'a> {
     dashes: f64,
     /// By the address of what they were made from.
     paths: HashMap<usize, Arc<BezPath>>,
+    /// And by their sharpness.
+    patterns: HashMap<(usize, u32), Ink>,
 }
 
 /// What a node is drawn within.
@@ -60,8 +63,8 @@ pub(super) fn draw(
     let Viewport { is_stated, zoom } = setting.viewport;
     let mut frame = Rect::new(0.0, 0.0, tree.size().width().into(), tree.size().height().into());
     let sharpness = FULL_HEIGHT / frame.height().max(frame.width() / 4.0);
-    let mut drawer =
-        Drawer { setting, budget, warnings, owners: Vec::new(), dashes: 0.0, paths: HashMap::new() };
+    let (paths, patterns) = Default::default();
+    let mut drawer = Drawer { patterns, setting, budget, warnings, owners: Vec::new(), dashes: 0.0, paths };
     let place = Place { transform: Affine::IDENTITY, sharpness, element: None, is_aside: false };
     let mut sketch = drawer.group(tree.root(), place)?;
     if sketch.is_empty() {
@@ -139,10 +142,10 @@ impl<'a> Drawer<'a> {
         if sketch.is_empty() {
             return Ok(sketch);
         }
-        if !group.filters().is_empty() {
-            self.warn(place, "a filter is left out");
+        for filter in group.filters() {
+            self.filter(&mut sketch, filter, place)?;
         }
-        if let Some(clip) = group.clip_path() {
+        if let Some(clip) = group.clip_path().filter(|_| !sketch.is_empty()) {
             self.clip(&mut sketch, clip, place)?;
         }
         if let Some(mask) = group.mask() {
@@ -190,7 +193,7 @@ impl<'a> Drawer<'a> {
             last = Some(owner);
         }
         for part in &mut parts {
-            part.likeness = part.pieces.first().map(|piece| likeness(&piece.path));
+            part.likeness = part.pieces.iter().find(|it| !is_image(it)).map(|piece| likeness(&piece.path));
         }
         Shape { parts, ..sketch.shape }
     }
@@ -205,6 +208,10 @@ impl<'a> Drawer<'a> {
         let all = [own].into_iter().chain(original.map(|it| &document.elements[it])).chain(groups);
         all.flat_map(|it| it.names.iter().cloned()).collect()
     }
+}
+
+fn is_image(piece: &Piece) -> bool {
+    piece.fill.as_ref().is_some_and(|it| matches!(it.ink, Ink::Image(_)))
 }
 
 /// The same for paths that differ only in place and size.

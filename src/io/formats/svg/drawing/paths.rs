@@ -71,7 +71,10 @@ impl Drawer<'_> {
             Paint::Color(_) => Brush::PEN.ink,
             Paint::LinearGradient(gradient) => inks::linear(gradient),
             Paint::RadialGradient(gradient) => inks::radial(gradient),
-            Paint::Pattern(_) => return Ok(None),
+            Paint::Pattern(pattern) => match self.pattern(pattern, place)? {
+                Some(ink) => ink,
+                None => return Ok(None),
+            },
         };
         Ok(Some(Brush { ink, opacity: opacity.into() }))
     }
