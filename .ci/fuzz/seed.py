@@ -16,7 +16,7 @@ SAMPLES = ROOT / "tests" / "samples"
 NUMBERS = ["0", "-1", "0.5", "1e-320", "1e38", "1e308", "255", "65536", "4294967295", "18446744073709551615"]
 ENCODINGS = ["\ufeff", "\r\n", "\r", "\t", "é", "\u00a0", "𝄞"]
 # Scripts are run as if they lay among the samples, so what they load is swapped for a sample of its kind.
-STAND_INS = {"bvh": "walker.bvh", "obj": "tiles.obj", "glb": "strip.gltf", "csv": "take.csv"}
+STAND_INS = {"bvh": "walker.bvh", "obj": "tiles.obj", "glb": "strip.gltf", "csv": "take.csv", "svg": "harbour.svg"}
 
 
 def files(*endings: str) -> list[Path]:
@@ -96,6 +96,7 @@ def main() -> None:
     write("trc", contents("trc"), literals("io/formats/markers/trc.rs") + ["NaN", "\t\t\t"])
     skeleton = b"\f" + (SAMPLES / "crane.asf").read_bytes()
     write("acclaim", [file + skeleton for file in contents("amc")], literals("io/formats/acclaim/*.rs"))
+    write("svg", contents("svg"), literals("io/formats/svg/**/*.rs") + ["url(#a)", 'id="a"', 'href="#a"', "<g>", "</g>"])
     write("fbx", contents("fbx"), literals("io/formats/fbx/*.rs"))
     gltf = contents("gltf")
     packed = contents("glb") + [as_glb(file) for file in gltf]

@@ -193,7 +193,7 @@ pub(super) struct Render {
     /// The script
     #[arg(value_hint = ValueHint::FilePath)]
     pub file: PathBuf,
-    /// A .png, .gif, .apng, .mp4, .webm, .y4m, .glb or .bvh file; dir/%04d.png for a sequence; - for Y4M on standard output
+    /// A .png, .gif, .apng, .mp4, .webm, .y4m, .svg, .glb or .bvh file; dir/%04d.png for a sequence; - for Y4M on standard output
     #[arg(short, long, value_name = "OUT", allow_hyphen_values = true, value_hint = ValueHint::FilePath)]
     pub output: PathBuf,
     /// The pose that a .bvh file is to hold
@@ -209,7 +209,7 @@ pub(super) struct Render {
 pub(crate) struct RenderOptions {
     #[command(flatten)]
     pub when: When,
-    /// Leave the background clear (PNG, APNG, GIF and WebM)
+    /// Leave the background clear (PNG, APNG, GIF, WebM and SVG)
     #[arg(long)]
     pub transparent: bool,
     /// Blur what moves, by blending N pictures into each frame [default: 8]

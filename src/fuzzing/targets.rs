@@ -11,6 +11,7 @@ use crate::base::{Disk, FileId, Files, SourceFile, Style};
 use crate::compiler::syntax::format;
 use crate::engines::rig::Skinning;
 use crate::exec::state::input::Recording;
+use crate::geometry::color::Color;
 use crate::geometry::track::Repeat;
 use crate::io::formats;
 use crate::io::formats::model::Report;
@@ -157,6 +158,18 @@ pub fn acclaim(bytes: &[u8]) {
     read_model(&[("a.amc", motion), ("a.asf", skeleton)]);
 }
 
+/// Reads SVG. What loads is written again, and must then be well-formed. One in four is drawn.
+pub fn svg(bytes: &[u8]) {
+    let (path, files) = (Path::new("a.svg"), folder(&[("a.svg", bytes)]));
+    let Ok((shape, _)) = formats::svg::load(path, &mut Report::new(&*files)) else { return };
+    let shape = shape.transformed(kurbo::Affine::new([16.0, 0.0, 0.0, -16.0, 8.0, 8.0]));
+    let text = crate::io::export::svg::document(&shape, (16, 16), 1.0, Color::from_slice(&[1.0; 4]));
+    usvg::roxmltree::Document::parse(&text).unwrap();
+    if bytes.len().is_multiple_of(4) {
+        show(trial::run(files.clone(), source_of(&*files, path).unwrap(), &[]));
+    }
+}
+
 fn at_form_feed(bytes: &[u8]) -> (&[u8], &[u8]) {
     bytes.split_at(bytes.iter().position(|byte| *byte == 0x0c).unwrap_or(bytes.len()))
 }
@@ -184,7 +197,7 @@ fn read_model(files: &[(&str, &[u8])]) -> bool {
 fn every_target_takes_every_sample() {
     for name in Disk.list(&trial::samples()).unwrap() {
         let bytes = Disk.read(&trial::samples().join(name), u64::MAX).unwrap();
-        [script, picture, recording, csv, table, json, c3d, trc, acclaim, bvh, fbx, gltf, obj]
+        [script, picture, recording, csv, table, json, c3d, trc, acclaim, bvh, fbx, gltf, obj, svg]
             .iter()
             .for_each(|target| target(&bytes));
     }
@@ -197,5 +210,6 @@ fn every_target_takes_every_sample() {
     for name in ["take.csv", "spreadsheet.csv", "take.c3d", "take.trc"] {
         markers::load(&trial::samples().join(name), &mut Report::new(&Disk)).unwrap();
     }
+    formats::svg::load(&trial::samples().join("harbour.svg"), &mut Report::new(&Disk)).unwrap();
     Recording::read(&Disk, &trial::samples().join("keys.input")).unwrap();
 }

@@ -191,6 +191,13 @@ impl World {
         outcome
     }
 
+    /// What a frame of a flat scene shows, in pixels with y down.
+    pub fn flat_frame(&mut self, frame: f64, size: (usize, usize)) -> Outcome<crate::vector::Shape> {
+        let aspect = size.0 as f64 / size.1 as f64;
+        let camera = self.evaluate(frame, aspect)?;
+        Ok(render::flat_frame(&self.machine.drawing.canvas.scene, &camera, size))
+    }
+
     /// One of the pictures that are blended into a frame. They all say what the first does, and only that prints.
     pub fn picture_for_blur(
         &mut self,

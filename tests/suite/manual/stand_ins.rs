@@ -30,6 +30,7 @@ pub fn make(folder: &Folder) {
         ("robot.glb", "tests/samples/strip.gltf"),
         ("stage.gltf", "tests/samples/stage.gltf"),
         ("tile.png", "tests/samples/tile.png"),
+        ("harbour.svg", "tests/samples/harbour.svg"),
         ("bricks.png", "tests/images/rgb.png"),
         ("earth.jpg", "tests/images/baseline.jpg"),
         ("film/0001.png", "tests/images/film/0008.png"),

@@ -102,6 +102,7 @@ pub(super) fn blend(mode: usvg::BlendMode) -> Blend {
         Mode::Saturation => Blend::Saturation,
         Mode::Color => Blend::Color,
         Mode::Luminosity => Blend::Luminosity,
+        Mode::PlusLighter => Blend::Add,
     }
 }
 
