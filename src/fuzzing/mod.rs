@@ -9,7 +9,9 @@ mod targets;
 mod trial;
 
 #[cfg(fuzzing)]
-pub use targets::{acclaim, bvh, c3d, csv, fbx, gltf, json, obj, picture, recording, script, table, trc};
+pub use targets::{
+    acclaim, bvh, c3d, csv, fbx, gltf, json, obj, picture, recording, script, svg, table, trc,
+};
 #[cfg(fuzzing)]
 pub use trial::lower_limits;
 

@@ -65,13 +65,15 @@ fn unfused() -> Level {
     Level::baseline()
 }
 
-/// A shape that is in pixels, on a clear picture, with a black pen.
-pub(crate) fn picture_of(shape: &Shape, (width, height): (usize, usize)) -> Picture {
-    let (pen, clear) = (Color::from_slice(&[0.0, 0.0, 0.0, 1.0]), Color::from_slice(&[0.0; 4]));
-    let painting = Painting { transform: Affine::IDENTITY, pen, thin: 1.0, background: Some(clear) };
-    let mut picture = Picture::filled(width, height, [0; 4]);
-    Painter::default().paint(shape, painting, &mut picture);
-    picture
+impl Shape {
+    /// On a clear picture, with a black pen. It is in pixels, with y down.
+    pub fn picture(&self, (width, height): (usize, usize)) -> Picture {
+        let (pen, clear) = (Color::from_slice(&[0.0, 0.0, 0.0, 1.0]), Color::from_slice(&[0.0; 4]));
+        let painting = Painting { transform: Affine::IDENTITY, pen, thin: 1.0, background: Some(clear) };
+        let mut picture = Picture::filled(width, height, [0; 4]);
+        Painter::default().paint(self, painting, &mut picture);
+        picture
+    }
 }
 
 impl Painter {

@@ -11,7 +11,7 @@ use super::{Pass, Writer};
 use crate::geometry::color::Color;
 use crate::io::export::png;
 use crate::scene::Picture;
-use crate::vector::{Beyond, Blend, Brush, Course, Gradient, Image, Ink, Piece, picture_of, stretch_of};
+use crate::vector::{Beyond, Blend, Brush, Course, Gradient, Image, Ink, Piece, Shape, stretch_of};
 
 /// The most pixels each way of a gradient that is written as an image.
 const SWEEP_SIDE: usize = 1024;
@@ -90,7 +90,7 @@ impl Writer {
         let to_pixels = Affine::scale_non_uniform(width as f64 / area.width(), height as f64 / area.height())
             * Affine::translate(-area.origin().to_vec2());
         let piece = Piece::filled(area.to_path(0.1), Brush::of(Ink::Gradient(gradient.clone())));
-        let picture = picture_of(&Piece { transform: to_pixels, ..piece }.into(), (width, height));
+        let picture = Shape::from(Piece { transform: to_pixels, ..piece }).picture((width, height));
         let image = Image {
             picture: Arc::new(picture),
             transform: to_pixels.inverse(),

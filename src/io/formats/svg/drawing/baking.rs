@@ -11,7 +11,7 @@ use crate::io::formats::file;
 use crate::io::formats::svg::sketch::Sketch;
 use crate::io::formats::svg::{Flaw, effects, images, inks};
 use crate::scene::Picture;
-use crate::vector::{Beyond, Image, Ink, Rule, Shape, picture_of, stretch_of};
+use crate::vector::{Beyond, Image, Ink, Rule, Shape, stretch_of};
 
 /// Of one pattern or filter.
 const MOST_PIXELS: f64 = 4e6;
@@ -102,7 +102,7 @@ impl Drawer<'_> {
 }
 
 fn painted(shape: &Shape, size: Size) -> Picture {
-    picture_of(shape, (size.width as usize, size.height as usize))
+    shape.picture((size.width as usize, size.height as usize))
 }
 
 fn lays_source_on_top(kind: &Kind) -> bool {
