@@ -63,6 +63,10 @@ impl CallContext<'_> {
         &mut self.0.drawing.canvas
     }
 
+    pub fn fonts(&self) -> &super::Fonts {
+        &self.0.run.fonts
+    }
+
     pub fn outbox(&mut self) -> &mut Outbox {
         &mut self.0.outbox
     }

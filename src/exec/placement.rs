@@ -35,7 +35,8 @@ pub(super) struct Placement {
     nodes: Vec<Node>,
     directory: Mutex<Directory>,
     scene: Scene,
-    pen_after: DAffine3,
+    /// The transform and the font.
+    pen_after: (DAffine3, u32),
 }
 
 /// A statement being placed, and the canvas that was in use before it.
@@ -126,17 +127,22 @@ impl Machine {
             next = self.run.program.statements[wanted.0].pen_from.map(|above| (above, Pass::Place));
         }
         while let Some((statement, pass)) = chain.pop() {
-            let transform = latest.map_or(DAffine3::IDENTITY, |above| above.pen_after);
-            let placement = Arc::new(self.place(statement, pass, transform)?);
+            let pen = latest.map_or((DAffine3::IDENTITY, 0), |above| above.pen_after);
+            let placement = Arc::new(self.place(statement, pass, pen)?);
             self.clock.moments.now().placements.insert((statement, pass), placement.clone());
             latest = Some(placement);
         }
         Ok(latest.expect("it was known or has been placed"))
     }
 
-    fn place(&mut self, statement: usize, pass: Pass, transform: DAffine3) -> Outcome<Placement> {
+    fn place(
+        &mut self,
+        statement: usize,
+        pass: Pass,
+        (transform, font): (DAffine3, u32),
+    ) -> Outcome<Placement> {
         let mut canvas = self.drawing.spare_canvases.pop().unwrap_or_default();
-        canvas.begin(pass, Pen { transform, ..self.run.settings().pen() });
+        canvas.begin(pass, Pen { transform, font, ..self.run.settings().pen() });
         let outer = std::mem::replace(&mut self.drawing.canvas, canvas);
         let running = Running { statement, frame: self.frame(), pass, directory: Mutex::default(), outer };
         self.drawing.running.push(running);
@@ -144,7 +150,8 @@ impl Machine {
         let Running { outer, directory, .. } = self.drawing.running.pop().expect("it was pushed above");
         let mut canvas = std::mem::replace(&mut self.drawing.canvas, outer);
         let (nodes, scene) = (std::mem::take(&mut canvas.nodes), std::mem::take(&mut canvas.scene));
-        let placement = Placement { nodes, directory, scene, pen_after: canvas.pen.transform };
+        let placement =
+            Placement { nodes, directory, scene, pen_after: (canvas.pen.transform, canvas.pen.font) };
         self.drawing.spare_canvases.push(canvas);
         outcome.map(|()| placement)
     }

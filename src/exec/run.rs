@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWrite
 use super::compiled::Routines;
 use super::state::input::Recording;
 use super::warnings::Warnings;
-use super::{Compiling, Execution, Program};
+use super::{Compiling, Execution, Fonts, Program};
 use crate::geometry::color::Color;
 use crate::ir::Value;
 
@@ -23,6 +23,7 @@ pub(crate) struct Run {
     has_fallen_back: AtomicBool,
     recording: RwLock<Recording>,
     pub warnings: Warnings,
+    pub fonts: Fonts,
 }
 
 /// What `scene(...)` says, or its defaults.
@@ -53,8 +54,19 @@ impl Run {
     pub fn new(program: Arc<Program>, compiling: Compiling) -> Run {
         let routines = Routines::new(compiling, program.code.len());
         let constants = program.module.globals.iter().map(|_| OnceLock::new()).collect();
-        let (seed, settings, execution, has_fallen_back, recording, warnings) = Default::default();
-        Run { program, constants, routines, seed, settings, execution, has_fallen_back, recording, warnings }
+        let (seed, settings, execution, has_fallen_back, recording, warnings, fonts) = Default::default();
+        Run {
+            program,
+            constants,
+            routines,
+            seed,
+            settings,
+            execution,
+            has_fallen_back,
+            recording,
+            warnings,
+            fonts,
+        }
     }
 
     pub(super) fn note_fallback(&self) {

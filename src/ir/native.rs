@@ -86,6 +86,8 @@ pub(crate) enum Accepts {
     /// A number with a unit refuses the other unit of time.
     Type(Type),
     Any,
+    /// One of this type, or a list of them.
+    OneOrList(Type),
     /// All the remaining arguments.
     Rest,
     /// One of these words, which arrives as its index.
@@ -109,6 +111,7 @@ impl Accepts {
             Accepts::Type(Type::List(item)) if matches!(ty, Type::Range(_)) => item.fits(&Type::NUMBER),
             Accepts::Type(wanted) => ty.fits(wanted) || ty.as_list().fits(wanted),
             Accepts::Any | Accepts::Rest => true,
+            Accepts::OneOrList(item) => ty.fits(item) || ty.fits(&Type::list(item.clone())),
             Accepts::Words(_) => ty.fits(&Type::Text),
             Accepts::Function(..) => ty.is_void() || ty.may_be_function(),
             Accepts::Individual => ty.is_void() || matches!(ty, Type::Individual(_) | Type::Myself(_)),
@@ -122,6 +125,7 @@ impl fmt::Display for Accepts {
         match self {
             Accepts::Type(ty) => write!(out, "{ty}"),
             Accepts::Any => out.write_str("any value"),
+            Accepts::OneOrList(item) => write!(out, "{item}, or a list of them"),
             Accepts::Rest => out.write_str("any values"),
             Accepts::Words(words) => out.write_str(&words.join(" | ")),
             Accepts::Function(params, result) => {

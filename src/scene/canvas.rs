@@ -30,6 +30,8 @@ pub(crate) struct Pen {
     pub color: Option<[f32; 4]>,
     pub opacity: f32,
     pub material: u32,
+    /// Its number in the run, or 0 for the scene's own.
+    pub font: u32,
     pub is_visible: bool,
     pub is_on_overlay: bool,
     /// The scene is a flat one.
@@ -49,6 +51,7 @@ impl Default for Pen {
             color: None,
             opacity: 1.0,
             material: 0,
+            font: 0,
             is_visible: true,
             is_on_overlay: false,
             is_flat: false,

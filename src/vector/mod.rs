@@ -4,6 +4,7 @@ mod altering;
 mod brush;
 mod chords;
 pub(crate) mod figures;
+mod joins;
 mod measured;
 mod painter;
 mod regions;

@@ -164,6 +164,14 @@ impl Checker {
                 return Expr::new(super::tree::Kind::Reads(actor, Box::new(everyone)), value.ty, span);
             }
             _ if accepts.fits(&value.ty) => return value,
+            Accepts::OneOrList(item) => {
+                let error =
+                    value.mistyped(format!("`{name}` must be {}, or a list of them", item.described()));
+                let hint = format!(
+                    "a {item} comes from a file beside the script, as in `{name}: load(\"Inter.ttf\")`"
+                );
+                return self.fail(error.hint(hint));
+            }
             Accepts::Individual => "one individual, such as an actor with no `count`".into(),
             Accepts::Words(words) => format!("one of the words `{}`", words.join("`, `")),
 

@@ -154,14 +154,12 @@ impl Checker {
         Report { sources: self.sources, diagnostics, files: self.files_read, definitions, probed, checked }
     }
 
-    /// Only topics that make objects have checks of their own.
+    /// Runs the checks that topics have of their own.
     fn review(&mut self) {
-        if self.entries.iter().any(|entry| entry.survey.has_objects) {
-            for (code, error) in
-                self.table.reviews.iter().flat_map(|review| review(&Review(self))).collect::<Vec<_>>()
-            {
-                self.entries[code.0].findings.diagnostics.push(error);
-            }
+        for (code, error) in
+            self.table.reviews.iter().flat_map(|review| review(&Review(self))).collect::<Vec<_>>()
+        {
+            self.entries[code.0].findings.diagnostics.push(error);
         }
     }
 

@@ -7,7 +7,7 @@ use super::actors::Actor;
 use super::tree::{CodeId, Expr, Kind};
 use crate::base::{Diagnostic, PRELUDE, Span};
 use crate::ir::actor::Emission;
-use crate::ir::{ActorId, Effects, Type};
+use crate::ir::{ActorId, Effects};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Target {
@@ -35,13 +35,11 @@ pub(super) struct Mention {
 pub(super) struct Survey {
     mentions: Vec<Mention>,
     pub has_unknown_type: bool,
-    pub has_objects: bool,
 }
 
 pub(super) fn survey(body: &Expr) -> Survey {
     fn collect(expr: &Expr, mut context: Mention, found: &mut Survey) {
         found.has_unknown_type |= expr.ty.is_unknown();
-        found.has_objects |= expr.ty.any(&|ty| matches!(ty, Type::Object(_)));
         context.span = if expr.span.file == PRELUDE { context.span } else { expr.span };
         let target = match &expr.kind {
             Kind::Global(id) => Some(Target::Global(*id)),

@@ -9,7 +9,7 @@ use crate::base::{Diagnostic, PRELUDE, Span};
 use crate::compiler::syntax::ast;
 use crate::geometry::color::{Color, Tone};
 use crate::ir::args::{Words, words};
-use crate::ir::{Accepts, Effects, Type, UnaryOp, Unit, Var};
+use crate::ir::{Accepts, Effects, ObjectKind, Ref, Type, UnaryOp, Unit, Value, Var};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Setting {
@@ -25,11 +25,12 @@ pub(crate) enum Setting {
     Duration,
     Tone,
     Flat,
+    Font,
 }
 
 words!(Tone: "neutral" Neutral, "none" None, "filmic" Filmic);
 
-const NAMES: [&str; 12] = [
+const NAMES: [&str; 13] = [
     "fps",
     "frames",
     "size",
@@ -42,7 +43,9 @@ const NAMES: [&str; 12] = [
     "duration",
     "tone",
     "flat",
+    "font",
 ];
+const FONT: Type = Type::Object(ObjectKind::named("font"));
 /// How long an export is, at least, if the script does not say.
 const DEFAULT_SECONDS: f64 = 5.0;
 
@@ -56,7 +59,7 @@ pub(super) struct Given {
 }
 
 impl Setting {
-    pub const ALL: [Setting; 12] = {
+    pub const ALL: [Setting; 13] = {
         use Setting::{Background, Duration, Fps, Frames, Gravity, Samples, Seed, Shadows, Size, Substeps};
         [
             Fps,
@@ -71,6 +74,7 @@ impl Setting {
             Duration,
             Setting::Tone,
             Setting::Flat,
+            Setting::Font,
         ]
     };
 
@@ -88,6 +92,7 @@ impl Setting {
             Setting::Samples => Expr::number(4.0, span),
             Setting::Shadows => Expr::bool(true, span),
             Setting::Flat => Expr::bool(false, span),
+            Setting::Font => Expr::literal(Value::of_ref(Ref::Empty), Type::list(FONT), span),
             Setting::Seed | Setting::Tone => Expr::number(0.0, span),
             Setting::Substeps => Expr::number(1.0, span),
             Setting::Gravity => literal(DVec3::new(0.0, -9.81, 0.0), span),
@@ -117,6 +122,7 @@ impl Checker {
             let name = NAMES[setting as usize];
             let accepts = match setting {
                 Setting::Tone => Accepts::Words(Tone::words()),
+                Setting::Font => Accepts::OneOrList(FONT),
                 _ => Accepts::Type(setting.default(span).ty),
             };
             let role = Role::Constant("a setting of the scene");

@@ -252,7 +252,9 @@ impl<'t> Lexer<'_, 't> {
     fn escape(&mut self) {
         let start = self.at;
         self.at += 1;
-        if let Some(character) = self.rest().chars().next().filter(|next| *next != '\n') {
+        if let Some((_, rest)) = literal::code_point(self.rest()) {
+            self.at += self.rest().len() - rest.len();
+        } else if let Some(character) = self.rest().chars().next().filter(|next| *next != '\n') {
             self.at += character.len_utf8();
             if literal::escape(character).is_none() {
                 self.error(spelling::bad_escape(character, self.since(start)));

@@ -56,11 +56,26 @@ pub(super) fn escape(character: char) -> Option<char> {
     }
 }
 
+/// The character that `text` starts by naming, as `u{301}` does after a backslash, and the rest of `text`.
+pub(super) fn code_point(text: &str) -> Option<(char, &str)> {
+    let digits = text.strip_prefix("u{")?;
+    let length = digits.bytes().take_while(u8::is_ascii_hexdigit).count();
+    let rest = digits[length..].strip_prefix('}').filter(|_| (2..=6).contains(&length))?;
+    Some((char::from_u32(u32::from_str_radix(&digits[..length], 16).ok()?).filter(|it| *it != '\0')?, rest))
+}
+
 pub(super) fn characters(text: &str) -> String {
     let mut resolved = String::with_capacity(text.len());
     let mut rest = text.chars();
     while let Some(character) = rest.next() {
-        resolved.extend(if character == '\\' { rest.next().and_then(escape) } else { Some(character) });
+        if character != '\\' {
+            resolved.push(character);
+        } else if let Some((named, after)) = code_point(rest.as_str()) {
+            resolved.push(named);
+            rest = after.chars();
+        } else {
+            resolved.extend(rest.next().and_then(escape));
+        }
     }
     resolved
 }

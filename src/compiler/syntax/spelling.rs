@@ -104,9 +104,9 @@ pub(super) fn bad_color(text: &str, span: Span) -> Diagnostic {
 }
 
 pub(super) fn bad_escape(character: char, span: Span) -> Diagnostic {
-    Diagnostic::error(format!("`\\{}` means nothing in a string", character.escape_debug()))
-        .at(span)
-        .hint("the escapes are `\\n`, `\\\"`, `\\\\` and `\\{`; in a path, write `/` between folders")
+    Diagnostic::error(format!("`\\{}` means nothing in a string", character.escape_debug())).at(span).hint(
+        "the escapes are `\\n`, `\\\"`, `\\\\`, `\\{` and `\\u{e9}`; in a path, write `/` between folders",
+    )
 }
 
 /// The error for a string in quotes whose backslashes start LaTeX's commands, not escapes or the folders of a path.
@@ -120,7 +120,7 @@ pub(super) fn wants_backticks(contents: &str, span: Span) -> Option<Diagnostic> 
     let (at, first) = loop {
         let (at, _) = characters.find(|(_, character)| *character == '\\')?;
         let (_, next) = characters.next()?;
-        if literal::escape(next).is_none() {
+        if literal::escape(next).is_none() && literal::code_point(&contents[at + 1..]).is_none() {
             break (at, next);
         }
     };

@@ -49,6 +49,7 @@ fn calls_of(builtin: &'static Builtin) -> Vec<CallShape> {
 fn type_for(accepts: &Accepts) -> Option<String> {
     Some(match accepts {
         Accepts::Any => return None,
+        Accepts::OneOrList(item) => item.to_string(),
         Accepts::Rest => "anything".into(),
         Accepts::Words(words) => format!("word {}", words.join(" ")),
         Accepts::Function(params, result) => {

@@ -4,19 +4,23 @@
 //! alpha, and blend as such, which is what makes small text look right. Whatever falls outside the picture, or is
 //! not finite, is left out.
 //!
-//! tiny-skia draws the shapes. It takes the paper as premultiplied, so that must be opaque under them. Paths hold
-//! no cubics, which it would cut with the platform's trigonometry, and so differently on different machines.
+//! What is drawn is gathered into one shape, which is painted when the paper is dropped. The paper must be opaque under it.
 
+use std::cell::RefCell;
 use std::f32::consts::{FRAC_1_SQRT_2, SQRT_2};
-use std::ops::Range;
+use std::sync::Arc;
 
-use ab_glyph::{Font, FontRef, GlyphId, point};
 use glam::{Vec2, vec2};
-use tiny_skia::{FillRule, LineCap, LineJoin, Paint, Path, PathBuilder, PixmapMut, Point, Stroke, Transform};
+use kurbo::{Affine, BezPath, Point, Stroke};
+use unicode_segmentation::UnicodeSegmentation;
 
+use crate::geometry::color;
 use crate::scene::Picture;
-use crate::typeset::text;
-use crate::typeset::text::Align;
+use crate::typeset::text::{self, Align, Font, Setting};
+use crate::vector::{Brush, Painter, Painting, Piece, Shape, polyline};
+
+/// No picture has room for a line with more characters.
+const LONGEST_LINE: usize = 2000;
 
 pub(crate) type Color = [u8; 4];
 
@@ -53,7 +57,7 @@ pub(crate) struct TextStyle {
     pub size: f32,
     pub color: Color,
     pub align: Align,
-    pub font: &'static FontRef<'static>,
+    pub is_monospace: bool,
 }
 
 /// The height of DejaVu's capitals and digits, in ems.
@@ -61,7 +65,7 @@ const CAPITAL_HEIGHT: f32 = 0.73;
 
 impl TextStyle {
     pub fn new(size: f32, color: Color) -> TextStyle {
-        TextStyle { size, color, align: Align::Left, font: &text::REGULAR }
+        TextStyle { size, color, align: Align::Left, is_monospace: false }
     }
 
     pub fn aligned(self, align: Align) -> TextStyle {
@@ -69,27 +73,30 @@ impl TextStyle {
     }
 
     pub fn monospace(self) -> TextStyle {
-        TextStyle { font: &text::MONOSPACE, ..self }
+        TextStyle { is_monospace: true, ..self }
     }
 
     pub fn width(self, text: &str) -> f32 {
-        self.set(text).1 * self.size
+        self.set(text).width as f32 * self.size
     }
 
     /// `text`, cut short with an ellipsis if it is wider than `width`.
     pub fn fit(self, text: &str, width: f32) -> String {
-        let (glyphs, whole) = self.set(text);
-        if whole * self.size <= width {
+        if self.width(text) <= width {
             return text.to_owned();
         }
-        let room = width - self.width("…");
-        let kept = glyphs.iter().take_while(|(_, ems)| ems.end * self.size <= room).count();
-        text.chars().take(kept).chain(['…']).collect()
+        let ends: Vec<usize> = text.grapheme_indices(true).take(LONGEST_LINE).map(|(at, _)| at).collect();
+        let cut = |end: usize| format!("{}…", &text[..end]);
+        let fitting = ends.partition_point(|end| self.width(&cut(*end)) <= width);
+        cut(ends[..fitting].last().copied().unwrap_or(0))
     }
 
-    /// Every character gets a glyph, so that the two can be counted alike.
-    fn set(self, text: &str) -> (Vec<(GlyphId, Range<f32>)>, f32) {
-        text::set_line(self.font, text.chars().map(|it| if it.is_control() { ' ' } else { it }))
+    fn set(self, text: &str) -> Arc<Setting> {
+        let is_break = |it: char| it.is_control() || matches!(it, '\u{2028}' | '\u{2029}');
+        let line: String =
+            text.chars().take(LONGEST_LINE).map(|it| if is_break(it) { ' ' } else { it }).collect();
+        let font = if self.is_monospace { Font::monospace() } else { Font::default() };
+        text::setting(&line, &text::TextStyle { align: Align::Left, font, ..Default::default() })
     }
 }
 
@@ -116,17 +123,19 @@ pub(crate) struct Paper<'a> {
     picture: &'a mut Picture,
     /// Pixels to the unit in which shapes and text are measured.
     pub scale: f32,
+    /// In pixels.
+    unpainted: Shape,
 }
 
 impl<'a> Paper<'a> {
     pub fn new(picture: &'a mut Picture) -> Paper<'a> {
-        Paper { picture, scale: 1.0 }
+        Paper { picture, scale: 1.0, unpainted: Shape::default() }
     }
 
     pub fn rect(&mut self, Rect { x, y, width, height }: Rect, color: Color) {
-        let [x, y, width, height] = [x, y, width, height].map(|length| length * self.scale);
-        if let Some((rect, mut pixmap)) = tiny_skia::Rect::from_xywh(x, y, width, height).zip(self.pixmap()) {
-            pixmap.fill_rect(rect, &paint(color), Transform::identity(), None);
+        if width > 0.0 && height > 0.0 {
+            let corners = [(x, y), (x + width, y), (x + width, y + height), (x, y + height)];
+            self.add(Piece::filled(polyline(corners.map(|it| point(it.into())), true), brush(color)));
         }
     }
 
@@ -136,21 +145,21 @@ impl<'a> Paper<'a> {
         if radius * self.scale < 0.5 {
             return self.rect(rect, color);
         }
-        let mut path = PathBuilder::new();
-        path.move_to(rect.right(), rect.y + half.y);
+        let mut path = BezPath::new();
+        path.move_to(point(vec2(rect.right(), rect.y + half.y)));
         for side in [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y] {
             let centre = vec2(rect.x, rect.y) + half + (half - radius) * (side + side.perp());
             let at = |out: f32, on: f32| centre + (side * out + side.perp() * on) * radius;
-            path.line_to(at(1.0, 0.0).x, at(1.0, 0.0).y);
+            path.line_to(point(at(1.0, 0.0)));
             // A parabola for each eighth of a turn, steered by where the circle's tangents meet.
             for (control, end) in [
                 (at(1.0, SQRT_2 - 1.0), at(FRAC_1_SQRT_2, FRAC_1_SQRT_2)),
                 (at(SQRT_2 - 1.0, 1.0), at(0.0, 1.0)),
             ] {
-                path.quad_to(control.x, control.y, end.x, end.y);
+                path.quad_to(point(control), point(end));
             }
         }
-        self.fill(path.finish(), color);
+        self.add(Piece::filled(path, brush(color)));
     }
 
     pub fn disc(&mut self, centre: Vec2, radius: f32, color: Color) {
@@ -160,12 +169,8 @@ impl<'a> Paper<'a> {
 
     /// A square on its corner: the mark of a key.
     pub fn diamond(&mut self, centre: Vec2, radius: f32, color: Color) {
-        let mut path = PathBuilder::new();
-        path.move_to(centre.x + radius, centre.y);
-        for corner in [Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y].map(|side| centre + side * radius) {
-            path.line_to(corner.x, corner.y);
-        }
-        self.fill(path.finish(), color);
+        let corners = [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y].map(|side| point(centre + side * radius));
+        self.add(Piece::filled(polyline(corners, true), brush(color)));
     }
 
     /// With round ends.
@@ -176,26 +181,25 @@ impl<'a> Paper<'a> {
     /// With round ends and joins. No pixel is painted twice, and a point that is not finite leaves a gap.
     pub fn polyline(&mut self, points: &[Vec2], width: f32, color: Color) {
         let size = vec2(self.picture.width as f32, self.picture.height as f32) / self.scale;
-        let mut path = PathBuilder::new();
-        // tiny-skia panics on some lines that reach far beyond the picture.
-        let parts =
-            points.array_windows().filter_map(|ends| clipped(*ends, Vec2::splat(-width), size + width));
-        for [from, to] in parts {
-            if path.last_point() != Some(Point::from_xy(from.x, from.y)) {
-                path.move_to(from.x, from.y);
+        let (mut path, mut last) = (BezPath::new(), None);
+        for [from, to] in
+            points.array_windows().filter_map(|ends| clipped(*ends, Vec2::splat(-width), size + width))
+        {
+            if last.replace(to) != Some(from) {
+                path.move_to(point(from));
             }
-            path.line_to(to.x, to.y);
+            path.line_to(point(to));
         }
-        let (line_cap, line_join) = (LineCap::Round, LineJoin::Round);
-        let stroke = Stroke { width, line_cap, line_join, ..Stroke::default() };
-        self.fill(path.finish().and_then(|path| path.stroke(&stroke, self.scale)), color);
+        // kurbo's ends and joins are round unless it is told otherwise.
+        self.add(Piece::stroked(path, brush(color), Stroke::new(width.into())));
     }
 
     /// Lays `picture` over the paper, with its top left corner at the pixel (`x`, `y`).
     pub fn blit(&mut self, picture: &Picture, x: isize, y: isize) {
+        self.paint();
         for (row, pixels) in picture.pixels.chunks(picture.width.max(1)).enumerate() {
             for (column, &pixel) in pixels.iter().enumerate() {
-                self.blend(x + column as isize, y + row as isize, pixel, 1.0);
+                self.blend(x + column as isize, y + row as isize, pixel);
             }
         }
     }
@@ -203,52 +207,63 @@ impl<'a> Paper<'a> {
     /// One line of text. `at` is its left end, middle or right end, half way up the capitals. Returns its
     /// width.
     pub fn text(&mut self, text: &str, at: Vec2, style: TextStyle) -> f32 {
-        let ((glyphs, width), at, size) = (style.set(text), at * self.scale, style.size * self.scale);
-        let left = (at.x + style.align.left(width * size)).round();
+        let (setting, at, size) = (style.set(text), at * self.scale, style.size * self.scale);
+        let left = (f64::from(at.x) + style.align.left(setting.width * f64::from(size))).round();
         // A baseline between pixels would blur every letter.
         let baseline = (at.y + size * CAPITAL_HEIGHT / 2.0).round();
-        let height = size * style.font.height_unscaled() / style.font.units_per_em().unwrap_or(1.0);
-        let near = |place: f32, side: usize| (-2.0 * size..side as f32 + 2.0 * size).contains(&place);
-        for (glyph, ems) in glyphs {
-            let glyph = glyph.with_scale_and_position(height, point(left + ems.start * size, baseline));
-            if !near(glyph.position.x, self.picture.width) || !near(baseline, self.picture.height) {
-                continue;
-            }
-            let Some(outline) = style.font.outline_glyph(glyph) else { continue };
-            let (left, top) = (outline.px_bounds().min.x as isize, outline.px_bounds().min.y as isize);
-            outline.draw(|x, y, coverage| {
-                self.blend(left + x as isize, top + y as isize, style.color, coverage.min(1.0));
-            });
+        let near = |place: f64, side: usize, reach: f64| (-reach..side as f64 + reach).contains(&place);
+        let (size, baseline) = (f64::from(size), f64::from(baseline));
+        if near(left, self.picture.width, (setting.width + 2.0) * size)
+            && near(baseline, self.picture.height, 2.0 * size)
+        {
+            let top = baseline + size * setting.shape.baseline.unwrap_or(0.0);
+            let mut shape =
+                Shape::clone(&setting.shape).transformed(Affine::new([size, 0.0, 0.0, -size, left, top]));
+            shape.pieces_mut().for_each(|piece| piece.fill = Some(brush(style.color)));
+            self.unpainted.append(shape, None);
         }
-        width * style.size
+        setting.width as f32 * style.size
     }
 
-    fn blend(&mut self, x: isize, y: isize, color: Color, coverage: f32) {
+    fn blend(&mut self, x: isize, y: isize, color: Color) {
         let (x, y) = (x as usize, y as usize);
         if x < self.picture.width && y < self.picture.height {
             let pixel = &mut self.picture.pixels[y * self.picture.width + x];
-            *pixel = over(*pixel, color, coverage);
+            *pixel = over(*pixel, color, 1.0);
         }
     }
 
-    fn fill(&mut self, path: Option<Path>, color: Color) {
-        let to_pixels = Transform::from_scale(self.scale, self.scale);
-        if let Some((path, mut pixmap)) = path.zip(self.pixmap()) {
-            pixmap.fill_path(&path, &paint(color), FillRule::Winding, to_pixels, None);
+    fn add(&mut self, piece: Piece) {
+        if piece.path.is_finite() {
+            self.unpainted.parts.push(Piece { transform: Affine::scale(self.scale.into()), ..piece }.into());
         }
     }
 
-    fn pixmap(&mut self) -> Option<PixmapMut<'_>> {
-        let Picture { width, height, pixels } = self.picture;
-        PixmapMut::from_bytes(pixels.as_flattened_mut(), *width as u32, *height as u32)
+    fn paint(&mut self) {
+        thread_local! {
+            // The window must not wait for the threads that render.
+            static PAINTER: RefCell<Painter> = RefCell::new(Painter::on_this_thread());
+        }
+        let (shape, pen) = (std::mem::take(&mut self.unpainted), color::Color::from_slice(&[1.0; 4]));
+        if !shape.parts.is_empty() {
+            let painting = Painting { transform: Affine::IDENTITY, pen, thin: 1.0, background: None };
+            PAINTER.with_borrow_mut(|painter| painter.paint(&shape, painting, self.picture));
+        }
     }
 }
 
-fn paint([red, green, blue, alpha]: Color) -> Paint<'static> {
-    // Its 16-bit arithmetic would leave a translucent colour a level off what `over` gives.
-    let mut paint = Paint { force_hq_pipeline: alpha < 255, ..Paint::default() };
-    paint.set_color_rgba8(red, green, blue, alpha);
-    paint
+impl Drop for Paper<'_> {
+    fn drop(&mut self) {
+        self.paint();
+    }
+}
+
+fn point(at: Vec2) -> Point {
+    Point::new(at.x.into(), at.y.into())
+}
+
+fn brush(color: Color) -> Brush {
+    Brush::solid(color::Color::from_slice(&color.map(|level| f64::from(level) / 255.0)))
 }
 
 /// The part of a segment that is in the box from `low` to `high`.

@@ -65,6 +65,7 @@ impl Layout {
                 paper.text(&cell.note, at + vec2(room, 0.0), note);
             }
         }
+        drop(paper);
         Ok(sheet)
     }
 }

@@ -22,6 +22,7 @@ pub(crate) enum Kind {
     Fbx,
     Gltf,
     Obj,
+    Font,
     Markers,
     Image,
     Json,
@@ -84,6 +85,7 @@ fn by_signature(start: &[u8]) -> Option<Kind> {
         [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some(Kind::Image),
         [b'g', b'l', b'T', b'F', _, 0, 0, 0, ..] => Some(Kind::Gltf),
         _ if start.starts_with(b"Kaydara FBX Binary") || start.starts_with(b"; FBX ") => Some(Kind::Fbx),
+        _ if super::font::has_signature(start) => Some(Kind::Font),
         _ => markers::is_c3d(start).then_some(Kind::Markers),
     }
 }
@@ -106,6 +108,7 @@ fn by_name(files: &dyn Files, path: &Path, start: &str) -> Option<Kind> {
         "asf" => Some(Kind::Asf),
         "amc" => Some(Kind::Amc),
         "bvh" => Some(Kind::Bvh),
+        "ttf" | "otf" | "ttc" | "otc" | "woff" | "woff2" => Some(Kind::Font),
         "fbx" => Some(Kind::Fbx),
         "gltf" | "glb" | "vrm" | "vrma" => Some(Kind::Gltf),
         "json" if by_look(path, start) == Some(Kind::Gltf) && json::is_gltf(files, path) => Some(Kind::Gltf),

@@ -6,6 +6,7 @@ pub(crate) mod column;
 #[cfg(not(target_family = "wasm"))]
 mod fbx;
 mod file;
+pub(crate) mod font;
 pub(crate) mod gltf;
 mod hdr;
 pub(crate) mod image;

@@ -103,6 +103,7 @@ pub(crate) fn load(path: &Path, report: &mut Report) -> ReadResult<Model> {
     let read = match Kind::of(report.files, path) {
         Some(Kind::Asf) => acclaim::read_skeleton,
         Some(Kind::Amc) => acclaim::read_motion,
+        Some(Kind::Font) => return Err(fault("it is a font, and not a model".to_owned())),
         Some(Kind::Bvh) => bvh::read,
         #[cfg(not(target_family = "wasm"))]
         Some(Kind::Fbx) => super::fbx::read,

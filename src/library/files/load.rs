@@ -116,6 +116,9 @@ fn decode(
                 Diagnostic::error(format!("{} is not JSON data, so it takes no `maps`", path.display()));
             Err(error.hint("leave `maps` out"))
         }
+        Some(Kind::Font) => crate::io::formats::font::load(path, &mut report)
+            .map(|it| literal(Arc::new(it), place))
+            .map_err(unread),
         Some(Kind::Image) => {
             ImageSequence::open(files, assets.files.clone(), path).map_err(Diagnostic::error).map(|image| {
                 report.paths.extend(image.paths().map(PathBuf::from));

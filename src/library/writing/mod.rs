@@ -1,5 +1,8 @@
 //! Text, formulas and code.
 
+mod counter;
+mod coverage;
+mod fonts;
 mod text;
 
 use super::Library;
@@ -7,4 +10,7 @@ use super::Library;
 pub(super) fn declare(library: &mut Library) {
     library.heading("Text, formulas and code");
     text::declare(library);
+    counter::declare(library);
+    fonts::declare(library);
+    coverage::declare(library);
 }

@@ -1,54 +1,102 @@
 //! `text` and `label`.
 
+use super::fonts::FontList;
 use crate::library::prelude::*;
 use crate::scene::{INK, Label};
-use crate::typeset::text::{self, Align, MOST_CHARACTERS, TextStyle};
-use crate::vector::Shape;
+use crate::typeset::text::{self, Align, MOST_CHARACTERS, Setting, TextStyle};
 
 words!(Align: "left" Left, "center" Center, "right" Right);
+
+/// A line's height is in ems, so one that is larger was meant in other units.
+const MOST_LINE_HEIGHT: f64 = 20.0;
 
 pub(super) fn declare(library: &mut Library) {
     library
         .add(
-            "text(string, size, align = center, bold = false)",
+            "text(string, size, align = center, bold = false, italic = false, width, line_height = 1.25, font, weight, \
+             tabular = false)",
             "Unlit lettering in the xy plane. `size` is the font's size: 1 if left out, or 0.1 in an `overlay` or a flat scene. \
-             `align` says which part of each line is at the pen: `left`, `center` or `right`.",
+             `align` says which part of each line is at the pen: `left`, `center` or `right`. Lines are wrapped to `width`, and \
+             are `line_height` ems apart. `font` is one from `load`, or a list of them. `weight` runs from 1 to 1000, where bold \
+             is 700. With `tabular`, all digits are equally wide.",
             "text(\"frame {frame}\", size: 0.5, align: left)",
         )
-        .mark(|context: &mut CallContext, string: Arc<str>, size: Option<f64>, align: Word<Align>, bold: bool| {
-            lettering(context, &string, align.0, bold).map(|shape| context.canvas().lettering(shape, size))
+        .mark(|context: &mut CallContext, string: Arc<str>, size: Option<f64>, align, bold, italic, width, height, font, weight, tabular| {
+            let em = size.unwrap_or(context.canvas().text_size());
+            let style = style(em, (align, bold, italic, width, height, font, weight, tabular))?;
+            let shape = lettering(context, &string, style)?.shape.clone();
+            context.canvas().lettering(shape, size);
+            Outcome::Ok(())
         });
     library
         .add(
-            "label(string, point = (0, 0, 0), size = 0.06, align = center, bold = false)",
-            "Text pinned to a point: upright, never hidden, and of one `size` on the screen, whose height is 2.",
+            "label(string, point = (0, 0, 0), size = 0.06, align = center, bold = false, italic = false, width, \
+             line_height = 1.25, font, weight, tabular = false)",
+            "Text pinned to a point: upright, never hidden, and of one `size` on the screen, whose height is 2. The other \
+             arguments are as for `text`.",
             "sphere(); label(\"the Moon\", (0, 0.7, 0))",
         )
-        .mark(label);
+        .mark(|context: &mut CallContext, string: Arc<str>, point, size, align, bold, italic, width, height, font, weight, tabular| {
+            let style = style(size, (align, bold, italic, width, height, font, weight, tabular))?;
+            label(context, &string, point, size, style)
+        });
 }
 
-fn lettering(context: &mut CallContext, string: &str, align: Align, bold: bool) -> Outcome<Arc<Shape>> {
+/// The arguments that `text` and `label` share.
+type Options = (Word<Align>, bool, bool, Option<f64>, f64, Option<FontList>, Option<f64>, bool);
+
+fn style(
+    size: f64,
+    (align, bold, italic, width, line_height, font, weight, tabular): Options,
+) -> Outcome<TextStyle> {
+    let width = width.map(|width| positive(width, "width")).transpose()?;
+    require(
+        (0.0..=MOST_LINE_HEIGHT).contains(&line_height),
+        "line_height",
+        format_args!("be from 0 to {MOST_LINE_HEIGHT}"),
+    )
+    .map_err(|fault| fault.hint("it is in ems: 1.25 is usual, and 2 is double spacing"))?;
+    require(weight.is_none_or(|weight| (1.0..=1000.0).contains(&weight)), "weight", "be from 1 to 1000")
+        .map_err(|fault| fault.hint("400 is regular, and 700 is bold"))?;
+    // To nine digits, so that a size and a width that grow together are set once and break alike.
+    let width = width.map_or(f64::INFINITY, |width| (width / size.abs() * 1e9).round() / 1e9);
+    Ok(TextStyle {
+        align: align.0,
+        bold,
+        italic,
+        weight,
+        font: FontList::font(font)?,
+        width,
+        line_height,
+        tabular,
+    })
+}
+
+/// Sets a string for a built-in: in the style's font, then the pen's and the scene's, and with a warning if none will do.
+pub(in crate::library) fn lettering(
+    context: &mut CallContext,
+    string: &str,
+    style: TextStyle,
+) -> Outcome<Arc<Setting>> {
     let length = string.chars().count();
     if length > MOST_CHARACTERS {
         let message = format!(
             "this string has {length} characters, and the most that can be drawn is {MOST_CHARACTERS}"
         );
-        return Err(Fault::new(message).arg("string"));
+        return Err(Fault::new(message).arg("string").hint("draw it a page at a time"));
     }
+    let pen = context.canvas().pen.font;
+    let style = TextStyle { font: style.font.then(&context.fonts().get(pen)), ..style };
     // About the points in a letter's contours.
     context.spend(64 * length)?;
-    Ok(text::set(string, TextStyle { align, bold }))
+    let setting = text::setting(string, &style);
+    context.spend(setting.shape.size().saturating_sub(64 * length))?;
+    text::warning(&setting.missing).into_iter().for_each(|warning| context.warn(warning));
+    Ok(setting)
 }
 
-fn label(
-    context: &mut CallContext,
-    string: Arc<str>,
-    point: DVec3,
-    size: f64,
-    align: Word<Align>,
-    bold: bool,
-) -> Outcome<()> {
-    let shape = lettering(context, &string, align.0, bold)?;
+fn label(context: &mut CallContext, string: &str, point: DVec3, size: f64, style: TextStyle) -> Outcome<()> {
+    let shape = lettering(context, string, style)?.shape.clone();
     let canvas = context.canvas();
     let point = canvas.pen.transform.transform_point3(point);
     if canvas.pen.is_on_overlay || canvas.pen.is_traced {

@@ -12,7 +12,7 @@ use crate::compiler::check::{Checked, Report, Request};
 use crate::compiler::lower::{Lowering, lower};
 use crate::compiler::{check, fingerprint};
 use crate::exec::state::input::Recording;
-use crate::exec::{Fault, Machine, Outcome, Program, Run, Settings};
+use crate::exec::{Fault, Fonts, Machine, Outcome, Program, Run, Settings};
 use crate::ir;
 use crate::ir::actor::{Actor, Physical};
 use crate::ir::{ActorId, Effects, FunctionId, GlobalId, Object, Ref, Statement, Typed, Value, show_number};
@@ -52,7 +52,9 @@ impl Script {
             *run.recording_mut() = given_input.clone();
             options.assets.keep_only(|path| files.binary_search(path).is_ok());
             let Settings { fps, substeps, gravity, .. } = *run.settings();
-            let physics = (run.seed.get(), fps.to_bits(), substeps, gravity.to_array().map(f64::to_bits));
+            let font = run.fonts.get(0).key();
+            let physics =
+                (run.seed.get(), fps.to_bits(), substeps, gravity.to_array().map(f64::to_bits), font);
             let drawn = checked.statements.iter().filter(|statement| statement.is_drawn);
             Ok(Script(Arc::new(Compiled {
                 main,
@@ -144,6 +146,11 @@ impl<'a> Loader<'a> {
         let seed = self.constant(checked.settings[check::Setting::Seed as usize]);
         let seed = self.reported(seed)?.nums[0];
         self.run.seed.get_or_init(|| random::combine_number(0, seed));
+        let font = checked.settings[check::Setting::Font as usize];
+        let blame = |fault: Fault| fault.label(checked.bodies[font.0].value.span, "");
+        let font = self.constant(font).and_then(|value| Fonts::read(&value.refs[0]).map_err(blame));
+        let font = self.reported(font)?;
+        self.run.fonts.of_scene.get_or_init(|| font);
         let params: Vec<Option<Param>> = checked.params.iter().map(|param| self.param(param)).collect();
         for body in &checked.eager {
             let value = self.constant(*body);

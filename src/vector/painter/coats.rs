@@ -55,10 +55,21 @@ impl Region {
 
 impl Coats {
     pub fn new(shape: &Shape, painting: Painting, picture: Rect, pixmaps: &Pixmaps) -> Coats {
-        let pieces: Vec<&Piece> = shape.pieces().collect();
-        let each = pieces.par_iter().with_min_len(PIECES_PER_TASK);
+        Coats::in_tasks(shape, painting, picture, pixmaps, 1)
+    }
+
+    /// No fewer than `least` pieces go to another thread.
+    pub fn in_tasks(
+        shape: &Shape,
+        painting: Painting,
+        picture: Rect,
+        pixmaps: &Pixmaps,
+        least: usize,
+    ) -> Coats {
+        let pieces = shape.joined_pieces();
+        let each = pieces.par_iter().with_min_len(PIECES_PER_TASK.max(least));
         let coats: Vec<Coat> =
-            each.flat_map_iter(|piece| coats_of(piece, painting, picture, pixmaps)).collect();
+            each.flat_map_iter(|group| coats_of(group, painting, picture, pixmaps)).collect();
         let mut held = vec![0_usize; shape.layers.len()];
         coats.iter().filter_map(|coat| coat.film).for_each(|film| held[film] += 1);
         shape.layers.iter().filter_map(|layer| layer.parent).for_each(|film| held[film] += 2);
@@ -83,19 +94,28 @@ impl Coats {
     }
 }
 
+/// Of pieces that are filled as one.
 fn coats_of(
-    piece: &Piece,
+    group: &[&Piece],
     painting: Painting,
     picture: Rect,
     pixmaps: &Pixmaps,
 ) -> impl Iterator<Item = Coat> {
-    let transform = painting.transform * piece.transform;
+    let (piece, transform) = (group[0], painting.transform * group[0].transform);
     let coat = |brush: &Brush, region: &dyn Fn() -> Region| {
         let (ink, own_transform, opacity) = ink(brush, painting.pen, transform, pixmaps)?;
         let region = Some(region()).filter(|it| it.bounds.area() > 0.0)?;
         Some(Coat { region, ink, ink_transform: transform * own_transform, opacity, film: piece.layer })
     };
-    let inside = || Region::new(&piece.path, transform, piece.rule, picture);
+    let inside = || match group {
+        [_] => Region::new(&piece.path, transform, piece.rule, picture),
+        _ => Region::new(
+            &group.iter().flat_map(|it| it.placed()).collect(),
+            painting.transform,
+            piece.rule,
+            picture,
+        ),
+    };
     let edge = |style: &Stroke| {
         let scale = stretch_of(transform);
         let reach = (style.width * scale).max(painting.thin) * style.miter_limit.max(2.0);

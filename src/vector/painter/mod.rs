@@ -28,6 +28,7 @@ pub(crate) struct Painter {
     level: Level,
     bands: Mutex<Vec<Band>>,
     pixmaps: Pixmaps,
+    uses_threads: bool,
 }
 
 /// How a shape is put on a picture.
@@ -44,7 +45,7 @@ pub(crate) struct Painting {
 
 impl Default for Painter {
     fn default() -> Painter {
-        Painter { level: unfused(), bands: Mutex::default(), pixmaps: Pixmaps::default() }
+        Painter { level: unfused(), bands: Mutex::default(), pixmaps: Pixmaps::default(), uses_threads: true }
     }
 }
 
@@ -77,19 +78,37 @@ impl Shape {
 }
 
 impl Painter {
+    /// One that hands no work to other threads, and so never waits for them.
+    pub fn on_this_thread() -> Painter {
+        Painter { uses_threads: false, ..Painter::default() }
+    }
+
     /// `out` keeps its size, which is under 65,536 each way.
     pub fn paint(&mut self, shape: &Shape, painting: Painting, out: &mut Picture) {
         if out.pixels.is_empty() {
             return;
         }
         let (width, whole) = (out.width, Rect::new(0.0, 0.0, out.width as f64, out.height as f64));
-        let coats = Coats::new(shape, painting, whole, &self.pixmaps);
-        out.pixels.par_chunks_mut(width * BAND_HEIGHT).enumerate().for_each(|(index, pixels)| {
-            let spare = lock(&self.bands).pop();
-            let mut band = spare.unwrap_or_else(|| Band::new(self.level));
-            band.paint(&coats, index * BAND_HEIGHT, width, painting.background, pixels);
-            lock(&self.bands).push(band);
-        });
+        let least = if self.uses_threads { 1 } else { usize::MAX };
+        let coats = Coats::in_tasks(shape, painting, whole, &self.pixmaps, least);
+        out.pixels.par_chunks_mut(width * BAND_HEIGHT).enumerate().with_min_len(least).for_each(
+            |(index, pixels)| {
+                let rows = Rect {
+                    y0: (index * BAND_HEIGHT) as f64,
+                    y1: ((index + 1) * BAND_HEIGHT) as f64,
+                    ..whole
+                };
+                if painting.background.is_none()
+                    && !coats.coats.iter().any(|coat| coat.region.bounds.overlaps(rows))
+                {
+                    return;
+                }
+                let spare = lock(&self.bands).pop();
+                let mut band = spare.unwrap_or_else(|| Band::new(self.level));
+                band.paint(&coats, index * BAND_HEIGHT, width, painting.background, pixels);
+                lock(&self.bands).push(band);
+            },
+        );
     }
 }
 

@@ -53,6 +53,7 @@ pub(crate) fn draw(curves: &[Curve], fps: f64, (width, height): (usize, usize)) 
     for (index, curve) in curves.iter().enumerate() {
         curve.keys.iter().for_each(|key| plot.key(place(key), color(index)));
     }
+    drop(plot);
     picture
 }
 

@@ -1,0 +1,50 @@
+//! Finds the glyphs of a text that touch. Filled one by one, the halves of a ligature would show a seam, and joined letters
+//! that are half transparent a dark patch.
+
+use kurbo::Rect;
+
+use super::{Ink, Part, Piece, Rule, Shape, SourceKind};
+
+impl Shape {
+    /// Its pieces in order, in groups that are each to be filled as one path. Most groups are of one.
+    pub fn joined_pieces(&self) -> Vec<Vec<&Piece>> {
+        let mut groups: Vec<Vec<&Piece>> = Vec::new();
+        let mut open: Option<(&Part, Rect)> = None;
+        for (part, piece) in self.parts.iter().flat_map(|part| part.pieces.iter().map(move |it| (part, it))) {
+            let own =
+                is_glyph(part, piece).then(|| piece.transform.transform_rect_bbox(piece.path.control_box()));
+            let (mut so_far, last) = (own, groups.last_mut());
+            match (own, open, last) {
+                (Some(own), Some((before, all)), Some(group))
+                    if follows(before, part)
+                        && is_alike(group[0], piece)
+                        && own.inflate(1e-6 * own.width(), 1e-6 * own.height()).overlaps(all) =>
+                {
+                    so_far = Some(all.union(own));
+                    group.push(piece);
+                }
+                _ => groups.push(vec![piece]),
+            }
+            open = so_far.map(|all| (part, all));
+        }
+        groups
+    }
+}
+
+/// The outlines of text all run one way round, so where they overlap they do not cancel. Those of emoji may not.
+fn is_glyph(part: &Part, piece: &Piece) -> bool {
+    let is_solid = |piece: &Piece| piece.fill.as_ref().is_some_and(|it| matches!(it.ink, Ink::Solid { .. }));
+    part.source.as_ref().is_some_and(|source| source.kind != SourceKind::Formula)
+        && (piece.line.is_none() && piece.rule == Rule::NonZero && is_solid(piece))
+        && part.pieces.iter().all(|other| other.fill == piece.fill)
+}
+
+fn follows(before: &Part, part: &Part) -> bool {
+    let (Some(earlier), Some(own)) = (&before.source, &part.source) else { return false };
+    std::ptr::eq(before, part) || earlier.range.end <= own.range.start
+}
+
+fn is_alike(one: &Piece, other: &Piece) -> bool {
+    (&one.fill, one.layer) == (&other.fill, other.layer)
+        && one.transform.determinant() * other.transform.determinant() > 0.0
+}
