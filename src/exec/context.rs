@@ -39,6 +39,7 @@ impl CallContext<'_> {
         fn node_now(node: NodeRef, name: &str, then: f64) -> Outcome<NodeRef>;
         fn node_on_frame(node: NodeRef, frame: f64) -> Outcome<Option<NodeRef>>;
         fn node_transform(node: NodeRef) -> Outcome<DAffine3>;
+        fn node_space(node: NodeRef) -> Outcome<Option<Arc<crate::scene::graph::Space>>>;
         fn is_out_of_sight(node: NodeRef) -> Outcome<bool>;
         fn newborn(actor: Option<ActorId>, id: f64) -> Value;
         fn pose_as(row: &Value, steps_lived: f64);

@@ -14,6 +14,7 @@ use crate::base::Pass;
 use crate::base::threads::lock;
 use crate::ir::data::NodeRef;
 use crate::ir::{Statement, View, show_number};
+use crate::scene::graph::Space;
 use crate::scene::nodes::{Contents, Directory, Node, Origin, is_out_of_sight};
 use crate::scene::{Canvas, Origins, Pen, Scene};
 
@@ -224,6 +225,13 @@ impl Machine {
                     .hint("a node has its place once it first draws, pushes or opens a child"));
             }
             Ok(found.transform)
+        })
+    }
+
+    /// Its own space, if it is a graph or is in one.
+    pub fn node_space(&mut self, node: NodeRef) -> Outcome<Option<Arc<Space>>> {
+        self.with_placed((node.statement, node.frame), Pass::Place, |placed| {
+            Ok(placed.node(node.index)?.space.clone())
         })
     }
 

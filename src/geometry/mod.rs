@@ -7,6 +7,7 @@ pub(crate) mod color;
 pub(crate) mod easing;
 mod euler;
 pub(crate) mod extent;
+pub(crate) mod graphing;
 mod mesh;
 pub(crate) mod noise;
 mod patches;

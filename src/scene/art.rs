@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DMat3, DVec3};
 use kurbo::Affine;
 
+use super::graph::Carrying;
 use super::lattice::{Bending, Unbendable};
 use super::primitives::Primitive;
 use super::{Canvas, INK, Paint, Scene};
@@ -14,6 +15,8 @@ use crate::vector::{Layer, Shape};
 /// The size of text that is given none: the world is usually some units across, and the screen is 2 high.
 const WORLD_TEXT: f64 = 1.0;
 const SCREEN_TEXT: f64 = 0.1;
+/// In a graph in the world, against the size of its numbers.
+const GRAPH_TEXT: f64 = 1.5;
 
 /// An unlit shape in the xy plane of `transform`.
 #[derive(Clone, Debug)]
@@ -73,7 +76,8 @@ impl Canvas {
     }
 
     pub fn text_size(&self) -> f64 {
-        if self.pen.is_on_overlay || self.pen.is_flat { SCREEN_TEXT } else { WORLD_TEXT }
+        let in_the_world = self.graphs.last().map_or(WORLD_TEXT, |opened| GRAPH_TEXT * opened.graph.em);
+        if self.pen.is_on_overlay || self.pen.is_flat { SCREEN_TEXT } else { in_the_world }
     }
 
     /// The pen's plane as a frame that is not stretched and has the pen's magnification, and the stretch that is left over.
@@ -113,6 +117,14 @@ impl Primitive for Art {
         self.transform = by * self.transform;
     }
 
+    fn carry(&mut self, carrying: &mut Carrying) {
+        if self.is_text {
+            carrying.text(&mut self.transform)
+        } else {
+            carrying.shape(&mut self.shape, &mut self.transform)
+        }
+    }
+
     fn bend(&mut self, _: &mut Bending) -> Result<(), Unbendable> {
         Err(Unbendable::Text)
     }
@@ -141,6 +153,13 @@ impl Primitive for Grouping {
 
     fn transform(&mut self, by: DAffine3, _: f64) {
         self.transform = by * self.transform;
+    }
+
+    fn carry(&mut self, carrying: &mut Carrying) {
+        match self.layer.as_mut().and_then(|layer| Arc::make_mut(layer).mask.as_mut()) {
+            Some(mask) => carrying.shape(&mut mask.shape, &mut self.transform),
+            None => carrying.text(&mut self.transform),
+        }
     }
 
     fn bend(&mut self, _: &mut Bending) -> Result<(), Unbendable> {

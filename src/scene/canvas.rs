@@ -40,6 +40,8 @@ pub(crate) struct Pen {
     pub is_on_light: bool,
     /// What it draws becomes the value of a `shape(...)`.
     pub is_traced: bool,
+    /// Its transform leads to the units of the canvas's last graph, and not to the world.
+    pub is_in_graph: bool,
     /// How many groups it is in.
     pub groups: u8,
 }
@@ -57,6 +59,7 @@ impl Default for Pen {
             is_flat: false,
             is_on_light: false,
             is_traced: false,
+            is_in_graph: false,
             groups: 0,
         }
     }
@@ -111,6 +114,8 @@ pub(crate) struct Canvas {
     pub nodes: Vec<Node>,
     /// The lattices whose blocks are being drawn, outermost first.
     pub lattices: Vec<Opened>,
+    /// The same for graphs.
+    pub(super) graphs: Vec<super::graph::Opened>,
     /// The starts of the other blocks whose shapes are to be changed when they end.
     pub blocks: Vec<Mark>,
     /// Set before the block of a simulated kind, for the drawing that follows it.
@@ -182,7 +187,16 @@ impl Canvas {
         self.pen.is_visible &= !is_hidden || self.pass == Pass::Reveal;
         let cursor = self.scene.world.cursor();
         let (parent, transform, drawn) = (self.open, self.pen.transform, cursor..cursor);
-        self.nodes.push(Node { name, parent, transform, is_hidden, end: None, drawn, origin: None });
+        self.nodes.push(Node {
+            name,
+            parent,
+            transform,
+            is_hidden,
+            end: None,
+            drawn,
+            origin: None,
+            space: None,
+        });
         (self.open, self.is_unplaced) = (Some(self.nodes.len() - 1), true);
     }
 
@@ -200,7 +214,8 @@ impl Canvas {
     /// Fixes the open node where the pen is, unless it has its place already.
     pub fn settle_node(&mut self) {
         if let (true, Some(open)) = (std::mem::take(&mut self.is_unplaced), self.open) {
-            self.nodes[open].transform = self.pen.transform;
+            (self.nodes[open].transform, self.nodes[open].space) =
+                (self.pen_outside().transform, self.graph_space());
         }
     }
 
@@ -251,13 +266,17 @@ impl Canvas {
         if self.pen.is_on_overlay { &mut self.scene.overlay } else { &mut self.scene.world }
     }
 
-    /// Draws something that has its place in the world, and its paint from [`Canvas::paint`].
+    /// Draws something that has the place that the pen gives it, and its paint from [`Canvas::paint`].
     #[inline]
-    pub fn add<T: Listed>(&mut self, primitive: T) {
+    pub fn add<T: Listed>(&mut self, mut primitive: T) {
+        if self.pen.is_in_graph {
+            self.carry(&mut primitive);
+        }
         T::items(self.list()).0.push(primitive);
     }
 
-    pub fn add_label(&mut self, label: Label) {
+    pub fn add_label(&mut self, mut label: Label) {
+        label.point = self.graph().map_or(label.point, |graph| graph.world(label.point));
         self.scene.labels.0.push(label);
     }
 

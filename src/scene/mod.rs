@@ -7,6 +7,7 @@ mod draw_list;
 mod environment;
 mod flatten;
 mod fragment;
+pub(crate) mod graph;
 pub(crate) mod lattice;
 mod lettering;
 mod material;

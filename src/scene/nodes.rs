@@ -24,6 +24,8 @@ pub(crate) struct Node {
     pub drawn: Range<DrawCursor>,
     /// Only in a script that follows nodes through time.
     pub origin: Option<Origin>,
+    /// Of a graph or a node in one, whose own space is not that of its `transform`.
+    pub space: Option<Arc<super::graph::Space>>,
 }
 
 /// Hashes of what tells a node from its namesakes on every frame.

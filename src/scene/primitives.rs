@@ -2,6 +2,7 @@
 
 use glam::{DAffine3, DVec3, Vec3, Vec4};
 
+use super::graph::Carrying;
 use super::lattice::{Bending, Unbendable};
 use super::{Paint, Scene};
 
@@ -18,6 +19,9 @@ pub(crate) trait Primitive {
 
     /// Moves it through a lattice.
     fn bend(&mut self, bending: &mut Bending) -> Result<(), Unbendable>;
+
+    /// Moves it from a graph's units to the world.
+    fn carry(&mut self, carrying: &mut Carrying);
 
     /// The points in the world that a node's bounds must hold.
     fn points(&self, scene: &Scene) -> impl Iterator<Item = DVec3>
@@ -67,6 +71,10 @@ impl Primitive for Instance {
         self.transform = by * self.transform;
     }
 
+    fn carry(&mut self, carrying: &mut Carrying) {
+        carrying.mesh(self);
+    }
+
     fn bend(&mut self, bending: &mut Bending) -> Result<(), Unbendable> {
         bending.shape(self)
     }
@@ -86,6 +94,10 @@ impl Primitive for Stroke {
         self.width = self.width.map(|width| width * scale);
     }
 
+    fn carry(&mut self, carrying: &mut Carrying) {
+        carrying.line(self);
+    }
+
     fn bend(&mut self, bending: &mut Bending) -> Result<(), Unbendable> {
         if self.is_trail { Ok(()) } else { bending.line(self) }
     }
@@ -103,6 +115,10 @@ impl Primitive for Sprite {
     fn transform(&mut self, by: DAffine3, scale: f64) {
         self.position = by.transform_point3(self.position.as_dvec3()).as_vec3();
         self.size *= scale as f32;
+    }
+
+    fn carry(&mut self, carrying: &mut Carrying) {
+        carrying.sprite(self);
     }
 
     fn bend(&mut self, bending: &mut Bending) -> Result<(), Unbendable> {

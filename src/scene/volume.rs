@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
 
+use super::graph::Carrying;
 use super::lattice::{Bending, Unbendable};
 use super::primitives::Primitive;
 use super::{Canvas, Paint, Scene};
@@ -56,6 +57,10 @@ impl Primitive for Volume {
 
     fn transform(&mut self, by: DAffine3, _: f64) {
         self.transform = by * self.transform;
+    }
+
+    fn carry(&mut self, carrying: &mut Carrying) {
+        carrying.whole(&mut self.transform);
     }
 
     fn bend(&mut self, _: &mut Bending) -> Result<(), Unbendable> {

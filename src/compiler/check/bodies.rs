@@ -115,6 +115,8 @@ pub(super) struct Scope {
     pub varying_since: usize,
     /// What must be undone on leaving early: a `pop` for each `push`, and so on.
     pub closers: Vec<Expr>,
+    /// Whether this is in the block of a `graph`.
+    pub is_in_graph: bool,
     /// How many closers there were at the start of the innermost loop.
     pub in_loop: Option<usize>,
     pub returned: Option<(Type, Span)>,

@@ -263,6 +263,11 @@ impl Checker {
         }
     }
 
+    /// Whether a function value may be called with this many arguments. A built-in is taken at its word.
+    pub(super) fn can_take(&self, function: &Expr, count: usize) -> bool {
+        function.ty.closures().into_iter().all(|id| self.other_arity(id, count).is_none())
+    }
+
     /// The place of a script's function and how many arguments it takes, if it cannot take `count`.
     fn other_arity(&self, id: ClosureId, count: usize) -> Option<(Span, usize)> {
         let Source::Script(function) = self.closures.all[id.0].source else { return None };

@@ -44,6 +44,7 @@ impl CheckContext<'_> {
         fn quote(span: Span) -> &str;
         fn is_excused(name: &str, file: FileId, by_any_use: bool) -> bool;
         fn functions_to_suggest(file: FileId) -> Vec<&str>;
+        fn can_take(function: &Expr, count: usize) -> bool;
         fn check_node_name(name: &ast::Name) -> Result<(), Diagnostic>;
     }
 
@@ -64,6 +65,18 @@ impl CheckContext<'_> {
 
     pub fn is_in_function(&self) -> bool {
         self.0.scope.role == Role::Function
+    }
+
+    /// Whether this is written in the block of a `graph`, and not merely called from one.
+    pub fn is_in_graph(&self) -> bool {
+        self.0.scope.is_in_graph
+    }
+
+    pub fn in_graph(&mut self, check: impl FnOnce(&mut CheckContext) -> Expr) -> Expr {
+        let outer = std::mem::replace(&mut self.0.scope.is_in_graph, true);
+        let block = check(self);
+        self.0.scope.is_in_graph = outer;
+        block
     }
 
     pub fn result_of(&self, function: CodeId) -> &Type {

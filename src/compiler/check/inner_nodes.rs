@@ -26,7 +26,7 @@ struct Outline {
 
 fn node_name(node: Node<'_>) -> Option<&ast::Name> {
     match node {
-        Node::Stmt(Stmt { kind: StmtKind::Declare(declare), .. }) if declare.kind.text == "node" => {
+        Node::Stmt(Stmt { kind: StmtKind::Declare(declare), .. }) if declare.is_node() => {
             declare.name.as_ref()
         }
         _ => None,

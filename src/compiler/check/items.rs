@@ -141,7 +141,7 @@ if matches!(&*field.text, "rotation" | "scale") { &field.text } else { "position
             checker.dropped(step)
         });
         self.entries[body.0].body.stream = match &statement.kind {
-            StmtKind::Declare(ast::Declare { kind, name: Some(name), .. }) if kind.text == "node" => {
+            StmtKind::Declare(declare @ ast::Declare { name: Some(name), .. }) if declare.is_node() => {
                 let root = self.root_named(name, true);
                 // Top-level nodes may share a name, and should not share random numbers.
                 let namesakes = root.map_or(0, |root| self.roots[root].statements.len());
@@ -149,7 +149,7 @@ if matches!(&*field.text, "rotation" | "scale") { &field.text } else { "position
                 self.set_name(body, &name.text);
                 random::combine(random::hash_text(&name.text), namesakes as u64)
             }
-            StmtKind::Declare(ast::Declare { kind, name: Some(name), .. }) if kind.text != "node" => {
+            StmtKind::Declare(ast::Declare { name: Some(name), .. }) => {
                 self.files[name.span.file.0 as usize].broken.insert(name.text.clone());
                 0
             }

@@ -95,6 +95,13 @@ pub(crate) struct Declare {
     pub body: Option<Block>,
 }
 
+impl Declare {
+    /// Whether its name, if it has one, is that of a node.
+    pub fn is_node(&self) -> bool {
+        matches!(&*self.kind.text, "node" | "graph")
+    }
+}
+
 /// `KIND name = value`, perhaps with `in range`.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Bind {

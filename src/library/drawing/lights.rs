@@ -92,7 +92,7 @@ fn sun(
     size: f64,
     shadows: Option<bool>,
 ) -> Outcome<()> {
-    let Some(direction) = canvas.pen.transform.transform_vector3(direction).try_normalize() else {
+    let Some(direction) = canvas.pen_to_world().transform_vector3(direction).try_normalize() else {
         return Err(Fault::new("a sun needs a direction, and this is zero")
             .arg("direction")
             .hint("(0, -1, 0) shines straight down"));
@@ -117,7 +117,7 @@ fn spot(
 ) -> Outcome<()> {
     require(target != position, "target", "differ from `position`")?;
     require((0.0..=PI).contains(&angle), "angle", "be from 0 to 180deg, as in `45deg`")?;
-    let axis = canvas.pen.transform.transform_vector3(target - position).normalize_or(DVec3::NEG_Y);
+    let axis = canvas.pen_to_world().transform_vector3(target - position).normalize_or(DVec3::NEG_Y);
     let cone = Some(Cone { axis, inner: angle / 2.0 * (1.0 - blend.clamp(0.0, 1.0)), outer: angle / 2.0 });
     add_lamp(
         canvas,
@@ -134,8 +134,7 @@ fn spot(
 /// The pen's scale sizes the bulb, and leaves the strength alone.
 fn add_lamp(canvas: &mut Canvas, lamp: Lamp) -> Outcome<()> {
     not_negative(lamp.size, "size")?;
-    let (position, size) =
-        (canvas.pen.transform.transform_point3(lamp.position), lamp.size * canvas.pen.magnification());
+    let (position, size) = (canvas.point_in_world(lamp.position), lamp.size * canvas.pen.magnification());
     canvas.add_lamp(Lamp { position, size, ..lamp });
     check_lights(canvas)
 }

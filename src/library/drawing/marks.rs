@@ -66,10 +66,16 @@ pub(super) fn declare(library: &mut Library) {
         });
 }
 
-fn arrow(canvas: &mut Canvas, from: DVec3, to: DVec3, width: Option<f64>, color: [f32; 4]) {
+pub(crate) fn arrow(canvas: &mut Canvas, from: DVec3, to: DVec3, width: Option<f64>, color: [f32; 4]) {
     // Like a line, it is laid between its ends in the world, so that a stretched pen does not bend its head.
+    let ([from, to], outside) = ([from, to].map(|end| canvas.point_in_world(end)), canvas.pen_outside());
+    let pen = std::mem::replace(&mut canvas.pen, outside);
+    arrow_in_the_world(canvas, from, to, width, color);
+    canvas.pen = pen;
+}
+
+fn arrow_in_the_world(canvas: &mut Canvas, from: DVec3, to: DVec3, width: Option<f64>, color: [f32; 4]) {
     let pen = canvas.pen;
-    let [from, to] = [from, to].map(|end| pen.transform.transform_point3(end));
     let width = width.map_or(from.distance(to) / ARROW_SLIMNESS, |width| width * pen.magnification());
     if pen.is_head_on() {
         // Flat, since a solid one would stand out of the screen and cover what is drawn after it.
@@ -97,7 +103,6 @@ fn arrow(canvas: &mut Canvas, from: DVec3, to: DVec3, width: Option<f64>, color:
     for (solid, transform) in parts {
         canvas.solid(solid, transform);
     }
-    canvas.pen = pen;
 }
 
 fn sprite(canvas: &mut Canvas, size: f64) {

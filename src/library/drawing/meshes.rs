@@ -37,7 +37,7 @@ pub(super) fn built_and_drawn(
 }
 
 /// Allows a mesh with this many points, or corners of faces, to be built.
-pub(super) fn allow(context: &mut CallContext, points: usize) -> Outcome<()> {
+pub(crate) fn allow(context: &mut CallContext, points: usize) -> Outcome<()> {
     if points > limits::MESH.get() {
         let fault = Fault::new(format!("a mesh cannot have more than {} points or corners", limits::MESH));
         return Err(fault.hint(limits::MESH.or_raise("make it coarser")));

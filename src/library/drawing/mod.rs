@@ -10,7 +10,7 @@ mod images;
 mod l_systems;
 mod lattices;
 pub(super) mod lights;
-mod marks;
+pub(super) mod marks;
 mod materials;
 pub(super) mod meshes;
 mod overlay;

@@ -16,5 +16,5 @@ Ok(context.enclosed(Expr::native(open, Vec::new(), head), body, context.core(Cor
 
 fn open(canvas: &mut Canvas) {
     canvas.push();
-    canvas.pen = Pen { transform: DAffine3::IDENTITY, is_on_overlay: true, ..canvas.pen };
+    canvas.pen = Pen { transform: DAffine3::IDENTITY, is_on_overlay: true, is_in_graph: false, ..canvas.pen };
 }

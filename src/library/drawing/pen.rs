@@ -108,7 +108,7 @@ fn squash(canvas: &mut Canvas, k: f64, along: DVec3) -> Outcome<()> {
 }
 
 fn look_at(canvas: &mut Canvas, point: DVec3) {
-    let pen = canvas.pen.transform;
+    let pen = canvas.pen_to_world();
     let (sight, inverse) = (point - pen.translation, pen.matrix3.inverse());
     // A pen that is scaled flat has no inverse.
     let into_pen =

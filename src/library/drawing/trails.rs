@@ -58,7 +58,10 @@ fn trail(context: &mut CallContext, subject: Typed, seconds: Seconds, width: Opt
     };
 
     let canvas = context.canvas();
-    let pen = std::mem::replace(&mut canvas.pen.transform, DAffine3::IDENTITY);
+    let pen = canvas.pen;
+    canvas.pen.transform = DAffine3::IDENTITY;
+    // A graph takes an actor's position to be in its own units, but a node's is already in the world.
+    canvas.pen.is_in_graph &= subject.ty != Type::Node;
 
     for stretch in stretches.iter().filter(|all| all.iter().any(|fix| fix.place != all[0].place)) {
         // Squared, since a fade that is even in linear light seems to stop short.
@@ -67,7 +70,7 @@ fn trail(context: &mut CallContext, subject: Typed, seconds: Seconds, width: Opt
         canvas.trail(stretch.iter().map(|fix| fix.place), width, colors);
     }
 
-    canvas.pen.transform = pen;
+    canvas.pen = pen;
     Ok(())
 }
 

@@ -40,7 +40,7 @@ fn camera(
     focus: Option<f64>,
     aperture: f64,
 ) -> Outcome<()> {
-    let pen = canvas.pen.transform;
+    let pen = canvas.pen_to_world();
     let projection = match height {
         Some(height) if height > 0.0 => {
             Projection::Orthographic { height: height * pen.matrix3.y_axis.length() }

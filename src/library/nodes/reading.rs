@@ -62,7 +62,8 @@ pub(super) fn declare(library: &mut Library) {
             "node arm(rotation: euler(z: 90deg)) { cube() }\nto_world(arm, (1, 0, 0)) ~= (0, 1, 0)",
         )
         .native(READS, |context: &mut CallContext, node: NodeRef, point: DVec3| {
-            context.node_transform(node).map(|it| it.transform_point3(point))
+            let plain = context.node_transform(node)?.transform_point3(point);
+            context.node_space(node).map(|space| space.map_or(plain, |space| space.outward(point)))
         });
     library
         .add(
@@ -72,7 +73,10 @@ pub(super) fn declare(library: &mut Library) {
         )
         .native(READS, |context: &mut CallContext, node: NodeRef, point: DVec3| {
             match context.node_transform(node)?.inverse() {
-                inverse if inverse.is_finite() => Ok(inverse.transform_point3(point)),
+                inverse if inverse.is_finite() => {
+                    let plain = inverse.transform_point3(point);
+                    context.node_space(node).map(|space| space.map_or(plain, |space| space.inward(point)))
+                }
                 _ => {
                     Err(Fault::new("this node is scaled to nothing, so it has no space of its own")
                         .arg("node"))

@@ -5,7 +5,7 @@ use std::f64::consts::{FRAC_PI_2, PI, TAU};
 use kurbo::{Affine, BezPath, Point, Vec2};
 
 use super::common::flat;
-use super::strokes::{Heads, Nib, draw_evenly, stretch};
+use super::strokes::{Heads, Nib, draw_evenly};
 use crate::geometry::shapes;
 use crate::library::drawing::meshes::finished;
 use crate::library::prelude::*;
@@ -172,7 +172,7 @@ fn arc(
     Word(arrow): Word<Heads>,
 ) -> Outcome<()> {
     let path = figures::arc(Point::ORIGIN, not_negative(radius, "radius")?, from % TAU, to - from);
-    let path = stretch(context) * path;
+    let path = context.canvas().evening(0.0).path(path);
     let lines = Nib { dash, arrow, ..Nib::new(1.0, width) }.stroke_path(context, path)?;
     draw_evenly(context.canvas(), lines, 0.0);
     Ok(())
@@ -188,8 +188,8 @@ pub(super) fn evened<const COUNT: usize>(
         return Err(Fault::new("this is drawn flat in xy, but its points differ in z")
             .hint("turn the pen to its plane, and leave z out"));
     }
-    let stretch = stretch(context);
-    Ok((points.map(|point| stretch * flat(point)), points[0].z))
+    let evening = context.canvas().evening(points[0].z);
+    Ok((points.map(|point| evening.point(flat(point))), points[0].z))
 }
 
 #[expect(clippy::too_many_arguments, reason = "they are the built-in's")]
@@ -222,7 +222,8 @@ fn arrow(
     arrow: Word<Heads>,
     upto: f64,
 ) -> Outcome<()> {
-    let length = crate::vector::norm(stretch(context) * flat(b) - stretch(context) * flat(a));
+    let ([from, to], _) = evened(context, [a, b])?;
+    let length = crate::vector::norm(to - from);
     let fitting = (length / 36.0).min(0.15 * context.canvas().text_size());
     line(context, a, b, width.or(Some(fitting)), bend, dash, arrow, upto)
 }

@@ -6,7 +6,7 @@ use kurbo::{Affine, Join, Point, Rect, Vec2};
 
 use super::common::{bounds, copy, flat, spatial};
 use super::figures::evened;
-use super::strokes::{Nib, draw_evenly, stretch};
+use super::strokes::{Nib, draw_evenly};
 use crate::library::prelude::*;
 use crate::vector::figures::{self, direction};
 use crate::vector::{Brush, Piece, Shape, norm, polyline};
@@ -160,7 +160,7 @@ fn flush(width: Option<f64>) -> Nib {
 }
 
 fn even_bounds(context: &mut CallContext, shape: &Shape) -> Outcome<Option<Rect>> {
-    let shape = copy(context, shape)?.transformed(stretch(context));
+    let shape = copy(context, shape).map(|shape| context.canvas().evening(0.0).shape(&shape))?;
     bounds(context, &shape)
 }
 

@@ -1,6 +1,6 @@
 //! Drawing shapes: their curves as lines, or their insides, in whole or in part.
 
-use kurbo::{Affine, BezPath, Cap, Join, Stroke};
+use kurbo::{BezPath, Cap, Join, Stroke};
 
 use super::common::{allow, copy};
 use super::inks::{Coat, Gradient};
@@ -201,15 +201,10 @@ fn draw<C: Curves>(
     let nib =
         Nib { upto, width, from, dash, offset, arrow, head, cap: cap.map(|it| it.0), join, miter_limit };
     let (shape, z) = what.curves(context)?;
-    let shape = shape.transformed(stretch(context));
+    let shape = context.canvas().evening(z).shape(&shape);
     let lines = nib.stroke(context, &shape)?;
     draw_evenly(context.canvas(), lines, z);
     Ok(())
-}
-
-/// From the pen's space to its even frame, in which circles are round.
-pub(super) fn stretch(context: &mut CallContext) -> Affine {
-    context.canvas().even_frame().1
 }
 
 /// Draws a shape that is in the pen's even frame, and lies at this z of its space. Where its pieces overlap, a
@@ -225,8 +220,7 @@ pub(super) fn draw_evenly(canvas: &mut Canvas, mut shape: Shape, z: f64) {
         canvas.pen.opacity = 1.0;
         canvas.pen.color = pen.color.map(|[r, g, b, _]| [r, g, b, 1.0]);
     }
-    canvas.pen.transform = canvas.even_frame().0;
-    canvas.pen.transform.translation += z * pen.transform.matrix3.z_axis;
+    (canvas.pen.transform, canvas.pen.is_in_graph) = (canvas.evening(z).frame, false);
     canvas.art(Arc::new(shape));
     canvas.pen = pen;
 }

@@ -2,6 +2,7 @@
 
 use crate::library::prelude::*;
 use crate::scene::Paint;
+use crate::scene::graph::{Graph, Style};
 use crate::vector::Shape;
 
 /// The width of a thin trail in a shape: what it has on a flat screen.
@@ -80,7 +81,10 @@ fn traced(context: &mut CheckContext, args: &[ast::Arg], span: Span, [trace, of_
     }
     block.effects -= Effects::DRAWS | Effects::MOVES_PEN;
     let stage = [Setting::Flat, Setting::Background].map(|setting| context.setting(setting, span));
-    Expr::native(trace, [block].into_iter().chain(stage).collect(), span)
+    // In a graph's block it depends on the graph, and so is no constant.
+    let (is_in_graph, args) = (context.is_in_graph(), [block].into_iter().chain(stage));
+    let call = Expr::native(trace, args.chain([Expr::bool(is_in_graph, span)]).collect(), span);
+    call.with(if is_in_graph { Effects::DRAWS } else { Effects::empty() })
 }
 
 fn trace(
@@ -88,12 +92,15 @@ fn trace(
     block: Callback<(), ()>,
     is_flat: bool,
     background: Color,
+    is_in_graph: bool,
 ) -> Outcome<Arc<Shape>> {
     let mut canvas = Canvas::default();
     canvas.begin(
         Pass::Draw,
         Pen { color: Some(Paint::UNSET), is_traced: true, ..Pen::fresh(is_flat, background) },
     );
+    let graph = context.canvas().graph().filter(|graph| is_in_graph && graph.style != Style::Solid).cloned();
+    graph.iter().for_each(|graph| canvas.open_graph(Graph::clone(graph)));
     let outer = std::mem::replace(context.canvas(), canvas);
     let outcome = block.call(context, ());
     let scene = std::mem::replace(context.canvas(), outer).scene;
@@ -111,5 +118,6 @@ fn trace(
         return Err(fault.hint(limits::MESH.or_raise("draw less in it")));
     }
     context.spend(8 * corners + curves + 50)?;
-    Ok(Arc::new(scene.flattened(&scene.world, THIN_TRAIL)))
+    let shape = scene.flattened(&scene.world, THIN_TRAIL);
+    Ok(Arc::new(graph.map(|graph| graph.in_own_units(&shape)).unwrap_or(shape)))
 }

@@ -98,7 +98,7 @@ impl Canvas {
     pub fn close_lattice(&mut self, bender: &mut Bender) -> Result<usize, Unbendable> {
         self.pop();
         let Some(Opened { lattice, has_cage, start }) = self.lattices.pop() else { return Ok(0) };
-        let (outward, inward, scene) = (self.pen.transform, self.pen.transform.inverse(), &mut self.scene);
+        let (outward, inward, scene) = (self.pen_to_world(), self.pen_to_world().inverse(), &mut self.scene);
         let (moves, meshes) = (lattice.fingerprint(), &mut scene.meshes.0);
         let mut bending = Bending { lattice: &lattice, moves, inward, outward, bender, meshes, work: 0 };
         let list = if self.pen.is_on_overlay { &mut scene.overlay } else { &mut scene.world };
@@ -115,7 +115,7 @@ impl Canvas {
         }
         // Only the last pass draws it, so that it is no part of a node's bounds.
         if has_cage && self.pass == Pass::Draw && self.pen.is_visible {
-            self.cage(&lattice, outward);
+            self.cage(&lattice, self.pen.transform);
         }
         Ok(work)
     }

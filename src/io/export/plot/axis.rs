@@ -1,5 +1,7 @@
 //! An axis of a plot: where a value lies along it, and which round values to label.
 
+use crate::geometry::graphing::ticks::Step;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Axis {
     pub low: f64,
@@ -28,18 +30,8 @@ impl Axis {
     /// At most about `most` multiples of 1, 2 or 5 times a power of ten, none closer than `finest`.
     pub fn ticks(self, most: f32, finest: f64) -> Vec<(f64, String)> {
         let least = ((self.high - self.low) / f64::from(most.max(2.0))).max(finest);
-        let power = libm::pow(10.0, libm::log10(least).floor());
-        let steps = [1.0, 2.0, 5.0].map(|multiple| multiple * power);
-        let step = steps.into_iter().find(|&step| step >= least).unwrap_or(10.0 * power);
-        let exponent = |value: f64| (libm::log10(value) + 1e-9).floor();
-        let size = self.low.abs().max(self.high.abs());
-        let label = |value: f64| match value {
-            0.0 => "0".to_owned(),
-            _ if (1e-4..1e7).contains(&size) => format!("{value:.*}", -exponent(step) as usize),
-            _ => format!("{value:.*e}", (exponent(value.abs()) - exponent(step)) as usize),
-        };
-        let multiples = (self.low / step - 1e-9).ceil() as i64..=(self.high / step + 1e-9).floor() as i64;
-        multiples.map(|n| n as f64 * step).map(|value| (value, label(value))).collect()
+        let (step, reach) = (Step::round(least), self.low.abs().max(self.high.abs()));
+        step.multiples(self.low, self.high).map(|value| (value, step.label(value, reach))).collect()
     }
 }
 
