@@ -13,7 +13,7 @@ mod source;
 pub(crate) mod text_file;
 pub(crate) mod threads;
 
-pub(crate) use diagnostic::{Diagnostic, Label, Style, listing, nearest, suggest};
+pub(crate) use diagnostic::{Diagnostic, Flaw, Label, Style, listing, nearest, suggest};
 pub(crate) use files::{Assets, Disk, Files, Info};
 pub(crate) use forward::forward;
 pub(crate) use pass::Pass;

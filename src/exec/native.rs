@@ -69,7 +69,7 @@ impl Native {
         let (id, params, effects, traits) =
             (NativeId::default(), Vec::new(), Effects::empty(), Traits::empty());
         Native {
-            signature: Signature { id, params, result, effects, traits, made_from: None },
+            signature: Signature { id, params, result, effects, traits, made_from: None, sublanguage: None },
             shortcut: None,
             tracing: Tracing::Differences,
             is_in_place: false,

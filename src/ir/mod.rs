@@ -21,7 +21,7 @@ use std::ops::Range;
 
 pub(crate) use data::Data;
 pub(crate) use effects::Effects;
-pub(crate) use native::{Accepts, Core, Helper, NativeId, Traits};
+pub(crate) use native::{Accepts, Check, Core, Helper, NativeId, Sublanguage, Traits};
 pub(crate) use ops::{BinaryOp, UnaryOp};
 pub(crate) use ownership::settle_ownership;
 pub(crate) use prune::{Uses, prune};

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::{Effects, Type};
+use crate::base::Flaw;
 
 /// A Rust function, by its place among all those of the language.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -17,7 +18,18 @@ pub(crate) struct Signature {
     pub traits: Traits,
     /// The argument that its result is made from, for the checker to follow a value back.
     pub made_from: Option<usize>,
+    pub sublanguage: Option<Sublanguage>,
 }
+
+/// Says that an argument is a string in a language of its own, so that the checker can look inside one that is written out.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sublanguage {
+    pub argument: usize,
+    pub check: Check,
+}
+
+/// Takes a string, and whether it was written between double quotes.
+pub(crate) type Check = fn(&str, bool) -> Option<Flaw>;
 
 /// A native that the checker can put calls of in its tree, whether or not a script can name it.
 pub(crate) type Helper = &'static Signature;

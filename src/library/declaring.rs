@@ -10,7 +10,9 @@ use crate::exec::derivatives::{Rule, Tracing};
 use crate::exec::native::{Handler, Shortcut};
 use crate::ir::actor::KindId;
 use crate::ir::args::Args;
-use crate::ir::{Accepts, BinaryOp, Core, Data, Effects, Helper, NativeId, Traits, Type, UnaryOp};
+use crate::ir::{
+    Accepts, BinaryOp, Core, Data, Effects, Helper, NativeId, Sublanguage, Traits, Type, UnaryOp,
+};
 use crate::runtime::Language;
 use crate::runtime::simulated::{Simulated, SimulatedKind};
 
@@ -31,6 +33,7 @@ pub(crate) struct NewEntry<'a> {
     senses: Senses,
     shortcut: Option<Shortcut>,
     tracing: Tracing,
+    sublanguage: Option<Sublanguage>,
 }
 
 impl Library {
@@ -48,6 +51,7 @@ impl Library {
             senses: Vec::new(),
             shortcut: None,
             tracing: Tracing::Differences,
+            sublanguage: None,
         }
     }
 
@@ -92,6 +96,11 @@ impl NewEntry<'_> {
         assert!(names.iter().all(has), "the parameters of `{}`", self.signature);
         self.senses.push((sense, names));
         self
+    }
+
+    /// For one that reads a string as a language of its own.
+    pub fn reading(self, sublanguage: Sublanguage) -> Self {
+        NewEntry { sublanguage: Some(sublanguage), ..self }
     }
 
     /// For what crowds draw by the hundred thousand.
@@ -154,6 +163,7 @@ impl NewEntry<'_> {
         traits: Traits,
     ) {
         native.signature.params = parameters(self.signature).map(|(name, _)| name).collect();
+        native.signature.sublanguage = self.sublanguage;
         (native.shortcut, native.tracing) = (self.shortcut, self.tracing);
         let helper = self.library.helper(native.with(effects).marked(traits));
         self.finish(accepts, helper.result.clone(), How::Native(helper, pass));

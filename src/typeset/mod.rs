@@ -1,3 +1,4 @@
 //! Strings set as flat shapes: text, formulas and code.
 
+pub(crate) mod formula;
 pub(crate) mod text;

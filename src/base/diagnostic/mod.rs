@@ -1,9 +1,11 @@
 //! Errors and warnings, as data. Only `app` prints them.
 
+mod flaw;
 mod nearest;
 mod render;
 mod style;
 
+pub(crate) use flaw::Flaw;
 pub(crate) use nearest::{listing, nearest, suggest};
 pub(crate) use render::wrap;
 pub(crate) use style::{Style, for_terminal, is_command, printable};

@@ -105,6 +105,7 @@ impl Checker {
         let watched = graph.check_steps(&mut diagnostics);
         if !diagnostics.iter().any(Diagnostic::is_error) {
             diagnostics.extend(self.unsettled(&run));
+            diagnostics.extend(self.mistakes_in_strings(&run));
         }
         let is_sound = !diagnostics.iter().any(Diagnostic::is_error);
         if is_sound {

@@ -1,6 +1,9 @@
 //! The values of numbers, colours and the characters of strings.
 
+use std::ops::Range;
+
 use super::ast::Suffix;
+use super::raw;
 
 /// Splits a number into its digits and its unit.
 pub(super) fn split_unit(text: &str) -> (&str, &str) {
@@ -78,4 +81,22 @@ pub(super) fn characters(text: &str) -> String {
         }
     }
     resolved
+}
+
+/// Where some bytes of a string's `value` are in the string as it is `written`. `None` if that is not how it was written.
+pub(crate) fn place_in_string(written: &str, value: &str, bytes: Range<usize>) -> Option<Range<usize>> {
+    let fence = if written.starts_with('"') { 1 } else { raw::fence(written) };
+    let contents = written.get(fence..written.len().checked_sub(fence)?)?;
+    // Where each byte of the value starts, and where the last ends.
+    let mut starts = Vec::new();
+    if written.starts_with('"') && characters(contents) == value {
+        let mut at = 0;
+        while at <= contents.len() {
+            starts.push(at);
+            at += if contents.as_bytes().get(at) == Some(&b'\\') { 2 } else { 1 };
+        }
+    } else if written.starts_with('`') && raw::value(contents) == value {
+        starts.extend(raw::lines(contents).into_iter().flat_map(|line| line.start..=line.end));
+    }
+    Some(fence + starts.get(bytes.start)?..fence + starts.get(bytes.end)?)
 }

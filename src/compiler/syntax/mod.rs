@@ -28,6 +28,7 @@ lalrpop_util::lalrpop_mod!(
 
 use ast::{Block, Expr, ExprKind, Stmt, StmtKind};
 pub(crate) use format::format;
+pub(crate) use literal::place_in_string;
 use report::ErrorLog;
 use token::Token;
 

@@ -183,8 +183,10 @@ fn occurrences(context: &mut CallContext, shape: &Shape, piece: &str) -> Outcome
     let (mut whole, mut partial) = (Vec::new(), Vec::new());
     for Passage { source, parts } in passages.iter().filter(|_| !piece.is_empty()) {
         context.spend(4 * source.whole.len())?;
-        let ranges: Vec<Range<usize>> =
-            source.whole.match_indices(piece).map(|(at, _)| at..at + piece.len()).collect();
+        let ranges: Vec<Range<usize>> = match source.kind {
+            SourceKind::Formula => crate::typeset::formula::find(&source.whole, piece),
+            _ => source.whole.match_indices(piece).map(|(at, _)| at..at + piece.len()).collect(),
+        };
         context.spend(ranges.len() * (1 + parts.len() / 4))?;
         for range in ranges {
             let touched = parts.iter().filter(|(_, own)| own.start < range.end && range.start < own.end);

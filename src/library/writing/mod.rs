@@ -3,6 +3,7 @@
 mod counter;
 mod coverage;
 mod fonts;
+mod formulas;
 mod text;
 
 use super::Library;
@@ -13,4 +14,5 @@ pub(super) fn declare(library: &mut Library) {
     counter::declare(library);
     fonts::declare(library);
     coverage::declare(library);
+    formulas::declare(library);
 }

@@ -3,6 +3,7 @@
 mod lost_changes;
 mod origins;
 mod scales;
+mod sources;
 mod strings;
 
 use std::collections::BTreeSet;
@@ -30,6 +31,11 @@ impl Checker {
                 given.for_each(|arg| self.note_scale(arg.span, scale));
             }
         }
+    }
+
+    /// Some of these are errors.
+    pub(super) fn mistakes_in_strings(&self, bodies: &BTreeSet<CodeId>) -> Vec<Diagnostic> {
+        sources::slips(self, bodies)
     }
 
     pub(super) fn slips(&self, bodies: &BTreeSet<CodeId>) -> Vec<Diagnostic> {

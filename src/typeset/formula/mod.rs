@@ -1,0 +1,132 @@
+//! LaTeX's mathematics as shapes, laid out by RaTeX in KaTeX's fonts.
+//!
+//! ```text
+//! source --script--> tokens --RaTeX--> tree --tree--> marked tree --RaTeX--> boxes --parts--> shape
+//! ```
+
+mod boxes;
+mod find;
+mod fonts;
+mod marks;
+mod mistakes;
+mod parts;
+mod prose;
+mod script;
+mod spacing;
+mod structures;
+mod symbols;
+mod tokens;
+mod tree;
+
+use std::sync::{Arc, LazyLock, Mutex};
+
+pub(crate) use find::find;
+use kurbo::Affine;
+use ratex_layout::LayoutOptions;
+use ratex_parser::{Mode, ParseNode, Parser};
+use ratex_types::math_style::MathStyle;
+use script::{Script, Values};
+use tree::{Look, Rewriter};
+
+use super::text::{Align, MOST_CHARACTERS};
+use crate::base::threads::lock;
+use crate::base::{Flaw, Recent};
+use crate::vector::Shape;
+
+/// The most that the lengths in a formula may add up to.
+const MOST_EMS: f64 = 2000.0;
+/// Enough for RaTeX's recursion and ours at the deepest nesting, even unoptimised.
+const STACK: usize = 8 << 20;
+
+/// What LaTeX or its usual packages have, and RaTeX lacks.
+const MACROS: &[(&str, &str)] = &[
+    (r"\mbox", r"\text{#1}"),
+    (r"\ensuremath", r"\TextOrMath{$#1$}{#1}"),
+    (r"\DeclareMathOperator", r"\def#1{\operatorname{#2}}"),
+    (r"\DeclareMathOperatorWithLimits", r"\def#1{\operatorname*{#2}}"),
+];
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Style {
+    pub align: Align,
+    /// The source is words, with mathematics between `$` signs.
+    pub is_prose: bool,
+    /// The bits of the width that prose wraps to, in ems.
+    pub width: Option<u64>,
+}
+
+/// In ems, and centred on y = 0. `values` are what `#1` and the rest stand for. Formulas in use are laid out once.
+pub(crate) fn set(source: &Arc<str>, values: Vec<String>, style: Style) -> Result<Arc<Shape>, Flaw> {
+    type Key = (Arc<str>, Vec<String>, Style);
+    static CACHE: LazyLock<Mutex<Recent<Key, Arc<Shape>>>> =
+        LazyLock::new(|| Mutex::new(Recent::new(32 << 20)));
+
+    let key = (source.clone(), values, style);
+    if let Some(shape) = lock(&CACHE).get(&key) {
+        return Ok(shape);
+    }
+    let shape = Arc::new(build(source, Values::Given(&key.1), &key.2)?);
+    let bytes = source.len() + key.1.iter().map(String::len).sum::<usize>() + 56 * shape.size();
+    lock(&CACHE).insert(key, shape.clone(), bytes);
+    Ok(shape)
+}
+
+/// What is wrong with a source, whatever its values. `is_quoted` if it was written between double quotes.
+pub(crate) fn check(source: &str, is_quoted: bool, is_prose: bool) -> Option<Flaw> {
+    let style = Style { is_prose, ..Style::default() };
+    let lost = is_quoted.then(|| mistakes::lost_backslash(source)).flatten();
+    lost.or_else(|| build(&source.into(), Values::Unknown, &style).err())
+}
+
+/// How much of a line lies to the left of the point that it is aligned on.
+fn share(align: Align) -> f64 {
+    match align {
+        Align::Left => 0.0,
+        Align::Center => 0.5,
+        Align::Right => 1.0,
+    }
+}
+
+fn build(source: &Arc<str>, values: Values, style: &Style) -> Result<Shape, Flaw> {
+    if let Some((at, _)) = source.char_indices().nth(MOST_CHARACTERS) {
+        return Err(mistakes::too_long(at..source.len()));
+    }
+    let Some(script) = Script::new(source, values, style.is_prose)? else { return Ok(Shape::default()) };
+    let depth =
+        script.entries.iter().filter(|entry| entry.token.text == "{" || entry.token.is_command()).count();
+    let is_shallow = depth < 8 && script.entries.iter().all(|entry| !entry.is_defining);
+    stacker::maybe_grow(if is_shallow { STACK / 8 } else { STACK }, STACK, || lay_out(source, &script, style))
+}
+
+fn parse(script: &Script) -> Result<Vec<ParseNode>, Flaw> {
+    let mut parser = Parser::new("");
+    MACROS.iter().for_each(|(name, body)| parser.gullet.set_text_macro(name, body));
+    parser.gullet.push_tokens(script.stack());
+    parser.switch_mode(if script.is_prose { Mode::Text } else { Mode::Math });
+    parser.parse().map_err(|error| mistakes::translated(&error, script, &mut parser))
+}
+
+fn lay_out(source: &Arc<str>, script: &Script, style: &Style) -> Result<Shape, Flaw> {
+    let (mut rewriter, align) = (Rewriter::new(script, style), style.align);
+    let items = rewriter.items(parse(script)?, Look::default())?;
+    let (marks, stand_ins) = (rewriter.marks, Arc::new(rewriter.stand_ins));
+    let math_style = if style.is_prose { MathStyle::Text } else { MathStyle::Display };
+    let options = LayoutOptions { style: math_style, ..LayoutOptions::default() };
+    let boxed =
+        |nodes: &[ParseNode]| ratex_layout::layout_with_fallback_metrics(nodes, &options, stand_ins.clone());
+    let (laid, middle, baseline) = if style.is_prose {
+        let (laid, middle) = prose::lines(items, style.width.map(f64::from_bits), align, &boxed);
+        (laid, middle, 0.0)
+    } else {
+        let is_lines =
+            |item: &spacing::Item| matches!(item.node, ParseNode::Array { add_jot: Some(true), .. });
+        let is_lines = items.len() == 1 && is_lines(&items[0]);
+        let mut laid = boxed(&spacing::spaced(items));
+        let baseline = is_lines.then(|| boxes::arrange_lines(&mut laid, align)).flatten();
+        let middle = (laid.height - laid.depth) / 2.0;
+        (laid, middle, baseline.unwrap_or(0.0))
+    };
+    ratex_layout::validate_layout(&laid).map_err(|_| mistakes::too_intricate(source))?;
+    let to_pen = Affine::translate((-share(align) * laid.width, -middle));
+    Ok(Shape { baseline: Some(baseline), ..parts::shape(laid, &marks, source) }.transformed(to_pen))
+}

@@ -1,0 +1,101 @@
+//! Words with mathematics among them, in lines.
+
+use ratex_layout::LayoutBox;
+use ratex_layout::layout_box::{BoxContent, PlacedBox};
+use ratex_parser::ParseNode;
+
+use super::spacing::{Item, Role};
+use super::tokens::Token;
+use crate::typeset::text::Align;
+
+/// From one baseline to the next, and the least room between the ink of two lines, in ems.
+const LINE_HEIGHT: f64 = 1.25;
+const LINE_GAP: f64 = 0.2;
+/// Of the roman capitals. A sentence is centred on them, as text is, so it does not jump as its letters change.
+const CAP_HEIGHT: f64 = 0.683;
+
+/// In TeX's terms: a line break ends a line, `$$` makes a line of display mathematics, and `&` and `#` are signs.
+pub(super) fn respelt<'a>(source: &str, tokens: &[Token<'a>]) -> Vec<Token<'a>> {
+    let mut written: Vec<Token> = Vec::new();
+    let (mut is_math, mut at) = (false, 0);
+    while let Some(token) = tokens.get(at) {
+        let next = tokens.get(at + 1).map_or("", |next| next.text);
+        let is_double = token.text == "$" && next == "$" && (!is_math || is_display(&written));
+        let breaks = source[token.range.clone()].matches('\n').count();
+        let starts_line = written.last().is_none_or(|last| last.text == r"\newline");
+        let texts = match token.text {
+            " " if breaks > 0 && !is_math => vec![r"\newline"; breaks],
+            "&" if !is_math => vec![r"\&"],
+            "#" if !is_math && !next.starts_with(|first: char| first.is_ascii_hexdigit()) => vec![r"\#"],
+            text if is_double || matches!(text, r"\[" | r"\]") => {
+                (is_math, at) = (!is_math, at + usize::from(is_double));
+                let ends_line =
+                    tokens.get(at + 1).is_none_or(|next| source[next.range.clone()].contains('\n'));
+                match is_math {
+                    true => [r"\newline", "$", r"\displaystyle"][usize::from(starts_line)..].to_vec(),
+                    false => ["$", r"\newline"][..2 - usize::from(ends_line)].to_vec(),
+                }
+            }
+            text => {
+                is_math ^= matches!(text, "$" | r"\(" | r"\)");
+                vec![text]
+            }
+        };
+        written.extend(texts.into_iter().map(|text| Token { text, range: token.range.clone() }));
+        at += 1;
+    }
+    written
+}
+
+/// Whether the mathematics that is open began with `$$`, whose tokens have one place.
+fn is_display(written: &[Token]) -> bool {
+    let opener = written.iter().rposition(|token| token.text == "$");
+    opener.is_some_and(|at| written.get(at + 1).is_some_and(|next| next.range == written[at].range))
+}
+
+/// Lays out `items` in lines no wider than `width`, but for a word that is. The box's baseline is the first line's, and the
+/// number is how far above that its middle is.
+pub(super) fn lines(
+    items: Vec<Item>,
+    width: Option<f64>,
+    align: Align,
+    lay_out: &dyn Fn(&[ParseNode]) -> LayoutBox,
+) -> (LayoutBox, f64) {
+    let mut lines: Vec<Vec<LayoutBox>> = vec![Vec::new()];
+    let (mut items, mut gap, mut filled) = (items.into_iter().peekable(), 0.0, 0.0);
+    let is_in_word = |item: &Item| !matches!(item.role, Role::Gap | Role::LineEnd);
+    while let Some(first) = items.next() {
+        let role = first.role;
+        let rest = std::iter::from_fn(|| {
+            items.next_if(|next| !matches!(role, Role::Gap | Role::LineEnd) && is_in_word(next))
+        });
+        let word = lay_out(&[first].into_iter().chain(rest).map(Item::into_node).collect::<Vec<_>>());
+        if role == Role::Gap {
+            gap += word.width;
+            continue;
+        }
+        if role == Role::LineEnd
+            || filled > 0.0 && width.is_some_and(|width| filled + gap + word.width > width)
+        {
+            lines.push(Vec::new());
+            filled = 0.0;
+        }
+        let space = if filled > 0.0 { gap } else { 0.0 };
+        if let Some(line) = lines.last_mut().filter(|_| role != Role::LineEnd) {
+            filled += space + word.width;
+            line.extend([LayoutBox::new_kern(space), word]);
+        }
+        gap = 0.0;
+    }
+    let lines: Vec<LayoutBox> = lines.into_iter().map(ratex_layout::hbox::make_hbox).collect();
+    let width = lines.iter().map(|line| line.width).fold(0.0, f64::max);
+    let (mut children, mut baseline_y, mut last_depth) = (Vec::new(), 0.0, None);
+    for line in lines {
+        baseline_y += last_depth.map_or(0.0, |depth: f64| LINE_HEIGHT.max(depth + LINE_GAP + line.height));
+        last_depth = Some(line.depth);
+        children.push(PlacedBox { x: super::share(align) * (width - line.width), baseline_y, box_: line });
+    }
+    // RaTeX's box for proofs is the one whose children are placed freely.
+    let content = BoxContent::ProofTree { children, rules: Vec::new() };
+    (LayoutBox { width, content, ..LayoutBox::new_empty() }, (CAP_HEIGHT - baseline_y) / 2.0)
+}
