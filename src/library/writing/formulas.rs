@@ -4,7 +4,7 @@ use crate::base::Flaw;
 use crate::ir::Sublanguage;
 use crate::library::prelude::*;
 use crate::typeset::formula::{self, Style};
-use crate::typeset::text::Align;
+use crate::typeset::text::{self, Align};
 
 /// About what laying one out takes.
 const WORK_PER_CHARACTER: usize = 256;
@@ -73,7 +73,7 @@ pub(super) fn declare(library: &mut Library) {
 }
 
 fn style(align: Align, is_prose: bool) -> Style {
-    Style { align, is_prose, width: None }
+    Style { align, is_prose, ..Style::default() }
 }
 
 /// With the digits that a string would show.
@@ -98,9 +98,10 @@ fn sentence(
     align: Align,
     width: Option<f64>,
 ) -> Outcome<()> {
-    width.into_iter().try_for_each(|width| positive(width, "width").map(drop))?;
+    let width = width.map(|width| positive(width, "width")).transpose()?;
     let em = size.unwrap_or(context.canvas().text_size()).abs();
-    let width = width.map(|width| (width / em).to_bits());
+    // To nine digits, so that a size and a width that grow together are set once and break alike.
+    let width = width.map(|width| (width / em * 1e9).round() / 1e9);
     draw(context, source, size, values, Style { width, ..style(align, true) })
 }
 
@@ -115,8 +116,11 @@ fn draw(
     context.spend(WORK_PER_CHARACTER * length.min(1 << 16))?;
     let fault =
         |flaw: Flaw| Fault::new(&flaw.message).hint(format!("{}\n{}", flaw.excerpt(source), flaw.hint));
-    let shape = formula::set(source, values, style).map_err(|flaw| fault(flaw).arg("source"))?;
-    context.spend(shape.size())?;
-    context.canvas().lettering(shape, size);
+    let pen = context.canvas().pen.font;
+    let style = Style { font: context.fonts().get(pen), ..style };
+    let setting = formula::set(source, values, &style).map_err(|flaw| fault(flaw).arg("source"))?;
+    context.spend(setting.shape.size())?;
+    text::warning(&setting.missing).into_iter().for_each(|warning| context.warn(warning));
+    context.canvas().lettering(setting.shape.clone(), size);
     Ok(())
 }

@@ -25,7 +25,7 @@ pub(super) struct Face {
     is_bold_symbol: bool,
     family: Family,
     is_bold: bool,
-    is_italic: bool,
+    pub is_italic: bool,
 }
 
 #[derive(Clone, Copy, Default)]

@@ -28,7 +28,7 @@ use ratex_types::math_style::MathStyle;
 use script::{Script, Values};
 use tree::{Look, Rewriter};
 
-use super::text::{Align, MOST_CHARACTERS};
+use super::text::{Align, Font, MOST_CHARACTERS, Setting};
 use crate::base::threads::lock;
 use crate::base::{Flaw, Recent};
 use crate::vector::Shape;
@@ -46,29 +46,35 @@ const MACROS: &[(&str, &str)] = &[
     (r"\DeclareMathOperatorWithLimits", r"\def#1{\operatorname*{#2}}"),
 ];
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Default)]
 pub(crate) struct Style {
     pub align: Align,
     /// The source is words, with mathematics between `$` signs.
     pub is_prose: bool,
-    /// The bits of the width that prose wraps to, in ems.
-    pub width: Option<u64>,
+    /// What prose wraps to, in ems.
+    pub width: Option<f64>,
+    /// For the characters that KaTeX's fonts lack.
+    pub font: Font,
 }
 
 /// In ems, and centred on y = 0. `values` are what `#1` and the rest stand for. Formulas in use are laid out once.
-pub(crate) fn set(source: &Arc<str>, values: Vec<String>, style: Style) -> Result<Arc<Shape>, Flaw> {
-    type Key = (Arc<str>, Vec<String>, Style);
-    static CACHE: LazyLock<Mutex<Recent<Key, Arc<Shape>>>> =
+pub(crate) fn set(source: &Arc<str>, values: Vec<String>, style: &Style) -> Result<Arc<Setting>, Flaw> {
+    type Key = (Arc<str>, Vec<String>, (Align, bool, Option<u64>, u64));
+    static CACHE: LazyLock<Mutex<Recent<Key, Arc<Setting>>>> =
         LazyLock::new(|| Mutex::new(Recent::new(32 << 20)));
 
-    let key = (source.clone(), values, style);
-    if let Some(shape) = lock(&CACHE).get(&key) {
-        return Ok(shape);
+    let key = (
+        source.clone(),
+        values,
+        (style.align, style.is_prose, style.width.map(f64::to_bits), style.font.key()),
+    );
+    if let Some(known) = lock(&CACHE).get(&key) {
+        return Ok(known);
     }
-    let shape = Arc::new(build(source, Values::Given(&key.1), &key.2)?);
-    let bytes = source.len() + key.1.iter().map(String::len).sum::<usize>() + 56 * shape.size();
-    lock(&CACHE).insert(key, shape.clone(), bytes);
-    Ok(shape)
+    let made = Arc::new(build(source, Values::Given(&key.1), style)?);
+    let bytes = source.len() + key.1.iter().map(String::len).sum::<usize>() + 56 * made.shape.size();
+    lock(&CACHE).insert(key, made.clone(), bytes);
+    Ok(made)
 }
 
 /// What is wrong with a source, whatever its values. `is_quoted` if it was written between double quotes.
@@ -78,20 +84,11 @@ pub(crate) fn check(source: &str, is_quoted: bool, is_prose: bool) -> Option<Fla
     lost.or_else(|| build(&source.into(), Values::Unknown, &style).err())
 }
 
-/// How much of a line lies to the left of the point that it is aligned on.
-fn share(align: Align) -> f64 {
-    match align {
-        Align::Left => 0.0,
-        Align::Center => 0.5,
-        Align::Right => 1.0,
-    }
-}
-
-fn build(source: &Arc<str>, values: Values, style: &Style) -> Result<Shape, Flaw> {
+fn build(source: &Arc<str>, values: Values, style: &Style) -> Result<Setting, Flaw> {
     if let Some((at, _)) = source.char_indices().nth(MOST_CHARACTERS) {
         return Err(mistakes::too_long(at..source.len()));
     }
-    let Some(script) = Script::new(source, values, style.is_prose)? else { return Ok(Shape::default()) };
+    let script = Script::new(source, values, style.is_prose)?;
     let depth =
         script.entries.iter().filter(|entry| entry.token.text == "{" || entry.token.is_command()).count();
     let is_shallow = depth < 8 && script.entries.iter().all(|entry| !entry.is_defining);
@@ -106,7 +103,7 @@ fn parse(script: &Script) -> Result<Vec<ParseNode>, Flaw> {
     parser.parse().map_err(|error| mistakes::translated(&error, script, &mut parser))
 }
 
-fn lay_out(source: &Arc<str>, script: &Script, style: &Style) -> Result<Shape, Flaw> {
+fn lay_out(source: &Arc<str>, script: &Script, style: &Style) -> Result<Setting, Flaw> {
     let (mut rewriter, align) = (Rewriter::new(script, style), style.align);
     let items = rewriter.items(parse(script)?, Look::default())?;
     let (marks, stand_ins) = (rewriter.marks, Arc::new(rewriter.stand_ins));
@@ -115,7 +112,7 @@ fn lay_out(source: &Arc<str>, script: &Script, style: &Style) -> Result<Shape, F
     let boxed =
         |nodes: &[ParseNode]| ratex_layout::layout_with_fallback_metrics(nodes, &options, stand_ins.clone());
     let (laid, middle, baseline) = if style.is_prose {
-        let (laid, middle) = prose::lines(items, style.width.map(f64::from_bits), align, &boxed);
+        let (laid, middle) = prose::lines(items, style.width, align, &boxed);
         (laid, middle, 0.0)
     } else {
         let is_lines =
@@ -127,6 +124,8 @@ fn lay_out(source: &Arc<str>, script: &Script, style: &Style) -> Result<Shape, F
         (laid, middle, baseline.unwrap_or(0.0))
     };
     ratex_layout::validate_layout(&laid).map_err(|_| mistakes::too_intricate(source))?;
-    let to_pen = Affine::translate((-share(align) * laid.width, -middle));
-    Ok(Shape { baseline: Some(baseline), ..parts::shape(laid, &marks, source) }.transformed(to_pen))
+    let to_pen = Affine::translate((align.left(laid.width), -middle));
+    let width = laid.width;
+    let shape = Shape { baseline: Some(baseline), ..parts::shape(laid, &marks, source) }.transformed(to_pen);
+    Ok(Setting { shape: Arc::new(shape), width, missing: rewriter.missing })
 }

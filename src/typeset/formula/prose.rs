@@ -93,7 +93,7 @@ pub(super) fn lines(
     for line in lines {
         baseline_y += last_depth.map_or(0.0, |depth: f64| LINE_HEIGHT.max(depth + LINE_GAP + line.height));
         last_depth = Some(line.depth);
-        children.push(PlacedBox { x: super::share(align) * (width - line.width), baseline_y, box_: line });
+        children.push(PlacedBox { x: align.left(line.width) - align.left(width), baseline_y, box_: line });
     }
     // RaTeX's box for proofs is the one whose children are placed freely.
     let content = BoxContent::ProofTree { children, rules: Vec::new() };

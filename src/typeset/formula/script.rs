@@ -68,14 +68,13 @@ struct Writer<'a> {
 }
 
 impl<'a> Script<'a> {
-    /// `None` if it cannot be checked without its values.
-    pub fn new(source: &'a str, values: Values<'a>, is_prose: bool) -> Result<Option<Script<'a>>, Flaw> {
+    pub fn new(source: &'a str, values: Values<'a>, is_prose: bool) -> Result<Script<'a>, Flaw> {
         let all = tokens(source, is_prose);
         let written = if is_prose { super::prose::respelt(source, &all) } else { unwrapped(&all).to_vec() };
         if !is_prose && has_bare_dollar(&written) {
             return Err(mistakes::bare_dollar(&written));
         }
-        let Some(tokens) = with_values(&written, values)? else { return Ok(None) };
+        let tokens = with_values(&written, values)?;
         let (open, awaited, macros, has_columns, has_rows, environments) = Default::default();
         let (script, parser) = (Script { source, entries: Vec::new(), is_prose }, Parser::new(""));
         let mut writer =
@@ -84,7 +83,7 @@ impl<'a> Script<'a> {
         while at < tokens.len() {
             at = writer.write(&tokens, at)?;
         }
-        writer.finish().map(Some)
+        writer.finish()
     }
 
     /// Last first, as RaTeX stacks them.
@@ -139,7 +138,7 @@ fn end_of_definition(tokens: &[Token], at: usize) -> Option<usize> {
 }
 
 /// Puts each value in the place of its `#1`, which is then its source.
-fn with_values<'a>(written: &[Token<'a>], values: Values<'a>) -> Result<Option<Vec<Token<'a>>>, Flaw> {
+fn with_values<'a>(written: &[Token<'a>], values: Values<'a>) -> Result<Vec<Token<'a>>, Flaw> {
     let (mut filled, mut at) = (Vec::new(), 0);
     // Where the colour or the length that was begun last ends.
     let (parser, mut setting_end) = (Parser::new(""), 0);
@@ -161,7 +160,8 @@ fn with_values<'a>(written: &[Token<'a>], values: Values<'a>) -> Result<Option<V
         let range = token.range.start..written[at + 1].range.end;
         let value = match values {
             Values::Given(values) => values.get(number.wrapping_sub(1)).map(String::as_str),
-            Values::Unknown if at < setting_end => return Ok(None),
+            // It cannot be checked without its values.
+            Values::Unknown if at < setting_end => return Ok(Vec::new()),
             Values::Unknown => Some("0"),
         };
         let value = tokens(value.ok_or_else(|| mistakes::no_value(number, range.clone()))?, false);
@@ -173,7 +173,7 @@ fn with_values<'a>(written: &[Token<'a>], values: Values<'a>) -> Result<Option<V
             return Err(mistakes::too_long(range));
         }
     }
-    Ok(Some(filled))
+    Ok(filled)
 }
 
 impl<'a> Writer<'a> {

@@ -13,7 +13,7 @@ use super::marks::Kind;
 use super::script::FLAG;
 use super::spacing::{Item, ORDINARY, Role, kern};
 use super::tree::{Look, Rewriter};
-use crate::typeset::text::{self, Align, TextStyle};
+use crate::typeset::text::{self, Align, Setting, TextStyle};
 use crate::vector::Shape;
 
 /// Stand-ins are numbered from the start of a plane for private use.
@@ -140,16 +140,21 @@ impl Rewriter<'_> {
             }
             string += node.symbol_text().unwrap_or_default();
         }
-        let style = TextStyle { align: Align::Left, bold: look.face.is_bold(), ..TextStyle::default() };
-        let set = text::set(&string, style);
+        let (font, bold, italic) = (self.style.font.clone(), look.face.is_bold(), look.face.is_italic);
+        let Setting { shape: set, width, missing } = &*text::setting(
+            &string,
+            &TextStyle { align: Align::Left, bold, italic, font, ..TextStyle::default() },
+        );
+        let unseen: Vec<char> = missing.iter().copied().filter(|it| !self.missing.contains(it)).collect();
+        self.missing.extend(unseen);
         let place = Affine::scale(INSET_SIZE) * Affine::translate((0.0, -set.baseline.unwrap_or(0.0)));
-        let mut shape = Shape::clone(&set).transformed(place);
+        let mut shape = Shape::clone(set).transformed(place);
         for source in shape.parts.iter_mut().filter_map(|part| part.source.as_mut()) {
             let at = tokens.partition_point(|(start, _)| *start <= source.range.start);
             source.range = self.script.range(tokens[at.saturating_sub(1)].1);
         }
         let ink = shape.bounds().unwrap_or(Rect::ZERO);
-        let node = self.stand_in((ink.x1 + ink.x0.clamp(0.0, 0.1), ink.y1.max(0.0), (-ink.y0).max(0.0)));
+        let node = self.stand_in((INSET_SIZE * width, ink.y1.max(0.0), (-ink.y0).max(0.0)));
         let mark = self.mark(tokens[0].1, &string, Kind::Inset(shape), look);
         items.push(Item::new(node, ORDINARY, Some(mark)));
     }

@@ -33,12 +33,14 @@ pub(super) struct Rewriter<'a> {
     pub reached: usize,
     /// The sum of the lengths that are written out.
     pub ems: f64,
+    /// The characters that no font has.
+    pub missing: Vec<char>,
 }
 
 impl<'a> Rewriter<'a> {
     pub fn new(script: &'a Script<'a>, style: &'a Style) -> Rewriter<'a> {
-        let (marks, stand_ins, command, reached, ems) = Default::default();
-        Rewriter { script, style, marks, stand_ins, command, reached, ems }
+        let (marks, stand_ins, command, reached, ems, missing) = Default::default();
+        Rewriter { script, style, marks, stand_ins, command, reached, ems, missing }
     }
 
     /// The token at a place, if it is in the source and outside all definitions.
