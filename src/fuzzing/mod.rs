@@ -10,7 +10,7 @@ mod trial;
 
 #[cfg(fuzzing)]
 pub use targets::{
-    acclaim, bvh, c3d, csv, fbx, gltf, json, obj, picture, recording, script, svg, table, trc,
+    acclaim, bvh, c3d, csv, fbx, font, gltf, json, obj, picture, recording, script, svg, table, trc,
 };
 #[cfg(fuzzing)]
 pub use trial::lower_limits;

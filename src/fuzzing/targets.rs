@@ -170,6 +170,16 @@ pub fn svg(bytes: &[u8]) {
     }
 }
 
+/// Reads a font, and sets and draws in it what each of its kinds of glyph needs.
+pub fn font(bytes: &[u8]) {
+    let script = "scene(flat: true, font: load(\"a.ttf\"))\n\
+                  text(\"Ha fi 10 中。 e\\u{301} سلام हिन्दी 🔴🌈🌓🔵🇫🇷\", width: 1, bold: true, italic: true, tabular: true)";
+    let (path, files) = (Path::new("a.anim"), folder(&[("a.ttf", bytes), ("a.anim", script.as_bytes())]));
+    if formats::font::load(Path::new("a.ttf"), &mut Report::new(&*files)).is_ok() {
+        show(trial::run(files.clone(), source_of(&*files, path).unwrap(), &[]));
+    }
+}
+
 fn at_form_feed(bytes: &[u8]) -> (&[u8], &[u8]) {
     bytes.split_at(bytes.iter().position(|byte| *byte == 0x0c).unwrap_or(bytes.len()))
 }
@@ -197,7 +207,7 @@ fn read_model(files: &[(&str, &[u8])]) -> bool {
 fn every_target_takes_every_sample() {
     for name in Disk.list(&trial::samples()).unwrap() {
         let bytes = Disk.read(&trial::samples().join(name), u64::MAX).unwrap();
-        [script, picture, recording, csv, table, json, c3d, trc, acclaim, bvh, fbx, gltf, obj, svg]
+        [script, picture, recording, csv, table, json, c3d, trc, acclaim, bvh, fbx, gltf, obj, svg, font]
             .iter()
             .for_each(|target| target(&bytes));
     }

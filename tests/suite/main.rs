@@ -14,6 +14,7 @@ mod encodings;
 mod export;
 mod farming;
 mod folder;
+mod fonts;
 mod glb;
 mod length;
 mod limits;

@@ -30,7 +30,7 @@ CASES = [
     (NOTO + "ColorEmoji.ttf", "😀👩\u200d🚀👍🏽🇧🇷❤\ufe0f1\ufe0f\u20e3"),
 ]
 
-# A pixel is wrong if it is far from the other picture's, and from the eight round that.
+# hb-view puts glyphs on whole pixels, so a pixel is wrong only if it is unlike the nine that are nearest there.
 SCRIPT = """
 scene(flat: true, size: ({width}, {height}), background: white, font: load("{font}"))
 theirs = load("theirs.png")
@@ -38,12 +38,13 @@ words = shape(text("{text}", {em}, align: left))
 // The Lisu letter I, which only the built-in font has, stands on the baseline.
 baseline = shape(text("\\u{{a4f2}}", {em})).bounds.min.y
 scale(2 / {height}); translate({em} - {width} / 2, {height} / 2 - 2 * {em} - baseline); color(black); fill(words)
-define apart(a, b) = max(abs(a.r - b.r), max(abs(a.g - b.g), abs(a.b - b.b))) > 0.4
-define is_wrong(x, y) = apart(pixel(x, y), pixel(theirs, x, y)) and count([1 for i in -1..2 for j in -1..2
-  if not apart(pixel(x, y), pixel(theirs, x + i, y + j))]) == 0
+define grey(c) = (c.r + c.g + c.b) / 3
+define is_beyond(own, others) = own < min(others) - 0.3 or own > max(others) + 0.3
+define is_wrong(x, y) = abs(grey(pixel(x, y)) - grey(pixel(theirs, x, y))) > 0.3 and
+  is_beyond(grey(pixel(x, y)), [grey(pixel(theirs, x + i, y + j)) for i in -1..2 for j in -1..2])
 test "it is what HarfBuzz draws" {{
   expect words.area > 0
-  expect count([1 for x in 1..{width} - 1 for y in 1..{height} - 1 if is_wrong(x, y)]) <= 20
+  expect count([1 for x in 1..{width} - 1 for y in 1..{height} - 1 if is_wrong(x, y)]) <= 2
 }}
 """
 

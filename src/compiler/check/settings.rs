@@ -45,7 +45,7 @@ const NAMES: [&str; 13] = [
     "flat",
     "font",
 ];
-const FONT: Type = Type::Object(ObjectKind::named("font"));
+const FONT: Type = Type::Object(ObjectKind::FONT);
 /// How long an export is, at least, if the script does not say.
 const DEFAULT_SECONDS: f64 = 5.0;
 

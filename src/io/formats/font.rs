@@ -18,7 +18,13 @@ pub(super) fn has_signature(start: &[u8]) -> bool {
 
 pub(crate) fn load(path: &Path, report: &mut Report) -> ReadResult<Font> {
     let font = report.read(path).and_then(unpacked).and_then(|bytes| Font::read(bytes, image::decode));
-    font.map_err(|message| ReadError::new(path, "", message))
+    let font = font.map_err(|message| ReadError::new(path, "", message))?;
+    if font.loses_color() {
+        let message =
+            "its colours are in SVG drawings, which are not read, so it is drawn plain; use its COLR version";
+        report.warn(ReadError::new(path, "", message));
+    }
+    Ok(font)
 }
 
 fn unpacked(bytes: Vec<u8>) -> Result<Vec<u8>, String> {

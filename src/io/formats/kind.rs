@@ -9,7 +9,7 @@ use crate::base::{Files, text_file};
 /// What `load` reads, for messages.
 pub(crate) const KINDS: &str = "models (.bvh, .fbx, .gltf, .glb, .vrm, .obj, .asf, .amc), \
                                 markers (.c3d, .trc, .csv, .tsv), images (.png, .jpg, .webp, .tga, .hdr), \
-                                drawings (.svg, .svgz) and data (.json)";
+                                drawings (.svg, .svgz), fonts (.ttf, .otf, .ttc, .woff, .woff2) and data (.json)";
 
 /// Enough to get past the comments and titles at the top of a file.
 const START_BYTES: u64 = 256 << 10;

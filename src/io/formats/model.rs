@@ -103,7 +103,6 @@ pub(crate) fn load(path: &Path, report: &mut Report) -> ReadResult<Model> {
     let read = match Kind::of(report.files, path) {
         Some(Kind::Asf) => acclaim::read_skeleton,
         Some(Kind::Amc) => acclaim::read_motion,
-        Some(Kind::Font) => return Err(fault("it is a font, and not a model".to_owned())),
         Some(Kind::Bvh) => bvh::read,
         #[cfg(not(target_family = "wasm"))]
         Some(Kind::Fbx) => super::fbx::read,
@@ -111,7 +110,7 @@ pub(crate) fn load(path: &Path, report: &mut Report) -> ReadResult<Model> {
         Some(Kind::Fbx) => return Err(fault("FBX is not read on the web; export the model as .glb".into())),
         Some(Kind::Gltf) => gltf::read,
         Some(Kind::Obj) => obj::read,
-        Some(Kind::Markers | Kind::Image | Kind::Json | Kind::Svg) => {
+        Some(Kind::Markers | Kind::Image | Kind::Json | Kind::Svg | Kind::Font) => {
             return Err(fault("it is not a model".to_owned()));
         }
         None => return Err(fault(kind::why_unknown(report.files, path))),

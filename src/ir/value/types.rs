@@ -58,6 +58,9 @@ pub(crate) struct ObjectKind {
 }
 
 impl ObjectKind {
+    /// The compiler knows of fonts, since a scene has one.
+    pub const FONT: ObjectKind = ObjectKind { is_made_early: true, ..ObjectKind::named("font") };
+
     pub const fn named(name: &'static str) -> ObjectKind {
         ObjectKind { name, blends: false, is_made_early: false }
     }

@@ -8,7 +8,7 @@ use crate::compiler::check::tree;
 use crate::io::formats::image_sequence::ImageSequence;
 use crate::io::formats::kind::{KINDS, Kind};
 use crate::io::formats::model::{ReadError, Report};
-use crate::io::formats::{json, kind, markers, model, svg};
+use crate::io::formats::{font, json, kind, markers, model, svg};
 use crate::library::prelude::*;
 
 pub(super) fn declare(library: &mut Library) {
@@ -17,7 +17,8 @@ pub(super) fn declare(library: &mut Library) {
         .add(
             "load(path, skeleton, maps = false)",
             "Reads BVH, FBX, glTF, GLB, OBJ, ASF or AMC as a model, C3D, TRC or CSV as markers, PNG, JPEG, WebP, TGA or HDR as an image, \
-             numbered files such as `\"film/%04d.png\"` as an image sequence, SVG as a shape one unit high, or JSON as records and lists. The path is \
+             numbered files such as `\"film/%04d.png\"` as an image sequence, SVG as a shape one unit high, TrueType, OpenType or \
+             WOFF as a font, or JSON as records and lists. The path is \
              relative to the script, and is written out or is a `param`. `skeleton` is the path of an AMC's ASF; by default, \
              the only one beside it. With `maps`, JSON's objects are maps wherever their values have one type.",
             "texture(load(\"bricks.png\"))\ncube()",
@@ -116,9 +117,9 @@ fn decode(
                 Diagnostic::error(format!("{} is not JSON data, so it takes no `maps`", path.display()));
             Err(error.hint("leave `maps` out"))
         }
-        Some(Kind::Font) => crate::io::formats::font::load(path, &mut report)
-            .map(|it| literal(Arc::new(it), place))
-            .map_err(unread),
+        Some(Kind::Font) => {
+            font::load(path, &mut report).map(|it| literal(Arc::new(it), place)).map_err(unread)
+        }
         Some(Kind::Image) => {
             ImageSequence::open(files, assets.files.clone(), path).map_err(Diagnostic::error).map(|image| {
                 report.paths.extend(image.paths().map(PathBuf::from));

@@ -35,6 +35,11 @@ pub(crate) fn source_of(files: &dyn Files, path: &Path) -> Result<SourceFile, Di
             error.hint(format!("read it in a script: `data = load({})`", quoted(&path.to_string_lossy())))
         );
     }
+    if kind == Some(Kind::Font) {
+        let error = Diagnostic::error(format!("`{}` is a font, and has nothing to show", path.display()));
+        return Err(error
+            .hint(format!("name it in a script: `scene(font: load({}))`", quoted(&path.to_string_lossy()))));
+    }
     if kind.is_some() || kind::is_foreign_model(path) {
         return Ok(viewer(files, path, kind));
     }

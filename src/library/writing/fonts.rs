@@ -5,7 +5,9 @@ use crate::ir::args::{Arg, Reader};
 use crate::library::prelude::*;
 use crate::typeset::text::{Font, Variation};
 
-named!(Font: "font");
+impl Named for Font {
+    const KIND: ObjectKind = ObjectKind::FONT;
+}
 
 impl Object for Font {
     fn describe(&self) -> String {

@@ -108,7 +108,9 @@ impl Painter<'_> {
             // skrifa's angles run clockwise.
             color::Brush::SweepGradient { c0, start_angle, end_angle, color_stops, extend } => {
                 let [from, to] = [start_angle, end_angle].map(|degrees| f64::from(degrees).to_radians());
-                let course = Course::Sweep { center: Affine::FLIP_Y * point(c0), from, to };
+                // Equal angles are a sharp edge.
+                let course =
+                    Course::Sweep { center: Affine::FLIP_Y * point(c0), from, to: to.max(from + 1e-4) };
                 (course, color_stops, extend, to_ems * Affine::FLIP_Y)
             }
         };

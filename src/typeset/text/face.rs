@@ -106,6 +106,8 @@ pub(super) struct Face {
     /// Of its capitals, in ems.
     pub cap_height: f64,
     pub is_colored: bool,
+    /// It has its colours only as SVG.
+    pub loses_color: bool,
     /// Its digits and spaces are there only for the sake of its pictures.
     pub is_emoji: bool,
     pub is_monospace: bool,
@@ -149,6 +151,15 @@ impl Face {
                     .into(),
             );
         }
+        // Such fonts have outlines for the sake of other readers, but often leave them empty.
+        let has_ink = |(_, glyph)| !glyphs::outline(&font, glyph, Default::default()).is_empty();
+        let loses_color = !is_colored && font.table_data(Tag::new(b"SVG ")).is_some();
+        if loses_color && !font.charmap().mappings().take(1000).any(has_ink) {
+            return Err(
+                "its glyphs are SVG drawings, which are not read; use the font's COLR or bitmap version"
+                    .into(),
+            );
+        }
         let string =
             |id| font.localized_strings(id).english_or_first().map(|name| name.chars().take(100).collect());
         let family: String = string(StringId::TYPOGRAPHIC_FAMILY_NAME)
@@ -161,6 +172,7 @@ impl Face {
             family,
             cap_height: glyphs::cap_height(&font).unwrap_or(DEJAVU_CAP_HEIGHT),
             is_colored,
+            loses_color,
             is_emoji: is_colored && font.charmap().map('A').is_none(),
             is_monospace: font.post().is_ok_and(|post| post.is_fixed_pitch() != 0),
             decode,

@@ -111,6 +111,11 @@ impl Font {
         Ok(Font::of_faces(chosen.iter().map(|face| Arc::new(face.varied(variation)))))
     }
 
+    /// Whether a face has colours that are not read.
+    pub fn loses_color(&self) -> bool {
+        self.faces().any(|face| face.loses_color)
+    }
+
     /// The same for fonts that set text alike.
     pub fn key(&self) -> u64 {
         self.key

@@ -187,7 +187,9 @@ impl<'a> Shaper<'a> {
         // Arabic joins across a change of face.
         self.buffer.set_pre_context(&text[..first.byte]);
         self.buffer.set_post_context(&text[last.byte + last.value.len_utf8()..]);
-        cut.shape(&mut self.buffer, tag(first.script), is_rtl, is_figure);
+        // The rules of the script round an emoji must not part its sequence.
+        let script = if cut.face.is_emoji { Script::Common } else { first.script };
+        cut.shape(&mut self.buffer, tag(script), is_rtl, is_figure);
         let glyphs: Vec<_> = self.buffer.glyph_infos().iter().zip(self.buffer.glyph_positions()).collect();
         let widening = if cut.face.is_monospace { 0.0 } else { cut.thickening };
         for glyphs in glyphs.chunk_by(|(a, _), (b, _)| a.cluster == b.cluster) {
