@@ -43,7 +43,8 @@ impl Detours {
         ground: Ground,
         pages: &SparePages,
     ) -> Beyond<'_> {
-        let (TileLayer { assets, list, shader, .. }, materials) = (*world, &world.assets.scene.materials);
+        let (TileLayer { assets, list, members, shader, .. }, materials) =
+            (*world, &world.assets.scene.materials);
         let (view, Some(lights)) = (shader.view, shader.lights) else { return Beyond::default() };
         let planes = planes(assets, view);
         self.mirrors.resize_with(planes.len(), Mirror::default);
@@ -54,7 +55,9 @@ impl Detours {
                 .surroundings()
                 .and_then(|it| Backdrop::new(it, &assets.scene.lighting, &seen, lights.tone));
             let atlas = shader.atlas.map(|_| Atlas::new(assets, &seen, &lights, pages));
-            self.binned.fill(assets, list, &[], &seen, Staging { haze: lights.haze, glazing: Glazing::Thin });
+            let staging = Staging { haze: lights.haze, glazing: Glazing::Thin };
+            self.binned.fill(assets, list, &[], &seen, staging);
+            self.binned.fill_groups(assets, members, &seen, staging);
             let volumes: Vec<_> = shader.volumes.iter().map(|volume| volume.seen_from(&seen)).collect();
             let shader = Shader {
                 lights: Some(&lights),
@@ -80,23 +83,23 @@ impl Detours {
         if materials.iter().any(Material::is_glass)
             && (0..tiles).any(|tile| world.binned.has_deep_glass(tile))
         {
-            self.binned.fill_solids(assets, list, view, Glazing::Backs);
+            // Glass has the same far sides in a group as out of one.
+            let shown =
+                members.map(|_| assets.scene.world.filtered(&|paint| assets.nesting.opacity_of(paint) > 0.0));
+            let all = shown.as_ref().unwrap_or(list);
+            self.binned.fill_solids(assets, all, view, Glazing::Backs);
             let normals = Shader { shows_normals: true, ..Shader::unlit(view, shader.materials) };
             let bare = Ground { samples: 1, background: Background::default() };
             passes.draw_frame(
-                &TileLayer { binned: &self.binned, shader: normals, backdrop: None, ..*world },
+                &TileLayer { list: all, binned: &self.binned, shader: normals, backdrop: None, ..*world },
                 bare,
                 false,
                 &mut self.backs,
             );
 
-            self.binned.fill(
-                assets,
-                list,
-                &[],
-                view,
-                Staging { haze: lights.haze, glazing: Glazing::Behind },
-            );
+            let staging = Staging { haze: lights.haze, glazing: Glazing::Behind };
+            self.binned.fill(assets, list, &[], view, staging);
+            self.binned.fill_groups(assets, members, view, staging);
             beyond.refraction = Some(Refraction { backs: &self.backs, behind: None });
             let shader = Shader { beyond, spills: true, ..shader };
             passes.draw_frame(

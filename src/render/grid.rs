@@ -103,6 +103,27 @@ impl GridRect {
         GridRect { min: self.min >> side.ilog2(), max: self.max >> side.ilog2() }
     }
 
+    pub fn union(self, other: GridRect) -> GridRect {
+        GridRect { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    #[inline(always)]
+    pub fn meeting(self, other: GridRect) -> Option<GridRect> {
+        let (min, max) = (self.min.max(other.min), self.max.min(other.max));
+        min.cmple(max).all().then_some(GridRect { min, max })
+    }
+
+    /// The numbers of a tile's blocks, row by row.
+    #[inline(always)]
+    pub fn blocks(self) -> impl Iterator<Item = usize> {
+        self.rows().flat_map(move |row| self.columns().map(move |column| (row * SPAN + column) % BLOCKS))
+    }
+
+    #[inline(always)]
+    pub fn has_block(self, block: usize) -> bool {
+        self.columns().contains(&(block % SPAN)) && self.rows().contains(&(block / SPAN))
+    }
+
     /// Writes the numbers of a tile's blocks, plus `base`, into a list that has a vector to spare. Returns how many.
     #[inline(always)]
     pub fn list<S: Simd>(self, simd: S, base: usize, list: &mut [i32]) -> usize {
@@ -153,6 +174,14 @@ impl Window {
     pub fn blocks(&self, pixels: GridRect) -> GridRect {
         let (min, max) = (pixels.min - self.origin, pixels.max - self.origin);
         GridRect { min: min.max(IVec2::ZERO), max: max.min(self.size - 1) }.cells(BLOCK)
+    }
+
+    /// The same for pixels that may all be elsewhere.
+    #[inline(always)]
+    pub fn blocks_under(&self, pixels: GridRect) -> Option<GridRect> {
+        pixels
+            .meeting(GridRect { min: self.origin, max: self.origin + self.size - 1 })
+            .map(|own| self.blocks(own))
     }
 
     /// A bit for each sample of a pixel.

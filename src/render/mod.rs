@@ -34,7 +34,7 @@ use self::effects::{EffectBuffers, Effects, OcclusionMap};
 use self::float_frame::FloatFrame;
 use self::lanes::Instructions;
 use self::passes::{Ground, Passes, SpareBuffers};
-use self::prepare::{Assets, Binned, Cache, Glazing, PackedShape, Staging, with_arrows_flat};
+use self::prepare::{Assets, Binned, Cache, Glazing, PackedShape, Parted, Staging, with_arrows_flat};
 use self::shade::{Atlas, Lights, Materials, Panoramas, Shader, SparePages, Surroundings, Textures};
 use self::tile::TileLayer;
 use self::volume::Placed;
@@ -110,14 +110,17 @@ impl Renderer {
         let (lights, materials) =
             (Lights::new(&scene.lighting, surroundings, &view, settings.tone), &assets.materials);
         let glazing = Glazing::Deep { is_opaque: settings.background[3] >= 1.0 };
-        self.world.fill(assets, world, &[], &view, Staging { haze: lights.haze, glazing });
-        self.overlay.fill(
-            assets,
-            &scene.overlay,
-            &labels,
-            &overlay,
-            Staging { haze: None, glazing: Glazing::Thin },
+        let (in_world, on_overlay) = (
+            Parted::new(assets, world, Vec::new(), None),
+            Parted::new(assets, &scene.overlay, labels, Some(view)),
         );
+        for (binned, parted, view, staging) in [
+            (&mut self.world, &in_world, &view, Staging { haze: lights.haze, glazing }),
+            (&mut self.overlay, &on_overlay, &overlay, Staging { haze: None, glazing: Glazing::Thin }),
+        ] {
+            binned.fill(assets, &parted.list, &parted.labels, view, staging);
+            binned.fill_groups(assets, parted.members.as_ref(), view, staging);
+        }
 
         let atlas = settings.shadows.then(|| Atlas::new(assets, &view, &lights, &self.pages));
         let effects = Effects::new(scene, camera, &view, settings.tone);
@@ -127,15 +130,22 @@ impl Renderer {
             spills: effects.any(),
             ..Shader::unlit(&view, materials)
         };
-        let volumes = volume::light(scene, &world.volumes, &lit, self.instructions);
+        let volumes = volume::light(scene, &in_world.volumes, &lit, self.instructions);
         let lit = Shader { volumes: &Placed::all(&volumes, &view), ..lit };
-        let mut world =
-            TileLayer { assets, list: world, binned: &self.world, shader: lit, backdrop: backdrop.as_ref() };
+        let (list, members) = (&*in_world.list, in_world.members.as_ref());
+        let mut world = TileLayer {
+            assets,
+            list,
+            members,
+            binned: &self.world,
+            shader: lit,
+            backdrop: backdrop.as_ref(),
+        };
         let shader = Shader::unlit(&overlay, materials);
-        let volumes = volume::light(scene, &scene.overlay.volumes, &shader, self.instructions);
+        let volumes = volume::light(scene, &on_overlay.volumes, &shader, self.instructions);
         let shader = Shader { volumes: &Placed::all(&volumes, &overlay), ..shader };
-        let overlay =
-            TileLayer { assets, list: &scene.overlay, binned: &self.overlay, shader, backdrop: None };
+        let (list, members) = (&*on_overlay.list, on_overlay.members.as_ref());
+        let overlay = TileLayer { assets, list, members, binned: &self.overlay, shader, backdrop: None };
 
         let passes = Passes { instructions: self.instructions, buffers: &self.buffers };
         let ground = Ground { samples: settings.samples, background: Background::new(settings.background) };

@@ -126,7 +126,7 @@ impl Primitive for Art {
     }
 
     fn bend(&mut self, _: &mut Bending) -> Result<(), Unbendable> {
-        Err(Unbendable::Text)
+        Err(if self.is_text { Unbendable::Text } else { Unbendable::Shape })
     }
 
     /// Along each axis of the world, the two furthest.
@@ -163,7 +163,11 @@ impl Primitive for Grouping {
     }
 
     fn bend(&mut self, _: &mut Bending) -> Result<(), Unbendable> {
-        Ok(())
+        if self.layer.as_ref().is_some_and(|layer| layer.mask.is_some()) {
+            Err(Unbendable::Mask)
+        } else {
+            Ok(())
+        }
     }
 
     fn points(&self, _: &Scene) -> impl Iterator<Item = DVec3> {

@@ -15,7 +15,7 @@ use crate::geometry::color::Color;
 use crate::geometry::shapes::{MeshCache, Solid};
 
 /// A soft blue (#8fb4ec) in linear light: shading shows well on it against the default background.
-pub(super) const SHAPE_COLOR: [f32; 4] = [0.2747, 0.4564, 0.8388, 1.0];
+pub(crate) const SHAPE_COLOR: [f32; 4] = [0.2747, 0.4564, 0.8388, 1.0];
 
 /// A near white (#e8ecf4) in linear light, for lines and text.
 pub(crate) const INK: [f32; 4] = [0.8070, 0.8388, 0.9047, 1.0];

@@ -124,6 +124,15 @@ macro_rules! draw_list {
                 DrawCursor { $($list: self.$list.len()),+ }
             }
 
+            pub fn paints(&self) -> impl Iterator<Item = Paint> {
+                std::iter::empty()$(.chain(self.$list.iter().map(|it| it.paint)))+
+            }
+
+            /// A copy of the things whose paints it is to `keep`.
+            pub fn filtered(&self, keep: &dyn Fn(Paint) -> bool) -> DrawList {
+                DrawList { $($list: Items(self.$list.iter().filter(|it| keep(it.paint)).cloned().collect())),+ }
+            }
+
             pub(super) fn clear(&mut self) {
                 $(self.$list.0.clear();)+
             }

@@ -37,6 +37,17 @@ pub(crate) fn ribbon(path: &BezPath, style: &Stroke, tolerance: f64) -> BezPath 
     ribbon
 }
 
+/// The dashes of a path, or all of it if it has none.
+pub(crate) fn dashed(path: &BezPath, style: &Stroke) -> BezPath {
+    let period: f64 = style.dash_pattern.iter().sum();
+    if period > 0.0 && path.is_finite() && period * MOST_DASHES > reach(path) {
+        let lengths: Vec<f64> = style.dash_pattern.iter().map(|length| length.max(1e-4 * period)).collect();
+        kurbo::dash(path.iter(), style.dash_offset, &lengths).collect()
+    } else {
+        path.clone()
+    }
+}
+
 /// No less than its length.
 fn reach(path: &BezPath) -> f64 {
     let legs = |curve: kurbo::CubicBez| [curve.p1 - curve.p0, curve.p2 - curve.p1, curve.p3 - curve.p2];

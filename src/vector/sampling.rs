@@ -45,8 +45,8 @@ impl Course {
                 [greater, lesser].into_iter().find(|share| radius + share * growth >= 0.0).unwrap_or(f64::NAN)
             }
             Course::Sweep { center, from, to } => {
-                let (angle, start) = (libm::atan2(point.y - center.y, point.x - center.x), from.min(to));
-                (start + (angle - start).rem_euclid(std::f64::consts::TAU) - from) / (to - from)
+                let angle = libm::atan2(point.y - center.y, point.x - center.x);
+                (angle.rem_euclid(std::f64::consts::TAU) - from) / (to - from)
             }
         }
     }
@@ -63,7 +63,8 @@ impl Gradient {
         let next = self.stops.partition_point(|stop| stop.0 <= share);
         let (from, to) = (self.stops[next.saturating_sub(1)], self.stops[next.min(self.stops.len() - 1)]);
         let along = if to.0 > from.0 { (share - from.0) / (to.0 - from.0) } else { 0.0 };
-        weighted(from.1).lerp(weighted(to.1), along as f32)
+        let [from, to] = [from.1, to.1].map(|color| glam::DVec4::from(color.to_array()));
+        weighted(Color::from_slice(&from.lerp(to, along).to_array()))
     }
 }
 
@@ -75,7 +76,8 @@ impl Image {
             ((self.beyond.fold(at / count as f64) * count as f64) as usize).min(count.saturating_sub(1))
         };
         let pixel = self.picture.pixels.get(index(point.y, height) * width + index(point.x, width));
-        pixel.map_or(Vec4::ZERO, |levels| weighted(Color::from_slice(&levels.map(|it| f64::from(it) / 255.0))))
+        pixel
+            .map_or(Vec4::ZERO, |levels| weighted(Color::from_slice(&levels.map(|it| f64::from(it) / 255.0))))
     }
 }
 
@@ -133,7 +135,11 @@ fn soft_light(front: f32, back: f32) -> f32 {
 
 fn with_saturation(color: Vec3, of: Vec3) -> Vec3 {
     let spread = |color: Vec3| color.max_element() - color.min_element();
-    if spread(color) > BLACK { (color - color.min_element()) * (spread(of) / spread(color)) } else { Vec3::ZERO }
+    if spread(color) > BLACK {
+        (color - color.min_element()) * (spread(of) / spread(color))
+    } else {
+        Vec3::ZERO
+    }
 }
 
 fn with_luminosity(color: Vec3, of: Vec3) -> Vec3 {

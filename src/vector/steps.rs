@@ -9,7 +9,7 @@ use super::{Blend, Layer, Piece, Shape};
 pub(crate) enum Step<'a> {
     /// Starts a clear sheet, for a layer or for its mask.
     Open,
-    /// What is in a mask takes nothing from the pen.
+    /// The pen's alpha does not thin what is in a mask.
     Draw { piece: &'a Piece, transform: Affine, is_in_mask: bool },
     /// Ends a sheet, and thins the one under it by its opacity or its brightness.
     Mask { is_by_luminance: bool },
@@ -55,7 +55,11 @@ impl Shape {
                 steps.extend(wanted[shared..].iter().map(|_| Step::Open));
                 open.extend(&wanted[shared..]);
             }
-            steps.extend(piece.map(|piece| Step::Draw { piece, transform: outer * piece.transform, is_in_mask }));
+            steps.extend(piece.map(|piece| Step::Draw {
+                piece,
+                transform: outer * piece.transform,
+                is_in_mask,
+            }));
         }
     }
 }

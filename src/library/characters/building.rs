@@ -173,6 +173,10 @@ fn collect<'a>(context: &'a mut CallContext) -> Outcome<&'a mut Builder> {
         let fault = Fault::new("a skeleton cannot hold a camera, an overlay, or light for the whole scene");
         return Err(fault.hint("put it outside the skeleton, after `attach(joint)` if it is to follow one"));
     }
+    if !scene.world.groupings.is_empty() {
+        let fault = Fault::new("a skeleton cannot hold a `group`");
+        return Err(fault.hint("to fade the whole figure, write `group(opacity: 0.5) { figure(pose) }`"));
+    }
     let mut drawn = context.canvas().take_since(Mark::default());
     if open.is_none() && !drawn.is_empty() {
         return Err(Fault::new("a skeleton's shapes go inside its joints")

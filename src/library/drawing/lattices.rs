@@ -68,6 +68,12 @@ fn close(context: &mut CallContext) -> Outcome<()> {
         Err(Unbendable::Text) => {
             Err(Fault::new("`lattice` cannot bend text").hint("draw it outside the block, or use a `label`"))
         }
+        Err(Unbendable::Shape) => Err(Fault::new("`lattice` cannot bend a flat drawing")
+            .hint("`extrude(shape, 0.01)` makes a mesh of a shape, which does bend")),
+        Err(Unbendable::Mask) => {
+            Err(Fault::new("`lattice` cannot bend a group's mask")
+                .hint("put the `lattice` inside the `group`"))
+        }
         Err(Unbendable::Volume) => {
             Err(Fault::new("`lattice` cannot bend smoke or a volume").hint("draw it outside the block"))
         }

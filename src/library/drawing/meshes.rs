@@ -14,7 +14,7 @@ type Rows<T> = Vec<Vec<T>>;
 type Function = Callback<DVec3, f64>;
 
 /// About what a point or a corner takes while a mesh is built.
-const BYTES_PER_POINT: usize = 64;
+pub(crate) const BYTES_PER_POINT: usize = 64;
 
 impl Object for Mesh {
     fn describe(&self) -> String {

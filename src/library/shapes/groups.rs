@@ -1,6 +1,7 @@
 //! The `group` statement.
 
 use crate::library::prelude::*;
+use crate::scene::Ungroupable;
 use crate::vector::{Blend, Layer, Mask, Shape};
 
 /// Each takes a layer of pixels while it is open.
@@ -13,8 +14,7 @@ words!(Blend: "normal" Normal, "multiply" Multiply, "screen" Screen, "overlay" O
 pub(super) fn declare(library: &mut Library) {
     library.heading("Statements");
     let open = Native::new(open).params(&["opacity", "blend", "mask"]).marked(Traits::WANTS_FINITE);
-    let ends =
-        [open, Native::new(Canvas::close_group)].map(|native| library.helper(native.with(Effects::DRAWS)));
+    let ends = [open, Native::new(close)].map(|native| library.helper(native.with(Effects::DRAWS)));
     library
         .add(
             "group(opacity = 1, blend = normal, mask) { }",
@@ -60,4 +60,25 @@ fn open(
     let mask = mask.map(|shape| Mask { shape, is_by_luminance: false });
     canvas.open_group(Layer { opacity: opacity.clamp(0.0, 1.0), blend: blend.0, mask, ..Layer::default() });
     Ok(())
+}
+
+fn close(canvas: &mut Canvas) -> Outcome<()> {
+    let (message, hint) = match canvas.check_group() {
+        Ok(()) => {
+            canvas.close_group();
+            return Ok(());
+        }
+        Err(Ungroupable::MaskedLitSolid) => (
+            "a `mask` cannot cut a lit shape, or its shadow",
+            "put `material(unlit: true)` before it, or cut a solid to shape with `extrude(intersect(a, b))`",
+        ),
+        Err(Ungroupable::BlendedGlass) => {
+            ("a group that holds glass cannot have a `blend`", "draw the glass outside the group")
+        }
+        Err(Ungroupable::MaskedOrBlendedVolume) => (
+            "a group that holds smoke or a volume cannot have a `mask` or a `blend`",
+            "draw it outside the group; `material(additive: true)` adds its light to what is behind",
+        ),
+    };
+    Err(Fault::new(message).hint(hint))
 }

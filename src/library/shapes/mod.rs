@@ -3,6 +3,7 @@
 mod combining;
 mod common;
 mod copies;
+mod extrude;
 mod figures;
 mod groups;
 mod inks;
@@ -26,6 +27,7 @@ pub(super) fn declare(library: &mut Library) {
     inks::declare(library);
     figures::declare(library);
     pointers::declare(library);
+    extrude::declare(library);
     groups::declare(library);
     screen::declare(library);
 }

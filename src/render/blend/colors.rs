@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use super::Layers;
 use super::extras::Extras;
-use super::layers::splat;
+use super::layers::{Patch, splat};
 use crate::geometry::color::Color;
 use crate::render::camera::View;
 use crate::render::float_frame::{FrameTile, TileRow, blocks_to_rows, rows_to_blocks};
-use crate::render::grid::{BLOCK, BLOCKS, CENTER, FOUR, MOST_SAMPLES, Pattern, SPAN, TILE};
+use crate::render::grid::{BLOCK, BLOCKS, CENTER, FOUR, GridRect, MOST_SAMPLES, Pattern, SPAN, TILE};
 use crate::render::lanes::*;
 use crate::render::raster::Visibility;
 use crate::render::shade::{LaneColor, Loans, Queue, Shading, Ticket};
@@ -118,9 +118,9 @@ impl TileColors {
                 (&mut shading.scratch.queue, shading.window.pattern, shading.shader.view);
             let end = kernel!(simd, {
                 match pattern.len() {
-                    1 => self.ask(simd, CENTER, (visibility, view), start, queue),
-                    4 => self.ask(simd, FOUR, (visibility, view), start, queue),
-                    _ => self.ask(simd, pattern, (visibility, view), start, queue),
+                    1 => self.ask(simd, CENTER, (visibility, view), start..BLOCKS, queue),
+                    4 => self.ask(simd, FOUR, (visibility, view), start..BLOCKS, queue),
+                    _ => self.ask(simd, pattern, (visibility, view), start..BLOCKS, queue),
                 }
             });
             shading.run(simd);
@@ -142,21 +142,67 @@ impl TileColors {
         }
     }
 
-    /// Queues the fragments of as many blocks from `start` on as fit, and returns where it stopped.
+    /// Shades the opaque triangles in some blocks of a group with an order, and puts them behind its layers.
+    pub fn add_surfaces<S: Simd>(
+        &mut self,
+        simd: S,
+        visibility: &Visibility,
+        shading: &mut Shading,
+        (blocks, order): (GridRect, u32),
+        layers: &mut Layers,
+    ) {
+        let (pattern, view) = (shading.window.pattern, shading.shader.view);
+        for row in blocks.rows() {
+            let (mut start, end) = (row * SPAN + blocks.columns().start, row * SPAN + blocks.columns().end);
+            while start < end {
+                let queue = &mut shading.scratch.queue;
+                start = kernel!(simd, { self.ask(simd, pattern, (visibility, view), start..end, queue) });
+                shading.run(simd);
+                kernel!(simd, {
+                    for &Round { samples: own, block, ticket } in &self.rounds {
+                        let (queue, samples, mut depth) =
+                            (&shading.scratch.queue, own.load(simd), LaneRow::<f32>::default());
+                        for lane in Ones(bits(samples.simd_ne(0))) {
+                            let id = visibility.ids(block)[own.0[lane].trailing_zeros() as usize].0[lane];
+                            let (x, y) =
+                                (block % SPAN * BLOCK + lane % BLOCK, block / SPAN * BLOCK + lane / BLOCK);
+                            depth.0[lane] = shading.records.depth_at(
+                                visibility.numbering.record(id),
+                                x as f32 + 0.5,
+                                y as f32 + 0.5,
+                            );
+                        }
+                        let [red, green, blue, _] = queue.colors(simd, ticket, samples);
+                        let color = [red, green, blue, floats(simd, 1.0)];
+                        layers.push_behind(
+                            simd,
+                            block,
+                            Patch { color, depth: depth.load(simd), samples, order },
+                        );
+                        if shading.shader.spills {
+                            layers.spill(block, samples, queue.spill(simd, ticket, samples));
+                        }
+                    }
+                });
+            }
+        }
+    }
+
+    /// Queues the fragments of as many of the `blocks` as fit, and returns where it stopped.
     #[inline(always)]
     fn ask<S: Simd>(
         &mut self,
         simd: S,
         pattern: Pattern,
         (visibility, view): (&Visibility, &View),
-        start: usize,
+        blocks: Range<usize>,
         queue: &mut Queue,
     ) -> usize {
         queue.clear();
         self.rounds.clear();
         let (numbering, all) = (visibility.numbering, (1 << pattern.len()) - 1);
         let (per_depth, least) = if view.perspective { (FOLD / view.focal as f32, 0.0) } else { (0.0, FOLD) };
-        for block in start..BLOCKS {
+        for block in blocks.clone() {
             if queue.is_full() {
                 return block;
             }
@@ -197,7 +243,7 @@ impl TileColors {
                 self.rounds.push(Round { samples: LaneRow(covered.to_array()), block, ticket });
             }
         }
-        BLOCKS
+        blocks.end
     }
 
     #[inline(always)]

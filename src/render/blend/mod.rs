@@ -7,6 +7,7 @@
 mod backdrop;
 mod colors;
 mod extras;
+mod figures;
 mod layers;
 mod outlines;
 mod sprites;
@@ -16,8 +17,8 @@ mod volumes;
 
 pub(super) use backdrop::Backdrop;
 pub(super) use colors::{Background, TileColors};
-pub(super) use layers::Layers;
-pub(super) use outlines::Coverage;
+pub(super) use figures::Figures;
+pub(super) use layers::{Handing, Layers};
 pub(super) use sprites::{SpriteJob, Sprites};
 pub(super) use strokes::Ink;
 pub(super) use translucent::Translucent;

@@ -5,54 +5,41 @@
 
 use glam::Vec2;
 
-use super::Layers;
-use super::layers::{Patch, premultiply, splat};
-use crate::render::grid::{BLOCK, BLOCKS, SPAN, TILE, Window, centers};
+use crate::render::grid::{BLOCK, BLOCKS, GridRect, SPAN, TILE, Window};
 use crate::render::lanes::*;
-use crate::render::prepare::ScreenFigure;
-use crate::render::raster::{Probe, Visibility};
+use crate::render::prepare::{RUN, Region};
+use crate::vector::Rule;
 
 /// Less is what rounding leaves of a sum that should be zero.
-const FAINTEST: f32 = 1e-4;
+pub(super) const FAINTEST: f32 = 1e-4;
 
-/// All zero between figures.
-pub(crate) struct Coverage {
-    /// By column and then row, so that four rows are summed at once.
+pub(super) struct Coverage {
+    /// By column and then row, so that four rows are summed at once. All zero between regions.
     changes: Box<[[f32; TILE]; TILE + 1]>,
+    /// Of the last region, in the blocks that were returned for it.
+    pub areas: Box<[LaneRow; BLOCKS]>,
 }
 
 impl Default for Coverage {
     fn default() -> Coverage {
-        Coverage { changes: Box::new([[0.0; TILE]; TILE + 1]) }
+        Coverage { changes: Box::new([[0.0; TILE]; TILE + 1]), areas: Box::new([LaneRow::default(); BLOCKS]) }
     }
 }
 
 impl Coverage {
-    pub fn draw<S: Simd>(
+    /// Works out the areas of a region `within` some blocks. Returns those where it may have any.
+    pub fn cover<S: Simd>(
         &mut self,
         simd: S,
-        figure: &ScreenFigure,
-        additive: bool,
+        region: &Region,
         window: &Window,
-        visibility: &Visibility,
-        layers: &mut Layers,
-    ) {
-        let (origin, blocks) = (window.origin.as_vec2(), window.blocks(figure.pixels));
-        let (min, max) = ((blocks.min * BLOCK as i32).as_vec2(), ((blocks.max + 1) * BLOCK as i32).as_vec2());
-        for contour in &figure.contours {
-            // A closed contour adds nothing outside its own box.
-            if (contour.max - origin).cmpgt(min).all() && (contour.min - origin).cmplt(max).all() {
-                let mut from = contour.points[contour.points.len() - 1] - origin;
-                for &point in &contour.points {
-                    self.add_edge(from, point - origin, min, max);
-                    from = point - origin;
-                }
-            }
+        within: GridRect,
+    ) -> Option<GridRect> {
+        let blocks = window.blocks_under(region.pixels)?.meeting(within)?;
+        if !self.add_region(region, window.origin.as_vec2(), blocks) {
+            return None;
         }
-
-        let plane = figure.plane.with_z(figure.plane.dot(origin.as_dvec2().extend(1.0))).as_vec3();
         kernel!(simd, {
-            let (slope, order) = ([floats(simd, plane.x), floats(simd, plane.y)], figure.paint.order);
             for row in blocks.rows() {
                 let mut sums = [0.0; BLOCK];
                 for column in blocks.columns() {
@@ -63,20 +50,49 @@ impl Coverage {
                             areas.0[y * BLOCK + x] = *sum;
                         }
                     }
-                    let (coverage, block) =
-                        (areas.load(simd).abs().saturate(), (row * SPAN + column) % BLOCKS);
-                    let inside = coverage.simd_gt(FAINTEST);
-                    if inside.any_true() {
-                        let (x, y) = centers(simd, block);
-                        let depth = x * plane.x + y * plane.y + plane.z;
-                        let samples = visibility.probe(simd, block, inside, Probe { depth, slope, order });
-                        let color = premultiply(splat(simd, figure.paint.color), coverage, additive);
-                        layers.push_mark(simd, block, Patch { color, depth, samples, order });
+                    let mut winding = areas.load(simd);
+                    if region.rule == Rule::EvenOdd {
+                        winding -= (winding * 0.5 + 0.5).floor() * 2.0;
                     }
+                    self.areas[(row * SPAN + column) % BLOCKS].store(winding.abs().saturate());
                 }
             }
         });
-        self.changes[max.x as usize].fill(0.0);
+        self.changes[blocks.columns().end * BLOCK].fill(0.0);
+        Some(blocks)
+    }
+
+    /// Returns whether any of it is in the `blocks`. If not, it leaves no changes.
+    fn add_region(&mut self, region: &Region, origin: Vec2, blocks: GridRect) -> bool {
+        let (min, max) = ((blocks.min * BLOCK as i32).as_vec2(), ((blocks.max + 1) * BLOCK as i32).as_vec2());
+        let meets =
+            |[low, high]: [Vec2; 2]| (high - origin).cmpgt(min).all() && (low - origin).cmplt(max).all();
+        let mut is_crossed = false;
+        // A closed contour adds nothing outside its own box.
+        for contour in region.contours.iter().filter(|contour| meets(contour.bounds)) {
+            let last = contour.points.len() - 1;
+            for (run, start) in (0..last).step_by(RUN).enumerate() {
+                let points = &contour.points[start..=last.min(start + RUN)];
+                // Outside the blocks, only its ends matter.
+                if contour.runs.get(run).is_some_and(|&bounds| !meets(bounds)) {
+                    self.add_edge(points[0] - origin, points[points.len() - 1] - origin, min, max);
+                    continue;
+                }
+                for &[from, to] in points.array_windows() {
+                    is_crossed = is_crossed || meets([from.min(to), from.max(to)]);
+                    self.add_edge(from - origin, to - origin, min, max);
+                }
+            }
+        }
+        let first = min.x as usize;
+        let is_empty = !is_crossed && self.changes[first].iter().all(|change| change.abs() < 0.5);
+        if is_empty {
+            // What is at either side, or a rounding error from it.
+            [first, first + 1, max.x as usize - 1, max.x as usize]
+                .iter()
+                .for_each(|&x| self.changes[x].fill(0.0));
+        }
+        !is_empty
     }
 
     /// Only what falls between `min` and `max` is kept, and what is left of them counts at their left side.

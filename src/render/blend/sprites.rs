@@ -246,6 +246,21 @@ impl DiscStamp {
 }
 
 impl SpriteJob<'_> {
+    /// Makes layers of all of these, as a group needs.
+    pub fn add_layers<S: Simd>(&self, simd: S, discs: &mut [&Disc], layers: &mut Layers) {
+        discs.sort_by_key(|disc| rank(disc.depth));
+        kernel!(simd, {
+            for &disc in discs.iter() {
+                for block in self.window.blocks(disc.pixels()).blocks() {
+                    let (color, inside) = self.color(simd, disc, block);
+                    let (depth, samples) =
+                        (floats(simd, disc.depth), self.samples(simd, disc, block, inside));
+                    layers.push(simd, block, Patch { color, depth, samples, order: disc.paint.order });
+                }
+            }
+        });
+    }
+
     #[inline(always)]
     fn is_plain(&self, disc: &Disc) -> bool {
         self.assets.materials.get(disc.paint.material).texture.is_none() && self.softness(disc) == 0.0

@@ -4,6 +4,7 @@ use glam::{BVec3, DAffine3, DMat3, DVec3, Vec3};
 
 use crate::geometry::Bounds;
 use crate::scene::{Art, DrawList, Instance, Paint, Scene, Stroke, Volume, bounds_of};
+use crate::vector::stretch_of;
 
 /// With more vertices than this, shapes are framed by their boxes, which is quicker and a little looser.
 const MOST_VERTICES: usize = 50_000;
@@ -72,7 +73,10 @@ fn stroke(stroke: &Stroke) -> Thing<'_> {
 }
 
 fn art(art: &Art) -> Thing<'_> {
-    let own = bounds_of(&art.shape);
+    let widths =
+        art.shape.pieces().filter_map(|it| Some(it.line.as_ref()?.style.width * stretch_of(it.transform)));
+    let (own, margin) = (bounds_of(&art.shape), DVec3::new(0.5, 0.5, 0.0) * widths.fold(0.0, f64::max));
+    let own = Bounds { min: own.min - margin, max: own.max + margin };
     let form = Hull::Turned(own, &art.transform);
     Thing { bounds: around(own, &art.transform), form, is_plain: false }
 }

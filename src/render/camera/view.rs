@@ -194,6 +194,22 @@ impl Tolerance {
 pub(crate) struct Clipper(pub [(DVec3, f64); 6]);
 
 impl Clipper {
+    /// The shares of a segment's length between which it is inside.
+    #[inline]
+    pub fn kept(&self, from: DVec3, to: DVec3) -> Option<DVec2> {
+        let mut kept = DVec2::new(0.0, 1.0);
+        for (normal, offset) in self.0 {
+            let (start, end) = (normal.dot(from) + offset, normal.dot(to) + offset);
+            match (start >= 0.0, end >= 0.0) {
+                (true, true) => {}
+                (true, false) => kept.y = kept.y.min(start / (start - end)),
+                (false, true) => kept.x = kept.x.max(start / (start - end)),
+                (false, false) => return None,
+            }
+        }
+        (kept.x <= kept.y).then_some(kept)
+    }
+
     /// Cuts away the parts of a polygon that are outside.
     pub fn cut(&self, polygon: &mut Vec<DVec3>) {
         for (normal, offset) in self.0 {

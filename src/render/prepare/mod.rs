@@ -6,6 +6,7 @@ mod cache;
 mod creases;
 mod detail;
 mod figures;
+mod groups;
 mod hull;
 mod packets;
 mod segments;
@@ -13,6 +14,7 @@ mod shape;
 mod solids;
 mod sprites;
 mod tangents;
+mod tracing;
 
 use std::sync::Arc;
 
@@ -20,7 +22,8 @@ pub(super) use arrows::with_arrows_flat;
 pub(super) use bins::{Bins, MOST_BATCHES};
 pub(super) use cache::Cache;
 pub(super) use detail::Detail;
-pub(super) use figures::ScreenFigure;
+pub(super) use figures::{Drawing, Dye, ScreenFigure, Stage, pictures_of_shapes};
+pub(super) use groups::{Members, Parted, Stencil};
 pub(super) use hull::Hull;
 pub(super) use packets::{Corners, Looks, Packets, gather};
 use rayon::prelude::*;
@@ -28,11 +31,12 @@ pub(super) use segments::Segment;
 pub(super) use shape::PackedShape;
 pub(super) use solids::{BinnedSolid, Glazing, Placement, Sides};
 pub(super) use sprites::Disc;
+pub(super) use tracing::{RUN, Region};
 
 use super::camera::View;
 use super::lanes::Instructions;
 use super::shade::{Haze, Materials};
-use crate::scene::{DrawList, Instance, Label, Scene};
+use crate::scene::{DrawList, Instance, Label, Nesting, Scene};
 
 /// A scene, with its meshes and materials in the form the kernels read.
 pub(super) struct Assets<'a> {
@@ -40,6 +44,7 @@ pub(super) struct Assets<'a> {
     /// One for each of the scene's meshes.
     pub shapes: Vec<Arc<PackedShape>>,
     pub materials: Materials,
+    pub nesting: Nesting,
     /// Whether sharp edges are shaded as a little rounded.
     pub eases_edges: bool,
     pub instructions: Instructions,
@@ -62,7 +67,8 @@ impl<'a> Assets<'a> {
             |&mesh: &usize| scene.meshes[mesh].triangles.len() > LARGE_MESH && originals[mesh].is_none();
         let large: Vec<usize> = (0..shapes.len()).filter(is_large).collect();
         large.into_par_iter().for_each(|mesh| shapes[mesh].pack_now(&scene.meshes[mesh]));
-        Assets { scene, shapes, materials, eases_edges: scene.lighting.is_default(), instructions, originals }
+        let (nesting, eases_edges) = (Nesting::of(scene), scene.lighting.is_default());
+        Assets { scene, shapes, materials, nesting, eases_edges, instructions, originals }
     }
 
     pub fn shape(&self, instance: &Instance) -> &PackedShape {
@@ -85,6 +91,10 @@ pub(super) struct Binned {
     pub segments: Bins<Segment>,
     pub discs: Bins<Disc>,
     pub figures: Bins<Arc<ScreenFigure>>,
+    /// One for each of the frame's groups, or none if nothing of this list is in any.
+    pub stencils: Vec<Stencil>,
+    /// What is in them. It is kept for its memory when there are none.
+    members: Option<Box<Binned>>,
 }
 
 /// How a list is to be drawn.
@@ -109,7 +119,20 @@ impl Binned {
         solids::bin(&mut self.solids, assets, list, view, staging.glazing);
         segments::bin(&mut self.segments, assets, list, labels, view);
         sprites::bin(&mut self.discs, assets, list, view, staging.haze);
-        figures::bin(&mut self.figures, list, labels, view);
+        figures::bin(&mut self.figures, assets, list, labels, view);
+        self.stencils.clear();
+    }
+
+    /// Follows [`Binned::fill`].
+    pub fn fill_groups(&mut self, assets: &Assets, members: Option<&Members>, view: &View, staging: Staging) {
+        if let Some(members) = members {
+            self.members.get_or_insert_default().fill(assets, &members.list, &members.labels, view, staging);
+            self.stencils = members.stencils(assets, view);
+        }
+    }
+
+    pub fn members(&self) -> Option<&Binned> {
+        self.members.as_deref().filter(|_| !self.stencils.is_empty())
     }
 
     /// With the list's meshes alone.
@@ -121,10 +144,15 @@ impl Binned {
     /// Whether a tile has glass that bends or blurs what is behind it.
     pub fn has_deep_glass(&self, tile: usize) -> bool {
         self.solids.of(tile).any(|solid| solid.style.is_deep())
+            || self.members().is_some_and(|it| it.has_deep_glass(tile))
     }
 
     /// Whether a tile may have anything in it.
     pub fn any(&self, tile: usize) -> bool {
-        self.solids.any(tile) || self.segments.any(tile) || self.discs.any(tile) || self.figures.any(tile)
+        self.solids.any(tile)
+            || self.segments.any(tile)
+            || self.discs.any(tile)
+            || self.figures.any(tile)
+            || self.members().is_some_and(|it| it.any(tile))
     }
 }

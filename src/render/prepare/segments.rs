@@ -1,14 +1,16 @@
 //! Turns strokes, wireframes and the halos of labels into straight segments on the screen.
 
-use glam::{DVec2, DVec3, Vec2, Vec4};
+use glam::{DVec3, Vec2, Vec4};
 
 use super::bins::Batch;
 use super::figures::label_transform;
+use super::tracing::Tracer;
 use super::{Assets, Bins, Pinned, Placement};
 use crate::geometry::premultiplied;
 use crate::render::camera::{Clipper, View};
 use crate::render::grid::GridRect;
 use crate::scene::{DrawList, Instance, Paint, Stroke};
+use crate::vector::{Ink, Piece};
 
 /// The width of a thin line as a share of the picture's height: a pixel and a half in 720.
 const THIN: f64 = 1.5 / 720.0;
@@ -73,13 +75,20 @@ pub(super) fn bin(
             let paint = Paint { color: [shade, shade, shade, HALO_ALPHA * alpha * alpha], ..label.paint };
             let radius = wide(2.0 * HALO * f64::from(label.size.abs()));
             let pen = SegmentPen::new(view, line as u32, paint, false, radius);
-            let transform = view.clip_transform(&label_transform(label, pixel, view));
-            let to_clip = |point: &Vec2| transform.transform_point3(point.as_dvec2().extend(0.0));
-            for contour in label.shape.pieces().flat_map(super::figures::contours) {
-                pen.polyline(contour.iter().chain(contour.first()).map(to_clip), batch);
+            let tracer = Tracer::new(view, &pen.clipper, &label_transform(label, pixel, view));
+            // The layers of a colour emoji have outlines that are not seen.
+            for piece in label.shape.pieces().filter(|piece| piece.layer.is_none() && is_even(piece)) {
+                tracer.after(piece.transform).each_line(&piece.path, |points, is_closed, _| {
+                    let closing = points.first().filter(|_| is_closed || piece.fill.is_some());
+                    pen.polyline(points.iter().chain(closing).copied(), batch);
+                });
             }
         }
     });
+}
+
+fn is_even(piece: &Piece) -> bool {
+    piece.fill.iter().all(|brush| matches!(brush.ink, Ink::Solid { .. }))
 }
 
 struct SegmentPen<'a> {
@@ -128,7 +137,7 @@ impl SegmentPen<'_> {
         }
     }
 
-    /// Leaves out points within a pixel or so of the one before: curves are flattened for far larger text.
+    /// Leaves out points within a pixel or so of the one before, as a halo is soft.
     fn polyline(&self, mut points: impl Iterator<Item = DVec3>, batch: &mut Batch<Segment>) {
         let Some(mut from) = points.next() else { return };
         let mut points = points.peekable();
@@ -142,19 +151,9 @@ impl SegmentPen<'_> {
 
     /// Between two points of clip space, each with its colour.
     fn segment(&self, from: (DVec3, Vec4), to: (DVec3, Vec4), batch: &mut Batch<Segment>) {
-        let mut kept = DVec2::new(0.0, 1.0);
-        for (normal, offset) in self.clipper.0 {
-            let (start, end) = (normal.dot(from.0) + offset, normal.dot(to.0) + offset);
-            match (start >= 0.0, end >= 0.0) {
-                (true, true) => {}
-                (true, false) => kept.y = kept.y.min(start / (start - end)),
-                (false, true) => kept.x = kept.x.max(start / (start - end)),
-                (false, false) => return,
-            }
-        }
-        if kept.x > kept.y || self.paint.color[3] <= 0.0 {
+        let Some(kept) = self.clipper.kept(from.0, to.0).filter(|_| self.paint.color[3] > 0.0) else {
             return;
-        }
+        };
         let [start, end] = [from.1, to.1].map(|color| premultiplied(color * Vec4::from(self.paint.color)));
         let ends = kept.to_array().map(|share| {
             let clip = from.0 + (to.0 - from.0) * share;

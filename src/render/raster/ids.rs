@@ -92,6 +92,10 @@ impl Ids {
         is_smooth.select(square.simd_eq(0.0).select(ids | self.even, ids), records)
     }
 
+    pub(super) fn has_patches(self) -> bool {
+        self.next_patch > 0
+    }
+
     #[inline(always)]
     fn record_mask(self) -> i32 {
         if self.next_patch > 0 { (1 << RECORD_BITS) - 1 } else { -1 }

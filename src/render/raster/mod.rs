@@ -12,7 +12,7 @@ mod visibility;
 use glam::{Vec3, Vec4};
 pub(super) use ids::Ids;
 pub(super) use setup::Setup;
-pub(super) use visibility::{Depths, NOTHING, Probe, Visibility, raise, rank};
+pub(super) use visibility::{Depths, NOTHING, Probe, SavedSamples, Visibility, raise, rank};
 
 use super::camera::View;
 use super::grid::Window;

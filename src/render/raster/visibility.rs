@@ -66,6 +66,14 @@ pub(crate) struct Visibility {
     pub orders: Vec<u32>,
 }
 
+/// What some blocks saw before a group was drawn.
+#[derive(Default)]
+pub(crate) struct SavedSamples {
+    depths: Vec<LaneRow>,
+    ids: Vec<LaneRow<i32>>,
+    numbering: Ids,
+}
+
 /// A surface that is tested against what a block sees, and hides nothing itself.
 #[derive(Clone, Copy)]
 pub(crate) struct Probe<S: Simd> {
@@ -92,6 +100,50 @@ impl Visibility {
     pub fn ids(&self, block: usize) -> &[LaneRow<i32>] {
         let samples = self.depths.pattern.len();
         &self.ids[block * samples..][..samples]
+    }
+
+    /// Where each row of these blocks is kept.
+    fn spans(&self, blocks: GridRect) -> impl Iterator<Item = std::ops::Range<usize>> + use<> {
+        let (samples, columns) = (self.depths.pattern.len(), blocks.columns());
+        blocks.rows().map(move |y| (y * SPAN + columns.start) * samples..(y * SPAN + columns.end) * samples)
+    }
+
+    pub fn save(&self, blocks: GridRect, saved: &mut SavedSamples) {
+        saved.depths.clear();
+        saved.ids.clear();
+        saved.numbering = self.numbering;
+        for span in self.spans(blocks) {
+            saved.depths.extend_from_slice(&self.depths.rows[span.clone()]);
+            saved.ids.extend_from_slice(&self.ids[span]);
+        }
+    }
+
+    pub fn restore(&mut self, blocks: GridRect, saved: &SavedSamples) {
+        let has_lost_patches = saved.numbering.has_patches() && !self.numbering.has_patches();
+        for (row, span) in self.spans(blocks).enumerate() {
+            let kept = row * span.len()..(row + 1) * span.len();
+            self.depths.rows[span.clone()].copy_from_slice(&saved.depths[kept.clone()]);
+            self.ids[span.clone()].copy_from_slice(&saved.ids[kept]);
+            if has_lost_patches {
+                self.ids[span]
+                    .iter_mut()
+                    .flat_map(|row| &mut row.0)
+                    .for_each(|id| *id = saved.numbering.record(*id));
+            }
+        }
+        if !has_lost_patches {
+            self.numbering = saved.numbering;
+        }
+    }
+
+    /// Leaves in these blocks only the triangles of the packets that were drawn after so many.
+    pub fn forget_before(&mut self, packets: usize, blocks: GridRect) {
+        let (numbering, first) = (self.numbering, (packets * LANES) as i32);
+        for span in self.spans(blocks) {
+            for row in &mut self.ids[span] {
+                row.0 = row.0.map(|id| if numbering.record(id) < first { -1 } else { id });
+            }
+        }
     }
 
     /// Draws a packet whose records will start at the next free number. Returns whether any of it shows.

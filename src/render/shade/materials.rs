@@ -9,10 +9,14 @@ use super::maps::ShadedMap;
 use super::records::FLAG_BITS;
 use super::surface::Surface;
 use crate::render::lanes::*;
-use crate::render::prepare::Cache;
+use crate::render::prepare::{Cache, pictures_of_shapes};
 use crate::scene::{Finish, Map, Material, Picture, Scene, Slot};
 
-pub(crate) struct Materials(Vec<ShadedMaterial>);
+pub(crate) struct Materials {
+    each: Vec<ShadedMaterial>,
+    /// The pictures that flat shapes are painted with, sorted by their addresses.
+    of_shapes: Vec<(Arc<Picture>, Arc<Texture>)>,
+}
 
 pub(crate) struct ShadedMaterial {
     pub finish: Finish,
@@ -34,6 +38,7 @@ pub(crate) struct ShadedMaterial {
 pub(crate) struct Textures {
     colors: Cache<Picture, Texture>,
     numbers: Cache<Picture, Texture>,
+    of_shapes: Cache<Picture, Texture>,
 }
 
 impl Materials {
@@ -68,12 +73,22 @@ impl Materials {
                 numbers,
             }
         };
-        Materials(scene.materials.iter().map(shaded).collect())
+        let of_shapes = pictures_of_shapes(scene);
+        let prepared = textures.of_shapes.frame(&of_shapes, Texture::new);
+        Materials {
+            each: scene.materials.iter().map(shaded).collect(),
+            of_shapes: of_shapes.into_iter().zip(prepared).collect(),
+        }
+    }
+
+    pub fn of_shape(&self, picture: &Arc<Picture>) -> Option<Arc<Texture>> {
+        let found = self.of_shapes.binary_search_by_key(&Arc::as_ptr(picture), |(own, _)| Arc::as_ptr(own));
+        found.ok().map(|at| self.of_shapes[at].1.clone())
     }
 
     #[inline(always)]
     pub fn get(&self, index: u32) -> &ShadedMaterial {
-        &self.0[index as usize]
+        &self.each[index as usize]
     }
 
     /// Gives each fragment its material's numbers.

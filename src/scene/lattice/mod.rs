@@ -28,6 +28,8 @@ pub(crate) struct Opened {
 /// Why a block could not be bent.
 pub(crate) enum Unbendable {
     Text,
+    Shape,
+    Mask,
     Volume,
     TooFar,
 }

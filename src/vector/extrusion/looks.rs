@@ -78,7 +78,8 @@ impl<'a> Looks<'a> {
                 Stage::Open => opened.push(kept.len()),
                 Stage::Fill { .. } if !is_inside => continue,
                 Stage::Fill { brush, .. } => {
-                    if brush.opacity >= 1.0 && matches!(brush.ink, Ink::Solid { color, .. } if color.a >= 1.0) {
+                    if brush.opacity >= 1.0 && matches!(brush.ink, Ink::Solid { color, .. } if color.a >= 1.0)
+                    {
                         kept.truncate(opened.last().map_or(0, |open| open + 1));
                     }
                 }
@@ -112,8 +113,7 @@ impl<'a> Looks<'a> {
         for &at in stages {
             match &self.traced.stages[at as usize] {
                 Stage::Open => sheets.push(std::mem::take(&mut sheet)),
-                Stage::Fill { brush, transform, is_in_mask, .. } => {
-                    let level = if *is_in_mask { 1.0 } else { level };
+                Stage::Fill { brush, transform, .. } => {
                     let pen = Color { r: level, g: level, b: level, a: 1.0 };
                     let color = match &brush.ink {
                         Ink::Solid { .. } => brush.color(pen).map_or(Vec4::ZERO, weighted),
@@ -127,12 +127,14 @@ impl<'a> Looks<'a> {
                     sheet = over(color, sheet);
                 }
                 Stage::Mask { is_by_luminance } => {
-                    let share = if *is_by_luminance { sheet.truncate().dot(Vec3::from(LUMINANCE)) } else { sheet.w };
+                    let share =
+                        if *is_by_luminance { sheet.truncate().dot(Vec3::from(LUMINANCE)) } else { sheet.w };
                     sheet = sheets.pop().unwrap_or_default() * share;
                 }
                 Stage::Close { layer, .. } => {
                     let back = sheets.pop().unwrap_or_default();
-                    sheet = over(layer.blend.changed(sheet * layer.opacity.clamp(0.0, 1.0) as f32, back), back);
+                    sheet =
+                        over(layer.blend.changed(sheet * layer.opacity.clamp(0.0, 1.0) as f32, back), back);
                 }
             }
         }

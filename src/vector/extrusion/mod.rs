@@ -80,7 +80,12 @@ impl Allowance {
 
 impl Shape {
     /// It is centred on z = 0. Its edges are rounded by `bevel`, which is at most half of `depth`.
-    pub fn extruded(&self, depth: f64, bevel: f64, allowance: &mut Allowance) -> Result<Extrusion, Unextrudable> {
+    pub fn extruded(
+        &self,
+        depth: f64,
+        bevel: f64,
+        allowance: &mut Allowance,
+    ) -> Result<Extrusion, Unextrudable> {
         let traced = Traced::new(self, allowance)?;
         let (grid, mut looks) = (traced.grid, Looks::new(&traced));
         let rough = Plan::new(&traced.edges(), &[], &mut looks, allowance)?;
@@ -93,8 +98,11 @@ impl Shape {
             edges.extend(Rim::of(&rough).insets(&RINGS.map(|share| share * reach)));
         }
         let is_same = spacings.is_empty() && reach < Rim::FINEST && edges.len() == rough.edge_count;
-        let plan =
-            if is_same { rough } else { Plan::new(&edges, &rough.lattice(&spacings), &mut looks, allowance)? };
+        let plan = if is_same {
+            rough
+        } else {
+            Plan::new(&edges, &rough.lattice(&spacings), &mut looks, allowance)?
+        };
         skin::solid(&plan, &looks, grid, depth, if reach >= Rim::FINEST { bevel } else { 0.0 }, allowance)
     }
 }

@@ -1,10 +1,10 @@
 //! The outlines of a shape's fills, lines and clips, as polygons on a grid of whole numbers.
 
 use glam::{DVec2, IVec2};
-use kurbo::{Affine, BezPath, CubicBez, ParamCurve, PathSeg, Point, Shape as _};
+use kurbo::{Affine, BezPath, CubicBez, ParamCurve, PathSeg, Point};
 
 use super::{Allowance, Edge, Unextrudable, sides};
-use crate::vector::{Brush, Layer, Rule, Shape, Step};
+use crate::vector::{Brush, Layer, Rule, Shape, Step, ribbon};
 
 /// How far a side may stray from its curve, as a share of its piece's size. A circle gets 128 sides.
 const TOLERANCE: f64 = 1.0 / 2500.0;
@@ -43,9 +43,18 @@ pub(super) struct Area {
 pub(super) enum Stage<'a, A = Area> {
     Open,
     /// The transform is from the brush's space to the shape's.
-    Fill { area: A, brush: &'a Brush, transform: Affine, is_in_mask: bool },
-    Mask { is_by_luminance: bool },
-    Close { layer: &'a Layer, clip: Option<A> },
+    Fill {
+        area: A,
+        brush: &'a Brush,
+        transform: Affine,
+    },
+    Mask {
+        is_by_luminance: bool,
+    },
+    Close {
+        layer: &'a Layer,
+        clip: Option<A>,
+    },
 }
 
 pub(super) struct Traced<'a> {
@@ -54,10 +63,11 @@ pub(super) struct Traced<'a> {
 }
 
 impl<'a> Traced<'a> {
-    pub fn new(shape: &'a Shape, allowance: &mut Allowance) -> Result<Traced<'a>, Unextrudable> {
+    pub fn new(shape: &'a Shape, allowance: &Allowance) -> Result<Traced<'a>, Unextrudable> {
         let stages = curved_stages(shape, allowance)?;
         let paths = || stages.iter().filter_map(Stage::area).map(|(path, _)| path);
-        let bounds = paths().filter(|path| !path.is_empty()).map(BezPath::control_box).reduce(|a, b| a.union(b));
+        let bounds =
+            paths().filter(|path| !path.is_empty()).map(BezPath::control_box).reduce(|a, b| a.union(b));
         let bounds = bounds.unwrap_or_default();
         let size = bounds.width().max(bounds.height()).max(1e-30);
         if !(size < 1e30 && paths().all(BezPath::is_finite)) {
@@ -71,8 +81,8 @@ impl<'a> Traced<'a> {
             let area = |(path, rule): (BezPath, Rule)| Area::new(&path, rule, grid);
             let stage = match stage {
                 Stage::Open => Stage::Open,
-                Stage::Fill { area: path, brush, transform, is_in_mask } => {
-                    Stage::Fill { area: area(path), brush, transform, is_in_mask }
+                Stage::Fill { area: path, brush, transform } => {
+                    Stage::Fill { area: area(path), brush, transform }
                 }
                 Stage::Mask { is_by_luminance } => Stage::Mask { is_by_luminance },
                 Stage::Close { layer, clip } => Stage::Close { layer, clip: clip.map(area) },
@@ -93,27 +103,23 @@ impl<'a> Traced<'a> {
 /// With each outline as a path in the shape's space.
 fn curved_stages<'a>(
     shape: &'a Shape,
-    allowance: &mut Allowance,
+    allowance: &Allowance,
 ) -> Result<Vec<Stage<'a, (BezPath, Rule)>>, Unextrudable> {
     let (mut stages, mut curves) = (Vec::new(), 0);
     for step in shape.steps() {
         match step {
             Step::Open => stages.push(Stage::Open),
-            Step::Draw { piece, transform, is_in_mask } => {
+            Step::Draw { piece, transform, .. } => {
                 let mut fill = |path: &BezPath, rule: Rule, brush: &'a Brush| {
-                    stages.push(Stage::Fill { area: (transform * path, rule), brush, transform, is_in_mask });
+                    stages.push(Stage::Fill { area: (transform * path, rule), brush, transform });
                 };
                 curves += piece.path.elements().len();
                 piece.fill.iter().for_each(|brush| fill(&piece.path, piece.rule, brush));
                 if let Some(line) = piece.line.as_ref().filter(|line| line.style.width > 0.0) {
-                    curves += 4 * line.dashes_along(&piece.path);
-                    allowance.allow(curves)?;
-                    let size = piece.path.control_box().size().max_side() + line.style.width;
-                    if !(size < 1e30 && piece.path.is_finite()) {
-                        return Err(Unextrudable::TooFar);
-                    }
-                    let tolerance = (size * TOLERANCE).min(0.01 * line.style.width).max(1e-7 * size) / 4.0;
-                    let outline = kurbo::stroke(&*piece.path, &line.style, &Default::default(), tolerance);
+                    let tolerance =
+                        (piece.path.control_box().size().max_side() * TOLERANCE).min(0.01 * line.style.width);
+                    let outline = ribbon(&piece.path, &line.style, tolerance / 4.0);
+                    curves += outline.elements().len();
                     fill(&outline, Rule::NonZero, &line.brush);
                 }
                 allowance.allow(curves)?;
@@ -144,7 +150,7 @@ impl Area {
         let mut contours: Vec<Vec<IVec2>> = Vec::new();
         for subpath in path.subpaths() {
             let mut points = Vec::new();
-            for segment in subpath.path_segments(0.0) {
+            for segment in kurbo::segments(subpath.iter().copied()) {
                 points.push(segment.start());
                 match segment {
                     PathSeg::Line(line) => points.push(line.p1),

@@ -58,7 +58,8 @@ impl Plan {
         let whole = triangulated(&cut(edges), loose)?;
 
         let points = whole.vertices().map(|it| IVec2::new(it.position().x as i32, it.position().y as i32));
-        let mut plan = Plan { points: points.collect(), edge_count: whole.num_constraints(), ..Plan::default() };
+        let mut plan =
+            Plan { points: points.collect(), edge_count: whole.num_constraints(), ..Plan::default() };
         let found = looks_of_triangles(&whole, looks, allowance)?;
         for face in whole.inner_faces() {
             let Some(look) = found[face.index()] else { continue };
@@ -66,7 +67,11 @@ impl Plan {
             for side in face.adjacent_edges() {
                 let beyond = found[side.rev().face().index()];
                 if beyond != Some(look) {
-                    plan.borders.push(Border { ends: side.vertices().map(|it| it.index() as u32), look, beyond });
+                    plan.borders.push(Border {
+                        ends: side.vertices().map(|it| it.index() as u32),
+                        look,
+                        beyond,
+                    });
                 }
             }
         }
@@ -93,8 +98,11 @@ impl Plan {
             let Some(&spacing) = spacings.get(look) else { continue };
             let [a, b, c] = corners.map(|corner| self.points[corner as usize].as_dvec2() / spacing - 0.5);
             let (min, max) = (a.min(b).min(c).ceil().as_ivec2(), a.max(b).max(c).floor().as_ivec2());
-            for point in (min.y..=max.y).flat_map(|y| (min.x..=max.x).map(move |x| IVec2::new(x, y).as_dvec2())) {
-                if [(a, b), (b, c), (c, a)].iter().all(|(from, to)| (to - from).perp_dot(point - from) >= 0.0) {
+            for point in
+                (min.y..=max.y).flat_map(|y| (min.x..=max.x).map(move |x| IVec2::new(x, y).as_dvec2()))
+            {
+                if [(a, b), (b, c), (c, a)].iter().all(|(from, to)| (to - from).perp_dot(point - from) >= 0.0)
+                {
                     points.push(((point + 0.5) * spacing).as_ivec2());
                 }
             }
@@ -117,7 +125,8 @@ fn crossings(edges: &[Edge], points: usize, allowance: &mut Allowance) -> Result
         let later = &edges[at + 1..];
         let beside = &later[..later.partition_point(|other| other[0].x < edge[1].x)];
         let is_level = |[a, b]: &&Edge| a.y.min(b.y) < high && a.y.max(b.y) > low;
-        count += beside.iter().filter(is_level).filter(|&&other| parts(edge, other) && parts(other, edge)).count();
+        count +=
+            beside.iter().filter(is_level).filter(|&&other| parts(edge, other) && parts(other, edge)).count();
         allowance.spend(beside.len() / 4)?;
         allowance.allow(points + 2 * count)?;
     }
@@ -128,7 +137,8 @@ fn crossings(edges: &[Edge], points: usize, allowance: &mut Allowance) -> Result
 fn cut(edges: &[Edge]) -> Vec<Edge> {
     let mut overlay = StringOverlay::<i32>::new(edges.len());
     edges.iter().for_each(|edge| overlay.add_string_line(edge.map(|end| IntPoint::new(end.x, end.y))));
-    let paths = overlay.clip_string_lines(FillRule::NonZero, ClipRule { invert: true, boundary_included: true });
+    let paths =
+        overlay.clip_string_lines(FillRule::NonZero, ClipRule { invert: true, boundary_included: true });
     let sides = paths.iter().flat_map(|path| path.array_windows::<2>());
     sides.map(|side| side.map(|end| IVec2::new(end.x, end.y))).collect()
 }
@@ -137,7 +147,8 @@ fn cut(edges: &[Edge]) -> Vec<Edge> {
 fn triangulated(edges: &[Edge], loose: &[IVec2]) -> Result<Triangulation, Unextrudable> {
     let mut points: Vec<IVec2> = edges.as_flattened().iter().chain(loose).copied().collect();
     // Shuffled, they take few flips each.
-    points.sort_by_cached_key(|point| (combine(combine(1, point.x as u64), point.y as u64), point.x, point.y));
+    points
+        .sort_by_cached_key(|point| (combine(combine(1, point.x as u64), point.y as u64), point.x, point.y));
     points.dedup();
     let (mut whole, mut handles) = (Triangulation::new(), HashMap::with_capacity(points.len()));
     for point in points {

@@ -62,7 +62,10 @@ impl Rim {
         let loops: Vec<Vec<IntPoint>> = self.loops.iter().map(|it| it.iter().map(corner).collect()).collect();
         let shapes = loops.simplify(FillRule::NonZero, Default::default());
         // Of about 15°.
-        let join = IntLineJoin::Round(ArcOptions { max_step: Angle::from_bits(u32::MAX / 24), rotation_precision: 16 });
+        let join = IntLineJoin::Round(ArcOptions {
+            max_step: Angle::from_bits(u32::MAX / 24),
+            rotation_precision: 16,
+        });
         let mut edges = Vec::new();
         for distance in distances.iter().filter(|&&distance| distance < Grid::SIDE / 2.0) {
             let style = IntOutlineStyle::new(-distance.round() as i32).line_join(join);
@@ -123,7 +126,8 @@ impl<'a> Nearby<'a> {
 
     /// The nearest wall, if it may be within reach.
     pub fn wall(&self, point: DVec2) -> Option<&'a Wall> {
-        let measured = self.walls(point).iter().map(|wall| (wall.nearest(point).1.distance_squared(point), *wall));
+        let measured =
+            self.walls(point).iter().map(|wall| (wall.nearest(point).1.distance_squared(point), *wall));
         measured.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, wall)| wall)
     }
 }
@@ -140,6 +144,7 @@ impl Wall {
     pub fn outwards(&self, point: DVec2) -> DVec2 {
         let (share, nearest) = self.nearest(point);
         let is_past_end = (share == 0.0 || share == 1.0) && nearest.distance(point) > Rim::FINEST / 16.0;
-        (if is_past_end { nearest - point } else { self.normals[0].lerp(self.normals[1], share) }).normalize_or_zero()
+        (if is_past_end { nearest - point } else { self.normals[0].lerp(self.normals[1], share) })
+            .normalize_or_zero()
     }
 }

@@ -58,7 +58,8 @@ pub(super) fn solid(
         (min, max) = (min.min(ends[0]), max.max(ends[0]));
         if shoulder > 0.0 {
             let [a, b, c, d] = [(0, 1.0), (0, -1.0), (1, -1.0), (1, 1.0)].map(|(end, side): (usize, f64)| {
-                let (normal, uv) = (wall.normals[end].extend(0.0), DVec2::new(wall.shares[end], 0.5 - side / 2.0));
+                let (normal, uv) =
+                    (wall.normals[end].extend(0.0), DVec2::new(wall.shares[end], 0.5 - side / 2.0));
                 skin.point(ends[end].extend(side * shoulder), normal, uv, wall.border.look, looks)
             });
             skin.triangles.extend([[a, b, c], [a, c, d]]);
@@ -85,7 +86,8 @@ pub(super) fn solid(
             // On a crease, the wall that counts is the one on this triangle's side.
             let inside = point.move_towards(middle, 0.02 * reach);
             let wall = nearby.as_ref().filter(|_| lean > 0.0).and_then(|nearby| nearby.wall(inside));
-            let (outwards, rise) = (wall.map_or(DVec2::ZERO, |it| it.outwards(point)), (1.0 - lean * lean).sqrt());
+            let (outwards, rise) =
+                (wall.map_or(DVec2::ZERO, |it| it.outwards(point)), (1.0 - lean * lean).sqrt());
             let at = place(corner);
             let uv = DVec2::new(at.x - min.x, max.y - at.y) / (max - min);
             [1.0, -1.0].map(|side| {
@@ -99,5 +101,8 @@ pub(super) fn solid(
         return Err(Unextrudable::TooManyPoints);
     }
     let Skin { positions, normals, uvs, tints, triangles, .. } = skin;
-    Ok(Extrusion { mesh: Mesh { uvs: uvs.into(), closed: true, ..Mesh::new(positions, normals, triangles) }, tints })
+    Ok(Extrusion {
+        mesh: Mesh { uvs: uvs.into(), closed: true, ..Mesh::new(positions, normals, triangles) },
+        tints,
+    })
 }

@@ -11,7 +11,8 @@ use crate::base::random::{combine, hash_text};
 use crate::engines::rig::{Figure, Part, Skeleton, Skinning};
 use crate::geometry::rotation::look_rotation;
 use crate::scene::nodes::scale_and_rotation;
-use crate::scene::{Canvas, DrawList, Instance, Lamp, Origins, Projection, Scene, Sun};
+use crate::scene::{Canvas, DrawList, Instance, Lamp, Nesting, Origins, Projection, Scene, Sun};
+use crate::vector::Blend;
 
 /// The same for one thing at every moment.
 pub(super) type Id = u64;
@@ -88,7 +89,7 @@ fn single(number: f64) -> f32 {
 impl Snapshot {
     pub fn of(canvas: &Canvas, origins: &Origins, figures: &[Figure]) -> Snapshot {
         let (mut snapshot, scene) = (Snapshot::default(), &canvas.scene);
-        let instances = &scene.world.instances;
+        let (instances, nesting) = (&scene.world.instances, Nesting::of(scene));
         let (mut anchors, mut owners) = (Vec::<Anchor>::new(), vec![Some(TOP); instances.len()]);
         for (node, &origin) in canvas.nodes.iter().zip(&origins.nodes) {
             let parent = node.parent.map_or(TOP, |parent| anchors[parent]);
@@ -113,7 +114,7 @@ impl Snapshot {
             if let Some([Some(owner), ..]) = owners.get(drawn.clone())
                 && !instances[drawn.clone()].iter().all(is_erased)
             {
-                snapshot.figure(figure, *owner, scene, &origins.instances[drawn.clone()]);
+                snapshot.figure(figure, *owner, (scene, &nesting), &origins.instances[drawn.clone()]);
                 owners[drawn].fill(None);
             }
         }
@@ -122,7 +123,7 @@ impl Snapshot {
             let middle = mesh.bounds.min.midpoint(mesh.bounds.max);
             snapshot.centres.push(instance.transform.transform_point3(middle));
             if let Some(owner) = owner {
-                let (part, finish) = (Part::plain(mesh.clone(), 0), finish(scene, instance));
+                let (part, finish) = (Part::plain(mesh.clone(), 0), finish(scene, &nesting, instance));
                 let look = Look { part, finish, skinning: Skinning::Linear, figure: None };
                 let id = snapshot.identify(owner.0, origin);
                 snapshot.shape(id, owner.0, local(owner, instance.transform), look, Vec::new());
@@ -133,7 +134,13 @@ impl Snapshot {
         snapshot.lose(!strokes.is_empty(), "lines");
         snapshot.lose(!sprites.is_empty(), "sprites");
         snapshot.lose(!volumes.is_empty(), "smoke and volumes");
-        snapshot.lose(!arts.is_empty() || !scene.labels.is_empty(), "text");
+        snapshot.lose(arts.iter().any(|art| art.is_text) || !scene.labels.is_empty(), "text");
+        snapshot.lose(arts.iter().any(|art| !art.is_text), "shapes that are not extruded");
+        for group in nesting.groups.iter().filter(|group| group.is_in_world) {
+            snapshot.lose(group.opacity > 0.0 && group.opacity < 1.0, "the fading of a group as one");
+            snapshot
+                .lose(group.layer.mask.is_some() || group.layer.blend != Blend::Normal, "masks and blends");
+        }
         snapshot.lose(!scene.overlay.is_empty(), "the overlay");
         snapshot.lose(scene.lighting.ambient.is_some(), "ambient light");
         snapshot.lose(scene.lighting.environment.is_some(), "an environment or a sky");
@@ -205,7 +212,13 @@ impl Snapshot {
         (translation, rotation, scale)
     }
 
-    fn figure(&mut self, figure: &Figure, owner: Anchor, scene: &Scene, origins: &[u64]) {
+    fn figure(
+        &mut self,
+        figure: &Figure,
+        owner: Anchor,
+        (scene, nesting): (&Scene, &Nesting),
+        origins: &[u64],
+    ) {
         // A skin cannot be hidden without its joints, so a figure with other parts is another figure.
         let skeleton = figure.pose.skeleton();
         let joints = skeleton.joints().iter();
@@ -227,7 +240,7 @@ impl Snapshot {
             self.push(member(index), Some(parent), content, placement, &[]);
         }
         for (index, part) in figure.parts.iter().enumerate() {
-            let finish = finish(scene, &scene.world.instances[figure.first_instance + index]);
+            let finish = finish(scene, nesting, &scene.world.instances[figure.first_instance + index]);
             let look = Look { part: part.clone(), finish, skinning: figure.skinning, figure: Some(id) };
             let weights = part.targets.iter().map(|target| target.amount(figure.pose.weights())).collect();
             let own = member(skeleton.joints().len() + index);
@@ -270,9 +283,9 @@ pub(super) fn lamp_name(lamp: &Lamp) -> &'static str {
     }
 }
 
-fn finish(scene: &Scene, instance: &Instance) -> Finish {
+fn finish(scene: &Scene, nesting: &Nesting, instance: &Instance) -> Finish {
     let material = scene.materials[instance.paint.material as usize].clone();
-    Finish { color: instance.paint.color, material }
+    Finish { color: nesting.faded(instance.paint).color, material }
 }
 
 fn local((_, parent): Anchor, world: DAffine3) -> DAffine3 {

@@ -86,6 +86,13 @@ impl Records {
         [self.row(id).0[DEPTH], self.row(id).0[DEPTH + 1]]
     }
 
+    /// At a place in pixels from the tile's corner.
+    #[inline(always)]
+    pub fn depth_at(&self, id: i32, x: f32, y: f32) -> f32 {
+        let row = &self.row(id).0;
+        row[DEPTH] * x + row[DEPTH + 1] * y + row[DEPTH + 2]
+    }
+
     /// Adds the records of the job's packet number `packet`, which is in `setup`.
     pub fn push<S: Simd>(
         &mut self,

@@ -49,8 +49,8 @@ impl Caster {
             let transform = space.clip_transform(&instance.transform);
             let center = transform.transform_point3(bounds.min.midpoint(bounds.max)).as_vec3();
             let reach = (transform.matrix3.abs() * bounds.size() / 2.0).as_vec3();
-            let casts =
-                !(material.unlit || material.wire || material.additive) && instance.paint.color[3] > 0.0;
+            let casts = !(material.unlit || material.wire || material.additive)
+                && assets.nesting.faded(instance.paint).color[3] > 0.0;
             let is_hull = assets.shape(instance).hull(assets.scene.mesh(instance)).is_some();
             let normal_rows =
                 (is_hull && stops_light(assets, instance)).then(|| normal_rows(transform.matrix3)).flatten();
@@ -69,7 +69,7 @@ impl Caster {
 #[inline]
 pub(super) fn stops_light(assets: &Assets, instance: &Instance) -> bool {
     let is_glass = assets.materials.get(instance.paint.material).is_glass;
-    instance.paint.color[3] >= 1.0 && !is_glass && !assets.has_holes(instance)
+    assets.nesting.faded(instance.paint).color[3] >= 1.0 && !is_glass && !assets.has_holes(instance)
 }
 
 /// The rows of the inverse transpose, if they are of a size that `f32` can work with.

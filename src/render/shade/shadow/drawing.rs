@@ -12,7 +12,7 @@ use crate::render::lanes::*;
 use crate::render::prepare::{Assets, Placement, Sides};
 use crate::render::raster::{Depths, Setup, TileJob, raise};
 use crate::render::shade::{RecordStyle, Records};
-use crate::scene::Paint;
+use crate::scene::{Instance, Paint};
 
 /// From this alpha on, a texel of something transparent counts as opaque.
 const SOLID: f32 = 0.98;
@@ -27,6 +27,9 @@ pub(super) struct PageDrawing {
     hulls: Hulls,
     veil: Veil,
     veiled: bool,
+    /// The group whose members are being drawn, and how much of the light they would stop were it opaque.
+    group: Option<usize>,
+    stopped_by_group: Vec<LaneRow>,
     setup: Setup,
     records: Records,
     packets: Vec<usize>,
@@ -36,7 +39,7 @@ impl PageDrawing {
     #[inline(always)]
     pub fn clear<S: Simd>(&mut self, simd: S, view: &View) {
         self.depths.clear(simd, CENTER, view.tolerance());
-        self.veiled = false;
+        (self.veiled, self.group) = (false, None);
     }
 
     /// Draws those of the casters `found` that are small hulls, and takes them off that list. Returns whether any is.
@@ -89,7 +92,11 @@ impl PageDrawing {
             Some((opaque, instance, placement))
         };
         let mut placed: Vec<_> = instances.filter_map(place).collect();
-        placed.sort_by(|a, b| b.0.cmp(&a.0).then(b.2.nearest.total_cmp(&a.2.nearest)));
+        // The members of a group go together.
+        let group = |instance: &Instance| assets.nesting.group_of(instance.paint).map(|it| it.outermost);
+        placed.sort_by(|a, b| {
+            (b.0, group(a.1)).cmp(&(a.0, group(b.1))).then(b.2.nearest.total_cmp(&a.2.nearest))
+        });
 
         let (window, mut drawn) = (&Window::new(IVec2::ZERO, view.size, CENTER), false);
         for (opaque, instance, placement) in &placed {
@@ -130,7 +137,18 @@ impl PageDrawing {
 
     #[inline(always)]
     fn draw_veil<S: Simd>(&mut self, simd: S, assets: &Assets, job: &TileJob, packet: usize) {
-        let PageDrawing { depths, veil, veiled, setup, records, .. } = self;
+        let PageDrawing { depths, veil, veiled, setup, records, stopped_by_group, .. } = self;
+        // A group's shadow fades as one, as the group does. Those within it only thin their members.
+        let group = assets.nesting.group_of(job.instance.paint);
+        let (fade, thinning) = group.map_or((1.0, 1.0), |it| {
+            let outermost = assets.nesting.groups[it.outermost].opacity;
+            (outermost, it.net_opacity / outermost)
+        });
+        if let Some(group) = group.filter(|group| self.group != Some(group.outermost)) {
+            self.group = Some(group.outermost);
+            stopped_by_group.clear();
+            stopped_by_group.resize(BLOCKS, LaneRow::default());
+        }
         if !std::mem::replace(veiled, true) {
             veil.depths.clone_from(&depths.rows);
             veil.alphas.clear();
@@ -148,7 +166,7 @@ impl PageDrawing {
         for triangles in setup.batches() {
             for &visit in triangles.visits() {
                 let block = triangles.block(simd, visit);
-                let mut alpha = floats(simd, stops);
+                let mut alpha = floats(simd, stops * thinning);
                 if has_holes {
                     let (x, y) = centers(simd, block.index);
                     alpha *=
@@ -160,8 +178,14 @@ impl PageDrawing {
                     veil.depths[index].load(simd),
                     veil.alphas[index].load(simd),
                 );
-                let (seen, solid) =
-                    (block.covers(0) & depth.simd_gt(opaque) & alpha.simd_gt(0.0), alpha.simd_ge(SOLID));
+                let seen = block.covers(0) & depth.simd_gt(opaque) & alpha.simd_gt(0.0);
+                if fade < 1.0 {
+                    let before = stopped_by_group[index].load(simd);
+                    let more = seen.select(alpha.saturate() * (-before + 1.0), floats(simd, 0.0));
+                    stopped_by_group[index].store(before + more);
+                    alpha = more * fade / (-before * fade + 1.0);
+                }
+                let solid = alpha.simd_ge(SOLID);
                 depths.rows[index].store(raise(opaque, depth, seen & solid));
                 veil.depths[index].store(raise(top, depth, seen));
                 veil.alphas[index]

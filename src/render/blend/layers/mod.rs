@@ -1,13 +1,18 @@
 //! Everything that is to be blended over a tile, block by block, and its sorting by depth in each pixel.
 
+mod groups;
+
 use glam::Vec2;
 
+pub(crate) use self::groups::Handing;
+use self::groups::blended;
 use super::colors::{count, over};
 use super::extras::{Extras, SOLID, Veil};
 use crate::render::camera::Tolerance;
 use crate::render::grid::{BLOCKS, centers};
 use crate::render::lanes::*;
 use crate::render::shade::{Haze, LaneColor};
+use crate::vector::Blend;
 
 /// When a block has this many layers, the farther half become one. That bounds the memory and the sorting
 /// that a heap of transparent things can take, at the price of order among what hardly shows.
@@ -57,9 +62,22 @@ struct Stack {
     spills: Vec<[LaneRow; 3]>,
     /// The same for what glass lets through of each channel, over what its alpha does.
     tints: Vec<[LaneRow; 3]>,
+    /// The same for how groups are blended.
+    blends: Vec<[Blend; LANES]>,
     entries: Vec<LayerEntry>,
     /// Some layer covers only some samples of a pixel.
     split: bool,
+}
+
+impl Stack {
+    fn clear(&mut self) {
+        self.layers.clear();
+        self.spills.clear();
+        self.tints.clear();
+        self.blends.clear();
+        self.entries.clear();
+        self.split = false;
+    }
 }
 
 #[derive(Default)]
@@ -79,13 +97,7 @@ pub(crate) struct Layers {
 impl Layers {
     pub fn clear(&mut self, all_samples: i32, tolerance: Tolerance) {
         if std::mem::take(&mut self.used) {
-            for stack in &mut self.stacks {
-                stack.layers.clear();
-                stack.spills.clear();
-                stack.tints.clear();
-                stack.entries.clear();
-                stack.split = false;
-            }
+            self.stacks.iter_mut().for_each(Stack::clear);
         }
         self.stacks.resize(BLOCKS, Stack::default());
         (self.all_samples, self.least) = (all_samples, tolerance.least);
@@ -131,14 +143,20 @@ impl Layers {
 
     #[inline(always)]
     pub(super) fn push<S: Simd>(&mut self, simd: S, block: usize, patch: Patch<S>) {
-        let covers = patch.samples.simd_ne(0);
-        if covers.all_false() {
+        if patch.samples.simd_ne(0).all_false() {
             return;
         }
-        self.used = true;
         if self.stacks[block].entries.len() == MOST_LAYERS {
             self.merge_farther_half(simd, block);
         }
+        self.add(simd, block, patch);
+    }
+
+    /// It must cover some sample.
+    #[inline(always)]
+    fn add<S: Simd>(&mut self, simd: S, block: usize, patch: Patch<S>) {
+        let covers = patch.samples.simd_ne(0);
+        self.used = true;
         let (stack, depth) = (&mut self.stacks[block], patch.depth[first_lane(covers)]);
         stack.split |= (covers & patch.samples.simd_ne(self.all_samples)).any_true();
         stack.entries.push(LayerEntry { depth, order: patch.order, layer: stack.layers.len() as u32 });
@@ -156,6 +174,9 @@ impl Layers {
             if !list.is_empty() {
                 list.push(Default::default());
             }
+        }
+        if !stack.blends.is_empty() {
+            stack.blends.push([Blend::Normal; LANES]);
         }
     }
 
@@ -192,10 +213,14 @@ impl Layers {
     #[inline(never)]
     fn merge_farther_half<S: Simd>(&mut self, simd: S, block: usize) {
         let clear = vec![[floats(simd, 0.0); 4]; self.all_samples.count_ones() as usize];
-        let color = self.blend_farthest(simd, block, MOST_LAYERS / 2, &clear);
+        let color = self.blend_farthest(simd, block, Some(MOST_LAYERS / 2), &clear);
         let spill = self.spill_of_farthest(simd, block, MOST_LAYERS / 2);
-        let Stack { layers, spills, tints, entries, .. } = &mut self.stacks[block];
+        let Stack { layers, spills, tints, blends, entries, .. } = &mut self.stacks[block];
         entries.drain(..MOST_LAYERS / 2 - 1);
+        if !blends.is_empty() {
+            *blends = entries.iter().map(|entry| blends[entry.layer as usize]).collect();
+            blends[0] = [Blend::Normal; LANES];
+        }
         if !tints.is_empty() {
             *tints = entries.iter().map(|entry| tints[entry.layer as usize]).collect();
             tints[0] = Default::default();
@@ -220,7 +245,7 @@ impl Layers {
         samples: &[LaneColor<S>],
         extras: &mut Extras,
     ) -> LaneColor<S> {
-        let color = self.blend_farthest(simd, block, MOST_LAYERS, samples);
+        let color = self.blend_farthest(simd, block, Some(MOST_LAYERS), samples);
         if extras.are_kept() {
             self.part(simd, block, samples, extras);
         }
@@ -230,7 +255,8 @@ impl Layers {
     /// Parts a block's sorted layers into the veil, and those that are solid or lie behind one that is.
     #[inline(never)]
     fn part<S: Simd>(&self, simd: S, block: usize, samples: &[LaneColor<S>], extras: &mut Extras) {
-        let (Stack { layers, entries, .. }, share) = (&self.stacks[block], 1.0 / samples.len() as f32);
+        let (Stack { layers, blends, entries, .. }, share) =
+            (&self.stacks[block], 1.0 / samples.len() as f32);
         kernel!(simd, {
             let (zero, mut nearest) = (floats(simd, 0.0), extras.depths[block][0].load(simd));
             let (mut mean_under, mut mean) = ([zero; 4], Veil::clear(simd));
@@ -242,6 +268,8 @@ impl Layers {
                     let is_solid = own[3].simd_ge(SOLID);
                     nearest = is_solid.select(depth.at_least(nearest), nearest);
                     if extras.keeps_veil {
+                        let own =
+                            blends.get(entry.layer as usize).map_or(own, |it| blended(simd, it, own, color));
                         (color, veil) = (over(own, color), veil.behind(own, depth));
                         for (under, color) in under.iter_mut().zip(color) {
                             *under = is_solid.select(color, *under);
@@ -332,27 +360,36 @@ impl Layers {
         })
     }
 
+    /// Sorts the layers and blends `count` of them. With none, it blends all as they lie.
     #[inline(never)]
     fn blend_farthest<S: Simd>(
         &mut self,
         simd: S,
         block: usize,
-        count: usize,
+        count: Option<usize>,
         samples: &[LaneColor<S>],
     ) -> LaneColor<S> {
         kernel!(simd, {
-            self.sort(simd, block);
-            let Stack { layers, tints, entries, .. } = &self.stacks[block];
+            if count.is_some() {
+                self.sort(simd, block);
+            }
+            let Stack { layers, tints, blends, entries, .. } = &self.stacks[block];
             let mut sum = [floats(simd, 0.0); 4];
             for (sample, under) in samples.iter().enumerate() {
                 let mut color = *under;
-                for entry in entries.iter().take(count) {
+                for entry in entries.iter().take(count.unwrap_or(usize::MAX)) {
                     let rows = &layers[entry.layer as usize].rows;
                     let here = (rows[SAMPLES].load(simd).bitcast::<Ints<S>>() & (1 << sample)).simd_ne(0);
                     let through = floats(simd, 1.0) - rows[3].load(simd);
                     let behind = color;
-                    for (value, row) in color.iter_mut().zip(rows) {
-                        *value = here.select(*value * through + row.load(simd), *value);
+                    let mut own =
+                        [rows[0].load(simd), rows[1].load(simd), rows[2].load(simd), rows[3].load(simd)];
+                    if let Some(blends) = blends.get(entry.layer as usize) {
+                        std::hint::cold_path();
+                        own = blended(simd, blends, own, behind);
+                    }
+                    for (value, own) in color.iter_mut().zip(own) {
+                        *value = here.select(*value * through + own, *value);
                     }
                     if let Some(tint) = tints.get(entry.layer as usize) {
                         for channel in 0..3 {
@@ -372,7 +409,7 @@ impl Layers {
     /// From back to front: first whole layers, then an insertion sort in every lane at once.
     #[inline(always)]
     fn sort<S: Simd>(&mut self, simd: S, block: usize) {
-        let Stack { layers, spills, tints, entries, .. } = &mut self.stacks[block];
+        let Stack { layers, spills, tints, blends, entries, .. } = &mut self.stacks[block];
         entries.sort_by(LayerEntry::by_depth);
         for last in 1..entries.len() {
             for pair in entries[..=last].windows(2).rev() {
@@ -396,6 +433,9 @@ impl Layers {
                     if let Ok([back, front]) = list.get_disjoint_mut(indices) {
                         trade(simd, swap, back, front);
                     }
+                }
+                if let Ok([back, front]) = blends.get_disjoint_mut(indices) {
+                    Ones(bits(swap)).for_each(|lane| std::mem::swap(&mut back[lane], &mut front[lane]));
                 }
             }
         }

@@ -1,13 +1,16 @@
 //! Takes one tile through the stages, from its lists to its pixels.
 
+mod groups;
+
+use self::groups::Outside;
 use super::blend::{
-    Backdrop, Background, Coverage, Ink, Layers, SpriteJob, Sprites, TileColors, Translucent, Volumes,
+    Backdrop, Background, Figures, Ink, Layers, SpriteJob, Sprites, TileColors, Translucent, Volumes,
 };
 use super::effects::{Developed, EffectScratch};
 use super::float_frame::FrameTile;
 use super::grid::{TILE, Window};
 use super::lanes::*;
-use super::prepare::{Assets, Binned, BinnedSolid};
+use super::prepare::{Assets, Binned, BinnedSolid, Members, ScreenFigure, Segment};
 use super::raster::{Setup, TileJob, Visibility, rank};
 use super::shade::{Records, ShadeScratch, Shader, Shading};
 use crate::scene::DrawList;
@@ -16,7 +19,9 @@ use crate::scene::DrawList;
 #[derive(Clone, Copy)]
 pub(super) struct TileLayer<'a> {
     pub assets: &'a Assets<'a>,
+    /// What is in no group.
     pub list: &'a DrawList,
+    pub members: Option<&'a Members<'a>>,
     pub binned: &'a Binned,
     pub shader: Shader<'a>,
     pub backdrop: Option<&'a Backdrop>,
@@ -54,10 +59,11 @@ pub(super) struct TileBuffers {
     scratch: ShadeScratch,
     translucent: Translucent,
     ink: Ink,
-    coverage: Coverage,
+    figures: Figures,
     sprites: Sprites,
     volumes: Volumes,
     layers: Layers,
+    outsides: Vec<Outside>,
     colors: TileColors,
     effects: EffectScratch,
 }
@@ -136,7 +142,7 @@ impl TileBuffers {
     }
 
     fn draw<S: Simd>(&mut self, simd: S, layer: &TileLayer, tile: usize, window: &Window, only_depth: bool) {
-        let (binned, view, materials) = (layer.binned, layer.shader.view, layer.shader.materials);
+        let (binned, view) = (layer.binned, layer.shader.view);
         kernel!(simd, { self.visibility.clear(simd, window.pattern, view.tolerance()) });
         self.layers.clear(window.all_samples(), view.tolerance());
         self.layers.haze =
@@ -144,8 +150,46 @@ impl TileBuffers {
         self.layers.awaited = layer.volume_depths(window);
         self.records.truncate(0);
 
-        // Opaque things go first and from the front, so that they hide as much as they can.
         let solids: Vec<&BinnedSolid> = binned.solids.of(tile).collect();
+        self.draw_solids(simd, layer, &solids, window, only_depth);
+        self.colors.extras.take_depths(simd, &self.visibility.depths);
+        if only_depth {
+            return self.layers.raise_depths(simd, &mut self.colors.extras);
+        }
+
+        if let Some(backdrop) = layer.backdrop {
+            backdrop.paint(simd, window, &self.visibility, layer.shader.spills, &mut self.colors);
+        }
+        let segments: Vec<&Segment> = binned.segments.of(tile).collect();
+        let figures: Vec<&ScreenFigure> = binned.figures.of(tile).map(|figure| &**figure).collect();
+        self.draw_marks(simd, layer, &segments, &figures, window);
+        self.draw_groups(simd, layer, tile, window);
+        let TileBuffers { visibility, records, layers, .. } = self;
+        let discs = &binned.discs;
+        let (assets, keeps_veil) = (layer.assets, self.colors.keeps_veil());
+        let sprites = discs.any(tile).then_some(SpriteJob { discs, tile, window, view, assets, visibility });
+        if let Some(job) = sprites {
+            self.sprites.begin(simd, job, keeps_veil, layers);
+        }
+        if layers.awaited.is_some() {
+            self.volumes.draw(simd, &layer.shader, window, visibility, layers);
+        }
+        let mut shading = Shading { shader: &layer.shader, window, records, scratch: &mut self.scratch };
+        self.colors.paint(simd, visibility, &mut shading, layers);
+        if let Some(job) = sprites {
+            self.sprites.finish(simd, job, &mut self.colors);
+        }
+    }
+
+    fn draw_solids<S: Simd>(
+        &mut self,
+        simd: S,
+        layer: &TileLayer,
+        solids: &[&BinnedSolid],
+        window: &Window,
+        only_depth: bool,
+    ) {
+        // Opaque things go first and from the front, so that they hide as much as they can.
         let turn = |(index, solid): (usize, &&BinnedSolid)| {
             u64::from(!solid.opaque) << 63 | u64::from(!rank(solid.placement.nearest)) << 31 | index as u64
         };
@@ -161,36 +205,24 @@ impl TileBuffers {
                 self.draw_solid(simd, layer, solid, window, only_depth);
             }
         }
-        self.colors.extras.take_depths(simd, &self.visibility.depths);
-        if only_depth {
-            return self.layers.raise_depths(simd, &mut self.colors.extras);
-        }
+    }
 
+    fn draw_marks<S: Simd>(
+        &mut self,
+        simd: S,
+        layer: &TileLayer,
+        segments: &[&Segment],
+        figures: &[&ScreenFigure],
+        window: &Window,
+    ) {
         let TileBuffers { visibility, records, layers, .. } = self;
-        if let Some(backdrop) = layer.backdrop {
-            backdrop.paint(simd, window, visibility, layer.shader.spills, &mut self.colors);
+        if !segments.is_empty() {
+            let perspective = layer.shader.view.perspective;
+            self.ink.draw(simd, segments.iter().copied(), window, (visibility, records), perspective, layers);
         }
-        if binned.segments.any(tile) {
-            let segments = binned.segments.of(tile);
-            self.ink.draw(simd, segments, window, (visibility, records), view.perspective, layers);
-        }
-        for figure in binned.figures.of(tile) {
-            let additive = materials.get(figure.paint.material).additive;
-            self.coverage.draw(simd, figure, additive, window, visibility, layers);
-        }
-        let discs = &binned.discs;
-        let (assets, keeps_veil) = (layer.assets, self.colors.keeps_veil());
-        let sprites = discs.any(tile).then_some(SpriteJob { discs, tile, window, view, assets, visibility });
-        if let Some(job) = sprites {
-            self.sprites.begin(simd, job, keeps_veil, layers);
-        }
-        if layers.awaited.is_some() {
-            self.volumes.draw(simd, &layer.shader, window, visibility, layers);
-        }
-        let mut shading = Shading { shader: &layer.shader, window, records, scratch: &mut self.scratch };
-        self.colors.paint(simd, visibility, &mut shading, layers);
-        if let Some(job) = sprites {
-            self.sprites.finish(simd, job, &mut self.colors);
+        for figure in figures {
+            let additive = layer.shader.materials.get(figure.paint.material).additive;
+            self.figures.draw(simd, figure, additive, window, visibility, layers);
         }
     }
 
