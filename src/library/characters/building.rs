@@ -7,7 +7,7 @@ use crate::engines::rig::{
     Displacement, Freedom, Joint, Limits, Morph, Part, Pose, Skeleton, Socket, Target,
 };
 use crate::library::prelude::*;
-use crate::scene::{Fragment, Mark, Paint, Shape};
+use crate::scene::{Fragment, Mark, Nesting, Paint, Shape};
 
 const MOST_JOINTS: usize = 65_535;
 
@@ -173,8 +173,11 @@ fn collect<'a>(context: &'a mut CallContext) -> Outcome<&'a mut Builder> {
         let fault = Fault::new("a skeleton cannot hold a camera, an overlay, or light for the whole scene");
         return Err(fault.hint("put it outside the skeleton, after `attach(joint)` if it is to follow one"));
     }
-    if !scene.world.groupings.is_empty() {
-        let fault = Fault::new("a skeleton cannot hold a `group`");
+    let nesting = Nesting::of(scene);
+    if scene.world.instances.iter().any(|it| nesting.group_of(it.paint).is_some())
+        || context.canvas().pen.groups > 0
+    {
+        let fault = Fault::new("a `group` in a skeleton can hold only lines, sprites, text and fills");
         return Err(fault.hint("to fade the whole figure, write `group(opacity: 0.5) { figure(pose) }`"));
     }
     let mut drawn = context.canvas().take_since(Mark::default());
