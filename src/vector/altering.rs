@@ -18,7 +18,7 @@ const FIRST_CUTS: f64 = 7.0;
 const MOST_HALVINGS: u32 = 8;
 
 impl Brush {
-    fn transform(&mut self, by: Affine) {
+    pub(super) fn transform(&mut self, by: Affine) {
         match &mut self.ink {
             Ink::Solid { .. } => {}
             Ink::Gradient(gradient) => Arc::make_mut(gradient).transform = by * gradient.transform,

@@ -119,6 +119,18 @@ impl Track {
         self.timing.curve == Curve::Step
     }
 
+    /// How far it is through its segment, for a value that has no slope: a curve then comes to rest at every key.
+    /// There are at least two keys.
+    pub fn progress(&self, place: &KeyPlace) -> f64 {
+        let t = place.fraction;
+        match self.timing.curve {
+            Curve::Step => (place.held - place.segment) as f64,
+            Curve::Linear => t + place.overhang / self.timing.span(place.segment),
+            _ if place.is_between_keys() => t * t * (3.0 - 2.0 * t),
+            _ => t,
+        }
+    }
+
     /// Fills the start of `out` with one value.
     pub fn sample(&self, place: &KeyPlace, out: &mut [f64]) {
         let mut place = *place;

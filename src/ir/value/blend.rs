@@ -48,7 +48,7 @@ impl Flat {
     /// Why two values of one type cannot be blended, if they cannot.
     pub fn mismatch(ty: &Type, a: View, b: View) -> Option<String> {
         match ty {
-            Type::List(item) if Flat::has_channels(item) => {
+            Type::List(item) if Flat::has_channels(item) || super::has_morphs(item) => {
                 let (a, b, layout) = (a.refs[0].list(), b.refs[0].list(), item.layout());
                 if a.len != b.len {
                     return Some(format!("a list of {} cannot be blended with a list of {}", a.len, b.len));

@@ -6,6 +6,7 @@ mod captured;
 mod compare;
 mod list;
 pub(crate) mod map;
+mod morph;
 mod show;
 mod types;
 mod unit;
@@ -18,6 +19,7 @@ pub(crate) use blend::{Flat, mix, shift};
 pub(crate) use captured::Captured;
 pub(crate) use compare::{difference, equal};
 pub(crate) use list::{List, SharedList};
+pub(crate) use morph::{has_morphs, morph};
 pub(crate) use show::{Notation, show, show_number};
 pub(crate) use types::{ActorId, ClosureId, Layout, ObjectKind, Part, Type};
 pub(crate) use unit::{Measure, Unit};
@@ -65,6 +67,11 @@ pub(crate) trait Object: Any + Send + Sync {
 
     /// One like this with other numbers, as many as `flatten` gives.
     fn rebuild(&self, _nums: &[f64]) -> Option<Arc<dyn Object>> {
+        None
+    }
+
+    /// What lies `t` of the way to `other`, for a kind that morphs. It adds the steps that it takes to `work`.
+    fn morphed(&self, _other: &dyn Object, _t: f64, _work: &mut usize) -> Option<Arc<dyn Object>> {
         None
     }
 

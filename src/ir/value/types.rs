@@ -53,6 +53,8 @@ pub(crate) struct ObjectKind {
     pub name: &'static str,
     /// Whether `mix` and keyframes can blend two of them.
     pub blends: bool,
+    /// The same for a kind that has no fixed count of numbers, and blends by [`super::Object::morphed`].
+    pub morphs: bool,
     /// Whether a top-level constant of it is made while the script loads, so that its errors need not wait for a frame.
     pub is_made_early: bool,
 }
@@ -62,7 +64,7 @@ impl ObjectKind {
     pub const FONT: ObjectKind = ObjectKind { is_made_early: true, ..ObjectKind::named("font") };
 
     pub const fn named(name: &'static str) -> ObjectKind {
-        ObjectKind { name, blends: false, is_made_early: false }
+        ObjectKind { name, blends: false, morphs: false, is_made_early: false }
     }
 }
 

@@ -74,6 +74,12 @@ impl Fade<'_> {
 }
 
 pub(super) fn crossfade(context: &mut CheckContext, args: Vec<Expr>, span: Span, shift: Helper) -> Expr {
+    if value::has_morphs(&args[0].ty) {
+        let error = Diagnostic::error("`crossfade` does not keep shapes").at(args[0].span);
+        return context.fail(error.hint(
+            "crossfade a number and morph by that, as in `mix(a, b, crossfade(if is_on { 1 } else { 0 }, on: is_on))`",
+        ));
+    }
     // `mix` says what is wrong with a value that cannot blend.
     if !args[0].ty.is_keyable() || !Flat::has_channels(&args[0].ty) {
         return context.apply_named("mix", vec![args[0].clone(), args[0].clone(), args[2].clone()], span);

@@ -5,7 +5,9 @@ use crate::base::random::hash_text;
 use crate::geometry::easing::Easing;
 use crate::geometry::rotation::turn_between;
 use crate::geometry::track::{Curve, Repeat, Slopes, Track};
+use crate::ir::value::has_morphs;
 use crate::ir::{Flat, Layout};
+use crate::library::maths::with_morphs;
 use crate::library::prelude::*;
 
 /// What the checker knows of a block's keys, in the order they are written.
@@ -188,6 +190,12 @@ fn bake(
         flat.channels.clear();
         flat.push(ty, list.item(key, layout));
     }
+    if repeat == Repeat::Accumulate && has_morphs(ty) {
+        let fault = Fault::new("shapes cannot accumulate").label(keys[0].value, "");
+        return Err(
+            fault.hint("write `repeat: loop`, and key a position or an angle that accumulates by itself")
+        );
+    }
     context.spend(100 + 10 * flat.nums.len())?;
 
     let (mut given, mut by_hand) = (slopes.value.refs[0].list().iter(layout), Vec::new());
@@ -273,7 +281,19 @@ fn sample(context: &mut CallContext, baked: Arc<Baked>, along: f64) -> Outcome<V
 
     let mut out = Value::default();
     Flat::rebuild(&baked.ty, baked.values.list().item(order[place.held], layout), &mut &nums[..], &mut out);
-    Ok(out)
+    if !has_morphs(&baked.ty) || order.len() == 1 {
+        return Ok(out);
+    }
+    let t = baked.track.progress(&place);
+    if !t.is_finite() {
+        let fault = Fault::new("this key's easing gave a number that is not finite");
+        let key = &baked.times.written.keys[order[place.segment + 1]];
+        return Err(fault
+            .label(key.via.map_or(key.value, |(_, via)| via), "")
+            .hint("look for a division by zero"));
+    }
+    let ends = [0, 1].map(|end| baked.values.list().item(order[place.segment + end], layout));
+    with_morphs(context, &baked.ty, &out, ends, t)
 }
 
 impl Baked {

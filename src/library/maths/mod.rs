@@ -4,6 +4,8 @@ mod mix;
 mod numbers;
 mod random;
 
+pub(super) use mix::with_morphs;
+
 use super::Library;
 
 pub(super) fn declare(library: &mut Library) {

@@ -114,7 +114,7 @@ fn ranges(library: &mut Library) {
         .add(
             "mix(a, b, t)",
             "`a` at 0, `b` at 1, and a blend between and beyond: of numbers, vectors, colours (in Oklab), rotations, \
-             and lists and records of them.",
+             shapes, and lists and records of them.",
             "mix(10, 20, 0.25) == 12.5",
         )
         .generic::<(Typed, Typed, f64)>(move |context, args, span| mix(context, args, span, blend));

@@ -37,7 +37,7 @@ impl Object for Path {
 }
 
 impl Named for Path {
-    const KIND: ObjectKind = ObjectKind { name: "path", blends: true, is_made_early: true };
+    const KIND: ObjectKind = ObjectKind { blends: true, is_made_early: true, ..ObjectKind::named("path") };
 }
 
 pub(super) fn declare(library: &mut Library) {

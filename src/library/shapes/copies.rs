@@ -60,7 +60,12 @@ fn scaled(context: &mut CallContext, shape: Arc<Shape>, factor: DVec3, about: DV
     transformed(context, &shape, Affine::scale_non_uniform(factor.x, factor.y), about)
 }
 
-fn transformed(context: &mut CallContext, shape: &Shape, by: Affine, about: DVec3) -> Outcome<Arc<Shape>> {
+pub(super) fn transformed(
+    context: &mut CallContext,
+    shape: &Shape,
+    by: Affine,
+    about: DVec3,
+) -> Outcome<Arc<Shape>> {
     let about = in_plane(about, "about")?.to_vec2();
     let shape = copy(context, shape)?.transformed(Affine::translate(about) * by * Affine::translate(-about));
     if !shape.pieces().flat_map(|piece| piece.transform.as_coeffs()).all(|number| number.abs() < FARTHEST) {

@@ -1,5 +1,6 @@
 //! Flat shapes as values: making, measuring, changing, placing and drawing them.
 
+mod anchors;
 mod combining;
 mod common;
 mod copies;
@@ -7,11 +8,13 @@ mod extrude;
 mod figures;
 mod groups;
 mod inks;
+mod morphs;
 mod outlines;
 mod parts;
 mod pointers;
 mod screen;
 mod strokes;
+mod tables;
 mod tracing;
 
 use super::Library;
@@ -23,11 +26,14 @@ pub(super) fn declare(library: &mut Library) {
     strokes::declare(library);
     combining::declare(library);
     copies::declare(library);
+    morphs::declare(library);
     parts::declare(library);
     inks::declare(library);
     figures::declare(library);
     pointers::declare(library);
     extrude::declare(library);
+    anchors::declare(library);
+    tables::declare(library);
     groups::declare(library);
     screen::declare(library);
 }

@@ -16,10 +16,14 @@ impl Object for Shape {
     fn work(&self) -> usize {
         self.size()
     }
+
+    fn morphed(&self, other: &dyn Object, t: f64, work: &mut usize) -> Option<Arc<dyn Object>> {
+        Some(super::morphs::morphed(self, (other as &dyn std::any::Any).downcast_ref()?, t, work))
+    }
 }
 
 impl Named for Shape {
-    const KIND: ObjectKind = ObjectKind { name: "shape", blends: false, is_made_early: true };
+    const KIND: ObjectKind = ObjectKind { morphs: true, is_made_early: true, ..ObjectKind::named("shape") };
 }
 
 pub(super) fn declare(library: &mut Library) {
