@@ -108,6 +108,18 @@ def threads(anim: Anim) -> Iterator[Row]:
         yield Row(f"Two threads against one, on `{name}`", f"{gain:.2f} times", "1.7 times", gain >= 1.7)
 
 
+def manim(anim: Anim) -> Iterator[Row]:
+    """One film from script to MP4, by each program in turn."""
+    if not shutil.which("manim"):
+        yield Row("Against Manim", "left out, as `manim` is not on PATH")
+        return
+    peer = Anim(Path("manim"), anim.folder)
+    ours = anim.best("render", HERE / "glyphs.anim", "-o", "glyphs.mp4").seconds
+    theirs = peer.best("-r", "1920,1080", "--fps", 60, "--disable_caching", HERE / "glyphs_manim.py", "Glyphs").seconds
+    figure = f"{ours:.1f} s, and Manim {theirs:.1f} s: {theirs / ours:.1f} times as fast"
+    yield Row("`glyphs.anim` to 5 s of MP4", figure, "10 times", theirs >= 10 * ours)
+
+
 def sums(anim: Anim) -> Iterator[Row]:
     """Whole processes that draw nothing."""
     for script in sorted(HERE.glob("sums/*.anim")):
@@ -197,7 +209,7 @@ def window(anim: Anim) -> Iterator[Row]:
 
 
 GROUPS: dict[str, Callable[[Anim], Iterator[Row]]] = {
-    group.__name__: group for group in (scenes, effects, threads, sums, window, memory, growth)
+    group.__name__: group for group in (scenes, effects, threads, manim, sums, window, memory, growth)
 }
 
 
