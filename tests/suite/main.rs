@@ -34,6 +34,7 @@ mod repl_window;
 mod screen;
 mod scripts;
 mod seeing_motion;
+mod svg;
 #[cfg(unix)]
 mod terminal;
 mod warnings;

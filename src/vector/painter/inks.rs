@@ -97,6 +97,8 @@ pub(super) fn ink(
 
 /// `None` if it has no length. It is given to vello at a size of 256, which is well clear of its own idea of none.
 fn gradient(own: &Gradient, opacity: f64) -> Option<(peniko::Gradient, Affine)> {
+    let roomier = with_room_for_steps(own);
+    let own = roomier.as_ref().unwrap_or(own);
     let frame = |origin: kurbo::Point, size: f64| {
         let frame = Affine::translate(origin.to_vec2()) * Affine::scale(size / 256.0);
         (size > 0.0 && frame.is_finite() && own.stops.len() > 1).then_some(frame)
@@ -129,6 +131,31 @@ fn gradient(own: &Gradient, opacity: f64) -> Option<(peniko::Gradient, Affine)> 
     // As SVG has it.
     gradient.interpolation_alpha_space = peniko::InterpolationAlphaSpace::Unpremultiplied;
     Some((gradient, own.transform * frame))
+}
+
+/// The same gradient on a longer course, if it has a step at its very end. vello would hold the colour before the step.
+fn with_room_for_steps(own: &Gradient) -> Option<Gradient> {
+    let room = |stops: Option<&[(f64, Color); 2]>, end: f64| {
+        if stops.is_some_and(|stops| stops.iter().all(|(place, _)| (place - end).abs() < 1e-3)) {
+            0.02
+        } else {
+            0.0
+        }
+    };
+    let (mut before, after) = (room(own.stops.first_chunk(), 0.0), room(own.stops.last_chunk(), 1.0));
+    let course = match own.course {
+        _ if own.beyond != Beyond::Hold || before + after == 0.0 => return None,
+        Course::Linear { from, to } => {
+            Course::Linear { from: from.lerp(to, -before), to: from.lerp(to, 1.0 + after) }
+        }
+        Course::Radial { from, to } if to.1 > from.1 => {
+            before = 0.0;
+            Course::Radial { from, to: (from.0.lerp(to.0, 1.0 + after), to.1 + after * (to.1 - from.1)) }
+        }
+        _ => return None,
+    };
+    let stops = own.stops.iter().map(|&(place, color)| ((place + before) / (1.0 + before + after), color));
+    Some(Gradient { course, stops: stops.collect(), ..*own })
 }
 
 fn image(own: &Image, to_pixels: Affine, pixmaps: &Pixmaps) -> (vello_cpu::Image, Affine) {

@@ -22,7 +22,12 @@ pub(super) fn is_kept(node: Node, warnings: &mut Warnings) -> bool {
     };
     let message = match node.tag_name().name() {
         "style" | "title" | "desc" | "metadata" => return false,
-        "foreignObject" if has_fallback() || !node.has_children() => return false,
+        "foreignObject" if !node.has_children() || has_fallback() && text_in(node).trim().is_empty() => {
+            return false;
+        }
+        "foreignObject" if has_fallback() => {
+            "its HTML is left out, and the plain text that stands in for that may be cut short".to_owned()
+        }
         "flowRoot" if text_in(node).trim().is_empty() => return false,
         "foreignObject" => format!("`<foreignObject>` is left out; {TO_PATHS}"),
         "flowRoot" => format!("flowed text is left out; {TO_PATHS}"),
@@ -52,7 +57,7 @@ pub(super) fn valid(
         "currentcolor" => "currentColor".to_owned(),
         "none" if is_color => "none".to_owned(),
         // Inkscape follows a colour with the same in a printer's inks.
-        _ if is_color => value.split(" icc-color(").next().unwrap_or_default().to_owned(),
+        _ if is_color => with_plain_alpha(value.split(" icc-color(").next().unwrap_or_default()),
         _ => value,
     });
     let is_valid = |value: &str| match value {
@@ -77,6 +82,16 @@ pub(super) fn valid(
     value
 }
 
+/// usvg takes no percentage for the alpha of `rgb()`.
+fn with_plain_alpha(color: &str) -> String {
+    let plain = || {
+        let (levels, alpha) = color.strip_prefix("rgb")?.strip_suffix("%)")?.rsplit_once([',', '/'])?;
+        let is_alpha = color.contains('/') || levels.matches(',').count() == 2;
+        is_alpha.then_some(format!("rgb{levels} / {})", alpha.trim().parse::<f64>().ok()? / 100.0))
+    };
+    plain().unwrap_or_else(|| color.to_owned())
+}
+
 pub(super) fn run(document: &mut Document, warnings: &mut Warnings) {
     for element in &mut document.elements {
         // Only filters that are left out have these, and usvg would read what they name.
@@ -84,6 +99,7 @@ pub(super) fn run(document: &mut Document, warnings: &mut Warnings) {
             element.remove("href");
         }
     }
+    drop_filters_of_the_backdrop(document, warnings);
     for element in &document.elements {
         let mut warn = |message: String| warnings.add(Some(element.at), message);
         if element.get("animation-name").is_some_and(|it| it != "none") {
@@ -111,6 +127,27 @@ pub(super) fn run(document: &mut Document, warnings: &mut Warnings) {
                     warn(format!("`{link:.60}` is in another file, and is left out; copy it into this one"))
                 }
             }
+        }
+    }
+}
+
+/// usvg would give them the source instead. Inkscape wrote its blend modes so before version 1.
+fn drop_filters_of_the_backdrop(document: &mut Document, warnings: &mut Warnings) {
+    const INPUTS: [&str; 4] = ["BackgroundImage", "BackgroundAlpha", "FillPaint", "StrokePaint"];
+    let mut lacking = vec![None; document.elements.len()];
+    for (index, element) in document.elements.iter().enumerate().rev() {
+        let own =
+            INPUTS.into_iter().find(|input| [element.get("in"), element.get("in2")].contains(&Some(input)));
+        if let (Some(input), Some(parent)) = (own.or(lacking[index]), element.parent) {
+            lacking[parent] = Some(input);
+        }
+    }
+    for index in 0..document.elements.len() {
+        let filter = document.elements[index].get("filter").and_then(|it| document.target("filter", it));
+        if let Some(input) = filter.and_then(|filter| lacking[filter]) {
+            warnings
+                .add(Some(document.elements[index].at), format!("a filter that reads `{input}` is left out"));
+            document.elements[index].remove("filter");
         }
     }
 }

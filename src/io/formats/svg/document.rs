@@ -19,7 +19,8 @@ pub(super) const SHAPES: [&str; 7] = ["path", "rect", "circle", "ellipse", "line
 /// usvg reads these only in `style`.
 const ONLY_STYLES: [&str; 4] = ["mix-blend-mode", "isolation", "font-kerning", "image-rendering"];
 /// What CSS may set, besides the properties that have a hyphen.
-const STYLES: [&str; 11] = [
+const STYLES: [&str; 12] = [
+    "isolation",
     "fill",
     "stroke",
     "color",

@@ -116,7 +116,7 @@ impl Reading<'_, '_> {
         checks::run(&mut document, warnings);
         let viewport = Viewport::settle(&mut document.elements[0], warnings);
         let images = images::gather(&mut document, file, self, warnings);
-        weight::charge(&document, &mut self.budget, warnings)?;
+        weight::charge(&mut document, &mut self.budget, warnings)?;
         let pen = inks::mark_the_pen(&mut document, text);
         let tree =
             usvg::Tree::from_str(&document.plain(), &options(&document)).map_err(|error| match error {

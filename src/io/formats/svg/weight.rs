@@ -90,12 +90,25 @@ struct Scales<'a> {
     document: &'a Document,
     visits: Vec<Visit>,
     budget: &'a Budget,
-    warnings: &'a mut Warnings,
+    /// The elements, with their properties, that close a circle.
+    circles: Vec<(usize, &'static str)>,
 }
 
-pub(super) fn charge(document: &Document, budget: &mut Budget, warnings: &mut Warnings) -> Result<(), Flaw> {
+/// It also cuts the references that lead back to where they are.
+pub(super) fn charge(
+    document: &mut Document,
+    budget: &mut Budget,
+    warnings: &mut Warnings,
+) -> Result<(), Flaw> {
     let visits = vec![Visit::NotYet; document.elements.len()];
-    let weight = Scales { document, visits, budget, warnings }.weigh(0, 0)?.unwrap_or_default();
+    let mut scales = Scales { document, visits, budget, circles: Vec::new() };
+    let weight = scales.weigh(0, 0)?.unwrap_or_default();
+    for (index, name) in scales.circles {
+        let element = &mut document.elements[index];
+        if element.remove(name).is_some() {
+            warnings.add(Some(element.at), format!("this `{name}` leads back to itself, and is left out"));
+        }
+    }
     Ok(budget.spend(weight.elements, weight.curves)?)
 }
 
@@ -132,12 +145,7 @@ impl Scales<'_> {
             let value = document.ancestors(index).take(reach).find_map(|it| it.get(name));
             let Some(target) = value.and_then(|value| document.target(name, value)) else { continue };
             let Some(mut copy) = self.weigh(target, depth + 1)? else {
-                if element.get(name).is_some() {
-                    self.warnings.add(
-                        Some(element.at),
-                        format!("this `{name}` leads back to itself, and is left out"),
-                    );
-                }
+                self.circles.push((index, name));
                 continue;
             };
             if name == "clip-path"

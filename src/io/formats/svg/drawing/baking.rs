@@ -7,17 +7,16 @@ use usvg::filter::{CompositeOperator, Filter, Input, Kind, Primitive};
 use usvg::{BlendMode, Pattern};
 
 use super::{Drawer, Place};
+use crate::base::limits::IMAGE;
 use crate::io::formats::file;
 use crate::io::formats::svg::sketch::Sketch;
 use crate::io::formats::svg::{Flaw, effects, images, inks};
 use crate::scene::Picture;
 use crate::vector::{Beyond, Image, Ink, Rule, Shape, stretch_of};
 
-/// Of one pattern or filter.
-const MOST_PIXELS: f64 = 4e6;
+/// The work on one pattern or filter: its pixels, counted for each of a filter's steps.
+const MOST_PIXELS: usize = 4 << 20;
 const MOST_SIDE: f64 = 4096.0;
-/// Of a whole file, with a filter's counted for each of its steps. The images get coarser as these run out.
-const ALL_PIXELS: usize = 128 << 20;
 /// The steps of one filter.
 const MOST_STEPS: usize = 100;
 /// What is blurred loses nothing with so many pixels to the blur's deviation.
@@ -86,16 +85,20 @@ impl Drawer<'_> {
 
     /// The whole size that is allowed for an image that is worked on so many times, which is then charged.
     fn image_size(&mut self, wanted: Size, steps: usize, place: Place) -> Result<Size, Flaw> {
-        let left = ALL_PIXELS.saturating_sub(self.budget.pixels);
+        // The images get coarser as the whole file's share runs out.
+        let left = IMAGE.get().saturating_sub(self.budget.pixels);
         if left == 0 {
-            return Err(self.flaw(place, "it has too many patterns and filters; simplify it".to_owned()));
+            return Err(self.flaw(
+                place,
+                format!("it has too many patterns and filters; {}", IMAGE.or_raise("simplify it")),
+            ));
         }
-        let most = MOST_PIXELS.min((left / 16 / steps) as f64);
+        let most = (MOST_PIXELS.min(left / 16) / steps) as f64;
         let shrink = (most / wanted.area()).sqrt().min(1.0);
         let side = |side: f64| if side > 4.0 { side.ceil().min(MOST_SIDE) } else { 4.0 };
         let size = Size::new(side(wanted.width * shrink), side(wanted.height * shrink));
         // Even the smallest takes a while to set up.
-        self.budget.pixels += (size.area() as usize * steps).max(2048);
+        self.budget.pixels += (size.area() as usize * steps).max(1024);
         file::room_for(size.area() as usize * (steps + 2) * 16).map_err(|it| self.flaw(place, it))?;
         Ok(size)
     }
