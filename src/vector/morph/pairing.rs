@@ -256,9 +256,11 @@ pub(super) fn turn_between(contours: [&Contour; 2]) -> f64 {
                 mixed * (norm(from).max(norm(to)) / norm(mixed))
             };
             let lengths: Vec<f64> = all.iter().map(|it| norm(*it)).collect();
-            let copies = peaks(&lengths).into_iter().map(|(at, _)| between(at));
-            let copies =
-                copies.filter(|it| is_copy(*it, unturned) && 1.0 - norm(*it) + 2e-4 < 0.25 * unturned);
+            let copies: Vec<Vec2> = peaks(&lengths).into_iter().map(|(at, _)| between(at)).collect();
+            // Anything thin is nearly its own half turn, but an arrow must keep its head.
+            let least = copies.first().map_or(0.0, |it| 1.0 - norm(*it));
+            let is_among_best = |it: &Vec2| 1.0 - norm(*it) < (1.3 * least + 2e-4).min(0.25 * unturned - 2e-4);
+            let copies = copies.into_iter().filter(|it| is_copy(*it, unturned) && is_among_best(it));
             copies
                 .map(angle)
                 .min_by(|a, b| (a.abs() - 1e-3 * a).total_cmp(&(b.abs() - 1e-3 * b)))
