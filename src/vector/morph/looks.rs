@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use kurbo::{BezPath, ParamCurve, PathEl, PathSeg, Rect, Vec2};
+use kurbo::{BezPath, ParamCurve, PathEl, PathSeg, Rect};
 
 use crate::base::random::{combine, combine_number};
 use crate::vector::measured::norm;
@@ -90,11 +90,7 @@ impl Look {
             let scale = 1.0 / norm(frame.size().to_vec2()).max(1e-100);
             ((look.bounds.center() - frame.center()) * scale, look.bounds.size().to_vec2() * scale)
         });
-        let differ = |a: u64, b: u64| f64::from(u8::from(a != b));
-        Vec2::hypot2(first - second)
-            + (own - other).hypot2()
-            + 0.05 * differ(a.family, b.family)
-            + 0.02 * differ(a.colored, b.colored)
+        (first - second).hypot2() + (own - other).hypot2() + if a.family == b.family { 0.0 } else { 0.05 }
     }
 }
 

@@ -40,6 +40,14 @@ pub(super) fn is_wordy(part: &Part) -> bool {
     !is_code(part) || text().is_some_and(|text| text.chars().any(char::is_alphanumeric))
 }
 
+/// Whether a part was set from the source of a neighbour and more, as a fraction's bar and a root's sign are.
+pub(super) fn is_scaffold(shape: &Shape, at: usize) -> bool {
+    let range = |at: usize| Some(&shape.parts.get(at)?.source.as_ref()?.range);
+    let Some(own) = range(at) else { return false };
+    let mut neighbours = [at.wrapping_sub(1), at + 1].into_iter().filter_map(range);
+    neighbours.any(|other| own.start <= other.start && other.end <= own.end && other != own)
+}
+
 impl<'a> Matching<'a> {
     pub fn between(shapes: [&'a Shape; 2], told: &[Groups], paths: &mut Paths) -> Matching<'a> {
         let mut matching = Matching {
@@ -202,8 +210,12 @@ impl<'a> Matching<'a> {
     fn between_anchors(&mut self, anchors: &[[usize; 2]]) {
         let mut from = [0, 0];
         for to in anchors.iter().copied().chain([self.shapes.map(|shape| shape.parts.len())]) {
-            let is_wanted =
-                |end, at| self.is_free(end, at) && self.may_turn(end, at) && !self.is_figure(end, at);
+            let is_wanted = |end, at| {
+                self.is_free(end, at)
+                    && self.may_turn(end, at)
+                    && !self.is_figure(end, at)
+                    && !is_scaffold(self.shapes[end], at)
+            };
             let gap: Groups =
                 [0, 1].map(|end| (from[end]..to[end]).filter(|&at| is_wanted(end, at)).collect());
             if gap[0].len() == gap[1].len() {

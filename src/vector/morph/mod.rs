@@ -19,7 +19,7 @@ mod style;
 use std::sync::{Arc, LazyLock, Mutex};
 
 use looks::{Paths, color_of, numbers};
-use matching::{Groups, is_writing};
+use matching::{Groups, is_scaffold, is_wordy, is_writing};
 use plan::{Plan, Trip};
 
 use super::{Layer, Part, Piece, Shape};
@@ -92,7 +92,7 @@ fn plan(shapes: [&Shape; 2], pairs: &[Groups]) -> Arc<Plan> {
 fn fingerprint(mut key: u64, shape: &Shape, paths: &mut Paths) -> u64 {
     let index = |layer: Option<usize>| layer.map_or(0, |layer| layer as u64 + 1);
     key = [shape.parts.len(), shape.layers.len()].iter().fold(key, |key, &count| combine(key, count as u64));
-    for part in &shape.parts {
+    for (at, part) in shape.parts.iter().enumerate() {
         let kind = part.source.as_ref().map_or(0, |source| source.kind as u64 + 1);
         let facts = [
             part.pieces.len() as u64,
@@ -101,9 +101,9 @@ fn fingerprint(mut key: u64, shape: &Shape, paths: &mut Paths) -> u64 {
             part.likeness.map_or(0, |it| combine(1, it)),
         ];
         key = facts.into_iter().chain(part.names.iter().map(|name| hash_text(name))).fold(key, combine);
-        key = combine(key, matching::is_wordy(part).into());
+        key = combine(combine(key, is_wordy(part).into()), is_scaffold(shape, at).into());
         for piece in &part.pieces {
-            let color = if part.likeness.is_some() && part.pieces.len() == 1 { 0 } else { color_of(piece) };
+            let color = if part.likeness.is_some() { 0 } else { color_of(piece) };
             let facts = [
                 paths.facts(&piece.path).0,
                 piece.rule as u64,

@@ -7,14 +7,15 @@ use kurbo::{Affine, BezPath, Point, Shape as _};
 
 use super::contour::Contour;
 use super::holes::{FITTING_WORK, Nested, Sketch, nested};
-use super::pairing::{Pairing, made_alike, turn_between};
+use super::pairing::{Pairing, has_parallel_sides, made_alike, turn_between};
 use super::strand::{Life, SKETCH, Strand};
 use crate::vector::Rule;
 use crate::vector::figures::direction;
 use crate::vector::measured::norm;
 
-/// A path with more contours than this fades.
+/// A path with more contours or curves than these fades.
 const MOST_CONTOURS: usize = 400;
+const MOST_CURVES: usize = 100_000;
 /// The share of an outline's area that may turn inside out before fading looks better.
 const MOST_TANGLE: f64 = 0.04;
 
@@ -28,10 +29,11 @@ pub(super) struct End<'a> {
     pub has_line: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 pub(super) struct Manner {
     /// A `d` is no turned `p`.
     pub may_turn: bool,
+    pub keeps_size: bool,
     pub is_hasty: bool,
 }
 
@@ -52,8 +54,11 @@ impl Outlines {
             let scale = if size.is_normal() { 1.0 / size } else { 1.0 };
             Affine::scale(scale) * Affine::translate(-bounds.center().to_vec2()) * end.attitude
         });
-        let contours = [0, 1].map(|end| Contour::all_of(ends[end].path, into[end], ends[end].has_line));
-        let work = 200 * ends.iter().map(|end| end.path.elements().len()).sum::<usize>();
+        let contours = [0, 1].map(|end| match ends[end].path {
+            path if path.elements().len() > MOST_CURVES => Vec::new(),
+            path => Contour::all_of(path, into[end], ends[end].has_line),
+        });
+        let work = 200 * ends.iter().map(|end| end.path.elements().len().min(MOST_CURVES)).sum::<usize>();
         if contours.iter().any(|all| !(1..=MOST_CONTOURS).contains(&all.len())) {
             return Outlines { into, strands: Vec::new(), is_tangled: true, work };
         }
@@ -61,8 +66,10 @@ impl Outlines {
         let [a, b] = contours;
         let mut both = [nested(a, ends[0].rule), nested(b, ends[1].rule)];
         if manner.may_turn && both[0].len() == both[1].len() {
-            let angle = turn_between([&both[0][0].contour, &both[1][0].contour]);
-            if angle != 0.0 {
+            let largest = [&both[0][0].contour, &both[1][0].contour];
+            let angle = turn_between(largest);
+            // A tall bar that becomes a low one may be its turned likeness by chance.
+            if angle != 0.0 && (manner.keeps_size || !has_parallel_sides(largest)) {
                 // The centre of a box does not turn with its outline, and so the outlines' own centres are put together.
                 let ([first, second], way) = (both.each_ref().map(|all| &all[0]), direction(-angle));
                 let scale = first.radius / second.radius;

@@ -63,9 +63,7 @@ impl Pairing {
             return Pairing::round(vertices.collect());
         }
         let starts = if a.is_closed { likely_starts(contours) } else { vec![Vec2::ZERO] };
-        if let Some(pairing) =
-            corner_to_corner(contours, starts[0]).filter(|it| it.strain(contours).parallel > 0.97)
-        {
+        if let Some(pairing) = side_to_side(contours, starts[0]) {
             return pairing;
         }
         let plain = Pairing::round(vec![starts[0]]);
@@ -153,8 +151,12 @@ fn smoothed(meetings: &[Meeting]) -> Pairing {
     Pairing::of(shares)
 }
 
-/// If they have as many corners, those in turn.
-fn corner_to_corner(contours: [&Contour; 2], start: Vec2) -> Option<Pairing> {
+pub(super) fn has_parallel_sides(contours: [&Contour; 2]) -> bool {
+    contours.iter().all(|it| it.is_closed) && side_to_side(contours, likely_starts(contours)[0]).is_some()
+}
+
+/// Corner to corner, if they have as many and the sides between run the same ways.
+fn side_to_side(contours: [&Contour; 2], start: Vec2) -> Option<Pairing> {
     let [a, b] = contours.map(Contour::corners);
     if a.is_empty() || a.len() != b.len() {
         return None;
@@ -167,6 +169,7 @@ fn corner_to_corner(contours: [&Contour; 2], start: Vec2) -> Option<Pairing> {
     Some(Pairing::round(
         (!is_closed).then_some(Vec2::ZERO).into_iter().chain((0..a.len()).map(shares)).collect(),
     ))
+    .filter(|pairing| pairing.strain(contours).parallel > 0.97)
 }
 
 /// As a complex number: its length is 1 if one is a turned and scaled copy of the other, and its angle is the turn.
@@ -259,7 +262,8 @@ pub(super) fn turn_between(contours: [&Contour; 2]) -> f64 {
             let copies: Vec<Vec2> = peaks(&lengths).into_iter().map(|(at, _)| between(at)).collect();
             // Anything thin is nearly its own half turn, but an arrow must keep its head.
             let least = copies.first().map_or(0.0, |it| 1.0 - norm(*it));
-            let is_among_best = |it: &Vec2| 1.0 - norm(*it) < (1.3 * least + 2e-4).min(0.25 * unturned - 2e-4);
+            let is_among_best =
+                |it: &Vec2| 1.0 - norm(*it) < (1.3 * least + 2e-4).min(0.25 * unturned - 2e-4);
             let copies = copies.into_iter().filter(|it| is_copy(*it, unturned) && is_among_best(it));
             copies
                 .map(angle)

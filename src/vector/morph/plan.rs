@@ -56,7 +56,9 @@ impl Plan {
                 _ => {
                     let (end, at) = parts[0].map_or((1, parts[1].unwrap_or(0)), |at| (0, at));
                     let pieces = shapes[end].parts[at].pieces.iter().enumerate();
-                    pieces.map(|(piece, own)| fading(own, end, piece, drifts[end][at])).collect()
+                    let follows = is_writing(&shapes[end].parts[at]) || matching.is_told[end][at];
+                    let drift = if follows { drifts[end][at] } else { Vec2::ZERO };
+                    pieces.map(|(piece, own)| fading(own, end, piece, drift)).collect()
                 }
             };
             Trip { parts, journeys, turn: 0.0 }
@@ -117,17 +119,28 @@ impl Planner<'_> {
         static CACHE: LazyLock<Mutex<Recent<u64, Arc<Outlines>>>> =
             LazyLock::new(|| Mutex::new(Recent::new(32 << 20)));
 
-        let ([(first, bounds), (second, _)], transforms) =
+        let ([(first, bounds), (second, other_bounds)], transforms) =
             (pieces.map(|piece| self.paths.facts(&piece.path)), pieces.map(|piece| piece.transform));
         let is_mirrored = transforms[0].determinant() * transforms[1].determinant() < 0.0;
         // Past the limit the plan will be refused, and so any quick way to finish it will do.
         if first == second && !is_mirrored || self.work / PLAN_DISCOUNT > limits::WORK.get() {
             return (Flight::new(transforms, bounds.center()), Form::Kept);
         }
-        let manner = Manner { may_turn, is_hasty: self.work > PATIENCE };
+        let [own, other] =
+            [transforms[0].transform_rect_bbox(bounds), transforms[1].transform_rect_bbox(other_bounds)]
+                .map(|bounds| norm(bounds.size().to_vec2()));
+        let manner =
+            Manner { may_turn, keeps_size: (own - other).abs() < 1e-3 * own, is_hasty: self.work > PATIENCE };
         let ends = pieces.map(end_of);
         let key = ends.iter().zip([first, second]).fold(0, |key, (end, path)| {
-            let facts = [path, end.rule as u64, end.has_line.into(), may_turn.into(), manner.is_hasty.into()];
+            let facts = [
+                path,
+                end.rule as u64,
+                end.has_line.into(),
+                may_turn.into(),
+                manner.keeps_size.into(),
+                manner.is_hasty.into(),
+            ];
             numbers(facts.into_iter().fold(key, combine), &end.attitude.as_coeffs())
         });
         let outlines = self.outlines.entry(key).or_insert_with(|| {
@@ -210,14 +223,12 @@ fn share_pivots(trips: &mut [Trip], first: &Shape) {
             .center();
         // A corner that stays where it is, as the end of a clock's hand does, is a hinge.
         let whole = body[0].0.ends[1] * body[0].0.ends[0].inverse();
-        let corners = body.iter().flat_map(|(_, piece)| {
+        let mut corners = body.iter().flat_map(|(_, piece)| {
             piece.path.elements().iter().filter_map(|element| Some(piece.transform * element.end_point()?))
         });
-        let mut hinges =
-            corners.filter(|&corner| norm(whole * corner - corner) < 1e-3 * norm(corner - center));
-        let pivot = hinges.next().unwrap_or(center);
-        drop(hinges);
-        body.iter_mut().for_each(|(flight, _)| flight.pivot_on(pivot));
+        let hinge = corners.find(|&corner| norm(whole * corner - corner) < 1e-3 * norm(corner - center));
+
+        body.iter_mut().for_each(|(flight, _)| flight.pivot_on(hinge.unwrap_or(center)));
     }
 }
 
