@@ -1,8 +1,7 @@
 //! Colours code by its tokens.
 
 use crate::base::Style;
-use crate::compiler::syntax::token::Kind;
-use crate::compiler::syntax::tokens;
+use crate::compiler::syntax::{Role, role, tokens};
 
 const KEYWORD: &str = "35";
 const FUNCTION: &str = "34";
@@ -26,21 +25,15 @@ pub(super) fn highlighted(code: &str, cursor: Option<usize>, style: Style) -> St
     let (mut painted, mut end) = (String::new(), 0);
     for (index, token) in tokens.iter().enumerate() {
         let text = token.text(code);
-        let last = index.checked_sub(1).map(|last| tokens[last].kind);
-        let starts_statement = matches!(last, None | Some(Kind::LineEnd | Kind::Semicolon | Kind::OpenCurly));
-        let color = match (token.kind, tokens.get(index + 1).map(|next| next.kind)) {
-            (Kind::OpenQuote | Kind::Characters | Kind::CloseQuote, _) => STRING,
+        let color = match role(code, &tokens, index) {
+            Role::String => STRING,
             _ if partner == Some(index) => PARTNER,
-            (Kind::Comment, _) => COMMENT,
-            (Kind::Unreadable, _) if text.starts_with(['"', '`']) => STRING,
-            (Kind::Unreadable, _) => MISTAKE,
-            (Kind::Number | Kind::Color | Kind::True | Kind::False, _) => LITERAL,
-            (_, next) if last == Some(Kind::Dot) || next == Some(Kind::Colon) => "",
-            (kind, _) if kind.is_reserved() || kind == Kind::Arrow => KEYWORD,
-            // The first word of a declaration.
-            (Kind::Name, Some(Kind::Name | Kind::OpenQuote | Kind::OpenCurly)) if starts_statement => KEYWORD,
-            (Kind::Name, Some(Kind::OpenRound)) if last != Some(Kind::Name) => FUNCTION,
-            _ => "",
+            Role::Comment => COMMENT,
+            Role::Mistake => MISTAKE,
+            Role::Literal => LITERAL,
+            Role::Keyword => KEYWORD,
+            Role::Function => FUNCTION,
+            Role::Plain => "",
         };
         painted += &code[end..token.start as usize];
         // Line by line, so that a listing can put numbers between the lines of a comment.

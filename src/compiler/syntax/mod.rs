@@ -14,6 +14,7 @@ mod mistakes;
 mod raw;
 mod recovery;
 mod report;
+mod roles;
 mod spelling;
 #[cfg(test)]
 mod tests;
@@ -30,6 +31,7 @@ use ast::{Block, Expr, ExprKind, Stmt, StmtKind};
 pub(crate) use format::format;
 pub(crate) use literal::place_in_string;
 use report::ErrorLog;
+pub(crate) use roles::{Role, role};
 use token::Token;
 
 use crate::base::limits::memory;

@@ -1,5 +1,6 @@
 //! Text, formulas and code.
 
+mod code;
 mod counter;
 mod coverage;
 mod fonts;
@@ -15,4 +16,5 @@ pub(super) fn declare(library: &mut Library) {
     fonts::declare(library);
     coverage::declare(library);
     formulas::declare(library);
+    code::declare(library);
 }

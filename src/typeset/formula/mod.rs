@@ -4,7 +4,9 @@
 //! source --script--> tokens --RaTeX--> tree --tree--> marked tree --RaTeX--> boxes --parts--> shape
 //! ```
 
+mod accents;
 mod boxes;
+mod brackets;
 mod find;
 mod fonts;
 mod marks;
@@ -22,7 +24,7 @@ use std::sync::{Arc, LazyLock, Mutex};
 
 pub(crate) use find::find;
 use kurbo::Affine;
-use ratex_layout::LayoutOptions;
+
 use ratex_parser::{Mode, ParseNode, Parser};
 use ratex_types::math_style::MathStyle;
 use script::{Script, Values};
@@ -105,12 +107,9 @@ fn parse(script: &Script) -> Result<Vec<ParseNode>, Flaw> {
 
 fn lay_out(source: &Arc<str>, script: &Script, style: &Style) -> Result<Setting, Flaw> {
     let (mut rewriter, align) = (Rewriter::new(script, style), style.align);
-    let items = rewriter.items(parse(script)?, Look::default())?;
-    let (marks, stand_ins) = (rewriter.marks, Arc::new(rewriter.stand_ins));
-    let math_style = if style.is_prose { MathStyle::Text } else { MathStyle::Display };
-    let options = LayoutOptions { style: math_style, ..LayoutOptions::default() };
-    let boxed =
-        |nodes: &[ParseNode]| ratex_layout::layout_with_fallback_metrics(nodes, &options, stand_ins.clone());
+    let look = Look::new(if style.is_prose { MathStyle::Text } else { MathStyle::Display });
+    let items = rewriter.items(parse(script)?, look)?;
+    let boxed = |nodes: &[ParseNode]| rewriter.laid_out(nodes, look);
     let (laid, middle, baseline) = if style.is_prose {
         let (laid, middle) = prose::lines(items, style.width, align, &boxed);
         (laid, middle, 0.0)
@@ -126,6 +125,7 @@ fn lay_out(source: &Arc<str>, script: &Script, style: &Style) -> Result<Setting,
     ratex_layout::validate_layout(&laid).map_err(|_| mistakes::too_intricate(source))?;
     let to_pen = Affine::translate((align.left(laid.width), -middle));
     let width = laid.width;
-    let shape = Shape { baseline: Some(baseline), ..parts::shape(laid, &marks, source) }.transformed(to_pen);
+    let shape =
+        Shape { baseline: Some(baseline), ..parts::shape(laid, &rewriter.marks, source) }.transformed(to_pen);
     Ok(Setting { shape: Arc::new(shape), width, missing: rewriter.missing })
 }

@@ -218,7 +218,7 @@ impl<'a> Writer<'a> {
         }
         if self.open.is_empty() && self.environments == 0 {
             self.has_columns |= token.text == "&";
-            self.has_rows |= token.text == r"\\";
+            self.has_rows |= matches!(token.text, r"\\" | r"\newline");
         }
         let (takes, wants_flag) = match self.macros.get(token.text) {
             Some(&(count, wants_flag)) => (vec![Argument::Math; count], wants_flag),

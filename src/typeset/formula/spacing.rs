@@ -90,6 +90,12 @@ pub(super) fn kern(number: f64, unit: &str) -> ParseNode {
     ParseNode::Kern { mode: Mode::Math, dimension: length(number, unit), loc: None }
 }
 
+/// It has no width, and draws nothing.
+pub(super) fn strut(height: f64, depth: f64) -> ParseNode {
+    let (width, shift) = (length(0.0, "em"), Some(length(-depth, "em")));
+    ParseNode::Rule { mode: Mode::Math, shift, width, height: length(height + depth, "em"), loc: None }
+}
+
 fn switched(node: ParseNode, switches: &[Switch]) -> ParseNode {
     let (mode, loc) = (Mode::Math, || None);
     switches.iter().fold(node, |node, switch| match *switch {

@@ -1,15 +1,16 @@
 //! The branches of a formula's tree: fractions, scripts, roots, brackets, tables and the rest.
 
-use ratex_font::FontId;
 use ratex_layout::spacing::MathClass;
 use ratex_parser::functions::FUNCTIONS;
 use ratex_parser::parse_node::{ArrayTag, Measurement, ProofBranch};
 use ratex_parser::{Mode, ParseNode};
+use ratex_types::math_style::MathStyle;
 
-use super::marks::{self, Kind, MarkId};
+use super::accents::Accented;
+use super::marks::{self, Kind};
 use super::spacing::{Item, ORDINARY, Role, group, kern};
 use super::tree::{Look, Rewriter};
-use super::{MOST_EMS, fonts, mistakes};
+use super::{MOST_EMS, mistakes};
 use crate::base::Flaw;
 
 /// How far a root's index reaches over its sign, with the 0.05 em that RaTeX adds, in the index's ems.
@@ -17,52 +18,35 @@ const INDEX_OVERLAP: f64 = 2.0 * (5.0 / 18.0 + 0.05);
 
 impl Rewriter<'_> {
     pub fn structure(&mut self, mut node: ParseNode, look: Look) -> Result<Item, Flaw> {
+        if let Some(accented) = self.accented(&mut node, look)? {
+            return Ok(accented.into_item());
+        }
         let (own, name) = (self.command, node.type_name());
         let whole = |this: &mut Self, name: &str| Some(this.mark(own, name, Kind::Whole, look));
         let (role, mark) = match &mut node {
-            ParseNode::SupSub { base, sup, sub, .. } => {
-                let item = base.as_mut().map(|base| self.item(base, look)).transpose()?;
-                let after_base = self.reached;
-                for (sign, script) in [("_", sub), ("^", sup)] {
-                    script
-                        .iter_mut()
-                        .try_for_each(|script| self.script_of(script, sign, after_base, look))?;
-                }
-                // RaTeX places scripts by what their base is, so the mark goes round both.
-                let known = item.as_ref().map_or((ORDINARY, None), |item| (item.role, item.mark));
-                *base = item.map(|item| item.node.into());
-                known
-            }
+            ParseNode::SupSub { .. } => return self.scripted(node, look),
             ParseNode::GenFrac { numer, denom, left_delim, right_delim, bar_size, .. } => {
                 self.measure(bar_size.iter())?;
                 let own = self.infix(numer).unwrap_or(own);
                 let open = self.bracket(own, left_delim.as_deref().unwrap_or("."), look);
-                self.child(numer, look)?;
+                self.child(numer, look.with(MathStyle::numerator))?;
                 let bar = self.mark(own, name, Kind::Whole, look);
-                self.child(denom, look)?;
+                self.child(denom, look.with(MathStyle::denominator))?;
                 let close = self.bracket(own, right_delim.as_deref().unwrap_or("."), look);
                 self.marks[bar].kind = Kind::Bracketed { open, close };
                 (ORDINARY, Some(bar))
             }
             ParseNode::Sqrt { body, index, .. } => {
                 if let Some(index) = index {
-                    let item = self.item(index, look)?;
+                    let item = self.item(index, Look { style: MathStyle::ScriptScript, ..look })?;
                     **index = group(vec![item.into_node(), kern(-INDEX_OVERLAP, "em")]);
                 }
                 let sign = self.mark(own, name, Kind::Several, look);
-                self.child(body, look)?;
+                self.child(body, look.with(MathStyle::cramped))?;
                 (ORDINARY, Some(sign))
             }
             ParseNode::LeftRight { body, left, right, .. } => {
-                let (first, last) = self.ends(own);
-                let open = self.bracket(first, left, look);
-                self.list(body, look)?;
-                let close = self.bracket(last, right, look);
-                self.reached = self.reached.max(last);
-                (
-                    Role::Atom(MathClass::Inner),
-                    Some(self.mark(own, name, Kind::Bracketed { open, close }, look)),
-                )
+                return self.bracketed(std::mem::take(body), [left.clone(), right.clone()], look);
             }
             ParseNode::DelimSizing { delim, mclass, .. } => {
                 (Role::named(mclass), Some(self.bracket(self.delimiter_after(own), delim, look)))
@@ -74,22 +58,24 @@ impl Rewriter<'_> {
             | ParseNode::AccentUnder { label, base, .. }
             | ParseNode::HorizBrace { label, base, .. } => {
                 self.child(base, look)?;
-                // An accent that is part of a letter, as in `é`, has no command.
-                let is_typed = self.script.text(own) != label && !self.script.text(self.reached).is_ascii();
-                let mark = self.mark(if is_typed { self.reached } else { own }, label, Kind::Whole, look);
+                let mark = self.mark(own, label, Kind::Whole, look);
                 (if name == "horizBrace" { Role::Atom(MathClass::Inner) } else { ORDINARY }, Some(mark))
             }
             ParseNode::Overline { body, .. } | ParseNode::Underline { body, .. } => {
                 self.child(body, look)?;
                 (ORDINARY, whole(self, name))
             }
-            ParseNode::Op { name, symbol, body, .. } => {
+            ParseNode::Op { name, symbol, body, suppress_base_shift, .. } => {
+                // Only one character is moved to the axis, and the fonts' operators are on it. This also takes away the room
+                // that RaTeX adds over and under limits.
+                let is_character = matches!(body.as_deref(), Some([only]) if only.is_symbol_node());
+                *suppress_base_shift = Some(*suppress_base_shift == Some(true) || !is_character);
                 let kind = if *symbol { Kind::Whole } else { Kind::Several };
                 let mark = self.mark(own, name.as_deref().unwrap_or_default(), kind, look);
                 body.iter_mut().try_for_each(|body| self.list(body, look))?;
                 (Role::Atom(MathClass::Op), Some(mark))
             }
-            ParseNode::OperatorName { body, .. } => {
+            ParseNode::OperatorName { body, always_handle_sup_sub, limits, .. } => {
                 for letter in body.iter_mut() {
                     if let ParseNode::Atom { text, loc, .. } = letter
                         && matches!(&**text, "-" | "*")
@@ -99,6 +85,17 @@ impl Rewriter<'_> {
                     }
                 }
                 self.list(body, Look { face: look.face.with("mathrm"), ..look })?;
+                node = ParseNode::Op {
+                    mode: Mode::Math,
+                    limits: *always_handle_sup_sub,
+                    always_handle_sup_sub: Some(*limits),
+                    suppress_base_shift: Some(true),
+                    parent_is_sup_sub: false,
+                    symbol: false,
+                    name: None,
+                    body: Some(std::mem::take(body)),
+                    loc: None,
+                };
                 (Role::Atom(MathClass::Op), whole(self, name))
             }
             ParseNode::MClass { mclass, body, .. } | ParseNode::Pmb { mclass, body, .. } => {
@@ -108,7 +105,10 @@ impl Rewriter<'_> {
             ParseNode::Enclose { .. } => return self.enclosure(node, look),
             ParseNode::XArrow { label, body, below, .. } => {
                 let arrow = whole(self, label);
-                [body].into_iter().chain(below).try_for_each(|label| self.child(label, look))?;
+                [body]
+                    .into_iter()
+                    .chain(below)
+                    .try_for_each(|label| self.child(label, look.with(MathStyle::superscript)))?;
                 (Role::Atom(MathClass::Rel), arrow)
             }
             ParseNode::Array { body, row_gaps, arraystretch, tags, is_cd, .. } => {
@@ -143,13 +143,6 @@ impl Rewriter<'_> {
                 self.tag(tag, look)?;
                 tag.insert(0, kern(2.0, "em"));
                 (Role::Fence, None)
-            }
-            ParseNode::MathChoice { display, text, script, scriptscript, .. } => {
-                let is_space = display.iter().all(|node| matches!(node, ParseNode::Kern { .. }));
-                [display, text, script, scriptscript]
-                    .into_iter()
-                    .try_for_each(|list| self.list(list, look))?;
-                (if is_space { Role::Space } else { ORDINARY }, None)
             }
             ParseNode::Phantom { body, .. } => {
                 self.list(body, look)?;
@@ -197,6 +190,31 @@ impl Rewriter<'_> {
                 };
         }
         if self.ems <= MOST_EMS { Ok(()) } else { Err(mistakes::too_large(self.script.range(self.command))) }
+    }
+
+    fn scripted(&mut self, mut node: ParseNode, look: Look) -> Result<Item, Flaw> {
+        let ParseNode::SupSub { base, sup, sub, .. } = &mut node else {
+            return Ok(Item::new(node, ORDINARY, None));
+        };
+        let mut nothing = group(Vec::new());
+        let written = base.as_deref_mut().unwrap_or(&mut nothing);
+        let (accent, item) = match self.accented(written, look)? {
+            Some(Accented { accent, base }) => (Some(accent), base),
+            None => (None, self.item(written, look)?),
+        };
+        let after_base = self.reached;
+        for (sign, script, look) in
+            [("_", sub, look.with(MathStyle::subscript)), ("^", sup, look.with(MathStyle::superscript))]
+        {
+            script.iter_mut().try_for_each(|script| self.script_of(script, sign, after_base, look))?;
+        }
+        // RaTeX places scripts by what their base is, so the mark goes round both.
+        *base = Some(item.node.into());
+        let base = Item::new(node, item.role, item.mark);
+        Ok(match accent {
+            Some(accent) => Accented { accent, base }.into_item(),
+            None => base,
+        })
     }
 
     /// A script with no braces has no flag, and a prime or a `²` no place. Their tokens are the next after the base's.
@@ -247,30 +265,6 @@ impl Rewriter<'_> {
         let is_infix =
             |at: &usize| FUNCTIONS.get(self.script.text(*at)).is_some_and(|function| function.infix);
         self.flagged(body.last()?).filter(is_infix)
-    }
-
-    /// The tokens of the two brackets that the command at `own` makes.
-    fn ends(&self, own: usize) -> (usize, usize) {
-        match self.script.partner(own, r"\left", r"\right") {
-            Some(right) => (self.delimiter_after(own), self.delimiter_after(right)),
-            None => (own, self.script.partner(own, r"\begin", r"\end").unwrap_or(own)),
-        }
-    }
-
-    fn delimiter_after(&self, command: usize) -> usize {
-        let is_own = FUNCTIONS.get(self.script.text(command)).is_some_and(|function| function.num_args == 1);
-        let next =
-            (command + 1..self.script.entries.len()).find(|&at| !matches!(self.script.text(at), " " | "{"));
-        next.filter(|_| is_own).unwrap_or(command)
-    }
-
-    /// However it is built, it is like the plain one.
-    fn bracket(&mut self, token: usize, delimiter: &str, look: Look) -> MarkId {
-        let mark = self.mark(token, delimiter, Kind::Whole, look);
-        if let Some(character) = ratex_font::get_math_symbol(delimiter).and_then(|symbol| symbol.codepoint) {
-            self.marks[mark].likeness = fonts::likeness(FontId::MainRegular, character);
-        }
-        mark
     }
 
     fn enclosure(&mut self, mut node: ParseNode, look: Look) -> Result<Item, Flaw> {

@@ -1,5 +1,6 @@
 //! The leaves of a formula's tree: symbols, spaces, and text that KaTeX's fonts lack.
 
+use std::sync::Arc;
 use std::vec::IntoIter;
 
 use kurbo::{Affine, Rect};
@@ -83,9 +84,9 @@ impl Rewriter<'_> {
         Item::new(node, role, Some(mark))
     }
 
-    fn stand_in(&mut self, (width, height, depth): (f64, f64, f64)) -> ParseNode {
+    pub fn stand_in(&mut self, (width, height, depth): (f64, f64, f64)) -> ParseNode {
         let character = char::from_u32(FIRST_STAND_IN + self.stand_ins.len() as u32).unwrap_or('?');
-        self.stand_ins.insert(character, FallbackGlyphMetrics { width, height, depth });
+        Arc::make_mut(&mut self.stand_ins).insert(character, FallbackGlyphMetrics { width, height, depth });
         ParseNode::TextOrd { mode: Mode::Text, text: character.into(), loc: None }
     }
 

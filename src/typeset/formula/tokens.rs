@@ -53,10 +53,8 @@ pub(super) fn tokens(source: &str, is_prose: bool) -> Vec<Token<'_>> {
 }
 
 fn follows_number(tokens: &[Token]) -> bool {
-    let last = tokens.iter().rfind(|token| !token.is_space() && token.text != r"\,");
-    let is_digit = |last: &Token| last.text.starts_with(|first: char| first.is_ascii_digit());
-    // `x = 1 % one` is a comment.
-    last.is_some_and(is_digit) && tokens.last().is_some_and(|last| !last.is_space())
+    let last = tokens.iter().rfind(|token| token.text != r"\,");
+    last.is_some_and(|last| last.text.starts_with(|first: char| first.is_ascii_digit()))
 }
 
 /// The length of the `\verb|...|` that `text` starts with.

@@ -1,10 +1,13 @@
 //! Rewrites RaTeX's tree, so that each thing in it has a mark, each symbol its font, and each list its spaces.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
-use ratex_layout::FallbackGlyphMetrics;
+use ratex_layout::{FallbackGlyphMetrics, LayoutBox, LayoutOptions};
 use ratex_lexer::token::SourceLocation;
+use ratex_parser::parse_node::StyleStr;
 use ratex_parser::{Mode, ParseNode};
+use ratex_types::math_style::MathStyle;
 
 use super::fonts::Face;
 use super::marks::{Kind, Mark, MarkId};
@@ -15,10 +18,21 @@ use crate::base::Flaw;
 use crate::geometry::color::Color;
 
 /// What is in force at a place in the tree.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct Look {
     pub color: Option<Color>,
     pub face: Face,
+    pub style: MathStyle,
+}
+
+impl Look {
+    pub fn new(style: MathStyle) -> Look {
+        Look { color: None, face: Face::default(), style }
+    }
+
+    pub fn with(self, change: fn(MathStyle) -> MathStyle) -> Look {
+        Look { style: change(self.style), ..self }
+    }
 }
 
 pub(super) struct Rewriter<'a> {
@@ -26,7 +40,7 @@ pub(super) struct Rewriter<'a> {
     pub style: &'a Style,
     pub marks: Vec<Mark>,
     /// The sizes of the characters that stand in for what RaTeX cannot set.
-    pub stand_ins: HashMap<char, FallbackGlyphMetrics>,
+    pub stand_ins: Arc<HashMap<char, FallbackGlyphMetrics>>,
     /// The token of the command that drew whatever has no place of its own.
     pub command: usize,
     /// The last token that the tree has shown.
@@ -41,6 +55,11 @@ impl<'a> Rewriter<'a> {
     pub fn new(script: &'a Script<'a>, style: &'a Style) -> Rewriter<'a> {
         let (marks, stand_ins, command, reached, ems, missing) = Default::default();
         Rewriter { script, style, marks, stand_ins, command, reached, ems, missing }
+    }
+
+    pub fn laid_out(&self, nodes: &[ParseNode], look: Look) -> LayoutBox {
+        let options = LayoutOptions { style: look.style, ..LayoutOptions::default() };
+        ratex_layout::layout_with_fallback_metrics(nodes, &options, self.stand_ins.clone())
     }
 
     /// The token at a place, if it is in the source and outside all definitions.
@@ -119,14 +138,32 @@ impl<'a> Rewriter<'a> {
             }
             ParseNode::HBox { body, .. } => (self.items(body, faced(""))?, true),
             ParseNode::Styling { style, body, mode, .. } => {
-                (switched(Switch::Style(style), self.items(body, look)?), mode == Mode::Text)
+                let inner = match style {
+                    StyleStr::Display => MathStyle::Display,
+                    StyleStr::Text => MathStyle::Text,
+                    StyleStr::Script => MathStyle::Script,
+                    StyleStr::Scriptscript => MathStyle::ScriptScript,
+                };
+                (
+                    switched(Switch::Style(style), self.items(body, Look { style: inner, ..look })?),
+                    mode == Mode::Text,
+                )
             }
             ParseNode::Sizing { size, body, .. } => {
-                (switched(Switch::Size(size), self.items(body, look)?), false)
+                (switched(Switch::Size(size), self.items(body, look.with(MathStyle::text))?), false)
             }
             ParseNode::HtmlMathMl { html: body, .. }
             | ParseNode::Html { body, .. }
             | ParseNode::Href { body, .. } => (self.items(body, look)?, false),
+            ParseNode::MathChoice { display, text, script, scriptscript, .. } => {
+                let chosen = match look.style.size_index() {
+                    _ if look.style.is_display() => display,
+                    0 => text,
+                    1 => script,
+                    _ => scriptscript,
+                };
+                (self.items(chosen, look)?, false)
+            }
             ParseNode::OrdGroup { body, mode, semisimple, loc } => {
                 // An argument with no braces has no flag, but its group has its place.
                 let (outer, first) = (self.command, self.written(&loc));
