@@ -1,5 +1,6 @@
 //! Sublime Text's grammars, as syntect bundles them. Their licences are in `licenses/Sublime-Packages.txt`.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxReference, SyntaxSet};
@@ -43,8 +44,29 @@ const SCOPES: &[(&str, Class)] = &[
     ("markup.deleted", Class::Removed), ("meta.diff", Class::Comment),
 ];
 
+/// Shaders are coloured as C++, with these words as keywords too, also when a size such as `3`, `4x4` or `2D` follows.
+const SHADERS: [&str; 3] = ["glsl", "hlsl", "metal"];
+#[rustfmt::skip]
+const SHADER_WORDS: &[&str] = &[
+    "uniform", "attribute", "varying", "in", "out", "inout", "layout", "precision", "highp", "mediump", "lowp", "discard", "uint",
+    "vec", "ivec", "uvec", "bvec", "dvec", "mat", "float", "half", "int", "sampler", "samplerCube", "cbuffer",
+];
+
 #[derive(Clone, Copy)]
-pub(crate) struct Grammar(&'static SyntaxReference);
+pub(crate) struct Grammar {
+    syntax: &'static SyntaxReference,
+    is_shader: bool,
+}
+
+fn shader_words(source: &str) -> impl Iterator<Item = (Range<usize>, Class)> {
+    let is_keyword =
+        |word: &str| word.split(char::is_numeric).next().is_some_and(|stem| SHADER_WORDS.contains(&stem));
+    let words =
+        source.split(|it: char| !it.is_alphanumeric() && it != '_').filter(move |word| is_keyword(word));
+    words
+        .map(|word| (word.as_ptr().addr() - source.as_ptr().addr(), word.len()))
+        .map(|(at, length)| (at..at + length, Class::Keyword))
+}
 
 /// Those that are a word, in order.
 pub(crate) fn names() -> Vec<String> {
@@ -62,22 +84,37 @@ impl Grammar {
         let name = name.trim_start_matches('.');
         let alias =
             ALIASES.iter().find(|(_, aliases)| aliases.iter().any(|it| it.eq_ignore_ascii_case(name)));
+        let is_shader = SHADERS.iter().any(|it| it.eq_ignore_ascii_case(name));
         let name = alias.map_or(name, |(own, _)| own);
         let named = GRAMMARS.syntaxes().iter().find(|it| it.name.eq_ignore_ascii_case(name));
-        named.or_else(|| GRAMMARS.find_syntax_by_extension(name)).map(Grammar)
+        named.or_else(|| GRAMMARS.find_syntax_by_extension(name)).map(|syntax| Grammar { syntax, is_shader })
     }
 
     pub fn name(self) -> &'static str {
-        &self.0.name
+        if self.is_shader { "shader" } else { &self.syntax.name }
     }
 
     pub(super) fn classes(self, source: &str) -> Classes {
+        let mut classes = self.scoped(source);
+        if self.is_shader {
+            let is_free = |word: &Range<usize>| {
+                let next = classes.get(classes.partition_point(|(range, _)| range.end <= word.start));
+                next.is_none_or(|(range, _)| range.start >= word.end)
+            };
+            let words: Classes = shader_words(source).filter(|(word, _)| is_free(word)).collect();
+            classes.extend(words);
+            classes.sort_by_key(|(range, _)| range.start);
+        }
+        classes
+    }
+
+    fn scoped(self, source: &str) -> Classes {
         static KNOWN: LazyLock<Vec<(Scope, Class)>> = LazyLock::new(|| {
             SCOPES.iter().filter_map(|(name, class)| Some((Scope::new(name).ok()?, *class))).collect()
         });
         let class_of =
             |scope: &Scope| KNOWN.iter().find(|(known, _)| known.is_prefix_of(*scope)).map(|it| it.1);
-        let (mut state, mut scopes) = (ParseState::new(self.0), ScopeStack::new());
+        let (mut state, mut scopes) = (ParseState::new(self.syntax), ScopeStack::new());
         let (mut classes, mut start) = (Vec::new(), 0);
         for line in source.split_inclusive('\n') {
             let (content, mut at) = (line.trim_end_matches(['\n', '\r']), 0);

@@ -34,6 +34,16 @@ pub(super) fn mend(root: &mut LayoutBox, marks: &[Mark]) -> Stretches {
                         BoxContent::HBox(vec![LayoutBox::new_kern(-*index_offset / *index_scale), inner]);
                 }
             }
+            // RaTeX moves what is struck out to the right, by as much as the stroke juts out.
+            BoxContent::HBox(children) => {
+                if let [LayoutBox { content: BoxContent::SvgPath { fill: false, .. }, width, .. }, struck] =
+                    &mut children[..]
+                    && let BoxContent::HBox(struck) = &mut struck.content
+                    && let [back @ LayoutBox { content: BoxContent::Kern, .. }, _] = &mut struck[..]
+                {
+                    back.width = -*width;
+                }
+            }
             _ => {}
         }
     });

@@ -7,10 +7,10 @@ use ratex_layout::spacing::MathClass;
 use ratex_parser::functions::FUNCTIONS;
 use ratex_parser::{Mode, ParseNode};
 
-use super::fonts;
 use super::marks::{Kind, MarkId, marked};
 use super::spacing::{Item, Role, group, kern, strut};
 use super::tree::{Look, Rewriter};
+use super::{fonts, mistakes};
 use crate::base::Flaw;
 
 /// TeX's `\delimiterfactor`, and in ems its `\delimitershortfall`, `\nulldelimiterspace` and axis.
@@ -18,6 +18,8 @@ const FACTOR: f64 = 0.901;
 const SHORTFALL: f64 = 0.5;
 const NULL_SPACE: f64 = 0.12;
 const AXIS: f64 = 0.25;
+/// All that can grow, and the `.` that is none.
+const BRACKETS: &str = ".()[]{}<>⟨⟩⌊⌋⌈⌉⟮⟯⎰⎱/\\|∣∥↑↓↕⇑⇓⇕";
 
 impl Rewriter<'_> {
     pub fn bracketed(
@@ -31,9 +33,9 @@ impl Rewriter<'_> {
             Some(right) => (self.delimiter_after(own), self.delimiter_after(right)),
             None => (own, self.script.partner(own, r"\begin", r"\end").unwrap_or(own)),
         };
-        let open = self.bracket(first, &left, look);
+        let open = self.bracket(first, &left, look)?;
         self.list(&mut body, look)?;
-        let close = self.bracket(last, &right, look);
+        let close = self.bracket(last, &right, look)?;
         self.reached = self.reached.max(last);
         let inner = group(vec![group(body)]);
         let laid = self.laid_out(std::slice::from_ref(&inner), look);
@@ -60,11 +62,16 @@ impl Rewriter<'_> {
     }
 
     /// However it is built, it is like the plain one.
-    pub fn bracket(&mut self, token: usize, delimiter: &str, look: Look) -> MarkId {
+    pub fn bracket(&mut self, token: usize, delimiter: &str, look: Look) -> Result<MarkId, Flaw> {
         let mark = self.mark(token, delimiter, Kind::Whole, look);
-        if let Some(character) = ratex_font::get_math_symbol(delimiter).and_then(|symbol| symbol.codepoint) {
-            self.marks[mark].likeness = fonts::likeness(FontId::MainRegular, character);
+        let character = ratex_font::get_math_symbol(delimiter).and_then(|symbol| symbol.codepoint);
+        match character.or(delimiter.chars().next()) {
+            Some(character) if BRACKETS.contains(character) => {
+                self.marks[mark].likeness = fonts::likeness(FontId::MainRegular, character);
+            }
+            Some(_) => return Err(mistakes::no_bracket(self.script.range(token))),
+            None => {}
         }
-        mark
+        Ok(mark)
     }
 }

@@ -75,8 +75,13 @@ pub(super) fn no_color(name: &str, range: Range<usize>) -> Flaw {
     Flaw::new(range, format!("`{name}` is not a colour"), hint)
 }
 
+pub(super) fn no_bracket(range: Range<usize>) -> Flaw {
+    let hint = r"write one such as `(`, `[`, `\{`, `|` or `\langle`, or `.` for none";
+    Flaw::new(range, "a bracket that can grow must come here", hint)
+}
+
 pub(super) fn unsupported(range: Range<usize>) -> Flaw {
-    Flaw::new(range, "a formula cannot hold this", "draw a picture beside the formula, with `image`")
+    Flaw::new(range, "a formula cannot hold this", "draw the picture beside the formula")
 }
 
 /// Between double quotes, `\nu` is a line break and a `u`.
@@ -147,9 +152,15 @@ pub(super) fn translated(error: &ParseError, script: &Script, parser: &mut Parse
         let is_closed = |at: usize| script.partner(at, opener, closer).is_some_and(|end| is_written(&end));
         before(script.entries.len()).find(|&at| script.text(at) == opener && !is_closed(at))
     };
+    let unknown = error.message.strip_prefix("Undefined control sequence: ");
     let says = |words: &str| error.message.contains(words);
     let (at, message, hint): (_, String, String) = match () {
-        _ if let Some(name) = error.message.strip_prefix("Undefined control sequence: ") => {
+        _ if let Some(name) = unknown.filter(|name| ratex_font::get_text_symbol(name).is_some()) => (
+            at,
+            format!("`{name}` belongs in text, and this is mathematics"),
+            format!(r"write `\text{{{name}}}`"),
+        ),
+        _ if let Some(name) = unknown.filter(|name| ratex_font::get_math_symbol(name).is_none()) => {
             let at = last(&|text| text == name).filter(|_| text != name).or(at);
             let hint = match name {
                 "\\" => r"a line ends with `\\`, and a backslash is `\backslash`".to_owned(),
@@ -162,7 +173,8 @@ pub(super) fn translated(error: &ParseError, script: &Script, parser: &mut Parse
             format!("a formula cannot be nested more than {MOST_DEPTH} deep"),
             "set the inner part as a formula of its own".into(),
         ),
-        _ if says("expansion") || says("budget") || says("limit exceeded") => (
+        _ if says("limit exceeded") && !says("xpansion") => return too_intricate(script.source),
+        _ if says("xpansion") => (
             command(),
             format!("this formula's macros grow too large, or expand more than {MOST_EXPANSIONS} times"),
             "look for a macro that uses itself, or split the formula into several".into(),
@@ -189,11 +201,7 @@ pub(super) fn translated(error: &ParseError, script: &Script, parser: &mut Parse
             r"this `\left` has no `\right` in its group or its cell".into(),
             r"add one; `\right.` shows nothing".into(),
         ),
-        _ if says("elimiter") => (
-            at,
-            "this cannot be made to grow".into(),
-            r"write a bracket such as `(`, `[`, `\{`, `|` or `\langle`, or `.` for none".into(),
-        ),
+        _ if says("elimiter") => return no_bracket(at.map_or(0..0, |at| script.range(at))),
         _ if let Some(begin) = lone(r"\begin", r"\end").filter(|_| says(r"\end") || says("Mismatch")) => {
             (Some(begin), "this environment never ends".into(), r"add an `\end` with the same name".into())
         }
@@ -207,7 +215,7 @@ pub(super) fn translated(error: &ParseError, script: &Script, parser: &mut Parse
             "this mathematics never ends".into(),
             r"close it with `$`; a dollar sign is `\$`".into(),
         ),
-        _ if says("in text mode") || says("Expected") && matches!(text, "^" | "_") => (
+        _ if unknown.is_some() || says("in text mode") || says("Expected") && matches!(text, "^" | "_") => (
             at,
             format!("`{text}` belongs in mathematics, and this is text"),
             "put the mathematics between `$` signs".into(),
@@ -226,13 +234,33 @@ pub(super) fn translated(error: &ParseError, script: &Script, parser: &mut Parse
             };
             (at, format!("`{text}` cannot be here"), hint)
         }
-        _ if says("Invalid size") || says("Invalid unit") => {
-            (at, "this is not a length".into(), "write a number and a unit, such as `0.5em` or `3pt`".into())
+        _ if says(r"\verb assertion") => {
+            (at, r"this `\verb` never ends".into(), r"write `\verb|text|`".into())
         }
+        _ if says("only one infix") => (
+            last(&|text| FUNCTIONS.get(text).is_some_and(|function| function.infix)),
+            "this is a second fraction in one group".into(),
+            "put braces round one of them".into(),
+        ),
+        _ if says("column alignment") => (
+            last(&|text| text == r"\begin"),
+            "this table's columns are not all `l`, `c` or `r`".into(),
+            r"list them first, with `|` for a rule: `\begin{array}{l|cr}`".into(),
+        ),
+        _ if says("Invalid color") => (
+            command(),
+            "this is given no colour".into(),
+            "write a name such as `tomato`, or `#ff8800`".into(),
+        ),
+        _ if says("Invalid size") || says("Invalid unit") => (
+            command(),
+            "this is given no length".into(),
+            "write a number and a unit, such as `0.5em` or `3pt`".into(),
+        ),
         _ => {
             let mut message = error.message.replace(FLAG, "").replace('\'', "`");
             message.get_mut(..1).into_iter().for_each(str::make_ascii_lowercase);
-            (at, message, "`anim doc formula` shows what a formula can hold".into())
+            (at, message, "check the formula up to here; it may hold what KaTeX knows of LaTeX".into())
         }
     };
     Flaw::new(at.map_or(0..script.source.len(), |at| script.range(at)), message, hint)

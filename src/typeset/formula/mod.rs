@@ -11,6 +11,7 @@ mod find;
 mod fonts;
 mod marks;
 mod mistakes;
+mod parse;
 mod parts;
 mod prose;
 mod script;
@@ -25,7 +26,7 @@ use std::sync::{Arc, LazyLock, Mutex};
 pub(crate) use find::find;
 use kurbo::Affine;
 
-use ratex_parser::{Mode, ParseNode, Parser};
+use ratex_parser::ParseNode;
 use ratex_types::math_style::MathStyle;
 use script::{Script, Values};
 use tree::{Look, Rewriter};
@@ -39,14 +40,6 @@ use crate::vector::Shape;
 const MOST_EMS: f64 = 2000.0;
 /// Enough for RaTeX's recursion and ours at the deepest nesting, even unoptimised.
 const STACK: usize = 8 << 20;
-
-/// What LaTeX or its usual packages have, and RaTeX lacks.
-const MACROS: &[(&str, &str)] = &[
-    (r"\mbox", r"\text{#1}"),
-    (r"\ensuremath", r"\TextOrMath{$#1$}{#1}"),
-    (r"\DeclareMathOperator", r"\def#1{\operatorname{#2}}"),
-    (r"\DeclareMathOperatorWithLimits", r"\def#1{\operatorname*{#2}}"),
-];
 
 #[derive(Default)]
 pub(crate) struct Style {
@@ -91,24 +84,13 @@ fn build(source: &Arc<str>, values: Values, style: &Style) -> Result<Setting, Fl
         return Err(mistakes::too_long(at..source.len()));
     }
     let script = Script::new(source, values, style.is_prose)?;
-    let depth =
-        script.entries.iter().filter(|entry| entry.token.text == "{" || entry.token.is_command()).count();
-    let is_shallow = depth < 8 && script.entries.iter().all(|entry| !entry.is_defining);
-    stacker::maybe_grow(if is_shallow { STACK / 8 } else { STACK }, STACK, || lay_out(source, &script, style))
-}
-
-fn parse(script: &Script) -> Result<Vec<ParseNode>, Flaw> {
-    let mut parser = Parser::new("");
-    MACROS.iter().for_each(|(name, body)| parser.gullet.set_text_macro(name, body));
-    parser.gullet.push_tokens(script.stack());
-    parser.switch_mode(if script.is_prose { Mode::Text } else { Mode::Math });
-    parser.parse().map_err(|error| mistakes::translated(&error, script, &mut parser))
+    stacker::grow(STACK, || lay_out(source, &script, style))
 }
 
 fn lay_out(source: &Arc<str>, script: &Script, style: &Style) -> Result<Setting, Flaw> {
     let (mut rewriter, align) = (Rewriter::new(script, style), style.align);
     let look = Look::new(if style.is_prose { MathStyle::Text } else { MathStyle::Display });
-    let items = rewriter.items(parse(script)?, look)?;
+    let items = rewriter.items(parse::parse(script)?, look)?;
     let boxed = |nodes: &[ParseNode]| rewriter.laid_out(nodes, look);
     let (laid, middle, baseline) = if style.is_prose {
         let (laid, middle) = prose::lines(items, style.width, align, &boxed);

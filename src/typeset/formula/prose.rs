@@ -4,6 +4,7 @@ use ratex_layout::LayoutBox;
 use ratex_layout::layout_box::{BoxContent, PlacedBox};
 use ratex_parser::ParseNode;
 
+use super::script::LINE_END;
 use super::spacing::{Item, Role};
 use super::tokens::Token;
 use crate::typeset::text::Align;
@@ -18,22 +19,27 @@ const CAP_HEIGHT: f64 = 0.683;
 pub(super) fn respelt<'a>(source: &str, tokens: &[Token<'a>]) -> Vec<Token<'a>> {
     let mut written: Vec<Token> = Vec::new();
     let (mut is_math, mut at) = (false, 0);
+    let ends_line =
+        |at: usize| tokens.get(at + 1).is_none_or(|next| source[next.range.clone()].contains('\n'));
     while let Some(token) = tokens.get(at) {
         let next = tokens.get(at + 1).map_or("", |next| next.text);
         let is_double = token.text == "$" && next == "$" && (!is_math || is_display(&written));
         let breaks = source[token.range.clone()].matches('\n').count();
-        let starts_line = written.last().is_none_or(|last| last.text == r"\newline");
+        let starts_line = written.last().is_none_or(|last| last.text == LINE_END);
         let texts = match token.text {
-            " " if breaks > 0 && !is_math => vec![r"\newline"; breaks],
+            " " if breaks > 0 && !is_math => vec![LINE_END; breaks],
+            r"\\" | r"\newline" | r"\par" if !is_math => {
+                // A line break in the source straight after it is the same one.
+                vec![LINE_END; usize::from(!ends_line(at))]
+            }
             "&" if !is_math => vec![r"\&"],
             "#" if !is_math && !next.starts_with(|first: char| first.is_ascii_hexdigit()) => vec![r"\#"],
             text if is_double || matches!(text, r"\[" | r"\]") => {
                 (is_math, at) = (!is_math, at + usize::from(is_double));
-                let ends_line =
-                    tokens.get(at + 1).is_none_or(|next| source[next.range.clone()].contains('\n'));
+
                 match is_math {
-                    true => [r"\newline", "$", r"\displaystyle"][usize::from(starts_line)..].to_vec(),
-                    false => ["$", r"\newline"][..2 - usize::from(ends_line)].to_vec(),
+                    true => [LINE_END, "$", r"\displaystyle"][usize::from(starts_line)..].to_vec(),
+                    false => ["$", LINE_END][..2 - usize::from(ends_line(at))].to_vec(),
                 }
             }
             text => {

@@ -17,6 +17,8 @@ use super::tokens::{
 use crate::base::Flaw;
 
 pub(super) const FLAG: &str = "\u{f8ff}";
+/// Ends a line of prose, as RaTeX has no `\\` in text.
+pub(super) const LINE_END: &str = "\u{f8fe}";
 /// A token's place is this and its index. RaTeX's own macros give smaller ones, which mean nothing.
 const FIRST_PLACE: usize = 1 << 24;
 

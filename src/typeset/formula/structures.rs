@@ -8,7 +8,8 @@ use ratex_types::math_style::MathStyle;
 
 use super::accents::Accented;
 use super::marks::{self, Kind};
-use super::spacing::{Item, ORDINARY, Role, group, kern};
+use super::script::FLAG;
+use super::spacing::{Item, ORDINARY, Role, group, kern, length, spaced};
 use super::tree::{Look, Rewriter};
 use super::{MOST_EMS, mistakes};
 use crate::base::Flaw;
@@ -28,11 +29,11 @@ impl Rewriter<'_> {
             ParseNode::GenFrac { numer, denom, left_delim, right_delim, bar_size, .. } => {
                 self.measure(bar_size.iter())?;
                 let own = self.infix(numer).unwrap_or(own);
-                let open = self.bracket(own, left_delim.as_deref().unwrap_or("."), look);
+                let open = self.bracket(own, left_delim.as_deref().unwrap_or("."), look)?;
                 self.child(numer, look.with(MathStyle::numerator))?;
                 let bar = self.mark(own, name, Kind::Whole, look);
                 self.child(denom, look.with(MathStyle::denominator))?;
-                let close = self.bracket(own, right_delim.as_deref().unwrap_or("."), look);
+                let close = self.bracket(own, right_delim.as_deref().unwrap_or("."), look)?;
                 self.marks[bar].kind = Kind::Bracketed { open, close };
                 (ORDINARY, Some(bar))
             }
@@ -49,10 +50,10 @@ impl Rewriter<'_> {
                 return self.bracketed(std::mem::take(body), [left.clone(), right.clone()], look);
             }
             ParseNode::DelimSizing { delim, mclass, .. } => {
-                (Role::named(mclass), Some(self.bracket(self.delimiter_after(own), delim, look)))
+                (Role::named(mclass), Some(self.bracket(self.delimiter_after(own), delim, look)?))
             }
             ParseNode::Middle { delim, .. } => {
-                (Role::Fence, Some(self.bracket(self.delimiter_after(own), delim, look)))
+                (Role::Fence, Some(self.bracket(self.delimiter_after(own), delim, look)?))
             }
             ParseNode::Accent { label, base, .. }
             | ParseNode::AccentUnder { label, base, .. }
@@ -112,7 +113,7 @@ impl Rewriter<'_> {
                 (Role::Atom(MathClass::Rel), arrow)
             }
             ParseNode::Array { body, row_gaps, arraystretch, tags, is_cd, .. } => {
-                let stretch = super::spacing::length((*arraystretch - 1.0) * body.len() as f64, "em");
+                let stretch = length((*arraystretch - 1.0) * body.len() as f64, "em");
                 self.measure(row_gaps.iter().flatten().chain([&stretch]))?;
                 let mut tags = tags.iter_mut().flatten();
                 for row in body {
@@ -244,13 +245,15 @@ impl Rewriter<'_> {
                 self.command = if node.is_symbol_node() { typed.next().unwrap_or(outer) } else { outer };
                 items.extend(self.items(vec![node], look)?);
             }
-            *body = super::spacing::spaced(items);
+            *body = spaced(items);
         } else {
+            // The sign may be inside a macro, which then has no flag either.
             let is_macro = |at: usize| {
-                tokens.entries[at].token.is_command() && tokens.text(at - 1) != super::script::FLAG
+                let is_own =
+                    !matches!(tokens.text(at - 1), FLAG | "^" | "_") && !tokens.text(at).ends_with("limits");
+                is_own && tokens.entries[at].token.is_command()
             };
-            let start = level
-                .find(|&at| tokens.text(at) == sign || is_macro(at) && sign == "^" && at == after_base + 1);
+            let start = level.find(|&at| tokens.text(at) == sign || is_macro(at));
             let command = start.and_then(|at| if tokens.text(at) == sign { level.next() } else { Some(at) });
             self.command = command.unwrap_or(outer);
             self.child(script, look)?;

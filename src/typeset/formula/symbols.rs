@@ -11,7 +11,7 @@ use ratex_parser::{Mode, ParseNode};
 
 use super::fonts;
 use super::marks::Kind;
-use super::script::FLAG;
+use super::script::{FLAG, LINE_END};
 use super::spacing::{Item, ORDINARY, Role, kern};
 use super::tree::{Look, Rewriter};
 use crate::typeset::text::{self, Align, Setting, TextStyle};
@@ -70,6 +70,10 @@ impl Rewriter<'_> {
         self.marks[mark].range.end = self.script.range(last.unwrap_or(self.command)).end;
         let character = character_of(text, mode);
         let font = look.face.font(character, mode == Mode::Text, role != ORDINARY);
+        // Italic words have no room added between their letters.
+        if font == Some(FontId::MainItalic) && character.is_ascii_alphanumeric() {
+            node = ParseNode::TextOrd { mode: Mode::Text, text: character.into(), loc: None };
+        }
         let node = match font.map(|font| (font, fonts::command_for(font))) {
             None => node,
             Some((_, Some(font))) => {
@@ -100,7 +104,10 @@ impl Rewriter<'_> {
             Mode::Text => get_char_metrics(FontId::MainRegular, character.into()).is_none(),
             Mode::Math => false,
         } || fonts::outline(FontId::MainRegular, character).is_none();
-        !text.is_ascii() && text != FLAG && styled.is_none() && (is_lacking() || text.chars().count() > 1)
+        !text.is_ascii()
+            && ![FLAG, LINE_END].contains(&&**text)
+            && styled.is_none()
+            && (is_lacking() || text.chars().count() > 1)
     }
 
     /// Sets `first` as text, together with the like that follow it, as their shapes and their order depend on each other.

@@ -31,7 +31,8 @@ pub(super) fn tokens(source: &str, is_prose: bool) -> Vec<Token<'_>> {
     while let Some(grapheme) = source[at..].graphemes(true).next() {
         let (start, rest) = (at, &source[at..]);
         let is_blank = |character: char| character.is_whitespace() || character.is_control();
-        let letters = rest.bytes().skip(1).take_while(u8::is_ascii_alphabetic).count();
+        let letters =
+            rest.strip_prefix('\\').unwrap_or_default().bytes().take_while(u8::is_ascii_alphabetic).count();
         let (length, text) = match grapheme {
             _ if rest.starts_with(is_blank) => {
                 (rest.len() - rest.trim_start_matches(is_blank).len(), Some(" "))

@@ -11,7 +11,7 @@ use ratex_types::math_style::MathStyle;
 
 use super::fonts::Face;
 use super::marks::{Kind, Mark, MarkId};
-use super::script::{FLAG, Script};
+use super::script::{FLAG, LINE_END, Script};
 use super::spacing::{Item, ORDINARY, Role, Switch, group, spaced};
 use super::{Style, mistakes};
 use crate::base::Flaw;
@@ -173,6 +173,9 @@ impl<'a> Rewriter<'a> {
                 let inner = self.items(body, look)?;
                 self.command = outer;
                 (inner, mode == Mode::Math && semisimple.is_none())
+            }
+            node if node.symbol_text() == Some(LINE_END) => {
+                (vec![Item::new(group(Vec::new()), Role::LineEnd, None)], false)
             }
             node if node.is_symbol_node() => (vec![self.symbol(node, look)], false),
             node => (vec![self.structure(node, look)?], false),

@@ -7,11 +7,12 @@ use crate::base::{Diagnostic, PRELUDE, Span};
 use crate::compiler::check::Checker;
 use crate::compiler::check::tree::{CodeId, Expr, Kind};
 use crate::compiler::syntax::place_in_string;
-use crate::ir::{Core, Sublanguage, Type};
+use crate::ir::{Check, Core, Sublanguage, Type};
 
 pub(super) fn slips(checker: &Checker, bodies: &BTreeSet<CodeId>) -> Vec<Diagnostic> {
-    let (mut read, mut changed) = (Vec::new(), HashSet::new());
+    let (mut read, mut changed, mut parameters) = (Vec::new(), HashSet::new(), HashSet::new());
     for body in bodies {
+        parameters.extend(checker.entries[body.0].body.params.iter().map(|(param, _)| Holder::Local(*param)));
         checker.entries[body.0].body.value.walk(&mut |expr| match &expr.kind {
             Kind::Native(native, args) => {
                 read.extend(checker.table.signature(*native).sublanguage.map(|it| (it, args)))
@@ -25,11 +26,13 @@ pub(super) fn slips(checker: &Checker, bodies: &BTreeSet<CodeId>) -> Vec<Diagnos
     }
     let (origins, mut found, mut reported) = (Origins::of(checker, bodies), Vec::new(), HashSet::new());
     for (Sublanguage { argument, check }, args) in read {
-        // With each: whether it is sure to get there, as one item of a list is not.
+        // With each: whether it is sure to get there, as an item of a list or an argument of a function is not.
         let (mut waiting, mut seen) = (vec![(&args[argument], true)], changed.clone());
         while let Some((expr, is_sure)) = waiting.pop() {
             match origins.origin(expr) {
                 Origin::Held(holder) if seen.insert(holder) => {
+                    let is_sure =
+                        is_sure && !parameters.contains(&holder) && !matches!(holder, Holder::Field(..));
                     waiting.extend(origins.given(holder).iter().map(|given| (*given, is_sure)));
                 }
                 Origin::Among(all) => {
@@ -47,7 +50,7 @@ pub(super) fn slips(checker: &Checker, bodies: &BTreeSet<CodeId>) -> Vec<Diagnos
     found
 }
 
-fn mistake(checker: &Checker, string: &Expr, check: crate::ir::Check, is_sure: bool) -> Option<Diagnostic> {
+fn mistake(checker: &Checker, string: &Expr, check: Check, is_sure: bool) -> Option<Diagnostic> {
     let (Kind::Literal(value), Span { file, start, .. }) = (&string.kind, string.span) else { return None };
     let (value, written) = (value.refs[0].text(), checker.sources.text(string.span));
     let flaw = check(value, written.starts_with('"'))?;
