@@ -22,7 +22,7 @@ pub(super) fn length(text: &str, fence: usize) -> Option<usize> {
     let run = text.find(&"`".repeat(fence))?;
     let length = if fence == 1 { run } else { run + backticks(&text[run..]) - fence };
     // With one backtick left out, the next string's first would end this one, and all after would be inside out.
-    let starts_value = |next: char| !next.is_whitespace() && !")]},;:.+=!<>[{/".contains(next);
+    let starts_value = |next: char| !next.is_whitespace() && !")]},;:.+^=!<>[{/".contains(next);
     let opens_another = text[length + fence..].starts_with(starts_value) && text[..length].contains('\n');
     (!opens_another).then_some(length)
 }

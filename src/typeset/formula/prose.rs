@@ -11,7 +11,7 @@ use crate::typeset::text::Align;
 
 /// From one baseline to the next, and the least room between the ink of two lines, in ems.
 const LINE_HEIGHT: f64 = 1.25;
-const LINE_GAP: f64 = 0.2;
+const LINE_GAP: f64 = 0.25;
 /// Of the roman capitals. A sentence is centred on them, as text is, so it does not jump as its letters change.
 const CAP_HEIGHT: f64 = 0.683;
 
