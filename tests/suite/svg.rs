@@ -86,6 +86,7 @@ fn what_is_left_out_is_named_and_the_rest_is_drawn() {
         (r##"<use id="a" href="#a"/>"##, "itself"),
         (r#"<g fill="blu"/>"#, "`blu`"),
         (r#"<g fill="url(#lost)"/>"#, "#lost"),
+        (r#"<image width="3e38"/>"#, "1e10"),
         (r#"<path d="M9 9L"/>"#, "mistake"),
         (r#"<text y="9" font-size="1" font-family="Futura">a</text>"#, "Futura"),
         (r#"<text y="9" font-size="1">中</text>"#, "中"),

@@ -13,10 +13,14 @@ use self::numbers::{matrix, number, path_data, places_for};
 use crate::geometry::color::Color;
 use crate::io::formats::escaped_for_xml;
 use crate::scene::Picture;
-use crate::vector::{Beyond, Blend, Brush, Ink, Layer, Line, Mask, Part, Piece, Rule, Shape, stretch_of};
+use crate::vector::{
+    Beyond, Blend, Brush, Ink, Layer, Line, Mask, Part, Piece, Rule, Shape, ribbon, stretch_of,
+};
 
 /// A path with fewer curves takes less room written out again than referred to.
 const FEWEST_SHARED: usize = 7;
+/// In pixels.
+const OUTLINE_TOLERANCE: f64 = 0.02;
 
 struct Writer {
     size: (usize, usize),
@@ -41,7 +45,7 @@ struct Pass {
 
 /// One element, with the attributes that it may share with its neighbours apart.
 struct Mark {
-    label: Option<String>,
+    label: Option<Arc<str>>,
     style: String,
     tag: &'static str,
     own: String,
@@ -84,10 +88,11 @@ impl Writer {
 
     fn shape(&mut self, shape: &Shape, pass: Pass) -> String {
         let (mut out, mut open, mut marks) = (String::new(), Vec::new(), Vec::new());
+        let mut said = None;
         for (part, piece) in shape.parts.iter().flat_map(|part| part.pieces.iter().map(move |it| (part, it)))
         {
             if piece.layer != open.last().copied() {
-                write_marks(&std::mem::take(&mut marks), &mut out);
+                write_marks(&std::mem::take(&mut marks), &mut said, &mut out);
                 let mut wanted: Vec<usize> = shape.layers_round(piece.layer).collect();
                 wanted.reverse();
                 let kept = open.iter().zip(&wanted).take_while(|(a, b)| a == b).count();
@@ -99,7 +104,7 @@ impl Writer {
             }
             self.piece(part, piece, pass, &mut marks);
         }
-        write_marks(&marks, &mut out);
+        write_marks(&marks, &mut said, &mut out);
         out + &"</g>\n".repeat(open.len())
     }
 
@@ -138,7 +143,17 @@ impl Writer {
         if is_void || transform.determinant() == 0.0 {
             return;
         }
-        let label = part.source.as_ref().map(|source| source.whole.to_string());
+        // SVG has one cap for both ends, so a line that ends in an arrowhead is written as its outline.
+        if let Some(Line { brush, style }) = &piece.line
+            && style.start_cap != style.end_cap
+            && style.width > 0.0
+        {
+            let outline = ribbon(&piece.path, style, OUTLINE_TOLERANCE / stretch_of(transform));
+            self.piece(part, &Piece { line: None, ..piece.clone() }, pass, marks);
+            let outline = Piece { transform: piece.transform, ..Piece::filled(outline, brush.clone()) };
+            return self.piece(part, &outline, pass, marks);
+        }
+        let label = part.source.as_ref().map(|source| source.whole.clone());
         let mut fill = piece.fill.as_ref();
         // A pattern would wrap round at the edges of an image that is shown once.
         if let Some(brush @ Brush { ink: Ink::Image(image), .. }) = fill
@@ -193,10 +208,12 @@ impl Writer {
     }
 }
 
-/// Neighbours that are of one text, or look alike, share a group.
-fn write_marks(marks: &[Mark], out: &mut String) {
+/// Neighbours that are of one text, or look alike, share a group. A text that layers break up is `said` only once.
+fn write_marks(marks: &[Mark], said: &mut Option<Arc<str>>, out: &mut String) {
     for text in marks.chunk_by(|a, b| a.label == b.label) {
-        if let Some(label) = &text[0].label {
+        let label = text[0].label.as_ref().filter(|_| text[0].label != *said);
+        said.clone_from(&text[0].label);
+        if let Some(label) = label {
             _ = writeln!(out, "<g aria-label=\"{}\">", escaped_for_xml(label));
         }
         for run in text.chunk_by(|a, b| a.style == b.style) {
@@ -212,7 +229,7 @@ fn write_marks(marks: &[Mark], out: &mut String) {
                 }
             }
         }
-        if text[0].label.is_some() {
+        if label.is_some() {
             *out += "</g>\n";
         }
     }

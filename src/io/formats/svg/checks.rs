@@ -10,6 +10,9 @@ use super::document::{Document, link, text_in};
 const ANIMATION: &str = "its animation is left out; move its parts from the script";
 const TO_PATHS: &str = "convert it to paths or to plain `<text>`";
 
+/// usvg works in single precision, and fails where that overflows.
+const MOST_LENGTH: f64 = 1e10;
+
 /// The properties that name another element.
 pub(super) const LINKS: [&str; 9] =
     ["href", "fill", "stroke", "clip-path", "mask", "filter", "marker-start", "marker-mid", "marker-end"];
@@ -71,6 +74,12 @@ pub(super) fn valid(
         _ if name == "clip-path" => value.starts_with("url("),
         _ => true,
     };
+    let is_vast =
+        |value: &String| svgtypes::Length::from_str(value).is_ok_and(|it| it.number.abs() > MOST_LENGTH);
+    if (is_length || ["x", "y"].contains(&name)) && value.as_ref().is_some_and(is_vast) {
+        warnings.add(Some(at), format!("this `{name}` is over {MOST_LENGTH:e}, and is left out"));
+        return None;
+    }
     let says_nothing = ["", "auto", "null", "undefined", "unset", "initial"].contains(&written.trim());
     let value = value.filter(|value| is_valid(value));
     if value.is_none() && !says_nothing && (is_color || is_length || is_transform || name == "clip-path") {

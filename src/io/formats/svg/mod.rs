@@ -16,6 +16,7 @@ mod viewport;
 mod weight;
 mod xml;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use kurbo::{Affine, Rect};
@@ -118,19 +119,29 @@ impl Reading<'_, '_> {
         let images = images::gather(&mut document, file, self, warnings);
         weight::charge(&mut document, &mut self.budget, warnings)?;
         let pen = inks::mark_the_pen(&mut document, text);
-        let tree =
-            usvg::Tree::from_str(&document.plain(), &options(&document)).map_err(|error| match error {
-                usvg::Error::InvalidSize => {
-                    Flaw::at(document.elements[0].at, "its size is too small or too large")
-                }
-                usvg::Error::ParsingFailed(usvg::roxmltree::Error::NodesLimitReached) => {
-                    "its `use` elements copy one another without end".to_owned().into()
-                }
-                other => format!("it cannot be drawn ({other})").into(),
-            })?;
+        let tree = tree_of(&document)?;
         let setting = drawing::Setting { document: &document, images: &images, pen, viewport };
         drawing::draw(&tree, setting, &mut self.budget, warnings)
     }
+}
+
+fn tree_of(document: &Document) -> Result<usvg::Tree, Flaw> {
+    // usvg panics at a box whose size is lost beside its place, and transforms can make one of any numbers.
+    let tree = catch_unwind(AssertUnwindSafe(|| usvg::Tree::from_str(&document.plain(), &options(document))));
+    let message = match tree {
+        Ok(Ok(tree)) => return Ok(tree),
+        Ok(Err(usvg::Error::InvalidSize)) => {
+            return Err(Flaw::at(document.elements[0].at, "its size is too small or too large"));
+        }
+        Ok(Err(usvg::Error::ParsingFailed(usvg::roxmltree::Error::NodesLimitReached))) => {
+            "its `use` elements copy one another without end".to_owned()
+        }
+        Ok(Err(other)) => format!("it cannot be drawn ({other})"),
+        Err(_) => {
+            "an image, a mask, a pattern or a filter in it is too large, too small or too far out".to_owned()
+        }
+    };
+    Err(message.into())
 }
 
 fn options(document: &Document) -> usvg::Options<'static> {

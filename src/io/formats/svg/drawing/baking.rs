@@ -45,6 +45,11 @@ impl Drawer<'_> {
     }
 
     pub(super) fn filter(&mut self, sketch: &mut Sketch, filter: &Filter, place: Place) -> Result<(), Flaw> {
+        let Some(&owner) = sketch.owners.first() else { return Ok(()) };
+        // usvg puts a shape's filter on a group round it, which has no id.
+        let is_one_part = sketch.owners.last() == Some(&owner);
+        let own = self.owners.get(owner).copied().flatten().filter(|_| is_one_part && !place.is_aside);
+        let place = Place { element: own.or(place.element), ..place };
         let (primitives, region) = (filter.primitives(), inks::rect(filter.rect().to_rect()));
         let steps = primitives.iter().map(|it| effects::inputs(it.kind()).map(|inputs| inputs.len().max(1)));
         let steps = match steps.sum::<Result<usize, _>>() {
@@ -55,7 +60,6 @@ impl Drawer<'_> {
                 return Ok(());
             }
         };
-        let Some(&owner) = sketch.owners.first() else { return Ok(()) };
         // A shadow goes under the curves, which so stay curves.
         let is_backdrop = primitives.last().is_some_and(|last| lays_source_on_top(last.kind()));
         let sharpness =
@@ -79,6 +83,8 @@ impl Drawer<'_> {
         if is_backdrop {
             top.clip(Arc::new(region.to_path(0.1)), Rule::NonZero, place.transform);
             sketch.add(top);
+        } else if !place.is_aside {
+            self.owners[owner] = place.element;
         }
         Ok(())
     }

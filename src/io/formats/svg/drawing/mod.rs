@@ -7,7 +7,7 @@ mod paths;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use kurbo::{Affine, BezPath, PathEl, Point, Rect, Shape as _};
+use kurbo::{Affine, BezPath, Rect, Shape as _};
 use usvg::{Group, Node};
 
 use super::document::{Document, Element};
@@ -192,9 +192,6 @@ impl<'a> Drawer<'a> {
             }
             last = Some(owner);
         }
-        for part in &mut parts {
-            part.likeness = part.pieces.iter().find(|it| !is_image(it)).map(|piece| likeness(&piece.path));
-        }
         Shape { parts, ..sketch.shape }
     }
 
@@ -208,31 +205,4 @@ impl<'a> Drawer<'a> {
         let all = [own].into_iter().chain(original.map(|it| &document.elements[it])).chain(groups);
         all.flat_map(|it| it.names.iter().cloned()).collect()
     }
-}
-
-fn is_image(piece: &Piece) -> bool {
-    piece.fill.as_ref().is_some_and(|it| matches!(it.ink, Ink::Image(_)))
-}
-
-/// The same for paths that differ only in place and size.
-fn likeness(path: &BezPath) -> u64 {
-    // Odd, so that halves and quarters do not fall between two steps.
-    const STEPS: f64 = 251.3;
-    let around = path.control_box();
-    let scale = STEPS / around.width().max(around.height()).max(f64::MIN_POSITIVE);
-    let mut bytes = Vec::new();
-    for element in path {
-        let points: &[Point] = match &element {
-            PathEl::MoveTo(to) | PathEl::LineTo(to) => &[*to],
-            PathEl::QuadTo(a, to) => &[*a, *to],
-            PathEl::CurveTo(a, b, to) => &[*a, *b, *to],
-            PathEl::ClosePath => &[],
-        };
-        bytes.push(points.len() as u8);
-        for point in points {
-            let offset = (*point - around.origin()) * scale;
-            bytes.extend([offset.x, offset.y].map(|it| it.round() as u8));
-        }
-    }
-    xxhash_rust::xxh3::xxh3_64(&bytes)
 }
