@@ -8,6 +8,8 @@ use super::common::{bounds, copy, flat, spatial};
 use super::figures::evened;
 use super::strokes::{Nib, draw_evenly};
 use crate::library::prelude::*;
+use crate::library::writing::text::lettering;
+use crate::typeset::text::TextStyle;
 use crate::vector::figures::{self, direction};
 use crate::vector::{Brush, Piece, Shape, norm, polyline};
 
@@ -58,9 +60,9 @@ fn angles(library: &mut Library) {
     library
         .add(
             "angle_mark(a, corner, b, radius = 0.15, width, label, arcs = 1, way = shorter)",
-            "Marks the angle at `corner` with one or more arcs, and sets the shape `label` beyond them. From `a` it goes \
+            "Marks the angle at `corner` with one or more arcs, and sets a string or a shape, `label`, beyond them. From `a` it goes \
              the `shorter` or the `longer` way round, `anticlockwise` or `clockwise`.",
-            "angle_mark((1, 0), (0, 0), (1, 1), label: shape(text(\"α\", 0.1)))",
+            "scene(flat: true)\nangle_mark((1, 0), (0, 0), (1, 1), label: \"α\")",
         )
         .mark(angle_mark);
     library
@@ -98,11 +100,11 @@ fn braces(library: &mut Library) {
     library
         .add(
             "brace(a, b, label, margin = 0.03, depth = 0.07)",
-            "A curly brace, `margin` to the right of the way from `a` to `b`, with the shape `label` at its tip. So from \
+            "A curly brace, `margin` to the right of the way from `a` to `b`, with a string or a shape, `label`, at its tip. So from \
              left to right it is below.",
-            "brace((-1, 0), (1, 0), label: shape(text(\"width\", 0.1)))",
+            "scene(flat: true)\nbrace((-1, 0), (1, 0), label: \"width\")",
         )
-        .mark(|context: &mut CallContext, a: DVec3, b: DVec3, label: Option<Arc<Shape>>, margin: f64, depth: f64| {
+        .mark(|context: &mut CallContext, a: DVec3, b: DVec3, label: Option<Typed>, margin: f64, depth: f64| {
             let (ends, z) = evened(context, [a, b])?;
             brace(context, ends, z, label, margin, depth)
         });
@@ -116,7 +118,7 @@ fn braces(library: &mut Library) {
             |context: &mut CallContext,
              shape: Arc<Shape>,
              Word(side): Word<Side>,
-             label: Option<Arc<Shape>>,
+             label: Option<Typed>,
              margin: f64,
              depth: f64| {
                 let Some(bounds) = even_bounds(context, &shape)? else { return Ok(()) };
@@ -178,20 +180,31 @@ fn reach(bounds: Rect, way: Vec2) -> f64 {
     (way.x.abs() * bounds.width() + way.y.abs() * bounds.height()) / 2.0
 }
 
+/// A string is set as `text` would set it.
+fn shape_of(context: &mut CallContext, label: &Typed) -> Outcome<Shape> {
+    match &label.ty {
+        Type::Text => {
+            let string = <Arc<str>>::take(&mut label.value.view());
+            let setting = lettering(context, &string, TextStyle::default()).map_err(|it| it.arg("label"))?;
+            Ok(copy(context, &setting.shape)?.transformed(Affine::scale(context.canvas().text_size())))
+        }
+        ty if ty.is_shape() => copy(context, &<Arc<Shape>>::take(&mut label.value.view())),
+        ty => Err(Fault::new(format!("`label` must be a string or a shape, but is {}", ty.described()))
+            .arg("label")
+            .hint("put a value in a string, as in `\"{x}\"`; for mathematics, write `shape(formula(...))`")),
+    }
+}
+
 /// Adds a label, whose middle goes where `place` says for its bounds.
 fn add_label(
     context: &mut CallContext,
     mark: &mut Shape,
-    label: Option<Arc<Shape>>,
+    label: Option<Typed>,
     place: &dyn Fn(Rect) -> Point,
 ) -> Outcome<()> {
-    if let Some(label) = label
-        && let Some(bounds) = bounds(context, &label)?
-    {
-        mark.append(
-            copy(context, &label)?.transformed(Affine::translate(place(bounds) - bounds.center())),
-            None,
-        );
+    let Some(label) = label.map(|label| shape_of(context, &label)).transpose()? else { return Ok(()) };
+    if let Some(bounds) = bounds(context, &label)? {
+        mark.append(label.transformed(Affine::translate(place(bounds) - bounds.center())), None);
     }
     Ok(())
 }
@@ -218,7 +231,7 @@ fn angle_mark(
     b: DVec3,
     radius: f64,
     width: Option<f64>,
-    label: Option<Arc<Shape>>,
+    label: Option<Typed>,
     arcs: f64,
     Word(way): Word<Way>,
 ) -> Outcome<()> {
@@ -247,7 +260,7 @@ fn brace(
     context: &mut CallContext,
     ends: [Point; 2],
     z: f64,
-    label: Option<Arc<Shape>>,
+    label: Option<Typed>,
     margin: f64,
     depth: f64,
 ) -> Outcome<()> {

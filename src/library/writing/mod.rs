@@ -5,7 +5,7 @@ mod counter;
 mod coverage;
 mod fonts;
 mod formulas;
-mod text;
+pub(super) mod text;
 
 use super::Library;
 
