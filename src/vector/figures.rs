@@ -101,14 +101,14 @@ pub(crate) fn bent_line(a: Point, b: Point, bend: f64) -> BezPath {
     arc(center, norm(out), libm::atan2(out.y, out.x), -bend)
 }
 
-/// A curly brace from `a` to `b`, whose tip is `depth` to the right of the way between them. As in TeX's, its arms
+/// A curly brace from `a` to `b`, whose tip is `depth` to the right of the way between them, and less than that way is long. As in TeX's, its arms
 /// are of even weight, and thin out into the curls.
 pub(crate) fn brace(a: Point, b: Point, depth: f64) -> BezPath {
     let half = norm(b - a) / 2.0;
     if half == 0.0 {
         return BezPath::new();
     }
-    let weight = (0.19 * depth).min(0.12 * half);
+    let weight = 0.19 * depth;
     let (curl, hair) = ((0.95 * depth).min(half / 2.0), 0.14 * weight);
     let (near, far) = ((depth - weight) / 2.0, (depth + weight) / 2.0);
     // One arm, with x from the tip to an end and y towards the tip: out along the far side, and back along the near.

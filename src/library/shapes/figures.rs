@@ -154,7 +154,9 @@ fn figure(context: &mut CallContext, path: BezPath) -> Outcome<()> {
         corners.push(DVec2::new(point.x, point.y).as_vec2().as_dvec2());
     });
     corners.dedup();
-    corners.pop();
+    if corners.first() == corners.last() {
+        corners.pop();
+    }
     if corners.len() >= 3 && size.is_finite() {
         let mesh = finished(context, shapes::polygon(&corners, 0.0).map_err(Fault::new)?)?;
         context.canvas().mesh(mesh, DAffine3::from_scale(DVec3::splat(size)));

@@ -264,9 +264,11 @@ fn brace(
     margin: f64,
     depth: f64,
 ) -> Outcome<()> {
+    // A short brace is shallower, to keep its form.
+    let depth = not_negative(depth, "depth")?.min(0.4 * norm(ends[1] - ends[0]));
     let out = rightwards(ends);
     let [a, b] = ends.map(|end| end + margin * out);
-    let mut mark = Piece::filled(figures::brace(a, b, not_negative(depth, "depth")?), Brush::PEN).into();
+    let mut mark = Piece::filled(figures::brace(a, b, depth), Brush::PEN).into();
     add_label(context, &mut mark, label, &|bounds| beside(ends, margin + 1.5 * depth + reach(bounds, out)))?;
     draw_evenly(context.canvas(), mark, z);
     Ok(())
