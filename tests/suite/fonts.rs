@@ -32,7 +32,7 @@ fn a_missing_character_is_named_once_for_each_place() {
         "scene(flat: true, size: (16, 16), frames: 3)\n\
          text(\"中\")\n\
          text(\"中 {frame}\")\n\
-         actor crowd(count: 300) { text(\"文 {id}\") }\n\
+         actor crowd(count: 300) { text(\"文 {self.id}\") }\n\
          test \"it is drawn\" { expect pixel(0, 0).a == 1 }",
     );
     assert_eq!(warnings(&folder, "check a.anim"), 1);
