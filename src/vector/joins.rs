@@ -1,7 +1,7 @@
 //! Finds the glyphs of a text that touch. Filled one by one, the halves of a ligature would show a seam, and joined letters
 //! that are half transparent a dark patch.
 
-use kurbo::Rect;
+use kurbo::{Affine, BezPath, Rect};
 
 use super::{Ink, Part, Piece, Rule, Shape, SourceKind};
 
@@ -28,6 +28,18 @@ impl Shape {
             open = so_far.map(|all| (part, all));
         }
         groups
+    }
+}
+
+impl Piece {
+    /// One of the groups of [`Shape::joined_pieces`], as a single piece.
+    pub fn of_joined(group: &[&Piece]) -> Piece {
+        let first = Piece::clone(group[0]);
+        if group.len() == 1 {
+            return first;
+        }
+        let path: BezPath = group.iter().flat_map(|piece| piece.placed()).collect();
+        Piece { path: path.into(), transform: Affine::IDENTITY, ..first }
     }
 }
 

@@ -12,8 +12,11 @@ pub(super) fn declare(library: &mut Library) {
 /// Which font a call gets is known only when it runs, so here all that the script names count.
 fn missing_characters(script: &Review) -> Vec<(CodeId, Diagnostic)> {
     let (mut fonts, mut calls) = (Vec::<Font>::new(), Vec::new());
+    let mut has_mistake = false;
     for (body, code) in script.all() {
         code.value.walk(&mut |expr| match &expr.kind {
+            // It has been reported, and may be a font that did not load.
+            Kind::Block(items) if items.is_empty() && expr.ty.is_unknown() => has_mistake = true,
             Kind::Literal(value) => {
                 let items = value.refs.iter().flat_map(|it| std::iter::once(it).chain(&it.list().items.refs));
                 fonts.extend(items.filter_map(Ref::borrowed::<Font>).cloned());
@@ -30,7 +33,9 @@ fn missing_characters(script: &Review) -> Vec<(CodeId, Diagnostic)> {
         });
     }
     calls.retain(|(_, string, _)| !string.is_ascii() && string.chars().count() <= MOST_CHARACTERS);
-    let Some(Ok(font)) = (!calls.is_empty()).then(|| Font::joined(&fonts)) else { return Vec::new() };
+    let Some(Ok(font)) = (!calls.is_empty() && !has_mistake).then(|| Font::joined(&fonts)) else {
+        return Vec::new();
+    };
     let style = TextStyle { font, ..TextStyle::default() };
     let warning =
         |(body, string, span)| Some((body, text::warning(&text::setting(string, &style).missing)?.at(span)));

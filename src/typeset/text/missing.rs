@@ -11,8 +11,15 @@ const MOST_NAMED: usize = 3;
 /// `None` if nothing is missing.
 pub(crate) fn warning(missing: &[char]) -> Option<Diagnostic> {
     let (_, font) = kind(*missing.first()?);
-    let name =
-        |&character: &char| format!("`{character}` (U+{:04X}, {})", u32::from(character), kind(character).0);
+    let name = |&character: &char| {
+        let (code, (sort, font)) = (u32::from(character), kind(character));
+        // What no font is known for would not show in a terminal either.
+        if font.is_some() {
+            format!("`{character}` (U+{code:04X}, {sort})")
+        } else {
+            format!("U+{code:04X} ({sort})")
+        }
+    };
     let mut named: Vec<String> = missing.iter().take(MOST_NAMED).map(name).collect();
     named.extend((missing.len() > MOST_NAMED).then(|| format!("{} more", missing.len() - MOST_NAMED)));
     let last = named.pop()?;

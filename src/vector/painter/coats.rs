@@ -109,12 +109,7 @@ fn coats_of(
     };
     let inside = || match group {
         [_] => Region::new(&piece.path, transform, piece.rule, picture),
-        _ => Region::new(
-            &group.iter().flat_map(|it| it.placed()).collect(),
-            painting.transform,
-            piece.rule,
-            picture,
-        ),
+        _ => Region::new(&Piece::of_joined(group).path, painting.transform, piece.rule, picture),
     };
     let edge = |style: &Stroke| {
         let scale = stretch_of(transform);

@@ -89,8 +89,10 @@ impl Writer {
     fn shape(&mut self, shape: &Shape, pass: Pass) -> String {
         let (mut out, mut open, mut marks) = (String::new(), Vec::new(), Vec::new());
         let mut said = None;
-        for (part, piece) in shape.parts.iter().flat_map(|part| part.pieces.iter().map(move |it| (part, it)))
-        {
+        let mut owners = shape.parts.iter().flat_map(|part| part.pieces.iter().map(move |_| part));
+        for group in shape.joined_pieces() {
+            let (part, piece) =
+                (owners.nth(group.len() - 1).expect("each piece has a part"), &Piece::of_joined(&group));
             if piece.layer != open.last().copied() {
                 write_marks(&std::mem::take(&mut marks), &mut said, &mut out);
                 let mut wanted: Vec<usize> = shape.layers_round(piece.layer).collect();
