@@ -24,7 +24,7 @@ pub(crate) enum Level {
 impl Shape {
     /// The box that it is laid out by. One that draws nothing is a point at the origin.
     pub fn room(&self) -> Rect {
-        self.reach().unwrap_or_default()
+        self.reach().into_iter().chain(self.kept).reduce(|all, one| all.union(one)).unwrap_or_default()
     }
 
     /// How far its ink goes along a unit vector.

@@ -15,6 +15,8 @@ pub(crate) struct Shape {
     pub layers: Vec<Layer>,
     /// The y that its first line of writing stands on, by which a row lines it up. Text, formulas and code set it.
     pub baseline: Option<f64>,
+    /// A box that counts as its own when it is laid out. A counter keeps one, since its ink changes with its digits.
+    pub kept: Option<Rect>,
 }
 
 /// What a script counts as one thing: a drawing call, an element of an SVG, a grapheme, a symbol or a token.
@@ -161,6 +163,7 @@ impl Shape {
         for baseline in items.chain([&mut self.baseline]) {
             *baseline = baseline.filter(|_| slope == 0.0).map(|y| stretch * y + rise);
         }
+        self.kept = self.kept.map(|kept| by.transform_rect_bbox(kept));
         self
     }
 
@@ -173,6 +176,7 @@ impl Shape {
         self.parts.append(&mut other.parts);
         self.layers.append(&mut other.layers);
         self.baseline = self.baseline.or(other.baseline);
+        self.kept = self.kept.into_iter().chain(other.kept).reduce(|all, one| all.union(one));
     }
 
     /// A layer and those round it, from the inside out.

@@ -1,6 +1,6 @@
 //! A number that changes without moving: its digits are equally wide, and its last one keeps its place.
 
-use kurbo::Affine;
+use kurbo::{Affine, Rect};
 
 use super::fonts::FontList;
 use super::text::lettering;
@@ -10,6 +10,8 @@ use crate::vector::Shape;
 
 /// On each side of the point.
 const MOST_DIGITS: f64 = 20.0;
+/// How far a comma may hang below the baseline, in ems.
+const OVERHANG: f64 = 0.15;
 
 pub(super) fn declare(library: &mut Library) {
     library
@@ -58,6 +60,8 @@ fn counter(
     let moved = |shape: &Shape, x: f64| shape.clone().transformed(Affine::translate((x, 0.0)));
     let mut shape = moved(&before.shape, right - room.max(number.width));
     shape.append(moved(&number.shape, right), None);
+    let half = OVERHANG - shape.baseline.unwrap_or(0.0);
+    shape.kept = Some(Rect::new(right - room - before.width, -half, right, half));
     context.canvas().lettering(Arc::new(shape), size);
     Ok(())
 }

@@ -66,7 +66,7 @@ pub(crate) fn blend(shapes: [&Shape; 2], t: f64, style: &Style, work: &mut usize
         [Some(first), Some(last)] => Some(lerp(first, last, t)),
         baselines => baselines[moment.near],
     };
-    Shape { parts, layers: moment.layers, baseline }
+    Shape { parts, layers: moment.layers, baseline, ..Shape::default() }
 }
 
 fn plan(shapes: [&Shape; 2], pairs: &[Groups]) -> Arc<Plan> {
