@@ -1,7 +1,7 @@
 //! Finds the glyphs of a text that touch. Filled one by one, the halves of a ligature would show a seam, and joined letters
 //! that are half transparent a dark patch.
 
-use kurbo::{Affine, BezPath, Rect};
+use kurbo::{Affine, BezPath, ParamCurve, PathEl, PathSeg, Point, Rect};
 
 use super::{Ink, Part, Piece, Rule, Shape, SourceKind};
 
@@ -29,6 +29,52 @@ impl Shape {
         }
         groups
     }
+
+    /// The path of each piece in the shape's space, to be stroked: left open where a ligature was cut.
+    pub fn seamless_paths(&self) -> Vec<BezPath> {
+        let mut paths = Vec::new();
+        for group in self.joined_pieces() {
+            for (at, piece) in group.iter().enumerate() {
+                // The shares of one glyph have one transform.
+                let beside = [at.wrapping_sub(1), at + 1].into_iter().filter_map(|at| group.get(at));
+                let beside = beside.filter(|other| other.transform == piece.transform);
+                let cuts: Vec<PathSeg> =
+                    beside.flat_map(|other| other.path.segments()).filter(is_upright).collect();
+                let is_near = |a: Point, b: Point| (a - b).hypot2() < 1e-18;
+                let is_cut = |own: &PathSeg| {
+                    is_upright(own)
+                        && cuts
+                            .iter()
+                            .any(|it| is_near(it.start(), own.end()) && is_near(it.end(), own.start()))
+                };
+                paths.push(if cuts.is_empty() {
+                    piece.placed()
+                } else {
+                    piece.transform * without(&piece.path, is_cut)
+                });
+            }
+        }
+        paths
+    }
+}
+
+fn is_upright(segment: &PathSeg) -> bool {
+    matches!(segment, PathSeg::Line(line) if (line.p1.x - line.p0.x).abs() < 1e-9)
+}
+
+fn without(path: &BezPath, is_cut: impl Fn(&PathSeg) -> bool) -> BezPath {
+    let mut kept = BezPath::new();
+    for contour in path.elements().split_inclusive(|element| *element == PathEl::ClosePath) {
+        let mut segments: Vec<PathSeg> = kurbo::segments(contour.iter().copied()).collect();
+        match segments.iter().position(&is_cut) {
+            Some(cut) => {
+                segments.rotate_left(cut);
+                kept.extend(BezPath::from_path_segments(segments.into_iter().filter(|it| !is_cut(it))));
+            }
+            None => kept.extend(contour.iter().copied()),
+        }
+    }
+    kept
 }
 
 impl Piece {

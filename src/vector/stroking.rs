@@ -42,18 +42,19 @@ impl Shape {
         shape.layers.iter_mut().for_each(|layer| layer.blend = Blend::Normal);
         let is_plain =
             how.stretch == (0.0..1.0) && how.heads == [false; 2] && how.style.dash_pattern.is_empty();
-        let measure = |piece: &Piece| if is_plain { Vec::new() } else { Measured::contours(&piece.placed()) };
-        let contours: Vec<Vec<Measured>> = self.pieces().map(measure).collect();
+        let paths = self.seamless_paths();
+        let measure = |path: &BezPath| if is_plain { Vec::new() } else { Measured::contours(path) };
+        let contours: Vec<Vec<Measured>> = paths.iter().map(measure).collect();
         let total = contours.iter().flatten().fold(0.0, |total, contour| total + contour.length());
         let (from, upto) = (how.stretch.start * total, how.stretch.end * total);
 
-        let (mut contours, mut passed) = (contours.into_iter(), 0.0);
+        let (mut contours, mut passed) = (paths.into_iter().zip(contours), 0.0);
         for part in &self.parts {
             let mut pieces = Vec::new();
-            for (piece, contours) in part.pieces.iter().zip(&mut contours) {
+            for (piece, (path, contours)) in part.pieces.iter().zip(&mut contours) {
                 let first = pieces.len();
                 if is_plain {
-                    pieces.push(Piece::stroked(piece.placed(), Brush::PEN, how.style.clone()));
+                    pieces.push(Piece::stroked(path, Brush::PEN, how.style.clone()));
                 }
                 for contour in contours {
                     let (start, end) = (passed, passed + contour.length());
