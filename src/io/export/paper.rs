@@ -300,10 +300,18 @@ mod tests {
             (area(|paper| paper.disc(vec2(50.2, 49.7), 20.0, WHITE)), PI * 400.0),
             (area(|paper| paper.diamond(vec2(50.2, 49.7), 20.0, WHITE)), 800.0),
             (area(|paper| paper.line(a, b, 4.0, WHITE)), 75.0 * 4.0 + PI * 4.0),
-            (area(|paper| paper.polyline(&[a, b, a], 4.0, [255, 255, 255, 51])), (300.0 + PI * 4.0) / 5.0),
+            (area(|paper| paper.polyline(&[a, b], 4.0, [255, 255, 255, 51])), (300.0 + PI * 4.0) / 5.0),
         ] {
             assert!((found / expected - 1.0).abs() < 0.01, "{found} is not {expected}");
         }
+    }
+
+    #[test]
+    fn a_line_that_runs_back_over_itself_is_no_stronger() {
+        let (mut picture, a, b) =
+            (Picture::filled(100, 100, [0, 0, 0, 255]), vec2(10.0, 20.0), vec2(70.0, 65.0));
+        Paper::new(&mut picture).polyline(&[a, b, a], 4.0, [255, 255, 255, 51]);
+        assert_eq!(picture.pixels.iter().map(|pixel| pixel[0]).max(), Some(51));
     }
 
     #[test]

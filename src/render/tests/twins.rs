@@ -67,10 +67,11 @@ fn mixed_scene(seed: u64) -> Studio {
         studio.sprite(to.as_vec3().into(), random() as f32 * 0.5, color);
         if n % 6 == 0 {
             studio.stroke(&[at.into(), to.into(), turn.into()], (n % 12 == 0).then_some(0.1), color);
-            studio.art(text::set("Ab", &text::TextStyle::default()), transform, color);
+            studio.art(text::setting("Ab", &text::TextStyle::default()).shape.clone(), transform, color);
         }
     }
-    let (shape, paint) = (text::set("label", &text::TextStyle::default()), studio.paint(WHITE));
+    let (shape, paint) =
+        (text::setting("label", &text::TextStyle::default()).shape.clone(), studio.paint(WHITE));
     studio.scene.labels.push(Label { shape, point: DVec3::ZERO, size: 0.3, paint });
     let paint = studio.paint(RED);
     studio.scene.overlay.instances.push(Instance { mesh: 3, transform: place([-1.0, 0.5, 0.0], 0.4), paint });
