@@ -11,8 +11,8 @@ use crate::vector::measured::norm;
 #[derive(Clone)]
 pub(super) struct Flight {
     pub ends: [Affine; 2],
-    /// In the space that the ends map from.
-    pub pivot: Point,
+    /// In the space that the ends map from, where it is in two places if the outline changes.
+    pub pivot: [Point; 2],
     pub angle: f64,
 }
 
@@ -45,11 +45,11 @@ impl Flight {
             determinant > 0.0 && (trace <= 0.0 || trace * trace * (1.0 + 1e-9) < 4.0 * determinant);
         let angle = if must_turn && determinant.is_finite() { libm::atan2(b - c, trace) } else { 0.0 };
         // Rounding must not send the pieces of one half turn different ways.
-        Flight { ends, pivot, angle: if angle < 1e-4 - PI { angle + TAU } else { angle } }
+        Flight { ends, pivot: [pivot; 2], angle: if angle < 1e-4 - PI { angle + TAU } else { angle } }
     }
 
     pub fn pivots(&self) -> [Point; 2] {
-        self.ends.map(|end| end * self.pivot)
+        [0, 1].map(|end| self.ends[end] * self.pivot[end])
     }
 
     /// Whether both turn, and move as one body.
@@ -64,7 +64,14 @@ impl Flight {
 
     /// Moves the pivot to a point of the first end.
     pub fn pivot_on(&mut self, point: Point) {
-        self.pivot = self.ends[0].inverse() * point;
+        self.pivot = [self.ends[0].inverse() * point; 2];
+    }
+
+    /// How far an outline has changed. The larger end counts for more, so that each point goes straight and evenly.
+    pub fn progress(&self, t: f64) -> f64 {
+        let ([first, last], t) = (self.ends.map(scale_of), t.clamp(0.0, 1.0));
+        let total = (1.0 - t) * first + t * last;
+        if total > 0.0 { t * last / total } else { t }
     }
 
     /// Outside 0..1 it carries on. `arc` is the angle that the pivot's way bends by.
@@ -81,7 +88,7 @@ impl Flight {
             0.0 => stretched(first, last, t),
             angle => rotation(angle * t) * stretched(first, rotation(-angle) * last, t),
         };
-        attitude.with_translation(place - attitude * self.pivot)
+        attitude.with_translation(place - attitude * self.pivot[0].lerp(self.pivot[1], self.progress(t)))
     }
 }
 

@@ -40,10 +40,7 @@ impl Journey {
                 }
             }
             Form::Turned(outlines) => {
-                // The larger end counts for more, so that each point goes straight and at an even speed.
-                let [first, last] = self.flight.ends.map(scale_of);
-                let total = (1.0 - t) * first + t * last;
-                let progress = if total > 0.0 { t * last / total } else { t };
+                let progress = self.flight.progress(t);
                 let has_line = ends.iter().any(|end| end.line.is_some());
                 let nibs = outlines.into.map(|into| if has_line { nib(into) } else { Affine::IDENTITY });
                 let nib = between(nibs[0], nibs[1], t);

@@ -40,12 +40,13 @@ pub(super) fn is_wordy(part: &Part) -> bool {
     !is_code(part) || text().is_some_and(|text| text.chars().any(char::is_alphanumeric))
 }
 
-/// Whether a part was set from the source of a neighbour and more, as a fraction's bar and a root's sign are.
-pub(super) fn is_scaffold(shape: &Shape, at: usize) -> bool {
-    let range = |at: usize| Some(&shape.parts.get(at)?.source.as_ref()?.range);
-    let Some(own) = range(at) else { return false };
-    let mut neighbours = [at.wrapping_sub(1), at + 1].into_iter().filter_map(range);
-    neighbours.any(|other| own.start <= other.start && other.end <= own.end && other != own)
+/// Whether it is a formula's bar or root sign, which takes the place of no symbol.
+pub(super) fn is_scaffold(part: &Part) -> bool {
+    let Some(source) = part.source.as_ref().filter(|source| source.kind == SourceKind::Formula) else {
+        return false;
+    };
+    part.pieces.iter().all(|piece| piece.path.elements().len() <= 6)
+        || source.whole.get(source.range.clone()).is_some_and(|text| text.starts_with("\\sqrt"))
 }
 
 impl<'a> Matching<'a> {
@@ -214,7 +215,7 @@ impl<'a> Matching<'a> {
                 self.is_free(end, at)
                     && self.may_turn(end, at)
                     && !self.is_figure(end, at)
-                    && !is_scaffold(self.shapes[end], at)
+                    && !is_scaffold(self.part(end, at))
             };
             let gap: Groups =
                 [0, 1].map(|end| (from[end]..to[end]).filter(|&at| is_wanted(end, at)).collect());

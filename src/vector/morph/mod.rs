@@ -11,6 +11,7 @@ mod looks;
 mod matching;
 mod outlines;
 mod pairing;
+mod pivots;
 mod plan;
 mod sequence;
 mod strand;
@@ -92,7 +93,7 @@ fn plan(shapes: [&Shape; 2], pairs: &[Groups]) -> Arc<Plan> {
 fn fingerprint(mut key: u64, shape: &Shape, paths: &mut Paths) -> u64 {
     let index = |layer: Option<usize>| layer.map_or(0, |layer| layer as u64 + 1);
     key = [shape.parts.len(), shape.layers.len()].iter().fold(key, |key, &count| combine(key, count as u64));
-    for (at, part) in shape.parts.iter().enumerate() {
+    for part in &shape.parts {
         let kind = part.source.as_ref().map_or(0, |source| source.kind as u64 + 1);
         let facts = [
             part.pieces.len() as u64,
@@ -101,7 +102,7 @@ fn fingerprint(mut key: u64, shape: &Shape, paths: &mut Paths) -> u64 {
             part.likeness.map_or(0, |it| combine(1, it)),
         ];
         key = facts.into_iter().chain(part.names.iter().map(|name| hash_text(name))).fold(key, combine);
-        key = combine(combine(key, is_wordy(part).into()), is_scaffold(shape, at).into());
+        key = combine(combine(key, is_wordy(part).into()), is_scaffold(part).into());
         for piece in &part.pieces {
             let color = if part.likeness.is_some() { 0 } else { color_of(piece) };
             let facts = [

@@ -3,9 +3,9 @@
 
 use std::f64::consts::{FRAC_PI_2, PI};
 
-use kurbo::{Point, Vec2};
+use kurbo::{PathSeg, Point, Vec2};
 
-use super::contour::{Contour, area, centred, looped_area};
+use super::contour::{Contour, Corner, area, centred, looped_area};
 use super::elastic::{self, Meeting, PULL};
 use crate::vector::measured::norm;
 
@@ -16,6 +16,9 @@ const JUDGING_WORK: usize = 2 * SAMPLES * SAMPLES;
 const STARTS: usize = 3;
 /// How much less a pairing that speeds up and slows down must strain, to be chosen.
 const PLAINNESS: f64 = 0.04;
+/// How much more a pairing may strain that keeps the count of a polygon's sides, up to this count.
+const SAME_SIDES: f64 = 0.35;
+const MOST_SIDES: usize = 6;
 /// How much more than strain a tangle counts.
 const TANGLE_COST: f64 = 4.0;
 
@@ -73,7 +76,9 @@ impl Pairing {
         }
 
         let [of_a, of_b] = contours.map(elastic::nodes);
-        let mut tried = Vec::new();
+        let mut tried: Vec<_> =
+            as_polygons(contours).into_iter().map(|pairing| (pairing, -SAME_SIDES)).collect();
+        *work += tried.len() * JUDGING_WORK;
         for start in starts {
             let meetings = if a.is_closed {
                 elastic::round([&of_a, &of_b], start)
@@ -164,12 +169,28 @@ fn side_to_side(contours: [&Contour; 2], start: Vec2) -> Option<Pairing> {
     let is_closed = contours[0].is_closed;
     let distance = |at: &usize| ((b[*at].share - a[0].share - start.y + 0.5).rem_euclid(1.0) - 0.5).abs();
     let first = if is_closed { (0..b.len()).min_by(|i, j| distance(i).total_cmp(&distance(j)))? } else { 0 };
-    let shares =
-        |at: usize| Vec2::new(a[at].share, b[(first + at) % b.len()].share + ((first + at) / b.len()) as f64);
-    Some(Pairing::round(
-        (!is_closed).then_some(Vec2::ZERO).into_iter().chain((0..a.len()).map(shares)).collect(),
-    ))
-    .filter(|pairing| pairing.strain(contours).parallel > 0.97)
+    let shares = (!is_closed).then_some(Vec2::ZERO).into_iter().chain(corners_in_turn(&a, &b, first));
+    Some(Pairing::round(shares.collect())).filter(|pairing| pairing.strain(contours).parallel > 0.97)
+}
+
+/// The first of `a` goes to this one of `b`.
+fn corners_in_turn(a: &[Corner], b: &[Corner], first: usize) -> impl Iterator<Item = Vec2> {
+    let again = b[..first].iter().map(|corner| corner.share + 1.0);
+    a.iter()
+        .map(|corner| corner.share)
+        .zip(b[first..].iter().map(|corner| corner.share).chain(again))
+        .map(Vec2::from)
+}
+
+/// Between two polygons with as many sides, each way to keep that many, so that a triangle stays a triangle.
+fn as_polygons(contours: [&Contour; 2]) -> Vec<Pairing> {
+    let [a, b] = contours.map(Contour::corners);
+    let is_polygon =
+        |it: &&Contour| it.is_closed && it.curves.iter().all(|curve| matches!(curve, PathSeg::Line(_)));
+    if a.len() != b.len() || a.len() > MOST_SIDES || !contours.iter().all(is_polygon) {
+        return Vec::new();
+    }
+    (0..b.len()).map(|first| Pairing::round(corners_in_turn(&a, &b, first).collect())).collect()
 }
 
 /// As a complex number: its length is 1 if one is a turned and scaled copy of the other, and its angle is the turn.

@@ -11,6 +11,7 @@ use super::layers::Layers;
 use super::looks::{Look, Paths, numbers};
 use super::matching::{Groups, Matching, by_place, is_writing};
 use super::outlines::{End, Manner, Outlines};
+use super::pivots::choose_pivots;
 use super::{PLAN_DISCOUNT, Recent, lock};
 use crate::base::limits;
 use crate::base::random::combine;
@@ -64,7 +65,7 @@ impl Plan {
             Trip { parts, journeys, turn: 0.0 }
         };
         let mut trips: Vec<Trip> = firsts.chain(lasts.map(|at| [None, Some(at)])).map(trip).collect();
-        share_pivots(&mut trips, shapes[0]);
+        choose_pivots(&mut trips, shapes[0]);
         let orders = [0, 1].map(|end| order(&trips, &matching, end));
         for (place, &at) in orders[0].iter().enumerate() {
             trips[at].turn = place as f64 / (orders[0].len() - 1).max(1) as f64;
@@ -174,7 +175,7 @@ fn end_of(piece: &Piece) -> End<'_> {
 fn fading(piece: &Piece, end: usize, at: usize, drift: Vec2) -> Journey {
     let ends = [0.0, 1.0].map(|t| Affine::translate(drift * (t - end as f64)) * piece.transform);
     let pieces = [0, 1].map(|own| (own == end).then_some(at));
-    Journey { pieces, flight: Flight { ends, pivot: Point::ORIGIN, angle: 0.0 }, form: Form::Kept }
+    Journey { pieces, flight: Flight { ends, pivot: [Point::ORIGIN; 2], angle: 0.0 }, form: Form::Kept }
 }
 
 /// How far each part that fades moves: with whichever of its neighbours on its line moves less.
@@ -202,34 +203,6 @@ fn drifts(matching: &Matching, end: usize) -> Vec<Vec2> {
         ways.min_by(|a, b| a.hypot2().total_cmp(&b.hypot2())).unwrap_or_default()
     };
     bounds.iter().zip(before).zip(after.into_iter().rev()).map(drift).collect()
-}
-
-/// Pieces that turn as one body do so about one point, or they would all cut through its middle.
-fn share_pivots(trips: &mut [Trip], first: &Shape) {
-    let mut turning: Vec<(&mut Flight, &Piece)> = Vec::new();
-    for Trip { parts, journeys, .. } in trips {
-        for journey in journeys.iter_mut().filter(|journey| journey.flight.angle != 0.0) {
-            let (Some(part), Some(piece)) = (parts[0], journey.pieces[0]) else { continue };
-            turning.push((&mut journey.flight, &first.parts[part].pieces[piece]));
-        }
-    }
-    for body in turning.chunk_by_mut(|a, b| a.0.turns_with(b.0)) {
-        let start = |flight: &Flight| Rect::from_points(flight.pivots()[0], flight.pivots()[0]);
-        let center = body
-            .iter()
-            .map(|(flight, _)| start(flight))
-            .reduce(|a, b| a.union(b))
-            .unwrap_or_default()
-            .center();
-        // A corner that stays where it is, as the end of a clock's hand does, is a hinge.
-        let whole = body[0].0.ends[1] * body[0].0.ends[0].inverse();
-        let mut corners = body.iter().flat_map(|(_, piece)| {
-            piece.path.elements().iter().filter_map(|element| Some(piece.transform * element.end_point()?))
-        });
-        let hinge = corners.find(|&corner| norm(whole * corner - corner) < 1e-3 * norm(corner - center));
-
-        body.iter_mut().for_each(|(flight, _)| flight.pivot_on(hinge.unwrap_or(center)));
-    }
 }
 
 /// That of one shape. A part that it lacks comes beside its neighbour; one that leaves before one that arrives.

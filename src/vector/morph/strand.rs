@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use kurbo::{Affine, BezPath, CubicBez, Line, PathSeg, Point, Vec2};
+use kurbo::{Affine, BezPath, CubicBez, Line, ParamCurve, PathSeg, Point, Vec2};
 
 use super::contour::Contour;
 use super::pairing::Pairing;
@@ -121,6 +121,11 @@ impl Strand {
         self.spans.len()
     }
 
+    /// Its vertices and the middles of its curves, at both ends.
+    pub fn landmarks(&self) -> impl Iterator<Item = [Point; 2]> {
+        self.spans.iter().flat_map(|span| [0.0, 0.5, 1.0].map(|t| span.ends.map(|end| end.eval(t))))
+    }
+
     pub fn bytes(&self) -> usize {
         size_of::<Strand>() + size_of_val(&*self.spans)
     }
@@ -164,7 +169,7 @@ impl Strand {
         };
         let mut segments: Vec<PathSeg> = curves.into_iter().zip(is_straight).map(segment).collect();
         // Rounding must not leave a tiny side before the closing, whose direction would spoil the join.
-        if let (true, Some(start)) = (self.is_closed, segments.first().map(kurbo::ParamCurve::start)) {
+        if let (true, Some(start)) = (self.is_closed, segments.first().map(ParamCurve::start)) {
             match segments.last_mut() {
                 Some(PathSeg::Line(line)) => line.p1 = start,
                 Some(PathSeg::Cubic(curve)) => curve.p3 = start,
