@@ -19,6 +19,8 @@ const PLAINNESS: f64 = 0.04;
 /// How much more a pairing may strain that keeps the count of a polygon's sides, up to this count.
 const SAME_SIDES: f64 = 0.35;
 const MOST_SIDES: usize = 6;
+/// The cosine between two sides of which one runs back against the other. A star's do not, against a circle.
+const BACKWARDS: f64 = -0.5;
 /// How much more than strain a tangle counts.
 const TANGLE_COST: f64 = 4.0;
 
@@ -59,7 +61,7 @@ impl Pairing {
     /// Both are closed and wind the same way, or both are open. In haste, only the plain pairings are tried.
     pub fn between(contours: [&Contour; 2], is_hasty: bool, work: &mut usize) -> Pairing {
         let [a, b] = contours;
-        *work += CORRELATION_WORK;
+        *work += CORRELATION_WORK + if is_hasty { 0 } else { JUDGING_WORK };
         if !a.is_closed && a.curves.len() == b.curves.len() {
             // They were made alike, as two graphs or two arcs are.
             let vertices = a.vertices().zip(b.vertices()).map(Vec2::from);
@@ -71,7 +73,11 @@ impl Pairing {
         }
         let plain = Pairing::round(vec![starts[0]]);
         let is_round = || contours.iter().any(|contour| contour.corners().is_empty());
-        if is_hasty || is_round() && plain.strain(contours).least_parallel > 0.0 {
+        if is_hasty
+            || is_round()
+                && plain.strain(contours).least_parallel > BACKWARDS
+                && plain.worst_tangle(contours) == 0.0
+        {
             return plain;
         }
 
