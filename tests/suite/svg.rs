@@ -63,6 +63,8 @@ fn styles_are_as_a_browser_has_them() {
         r#"<rect SIZE/><g style="isolation: isolate"><rect fill="red" style="mix-blend-mode: multiply" SIZE/></g>"#,
         r#"<path d="M0 2.5H10" stroke="red" stroke-width="5" pathLength="2" stroke-dasharray="1"/>"#,
         r#"<path d="M0 .25H.5" transform="scale(10)" stroke="red" stroke-width="5" vector-effect="non-scaling-stroke"/>"#,
+        r#"<filter id="f" x="-9e5" y="-9e5" width="2e6" height="2e6"><feDropShadow dx="6" dy="0" stdDeviation=".1" flood-color="red"/></filter>
+           <rect x="-6" filter="url(#f)" SIZE/>"#,
         r#"<image href="in%20side.svg" SIZE/>"#,
         &format!("{step}<rect fill='url(#g)' SIZE/>"),
     ] {

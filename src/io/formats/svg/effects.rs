@@ -61,6 +61,37 @@ pub(super) fn origin(input: &Input, before: &[Primitive]) -> Option<usize> {
     before.iter().rposition(|primitive| primitive.result() == name)
 }
 
+/// How far a filter carries ink, and whether it draws only within that of its source.
+pub(super) fn reach(primitives: &[Primitive]) -> (f64, bool) {
+    let (mut distance, mut are_near) = (0.0, Vec::<bool>::new());
+    for (index, primitive) in primitives.iter().enumerate() {
+        let is_near = |input: &Input| origin(input, &primitives[..index]).is_none_or(|from| are_near[from]);
+        let all_are_near = inputs(primitive.kind()).unwrap_or_default().into_iter().all(is_near);
+        distance += f64::from(match primitive.kind() {
+            Kind::GaussianBlur(it) => 3.0 * it.std_dev_x().get().max(it.std_dev_y().get()),
+            Kind::DropShadow(it) => {
+                3.0 * it.std_dev_x().get().max(it.std_dev_y().get()) + it.dx().abs().max(it.dy().abs())
+            }
+            Kind::Offset(it) => it.dx().abs().max(it.dy().abs()),
+            Kind::Morphology(it) => it.radius_x().get().max(it.radius_y().get()),
+            _ => 0.0,
+        });
+        let stays_near = match primitive.kind() {
+            Kind::Flood(it) => it.opacity().get() == 0.0,
+            Kind::ColorMatrix(it) => all_are_near && matrix(it.kind())[3][4] <= 0.0,
+            Kind::ComponentTransfer(it) => all_are_near && transferred(it.func_a(), 0.0) <= 0.0,
+            Kind::Composite(it) => match it.operator() {
+                CompositeOperator::In => is_near(it.input1()) || is_near(it.input2()),
+                CompositeOperator::Arithmetic { k4, .. } => all_are_near && k4 <= 0.0,
+                _ => all_are_near,
+            },
+            _ => all_are_near,
+        };
+        are_near.push(stays_near);
+    }
+    (distance, are_near.last() == Some(&true))
+}
+
 /// `to_pixels` only scales and shifts. `is_backdrop` leaves out the source that the last primitive lays on top.
 pub(super) fn run(
     primitives: &[Primitive],

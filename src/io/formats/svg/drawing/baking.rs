@@ -32,8 +32,10 @@ impl Drawer<'_> {
         }
         let size = self.image_size(tile.size() * sharpness, 1, place)?;
         let to_pixels = Affine::scale_non_uniform(size.width / tile.width(), size.height / tile.height());
-        let sketch = self
-            .group(pattern.root(), Place { transform: to_pixels, sharpness: 1.0, is_aside: true, ..place })?;
+        let sketch = self.group(
+            pattern.root(),
+            Place { transform: to_pixels, sharpness: 1.0, visible: None, is_aside: true, ..place },
+        )?;
         if sketch.is_empty() {
             return Ok(None);
         }
@@ -60,13 +62,17 @@ impl Drawer<'_> {
                 return Ok(());
             }
         };
+        let Some(area) = self.area_of_work(sketch, filter, place) else {
+            *sketch = Sketch::default();
+            return Ok(());
+        };
         // A shadow goes under the curves, which so stay curves.
         let is_backdrop = primitives.last().is_some_and(|last| lays_source_on_top(last.kind()));
         let sharpness =
             (stretch_of(place.transform) * place.sharpness).min(sharpness_needed(primitives, is_backdrop));
-        let size = self.image_size(region.size() * sharpness, steps + 1, place)?;
-        let to_pixels = Affine::scale_non_uniform(size.width / region.width(), size.height / region.height())
-            * Affine::translate(-region.origin().to_vec2());
+        let size = self.image_size(area.size() * sharpness, steps + 1, place)?;
+        let to_pixels = Affine::scale_non_uniform(size.width / area.width(), size.height / area.height())
+            * Affine::translate(-area.origin().to_vec2());
         self.budget.spend(0, sketch.shape.size()).map_err(|it| self.flaw(place, it))?;
         let source = painted(&sketch.shape.clone().transformed(to_pixels * place.transform.inverse()), size);
         let picture = effects::run(primitives, &source, to_pixels, is_backdrop);
@@ -87,6 +93,20 @@ impl Drawer<'_> {
             self.owners[owner] = place.element;
         }
         Ok(())
+    }
+
+    /// As much of a filter's region as can matter. Some are made vast, to be on the safe side.
+    fn area_of_work(&self, sketch: &Sketch, filter: &Filter, place: Place) -> Option<Rect> {
+        let (distance, stays_near) = effects::reach(filter.primitives());
+        let margin = distance + 2.0 / (stretch_of(place.transform) * place.sharpness);
+        let limits = [sketch.reach.filter(|_| stays_near), place.visible];
+        let own = |limit: Rect| place.transform.inverse().transform_rect_bbox(limit).inflate(margin, margin);
+        let area = limits
+            .into_iter()
+            .flatten()
+            .map(own)
+            .fold(inks::rect(filter.rect().to_rect()), |a, b| a.intersect(b));
+        (area.area() > 0.0).then_some(area)
     }
 
     /// The whole size that is allowed for an image that is worked on so many times, which is then charged.

@@ -48,6 +48,8 @@ struct Place {
     transform: Affine,
     /// Pixels to a unit of that space, for what is made into an image.
     sharpness: f64,
+    /// All of that space that can be seen, if it is known.
+    visible: Option<Rect>,
     /// The innermost that is known. Copies have lost their ids, and so have the `use` that made them.
     element: Option<usize>,
     /// In a clip, a mask or a pattern, where nothing is a part, and the pen has no say.
@@ -65,7 +67,13 @@ pub(super) fn draw(
     let sharpness = FULL_HEIGHT / frame.height().max(frame.width() / 4.0);
     let (paths, patterns) = Default::default();
     let mut drawer = Drawer { patterns, setting, budget, warnings, owners: Vec::new(), dashes: 0.0, paths };
-    let place = Place { transform: Affine::IDENTITY, sharpness, element: None, is_aside: false };
+    let place = Place {
+        transform: Affine::IDENTITY,
+        sharpness,
+        visible: is_stated.then_some(frame),
+        element: None,
+        is_aside: false,
+    };
     let mut sketch = drawer.group(tree.root(), place)?;
     if sketch.is_empty() {
         drawer.warn_of_nothing();
@@ -136,14 +144,20 @@ impl<'a> Drawer<'a> {
         if !place.transform.is_finite() || place.transform.determinant() == 0.0 {
             return Ok(sketch);
         }
+        // A filter can bring into view what is not.
+        let inside = Place { visible: place.visible.filter(|_| group.filters().is_empty()), ..place };
         for child in group.children() {
-            sketch.add(self.node(child, place)?);
+            sketch.add(self.node(child, inside)?);
         }
         if sketch.is_empty() {
             return Ok(sketch);
         }
-        for filter in group.filters() {
-            self.filter(&mut sketch, filter, place)?;
+        for (index, filter) in group.filters().iter().enumerate() {
+            self.filter(
+                &mut sketch,
+                filter,
+                if index + 1 == group.filters().len() { place } else { inside },
+            )?;
         }
         if let Some(clip) = group.clip_path().filter(|_| !sketch.is_empty()) {
             self.clip(&mut sketch, clip, place)?;
