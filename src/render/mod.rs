@@ -8,6 +8,7 @@ mod blend;
 mod camera;
 mod detours;
 mod effects;
+mod facing;
 mod flat;
 mod float_frame;
 mod grid;
@@ -99,7 +100,7 @@ impl Renderer {
             &Assets::new(scene, shapes, Materials::new(scene, &mut self.textures), self.instructions);
         let pin = |label: &crate::scene::Label| project(camera, settings.width, settings.height, label.point);
         let labels: Vec<_> = scene.labels.iter().filter_map(|label| Some((label, pin(label)?))).collect();
-        let world = &*with_arrows_flat(scene, &view);
+        let world = &*facing::with_lettering_facing(scene, with_arrows_flat(scene, &view), &view);
         let surroundings =
             scene.lighting.environment.as_ref().map(|it| Surroundings::new(it, &view, &mut self.panoramas));
         // A picture that is asked to be clear behind its things stays so.

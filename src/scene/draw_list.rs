@@ -179,6 +179,12 @@ impl DrawList {
         self.instances.0[index].transform = transform;
     }
 
+    /// The same, and multiplies its opacity.
+    pub fn move_art(&mut self, index: usize, transform: DAffine3, opacity: f32) {
+        let art = &mut self.arts.0[index];
+        (art.transform, art.paint.color[3]) = (transform, art.paint.color[3] * opacity);
+    }
+
     pub fn is_empty(&self) -> bool {
         self.cursor().total() == 0
     }

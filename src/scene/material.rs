@@ -19,6 +19,8 @@ pub(crate) struct Material {
     pub additive: bool,
     /// Its shapes stand for a line along their y axis, and lie in any plane that holds that.
     pub is_line: bool,
+    /// Its lettering turns to face the camera, and gives way to any earlier that it would cover.
+    pub faces_camera: bool,
     /// The backs of its triangles are not seen, though they still stop light.
     pub is_one_sided: bool,
     /// At most one for each slot.

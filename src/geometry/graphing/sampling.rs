@@ -81,7 +81,7 @@ pub(crate) fn sample(
     }
     let mut samples = sampler.linked();
     if is_height {
-        sampler.climb_peaks(&mut samples, (high - low) / 1500.0);
+        sampler.climb_peaks(&mut samples);
     }
     samples
 }
@@ -143,7 +143,7 @@ impl Sampler<'_> {
         let clearance = self.window.clearance(a.at.min(b.at).min(middle.at), a.at.max(b.at).max(middle.at));
         if clearance > 2.0 * surprise {
             0.0
-        } else if surprise > 0.2 * a.at.distance(b.at) {
+        } else if surprise > 0.1 * a.at.distance(b.at) {
             // At a jump, the middle is near the chord but at one end of it.
             surprise / self.tolerance
         } else {
@@ -214,7 +214,10 @@ impl Sampler<'_> {
             even_turns = if is_even { even_turns + 1 } else { 0 };
             *(if first > second { &mut right } else { &mut left }) = middle;
         }
-        if distances[distances.len() - 1] < 0.9 * distances[distances.len().saturating_sub(12)] {
+        // Up a slope it shrinks again and again, but only once or twice on a value in the middle of a jump.
+        let last = &distances[distances.len().saturating_sub(16)..];
+        let shrinkings = last.array_windows().filter(|[before, after]| *after < 0.999 * before).count();
+        if last[last.len() - 1] < 0.9 * last[0] && 3 * shrinkings > last.len() {
             return;
         }
         self.found.extend([left, right]);
@@ -225,10 +228,11 @@ impl Sampler<'_> {
         }
     }
 
-    /// Closes in on where the function stops having values, until its line has come to rest or is leaving.
+    /// Closes in on where the function stops having values, until its line has come to rest, is leaving, or only swings.
     fn find_edge(&mut self, mut inside: Sample, mut outside: Sample) {
         let (mut noted, mut idle_turns, mut misses) = (inside.at, 0, 0);
-        while idle_turns < 3 && misses < 50 && self.calls < MOST_CALLS {
+        let (mut heading, mut swings) = (DVec3::ZERO, 0);
+        while idle_turns < 3 && misses < 50 && swings < 8 && self.calls < MOST_CALLS {
             let Some(middle) = self.between(&inside, &outside) else { break };
             if !middle.is_defined() {
                 (outside, misses) = (middle, misses + 1);
@@ -236,6 +240,8 @@ impl Sampler<'_> {
             }
             let [before, after] = [inside.at, middle.at].map(|at| self.window.clearance(at, at));
             let is_idle = after > before || middle.at.distance(inside.at) < self.tolerance / 16.0;
+            swings += usize::from(heading.dot(middle.at - inside.at) < 0.0);
+            heading = middle.at - inside.at;
             (inside, misses, idle_turns) = (middle, 0, if is_idle { idle_turns + 1 } else { 0 });
             if inside.at.distance(noted) > self.tolerance {
                 self.found.push(inside);
@@ -266,13 +272,12 @@ impl Sampler<'_> {
         samples
     }
 
-    /// Moves each sample that tops a peak narrower than `width` to the very top, so that its height holds still as
-    /// the graph moves.
-    fn climb_peaks(&mut self, samples: &mut [Sample], width: f64) {
+    /// Moves each sample that tops a sharp peak to the very top, so that its height holds still as the graph moves.
+    fn climb_peaks(&mut self, samples: &mut [Sample]) {
         for index in 1..samples.len().saturating_sub(1) {
             let [mut left, mut top, mut right] = [index - 1, index, index + 1].map(|at| samples[at]);
             let up = (top.at.y - left.at.y).signum();
-            let is_peak = up * (top.at.y - right.at.y) > 0.0 && right.t - left.t < width;
+            let is_peak = up * (top.at.y - right.at.y) > 0.0;
             if !is_peak || top.link != Link::Joined || right.link != Link::Joined {
                 continue;
             }

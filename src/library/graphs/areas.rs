@@ -151,7 +151,7 @@ fn riemann(
             plotting.window.polygon(corners.map(|(x, y)| plotting.foot(DVec3::new(x, y, 0.0))).into());
         let own =
             || if height < 0.0 { series(2) } else { along(&[series(0), series(3)], index as f64 / count) };
-        let color = plotting.pen.color.unwrap_or_else(|| own().to_linear());
+        let color = plotting.color.unwrap_or_else(|| own().to_linear());
         plotting.polygons(context.canvas(), &[outline], color, opacity);
     }
     Ok(())

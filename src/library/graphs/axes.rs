@@ -68,7 +68,7 @@ pub(super) fn draw(
         wishes: [(x_ticks, x_names), (y_ticks, y_names), (z_ticks, z_names)]
             .map(|(ticks, names)| Wishes { ticks, names }),
         ink: plotting.pen.color.unwrap_or(plotting.theme.ink().to_linear()),
-        grid_ink: plotting.pen.color.unwrap_or(plotting.theme.grid().to_linear()),
+        grid_ink: plotting.color.unwrap_or(plotting.theme.grid().to_linear()),
         plotting,
         graph,
     };
@@ -238,9 +238,9 @@ impl<'a> Plane<'a> {
         let (em, side, across) = (self.em, self.side(axis), 1 - axis);
         let mut labels = Vec::new();
         for (mark, label) in self.marks[axis].iter().filter_map(|mark| Some((mark, mark.label.as_ref()?))) {
-            labels.push((mark.place, label.starts_with('−'), Lettering::of(context, label, em)?));
+            labels.push((mark.place, label.as_str(), Lettering::of(context, label, em)?));
         }
-        let is_crowded = |[a, b]: &[(f64, bool, Lettering); 2]| {
+        let is_crowded = |[a, b]: &[(f64, &str, Lettering); 2]| {
             (a.2.size().x + b.2.size().x) / 2.0 + APART.x * em > (a.0 - b.0).abs()
         };
         let is_slanted =
@@ -251,7 +251,8 @@ impl<'a> Plane<'a> {
             Rect::from_points((from.x, from.y), (to.x, to.y)).inflate(thickness.x, thickness.y)
         });
         let mut last = f64::NEG_INFINITY;
-        for (place, has_sign, label) in labels {
+        for (place, string, label) in labels {
+            let (has_sign, is_zero) = (string.starts_with('−'), string == "0");
             let outwards = side * DVec2::AXES[across];
             let label = if is_slanted {
                 label
@@ -262,10 +263,21 @@ impl<'a> Plane<'a> {
                 let shift = if has_sign && axis == 0 { 0.4 * em } else { 0.0 };
                 label.beside(self.at(axis, place - shift, side * LABEL_GAP * em), outwards)
             };
-            let is_free = match is_slanted {
-                true => (place - last).abs() * SLANT.y >= 1.05 * em,
-                false => other_axis.is_none_or(|line| !line.overlaps(label.rect())) && taken.claim(&label),
+            // One that the other axis runs through steps aside, unless it is the 0 that they share.
+            let is_struck = other_axis.is_some_and(|line| !is_slanted && line.overlaps(label.rect()));
+            let label = match is_struck {
+                true if is_zero || (place - self.origin[axis]).abs() > 1e-6 * em => continue,
+                true => {
+                    let inwards = -self.side(across) * DVec2::AXES[axis];
+                    label.beside(
+                        self.at(axis, place, side * LABEL_GAP * em) + TICK * em * inwards,
+                        outwards + inwards,
+                    )
+                }
+                false => label,
             };
+            let is_free =
+                if is_slanted { (place - last).abs() * SLANT.y >= 1.05 * em } else { taken.claim(&label) };
             if is_free {
                 taken.rects.extend(is_slanted.then(|| label.rect()));
                 all.push((label, self.axes.arrival(self.share(axis, place))));

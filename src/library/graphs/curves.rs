@@ -221,7 +221,7 @@ fn contour(
     context.spend(levels.len().saturating_mul(WORK_PER_LEVEL))?;
     let (inward, floor) = (plotting.shift().inverse(), plotting.foot(DVec3::ZERO).z);
     let is_one = levels.len() == 1;
-    let only_color = is_one.then(|| plotting.next_color(context.canvas())).or(plotting.pen.color);
+    let only_color = is_one.then(|| plotting.next_color(context.canvas())).or(plotting.color);
     let mut caller = Caller::new(context, &f);
     let mut function =
         |place: DVec2| caller.call(inward.transform_point3(graph.value(place.extend(floor)))).x;

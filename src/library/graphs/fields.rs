@@ -87,7 +87,7 @@ fn field(
             // By the root, so that weak places still show their direction.
             let strength = (length / longest).min(1.0);
             let half = 0.45 * room * strength.sqrt() * upto.clamp(0.0, 1.0) * way;
-            let color = plotting.pen.color.unwrap_or_else(|| along(&ramp, strength).to_linear());
+            let color = plotting.color.unwrap_or_else(|| along(&ramp, strength).to_linear());
             arrow(canvas, place - half, place + half, Some(width), color);
         }
     });

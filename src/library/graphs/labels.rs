@@ -4,13 +4,15 @@ use kurbo::{Affine, Point, Rect};
 
 use super::plotting::Plotting;
 use crate::library::prelude::*;
-use crate::scene::{INK, Label};
-use crate::typeset::text::{self, MOST_CHARACTERS, TextStyle};
+use crate::library::writing::lettering;
+use crate::scene::Material;
+use crate::scene::graph::Z_UP;
+use crate::typeset::text::{MOST_CHARACTERS, TextStyle};
 use crate::vector::Shape;
 
 /// In ems: the height of digits, and the least room between two labels along a line and across it.
 pub(super) const CAPITALS: f64 = 0.73;
-pub(super) const APART: DVec2 = DVec2::new(0.5, 0.3);
+pub(super) const APART: DVec2 = DVec2::new(0.4, 0.2);
 /// The size of a title that is a string, in ems of the numbers.
 const TITLE: f64 = 1.2;
 
@@ -26,21 +28,17 @@ pub(super) struct Lettering {
 impl Lettering {
     /// Centred on the origin, with an em of `size`.
     pub fn of(context: &mut CallContext, string: &str, size: f64) -> Outcome<Lettering> {
-        if string.len() > MOST_CHARACTERS {
+        if string.chars().nth(MOST_CHARACTERS).is_some() {
             return Err(Fault::new(format!(
-                "a name or a title cannot be longer than {MOST_CHARACTERS} bytes"
+                "a name or a title cannot have more than {MOST_CHARACTERS} characters"
             )));
         }
-        context.spend(64 * string.len())?;
-        let shape = text::set(string, TextStyle::default());
-        // As high as capitals at least, so that labels line up whatever their letters.
-        let ink = shape.bounds().unwrap_or_default();
-        let half = if string.contains('\n') { ink.y1.max(-ink.y0) } else { CAPITALS / 2.0 };
-        Ok(Lettering {
-            shape,
-            transform: Affine::scale(size),
-            bounds: Rect::new(ink.x0, -half, ink.x1, half),
-        })
+        let style = TextStyle::default();
+        // By their capitals, so that labels line up whatever their letters.
+        let height = CAPITALS + style.line_height * string.matches('\n').count() as f64;
+        let setting = lettering(context, string, style)?;
+        let bounds = Rect::from_center_size(Point::ZERO, (setting.width, height));
+        Ok(Lettering { shape: setting.shape.clone(), transform: Affine::scale(size), bounds })
     }
 
     /// From a string, or from a shape, which keeps its own size.
@@ -81,18 +79,13 @@ impl Lettering {
         });
     }
 
-    /// Facing the camera at a point of the box. Its size is then in the screen's units.
+    /// With its origin at a point of the box, and facing the camera.
     pub fn pin(&self, plotting: &Plotting, canvas: &mut Canvas, point: DVec3, color: [f32; 4], opacity: f64) {
-        let (size, center) = (self.transform.as_coeffs()[0], self.bounds.center());
-        let shape = match center.to_vec2().hypot2() * size * size < 1e-5 {
-            true => self.shape.clone(),
-            false => Arc::new(Shape::clone(&self.shape).transformed(Affine::translate(-center.to_vec2()))),
-        };
+        let shape = Arc::new(Shape::clone(&self.shape).transformed(self.transform));
         plotting.in_box(canvas, color, opacity, &mut |canvas| {
-            let (point, paint) = (canvas.pen.transform.transform_point3(point), canvas.paint(INK));
-            if canvas.pen.magnification() > 0.0 {
-                canvas.add_label(Label { shape: shape.clone(), point, size: size as f32, paint });
-            }
+            let upright = DAffine3::from_mat3_translation(Z_UP.transpose(), point);
+            canvas.set_material(Material { faces_camera: true, ..Material::default() });
+            canvas.art_at(shape.clone(), canvas.pen.transform * upright, false);
         });
     }
 }

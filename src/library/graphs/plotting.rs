@@ -7,7 +7,7 @@ use crate::geometry::graphing::lines::{self, Runs};
 use crate::geometry::graphing::{Scale, Window};
 use crate::library::prelude::*;
 use crate::scene::graph::{Graph, Style};
-use crate::scene::{INK, Sprite};
+use crate::scene::{INK, Paint, Sprite};
 use crate::vector::{Brush, Piece, Shape, polyline};
 
 /// In ems of the graph's numbers.
@@ -22,6 +22,8 @@ pub(super) struct Plotting {
     pub theme: Theme,
     /// As it was.
     pub pen: Pen,
+    /// The one that the script has set.
+    pub color: Option<[f32; 4]>,
 }
 
 /// The arguments that all lines take.
@@ -38,7 +40,10 @@ impl Plotting {
         let window = Window { half: DVec3::splat(1e100), is_round: false, size: 1.0 };
         let em = if pen.is_flat || pen.is_on_overlay { 0.064 } else { 0.19 };
         let (window, em) = graph.as_ref().map_or((window, em), |graph| (graph.window, graph.em));
-        Plotting { graph, window, em, theme, pen }
+        // A whole graph keeps its colours in a `shape(...)`, but a lone curve takes that of the pen that draws it.
+        let is_whole = graph.as_ref().is_some_and(|graph| !graph.is_borrowed);
+        let color = pen.color.filter(|color| !is_whole || *color != Paint::UNSET);
+        Plotting { graph, window, em, theme, pen, color }
     }
 
     /// For what has no meaning outside a graph.
@@ -91,16 +96,16 @@ impl Plotting {
 
     /// The pen's colour, or else the next of the graph's own.
     pub fn next_color(&self, canvas: &mut Canvas) -> [f32; 4] {
-        self.color(canvas, true)
+        self.series_color(canvas, true)
     }
 
     /// The pen's colour, or else that of the latest curve.
     pub fn same_color(&self, canvas: &mut Canvas) -> [f32; 4] {
-        self.color(canvas, false)
+        self.series_color(canvas, false)
     }
 
-    fn color(&self, canvas: &mut Canvas, is_new: bool) -> [f32; 4] {
-        self.pen.color.unwrap_or_else(|| self.theme.series(canvas.series(is_new)).to_linear())
+    fn series_color(&self, canvas: &mut Canvas, is_new: bool) -> [f32; 4] {
+        self.color.unwrap_or_else(|| self.theme.series(canvas.series(is_new)).to_linear())
     }
 
     /// Runs `draw` with a pen whose space is the box.

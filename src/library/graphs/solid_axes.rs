@@ -1,13 +1,13 @@
 //! The axes of a 3D graph, whose numbers and titles face the camera.
 
-use super::axes::{AXIS_WIDTH, Axes, GRID_OPACITY, GRID_WIDTH, TICK};
+use super::axes::{AXIS_WIDTH, Axes, GRID_OPACITY, GRID_WIDTH, LABEL_GAP, TICK};
 use super::labels::Lettering;
 use super::marks::Room;
 use crate::library::drawing::marks::arrow;
 use crate::library::prelude::*;
 
-/// The size of the numbers on the screen, for a graph whose em is this share of its box.
-const ON_SCREEN: (f64, f64) = (0.05, 0.036);
+/// In ems, since they are seen from further off than those of a plane.
+const NUMBERS: f64 = 1.15;
 /// In ems: how far an arrow's tip is past the box, and the length of its head.
 const OVERSHOOT: f64 = 2.2;
 const HEAD: f64 = 0.9;
@@ -15,8 +15,7 @@ const HEAD: f64 = 0.9;
 pub(super) fn draw(context: &mut CallContext, axes: &Axes) -> Outcome<()> {
     let Axes { plotting, graph, ink, .. } = axes;
     let (em, half) = (graph.em, graph.window.half);
-    let size =
-        ON_SCREEN.0 * em / (ON_SCREEN.1 * 2.0 * (half.x * half.y).sqrt().max(half.x.max(half.y) / 2.0));
+    let size = NUMBERS * em;
     let marks = axes.marks(&[(true, 4.2), (true, 4.2), (false, 3.0)].map(|(is_in_a_row, least)| Room {
         em,
         is_in_a_row,
@@ -29,10 +28,11 @@ pub(super) fn draw(context: &mut CallContext, axes: &Axes) -> Outcome<()> {
     for (axis, marks) in marks.iter().enumerate() {
         let (along, way) = (DVec3::AXES[axis], graph.scales[axis].unit.signum());
         let at = |place: f64| origin + (place - origin[axis]) * along;
-        // Numbers stand off away from the box's middle, and those of the floor's axes a little below it.
         let across = [1, 0, 0][axis];
         let outwards = DVec3::AXES[across] * if origin[across] > 0.99 * half[across] { 1.0 } else { -1.0 };
-        let aside = em * if axis == 2 { 1.5 * outwards } else { 0.9 * outwards - 0.8 * DVec3::Z };
+        // An upright axis has its numbers to its left, and the others have theirs below, however it is seen.
+        let side = if axis == 2 { DVec2::NEG_X } else { DVec2::NEG_Y };
+        let aside = if axis == 2 { DVec3::ZERO } else { 0.6 * em * outwards };
         for mark in marks {
             let (point, grown) = (at(mark.place), axes.arrival(0.5 + way * mark.place / (2.0 * half[axis])));
             if grown == 0.0 {
@@ -47,13 +47,8 @@ pub(super) fn draw(context: &mut CallContext, axes: &Axes) -> Outcome<()> {
             let is_crossed = (mark.place - origin[axis]).abs() < em
                 && (axis == 2 || origin[across].abs() < 0.99 * half[across]);
             if let Some(label) = mark.label.as_ref().filter(|_| axes.has_axes && !is_crossed) {
-                Lettering::of(context, label, size)?.pin(
-                    plotting,
-                    context.canvas(),
-                    point + aside,
-                    *ink,
-                    grown,
-                );
+                let label = Lettering::of(context, label, size)?.beside(LABEL_GAP * em * side, side);
+                label.pin(plotting, context.canvas(), point + aside, *ink, grown);
             }
         }
         if !axes.has_axes || axes.upto == 0.0 {
@@ -68,7 +63,7 @@ pub(super) fn draw(context: &mut CallContext, axes: &Axes) -> Outcome<()> {
             arrow(canvas, neck, tip, Some(1.6 * AXIS_WIDTH * em), *ink)
         });
         if let Some(title) = &axes.titles[axis] {
-            let title = Lettering::title(context, title, size)?;
+            let title = Lettering::title(context, title, size)?.beside(DVec2::ZERO, DVec2::ZERO);
             let clear = if axis == 2 { title.size().y } else { title.size().x } / size;
             title.pin(
                 plotting,

@@ -2,7 +2,7 @@
 
 use crate::library::prelude::*;
 use crate::scene::Paint;
-use crate::scene::graph::{Graph, Style};
+use crate::scene::graph::Style;
 use crate::vector::Shape;
 
 /// The width of a thin trail in a shape: what it has on a flat screen.
@@ -104,7 +104,7 @@ fn trace(
         Pen { color: Some(Paint::UNSET), is_traced: true, ..Pen::fresh(is_flat, background) },
     );
     let graph = context.canvas().graph().filter(|graph| is_in_graph && graph.style != Style::Solid).cloned();
-    graph.iter().for_each(|graph| canvas.open_graph(Graph::clone(graph)));
+    graph.iter().for_each(|graph| canvas.open_graph(graph.borrowed()));
     let outer = std::mem::replace(context.canvas(), canvas);
     let outcome = block.call(context, ());
     let scene = std::mem::replace(context.canvas(), outer).scene;

@@ -7,6 +7,8 @@ mod fonts;
 mod formulas;
 pub(super) mod text;
 
+pub(super) use text::lettering;
+
 use super::Library;
 
 pub(super) fn declare(library: &mut Library) {

@@ -46,6 +46,8 @@ pub(crate) struct Graph {
     pub names: Arc<[Vec<Arc<str>>; 3]>,
     /// The size of its numbers.
     pub em: f64,
+    /// It is the copy that a `shape(...)` in its block draws in.
+    pub is_borrowed: bool,
     /// From the box to the world.
     pub frame: DAffine3,
     /// The pen's transform round it.
@@ -97,9 +99,14 @@ impl Graph {
             window,
             names: names.into(),
             em,
+            is_borrowed: false,
             frame: DAffine3::IDENTITY,
             outside: DAffine3::IDENTITY,
         }
+    }
+
+    pub fn borrowed(&self) -> Graph {
+        Graph { is_borrowed: true, ..self.clone() }
     }
 
     fn each(&self, parts: DVec3, of: impl Fn(&Scale, f64) -> f64) -> DVec3 {
