@@ -116,6 +116,8 @@ pub(crate) struct Canvas {
     pub lattices: Vec<Opened>,
     /// The same for graphs.
     pub(super) graphs: Vec<super::graph::Opened>,
+    /// See [`Canvas::borrow_graph`].
+    pub borrowed_graph: Option<Arc<super::graph::Graph>>,
     /// The starts of the other blocks whose shapes are to be changed when they end.
     pub blocks: Vec<Mark>,
     /// Set before the block of a simulated kind, for the drawing that follows it.

@@ -45,6 +45,11 @@ impl Step {
         Step { size, last_digit: last.unwrap_or(first - 2) }
     }
 
+    /// Whether its digits end, as those of a third do not.
+    pub fn is_decimal(self) -> bool {
+        is_whole(shifted(self.size, -self.last_digit))
+    }
+
     /// From `low` to `high`, and at both if they are multiples but for rounding.
     pub fn multiples(self, low: f64, high: f64) -> impl Iterator<Item = f64> {
         let slack = |steps: f64| 1e-9 + steps.abs() * 4e-16;
@@ -52,7 +57,7 @@ impl Step {
         let (first, last) = ((from - slack(from)).ceil(), (to + slack(to)).floor());
         let digits = shifted(self.size, -self.last_digit);
         let (factor, places) =
-            if is_whole(digits) { (digits.round(), self.last_digit) } else { (self.size, 0) };
+            if self.is_decimal() { (digits.round(), self.last_digit) } else { (self.size, 0) };
         let power = shifted(1.0, places.abs());
         (0..(last - first + 1.0) as u32).map(move |index| {
             let multiple = (first + f64::from(index)) * factor;
@@ -92,13 +97,18 @@ pub(crate) fn printed(label: &str) -> String {
 
 /// A value as a simple fraction of π, such as −3π/2, if it is one.
 pub(crate) fn in_pi(value: f64) -> Option<String> {
-    let turns = value.abs() / PI;
-    let below = (1..=24).map(f64::from).find(|below| turns < 1e4 && is_whole(turns * below))?;
-    let above = match (turns * below).round() {
+    fraction(value / PI, "π")
+}
+
+/// A value as a simple fraction, such as −2/3, with a sign for its unit, if it is one.
+pub(crate) fn fraction(value: f64, unit: &str) -> Option<String> {
+    let size = value.abs();
+    let below = (1..=24).map(f64::from).find(|below| size < 1e4 && is_whole(size * below))?;
+    let above = match (size * below).round() {
         0.0 => return (value == 0.0).then(|| "0".to_owned()),
-        1.0 => String::new(),
+        1.0 if !unit.is_empty() => String::new(),
         above => above.to_string(),
     };
     let sign = if value < 0.0 { "−" } else { "" };
-    Some(if below == 1.0 { format!("{sign}{above}π") } else { format!("{sign}{above}π/{below}") })
+    Some(if below == 1.0 { format!("{sign}{above}{unit}") } else { format!("{sign}{above}{unit}/{below}") })
 }

@@ -251,17 +251,23 @@ impl<'a> Plane<'a> {
             Rect::from_points((from.x, from.y), (to.x, to.y)).inflate(thickness.x, thickness.y)
         });
         let mut last = f64::NEG_INFINITY;
+        // Names keep to the box's edge, clear of bars that hang below the axis.
+        let edge = if self.axes.graph.names[axis].is_empty() {
+            0.0
+        } else {
+            side * self.half[across] - self.origin[across]
+        };
         for (place, string, label) in labels {
             let (has_sign, is_zero) = (string.starts_with('−'), string == "0");
             let outwards = side * DVec2::AXES[across];
             let label = if is_slanted {
                 label
                     .turned(SLANT)
-                    .beside(self.at(0, place - side * 0.4 * em, side * 0.5 * em), DVec2::splat(side))
+                    .beside(self.at(0, place - side * 0.4 * em, edge + side * 0.5 * em), DVec2::splat(side))
             } else {
                 // The digits are under the tick, with the sign hanging out.
                 let shift = if has_sign && axis == 0 { 0.4 * em } else { 0.0 };
-                label.beside(self.at(axis, place - shift, side * LABEL_GAP * em), outwards)
+                label.beside(self.at(axis, place - shift, edge + side * LABEL_GAP * em), outwards)
             };
             // One that the other axis runs through steps aside, unless it is the 0 that they share.
             let is_struck = other_axis.is_some_and(|line| !is_slanted && line.overlaps(label.rect()));

@@ -148,12 +148,21 @@ fn stepped(scale: &Scale, size: f64, room: Room) -> Vec<Mark> {
     let unit = scale.length / span;
     let stride = |size: f64, least: f64| {
         let times = (least / (size * unit)).clamp(1.0, 1e300);
-        if is_in_pi { libm::exp2(libm::log2(times).ceil()) } else { Step::round(times).size }
+        // To round numbers, if the step leads to them.
+        let to_round = Step::round(times * size).size / size;
+        match times {
+            _ if is_in_pi => libm::exp2(libm::log2(times).ceil()),
+            1.0 => 1.0,
+            _ if (to_round - to_round.round()).abs() < 1e-9 => to_round.round(),
+            _ => Step::round(times).size,
+        }
     };
     let step = Step::of(size * stride(size, (CLOSEST * room.em).max(scale.length / MOST_TICKS)));
     let values: Vec<f64> = step.multiples(scale.low(), scale.high()).take(MOST_TICKS as usize + 1).collect();
     let label = |step: Step, value: f64| {
-        in_pi(value).filter(|_| is_in_pi).unwrap_or_else(|| written(step, value, scale))
+        let exact =
+            if is_in_pi { in_pi(value) } else { ticks::fraction(value, "").filter(|_| !step.is_decimal()) };
+        exact.unwrap_or_else(|| written(step, value, scale))
     };
     let ends = values.iter().take(2).chain(values.iter().rev().take(2));
     let needed =

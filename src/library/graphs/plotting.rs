@@ -24,6 +24,8 @@ pub(super) struct Plotting {
     pub pen: Pen,
     /// The one that the script has set.
     pub color: Option<[f32; 4]>,
+    /// This is a `shape(...)` in the graph's block, so what is drawn is wanted in the graph's units.
+    is_borrowed: bool,
 }
 
 /// The arguments that all lines take.
@@ -36,14 +38,15 @@ pub(super) struct LineStyle {
 impl Plotting {
     pub fn of(context: &mut CallContext) -> Plotting {
         let (theme, canvas) = (Theme::of(context), context.canvas());
-        let (pen, graph) = (canvas.pen, canvas.graph().cloned());
+        let (pen, is_borrowed) = (canvas.pen, canvas.graph().is_none() && canvas.borrowed_graph.is_some());
+        let graph = canvas.graph().or(canvas.borrowed_graph.as_ref()).cloned();
         let window = Window { half: DVec3::splat(1e100), is_round: false, size: 1.0 };
         let em = if pen.is_flat || pen.is_on_overlay { 0.064 } else { 0.19 };
         let (window, em) = graph.as_ref().map_or((window, em), |graph| (graph.window, graph.em));
         // A whole graph keeps its colours in a `shape(...)`, but a lone curve takes that of the pen that draws it.
-        let is_whole = graph.as_ref().is_some_and(|graph| !graph.is_borrowed);
+        let is_whole = graph.is_some() && !is_borrowed;
         let color = pen.color.filter(|color| !is_whole || *color != Paint::UNSET);
-        Plotting { graph, window, em, theme, pen, color }
+        Plotting { graph, window, em, theme, pen, color, is_borrowed }
     }
 
     /// For what has no meaning outside a graph.
@@ -119,7 +122,13 @@ impl Plotting {
         let transform = self.graph.as_ref().map_or(self.pen.transform, |graph| graph.frame);
         let opacity = self.pen.opacity * opacity.clamp(0.0, 1.0) as f32;
         canvas.pen = Pen { transform, color: Some(color), opacity, is_in_graph: false, ..self.pen };
-        if opacity > 0.0 {
+        if let Some(graph) = self.graph.as_ref().filter(|_| self.is_borrowed && opacity > 0.0) {
+            let mut boxed = Canvas::default();
+            boxed.begin(Pass::Draw, Pen { material: 0, ..canvas.pen });
+            draw(&mut boxed);
+            (canvas.pen.color, canvas.pen.opacity) = (Some(Paint::UNSET), 1.0);
+            canvas.art(Arc::new(graph.in_own_units(&boxed.scene.flattened(&boxed.scene.world, 0.0))));
+        } else if opacity > 0.0 {
             draw(canvas);
         }
         canvas.pen = self.pen;

@@ -26,6 +26,8 @@ pub(super) fn draw(context: &mut CallContext, axes: &Axes) -> Outcome<()> {
 
     let (mut runs, mut grid) = (Vec::new(), Vec::new());
     for (axis, marks) in marks.iter().enumerate() {
+        // Along the edges, y takes the right-hand one, where the default view shows it.
+        let origin = if axes.is_on_edges && axis == 1 { origin.with_x(half.x) } else { origin };
         let (along, way) = (DVec3::AXES[axis], graph.scales[axis].unit.signum());
         let at = |place: f64| origin + (place - origin[axis]) * along;
         let across = [1, 0, 0][axis];

@@ -103,8 +103,9 @@ fn trace(
         Pass::Draw,
         Pen { color: Some(Paint::UNSET), is_traced: true, ..Pen::fresh(is_flat, background) },
     );
-    let graph = context.canvas().graph().filter(|graph| is_in_graph && graph.style != Style::Solid).cloned();
-    graph.iter().for_each(|graph| canvas.open_graph(graph.borrowed()));
+    if let Some(graph) = context.canvas().graph().filter(|graph| is_in_graph && graph.style != Style::Solid) {
+        canvas.borrow_graph(graph);
+    }
     let outer = std::mem::replace(context.canvas(), canvas);
     let outcome = block.call(context, ());
     let scene = std::mem::replace(context.canvas(), outer).scene;
@@ -122,6 +123,5 @@ fn trace(
         return Err(fault.hint(limits::MESH.or_raise("draw less in it")));
     }
     context.spend(8 * corners + curves + 50)?;
-    let shape = scene.flattened(&scene.world, THIN_TRAIL);
-    Ok(Arc::new(graph.map(|graph| graph.in_own_units(&shape)).unwrap_or(shape)))
+    Ok(Arc::new(scene.flattened(&scene.world, THIN_TRAIL)))
 }

@@ -46,8 +46,6 @@ pub(crate) struct Graph {
     pub names: Arc<[Vec<Arc<str>>; 3]>,
     /// The size of its numbers.
     pub em: f64,
-    /// It is the copy that a `shape(...)` in its block draws in.
-    pub is_borrowed: bool,
     /// From the box to the world.
     pub frame: DAffine3,
     /// The pen's transform round it.
@@ -99,14 +97,9 @@ impl Graph {
             window,
             names: names.into(),
             em,
-            is_borrowed: false,
             frame: DAffine3::IDENTITY,
             outside: DAffine3::IDENTITY,
         }
-    }
-
-    pub fn borrowed(&self) -> Graph {
-        Graph { is_borrowed: true, ..self.clone() }
     }
 
     fn each(&self, parts: DVec3, of: impl Fn(&Scale, f64) -> f64) -> DVec3 {
@@ -167,6 +160,12 @@ impl Canvas {
         let frame = if graph.style == Style::Solid { outside * DAffine3::from_mat3(Z_UP) } else { outside };
         self.graphs.push(Opened { graph: Arc::new(Graph { outside, frame, ..graph }), series: 0 });
         (self.pen.transform, self.pen.is_in_graph) = (DAffine3::IDENTITY, true);
+    }
+
+    /// Lets the curves of a `shape(...)` know the graph that it is written in. The pen stays outside that.
+    pub fn borrow_graph(&mut self, graph: &Graph) {
+        self.borrowed_graph =
+            Some(Arc::new(Graph { outside: DAffine3::IDENTITY, frame: DAffine3::IDENTITY, ..graph.clone() }));
     }
 
     pub fn close_graph(&mut self) {
