@@ -291,6 +291,7 @@ fn conversion(given: &Type, wanted: &Type, quoted: &str) -> String {
         (Type::Color | Type::Number(_), _) if wanted.is_shape() => {
             "a shape is made as in `shape(circle(1))`; the pen's colour is set by `color(c)`".into()
         }
+        (_, Type::Function(_)) => "give a function's name with no brackets, or write `x => ...`".into(),
         (_, Type::Bool) => "write `true` or `false`".into(),
         (_, Type::Text) => format!("put it in a string: `\"{{{quoted}}}\"`"),
         (_, Type::List(item)) if given.fits(item) => format!("put it in a list: `[{quoted}]`"),

@@ -389,6 +389,9 @@ pub(super) const ITEMS_ABOUT: &[(&str, &str)] = &[
     ("keyframes", "print(`keys [vector]`, `keys colour`); figure(`keys pose`)"),
     ("skin", "skin(`pose`) { `shape` }"),
     ("at", "print(at(`stepped vector`, frame: min(`number`, 9)))"),
+    ("graph", "graph { `drawing`; curve(`function number -> vector`); field(`function vector -> vector`) }"),
+    ("graph", "graph { contour(`function vector -> number`, `[number]`); bars(`[number]`); lines(`[vector]`) }"),
+    ("graph", "graph(z: `range`) { surface(`function number & number -> number`, cells: 4) }"),
     ("load", "figure(play(`model`))"),
     ("looks_like", "test \"t\" { expect looks_like(\"tile.png\", `number`) }"),
 ];

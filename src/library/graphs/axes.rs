@@ -103,7 +103,7 @@ impl Axes {
 
     /// How far something has come in, from 0 to 1, that is this share of the way along its axis.
     pub fn arrival(&self, share: f64) -> f64 {
-        ((self.upto - 0.8 * share.clamp(0.0, 1.0)) / 0.2 + 1e-9).clamp(0.0, 1.0)
+        (5.0 * self.upto - 4.0 * share.clamp(0.0, 1.0)).clamp(0.0, 1.0)
     }
 
     /// How much of an axis's line is drawn.

@@ -4,7 +4,7 @@ use crate::ir::args::{Arg, Reader};
 use crate::library::prelude::*;
 
 /// What a call costs beyond the function's own work, for what is done with its result.
-const WORK_PER_CALL: usize = 8;
+const WORK_PER_CALL: usize = 30;
 
 /// A function that has been checked by [`checked`].
 #[derive(Clone)]
