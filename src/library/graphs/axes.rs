@@ -179,7 +179,9 @@ impl<'a> Plane<'a> {
     fn draw(&self, context: &mut CallContext) -> Outcome<()> {
         let Axes { plotting, ink, .. } = self.axes;
         let (mut taken, mut lettering) = (Taken { rects: Vec::new(), em: self.em }, Vec::new());
-        for axis in (0..self.marks.len()).filter(|_| self.axes.has_axes) {
+        // Slanted names go last: the upright box round one holds much that it does not cover.
+        let order = if self.axes.graph.names[0].is_empty() { [0, 1] } else { [1, 0] };
+        for axis in order.into_iter().filter(|axis| self.axes.has_axes && *axis < self.marks.len()) {
             self.numbers(context, axis, &mut taken, &mut lettering)?;
         }
         for axis in (0..self.marks.len()).filter(|_| self.axes.has_axes) {

@@ -15,6 +15,8 @@ const FINEST: f64 = 1e-12;
 /// The sizes of graphs that are not on the screen, which is 2 high.
 const IN_THE_WORLD: DVec3 = DVec3::new(7.0, 4.0, 0.0);
 const SOLID: DVec3 = DVec3::new(5.0, 5.0, 3.0);
+/// About the width of a name's letter, in a graph that fills the screen.
+const LETTER: f64 = 0.037;
 
 #[derive(Clone, Default)]
 struct Axis {
@@ -62,7 +64,7 @@ pub(super) fn open(
     let (width, height) = context.settings().size;
     let fitting = match style {
         Style::Solid => SOLID,
-        _ if is_on_screen => on_screen(2.0 * width as f64 / height as f64),
+        _ if is_on_screen => on_screen(2.0 * width as f64 / height as f64, &axes),
         _ => IN_THE_WORLD,
     };
     let mut size = size.map_or(Ok(fitting), |size| box_size(&size, style))?;
@@ -165,10 +167,15 @@ fn checked([start, end]: [f64; 2], name: &'static str, is_log: bool) -> Outcome<
     Err(Fault::new(format!("the range {range} of `{name}` {problem}")).arg(name).hint(hint))
 }
 
-/// It leaves room for numbers and titles, on a screen of this width.
-fn on_screen(width: f64) -> DVec3 {
-    let width = (width - 0.8).max(0.66 * width);
-    DVec3::new(width, (1.3 * width).min(1.5), 0.0)
+/// It leaves room for numbers, names and titles, on a screen of this width.
+fn on_screen(screen: f64, axes: &[Option<Axis>; 3]) -> DVec3 {
+    let names = |axis: usize| axes[axis].iter().flat_map(|axis| &axis.names);
+    let longest =
+        |axis: usize| LETTER * names(axis).map(|name| name.chars().count()).max().unwrap_or(0) as f64;
+    let width = (screen - 0.8).max(0.66 * screen).min((screen - 0.3 - 2.0 * longest(1)).max(0.4 * screen));
+    let is_slanted = (longest(0) + LETTER) * names(0).count() as f64 > width;
+    let height = if is_slanted { (1.6 - 1.2 * longest(0)).clamp(0.9, 1.5) } else { 1.5 };
+    DVec3::new(width, height.min(1.3 * width), 0.0)
 }
 
 fn box_size(given: &Typed, style: Style) -> Outcome<DVec3> {
