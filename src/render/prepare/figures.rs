@@ -228,8 +228,8 @@ struct Staging<'a> {
     pixels: Option<GridRect>,
     /// For each sheet under that, its pixels, and the stage that opened the next.
     under: Vec<(Option<GridRect>, usize)>,
-    /// If the last stage is a fill: its brush, and whether letters may join it.
-    last: Option<(&'a Brush, bool)>,
+    /// If the last stage is a fill: its brush, and if letters may join it, whether it runs clockwise.
+    last: Option<(&'a Brush, Option<bool>)>,
 }
 
 impl<'a> Staging<'a> {
@@ -244,12 +244,12 @@ impl<'a> Staging<'a> {
         self.pixels = Some(self.pixels.map_or(region.pixels, |all| all.union(region.pixels)));
         if let Some(Stage::Fill(letters, _)) = self.stages.last_mut()
             && is_letter
-            && self.last == Some((brush, true))
+            && let Some((_, Some(is_clockwise))) = self.last.filter(|(last, _)| *last == brush)
         {
-            letters.join(region);
+            letters.join(is_clockwise, region);
         } else if let Some(dye) = dye(brush) {
-            self.stages.push(Stage::Fill(if is_letter { region.anticlockwise() } else { region }, dye));
-            self.last = Some((brush, is_letter));
+            self.last = Some((brush, is_letter.then(|| region.is_clockwise())));
+            self.stages.push(Stage::Fill(region, dye));
         }
     }
 

@@ -12,7 +12,7 @@ use crate::render::thin_width;
 use crate::vector::{Rule, each_polyline, ribbon};
 
 /// How far a chord may stray from its curve, in pixels.
-const TOLERANCE: f64 = 0.025;
+const TOLERANCE: f64 = 0.02;
 const MOST_CHORDS: f64 = 32.0;
 const MOST_HALVINGS: u32 = 48;
 /// The most that the distances of one part's control points may differ by.
@@ -57,33 +57,21 @@ impl Region {
         Some(Region { contours, rule, pixels: GridRect::touching(min, max, view.size)? })
     }
 
-    /// Takes in the next letter. Letters that run different ways round would cancel where they overlap.
-    pub fn join(&mut self, mut other: Region) {
-        if other.is_clockwise() {
-            other.reverse();
+    /// Takes in the next letter, and turns it to run the way that this does. Or they would cancel where they overlap.
+    pub fn join(&mut self, is_clockwise: bool, mut other: Region) {
+        if other.is_clockwise() != is_clockwise {
+            let reversed = |contour: &Contour| Contour::new(contour.points[1..].iter().rev().copied());
+            other.contours = other.contours.iter().filter_map(reversed).collect();
         }
         self.contours.append(&mut other.contours);
         self.pixels = self.pixels.union(other.pixels);
     }
 
-    /// Makes it ready to [`Region::join`] others.
-    pub fn anticlockwise(mut self) -> Region {
-        if self.is_clockwise() {
-            self.reverse();
-        }
-        self
-    }
-
-    fn is_clockwise(&self) -> bool {
+    pub fn is_clockwise(&self) -> bool {
         let area = |Contour { points, .. }: &Contour| -> f32 {
             points.array_windows().map(|[from, to]| (*from - points[0]).perp_dot(*to - points[0])).sum()
         };
         self.contours.iter().map(area).sum::<f32>() < 0.0
-    }
-
-    fn reverse(&mut self) {
-        let reversed = |contour: &Contour| Contour::new(contour.points[1..].iter().rev().copied());
-        self.contours = self.contours.iter().filter_map(reversed).collect();
     }
 }
 
@@ -221,6 +209,7 @@ impl<'a> Tracer<'a> {
         else {
             return;
         };
+        let even_stretch = self.even_stretch(corners).filter(|_| is_all_seen);
         let (mut points, mut start) = (Vec::with_capacity(4 * path.elements().len()), DVec3::ZERO);
         let mut finish = |points: &mut Vec<DVec3>, is_closed: bool| {
             if points.len() > 1 {
@@ -240,9 +229,22 @@ impl<'a> Tracer<'a> {
                 }
                 PathEl::LineTo(to) => points.push(self.clip(to)),
                 PathEl::QuadTo(control, to) => {
-                    let (control, to) = (self.clip(control) * (2.0 / 3.0), self.clip(to));
-                    let curve = [from, control + from * (1.0 / 3.0), control + to * (1.0 / 3.0), to];
-                    self.add(curve, is_all_seen, 0, &mut points);
+                    let (control, to) = (self.clip(control), self.clip(to));
+                    let (first, second) = (2.0 * (control - from), from - 2.0 * control + to);
+                    // The short way, for most of what letters are made of.
+                    let bend = |(place, scale): (DVec2, f64)| {
+                        (second.truncate() - place * second.z).length() * scale
+                    };
+                    match even_stretch.map(|it| (0.25 / TOLERANCE * bend(it)).sqrt()) {
+                        Some(chords) if chords <= MOST_CHORDS => {
+                            points.extend(steps(chords).map(|t| from + (first + second * t) * t));
+                            points.push(to);
+                        }
+                        _ => {
+                            let [b, c] = [from, to].map(|end| control.lerp(end, 1.0 / 3.0));
+                            self.add([from, b, c, to], is_all_seen, 0, &mut points);
+                        }
+                    }
                 }
                 PathEl::CurveTo(a, b, to) => {
                     self.add([from, self.clip(a), self.clip(b), self.clip(to)], is_all_seen, 0, &mut points);
@@ -251,6 +253,18 @@ impl<'a> Tracer<'a> {
             }
         }
         finish(&mut points, false);
+    }
+
+    /// If a box is all at nearly one distance: how a step in z moves it on the screen, and its pixels to a unit of clip space.
+    fn even_stretch(&self, corners: [DVec3; 4]) -> Option<(DVec2, f64)> {
+        let divisors = glam::DVec4::from(corners.map(|point| self.view.divisor(point)));
+        let scale = divisors.min_element().recip();
+        let place = if self.view.perspective {
+            corners[0].midpoint(corners[3]).truncate() * scale
+        } else {
+            DVec2::ZERO
+        };
+        (divisors.max_element() * scale <= 1.05).then_some((place, scale))
     }
 
     /// Adds all of a cubic but its start.
@@ -272,14 +286,19 @@ impl<'a> Tracer<'a> {
             self.add([a, ab, abc, abc.midpoint(bcd)], is_all_seen, halvings + 1, points);
             return self.add([abc.midpoint(bcd), bcd, cd, d], is_all_seen, halvings + 1, points);
         }
-        let count = if chords.is_finite() { chords as u32 + 1 } else { 1 };
         let (first, second, third) = (3.0 * (b - a), 3.0 * (a - 2.0 * b + c), d - a + 3.0 * (b - c));
-        let step = f64::from(count).recip();
-        points.extend(
-            (1..count).map(|at| f64::from(at) * step).map(|t| a + (first + (second + third * t) * t) * t),
-        );
+        let chords = if chords.is_finite() { chords } else { 0.0 };
+        points.extend(steps(chords).map(|t| a + (first + (second + third * t) * t) * t));
         points.push(d);
     }
+}
+
+/// Where a curve is cut, to make at least so many chords.
+#[inline]
+fn steps(chords: f64) -> impl Iterator<Item = f64> {
+    let count = chords as u32 + 1;
+    let step = f64::from(count).recip();
+    (1..count).map(move |at| f64::from(at) * step)
 }
 
 fn matrix_of(transform: Affine) -> DMat3 {
