@@ -101,6 +101,78 @@ fn add_volume(studio: &mut Studio, transform: DAffine3) {
     studio.scene.world.volumes.push(Volume { voxels, transform, size: DVec3::ONE, look, paint });
 }
 
+/// A shape with a gradient, an image, lines, and a layer that is clipped, masked and blended.
+fn rich_shape() -> Arc<vector::Shape> {
+    use kurbo::{Affine, Point, Shape as _};
+    use vector::{Beyond, Blend, Brush, Course, Gradient, Image, Ink, Layer, Line, Mask, Piece, Rule};
+
+    let disc = Arc::new(kurbo::Circle::new((0.0, 0.0), 1.0).to_path(1e-4));
+    let stops = vec![
+        (0.0, Color::from_slice(&[1.0, 0.0, 0.0, 0.5])),
+        (1.0, Color::from_slice(&[0.0, 0.5, 1.0, 1.0])),
+    ];
+    let course = Course::Radial { from: (Point::new(0.1, 0.0), 0.0), to: (Point::ZERO, 0.4) };
+    let (beyond, transform) = (Beyond::Mirror, Affine::scale(0.3));
+    let gradient = Ink::Gradient(Arc::new(Gradient { course, stops, beyond, transform }));
+    let picture = Arc::new(Picture { width: 2, height: 1, pixels: vec![[255, 0, 90, 255], [0, 200, 0, 90]] });
+    let image = Ink::Image(Image { picture, transform, beyond, is_smooth: true });
+    let line = |width: f64| {
+        Some(Line { brush: Brush::PEN, style: kurbo::Stroke::new(width).with_dashes(0.0, [0.3]) })
+    };
+    let under = Piece { line: line(0.1), ..Piece::filled(disc.clone(), Brush::of(gradient)) };
+    let over = Piece { line: line(0.0), layer: Some(0), ..Piece::filled(disc.clone(), Brush::of(image)) };
+    let layer = Layer {
+        transform: Affine::translate((0.5, 0.0)),
+        blend: Blend::SoftLight,
+        clip: Some((disc, Rule::EvenOdd)),
+        mask: Some(Mask { shape: Arc::new(under.clone().into()), is_by_luminance: true }),
+        ..Layer::default()
+    };
+    Arc::new(vector::Shape { layers: vec![layer], ..vector::Shape::of(vec![under.into(), over.into()]) })
+}
+
+/// Puts most of a mixed scene in groups, one within another, and adds a shape.
+fn add_groups(studio: &mut Studio, transform: DAffine3) {
+    use vector::{Blend, Layer, Mask};
+
+    studio.art(rich_shape(), transform, WHITE);
+    let mask = Some(Mask { shape: rich_shape(), is_by_luminance: false });
+    let ends = [
+        (10, Some(Layer { opacity: 0.6, ..Layer::default() })),
+        (30, Some(Layer { blend: Blend::Hue, ..Layer::default() })),
+        (50, None),
+        (70, None),
+        (80, Some(Layer { mask, ..Layer::default() })),
+        (110, None),
+    ];
+    for (order, layer) in ends {
+        let paint = Paint { color: WHITE, material: 0, order };
+        studio.scene.world.groupings.push(crate::scene::Grouping {
+            layer: layer.map(Arc::new),
+            transform,
+            paint,
+        });
+    }
+}
+
+#[test]
+fn shapes_and_groups_give_the_same_bits_however_they_are_drawn() {
+    let (mut used, one) =
+        (Renderer::default(), rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap());
+    for seed in [1, 2, 4] {
+        let mut studio = mixed_scene(seed);
+        studio.settings = Settings { width: 70, height: 40, ..studio.settings };
+        let without = studio.render();
+        add_groups(&mut studio, place([0.0; 3], 3.0));
+        let best = studio.render_with(&mut used);
+        assert!(best != without && best == one.install(|| studio.render()), "seed {seed}");
+        for instructions in Instructions::available() {
+            let picture = studio.render_with(&mut Renderer { instructions, ..Renderer::default() });
+            assert!(picture == best, "seed {seed} with {instructions:?}");
+        }
+    }
+}
+
 #[test]
 fn volumes_give_the_same_bits_on_every_instruction_set() {
     for seed in [1, 2] {
@@ -199,7 +271,9 @@ fn absurd_numbers_still_give_a_picture() {
                 (material.finish.glass, material.finish.mirror, material.finish.is_solid) = (0.5, 0.5, true)
             });
             studio.outline(vec![square(1.0), Vec::new()], place(position, size), WHITE);
+            studio.art(rich_shape(), place(position, size), WHITE);
         }
+        add_groups(&mut studio, place([0.0; 3], value));
         let mut renderer = Renderer::default();
         studio.render_with(&mut renderer);
         let plain = (studio.camera, studio.scene.lighting.clone());

@@ -25,8 +25,8 @@ use crate::geometry::color::Color;
 /// A gradient or an image is sampled at this many points across, unless those would be closer than the second share of
 /// the whole shape.
 const SAMPLES_ACROSS: (f64, f64) = (48.0, 1.0 / 256.0);
-/// The rings of a bevel's quarter circle, each by how far in it lies: 1 - cos 30°, 60° and 90°.
-const RINGS: [f64; 3] = [0.134, 0.5, 1.0];
+/// The rings on a bevel's quarter circle, each by how far in it lies: 1 - cos 30° and 1 - cos 60°.
+const RINGS: [f64; 2] = [0.134, 0.5];
 
 pub(crate) struct Extrusion {
     /// It has no colours.
@@ -79,7 +79,8 @@ impl Allowance {
 }
 
 impl Shape {
-    /// It is centred on z = 0. Its edges are rounded by `bevel`, which is at most half of `depth`.
+    /// It is centred on z = 0. Its edges are rounded by `bevel`, which is at most half of `depth`, or by as much
+    /// as its widest part has room for.
     pub fn extruded(
         &self,
         depth: f64,
@@ -93,17 +94,23 @@ impl Shape {
         // A second plan leaves out the edges that are hidden, and has what colours and bevels need.
         let spacings = spacings(&rough, &looks);
         let mut edges = rough.borders(&spacings);
-        let reach = bevel / grid.step;
-        if reach >= Rim::FINEST {
-            edges.extend(Rim::of(&rough).insets(&RINGS.map(|share| share * reach)));
+        let (inside, mut reach) = ((bevel > 0.0).then(|| Rim::of(&rough).inside()), 0.0);
+        if let Some(inside) = inside
+            && let Some((deepest, ring)) = inside.deepest(bevel / grid.step, allowance)?
+        {
+            reach = deepest;
+            edges.extend(ring);
+            for share in RINGS {
+                edges.extend(inside.inset(share * reach, allowance)?);
+            }
         }
-        let is_same = spacings.is_empty() && reach < Rim::FINEST && edges.len() == rough.edge_count;
+        let is_same = spacings.is_empty() && reach == 0.0 && edges.len() == rough.edge_count;
         let plan = if is_same {
             rough
         } else {
             Plan::new(&edges, &rough.lattice(&spacings), &mut looks, allowance)?
         };
-        skin::solid(&plan, &looks, grid, depth, if reach >= Rim::FINEST { bevel } else { 0.0 }, allowance)
+        skin::solid(&plan, &looks, grid, depth, reach * grid.step, allowance)
     }
 }
 

@@ -13,10 +13,13 @@ use i_overlay::mesh::int::style::{IntLineJoin, IntOutlineStyle};
 
 use super::outlines::Grid;
 use super::plan::{Border, Edge, Plan};
-use super::sides;
+use super::{Allowance, Unextrudable, sides};
 
 /// The cosine of 20°: a wall that turns by more has a corner.
 const SMOOTH: f64 = 0.94;
+/// What moving a side inwards counts for, and each side that it may then cross.
+const WORK_PER_SIDE: f64 = 200.0;
+const WORK_PER_PAIR: f64 = 100.0;
 
 pub(super) struct Wall {
     pub border: Border,
@@ -56,24 +59,59 @@ impl Rim {
         Rim { loops }
     }
 
-    /// The outlines of what is at least each of these distances inside it.
-    pub fn insets(&self, distances: &[f64]) -> Vec<Edge> {
+    pub fn inside(&self) -> Inside {
         let corner = |wall: &Wall| IntPoint::new(wall.ends[0].x as i32, wall.ends[0].y as i32);
         let loops: Vec<Vec<IntPoint>> = self.loops.iter().map(|it| it.iter().map(corner).collect()).collect();
-        let shapes = loops.simplify(FillRule::NonZero, Default::default());
-        // Of about 15°.
-        let join = IntLineJoin::Round(ArcOptions {
-            max_step: Angle::from_bits(u32::MAX / 24),
-            rotation_precision: 16,
-        });
+        Inside(loops.simplify(FillRule::NonZero, Default::default()))
+    }
+}
+
+/// What a rim goes round: shapes, each of an outer contour and its holes.
+pub(super) struct Inside(Vec<Vec<Vec<IntPoint>>>);
+
+impl Inside {
+    /// The outlines of what is at least this far from the rim.
+    pub fn inset(&self, distance: f64, allowance: &mut Allowance) -> Result<Vec<Edge>, Unextrudable> {
         let mut edges = Vec::new();
-        for distance in distances.iter().filter(|&&distance| distance < Grid::SIDE / 2.0) {
-            let style = IntOutlineStyle::new(-distance.round() as i32).line_join(join);
-            for contour in shapes.outline(&style).into_iter().flatten().flatten() {
+        // Of about 15°.
+        let arcs = ArcOptions { max_step: Angle::from_bits(u32::MAX / 24), rotation_precision: 16 };
+        for shape in &self.0 {
+            let corners = shape.iter().flatten().map(|it| IVec2::new(it.x, it.y));
+            let (min, max) =
+                corners.fold((IVec2::MAX, IVec2::MIN), |(min, max), it| (min.min(it), max.max(it)));
+            let size = (max - min).as_dvec2();
+            if size.min_element() <= 2.0 * distance {
+                continue;
+            }
+            // Each moved side may cross those that were within that distance of it.
+            let count = shape.iter().map(Vec::len).sum::<usize>() as f64;
+            let near = count * (distance / size.x) * (distance / size.y);
+            allowance.spend((count * (WORK_PER_SIDE + WORK_PER_PAIR * near)) as usize)?;
+            let style = IntOutlineStyle::new(-distance.round() as i32).line_join(IntLineJoin::Round(arcs));
+            for contour in shape.outline(&style).into_iter().flatten().flatten() {
                 edges.extend(sides(&contour.iter().map(|it| IVec2::new(it.x, it.y)).collect::<Vec<_>>()));
             }
         }
-        edges
+        Ok(edges)
+    }
+
+    /// The greatest distance up to `most` that leaves something, to within a sixty-fourth; and the outlines of that.
+    pub fn deepest(
+        &self,
+        most: f64,
+        allowance: &mut Allowance,
+    ) -> Result<Option<(f64, Vec<Edge>)>, Unextrudable> {
+        let (mut found, mut distance, mut too_far) = (None, most.min(Grid::SIDE / 2.0), None);
+        while distance >= Rim::FINEST {
+            match self.inset(distance, allowance)? {
+                edges if edges.is_empty() => too_far = Some(distance),
+                edges => found = Some((distance, edges)),
+            }
+            let fits = found.as_ref().map_or(0.0, |(fits, _)| *fits);
+            let Some(too_far) = too_far.filter(|too_far| too_far - fits > too_far / 64.0) else { break };
+            distance = fits.midpoint(too_far);
+        }
+        Ok(found)
     }
 }
 
