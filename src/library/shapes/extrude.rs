@@ -81,7 +81,10 @@ fn build(
 }
 
 fn thick(depth: f64) -> Outcome<f64> {
-    not_negative(depth, "depth").map(|depth| if depth > 0.0 { depth } else { THINNEST })
+    let hint = "it reaches half of that to each side of the pen; `translate(z: ...)` moves it";
+    let depth =
+        not_negative(depth, "depth").map_err(|fault| if depth < 0.0 { fault.hint(hint) } else { fault })?;
+    Ok(if depth > 0.0 { depth } else { THINNEST })
 }
 
 fn refusal(why: Unextrudable) -> Fault {

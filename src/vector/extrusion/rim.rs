@@ -139,19 +139,24 @@ pub(super) struct Nearby<'a> {
 }
 
 impl<'a> Nearby<'a> {
-    pub fn new(rim: &'a Rim, reach: f64) -> Nearby<'a> {
-        let mut nearby = Nearby { cells: HashMap::new(), side: reach.max(Grid::SIDE / 256.0) };
+    pub fn new(rim: &'a Rim, reach: f64, allowance: &mut Allowance) -> Result<Nearby<'a>, Unextrudable> {
+        let mut nearby = Nearby { cells: HashMap::new(), side: reach.max(Grid::SIDE / 2048.0) };
         for wall in rim.loops.iter().flatten() {
-            let [a, b] = wall.ends;
-            let (min, max) = (nearby.cell(a.min(b) - reach), nearby.cell(a.max(b) + reach));
-            for cell in (min.y..=max.y).flat_map(|y| (min.x..=max.x).map(move |x| IVec2::new(x, y))) {
-                let middle = (cell.as_dvec2() + 0.5) * nearby.side;
-                if wall.nearest(middle).1.distance(middle) < reach + nearby.side {
-                    nearby.cells.entry(cell).or_default().push(wall);
+            let [from, to] = wall.ends;
+            let count = (from.distance(to) / nearby.side).ceil();
+            allowance.spend(WORK_PER_SIDE as usize * count as usize)?;
+            for step in 0..count as u32 {
+                let [a, b] = [step, step + 1].map(|step| from.lerp(to, f64::from(step) / count));
+                let (min, max) = (nearby.cell(a.min(b) - reach), nearby.cell(a.max(b) + reach));
+                for cell in (min.y..=max.y).flat_map(|y| (min.x..=max.x).map(move |x| IVec2::new(x, y))) {
+                    let walls = nearby.cells.entry(cell).or_default();
+                    if !walls.last().is_some_and(|&last| std::ptr::eq(last, wall)) {
+                        walls.push(wall);
+                    }
                 }
             }
         }
-        nearby
+        Ok(nearby)
     }
 
     fn cell(&self, point: DVec2) -> IVec2 {

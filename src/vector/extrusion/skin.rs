@@ -67,13 +67,13 @@ pub(super) fn solid(
     }
 
     let reach = bevel / grid.step;
-    let nearby = (bevel > 0.0).then(|| Nearby::new(&rim, reach));
+    let nearby = (bevel > 0.0).then(|| Nearby::new(&rim, reach, allowance)).transpose()?;
     // For each point, the cosine of the way round the bevel: 1 at the rim, and 0 on the flat.
     let mut leans = vec![0.0; plan.points.len()];
     if let Some(nearby) = &nearby {
         for (lean, point) in leans.iter_mut().zip(plan.points.iter().map(|point| point.as_dvec2())) {
             // It is looked for again by each triangle round the point.
-            allowance.spend(16 * nearby.walls(point).len())?;
+            allowance.spend(8 * nearby.walls(point).len())?;
             let share = nearby.wall(point).map_or(1.0, |wall| wall.nearest(point).1.distance(point) / reach);
             *lean = if share < FLAT { 1.0 - share } else { 0.0 };
         }
