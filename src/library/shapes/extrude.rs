@@ -99,7 +99,7 @@ fn refusal(why: Unextrudable) -> Fault {
             limits::WORK
         ))
         .hint(limits::WORK.or_raise(ADVICE)),
-        Unextrudable::TooFar => Fault::new("a point of this shape is too far from the pen")
+        Unextrudable::OutOfRange => Fault::new("a point of this shape is too far from the pen")
             .hint("build it smaller, and use `scale`"),
     }
 }

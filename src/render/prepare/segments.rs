@@ -9,11 +9,10 @@ use super::{Assets, Bins, Pinned, Placement};
 use crate::geometry::premultiplied;
 use crate::render::camera::{Clipper, View};
 use crate::render::grid::GridRect;
+use crate::render::thin_width;
 use crate::scene::{DrawList, Instance, Paint, Stroke};
 use crate::vector::{Ink, Piece};
 
-/// The width of a thin line as a share of the picture's height: a pixel and a half in 720.
-const THIN: f64 = 1.5 / 720.0;
 /// How far a label's halo reaches beyond its letters, in ems.
 const HALO: f64 = 0.075;
 const HALO_ALPHA: f32 = 0.72;
@@ -56,7 +55,7 @@ pub(super) fn bin(
     let is_wire = |instance: &&Instance| assets.materials.get(instance.paint.material).wire;
     let any_wire = assets.scene.materials.iter().any(|material| material.wire);
     let wired: Vec<_> = if any_wire { list.instances.iter().filter(is_wire).collect() } else { Vec::new() };
-    let thin = ((THIN * f64::from(view.size.y)).max(1.0) / 2.0, 0.0);
+    let thin = (thin_width(view.size.y as usize) / 2.0, 0.0);
     let wide = |width: f64| (0.0, width / 2.0 * view.focal / view.unit);
     let (strokes, lines) = (list.strokes.len(), list.strokes.len() + wired.len());
 

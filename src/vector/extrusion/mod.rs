@@ -63,7 +63,7 @@ pub(crate) struct Allowance {
 pub(crate) enum Unextrudable {
     TooManyPoints,
     TooMuchWork,
-    TooFar,
+    OutOfRange,
 }
 
 impl Allowance {

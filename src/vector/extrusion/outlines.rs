@@ -71,7 +71,7 @@ impl<'a> Traced<'a> {
         let bounds = bounds.unwrap_or_default();
         let size = bounds.width().max(bounds.height()).max(1e-30);
         if !(size < 1e30 && paths().all(BezPath::is_finite)) {
-            return Err(Unextrudable::TooFar);
+            return Err(Unextrudable::OutOfRange);
         }
         let step = libm::scalbn(2.0, libm::ilogb(size)) / Grid::SIDE;
         let grid = Grid { origin: (DVec2::new(bounds.x0, bounds.y0) / step).round() * step, step };

@@ -153,7 +153,7 @@ fn triangulated(edges: &[Edge], loose: &[IVec2]) -> Result<Triangulation, Unextr
     let (mut whole, mut handles) = (Triangulation::new(), HashMap::with_capacity(points.len()));
     for point in points {
         let handle = whole.insert(Point2::new(point.x.into(), point.y.into()));
-        handles.insert(point, handle.map_err(|_| Unextrudable::TooFar)?);
+        handles.insert(point, handle.map_err(|_| Unextrudable::OutOfRange)?);
     }
     for [from, to] in edges.iter().filter(|[from, to]| from != to) {
         whole.try_add_constraint(handles[from], handles[to]);
