@@ -6,7 +6,7 @@ use super::axes::{AXIS_WIDTH, Axes, GRID_OPACITY, GRID_WIDTH, LABEL_GAP};
 use super::labels::{Lettering, Taken};
 use super::marks::{self, Room, Wishes};
 use crate::geometry::graphing::Scale;
-use crate::geometry::graphing::ticks::{self, Step, in_pi};
+use crate::geometry::graphing::ticks::{self, Step};
 use crate::library::prelude::*;
 
 /// The straight lines that a ring is made of.
@@ -43,15 +43,16 @@ pub(super) fn draw(context: &mut CallContext, axes: &Axes) -> Outcome<()> {
         (0..=CHORDS as u32).map(|chord| (radius * way(turn * share(chord) % TAU)).extend(0.0)).collect()
     };
     let (mut taken, mut lettering, mut grid) = (Taken { rects: Vec::new(), em }, Vec::new(), Vec::new());
+    // A step such as 10 degrees is no familiar part of π.
+    let is_familiar = |spoke: &marks::Mark| (48.0 * round.value(spoke.place) / TAU + 1e-7).fract() < 1e-6;
+    let is_awkward = wishes.names.is_none() && !spokes.iter().all(is_familiar);
     for spoke in &spokes {
         let angle = round.value(spoke.place);
         let (way, grown) = (way(angle), axes.arrival(angle / TAU));
         grid.extend((grown > 0.0).then(|| vec![DVec3::ZERO, (grown * radius * way).extend(0.0)]));
         let Some(label) = spoke.label.clone().filter(|_| axes.has_axes) else { continue };
-        // A step such as 10 degrees is no simple part of a turn.
-        let is_awkward =
-            wishes.names.is_none() && in_pi(spokes.get(1).map_or(0.0, |it| round.value(it.place))).is_none();
-        let label = if is_awkward { ticks::label(angle.to_degrees()) + "°" } else { label };
+        let label =
+            if is_awkward { ticks::label((angle.to_degrees() * 1e6).round() / 1e6) + "°" } else { label };
         let side = (1.5 * way).clamp(DVec2::NEG_ONE, DVec2::ONE);
         let label = Lettering::of(context, &label, em)?.beside((radius + LABEL_GAP * em) * way, side);
         lettering.extend(taken.claim(&label).then_some((label, grown)));
