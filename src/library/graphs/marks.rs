@@ -1,7 +1,7 @@
 //! The marks along one axis: where its ticks are, and what each says.
 //!
 //! A step depends on the length of the range and of its longest number, and not on where the ticks fall. So a zoom
-//! changes it only now and then, and never back and forth.
+//! changes it only now and then.
 
 use super::labels::CAPITALS;
 use crate::geometry::graphing::Scale;
