@@ -94,10 +94,6 @@ pub(crate) struct Setting {
     pub missing: Vec<char>,
 }
 
-pub(crate) fn set(string: &str, style: impl std::borrow::Borrow<TextStyle>) -> Arc<Shape> {
-    setting(string, style.borrow()).shape.clone()
-}
-
 /// Strings in use are set once.
 pub(crate) fn setting(string: &str, style: &TextStyle) -> Arc<Setting> {
     type Settings = Recent<(String, StyleKey), Arc<Setting>>;
