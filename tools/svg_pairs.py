@@ -32,8 +32,8 @@ def run(*words: object) -> bool:
     return ended.returncode == 0
 
 
-def proportions(file: Path) -> tuple[float, float] | None:
-    """The width over the height of its page, and of its viewBox."""
+def proportions(file: Path) -> tuple[float, float]:
+    """The width over the height of its page, and of its viewBox. Both are 0 if it states neither."""
     data = file.read_bytes()
     text = (gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data).decode(errors="replace")
     tag = re.search(r"<(\w+:)?svg\s[^>]*", text)
@@ -41,11 +41,11 @@ def proportions(file: Path) -> tuple[float, float] | None:
     sides = [re.fullmatch(r"([\d.]+)([a-z]*)", values.get(side, "").strip()) for side in ["width", "height"]]
     width, height = (float(side[1]) * PIXELS.get(side[2], 0) if side else 0 for side in sides)
     box = [float(number) for number in re.findall(r"[-+\d.e]+", values.get("viewBox", ""))][2:]
-    page = width / height if width and height else None
-    inner = box[0] / box[1] if len(box) == 2 and min(box) > 0 else None
+    page = width / height if width and height else 0
+    inner = box[0] / box[1] if len(box) == 2 and min(box) > 0 else 0
     if page and values.get("preserveAspectRatio") == "none":
-        inner = None
-    return (page or inner, inner or page) if page or inner else None
+        inner = 0
+    return page or inner, inner or page
 
 
 def by_rsvg(file: Path, size: tuple[int, int], work: Path) -> Image.Image | None:
@@ -75,7 +75,7 @@ def drawings(anim: str, files: list[Path], side: int, work: Path) -> Iterator[Pa
             yield from drawings(anim, files[: len(files) // 2], side, work)
             yield from drawings(anim, files[len(files) // 2 :], side, work)
         return
-    for frame, (file, size) in enumerate(zip(files, sizes)):
+    for frame, (file, size) in enumerate(zip(files, sizes, strict=True)):
         ours = Image.open(work / f"{frame}.png").convert("RGB")
         if theirs := by_rsvg(file, size, work):
             yield "read", file, ours.crop((0, 0, *size)), theirs
@@ -105,7 +105,7 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="a folder for the pairs that differ, with Anim's on the left")
     args = parser.parse_args()
     found = [file for path in args.paths for file in (sorted(path.rglob("*.svg*")) if path.is_dir() else [path])]
-    files = [file for file in found if file.suffix != ".anim" and proportions(file)]
+    files = [file for file in found if file.suffix != ".anim" and all(proportions(file))]
 
     def pairs(work: Path) -> Iterator[Pair]:
         yield from (script(args.anim, file, args.frame, work) for file in found if file.suffix == ".anim")

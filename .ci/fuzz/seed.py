@@ -96,8 +96,14 @@ def main() -> None:
     write("trc", contents("trc"), literals("io/formats/markers/trc.rs") + ["NaN", "\t\t\t"])
     skeleton = b"\f" + (SAMPLES / "crane.asf").read_bytes()
     write("acclaim", [file + skeleton for file in contents("amc")], literals("io/formats/acclaim/*.rs"))
-    write("svg", contents("svg"), literals("io/formats/svg/**/*.rs") + ["url(#a)", 'id="a"', 'href="#a"', "<g>", "</g>"])
-    write("font", contents("ttf", "ttc", "woff", "woff2"), ["GSUB", "GPOS", "COLR", "CPAL", "sbix", "CBDT", "CFF ", "fvar"])
+    write(
+        "svg", contents("svg"), literals("io/formats/svg/**/*.rs") + ["url(#a)", 'id="a"', 'href="#a"', "<g>", "</g>"]
+    )
+    write(
+        "font",
+        contents("ttf", "ttc", "woff", "woff2"),
+        ["GSUB", "GPOS", "COLR", "CPAL", "sbix", "CBDT", "CFF ", "fvar"],
+    )
     write("fbx", contents("fbx"), literals("io/formats/fbx/*.rs"))
     gltf = contents("gltf")
     packed = contents("glb") + [as_glb(file) for file in gltf]

@@ -65,6 +65,7 @@ fn styles_are_as_a_browser_has_them() {
         r#"<path d="M0 .25H.5" transform="scale(10)" stroke="red" stroke-width="5" vector-effect="non-scaling-stroke"/>"#,
         r#"<filter id="f" x="-9e5" y="-9e5" width="2e6" height="2e6"><feDropShadow dx="6" dy="0" stdDeviation=".1" flood-color="red"/></filter>
            <rect x="-6" filter="url(#f)" SIZE/>"#,
+        r#"<rect x="-9" width="9" height="5" style="filter: drop-shadow(4px 0 .1px rgb(255 0 0 / 100%))"/>"#,
         r#"<image href="in%20side.svg" SIZE/>"#,
         &format!("{step}<rect fill='url(#g)' SIZE/>"),
     ] {
@@ -96,10 +97,13 @@ fn what_is_left_out_is_named_and_the_rest_is_drawn() {
             r#"<rect width="1" height="1" filter="url(#f)"/><filter id="f"><feTurbulence/></filter>"#,
             "feTurbulence",
         ),
+        (r#"<g filter="glow(2)"/>"#, "glow"),
     ] {
         show(&folder, svg(&format!("{SQUARE}\n{body}"))).exits(0, "line 2, column 1:").exits(0, words);
         assert_eq!(folder.png("a.png").at(2, 2), BLACK);
     }
+    show(&folder, svg(&format!("<g filter='url(#lost)'>{SQUARE}</g>"))).exits(0, "#lost");
+    assert_eq!(folder.png("a.png").at(2, 2), BLACK);
 }
 
 #[test]

@@ -28,7 +28,7 @@ fn write_as(
     draft.finish()
 }
 
-/// What [`write`] would put in a file.
+/// What `write` would put in a file.
 pub(super) fn bytes(picture: &Picture) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     encode(&mut bytes, picture, picture.has_alpha(), Compression::Balanced, None).map(|()| bytes)

@@ -61,6 +61,10 @@ pub(super) fn valid(
         "none" if is_color => "none".to_owned(),
         // Inkscape follows a colour with the same in a printer's inks.
         _ if is_color => with_plain_alpha(value.split(" icc-color(").next().unwrap_or_default()),
+        _ if name == "filter" => {
+            let calls = value.split_inclusive(')').map(|call| call.split_at(call.find("rgb").unwrap_or(0)));
+            calls.map(|(before, color)| before.to_owned() + &with_plain_alpha(color)).collect()
+        }
         _ => value,
     });
     let is_valid = |value: &str| match value {
@@ -71,6 +75,7 @@ pub(super) fn valid(
         _ if is_transform => {
             svgtypes::Transform::from_str(&value.replace("px", "").replace("deg", "")).is_ok()
         }
+        _ if name == "filter" => svgtypes::FilterValueListParser::from(value).all(|it| it.is_ok()),
         _ if name == "clip-path" => value.starts_with("url("),
         _ => true,
     };
@@ -82,7 +87,10 @@ pub(super) fn valid(
     }
     let says_nothing = ["", "auto", "null", "undefined", "unset", "initial"].contains(&written.trim());
     let value = value.filter(|value| is_valid(value));
-    if value.is_none() && !says_nothing && (is_color || is_length || is_transform || name == "clip-path") {
+    if value.is_none()
+        && !says_nothing
+        && (is_color || is_length || is_transform || ["clip-path", "filter"].contains(&name))
+    {
         warnings.add(
             Some(at),
             format!("`{:.60}` is not understood as `{name}`, and is left out", written.trim()),
@@ -137,6 +145,12 @@ pub(super) fn run(document: &mut Document, warnings: &mut Warnings) {
                 }
             }
         }
+    }
+    // usvg would hide the element, which a browser shows unfiltered.
+    let is_lost = |value: &str| link("filter", value).is_some() && document.target("filter", value).is_none();
+    let lost: Vec<bool> = document.elements.iter().map(|it| it.get("filter").is_some_and(is_lost)).collect();
+    for (element, _) in document.elements.iter_mut().zip(lost).filter(|(_, is_lost)| *is_lost) {
+        element.remove("filter");
     }
 }
 

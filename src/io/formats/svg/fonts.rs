@@ -58,8 +58,8 @@ pub(super) fn check(text: &Text, at: Option<usize>, warnings: &mut Warnings) {
             warnings.add(at, format!("italics are not built in, so this text is upright; {FIX}"));
         }
     }
-    let glyphs = text.layouted().iter().flat_map(|span| &span.positioned_glyphs);
-    if let Some(glyph) = glyphs.into_iter().find(|glyph| glyph.id.0 == 0 && !glyph.text.trim().is_empty()) {
+    let mut glyphs = text.layouted().iter().flat_map(|span| &span.positioned_glyphs);
+    if let Some(glyph) = glyphs.find(|glyph| glyph.id.0 == 0 && !glyph.text.trim().is_empty()) {
         warnings.add(at, format!("the built-in fonts have no `{}`; convert the text to paths", glyph.text));
     }
 }

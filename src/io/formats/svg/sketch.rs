@@ -42,7 +42,8 @@ impl Sketch {
         if other.is_empty() {
             return;
         } else if self.is_empty() {
-            return *self = other;
+            *self = other;
+            return;
         }
         // A plot gives each of its thousand marks the same clip, and one layer does for all.
         let is_in_one = other.last_clip == Some(0) && other.shape.layers.len() == 1;
