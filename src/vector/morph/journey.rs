@@ -6,6 +6,7 @@ use kurbo::{Affine, BezPath};
 
 use super::flight::{Flight, between, linear, scale_of};
 use super::outlines::Outlines;
+use super::sprouting::Sprouting;
 use super::strand::{Life, Strand};
 use super::style;
 use crate::vector::{Line, Piece};
@@ -23,6 +24,7 @@ pub(super) enum Form {
     Turned(Arc<Outlines>),
     /// Both paths travel, and one fades into the other.
     Swapped(Arc<Outlines>),
+    Sprouted(Box<Sprouting>),
 }
 
 impl Journey {
@@ -32,6 +34,10 @@ impl Journey {
         let mut coats = Coats { out, ends, transform, t, layer };
         match &self.form {
             Form::Kept => coats.add(&ends[0].path, [Affine::IDENTITY; 2], None),
+            Form::Sprouted(sprouting) => {
+                let into = [0, 1].map(|end| self.flight.ends[end].inverse() * ends[end].transform);
+                coats.add(&Arc::new(sprouting.path(t)), into, None);
+            }
             Form::Swapped(outlines) => {
                 for ((end, into), fade) in ends.iter().zip(outlines.into).zip(style::crossfade(t)) {
                     let mut piece = Piece { transform: transform * into, layer, ..(*end).clone() };

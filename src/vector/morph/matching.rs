@@ -6,11 +6,14 @@ use kurbo::Rect;
 
 use super::looks::{Look, Paths};
 use super::sequence::{cheapest, common};
-use crate::base::random::hash_text;
+use crate::base::random::{combine, hash_text};
 use crate::vector::{Part, Shape, SourceKind};
 
 /// Figures of one family whose sizes differ by more than this are left to be paired by place.
 const MOST_GROWTH: f64 = 3.0;
+
+/// Words go letter by letter only if this share of their letters can keep their order.
+const LEAST_IN_ORDER: f64 = 0.7;
 
 /// Indices of parts, or of pieces, at each end.
 pub(crate) type Groups = [Vec<usize>; 2];
@@ -47,6 +50,15 @@ pub(super) fn is_scaffold(part: &Part) -> bool {
     };
     part.pieces.iter().all(|piece| piece.path.elements().len() <= 6)
         || source.whole.get(source.range.clone()).is_some_and(|text| text.starts_with("\\sqrt"))
+}
+
+/// Whether they are letters that follow one another in one word.
+pub(super) fn are_joined(first: &Part, second: &Part) -> bool {
+    let letter = |part: &Part| {
+        let source = part.source.as_ref().filter(|source| source.kind != SourceKind::Code)?;
+        source.whole.get(source.range.clone())?.starts_with(char::is_alphabetic).then(|| source.range.clone())
+    };
+    letter(first).zip(letter(second)).is_some_and(|(first, second)| first.end == second.start)
 }
 
 impl<'a> Matching<'a> {
@@ -157,6 +169,9 @@ impl<'a> Matching<'a> {
             pairs.into_iter().map(|[i, j]| [free[0][i], free[1][j]]).collect::<Vec<_>>()
         };
         let anchors = in_order(self);
+        if let Some(anchors) = self.by_words(anchors.len()) {
+            return anchors;
+        }
         anchors.iter().for_each(|&pair| self.pair(pair));
         // Lines of code that were moved go whole, and a stray bracket does not cross the page by itself.
         if self.shapes[0].parts.iter().any(is_code) {
@@ -169,6 +184,46 @@ impl<'a> Matching<'a> {
         let alike = sorted(&left, &|end, at| self.part(end, at).likeness.unwrap_or(0));
         alike.iter().for_each(|groups| self.in_turn(groups));
         anchors
+    }
+
+    /// Prose that has only `in_order` letters in common pairs by whole words, as stray letters would fly into heaps.
+    /// Gives the pairs that keep their order, or `None` if letters are to pair after all.
+    fn by_words(&mut self, in_order: usize) -> Option<Vec<[usize; 2]>> {
+        let free = self.free(&|end, at| self.part(end, at).likeness.is_some());
+        let words: [Vec<&[usize]>; 2] = [0, 1].map(|end| {
+            free[end].chunk_by(|&a, &b| are_joined(self.part(end, a), self.part(end, b))).collect()
+        });
+        let is_prose = |end: usize| {
+            2 * words[end].iter().map(|word| word.len()).filter(|&letters| letters > 2).sum::<usize>()
+                > free[end].len()
+        };
+        if !is_prose(0)
+            || !is_prose(1)
+            || in_order as f64 >= LEAST_IN_ORDER * free[0].len().max(free[1].len()) as f64
+        {
+            return None;
+        }
+        let likeness = |end: usize, at: usize| self.part(end, at).likeness.unwrap_or(0);
+        let keys: [Vec<u64>; 2] = [0, 1].map(|end| {
+            words[end]
+                .iter()
+                .map(|word| word.iter().fold(0, |key, &at| combine(key, likeness(end, at))))
+                .collect()
+        });
+        let is_anagram = sorted(&free, &likeness).iter().all(|[a, b]| a.len() == b.len());
+        let kept = common(&keys[0], &keys[1], &mut self.work);
+        if kept.is_empty() && is_anagram {
+            return None;
+        }
+        let letters = |[i, j]: [usize; 2]| words[0][i].iter().zip(words[1][j]).map(|(&a, &b)| [a, b]);
+        let anchors: Vec<[usize; 2]> = kept.into_iter().flat_map(letters).collect();
+        anchors.iter().for_each(|&pair| self.pair(pair));
+        let left = [0, 1]
+            .map(|end| (0..words[end].len()).filter(|&at| self.is_free(end, words[end][at][0])).collect());
+        for [a, b] in sorted(&left, &|end, at| keys[end][at]) {
+            a.into_iter().zip(b).flat_map(|(i, j)| letters([i, j])).for_each(|pair| self.pair(pair));
+        }
+        Some(anchors)
     }
 
     fn looks(&self, groups: &Groups) -> [BTreeMap<usize, Look>; 2] {

@@ -14,13 +14,14 @@ mod pairing;
 mod pivots;
 mod plan;
 mod sequence;
+mod sprouting;
 mod strand;
 mod style;
 
 use std::sync::{Arc, LazyLock, Mutex};
 
 use looks::{Paths, color_of, numbers};
-use matching::{Groups, is_scaffold, is_wordy, is_writing};
+use matching::{Groups, are_joined, is_scaffold, is_wordy, is_writing};
 use plan::{Plan, Trip};
 
 use super::{Layer, Part, Piece, Shape};
@@ -51,6 +52,8 @@ pub(crate) fn blend(shapes: [&Shape; 2], t: f64, style: &Style, work: &mut usize
     if t == 0.0 || t == 1.0 {
         return shapes[t as usize].clone();
     }
+    let apart = shapes.map(|shape| (style.lag > 0.0).then(|| fading_apart(shape)).flatten());
+    let shapes = [0, 1].map(|end| apart[end].as_ref().unwrap_or(shapes[end]));
     let (plan, t) = (plan(shapes, &style.pairs), t.clamp(-FARTHEST, FARTHEST));
     *work += plan.work / PLAN_DISCOUNT + 10 * plan.size;
     let within = t.clamp(0.0, 1.0);
@@ -68,6 +71,21 @@ pub(crate) fn blend(shapes: [&Shape; 2], t: f64, style: &Style, work: &mut usize
         baselines => baselines[moment.near],
     };
     Shape { parts, layers: moment.layers, baseline, ..Shape::default() }
+}
+
+/// With the opacities of its layers given to their pieces, where that looks the same, so that parts can fade in turn.
+fn fading_apart(shape: &Shape) -> Option<Shape> {
+    // Letters do not overlap.
+    let is_all_writing = shape.parts.iter().all(|part| is_writing(part) && part.pieces.len() <= 1);
+    let gives = |layer: &Layer| layer.opacity == 0.0 || is_all_writing && layer.opacity < 1.0;
+    let mut apart = shape.layers.iter().any(gives).then(|| shape.clone())?;
+    for piece in apart.pieces_mut() {
+        let layers = shape.layers_round(piece.layer).map(|at| &shape.layers[at]).filter(|layer| gives(layer));
+        let opacity: f64 = layers.map(|layer| layer.opacity).product();
+        piece.brushes_mut().for_each(|brush| brush.opacity *= opacity);
+    }
+    apart.layers.iter_mut().filter(|layer| gives(layer)).for_each(|layer| layer.opacity = 1.0);
+    Some(apart)
 }
 
 fn plan(shapes: [&Shape; 2], pairs: &[Groups]) -> Arc<Plan> {
@@ -93,6 +111,7 @@ fn plan(shapes: [&Shape; 2], pairs: &[Groups]) -> Arc<Plan> {
 fn fingerprint(mut key: u64, shape: &Shape, paths: &mut Paths) -> u64 {
     let index = |layer: Option<usize>| layer.map_or(0, |layer| layer as u64 + 1);
     key = [shape.parts.len(), shape.layers.len()].iter().fold(key, |key, &count| combine(key, count as u64));
+    key = shape.parts.array_windows().fold(key, |key, [a, b]| combine(key, are_joined(a, b).into()));
     for part in &shape.parts {
         let kind = part.source.as_ref().map_or(0, |source| source.kind as u64 + 1);
         let facts = [

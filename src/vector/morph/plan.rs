@@ -12,6 +12,7 @@ use super::looks::{Look, Paths, numbers};
 use super::matching::{Groups, Matching, by_place, is_writing};
 use super::outlines::{End, Manner, Outlines};
 use super::pivots::choose_pivots;
+use super::sprouting::Sprouting;
 use super::{PLAN_DISCOUNT, Recent, lock};
 use crate::base::limits;
 use crate::base::random::combine;
@@ -126,6 +127,9 @@ impl Planner<'_> {
         // Past the limit the plan will be refused, and so any quick way to finish it will do.
         if first == second && !is_mirrored || self.work / PLAN_DISCOUNT > limits::WORK.get() {
             return (Flight::new(transforms, bounds.center()), Form::Kept);
+        }
+        if let Some((flight, sprouting)) = (!may_turn).then(|| Sprouting::between(pieces)).flatten() {
+            return (flight, Form::Sprouted(Box::new(sprouting)));
         }
         let [own, other] =
             [transforms[0].transform_rect_bbox(bounds), transforms[1].transform_rect_bbox(other_bounds)]
