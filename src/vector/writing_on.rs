@@ -3,15 +3,23 @@
 use kurbo::{BezPath, Stroke};
 
 use super::measured::Measured;
-use super::{Ink, Line, Piece, Shape};
+use super::{Ink, Line, Part, Piece, Shape, norm};
 
 /// The least share of the whole time that a part takes, however many there are, so that each can be seen to grow.
 const LEAST_SHARE: f64 = 0.15;
+/// The width of the line that traces writing, against the mean size of its letters.
+const PENCIL: f64 = 0.025;
 
-/// How far one of `count` things has got when the whole is at `upto`. Each starts before the last has ended.
-fn turn(index: usize, count: usize, upto: f64) -> f64 {
-    let lag = (1.0 - LEAST_SHARE) / count as f64;
-    (upto - index as f64 * lag) / (LEAST_SHARE + lag)
+/// How far a thing has got when the whole is at `upto`. Its share of the time is `own`, and that of those before it is
+/// `before`. Each starts before the last has ended.
+fn turn(before: f64, own: f64, upto: f64) -> f64 {
+    (upto - (1.0 - LEAST_SHARE) * before) / (LEAST_SHARE + (1.0 - LEAST_SHARE) * own)
+}
+
+/// About the diagonal of the box round it.
+fn extent(part: &Part) -> f64 {
+    let boxes = part.pieces.iter().map(|piece| piece.transform.transform_rect_bbox(piece.path.control_box()));
+    boxes.reduce(|all, one| all.union(one)).map_or(0.0, |all| norm(all.size().to_vec2()))
 }
 
 /// From 0 at `start` to 1 at `end`.
@@ -22,26 +30,36 @@ fn between(start: f64, end: f64, t: f64) -> f64 {
 impl Shape {
     /// For an `upto` between 0 and 1.
     pub fn written(&self, upto: f64) -> Shape {
-        let count = self.parts.iter().filter(|part| !part.pieces.is_empty()).count();
+        let letters = self.parts.iter().filter(|part| part.source.is_some() && !part.pieces.is_empty());
+        let letter = letters.clone().map(extent).sum::<f64>() / letters.count() as f64;
+        // Among writing, a large figure takes longer than a letter, or a graph's numbers would take all the time.
+        let weight = |part: &Part| match part.source {
+            _ if part.pieces.is_empty() => 0.0,
+            None if letter.is_normal() => (extent(part) / letter).sqrt().clamp(1.0, 20.0),
+            _ => 1.0,
+        };
+        let (total, mut before) = (self.parts.iter().map(weight).sum::<f64>(), 0.0);
         let mut shape = Shape { layers: self.layers.clone(), baseline: self.baseline, ..Shape::default() };
-        let mut index = 0;
         for part in &self.parts {
-            let (own, mut pieces) = (turn(index, count, upto), Vec::new());
+            let (share, each) = (weight(part) / total, 1.0 / part.pieces.len() as f64);
+            let (own, mut pieces) = (turn(before, share, upto), Vec::new());
+            let pencil = if part.source.is_some() && letter.is_normal() { PENCIL * letter } else { 0.0 };
             for (index, piece) in part.pieces.iter().enumerate() {
-                match turn(index, part.pieces.len(), own) {
+                match turn(index as f64 * each, each, own) {
                     t if t >= 1.0 => pieces.push(piece.clone()),
-                    t if t > 0.0 => write(piece, t, &mut pieces),
+                    t if t > 0.0 => write(piece, t, pencil, &mut pieces),
                     _ => {}
                 }
             }
-            index += usize::from(!part.pieces.is_empty());
+            before += share;
             shape.parts.push(part.with(pieces));
         }
         shape
     }
 }
 
-fn write(piece: &Piece, t: f64, pieces: &mut Vec<Piece>) {
+/// `width` is that of the tracing line in the shape's space, or 0 for a thin one.
+fn write(piece: &Piece, t: f64, width: f64, pieces: &mut Vec<Piece>) {
     let Some(fill) = &piece.fill else {
         return pieces.extend(piece.line.clone().map(|line| traced(piece, line, t)));
     };
@@ -56,7 +74,8 @@ fn write(piece: &Piece, t: f64, pieces: &mut Vec<Piece>) {
     let pencil = || {
         let mut brush = fill.clone();
         brush.opacity *= 1.0 - between(0.65, 1.0, t);
-        (!is_picture).then(|| Line { brush, style: Stroke::new(0.0) })
+        let width = Some(width / piece.transform.determinant().abs().sqrt()).filter(|it| it.is_finite());
+        (!is_picture).then(|| Line { brush, style: Stroke::new(width.unwrap_or(0.0)) })
     };
     pieces.extend(piece.line.clone().or_else(pencil).map(|line| traced(piece, line, between(0.0, 0.6, t))));
 }
