@@ -3,6 +3,9 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use unicode_normalization::UnicodeNormalization;
+use unicode_segmentation::UnicodeSegmentation;
+
 use super::common::copy;
 use crate::base::listing;
 use crate::library::prelude::*;
@@ -185,7 +188,7 @@ fn occurrences(context: &mut CallContext, shape: &Shape, piece: &str) -> Outcome
         context.spend(4 * source.whole.len())?;
         let ranges: Vec<Range<usize>> = match source.kind {
             SourceKind::Formula => crate::typeset::formula::find(&source.whole, piece),
-            _ => source.whole.match_indices(piece).map(|(at, _)| at..at + piece.len()).collect(),
+            _ => find(&source.whole, piece),
         };
         context.spend(ranges.len() * (1 + parts.len() / 4))?;
         for range in ranges {
@@ -206,6 +209,22 @@ fn occurrences(context: &mut CallContext, shape: &Shape, piece: &str) -> Outcome
         .into_iter()
         .find(|found| !found.is_empty())
         .ok_or_else(|| absent(shape, &passages, piece))
+}
+
+/// Where a piece is in a string, whether either writes an accented letter as one character or as several.
+fn find(whole: &str, piece: &str) -> Vec<Range<usize>> {
+    if whole.is_ascii() && piece.is_ascii() {
+        return whole.match_indices(piece).map(|(at, _)| at..at + piece.len()).collect();
+    }
+    // For each byte of the composed string, one of the same grapheme of `whole`.
+    let (mut composed, mut origins) = (String::new(), Vec::new());
+    for (start, grapheme) in whole.grapheme_indices(true) {
+        composed.extend(grapheme.nfc());
+        origins.extend((0..composed.len() - origins.len()).map(|byte| start + byte.min(grapheme.len() - 1)));
+    }
+    origins.push(whole.len());
+    let piece: String = piece.nfc().collect();
+    composed.match_indices(&piece).map(|(at, _)| origins[at]..origins[at + piece.len()]).collect()
 }
 
 fn absent(shape: &Shape, passages: &[Passage], piece: &str) -> Fault {
