@@ -290,7 +290,7 @@ pub(super) const FORMS: &[TypeForms] = &[
             (Constants, "`function vector -> drawing`(`vector`)"), (Constants, "(`name` => { `drawing` })(`vector`)"),
             (Clock, "node `name`(`node options`) { `drawing` }"),
             (Clock, "overlay { `drawing` }"),
-            (Clock, "graph(`some x: range, y: range, size: vector, axes: bool, z: range, grid: bool, edges: bool, equal: bool, upto: number, text_size: number, x_title: string, x_ticks: number, y_ticks: [number], x_log: bool, y_log: bool`) { `drawing` }"),
+            (Clock, "graph(`some x: range, y: range, size: vector, axes: bool, z: range, grid: bool, edges: bool, equal: bool, position: vector, upto: number, text_size: number, x_title: string, x_ticks: number, y_ticks: [number], x_log: bool, y_log: bool`) { `drawing` }"),
             (Clock, "graph(radius: `number`) { `drawing` }"), (Clock, "graph { `drawing` }"), (Clock, "outside { `drawing` }"),
             (Clock, "shot(`word 0 -1` * `const number`, `const number`) { `timed drawing` }"),
             (Clock, "delay(`function -> drawing`(), `number`)"),

@@ -136,7 +136,7 @@ struct Plane<'a> {
 impl<'a> Plane<'a> {
     fn new(axes: &'a Axes) -> Outcome<Plane<'a>> {
         let (em, count) = (axes.graph.em, axes.graph.style.axes());
-        let rooms = [Room { em, is_in_a_row: true, least: 2.7 }, Room { em, is_in_a_row: false, least: 2.3 }];
+        let rooms = [Room { em, is_in_a_row: true, least: 3.6 }, Room { em, is_in_a_row: false, least: 2.6 }];
         let half =
             DVec2::new(axes.graph.window.half.x, if count == 2 { axes.graph.window.half.y } else { 0.0 });
         let origin = DVec2::new(axes.crossing(0), axes.crossing(1));
@@ -252,6 +252,9 @@ impl<'a> Plane<'a> {
             let thickness = DVec2::AXES[axis] * (TICK + 0.1) * em;
             Rect::from_points((from.x, from.y), (to.x, to.y)).inflate(thickness.x, thickness.y)
         });
+        let (width, height) = context.settings().size;
+        let is_on_screen = self.axes.plotting.pen.is_flat || self.axes.plotting.pen.is_on_overlay;
+        let screen = if is_on_screen { [width as f64 / height as f64, 1.0] } else { [f64::INFINITY; 2] };
         let mut last = f64::NEG_INFINITY;
         // Names keep to the box's edge, clear of bars that hang below the axis.
         let edge = if self.axes.graph.names[axis].is_empty() {
@@ -284,6 +287,13 @@ impl<'a> Plane<'a> {
                 }
                 false => label,
             };
+            // A box that just fills the screen has no room for the numbers at its ends.
+            let Rect { x0, y0, x1, y1 } = label.rect();
+            if (self.half[axis] * 0.99..[x1.max(-x0), y1.max(-y0)][axis]).contains(&screen[axis])
+                && !is_slanted
+            {
+                continue;
+            }
             let is_free =
                 if is_slanted { (place - last).abs() * SLANT.y >= 1.05 * em } else { taken.claim(&label) };
             if is_free {

@@ -31,11 +31,17 @@ pub(super) fn declare(library: &mut Library) {
     library
         .add(
             "points(values, size, upto = 1)",
-            "In a graph, a dot for each of a list of points, or of heights at x = 0, 1, 2 and so on. `upto` brings them in \
-             one after another.",
+            "A dot for each of a list of points, or of heights at x = 0, 1, 2 and so on, in a graph or outside one. `upto` \
+             brings them in one after another.",
             "scene(flat: true)\ngraph(x: 0..4, y: 0..9) { points([(1, 2), (2, 7), (3.5, 4)]) }",
         )
         .generic::<(AnyList, Option<f64>, f64)>(padded(points, 1));
+    library
+        .add("points(point, size, upto = 1)", "One dot.", "scene(flat: true)\npoints((1, 0.5), 0.08)")
+        .generic::<(DVec3, Option<f64>, f64)>(move |context, mut args, span| {
+            args[0] = context.list(vec![args[0].clone()], "", span);
+            padded(points, 1)(context, args, span)
+        });
     library
         .add(
             "points(xs, ys, size, upto = 1)",
@@ -53,7 +59,7 @@ pub(super) fn declare(library: &mut Library) {
     library
         .add(
             "lines(values, width, upto = 1, dash, dots = false)",
-            "In a graph, straight lines from each point or height to the next, with a gap at one that is missing.",
+            "Straight lines from each point or height to the next, with a gap at one that is missing.",
             "scene(flat: true)\ngraph(x: 0..4, y: 0..9) { lines([3, 1, 4, 1, 5], dots: true) }",
         )
         .generic::<(AnyList, Option<f64>, f64, Option<f64>, bool)>(padded(lines, 1));
@@ -171,14 +177,14 @@ fn read(given: (Typed, Option<Typed>, Option<Typed>), names: [&[Arc<str>]; 2]) -
 /// In the box, and not finite where one is missing.
 fn placed(
     context: &mut CallContext,
-    callee: &str,
     given: (Typed, Option<Typed>, Option<Typed>),
 ) -> Outcome<(Plotting, Vec<DVec3>)> {
-    let (plotting, graph) = Plotting::within(context, callee)?;
+    let plotting = Plotting::of(context);
     let is_lone_number = given.1.is_none() && given.0.ty.item().is_some_and(|ty| ty != Type::Vector);
-    let mut points = read(given, [&graph.names[0], &graph.names[1]])?;
+    let names = [0, 1].map(|axis| plotting.graph.as_ref().map_or(&[][..], |graph| &graph.names[axis]));
+    let mut points = read(given, names)?;
     context.spend(8 * points.len())?;
-    if is_lone_number && graph.style == crate::scene::graph::Style::Line {
+    if is_lone_number && plotting.style() == Some(crate::scene::graph::Style::Line) {
         points.iter_mut().for_each(|point| *point = point.y * DVec3::X);
     }
     let place =
@@ -200,7 +206,7 @@ fn points(
     upto: f64,
 ) -> Outcome<()> {
     all_finite(&[("size", size), ("upto", Some(upto))])?;
-    let (plotting, mut points) = placed(context, "points", (data, x, y))?;
+    let (plotting, mut points) = placed(context, (data, x, y))?;
     points.retain(|point| plotting.window.holds(*point));
     // A crowd of them is finer.
     let size = plotting.width(size, DOT_SIZE * (60.0 / points.len() as f64).sqrt().sqrt().clamp(0.35, 1.0));
@@ -223,7 +229,7 @@ fn joined(
     has_dots: bool,
 ) -> Outcome<()> {
     all_finite(&[("width", width), ("upto", Some(upto)), ("dash", dash)])?;
-    let (plotting, points) = placed(context, "lines", (data, x, y))?;
+    let (plotting, points) = placed(context, (data, x, y))?;
     let (window, style) = (plotting.window, LineStyle { width, upto, dash });
     let stretches = || points.split(|point| point.is_nan());
     let runs: Runs = stretches().flat_map(|stretch| window.line(stretch)).collect();

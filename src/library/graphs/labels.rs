@@ -4,7 +4,7 @@ use kurbo::{Affine, Point, Rect};
 
 use super::plotting::Plotting;
 use crate::library::prelude::*;
-use crate::library::writing::lettering;
+use crate::library::writing::{lettering, mathematical};
 use crate::scene::Material;
 use crate::scene::graph::Z_UP;
 use crate::typeset::text::{MOST_CHARACTERS, TextStyle};
@@ -15,6 +15,8 @@ pub(super) const CAPITALS: f64 = 0.73;
 pub(super) const APART: DVec2 = DVec2::new(0.4, 0.2);
 /// The size of a title that is a string, in ems of the numbers.
 const TITLE: f64 = 1.2;
+/// The font of formulas looks as large as that of text at this many times its size.
+const SERIF: f64 = 1.2;
 
 #[derive(Clone)]
 pub(super) struct Lettering {
@@ -32,6 +34,15 @@ impl Lettering {
             return Err(Fault::new(format!(
                 "a name or a title cannot have more than {MOST_CHARACTERS} characters"
             )));
+        }
+        if let Some(setting) = mathematical(context, string)? {
+            let capitals = Rect::from_center_size(Point::ZERO, (setting.width, CAPITALS));
+            let bounds = setting.shape.bounds().map_or(capitals, |ink| ink.union(capitals));
+            return Ok(Lettering {
+                shape: setting.shape.clone(),
+                transform: Affine::scale(SERIF * size),
+                bounds,
+            });
         }
         let style = TextStyle::default();
         // By their capitals, so that labels line up whatever their letters.
@@ -76,6 +87,7 @@ impl Lettering {
             DAffine3::from_cols_array(&[a, b, 0.0, c, d, 0.0, 0.0, 0.0, (a * a + b * b).sqrt(), x, y, 0.0]);
         plotting.in_box(canvas, color, opacity, &mut |canvas| {
             canvas.art_at(self.shape.clone(), canvas.pen.transform * own, true);
+            canvas.note_graph_lettering(self.rect());
         });
     }
 

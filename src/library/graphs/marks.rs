@@ -83,6 +83,11 @@ pub(super) fn marks(
     room: Room,
     usual: Step,
 ) -> Outcome<Vec<Mark>> {
+    if wishes.names.as_ref().is_some_and(Vec::is_empty) {
+        let named =
+            marks(scale, axis, names, &Wishes { ticks: wishes.ticks.clone(), names: None }, room, usual)?;
+        return Ok(named.into_iter().map(|mark| Mark { label: None, ..mark }).collect());
+    }
     let mark = |value: f64, label: &str| Mark {
         place: scale.place(value),
         label: Some(label.to_owned()),

@@ -198,7 +198,12 @@ impl Plotting {
         context.spend(runs.iter().map(|run| 16 + 4 * run.len()).sum())?;
         Fault::unless_shapes_fit(context.canvas().size() + runs.len())?;
         self.lines(context.canvas(), &runs, width, color, 1.0);
-        Ok(())
+        if self.graph.is_none() || width <= 0.0 || self.pen.opacity * color[3] <= 0.0 {
+            return Ok(());
+        }
+        let background = context.settings().background;
+        let work = context.canvas().strike_graph_lettering(&runs, width, background);
+        context.spend(work)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::labels::Lettering;
 use crate::geometry::graphing::Scale;
 use crate::geometry::graphing::ticks::Step;
 use crate::library::prelude::*;
@@ -16,7 +17,11 @@ const FINEST: f64 = 1e-12;
 const IN_THE_WORLD: DVec3 = DVec3::new(7.0, 4.0, 0.0);
 const SOLID: DVec3 = DVec3::new(5.0, 5.0, 3.0);
 /// About the width of a name's letter, in a graph that fills the screen.
-const LETTER: f64 = 0.037;
+const LETTER: f64 = 0.04;
+/// About the size of its numbers.
+const NUMBERS: f64 = 0.068;
+/// The room between its box and the screen's edge besides a title: at the side, for seven digits, and below or above.
+const MARGINS: DVec2 = DVec2::new(0.47, 0.22);
 
 #[derive(Clone, Default)]
 struct Axis {
@@ -38,6 +43,8 @@ pub(super) fn open(
     x_log: Option<bool>,
     y_log: Option<bool>,
     z_log: Option<bool>,
+    x_title: Option<Typed>,
+    y_title: Option<Typed>,
 ) -> Outcome<()> {
     let mut axes: [Option<Axis>; 3] = Default::default();
     for (index, (given, is_log)) in [(x, x_log), (y, y_log), (z, z_log)].into_iter().enumerate() {
@@ -62,9 +69,14 @@ pub(super) fn open(
     }
 
     let (width, height) = context.settings().size;
+    let mut titles = [0.0; 2];
+    for (height, title) in titles.iter_mut().zip([x_title, y_title]) {
+        *height =
+            title.map_or(Ok(0.0), |it| Lettering::title(context, &it, NUMBERS).map(|it| it.size().y))?;
+    }
     let fitting = match style {
         Style::Solid => SOLID,
-        _ if is_on_screen => on_screen(2.0 * width as f64 / height as f64, &axes),
+        _ if is_on_screen => on_screen(2.0 * width as f64 / height as f64, &axes, titles),
         _ => IN_THE_WORLD,
     };
     let mut size = size.map_or(Ok(fitting), |size| box_size(&size, style))?;
@@ -167,14 +179,18 @@ fn checked([start, end]: [f64; 2], name: &'static str, is_log: bool) -> Outcome<
     Err(Fault::new(format!("the range {range} of `{name}` {problem}")).arg(name).hint(hint))
 }
 
-/// It leaves room for numbers, names and titles, on a screen of this width.
-fn on_screen(screen: f64, axes: &[Option<Axis>; 3]) -> DVec3 {
+/// It leaves room for numbers, names and titles, on a screen of this width. `titles` are their heights.
+fn on_screen(screen: f64, axes: &[Option<Axis>; 3], titles: [f64; 2]) -> DVec3 {
     let names = |axis: usize| axes[axis].iter().flat_map(|axis| &axis.names);
     let longest =
         |axis: usize| LETTER * names(axis).map(|name| name.chars().count()).max().unwrap_or(0) as f64;
     let width = (screen - 0.8).max(0.66 * screen).min((screen - 0.3 - 2.0 * longest(1)).max(0.4 * screen));
+    let side = if titles[1] > 0.0 { MARGINS.x + titles[1] } else { 0.0 };
+    let width = width.min((screen - 2.0 * side).max(0.6 * screen));
     let is_slanted = (longest(0) + LETTER) * names(0).count() as f64 > width;
     let height = if is_slanted { (1.6 - 1.2 * longest(0)).clamp(0.9, 1.5) } else { 1.5 };
+    // That of y may be at its tip.
+    let height = height.min((2.0 - 2.0 * (MARGINS.y + titles[0].max(titles[1]))).max(0.6));
     DVec3::new(width, height.min(1.3 * width), 0.0)
 }
 
@@ -208,5 +224,6 @@ fn em(size: DVec3, style: Style, is_on_screen: bool) -> f64 {
         Style::Line => 0.9 * size.x,
         _ => (size.x * size.y).sqrt().max(0.5 * size.x.max(size.y)),
     };
-    if is_on_screen { (0.03 * extent).max(0.045 * extent.sqrt()) } else { 0.036 * extent }
+    let readable = (0.057 * extent.sqrt().sqrt()).min(0.12 * extent);
+    if is_on_screen { (0.03 * extent).max(readable) } else { 0.036 * extent }
 }

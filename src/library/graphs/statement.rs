@@ -4,7 +4,7 @@ use super::{axes, ranges};
 use crate::library::prelude::*;
 
 /// In the order of the signature.
-const PARAMETERS: [&str; 23] = [
+const PARAMETERS: [&str; 24] = [
     "x",
     "y",
     "size",
@@ -16,6 +16,7 @@ const PARAMETERS: [&str; 23] = [
     "equal",
     "upto",
     "text_size",
+    "position",
     "x_title",
     "y_title",
     "z_title",
@@ -32,6 +33,8 @@ const PARAMETERS: [&str; 23] = [
 /// What decides where things are, and so is needed in every pass.
 const OF_PLACES: [&str; 10] =
     ["x", "y", "z", "radius", "size", "equal", "text_size", "x_log", "y_log", "z_log"];
+/// Without a `size`, the box leaves room for these.
+const TITLES: [&str; 2] = ["x_title", "y_title"];
 const OF_AXES: [&str; 13] = [
     "axes", "grid", "edges", "upto", "x_title", "y_title", "z_title", "x_ticks", "y_ticks", "z_ticks",
     "x_names", "y_names", "z_names",
@@ -39,6 +42,7 @@ const OF_AXES: [&str; 13] = [
 
 #[derive(Clone, Copy)]
 struct Steps {
+    shift: Helper,
     open: Helper,
     axes: Helper,
     close: Helper,
@@ -53,8 +57,13 @@ pub(super) fn declare(library: &mut Library) {
     let open_node = |canvas: &mut Canvas, name: Arc<str>| {
         Fault::unless_shapes_fit(canvas.size() + 1).map(|()| canvas.open_node(name, false))
     };
+    let shift = |canvas: &mut Canvas, position: DVec3| {
+        canvas.push();
+        canvas.transform(DAffine3::from_translation(position));
+    };
     let steps = Steps {
-        open: step(Native::new(ranges::open).params(&OF_PLACES)),
+        shift: step(Native::new(shift).params(&["position"]).marked(Traits::WANTS_FINITE)),
+        open: step(Native::new(ranges::open).params(&[&OF_PLACES[..], &TITLES].concat())),
         axes: step(
             Native::new(axes::draw)
                 .params(&OF_AXES)
@@ -72,8 +81,8 @@ pub(super) fn declare(library: &mut Library) {
     library
         .add(
             "graph(x, y, size, axes = true, z, radius, grid = false, edges = false, equal = false, upto = 1, text_size, \
-             x_title, y_title, z_title, x_ticks, y_ticks, z_ticks, x_names, y_names, z_names, x_log, y_log, z_log) { }",
-            "Axes round a box of this `size` at the pen. Its block draws in the graph's units, while widths and text keep \
+             position, x_title, y_title, z_title, x_ticks, y_ticks, z_ticks, x_names, y_names, z_names, x_log, y_log, z_log) { }",
+            "Axes round a box of this `size`, at the pen or a `position` from it. Its block draws in the graph's units, while widths and text keep \
              those outside. An axis is a range, numbers to fit, or names. With no `y` it is a number line, with `z` it is \
              3D, and with `radius` polar. Given a name, it is a node, and `to_world` finds its points.",
             "scene(flat: true)\ngraph g(x: 0..8, y: -1..1, size: (2, 1), grid: true) { curve(sin) }\n\
@@ -106,7 +115,10 @@ fn graph(context: &mut CheckContext, declare: &ast::Declare, steps: Steps) -> Re
             |name: &&str| written(name).map_or(Expr::nothing(head), |arg| argument(context, name, arg));
         names.iter().map(each).collect()
     };
-    let (places, looks) = (checked(&OF_PLACES), checked(&OF_AXES));
+    let (mut places, looks, position) = (checked(&OF_PLACES), checked(&OF_AXES), checked(&["position"]));
+    let is_sized = OF_PLACES.iter().zip(&places).any(|(name, it)| *name == "size" && it.ty != Type::Nothing);
+    let titles = OF_AXES.iter().zip(&looks).filter(|(name, _)| TITLES.contains(name));
+    places.extend(titles.map(|(_, title)| if is_sized { Expr::nothing(head) } else { title.clone() }));
     let call = |helper: Helper| Expr::native(helper, Vec::new(), head);
     let mut open = vec![Expr::native(steps.open, places, head)];
     let mut close = vec![call(steps.close)];
@@ -116,6 +128,10 @@ fn graph(context: &mut CheckContext, declare: &ast::Declare, steps: Steps) -> Re
         open.splice(1..1, context.declare_node(name));
         open.push(call(steps.enter_node));
         close.push(call(steps.close_node));
+    }
+    if position[0].ty != Type::Nothing {
+        open.insert(0, Expr::native(steps.shift, position, head));
+        close.push(context.core(Core::Pop, Vec::new(), head));
     }
     open.push(context.look(steps.axes, Pass::Measure, looks, head));
     Ok(context.in_graph(|context| context.enclosed(Expr::block(open, head), body, Expr::block(close, head))))
@@ -132,6 +148,7 @@ fn argument(context: &mut CheckContext, name: &str, arg: &ast::Expr) -> Expr {
         "size" if name == "size" => (vec![Type::Vector, Type::NUMBER], "a vector or a number", "(3, 1.5)"),
         "title" => (vec![Type::Text, Arc::<crate::vector::Shape>::ty()], "a string or a shape", "\"time\""),
         "ticks" => (vec![Type::NUMBER, numbers], "a step or a list of numbers", "0.5"),
+        "position" => return context.typed_argument(arg, Type::Vector, name),
         "names" => return context.typed_argument(arg, names, name),
         "radius" | "size" | "upto" => return context.typed_argument(arg, Type::NUMBER, name),
         _ => return context.typed_argument(arg, Type::Bool, name),

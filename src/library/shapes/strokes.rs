@@ -1,14 +1,16 @@
 //! Drawing shapes: their curves as lines, or their insides, in whole or in part.
 
-use kurbo::{BezPath, Cap, Join, Stroke};
+use kurbo::{BezPath, Cap, Join, Rect, Stroke};
 
-use super::common::{allow, copy};
+use super::common::{allow, copy, spatial};
 use super::inks::{Coat, Gradient};
 use super::outlines::curves_of;
 use crate::geometry::path::Path;
 use crate::library::prelude::*;
 use crate::vector::{Brush, Piece, Shape, Stroking};
 
+/// In ems of a graph's numbers, the size below which letters cannot be read.
+const LEAST_LETTER: f64 = 0.3;
 /// In one call. So many are finer than pixels unless the view is zoomed in far.
 const MOST_DASHES: usize = 20_000;
 /// An arrowhead's length, in widths of its line, as `arrow` has it; and at least, in sizes of the default text.
@@ -201,6 +203,7 @@ fn draw<C: Curves>(
     let nib =
         Nib { upto, width, from, dash, offset, arrow, head, cap: cap.map(|it| it.0), join, miter_limit };
     let (shape, z) = what.curves(context)?;
+    warn_of_squashed_writing(context, &shape);
     let shape = context.canvas().evening(z).shape(&shape);
     let lines = nib.stroke(context, &shape)?;
     draw_evenly(context.canvas(), lines, z);
@@ -225,11 +228,40 @@ pub(super) fn draw_evenly(canvas: &mut Canvas, mut shape: Shape, z: f64) {
     canvas.pen = pen;
 }
 
+/// A shape is in a graph's units, which seldom suit letters.
+fn warn_of_squashed_writing(context: &mut CallContext, shape: &Shape) {
+    let canvas = context.canvas();
+    let Some(graph) = canvas.graph() else { return };
+    let letters =
+        shape.parts.iter().filter(|part| part.source.is_some()).flat_map(|part| part.pieces.first());
+    let boxes: Vec<Rect> =
+        letters.map(|it| it.transform.transform_rect_bbox(it.path.control_box())).collect();
+    let Some(first) = boxes.first() else { return };
+    let slopes = graph.slopes(canvas.pen.transform.transform_point3(spatial(first.center()))).abs();
+    let pen = canvas.pen.transform.matrix3;
+    let [x, y] = [pen.x_axis, pen.y_axis].map(|axis| (slopes * axis).length());
+    // The script may have stretched the pen, to undo the graph's stretch or to add one of its own.
+    let is_uneven = |x: f64, y: f64| x.max(y) > 1.1 * x.min(y);
+    let size = boxes.iter().map(|it| it.width().max(it.height())).sum::<f64>() / boxes.len() as f64;
+    let least = LEAST_LETTER * graph.em;
+    let fate = match () {
+        _ if is_uneven(slopes.x, slopes.y) && is_uneven(x, y) => "squash",
+        _ if size * slopes.y < least && size * y < least && size * pen.y_axis.length() > 2.0 * least => {
+            "shrink"
+        }
+        _ => return,
+    };
+    context.warn(Diagnostic::warning(format!("this writing is in the graph's units, which {fate} it")).hint(
+        "to put it by a point, write `label(shape, point, side: above)`; to draw it at the pen, put it in `outside { }`",
+    ));
+}
+
 fn fill(context: &mut CallContext, mut shape: Arc<Shape>, upto: f64) -> Outcome<()> {
     if upto <= 0.0 {
         return Ok(());
     }
     context.spend(shape.size())?;
+    warn_of_squashed_writing(context, &shape);
     if upto < 1.0 {
         context.spend(8 * shape.size())?;
         shape = Arc::new(shape.written(upto));

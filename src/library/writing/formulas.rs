@@ -4,7 +4,7 @@ use crate::base::Flaw;
 use crate::ir::Sublanguage;
 use crate::library::prelude::*;
 use crate::typeset::formula::{self, Style};
-use crate::typeset::text::{self, Align};
+use crate::typeset::text::{self, Align, Setting};
 
 /// About what laying one out takes.
 const WORK_PER_CHARACTER: usize = 256;
@@ -112,6 +112,40 @@ fn draw(
     values: Vec<String>,
     style: Style,
 ) -> Outcome<()> {
+    let shape = set(context, source, values, style)?.shape.clone();
+    context.canvas().lettering(shape, size);
+    Ok(())
+}
+
+/// A title or a name as a sentence, if it has mathematics between `$` signs. Otherwise any LaTeX in it gets a warning.
+pub(in crate::library) fn mathematical(
+    context: &mut CallContext,
+    string: &str,
+) -> Outcome<Option<Arc<Setting>>> {
+    // Prices and units are no mathematics: `$5 to $10`, `cost ($) less tax ($)`.
+    let is_formula = |[inside, after]: &[&str; 2]| {
+        !inside.is_empty()
+            && inside.trim() == *inside
+            && !inside.starts_with([')', ']', '/'])
+            && !after.starts_with(|first: char| first.is_ascii_digit())
+    };
+    if string.split('$').skip(1).collect::<Vec<_>>().array_windows().any(is_formula) {
+        return set(context, &string.into(), Vec::new(), style(Align::Center, true)).map(Some);
+    }
+    let is_command = |after: &str| after.bytes().take_while(u8::is_ascii_alphabetic).count() >= 2;
+    if string.split('\\').skip(1).any(is_command) {
+        let warning = Diagnostic::warning(format!("`{string}` is drawn as it is written, with its `\\`"));
+        context.warn(warning.hint("put mathematics between `$` signs, as in `the angle $\\theta$`"));
+    }
+    Ok(None)
+}
+
+fn set(
+    context: &mut CallContext,
+    source: &Arc<str>,
+    values: Vec<String>,
+    style: Style,
+) -> Outcome<Arc<Setting>> {
     let length = source.len() + values.iter().map(String::len).sum::<usize>();
     context.spend(WORK_PER_CHARACTER * length.min(1 << 16))?;
     let fault =
@@ -121,6 +155,5 @@ fn draw(
     let setting = formula::set(source, values, &style).map_err(|flaw| fault(flaw).arg("source"))?;
     context.spend(setting.shape.size())?;
     text::warning(&setting.missing).into_iter().for_each(|warning| context.warn(warning));
-    context.canvas().lettering(setting.shape.clone(), size);
-    Ok(())
+    Ok(setting)
 }

@@ -9,6 +9,7 @@ pub(super) mod text;
 
 pub(super) use text::lettering;
 
+pub(super) use self::formulas::mathematical;
 use super::Library;
 
 pub(super) fn declare(library: &mut Library) {

@@ -4,6 +4,7 @@
 //! the world as it is added, so whatever is in a draw list is already in its place.
 
 mod carrying;
+mod halos;
 
 use std::sync::Arc;
 
@@ -57,6 +58,7 @@ pub(super) struct Opened {
     pub graph: Arc<Graph>,
     /// How many curves and sets of data have taken one of its colours.
     series: usize,
+    numbers: Vec<halos::Number>,
 }
 
 /// The space of a node that is a graph, or is in one.
@@ -158,7 +160,11 @@ impl Canvas {
         self.push();
         let outside = self.pen_outside().transform;
         let frame = if graph.style == Style::Solid { outside * DAffine3::from_mat3(Z_UP) } else { outside };
-        self.graphs.push(Opened { graph: Arc::new(Graph { outside, frame, ..graph }), series: 0 });
+        self.graphs.push(Opened {
+            graph: Arc::new(Graph { outside, frame, ..graph }),
+            series: 0,
+            numbers: Vec::new(),
+        });
         (self.pen.transform, self.pen.is_in_graph) = (DAffine3::IDENTITY, true);
     }
 
@@ -169,8 +175,8 @@ impl Canvas {
     }
 
     pub fn close_graph(&mut self) {
-        self.graphs.pop();
         self.pop();
+        self.graphs.pop().into_iter().flat_map(|opened| opened.numbers).for_each(|it| self.add_halo(it));
     }
 
     /// The space of a node that is placed now.
