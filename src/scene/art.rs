@@ -80,6 +80,11 @@ impl Canvas {
         if self.pen.is_on_overlay || self.pen.is_flat { SCREEN_TEXT } else { in_the_world }
     }
 
+    /// The same in a `shape(...)` that is written here, which starts with a new pen.
+    pub fn text_size_in_shapes(&self) -> f64 {
+        if self.pen.is_on_overlay || self.pen.is_flat { SCREEN_TEXT } else { WORLD_TEXT }
+    }
+
     /// The pen's plane as a frame that is not stretched and has the pen's magnification, and the stretch that is left over.
     /// A path that is stretched and then stroked in that frame has one width all along.
     pub fn even_frame(&self) -> (DAffine3, Affine) {

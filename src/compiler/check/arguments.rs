@@ -284,7 +284,7 @@ fn conversion(given: &Type, wanted: &Type, quoted: &str) -> String {
         (Type::Text, _) if wanted.is_shape() => {
             format!("write `shape(text({quoted}))` or `shape(formula({quoted}))`")
         }
-        (Type::Object(path), _) if path.name == "path" && wanted.is_shape() => {
+        (Type::Object(given), _) if matches!(given.name, "path" | "image") && wanted.is_shape() => {
             format!("write `shape({quoted})`")
         }
         (Type::List(item), _) if item.is_shape() && wanted.is_shape() => format!("write `join({quoted})`"),

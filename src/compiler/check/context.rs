@@ -79,6 +79,15 @@ impl CheckContext<'_> {
         block
     }
 
+    /// Whether this place is written in the block of an `overlay`, even in a function there.
+    pub fn is_in_overlay(&self, span: Span) -> bool {
+        self.0.overlays.iter().any(|it| it.file == span.file && (it.start..it.end).contains(&span.start))
+    }
+
+    pub fn note_overlay(&mut self, statement: Span) {
+        self.0.overlays.push(statement);
+    }
+
     pub fn result_of(&self, function: CodeId) -> &Type {
         &self.0.entries[function.0].body.result
     }

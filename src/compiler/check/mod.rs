@@ -131,6 +131,8 @@ struct Checker {
     read_nodes: std::collections::HashSet<Span>,
     /// The calls that have asked whether there is a pen, and are in code that draws.
     pen_readers: std::collections::HashSet<Span>,
+    /// The `overlay` statements that have been met.
+    overlays: Vec<Span>,
     actors: Vec<actors::Declared>,
     /// By where each is written, and the actor whose code that is.
     memories: HashMap<(Span, Option<crate::ir::ActorId>), memory::Memory>,

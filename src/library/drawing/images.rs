@@ -6,7 +6,7 @@ use crate::io::formats::image_sequence::ImageSequence;
 use crate::library::prelude::*;
 use crate::scene::{Map, Material, Picture, Slot, Wrap};
 
-pub(super) type Image = Arc<ImageSequence>;
+pub(in crate::library) type Image = Arc<ImageSequence>;
 
 impl Object for ImageSequence {
     fn describe(&self) -> String {
@@ -112,7 +112,7 @@ fn cover(
     Ok(())
 }
 
-pub(super) fn picture(image: &Image, index: f64) -> Outcome<Arc<Picture>> {
+pub(in crate::library) fn picture(image: &Image, index: f64) -> Outcome<Arc<Picture>> {
     image.picture(index).map_err(|message| Fault::new(message).arg("image"))
 }
 

@@ -6,7 +6,7 @@ mod environments;
 mod faces;
 mod flat;
 pub(super) mod geometry;
-mod images;
+pub(super) mod images;
 mod l_systems;
 mod lattices;
 pub(super) mod lights;

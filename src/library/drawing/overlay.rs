@@ -11,6 +11,7 @@ pub(super) fn declare(library: &mut Library) {
     ).statement(move |context, declare, span| {
 let (body, head) = (shape(declare, false, "overlay { ... }")?, declare.kind.span);
 context.options("overlay", [], &declare.args, span);
+context.note_overlay(span);
 Ok(context.enclosed(Expr::native(open, Vec::new(), head), body, context.core(Core::Pop, Vec::new(), head))) });
 }
 

@@ -24,7 +24,7 @@ const ANCHORS: [(&str, f64, f64); 11] = [
 ];
 
 /// One of the words of `ANCHORS` from `FIRST` up to `END`.
-struct Place<const FIRST: usize, const END: usize>(Vec2);
+pub(in crate::library) struct Place<const FIRST: usize, const END: usize>(pub Vec2);
 
 impl<const FIRST: usize, const END: usize> Words for Place<FIRST, END> {
     fn words() -> Vec<&'static str> {
@@ -37,9 +37,9 @@ impl<const FIRST: usize, const END: usize> Words for Place<FIRST, END> {
     }
 }
 
-type Anchor = Word<Place<0, 9>>;
+pub(super) type Anchor = Word<Place<0, 9>>;
 type Edge = Word<Place<1, 9>>;
-type Side = Word<Place<1, 11>>;
+pub(in crate::library) type Side = Word<Place<1, 11>>;
 type Align = Word<Place<0, 5>>;
 
 pub(super) fn declare(library: &mut Library) {
@@ -184,7 +184,7 @@ fn fitting(library: &mut Library) {
         });
 }
 
-pub(super) fn room(context: &mut CallContext, shape: &Shape) -> Outcome<Rect> {
+pub(in crate::library) fn room(context: &mut CallContext, shape: &Shape) -> Outcome<Rect> {
     context.spend(8 * shape.size())?;
     Ok(shape.room())
 }

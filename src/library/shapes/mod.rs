@@ -1,6 +1,6 @@
 //! Flat shapes as values: making, measuring, changing, placing and drawing them.
 
-mod anchors;
+pub(super) mod anchors;
 mod combining;
 mod common;
 mod copies;

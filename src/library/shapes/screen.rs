@@ -23,6 +23,13 @@ pub(super) fn declare(library: &mut Library) {
             "scene(size: (400, 200))\nscreen.right == 2",
         )
         .value::<Screen>(move |context, span| Expr::native(screen, vec![context.setting(Setting::Size, span)], span));
+    library
+        .add(
+            "background",
+            "The colour that `scene` gives the background.",
+            "scene(background: navy)\nbackground == navy",
+        )
+        .value::<Color>(|context, span| context.setting(Setting::Background, span));
 }
 
 /// The command line may have asked for another size than the script.

@@ -2,7 +2,7 @@
 
 use kurbo::Vec2;
 
-use super::anchors::room;
+use super::anchors::{Anchor, room};
 use super::common::{allow, copy};
 use super::parts::chosen;
 use crate::library::prelude::*;
@@ -37,7 +37,7 @@ pub(super) fn declare(library: &mut Library) {
         )
         .pure(|context: &mut CallContext, shapes: Shapes, gap: f64, Word(level): Word<Level>, is_even: bool| -> Outcome<_> {
             let spacing = Spacing { gap: Vec2::new(checked(gap, "gap")?, 0.0), level, is_even };
-            let items = table(vec![cells(context, &shapes, Across::Center)?], &spacing).remove(0);
+            let items = table(vec![cells(context, &shapes, 0.0)?], &spacing).remove(0);
             let baseline = items.iter().find_map(|item| item.baseline);
             Ok(Arc::new(Shape { baseline, ..Shape::of_items(items) }))
         });
@@ -53,11 +53,12 @@ pub(super) fn declare(library: &mut Library) {
         .add(
             "grid(rows, gap = 0.05, align = center, even = false, row_gap)",
             "A table from a list of rows, each a list of shapes, as one shape that is centred on the origin. Each column \
-             is as wide as it must be, or with `even` as the widest. `row_gap` is `gap` unless it is given.",
+             is as wide as it must be, or with `even` as the widest. `align` names the edge or the corner that cells \
+             line up by. `row_gap` is `gap` unless it is given.",
             "dot = shape(circle(0.5))\ngrid([[dot, dot, dot], [dot]], gap: 1).size ~= (5, 3)",
         )
-        .pure(|context: &mut CallContext, rows: Vec<Shapes>, gap: f64, align: Word<Across>, is_even: bool, row_gap: Option<f64>| -> Outcome<_> {
-            let rows = grid(context, rows.iter().map(Vec::as_slice).collect(), (gap, row_gap), align.0, is_even)?;
+        .pure(|context: &mut CallContext, rows: Vec<Shapes>, gap: f64, align: Anchor, is_even: bool, row_gap: Option<f64>| -> Outcome<_> {
+            let rows = grid(context, rows.iter().map(Vec::as_slice).collect(), (gap, row_gap), align.0.0, is_even)?;
             let row = |items: Vec<Shape>| Shape { baseline: items.iter().find_map(|item| item.baseline), ..Shape::of_items(items) };
             Ok(Arc::new(Shape::of_items(rows.into_iter().map(row))))
         });
@@ -72,7 +73,7 @@ pub(super) fn declare(library: &mut Library) {
              shapes: Shapes,
              columns: f64,
              gap: f64,
-             align: Word<Across>,
+             align: Anchor,
              is_even: bool,
              row_gap: Option<f64>|
              -> Outcome<_> {
@@ -81,7 +82,7 @@ pub(super) fn declare(library: &mut Library) {
                     context,
                     shapes.chunks(columns as usize).collect(),
                     (gap, row_gap),
-                    align.0,
+                    align.0.0,
                     is_even,
                 )?;
                 Ok(Arc::new(Shape::of_items(rows.into_iter().flatten())))
@@ -110,7 +111,8 @@ fn checked(gap: f64, name: &'static str) -> Outcome<f64> {
     require(gap.abs() <= WIDEST_GAP, name, "be at most 1e12").map(|()| gap)
 }
 
-fn cells(context: &mut CallContext, shapes: &[Arc<Shape>], align: Across) -> Outcome<Vec<Cell>> {
+/// `across` is where they line up, from -1 at the left to 1 at the right.
+fn cells(context: &mut CallContext, shapes: &[Arc<Shape>], across: f64) -> Outcome<Vec<Cell>> {
     context.spend(shapes.iter().map(|shape| 1 + shape.parts.len()).sum())?;
     allow(context, shapes.iter().map(|shape| shape.size()).sum())?;
     if shapes.iter().flat_map(|shape| &shape.parts).any(|part| part.items.len() >= DEEPEST) {
@@ -119,7 +121,7 @@ fn cells(context: &mut CallContext, shapes: &[Arc<Shape>], align: Across) -> Out
     }
     let cell = |shape: &Arc<Shape>| -> Outcome<Cell> {
         let room = room(context, shape)?;
-        let x = anchor_of(room, Vec2::new(f64::from(align as i8), 0.0)).x;
+        let x = anchor_of(room, Vec2::new(across, 0.0)).x;
         Ok(Cell { shape: copy(context, shape)?, room, x })
     };
     shapes.iter().map(cell).collect()
@@ -134,7 +136,8 @@ fn column(
     on: Option<Typed>,
 ) -> Outcome<Arc<Shape>> {
     let spacing = Spacing { gap: Vec2::new(0.0, checked(gap, "gap")?), level: Level::Baseline, is_even };
-    let mut cells = cells(context, &shapes, align)?;
+    let across = f64::from(align as i8);
+    let mut cells = cells(context, &shapes, across)?;
     if let Some(on) = &on {
         for cell in &mut cells {
             // The first place where it occurs.
@@ -142,7 +145,7 @@ fn column(
             let is_chosen = chosen(context, &cell.shape, on, first).map_err(|fault| fault.arg("on"))?;
             let mark =
                 cell.shape.subset(&(0..is_chosen.len()).filter(|&at| is_chosen[at]).collect::<Vec<_>>());
-            cell.x = anchor_of(room(context, &mark)?, Vec2::new(f64::from(align as i8), 0.0)).x;
+            cell.x = anchor_of(room(context, &mark)?, Vec2::new(across, 0.0)).x;
         }
     }
     let rows: Vec<Vec<Cell>> = cells.into_iter().map(|cell| vec![cell]).collect();
@@ -153,10 +156,11 @@ fn grid(
     context: &mut CallContext,
     rows: Vec<&[Arc<Shape>]>,
     (gap, row_gap): (f64, Option<f64>),
-    align: Across,
+    align: Vec2,
     is_even: bool,
 ) -> Outcome<Vec<Vec<Shape>>> {
     let gap = Vec2::new(checked(gap, "gap")?, checked(row_gap.unwrap_or(gap), "row_gap")?);
-    let rows = rows.into_iter().map(|row| cells(context, row, align)).collect::<Outcome<_>>()?;
-    Ok(table(rows, &Spacing { gap, level: Level::Baseline, is_even }))
+    let rows = rows.into_iter().map(|row| cells(context, row, align.x)).collect::<Outcome<_>>()?;
+    let level = [Level::Bottom, Level::Baseline, Level::Top][(align.y + 1.0) as usize];
+    Ok(table(rows, &Spacing { gap, level, is_even }))
 }

@@ -1,9 +1,12 @@
 //! `shape(call)`: what a drawing call would draw, as a value.
 
+use kurbo::{Affine, Rect, Shape as _};
+
+use crate::library::drawing::images;
 use crate::library::prelude::*;
 use crate::scene::Paint;
 use crate::scene::graph::Style;
-use crate::vector::Shape;
+use crate::vector::{Beyond, Brush, Image, Ink, Piece, Shape};
 
 /// The width of a thin trail in a shape: what it has on a flat screen.
 const THIN_TRAIL: f64 = 0.004;
@@ -29,18 +32,24 @@ impl Named for Shape {
 pub(super) fn declare(library: &mut Library) {
     let trace = library.helper(Native::new(trace).params(&["call"]));
     let of_path = library.helper(Native::new(super::outlines::of_path).params(&["path"]));
+    let of_image = library.helper(Native::new(of_image).params(&["image"]));
     library
         .add(
             "shape(call)",
             "What a drawing call would draw with a fresh pen, seen along z, as a value. Each thing drawn is a part. It keeps \
              the colours that the call sets, and the rest takes the colour of the pen that draws it. Given a path, it \
-             is a thin line along that.",
+             is a thin line along that; given an image, a rectangle of that, 1 high.",
             "define flag() { color(red); rect((3, 2)) }\nshape(flag()).bounds.max == (1.5, 1)",
         )
-        .raw(move |context, args, span| traced(context, args, span, [trace, of_path]));
+        .raw(move |context, args, span| traced(context, args, span, [trace, of_path, of_image]));
 }
 
-fn traced(context: &mut CheckContext, args: &[ast::Arg], span: Span, [trace, of_path]: [Helper; 2]) -> Expr {
+fn traced(
+    context: &mut CheckContext,
+    args: &[ast::Arg],
+    span: Span,
+    [trace, of_path, of_image]: [Helper; 3],
+) -> Expr {
     if bind("shape", &[("call", true)], args, span).is_err() {
         let error = Diagnostic::error("`shape` takes one drawing call").at(span);
         return context.fail(
@@ -64,10 +73,12 @@ fn traced(context: &mut CheckContext, args: &[ast::Arg], span: Span, [trace, of_
     } else {
         Type::Unknown
     };
-    if matches!(&gives, Type::Object(kind) if kind.name == "path")
+    if let Type::Object(kind) = &gives
+        && let Some((_, maker)) =
+            [("path", of_path), ("image", of_image)].into_iter().find(|it| it.0 == kind.name)
         && !matches!(call.kind, ExprKind::Lambda { .. })
     {
-        return Expr::native(of_path, vec![context.value(call)], span);
+        return Expr::native(maker, vec![context.value(call)], span);
     }
     if gives != Type::Nothing && !gives.is_void() {
         let written = context.quote(call.span).to_owned();
@@ -87,8 +98,19 @@ fn traced(context: &mut CheckContext, args: &[ast::Arg], span: Span, [trace, of_
     let stage = [Setting::Flat, Setting::Background].map(|setting| context.setting(setting, span));
     // In a graph's block it depends on the graph, and so is no constant.
     let (is_in_graph, args) = (context.is_in_graph(), [block].into_iter().chain(stage));
+    let args = args.chain([Expr::bool(context.is_in_overlay(span), span)]);
     let call = Expr::native(trace, args.chain([Expr::bool(is_in_graph, span)]).collect(), span);
     call.with(if is_in_graph { Effects::DRAWS } else { Effects::empty() })
+}
+
+/// Of a sequence, the first picture.
+fn of_image(image: images::Image) -> Outcome<Arc<Shape>> {
+    let picture = images::picture(&image, 0.0)?;
+    let frame = Rect::new(0.0, 0.0, picture.width as f64, picture.height as f64);
+    let pixel = 1.0 / frame.height();
+    let transform = Affine::new([pixel, 0.0, 0.0, -pixel, -frame.center().x * pixel, 0.5]);
+    let image = Image { picture, transform, beyond: Beyond::Hold, is_smooth: true };
+    Ok(Arc::new(Piece::filled(transform * frame.to_path(1.0), Brush::of(Ink::Image(image))).into()))
 }
 
 fn trace(
@@ -96,13 +118,13 @@ fn trace(
     block: Callback<(), ()>,
     is_flat: bool,
     background: Color,
+    is_in_overlay: bool,
     is_in_graph: bool,
 ) -> Outcome<Arc<Shape>> {
     let mut canvas = Canvas::default();
-    canvas.begin(
-        Pass::Draw,
-        Pen { color: Some(Paint::UNSET), is_traced: true, ..Pen::fresh(is_flat, background) },
-    );
+    // An overlay has the default sizes of a flat scene.
+    let pen = Pen { is_flat: is_flat || is_in_overlay, ..Pen::fresh(is_flat, background) };
+    canvas.begin(Pass::Draw, Pen { color: Some(Paint::UNSET), is_traced: true, ..pen });
     if let Some(graph) = context.canvas().graph().filter(|graph| is_in_graph && graph.style != Style::Solid) {
         canvas.borrow_graph(graph);
     }

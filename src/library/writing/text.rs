@@ -1,14 +1,21 @@
 //! `text` and `label`.
 
+use kurbo::{Affine, Rect, Vec2};
+
 use super::fonts::FontList;
 use crate::library::prelude::*;
+use crate::library::shapes::anchors::{Side, room};
 use crate::scene::{INK, Label};
 use crate::typeset::text::{self, Align, MOST_CHARACTERS, Setting, TextStyle};
+use crate::vector::Shape;
+use crate::vector::layout::anchor_of;
 
 words!(Align: "left" Left, "center" Center, "right" Right);
 
 /// A line's height is in ems, so one that is larger was meant in other units.
 const MOST_LINE_HEIGHT: f64 = 20.0;
+/// Their usual height, in ems.
+const CAPITALS: f64 = 0.73;
 
 pub(super) fn declare(library: &mut Library) {
     library
@@ -31,15 +38,32 @@ pub(super) fn declare(library: &mut Library) {
     library
         .add(
             "label(string, point = (0, 0, 0), size = 0.06, align = center, bold = false, italic = false, width, \
-             line_height = 1.25, font, weight, tabular = false)",
-            "Text pinned to a point: upright, never hidden, and of one `size` on the screen, whose height is 2. The other \
-             arguments are as for `text`.",
+             line_height = 1.25, font, weight, tabular = false, side, gap = 0.05)",
+            "Text pinned to a point: upright, never hidden, and of one `size` on the screen, whose height is 2. With a \
+             `side`, such as `above`, `left` or `top_right`, it is `gap` clear of the point. The other arguments are as for `text`.",
             "sphere(); label(\"the Moon\", (0, 0.7, 0))",
         )
-        .mark(|context: &mut CallContext, string: Arc<str>, point, size, align, bold, italic, width, height, font, weight, tabular| {
+        .mark(|context: &mut CallContext, string: Arc<str>, point, size: f64, align, bold, italic, width, height, font, weight, tabular, side: Option<Side>, gap: f64| {
             let style = style(size, (align, bold, italic, width, height, font, weight, tabular))?;
-            label(context, &string, point, size, style)
+            let mut shape = lettering(context, &string, style)?.shape.clone();
+            if let Some(side) = side.filter(|_| size != 0.0) {
+                // No lower than its capitals, so that labels line up whatever their letters.
+                let (own, top) = (room(context, &shape)?, shape.baseline.map_or(0.0, |y| y + CAPITALS));
+                let offset = clear_of_point(own.union(Rect::new(own.x0, -top, own.x1, top)), side, gap / size);
+                shape = Arc::new(Shape::clone(&shape).transformed(Affine::translate(offset)));
+            }
+            pin(context.canvas(), shape, point, size);
+            Outcome::Ok(())
         });
+    library
+        .add(
+            "label(shape, point = (0, 0, 0), size = 0.1, side, gap = 0.05, upto = 1)",
+            "The same for a shape, which is centred on the point or is on one `side` of it. Writing of the default size \
+             comes out at `size`, and the rest in proportion. `upto` writes it on.",
+            "sphere(); label(shape(formula(`4 \\pi r^2`)), (0, 0.5, 0), side: above)",
+        )
+        .on(Scale::Share, &["upto"])
+        .mark(shape_label);
 }
 
 /// The arguments that `text` and `label` share.
@@ -95,9 +119,37 @@ pub(in crate::library) fn lettering(
     Ok(setting)
 }
 
-fn label(context: &mut CallContext, string: &str, point: DVec3, size: f64, style: TextStyle) -> Outcome<()> {
-    let shape = lettering(context, string, style)?.shape.clone();
-    let canvas = context.canvas();
+fn shape_label(
+    context: &mut CallContext,
+    shape: Arc<Shape>,
+    point: DVec3,
+    size: f64,
+    side: Option<Side>,
+    gap: f64,
+    upto: f64,
+) -> Outcome<()> {
+    if upto <= 0.0 || size == 0.0 {
+        return Ok(());
+    }
+    let (own, em) = (room(context, &shape)?, context.canvas().text_size_in_shapes());
+    let centered = Rect::from_center_size((0.0, 0.0), own.size() / em);
+    let offset = side.map_or(Vec2::ZERO, |side| clear_of_point(centered, side, gap / size));
+    let to_ems = Affine::translate(-own.center().to_vec2()).then_scale(1.0 / em).then_translate(offset);
+    context.spend(8 * shape.size())?;
+    let shown = if upto < 1.0 { shape.written(upto) } else { Shape::clone(&shape) };
+    pin(context.canvas(), Arc::new(shown.transformed(to_ems)), point, size);
+    Ok(())
+}
+
+/// The move that puts a box on one side of the origin. For an edge, it is only across that edge.
+fn clear_of_point(bounds: Rect, side: Side, gap: f64) -> Vec2 {
+    let side = side.0.0;
+    let offset = side * (gap / side.hypot2().sqrt()) - anchor_of(bounds, -side).to_vec2();
+    Vec2::new(offset.x * side.x.abs(), offset.y * side.y.abs())
+}
+
+/// `shape` is in ems.
+fn pin(canvas: &mut Canvas, shape: Arc<Shape>, point: DVec3, size: f64) {
     let point = canvas.pen.transform.transform_point3(point);
     if canvas.pen.is_on_overlay || canvas.pen.is_traced {
         let transform = DAffine3::from_translation(point) * DAffine3::from_scale(DVec3::splat(size));
@@ -106,5 +158,4 @@ fn label(context: &mut CallContext, string: &str, point: DVec3, size: f64, style
         let paint = canvas.paint(INK);
         canvas.add_label(Label { shape, point, size: size as f32, paint });
     }
-    Ok(())
 }

@@ -6,7 +6,7 @@ use crate::compiler::syntax::brackets::partner;
 use crate::compiler::syntax::token::{Kind, Token};
 
 pub(super) const RULES: &[Rule] =
-    &[brace_on_its_own_line, block_without_braces, stray_else, keyframes_head, key];
+    &[brace_on_its_own_line, block_in_shape, block_without_braces, stray_else, keyframes_head, key];
 
 fn block_opener(stuck: &Stuck) -> Kind {
     if stuck.expects("{ of keys") { Kind::OpenKeys } else { Kind::OpenCurly }
@@ -22,6 +22,20 @@ fn brace_on_its_own_line(stuck: &Stuck) -> Option<Finding> {
     let finding = stuck.error_at(brace, "a block's `{` cannot start a line of its own");
     let opener = Token { kind: block_opener(stuck), ..stuck.token(brace) };
     Some(finding.hint("move it up to the end of the line above").mend(index - 1..index + 1, [opener]))
+}
+
+/// As in `shape(graph(x: 0..9) { ... })`.
+fn block_in_shape(stuck: &Stuck) -> Option<Finding> {
+    let bracket = stuck.open_bracket().filter(|_| stuck.kind(0) == Kind::OpenCurly && stuck.expects(")"))?;
+    let offset = bracket as isize - stuck.at as isize;
+    if stuck.text(offset - 1) != "shape" || stuck.kind(offset + 1) != Kind::Name {
+        return None;
+    }
+    let head = stuck.quote(bracket + 1..stuck.at, stuck.text(offset + 1));
+    let hint = format!(
+        "put it in a function, `define drawing() {{ {head} {{ … }} }}`, and write `shape(drawing())`"
+    );
+    Some(stuck.error("`shape` takes a call, and not a statement with a block").hint(hint))
 }
 
 /// Python's colon, Lua's `then` and `do`, and C's lone statement.
