@@ -344,8 +344,10 @@ impl Checker {
 
     pub(super) fn unknown_function(&self, name: &ast::Name) -> Diagnostic {
         let text = &name.text;
-        let is_value =
-            self.top_level(text, name.span.file).is_some() || self.table.named(text).any(|it| it.is_value());
+        // Where another language calls what is a built-in value here, its own hint is better.
+        let is_foreign = FOREIGN.iter().any(|(foreign, _)| foreign == text);
+        let is_value = self.top_level(text, name.span.file).is_some()
+            || !is_foreign && self.table.named(text).any(|it| it.is_value());
         let error = Diagnostic::error(format!("there is no function `{text}`")).at(name.span);
         if !self.is_worth_a_hint() {
             return error;
@@ -386,7 +388,7 @@ impl Checker {
                 .at(name.span)
                 .hint("write it once, outside any block");
         }
-        if let Some(construct) = self.table.named(text).next() {
+        if let Some(construct) = self.table.named(text).find(|it| !it.is_value()) {
             return error.hint(format!("`{text}` is a statement: see `anim doc {}`", construct.name));
         }
         let own = self.functions_to_suggest(name.span.file).into_iter();
