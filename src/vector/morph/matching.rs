@@ -169,7 +169,7 @@ impl<'a> Matching<'a> {
             pairs.into_iter().map(|[i, j]| [free[0][i], free[1][j]]).collect::<Vec<_>>()
         };
         let anchors = in_order(self);
-        if let Some(anchors) = self.by_words(anchors.len()) {
+        if let Some(anchors) = self.by_words(&anchors) {
             return anchors;
         }
         anchors.iter().for_each(|&pair| self.pair(pair));
@@ -186,9 +186,9 @@ impl<'a> Matching<'a> {
         anchors
     }
 
-    /// Prose that has only `in_order` letters in common pairs by whole words, as stray letters would fly into heaps.
+    /// Prose that has few letters `in_order` pairs by whole words, as stray letters would fly into heaps.
     /// Gives the pairs that keep their order, or `None` if letters are to pair after all.
-    fn by_words(&mut self, in_order: usize) -> Option<Vec<[usize; 2]>> {
+    fn by_words(&mut self, in_order: &[[usize; 2]]) -> Option<Vec<[usize; 2]>> {
         let free = self.free(&|end, at| self.part(end, at).likeness.is_some());
         let words: [Vec<&[usize]>; 2] = [0, 1].map(|end| {
             free[end].chunk_by(|&a, &b| are_joined(self.part(end, a), self.part(end, b))).collect()
@@ -199,7 +199,7 @@ impl<'a> Matching<'a> {
         };
         if !is_prose(0)
             || !is_prose(1)
-            || in_order as f64 >= LEAST_IN_ORDER * free[0].len().max(free[1].len()) as f64
+            || in_order.len() as f64 >= LEAST_IN_ORDER * free[0].len().max(free[1].len()) as f64
         {
             return None;
         }
@@ -212,7 +212,9 @@ impl<'a> Matching<'a> {
         });
         let is_anagram = sorted(&free, &likeness).iter().all(|[a, b]| a.len() == b.len());
         let kept = common(&keys[0], &keys[1], &mut self.work);
-        if kept.is_empty() && is_anagram {
+        let stem = in_order.chunk_by(|a, b| [a[0] + 1, a[1] + 1] == *b).map(<[_]>::len).max().unwrap_or(0);
+        let is_extended = stem as f64 >= LEAST_IN_ORDER * free[0].len().min(free[1].len()) as f64;
+        if kept.is_empty() && (is_anagram || is_extended) {
             return None;
         }
         let letters = |[i, j]: [usize; 2]| words[0][i].iter().zip(words[1][j]).map(|(&a, &b)| [a, b]);
