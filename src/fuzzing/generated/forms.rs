@@ -39,6 +39,7 @@ pub(super) const ANY_VALUE: &[&str] = &[
     "2-D array",
     "map from number to number",
     "pose",
+    "shape",
     "node",
     "individual",
     "population",
@@ -73,6 +74,8 @@ pub(super) const SENSIBLE: &[(&str, &str, &str)] = &[
     ("show", "model", "load(\"stage.gltf\")"), ("show", "pose", "load(\"stage.gltf\").rest"),
     ("paint", "model", "load(\"stage.gltf\")"), ("paint", "pose", "load(\"stage.gltf\").rest"),
     ("camera", "name", "0"), ("hide", "names", "\"Frame\""), ("show", "names", "\"Frame\""), ("paint", "names", "\"Frame\""),
+    ("*", "which", "0"), ("*", "sides", "5"), ("*", "columns", "2"), ("*", "decimals", "1"), ("code", "language", "\"py\""),
+    ("*", "stops", "[0, 0.2, 0.5, 1]"),
     ("slice", "start", "1"), ("image", "width", "4"), ("image", "height", "2"),
     ("*", "segments", "`word 3 8`"), ("*", "cells", "`word 2 5`"), ("*", "degree", "`word 1 2 3`"),
     ("*", "digits", "2"), ("*", "times", "2"), ("*", "limit", "2"), ("*", "index", "0"), ("*", "laps", "1"),
@@ -271,13 +274,34 @@ pub(super) const FORMS: &[TypeForms] = &[
     },
     TypeForms {
         ty: "shape",
+        plain: &["shape(circle(`number`))", "shape(rect(`vector`))", "shape(text(\"a fine a\"))", "shape(formula(\"a^2 + a\"))"],
+        awkward: &[
+            "shape(`solid`)", "shape(text(`string`))", "shape(polygon(`[vector]`))", "shape(draw(`path`))", "load(\"harbour.svg\")",
+            "shape(line(`vector`, `vector`, `awkward number`))", "shape(circle(`awkward number`))", "shape(translate(`vector`))",
+            "scaled(shape(star()), `awkward vector`)", "moved(shape(ring()), `awkward vector`)",
+        ],
+        nested: &[
+            (Constants, "(`shape` + `shape`)"), (Constants, "mix(`shape`, `shape`, `number`)"),
+            (Constants, "`word union intersect subtract exclude`(`shape`, `shape`)"), (Constants, "paint(`shape`, `gradient`)"),
+            (Constants, "`word bordered stroked`(`shape`, `number`)"), (Constants, "faded(`shape`, `number`)"),
+        ],
+    },
+    TypeForms {
+        ty: "gradient",
+        plain: &["gradient(`[colour]`, `number`)", "radial_gradient(`[colour]`)"],
+        awkward: &["gradient(`[colour]`, from: `vector`, to: `vector`)", "radial_gradient(`[colour]`, `vector`, `number`)"],
+        nested: &[],
+    },
+    TypeForms { ty: "font", plain: &["sans", "monospace"], awkward: &["variant(sans, features: `string`)"], nested: &[] },
+    TypeForms {
+        ty: "solid",
         plain: &["cube(`number`)", "sphere(`number`, 6)", "cube(`vector`)", "cylinder(`number`, `number`, 5)"],
         awkward: &["plane(`number`)", "sprite(`number`)", "line(`vector`, `vector`, `number`)", "polygon(`[vector]`)", "text(`string`)"],
         nested: &[],
     },
     TypeForms {
         ty: "drawing",
-        plain: &["`shape`", "translate(`vector`); `shape`", "scale(`vector`); `shape`", "color(`colour`); `shape`"],
+        plain: &["`solid`", "translate(`vector`); `solid`", "scale(`vector`); `solid`", "color(`colour`); `solid`"],
         awkward: &[],
         nested: &[
             (Constants, "`drawing`; `drawing`"), (Constants, "push; `drawing`; pop"),
@@ -292,10 +316,13 @@ pub(super) const FORMS: &[TypeForms] = &[
             (Clock, "overlay { `drawing` }"),
             (Clock, "graph(`some x: range, y: range, size: vector, axes: bool, z: range, grid: bool, edges: bool, equal: bool, position: vector, upto: number, text_size: number, x_title: string, x_ticks: number, y_ticks: [number], x_log: bool, y_log: bool`) { `drawing` }"),
             (Clock, "graph(radius: `number`) { `drawing` }"), (Clock, "graph { `drawing` }"), (Clock, "outside { `drawing` }"),
+            (Constants, "fill(`shape`, upto: `number`)"), (Constants, "draw(`shape`, `some upto: number, width: number, dash: number`)"),
+            (Constants, "group(`some opacity: number, mask: shape`) { `drawing` }"),
+            (Constants, "graph(x: `range`, y: `range`, `some x_log: bool, grid: bool, upto: number`) { curve(`function number -> number`); `drawing` }"),
             (Clock, "shot(`word 0 -1` * `const number`, `const number`) { `timed drawing` }"),
             (Clock, "delay(`function -> drawing`(), `number`)"),
-            (Clock, "skin(`pose`, `some skinning: word linear dual_quaternion rigid, weights: function vector -> [number]`) { `shape`; `shape` }"),
-            (Clock, "skin(`pose`, weights: `function vector -> (hip: number, knee: number)`) { `shape` }"),
+            (Clock, "skin(`pose`, `some skinning: word linear dual_quaternion rigid, weights: function vector -> [number]`) { `solid`; `solid` }"),
+            (Clock, "skin(`pose`, weights: `function vector -> (hip: number, knee: number)`) { `solid` }"),
         ],
     },
     TypeForms {
@@ -304,7 +331,7 @@ pub(super) const FORMS: &[TypeForms] = &[
         awkward: &["scale: `vector`"],
         nested: &[],
     },
-    TypeForms { ty: "placed", plain: &["node `new node`(`timed node options`) { `timed shape` }"], awkward: &[], nested: &[] },
+    TypeForms { ty: "placed", plain: &["node `new node`(`timed node options`) { `timed solid` }"], awkward: &[], nested: &[] },
     TypeForms {
         ty: "joint options",
         plain: &[
@@ -319,8 +346,8 @@ pub(super) const FORMS: &[TypeForms] = &[
         plain: &[
             "skeleton `new pose` { joint hip(`const joint options`) { joint knee(`const joint options`) { joint ankle(`const joint options`) } } }",
             "skeleton `new pose` { joint pelvis { for k in 0..2 { joint hip(`const joint options`) {
-               morph bulge(move: `const function vector -> vector`); `const shape`
-               joint knee(`const joint options`) { joint ankle(`const joint options`) { `const shape` } } } } } }",
+               morph bulge(move: `const function vector -> vector`); `const solid`
+               joint knee(`const joint options`) { joint ankle(`const joint options`) { `const solid` } } } } } }",
         ],
         awkward: &["skeleton `new pose` { joint hip; joint knee; joint ankle }"],
         nested: &[],
@@ -387,7 +414,10 @@ pub(super) const ITEMS_ABOUT: &[(&str, &str)] = &[
     ("morph", "figure(morph(`top skeleton`, 0, `number`))"),
     ("keyframes", "print(`keys number`, `keys rotation`)"),
     ("keyframes", "print(`keys [vector]`, `keys colour`); figure(`keys pose`)"),
-    ("skin", "skin(`pose`) { `shape` }"),
+    ("skin", "skin(`pose`) { `solid` }"),
+    ("shape", "fill(shape(`function -> drawing`()))"),
+    ("group", "group(`some opacity: number, blend: word add hue multiply, mask: shape`) { `drawing` }"),
+    ("keyframes", "fill(`keys shape`)"),
     ("at", "print(at(`stepped vector`, frame: min(`number`, 9)))"),
     ("graph", "graph { `drawing`; curve(`function number -> vector`); field(`function vector -> vector`) }"),
     ("graph", "graph { contour(`function vector -> number`, `[number]`); bars(`[number]`); lines(`[vector]`) }"),

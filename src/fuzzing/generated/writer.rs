@@ -4,7 +4,7 @@ use super::Generated;
 use super::catalogue::{CALLS, CallShape};
 use super::forms::{ANY_TYPE, FIXTURES, FORMS, ITEMS_ABOUT, KEYS, LISTS, Reach, SENSIBLE, TypeForms};
 use crate::base::random;
-use crate::compiler::check::table::Builtin;
+use crate::compiler::check::table::{Builtin, Sense};
 use crate::compiler::syntax::token::Kind;
 use crate::ir::Accepts;
 
@@ -60,6 +60,8 @@ impl ScriptWriter {
         }
         if subject.name != "scene" && writer.chance(10) {
             writer.add_item("`scene`");
+        } else if subject.name != "scene" && writer.chance(30) {
+            writer.add_item("scene(flat: true)");
         }
         writer.finish()
     }
@@ -115,7 +117,7 @@ impl ScriptWriter {
         }
         let text = self.call(call, given);
         if call.gives == "drawing" {
-            let item = self.fill("if true { `drawing` }") + "\n" + &text + "\n" + &self.hole("shape");
+            let item = self.fill("if true { `drawing` }") + "\n" + &text + "\n" + &self.hole("solid");
             return self.items.push(item);
         }
         let name = self.fresh_name();
@@ -175,8 +177,10 @@ impl ScriptWriter {
             ("[]", [(_, of), (_, index)]) => format!("{of}[{index}]"),
             (field, [(_, of)]) if field.starts_with('.') => format!("{of}{field}"),
             (name, _) => {
-                let in_order =
-                    args.iter().zip(&builtin.params).take_while(|(arg, it)| arg.0 == it.name).count();
+                let is_named =
+                    |name| builtin.senses.iter().any(|it| it.0 == Sense::ByName && it.1.contains(&name));
+                let pairs = args.iter().zip(&builtin.params);
+                let in_order = pairs.take_while(|(arg, it)| arg.0 == it.name && !is_named(it.name)).count();
                 let written = |(at, (name, value)): (usize, &(&str, String))| {
                     if at < in_order { value.clone() } else { format!("{name}: {value}") }
                 };
