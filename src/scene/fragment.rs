@@ -134,7 +134,12 @@ impl Canvas {
         let scale = libm::cbrt(transform.matrix3.determinant().abs());
         let meshes = self.renumbering(&fragment.meshes, &[]).meshes;
         let (mut list, first_order) = (std::mem::take(self.list()), self.order);
+        let opacity = self.pen.opacity;
         let mut repaint = |paint: &mut Paint| {
+            // A group takes the pen's opacity for all that is in it.
+            let earlier = fragment.list.groupings.iter().filter(|it| it.paint.order < paint.order);
+            let depth: i32 = earlier.map(|it| if it.layer.is_some() { 1 } else { -1 }).sum();
+            self.pen.opacity = if depth > 0 { 1.0 } else { opacity };
             let mut fresh = self.paint(GREY);
             match paint.own_color() {
                 Some([r, g, b, a]) => fresh.color = [r, g, b, a * self.pen.opacity],
@@ -153,6 +158,7 @@ impl Canvas {
             repaint(&mut label.paint);
         }
         (*self.list(), self.order) = (list, first_order + fragment.orders);
+        self.pen.opacity = opacity;
         self.scene.labels.0.extend(labels);
         self.scene
             .lighting

@@ -40,7 +40,11 @@ pub(super) fn line(stroke: &Stroke, thin: f64) -> Shape {
 fn trail(stroke: &Stroke, width: f64) -> Shape {
     let mut points: Vec<(Point, Vec4)> =
         stroke.points.iter().copied().map(point).zip(stroke.colors.clone()).collect();
-    points.dedup_by_key(|(point, _)| *point);
+    // Where its subject stood still, it goes on in the colour of the last moment there.
+    points.dedup_by(|later, kept| {
+        kept.1 = if later.0 == kept.0 { later.1 } else { kept.1 };
+        later.0 == kept.0
+    });
     let heading = |from: usize| {
         let way = points.get(from.checked_add(1)?)?.0 - points[from].0;
         Some(way / way.hypot2().sqrt()).filter(|it| it.is_finite())

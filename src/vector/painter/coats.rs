@@ -1,6 +1,6 @@
 //! A shape as what is to be painted, in order: polygons in pixels, each with its ink and its layer.
 
-use kurbo::{Affine, BezPath, Rect, Stroke};
+use kurbo::{Affine, BezPath, PathEl, Point, Rect, Stroke};
 use rayon::prelude::*;
 use vello_cpu::PaintType;
 
@@ -10,6 +10,8 @@ use crate::vector::{Blend, Brush, Layer, Piece, Rule, Shape, polygons, ribbon, s
 
 /// How far a chord may stray from its curve, in pixels.
 const TOLERANCE: f64 = 0.04;
+/// The width of a step, in pixels, and the slope from upright below which an edge has steps.
+const STAIR: f64 = 1.0 / 128.0;
 /// Fewer pieces are not worth handing to another thread.
 const PIECES_PER_TASK: usize = 16;
 
@@ -49,8 +51,33 @@ pub(super) struct Film {
 impl Region {
     fn new(path: &BezPath, transform: Affine, rule: Rule, picture: Rect) -> Region {
         let polygons = polygons(path.iter().map(|it| transform * it), TOLERANCE, picture.inflate(2.0, 2.0));
-        Region { bounds: polygons.control_box(), polygons, rule }
+        Region { bounds: polygons.control_box(), polygons: with_stairs(&polygons), rule }
     }
+}
+
+/// An edge that is all but upright becomes upright steps. In single precision vello cannot tell where such an edge
+/// crosses from one of its tiles to the next, and would fill or clear a tile's width of pixels there.
+fn with_stairs(polygons: &BezPath) -> BezPath {
+    let mut stairs = Vec::with_capacity(polygons.elements().len() + 8);
+    let (mut start, mut from) = (Point::ZERO, Point::ZERO);
+    for &element in polygons.elements() {
+        if let PathEl::MoveTo(point) = element {
+            (start, from) = (point, point);
+        }
+        let to = element.end_point().unwrap_or(start);
+        let way = to - from;
+        if way.x != 0.0 && way.x.abs() < STAIR * way.y.abs() {
+            let count = (way.x.abs() / STAIR).ceil();
+            let at = |step: f64| from.lerp(to, step / count);
+            for step in (0..count as u32).map(f64::from) {
+                let (y, next) = (at(step + 0.5).y, if step + 1.0 == count { to } else { at(step + 1.0) });
+                stairs.extend([at(step).x, next.x].map(|x| PathEl::LineTo(Point::new(x, y))));
+            }
+        }
+        stairs.push(element);
+        from = to;
+    }
+    BezPath::from_vec(stairs)
 }
 
 impl Coats {

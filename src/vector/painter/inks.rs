@@ -160,7 +160,7 @@ fn with_room_for_steps(own: &Gradient) -> Option<Gradient> {
 
 fn image(own: &Image, to_pixels: Affine, pixmaps: &Pixmaps) -> (vello_cpu::Image, Affine) {
     let shrinking = 1.0 / stretch_of(to_pixels * own.transform);
-    let pixmap = pixmaps.get(&own.picture, ((1.5 * shrinking) as u32).max(1).ilog2());
+    let pixmap = pixmaps.get(&own.picture, ((1.1 * shrinking) as u32).max(1).ilog2());
     let regrown = Affine::scale_non_uniform(
         own.picture.width as f64 / f64::from(pixmap.width()),
         own.picture.height as f64 / f64::from(pixmap.height()),

@@ -130,3 +130,24 @@ fn absurd_transforms_paint_nothing_or_something() {
         assert!(picture.pixels.iter().all(|pixel| pixel[3] == 255), "at {scale}");
     }
 }
+
+#[test]
+fn an_edge_that_is_all_but_upright_leaves_no_spike() {
+    let mut dice = Dice(3);
+    for lean in [1e-6, 1e-5, 3e-5, 1e-4, 1e-3, 4e-3] {
+        let edge = (0..=30)
+            .map(|step| Point::new(200.0 + lean * (2.0 * dice.roll() - 1.0), 10.0 * f64::from(step) + 0.3));
+        let corners = edge.chain([Point::new(0.0, 300.0), Point::ZERO]);
+        let picture = painted(
+            Painter::default(),
+            &Piece::filled(polyline(corners, true), Brush::PEN).into(),
+            Affine::IDENTITY,
+        );
+        for row in picture.pixels.chunks(SIZE.0).skip(1) {
+            assert!(
+                row[..200].iter().all(|it| it[0] > 252) && row[200..].iter().all(|it| it[0] < 3),
+                "{lean}"
+            );
+        }
+    }
+}

@@ -103,6 +103,12 @@ fn the_gallery_has_every_example() {
 }
 
 #[test]
+fn the_page_for_those_from_manim_has_every_explainer() {
+    let linked = files_linked(&Page::read(Path::new(PROJECT).join("docs/from-manim.md")));
+    assert_all_linked(names_in("scripts/explainers", ".anim"), &linked);
+}
+
+#[test]
 fn every_picture_is_shown() {
     let linked: Vec<String> = Page::all().flat_map(|page| files_linked(&page)).collect();
     for (folder, ending) in [("", ".png"), ("", ".gif"), ("/tutorial", ".gif"), ("/gallery", ".jpg")] {
