@@ -20,6 +20,10 @@ COLUMNS = 3
 TOPICS = {
     "First steps": "spinning_cube bouncing_ball waving_figure car train multiplane",
     "Shapes and text": "shapes wave_surface growing_plant explainer",
+    "Explainers": (
+        "framed_terms warped_grid set_operations magnifier opening_angle labelled_curves areas_under_curves "
+        "constant_area sine_from_circle ripple_surface"
+    ),
     "Light and materials": "materials night_street daylight",
     "Curves, paths and rotations": "curves easings paths roller_coaster gimbal_lock",
     "Actors, crowds and particles": "t_rex hunt flock doorway fire fireworks goo",
@@ -39,8 +43,10 @@ FRAMES = {
     "02_anticipation": 53,
     "05_follow_through": 27,
     "a_star": 450,
+    "areas_under_curves": 130,
     "biped": 200,
     "bridge": 424,
+    "constant_area": 400,
     "cradle": 28,
     "creature": 140,
     "dam_break": 45,
@@ -48,14 +54,21 @@ FRAMES = {
     "explainer": 1000,
     "flock": 215,
     "footskate": 145,
+    "framed_terms": 319,
     "growing_plant": 426,
     "hunt": 200,
     "jacobian_ik": 96,
+    "labelled_curves": 230,
     "lamp": 0,
     "linear_skinning": 20,
     "loop_subdivision": 50,
+    "magnifier": 400,
     "night_street": 290,
+    "opening_angle": 219,
+    "ripple_surface": 60,
+    "set_operations": 590,
     "shatter": 48,
+    "sine_from_circle": 390,
     "smoke": 205,
     "spacetime": 103,
     "spring_cloth": 290,
@@ -66,6 +79,7 @@ FRAMES = {
     "trip": 142,
     "tube": 319,
     "wall": 122,
+    "warped_grid": 750,
 }
 # Pictures that are a grid of examples: the width of each, and their names.
 GRIDS = {
@@ -97,6 +111,7 @@ INTRODUCTION = """<!-- `tools/pictures.py gallery` writes this page from the scr
 Every example in [scripts/](../scripts). `anim demo NAME` plays one, and `anim demo NAME --print` prints it; those that
 `use` or `load` a file need a copy of [scripts/parts](../scripts/parts) beside them. The twelve principles play from a
 checkout: `anim scripts/principles/07_arcs.anim`. They share [a stage](../scripts/principles/stage.anim).
+[Coming from Manim](from-manim.md) lists 17 more explainers.
 """
 
 

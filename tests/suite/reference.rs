@@ -15,7 +15,7 @@ fn scripts_in(folder: &str) -> Vec<PathBuf> {
 #[test]
 fn each_example_draws_its_picture() {
     let (folder, mut changed) = (Folder::with(""), Vec::new());
-    for script in [scripts_in("scripts"), scripts_in("scripts/principles")].concat() {
+    for script in ["scripts", "scripts/principles", "scripts/explainers"].map(scripts_in).concat() {
         Ended::from(folder.command("render --frame 45 --size 128x72 -o new.png").arg(&script)).succeeds();
         let name = script.with_extension("png").file_name().unwrap().to_owned();
         let reference = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/reference/pictures").join(name);
