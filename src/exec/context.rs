@@ -8,7 +8,7 @@ use glam::DAffine3;
 use super::machine::Outbox;
 use super::state::input::Input;
 use super::state::{Population, State};
-use super::{Host, Machine, Outcome, Settings, Spawn};
+use super::{Fault, Host, Machine, Outcome, Settings, Spawn, Stage};
 use crate::base::{Diagnostic, forward};
 use crate::ir::actor::Actor;
 use crate::ir::data::NodeRef;
@@ -76,8 +76,10 @@ impl CallContext<'_> {
         self.0.run.settings()
     }
 
-    pub fn picture_size(&self) -> Option<(usize, usize)> {
-        self.0.run.picture_size()
+    pub fn stage(&self) -> Outcome<Stage> {
+        let circular =
+            || Fault::new("the scene's `size` and `background` cannot depend on this").hint("write them out");
+        self.0.run.stage.get().copied().ok_or_else(circular)
     }
 
     pub fn actor(&self, id: ActorId) -> &Actor {

@@ -43,4 +43,4 @@ pub(crate) use items::{position, replace_item};
 pub(crate) use machine::{Host, Machine};
 pub(crate) use native::{Callback, Native};
 pub(crate) use program::Program;
-pub(crate) use run::{Run, Settings};
+pub(crate) use run::{Run, Settings, Stage};

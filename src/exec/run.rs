@@ -24,6 +24,16 @@ pub(crate) struct Run {
     recording: RwLock<Recording>,
     pub warnings: Warnings,
     pub fonts: Fonts,
+    /// Settled before the other settings, as the constants that those need may need it.
+    pub stage: OnceLock<Stage>,
+}
+
+/// What shapes and graphs are laid out on.
+#[derive(Clone, Copy)]
+pub(crate) struct Stage {
+    /// The picture's width over its height.
+    pub aspect: f64,
+    pub background: Color,
 }
 
 /// What `scene(...)` says, or its defaults.
@@ -66,6 +76,7 @@ impl Run {
             recording,
             warnings,
             fonts,
+            stage: OnceLock::new(),
         }
     }
 
@@ -92,11 +103,6 @@ impl Run {
     /// What has been simulated from the old input is for the caller to discard.
     pub fn recording_mut(&self) -> RwLockWriteGuard<'_, Recording> {
         self.recording.write().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// `None` while the settings are being worked out.
-    pub fn picture_size(&self) -> Option<(usize, usize)> {
-        self.settings.get().map(|settings| settings.size)
     }
 
     pub fn settings(&self) -> &Settings {

@@ -308,10 +308,10 @@ impl Checker {
         let built_in =
             self.table.all().iter().filter(|it| it.is_value()).map(|it| it.name).chain(Color::names());
         let built_in: Vec<&str> = built_in.collect();
-        error.hint(
-            spelling_hint(name, own.chain(built_in))
-                .unwrap_or_else(|| format!("define it with `{name} = ...`")),
-        )
+        error.hint(spelling_hint(name, own.chain(built_in)).unwrap_or_else(|| match self.scope.is_in_graph {
+            true => format!("define it with `{name} = ...`, or for a function of it write `{name} => ...`"),
+            false => format!("define it with `{name} = ...`"),
+        }))
     }
 
     fn is_in_lambda(&self) -> bool {

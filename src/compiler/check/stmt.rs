@@ -84,6 +84,9 @@ impl Checker {
                 _ if last.ty == Type::Color => {
                     format!("to draw in this colour, write `color({})`", self.quote(last.span))
                 }
+                _ if last.ty.is_shape() => {
+                    format!("to show it, write `fill({0})` or `draw({0})`", self.quote(last.span))
+                }
                 _ if last.ty == Type::Rotation => {
                     format!("to turn the pen, write `rotate({})`", self.quote(last.span))
                 }

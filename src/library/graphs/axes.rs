@@ -252,9 +252,8 @@ impl<'a> Plane<'a> {
             let thickness = DVec2::AXES[axis] * (TICK + 0.1) * em;
             Rect::from_points((from.x, from.y), (to.x, to.y)).inflate(thickness.x, thickness.y)
         });
-        let (width, height) = context.settings().size;
         let is_on_screen = self.axes.plotting.pen.is_flat || self.axes.plotting.pen.is_on_overlay;
-        let screen = if is_on_screen { [width as f64 / height as f64, 1.0] } else { [f64::INFINITY; 2] };
+        let screen = if is_on_screen { [context.stage()?.aspect, 1.0] } else { [f64::INFINITY; 2] };
         let mut last = f64::NEG_INFINITY;
         // Names keep to the box's edge, clear of bars that hang below the axis.
         let edge = if self.axes.graph.names[axis].is_empty() {

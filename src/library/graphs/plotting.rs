@@ -201,7 +201,7 @@ impl Plotting {
         if self.graph.is_none() || width <= 0.0 || self.pen.opacity * color[3] <= 0.0 {
             return Ok(());
         }
-        let background = context.settings().background;
+        let background = context.stage()?.background;
         let work = context.canvas().strike_graph_lettering(&runs, width, background);
         context.spend(work)
     }

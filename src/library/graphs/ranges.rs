@@ -22,6 +22,7 @@ const LETTER: f64 = 0.04;
 const NUMBERS: f64 = 0.068;
 /// The room between its box and the screen's edge besides a title: at the side, for seven digits, and below or above.
 const MARGINS: DVec2 = DVec2::new(0.47, 0.22);
+const PANEL_MARGINS: DVec2 = DVec2::new(0.17, 0.12);
 
 #[derive(Clone, Default)]
 struct Axis {
@@ -45,6 +46,7 @@ pub(super) fn open(
     z_log: Option<bool>,
     x_title: Option<Typed>,
     y_title: Option<Typed>,
+    within: Option<DVec3>,
 ) -> Outcome<()> {
     let mut axes: [Option<Axis>; 3] = Default::default();
     for (index, (given, is_log)) in [(x, x_log), (y, y_log), (z, z_log)].into_iter().enumerate() {
@@ -68,7 +70,7 @@ pub(super) fn open(
         (0..2).for_each(|at| axes[at] = axes[at].take().or(around(reaches[at])));
     }
 
-    let (width, height) = context.settings().size;
+    let screen = 2.0 * context.stage()?.aspect;
     let mut titles = [0.0; 2];
     for (height, title) in titles.iter_mut().zip([x_title, y_title]) {
         *height =
@@ -76,7 +78,8 @@ pub(super) fn open(
     }
     let fitting = match style {
         Style::Solid => SOLID,
-        _ if is_on_screen => on_screen(2.0 * width as f64 / height as f64, &axes, titles),
+        _ if let Some(room) = within => within_room(room.truncate(), titles),
+        _ if is_on_screen => on_screen(screen, &axes, titles),
         _ => IN_THE_WORLD,
     };
     let mut size = size.map_or(Ok(fitting), |size| box_size(&size, style))?;
@@ -192,6 +195,12 @@ fn on_screen(screen: f64, axes: &[Option<Axis>; 3], titles: [f64; 2]) -> DVec3 {
     // That of y may be at its tip.
     let height = height.min((2.0 - 2.0 * (MARGINS.y + titles[0].max(titles[1]))).max(0.6));
     DVec3::new(width, height.min(1.3 * width), 0.0)
+}
+
+/// The same in a panel, whose neighbours are a gap away.
+fn within_room(room: DVec2, titles: [f64; 2]) -> DVec3 {
+    let margins = PANEL_MARGINS + DVec2::new(titles[1], titles[0].max(titles[1]));
+    (room - 2.0 * margins).max(0.5 * room).max(DVec2::splat(1e-9)).extend(0.0)
 }
 
 fn box_size(given: &Typed, style: Style) -> Outcome<DVec3> {

@@ -4,7 +4,7 @@ use super::{axes, ranges};
 use crate::library::prelude::*;
 
 /// In the order of the signature.
-const PARAMETERS: [&str; 24] = [
+const PARAMETERS: [&str; 25] = [
     "x",
     "y",
     "size",
@@ -17,6 +17,7 @@ const PARAMETERS: [&str; 24] = [
     "upto",
     "text_size",
     "position",
+    "within",
     "x_title",
     "y_title",
     "z_title",
@@ -63,7 +64,7 @@ pub(super) fn declare(library: &mut Library) {
     };
     let steps = Steps {
         shift: step(Native::new(shift).params(&["position"]).marked(Traits::WANTS_FINITE)),
-        open: step(Native::new(ranges::open).params(&[&OF_PLACES[..], &TITLES].concat())),
+        open: step(Native::new(ranges::open).params(&[&OF_PLACES[..], &TITLES, &["within"]].concat())),
         axes: step(
             Native::new(axes::draw)
                 .params(&OF_AXES)
@@ -81,8 +82,8 @@ pub(super) fn declare(library: &mut Library) {
     library
         .add(
             "graph(x, y, size, axes = true, z, radius, grid = false, edges = false, equal = false, upto = 1, text_size, \
-             position, x_title, y_title, z_title, x_ticks, y_ticks, z_ticks, x_names, y_names, z_names, x_log, y_log, z_log) { }",
-            "Axes round a box of this `size`, at the pen or a `position` from it. Its block draws in the graph's units, while widths and text keep \
+             position, within, x_title, y_title, z_title, x_ticks, y_ticks, z_ticks, x_names, y_names, z_names, x_log, y_log, z_log) { }",
+            "Axes round a box of this `size`, at the pen or a `position` from it; or fitted `within` the box of a shape. Its block draws in the graph's units, while widths and text keep \
              those outside. An axis is a range, numbers to fit, or names. With no `y` it is a number line, with `z` it is \
              3D, and with `radius` polar. Given a name, it is a node, and `to_world` finds its points.",
             "scene(flat: true)\ngraph g(x: 0..8, y: -1..1, size: (2, 1), grid: true) { curve(sin) }\n\
@@ -115,10 +116,23 @@ fn graph(context: &mut CheckContext, declare: &ast::Declare, steps: Steps) -> Re
             |name: &&str| written(name).map_or(Expr::nothing(head), |arg| argument(context, name, arg));
         names.iter().map(each).collect()
     };
-    let (mut places, looks, position) = (checked(&OF_PLACES), checked(&OF_AXES), checked(&["position"]));
+    let (mut places, looks, mut position) = (checked(&OF_PLACES), checked(&OF_AXES), checked(&["position"]));
     let is_sized = OF_PLACES.iter().zip(&places).any(|(name, it)| *name == "size" && it.ty != Type::Nothing);
     let titles = OF_AXES.iter().zip(&looks).filter(|(name, _)| TITLES.contains(name));
     places.extend(titles.map(|(_, title)| if is_sized { Expr::nothing(head) } else { title.clone() }));
+    let mut room = Expr::nothing(head);
+    if let Some(within) = given[PARAMETERS.iter().position(|name| *name == "within").expect("it is one")] {
+        if is_sized || position[0].ty != Type::Nothing {
+            let error =
+                Diagnostic::error("`within` gives a graph its `size` and its `position`").at(within.span);
+            return Err(error.hint("leave those out, or leave this out"));
+        }
+        let panel = context.typed_argument(within, Arc::<crate::vector::Shape>::ty(), "within");
+        let [center, size] =
+            [".center", ".size"].map(|field| context.apply_named(field, vec![panel.clone()], within.span));
+        (position[0], room) = (center, size);
+    }
+    places.push(room);
     let call = |helper: Helper| Expr::native(helper, Vec::new(), head);
     let mut open = vec![Expr::native(steps.open, places, head)];
     let mut close = vec![call(steps.close)];

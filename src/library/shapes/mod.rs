@@ -10,6 +10,7 @@ mod groups;
 mod inks;
 mod morphs;
 mod outlines;
+mod panels;
 mod parts;
 mod pointers;
 mod screen;
@@ -34,6 +35,7 @@ pub(super) fn declare(library: &mut Library) {
     extrude::declare(library);
     anchors::declare(library);
     tables::declare(library);
+    panels::declare(library);
     groups::declare(library);
     screen::declare(library);
 }

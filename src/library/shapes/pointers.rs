@@ -180,12 +180,17 @@ fn reach(bounds: Rect, way: Vec2) -> f64 {
     (way.x.abs() * bounds.width() + way.y.abs() * bounds.height()) / 2.0
 }
 
-/// A string is set as `text` would set it.
+/// A string is set as `text` would set it, or as a sentence if it has mathematics.
 fn shape_of(context: &mut CallContext, label: &Typed) -> Outcome<Shape> {
     match &label.ty {
         Type::Text => {
             let string = <Arc<str>>::take(&mut label.value.view());
-            let setting = lettering(context, &string, TextStyle::default()).map_err(|it| it.arg("label"))?;
+            let setting = match crate::library::writing::mathematical(context, &string)
+                .map_err(|it| it.arg("label"))?
+            {
+                Some(sentence) => sentence,
+                None => lettering(context, &string, TextStyle::default()).map_err(|it| it.arg("label"))?,
+            };
             Ok(copy(context, &setting.shape)?.transformed(Affine::scale(context.canvas().text_size())))
         }
         ty if ty.is_shape() => copy(context, &<Arc<Shape>>::take(&mut label.value.view())),

@@ -32,9 +32,8 @@ pub(super) fn declare(library: &mut Library) {
         .value::<Color>(|context, span| context.setting(Setting::Background, span));
 }
 
-/// The command line may have asked for another size than the script.
-fn screen(context: &mut CallContext, written: DVec3) -> Screen {
-    let right =
-        context.picture_size().map_or(written.x / written.y, |(width, height)| width as f64 / height as f64);
-    Screen { bottom: -1.0, left: -right, right, size: DVec3::new(2.0 * right, 2.0, 0.0), top: 1.0 }
+/// It takes the size as written only to depend on it: the command line may have asked for another.
+fn screen(context: &mut CallContext, _written: DVec3) -> Outcome<Screen> {
+    let right = context.stage()?.aspect;
+    Ok(Screen { bottom: -1.0, left: -right, right, size: DVec3::new(2.0 * right, 2.0, 0.0), top: 1.0 })
 }

@@ -140,9 +140,7 @@ fn column(
     let mut cells = cells(context, &shapes, across)?;
     if let Some(on) = &on {
         for cell in &mut cells {
-            // The first place where it occurs.
-            let first = (on.ty == Type::Text).then_some(0.0);
-            let is_chosen = chosen(context, &cell.shape, on, first).map_err(|fault| fault.arg("on"))?;
+            let is_chosen = first_place(context, &cell.shape, on).map_err(|fault| fault.arg("on"))?;
             let mark =
                 cell.shape.subset(&(0..is_chosen.len()).filter(|&at| is_chosen[at]).collect::<Vec<_>>());
             cell.x = anchor_of(room(context, &mark)?, Vec2::new(across, 0.0)).x;
@@ -150,6 +148,23 @@ fn column(
     }
     let rows: Vec<Vec<Cell>> = cells.into_iter().map(|cell| vec![cell]).collect();
     Ok(Arc::new(Shape::of_items(table(rows, &spacing).into_iter().flatten())))
+}
+
+/// The parts that `on` names. A string means the first place where it occurs, and a list of them the first that occurs at all.
+fn first_place(context: &mut CallContext, shape: &Shape, on: &Typed) -> Outcome<Vec<bool>> {
+    if on.ty != <Vec<Arc<str>>>::ty() {
+        return chosen(context, shape, on, (on.ty == Type::Text).then_some(0.0));
+    }
+    let mut outcome = Err(Fault::new("`on` is an empty list").hint("write `on: \"=\"`"));
+    for piece in <Vec<Arc<str>>>::take(&mut on.value.view()) {
+        let mut value = Value::default();
+        piece.put(&mut value);
+        outcome = chosen(context, shape, &Typed { ty: Type::Text, value }, Some(0.0));
+        if !outcome.as_ref().is_err_and(|fault| !fault.is_final()) {
+            break;
+        }
+    }
+    outcome
 }
 
 fn grid(

@@ -117,19 +117,23 @@ fn draw(
     Ok(())
 }
 
-/// A title or a name as a sentence, if it has mathematics between `$` signs. Otherwise any LaTeX in it gets a warning.
-pub(in crate::library) fn mathematical(
-    context: &mut CallContext,
-    string: &str,
-) -> Outcome<Option<Arc<Setting>>> {
-    // Prices and units are no mathematics: `$5 to $10`, `cost ($) less tax ($)`.
+/// Prices and units are none: `$5 to $10`, `cost ($) less tax ($)`.
+pub(super) fn has_mathematics(string: &str) -> bool {
     let is_formula = |[inside, after]: &[&str; 2]| {
         !inside.is_empty()
             && inside.trim() == *inside
             && !inside.starts_with([')', ']', '/'])
             && !after.starts_with(|first: char| first.is_ascii_digit())
     };
-    if string.split('$').skip(1).collect::<Vec<_>>().array_windows().any(is_formula) {
+    string.split('$').skip(1).collect::<Vec<_>>().array_windows().any(is_formula)
+}
+
+/// A title or a name as a sentence, if it has mathematics between `$` signs. Otherwise any LaTeX in it gets a warning.
+pub(in crate::library) fn mathematical(
+    context: &mut CallContext,
+    string: &str,
+) -> Outcome<Option<Arc<Setting>>> {
+    if has_mathematics(string) {
         return set(context, &string.into(), Vec::new(), style(Align::Center, true)).map(Some);
     }
     let is_command = |after: &str| after.bytes().take_while(u8::is_ascii_alphabetic).count() >= 2;

@@ -46,6 +46,10 @@ pub(super) fn declare(library: &mut Library) {
         .mark(|context: &mut CallContext, string: Arc<str>, point, size: f64, align, bold, italic, width, height, font, weight, tabular, side: Option<Side>, gap: f64| {
             let style = style(size, (align, bold, italic, width, height, font, weight, tabular))?;
             let mut shape = lettering(context, &string, style)?.shape.clone();
+            if super::formulas::has_mathematics(&string) {
+                let warning = Diagnostic::warning("this label is drawn as it is written, with its `$` signs");
+                context.warn(warning.hint("for mathematics, write `label(shape(sentence(...)), point)`"));
+            }
             if let Some(side) = side.filter(|_| size != 0.0) {
                 // No lower than its capitals, so that labels line up whatever their letters.
                 let (own, top) = (room(context, &shape)?, shape.baseline.map_or(0.0, |y| y + CAPITALS));

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::settings::settle;
+use super::settings::{settle, stage};
 use super::{Compiled, Error, Options, Param, Query, Script, Test};
 use crate::base::{Diagnostic, SourceFile, Sources, limits, random};
 use crate::compiler::check::tree::CodeId;
@@ -151,6 +151,8 @@ impl<'a> Loader<'a> {
         let font = self.constant(font).and_then(|value| Fonts::read(&value.refs[0]).map_err(blame));
         let font = self.reported(font)?;
         self.run.fonts.of_scene.get_or_init(|| font);
+        let stage = stage(self, options)?;
+        self.run.stage.get_or_init(|| stage);
         let params: Vec<Option<Param>> = checked.params.iter().map(|param| self.param(param)).collect();
         for body in &checked.eager {
             let value = self.constant(*body);

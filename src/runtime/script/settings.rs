@@ -4,7 +4,7 @@ use super::Options;
 use super::compile::Loader;
 use crate::base::limits;
 use crate::compiler::check::Setting;
-use crate::exec::{Fault, Settings};
+use crate::exec::{Fault, Settings, Stage};
 use crate::geometry::color::Color;
 use crate::ir::UnaryOp;
 use crate::ir::args::Words;
@@ -13,6 +13,20 @@ use crate::scene::Tone;
 
 const MOST_FPS: f64 = 10_000.0;
 const MOST_SUBSTEPS: usize = 1000;
+
+/// Not yet checked, which `settle` does.
+pub(super) fn stage(loader: &mut Loader, options: &Options) -> Option<Stage> {
+    let mut read = |setting: Setting| {
+        let outcome = loader.constant(loader.checked.settings[setting as usize]);
+        loader.reported(outcome).map(|value| value.nums)
+    };
+    let (size, background) = (read(Setting::Size)?, read(Setting::Background)?);
+    let aspect = options.size.map_or(size[0] / size[1], |(width, height)| width as f64 / height as f64);
+    Some(Stage {
+        aspect: if aspect.is_normal() { aspect.abs() } else { 1.0 },
+        background: Color::from_slice(&background),
+    })
+}
 
 pub(super) fn settle(loader: &mut Loader, options: &Options) -> Option<Settings> {
     let checked = loader.checked;

@@ -82,7 +82,7 @@ fn terms(source: &str) -> Vec<Term> {
             is_text |= argument == Some(Argument::Text);
         } else {
             let takes = arguments(token.text, &parser);
-            let is_joined = argument.is_none() && joins(terms.last(), token, is_text);
+            let is_joined = argument.is_none() && joins(terms.last(), token, tokens.get(at), is_text);
             let own = Term { is_joined, ..term(&spelling(token.text)) };
             if argument.is_some() && takes.is_empty() {
                 terms.extend([term("{"), own, term("}")]);
@@ -95,10 +95,16 @@ fn terms(source: &str) -> Vec<Term> {
     terms
 }
 
-fn joins(last: Option<&Term>, next: &Token, is_text: bool) -> bool {
+fn joins(last: Option<&Term>, next: &Token, after: Option<&Token>, is_text: bool) -> bool {
     let Some(last) = last.filter(|last| last.range.end == next.range.start) else { return false };
     let both = |test: fn(char) -> bool| last.text.starts_with(test) && next.text.starts_with(test);
-    both(|character| character.is_ascii_digit()) || is_text && both(char::is_alphabetic)
+    let is_digit = |text: &str| text.starts_with(|first: char| first.is_ascii_digit());
+    let is_point = is_digit(&last.text) && next.text == "." && after.is_some_and(|it| is_digit(it.text));
+    let is_decimal = last.text == "." && last.is_joined && is_digit(next.text);
+    is_point
+        || is_decimal
+        || both(|character| character.is_ascii_digit())
+        || is_text && both(char::is_alphabetic)
 }
 
 fn spelling(token: &str) -> String {

@@ -93,7 +93,17 @@ fn lay_out(source: &Arc<str>, script: &Script, style: &Style) -> Result<Setting,
     let items = rewriter.items(parse::parse(script)?, look)?;
     let boxed = |nodes: &[ParseNode]| rewriter.laid_out(nodes, look);
     let (laid, middle, baseline) = if style.is_prose {
-        let (laid, middle) = prose::lines(items, style.width, align, &boxed);
+        let way_of = |item: &spacing::Item| {
+            let written =
+                item.mark.and_then(|mark| source.get(rewriter.marks[mark].range.clone())?.chars().next());
+            match written {
+                Some(first) if prose::is_leftward_letter(first) => prose::Way::Leftward,
+                Some(first) if !first.is_alphanumeric() && first != '\\' => prose::Way::Neither,
+                _ => prose::Way::Rightward,
+            }
+        };
+        let way_of = rewriter.wraps_leftwards.then_some(&way_of as &dyn Fn(&spacing::Item) -> prose::Way);
+        let (laid, middle) = prose::lines(items, style.width, align, way_of, &boxed);
         (laid, middle, 0.0)
     } else {
         let is_lines =

@@ -111,6 +111,10 @@ impl Drawing<'_> {
                     if items.len() == 1 {
                         likeness =
                             fonts::likeness(font, ratex_font::katex_ttf_glyph_char(font, character.into()));
+                        // The `s` of `\sin` is not that of `\cos`.
+                        if matches!(self.mark.kind, Kind::Several) && character.is_alphabetic() {
+                            likeness = crate::base::random::combine(likeness, self.mark.likeness);
+                        }
                     }
                     let transform =
                         Affine::new([scale, 0.0, 0.0, scale, x, ROOM - y]) * self.stretch(font, character);

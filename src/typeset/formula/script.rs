@@ -139,6 +139,14 @@ fn end_of_definition(tokens: &[Token], at: usize) -> Option<usize> {
     }
 }
 
+/// Whether it is a number with a minus sign or a power of ten.
+fn is_signed_or_scaled(value: &str) -> bool {
+    let value = value.trim_start_matches(r"\ensuremath{");
+    let is_digit = |first: char| first.is_ascii_digit();
+    value.strip_prefix(['-', '−']).is_some_and(|rest| rest.starts_with(is_digit))
+        || value.starts_with(is_digit) && value.contains(r"\times10^")
+}
+
 /// Puts each value in the place of its `#1`, which is then its source.
 fn with_values<'a>(written: &[Token<'a>], values: Values<'a>) -> Result<Vec<Token<'a>>, Flaw> {
     let (mut filled, mut at) = (Vec::new(), 0);
@@ -166,7 +174,15 @@ fn with_values<'a>(written: &[Token<'a>], values: Values<'a>) -> Result<Vec<Toke
             Values::Unknown if at < setting_end => return Ok(Vec::new()),
             Values::Unknown => Some("0"),
         };
-        let value = tokens(value.ok_or_else(|| mistakes::no_value(number, range.clone()))?, false);
+        let value = value.ok_or_else(|| mistakes::no_value(number, range.clone()))?;
+        // Without brackets, the square of -3 would read as -9.
+        let is_raised = written[at + 2..].iter().find(|it| !it.is_space()).is_some_and(|it| it.text == "^");
+        let is_bracketed = is_raised && is_signed_or_scaled(value);
+        let mut value = tokens(value, false);
+        if is_bracketed {
+            value.insert(0, Token { text: "(", range: 0..0 });
+            value.push(Token { text: ")", range: 0..0 });
+        }
         let braces = if value.len() == 1 || at < setting_end { [None, None] } else { [Some("{"), Some("}")] };
         let texts = braces[0].into_iter().chain(value.iter().map(|token| token.text)).chain(braces[1]);
         filled.extend(texts.map(|text| Token { text, range: range.clone() }));

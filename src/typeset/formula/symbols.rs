@@ -118,10 +118,9 @@ impl Rewriter<'_> {
         look: Look,
         items: &mut Vec<Item>,
     ) {
-        let runs_leftwards = first
-            .symbol_text()
-            .is_some_and(|text| text.starts_with(|it| matches!(it, '\u{590}'..='\u{8ff}')));
-        let may_wrap = self.script.is_prose && !runs_leftwards;
+        let runs_leftwards =
+            first.symbol_text().is_some_and(|text| text.starts_with(super::prose::is_leftward_letter));
+        let may_wrap = self.script.is_prose && (!runs_leftwards || self.wraps_leftwards);
         if may_wrap && is_ideograph(&first) {
             items.push(Item::new(kern(0.0, "em"), Role::Gap, None));
         }

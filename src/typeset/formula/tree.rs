@@ -49,12 +49,15 @@ pub(super) struct Rewriter<'a> {
     pub ems: f64,
     /// The characters that no font has.
     pub missing: Vec<char>,
+    /// These are the words of a sentence that runs from right to left, which its lines put in order.
+    pub wraps_leftwards: bool,
 }
 
 impl<'a> Rewriter<'a> {
     pub fn new(script: &'a Script<'a>, style: &'a Style) -> Rewriter<'a> {
         let (marks, stand_ins, command, reached, ems, missing) = Default::default();
-        Rewriter { script, style, marks, stand_ins, command, reached, ems, missing }
+        let wraps_leftwards = script.is_prose && super::prose::runs_leftwards(script.source);
+        Rewriter { script, style, marks, stand_ins, command, reached, ems, missing, wraps_leftwards }
     }
 
     pub fn laid_out(&self, nodes: &[ParseNode], look: Look) -> LayoutBox {
@@ -144,10 +147,10 @@ impl<'a> Rewriter<'a> {
                     StyleStr::Script => MathStyle::Script,
                     StyleStr::Scriptscript => MathStyle::ScriptScript,
                 };
-                (
-                    switched(Switch::Style(style), self.items(body, Look { style: inner, ..look })?),
-                    mode == Mode::Text,
-                )
+                let outer = std::mem::take(&mut self.wraps_leftwards);
+                let inner = self.items(body, Look { style: inner, ..look })?;
+                self.wraps_leftwards = outer;
+                (switched(Switch::Style(style), inner), mode == Mode::Text)
             }
             ParseNode::Sizing { size, body, .. } => {
                 (switched(Switch::Size(size), self.items(body, look.with(MathStyle::text))?), false)

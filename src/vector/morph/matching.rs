@@ -7,7 +7,7 @@ use kurbo::Rect;
 use super::looks::{Look, Paths};
 use super::sequence::{cheapest, common};
 use crate::base::random::{combine, hash_text};
-use crate::vector::{Part, Shape, SourceKind};
+use crate::vector::{Part, Shape, SourceKind, stretch_of};
 
 /// Figures of one family whose sizes differ by more than this are left to be paired by place.
 const MOST_GROWTH: f64 = 3.0;
@@ -50,6 +50,23 @@ pub(super) fn is_scaffold(part: &Part) -> bool {
     };
     part.pieces.iter().all(|piece| piece.path.elements().len() <= 6)
         || source.whole.get(source.range.clone()).is_some_and(|text| text.starts_with("\\sqrt"))
+}
+
+/// For each part, whether it is set smaller than the largest of its formula.
+fn scripts(shape: &Shape) -> Vec<bool> {
+    fn size(part: &Part) -> Option<(&str, f64)> {
+        let source = part.source.as_ref().filter(|source| source.kind == SourceKind::Formula)?;
+        Some((&*source.whole, stretch_of(part.pieces.first()?.transform)))
+    }
+    let mut largest: BTreeMap<&str, f64> = BTreeMap::new();
+    for (formula, size) in shape.parts.iter().filter_map(size) {
+        largest.entry(formula).and_modify(|most| *most = most.max(size)).or_insert(size);
+    }
+    shape
+        .parts
+        .iter()
+        .map(|part| size(part).is_some_and(|(formula, size)| size < 0.85 * largest[formula]))
+        .collect()
 }
 
 /// Whether they are letters that follow one another in one word.
@@ -160,11 +177,15 @@ impl<'a> Matching<'a> {
 
     /// Gives the pairs that keep their order.
     fn by_likeness(&mut self) -> Vec<[usize; 2]> {
+        // An exponent stays one if it can.
+        let scripts = self.shapes.map(scripts);
+        let ranked = |matching: &Matching, end: usize, at: usize| {
+            combine(matching.part(end, at).likeness.unwrap_or(0), scripts[end][at].into())
+        };
         let in_order = |matching: &mut Matching| {
             let free = matching.free(&|end, at| matching.part(end, at).likeness.is_some());
-            let [a, b] = [0, 1].map(|end| {
-                free[end].iter().filter_map(|&at| matching.part(end, at).likeness).collect::<Vec<_>>()
-            });
+            let [a, b] =
+                [0, 1].map(|end| free[end].iter().map(|&at| ranked(matching, end, at)).collect::<Vec<_>>());
             let pairs = common(&a, &b, &mut matching.work);
             pairs.into_iter().map(|[i, j]| [free[0][i], free[1][j]]).collect::<Vec<_>>()
         };
@@ -181,7 +202,8 @@ impl<'a> Matching<'a> {
         }
         let left =
             self.free(&|end, at| self.part(end, at).likeness.is_some() && is_wordy(self.part(end, at)));
-        let alike = sorted(&left, &|end, at| self.part(end, at).likeness.unwrap_or(0));
+        sorted(&left, &|end, at| ranked(self, end, at)).iter().for_each(|groups| self.in_turn(groups));
+        let alike = sorted(&self.still_free(&left), &|end, at| self.part(end, at).likeness.unwrap_or(0));
         alike.iter().for_each(|groups| self.in_turn(groups));
         anchors
     }

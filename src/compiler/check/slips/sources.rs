@@ -63,11 +63,16 @@ fn mistake(checker: &Checker, string: &Expr, check: Check, is_sure: bool) -> Opt
 /// `"x^{10}"` is the string `x^10`.
 fn lost_braces(checker: &Checker, string: &Expr) -> Option<Diagnostic> {
     let Kind::Native(native, pieces) = &string.kind else { return None };
-    let is_written = |piece: &&Expr| matches!((&piece.kind, &piece.ty), (Kind::Literal(_), Type::Number(_)));
-    let number =
-        pieces.iter().filter(|_| *native == checker.table.core(Core::JoinText).id).find(is_written)?;
+    let is_lost = |[before, piece]: &&[Expr; 2]| match (&before.kind, &piece.kind) {
+        (_, Kind::Literal(_)) => {
+            matches!(piece.ty, Type::Number(_)) && checker.sources.text(piece.span).len() > 1
+        }
+        (Kind::Literal(text), _) => before.ty == Type::Text && text.refs[0].text().ends_with(['^', '_']),
+        _ => false,
+    };
+    let [_, number] =
+        pieces.array_windows().filter(|_| *native == checker.table.core(Core::JoinText).id).find(is_lost)?;
     let warning =
         Diagnostic::warning("between double quotes, the braces round this number are lost").at(number.span);
-    let hint = "write LaTeX between backticks, which keep every character: `x^{10}`";
-    (checker.sources.text(number.span).len() > 1).then(|| warning.hint(hint))
+    Some(warning.hint("write LaTeX between backticks, which keep every character: `x^{10}`; for a value, `x^#1` and `values: [n]`"))
 }
