@@ -47,6 +47,13 @@ pub(super) const ANY_VALUE: &[&str] = &[
     "(F: string, X: string)",
 ];
 
+/// Their built-ins are mostly given the `flat` kind of a type, as they refuse what is not in xy.
+#[rustfmt::skip]
+pub(super) const FLAT_HEADINGS: &[&str] = &[
+    "Flat shapes", "Shapes as values", "Drawing shapes", "Copies of shapes", "Colours of shapes", "More flat shapes",
+    "Pointing things out", "Layout", "Graphs",
+];
+
 /// The kinds of declaration that have rules.
 pub(super) const HOSTS: &[&str] = &["actor"];
 
@@ -74,7 +81,9 @@ pub(super) const SENSIBLE: &[(&str, &str, &str)] = &[
     ("show", "model", "load(\"stage.gltf\")"), ("show", "pose", "load(\"stage.gltf\").rest"),
     ("paint", "model", "load(\"stage.gltf\")"), ("paint", "pose", "load(\"stage.gltf\").rest"),
     ("camera", "name", "0"), ("hide", "names", "\"Frame\""), ("show", "names", "\"Frame\""), ("paint", "names", "\"Frame\""),
-    ("*", "which", "0"), ("*", "sides", "5"), ("*", "columns", "2"), ("*", "decimals", "1"), ("code", "language", "\"py\""),
+    ("*", "which", "0"), ("*", "arcs", "2"), ("*", "dash", "`number`"), ("*", "label", "`shape`"), ("*", "pairs", "[[0, 0]]"),
+    ("text", "weight", "600"), ("label", "weight", "300"), ("*", "lines", "1"), ("code", "focus", "[1]"), ("*", "miter_limit", "3"),
+    ("*", "sides", "5"), ("*", "columns", "2"), ("*", "decimals", "1"), ("code", "language", "\"py\""),
     ("*", "stops", "[0, 0.2, 0.5, 1]"),
     ("slice", "start", "1"), ("image", "width", "4"), ("image", "height", "2"),
     ("*", "segments", "`word 3 8`"), ("*", "cells", "`word 2 5`"), ("*", "degree", "`word 1 2 3`"),
@@ -218,6 +227,9 @@ pub(super) const FORMS: &[TypeForms] = &[
     },
     TypeForms { ty: "range", plain: &["(-`number`..`number`)"], awkward: &["(0..0)", "(`number`..`number`)"], nested: &[] },
     TypeForms { ty: "path", plain: &["`word polyline bezier catmull_rom bspline`(`[vector]`)"], awkward: &[], nested: &[] },
+    TypeForms { ty: "flat vector", plain: &["(`number`, `number`)"], awkward: &["(-`number`, `awkward number`)"], nested: &[] },
+    TypeForms { ty: "flat [vector]", plain: &["[(0, 0), `flat vector`, (-1, `number`), `flat vector`]"], awkward: &[], nested: &[] },
+    TypeForms { ty: "flat path", plain: &["`word polyline bezier catmull_rom`(`flat [vector]`)"], awkward: &[], nested: &[] },
     TypeForms { ty: "image", plain: &["load(\"tile.png\")"], awkward: &["load(\"../images/film/%04d.png\")"], nested: &[] },
     TypeForms {
         ty: "model",
@@ -274,11 +286,11 @@ pub(super) const FORMS: &[TypeForms] = &[
     },
     TypeForms {
         ty: "shape",
-        plain: &["shape(circle(`number`))", "shape(rect(`vector`))", "shape(text(\"a fine a\"))", "shape(formula(\"a^2 + a\"))"],
+        plain: &["shape(circle(`number`))", "shape(rect(`flat vector`))", "shape(text(\"a fine a\"))", "shape(formula(\"a^2 + a\"))"],
         awkward: &[
-            "shape(`solid`)", "shape(text(`string`))", "shape(polygon(`[vector]`))", "shape(draw(`path`))", "load(\"harbour.svg\")",
+            "shape(`solid`)", "shape(text(`string`))", "shape(polygon(`flat [vector]`))", "shape(draw(`path`))", "load(\"harbour.svg\")",
             "shape(line(`vector`, `vector`, `awkward number`))", "shape(circle(`awkward number`))", "shape(translate(`vector`))",
-            "scaled(shape(star()), `awkward vector`)", "moved(shape(ring()), `awkward vector`)",
+            "scaled(shape(star()), `awkward flat vector`)", "moved(shape(ring()), `awkward flat vector`)",
         ],
         nested: &[
             (Constants, "(`shape` + `shape`)"), (Constants, "mix(`shape`, `shape`, `number`)"),
@@ -289,7 +301,7 @@ pub(super) const FORMS: &[TypeForms] = &[
     TypeForms {
         ty: "gradient",
         plain: &["gradient(`[colour]`, `number`)", "radial_gradient(`[colour]`)"],
-        awkward: &["gradient(`[colour]`, from: `vector`, to: `vector`)", "radial_gradient(`[colour]`, `vector`, `number`)"],
+        awkward: &["gradient(`[colour]`, from: `flat vector`, to: `flat vector`)", "radial_gradient(`[colour]`, `flat vector`, `number`)"],
         nested: &[],
     },
     TypeForms { ty: "font", plain: &["sans", "monospace"], awkward: &["variant(sans, features: `string`)"], nested: &[] },

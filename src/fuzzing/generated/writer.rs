@@ -2,7 +2,9 @@
 
 use super::Generated;
 use super::catalogue::{CALLS, CallShape};
-use super::forms::{ANY_TYPE, FIXTURES, FORMS, ITEMS_ABOUT, KEYS, LISTS, Reach, SENSIBLE, TypeForms};
+use super::forms::{
+    ANY_TYPE, FIXTURES, FLAT_HEADINGS, FORMS, ITEMS_ABOUT, KEYS, LISTS, Reach, SENSIBLE, TypeForms,
+};
 use crate::base::random;
 use crate::compiler::check::table::{Builtin, Sense};
 use crate::compiler::syntax::token::Kind;
@@ -117,6 +119,8 @@ impl ScriptWriter {
         }
         let text = self.call(call, given);
         if call.gives == "drawing" {
+            let is_graphed = call.builtin.heading == "Graphs" && self.chance(85);
+            let text = if is_graphed { format!("graph {{ {text} }}") } else { text };
             let item = self.fill("if true { `drawing` }") + "\n" + &text + "\n" + &self.hole("solid");
             return self.items.push(item);
         }
@@ -161,12 +165,23 @@ impl ScriptWriter {
             let is_costly = matches!(param.name, "cells" | "cell");
             let value = match (given, sensible) {
                 (Some((place, text)), _) if place == at => text.into(),
+                // It picks among the places of a string.
+                _ if param.name == "index"
+                    && args.iter().any(|arg| arg.0 == "which" && !arg.1.contains('"')) =>
+                {
+                    continue;
+                }
                 _ if !is_needed && !is_costly && (self.is_terse || self.chance(50)) => continue,
                 (_, Some((.., form))) if !self.chance(self.awkwardness) => self.fill(form),
                 // What is worked out at other times, or is remembered, cannot mention a local.
                 _ if matches!(builtin.name, "delay" | "velocity") => self.hole(&format!("timed {ty}")),
                 _ if call.reach == Reach::State => self.hole(&format!("stepped {ty}")),
                 _ if self.chance(self.awkwardness) => self.hole(&format!("awkward {ty}")),
+                _ if FLAT_HEADINGS.contains(&builtin.heading)
+                    && forms_of(&format!("flat {ty}")).is_some() =>
+                {
+                    self.hole(&format!("flat {ty}"))
+                }
                 _ => self.hole(ty),
             };
             args.push((param.name, value));

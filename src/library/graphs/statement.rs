@@ -128,8 +128,9 @@ fn graph(context: &mut CheckContext, declare: &ast::Declare, steps: Steps) -> Re
             return Err(error.hint("leave those out, or leave this out"));
         }
         let panel = context.typed_argument(within, Arc::<crate::vector::Shape>::ty(), "within");
-        let [center, size] =
-            [".center", ".size"].map(|field| context.apply_named(field, vec![panel.clone()], within.span));
+        let [center, size] = ["center", "size"].map(|text| {
+            context.field(panel.clone(), &ast::Name { text: text.into(), span: within.span }, within.span)
+        });
         (position[0], room) = (center, size);
     }
     places.push(room);
