@@ -18,7 +18,7 @@ pub(super) const LABEL_GAP: f64 = 0.62;
 const OVERSHOOT: f64 = 1.3;
 const HEAD: DVec2 = DVec2::new(0.66, 0.26);
 /// A title no wider than this goes at the tip of its axis.
-const SHORT_TITLE: f64 = 3.2;
+pub(super) const SHORT_TITLE: f64 = 3.2;
 /// The opacity of a grid's lines, and of those between them.
 pub(super) const GRID_OPACITY: [f64; 2] = [0.42, 0.16];
 /// The way that names run when they do not fit side by side.

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::axes::SHORT_TITLE;
 use super::labels::Lettering;
 use crate::geometry::graphing::Scale;
 use crate::geometry::graphing::ticks::Step;
@@ -71,15 +72,15 @@ pub(super) fn open(
     }
 
     let screen = 2.0 * context.stage()?.aspect;
-    let mut titles = [0.0; 2];
-    for (height, title) in titles.iter_mut().zip([x_title, y_title]) {
-        *height =
-            title.map_or(Ok(0.0), |it| Lettering::title(context, &it, NUMBERS).map(|it| it.size().y))?;
+    let mut titles = [DVec2::ZERO; 2];
+    for (size, title) in titles.iter_mut().zip([x_title, y_title]) {
+        *size = title
+            .map_or(Ok(DVec2::ZERO), |it| Lettering::title(context, &it, NUMBERS).map(|it| it.size()))?;
     }
     let fitting = match style {
         Style::Solid => SOLID,
         _ if let Some(room) = within => within_room(room.truncate(), titles),
-        _ if is_on_screen => on_screen(screen, &axes, titles),
+        _ if is_on_screen => on_screen(screen, &axes, titles.map(|size| size.y)),
         _ => IN_THE_WORLD,
     };
     let mut size = size.map_or(Ok(fitting), |size| box_size(&size, style))?;
@@ -198,8 +199,9 @@ fn on_screen(screen: f64, axes: &[Option<Axis>; 3], titles: [f64; 2]) -> DVec3 {
 }
 
 /// The same in a panel, whose neighbours are a gap away.
-fn within_room(room: DVec2, titles: [f64; 2]) -> DVec3 {
-    let margins = PANEL_MARGINS + DVec2::new(titles[1], titles[0].max(titles[1]));
+fn within_room(room: DVec2, [of_x, of_y]: [DVec2; 2]) -> DVec3 {
+    let at_tip = if of_x.x <= SHORT_TITLE * NUMBERS { of_x.x } else { 0.0 };
+    let margins = PANEL_MARGINS + DVec2::new(of_y.y.max(at_tip - 0.05), of_x.y.max(of_y.y));
     (room - 2.0 * margins).max(0.5 * room).max(DVec2::splat(1e-9)).extend(0.0)
 }
 

@@ -63,7 +63,8 @@ fn is_price(after: &str) -> bool {
     let is_digit = |first: char| first.is_ascii_digit();
     let opens = |(inside, rest): (&str, &str)| {
         rest.starts_with(is_digit)
-            || inside.ends_with(' ') && rest.starts_with(|it: char| it.is_alphabetic() || it == '\\')
+            || inside.ends_with(' ')
+                && rest.starts_with(|it: char| !it.is_whitespace() && !".,;:!?)".contains(it))
     };
     after.starts_with(is_digit) && after.split_once('$').is_none_or(opens)
 }
