@@ -23,7 +23,7 @@ const LETTER: f64 = 0.04;
 const NUMBERS: f64 = 0.068;
 /// The room between its box and the screen's edge besides a title: at the side, for seven digits, and below or above.
 const MARGINS: DVec2 = DVec2::new(0.47, 0.22);
-const PANEL_MARGINS: DVec2 = DVec2::new(0.17, 0.12);
+const PANEL_MARGINS: DVec2 = DVec2::new(0.21, 0.12);
 
 #[derive(Clone, Default)]
 struct Axis {
