@@ -54,7 +54,7 @@ FRAMES = {
     "explainer": 1000,
     "flock": 215,
     "footskate": 145,
-    "framed_terms": 319,
+    "framed_terms": 290,
     "growing_plant": 426,
     "hunt": 200,
     "jacobian_ik": 96,

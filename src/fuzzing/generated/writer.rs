@@ -42,8 +42,8 @@ impl ScriptWriter {
     pub fn about(subject: &'static Builtin, round: u64) -> Generated {
         let seed = random::combine(random::hash_text(subject.signature), round);
         let mut writer = ScriptWriter { seed, reach: Reach::State, ..ScriptWriter::default() };
-        writer.awkwardness = writer.pick(&[3, 10, 25]);
-        // The first round is shallow, so that each built-in is sure to be reached.
+        // The first round is shallow and mild, so that each built-in is sure to be reached.
+        writer.awkwardness = if round == 0 { 1 } else { writer.pick(&[3, 10, 25]) };
         writer.depth = if round == 0 { 0 } else { writer.pick(&[0, 1, 1, 2, 3]) };
         let calls: Vec<_> = CALLS.iter().filter(|call| std::ptr::eq(call.builtin, subject)).collect();
         let items: Vec<&str> = ITEMS_ABOUT.iter().filter(|it| it.0 == subject.name).map(|it| it.1).collect();
@@ -167,7 +167,7 @@ impl ScriptWriter {
                 (Some((place, text)), _) if place == at => text.into(),
                 // It picks among the places of a string.
                 _ if param.name == "index"
-                    && args.iter().any(|arg| arg.0 == "which" && !arg.1.contains('"')) =>
+                    && args.iter().any(|arg| arg.0 == "which" && !arg.1.starts_with('"')) =>
                 {
                     continue;
                 }
