@@ -81,7 +81,7 @@ pub(super) const SENSIBLE: &[(&str, &str, &str)] = &[
     ("show", "model", "load(\"stage.gltf\")"), ("show", "pose", "load(\"stage.gltf\").rest"),
     ("paint", "model", "load(\"stage.gltf\")"), ("paint", "pose", "load(\"stage.gltf\").rest"),
     ("camera", "name", "0"), ("hide", "names", "\"Frame\""), ("show", "names", "\"Frame\""), ("paint", "names", "\"Frame\""),
-    ("*", "which", "0"), ("*", "lag", "0.3"), ("*", "arcs", "2"), ("*", "dash", "`number`"), ("*", "label", "`shape`"), ("*", "pairs", "[[0, 0]]"),
+    ("*", "which", "0"), ("*", "lag", "0.3"), ("field", "f", "`function vector -> vector`"), ("*", "arcs", "2"), ("*", "dash", "`number`"), ("*", "label", "`shape`"), ("*", "pairs", "[[0, 0]]"),
     ("text", "weight", "600"), ("label", "weight", "300"), ("*", "lines", "1"), ("code", "focus", "[1]"), ("*", "miter_limit", "3"),
     ("*", "sides", "5"), ("*", "columns", "2"), ("*", "decimals", "1"), ("code", "language", "\"py\""),
     ("*", "stops", "[0, 0.2, 0.5, 1]"),
