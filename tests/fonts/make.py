@@ -73,14 +73,28 @@ layers = font("Layers", {**{key: SQUARE for key in pictures}, **parts}, rules)
 RED, GREEN, BLUE, PEN = 0, 1, 2, 0xFFFF
 layers.setupCPAL([[(1, 0, 0, 1), (0, 1, 0, 1), (0, 0, 1, 1)]])
 solid = lambda glyph, color: {"Format": 10, "Glyph": glyph, "Paint": {"Format": 2, "PaletteIndex": color, "Alpha": 1}}
-ramp = {"Format": 4, "ColorLine": {"ColorStop": [(0, RED), (1, BLUE)]}, "x0": 0, "y0": 0, "x1": 1000, "y1": 0, "x2": 0, "y2": 1000}
+ramp = {
+    "Format": 4,
+    "ColorLine": {"ColorStop": [(0, RED), (1, BLUE)]},
+    "x0": 0,
+    "y0": 0,
+    "x1": 1000,
+    "y1": 0,
+    "x2": 0,
+    "y2": 1000,
+}
 layers.setupCOLR(
     {
         "u1F534": [("whole", RED), ("half", PEN)],
         "u2764": [("whole", RED)],
         "joined": [("whole", GREEN)],
         "u1F308": {"Format": 10, "Glyph": "whole", "Paint": ramp},
-        "u1F313": {"Format": 32, "CompositeMode": "src_in", "SourcePaint": solid("whole", BLUE), "BackdropPaint": solid("half", RED)},
+        "u1F313": {
+            "Format": 32,
+            "CompositeMode": "src_in",
+            "SourcePaint": solid("whole", BLUE),
+            "BackdropPaint": solid("half", RED),
+        },
     }
 )
 
