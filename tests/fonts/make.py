@@ -18,7 +18,10 @@ SQUARE = (1000, (0, 0, 1000, 1000))
 def font(family, glyphs, features="", weight=400):
     """`glyphs` gives each character, or name, an advance and a rectangle, in thousandths of an em."""
     glyphs = {".notdef": (500, None), " ": (250, None), **glyphs}
-    name = lambda key: f"u{ord(key):04X}" if len(key) == 1 else key
+
+    def name(key):
+        return f"u{ord(key):04X}" if len(key) == 1 else key
+
     builder = FontBuilder(1000)
     builder.setupGlyphOrder([name(key) for key in glyphs])
     builder.setupCharacterMap({ord(key): name(key) for key in glyphs if len(key) == 1})
@@ -67,12 +70,19 @@ axes.setupGvar({"u0048": [TupleVariation({axis: (0, 1, 1)}, wider) for axis in [
 axes.save(HERE / "axes.ttf")
 
 pictures = ["🔴", "🌈", "🌓", "👩", "🚀", "❤", "🇫", "🇷", "🏽", "1", "joined"]
-rules = """feature ccmp { sub u1F469 u200D u1F680 by joined; sub u1F1EB u1F1F7 by joined; sub u1F469 u1F3FD by joined; } ccmp;"""
+rules = """feature ccmp {
+    sub u1F469 u200D u1F680 by joined; sub u1F1EB u1F1F7 by joined; sub u1F469 u1F3FD by joined;
+} ccmp;"""
 parts = {"\u200d": (0, None), "whole": SQUARE, "half": (1000, (0, 0, 500, 1000))}
 layers = font("Layers", {**{key: SQUARE for key in pictures}, **parts}, rules)
 RED, GREEN, BLUE, PEN = 0, 1, 2, 0xFFFF
 layers.setupCPAL([[(1, 0, 0, 1), (0, 1, 0, 1), (0, 0, 1, 1)]])
-solid = lambda glyph, color: {"Format": 10, "Glyph": glyph, "Paint": {"Format": 2, "PaletteIndex": color, "Alpha": 1}}
+
+
+def solid(glyph, color):
+    return {"Format": 10, "Glyph": glyph, "Paint": {"Format": 2, "PaletteIndex": color, "Alpha": 1}}
+
+
 ramp = {
     "Format": 4,
     "ColorLine": {"ColorStop": [(0, RED), (1, BLUE)]},
