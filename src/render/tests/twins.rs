@@ -193,8 +193,9 @@ fn volumes_give_the_same_bits_on_every_instruction_set() {
 #[test]
 fn every_instruction_set_gives_the_same_bits() {
     let sets = Instructions::available();
+    // The others are compared without the twin, in a build that is optimised.
     #[cfg(feature = "scalar-twin")]
-    let sets = [sets, vec![Instructions::Scalar(fearless_simd::Fallback::new())]].concat();
+    let sets = [sets[0], Instructions::Scalar(fearless_simd::Fallback::new())];
     for seed in 0..6 {
         let studio = mixed_scene(seed);
         let best = studio.render();
