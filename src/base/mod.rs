@@ -6,6 +6,7 @@ mod forward;
 pub(crate) mod limits;
 pub(crate) mod naming;
 mod pass;
+mod prefetch;
 pub(crate) mod random;
 mod recent;
 mod shared;
@@ -17,6 +18,7 @@ pub(crate) use diagnostic::{Diagnostic, Flaw, Label, Style, listing, nearest, su
 pub(crate) use files::{Assets, Disk, Files, Info};
 pub(crate) use forward::forward;
 pub(crate) use pass::Pass;
+pub(crate) use prefetch::prefetch;
 pub(crate) use recent::Recent;
 pub(crate) use shared::SharedVec;
 pub(crate) use source::{FileId, PRELUDE, SourceFile, Sources, Span};

@@ -6,6 +6,7 @@ use glam::IVec2;
 
 use super::grid::{BLOCK, SPAN, TILE};
 use super::lanes::*;
+use crate::base::prefetch;
 
 /// The vectors in a row of a tile.
 pub(super) const ACROSS: usize = TILE / LANES;

@@ -93,9 +93,9 @@ pub(crate) fn write<E>(
     let timing = (target.format() == Format::Gif).then(|| gif::Timing::of(film));
     let offsets = (0..film.pictures(target)).map(|picture| timing.map_or(picture, |gif| gif.frame(picture)));
     let frames = offsets.map(|offset| film.frames.start + offset as i64);
-    let spare = Mutex::default();
+    let spare: Mutex<Vec<Picture>> = Mutex::default();
     let pictures = frames.map(|frame| {
-        let picture = std::mem::take(&mut *lock(&spare));
+        let picture = lock(&spare).pop().unwrap_or_default();
         draw(frame, picture)
     });
     overlap(|| encoder(film, target), pictures, &spare, worth_keeping)
@@ -123,7 +123,7 @@ enum Queued {
 fn overlap<E>(
     open: impl FnOnce() -> io::Result<Box<dyn Encoder>> + Send,
     pictures: impl Iterator<Item = Result<Picture, E>>,
-    spare: &Mutex<Picture>,
+    spare: &Mutex<Vec<Picture>>,
     worth_keeping: impl FnOnce(&E) -> bool,
 ) -> Result<(), Stopped<E>> {
     let (queue, queued) = sync_channel(QUEUE);
@@ -136,9 +136,7 @@ fn overlap<E>(
                     Ok(Queued::End(extent)) => break extent,
                     Err(_) => return Ok(None),
                 }
-                if let Some(picture) = encoder.spare() {
-                    *lock(spare) = picture;
-                }
+                lock(spare).extend(encoder.spare());
             };
             encoder.finish()?.map_or(Ok(None), |draft| draft.finish_as(extent))
         });

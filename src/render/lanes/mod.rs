@@ -180,17 +180,6 @@ pub(super) fn deal<S: Simd>(simd: S, list: &[f32], lanes: Mask<S>) -> Floats<S> 
     }
 }
 
-/// Starts to bring an address into the cache, where the processor could not foresee its use.
-#[inline(always)]
-pub(super) fn prefetch<T>(address: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 has this instruction, which is only a hint, and takes any address.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
-    }
-    _ = address;
-}
-
 /// Each lane's own number.
 pub(super) const LANE: LaneRow<i32> = LaneRow([0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]);
 

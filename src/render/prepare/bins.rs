@@ -3,8 +3,8 @@
 use glam::IVec2;
 use rayon::prelude::*;
 
+use crate::base::prefetch;
 use crate::render::grid::{GridRect, TILE};
-use crate::render::lanes::prefetch;
 
 /// Each has a list for every tile, and every tile looks into each.
 pub(crate) const MOST_BATCHES: usize = 16;

@@ -3,6 +3,7 @@
 use glam::{U16Vec2, Vec2, Vec3, Vec4};
 
 use super::{Assets, Bins};
+use crate::base::prefetch;
 use crate::render::camera::View;
 use crate::render::grid::GridRect;
 use crate::render::lanes::*;

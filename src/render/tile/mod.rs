@@ -13,6 +13,7 @@ use super::lanes::*;
 use super::prepare::{Assets, Binned, BinnedSolid, Members, ScreenFigure, Segment};
 use super::raster::{Setup, TileJob, Visibility, rank};
 use super::shade::{Records, ShadeScratch, Shader, Shading};
+use crate::base::prefetch;
 use crate::scene::DrawList;
 
 /// The world or the overlay. Each has its own depths.

@@ -3,10 +3,12 @@
 
 use std::sync::Arc;
 
+use bytemuck::cast;
 use fearless_simd::{Level, dispatch};
-use wide::{u8x16, u16x8};
+use wide::u16x8;
 
 use super::macroblock::Macroblock;
+use crate::base::prefetch;
 use crate::io::export::video::yuv::{BT709, Converter};
 use crate::scene::Picture;
 
@@ -56,31 +58,71 @@ impl Block {
         block
     }
 
+    /// Brings it into the processor's cache, for later.
+    #[inline(always)]
+    pub fn fetch(&self) {
+        (0..=size_of::<Block>() / 64)
+            .for_each(|line| prefetch(self.luma.as_ptr().wrapping_byte_add(64 * line)));
+    }
+
     #[inline(always)]
     pub fn mean(&self, other: &Block) -> Block {
-        Block { luma: mean(&self.luma, &other.luma), chroma: mean(&self.chroma, &other.chroma) }
+        Block { luma: means(&self.luma, &other.luma), chroma: means(&self.chroma, &other.chroma) }
     }
 }
 
 #[inline(always)]
-pub(super) fn mean<const W: usize>(a: &[[u8; W]; 16], b: &[[u8; W]; 16]) -> [[u8; W]; 16] {
+pub(super) fn mean(a: &[u8; 16], b: &[u8; 16]) -> [u8; 16] {
     let mut mean = *a;
-    for (a, b) in mean.as_flattened_mut().iter_mut().zip(b.as_flattened()) {
+    for (a, b) in mean.iter_mut().zip(b) {
         *a = ((u16::from(*a) + u16::from(*b) + 1) >> 1) as u8;
     }
     mean
 }
 
-/// The sum of the absolute differences.
+#[inline(always)]
+pub(super) fn means<const W: usize>(a: &[[u8; W]; 16], b: &[[u8; W]; 16]) -> [[u8; W]; 16] {
+    let mut means = *a;
+    for (a, b) in means.as_flattened_mut().as_chunks_mut().0.iter_mut().zip(b.as_flattened().as_chunks().0) {
+        *a = mean(a, b);
+    }
+    means
+}
+
+/// A sum of the absolute differences of at most 256 samples.
+#[derive(Default)]
+pub(super) struct Distance(u16x8);
+
+impl Distance {
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    pub fn add(&mut self, a: [u8; 16], b: [u8; 16]) {
+        // SAFETY: every x86-64 processor has SSE2.
+        let sums = unsafe { std::arch::x86_64::_mm_sad_epu8(cast(a), cast(b)) };
+        self.0 += cast::<_, u16x8>(sums);
+    }
+
+    #[cfg(not(target_arch = "x86_64"))]
+    #[inline(always)]
+    pub fn add(&mut self, a: [u8; 16], b: [u8; 16]) {
+        let [a, b] = [a, b].map(wide::u8x16::from_array);
+        let pairs: u16x8 = cast(a.saturating_sub(b) | b.saturating_sub(a));
+        self.0 += (pairs & u16x8::splat(0xff)) + (pairs >> 8_u32);
+    }
+
+    #[inline(always)]
+    pub fn total(self) -> i32 {
+        self.0.to_array().into_iter().fold(0, u16::wrapping_add).into()
+    }
+}
+
 #[inline(always)]
 pub(super) fn distance<const W: usize, const H: usize>(a: &[[u8; W]; H], b: &[[u8; W]; H]) -> i32 {
-    let mut sums = u16x8::ZERO;
+    let mut distance = Distance::default();
     for (a, b) in a.as_flattened().as_chunks().0.iter().zip(b.as_flattened().as_chunks().0) {
-        let (a, b) = (u8x16::from_array(*a), u8x16::from_array(*b));
-        let pairs: u16x8 = bytemuck::cast(a.saturating_sub(b) | b.saturating_sub(a));
-        sums += (pairs & u16x8::splat(0xff)) + (pairs >> 8_u32);
+        distance.add(*a, *b);
     }
-    sums.to_array().into_iter().fold(0, u16::wrapping_add).into()
+    distance.total()
 }
 
 impl Source {

@@ -11,6 +11,7 @@ mod headers;
 mod inter;
 mod intra;
 mod macroblock;
+mod planes;
 mod residual;
 mod search;
 mod slice;

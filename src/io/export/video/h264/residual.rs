@@ -3,10 +3,10 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, i32x4, i32x8, i32x16};
 
-use super::frame::{Block, Chroma, Luma};
+use super::frame::{Chroma, Luma};
 use super::macroblock::{Coded, QUARTERS};
 use super::transform::{
-    BIT, Costs, Numbers, Quantiser, frequencies, hadamard, samples, small_hadamard, words,
+    BIT, Costs, Levels, Quantiser, frequencies, hadamard, samples, small_hadamard, words,
 };
 
 /// A sample of chroma covers four pixels, so its errors show more.
@@ -15,8 +15,8 @@ pub(super) const FINER_CHROMA: i32 = 6;
 /// Only the levels of what is `coded` mean anything.
 #[derive(Default)]
 pub(super) struct Residual {
-    pub luma: Numbers<16>,
-    pub chroma: Numbers<8>,
+    pub luma: Levels<16>,
+    pub chroma: Levels<8>,
     /// The transforms of the parts' means. The luma has one only if it is predicted whole from its own frame.
     pub luma_means: [i32; 16],
     pub chroma_means: [[i32; 4]; 2],
@@ -36,11 +36,8 @@ impl Quantiser {
 }
 
 impl Residual {
-    pub fn of(level: Level, source: &Block, prediction: &Block, quantiser: Quantiser) -> Box<Residual> {
-        let mut residual = Box::<Residual>::default();
-        residual.add_luma(level, [&source.luma, &prediction.luma], quantiser, false);
-        residual.add_chroma(level, [&source.chroma, &prediction.chroma], quantiser);
-        residual
+    pub fn clear(&mut self) {
+        (self.coded, self.chroma_means, self.cost, self.bare_cost) = Default::default();
     }
 
     pub fn add_luma(
@@ -63,6 +60,10 @@ impl Residual {
     }
 
     pub fn add_chroma(&mut self, level: Level, [source, prediction]: [&Chroma; 2], quantiser: Quantiser) {
+        // As in all that is grey.
+        if source == prediction {
+            return;
+        }
         let quantiser = quantiser.of_chroma();
         dispatch!(level, simd => {
             let mut numbers: [i32x8<_>; 16] = frequencies(simd, &words(source), &words(prediction));
@@ -137,9 +138,9 @@ pub(super) fn mend_part(
     source: [[u8; 4]; 4],
     prediction: &mut [[u8; 4]; 4],
     quantiser: Quantiser,
-) -> (i32, Option<[i32; 16]>) {
+) -> (i32, Option<Levels<4>>) {
     let words = |rows: [[u8; 4]; 4]| rows.map(|row| [i32::from_le_bytes(row); 4]);
-    let (source, predicted, mut levels) = (words(source), words(*prediction), Numbers::default());
+    let (source, predicted, mut levels) = (words(source), words(*prediction), Levels::default());
     dispatch!(level, simd => {
         let numbers: [i32x4<_>; 16] = frequencies(simd, &source, &predicted);
         let Costs { coded: [coded, ..], bare: [bare, ..] } = quantiser.quantise(&numbers, &mut levels);
@@ -148,6 +149,6 @@ pub(super) fn mend_part(
         }
         let mended = quantiser.restore::<_, i32x4<_>, _>(simd, (&levels, 1), None, predicted);
         *prediction = mended.map(|[word, ..]| word.to_le_bytes());
-        (coded, Some(levels.map(|[level, ..]| level)))
+        (coded, Some(levels))
     })
 }

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use super::choice::Chooser;
 use super::frame::{Block, Decoded, Source};
 use super::macroblock::{Macroblock, Motion, Neighbours};
+use super::planes::Planes;
 use super::syntax::Writer;
 
 /// The most rows of blocks in a slice. Each slice has to learn its odds afresh, which takes bits.
@@ -21,6 +22,7 @@ const QUANTISERS: Range<i32> = 11..37;
 pub(super) struct Reference<'a> {
     pub source: &'a Source,
     pub decoded: &'a Decoded,
+    pub planes: &'a Planes,
 }
 
 pub(super) struct Task<'a> {
@@ -76,6 +78,7 @@ impl Task<'_> {
             (self.columns, Writer::new(self.sides.iter().flatten().count(), self.quantiser));
         let (mut macroblocks, mut blocks) =
             (Vec::with_capacity(range.len()), Vec::with_capacity(range.len()));
+        let mut choices = Default::default();
         for (at, column) in range.clone().zip((0..columns).cycle()) {
             let neighbours = Neighbours::of(&macroblocks, column, columns);
             let motion = neighbours.skipped_motion(self.sides[1].map(|later| &later.decoded.macroblocks[at]));
@@ -86,11 +89,14 @@ impl Task<'_> {
                 macroblocks.push(Macroblock { motion, ..Macroblock::default() });
                 continue;
             }
-            let quantiser = self.quantiser_of(&self.source.blocks[at], writer.quantiser());
             let corner = 16 * IVec2::new(column as i32, (at / columns) as i32);
+            self.source.blocks.get(at + 2).inspect(|block| block.fetch());
+            self.sides.iter().flatten().for_each(|side| side.planes.fetch_ahead(corner));
+            let quantiser = self.quantiser_of(&self.source.blocks[at], writer.quantiser());
             let around = self.is_kept.then(|| Neighbours::of(&blocks, column, columns));
-            let choice =
-                Chooser { task: self, level, at, corner, quantiser, neighbours, around }.choose(motion);
+            Chooser { task: self, level, at, corner, quantiser, neighbours, around }
+                .choose(motion, &mut choices);
+            let [choice, _] = &choices;
             writer.block(&choice.macroblock, &neighbours, &choice.residual, quantiser);
             blocks.extend(self.is_kept.then(|| Arc::new(choice.decoded(level, quantiser))));
             macroblocks.push(choice.macroblock);

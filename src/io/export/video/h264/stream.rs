@@ -7,6 +7,7 @@ use fearless_simd::Level;
 
 use super::frame::{Decoded, Source};
 use super::headers::CodedFrame;
+use super::planes::Planes;
 use super::slice::{Reference, Task};
 use crate::scene::Picture;
 
@@ -30,12 +31,22 @@ pub(super) struct Stream {
     /// The last frame of the last group, and those since.
     pub last: Option<(Source, Decoded)>,
     waiting: Vec<Source>,
+    /// Those of `last`, of the frame that ends the next group, and of the three that are kept between them.
+    planes: [Planes; 5],
 }
 
 impl Stream {
     pub fn new(level: Level, fps: f64) -> Stream {
         let finer = [50.0, 37.0, 27.0, 20.0].into_iter().filter(|rate| fps < *rate).count() as i32;
-        Stream { level, finer, picture: Picture::default(), spare: None, last: None, waiting: Vec::new() }
+        Stream {
+            level,
+            finer,
+            picture: Picture::default(),
+            spare: None,
+            last: None,
+            waiting: Vec::new(),
+            planes: Default::default(),
+        }
     }
 
     /// Returns the frames that this lets it code, in the order in which they are decoded.
@@ -54,26 +65,43 @@ impl Stream {
     /// Codes all that wait.
     pub fn flush(&mut self) -> Vec<CodedFrame> {
         let Some(source) = self.waiting.pop() else { return Vec::new() };
-        let earlier = self.last.as_ref().map(|(source, decoded)| Reference { source, decoded });
+        let mut all = std::mem::take(&mut self.planes);
+        let [of_earlier, of_later, others @ ..] = &mut all;
+        let earlier =
+            self.last.as_ref().map(|(source, decoded)| Reference { source, decoded, planes: of_earlier });
         let quantiser = if earlier.is_some() { LAST_QUANTISER } else { KEY_QUANTISER };
         let (frame, decoded) = self.code(&source, [earlier, None], true, quantiser);
-        let mut frames = vec![frame];
-        frames.append(
-            &mut self
-                .between(&self.waiting, [earlier, Some(Reference { source: &source, decoded: &decoded })]),
-        );
+        of_later.hold(self.level, &decoded);
+        let later = Some(Reference { source: &source, decoded: &decoded, planes: of_later });
+        let frames =
+            [frame].into_iter().chain(self.between(&self.waiting, [earlier, later], others)).collect();
+        all.swap(0, 1);
         self.waiting.clear();
-        self.last = Some((source, decoded));
+        (self.last, self.planes) = (Some((source, decoded)), all);
         frames
     }
 
-    fn between(&self, sources: &[Source], [earlier, later]: [Option<Reference>; 2]) -> Vec<CodedFrame> {
+    /// `planes` are for those of them that are kept.
+    fn between(
+        &self,
+        sources: &[Source],
+        [earlier, later]: [Option<Reference>; 2],
+        planes: &mut [Planes],
+    ) -> Vec<CodedFrame> {
         let (before, [source, after @ ..]) = sources.split_at(sources.len() / 2) else { return Vec::new() };
         let quantiser = BETWEEN_QUANTISERS[sources.len().ilog2() as usize];
         let (frame, decoded) = self.code(source, [earlier, later], sources.len() > 1, quantiser);
-        let middle = Some(Reference { source, decoded: &decoded });
-        let (before, after) =
-            rayon::join(|| self.between(before, [earlier, middle]), || self.between(after, [middle, later]));
+        let (of_before, [planes, of_after @ ..]) = planes.split_at_mut(planes.len() / 2) else {
+            return vec![frame];
+        };
+        if frame.is_kept {
+            planes.hold(self.level, &decoded);
+        }
+        let middle = Some(Reference { source, decoded: &decoded, planes });
+        let (before, after) = rayon::join(
+            || self.between(before, [earlier, middle], of_before),
+            || self.between(after, [middle, later], of_after),
+        );
         [frame].into_iter().chain(before).chain(after).collect()
     }
 

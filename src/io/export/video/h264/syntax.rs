@@ -6,7 +6,7 @@ use super::cabac::Cabac;
 use super::headers::signed;
 use super::macroblock::{Coded, Macroblock, Mode, Neighbours, PART_ORDER};
 use super::residual::Residual;
-use super::transform::ZIGZAG;
+use super::transform::{Levels, ZIGZAG};
 
 type Around<'a> = Neighbours<'a, Macroblock>;
 
@@ -20,7 +20,7 @@ pub(super) struct Writer {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Levels {
+enum Kind {
     LumaMeans,
     LumaDetail,
     Luma,
@@ -176,57 +176,69 @@ impl Writer {
         let outside = if block.is_intra() { all } else { Coded::default() };
         let [left, above] = [around.left, around.above].map(|it| it.map_or(outside, |it| it.coded));
         let (own, is_whole) = (block.coded, matches!(block.mode, Mode::Whole(_)));
-        if is_whole && self.has(Levels::LumaMeans, [own, left, above].map(|it| it.luma_means.into())) {
-            self.levels(Levels::LumaMeans, &ZIGZAG.map(|at| residual.luma_means[at]));
+        if is_whole && self.has(Kind::LumaMeans, [own, left, above].map(|it| it.luma_means.into())) {
+            self.means(Kind::LumaMeans, ZIGZAG.map(|at| residual.luma_means[at]));
         }
-        let (kind, pattern) =
-            (if is_whole { Levels::LumaDetail } else { Levels::Luma }, block.luma_pattern());
+        let (kind, pattern) = (if is_whole { Kind::LumaDetail } else { Kind::Luma }, block.luma_pattern());
         for part in (0..16).filter(|order| pattern >> (order / 4) & 1 == 1).map(|order| PART_ORDER[order]) {
             let left = if part & 3 == 0 { left.luma >> (part + 3) } else { own.luma >> (part - 1) };
             let above = if part < 4 { above.luma >> (part + 12) } else { own.luma >> (part - 4) };
             if self.has(kind, [own.luma >> part, left, above]) {
-                self.levels(kind, &ZIGZAG.map(|at| residual.luma[at][part])[usize::from(is_whole)..]);
+                self.part(kind, &residual.luma, part);
             }
         }
         for plane in (0..2).filter(|_| block.chroma_pattern() > 0) {
-            if self.has(Levels::ChromaMeans, [own, left, above].map(|it| (it.chroma_means >> plane).into())) {
-                self.levels(Levels::ChromaMeans, &residual.chroma_means[plane]);
+            if self.has(Kind::ChromaMeans, [own, left, above].map(|it| (it.chroma_means >> plane).into())) {
+                self.means(Kind::ChromaMeans, residual.chroma_means[plane]);
             }
         }
         for part in (0..8).filter(|_| block.chroma_pattern() > 1) {
             let left = if part & 1 == 0 { left } else { own }.chroma >> (part ^ 1);
             let above = if part & 2 == 0 { above } else { own }.chroma >> (part ^ 2);
-            if self.has(Levels::ChromaDetail, [own.chroma >> part, left, above].map(u16::from)) {
-                self.levels(Levels::ChromaDetail, &ZIGZAG.map(|at| residual.chroma[at][part])[1..]);
+            if self.has(Kind::ChromaDetail, [own.chroma >> part, left, above].map(u16::from)) {
+                self.part(Kind::ChromaDetail, &residual.chroma, part);
             }
         }
     }
 
     /// Says whether a part has levels. The lowest bits tell that of it, and of those to its left and above.
-    fn has(&mut self, kind: Levels, [own, left, above]: [u16; 3]) -> bool {
+    fn has(&mut self, kind: Kind, [own, left, above]: [u16; 3]) -> bool {
         self.cabac.put(85 + 4 * kind as usize + usize::from((left & 1) + 2 * (above & 1)), own & 1 == 1);
         own & 1 == 1
     }
 
-    fn levels(&mut self, kind: Levels, levels: &[i32]) {
-        let (places, sizes) = ([0, 15, 29, 44, 47][kind as usize], 227 + [0, 10, 20, 30, 39][kind as usize]);
-        let last = levels.iter().rposition(|level| *level != 0).expect("a coded part has a level");
-        for (at, level) in levels[..(last + 1).min(levels.len() - 1)].iter().enumerate() {
-            self.cabac.put(105 + places + at, *level != 0);
-            if *level != 0 {
-                self.cabac.put(166 + places + at, at == last);
-            }
+    fn means<const N: usize>(&mut self, kind: Kind, levels: [i32; N]) {
+        let places = levels.iter().rfold(0, |places, level| 2 * places + u32::from(*level != 0));
+        self.levels(kind, N, places, |at| levels[at]);
+    }
+
+    fn part<const N: usize>(&mut self, kind: Kind, levels: &Levels<N>, part: usize) {
+        let first = usize::from(kind != Kind::Luma);
+        let level = |at: usize| levels.numbers[ZIGZAG[(first + at) % 16]][part];
+        self.levels(kind, 16 - first, levels.places[part] as u32 >> first, level);
+    }
+
+    /// `places` has a bit for each of the `count` levels that is not 0.
+    #[inline(always)]
+    fn levels(&mut self, kind: Kind, count: usize, mut places: u32, level: impl Fn(usize) -> i32) {
+        let (first, sizes) = ([0, 15, 29, 44, 47][kind as usize], 227 + [0, 10, 20, 30, 39][kind as usize]);
+        let (cabac, last) = (&mut self.cabac, places.ilog2() as usize);
+        for at in 0..(last + 1).min(count - 1) {
+            cabac.put(105 + first + at, places >> at & 1 == 1);
+            cabac.put_if(places >> at & 1 == 1, 166 + first + at, at == last);
         }
         let (mut ones, mut larger) = (0, 0);
-        for level in levels[..=last].iter().rev().filter(|level| **level != 0) {
-            let (size, first) = (level.unsigned_abs() - 1, if larger > 0 { 0 } else { (1 + ones).min(4) });
-            self.cabac
-                .put_unary(size, 14, |place| sizes + if place == 0 { first } else { 5 + larger.min(4) });
+        while let Some(at) = places.checked_ilog2() {
+            let level = level(at as usize);
+            let (size, more) = (level.unsigned_abs() as usize - 1, sizes + 5 + larger.min(4));
+            cabac.put(sizes + usize::from(larger == 0) * (1 + ones).min(4), size > 0);
+            cabac.put_ones(more, size.clamp(1, 14) - 1);
+            cabac.put_if((1..14).contains(&size), more, false);
             if size >= 14 {
-                self.cabac.put_exp_golomb(size - 14, 0);
+                cabac.put_exp_golomb(size as u32 - 14, 0);
             }
-            self.cabac.put_even(*level < 0);
-            if size == 0 { ones += 1 } else { larger += 1 }
+            cabac.put_even(level < 0);
+            (ones, larger, places) = (ones + 1, larger + usize::from(size > 0), places ^ 1 << at);
         }
     }
 }

@@ -7,7 +7,8 @@ use glam::IVec2;
 
 use super::frame::{Block, Decoded, Source};
 use super::headers::{Headers, parameter_sets};
-use super::inter::{Area, predict};
+use super::inter;
+use super::planes::Planes;
 use super::stream::Stream;
 use crate::base::threads::serially;
 use crate::io::export::video::yuv::{BT709, padded, planes};
@@ -84,14 +85,22 @@ fn luma_between(frame: &Decoded, quarters: IVec2) -> i32 {
 
 #[test]
 fn a_moved_block_is_what_the_standard_says_even_outside_the_frame() {
-    let pixels = (0..48 * 32).map(|at| noise(at, 0, 0)).collect();
-    let source = Source::new(Level::new(), &Picture { width: 48, height: 32, pixels }, None);
-    let (frame, corner) =
-        (Decoded { blocks: source.blocks, macroblocks: Vec::new(), columns: 3 }, IVec2::new(16, 0));
-    for step in 0..400 {
-        let [x, y, dx, dy] = noise(step, 1, 0).map(i32::from);
+    let (mut planes, corner) = (Planes::default(), IVec2::new(48, 16));
+    let mut picture =
+        Picture { width: 112, height: 48, pixels: (0..112 * 48).map(|at| noise(at, 0, 0)).collect() };
+    let mut source = Source::new(Level::new(), &picture, None);
+    for step in 0..600 {
+        // Only the blocks that change are laid out anew.
+        let ([x, y, dx, dy], before) = (noise(step, 1, 0).map(i32::from), picture.clone());
+        (0..6).for_each(|at| {
+            picture.pixels[(dx * 251 + dy + 997 * at) as usize % (112 * 48)] = noise(step, 2, 0)
+        });
+        source = Source::new(Level::new(), &picture, Some((&source, &before)));
+        let frame = Decoded { blocks: source.blocks.clone(), macroblocks: Vec::new(), columns: 7 };
+        planes.hold(Level::new(), &frame);
         let vector = IVec2::new(x - 128, y - 128) * if step % 2 == 0 { 1 } else { 3 };
-        let block = predict(Level::new(), &frame, corner, vector);
+        let place = 4 * corner + vector;
+        let block = Block { luma: inter::luma(&planes, place), chroma: inter::chroma(&planes, place) };
         for (x, y) in (0..256).map(|at| (at % 16, at / 16)) {
             let place = 4 * (corner + IVec2::new(x as i32, y as i32)) + vector;
             assert_eq!(i32::from(block.luma[y][x]), luma_between(&frame, place), "{vector}");
@@ -106,9 +115,8 @@ fn a_moved_block_is_what_the_standard_says_even_outside_the_frame() {
             let sum: i32 = [IVec2::ZERO, IVec2::X, IVec2::Y, IVec2::ONE].map(weighted).iter().sum();
             assert_eq!(i32::from(block.chroma[y][x]), (sum + 32) >> 6);
         }
-        let offset = IVec2::new(dx, dy) % 9 - 4;
-        let window = Area::of(&frame).window(Level::new(), corner + vector);
-        assert_eq!(window.at(offset), predict(Level::new(), &frame, corner, 4 * vector + offset).luma);
+        let sum: i32 = block.luma.as_flattened().iter().map(|it| i32::from(*it)).sum();
+        assert_eq!(inter::luma_distance(&planes, place, &[[0; 16]; 16]), sum);
     }
 }
 

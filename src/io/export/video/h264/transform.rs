@@ -10,7 +10,7 @@ pub(super) const BIT: i32 = 550;
 /// The places of a part's frequencies, in the order in which they are written.
 pub(super) const ZIGZAG: [usize; 16] = [0, 1, 4, 8, 5, 2, 3, 6, 9, 12, 13, 10, 7, 11, 14, 15];
 /// The parts are side by side, one to a lane.
-pub(super) type Numbers<const N: usize> = [[i32; N]; 16];
+type Numbers<const N: usize> = [[i32; N]; 16];
 /// Each of a part's rows is a word.
 pub(super) type Words<const N: usize> = [[i32; N]; 4];
 
@@ -45,6 +45,20 @@ impl<S: Simd, const N: usize, V: SimdInt<S, Element = i32, Array = [i32; N]>> La
 pub(super) struct Costs<const N: usize> {
     pub coded: [i32; N],
     pub bare: [i32; N],
+}
+
+/// Those of `N` parts.
+#[derive(Clone, Copy)]
+pub(super) struct Levels<const N: usize> {
+    pub numbers: Numbers<N>,
+    /// For each part, a bit for each level that is not 0, in the order in which they are written.
+    pub places: [i32; N],
+}
+
+impl<const N: usize> Default for Levels<N> {
+    fn default() -> Self {
+        Levels { numbers: [[0; N]; 16], places: [0; N] }
+    }
 }
 
 /// The parts of a block, in rows.
@@ -150,15 +164,18 @@ impl Quantiser {
     pub fn quantise<S: Simd, V: Lanes<S, N>, const N: usize>(
         self,
         frequencies: &[V; 16],
-        into: &mut Numbers<N>,
+        into: &mut Levels<N>,
     ) -> Costs<N> {
         let simd = frequencies[0].token();
-        let [mut coded, mut bare, mut length] = [V::splat(simd, 0); 3];
+        let [mut coded, mut bare, mut length, mut places] = [V::splat(simd, 0); 4];
         for (order, at) in (0..).zip(ZIGZAG) {
             let [levels, with, without] = self.levels(frequencies[at], at, 0);
-            (into[at], coded, bare) = (levels.to_array(), coded + with, bare + without);
-            length = levels.simd_eq(0).select(length, V::splat(simd, order));
+            (into.numbers[at], coded, bare) = (levels.to_array(), coded + with, bare + without);
+            let is_zero = levels.simd_eq(0);
+            length = is_zero.select(length, V::splat(simd, order));
+            places = is_zero.select(places, places | 1 << order);
         }
+        into.places = places.to_array();
         Costs { coded: (coded + BIT + length * (BIT / 3)).to_array(), bare: bare.to_array() }
     }
 
@@ -167,14 +184,14 @@ impl Quantiser {
     pub fn restore<S: Simd, V: Lanes<S, N>, const N: usize>(
         self,
         simd: S,
-        (levels, coded): (&Numbers<N>, u16),
+        (levels, coded): (&Levels<N>, u16),
         means: Option<[i32; N]>,
         mut words: Words<N>,
     ) -> Words<N> {
         let (coded, zero) = (V::Mask::from_bitmask(simd, coded.into()), V::splat(simd, 0));
         let mut numbers = [zero; 16];
         for (at, numbers) in numbers.iter_mut().enumerate() {
-            *numbers = coded.select(V::load_array(simd, levels[at]), zero) * self.scale(at);
+            *numbers = coded.select(V::load_array(simd, levels.numbers[at]), zero) * self.scale(at);
         }
         if let Some(means) = means {
             numbers[0] = V::load_array(simd, means);
