@@ -1,6 +1,7 @@
 //! Curves as runs of straight lines, by Wang's bound on how far a Bézier strays from its chords.
 
-use kurbo::{BezPath, CubicBez, ParamCurve, PathEl, Point, QuadBez, Rect};
+use glam::DVec2;
+use kurbo::{CubicBez, ParamCurve, PathEl, Point, QuadBez, Rect};
 
 /// A curve that needs more chords is halved first, so that what is out of sight can be skipped.
 const MOST_CHORDS: f64 = 64.0;
@@ -14,7 +15,7 @@ pub(crate) fn each_polyline(
     seen: Rect,
     mut each: impl FnMut(&mut Vec<Point>, bool),
 ) {
-    let (mut points, mut start) = (Vec::new(), Point::ZERO);
+    let (mut points, mut start) = (Vec::with_capacity(256), Point::ZERO);
     let mut finish = |points: &mut Vec<Point>, is_closed: bool| {
         if points.len() > 1 {
             each(points, is_closed);
@@ -42,8 +43,12 @@ pub(crate) fn each_polyline(
 
 fn add(curve: CubicBez, tolerance: f64, seen: Rect, halvings: u32, points: &mut Vec<Point>) {
     let CubicBez { p0, p1, p2, p3 } = curve;
-    let bend = ((p0 - p1) + (p2 - p1)).hypot2().max(((p1 - p2) + (p3 - p2)).hypot2()).sqrt();
-    let chords = (0.75 * bend / tolerance).sqrt().ceil();
+    let bend_squared = ((p0 - p1) + (p2 - p1)).hypot2().max(((p1 - p2) + (p3 - p2)).hypot2());
+    // Most of a morph's curves are this short.
+    if bend_squared < tolerance * tolerance / (0.75 * 0.75) {
+        return points.push(p3);
+    }
+    let chords = (0.75 * bend_squared.sqrt() / tolerance).sqrt().ceil();
     let is_seen = Rect::from_points(p0, p3).union_pt(p1).union_pt(p2).overlaps(seen);
     if is_seen && chords.is_finite() && halvings < MOST_HALVINGS {
         if chords > MOST_CHORDS {
@@ -55,21 +60,32 @@ fn add(curve: CubicBez, tolerance: f64, seen: Rect, halvings: u32, points: &mut 
     points.push(p3);
 }
 
-/// Closed polygons that fill the same part of `seen` as `path` does, and reach no further.
-pub(crate) fn polygons(path: impl IntoIterator<Item = PathEl>, tolerance: f64, seen: Rect) -> BezPath {
-    let mut polygons = Vec::new();
+/// Gives `each` the corners of closed polygons that fill the same part of `seen` as `path` does, and reach no
+/// further, and the box round each.
+pub(crate) fn each_polygon(
+    path: impl IntoIterator<Item = PathEl>,
+    tolerance: f64,
+    seen: Rect,
+    mut each: impl FnMut(&[Point], Rect),
+) {
     each_polyline(path, tolerance, seen, |points, _| {
-        let is_inside = |point: &Point| seen.overlaps(Rect::from_points(*point, *point));
-        if !points.iter().all(is_inside) {
+        let bounds = bounds_of(points).filter(|bounds| seen.contains_rect(*bounds)).or_else(|| {
             cut(points, seen);
-        }
-        if let [first, others @ ..] = &points[..] {
-            polygons.push(PathEl::MoveTo(*first));
-            polygons.extend(others.iter().copied().map(PathEl::LineTo));
-            polygons.push(PathEl::ClosePath);
+            bounds_of(points)
+        });
+        if let Some(bounds) = bounds {
+            each(points, bounds);
         }
     });
-    BezPath::from_vec(polygons)
+}
+
+/// `None` if there are none, or one is no number.
+fn bounds_of(points: &[Point]) -> Option<Rect> {
+    let all = points.iter().map(|point| DVec2::new(point.x, point.y));
+    let first = all.clone().next()?;
+    let (min, max, sum) =
+        all.fold((first, first, first), |(min, max, sum), it| (min.min(it), max.max(it), sum + it));
+    (!sum.is_nan()).then(|| Rect::new(min.x, min.y, max.x, max.y))
 }
 
 /// Sutherland and Hodgman's clipping. A polygon that is not finite is dropped.

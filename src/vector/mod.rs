@@ -22,7 +22,7 @@ mod writing_on;
 
 pub(crate) use altering::fit_cubics;
 pub(crate) use brush::{Beyond, Blend, Brush, Course, Gradient, Image, Ink, Rule};
-pub(crate) use chords::{each_polyline, polygons};
+pub(crate) use chords::{each_polygon, each_polyline};
 pub(crate) use extrusion::{Allowance, Extrusion, Tint, Unextrudable};
 pub(crate) use mapping::mapped_path;
 pub(crate) use measured::{add_contour, norm, split};

@@ -79,7 +79,7 @@ impl Tracing<'_> {
     }
 
     fn path_of(&self, strands: &mut dyn Iterator<Item = &Strand>, like: Option<usize>) -> Arc<BezPath> {
-        let mut path = BezPath::new();
+        let mut path = BezPath::with_capacity(self.outlines.strands[0].size() + 2);
         strands.for_each(|strand| strand.add_to(&mut path, self.progress, self.transform, like));
         Arc::new(path)
     }

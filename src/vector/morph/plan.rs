@@ -14,13 +14,15 @@ use super::outlines::{End, Manner, Outlines};
 use super::pivots::choose_pivots;
 use super::sprouting::Sprouting;
 use super::{PLAN_DISCOUNT, Recent, lock};
-use crate::base::limits;
 use crate::base::random::combine;
+use crate::base::{limits, threads};
 use crate::vector::measured::norm;
-use crate::vector::{Piece, Shape};
+use crate::vector::{Part, Piece, Shape};
 
 /// After this much work, about half a second's, the rest of a plan's outlines are paired in the plain ways only.
 const PATIENCE: usize = 200_000_000;
+/// Fewer unlike parts are not worth a thread.
+const PAIRS_PER_THREAD: usize = 32;
 
 pub(super) struct Plan {
     pub trips: Vec<Trip>,
@@ -44,6 +46,7 @@ pub(super) struct Trip {
 impl Plan {
     pub fn between(shapes: [&Shape; 2], told: &[Groups], paths: &mut Paths) -> Plan {
         let matching = Matching::between(shapes, told, paths);
+        rehearse(shapes, &matching);
         let mut planner = Planner { paths, outlines: BTreeMap::new(), work: matching.work };
         let drifts = [0, 1].map(|end| drifts(&matching, end));
         let firsts = matching.partners[0].iter().enumerate().map(|(at, partner)| [Some(at), *partner]);
@@ -52,8 +55,7 @@ impl Plan {
             let journeys = match parts {
                 [Some(i), Some(j)] => {
                     let (a, b) = (&shapes[0].parts[i], &shapes[1].parts[j]);
-                    let may_turn = !is_writing(a) || a.likeness == b.likeness;
-                    planner.journeys([&a.pieces, &b.pieces], may_turn, matching.is_told[0][i])
+                    planner.journeys([a, b], matching.is_told[0][i])
                 }
                 _ => {
                     let (end, at) = parts[0].map_or((1, parts[1].unwrap_or(0)), |at| (0, at));
@@ -85,6 +87,26 @@ impl Plan {
     }
 }
 
+/// Pairs outlines on several threads, only so that the plan finds them in the cache. It cannot share out that work
+/// itself, as how it pairs each depends on what those before it took.
+fn rehearse(shapes: [&Shape; 2], matching: &Matching) {
+    let pairs = shapes[0].parts.iter().zip(&matching.partners[0]);
+    let pairs = pairs.filter_map(|(own, partner)| Some([own, &shapes[1].parts[(*partner)?]]));
+    let unlike: Vec<_> = pairs.filter(|[a, b]| a.likeness != b.likeness).collect();
+    let count = threads::count().min(unlike.len() / PAIRS_PER_THREAD);
+    if count < 2 {
+        return;
+    }
+    threads::together((0..count).collect(), |first: usize| {
+        let mut planner = Planner { paths: &mut Paths::default(), outlines: BTreeMap::new(), work: 0 };
+        for &parts in unlike.iter().skip(first).step_by(count) {
+            if planner.work < PATIENCE / count {
+                planner.journeys(parts, false);
+            }
+        }
+    });
+}
+
 pub(super) struct Planner<'a> {
     pub paths: &'a mut Paths,
     /// Those that this plan has been charged for.
@@ -93,7 +115,8 @@ pub(super) struct Planner<'a> {
 }
 
 impl Planner<'_> {
-    fn journeys(&mut self, pieces: [&[Piece]; 2], may_turn: bool, must_morph: bool) -> Vec<Journey> {
+    fn journeys(&mut self, [a, b]: [&Part; 2], must_morph: bool) -> Vec<Journey> {
+        let (pieces, may_turn) = ([&a.pieces[..], &b.pieces[..]], !is_writing(a) || a.likeness == b.likeness);
         let pairs = if pieces[0].len() == pieces[1].len() {
             (0..pieces[0].len()).map(|at| [at, at]).collect()
         } else {

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use kurbo::{Affine, BezPath, CubicBez, Line, ParamCurve, PathSeg, Point, Vec2};
+use kurbo::{Affine, BezPath, CubicBez, Line, ParamCurve, PathEl, PathSeg, Point, Vec2};
 
 use super::contour::Contour;
 use super::pairing::Pairing;
-use crate::vector::measured::{add_contour, norm};
+use crate::vector::measured::norm;
 use crate::vector::reach::end_directions;
 
 /// The corners of the polygons that stand for it while it is planned.
@@ -139,12 +139,11 @@ impl Strand {
     pub fn add_to(&self, path: &mut BezPath, t: f64, transform: Affine, like: Option<usize>) {
         let t = self.life.progress(t);
         let mut curves: Vec<CubicBez> = self.spans.iter().map(|span| transform * span.at(t)).collect();
-        let mut is_straight: Vec<bool> = self.spans.iter().map(|span| span.is_straight).collect();
         // Two smooth curves that are paced differently would blend to one with a kink.
         for at in (0..curves.len()).filter(|&at| self.spans[at].is_smooth) {
-            let before = (at + curves.len() - 1) % curves.len();
+            let before = at.checked_sub(1).unwrap_or(curves.len() - 1);
             let (joint, back, on) = (curves[at].p0, curves[before].p2, curves[at].p1);
-            let way = match (is_straight[before], is_straight[at]) {
+            let way = match (self.spans[before].is_straight, self.spans[at].is_straight) {
                 (true, true) => continue,
                 (true, false) => joint - back,
                 (false, true) => on - joint,
@@ -154,29 +153,21 @@ impl Strand {
             curves[before].p2 = joint - way * norm(joint - back);
             curves[at].p1 = joint + way * norm(on - joint);
         }
-        if let Some((start, is_reversed)) = like.map(|end| self.starts[end]) {
-            curves.rotate_left(start);
-            is_straight.rotate_left(start);
-            if is_reversed {
-                curves.reverse();
-                is_straight.reverse();
-                curves.iter_mut().for_each(|it| *it = CubicBez::new(it.p3, it.p2, it.p1, it.p0));
-            }
-        }
-        let segment = |(curve, is_straight): (CubicBez, bool)| match is_straight {
-            true => PathSeg::Line(Line::new(curve.p0, curve.p3)),
-            false => PathSeg::Cubic(curve),
+        let (start, is_reversed) = like.map_or((0, false), |end| self.starts[end]);
+        let Some(last) = start.checked_sub(1).or(curves.len().checked_sub(1)) else { return };
+        let (count, first) = (curves.len(), if is_reversed { curves[last].p3 } else { curves[start].p0 });
+        let element = |step: usize| {
+            let at = start + if is_reversed { count - 1 - step } else { step };
+            let at = if at < count { at } else { at - count };
+            let CubicBez { p0, p1, p2, p3 } = curves[at];
+            let (p1, p2, p3) = if is_reversed { (p2, p1, p0) } else { (p1, p2, p3) };
+            // Rounding must not leave a tiny side before the closing, whose direction would spoil the join.
+            let p3 = if self.is_closed && step + 1 == count { first } else { p3 };
+            if self.spans[at].is_straight { PathEl::LineTo(p3) } else { PathEl::CurveTo(p1, p2, p3) }
         };
-        let mut segments: Vec<PathSeg> = curves.into_iter().zip(is_straight).map(segment).collect();
-        // Rounding must not leave a tiny side before the closing, whose direction would spoil the join.
-        if let (true, Some(start)) = (self.is_closed, segments.first().map(ParamCurve::start)) {
-            match segments.last_mut() {
-                Some(PathSeg::Line(line)) => line.p1 = start,
-                Some(PathSeg::Cubic(curve)) => curve.p3 = start,
-                _ => {}
-            }
-        }
-        add_contour(path, segments, self.is_closed);
+        path.push(PathEl::MoveTo(first));
+        path.extend((0..count).map(element));
+        path.extend(self.is_closed.then_some(PathEl::ClosePath));
     }
 }
 

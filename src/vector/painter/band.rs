@@ -1,6 +1,6 @@
 //! Paints some rows of a picture.
 
-use kurbo::{Affine, Rect};
+use kurbo::{Affine, BezPath, Rect};
 use vello_cpu::peniko::Fill;
 use vello_cpu::{
     Level, Mask, Pixmap, PixmapMut, RasterizerSettings, RenderContext, RenderSettings, ResetOptions,
@@ -17,6 +17,8 @@ pub(super) struct Band {
     resources: Resources,
     /// In the picture's pixels.
     place: Rect,
+    /// That of the last region.
+    path: BezPath,
     /// Paints this one's masks.
     below: Option<Box<Band>>,
 }
@@ -24,7 +26,7 @@ pub(super) struct Band {
 impl Band {
     pub fn new(level: Level) -> Band {
         let context = RenderContext::new_with(1, 1, RenderSettings { level, num_threads: 0 });
-        Band { context, resources: Resources::new(), place: Rect::ZERO, below: None }
+        Band { context, resources: Resources::new(), place: Rect::ZERO, path: BezPath::new(), below: None }
     }
 
     pub fn paint(
@@ -78,19 +80,20 @@ impl Band {
     }
 
     fn add(&mut self, coat: &Coat) {
-        self.set_rule(&coat.region);
+        self.trace(&coat.region);
         self.context.set_paint(coat.ink.clone());
         self.context.set_paint_transform(coat.ink_transform);
         if coat.opacity < 1.0 {
             self.context.push_opacity_layer(coat.opacity);
         }
-        self.context.fill_path(&coat.region.polygons);
+        self.context.fill_path(&self.path);
         if coat.opacity < 1.0 {
             self.context.pop_layer();
         }
     }
 
-    fn set_rule(&mut self, region: &Region) {
+    fn trace(&mut self, region: &Region) {
+        region.trace(self.place, &mut self.path);
         self.context.set_fill_rule(if region.rule == Rule::EvenOdd { Fill::EvenOdd } else { Fill::NonZero });
     }
 
@@ -101,8 +104,8 @@ impl Band {
             Cost::Layer => {
                 let mask =
                     film.mask.as_ref().map(|(coats, is_by_luminance)| self.mask(coats, *is_by_luminance));
-                film.clip.iter().for_each(|clip| self.set_rule(clip));
-                let clip = film.clip.as_ref().map(|clip| &clip.polygons);
+                film.clip.iter().for_each(|clip| self.trace(clip));
+                let clip = film.clip.as_ref().map(|_| &self.path);
                 self.context.push_layer(clip, Some(blend_mode(film.blend)), Some(film.opacity), mask, None);
             }
         }

@@ -1,12 +1,14 @@
 //! A shape as what is to be painted, in order: polygons in pixels, each with its ink and its layer.
 
+use std::ops::Range;
+
 use kurbo::{Affine, BezPath, PathEl, Point, Rect, Stroke};
 use rayon::prelude::*;
 use vello_cpu::PaintType;
 
 use super::Painting;
 use super::inks::{Pixmaps, ink};
-use crate::vector::{Blend, Brush, Layer, Piece, Rule, Shape, polygons, ribbon, stretch_of};
+use crate::vector::{Blend, Brush, Layer, Piece, Rule, Shape, each_polygon, ribbon, stretch_of};
 
 /// How far a chord may stray from its curve, in pixels.
 const TOLERANCE: f64 = 0.04;
@@ -32,7 +34,9 @@ pub(super) struct Coat {
 }
 
 pub(super) struct Region {
-    pub polygons: BezPath,
+    /// Those of all its polygons, and for each where they are and the box round it.
+    corners: Vec<Point>,
+    polygons: Vec<(Range<usize>, Rect)>,
     pub rule: Rule,
     pub bounds: Rect,
 }
@@ -50,34 +54,44 @@ pub(super) struct Film {
 
 impl Region {
     fn new(path: &BezPath, transform: Affine, rule: Rule, picture: Rect) -> Region {
-        let polygons = polygons(path.iter().map(|it| transform * it), TOLERANCE, picture.inflate(2.0, 2.0));
-        Region { bounds: polygons.control_box(), polygons: with_stairs(&polygons), rule }
+        let (mut corners, mut polygons) = (Vec::with_capacity(2 * path.elements().len()), Vec::new());
+        let path = path.iter().map(|it| transform * it);
+        each_polygon(path, TOLERANCE, picture.inflate(2.0, 2.0), |points, bounds| {
+            let first = corners.len();
+            for (at, &from) in points.iter().enumerate() {
+                corners.push(from);
+                add_stairs(from, *points.get(at + 1).unwrap_or(&points[0]), &mut corners);
+            }
+            polygons.push((first..corners.len(), bounds));
+        });
+        let bounds = polygons.iter().map(|(_, bounds)| *bounds).reduce(|all, one| all.union(one));
+        Region { corners, polygons, rule, bounds: bounds.unwrap_or_default() }
+    }
+
+    /// Sets `path` to those of its polygons that reach into `place`.
+    pub fn trace(&self, place: Rect, path: &mut BezPath) {
+        path.truncate(0);
+        for (range, _) in self.polygons.iter().filter(|(_, bounds)| bounds.overlaps(place)) {
+            path.move_to(self.corners[range.start]);
+            path.extend(self.corners[range.start + 1..range.end].iter().copied().map(PathEl::LineTo));
+            path.close_path();
+        }
     }
 }
 
 /// An edge that is all but upright becomes upright steps. In single precision vello cannot tell where such an edge
 /// crosses from one of its tiles to the next, and would fill or clear a tile's width of pixels there.
-fn with_stairs(polygons: &BezPath) -> BezPath {
-    let mut stairs = Vec::with_capacity(polygons.elements().len() + 8);
-    let (mut start, mut from) = (Point::ZERO, Point::ZERO);
-    for &element in polygons.elements() {
-        if let PathEl::MoveTo(point) = element {
-            (start, from) = (point, point);
+#[inline(always)]
+fn add_stairs(from: Point, to: Point, corners: &mut Vec<Point>) {
+    let way = to - from;
+    if way.x.abs() < STAIR * way.y.abs() && way.x != 0.0 {
+        let count = (way.x.abs() / STAIR).ceil();
+        let at = |step: f64| from.lerp(to, step / count);
+        for step in (0..count as u32).map(f64::from) {
+            let (y, next) = (at(step + 0.5).y, if step + 1.0 == count { to } else { at(step + 1.0) });
+            corners.extend([at(step).x, next.x].map(|x| Point::new(x, y)));
         }
-        let to = element.end_point().unwrap_or(start);
-        let way = to - from;
-        if way.x != 0.0 && way.x.abs() < STAIR * way.y.abs() {
-            let count = (way.x.abs() / STAIR).ceil();
-            let at = |step: f64| from.lerp(to, step / count);
-            for step in (0..count as u32).map(f64::from) {
-                let (y, next) = (at(step + 0.5).y, if step + 1.0 == count { to } else { at(step + 1.0) });
-                stairs.extend([at(step).x, next.x].map(|x| PathEl::LineTo(Point::new(x, y))));
-            }
-        }
-        stairs.push(element);
-        from = to;
     }
-    BezPath::from_vec(stairs)
 }
 
 impl Coats {
