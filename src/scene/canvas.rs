@@ -68,8 +68,7 @@ impl Default for Pen {
 impl Pen {
     /// As a scene with these settings starts.
     pub fn fresh(is_flat: bool, background: Color) -> Pen {
-        let brightness = 0.3 * background.r + 0.59 * background.g + 0.11 * background.b;
-        Pen { is_flat, is_on_light: is_flat && background.a > 0.0 && brightness > 0.55, ..Pen::default() }
+        Pen { is_flat, is_on_light: is_flat && background.is_light(), ..Pen::default() }
     }
 
     /// Whether what it draws is seen along z alone.

@@ -2,6 +2,8 @@
 
 use kurbo::{Affine, BezPath, PathEl, Stroke, StrokeOpts, Vec2};
 
+use super::norm;
+
 /// More dashes than this in one path are too fine to see, and the line is drawn whole.
 const MOST_DASHES: f64 = 50_000.0;
 /// The finest tolerance, as a share of the path's size. The stroker's work has no other bound.
@@ -51,7 +53,7 @@ pub(crate) fn dashed(path: &BezPath, style: &Stroke) -> BezPath {
 /// No less than its length.
 fn reach(path: &BezPath) -> f64 {
     let legs = |curve: kurbo::CubicBez| [curve.p1 - curve.p0, curve.p2 - curve.p1, curve.p3 - curve.p2];
-    path.segments().flat_map(|segment| legs(segment.to_cubic())).map(|leg| leg.hypot2().sqrt()).sum()
+    path.segments().flat_map(|segment| legs(segment.to_cubic())).map(norm).sum()
 }
 
 /// Gives each subpath of no length a little, so that its caps show.

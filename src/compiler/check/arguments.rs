@@ -7,6 +7,8 @@ use crate::compiler::syntax::ast;
 use crate::compiler::syntax::ast::ExprKind;
 use crate::ir::{Accepts, Core, Ref, Type, Value};
 
+pub(super) const ITS_ARGUMENTS: &str = "its arguments are";
+
 /// What other programs call some arguments.
 const CALLED_ELSEWHERE: [(&str, &str); 8] = [
     ("clearcoat", "coat"),
@@ -45,7 +47,7 @@ pub(crate) fn bind(
                                 })?;
                                 Some(format!("did you mean `{ours}`?"))
                             })
-                            .or_else(|| suggest(&name.text, names(), "its arguments are"))
+                            .or_else(|| suggest(&name.text, names(), ITS_ARGUMENTS))
                             .or(params.is_empty().then(|| "it takes none".into())),
                     )
             })?,

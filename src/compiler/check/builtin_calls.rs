@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use super::arguments::bind;
+use super::arguments::{ITS_ARGUMENTS, bind};
 use super::calls::{Callee, Instance, shape_of};
 use super::table::{Builtin, How, Sense};
 use super::tree::{Expr, Kind};
 use super::{CheckContext, Checker, Role, any_void, void};
-use crate::base::{Diagnostic, PRELUDE, Pass, Span};
+use crate::base::{Diagnostic, PRELUDE, Pass, Span, suggest};
 use crate::compiler::syntax::ast;
 use crate::ir::{Accepts, Effects, Helper, Traits, Type};
 
@@ -50,6 +50,7 @@ impl Checker {
             };
             let meant = overloads.iter().rev().max_by_key(|builtin| known(builtin)).expect("there is one");
             let error = attempt(meant).err().expect("none of them matched");
+            let error = with_all_names(error, overloads, args);
             return self.fail(with_signatures(error, overloads, args));
         }
 
@@ -75,15 +76,8 @@ impl Checker {
         let own_nodes = has_memory.then(|| std::mem::take(&mut self.scope.nodes));
         let mut values: Vec<Option<Expr>> = (0..args.len())
             .map(|arg| {
-                (!is_name(arg)).then(|| {
-                    let wants_shape =
-                        |it: &Binding| matches!(accepts(it, arg), Accepts::Type(ty) if ty.is_shape());
-                    match &args[arg].value {
-                        written if takes_actions => self.expr(written),
-                        written if bindings.iter().any(wants_shape) => self.shape_value(written),
-                        written => self.value(written),
-                    }
-                })
+                let written = &args[arg].value;
+                (!is_name(arg)).then(|| if takes_actions { self.expr(written) } else { self.value(written) })
             })
             .collect();
         self.scope.nodes.extend(own_nodes.into_iter().flatten());
@@ -281,6 +275,19 @@ fn named_where_needed(
 fn accepts((builtin, slots): &Binding, arg: usize) -> &'static Accepts {
     &builtin.params[slots.iter().position(|slot| *slot == Some(arg)).expect("every argument is bound")]
         .accepts
+}
+
+/// An argument that none of the overloads has may have been meant for any of them.
+fn with_all_names(error: Diagnostic, overloads: &[&Builtin], args: &[ast::Arg]) -> Diagnostic {
+    let mut names: Vec<&str> = Vec::new();
+    for param in overloads.iter().flat_map(|it| &it.params) {
+        names.extend(Some(param.name).filter(|name| !names.contains(name)));
+    }
+    let unknown = args.iter().filter_map(|arg| arg.name.as_ref()).find(|it| !names.contains(&&*it.text));
+    match unknown.filter(|_| error.hint.as_ref().is_some_and(|hint| hint.starts_with(ITS_ARGUMENTS))) {
+        Some(name) => error.hint_if(suggest(&name.text, names, ITS_ARGUMENTS)),
+        None => error,
+    }
 }
 
 /// Adds to an error about a call's arguments what it may take.

@@ -156,6 +156,8 @@ impl Checker {
         let key = (span, names.iter().map(|name| name.text.clone()).collect());
         let function = self.closures.lambdas.get(&key).copied().unwrap_or_else(|| {
             let text = match self.quote(span) {
+                // It was made for the argument of `shape`, and has no head.
+                "..." if body.span.start == span.start => "shape(...)".into(),
                 "..." => {
                     format!("{} ...", self.sources.text(Span { end: body.span.start, ..span }).trim_end())
                 }

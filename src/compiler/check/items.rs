@@ -185,16 +185,6 @@ if matches!(&*field.text, "rotation" | "scale") { &field.text } else { "position
         self.unless_nothing(value, expr)
     }
 
-    /// The same, where that may be a shape.
-    pub(super) fn shape_value(&mut self, expr: &ast::Expr) -> Expr {
-        let value = self.expr(expr);
-        if value.ty == Type::Nothing && value.effects.contains(crate::ir::Effects::DRAWS) {
-            let error = Diagnostic::error("this draws, and gives no shape").at(expr.span);
-            return self.fail(error.hint(format!("write `shape({})`", self.quote(expr.span))));
-        }
-        self.unless_nothing(value, expr)
-    }
-
     fn unless_nothing(&mut self, value: Expr, expr: &ast::Expr) -> Expr {
         if value.ty != Type::Nothing {
             return value;

@@ -72,6 +72,11 @@ impl Color {
         [self.r, self.g, self.b, self.a]
     }
 
+    /// Whether dark ink reads better on it than light. Nothing is known of what lies behind a clear one.
+    pub fn is_light(self) -> bool {
+        self.a > 0.0 && 0.2126 * self.r + 0.7152 * self.g + 0.0722 * self.b > 0.55
+    }
+
     /// Linear light and alpha, clamped to 0..1. Read from a table, and within a millionth of the formula.
     #[inline(always)]
     pub fn to_linear(self) -> [f32; 4] {

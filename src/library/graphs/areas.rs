@@ -140,15 +140,17 @@ fn riemann(
     let series = |index: usize| plotting.theme.series(index);
     for (index, ([left, right], height)) in sides.into_iter().zip(heights).enumerate() {
         // A fine gap sets each off from the next.
-        let length = plotting.foot(left * DVec3::X).distance(plotting.foot(right * DVec3::X));
-        let inset = (right - left) * (0.04 * plotting.em / length).min(0.05);
-        let corners =
-            [(left + inset, 0.0), (right - inset, 0.0), (right - inset, height), (left + inset, height)];
-        if !height.is_finite() || !length.is_finite() || left == right {
+        let [from, to] = [left, right].map(|x| plotting.foot(x * DVec3::X));
+        let length = from.distance(to);
+        let inset = (to - from) * (0.04 * plotting.em / length).min(0.05);
+        if height.is_nan() || !length.is_normal() {
             continue;
         }
-        let outline =
-            plotting.window.polygon(corners.map(|(x, y)| plotting.foot(DVec3::new(x, y, 0.0))).into());
+        // One that is infinite leaves the box.
+        let height = height.clamp(-1e300, 1e300);
+        let [near, far] = [left, right].map(|x| plotting.foot(DVec3::new(x, height, 0.0)));
+        let outline = plotting.window.polygon(vec![from + inset, to - inset, far - inset, near + inset]);
+        plotting.strike(context, &[vec![from.midpoint(to), near.midpoint(far)]], length)?;
         let own =
             || if height < 0.0 { series(2) } else { along(&[series(0), series(3)], index as f64 / count) };
         let color = plotting.color.unwrap_or_else(|| own().to_linear());

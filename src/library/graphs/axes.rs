@@ -38,7 +38,7 @@ pub(super) struct Axes {
     pub grid_ink: [f32; 4],
 }
 
-type Names = Option<Vec<Arc<str>>>;
+pub(super) type Names = Option<Vec<Arc<str>>>;
 
 #[expect(clippy::too_many_arguments, reason = "they are the statement's")]
 pub(super) fn draw(
@@ -57,20 +57,16 @@ pub(super) fn draw(
     y_names: Names,
     z_names: Names,
 ) -> Outcome<()> {
-    let (plotting, graph) = Plotting::within(context, "graph")?;
-    let has_axes = axes != Some(false);
+    let (has_axes, plain) = (axes != Some(false), Axes::plain(context)?);
     let axes = Axes {
         has_axes,
-        has_grid: grid.unwrap_or(has_axes && graph.style == Style::Polar),
+        has_grid: grid.unwrap_or(has_axes && plain.graph.style == Style::Polar),
         is_on_edges: edges == Some(true),
         upto: upto.unwrap_or(1.0).clamp(0.0, 1.0),
         titles: [x_title, y_title, z_title],
         wishes: [(x_ticks, x_names), (y_ticks, y_names), (z_ticks, z_names)]
             .map(|(ticks, names)| Wishes { ticks, names }),
-        ink: plotting.pen.color.unwrap_or(plotting.theme.ink().to_linear()),
-        grid_ink: plotting.color.unwrap_or(plotting.theme.grid().to_linear()),
-        plotting,
-        graph,
+        ..plain
     };
     match axes.graph.style {
         _ if !axes.has_axes && !axes.has_grid => Ok(()),
@@ -81,6 +77,35 @@ pub(super) fn draw(
 }
 
 impl Axes {
+    /// Those of the open graph, if nothing is asked.
+    pub fn plain(context: &mut CallContext) -> Outcome<Axes> {
+        let (plotting, graph) = Plotting::within(context, "graph")?;
+        Ok(Axes {
+            has_axes: true,
+            has_grid: false,
+            is_on_edges: false,
+            upto: 1.0,
+            titles: Default::default(),
+            wishes: Default::default(),
+            ink: plotting.pen.color.unwrap_or(plotting.theme.ink().to_linear()),
+            grid_ink: plotting.color.unwrap_or(plotting.theme.grid().to_linear()),
+            plotting,
+            graph,
+        })
+    }
+
+    /// The box round a plane or a number line, with its tips and all its lettering.
+    pub fn reach(&self, context: &mut CallContext) -> Outcome<Rect> {
+        let plane = Plane::new(self)?;
+        let ends =
+            (0..plane.marks.len()).flat_map(|axis| plane.ends(axis).map(|end| plane.at(axis, end, 0.0)));
+        let own = Rect::new(-plane.half.x, -plane.half.y, plane.half.x, plane.half.y);
+        let with_tips = ends.fold(own, |all, end| all.union_pt((end.x, end.y)));
+        // Lettering is measured by its capitals, and its tails reach further.
+        let (Taken { rects, em }, _) = plane.lettering(context)?;
+        Ok(rects.into_iter().fold(with_tips, |all, one| all.union(one.inflate(0.3 * em, 0.3 * em))))
+    }
+
     /// The marks of each of its axes. Between equal units they have one step, so that the grid is square.
     pub fn marks(&self, rooms: &[Room]) -> Outcome<Vec<Vec<Mark>>> {
         let scales = &self.graph.scales[..rooms.len()];
@@ -176,8 +201,8 @@ impl<'a> Plane<'a> {
         [-way * half, way * (half + if self.has_tip(axis) { OVERSHOOT * self.em } else { 0.0 })]
     }
 
-    fn draw(&self, context: &mut CallContext) -> Outcome<()> {
-        let Axes { plotting, ink, .. } = self.axes;
+    /// The numbers and titles, each with its opacity, and the room that they take.
+    fn lettering(&self, context: &mut CallContext) -> Outcome<(Taken, Vec<(Lettering, f64)>)> {
         let (mut taken, mut lettering) = (Taken { rects: Vec::new(), em: self.em }, Vec::new());
         // Slanted names go last: the upright box round one holds much that it does not cover.
         let order = if self.axes.graph.names[0].is_empty() { [0, 1] } else { [1, 0] };
@@ -189,6 +214,12 @@ impl<'a> Plane<'a> {
                 .extend(self.title(context, axis, &mut taken)?.map(|title| (title, self.axes.arrival(1.0))));
         }
         context.spend(self.marks.iter().map(|marks| marks.len() * (40 + lettering.len())).sum())?;
+        Ok((taken, lettering))
+    }
+
+    fn draw(&self, context: &mut CallContext) -> Outcome<()> {
+        let Axes { plotting, ink, .. } = self.axes;
+        let (taken, lettering) = self.lettering(context)?;
         let canvas = context.canvas();
         if self.axes.has_grid && self.marks.len() == 2 {
             self.grid(canvas, &taken);
@@ -242,11 +273,20 @@ impl<'a> Plane<'a> {
         for (mark, label) in self.marks[axis].iter().filter_map(|mark| Some((mark, mark.label.as_ref()?))) {
             labels.push((mark.place, label.as_str(), Lettering::of(context, label, em)?));
         }
-        let is_crowded = |[a, b]: &[(f64, &str, Lettering); 2]| {
+        let is_crowded = |a: &(f64, &str, Lettering), b: &(f64, &str, Lettering)| {
             (a.2.size().x + b.2.size().x) / 2.0 + APART.x * em > (a.0 - b.0).abs()
         };
-        let is_slanted =
-            axis == 0 && !self.axes.graph.names[0].is_empty() && labels.array_windows().any(is_crowded);
+        let is_slanted = axis == 0
+            && !self.axes.graph.names[0].is_empty()
+            && labels.array_windows().any(|[a, b]| is_crowded(a, b));
+        if axis == 0 && !is_slanted && self.axes.wishes[0].names.is_some() {
+            // Evenly, as numbers are.
+            let has_room = |step: &usize| {
+                labels.iter().zip(&labels[*step..]).step_by(*step).all(|(a, b)| !is_crowded(a, b))
+            };
+            let step = (1..labels.len()).find(has_room).unwrap_or(1);
+            labels = labels.into_iter().step_by(step).collect();
+        }
         let other_axis = (across < self.marks.len()).then(|| {
             let [from, to] = self.ends(across).map(|end| self.at(across, end, 0.0));
             let thickness = DVec2::AXES[axis] * (TICK + 0.1) * em;

@@ -27,8 +27,7 @@ pub(super) fn along(colors: &[Color], share: f64) -> Color {
 
 impl Theme {
     pub fn of(context: &CallContext) -> Theme {
-        let is_light = |Color { r, g, b, .. }| 0.2126 * r + 0.7152 * g + 0.0722 * b > 0.55;
-        Theme { is_light: context.stage().is_ok_and(|stage| is_light(stage.background)) }
+        Theme { is_light: context.stage().is_ok_and(|stage| stage.background.is_light()) }
     }
 
     /// Of axes and their lettering.

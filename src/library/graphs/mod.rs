@@ -7,6 +7,7 @@ mod colors;
 mod curves;
 mod data;
 mod fields;
+mod fitting;
 mod labels;
 mod marks;
 mod plotting;

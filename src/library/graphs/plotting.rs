@@ -198,11 +198,16 @@ impl Plotting {
         context.spend(runs.iter().map(|run| 16 + 4 * run.len()).sum())?;
         Fault::unless_shapes_fit(context.canvas().size() + runs.len())?;
         self.lines(context.canvas(), &runs, width, color, 1.0);
-        if self.graph.is_none() || width <= 0.0 || self.pen.opacity * color[3] <= 0.0 {
+        self.strike(context, &runs, if color[3] > 0.0 { width } else { 0.0 })
+    }
+
+    /// Keeps the numbers readable that lines of this width run through.
+    pub fn strike(&self, context: &mut CallContext, runs: &[Vec<DVec3>], width: f64) -> Outcome<()> {
+        if self.graph.is_none() || width <= 0.0 || self.pen.opacity <= 0.0 {
             return Ok(());
         }
         let background = context.stage()?.background;
-        let work = context.canvas().strike_graph_lettering(&runs, width, background);
+        let work = context.canvas().strike_graph_lettering(runs, width, background);
         context.spend(work)
     }
 }

@@ -1,6 +1,6 @@
 //! The statements `graph` and `outside`.
 
-use super::{axes, ranges};
+use super::{axes, fitting, ranges};
 use crate::library::prelude::*;
 
 /// In the order of the signature.
@@ -40,11 +40,15 @@ const OF_AXES: [&str; 13] = [
     "axes", "grid", "edges", "upto", "x_title", "y_title", "z_title", "x_ticks", "y_ticks", "z_ticks",
     "x_names", "y_names", "z_names",
 ];
+/// What decides how far the lettering reaches.
+const OF_LETTERING: [&str; 8] =
+    ["axes", "edges", "x_title", "y_title", "x_ticks", "y_ticks", "x_names", "y_names"];
 
 #[derive(Clone, Copy)]
 struct Steps {
     shift: Helper,
     open: Helper,
+    fit: Helper,
     axes: Helper,
     close: Helper,
     /// For a graph that has a name.
@@ -65,6 +69,11 @@ pub(super) fn declare(library: &mut Library) {
     let steps = Steps {
         shift: step(Native::new(shift).params(&["position"]).marked(Traits::WANTS_FINITE)),
         open: step(Native::new(ranges::open).params(&[&OF_PLACES[..], &TITLES, &["within"]].concat())),
+        fit: step(
+            Native::new(fitting::fit)
+                .params(&[&["within"], &OF_LETTERING[..]].concat())
+                .marked(Traits::WANTS_FINITE),
+        ),
         axes: step(
             Native::new(axes::draw)
                 .params(&OF_AXES)
@@ -133,9 +142,17 @@ fn graph(context: &mut CheckContext, declare: &ast::Declare, steps: Steps) -> Re
         });
         (position[0], room) = (center, size);
     }
-    places.push(room);
+    places.push(room.clone());
     let call = |helper: Helper| Expr::native(helper, Vec::new(), head);
     let mut open = vec![Expr::native(steps.open, places, head)];
+    if room.ty != Type::Nothing {
+        let lettering = OF_AXES.iter().zip(&looks).filter(|(name, _)| OF_LETTERING.contains(name));
+        open.push(Expr::native(
+            steps.fit,
+            [room].into_iter().chain(lettering.map(|(_, it)| it.clone())).collect(),
+            head,
+        ));
+    }
     let mut close = vec![call(steps.close)];
     if let Some(name) = name {
         context.check_node_name(name)?;

@@ -5,8 +5,8 @@ use kurbo::{Affine, Point, Rect, Vec2};
 use super::common::{in_plane, spatial};
 use super::copies::transformed;
 use crate::library::prelude::*;
-use crate::vector::Shape;
 use crate::vector::layout::anchor_of;
+use crate::vector::{Shape, norm};
 
 /// The words for places on a box, with x and y from -1 to 1 across it.
 const ANCHORS: [(&str, f64, f64); 11] = [
@@ -38,7 +38,6 @@ impl<const FIRST: usize, const END: usize> Words for Place<FIRST, END> {
 }
 
 pub(super) type Anchor = Word<Place<0, 9>>;
-type Edge = Word<Place<1, 9>>;
 pub(in crate::library) type Side = Word<Place<1, 11>>;
 type Align = Word<Place<0, 5>>;
 
@@ -95,7 +94,7 @@ pub(super) fn declare(library: &mut Library) {
              across that edge.",
             "at_edge(shape(rect(0.5)), top).top ~= (0, 0.9)",
         )
-        .generic::<(Arc<Shape>, Edge, f64)>(move |context, mut args, span| {
+        .generic::<(Arc<Shape>, Side, f64)>(move |context, mut args, span| {
             args.push(context.prelude_value("screen.right", span));
             Expr::native(at_edge, args, span)
         });
@@ -203,7 +202,7 @@ fn aligned(context: &mut CallContext, shape: &Shape, frame: Rect, by: Vec2) -> O
 fn at_edge(
     context: &mut CallContext,
     shape: Arc<Shape>,
-    Word(Place(side)): Edge,
+    Word(Place(side)): Side,
     margin: f64,
     right: f64,
 ) -> Outcome<Arc<Shape>> {
@@ -247,7 +246,7 @@ fn next_to(context: &mut CallContext, shape: &Shape, beside: Beside) -> Outcome<
         return Err(Fault::new("`align` must name an edge that runs across the gap").arg("align").hint(hint));
     }
     let mut offset =
-        anchor_of(bounds, side + along) + side * (gap / side.hypot2().sqrt()) - anchor_of(own, along - side);
+        anchor_of(bounds, side + along) + side * (gap / norm(side)) - anchor_of(own, along - side);
     if let (None, 0.0, Some(own), Some(other)) =
         (align, side.y, shape.baseline, other.and_then(|it| it.baseline))
     {

@@ -87,12 +87,13 @@ pub(super) fn declare(library: &mut Library) {
 fn lines(library: &mut Library) {
     library
         .add(
-            "arc(radius = 0.5, from = 0, to = 90deg, width, dash, arrow = none)",
+            "arc(radius = 0.5, from = 0, to = 90deg, width, dash, arrow = none, upto = 1)",
             "A line round the pen between two angles: anticlockwise from x, or clockwise if `to` is the less. The rest is \
              as for `draw`.",
             "length(outline(shape(arc(2, 0, 90deg)))) ~= pi",
         )
         .on(Scale::Angle, &["from", "to"])
+        .on(Scale::Share, &["upto"])
         .mark(arc);
     library
         .add(
@@ -164,6 +165,7 @@ fn figure(context: &mut CallContext, path: BezPath) -> Outcome<()> {
     Ok(())
 }
 
+#[expect(clippy::too_many_arguments, reason = "they are the built-in's")]
 fn arc(
     context: &mut CallContext,
     radius: f64,
@@ -172,10 +174,11 @@ fn arc(
     width: Option<f64>,
     dash: Option<Typed>,
     Word(arrow): Word<Heads>,
+    upto: f64,
 ) -> Outcome<()> {
     let path = figures::arc(Point::ORIGIN, not_negative(radius, "radius")?, from % TAU, to - from);
     let path = context.canvas().evening(0.0).path(path);
-    let lines = Nib { dash, arrow, ..Nib::new(1.0, width) }.stroke_path(context, path)?;
+    let lines = Nib { dash, arrow, ..Nib::new(upto, width) }.stroke_path(context, path)?;
     draw_evenly(context.canvas(), lines, 0.0);
     Ok(())
 }

@@ -36,6 +36,15 @@ pub(super) fn declare(library: &mut Library) {
         .pure(|context: &mut CallContext, shape: Arc<Shape>, which: Typed, index: Option<f64>| {
             subset(context, &shape, &which, index, false)
         });
+    library
+        .add(
+            "has_part(shape, piece)",
+            "Whether it has an id or a piece of source that `part` would find.",
+            "has_part(shape(formula(`x^2`)), `y`) == false",
+        )
+        .pure(|context: &mut CallContext, shape: Arc<Shape>, piece: Arc<str>| {
+            occurrences(context, &shape, &piece).map(|found| !found.is_empty())
+        });
     library.add("[](shape, index)", "One part of a shape.", "shape(text(\"a b\"))[1].area == 0").pure(
         |context: &mut CallContext, shape: Arc<Shape>, index: f64| {
             let at = part_at(index, shape.parts.len(), "index")?;
@@ -91,6 +100,9 @@ pub(super) fn chosen(
     if let Some(pieces) = each::<Arc<str>>(which) {
         for piece in pieces {
             let mut found = occurrences(context, shape, &piece)?;
+            if found.is_empty() {
+                return Err(absent(shape, &passages(shape), &piece));
+            }
             if let Some(index) = index {
                 let missing = || {
                     let times =
@@ -173,7 +185,7 @@ fn passages(shape: &Shape) -> Vec<Passage<'_>> {
     passages
 }
 
-/// The parts of each place where a string occurs. There is at least one.
+/// The parts of each place where a string occurs.
 fn occurrences(context: &mut CallContext, shape: &Shape, piece: &str) -> Outcome<Vec<Vec<usize>>> {
     context.spend(4 * shape.parts.len())?;
     let is_named = |&at: &usize| shape.parts[at].names.iter().any(|name| **name == *piece);
@@ -205,10 +217,7 @@ fn occurrences(context: &mut CallContext, shape: &Shape, piece: &str) -> Outcome
             }
         }
     }
-    [whole, partial]
-        .into_iter()
-        .find(|found| !found.is_empty())
-        .ok_or_else(|| absent(shape, &passages, piece))
+    Ok(if whole.is_empty() { partial } else { whole })
 }
 
 /// Where a piece is in a string, whether either writes an accented letter as one character or as several.

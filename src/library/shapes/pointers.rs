@@ -1,4 +1,4 @@
-//! Marks that point things out: angles, braces, boxes and underlines, with places for their labels.
+//! Marks that point things out: angles, sides, braces, boxes and underlines, with places for their labels.
 
 use std::f64::consts::{PI, TAU};
 
@@ -21,7 +21,7 @@ enum Side {
     Right,
 }
 
-words!(Side: "bottom" Bottom, "top" Top, "left" Left, "right" Right);
+words!(Side: "bottom" Bottom, "top" Top, "left" Left, "right" Right, "below" Bottom, "above" Top);
 
 /// Which way round an angle goes from its first arm.
 #[derive(Clone, Copy)]
@@ -37,6 +37,15 @@ words!(Way: "shorter" Shorter, "longer" Longer, "anticlockwise" Anticlockwise, "
 pub(super) fn declare(library: &mut Library) {
     library.heading("Pointing things out");
     angles(library);
+    library
+        .add(
+            "side_mark(a, b, label, ticks, size = 0.06, width, upto = 1)",
+            "Marks the middle of the side from `a` to `b`: with `ticks` across it, as equal sides have, and with a string or a shape, \
+             `label`, to the right of the way. It has one tick by default, or none if it has a label.",
+            "scene(flat: true)\nline((-1, 0), (1, 0)); side_mark((-1, 0), (1, 0), \"a\", ticks: 2)",
+        )
+        .on(Scale::Share, &["upto"])
+        .mark(side_mark);
     braces(library);
     library
         .add(
@@ -59,20 +68,28 @@ pub(super) fn declare(library: &mut Library) {
 fn angles(library: &mut Library) {
     library
         .add(
-            "angle_mark(a, corner, b, radius = 0.15, width, label, arcs = 1, way = shorter)",
+            "angle_mark(a, corner, b, radius = 0.15, width, label, arcs = 1, way = shorter, upto = 1)",
             "Marks the angle at `corner` with one or more arcs, and sets a string or a shape, `label`, beyond them. From `a` it goes \
              the `shorter` or the `longer` way round, `anticlockwise` or `clockwise`.",
             "scene(flat: true)\nangle_mark((1, 0), (0, 0), (1, 1), label: \"α\")",
         )
+        .on(Scale::Share, &["upto"])
         .mark(angle_mark);
     library
         .add(
-            "right_angle(a, corner, b, size = 0.1, width)",
+            "right_angle(a, corner, b, size = 0.1, width, upto = 1)",
             "Marks the angle at `corner` with a small square.",
             "right_angle((1, 0), (0, 0), (0, 1))",
         )
+        .on(Scale::Share, &["upto"])
         .mark(
-            |context: &mut CallContext, a: DVec3, corner: DVec3, b: DVec3, size: f64, width: Option<f64>| {
+            |context: &mut CallContext,
+             a: DVec3,
+             corner: DVec3,
+             b: DVec3,
+             size: f64,
+             width: Option<f64>,
+             upto: f64| {
                 not_negative(size, "size")?;
                 let ([a, corner, b], z) = evened(context, [a, corner, b])?;
                 let [a, b] = [a, b].map(|end| (end - corner) * (size / norm(end - corner)));
@@ -80,8 +97,7 @@ fn angles(library: &mut Library) {
                 // An arm of no length has no direction.
                 let path = if path.is_finite() { path } else { kurbo::BezPath::new() };
                 let lines = Nib { join: Join::Miter, ..flush(width) }.stroke_path(context, path)?;
-                draw_evenly(context.canvas(), lines, z);
-                Ok(())
+                draw_on(context, lines, z, upto)
             },
         );
     library
@@ -99,30 +115,33 @@ fn angles(library: &mut Library) {
 fn braces(library: &mut Library) {
     library
         .add(
-            "brace(a, b, label, margin = 0.03, depth = 0.07)",
+            "brace(a, b, label, margin = 0.03, depth = 0.07, upto = 1)",
             "A curly brace, `margin` to the right of the way from `a` to `b`, with a string or a shape, `label`, at its tip. So from \
              left to right it is below.",
             "scene(flat: true)\nbrace((-1, 0), (1, 0), label: \"width\")",
         )
-        .mark(|context: &mut CallContext, a: DVec3, b: DVec3, label: Option<Typed>, margin: f64, depth: f64| {
+        .on(Scale::Share, &["upto"])
+        .mark(|context: &mut CallContext, a: DVec3, b: DVec3, label: Option<Typed>, margin: f64, depth: f64, upto: f64| {
             let (ends, z) = evened(context, [a, b])?;
-            brace(context, ends, z, label, margin, depth)
+            brace(context, ends, z, label, margin, depth, upto)
         });
     library
         .add(
-            "brace(shape, side = bottom, label, margin = 0.03, depth = 0.07)",
+            "brace(shape, side = bottom, label, margin = 0.03, depth = 0.07, upto = 1)",
             "The same along the `bottom`, `top`, `left` or `right` of a shape.",
             "words = shape(text(\"a + b + c\", 0.2))\nfill(words); brace(part(words, \"a + b\"), top)",
         )
+        .on(Scale::Share, &["upto"])
         .mark(
             |context: &mut CallContext,
              shape: Arc<Shape>,
              Word(side): Word<Side>,
              label: Option<Typed>,
              margin: f64,
-             depth: f64| {
+             depth: f64,
+             upto: f64| {
                 let Some(bounds) = even_bounds(context, &shape)? else { return Ok(()) };
-                brace(context, side.ends(bounds), 0.0, label, margin, depth)
+                brace(context, side.ends(bounds), 0.0, label, margin, depth, upto)
             },
         );
     library
@@ -239,6 +258,7 @@ fn angle_mark(
     label: Option<Typed>,
     arcs: f64,
     Word(way): Word<Way>,
+    upto: f64,
 ) -> Outcome<()> {
     not_negative(radius, "radius")?;
     require(arcs.fract() == 0.0 && (1.0..=10.0).contains(&arcs), "arcs", "be a whole number from 1 to 10")?;
@@ -255,9 +275,52 @@ fn angle_mark(
         let across =
             reach(bounds, direction(from).turn_90()).max(reach(bounds, direction(from + sweep).turn_90()));
         let fitting = 1.2 * across / libm::sin(sweep.abs().min(PI) / 2.0);
-        points[1] + middle * fitting.max(clear).min(2.5 * clear)
+        // Where the arms end, there is room.
+        let past_arms =
+            norm(points[0] - points[1]).max(norm(points[2] - points[1])) + spacing + reach(bounds, middle);
+        points[1] + middle * fitting.min(2.5 * clear).min(past_arms).max(clear)
     })?;
-    draw_evenly(context.canvas(), mark, z);
+    draw_on(context, mark, z, upto)
+}
+
+#[expect(clippy::too_many_arguments, reason = "they are the built-in's")]
+fn side_mark(
+    context: &mut CallContext,
+    a: DVec3,
+    b: DVec3,
+    label: Option<Typed>,
+    ticks: Option<f64>,
+    size: f64,
+    width: Option<f64>,
+    upto: f64,
+) -> Outcome<()> {
+    let (ticks, half) = (ticks.unwrap_or(label.is_none().into()), not_negative(size, "size")? / 2.0);
+    require(
+        ticks.fract() == 0.0 && (0.0..=10.0).contains(&ticks),
+        "ticks",
+        "be a whole number from 0 to 10",
+    )?;
+    let (ends, z) = evened(context, [a, b])?;
+    let (out, spacing) = (rightwards(ends), (0.7 * half).max(2.0 * width.unwrap_or(0.0)));
+    let tick = |at: usize| {
+        let along = out.turn_90() * spacing * (at as f64 - (ticks - 1.0) / 2.0);
+        polyline([-half, half].map(|aside| beside(ends, aside) + along), false)
+    };
+    let mut mark = match ticks as usize {
+        0 => Shape::default(),
+        count => flush(width).stroke_path(context, (0..count).flat_map(tick).collect())?,
+    };
+    let clear = half * if ticks > 0.0 { 2.0 } else { 1.2 };
+    add_label(context, &mut mark, label, &|bounds| beside(ends, clear + reach(bounds, out)))?;
+    draw_on(context, mark, z, upto)
+}
+
+/// A mark and then its label, written on as `fill` would.
+fn draw_on(context: &mut CallContext, mark: Shape, z: f64, upto: f64) -> Outcome<()> {
+    if upto > 0.0 {
+        context.spend(8 * mark.size())?;
+        draw_evenly(context.canvas(), if upto < 1.0 { mark.written(upto) } else { mark }, z);
+    }
     Ok(())
 }
 
@@ -268,6 +331,7 @@ fn brace(
     label: Option<Typed>,
     margin: f64,
     depth: f64,
+    upto: f64,
 ) -> Outcome<()> {
     // A short brace is shallower, to keep its form.
     let depth = not_negative(depth, "depth")?.min(0.4 * norm(ends[1] - ends[0]));
@@ -275,8 +339,7 @@ fn brace(
     let [a, b] = ends.map(|end| end + margin * out);
     let mut mark = Piece::filled(figures::brace(a, b, depth), Brush::PEN).into();
     add_label(context, &mut mark, label, &|bounds| beside(ends, margin + 1.5 * depth + reach(bounds, out)))?;
-    draw_evenly(context.canvas(), mark, z);
-    Ok(())
+    draw_on(context, mark, z, upto)
 }
 
 fn surround(

@@ -98,10 +98,7 @@ fn sentence(
     align: Align,
     width: Option<f64>,
 ) -> Outcome<()> {
-    let width = width.map(|width| positive(width, "width")).transpose()?;
-    let em = size.unwrap_or(context.canvas().text_size()).abs();
-    // To nine digits, so that a size and a width that grow together are set once and break alike.
-    let width = width.map(|width| (width / em * 1e9).round() / 1e9);
+    let width = super::text::in_ems(width, size.unwrap_or(context.canvas().text_size()))?;
     draw(context, source, size, values, Style { width, ..style(align, true) })
 }
 

@@ -7,8 +7,8 @@ use crate::library::prelude::*;
 use crate::library::shapes::anchors::{Side, room};
 use crate::scene::{INK, Label};
 use crate::typeset::text::{self, Align, MOST_CHARACTERS, Setting, TextStyle};
-use crate::vector::Shape;
 use crate::vector::layout::anchor_of;
+use crate::vector::{Shape, norm};
 
 words!(Align: "left" Left, "center" Center, "right" Right);
 
@@ -32,6 +32,11 @@ pub(super) fn declare(library: &mut Library) {
             let em = size.unwrap_or(context.canvas().text_size());
             let style = style(em, (align, bold, italic, width, height, font, weight, tabular))?;
             let shape = lettering(context, &string, style)?.shape.clone();
+            // Variables of a shell, as in `$HOME/$USER`, are meant as they are.
+            if super::formulas::has_mathematics(&string) && string.contains(['\\', '^']) {
+                let warning = Diagnostic::warning("this text is drawn as it is written, with its `$` signs");
+                context.warn(warning.hint("for words with mathematics, write `sentence(...)`"));
+            }
             context.canvas().lettering(shape, size);
             Outcome::Ok(())
         });
@@ -73,11 +78,16 @@ pub(super) fn declare(library: &mut Library) {
 /// The arguments that `text` and `label` share.
 type Options = (Word<Align>, bool, bool, Option<f64>, f64, Option<FontList>, Option<f64>, bool);
 
+/// A width to wrap to. It has nine digits, so that a size and a width that grow together are set once and break alike.
+pub(super) fn in_ems(width: Option<f64>, size: f64) -> Outcome<Option<f64>> {
+    width.map(|width| Ok((positive(width, "width")? / size.abs() * 1e9).round() / 1e9)).transpose()
+}
+
 fn style(
     size: f64,
     (align, bold, italic, width, line_height, font, weight, tabular): Options,
 ) -> Outcome<TextStyle> {
-    let width = width.map(|width| positive(width, "width")).transpose()?;
+    let width = in_ems(width, size)?.unwrap_or(f64::INFINITY);
     require(
         (0.0..=MOST_LINE_HEIGHT).contains(&line_height),
         "line_height",
@@ -86,8 +96,6 @@ fn style(
     .map_err(|fault| fault.hint("it is in ems: 1.25 is usual, and 2 is double spacing"))?;
     require(weight.is_none_or(|weight| (1.0..=1000.0).contains(&weight)), "weight", "be from 1 to 1000")
         .map_err(|fault| fault.hint("400 is regular, and 700 is bold"))?;
-    // To nine digits, so that a size and a width that grow together are set once and break alike.
-    let width = width.map_or(f64::INFINITY, |width| (width / size.abs() * 1e9).round() / 1e9);
     Ok(TextStyle {
         align: align.0,
         bold,
@@ -148,7 +156,7 @@ fn shape_label(
 /// The move that puts a box on one side of the origin. For an edge, it is only across that edge.
 fn clear_of_point(bounds: Rect, side: Side, gap: f64) -> Vec2 {
     let side = side.0.0;
-    let offset = side * (gap / side.hypot2().sqrt()) - anchor_of(bounds, -side).to_vec2();
+    let offset = side * (gap / norm(side)) - anchor_of(bounds, -side).to_vec2();
     Vec2::new(offset.x * side.x.abs(), offset.y * side.y.abs())
 }
 

@@ -10,7 +10,7 @@ use crate::geometry::color::Color;
 use crate::geometry::shapes::unit_circle;
 use crate::scene::{Material, Paint, Sprite, Stroke};
 use crate::vector::{
-    Beyond, Blend, Brush, Course, Gradient, Image, Ink, Layer, Part, Piece, Shape, polyline,
+    Beyond, Blend, Brush, Course, Gradient, Image, Ink, Layer, Part, Piece, Shape, norm, polyline,
 };
 
 static DISC: LazyLock<Arc<BezPath>> = LazyLock::new(|| Arc::new(unit_circle()));
@@ -47,7 +47,7 @@ fn trail(stroke: &Stroke, width: f64) -> Shape {
     });
     let heading = |from: usize| {
         let way = points.get(from.checked_add(1)?)?.0 - points[from].0;
-        Some(way / way.hypot2().sqrt()).filter(|it| it.is_finite())
+        Some(way / norm(way)).filter(|it| it.is_finite())
     };
     let side = |at: usize| {
         let (before, after) = (heading(at.wrapping_sub(1)), heading(at));

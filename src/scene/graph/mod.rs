@@ -8,7 +8,7 @@ mod halos;
 
 use std::sync::Arc;
 
-use glam::{DAffine3, DMat3, DVec3};
+use glam::{DAffine3, DMat3, DVec2, DVec3};
 
 pub(crate) use self::carrying::Carrying;
 use super::{Canvas, Pen};
@@ -102,6 +102,15 @@ impl Graph {
             frame: DAffine3::IDENTITY,
             outside: DAffine3::IDENTITY,
         }
+    }
+
+    /// A plane or a number line, with another box and other lettering.
+    pub fn resized(&self, size: DVec2, em: f64) -> Graph {
+        let scale = |axis: usize| {
+            let Scale { start, end, is_log, .. } = self.scales[axis];
+            (axis < self.style.axes()).then(|| Scale::new(start, end, is_log, size[axis]))
+        };
+        Graph::new(self.style, [0, 1, 2].map(scale), (*self.names).clone(), em)
     }
 
     fn each(&self, parts: DVec3, of: impl Fn(&Scale, f64) -> f64) -> DVec3 {

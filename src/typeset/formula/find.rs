@@ -21,19 +21,29 @@ const IGNORED: &[&str] = &[
 struct Term {
     text: String,
     range: Range<usize>,
-    /// It goes on with the number, or the word of text, that the last term is in.
+    /// It goes on with the number, the primes or the word of text, that the last term is in.
     is_joined: bool,
+    is_text: bool,
 }
 
 /// The stretches of `whole` that spell `piece`, in order. One that cuts through a number or a word counts only if there
 /// is no other.
 pub(crate) fn find(whole: &str, piece: &str) -> Vec<Range<usize>> {
-    let (whole, piece) = (terms(whole), terms(piece));
+    let found = find_as(whole, piece, false);
+    // Words with no `$` look like mathematics, in which a `%` would start a comment.
+    if found.is_empty() && piece.contains('%') { find_as(whole, piece, true) } else { found }
+}
+
+fn find_as(whole: &str, piece: &str, is_prose: bool) -> Vec<Range<usize>> {
+    // Its `$` signs tell a variable from a word.
+    let says_mode = tokens(piece, false).iter().any(|token| token.text == "$");
+    let is_alike = |(a, b): (&Term, &Term)| a.text == b.text && (a.is_text == b.is_text || !says_mode);
+    let (whole, piece) = (terms(whole, is_prose), terms(piece, is_prose));
     let swapped = with_scripts_swapped(&piece);
     let matching = |may_cut: bool| {
         let (mut found, mut at) = (Vec::new(), 0);
         while let Some(here) = whole.get(at..at + piece.len()).filter(|here| !here.is_empty()) {
-            let spells = |piece: &[Term]| here.iter().zip(piece).all(|(a, b)| a.text == b.text);
+            let spells = |piece: &[Term]| here.iter().zip(piece).all(is_alike);
             let cuts = here[0].is_joined || whole.get(at + piece.len()).is_some_and(|next| next.is_joined);
             let is_found = (may_cut || !cuts) && (spells(&piece) || spells(&swapped));
             found.extend(is_found.then(|| here[0].range.start..here[here.len() - 1].range.end));
@@ -45,8 +55,8 @@ pub(crate) fn find(whole: &str, piece: &str) -> Vec<Range<usize>> {
 }
 
 /// Every argument is in braces, and nothing else is.
-fn terms(source: &str) -> Vec<Term> {
-    let is_prose = has_bare_dollar(unwrapped(&tokens(source, false)));
+fn terms(source: &str, is_prose: bool) -> Vec<Term> {
+    let is_prose = is_prose || has_bare_dollar(unwrapped(&tokens(source, false)));
     let (all, parser) = (tokens(source, is_prose), Parser::new(""));
     let tokens = if is_prose { &all } else { unwrapped(&all) };
     let mut terms: Vec<Term> = Vec::new();
@@ -54,7 +64,12 @@ fn terms(source: &str) -> Vec<Term> {
     // For each open group: what closes it, whether it is an argument, and the state outside it.
     let mut open: Vec<(&str, bool, Awaited, bool)> = Vec::new();
     while let Some(token) = tokens.get(at) {
-        let term = |text: &str| Term { text: text.to_owned(), range: token.range.clone(), is_joined: false };
+        let term = move |text: &str| Term {
+            text: text.to_owned(),
+            range: token.range.clone(),
+            is_joined: false,
+            is_text,
+        };
         at += 1;
         is_text ^= matches!(token.text, "$" | r"\(" | r"\)");
         if IGNORED.contains(&token.text) {
@@ -73,7 +88,7 @@ fn terms(source: &str) -> Vec<Term> {
         if argument == Some(Argument::Setting) {
             let end = end_of_item(tokens, at - 1);
             let range = token.range.start..tokens[end - 1].range.end;
-            terms.push(Term { text: format!("{{{}}}", word(&tokens[at - 1..end])), range, is_joined: false });
+            terms.push(Term { text: format!("{{{}}}", word(&tokens[at - 1..end])), range, ..term("") });
             at = end;
         } else if token.text == "{" || argument == Some(Argument::Optional) {
             terms.extend(argument.map(|_| term(token.text)));
@@ -104,6 +119,7 @@ fn joins(last: Option<&Term>, next: &Token, after: Option<&Token>, is_text: bool
     is_point
         || is_decimal
         || both(|character| character.is_ascii_digit())
+        || both(|character| character == '\'')
         || is_text && both(char::is_alphabetic)
 }
 

@@ -20,6 +20,8 @@ pub(super) struct Mark {
     /// For what is not one glyph.
     pub likeness: u64,
     pub kind: Kind,
+    /// Of a symbol, or the first of some text.
+    pub character: Option<char>,
 }
 
 pub(super) enum Kind {

@@ -7,6 +7,7 @@
 mod accents;
 mod boxes;
 mod brackets;
+mod directions;
 mod find;
 mod fonts;
 mod marks;
@@ -90,20 +91,11 @@ fn build(source: &Arc<str>, values: Values, style: &Style) -> Result<Setting, Fl
 fn lay_out(source: &Arc<str>, script: &Script, style: &Style) -> Result<Setting, Flaw> {
     let (mut rewriter, align) = (Rewriter::new(script, style), style.align);
     let look = Look::new(if style.is_prose { MathStyle::Text } else { MathStyle::Display });
-    let items = rewriter.items(parse::parse(script)?, look)?;
+    let mut items = rewriter.items(parse::parse(script)?, look)?;
+    let levels = rewriter.wraps_leftwards.then(|| directions::resolve(&mut items, &mut rewriter.marks));
     let boxed = |nodes: &[ParseNode]| rewriter.laid_out(nodes, look);
     let (laid, middle, baseline) = if style.is_prose {
-        let way_of = |item: &spacing::Item| {
-            let written =
-                item.mark.and_then(|mark| source.get(rewriter.marks[mark].range.clone())?.chars().next());
-            match written {
-                Some(first) if prose::is_leftward_letter(first) => prose::Way::Leftward,
-                Some(first) if !first.is_alphanumeric() && first != '\\' => prose::Way::Neither,
-                _ => prose::Way::Rightward,
-            }
-        };
-        let way_of = rewriter.wraps_leftwards.then_some(&way_of as &dyn Fn(&spacing::Item) -> prose::Way);
-        let (laid, middle) = prose::lines(items, style.width, align, way_of, &boxed);
+        let (laid, middle) = prose::lines(items, style.width, align, levels, &boxed);
         (laid, middle, 0.0)
     } else {
         let is_lines =

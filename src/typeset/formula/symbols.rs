@@ -69,6 +69,7 @@ impl Rewriter<'_> {
         let mark = self.mark(token.unwrap_or(self.command), text, Kind::Whole, look);
         self.marks[mark].range.end = self.script.range(last.unwrap_or(self.command)).end;
         let character = character_of(text, mode);
+        self.marks[mark].character = Some(character);
         let font = look.face.font(character, mode == Mode::Text, role != ORDINARY);
         // Italic words have no room added between their letters.
         if font == Some(FontId::MainItalic) && character.is_ascii_alphanumeric() {
@@ -104,6 +105,8 @@ impl Rewriter<'_> {
             Mode::Text => get_char_metrics(FontId::MainRegular, character.into()).is_none(),
             Mode::Math => false,
         } || fonts::outline(FontId::MainRegular, character).is_none();
+        // KaTeX's degree sign has the width of a capital.
+        let is_lacking = || is_lacking() || character == '°';
         !text.is_ascii()
             && ![FLAG, LINE_END].contains(&&**text)
             && styled.is_none()
@@ -119,7 +122,7 @@ impl Rewriter<'_> {
         items: &mut Vec<Item>,
     ) {
         let runs_leftwards =
-            first.symbol_text().is_some_and(|text| text.starts_with(super::prose::is_leftward_letter));
+            first.symbol_text().is_some_and(|text| text.starts_with(super::directions::is_leftward_letter));
         let may_wrap = self.script.is_prose && (!runs_leftwards || self.wraps_leftwards);
         if may_wrap && is_ideograph(&first) {
             items.push(Item::new(kern(0.0, "em"), Role::Gap, None));
@@ -163,6 +166,7 @@ impl Rewriter<'_> {
         let ink = shape.bounds().unwrap_or(Rect::ZERO);
         let node = self.stand_in((INSET_SIZE * width, ink.y1.max(0.0), (-ink.y0).max(0.0)));
         let mark = self.mark(tokens[0].1, &string, Kind::Inset(shape), look);
+        self.marks[mark].character = string.chars().next();
         items.push(Item::new(node, ORDINARY, Some(mark)));
     }
 }

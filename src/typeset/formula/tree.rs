@@ -56,7 +56,7 @@ pub(super) struct Rewriter<'a> {
 impl<'a> Rewriter<'a> {
     pub fn new(script: &'a Script<'a>, style: &'a Style) -> Rewriter<'a> {
         let (marks, stand_ins, command, reached, ems, missing) = Default::default();
-        let wraps_leftwards = script.is_prose && super::prose::runs_leftwards(script.source);
+        let wraps_leftwards = script.is_prose && super::directions::runs_leftwards(script.source);
         Rewriter { script, style, marks, stand_ins, command, reached, ems, missing, wraps_leftwards }
     }
 
@@ -73,7 +73,13 @@ impl<'a> Rewriter<'a> {
 
     pub fn mark(&mut self, token: usize, name: &str, kind: Kind, look: Look) -> MarkId {
         let likeness = xxhash_rust::xxh3::xxh3_64(name.as_bytes());
-        self.marks.push(Mark { range: self.script.range(token), color: look.color, likeness, kind });
+        self.marks.push(Mark {
+            range: self.script.range(token),
+            color: look.color,
+            likeness,
+            kind,
+            character: None,
+        });
         self.marks.len() - 1
     }
 

@@ -4,7 +4,7 @@ use glam::{DVec2, IVec2};
 use kurbo::{Affine, BezPath, CubicBez, ParamCurve, PathSeg, Point};
 
 use super::{Allowance, Edge, Unextrudable, sides};
-use crate::vector::{Brush, Layer, Rule, Shape, Step, ribbon};
+use crate::vector::{Brush, Layer, Rule, Shape, Step, norm, ribbon};
 
 /// How far a side may stray from its curve, as a share of its piece's size. A circle gets 128 sides.
 const TOLERANCE: f64 = 1.0 / 2500.0;
@@ -190,12 +190,12 @@ impl Area {
 /// Adds all of a curve but its start, by halving.
 fn flatten(curve: CubicBez, tolerance: f64, halvings: u32, points: &mut Vec<Point>) {
     let chord = curve.p3 - curve.p0;
-    let (length, arms) = (chord.hypot2().sqrt(), [curve.p1 - curve.p0, curve.p3 - curve.p2]);
+    let (length, arms) = (norm(chord), [curve.p1 - curve.p0, curve.p3 - curve.p2]);
     let is_straight = |arm: &kurbo::Vec2| {
         let aside = arm.cross(chord).abs();
         0.75 * aside <= tolerance * length && aside <= MOST_TURN * arm.dot(chord) && length > 0.0
     };
-    let is_tiny = length + arms[0].hypot2().sqrt() + arms[1].hypot2().sqrt() <= tolerance;
+    let is_tiny = length + norm(arms[0]) + norm(arms[1]) <= tolerance;
     if halvings == 0 || is_tiny || arms.iter().all(is_straight) {
         return points.push(curve.p3);
     }

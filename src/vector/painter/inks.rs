@@ -11,7 +11,7 @@ use crate::base::Recent;
 use crate::base::threads::lock;
 use crate::geometry::color::Color;
 use crate::geometry::picture::Picture;
-use crate::vector::{Beyond, Blend, Brush, Course, Gradient, Image, Ink, stretch_of};
+use crate::vector::{Beyond, Blend, Brush, Course, Gradient, Image, Ink, norm, stretch_of};
 
 const MOST_PIXMAP_BYTES: usize = 256 << 20;
 
@@ -105,7 +105,7 @@ fn gradient(own: &Gradient, opacity: f64) -> Option<(peniko::Gradient, Affine)> 
     };
     let (gradient, frame) = match own.course {
         Course::Linear { from, to } => {
-            let frame = frame(from, (to - from).hypot2().sqrt())?;
+            let frame = frame(from, norm(to - from))?;
             (peniko::Gradient::new_linear((0.0, 0.0), frame.inverse() * to), frame)
         }
         Course::Radial { from, to } => {

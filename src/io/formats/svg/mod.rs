@@ -16,7 +16,6 @@ mod viewport;
 mod weight;
 mod xml;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use kurbo::{Affine, Rect};
@@ -127,17 +126,18 @@ impl Reading<'_, '_> {
 
 fn tree_of(document: &Document) -> Result<usvg::Tree, Flaw> {
     // usvg panics at a box whose size is lost beside its place, and transforms can make one of any numbers.
-    let tree = catch_unwind(AssertUnwindSafe(|| usvg::Tree::from_str(&document.plain(), &options(document))));
+    let tree =
+        crate::base::threads::expecting_panic(|| usvg::Tree::from_str(&document.plain(), &options(document)));
     let message = match tree {
-        Ok(Ok(tree)) => return Ok(tree),
-        Ok(Err(usvg::Error::InvalidSize)) => {
+        Some(Ok(tree)) => return Ok(tree),
+        Some(Err(usvg::Error::InvalidSize)) => {
             return Err(Flaw::at(document.elements[0].at, "its size is too small or too large"));
         }
-        Ok(Err(usvg::Error::ParsingFailed(usvg::roxmltree::Error::NodesLimitReached))) => {
+        Some(Err(usvg::Error::ParsingFailed(usvg::roxmltree::Error::NodesLimitReached))) => {
             "its `use` elements copy one another without end".to_owned()
         }
-        Ok(Err(other)) => format!("it cannot be drawn ({other})"),
-        Err(_) => {
+        Some(Err(other)) => format!("it cannot be drawn ({other})"),
+        None => {
             "an image, a mask, a pattern or a filter in it is too large, too small or too far out".to_owned()
         }
     };

@@ -8,7 +8,7 @@ use usvg::Paint;
 use super::{Drawer, Place};
 use crate::io::formats::svg::sketch::Sketch;
 use crate::io::formats::svg::{Flaw, inks};
-use crate::vector::{Brush, Ink, Line, Piece, Shape};
+use crate::vector::{Brush, Ink, Line, Piece, Shape, norm};
 
 /// In one file. Each is stroked anew in every frame.
 const MOST_DASHES: f64 = 1e6;
@@ -111,7 +111,7 @@ impl Drawer<'_> {
 fn rough_length(path: &BezPath) -> f64 {
     let length = |segment: PathSeg| {
         let curve = segment.to_cubic();
-        [curve.p1 - curve.p0, curve.p2 - curve.p1, curve.p3 - curve.p2].map(|it| it.hypot2().sqrt())
+        [curve.p1 - curve.p0, curve.p2 - curve.p1, curve.p3 - curve.p2].map(norm)
     };
     path.segments().flat_map(length).sum()
 }
