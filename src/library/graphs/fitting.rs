@@ -45,7 +45,7 @@ pub(super) fn fit(
             break;
         }
         let left = room - (reach[1] - reach[0] - size);
-        let em = axes.graph.em * if left.cmplt(LEAST_BOX * first.min(room)).any() { SHRINKING } else { 1.0 };
+        let em = axes.graph.em * if left.cmplt(LEAST_BOX * first).any() { SHRINKING } else { 1.0 };
         size = left.clamp(LEAST_BOX * first, first);
         if is_equal {
             size = first * (size / first).min_element();

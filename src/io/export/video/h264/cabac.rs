@@ -10,11 +10,10 @@ use super::tables::{AFTER_UNLIKELY, CONTEXTS, KEY_STARTS, OTHER_STARTS, UNLIKELY
 /// The contexts of the bit that ends a slice, which never learns, and of bits that are as likely one way as the other.
 const ENDING: usize = CONTEXTS;
 const EVEN: usize = CONTEXTS + 1;
-/// A block has fewer bits: 384 levels of at most 42 each, and its header.
-const BLOCK_ROOM: usize = 1 << 15;
-const QUEUE: usize = 2 * BLOCK_ROOM;
-/// So many bits are worth coding, and still fit the processor's nearest cache.
+/// So many bits are worth coding. The queue has as much room again: a part has at most 16 levels of 42 bits, and a
+/// block's header is shorter.
 const BATCH: usize = 2048;
+const QUEUE: usize = 2 * BATCH;
 
 /// What coding a bit does. Ranges are doubled, so that an even bit can take just half of one.
 #[derive(Clone, Copy)]
@@ -51,7 +50,7 @@ const STEPS: [Step; 512] = {
 
 pub(super) struct Cabac {
     /// A context and a bit each.
-    queue: Box<[[u16; 2]; QUEUE]>,
+    queue: [[u16; 2]; QUEUE],
     length: usize,
     /// For each context, four times its state plus twice its more likely bit.
     contexts: [u16; 512],
@@ -73,8 +72,15 @@ impl Cabac {
             let state = (((i32::from(slope) * quantiser) >> 4) + i32::from(offset)).clamp(1, 126) as u16;
             *context = if state < 64 { 4 * (63 - state) } else { 4 * (state - 64) + 2 };
         }
-        let queue = vec![[0; 2]; QUEUE].try_into().expect("it has that length");
-        Cabac { queue, length: 0, contexts, low: 0, range: 2 * 510, waiting: -1, bytes: Vec::new() }
+        Cabac {
+            queue: [[0; 2]; QUEUE],
+            length: 0,
+            contexts,
+            low: 0,
+            range: 2 * 510,
+            waiting: -1,
+            bytes: Vec::new(),
+        }
     }
 
     #[inline(always)]
@@ -91,7 +97,7 @@ impl Cabac {
     /// At most 16.
     #[inline(always)]
     pub fn put_ones(&mut self, context: usize, count: usize) {
-        self.queue[self.length % BLOCK_ROOM..][..16].fill([context as u16, 1]);
+        self.queue[self.length.min(QUEUE - 16)..][..16].fill([context as u16, 1]);
         self.length += count;
     }
 
@@ -118,10 +124,16 @@ impl Cabac {
         (0..order).rev().for_each(|place| self.put_even(number >> place & 1 == 1));
     }
 
-    /// Says that the coding does not stop here. It must come at least once a block.
+    /// Says that the coding does not stop here.
     #[inline(always)]
     pub fn go_on(&mut self) {
         self.put(ENDING, false);
+        self.make_room();
+    }
+
+    /// Must come before each block, and each part's levels.
+    #[inline(always)]
+    pub fn make_room(&mut self) {
         if self.length >= BATCH {
             self.code();
         }

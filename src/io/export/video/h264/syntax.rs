@@ -223,6 +223,7 @@ impl Writer {
     fn levels(&mut self, kind: Kind, count: usize, mut places: u32, level: impl Fn(usize) -> i32) {
         let (first, sizes) = ([0, 15, 29, 44, 47][kind as usize], 227 + [0, 10, 20, 30, 39][kind as usize]);
         let (cabac, last) = (&mut self.cabac, places.ilog2() as usize);
+        cabac.make_room();
         for at in 0..(last + 1).min(count - 1) {
             cabac.put(105 + first + at, places >> at & 1 == 1);
             cabac.put_if(places >> at & 1 == 1, 166 + first + at, at == last);
