@@ -184,3 +184,11 @@ fn what_svg_cannot_hold_is_an_error() {
     folder.anim("render a.anim -o a.svg --motion-blur").exits(2, "--motion-blur");
     assert_eq!(folder.list("."), ["a.anim"]);
 }
+
+#[test]
+fn a_mask_whose_size_is_lost_beside_its_place_is_a_plain_error() {
+    let mask = format!(r#"<mask id="m" width="0.001">{SQUARE}</mask>"#);
+    let body = r#"<rect x="1e9" y="1e9" width="200" height="200" mask="url(#m)"/>"#;
+    let ended = show(&Folder::with(""), svg(&(mask + body))).exits(1, "a mask");
+    assert!(!ended.err.contains("panicked"), "{}", ended.err);
+}
