@@ -271,7 +271,9 @@ impl<'a> Tracer<'a> {
     fn add(&self, curve: [DVec3; 4], is_all_seen: bool, halvings: u32, points: &mut Vec<DVec3>) {
         let [a, b, c, d] = curve;
         let sight = if is_all_seen { Some(true) } else { self.sees_all(curve) };
-        let Some(is_all_seen) = sight.filter(|_| halvings < MOST_HALVINGS) else { return points.push(d) };
+        // A path's box passes over what is no number, and no halving would make that even.
+        let may_halve = halvings < MOST_HALVINGS && (a + b + c + d).is_finite();
+        let Some(is_all_seen) = sight.filter(|_| may_halve) else { return points.push(d) };
         let divisors = glam::DVec4::from(curve.map(|point| self.view.divisor(point)));
         let mut chords = f64::MAX;
         if divisors.max_element() <= EVEN * divisors.min_element() {
