@@ -27,7 +27,7 @@ use crate::base::diagnostic::is_command;
 
 /// Runs the `anim` command.
 pub fn main() -> ExitCode {
-    crate::base::threads::hush_expected_panics();
+    crate::base::panics::hush_expected_panics();
     let status = run().map_or_else(|failure| failure.report().into(), |()| ExitCode::SUCCESS);
     interrupt::end_if_signalled();
     status

@@ -5,6 +5,7 @@ pub(crate) mod files;
 mod forward;
 pub(crate) mod limits;
 pub(crate) mod naming;
+pub(crate) mod panics;
 mod pass;
 mod prefetch;
 pub(crate) mod random;

@@ -25,6 +25,7 @@ use self::viewport::Viewport;
 use self::weight::Budget;
 use super::model::{MOST_WARNINGS, ReadError, ReadResult, Report};
 use crate::base::limits::NESTING;
+use crate::base::panics::expecting_panic;
 use crate::vector::Shape;
 
 /// What reading takes of the stack for each element inside another, with room to spare.
@@ -126,8 +127,7 @@ impl Reading<'_, '_> {
 
 fn tree_of(document: &Document) -> Result<usvg::Tree, Flaw> {
     // usvg panics at a box whose size is lost beside its place, and transforms can make one of any numbers.
-    let tree =
-        crate::base::threads::expecting_panic(|| usvg::Tree::from_str(&document.plain(), &options(document)));
+    let tree = expecting_panic(|| usvg::Tree::from_str(&document.plain(), &options(document)));
     let message = match tree {
         Some(Ok(tree)) => return Ok(tree),
         Some(Err(usvg::Error::InvalidSize)) => {
